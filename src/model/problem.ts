@@ -1,0 +1,78 @@
+import * as t from "io-ts";
+import { RefCodec, ScopeCodec } from "./codecs.js";
+import type { Ref, Scope } from "./ref.js";
+
+/**
+ * What each problem that holds steps means for the outcome: `retry` clears with a fresh look, `waiting` with time, and
+ * `blocked` needs someone to act.
+ */
+export const HOLDS = {
+  "owner-changed": "retry",
+  unread: "retry",
+  "reference-missing": "waiting",
+  "not-ready": "waiting",
+  terminating: "waiting",
+  deferred: "waiting",
+  "deadline-exceeded": "blocked",
+  forbidden: "blocked",
+  refused: "blocked",
+  "unknown-kind": "blocked",
+  "managed-fields-missing": "blocked",
+  "not-ours": "blocked",
+  "other-set": "blocked",
+  "other-manager": "blocked",
+  "owner-is-member": "blocked",
+  "no-status-subresource": "blocked",
+  "unreadable-record": "blocked",
+  "inventory-too-large": "blocked",
+  "not-a-list": "blocked",
+  immutable: "blocked",
+  "empty-set": "blocked",
+  "in-use": "blocked",
+} as const;
+
+/** Notes hold nothing. */
+export const NOTES = ["reference-absent", "kept", "field-contested", "value-rewritten", "job-reruns"] as const;
+
+export type HoldCode = keyof typeof HOLDS;
+export type ProblemCode = HoldCode | (typeof NOTES)[number];
+
+/** Something that a plan would need to know. */
+export type Read =
+  | ({ readonly verb: "read" } & Scope)
+  | { readonly verb: "discover"; readonly group: string; readonly version?: string; readonly kind: string };
+
+export interface Problem {
+  readonly code: ProblemCode;
+  readonly target: Ref;
+  readonly cause: string;
+  readonly remedy: string;
+  /** The other objects whose steps this problem holds. */
+  readonly holds?: readonly Ref[];
+  /** The read that would settle it. */
+  readonly read?: Read;
+}
+
+export function stateOf({ code }: Problem): (typeof HOLDS)[HoldCode] | "note" {
+  return Object.hasOwn(HOLDS, code) ? HOLDS[code as HoldCode] : "note";
+}
+
+export const ReadCodec: t.Type<Read> = t.union([
+  t.intersection([t.type({ verb: t.literal("read") }), ScopeCodec]),
+  t.intersection([
+    t.type({ verb: t.literal("discover"), group: t.string, kind: t.string }),
+    t.partial({ version: t.string }),
+  ]),
+]);
+
+const codes = Object.fromEntries([...Object.keys(HOLDS), ...NOTES].map((code) => [code, null]));
+
+export const ProblemCodec: t.Type<Problem> = t.intersection([
+  t.type({
+    code: t.keyof(codes as Record<ProblemCode, null>, "a problem code"),
+    target: RefCodec,
+    cause: t.string,
+    remedy: t.string,
+  }),
+  t.partial({ holds: t.readonlyArray(RefCodec), read: ReadCodec }),
+]);

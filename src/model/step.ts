@@ -1,0 +1,182 @@
+import * as t from "io-ts";
+import { AnyJson, AnyObject, list, RefCodec, ScopeCodec, text } from "./codecs.js";
+import type { Json, JsonObject, Path } from "./json.js";
+import { ProblemCodec, ReadCodec, type Problem, type Read } from "./problem.js";
+import type { Ref, Scope } from "./ref.js";
+
+/** Plain JSON. It holds the request bodies, and so the values of Secrets. */
+export interface Plan {
+  readonly version: 1;
+  readonly manager: string;
+  readonly owner: Ref;
+  /** In a valid order. Any other order that respects `after` is valid too. */
+  readonly steps: readonly Step[];
+  /** What holds steps back. Everything else goes ahead. */
+  readonly blocked: readonly Problem[];
+  readonly notes: readonly Problem[];
+  /** What the snapshot could not answer. Read these and plan again to get a fuller plan. */
+  readonly reads: readonly Read[];
+}
+
+export type Step = ConfirmStep | ApplyStep | PatchStep | DeleteStep | WaitStep | VerifyStep;
+export type WriteStep = ApplyStep | PatchStep | DeleteStep;
+
+interface StepBase {
+  readonly id: string;
+  readonly target: Ref;
+  /** The plural under which the server serves the target's kind. When absent, `run` asks discovery. */
+  readonly resource?: string;
+  readonly after: readonly string[];
+  readonly reason: string;
+}
+
+interface WriteBase extends StepBase {
+  /** The request body, preconditions included. */
+  readonly body: JsonObject;
+  readonly bindings?: readonly Binding[];
+  /** A digest of the target without its status. After a conflict, the write is sent again if this still matches. */
+  readonly seen?: string;
+}
+
+/** A place in a body for a value that only the server knows. Several parts are joined as text. */
+export interface Binding {
+  readonly path: Path;
+  readonly parts: readonly (string | ReplyField)[];
+}
+
+/** A field of `metadata` in the reply to an earlier step. */
+export interface ReplyField {
+  readonly step: string;
+  readonly field: "uid" | "resourceVersion" | "generation";
+}
+
+/** One field that a write changes, for display. A Secret's values are left out, and the change marked `secret`. */
+export interface Change {
+  readonly op: "add" | "remove" | "replace" | "reorder";
+  readonly path: string;
+  readonly before?: Json;
+  readonly after?: Json;
+  readonly secret?: true;
+}
+
+/** Reads the owner, and stops the plan unless it is as the plan saw it. */
+export interface ConfirmStep extends StepBase {
+  readonly action: "confirm";
+  readonly fence: Fence;
+  /** The owner as the caller gave it, when the snapshot did not hold it. */
+  readonly assumed?: JsonObject;
+}
+
+export interface Fence {
+  readonly uid: string;
+  readonly deleting: boolean;
+  readonly generation?: number;
+  /** For an owner without a generation. */
+  readonly resourceVersion?: string;
+  /** A digest of the inventory and the finalizer. */
+  readonly records: string;
+}
+
+/** A forced server-side apply: of a new object, of an existing one, or of the owner's status. */
+export interface ApplyStep extends WriteBase {
+  readonly action: "create" | "update" | "status";
+  readonly changes: readonly Change[];
+}
+
+/** A JSON merge patch. */
+export interface PatchStep extends WriteBase {
+  readonly action: "patch";
+  readonly purpose: "widen" | "narrow" | "fold" | "clear" | "release" | "contribute";
+  /** Set when the patch goes to the status subresource. */
+  readonly subresource?: "status";
+  readonly changes: readonly Change[];
+}
+
+export interface DeleteStep extends WriteBase {
+  readonly action: "delete";
+  /** When this makes way for a replacement, that replacement's body, to be tried in a dry run first. */
+  readonly replacement?: JsonObject;
+}
+
+/** Reads the target until it is ready (for a CRD, established), or until the object with `uid` is gone. */
+export interface WaitStep extends StepBase {
+  readonly action: "wait";
+  readonly until: "established" | "ready" | "gone";
+  readonly uid?: string;
+}
+
+/** Reads `scope` from the server, and stops its dependents if it holds an object that the plan did not account for. */
+export interface VerifyStep extends StepBase {
+  readonly action: "verify";
+  readonly scope: Scope;
+  readonly accounted: readonly { readonly uid: string; readonly resourceVersion?: string }[];
+}
+
+export function isWrite(step: Step): step is WriteStep {
+  return "body" in step;
+}
+
+const oneOf = <K extends string>(...keys: K[]): t.Type<K> =>
+  t.keyof(Object.fromEntries(keys.map((key) => [key, null])) as Record<K, null>, `one of ${keys.join(", ")}`);
+
+const base = { id: t.string, target: RefCodec, after: list(t.string), reason: t.string };
+const resource = text("a plural such as configmaps", /^[a-z][a-z0-9-]*$/);
+
+const BindingCodec = t.type({
+  path: list(t.union([t.string, t.number])),
+  parts: list(t.union([t.string, t.type({ step: t.string, field: oneOf("uid", "resourceVersion", "generation") })])),
+});
+const write = { resource, bindings: list(BindingCodec), seen: t.string };
+
+const changes = list(
+  t.intersection([
+    t.type({ op: oneOf("add", "remove", "replace", "reorder"), path: t.string }),
+    t.partial({ before: AnyJson, after: AnyJson, secret: t.literal(true) }),
+  ]),
+);
+
+const FenceCodec = t.intersection([
+  t.type({ uid: t.string, deleting: t.boolean, records: t.string }),
+  t.partial({ generation: t.number, resourceVersion: t.string }),
+]);
+
+const variant = <A extends Step["action"], R extends t.Props, O extends t.Props>(action: A, required: R, optional: O) =>
+  t.intersection([t.type({ action: t.literal(action), ...base }), t.type(required), t.partial(optional)]);
+
+const StepCodec: t.Type<Step> = t.union(
+  [
+    variant("confirm", { fence: FenceCodec }, { resource, assumed: AnyObject }),
+    variant("create", { body: AnyObject, changes }, write),
+    variant("update", { body: AnyObject, changes }, write),
+    variant("status", { body: AnyObject, changes }, write),
+    variant(
+      "patch",
+      { body: AnyObject, changes, purpose: oneOf("widen", "narrow", "fold", "clear", "release", "contribute") },
+      { ...write, subresource: t.literal("status") },
+    ),
+    variant("delete", { body: AnyObject }, { ...write, replacement: AnyObject }),
+    variant("wait", { until: oneOf("established", "ready", "gone") }, { resource, uid: t.string }),
+    variant(
+      "verify",
+      {
+        scope: ScopeCodec,
+        accounted: list(t.intersection([t.type({ uid: t.string }), t.partial({ resourceVersion: t.string })])),
+      },
+      { resource },
+    ),
+  ],
+  "a step",
+);
+
+export const PlanCodec: t.Type<Plan> = t.type(
+  {
+    version: t.literal(1, "plan version 1"),
+    manager: t.string,
+    owner: RefCodec,
+    steps: list(StepCodec),
+    blocked: list(ProblemCodec),
+    notes: list(ProblemCodec),
+    reads: list(ReadCodec),
+  },
+  "a plan",
+);
