@@ -17,17 +17,6 @@ export function text(expected: string, pattern: RegExp): t.Type<string> {
   return guard(expected, (value): value is string => typeof value === "string" && pattern.test(value));
 }
 
-/** YAML and Go both write an absent value as `null`. */
-export function orNull<T>(codec: t.Type<T>): t.Type<T | null> {
-  const is = (value: unknown): value is T | null => value === null || codec.is(value);
-  return new t.Type(
-    codec.name,
-    is,
-    (value, context) => (value === null ? t.success(null) : codec.validate(value, context)),
-    t.identity,
-  );
-}
-
 /** Like `t.partial`, but a misspelt key is an error instead of an option that silently does nothing. */
 export function closed<P extends t.Props>(props: P): t.Type<t.TypeOfPartialProps<P>> {
   const open: t.Mixed = t.partial(props, "an object");
@@ -100,3 +89,12 @@ export const ScopeCodec: t.Type<Scope> = t.intersection(
   ],
   "an object",
 );
+
+export const Callback = guard(
+  "a function",
+  (value): value is (...args: never[]) => unknown => typeof value === "function",
+);
+
+export function oneOf<K extends string>(...keys: readonly K[]): t.Type<K> {
+  return t.keyof(Object.fromEntries(keys.map((key) => [key, null])) as Record<K, null>, `one of ${keys.join(", ")}`);
+}

@@ -1,5 +1,5 @@
 import * as t from "io-ts";
-import { RefCodec, ScopeCodec } from "./codecs.js";
+import { oneOf, RefCodec, ScopeCodec } from "./codecs.js";
 import type { Ref, Scope } from "./ref.js";
 
 /**
@@ -65,11 +65,9 @@ export const ReadCodec: t.Type<Read> = t.union([
   ]),
 ]);
 
-const codes = Object.fromEntries([...Object.keys(HOLDS), ...NOTES].map((code) => [code, null]));
-
 export const ProblemCodec: t.Type<Problem> = t.intersection([
   t.type({
-    code: t.keyof(codes as Record<ProblemCode, null>, "a problem code"),
+    code: oneOf<ProblemCode>(...(Object.keys(HOLDS) as HoldCode[]), ...NOTES),
     target: RefCodec,
     cause: t.string,
     remedy: t.string,

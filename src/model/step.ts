@@ -1,5 +1,5 @@
 import * as t from "io-ts";
-import { AnyJson, AnyObject, list, RefCodec, ScopeCodec, text } from "./codecs.js";
+import { AnyJson, AnyObject, list, oneOf, RefCodec, ScopeCodec, text } from "./codecs.js";
 import type { Json, JsonObject, Path } from "./json.js";
 import { ProblemCodec, ReadCodec, type Problem, type Read } from "./problem.js";
 import type { Ref, Scope } from "./ref.js";
@@ -115,9 +115,6 @@ export interface VerifyStep extends StepBase {
 export function isWrite(step: Step): step is WriteStep {
   return "body" in step;
 }
-
-const oneOf = <K extends string>(...keys: K[]): t.Type<K> =>
-  t.keyof(Object.fromEntries(keys.map((key) => [key, null])) as Record<K, null>, `one of ${keys.join(", ")}`);
 
 const base = { id: t.string, target: RefCodec, after: list(t.string), reason: t.string };
 const resource = text("a plural such as configmaps", /^[a-z][a-z0-9-]*$/);

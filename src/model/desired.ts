@@ -1,0 +1,222 @@
+import * as t from "io-ts";
+import {
+  AnyJson,
+  ApiVersion,
+  Callback,
+  closed,
+  guard,
+  KindName,
+  LabelKey,
+  list,
+  Name,
+  Namespace,
+  oneOf,
+  RefCodec,
+  Selector,
+  struct,
+  text,
+} from "./codecs.js";
+import { isEmpty, isObject, type Json } from "./json.js";
+import type { ApiObject, KubeObject, Labels } from "./object.js";
+import type { Problem } from "./problem.js";
+import type { Readiness, ReadinessRule, Unready } from "./readiness.js";
+import type { Ref } from "./ref.js";
+
+/** Everything that one owner wants. Whatever it wanted before and does not name here is taken away. */
+export interface Desired {
+  /** The one field manager of every write. */
+  readonly manager: string;
+  /** The live object being reconciled, as the caller saw it. One without a `uid` is created if it is absent. */
+  readonly owner: KubeObject;
+  /** Manifests, in any order. Fragments of one object are merged, and may describe the owner itself. */
+  readonly objects: readonly KubeObject[];
+  /** For objects that name none. Default: the owner's. */
+  readonly namespace?: string;
+  /** The owner's whole status: an object, fragments to merge, or a pure function of what the plan saw. */
+  readonly status?: StatusValue | ((seen: Seen) => StatusValue | undefined);
+  /** Adds `observedGeneration` and the Ready, Reconciling and Stalled conditions to the status. */
+  readonly standardConditions?: boolean;
+  /** Former managers: all their fields become ours, and go if we do not want them. */
+  readonly retire?: readonly string[];
+  /** Managers that lose only the fields we write. */
+  readonly takeOver?: readonly string[];
+  readonly contributions?: readonly Contribution[];
+  readonly stamps?: readonly Stamp[];
+  /** Labelled leftovers from before kubeplan, to be deleted unless they are wanted. */
+  readonly sweep?: readonly Selection[];
+  readonly policy?: Policy;
+}
+
+// The first two spell `object` in a way that still lets a function literal have its parameter inferred.
+type StatusValue = { readonly [field: string]: unknown } | readonly object[] | (object & { readonly call?: never });
+
+/** The objects of one kind that carry some labels. */
+export interface Selection {
+  readonly apiVersion: string;
+  readonly kind: string;
+  /** Default: the namespace of the desired objects. */
+  readonly namespace?: string;
+  readonly matchLabels: Labels;
+}
+
+/** Our entries in a list of somebody else's object. */
+export interface Contribution {
+  readonly target: Ref | Selection;
+  readonly path: readonly string[];
+  readonly entries: readonly Json[];
+  /** Entries that an earlier version of the controller added. They count as ours, so they go unless they are wanted. */
+  readonly formerEntries?: readonly Json[];
+}
+
+/** Keeps a version of some objects on a workload, so that it rolls when they change. */
+export interface Stamp {
+  readonly from: readonly Ref[];
+  readonly to: Ref;
+  readonly key: string;
+  /** Default: `content`. */
+  readonly value?: "content" | "resourceVersion";
+  /** Default: `podAnnotation`. */
+  readonly at?: readonly ("annotation" | "podAnnotation" | "podLabel")[];
+}
+
+export interface Policy {
+  /** Take over wanted objects that exist and belong to no other set. */
+  readonly adopt?: boolean;
+  /** Delete and create an object whose immutable fields change, unless it holds data. */
+  readonly recreate?: boolean;
+  /** Let an empty `objects` prune everything. */
+  readonly allowEmpty?: boolean;
+  /** What a workload does when something it refers to is absent. Default: `proceed`. */
+  readonly whenMissing?: "proceed" | "hold";
+  /** How long a wait lasts before it counts as blocked. Default: ten minutes. */
+  readonly deadlineMs?: number;
+}
+
+/** What a status function may look at. */
+export interface Seen {
+  readonly owner: ApiObject;
+  /** The live object, if it is known to exist. */
+  readonly get: (ref: Ref) => ApiObject | undefined;
+  /** An object that this plan has yet to write is in progress, however well its old self is doing. */
+  readonly readiness: (ref: Ref) => Readiness;
+  /** The wanted objects that are not current. */
+  readonly unready: readonly Unready[];
+  readonly blocked: readonly Problem[];
+  readonly notes: readonly Problem[];
+}
+
+/** Something that an object needs. Without a `namespace`, it is looked for beside that object. */
+export interface Dependency extends Ref {
+  /** Default: `exists`. */
+  readonly until?: "exists" | "ready";
+}
+
+/** Something that another controller makes for a member, and leaves behind. */
+export interface ByProduct {
+  readonly target: Ref;
+  /** What it must carry to be deleted, since a name alone proves nothing. */
+  readonly proof: { readonly labels?: Labels; readonly annotations?: Labels };
+}
+
+export interface PlanOptions {
+  /** For deadlines and for the times of conditions. Without it, no deadline passes. */
+  readonly now?: Date | number | string;
+  /** More sources of order. Each is called with every wanted or departing object. */
+  readonly dependencies?: readonly ((object: ApiObject) => readonly Dependency[])[];
+  readonly byProducts?: readonly ((object: ApiObject) => readonly ByProduct[])[];
+  /** Tried before the built-in rules. */
+  readonly readiness?: readonly ReadinessRule[];
+}
+
+const Manager = text("a name of 1 to 128 printable characters", /^[^\p{C}]{1,128}$/u);
+
+function nonEmpty<T extends object>(codec: t.Type<T>, expected: string): t.Type<T> {
+  const filled = guard(expected, (value): value is T => typeof value === "object" && value !== null && !isEmpty(value));
+  return t.intersection([codec, filled], expected);
+}
+
+const kind = { apiVersion: ApiVersion, kind: KindName };
+// An empty selector would match everything.
+const matchLabels = nonEmpty(Selector, "at least one label");
+const SelectionCodec = struct({ ...kind, matchLabels }, { namespace: Namespace });
+
+const isSelection = (value: unknown): boolean =>
+  isObject(value) && value.matchLabels !== undefined && value.name === undefined;
+const NamedCodec = struct({ ...kind, name: Name }, { namespace: Namespace, uid: t.string });
+const TargetCodec = new t.Type<unknown>(
+  "an object with a name or with matchLabels",
+  (value): value is unknown => (isSelection(value) ? SelectionCodec : NamedCodec).is(value),
+  (value, context) => {
+    const codec: t.Mixed = isSelection(value) ? SelectionCodec : NamedCodec;
+    return codec.validate(
+      value,
+      context.map((entry, index) => (index === context.length - 1 ? { ...entry, type: codec } : entry)),
+    );
+  },
+  t.identity,
+);
+
+/** The owner and the objects are checked one by one later, so that each error can name its object. */
+export const DesiredCodec: t.Mixed = struct(
+  {
+    manager: Manager,
+    owner: guard("the live object being reconciled", isObject),
+    objects: guard("a list of manifests", Array.isArray),
+  },
+  {
+    namespace: Namespace,
+    status: guard("an object, a list of objects or a function", (value): value is unknown =>
+      Array.isArray(value) ? value.every(isObject) : isObject(value) || Callback.is(value),
+    ),
+    standardConditions: t.boolean,
+    retire: list(Manager),
+    takeOver: list(Manager),
+    contributions: list(
+      struct(
+        {
+          target: TargetCodec,
+          path: nonEmpty(list(t.string), "the field names that lead to a list"),
+          entries: list(AnyJson),
+        },
+        { formerEntries: list(AnyJson) },
+      ),
+    ),
+    stamps: list(
+      struct(
+        { from: nonEmpty(list(RefCodec), "at least one source"), to: RefCodec, key: LabelKey },
+        {
+          value: oneOf("content", "resourceVersion"),
+          at: nonEmpty(list(oneOf("annotation", "podAnnotation", "podLabel")), "at least one place"),
+        },
+      ),
+    ),
+    sweep: list(SelectionCodec),
+    policy: closed({
+      adopt: t.boolean,
+      recreate: t.boolean,
+      allowEmpty: t.boolean,
+      whenMissing: oneOf("proceed", "hold"),
+      deadlineMs: guard(
+        "a number of milliseconds",
+        (value): value is number => typeof value === "number" && value >= 0,
+      ),
+    }),
+  },
+);
+
+export const Instant = guard(
+  "a date, epoch milliseconds or an RFC 3339 time",
+  (value): value is Date | number | string =>
+    (value instanceof Date || typeof value === "number" || typeof value === "string") &&
+    !Number.isNaN(new Date(value).getTime()),
+);
+
+export const PlanOptionsCodec: t.Mixed = t.partial(
+  { now: Instant, dependencies: list(Callback), byProducts: list(Callback), readiness: list(Callback) },
+  "an object",
+);
+
+/** RFC 3339 to the second, as the server writes times. */
+export function timestamp(epochMs: number): string {
+  return new Date(epochMs).toISOString().replace(/\.\d+Z$/, "Z");
+}

@@ -1,0 +1,27 @@
+import { Immer } from "immer";
+import { isList, isObject, own, put, type Json, type JsonObject, type MutableJsonObject, type Path } from "./json.js";
+
+/** The default instance would freeze the parts of the result that the caller still owns. */
+export const { produce } = new Immer({ autoFreeze: false });
+
+/** A copy of `root` with values set at paths, sharing the rest. Missing maps are made; `undefined` removes a key. */
+export function withValues<T extends JsonObject>(root: T, values: readonly (readonly [Path, Json | undefined])[]): T {
+  return produce<object>(root, (draft) => {
+    for (const [path, value] of values) assign(draft as MutableJsonObject, path, value);
+  }) as T;
+}
+
+function assign(root: MutableJsonObject, path: Path, value: Json | undefined): void {
+  let parent = root;
+  for (const segment of path.slice(0, -1)) {
+    const child = own(parent, String(segment));
+    if (!isObject(child) && !isList(child)) {
+      if (value === undefined) return;
+      put(parent, String(segment), {});
+    }
+    parent = parent[segment] as MutableJsonObject;
+  }
+  const key = String(path.at(-1));
+  if (value === undefined) delete parent[key];
+  else put(parent, key, value);
+}

@@ -1,0 +1,57 @@
+// Every label and annotation that kubeplan reads or stores. docs/stored-format.md describes their values.
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import type { ApiObject } from "./object.js";
+import type { Identity } from "./ref.js";
+
+// On members.
+export const PART_OF = "applyset.kubernetes.io/part-of";
+export const DIGEST = "kubeplan/digest";
+export const OWNER = "kubeplan/owner";
+
+// On the owner.
+export const SET_ID = "applyset.kubernetes.io/id";
+export const TOOLING = "applyset.kubernetes.io/tooling";
+export const GROUP_KINDS = "applyset.kubernetes.io/contains-group-kinds";
+export const NAMESPACES = "applyset.kubernetes.io/additional-namespaces";
+export const MANAGER = "kubeplan/manager";
+export const BY_PRODUCTS = "kubeplan/by-products";
+export const TARGETS = "kubeplan/targets";
+export const FRAGMENT_DIGEST = "kubeplan/fragment-digest";
+export const FINALIZER = "kubeplan/teardown";
+export const THIS_TOOLING = "kubeplan/v1";
+
+// On the targets of contributions, followed by a name for the contributing set.
+export const LEDGER_PREFIX = "kubeplan/ledger.";
+
+// Choices that a manifest makes for itself.
+export const KEEP = "kubeplan/keep";
+export const ADOPT = "kubeplan/adopt";
+export const RECREATE = "kubeplan/recreate";
+export const CREATE_ONLY = "kubeplan/create-only";
+export const IGNORE = "kubeplan/ignore";
+export const DEPENDS_ON = "config.kubernetes.io/depends-on";
+export const HELM_POLICY = "helm.sh/resource-policy";
+
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
+export function toBase64(bytes: Uint8Array): string {
+  let binary = "";
+  for (const byte of bytes) binary += String.fromCharCode(byte);
+  return btoa(binary);
+}
+
+/** The first 128 bits of SHA-256, in hex: short enough for a label value. */
+export function shortHash(text: string): string {
+  return bytesToHex(sha256(utf8ToBytes(text))).slice(0, 32);
+}
+
+/** The ApplySet id of KEP-3659. */
+export function setIdOf({ name, namespace, kind, group }: Identity): string {
+  const hash = toBase64(sha256(utf8ToBytes(`${name}.${namespace}.${kind}.${group}`)));
+  return `applyset-${hash.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}-v1`;
+}
+
+export function setOf(object: ApiObject): string | undefined {
+  return object.metadata.labels?.[PART_OF];
+}

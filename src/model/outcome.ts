@@ -1,0 +1,50 @@
+import type { InputErrors } from "./input-error.js";
+import type { Problem } from "./problem.js";
+import type { Unready } from "./readiness.js";
+import type { Ref } from "./ref.js";
+import type { WriteStep } from "./step.js";
+
+/** How a pass ended. Plain JSON, and free of Secret values. */
+export type Outcome = OutcomeBase &
+  (
+    | {
+        /** Nothing is left to write. Whether workloads are ready is in `unready`. */
+        readonly state: "converged";
+        readonly requeueAfterMs?: undefined;
+      }
+    | {
+        /** `waiting` clears with time, `blocked` when someone acts on `problems`. */
+        readonly state: "waiting" | "blocked";
+        readonly requeueAfterMs: number;
+      }
+    | {
+        /** The cluster moved or did not answer. Read the owner, render and call again. */
+        readonly state: "retry";
+        readonly requeueAfterMs: number;
+        readonly cause: string;
+      }
+    | {
+        /** The input is wrong, and calling again with it will not help. */
+        readonly state: "invalid";
+        readonly requeueAfterMs?: undefined;
+        readonly errors: InputErrors;
+      }
+  );
+
+interface OutcomeBase {
+  /** The writes that the server accepted, in the order of its replies. */
+  readonly writes: readonly Written[];
+  /** What held steps back. */
+  readonly problems: readonly Problem[];
+  readonly notes: readonly Problem[];
+  /** The wanted objects that are not ready. Only `reconcile` knows them; `run` leaves this out. */
+  readonly unready?: readonly Unready[];
+}
+
+export interface Written {
+  readonly step: string;
+  readonly action: WriteStep["action"];
+  readonly target: Ref;
+  /** The resourceVersion that the write replaced. A create replaces none. */
+  readonly replaced?: string;
+}

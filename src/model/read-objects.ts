@@ -1,0 +1,151 @@
+import * as t from "io-ts";
+import { ApiVersion, guard, KindName, list, Name, Namespace } from "./codecs.js";
+import { decodeErrors, labelOf, typeName, type InputError } from "./input-error.js";
+import { formatPath, isEmpty, isObject, stringAt, type JsonObject } from "./json.js";
+import { builtinKind } from "./kinds/builtin.js";
+import { ANY } from "./kinds/schema.js";
+import type { ApiObject } from "./object.js";
+import { BadValue, isModelled, isPlain, kindOfClass, toWire, unwrap } from "./wire.js";
+
+const Strings = t.record(t.string, t.string, "a map of strings");
+
+const OwnerReference = t.intersection(
+  [
+    t.type({ apiVersion: ApiVersion, kind: KindName, name: Name }, "an object"),
+    t.partial({ uid: t.string, controller: t.boolean }, "an object"),
+  ],
+  "an object",
+);
+
+const Metadata = t.intersection(
+  [
+    t.type({ name: Name }, "an object"),
+    t.partial(
+      {
+        namespace: Namespace,
+        uid: t.string,
+        resourceVersion: t.string,
+        generation: t.number,
+        deletionTimestamp: t.string,
+        labels: Strings,
+        annotations: Strings,
+        finalizers: list(t.string),
+        ownerReferences: list(OwnerReference),
+        managedFields: list(guard("an object", isObject)),
+      },
+      "an object",
+    ),
+  ],
+  "an object",
+);
+
+/** The fields that kubeplan itself relies on. The rest is the server's to judge. */
+const ObjectCodec = t.type({ apiVersion: ApiVersion, kind: KindName, metadata: Metadata }, "a Kubernetes object");
+
+const MAX_LIST_NESTING = 8;
+
+/** The place of an object in the input, such as `objects[3].items[0]`, put into words only when an error needs it. */
+export type Place = string | { readonly within: Place; readonly index: number };
+
+export function formatPlace(place: Place): string {
+  return typeof place === "string" ? place : `${formatPlace(place.within)}[${place.index}]`;
+}
+
+/** Live objects are brought into wire form here. For manifests, normalising does that later, in the same walk. */
+type Role = "live" | "manifest";
+
+/** Visits each object in a list, a `List` or a typed list, or a lone object, and collects what is wrong. */
+export function readObjects(
+  input: unknown,
+  place: Place,
+  role: Role,
+  errors: InputError[],
+  visit: (object: ApiObject, place: Place) => void,
+): void {
+  const walk = (value: unknown, at: Place, listed: JsonObject | undefined, depth: number): void => {
+    const items = itemsOf(value);
+    if (items === undefined || depth > MAX_LIST_NESTING) {
+      const object = readObject(value, at, role, errors, listed);
+      if (object !== undefined) visit(object, at);
+      return;
+    }
+    const isListObject = !(Symbol.iterator in (value as object));
+    const within = isListObject ? `${formatPlace(at)}.items` : at;
+    const type = isListObject ? itemType(value as JsonObject) : undefined;
+    let index = 0;
+    for (const item of items) walk(item, { within, index: index++ }, type, depth + 1);
+  };
+  walk(input, place, undefined, 0);
+}
+
+function itemsOf(value: unknown): Iterable<unknown> | undefined {
+  if (typeof value !== "object" || value === null) return undefined;
+  if (Array.isArray(value) || value instanceof Set) return value as Iterable<unknown>;
+  const { items, kind, metadata } = value as JsonObject;
+  if (items === undefined || stringAt(metadata, "name") !== undefined) return undefined;
+  const isListKind = kind === undefined || (typeof kind === "string" && kind.endsWith("List"));
+  return isListKind && (items === null || Array.isArray(items)) ? ((items as unknown[] | null) ?? []) : undefined;
+}
+
+/** The server leaves `kind` and `apiVersion` off the items of a typed list. */
+function itemType({ apiVersion, kind }: JsonObject): JsonObject | undefined {
+  return typeof kind === "string" && kind !== "List" ? { apiVersion, kind: kind.slice(0, -"List".length) } : undefined;
+}
+
+export function readObject(
+  value: unknown,
+  place: Place,
+  role: Role,
+  errors: InputError[],
+  listed?: JsonObject,
+): ApiObject | undefined {
+  if (!isObject(value)) {
+    const cause = `expected a Kubernetes object, found ${typeName(value)}`;
+    errors.push({ code: "invalid", at: [formatPlace(place)], cause, remedy: "Remove it, or pass an object." });
+    return undefined;
+  }
+  if (!isModelled(value) && ObjectCodec.is(value)) return value as ApiObject;
+  try {
+    const object = withoutNullMetadata(inWireForm(value, role, listed));
+    if (ObjectCodec.is(object)) return object as ApiObject;
+    errors.push(...decodeErrors(ObjectCodec, object, formatPlace(place), labelOf(object)));
+  } catch (error) {
+    errors.push(badValueError(error, place, value));
+  }
+  return undefined;
+}
+
+export function badValueError(error: unknown, place: Place, value: unknown): InputError {
+  if (!(error instanceof BadValue)) throw error;
+  const object = labelOf(value);
+  // A cycle's path is as long as the limit; its start is what helps.
+  const field = formatPath(error.code === "limit" ? error.path.slice(0, 6) : error.path);
+  const { code, message: cause, remedy } = error;
+  return { code, at: [formatPlace(place)], ...(object && { object }), ...(field && { field }), cause, remedy };
+}
+
+function inWireForm(value: JsonObject, role: Role, listed: JsonObject | undefined): JsonObject {
+  const unwrapped = isPlain(value) ? value : unwrap(value);
+  const content = isObject(unwrapped) ? unwrapped : {};
+  const type = content.kind && content.apiVersion ? undefined : (listed ?? kindOfClass(value));
+  const typed = { ...content, apiVersion: content.apiVersion || type?.apiVersion, kind: content.kind || type?.kind };
+  if (!isModelled(value)) return typed;
+  if (role === "manifest") return { ...typed, metadata: toWire(content.metadata, ANY) };
+  const { apiVersion, kind } = typed;
+  const known = typeof apiVersion === "string" && typeof kind === "string" ? builtinKind(apiVersion, kind) : undefined;
+  return toWire(typed, known?.schema ?? ANY) as JsonObject;
+}
+
+/** YAML writes `labels:` with nothing after it as null, and Go writes `creationTimestamp: null`. */
+function withoutNullMetadata(object: JsonObject): JsonObject {
+  const present = (map: JsonObject): JsonObject =>
+    Object.fromEntries(Object.entries(map).filter(([, value]) => value !== null && value !== undefined));
+  if (!isObject(object.metadata) || isEmpty(object.metadata)) return object;
+  const { labels, annotations } = object.metadata;
+  const metadata = present({
+    ...object.metadata,
+    ...(isObject(labels) && { labels: present(labels) }),
+    ...(isObject(annotations) && { annotations: present(annotations) }),
+  });
+  return { ...object, metadata };
+}
