@@ -1,0 +1,72 @@
+import { createReadStream } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { compareText } from "../../model/json.js";
+import { fileTrouble, Trouble, type Warn } from "../trouble.js";
+import type { Document } from "./document.js";
+import { fileTooLarge, MAX_FILE_BYTES } from "./limits.js";
+import { parseDocuments } from "./parse.js";
+
+export interface ReadOptions {
+  readonly recursive: boolean;
+  readonly stdin: () => AsyncIterable<Uint8Array>;
+  readonly warn: Warn;
+}
+
+const MANIFEST = /\.(?:json|ya?ml)$/;
+
+/** The documents of files, folders and standard input ("-"), in the order in which kubectl visits them. */
+export async function readDocuments(paths: readonly string[], options: ReadOptions): Promise<Document[]> {
+  const documents: Document[][] = [];
+  for (const path of paths) {
+    for (const file of path === "-" ? [path] : await filesAt(path, options.recursive)) {
+      const name = file === "-" ? "<stdin>" : file;
+      const bytes = await readBytes(file === "-" ? options.stdin() : createReadStream(file), name);
+      documents.push(parseDocuments(bytes, name, options.warn));
+    }
+  }
+  return documents.flat();
+}
+
+async function filesAt(path: string, recursive: boolean): Promise<string[]> {
+  if (/^https?:\/\//.test(path)) {
+    throw new Trouble("kubeplan does not fetch URLs", 'Download the file, or pipe it to "-".', { file: path });
+  }
+  try {
+    if (!(await stat(path)).isDirectory()) return [path];
+    const files = await manifestsIn(path, recursive);
+    if (files.length > 0) return files;
+  } catch (error) {
+    throw fileTrouble(error, path);
+  }
+  const remedy = recursive ? "Check the path." : "Check the path, or add --recursive to read its subfolders.";
+  throw new Trouble("this folder holds no .yaml, .yml or .json file", remedy, { file: path });
+}
+
+/** Links to files are read. Links to folders are not followed, so there can be no loop. */
+async function manifestsIn(folder: string, recursive: boolean): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true });
+  const files: string[][] = [];
+  for (const entry of entries.toSorted((left, right) => compareText(left.name, right.name))) {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) files.push(recursive ? await manifestsIn(path, recursive) : []);
+    else if (MANIFEST.test(entry.name)) files.push([path]);
+  }
+  return files.flat();
+}
+
+/** Counts as it reads, since a pipe does not tell its size. */
+async function readBytes(stream: AsyncIterable<Uint8Array>, file: string): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of stream) {
+      size += chunk.length;
+      if (size > MAX_FILE_BYTES) throw fileTooLarge({ file });
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw fileTrouble(error, file);
+  }
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,66 @@
+import { Composer, LineCounter, Parser, type CST, type ErrorCode, type Node } from "yaml";
+import { Trouble, type Place, type Warn } from "../trouble.js";
+import { countLines } from "./document.js";
+import { MAX_NESTING, tooDeep } from "./limits.js";
+import { lex } from "./yaml-lexer.js";
+
+/** One document's syntax tree. Its scalars are all still text. */
+export interface Tree {
+  readonly root: Node | null;
+  readonly placeOf: (node: Node | null) => Required<Place>;
+}
+
+type Wording = readonly [cause: string, remedy: string];
+
+const QUOTE_IT = "Check the indentation, and put text with special characters in quotes.";
+const MISPLACED: Wording = ["this line does not fit what comes before it", QUOTE_IT];
+
+/** The parser's own messages quote the source, which may be a Secret's, so none of them is passed on. */
+const WORDING: Partial<Record<ErrorCode, Wording>> = {
+  BAD_DQ_ESCAPE: ["a backslash in double quotes starts no known escape", "Double it, or use single quotes."],
+  BAD_INDENT: ["this line is not aligned with its siblings, or a bracket is not closed", "Check the indentation."],
+  BAD_SCALAR_START: ["a value starts with a reserved character", "Put it in quotes."],
+  BLOCK_AS_IMPLICIT_KEY: ['a value is followed by another ": "', QUOTE_IT],
+  MISSING_CHAR: ["a quote, bracket, comma, colon or dash is missing", "Check this line and those before it."],
+  MULTILINE_IMPLICIT_KEY: ['a key is not followed by ": "', QUOTE_IT],
+  TAB_AS_INDENT: ["a tab is used to indent", "Indent with spaces."],
+};
+
+const CONTROL = /[^\P{Cc}\t\n]|[\uFFFE\uFFFF]/u;
+
+export function parseTree(source: string, { file, line }: Required<Place>, warn: Warn): Tree {
+  const text = source.replaceAll(/\r\n?|\u0085/g, "\n");
+  const control = text.search(CONTROL);
+  if (control >= 0) {
+    const remedy = "Remove or escape it, and save the file as UTF-8.";
+    throw new Trouble("there is a control character", remedy, { file, line: line + countLines(text, 0, control) });
+  }
+
+  const lines = new LineCounter();
+  lines.addNewLine(0);
+  const placeAt = (offset: number): Required<Place> => ({ file, line: line + lines.linePos(offset).line - 1 });
+  const composer = new Composer({ schema: "failsafe", uniqueKeys: false, resolveKnownTags: false });
+  const [document, ignored] = composer.compose(tokensOf(text, lines, placeAt), true, text.length);
+
+  const error = document?.errors[0];
+  if (error) {
+    const [cause, remedy] = WORDING[error.code] ?? MISPLACED;
+    throw new Trouble(`invalid YAML or JSON: ${cause}`, remedy, placeAt(Math.min(error.pos[0], text.length - 1)));
+  }
+  if (ignored) {
+    const remedy = 'Start each document with a line "---", and end lines with LF or CRLF.';
+    warn(new Trouble("this document is skipped, as kubectl skips it", remedy, placeAt(ignored.range[0])));
+  }
+  return { root: document?.contents ?? null, placeOf: (node) => placeAt(node?.range?.[0] ?? 0) };
+}
+
+/** Stops at the nesting limit, long before the composer's recursion would overflow. */
+function* tokensOf(text: string, lines: LineCounter, placeAt: (offset: number) => Place): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  for (const token of lex(text)) {
+    yield* parser.next(token);
+    // Besides the open collections, the stack holds the document and the current scalar.
+    if (parser.stack.length > MAX_NESTING + 2) throw tooDeep(placeAt(parser.offset));
+  }
+  yield* parser.end();
+}
