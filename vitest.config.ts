@@ -18,6 +18,10 @@ export default defineConfig({
         extends: true,
         test: { name: "cluster", include: ["test/cluster/**/*.test.ts"], testTimeout: 180_000, hookTimeout: 180_000 },
       },
+      {
+        extends: true,
+        test: { name: "package", include: ["test/package/**/*.test.ts"], testTimeout: 120_000, hookTimeout: 600_000 },
+      },
     ],
   },
 });
