@@ -1,0 +1,69 @@
+import { LAST_APPLIED } from "../model/format.js";
+import { isList, isObject, type Json, type JsonObject } from "../model/json.js";
+import { isSecret } from "../model/object.js";
+import type { Change, Plan, Step } from "../model/step.js";
+
+/** It is not base64, so the server refuses a masked plan that is run by mistake. */
+export const MASK = "(secret)";
+
+/** The plan without the values of Secrets: fit to log or to show, but not to run. */
+export function maskPlan(plan: Plan): Plan {
+  return { ...plan, steps: plan.steps.map(maskStep) };
+}
+
+function maskStep(step: Step): Step {
+  // A patch's body does not name its kind, so the target decides.
+  const secret = isSecret(step.target);
+  const mask = (object: JsonObject): JsonObject => maskObject(object, secret);
+  return {
+    ...step,
+    ...("body" in step && { body: mask(step.body) }),
+    ...("replacement" in step && step.replacement && { replacement: mask(step.replacement) }),
+    ...("assumed" in step && step.assumed && { assumed: mask(step.assumed) }),
+    ...("changes" in step && { changes: step.changes.map((change) => maskChange(change, secret)) }),
+    // Guesses at a short password could be tested against a digest.
+    ...(secret && "seen" in step && { seen: MASK }),
+  };
+}
+
+function maskChange(change: Change, inSecret: boolean): Change {
+  const { op, path, before, after } = change;
+  const holdsValues = /^(?:data|stringData)\b/.test(path) || JSON.stringify(change).includes(LAST_APPLIED);
+  if (change.secret || (inSecret && holdsValues)) return { op, path, secret: true };
+  return {
+    ...change,
+    ...(before !== undefined && { before: maskWithin(before) }),
+    ...(after !== undefined && { after: maskWithin(after) }),
+  };
+}
+
+/** Custom resources can embed whole manifests, Secrets among them. */
+function maskWithin(value: Json): Json {
+  return isList(value) ? value.map(maskWithin) : isObject(value) ? maskObject(value, false) : value;
+}
+
+function maskObject(object: JsonObject, knownSecret: boolean): JsonObject {
+  const secret = knownSecret || (object.apiVersion === "v1" && object.kind === "Secret");
+  return mapValues(object, (value, key) => {
+    if (secret && (key === "data" || key === "stringData"))
+      return isObject(value) ? mapValues(value, hide) : hide(value);
+    return key === "metadata" && isObject(value) ? maskMetadata(value) : maskWithin(value);
+  });
+}
+
+/** kubectl keeps a copy of the whole object in an annotation, and controllers copy annotations from object to object. */
+function maskMetadata(metadata: JsonObject): JsonObject {
+  const { annotations } = metadata;
+  if (!isObject(annotations) || typeof annotations[LAST_APPLIED] !== "string") return metadata;
+  return { ...metadata, annotations: { ...annotations, [LAST_APPLIED]: MASK } };
+}
+
+/** In a patch, null removes the key: that is worth showing, and no secret. */
+function hide(value: Json): Json {
+  return value === null ? null : MASK;
+}
+
+function mapValues(object: JsonObject, convert: (value: Json, key: string) => Json): JsonObject {
+  const entries = Object.entries(object);
+  return Object.fromEntries(entries.map(([key, value]) => [key, value === undefined ? value : convert(value, key)]));
+}

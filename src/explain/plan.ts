@@ -1,0 +1,84 @@
+import { stateOf } from "../model/problem.js";
+import { describe } from "../model/ref.js";
+import type { Plan, Step } from "../model/step.js";
+import { changeLines } from "./changes.js";
+import { count, indent, paragraphs, render, styled, type Line, type TextOptions } from "./lines.js";
+import { effectOf, LOOKS, verbOf } from "./look.js";
+import { maskPlan } from "./mask.js";
+import { problemSections } from "./problems.js";
+import { block } from "./values.js";
+
+export interface ExplainOptions extends TextOptions {
+  /** Show the whole body of each object that is created. Default: false. */
+  readonly showBodies?: boolean;
+  /** Show the values that are written to Secrets. Default: false. */
+  readonly showSecrets?: boolean;
+}
+
+const VERB_WIDTH = "confirm".length;
+/** One long name does not push every reason to the right. */
+const MAX_TARGET_WIDTH = 48;
+
+/** A plan as text for people: each step and why, the fields that change, what is held back, and a summary. */
+export function explain(plan: Plan, options: ExplainOptions = {}): string {
+  const { owner, manager, steps, blocked, notes } = options.showSecrets ? plan : maskPlan(plan);
+  const title: Line = ["Plan for ", styled("bold", describe(owner)), styled("dim", ` (manager ${manager})`)];
+  const blocks = [
+    steps.length + blocked.length > 0 ? [title] : [],
+    indent(2, stepLines(steps, options)),
+    problemSections([...blocked, ...notes]),
+    [summary(plan)],
+  ];
+  return render(paragraphs(blocks), options);
+}
+
+/** A table of steps, with air around those that have details. */
+function stepLines(steps: readonly Step[], options: ExplainOptions): Line[] {
+  const widths = steps.map(({ target }) => describe(target).length).filter((width) => width <= MAX_TARGET_WIDTH);
+  const width = widths.reduce((widest, each) => Math.max(widest, each), 0);
+  const details = steps.map((step) => detailLines(step, options));
+  return steps.flatMap((step, index) => {
+    const [previous, own = []] = [details[index - 1], details[index]];
+    const gap: Line[] = previous !== undefined && previous.length + own.length > 0 ? [[]] : [];
+    return [...gap, headline(step, width), ...indent(4, own)];
+  });
+}
+
+function headline(step: Step, width: number): Line {
+  const effect = effectOf(step);
+  const { mark, style } = LOOKS[effect];
+  const target = describe(step.target);
+  return [
+    styled(style, `${mark} ${verbOf(step).padEnd(VERB_WIDTH)} `),
+    styled(effect === "quiet" ? "dim" : "bold", target),
+    " ".repeat(Math.max(width - target.length, 0) + 2),
+    styled("dim", `# ${step.reason}`),
+  ];
+}
+
+function detailLines(step: Step, { showBodies }: ExplainOptions): Line[] {
+  if (effectOf(step) === "quiet" || !("changes" in step)) return [];
+  if (step.action === "create" && showBodies) return block(step.body).map((line) => [styled("green", "+"), ` ${line}`]);
+  return step.changes.flatMap((change) => changeLines(change, step.body));
+}
+
+function summary({ owner, steps, blocked }: Plan): Line {
+  if (steps.length + blocked.length === 0)
+    return [styled("green", "No changes."), ` ${describe(owner)} is up to date.`];
+  const effects = steps.map(effectOf);
+  const writes = (["create", "update", "delete"] as const).flatMap((effect, index): Line => {
+    const amount = effects.filter((each) => each === effect).length;
+    return [index === 0 ? " " : ", ", styled(amount > 0 ? LOOKS[effect].style : undefined, `${amount} to ${effect}`)];
+  });
+  const stuck = blocked.filter((problem) => stateOf(problem) === "blocked").length;
+  const waiting = blocked.length - stuck;
+  const onlyQuiet = steps.length > 0 && effects.every((effect) => effect === "quiet");
+  return [
+    styled("bold", "Plan:"),
+    ...writes,
+    ...(onlyQuiet ? [`, ${count(steps.length, "bookkeeping step")}`] : []),
+    ...(stuck > 0 ? [", ", styled("red", `${stuck} blocked`)] : []),
+    ...(waiting > 0 ? [", ", styled("magenta", `${waiting} waiting`)] : []),
+    ".",
+  ];
+}
