@@ -22,7 +22,7 @@ const structs = new Map<string, MapSchema>();
 function parseStruct(name: string): MapSchema {
   const words = (own(STRUCTS, name) ?? "").split(" ");
   const fields = new Map<string, Field>();
-  const struct: MapSchema = { type: "map", atomic: words[0] === "^", fields, values: undefined };
+  const struct: MapSchema = { type: "map", name, atomic: words[0] === "^", fields, values: undefined };
   structs.set(name, struct);
   for (const word of words) {
     const [, key, type, required, fallback] = FIELD.exec(word) ?? [];

@@ -13,6 +13,8 @@ export interface ScalarSchema {
 /** A struct has `fields`, a dictionary has `values`, and a struct that preserves unknown fields has both. */
 export interface MapSchema {
   readonly type: "map";
+  /** The Go type of a built-in struct, which decides its defaults. */
+  readonly name?: string;
   readonly atomic: boolean;
   readonly fields: ReadonlyMap<string, Field>;
   readonly values: Schema | undefined;
@@ -74,8 +76,26 @@ export function keyField(list: ListSchema, item: JsonObject, key: string): Json 
   return own(item, key) ?? (list.items.type === "map" ? list.items.fields.get(key)?.default : undefined);
 }
 
+const ESCAPED_BY_GO = /[<>&\u2028\u2029]|\\[\\bf]/g;
+const GO_ESCAPES: Readonly<Record<string, string>> = { "\\\\": "\\\\", "\\b": "\\u0008", "\\f": "\\u000c" };
+const PLAIN_TEXT = /^[\w./:-]*$/;
+
+/** JSON text as the server writes it inside a `managedFields` key: sorted, and with HTML characters escaped. */
+export function goJson(value: Json): string {
+  if (typeof value === "string" && PLAIN_TEXT.test(value)) return `"${value}"`;
+  return canonical(value).replace(
+    ESCAPED_BY_GO,
+    (found) => GO_ESCAPES[found] ?? `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
 /** What identifies an item of a merged list, spelled as in `managedFields`: `k:{"name":"web"}` or `v:"web"`. */
 export function itemKey(list: ListSchema, item: Json): string {
-  if (list.merge !== "keyed" || !isObject(item)) return `v:${canonical(item)}`;
-  return `k:${canonical(Object.fromEntries(list.keys.map((key) => [key, keyField(list, item, key)])))}`;
+  if (list.merge !== "keyed" || !isObject(item)) return `v:${goJson(item)}`;
+  let members = "";
+  for (const key of list.keys.length > 1 ? list.keys.toSorted() : list.keys) {
+    const value = keyField(list, item, key);
+    if (value !== undefined) members += `${members && ","}${goJson(key)}:${goJson(value)}`;
+  }
+  return `k:{${members}}`;
 }

@@ -1,0 +1,245 @@
+import { equal, isObject, listAt, numberAt, objectAt, stringAt, valueAt } from "../../model/json.js";
+import type { Json, Path } from "../../model/json.js";
+import type { ApiObject } from "../../model/object.js";
+import { quantityAmount } from "../quantity.js";
+import { forbidden, invalidValue } from "./refusal.js";
+import type { Cause } from "./request.js";
+
+/** `field` is as the server's cause names it, which is not always where the field is. */
+export interface ImmutableChange extends Cause {
+  readonly path: Path;
+}
+
+export interface Update {
+  readonly before: ApiObject;
+  readonly after: ApiObject;
+  readonly differs: (path: Path) => boolean;
+}
+
+type Rule = (update: Update) => readonly ImmutableChange[];
+type Condition = (update: Update) => boolean;
+
+const IMMUTABLE = "field is immutable";
+
+function fixed(dotted: string, cause: Cause = invalidValue(dotted, IMMUTABLE)): Rule {
+  const path = dotted.split(".");
+  return ({ differs }) => (differs(path) ? [{ ...cause, path }] : []);
+}
+
+const each = (...paths: string[]): Rule[] => paths.map((path) => fixed(path));
+const banned = (path: string, detail: string): Rule => fixed(path, forbidden(path, detail));
+
+const when =
+  (holds: Condition, ...rules: Rule[]): Rule =>
+  (update) =>
+    holds(update) ? rules.flatMap((rule) => rule(update)) : [];
+
+const wasSet =
+  (...path: Path): Condition =>
+  ({ before }) =>
+    valueAt(before, path) !== undefined;
+
+/** Every key of a struct is fixed, but for those that `mutable` lets change. */
+function fixedExcept(dotted: string, mutable: (key: string, update: Update) => boolean, cause: Cause): Rule {
+  const at = dotted.split(".");
+  return (update) =>
+    Object.keys({ ...objectAt(update.before, ...at), ...objectAt(update.after, ...at) })
+      .filter((key) => update.differs([...at, key]) && !mutable(key, update))
+      .map((key) => ({ ...cause, path: [...at, key] }));
+}
+
+const among =
+  (...keys: string[]) =>
+  (key: string): boolean =>
+    keys.includes(key);
+
+const sealed = (...paths: string[]): Rule =>
+  when(
+    ({ before }) => before.immutable === true,
+    ...["immutable", ...paths].map((path) => banned(path, "field is immutable when `immutable` is set")),
+  );
+
+const isUnstarted: Condition = ({ before }) =>
+  valueAt(before, ["spec", "suspend"]) === true && valueAt(before, ["status", "startTime"]) === undefined;
+
+/** A suspended Job that never started may still be told where to run. */
+const jobTemplate: Rule = (update) => {
+  if (!isUnstarted(update)) return fixed("spec.template")(update);
+  const cause = invalidValue("spec.template", IMMUTABLE);
+  return [
+    fixedExcept("spec.template.spec", among("nodeSelector", "tolerations", "schedulingGates", "affinity"), cause),
+    fixedExcept("spec.template.spec.affinity", among("nodeAffinity"), cause),
+  ].flatMap((rule) => rule(update));
+};
+
+const isElastic: Condition = ({ after }) =>
+  stringAt(after, "spec", "completionMode") === "Indexed" &&
+  numberAt(after, "spec", "completions") === numberAt(after, "spec", "parallelism");
+
+const bothAre =
+  (holds: (type: string | undefined) => boolean): Condition =>
+  ({ before, after }) =>
+    holds(stringAt(before, "spec", "type")) && holds(stringAt(after, "spec", "type"));
+
+/** The first item may not change once it is set, though a second may come and go. */
+function primary(list: string, shown: string): Rule {
+  return ({ before, after }) => {
+    const [was, is] = [before, after].map(
+      (object) => stringAt(object, "spec", shown) ?? stringAt(object, "spec", list, 0),
+    );
+    if (was === undefined || is === undefined || was === is) return [];
+    return [{ ...invalidValue(`spec.${list}[0]`, "may not change once set"), path: ["spec", shown] }];
+  };
+}
+
+const STORAGE = ["spec", "resources", "requests", "storage"];
+const CLAIM_IS_FIXED = forbidden(
+  "spec",
+  "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims",
+);
+const isBound: Condition = ({ before }) => stringAt(before, "status", "phase") === "Bound";
+
+function claimMayChange(key: string, update: Update): boolean {
+  if (key === "volumeName" || key === "storageClassName") return !wasSet("spec", key)(update);
+  if (key === "resources") return isBound(update) && !update.differs(["spec", "resources", "limits"]);
+  return key === "volumeAttributesClassName" && isBound(update);
+}
+
+const claimShrinks: Rule = ({ before, after }) => {
+  const [was = 0n, is = 0n] = [before, after].map((claim) => quantityAmount(valueAt(claim, STORAGE)));
+  const capacity = quantityAmount(valueAt(before, ["status", "capacity", "storage"])) ?? 0n;
+  if (is >= was || is > capacity) return [];
+  return [{ ...forbidden(STORAGE.join("."), "field can not be less than status.capacity"), path: STORAGE }];
+};
+
+function podMayChange(key: string, { before, after, differs }: Update): boolean {
+  const [was, is] = [listAt(before, "spec", key), listAt(after, "spec", key)];
+  const without = (ignored: string, item: Json | undefined): Json | undefined =>
+    isObject(item) ? { ...item, [ignored]: undefined } : item;
+  switch (key) {
+    case "containers":
+    case "initContainers":
+      return (
+        was.length === is.length && was.every((item, at) => equal(without("image", item), without("image", is[at])))
+      );
+    case "tolerations":
+      return was.every((item) =>
+        is.some((other) => equal(without("tolerationSeconds", item), without("tolerationSeconds", other))),
+      );
+    case "schedulingGates":
+      return is.every((gate) => was.some((other) => equal(gate, other)));
+    case "activeDeadlineSeconds":
+      return (numberAt(after, "spec", key) ?? Infinity) <= (numberAt(before, "spec", key) ?? Infinity);
+    case "nodeSelector":
+    case "affinity":
+      return listAt(before, "spec", "schedulingGates").length > 0 && !differs(["spec", "affinity", "podAffinity"]);
+    default:
+      return false;
+  }
+}
+
+const isEstablished: Condition = ({ before }) =>
+  listAt(before, "status", "conditions").some(
+    (condition) => stringAt(condition, "type") === "Established" && stringAt(condition, "status") === "True",
+  );
+
+const MUTABLE_IN_STATEFUL_SET = [
+  ...["replicas", "ordinals", "template", "updateStrategy", "revisionHistoryLimit"],
+  ...["persistentVolumeClaimRetentionPolicy", "minReadySeconds"],
+];
+const NO_VOLUME_SOURCE = [
+  ...["accessModes", "capacity", "claimRef", "mountOptions", "nodeAffinity", "persistentVolumeReclaimPolicy"],
+  ...["storageClassName", "volumeAttributesClassName", "volumeMode"],
+];
+const roleRef = [fixed("roleRef", invalidValue("roleRef", "cannot change roleRef"))];
+
+/** The immutable fields of the built-in kinds. */
+export const RULES: Readonly<Record<string, readonly Rule[]>> = {
+  Deployment: each("spec.selector"),
+  ReplicaSet: each("spec.selector"),
+  DaemonSet: each("spec.selector"),
+  StatefulSet: [
+    fixedExcept(
+      "spec",
+      among(...MUTABLE_IN_STATEFUL_SET),
+      forbidden(
+        "spec",
+        `updates to statefulset spec for fields other than ${MUTABLE_IN_STATEFUL_SET.join(", ")} are forbidden`,
+      ),
+    ),
+  ],
+  ControllerRevision: each("data"),
+  Job: [
+    jobTemplate,
+    when((update) => !isElastic(update), fixed("spec.completions")),
+    ...each("spec.selector", "spec.completionMode", "spec.podFailurePolicy", "spec.backoffLimitPerIndex"),
+    ...each("spec.managedBy", "spec.successPolicy"),
+  ],
+  Pod: [fixedExcept("spec", podMayChange, forbidden("spec", "pod updates may not change fields other than images"))],
+
+  Service: [
+    when(
+      bothAre((type) => type !== "ExternalName"),
+      primary("clusterIPs", "clusterIP"),
+    ),
+    when(
+      bothAre((type) => type === "LoadBalancer"),
+      fixed("spec.loadBalancerClass", invalidValue("spec.loadBalancerClass", "may not change once set")),
+      when(
+        ({ before, after }) => [before, after].every((object) => numberAt(object, "spec", "healthCheckNodePort")),
+        banned("spec.healthCheckNodePort", IMMUTABLE),
+      ),
+    ),
+    when(({ after }) => stringAt(after, "spec", "clusterIP") !== "None", primary("ipFamilies", "ipFamilies")),
+  ],
+  EndpointSlice: each("addressType"),
+  IngressClass: each("spec.controller"),
+  IPAddress: each("spec.parentRef"),
+  ServiceCIDR: [primary("cidrs", "cidrs")],
+
+  ConfigMap: [sealed("data", "binaryData")],
+  Secret: [fixed("type"), sealed("data")],
+  RoleBinding: roleRef,
+  ClusterRoleBinding: roleRef,
+  ResourceQuota: [
+    when(({ before, after }) => {
+      const [was, is] = [before, after].map((quota) => listAt(quota, "spec", "scopes").map(String).toSorted());
+      return !equal(was, is);
+    }, fixed("spec.scopes")),
+  ],
+  PriorityClass: [banned("value", "may not be changed in an update."), fixed("preemptionPolicy")],
+  RuntimeClass: each("handler"),
+  Node: ["podCIDRs", "providerID"].map((key) =>
+    when(wasSet("spec", key), banned(`spec.${key}`, `node updates may not change ${key} except from "" to valid`)),
+  ),
+  CustomResourceDefinition: [
+    ...each("spec.group", "spec.names.plural"),
+    when(isEstablished, ...each("spec.scope", "spec.names.kind")),
+  ],
+
+  PersistentVolumeClaim: [fixedExcept("spec", claimMayChange, CLAIM_IS_FIXED), claimShrinks],
+  PersistentVolume: [
+    fixedExcept(
+      "spec",
+      among(...NO_VOLUME_SOURCE),
+      forbidden("spec.persistentvolumesource", "spec.persistentvolumesource is immutable after creation"),
+    ),
+    fixed("spec.volumeMode", invalidValue("volumeMode", IMMUTABLE)),
+    when(wasSet("spec", "nodeAffinity"), fixed("spec.nodeAffinity", invalidValue("nodeAffinity", IMMUTABLE))),
+  ],
+  StorageClass: [
+    ...["parameters", "provisioner", "reclaimPolicy"].map((key) => banned(key, `updates to ${key} are forbidden.`)),
+    fixed("volumeBindingMode"),
+  ],
+  VolumeAttributesClass: ["driverName", "parameters"].map((key) => banned(key, `updates to ${key} are forbidden.`)),
+  VolumeAttachment: each("spec"),
+  CSIDriver: [
+    fixed("spec.attachRequired", invalidValue("spec.attachedRequired", IMMUTABLE)),
+    fixed("spec.volumeLifecycleModes"),
+  ],
+  CSIStorageCapacity: each("nodeTopology", "storageClassName"),
+
+  ResourceClaim: each("spec"),
+  ResourceClaimTemplate: each("spec"),
+  ResourceSlice: each("spec.driver", "spec.nodeName", "spec.pool.name"),
+};

@@ -1,0 +1,86 @@
+import { equal, isEmpty, type JsonObject } from "../../model/json.js";
+import type { Kind } from "../../model/kinds/kind.js";
+import type { ApiObject, ManagedFieldsEntry } from "../../model/object.js";
+import { appliedFields, difference, recordable, union } from "../field-set.js";
+import { compare } from "./compare.js";
+import { withKeys, withMetadata } from "./edit.js";
+import { capUpdates, entriesOf, fieldsIn, ownershipConflict, sameWriter, storedEntries } from "./managers.js";
+import { withoutFields, type Entries } from "./managers.js";
+import { merge, removeDropped } from "./merge.js";
+import type { Refusal } from "./request.js";
+import { blankObject } from "./stored-form.js";
+
+/** Who writes, where and when. */
+export interface Writer {
+  readonly kind: Kind;
+  readonly manager: string;
+  readonly subresource: "status" | "scale" | undefined;
+  readonly now: string | undefined;
+}
+
+/** Never recorded, but held by every apply: otherwise `metadata` would go with its last label. */
+const NAME = { "f:metadata": { "f:name": {} } };
+
+function entryFor({ kind, manager, subresource }: Writer, operation: "Apply" | "Update"): ManagedFieldsEntry {
+  const entry = { manager, operation, apiVersion: kind.apiVersion, fieldsType: "FieldsV1" };
+  return subresource === undefined ? entry : { ...entry, subresource };
+}
+
+function afterUpdate(before: ApiObject, after: ApiObject, entries: Entries, writer: Writer): Entries {
+  const { kind, subresource, now } = writer;
+  const changes = compare(before, withMetadata(after, { managedFields: before.metadata.managedFields }), kind.schema);
+  const written = recordable(changes.written ?? {}, kind, subresource);
+  const rest = withoutFields(entries, union(written, recordable(changes.removed ?? {}, kind, subresource)));
+  if (isEmpty(written)) return rest;
+  const self = entryFor(writer, "Update");
+  const fieldsV1 = union(fieldsIn(rest.find((entry) => sameWriter(entry, self))), written);
+  return capUpdates([...rest.filter((entry) => !sameWriter(entry, self)), withKeys(self, { time: now, fieldsV1 })]);
+}
+
+/** Gives a create, update or patch the fields that it changed. An object without entries stays untracked. */
+export function recordUpdate(
+  live: ApiObject | undefined,
+  next: ApiObject,
+  entries: Entries,
+  writer: Writer,
+): ApiObject {
+  const tracked = live === undefined || entries.length > 0;
+  const updated = tracked ? afterUpdate(live ?? blankObject(writer.kind), next, entries, writer) : entries;
+  return withMetadata(next, { managedFields: storedEntries(updated) });
+}
+
+/** Merges an applied body, removes what the manager dropped, and moves ownership. Defaults are yet to be added. */
+export function recordApply(
+  live: ApiObject | undefined,
+  body: JsonObject,
+  force: boolean,
+  writer: Writer,
+): ApiObject | Refusal {
+  const { kind, now } = writer;
+  const subresource = writer.subresource === "status" ? "status" : undefined;
+  const base = live ?? blankObject(kind);
+  let entries = entriesOf(live);
+  if (live !== undefined && entries.length === 0) {
+    entries = afterUpdate(blankObject(kind), live, [], { ...writer, manager: "before-first-apply" });
+  }
+  const self = entryFor(writer, "Apply");
+  const previous = entries.find((entry) => sameWriter(entry, self));
+  const others = entries.filter((entry) => entry !== previous);
+
+  const applied = appliedFields(body, kind, subresource);
+  const unchanged = equal(applied, previous?.fieldsV1);
+  let merged = merge(base, body, kind.schema) as ApiObject;
+  if (!unchanged && !isEmpty(difference(fieldsIn(previous), applied))) {
+    const held = others.map(fieldsIn).reduce(union, union(applied, NAME));
+    merged = removeDropped(merged, kind.schema, fieldsIn(previous), held) as ApiObject;
+  }
+
+  const changes = compare(base, merged, kind.schema);
+  const written = recordable(changes.written ?? {}, kind, subresource);
+  const refusal = force ? undefined : ownershipConflict(others, written);
+  if (refusal !== undefined) return refusal;
+  const rest = withoutFields(others, union(written, recordable(changes.removed ?? {}, kind, subresource)));
+  const time = merged === base ? previous?.time : (now ?? previous?.time);
+  const entry = withKeys(previous ?? self, { ...self, time, fieldsV1: unchanged ? previous?.fieldsV1 : applied });
+  return withMetadata(merged, { managedFields: storedEntries([...rest, entry]) });
+}
