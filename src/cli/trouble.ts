@@ -1,3 +1,5 @@
+import type { InputError } from "../model/input-error.js";
+
 /** Where something stands in the command's input. */
 export interface Place {
   readonly file: string;
@@ -16,6 +18,15 @@ export class Trouble extends Error {
     readonly place?: Place,
   ) {
     super(cause);
+  }
+
+  asInputError(): InputError {
+    return {
+      code: "invalid",
+      at: this.place ? [formatPlace(this.place)] : [],
+      cause: this.message,
+      remedy: this.remedy,
+    };
   }
 }
 

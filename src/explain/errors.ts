@@ -7,11 +7,15 @@ export function explainErrors(errors: readonly InputError[], options: TextOption
   return render(errorLines(errors), options);
 }
 
+export function explainWarning(warning: InputError, options: TextOptions): string {
+  return render(diagnosticLines("warning", warning), options);
+}
+
 export function errorLines(errors: readonly InputError[]): Line[] {
   return paragraphs(errors.map((error) => diagnosticLines("error", error)));
 }
 
-export function diagnosticLines(level: "error" | "warning", error: Omit<InputError, "code">): Line[] {
+function diagnosticLines(level: "error" | "warning", error: InputError): Line[] {
   const { at, object, field, cause, remedy } = error;
   const subject = [at.join(" and "), object, field].filter(Boolean).join(": ");
   const label = styled(level === "error" ? "red" : "yellow", `${level}:`);

@@ -9,3 +9,8 @@ const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(1
 export function printable(text: string): string {
   return text.replace(UNSAFE, (character) => SHORT[character] ?? character.split("").map(escapeUnit).join(""));
 }
+
+/** The same, for text whose line breaks are ours. */
+export function printableLines(text: string): string {
+  return text.split("\n").map(printable).join("\n");
+}

@@ -3,6 +3,8 @@ import { CST, Lexer } from "yaml";
 /** The private parts of `Lexer` that are used here. They are why package.json pins the exact version of `yaml`. */
 interface Internals {
   indentNext: number;
+  atLineEnd: () => boolean;
+  parseLineStart: Rule;
   parseQuotedScalar: Rule;
   parseFlowCollection: Rule;
 }
@@ -18,22 +20,39 @@ function atAnyIndent(rule: Rule): Rule {
   };
 }
 
+function unlessBlank(rule: Rule): Rule {
+  const onBlankLine = atAnyIndent(rule);
+  return function () {
+    return (this.atLineEnd() ? onBlankLine : rule).call(this);
+  };
+}
+
 const strict = Lexer.prototype as unknown as Internals;
 const LENIENT: Partial<Internals> = {
+  parseLineStart: unlessBlank(strict.parseLineStart),
   parseQuotedScalar: atAnyIndent(strict.parseQuotedScalar),
   parseFlowCollection: atAnyIndent(strict.parseFlowCollection),
 };
 
 /**
- * The tokens of a document as kubectl's parser sees them. Unlike YAML 1.2, it lets quotes and brackets continue at any
- * indentation, knows the escape `\'`, and needs no space between them and a comment.
+ * The tokens of a document as kubectl's parser sees them. Quotes and brackets continue at any indentation, and the
+ * indentation of a blank line or a comment never counts.
  */
 export function* lex(text: string): Generator<string> {
-  let previous = "\n";
+  let previous = "";
   for (const token of Object.assign(new Lexer(), LENIENT).lex(text)) {
     const type = previous === CST.SCALAR ? "scalar" : CST.tokenType(token);
-    if (type === "comment" && !/\s$/.test(previous)) yield " ";
-    yield type === "double-quoted-scalar" ? token.replaceAll(/\\./g, (pair) => (pair === "\\'" ? "'" : pair)) : token;
+    // The composer wants a space before a comment, even where kubectl and the YAML standard do not.
+    if (type === "comment") yield " ";
+    yield type === "double-quoted-scalar" ? respellEscapes(token) : token;
     previous = token;
   }
+}
+
+/** The package refuses `\'`, and drops the blank lines after an escaped line break. Lines keep their numbers here. */
+function respellEscapes(quoted: string): string {
+  return quoted.replaceAll(/\\\n((?:[ \t]*\n)+)|\\./g, (escape, blankLines: string | undefined) => {
+    if (blankLines !== undefined) return `\\\n${blankLines.replaceAll(/[ \t]*\n/g, "\\n\\\n")}`;
+    return escape === "\\'" ? "'" : escape;
+  });
 }

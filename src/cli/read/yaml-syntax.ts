@@ -58,6 +58,10 @@ export function parseTree(source: string, { file, line }: Required<Place>, warn:
 function* tokensOf(text: string, lines: LineCounter, placeAt: (offset: number) => Place): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   for (const token of lex(text)) {
+    // An open quote runs to the end of the text, where the parser would report it; its start is what helps.
+    if (/^["']/.test(token) && token.endsWith("\n")) {
+      throw new Trouble("a quote is never closed", "Close it.", placeAt(parser.offset));
+    }
     yield* parser.next(token);
     // Besides the open collections, the stack holds the document and the current scalar.
     if (parser.stack.length > MAX_NESTING + 2) throw tooDeep(placeAt(parser.offset));

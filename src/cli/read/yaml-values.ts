@@ -11,7 +11,7 @@ export interface AliasBudget {
 }
 
 /** What a value costs the budget besides its text, so that many empty values are not free. */
-const VALUE_BYTES = 16;
+const VALUE_BYTES = 32;
 
 /** The JSON that kubectl makes of a YAML document. */
 export function valueOf(tree: Tree, budget: AliasBudget): Json {
@@ -63,7 +63,7 @@ class Conversion {
     this.#visit(node);
     const key = isScalar(node) ? this.#scalar(node) : null;
     if (key !== null) return keyText(key);
-    if (isMap(node)) throw this.#trouble(node, "a map is used as a key", 'If "{{" starts a template, render it first.');
+    if (isMap(node)) throw this.#trouble(node, "a map is used as a key, as in a template's {{ }}", "Render it first.");
     throw this.#trouble(node, "a key is null or a list", "Put it in quotes.");
   }
 
