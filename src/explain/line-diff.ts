@@ -9,7 +9,7 @@ export interface Row {
 
 const CONTEXT = 2;
 const MAX_ROWS = 40;
-const MAX_WIDTH = 100;
+const MAX_WIDTH = 128;
 /** Finding the shortest diff is quadratic in its length, and nobody reads one this long. */
 const MAX_EDITS = 400;
 

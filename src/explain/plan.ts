@@ -17,7 +17,7 @@ export interface ExplainOptions extends TextOptions {
 
 const VERB_WIDTH = "confirm".length;
 /** One long name does not push every reason to the right. */
-const MAX_TARGET_WIDTH = 48;
+const MAX_TARGET_WIDTH = 64;
 
 /** A plan as text for people: each step and why, the fields that change, what is held back, and a summary. */
 export function explain(plan: Plan, options: ExplainOptions = {}): string {

@@ -6,6 +6,7 @@ const MIB = 1024 * 1024;
 export const MAX_FILE_BYTES = 128 * MIB;
 /** A YAML syntax tree takes far more memory than its text. */
 export const MAX_YAML_DOCUMENT_LENGTH = 16 * MIB;
+export const MAX_YAML_DOCUMENT_TOKENS = 3_000_000;
 /** What all the aliases of one file may expand to. */
 export const MAX_ALIAS_BYTES = 16 * MIB;
 /** Leaves room for a list around an object that is as deep as objects may be. */
@@ -16,7 +17,7 @@ export function fileTooLarge(place: Place): Trouble {
 }
 
 export function documentTooLarge(place: Place): Trouble {
-  const cause = `this YAML document is larger than ${MAX_YAML_DOCUMENT_LENGTH / MIB} MiB`;
+  const cause = `this YAML document is larger than ${MAX_YAML_DOCUMENT_LENGTH / MIB} MiB or ${MAX_YAML_DOCUMENT_TOKENS} tokens`;
   return new Trouble(cause, 'Split it with "---", or use JSON.', place);
 }
 

@@ -1,7 +1,7 @@
 import { Composer, LineCounter, Parser, type CST, type ErrorCode, type Node } from "yaml";
 import { Trouble, type Place, type Warn } from "../trouble.js";
 import { countLines } from "./document.js";
-import { MAX_NESTING, tooDeep } from "./limits.js";
+import { documentTooLarge, MAX_NESTING, MAX_YAML_DOCUMENT_TOKENS, tooDeep } from "./limits.js";
 import { lex } from "./yaml-lexer.js";
 
 /** One document's syntax tree. Its scalars are all still text. */
@@ -54,10 +54,12 @@ export function parseTree(source: string, { file, line }: Required<Place>, warn:
   return { root: document?.contents ?? null, placeOf: (node) => placeAt(node?.range?.[0] ?? 0) };
 }
 
-/** Stops at the nesting limit, long before the composer's recursion would overflow. */
+/** Stops at the limits, long before the heap or the composer's stack would overflow. */
 function* tokensOf(text: string, lines: LineCounter, placeAt: (offset: number) => Place): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
+  let count = 0;
   for (const token of lex(text)) {
+    if (++count > MAX_YAML_DOCUMENT_TOKENS) throw documentTooLarge(placeAt(0));
     // An open quote runs to the end of the text, where the parser would report it; its start is what helps.
     if (/^["']/.test(token) && token.endsWith("\n")) {
       throw new Trouble("a quote is never closed", "Close it.", placeAt(parser.offset));

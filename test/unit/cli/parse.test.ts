@@ -91,6 +91,7 @@ describe("limits", () => {
 
   test("the size of a YAML document", () => {
     expect(troubleOf(`a: ${"x".repeat(17 * 2 ** 20)}`)?.message).toContain("larger than 16 MiB");
+    expect(troubleOf(`a: 1${"\n".repeat(3_000_000)}`)?.message).toContain("tokens");
   });
 
   test.each(["a:\n  9007199254740993", '{"a":\n-9223372036854775807}'])(

@@ -122,8 +122,8 @@ describe("a large value", () => {
   test("on one line is cut around its first difference", () => {
     const long = (middle: string): string => `${"a".repeat(5000)}${middle}${"z".repeat(5000)}`;
     expect(shown({ before: long("OLD"), after: long("NEW") })).toEqual([
-      expect.stringMatching(/^- …a{25}OLDz{72}…$/),
-      expect.stringMatching(/^\+ …a{25}NEWz{72}…$/),
+      expect.stringMatching(/^- …a{32}OLDz{93}…$/),
+      expect.stringMatching(/^\+ …a{32}NEWz{93}…$/),
     ]);
   });
 

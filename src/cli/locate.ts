@@ -1,0 +1,21 @@
+import type { InputError } from "../model/input-error.js";
+import type { Input } from "./input.js";
+import { formatPlace } from "./trouble.js";
+
+const FLAGS: Readonly<Record<string, string>> = {
+  "owner metadata.name": "--owner",
+  "owner metadata.namespace": "--namespace",
+  "desired manager": "--manager",
+};
+
+/** Turns the planner's places, such as `objects[3]`, into files and lines, or into the flag that gave the value. */
+export function locate(error: InputError, desired: Input<unknown>, live: Input<unknown>): InputError {
+  const placeOf = (at: string): string => {
+    const [, list, index, rest] = /^(objects|snapshot)\[(\d+)\]\.?(.*)$/.exec(at) ?? [];
+    const place = (list === "snapshot" ? live : desired).places[Number(index)];
+    if (place) return rest ? `${formatPlace(place)} (${rest})` : formatPlace(place);
+    if (desired.home) return at === "desired" ? desired.home.file : `${desired.home.file} (${at})`;
+    return FLAGS[`${at} ${error.field}`] ?? at;
+  };
+  return { ...error, at: error.at.map(placeOf) };
+}

@@ -1,0 +1,45 @@
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { explainErrors } from "../explain/errors.js";
+import { printableLines } from "../explain/printable.js";
+import { declarePlan, type PlanFlags } from "./flags.js";
+import { planCommand } from "./plan.js";
+import { EXIT, type ExitCode, type Terminal } from "./terminal.js";
+import { Trouble } from "./trouble.js";
+
+const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
+
+/** Runs the command. It never rejects, because Node's exit code for a crash is 1, which here means "there are steps". */
+export async function runCommand(args: readonly string[], given: Terminal): Promise<ExitCode> {
+  let terminal = given;
+  let code: ExitCode = EXIT.same;
+  const program = new Command("kubeplan")
+    .description("Plan changes to Kubernetes objects, offline.")
+    .version(version)
+    .exitOverride()
+    .showHelpAfterError("Add --help for the usage.")
+    .configureOutput({ writeOut: given.stdout.write, writeErr: (text) => given.stderr.write(printableLines(text)) });
+  declarePlan(program.command("plan")).action(async (files: string[], flags: PlanFlags) => {
+    terminal = withColor(given, flags.color);
+    code = await planCommand(files, flags, terminal);
+  });
+
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return code;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.same : EXIT.trouble;
+    const { stderr } = terminal;
+    stderr.write(`${error instanceof Trouble ? explainErrors([error.asInputError()], stderr) : crashReport(error)}\n`);
+    return EXIT.trouble;
+  }
+}
+
+function withColor(terminal: Terminal, color: boolean | undefined): Terminal {
+  if (color === undefined) return terminal;
+  return { ...terminal, stdout: { ...terminal.stdout, color }, stderr: { ...terminal.stderr, color } };
+}
+
+function crashReport(error: unknown): string {
+  return printableLines(`error: this is a bug in kubeplan.\n${error instanceof Error ? error.stack : String(error)}`);
+}

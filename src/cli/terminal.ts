@@ -1,0 +1,16 @@
+/** The exit codes of `diff`. */
+export const EXIT = { same: 0, different: 1, trouble: 2 } as const;
+
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+export interface Output {
+  readonly write: (text: string) => void;
+  readonly color: boolean;
+}
+
+/** The command's standard streams. */
+export interface Terminal {
+  readonly stdin: () => AsyncIterable<Uint8Array>;
+  readonly stdout: Output;
+  readonly stderr: Output;
+}
