@@ -1,5 +1,5 @@
-import { isEmpty, isList, isObject, own, put, type Json, type JsonObject } from "../model/json.js";
-import type { MutableJsonObject } from "../model/json.js";
+import { isEmpty, isList, isObject, own, put } from "../model/json.js";
+import type { Json, JsonObject, MutableJsonObject } from "../model/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { childSchema, isAtomicMap, isMergedList, itemKey } from "../model/kinds/schema.js";
 import type { ListSchema, Schema } from "../model/kinds/schema.js";

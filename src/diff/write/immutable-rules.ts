@@ -144,12 +144,24 @@ const isEstablished: Condition = ({ before }) =>
   );
 
 const MUTABLE_IN_STATEFUL_SET = [
-  ...["replicas", "ordinals", "template", "updateStrategy", "revisionHistoryLimit"],
-  ...["persistentVolumeClaimRetentionPolicy", "minReadySeconds"],
+  "replicas",
+  "ordinals",
+  "template",
+  "updateStrategy",
+  "revisionHistoryLimit",
+  "persistentVolumeClaimRetentionPolicy",
+  "minReadySeconds",
 ];
 const NO_VOLUME_SOURCE = [
-  ...["accessModes", "capacity", "claimRef", "mountOptions", "nodeAffinity", "persistentVolumeReclaimPolicy"],
-  ...["storageClassName", "volumeAttributesClassName", "volumeMode"],
+  "accessModes",
+  "capacity",
+  "claimRef",
+  "mountOptions",
+  "nodeAffinity",
+  "persistentVolumeReclaimPolicy",
+  "storageClassName",
+  "volumeAttributesClassName",
+  "volumeMode",
 ];
 const roleRef = [fixed("roleRef", invalidValue("roleRef", "cannot change roleRef"))];
 

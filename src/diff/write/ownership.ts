@@ -4,8 +4,16 @@ import type { ApiObject, ManagedFieldsEntry } from "../../model/object.js";
 import { appliedFields, difference, recordable, union } from "../field-set.js";
 import { compare } from "./compare.js";
 import { withKeys, withMetadata } from "./edit.js";
-import { capUpdates, entriesOf, fieldsIn, ownershipConflict, sameWriter, storedEntries } from "./managers.js";
-import { withoutFields, type Entries } from "./managers.js";
+import {
+  capUpdates,
+  entriesOf,
+  fieldsIn,
+  ownershipConflict,
+  sameWriter,
+  storedEntries,
+  withoutFields,
+  type Entries,
+} from "./managers.js";
 import { merge, removeDropped } from "./merge.js";
 import type { Refusal } from "./request.js";
 import { blankObject } from "./stored-form.js";

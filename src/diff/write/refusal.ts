@@ -45,3 +45,4 @@ export const duplicate = causeOf("FieldValueDuplicate", "Duplicate value");
 export const unsupported = causeOf("FieldValueNotSupported", "Unsupported value");
 export const missing = causeOf("FieldValueNotFound", "Not found");
 export const tooLong = causeOf("FieldValueTooLong", "Too long");
+export const tooMany = causeOf("FieldValueTooMany", "Too many");

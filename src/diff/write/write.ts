@@ -9,8 +9,17 @@ import { entriesOf, requestedEntries, sameOwnership } from "./managers.js";
 import { recordApply, recordUpdate, type Writer } from "./ownership.js";
 import { jsonPatch, mergePatch } from "./patch.js";
 import { builtinName, prepareCreate, prepareUpdate, withNextGeneration } from "./prepare.js";
-import { badRequest, conflict, invalid, invalidValue, isRefusal, notFound, refuse } from "./refusal.js";
-import { resourceName, stale } from "./refusal.js";
+import {
+  badRequest,
+  conflict,
+  invalid,
+  invalidValue,
+  isRefusal,
+  notFound,
+  refuse,
+  resourceName,
+  stale,
+} from "./refusal.js";
 import type { Cause, Refusal, Write, WriteContext, WriteResult } from "./request.js";
 import { pruned, storedForm, withDefaults } from "./stored-form.js";
 import { applyErrors, decodingErrors } from "./typecheck.js";
@@ -20,13 +29,27 @@ type Change = Exclude<Write, { verb: "delete" }>;
 
 /** Kinds that an update creates if they are absent. */
 const CREATED_BY_UPDATE = new Set([
-  ...["Service", "Endpoints", "Event", "Lease", "LimitRange"],
-  ...["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"],
+  "Service",
+  "Endpoints",
+  "Event",
+  "Lease",
+  "LimitRange",
+  "Role",
+  "RoleBinding",
+  "ClusterRole",
+  "ClusterRoleBinding",
 ]);
 /** Built-in kinds that, like custom ones, refuse an update without a `resourceVersion`. */
 const ALWAYS_CONDITIONAL = new Set([
-  ...["", "CustomResourceDefinition", "APIService", "PodDisruptionBudget", "Lease", "RuntimeClass", "CSIDriver"],
-  ...["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"],
+  "",
+  "CustomResourceDefinition",
+  "APIService",
+  "PodDisruptionBudget",
+  "Lease",
+  "RuntimeClass",
+  "CSIDriver",
+  "MutatingWebhookConfiguration",
+  "ValidatingWebhookConfiguration",
 ]);
 
 /** What an API server does with one write to one object. */

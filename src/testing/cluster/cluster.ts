@@ -1,0 +1,74 @@
+import type { Reply, Request, Send } from "../../model/send.js";
+import { clientOf } from "./client.js";
+import { Lister } from "./listing.js";
+import { controllersFor, due, settle, settleUntil, step } from "./reactions.js";
+import { route } from "./router.js";
+import { freshState, load } from "./seed.js";
+import { Server, type State } from "./server.js";
+import type { Cluster, ClusterOptions, Exchange } from "./types.js";
+
+/** A deterministic API server and its controllers, in memory. It starts with `default` and `kube-system`. */
+export function createCluster(options: ClusterOptions = {}): Cluster {
+  const server = serverFor(freshState(), options);
+  if (options.objects !== undefined) load(server, options.objects);
+  return clusterOn(server, options);
+}
+
+function serverFor(state: State, options: ClusterOptions): Server {
+  const server: Server = new Server(
+    state,
+    controllersFor(() => server, options),
+    options.admission ?? [],
+  );
+  return server;
+}
+
+function asSend(handle: (request: Request) => Reply): Send {
+  return (request) =>
+    new Promise((resolve) => {
+      request.signal?.throwIfAborted();
+      resolve(handle(request));
+    });
+}
+
+function clusterOn(server: Server, options: ClusterOptions): Cluster {
+  const lister = new Lister();
+  const log: Exchange[] = [];
+  const automatic = options.settle !== "manual";
+  const afterRequest = (): void => (automatic ? settle(server) : undefined);
+
+  const answer = (from: Server, request: Request): Reply => {
+    const reply = route(from, lister, request);
+    if (options.log !== false) log.push({ request, reply });
+    afterRequest();
+    return reply;
+  };
+  const handle = (request: Request): Reply => answer(server, request);
+
+  return {
+    ...clientOf(server, "test", afterRequest),
+    send: asSend(handle),
+    handle,
+    log,
+    advance: (ms) => {
+      if (!Number.isFinite(ms) || ms < 0)
+        throw new RangeError(`The clock cannot advance by ${ms} ms. To go back, use rewind.`);
+      const clockMs = server.state.clockMs + Math.ceil(ms);
+      if (automatic) settleUntil(server, clockMs);
+      else server.state = { ...server.state, clockMs };
+    },
+    pending: () => [...new Set(Array.from(due(server), ({ value }) => value.controller))],
+    step: (controller) => step(server, controller) !== undefined,
+    settle: () => settle(server),
+    checkpoint: () => server.state,
+    rewind: (checkpoint) => {
+      server.state = checkpoint;
+    },
+    fork: (checkpoint = server.state) => clusterOn(serverFor(checkpoint, options), options),
+    sendAt: (checkpoint) => {
+      const frozen = new Server(checkpoint, [], []);
+      return asSend((request) => answer(request.method === "GET" ? frozen : server, request));
+    },
+    compact: () => lister.compact(),
+  };
+}

@@ -1,0 +1,27 @@
+import { isTerminating, type ApiObject } from "../../../model/object.js";
+import { groupOf } from "../../../model/ref.js";
+import type { Server } from "../server.js";
+import type { BuiltinController, Change, Client } from "../types.js";
+
+/** Unlike a caller's controller, a built-in one may read the server's index. */
+export interface Builtin {
+  readonly name: BuiltinController;
+  readonly watches: (change: Change) => boolean;
+  readonly react: (change: Change, client: Client, server: Server) => void;
+}
+
+export function is(object: ApiObject, kind: string, group = ""): boolean {
+  return object.kind === kind && groupOf(object.apiVersion) === group;
+}
+
+/** The object as it is now, unless it is gone or going. */
+export function alive(client: Client, target: Parameters<Client["get"]>[0]): ApiObject | undefined {
+  const object = client.get(target);
+  return object === undefined || isTerminating(object) ? undefined : object;
+}
+
+export function dropFinalizer(client: Client, object: ApiObject, finalizer: string): void {
+  const finalizers = client.get(object)?.metadata.finalizers ?? [];
+  if (!finalizers.includes(finalizer)) return;
+  client.patch(object, { metadata: { finalizers: finalizers.filter((each) => each !== finalizer) } });
+}

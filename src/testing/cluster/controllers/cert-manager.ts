@@ -1,0 +1,75 @@
+import { toBase64 } from "../../../diff/write/defaults.js";
+import { canonical, listAt, objectAt, stringAt } from "../../../model/json.js";
+import type { ApiObject } from "../../../model/object.js";
+import { kindNamed } from "../catalog.js";
+import type { Server } from "../server.js";
+import { prefixOf, select, topic } from "../storage.js";
+import type { Client } from "../types.js";
+import { alive, is, type Builtin } from "./builtin.js";
+
+const CERTIFICATE = { group: "cert-manager.io", kind: "Certificate" };
+const CERTIFICATE_NAME = "cert-manager.io/certificate-name";
+
+function issue(certificate: ApiObject, client: Client, server: Server): void {
+  const { apiVersion, kind, metadata, spec } = certificate;
+  const { namespace, name, generation } = metadata;
+  const secretName = stringAt(spec, "secretName");
+  if (secretName === undefined) return;
+  const secret = client.get({ apiVersion: "v1", kind: "Secret", namespace, name: secretName });
+  const holder = secret?.metadata.annotations?.[CERTIFICATE_NAME] ?? name;
+  // Of two Certificates that name one Secret, the first keeps it.
+  if (
+    holder !== name &&
+    stringAt(alive(client, { apiVersion, kind, namespace, name: holder }), "spec", "secretName") === secretName
+  )
+    return;
+
+  // A key that was left behind is used again.
+  const key = stringAt(secret, "data", "tls.key") ?? toBase64(`private key ${server.nextVersion()}`);
+  const issued = canonical({ ...objectAt(spec), secretTemplate: undefined, key });
+  client.apply(
+    {
+      apiVersion: "v1",
+      kind: "Secret",
+      metadata: {
+        namespace,
+        name: secretName,
+        labels: { ...objectAt(spec, "secretTemplate", "labels"), "controller.cert-manager.io/fao": "true" },
+        annotations: { ...objectAt(spec, "secretTemplate", "annotations"), [CERTIFICATE_NAME]: name },
+      },
+      type: secret?.type ?? "kubernetes.io/tls",
+      data: { "tls.key": key, "tls.crt": toBase64(`certificate ${issued}`), "ca.crt": toBase64("the issuer") },
+    },
+    { manager: "cert-manager-certificates-issuing" },
+  );
+
+  const lastTransitionTime =
+    stringAt(listAt(certificate, "status", "conditions"), 0, "lastTransitionTime") ?? client.now();
+  const ready = { type: "Ready", status: "True", reason: "Ready", observedGeneration: generation, lastTransitionTime };
+  if (kindNamed(server.storage, apiVersion, kind)?.hasStatus !== true) return;
+  client.patch(
+    certificate,
+    { status: { conditions: [ready] } },
+    { manager: "cert-manager-certificates-readiness", subresource: "status" },
+  );
+}
+
+/** Issues a Certificate's Secret, issues it again if it goes, and leaves it behind when the Certificate does. */
+export const certManager: Builtin = {
+  name: "cert-manager",
+  watches: ({ before, after, object }) =>
+    is(object, "Secret")
+      ? before?.metadata.annotations?.[CERTIFICATE_NAME] !== undefined
+      : after !== undefined && is(object, CERTIFICATE.kind, CERTIFICATE.group),
+  react: ({ object }, client, server) => {
+    const { namespace, name } = object.metadata;
+    const named =
+      object.kind === "Secret"
+        ? select(server.storage, prefixOf(CERTIFICATE), topic.naming("Secret", namespace, name))
+        : [object];
+    for (const seen of named) {
+      const certificate = alive(client, seen);
+      if (certificate !== undefined) issue(certificate, client, server);
+    }
+  },
+};

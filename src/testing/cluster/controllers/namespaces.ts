@@ -1,0 +1,46 @@
+import { withMetadata } from "../../../diff/write/edit.js";
+import { listAt } from "../../../model/json.js";
+import { isTerminating, type ApiObject } from "../../../model/object.js";
+import type { Ref } from "../../../model/ref.js";
+import { selectNamespace } from "../storage.js";
+import { alive, is, type Builtin } from "./builtin.js";
+
+function namespaceOf(object: ApiObject): Ref {
+  return { apiVersion: "v1", kind: "Namespace", name: object.metadata.namespace ?? object.metadata.name };
+}
+
+/** Empties a terminating namespace, and lets it go once nothing is left. */
+export const namespaceDeletion: Builtin = {
+  name: "namespace",
+  watches: ({ after, object }) =>
+    after === undefined ? object.metadata.namespace !== undefined : is(after, "Namespace") && isTerminating(after),
+  react: ({ after, object }, client, server) => {
+    const namespace = client.get(namespaceOf(object));
+    if (namespace === undefined || !isTerminating(namespace)) return;
+    const { name, finalizers = [] } = namespace.metadata;
+    if (after !== undefined) {
+      for (const content of selectNamespace(server.storage, name)) {
+        if (!isTerminating(content)) client.delete(content, { propagationPolicy: "Background" });
+      }
+    }
+    const held = listAt(namespace, "spec", "finalizers");
+    if (!held.includes("kubernetes") || !selectNamespace(server.storage, name).next().done) return;
+    const rest = held.filter((finalizer) => finalizer !== "kubernetes");
+    const finalized = { ...namespace, spec: rest.length > 0 ? { finalizers: rest } : {} };
+    const outcome = rest.length + finalizers.length > 0 ? "stored" : "removed";
+    server.commit(withMetadata(finalized, { resourceVersion: server.nextVersion() }), outcome);
+  },
+};
+
+export const defaultAccount: Builtin = {
+  name: "default-account",
+  watches: ({ before, after, object }) =>
+    is(object, "Namespace")
+      ? before === undefined
+      : after === undefined && is(object, "ServiceAccount") && object.metadata.name === "default",
+  react: ({ object }, client) => {
+    const namespace = alive(client, namespaceOf(object))?.metadata.name;
+    const account = { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "default", namespace } };
+    if (namespace !== undefined && client.get(account) === undefined) client.create(account);
+  },
+};

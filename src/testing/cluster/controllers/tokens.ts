@@ -1,0 +1,44 @@
+import { toBase64 } from "../../../diff/write/defaults.js";
+import { objectAt } from "../../../model/json.js";
+import type { ApiObject } from "../../../model/object.js";
+import { ACCOUNT_NAME, select, TOKEN_TYPE, topic } from "../storage.js";
+import type { Client } from "../types.js";
+import { is, type Builtin } from "./builtin.js";
+
+const ACCOUNT_UID = "kubernetes.io/service-account.uid";
+
+function syncToken(secret: ApiObject | undefined, client: Client): void {
+  if (secret?.type !== TOKEN_TYPE) return;
+  const { namespace = "", annotations = {} } = secret.metadata;
+  const account = client.get({
+    apiVersion: "v1",
+    kind: "ServiceAccount",
+    namespace,
+    name: annotations[ACCOUNT_NAME] ?? "",
+  });
+  const uid = account?.metadata.uid;
+  if (uid === undefined || (annotations[ACCOUNT_UID] || uid) !== uid) return client.delete(secret);
+  const data = objectAt(secret, "data") ?? {};
+  if (data.token && data.namespace && data["ca.crt"]) return;
+  client.patch(secret, {
+    metadata: { annotations: { [ACCOUNT_UID]: uid } },
+    data: {
+      token: data.token || toBase64(`token of ${uid} in ${secret.metadata.uid}`),
+      namespace: toBase64(namespace),
+      "ca.crt": toBase64("the cluster's certificate authority"),
+    },
+  });
+}
+
+/** Fills in a token Secret, and deletes one whose ServiceAccount is missing or is a newer one of the same name. */
+export const tokens: Builtin = {
+  name: "token",
+  watches: ({ after, object }) =>
+    after === undefined ? is(object, "ServiceAccount") : is(after, "Secret") && after.type === TOKEN_TYPE,
+  react: ({ object }, client, server) => {
+    if (object.kind === "Secret") return syncToken(client.get(object), client);
+    const { namespace, name } = object.metadata;
+    for (const secret of select(server.storage, "", topic.naming("ServiceAccount", namespace, name)))
+      syncToken(secret, client);
+  },
+};

@@ -1,0 +1,71 @@
+import type { Refusal, Write } from "../../diff/write/index.js";
+import { badRequest, forbidden, refuse, required, unsupported } from "../../diff/write/refusal.js";
+import type { Cause } from "../../diff/write/request.js";
+import { pruned } from "../../diff/write/stored-form.js";
+import { equal, isList, isObject, parseJson, type Json } from "../../model/json.js";
+import type { Kind } from "../../model/kinds/kind.js";
+import type { Request } from "../../model/send.js";
+import { header } from "./replies.js";
+import { notModelled } from "./server.js";
+
+const MOST_BODY_BYTES = 3 * 1024 * 1024;
+
+const badOption = (cause: Cause): Refusal =>
+  refuse(422, "Invalid", `the request's options are invalid: ${cause.field}: ${cause.message}`, [cause]);
+
+/** The write that a POST, PUT, PATCH or DELETE asks for. */
+export function parseWrite(
+  request: Request,
+  query: URLSearchParams,
+  kind: Kind,
+  subresource?: "status",
+): Write | Refusal {
+  const text = request.body ?? "";
+  if (text.length > MOST_BODY_BYTES)
+    return refuse(413, "RequestEntityTooLarge", `Request entity too large: limit is ${MOST_BODY_BYTES}`);
+  if ((query.get("dryRun") ?? "All") !== "All") return badOption(unsupported("dryRun", 'supported values: "All"'));
+  const body = parseJson(text);
+  if (request.method === "DELETE") {
+    if (text === "") return { verb: "delete", options: { propagationPolicy: query.get("propagationPolicy") } };
+    return isObject(body) ? { verb: "delete", options: body } : badRequest("the body is not DeleteOptions");
+  }
+
+  const verb = verbOf(request, kind);
+  if (typeof verb !== "string") return verb;
+  const named = query.get("fieldManager");
+  if (verb === "apply" && !named) return badOption(required("fieldManager", "is required for apply patch"));
+  if (verb !== "apply" && request.method === "PATCH" && query.has("force")) {
+    return badOption(forbidden("force", "may not be specified for non-apply patch"));
+  }
+  const manager = named || header(request, "user-agent").split("/")[0] || "unknown";
+  if (verb === "json-patch")
+    return isList(body) ? { verb, body, manager, subresource } : badRequest("a JSON patch is a list");
+  if (verb === "apply" && body === undefined && /^[\w#-]/.test(text)) return notModelled("YAML bodies; send JSON");
+  if (!isObject(body)) return badRequest("the body is not a JSON object");
+  if (verb === "apply")
+    return { verb, body, manager, subresource, force: /^(?!false$|0$)/i.test(query.get("force") ?? "false") };
+  if (query.get("fieldValidation") === "Strict" && hasUnknownField(body, kind)) {
+    const message = "strict decoding error: unknown field";
+    return verb === "merge-patch" ? refuse(422, "Invalid", message) : badRequest(message);
+  }
+  return { verb, body, manager, subresource };
+}
+
+function hasUnknownField(body: Json, { schema }: Kind): boolean {
+  return !equal(pruned(body, schema, true), pruned(body, schema, false));
+}
+
+function verbOf(request: Request, kind: Kind): "create" | "update" | "apply" | "merge-patch" | "json-patch" | Refusal {
+  const [type = ""] = header(request, "content-type").split(";");
+  if (request.method !== "PATCH" && (type === "" || type === "application/json")) {
+    return request.method === "POST" ? "create" : "update";
+  }
+  if (request.method === "PATCH") {
+    if (type === "application/apply-patch+yaml") return "apply";
+    if (type === "application/merge-patch+json") return "merge-patch";
+    if (type === "application/json-patch+json") return "json-patch";
+    if (type === "application/strategic-merge-patch+json" && !kind.custom)
+      return notModelled("strategic merge patches");
+  }
+  return refuse(415, "UnsupportedMediaType", `the body of the request was in an unknown format: ${type}`);
+}

@@ -1,0 +1,127 @@
+import type { Write } from "../../diff/write/index.js";
+import { badRequest, isRefusal, notFound, refuse } from "../../diff/write/refusal.js";
+import { listAt, type JsonObject } from "../../model/json.js";
+import type { Reply, Request } from "../../model/send.js";
+import { kindAt, scalePaths } from "./catalog.js";
+import { apiGroup, groupList, resourceList } from "./discovery.js";
+import type { Lister } from "./listing.js";
+import { parseWrite } from "./parse-write.js";
+import { deleted, failure, json, listReply, noSuchPath, objectReply } from "./replies.js";
+import { scaleOf, scaleWrite } from "./scale.js";
+import { notModelled, type Server, type Target } from "./server.js";
+
+interface Call {
+  readonly server: Server;
+  readonly request: Request;
+  readonly query: URLSearchParams;
+  readonly target: Target;
+}
+
+const OTHER_SUBRESOURCES =
+  /^(?:finalize|token|eviction|binding|log|exec|attach|portforward|proxy|ephemeralcontainers|resize|approval)$/;
+
+const notAllowed = (): Reply =>
+  failure(refuse(405, "MethodNotAllowed", "the server does not allow this method on the requested resource"));
+const found = (document: JsonObject | undefined): Reply =>
+  document === undefined ? noSuchPath() : json(200, document);
+
+function segmentsOf(path: string): string[] | undefined {
+  try {
+    return path.split("/").filter(Boolean).map(decodeURIComponent);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Answers one HTTP request. */
+export function route(server: Server, lister: Lister, request: Request): Reply {
+  const mark = request.path.includes("?") ? request.path.indexOf("?") : request.path.length;
+  const query = new URLSearchParams(request.path.slice(mark));
+  const segments = segmentsOf(request.path.slice(0, mark));
+  if (segments === undefined) return failure(badRequest("the path is not valid percent-encoding"));
+  const versionEnd = segments[0] === "api" ? 2 : 3;
+  if (!/^apis?$/.test(segments[0] ?? "") || segments.length <= versionEnd) {
+    return request.method === "GET" ? discover(server, segments) : notAllowed();
+  }
+
+  const apiVersion = segments.slice(1, versionEnd).join("/");
+  const rest = segments.slice(versionEnd);
+  const inNamespace = rest[0] === "namespaces" && rest.length > 2 && rest[2] !== "status" && rest[2] !== "finalize";
+  const [plural = "", name = "", subresource, ...surplus] = inNamespace ? rest.slice(2) : rest;
+  if (plural.endsWith("reviews") && apiVersion.includes(".k8s.io/"))
+    return failure(notModelled("authentication or authorization"));
+  if (plural === "watch" || /^(?:true|1)$/.test(query.get("watch") ?? "")) return failure(notModelled("watches"));
+  const kind = kindAt(server.storage, apiVersion, plural);
+  if (kind === undefined || surplus.length > 0) return noSuchPath();
+  if (inNamespace ? !kind.namespaced : kind.namespaced && name !== "") return noSuchPath();
+
+  const call: Call = { server, request, query, target: { kind, namespace: inNamespace ? (rest[1] ?? "") : "", name } };
+  if (name === "") return collection(call, lister);
+  if (subresource === undefined || (subresource === "status" && kind.hasStatus)) return single(call, subresource);
+  if (subresource === "scale") return scale(call);
+  const known = !kind.custom && OTHER_SUBRESOURCES.test(subresource);
+  return failure(known ? notModelled(`the ${subresource} subresource`) : notFound(kind, name), call.target);
+}
+
+function discover({ storage }: Server, [root, first, second]: readonly string[]): Reply {
+  if (root === "version") return json(200, { major: "1", minor: "34", gitVersion: "v1.34.3" });
+  if (root === "api") return found(first ? resourceList(storage, first) : { kind: "APIVersions", versions: ["v1"] });
+  if (root !== "apis") return noSuchPath();
+  if (first === undefined) return found(groupList(storage));
+  return found(second === undefined ? apiGroup(storage, first) : resourceList(storage, `${first}/${second}`));
+}
+
+function collection(call: Call, lister: Lister): Reply {
+  const { server, request, query, target } = call;
+  const everywhere = target.kind.namespaced && target.namespace === "";
+  if (request.method !== "GET" && (everywhere || !/^(?:POST|DELETE)$/.test(request.method))) return notAllowed();
+  if (request.method === "POST") return change(call, undefined);
+  const page = lister.list(server.state, target, query);
+  if (isRefusal(page)) return failure(page);
+  if (request.method === "DELETE") {
+    for (const { metadata } of page.items) {
+      const reply = change({ ...call, target: { ...target, name: metadata.name } }, undefined);
+      if (reply.status >= 300) return reply;
+    }
+  }
+  return listReply(page, target.kind, request);
+}
+
+function single(call: Call, subresource: "status" | undefined): Reply {
+  const { server, request, target } = call;
+  if (request.method === "GET") {
+    const object = server.read(target) ?? notFound(target.kind, target.name);
+    return isRefusal(object) ? failure(object, target) : objectReply(200, object, request);
+  }
+  const allowed = /^(?:PUT|PATCH)$/.test(request.method) || (request.method === "DELETE" && subresource === undefined);
+  return allowed ? change(call, subresource) : notAllowed();
+}
+
+function isDryRun({ query }: Call, write: Write): boolean {
+  return query.has("dryRun") || (write.verb === "delete" && listAt(write.options, "dryRun").length > 0);
+}
+
+function change(call: Call, subresource: "status" | undefined): Reply {
+  const { server, request, query, target } = call;
+  const write = parseWrite(request, query, target.kind, subresource);
+  if (isRefusal(write)) return failure(write);
+  const result = server.write(target, write, isDryRun(call, write));
+  if (result.outcome === "refused") return failure(result, target);
+  if (result.outcome === "removed" && write.verb === "delete") return deleted(result.object, target.kind);
+  return objectReply(result.outcome === "stored" && result.created ? 201 : 200, result.object, request);
+}
+
+function scale(call: Call): Reply {
+  const { server, request, query, target } = call;
+  const { kind, name } = target;
+  const paths = scalePaths(server.storage, kind);
+  const live = server.read(target);
+  if (paths === undefined || live === undefined) return failure(notFound(kind, name), target);
+  if (isRefusal(live)) return failure(live);
+  if (request.method === "GET") return json(200, scaleOf(live, paths));
+  if (!/^(?:PUT|PATCH)$/.test(request.method)) return notAllowed();
+  const parsed = parseWrite(request, query, kind);
+  const write = isRefusal(parsed) ? parsed : scaleWrite(parsed, live, kind, paths);
+  const result = isRefusal(write) ? write : server.write(target, write, isDryRun(call, write));
+  return result.outcome === "refused" ? failure(result, target) : json(200, scaleOf(result.object, paths));
+}

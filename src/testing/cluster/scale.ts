@@ -1,0 +1,40 @@
+import { mergePatch, type Refusal, type Write } from "../../diff/write/index.js";
+import { jsonPatch } from "../../diff/write/patch.js";
+import { invalid, invalidValue, stale } from "../../diff/write/refusal.js";
+import { numberAt, stringAt, type JsonObject } from "../../model/json.js";
+import type { Kind } from "../../model/kinds/kind.js";
+import type { ApiObject } from "../../model/object.js";
+import { notModelled } from "./server.js";
+
+interface Paths {
+  readonly spec: readonly string[];
+  readonly status: readonly string[];
+}
+
+export function scaleOf(object: ApiObject, paths: Paths): JsonObject {
+  const { name, namespace, uid, resourceVersion, creationTimestamp } = object.metadata;
+  return {
+    kind: "Scale",
+    apiVersion: "autoscaling/v1",
+    metadata: { name, namespace, uid, resourceVersion, creationTimestamp },
+    spec: { replicas: numberAt(object, ...paths.spec) || undefined },
+    status: { replicas: numberAt(object, ...paths.status) ?? 0 },
+  };
+}
+
+/** Turns a write to an object's Scale into a write to the object. */
+export function scaleWrite(request: Write, live: ApiObject, kind: Kind, paths: Paths): Write | Refusal {
+  if (request.verb !== "update" && request.verb !== "merge-patch" && request.verb !== "json-patch") {
+    return notModelled(`${request.verb} on the scale subresource`);
+  }
+  const { name, resourceVersion } = live.metadata;
+  const current = scaleOf(live, paths);
+  const scale =
+    request.verb === "json-patch"
+      ? jsonPatch(current, request.body)
+      : mergePatch(request.verb === "update" ? {} : current, request.body);
+  if (scale === undefined) return invalid(kind, name, [invalidValue("patch", "it cannot be applied")]);
+  if ((stringAt(scale, "metadata", "resourceVersion") ?? resourceVersion) !== resourceVersion) return stale(kind, name);
+  const replicas = numberAt(scale, "spec", "replicas") ?? 0;
+  return { verb: "scale", manager: request.manager, path: paths.spec, replicas };
+}

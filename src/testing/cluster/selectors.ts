@@ -1,0 +1,64 @@
+import { selects } from "../../diff/write/label-selector.js";
+import { builtinName } from "../../diff/write/prepare.js";
+import { badRequest } from "../../diff/write/refusal.js";
+import type { Refusal } from "../../diff/write/request.js";
+import { own, stringAt } from "../../model/json.js";
+import type { Kind } from "../../model/kinds/kind.js";
+import type { ApiObject } from "../../model/object.js";
+import { topic } from "./storage.js";
+
+export interface Selection {
+  readonly matches: (object: ApiObject) => boolean;
+  /** Index topics that every match has. */
+  readonly topics: readonly string[];
+  /** The name that every match has. */
+  readonly name: string | undefined;
+}
+
+type Requirement = { readonly key: string; readonly operator: string; readonly values: readonly string[] };
+
+const LABEL_TERM = /^\s*(!?)\s*([\w./-]+)\s*(?:(==?|!=)\s*([\w.-]*)|\s(in|notin)\s*\(([\w\s,.-]*)\))?\s*$/;
+const FIELD_TERM = /^([\w.]+)(==?|!=)(.*)$/;
+const SELECTABLE: Readonly<Record<string, readonly string[]>> = {
+  Secret: ["type"],
+  Namespace: ["status.phase"],
+  Service: ["spec.type", "spec.clusterIP"],
+  Pod: ["spec.nodeName", "spec.restartPolicy", "spec.schedulerName", "spec.serviceAccountName", "status.phase"],
+  Event: ["reason", "type", ...["kind", "namespace", "name", "uid"].map((key) => `involvedObject.${key}`)],
+};
+
+function labelRequirement(term: string): Requirement | undefined {
+  const [, not, key, sign, value = "", word, values = ""] = LABEL_TERM.exec(term) ?? [];
+  if (key === undefined || (not && (sign ?? word))) return undefined;
+  if (sign !== undefined) return { key, operator: sign === "!=" ? "NotIn" : "In", values: [value] };
+  if (word === undefined) return { key, operator: not ? "DoesNotExist" : "Exists", values: [] };
+  return { key, operator: word === "in" ? "In" : "NotIn", values: values.split(",").map((each) => each.trim()) };
+}
+
+function fieldRequirement(term: string, kind: Kind): Requirement | undefined {
+  const [, key = "", sign, value = ""] = FIELD_TERM.exec(term) ?? [];
+  const selectable = ["metadata.name", "metadata.namespace", ...(own(SELECTABLE, builtinName(kind)) ?? [])];
+  return selectable.includes(key) ? { key, operator: sign === "!=" ? "NotIn" : "In", values: [value] } : undefined;
+}
+
+/** Splits at the commas outside parentheses. */
+const termsOf = (selector: string | null): string[] => (selector ? selector.split(/,(?![^(]*\))/) : []);
+const isExact = ({ operator, values }: Requirement): boolean => operator === "In" && values.length === 1;
+const isParsed = (requirement: Requirement | undefined): requirement is Requirement => requirement !== undefined;
+
+export function selectionOf(query: URLSearchParams, kind: Kind): Selection | Refusal {
+  const labels = termsOf(query.get("labelSelector")).map(labelRequirement);
+  const fields = termsOf(query.get("fieldSelector")).map((term) => fieldRequirement(term, kind));
+  if (!labels.every(isParsed)) return badRequest(`unable to parse the label selector ${query.get("labelSelector")}`);
+  if (!fields.every(isParsed)) return badRequest(`field selector not supported: ${query.get("fieldSelector")}`);
+  return {
+    matches: (object) =>
+      selects({ matchExpressions: labels }, object.metadata.labels) &&
+      fields.every(
+        ({ key, operator, values }) =>
+          ((stringAt(object, ...key.split(".")) ?? "") === values[0]) === (operator === "In"),
+      ),
+    topics: labels.filter(isExact).map(({ key, values }) => topic.label(key, values[0] ?? "")),
+    name: fields.find((field) => field.key === "metadata.name" && isExact(field))?.values[0],
+  };
+}

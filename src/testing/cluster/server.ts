@@ -1,0 +1,212 @@
+import { withKeys, withMetadata } from "../../diff/write/edit.js";
+import { write, type Refusal, type Write, type WriteContext, type WriteResult } from "../../diff/write/index.js";
+import { builtinName } from "../../diff/write/prepare.js";
+import { badRequest, isRefusal, notFound, refuse } from "../../diff/write/refusal.js";
+import { pruned, withDefaults } from "../../diff/write/stored-form.js";
+import { isObject, objectAt, stringAt, type JsonObject } from "../../model/json.js";
+import type { Kind } from "../../model/kinds/kind.js";
+import type { ApiObject } from "../../model/object.js";
+import { identityOf } from "../../model/ref.js";
+import { admit, deny } from "./admission.js";
+import { definedVersion } from "./catalog.js";
+import { brokenConstraints } from "./constraints.js";
+import { insert, lookup, type SortedMap } from "./sorted-map.js";
+import { storageKey, store, type Storage } from "./storage.js";
+import type { Change, Controller, Mutator } from "./types.js";
+
+/** A change that a controller has yet to see. */
+export interface Reaction {
+  readonly controller: string;
+  readonly change: Change;
+  readonly dueMs: number;
+}
+
+export interface State {
+  readonly storage: Storage;
+  readonly revision: number;
+  readonly clockMs: number;
+  /** Counts what was handed out: uids, names, addresses, ports. */
+  readonly serials: Readonly<Record<"uid" | "name" | "address" | "port", number>>;
+  /** By due time, then in the order of the changes. */
+  readonly reactions: SortedMap<Reaction>;
+}
+
+export interface Target {
+  readonly kind: Kind;
+  /** Empty for a cluster-scoped kind. */
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export const EMPTY: State = {
+  storage: { objects: undefined, index: undefined },
+  revision: 100,
+  clockMs: Date.UTC(2026, 0, 1),
+  serials: { uid: 0, name: 0, address: 0, port: 0 },
+  reactions: undefined,
+};
+
+const PERMANENT_NAMESPACES = new Set(["default", "kube-system", "kube-public"]);
+
+export const notModelled = (what: string): Refusal =>
+  refuse(501, "NotImplemented", `the in-memory cluster does not model ${what}`);
+
+const keyOf = ({ kind, namespace, name }: Target): string =>
+  storageKey({ group: kind.group, kind: kind.kind, namespace, name });
+
+/** A stored object as a version serves it. A custom resource is read through its CRD's present schema. */
+export function served(object: ApiObject, kind: Kind): ApiObject | Refusal {
+  if (kind.custom) {
+    const converted = withKeys(object, { apiVersion: kind.apiVersion });
+    return withDefaults(pruned(converted, kind.schema, true) as ApiObject, kind);
+  }
+  if (object.apiVersion === kind.apiVersion) return object;
+  return notModelled(`the conversion of a ${kind.kind} from ${object.apiVersion} to ${kind.apiVersion}`);
+}
+
+/** The API server below HTTP. All that it knows is in `state`, which it replaces and never changes. */
+export class Server {
+  state: State;
+  readonly controllers: readonly Controller[];
+  readonly #mutators: readonly Mutator[];
+  #time = { clockMs: Number.NaN, text: "" };
+
+  constructor(state: State, controllers: readonly Controller[], mutators: readonly Mutator[]) {
+    this.state = state;
+    this.controllers = controllers;
+    this.#mutators = mutators;
+  }
+
+  get storage(): Storage {
+    return this.state.storage;
+  }
+
+  now(): string {
+    const { clockMs } = this.state;
+    if (this.#time.clockMs !== clockMs)
+      this.#time = { clockMs, text: `${new Date(clockMs).toISOString().slice(0, 19)}Z` };
+    return this.#time.text;
+  }
+
+  read(target: Target): ApiObject | Refusal | undefined {
+    const object = lookup(this.storage.objects, keyOf(target));
+    return object && served(object, target.kind);
+  }
+
+  write(sentTo: Target, sent: Write, dryRun = false): WriteResult {
+    const start = this.state;
+    const result = this.#attempt(sentTo, sent, dryRun);
+    if (dryRun || result.outcome === "refused") this.state = start;
+    return result;
+  }
+
+  /** Stores or removes an object with no questions asked, and tells the controllers. */
+  commit(object: ApiObject, outcome: "stored" | "removed"): void {
+    const { storage, clockMs } = this.state;
+    const key = storageKey(identityOf(object));
+    const [before, after] = [lookup(storage.objects, key), outcome === "stored" ? object : undefined];
+    const change: Change = { before, after, object: after ?? before ?? object };
+    const revision = Math.max(this.state.revision + 1, Number(after?.metadata.resourceVersion) || 0);
+    let { reactions } = this.state;
+    for (const { name, watches, delayMs = 0 } of this.controllers) {
+      if (!watches(change)) continue;
+      const dueMs = clockMs + Math.ceil(delayMs);
+      const order = `${String(dueMs).padStart(16, "0")} ${String(revision).padStart(16, "0")} ${name}`;
+      reactions = insert(reactions, order, { controller: name, change, dueMs });
+    }
+    this.state = { ...this.state, storage: store(storage, key, after), revision, reactions };
+  }
+
+  nextVersion(): string {
+    return String(this.state.revision + 1);
+  }
+
+  #attempt(sentTo: Target, sent: Write, dryRun: boolean): WriteResult {
+    const target = sent.verb === "create" ? { ...sentTo, name: this.#nameFor(sent.body) } : sentTo;
+    const { kind, name } = target;
+    const request = addressed(sent, target);
+    if (isRefusal(request)) return request;
+    if (request.verb === "delete" && builtinName(kind) === "Namespace" && PERMANENT_NAMESPACES.has(name)) {
+      return deny(kind, name, "this namespace may not be deleted");
+    }
+    const live = this.read(target);
+    if (live !== undefined && isRefusal(live)) return live;
+    const result = write(live, request, kind, this.#context(kind));
+    if (result.outcome === "refused") return result.status === 404 && !result.about ? notFound(kind, name) : result;
+    if (dryRun) {
+      return { ...result, object: withMetadata(result.object, { resourceVersion: live?.metadata.resourceVersion }) };
+    }
+    if (result.outcome === "removed" || result.object !== live) this.commit(result.object, result.outcome);
+    return result;
+  }
+
+  #next(counter: keyof State["serials"]): number {
+    const serials = { ...this.state.serials, [counter]: this.state.serials[counter] + 1 };
+    this.state = { ...this.state, serials };
+    return serials[counter];
+  }
+
+  #nameFor(body: JsonObject): string {
+    const [name, stem] = [stringAt(body, "metadata", "name"), stringAt(body, "metadata", "generateName")];
+    return name ?? (stem === undefined ? "" : stem.slice(0, 58) + this.#next("name").toString(36).padStart(5, "0"));
+  }
+
+  #context(kind: Kind): WriteContext {
+    const schema = objectAt(definedVersion(this.storage, kind), "schema", "openAPIV3Schema");
+    return {
+      now: this.now(),
+      strict: true,
+      uid: () => `00000000-0000-4000-8000-${this.#next("uid").toString(16).padStart(12, "0")}`,
+      resourceVersion: () => this.nextVersion(),
+      admit: (object, live) => this.#admit(kind, object, live),
+      validate: (object, live) => brokenConstraints(object, live, schema),
+      allocate: {
+        clusterIP: () => {
+          const serial = this.#next("address") + 10;
+          return `10.${96 + (serial >> 16)}.${(serial >> 8) & 255}.${serial & 255}`;
+        },
+        nodePort: () => 30_000 + (this.#next("port") % 2768),
+      },
+    };
+  }
+
+  #admit(kind: Kind, sent: ApiObject, live: ApiObject | undefined): ApiObject | Refusal {
+    let object = admit(this.storage, kind, sent, live);
+    if (isRefusal(object) || this.#mutators.length === 0) return object;
+    // A mutator gets a copy, so that changing it in place cannot reach stored objects.
+    object = structuredClone(object);
+    try {
+      for (const mutate of this.#mutators) object = (mutate(object, live) as ApiObject | undefined) ?? object;
+      return object;
+    } catch (error) {
+      return deny(
+        kind,
+        sent.metadata.name,
+        `admission denied the request: ${error instanceof Error ? error.message : String(error)}`,
+      );
+    }
+  }
+}
+
+/** Completes a whole object from its URL, and refuses one that contradicts it. */
+function addressed(request: Write, { kind, namespace, name }: Target): Write | Refusal {
+  if (request.verb !== "apply" && request.verb !== "create" && request.verb !== "update") return request;
+  const { body } = request;
+  const implied = request.verb !== "apply" && !kind.custom;
+  for (const key of ["apiVersion", "kind"] as const) {
+    if (body[key] === kind[key] || (implied && body[key] === undefined)) continue;
+    return badRequest(`the ${key} in the body does not match the expected one (${kind[key]})`);
+  }
+  const metadata = body.metadata ?? {};
+  if (!isObject(metadata)) return badRequest("metadata must be an object");
+  if (request.verb === "update" && metadata.name !== name) return wrongName(name);
+  if ((stringAt(metadata, "name") ?? name) !== name) return wrongName(name);
+  if (kind.namespaced && (stringAt(metadata, "namespace") ?? namespace) !== namespace) {
+    return badRequest("the namespace of the provided object does not match the namespace sent on the request");
+  }
+  const placed = withKeys(metadata, { name, namespace: namespace || undefined });
+  return { ...request, body: withKeys(body, { apiVersion: kind.apiVersion, kind: kind.kind, metadata: placed }) };
+}
+
+const wrongName = (name: string): Refusal =>
+  badRequest(`the name of the object does not match the name on the URL (${name})`);

@@ -1,0 +1,85 @@
+import { listAt, stringAt } from "../../model/json.js";
+import { definedBy, isDefinition } from "../../model/kinds/custom.js";
+import { isSecret, type ApiObject } from "../../model/object.js";
+import { formatGroupKind, identityOf, type GroupKind, type Identity } from "../../model/ref.js";
+import { erase, insert, lookup, scan, type SortedMap } from "./sorted-map.js";
+
+/** The stored objects, and an index that keeps lists and controllers from reading more than they need. */
+export interface Storage {
+  readonly objects: SortedMap<ApiObject>;
+  /** From a topic followed by an object's key, to that key. */
+  readonly index: SortedMap<string>;
+}
+
+export const ACCOUNT_NAME = "kubernetes.io/service-account.name";
+export const TOKEN_TYPE = "kubernetes.io/service-account-token";
+
+/** Keys sort as etcd's do: by kind, then by `namespace/name`. */
+export function storageKey(identity: Identity): string {
+  return prefixOf(identity, identity.namespace) + identity.name;
+}
+
+export function prefixOf(groupKind: GroupKind, namespace?: string): string {
+  return `${formatGroupKind(groupKind)}/${namespace === undefined ? "" : `${namespace}/`}`;
+}
+
+/** What objects can be looked up by. */
+export const topic = {
+  label: (key: string, value: string): string => `label ${key}=${value}\n`,
+  ownedBy: (uid: string | undefined): string => `owner ${uid}\n`,
+  /** The Pods of a claim, the tokens of a ServiceAccount, the Certificates of a Secret. */
+  naming: (kind: string, namespace: string | undefined, name: string): string => `names ${kind}/${namespace}/${name}\n`,
+  defining: (groupKind: GroupKind): string => `defines ${formatGroupKind(groupKind)}\n`,
+  aggregating: "aggregates\n",
+};
+
+export function claimsOf(pod: ApiObject): string[] {
+  return listAt(pod, "spec", "volumes").flatMap(
+    (volume) => stringAt(volume, "persistentVolumeClaim", "claimName") ?? [],
+  );
+}
+
+function topicsOf(object: ApiObject | undefined): string[] {
+  if (object === undefined) return [];
+  const { labels, ownerReferences, namespace, annotations } = object.metadata;
+  const topics = Object.entries(labels ?? {}).map(([key, value]) => topic.label(key, value));
+  for (const { uid } of ownerReferences ?? []) topics.push(topic.ownedBy(uid));
+  const names = (kind: string, name: string | undefined): void => {
+    if (name !== undefined) topics.push(topic.naming(kind, namespace, name));
+  };
+  if (object.kind === "Pod") for (const claim of claimsOf(object)) names("PersistentVolumeClaim", claim);
+  if (object.kind === "Certificate") names("Secret", stringAt(object, "spec", "secretName"));
+  if (isSecret(object) && object.type === TOKEN_TYPE) names("ServiceAccount", annotations?.[ACCOUNT_NAME]);
+  if (object.kind === "ClusterRole" && object.aggregationRule !== undefined) topics.push(topic.aggregating);
+  if (isDefinition(object)) topics.push(topic.defining(definedBy(object)));
+  return topics;
+}
+
+/** Stores an object under a key, or removes what is there. */
+export function store({ objects, index }: Storage, key: string, object: ApiObject | undefined): Storage {
+  const [before, after] = [topicsOf(lookup(objects, key)), topicsOf(object)];
+  let next = index;
+  for (const each of before) if (!after.includes(each)) next = erase(next, each + key);
+  for (const each of after) if (!before.includes(each)) next = insert(next, each + key, key);
+  return { objects: object === undefined ? erase(objects, key) : insert(objects, key, object), index: next };
+}
+
+/** The objects under a key prefix, in order: all of them, or those with a topic. */
+export function* select(storage: Storage, prefix: string, about?: string, after = ""): Generator<ApiObject, undefined> {
+  if (about === undefined) for (const { value } of scan(storage.objects, prefix, after)) yield value;
+  else {
+    for (const { value } of scan(storage.index, about + prefix, about + after)) {
+      yield lookup(storage.objects, value) as ApiObject;
+    }
+  }
+}
+
+/** Everything in a namespace. It hops from kind to kind, so other namespaces cost nothing. */
+export function* selectNamespace(storage: Storage, namespace: string): Generator<ApiObject, undefined> {
+  let sample = select(storage, "").next().value;
+  while (sample !== undefined) {
+    const groupKind = identityOf(sample);
+    yield* select(storage, prefixOf(groupKind, namespace));
+    sample = select(storage, "", undefined, `${prefixOf(groupKind)}\uffff`).next().value;
+  }
+}
