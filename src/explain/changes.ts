@@ -14,6 +14,8 @@ const MARKS: Readonly<Record<Change["op"], readonly [string, Style]>> = {
 
 const ROW_STYLES: Readonly<Record<Row["mark"], Style>> = { "+": "green", "-": "red", " ": "dim", "…": "dim" };
 
+const LINE_WIDTH = 110;
+
 /** One field's change: on one line if it fits, and otherwise as a diff under its path. */
 export function changeLines(change: Change, body: JsonObject): Line[] {
   const [mark, style] = MARKS[change.op];
@@ -23,7 +25,7 @@ export function changeLines(change: Change, body: JsonObject): Line[] {
   const { before, after } = change;
   if (before === undefined && after === undefined) return [change.op === "reorder" ? [...head, " (reordered)"] : head];
   const [old, fresh] = [before, after].map((value) => (value === undefined ? "" : inline(value)));
-  if (old !== undefined && fresh !== undefined) {
+  if (old !== undefined && fresh !== undefined && change.path.length + old.length + fresh.length <= LINE_WIDTH) {
     return [[...head, ": ", styled("red", old), old && fresh && " → ", styled("green", fresh)]];
   }
   const rows = lineDiff(...sides(before, after));

@@ -24,7 +24,8 @@ function itemLines(item: Json): string[] {
 }
 
 function fieldLines(key: string, value: Json): string[] {
-  if (!isMultiline(value) && !hasParts(value)) return [`${key}: ${flow(value)}`];
+  const isShortList = isList(value) && !value.some(hasParts) && inline(value) !== undefined;
+  if (isShortList || (!isMultiline(value) && !hasParts(value))) return [`${key}: ${flow(value)}`];
   return [isMultiline(value) ? `${key}: |` : `${key}:`, ...block(value).map((line) => `  ${line}`)];
 }
 

@@ -26,6 +26,13 @@ const WORDING: Partial<Record<ErrorCode, Wording>> = {
   TAB_AS_INDENT: ["a tab is used to indent", "Indent with spaces."],
 };
 
+/** What comes along with text that is copied from a page. On a line that fails, it is the likely cause. */
+const PASTED: readonly (readonly [sign: RegExp, wording: Wording])[] = [
+  [/^```/, ["this is a Markdown code fence", "Remove it."]],
+  [/(?! )\p{Zs}/u, ["this line has a no-break or other special space", "Replace it with a plain space."]],
+  [/^\s*\/[/*]/, ['comments start with "#"', "Remove this one."]],
+];
+
 const CONTROL = /[^\P{Cc}\t\n]|[\uFFFE\uFFFF]/u;
 
 export function parseTree(source: string, { file, line }: Required<Place>, warn: Warn): Tree {
@@ -44,8 +51,10 @@ export function parseTree(source: string, { file, line }: Required<Place>, warn:
 
   const error = document?.errors[0];
   if (error) {
-    const [cause, remedy] = WORDING[error.code] ?? MISPLACED;
-    throw new Trouble(`invalid YAML or JSON: ${cause}`, remedy, placeAt(Math.min(error.pos[0], text.length - 1)));
+    const offset = Math.min(error.pos[0], text.length - 1);
+    const culprit = text.slice(text.lastIndexOf("\n", offset - 1) + 1, text.indexOf("\n", offset));
+    const [cause, remedy] = PASTED.find(([sign]) => sign.test(culprit))?.[1] ?? WORDING[error.code] ?? MISPLACED;
+    throw new Trouble(`invalid YAML or JSON: ${cause}`, remedy, placeAt(offset));
   }
   if (ignored) {
     const remedy = 'Start each document with a line "---", and end lines with LF or CRLF.';

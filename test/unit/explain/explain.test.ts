@@ -115,6 +115,15 @@ describe("a large value", () => {
     ]);
   });
 
+  test("that is a list shows its items as YAML does", () => {
+    const rule = (...verbs: string[]) => ({ resources: ["pods", "services", "configmaps", "endpoints"], verbs });
+    expect(shown({ before: [rule("get")], after: [rule("get", "list")] })).toEqual([
+      '  - resources: ["pods", "services", "configmaps", "endpoints"]',
+      '-   verbs: ["get"]',
+      '+   verbs: ["get", "list"]',
+    ]);
+  });
+
   test("that only gains a last newline still shows a difference", () => {
     expect(shown({ before: "a\nb", after: "a\nb\n" })).toEqual(["  a", "  b", "+"]);
   });
