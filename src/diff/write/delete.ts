@@ -43,7 +43,9 @@ export function remove(live: ApiObject, options: JsonObject, kind: Kind, context
   }
 
   let object = withMetadata(live, { finalizers: finalizersFor(live, policy, kind) });
-  if (!isHeld(object, kind)) return { outcome: "removed", object: live };
+  // A Pod is marked as terminating even if it can go at once.
+  const held = isHeld(object, kind);
+  if (!held && builtinName(kind) !== "Pod") return { outcome: "removed", object: live };
   if (!isTerminating(live)) object = withMetadata(object, { deletionTimestamp: context.now });
   if (builtinName(kind) === "Namespace") {
     object = within(object, ["status"], (status) => ({ ...status, phase: "Terminating" }));
@@ -51,6 +53,7 @@ export function remove(live: ApiObject, options: JsonObject, kind: Kind, context
     const bumped = generation && !isTerminating(live) ? generation + 1 : generation;
     object = withMetadata(object, { deletionGracePeriodSeconds: 0, generation: bumped });
   }
+  if (!held) return { outcome: "removed", object };
   if (equal(object, live)) return { outcome: "stored", object: live, created: false };
   object = withMetadata(object, { resourceVersion: context.resourceVersion() });
   return { outcome: "stored", object, created: false };

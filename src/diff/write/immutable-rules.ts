@@ -138,6 +138,30 @@ function podMayChange(key: string, { before, after, differs }: Update): boolean 
   }
 }
 
+const driverChanges: Rule = ({ before, after }) =>
+  listAt(after, "spec", "drivers").flatMap((driver, index) => {
+    const former = listAt(before, "spec", "drivers").find(
+      (each) => stringAt(each, "name") === stringAt(driver, "name"),
+    );
+    const changed =
+      former !== undefined &&
+      ["nodeID", "topologyKeys"].some((key) => !equal(valueAt(former, [key]), valueAt(driver, [key])));
+    return changed ? [{ ...invalidValue("CSINodeDriver", IMMUTABLE), path: ["spec", "drivers", index] }] : [];
+  });
+
+/** The newer Event API fixes these fields, and reports them under their older names. */
+const EVENT_FIELDS = Object.entries({
+  regarding: "involvedObject",
+  note: "message",
+  reason: "reason",
+  type: "type",
+  action: "action",
+  related: "related",
+  eventTime: "eventTime",
+  reportingController: "reportingController",
+  reportingInstance: "reportingInstance",
+}).map(([key, field]) => fixed(key, invalidValue(field, IMMUTABLE)));
+
 const isEstablished: Condition = ({ before }) =>
   listAt(before, "status", "conditions").some(
     (condition) => stringAt(condition, "type") === "Established" && stringAt(condition, "status") === "True",
@@ -220,6 +244,7 @@ export const RULES: Readonly<Record<string, readonly Rule[]>> = {
     }, fixed("spec.scopes")),
   ],
   PriorityClass: [banned("value", "may not be changed in an update."), fixed("preemptionPolicy")],
+  Event: [when(({ after }) => after.apiVersion !== "v1", ...EVENT_FIELDS)],
   RuntimeClass: each("handler"),
   Node: ["podCIDRs", "providerID"].map((key) =>
     when(wasSet("spec", key), banned(`spec.${key}`, `node updates may not change ${key} except from "" to valid`)),
@@ -249,6 +274,7 @@ export const RULES: Readonly<Record<string, readonly Rule[]>> = {
     fixed("spec.attachRequired", invalidValue("spec.attachedRequired", IMMUTABLE)),
     fixed("spec.volumeLifecycleModes"),
   ],
+  CSINode: [driverChanges],
   CSIStorageCapacity: each("nodeTopology", "storageClassName"),
 
   ResourceClaim: each("spec"),

@@ -68,9 +68,13 @@ export function sameOwnership(left: Entries, right: Entries): boolean {
   return left.length === right.length && left.every((one) => right.some((other) => matches(one, other)));
 }
 
-/** The entries that an update starts from: those it sends, none for `[{}]`, and the live ones if it sends no valid list. */
-export function requestedEntries(sent: Json | undefined, live: Entries): Entries {
-  if (!isList(sent) || sent.length === 0 || equal(sent, live)) return live;
+/**
+ * The entries that an update starts from: those it sends, or the live ones if it sends no valid list. `[{}]` clears
+ * them, and on a built-in kind so does `[]`.
+ */
+export function requestedEntries(sent: Json | undefined, live: Entries, custom: boolean): Entries {
+  if (!isList(sent) || equal(sent, live)) return live;
+  if (sent.length === 0) return custom ? live : [];
   if (equal(sent, [{}])) return [];
   if (!sent.every(isWellFormed)) return live;
   const entries: Entries = sent.map((entry) => ({ ...entry, fieldsV1: respelled(fieldsIn(entry)) }));

@@ -1,7 +1,7 @@
-import { equal, isEmpty, type JsonObject } from "../../model/json.js";
+import { equal, isEmpty, valueAt, type JsonObject } from "../../model/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject, ManagedFieldsEntry } from "../../model/object.js";
-import { appliedFields, difference, recordable, union } from "../field-set.js";
+import { appliedFields, difference, intersection, recordable, union, type FieldSet } from "../field-set.js";
 import { compare } from "./compare.js";
 import { withKeys, withMetadata } from "./edit.js";
 import {
@@ -55,6 +55,19 @@ export function recordUpdate(
   const tracked = live === undefined || entries.length > 0;
   const updated = tracked ? afterUpdate(live ?? blankObject(writer.kind), next, entries, writer) : entries;
   return withMetadata(next, { managedFields: storedEntries(updated) });
+}
+
+/**
+ * A Scale carries only the entries that hold the replicas, so if none does, it is untracked. It also leaves out a zero,
+ * so scaling to zero takes the field from everybody and gives it to nobody.
+ */
+export function recordScale(live: ApiObject, next: ApiObject, path: readonly string[], writer: Writer): ApiObject {
+  const replicas = path.reduceRight<FieldSet>((below, key) => ({ [`f:${key}`]: below }), {});
+  const entries = entriesOf(live);
+  const tracked = entries.some((entry) => !isEmpty(intersection(replicas, fieldsIn(entry))));
+  if (!tracked || valueAt(next, path) === valueAt(live, path)) return next;
+  if (valueAt(next, path) !== 0) return recordUpdate(live, next, entries, { ...writer, now: undefined });
+  return withMetadata(next, { managedFields: storedEntries(withoutFields(entries, replicas)) });
 }
 
 /** Merges an applied body, removes what the manager dropped, and moves ownership. Defaults are yet to be added. */

@@ -25,7 +25,8 @@ function perform(document: Json, operation: Json): Json | undefined {
   const [path, from] = [pointer(operation.path), pointer(operation.from)];
   if (path === undefined) return undefined;
   const value = operation.value ?? null;
-  const source = from && read(document, from);
+  // The server reads a key that a map lacks as null.
+  const source = from && (read(document, from) ?? (isObject(read(document, from.slice(0, -1))) ? null : undefined));
   switch (stringAt(operation, "op") ?? "") {
     case "add":
       return edit(document, path, "add", value);
@@ -34,7 +35,9 @@ function perform(document: Json, operation: Json): Json | undefined {
     case "remove":
       return edit(document, path, "remove", null);
     case "test":
-      return equal(read(document, path) ?? null, value) ? document : undefined;
+      return read(document, path.slice(0, -1)) !== undefined && equal(read(document, path) ?? null, value)
+        ? document
+        : undefined;
     case "copy":
       return source === undefined ? undefined : edit(document, path, "add", source);
     case "move":

@@ -1,7 +1,18 @@
-import { equal, isObject, listAt, objectAt, stringAt, valueAt, type JsonObject } from "../../model/json.js";
+import {
+  equal,
+  isList,
+  isObject,
+  listAt,
+  objectAt,
+  stringAt,
+  valueAt,
+  type Json,
+  type JsonObject,
+} from "../../model/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
-import { fill, within, withKeys, withMetadata } from "./edit.js";
+import { quantityAmount } from "../quantity.js";
+import { fill, withEach, within, withKeys, withMetadata } from "./edit.js";
 import type { WriteContext } from "./request.js";
 import { prepareService } from "./service.js";
 import { storedForm } from "./stored-form.js";
@@ -20,6 +31,22 @@ const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
 /** The name of a built-in kind. A custom kind may share it, but not its rules. */
 export const builtinName = (kind: Kind): string => (kind.custom ? "" : kind.kind);
 
+/** Where a decoded body differs from its stored form, so that its sender comes to own a field that did not change. */
+export function asDecoded(object: ApiObject, body: JsonObject, kind: Kind): ApiObject {
+  if (builtinName(kind) === "DaemonSet") {
+    return within(object, ["metadata", "annotations"], (all) => fill(all, { [TEMPLATE_GENERATION]: "0" }));
+  }
+  if (
+    builtinName(kind) === "StatefulSet" &&
+    listAt(body, "spec", "volumeClaimTemplates").some((claim) => !stringAt(claim, "kind"))
+  ) {
+    return within(object, ["spec"], (spec) =>
+      withEach(spec, "volumeClaimTemplates", (claim) => withKeys(claim, { kind: undefined })),
+    );
+  }
+  return object.rules === null && equal(body.rules, []) ? withKeys(object, { rules: [] }) : object;
+}
+
 export function prepareCreate(sent: ApiObject, kind: Kind, context: WriteContext): ApiObject {
   const uid = context.uid();
   const blank = kind.hasStatus && builtinName(kind) !== "Node" ? withKeys(sent, { status: undefined }) : sent;
@@ -36,7 +63,11 @@ export function prepareCreate(sent: ApiObject, kind: Kind, context: WriteContext
     case "Job":
       return valueAt(object, ["spec", "manualSelector"]) === true ? object : withGeneratedSelector(object, uid);
     case "DaemonSet":
-      return within(object, ["metadata", "annotations"], (all) => fill(all, { [TEMPLATE_GENERATION]: "1" }));
+      return within(object, ["metadata", "annotations"], (all) =>
+        withKeys(all, { [TEMPLATE_GENERATION]: String(Number(all[TEMPLATE_GENERATION]) || 1) }),
+      );
+    case "Pod":
+      return withKeys(object, { status: { phase: "Pending", qosClass: qualityOfService(object) } });
     case "Namespace":
       return within(object, ["spec"], (spec) => ({
         finalizers: [...new Set([...listAt(spec, "finalizers"), "kubernetes"])],
@@ -46,6 +77,16 @@ export function prepareCreate(sent: ApiObject, kind: Kind, context: WriteContext
     default:
       return object;
   }
+}
+
+function qualityOfService({ spec }: ApiObject): string {
+  const sizes = [...listAt(spec, "containers"), ...listAt(spec, "initContainers")].flatMap((container) =>
+    ["cpu", "memory"].map((resource) =>
+      ["requests", "limits"].map((bound) => quantityAmount(valueAt(container, ["resources", bound, resource]))),
+    ),
+  );
+  if (sizes.every(([request, limit]) => !request && !limit)) return "BestEffort";
+  return sizes.every(([request, limit]) => limit && request === limit) ? "Guaranteed" : "Burstable";
 }
 
 function withGeneratedSelector(job: ApiObject, uid: string): ApiObject {
@@ -154,13 +195,20 @@ function withAdmittedTolerations(next: ApiObject, live: ApiObject): ApiObject {
   return within(next, ["spec"], (spec) => ({ ...spec, tolerations: [...listAt(spec, "tolerations"), ...lost] }));
 }
 
-export function withNextGeneration(next: ApiObject, live: ApiObject, kind: Kind): ApiObject {
+function hasEmptyList(value: Json | undefined): boolean {
+  if (isList(value)) return value.length === 0 || value.some(hasEmptyList);
+  return isObject(value) && (equal(value.matchLabels, {}) || Object.values(value).some(hasEmptyList));
+}
+
+export function withNextGeneration(next: ApiObject, live: ApiObject, kind: Kind, body: Json | undefined): ApiObject {
   if (!kind.custom && (!HAS_GENERATION.has(kind.kind) || kind.kind === "PriorityClass")) return next;
   const counted = (object: ApiObject): JsonObject => ({
     ...object,
     metadata: builtinName(kind) === "Deployment" ? object.metadata.annotations : undefined,
     status: kind.hasStatus ? undefined : object.status,
   });
-  if (equal(counted(next), counted(live))) return next;
+  // A NetworkPolicy tells an empty collection from the absent one that was stored, so each such write counts.
+  const seemsChanged = builtinName(kind) === "NetworkPolicy" && hasEmptyList(valueAt(body, ["spec"]));
+  if (!seemsChanged && equal(counted(next), counted(live))) return next;
   return withMetadata(next, { generation: (live.metadata.generation ?? 0) + 1 });
 }

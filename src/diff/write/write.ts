@@ -6,9 +6,9 @@ import { within, withKeys, withMetadata } from "./edit.js";
 import { changesBetweenStored } from "./immutable.js";
 import { withInferredSchema } from "./infer-schema.js";
 import { entriesOf, requestedEntries, sameOwnership } from "./managers.js";
-import { recordApply, recordUpdate, type Writer } from "./ownership.js";
+import { recordApply, recordScale, recordUpdate, type Writer } from "./ownership.js";
 import { jsonPatch, mergePatch } from "./patch.js";
-import { builtinName, prepareCreate, prepareUpdate, withNextGeneration } from "./prepare.js";
+import { asDecoded, builtinName, prepareCreate, prepareUpdate, withNextGeneration } from "./prepare.js";
 import {
   badRequest,
   conflict,
@@ -57,7 +57,7 @@ export function write(live: ApiObject | undefined, request: Write, served: Kind,
   if (request.verb === "delete") return live ? remove(live, request.options, served, context) : notFound(served, "");
   const name = live?.metadata.name ?? ("body" in request ? stringAt(request.body, "metadata", "name") : "") ?? "";
   const subresource = request.verb === "scale" ? "scale" : request.subresource;
-  if (live === undefined && (subresource !== undefined || !canCreate(request, served))) return notFound(served, name);
+  if (live === undefined && !canCreate(request, served)) return notFound(served, name);
 
   const kind = context.strict ? served : withInferredSchema(served, live);
   const before = request.verb === "create" ? undefined : live && (context.strict ? live : withDefaults(live, kind));
@@ -112,7 +112,10 @@ function isSame(left: ApiObject, right: ApiObject): boolean {
   return equal(values, right) && sameOwnership(entriesOf(left), entriesOf(right));
 }
 
-function canCreate({ verb }: Change, kind: Kind): boolean {
+function canCreate(request: Change, kind: Kind): boolean {
+  const { verb } = request;
+  // Alone among the kinds, a Service can be created through its status.
+  if (verb === "scale" || (request.subresource !== undefined && builtinName(kind) !== "Service")) return false;
   return verb === "apply" || verb === "create" || (verb === "update" && CREATED_BY_UPDATE.has(builtinName(kind)));
 }
 
@@ -161,18 +164,20 @@ function updated(
     return invalid(kind, live?.metadata.name ?? "", [invalidValue("patch", errors)]);
   }
   const named = { ...body, metadata: objectAt(body, "metadata") ?? {} };
-  const object = storedForm(pruned(named, kind.schema, strict) as ApiObject, kind, live);
+  const object = asDecoded(storedForm(pruned(named, kind.schema, strict) as ApiObject, kind, live), body, kind);
+  if (request.verb === "scale" && live !== undefined) return recordScale(live, object, request.path, writer);
   const sent = subresource === undefined ? object.metadata.managedFields : undefined;
-  return recordUpdate(live, object, requestedEntries(sent, entriesOf(live)), writer);
+  return recordUpdate(live, object, requestedEntries(sent, entriesOf(live), kind.custom), writer);
 }
 
 function create(
   sent: ApiObject,
   existing: ApiObject | undefined,
-  { verb }: Change,
+  request: Change,
   kind: Kind,
   context: WriteContext,
 ): WriteResult {
+  const { verb } = request;
   const { name, uid, resourceVersion } = sent.metadata;
   if (uid !== undefined && verb !== "create") {
     return conflict(
@@ -181,7 +186,8 @@ function create(
       `uid mismatch: the provided object specified UID ${uid}, and no existing object was found`,
     );
   }
-  const object = prepareCreate(sent, kind, context);
+  const throughStatus = verb !== "scale" && request.subresource === "status";
+  const object = prepareCreate(sent, kind, throughStatus ? { ...context, allocate: undefined } : context);
   const causes = context.strict ? problemsOf(object, undefined, kind, context) : [];
   if (causes.length > 0) return invalid(kind, name, causes);
   if (verb === "create" && resourceVersion !== undefined && resourceVersion !== "0") {
@@ -218,7 +224,9 @@ function update(
     return invalid(kind, name, [invalidValue("metadata.resourceVersion", "must be specified for an update")]);
   }
   const subresource = request.verb === "scale" ? undefined : request.subresource;
-  const next = withNextGeneration(prepareUpdate(sent, live, kind, subresource, context.allocate), live, kind);
+  const prepared = prepareUpdate(sent, live, kind, subresource, context.allocate);
+  const body = "body" in request ? request.body : undefined;
+  const next = subresource === "status" ? prepared : withNextGeneration(prepared, live, kind, body);
   const causes = [
     ...validateTransition(live, next),
     ...(context.strict ? problemsOf(next, live, kind, context) : []),

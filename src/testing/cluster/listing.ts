@@ -3,8 +3,9 @@ import type { Refusal } from "../../diff/write/request.js";
 import type { JsonObject } from "../../model/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { identityOf } from "../../model/ref.js";
+import type { Target } from "./addressing.js";
 import { selectionOf, type Selection } from "./selectors.js";
-import { served, type State, type Target } from "./server.js";
+import { served, type State } from "./server.js";
 import { lookup } from "./sorted-map.js";
 import { prefixOf, select, storageKey, type Storage } from "./storage.js";
 

@@ -4,13 +4,24 @@ import type { JsonObject } from "../../model/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Reply, Request } from "../../model/send.js";
+import type { Target } from "./addressing.js";
 import type { Page } from "./listing.js";
-import type { Target } from "./server.js";
 
 /** The kinds whose DELETE answers with the object. The others answer with a Status. */
 const RETURNS_DELETED = new Set([
-  ...["Pod", "PodTemplate", "Service", "ServiceAccount", "ResourceQuota", "PersistentVolume", "PersistentVolumeClaim"],
-  ...["StorageClass", "CSIDriver", "CSINode", "VolumeAttachment", "VolumeAttributesClass", "Namespace"],
+  "Pod",
+  "PodTemplate",
+  "Service",
+  "ServiceAccount",
+  "ResourceQuota",
+  "PersistentVolume",
+  "PersistentVolumeClaim",
+  "StorageClass",
+  "CSIDriver",
+  "CSINode",
+  "VolumeAttachment",
+  "VolumeAttributesClass",
+  "Namespace",
 ]);
 
 export function header({ headers }: Request, name: string): string {

@@ -2,13 +2,14 @@ import type { Write } from "../../diff/write/index.js";
 import { badRequest, isRefusal, notFound, refuse } from "../../diff/write/refusal.js";
 import { listAt, type JsonObject } from "../../model/json.js";
 import type { Reply, Request } from "../../model/send.js";
+import type { Target } from "./addressing.js";
 import { kindAt, scalePaths } from "./catalog.js";
 import { apiGroup, groupList, resourceList } from "./discovery.js";
 import type { Lister } from "./listing.js";
 import { parseWrite } from "./parse-write.js";
 import { deleted, failure, json, listReply, noSuchPath, objectReply } from "./replies.js";
 import { scaleOf, scaleWrite } from "./scale.js";
-import { notModelled, type Server, type Target } from "./server.js";
+import { notModelled, type Server } from "./server.js";
 
 interface Call {
   readonly server: Server;

@@ -1,9 +1,10 @@
 import { mergePatch, type Refusal, type Write } from "../../diff/write/index.js";
 import { jsonPatch } from "../../diff/write/patch.js";
 import { invalid, invalidValue, stale } from "../../diff/write/refusal.js";
-import { numberAt, stringAt, type JsonObject } from "../../model/json.js";
+import { numberAt, objectAt, stringAt, type JsonObject } from "../../model/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
-import type { ApiObject } from "../../model/object.js";
+import type { ApiObject, Labels } from "../../model/object.js";
+import { formatSelector } from "../../model/ref.js";
 import { notModelled } from "./server.js";
 
 interface Paths {
@@ -13,12 +14,13 @@ interface Paths {
 
 export function scaleOf(object: ApiObject, paths: Paths): JsonObject {
   const { name, namespace, uid, resourceVersion, creationTimestamp } = object.metadata;
+  const labels = objectAt(object, "spec", "selector", "matchLabels") as Labels | undefined;
   return {
     kind: "Scale",
     apiVersion: "autoscaling/v1",
     metadata: { name, namespace, uid, resourceVersion, creationTimestamp },
     spec: { replicas: numberAt(object, ...paths.spec) || undefined },
-    status: { replicas: numberAt(object, ...paths.status) ?? 0 },
+    status: { replicas: numberAt(object, ...paths.status) ?? 0, selector: labels && formatSelector(labels) },
   };
 }
 

@@ -1,12 +1,13 @@
 import { withKeys, withMetadata } from "../../diff/write/edit.js";
 import { write, type Refusal, type Write, type WriteContext, type WriteResult } from "../../diff/write/index.js";
 import { builtinName } from "../../diff/write/prepare.js";
-import { badRequest, isRefusal, notFound, refuse } from "../../diff/write/refusal.js";
+import { isRefusal, notFound, refuse } from "../../diff/write/refusal.js";
 import { pruned, withDefaults } from "../../diff/write/stored-form.js";
-import { isObject, objectAt, stringAt, type JsonObject } from "../../model/json.js";
+import { objectAt, stringAt, type JsonObject } from "../../model/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import { identityOf } from "../../model/ref.js";
+import { addressed, unversioned, type Target } from "./addressing.js";
 import { admit, deny } from "./admission.js";
 import { definedVersion } from "./catalog.js";
 import { brokenConstraints } from "./constraints.js";
@@ -29,13 +30,6 @@ export interface State {
   readonly serials: Readonly<Record<"uid" | "name" | "address" | "port", number>>;
   /** By due time, then in the order of the changes. */
   readonly reactions: SortedMap<Reaction>;
-}
-
-export interface Target {
-  readonly kind: Kind;
-  /** Empty for a cluster-scoped kind. */
-  readonly namespace: string;
-  readonly name: string;
 }
 
 export const EMPTY: State = {
@@ -131,11 +125,18 @@ export class Server {
     }
     const live = this.read(target);
     if (live !== undefined && isRefusal(live)) return live;
-    const result = write(live, request, kind, this.#context(kind));
+    // A dry run never reaches the storage layer, which is what refuses a create that has a version.
+    const ignored =
+      dryRun && request.verb === "create" ? stringAt(request.body, "metadata", "resourceVersion") : undefined;
+    const result = write(live, ignored === undefined ? request : unversioned(request), kind, this.#context(kind));
     if (result.outcome === "refused") return result.status === 404 && !result.about ? notFound(kind, name) : result;
     if (dryRun) {
-      return { ...result, object: withMetadata(result.object, { resourceVersion: live?.metadata.resourceVersion }) };
+      return {
+        ...result,
+        object: withMetadata(result.object, { resourceVersion: live?.metadata.resourceVersion ?? ignored }),
+      };
     }
+
     if (result.outcome === "removed" || result.object !== live) this.commit(result.object, result.outcome);
     return result;
   }
@@ -187,26 +188,3 @@ export class Server {
     }
   }
 }
-
-/** Completes a whole object from its URL, and refuses one that contradicts it. */
-function addressed(request: Write, { kind, namespace, name }: Target): Write | Refusal {
-  if (request.verb !== "apply" && request.verb !== "create" && request.verb !== "update") return request;
-  const { body } = request;
-  const implied = request.verb !== "apply" && !kind.custom;
-  for (const key of ["apiVersion", "kind"] as const) {
-    if (body[key] === kind[key] || (implied && body[key] === undefined)) continue;
-    return badRequest(`the ${key} in the body does not match the expected one (${kind[key]})`);
-  }
-  const metadata = body.metadata ?? {};
-  if (!isObject(metadata)) return badRequest("metadata must be an object");
-  if (request.verb === "update" && metadata.name !== name) return wrongName(name);
-  if ((stringAt(metadata, "name") ?? name) !== name) return wrongName(name);
-  if (kind.namespaced && (stringAt(metadata, "namespace") ?? namespace) !== namespace) {
-    return badRequest("the namespace of the provided object does not match the namespace sent on the request");
-  }
-  const placed = withKeys(metadata, { name, namespace: namespace || undefined });
-  return { ...request, body: withKeys(body, { apiVersion: kind.apiVersion, kind: kind.kind, metadata: placed }) };
-}
-
-const wrongName = (name: string): Refusal =>
-  badRequest(`the name of the object does not match the name on the URL (${name})`);

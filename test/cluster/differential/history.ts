@@ -1,0 +1,127 @@
+import {
+  canonical,
+  compareText,
+  formatPath,
+  isList,
+  isObject,
+  listAt,
+  parseJson,
+  stringAt,
+} from "../../../src/model/json.js";
+import type { Json, JsonObject, Path } from "../../../src/model/json.js";
+import type { ApiObject } from "../../../src/model/object.js";
+import type { Reply, Send } from "../../../src/model/send.js";
+import { Dice } from "./dice.js";
+import { SUBJECTS, type Subject } from "./subjects.js";
+import { collectionOf, MERGE, randomWrite, request } from "./writes.js";
+
+export const WRITES_PER_HISTORY = 12;
+
+/** Values that each server picks for itself. That they are present still counts. */
+const CHOSEN = new Set([
+  "resourceVersion",
+  "creationTimestamp",
+  "deletionTimestamp",
+  "nodePort",
+  "healthCheckNodePort",
+]);
+const UID_OR_ADDRESS = /(?!9{8})[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?<=")(?:127\.77|10\.96)\.\d+\.\d+(?=")/g;
+
+/** The order of `managedFields` follows their times, which follow the real clock. */
+export function comparable(text: string): Json | undefined {
+  return JSON.parse(text.replace(UID_OR_ADDRESS, "chosen"), (key, value: Json) => {
+    if (CHOSEN.has(key) && value !== null) return "chosen";
+    // The real server keeps this field of a former type in storage, and hides it everywhere but in `/status`.
+    if (isObject(value) && value.type === "ExternalName") return { ...value, internalTrafficPolicy: undefined };
+    if (key !== "managedFields" || !isList(value)) return value;
+    const entries = value.filter(isObject).map((entry): JsonObject => ({ ...entry, time: undefined }));
+    const writer = (entry: JsonObject): string => canonical({ ...entry, fieldsV1: undefined });
+    return entries.toSorted((left, right) => compareText(writer(left), writer(right)));
+  }) as Json;
+}
+
+export function differences(real: Json | undefined, model: Json | undefined, path: Path = []): string[] {
+  if (isObject(real) && isObject(model)) {
+    return Object.keys({ ...real, ...model }).flatMap((key) => differences(real[key], model[key], [...path, key]));
+  }
+  if (isList(real) && isList(model) && real.length === model.length) {
+    return real.flatMap((item, index) => differences(item, model[index], [...path, index]));
+  }
+  const [left, right] = [real, model].map((value) => JSON.stringify(value));
+  return left === right ? [] : [`${formatPath(path)}: real ${left}, model ${right}`];
+}
+
+/** What must agree in a reply: an object whole, and of a failure the code, the reason and any conflicts. */
+function essence({ status, body }: Reply): Json {
+  const content = comparable(body);
+  if (status < 300) return { status, content };
+  const conflicts = listAt(content, "details", "causes").filter(
+    (cause) => stringAt(cause, "reason") === "FieldManagerConflict",
+  );
+  return { status, reason: stringAt(content, "reason"), conflicts: conflicts.map(canonical).toSorted() };
+}
+
+/** One cluster's view of the history. */
+class Side {
+  live: ApiObject | undefined;
+  readonly #send: Send;
+  readonly #subject: Subject;
+  readonly #name: string;
+
+  constructor(send: Send, subject: Subject, name: string) {
+    this.#send = send;
+    this.#subject = subject;
+    this.#name = name;
+  }
+
+  async write(seed: number): Promise<{ sent: string; reply: Reply; seen: Json }> {
+    const sent = randomWrite(new Dice(seed), this.#subject, this.#name, this.live);
+    const reply = await this.#send(sent);
+    const read = await this.#send(request("GET", `${collectionOf(this.#subject)}/${this.#name}`));
+    this.live = read.status === 200 ? (parseJson(read.body) as ApiObject) : undefined;
+    const stored = this.live && comparable(read.body);
+    return {
+      sent: `${sent.method} ${sent.path} ${sent.headers["content-type"]} ${sent.body}`,
+      reply,
+      seen: { reply: essence(reply), stored },
+    };
+  }
+}
+
+export interface Report {
+  readonly statuses: readonly number[];
+  /** The transcript up to the first disagreement, if there is one. */
+  readonly disagreement?: string;
+}
+
+/** Sends one seeded history of writes to both clusters. The seed also picks the kind. */
+export async function runHistory(seed: number, realSend: Send, modelSend: Send): Promise<Report> {
+  const subject = SUBJECTS[seed % SUBJECTS.length] as Subject;
+  const [real, model] = [new Side(realSend, subject, `h${seed}`), new Side(modelSend, subject, `h${seed}`)];
+  const [dice, statuses, transcript] = [new Dice(seed), [] as number[], [] as string[]];
+  for (let count = 0; count < WRITES_PER_HISTORY; count++) {
+    const [writeSeed, before] = [dice.below(2 ** 31), real.live];
+    const [expected, actual] = [await real.write(writeSeed), await model.write(writeSeed)];
+    statuses.push(expected.reply.status);
+    transcript.push(`${expected.reply.status} ${expected.sent}`);
+    const found = differences(expected.seen, actual.seen);
+    if (found.length === 0) continue;
+    const messages = [expected, actual].flatMap(({ reply }) => stringAt(parseJson(reply.body), "message") ?? []);
+    const lines = [
+      `seed ${seed} (${subject.kind})`,
+      ...found.map((line) => `! ${line}`),
+      ...messages.map((line) => `> ${line}`),
+    ];
+    return {
+      statuses,
+      disagreement: [...lines, ...transcript, `before the last write: ${JSON.stringify(before)}`].join("\n"),
+    };
+  }
+  // Node ports are few, so a Service must give its own back.
+  if (subject.kind === "Service") {
+    const path = `${collectionOf(subject)}/h${seed}`;
+    await realSend(request("PATCH", path, { metadata: { finalizers: null } }, MERGE));
+    await realSend(request("DELETE", path));
+  }
+  return { statuses };
+}
