@@ -46,7 +46,7 @@ export function struct<R extends t.Props, O extends t.Props>(
     [t.type(required, "an object"), closed({ ...required, ...optional })],
     "an object",
   );
-  return codec as t.Type<t.TypeOfProps<R> & t.TypeOfPartialProps<O>>;
+  return codec;
 }
 
 export function list<T>(item: t.Type<T>): t.Type<readonly T[]> {

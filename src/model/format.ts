@@ -33,6 +33,9 @@ export const IGNORE = "kubeplan/ignore";
 export const DEPENDS_ON = "config.kubernetes.io/depends-on";
 export const HELM_POLICY = "helm.sh/resource-policy";
 
+// Written by others.
+export const ACCOUNT_NAME = "kubernetes.io/service-account.name";
+export const ACCOUNT_UID = "kubernetes.io/service-account.uid";
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 export function toBase64(bytes: Uint8Array): string {

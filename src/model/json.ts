@@ -26,7 +26,7 @@ export function own<T>(object: Readonly<Record<string, T>> | undefined, key: str
 }
 
 /** Assigns an own property, even one called `__proto__`. */
-export function put<T>(object: Record<string, T>, key: string, value: T): void {
+export function put<T>(object: Record<string, T>, key: string, value: NoInfer<T>): void {
   if (key !== "__proto__") object[key] = value;
   else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }

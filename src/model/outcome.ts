@@ -34,6 +34,8 @@ export type Outcome = OutcomeBase &
 interface OutcomeBase {
   /** The writes that the server accepted, in the order of its replies. */
   readonly writes: readonly Written[];
+  /** Earlier passes' writes that the caller's snapshot has yet to show. */
+  readonly unseen?: readonly Written[];
   /** What held steps back. */
   readonly problems: readonly Problem[];
   readonly notes: readonly Problem[];
@@ -45,6 +47,6 @@ export interface Written {
   readonly step: string;
   readonly action: WriteStep["action"];
   readonly target: Ref;
-  /** The resourceVersion that the write replaced. A create replaces none. */
+  /** The resourceVersion that the write replaced. A create replaces none, nor does a write that changed nothing. */
   readonly replaced?: string;
 }

@@ -9,6 +9,7 @@ import type { Ref, Scope } from "./ref.js";
 export const HOLDS = {
   "owner-changed": "retry",
   unread: "retry",
+  unanswered: "retry",
   "reference-missing": "waiting",
   "not-ready": "waiting",
   terminating: "waiting",
@@ -26,6 +27,7 @@ export const HOLDS = {
   "unreadable-record": "blocked",
   "inventory-too-large": "blocked",
   "not-a-list": "blocked",
+  malformed: "blocked",
   immutable: "blocked",
   "empty-set": "blocked",
   "in-use": "blocked",

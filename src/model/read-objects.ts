@@ -104,10 +104,10 @@ export function readObject(
     errors.push({ code: "invalid", at: [formatPlace(place)], cause, remedy: "Remove it, or pass an object." });
     return undefined;
   }
-  if (!isModelled(value) && ObjectCodec.is(value)) return value as ApiObject;
+  if (!isModelled(value) && ObjectCodec.is(value)) return value;
   try {
     const object = withoutNullMetadata(inWireForm(value, role, listed));
-    if (ObjectCodec.is(object)) return object as ApiObject;
+    if (ObjectCodec.is(object)) return object;
     errors.push(...decodeErrors(ObjectCodec, object, formatPlace(place), labelOf(object)));
   } catch (error) {
     errors.push(badValueError(error, place, value));

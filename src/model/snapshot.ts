@@ -22,6 +22,8 @@ export interface Knowledge {
   readonly discovered: readonly Discovered[];
   /** Whether the objects are exactly what the server sent, so that missing `managedFields` really are missing. */
   readonly verbatim: boolean;
+  /** The last resourceVersion that `applyPlan` made up, so that it never uses one twice. */
+  readonly simulatedVersion?: bigint;
 }
 
 const KNOWLEDGE = Symbol("kubeplan.snapshot");
@@ -108,7 +110,7 @@ export function snapshot(objects: unknown, options: SnapshotOptions = {}): Eithe
 function inOwnScope(object: ApiObject): ApiObject {
   if (!object.metadata.namespace || builtinVersions(identityOf(object))[0]?.namespaced !== false) return object;
   const { namespace: _, ...metadata } = object.metadata;
-  return { ...object, metadata: metadata as ApiObject["metadata"] };
+  return { ...object, metadata: metadata };
 }
 
 /** Overlapping lists show an object twice; the later state wins, whatever the order. */
@@ -174,7 +176,7 @@ export function withEvent(state: Snapshot, event: WatchEvent): Either<InputError
   if (isNonEmpty(errors)) return left(errors);
   if (event.type === "BOOKMARK") return right(state);
   const object = readObject(event.object, "event.object", "live", errors);
-  if (object === undefined) return left(errors as InputError[] as InputErrors);
+  if (object === undefined) return left(errors as InputErrors);
 
   const knowledge = knowledgeOf(state);
   const identity = identityOf(object);

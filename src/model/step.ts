@@ -109,7 +109,7 @@ export interface WaitStep extends StepBase {
 export interface VerifyStep extends StepBase {
   readonly action: "verify";
   readonly scope: Scope;
-  readonly accounted: readonly { readonly uid: string; readonly resourceVersion?: string }[];
+  readonly accounted: readonly { readonly name: string; readonly resourceVersion?: string }[];
 }
 
 export function isWrite(step: Step): step is WriteStep {
@@ -157,7 +157,7 @@ const StepCodec: t.Type<Step> = t.union(
       "verify",
       {
         scope: ScopeCodec,
-        accounted: list(t.intersection([t.type({ uid: t.string }), t.partial({ resourceVersion: t.string })])),
+        accounted: list(t.intersection([t.type({ name: t.string }), t.partial({ resourceVersion: t.string })])),
       },
       { resource },
     ),

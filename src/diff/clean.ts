@@ -1,0 +1,206 @@
+import { typeName } from "../model/input-error.js";
+import { equal, isEmpty, isObject, put, type Json, type JsonObject, type MutableJsonObject } from "../model/json.js";
+import { ANY, isMergedList, itemKey, itemSchema } from "../model/kinds/schema.js";
+import type { Field, ListSchema, Scalar, Schema } from "../model/kinds/schema.js";
+import { MAX_DEPTH, MAX_OBJECT_BYTES } from "../model/limits.js";
+import { BadValue, isPlain, tooDeep, tooLarge, unwrap, wireName } from "../model/wire.js";
+import { sameItem } from "./list-items.js";
+
+/** A fault in one object that the server would refuse it for. */
+export interface Flaw {
+  readonly path: (string | number)[];
+  readonly cause: string;
+  readonly remedy: string;
+}
+
+/**
+ * Which empty values mean nothing. Go structs lose most of them. A custom resource keeps them all, and so does anything
+ * that it holds whole. In a status they would need a second write to come back after their last entry left.
+ */
+type Storage = "builtin" | "custom" | "status";
+
+const EXPECTED: Readonly<Record<Scalar, string>> = {
+  string: "a string",
+  bytes: "a base64 string",
+  time: "a time",
+  integer: "an integer",
+  number: "a number",
+  boolean: "true or false",
+  intOrString: "an integer or a string",
+  quantity: "a quantity",
+};
+
+/** One walk that drops meaningless values, converts clients' models and checks limits. It copies only what it changes. */
+export class Cleaner {
+  /** The first flaw found. */
+  flaw: Flaw | undefined;
+  #storage: Storage;
+  #bytes = 0;
+  #depth = 0;
+
+  constructor(storage: Storage) {
+    this.#storage = storage;
+  }
+
+  /** Cleans a whole object, whose metadata is a Go struct whatever its kind. */
+  resource(object: JsonObject, schema: Schema): JsonObject {
+    return this.#map(object, schema, true);
+  }
+
+  value(value: unknown, schema: Schema): Json | undefined {
+    this.#bytes += typeof value === "string" ? value.length + 3 : 2;
+    if (this.#bytes > MAX_OBJECT_BYTES) throw tooLarge();
+    if (typeof value !== "object") return this.#scalar(value, schema);
+    if (value === null) return null;
+    if (++this.#depth > MAX_DEPTH) throw tooDeep();
+    const storage = this.#storage;
+    if (storage === "status" && isHeldWhole(value, schema)) this.#storage = "custom";
+    const cleaned = this.#container(value, schema);
+    this.#storage = storage;
+    this.#depth--;
+    return cleaned;
+  }
+
+  #container(value: object, schema: Schema): Json | undefined {
+    if (Array.isArray(value)) {
+      if (schema.type === "map" || schema.type === "scalar") this.#mistyped(value, schema);
+      return this.#list(value, schema);
+    }
+    if (!isPlain(value)) {
+      const content = unwrap(value);
+      return this.value(content === value ? { ...value } : content, schema);
+    }
+    if (schema.type === "list" || schema.type === "scalar") this.#mistyped(value, schema);
+    return this.#map(value as JsonObject, schema, false);
+  }
+
+  #scalar(value: unknown, schema: Schema): Json | undefined {
+    if (value === undefined) return undefined;
+    const scalar = typeof value === "bigint" ? Number(value) : value;
+    if (typeof scalar === "number") checkNumber(scalar, typeof value === "bigint" || isWhole(schema));
+    else if (typeof scalar !== "string" && typeof scalar !== "boolean") {
+      throw new BadValue("invalid", `a ${typeof value} has no JSON form`, "Remove it, or pass its result.");
+    }
+    if (schema.type !== "any" && !(schema.type === "scalar" && fits(scalar, schema.scalar)))
+      this.#mistyped(scalar, schema);
+    return scalar;
+  }
+
+  #map(map: JsonObject, schema: Schema, isRoot: boolean): JsonObject {
+    const fields = schema.type === "map" ? schema.fields : undefined;
+    const others = schema.type === "map" ? schema.values : ANY;
+    const storage = this.#storage;
+    let copy: MutableJsonObject | undefined;
+    for (const key in map) {
+      let name = key;
+      let field = fields?.get(key);
+      if (field === undefined && others === undefined) field = fields?.get((name = wireName(schema, key)));
+      if (isRoot) this.#storage = key === "metadata" ? "builtin" : storage;
+      this.#bytes += key.length;
+      const original = map[key];
+      const inner = field?.schema ?? others;
+      const cleaned = this.#meaningful(this.#child(original, inner ?? ANY, name), inner, field);
+      if (cleaned === original && cleaned !== undefined && name === key) continue;
+      copy ??= { ...map };
+      if (cleaned === undefined || name !== key) delete copy[key];
+      if (cleaned !== undefined) put(copy, name, cleaned);
+    }
+    return copy ?? map;
+  }
+
+  #list(list: readonly unknown[], schema: Schema): readonly Json[] {
+    const items = itemSchema(schema);
+    let copy: Json[] | undefined;
+    for (let index = 0; index < list.length; index++) {
+      const cleaned = this.#child(list[index], items, index);
+      // `[a, condition ? b : undefined]` is how optional items are written.
+      const dropped = cleaned === undefined || (cleaned === null && items.type === "map");
+      if (dropped || cleaned !== list[index]) copy ??= list.slice(0, index) as Json[];
+      if (!dropped) copy?.push(cleaned);
+    }
+    const cleaned = copy ?? (list as readonly Json[]);
+    return cleaned.length > 1 && isMergedList(schema) ? this.#withoutRepeats(cleaned, schema) : cleaned;
+  }
+
+  #child(value: unknown, schema: Schema, segment: string | number): Json | undefined {
+    const earlier = this.flaw;
+    try {
+      const cleaned = this.value(value, schema);
+      if (this.flaw !== earlier) this.flaw?.path.unshift(segment);
+      return cleaned;
+    } catch (error) {
+      throw BadValue.within(error, segment);
+    }
+  }
+
+  /** `schema` is undefined for a field newer than the table. */
+  #meaningful(value: Json | undefined, schema: Schema | undefined, field: Field | undefined): Json | undefined {
+    if (typeof value !== "object") return value;
+    if (value === null) {
+      if (this.#storage === "builtin" && field === undefined && schema?.type === "scalar") return "";
+      return field?.nullable === true || (schema?.type === "any" && this.#storage !== "status") ? null : undefined;
+    }
+    if (this.#storage === "custom" || !(Array.isArray(value) ? value.length === 0 : isEmpty(value))) return value;
+    if (schema === undefined || isHeldWhole(value, schema)) return value;
+    if (this.#storage === "status") return field?.required === true ? value : undefined;
+    // An empty struct behind a pointer says something, as in `emptyDir: {}`.
+    const isPointer = schema.type === "map" && schema.values === undefined && field?.default === undefined;
+    return isPointer || schema.type === "any" || (schema.type === "map" && schema.values === ANY) ? value : undefined;
+  }
+
+  /** The server answers a repeated key with a 500. An exact repeat loses nothing by being dropped. */
+  #withoutRepeats(list: readonly Json[], schema: ListSchema): readonly Json[] {
+    if (list.length <= 16 && !hasRepeat(list, schema)) return list;
+    const firsts = new Map<string, number>();
+    const kept = list.filter((item, index) => {
+      const key = itemKey(schema, item);
+      const first = firsts.get(key);
+      if (first === undefined) firsts.set(key, index);
+      // A manifest may leave the uids of its ownerReferences to the plan.
+      if (first === undefined || key === "k:{}" || key === 'k:{"uid":""}') return true;
+      if (equal(list[first], item)) return false;
+      const cause = `it has the same ${schema.keys.join(" and ")} as item ${first}, and other values`;
+      this.flaw ??= { path: [index], cause, remedy: "Keep one of the two." };
+      return true;
+    });
+    return kept.length === list.length ? list : kept;
+  }
+
+  #mistyped(value: unknown, schema: Schema): void {
+    const expected =
+      schema.type === "scalar" ? EXPECTED[schema.scalar] : schema.type === "list" ? "a list" : "an object";
+    const remedy =
+      expected === "a string" && typeof value !== "object" ? "Put it in quotes." : `Set it to ${expected}.`;
+    this.flaw ??= { path: [], cause: `expected ${expected}, found ${typeName(value)}`, remedy };
+  }
+}
+
+function isHeldWhole(value: object, schema: Schema): boolean {
+  return Array.isArray(value) ? !isMergedList(schema) : isObject(value) && schema.type === "map" && schema.atomic;
+}
+
+function hasRepeat(list: readonly Json[], schema: ListSchema): boolean {
+  for (let later = 1; later < list.length; later++) {
+    for (let earlier = 0; earlier < later; earlier++) if (sameItem(schema, list[earlier], list[later])) return true;
+  }
+  return false;
+}
+
+function isWhole(schema: Schema): boolean {
+  return schema.type === "scalar" && schema.scalar !== "number";
+}
+
+function checkNumber(value: number, whole: boolean): void {
+  if (!Number.isFinite(value)) throw new BadValue("invalid", `${value} has no JSON form`, "Pass a finite number.");
+  if (whole && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
+    const remedy = "Pass a smaller number, or a string where the field takes one.";
+    throw new BadValue("limit", "an integer beyond 2^53 cannot be carried exactly", remedy);
+  }
+}
+
+function fits(value: string | number | boolean, scalar: Scalar): boolean {
+  if (typeof value === "boolean") return scalar === "boolean";
+  if (scalar === "quantity" || scalar === "intOrString") return true;
+  if (typeof value === "string") return scalar === "string" || scalar === "bytes" || scalar === "time";
+  return scalar === "number" || (scalar === "integer" && Number.isInteger(value));
+}

@@ -1,0 +1,204 @@
+// Decides offline whether an apply would change anything, by who owns each field rather than by its value. Defaults,
+// respelled quantities and admission leave our ownership alone, and any other manager's change takes it away.
+import {
+  childPath,
+  equal,
+  isEmpty,
+  isList,
+  isObject,
+  objectAt,
+  own,
+  type Json,
+  type JsonObject,
+} from "../model/json.js";
+import { childSchema, isAtomicMap, itemKey, type ListSchema, type Schema } from "../model/kinds/schema.js";
+import { isSecret, type ApiObject } from "../model/object.js";
+import { ItemFields, itemLabel, mergedAs, sameItem } from "./list-items.js";
+import { canonicalQuantity } from "./quantity.js";
+
+export interface Comparison {
+  /** Whether we own all that the body says and no more, in its order, and a Secret's values are equal. */
+  readonly intact: boolean;
+  /** Fields that are ours, yet hold another value than we sent. */
+  readonly rewritten: readonly string[];
+}
+
+const INTACT: Comparison = { intact: true, rewritten: [] };
+const DRIFTED: Comparison = { intact: false, rewritten: [] };
+
+/** `ours` is the field set of our apply entry on `live`. */
+export function compare(body: ApiObject, live: ApiObject, ours: JsonObject, schema: Schema): Comparison {
+  const walk = new Walk(false);
+  if (!walk.map(body, live, ours, schema, "root")) return DRIFTED;
+  if (walk.rewritten.length === 0) return INTACT;
+  // A Secret's values are not in the digest, so here a different value is a change.
+  if (isSecret(body) && !sameSecretData(body, live)) return DRIFTED;
+  return { intact: true, rewritten: walk.rewritten.map((path) => path.replace(/^\./, "")) };
+}
+
+/** The same for a status, which has no digest to show a change inside a value that is ours whole. */
+export function compareStatus(
+  status: JsonObject | undefined,
+  live: ApiObject,
+  ours: JsonObject,
+  schema: Schema,
+): Comparison {
+  const walk = new Walk(true);
+  return walk.map({ status }, live, ours, schema, "inner") ? { intact: true, rewritten: walk.rewritten } : DRIFTED;
+}
+
+/** Where a map stands, since the server records no owner for what identifies an object. */
+type Level = "root" | "metadata" | "inner";
+
+class Walk {
+  readonly rewritten: string[] = [];
+  readonly #intoAtomic: boolean;
+
+  constructor(intoAtomic: boolean) {
+    this.#intoAtomic = intoAtomic;
+  }
+
+  map(
+    wanted: JsonObject,
+    live: Json | undefined,
+    fields: JsonObject | undefined,
+    schema: Schema,
+    level: Level,
+  ): boolean {
+    const current = isObject(live) ? live : undefined;
+    let owned = 0;
+    for (const key in wanted) {
+      const value = wanted[key];
+      if (value === undefined || (level !== "inner" && isIdentity(level, key))) continue;
+      const child = fields?.[memberOf(key)] as JsonObject | undefined;
+      if (child !== undefined) owned++;
+      if (child !== undefined && value === current?.[key] && typeof value !== "object") continue;
+      const before = this.rewritten.length;
+      const inner = childSchema(schema, key);
+      const intact =
+        level === "root" && key === "metadata"
+          ? this.map(value as JsonObject, current?.[key], child, inner, "metadata")
+          : this.#value(value, own(current, key), child, inner);
+      if (!intact) return false;
+      if (this.rewritten.length > before) this.#locate(before, childPath(" ", key).slice(1));
+    }
+    return owned === memberCount(fields);
+  }
+
+  #value(wanted: Json, live: Json | undefined, fields: JsonObject | undefined, schema: Schema): boolean {
+    if (isList(wanted)) return this.#list(wanted, live, fields, schema);
+    if (!isObject(wanted)) {
+      // A null's path is lost as soon as somebody adds a key below it.
+      if (fields === undefined) return wanted === null && isObject(live);
+      if (!sameScalar(wanted, live, schema)) this.rewritten.push("");
+      return true;
+    }
+    // So is an empty map's, and a map that holds only unrecorded things never had one.
+    if (fields === undefined)
+      return !isAtomicMap(schema) && isObject(live) && this.map(wanted, live, undefined, schema, "inner");
+    if (!isObject(fields) || !isEmpty(fields)) return this.map(wanted, live, fields, schema, "inner");
+    // A leaf is either a map that is ours whole, or an entry whose fields were all taken.
+    if (this.#intoAtomic && !equal(wanted, live)) this.rewritten.push("");
+    return isAtomicMap(schema) || isEmpty(wanted) || contains(live, wanted);
+  }
+
+  #list(wanted: readonly Json[], live: Json | undefined, fields: JsonObject | undefined, schema: Schema): boolean {
+    const list = mergedAs(schema, fields, wanted);
+    const current = isList(live) ? live : [];
+    if (list === undefined && this.#intoAtomic && !equal(wanted, current)) this.rewritten.push("");
+    // An empty merged list is never recorded, and without a schema any list might be one.
+    if (list === undefined)
+      return fields !== undefined || (schema.type === "any" && wanted.length + current.length === 0);
+    if (memberCount(fields) !== wanted.length) return false;
+
+    const itemFields = new ItemFields(list, fields);
+    let present: Set<string> | undefined;
+    let position = 0;
+    for (const item of wanted) {
+      const owned = itemFields.of(item);
+      if (owned === undefined) return false;
+      const found = present?.has(itemKey(list, item)) === false ? -1 : indexFrom(position, current, item, list);
+      if (found >= 0) position = found + 1;
+      // An item that is ours and not further on is out of order, unless admission removed it.
+      else if ((present ??= new Set(current.map((each) => itemKey(list, each)))).has(itemKey(list, item))) return false;
+      const before = this.rewritten.length;
+      if (found < 0) this.rewritten.push("");
+      else if (list.merge === "keyed" && !this.#value(item, current[found], owned, list.items)) return false;
+      if (this.rewritten.length > before) this.#locate(before, itemLabel(list, item));
+    }
+    return true;
+  }
+
+  /** Paths are put together on the way out, so that an unchanged object costs none. */
+  #locate(from: number, segment: string): void {
+    for (let index = from; index < this.rewritten.length; index++)
+      this.rewritten[index] = segment + this.rewritten[index];
+  }
+}
+
+function isIdentity(level: Level, key: string): boolean {
+  return level === "root" ? key === "apiVersion" || key === "kind" : key === "name" || key === "namespace";
+}
+
+const MAX_REMEMBERED = 4096;
+const members = new Map<string, string>();
+
+/** `f:key`. A string that is joined anew has to be hashed anew, which would be most of the walk's cost. */
+function memberOf(key: string): string {
+  let member = members.get(key);
+  if (member === undefined) {
+    if (members.size >= MAX_REMEMBERED) members.clear();
+    members.set(key, (member = `f:${key}`));
+  }
+  return member;
+}
+
+function memberCount(fields: JsonObject | undefined): number {
+  let count = 0;
+  for (const member in fields) if (member !== ".") count++;
+  return count;
+}
+
+function indexFrom(start: number, items: readonly Json[], item: Json, list: ListSchema): number {
+  for (let index = start; index < items.length; index++) if (sameItem(list, item, items[index])) return index;
+  return -1;
+}
+
+function sameScalar(wanted: Json, live: Json | undefined, schema: Schema): boolean {
+  // Go drops or defaults a zero value.
+  if (wanted === live || wanted === null || wanted === "" || (!wanted && live === undefined))
+    return !isBytes(schema) || wanted === live;
+  if (schema.type !== "scalar" || typeof live !== "string") return false;
+  if (schema.scalar === "quantity") return canonicalQuantity(wanted as string | number) === canonicalQuantity(live);
+  if (schema.scalar === "time") return Math.abs(Date.parse(wanted as string) - Date.parse(live)) < 1000;
+  return schema.scalar === "bytes" && sameBytes(wanted, live);
+}
+
+function isBytes(schema: Schema): boolean {
+  return schema.type === "scalar" && schema.scalar === "bytes";
+}
+
+/** Base64 has more than one spelling, and the server answers in its own. */
+function sameBytes(wanted: Json | undefined, live: Json | undefined): boolean {
+  if (typeof wanted !== "string" || typeof live !== "string") return wanted === "" && live === null;
+  try {
+    return wanted === live || atob(wanted) === atob(live);
+  } catch {
+    return false;
+  }
+}
+
+function sameSecretData(body: ApiObject, live: ApiObject): boolean {
+  const current = objectAt(live, "data");
+  return Object.entries(objectAt(body, "data") ?? {}).every(([key, value]) => sameBytes(value, own(current, key)));
+}
+
+/** Whether `whole` says all that `part` says. */
+export function contains(whole: Json | undefined, part: Json | undefined): boolean {
+  if (isObject(part)) return isObject(whole) && Object.keys(part).every((key) => contains(own(whole, key), part[key]));
+  if (!isList(part)) return whole === part || (!part && whole === undefined);
+  return (
+    part.length === 0 ||
+    (isList(whole) && part.length === whole.length && part.every((item, index) => contains(whole[index], item)))
+  );
+}

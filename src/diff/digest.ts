@@ -1,0 +1,49 @@
+import { DIGEST, FRAGMENT_DIGEST } from "../model/format.js";
+import { objectAt, type JsonObject } from "../model/json.js";
+import { isSecret, type ApiObject } from "../model/object.js";
+import { hash } from "./hash.js";
+import { ignoredPaths, withoutIgnored } from "./ignore.js";
+
+export type DigestKey = typeof DIGEST | typeof FRAGMENT_DIGEST;
+
+/**
+ * The digest of a body whose own digest annotation is still empty. A Secret's values stay out of it, because anybody who
+ * may read metadata could test guesses against it.
+ */
+export function digestOf(body: ApiObject): string {
+  const declared = withoutIgnored(body, ignoredPaths(body));
+  return `1:${hash(isSecret(body) ? { ...declared, data: keysOnly(objectAt(declared, "data")) } : declared)}`;
+}
+
+function keysOnly(map: JsonObject | undefined): JsonObject | undefined {
+  return map && Object.fromEntries(Object.keys(map).map((key) => [key, null]));
+}
+
+/** A request body with its digest worked out again, after its bindings were filled in. */
+export function redigested(body: ApiObject): ApiObject {
+  const { uid: _uid, resourceVersion: _version, annotations, ...metadata } = body.metadata;
+  const key = [DIGEST, FRAGMENT_DIGEST].find((each) => annotations?.[each] !== undefined);
+  if (key === undefined) return body;
+  const digest = digestOf({
+    ...body,
+    metadata: { ...metadata, name: body.metadata.name, annotations: { ...annotations, [key]: "" } },
+  });
+  return { ...body, metadata: { ...body.metadata, annotations: { ...annotations, [key]: digest } } };
+}
+
+/** The deployment controller moves this annotation together with the status. */
+const REVISION = "deployment.kubernetes.io/revision";
+
+/** Equal for two states of an object between which only the status moved. */
+export function fingerprint(object: ApiObject): string {
+  const { annotations, managedFields } = object.metadata;
+  const entries = managedFields?.filter(({ subresource }) => subresource !== "status");
+  const metadata = {
+    ...object.metadata,
+    resourceVersion: undefined,
+    annotations: { ...annotations, [REVISION]: undefined },
+    managedFields: entries,
+  };
+  // A generation stands for the spec, which is most of the object.
+  return hash(object.metadata.generation === undefined ? { ...object, status: undefined, metadata } : metadata);
+}

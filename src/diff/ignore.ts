@@ -1,0 +1,117 @@
+// The `kubeplan/ignore` annotation: paths that are set when the object is created, and left to others afterwards.
+import { withValues } from "../model/draft.js";
+import { IGNORE } from "../model/format.js";
+import {
+  isEmpty,
+  isList,
+  isObject,
+  own,
+  parseJson,
+  valueAt,
+  type Json,
+  type JsonObject,
+  type Path,
+} from "../model/json.js";
+import { childSchema, itemSchema, type Schema } from "../model/kinds/schema.js";
+import type { ApiObject } from "../model/object.js";
+import { ItemFields, mergedAs } from "./list-items.js";
+
+/** A field name, or the items of a list: those whose field has a value, or all of them. */
+type Segment = string | { readonly field: string; readonly value: string } | { readonly field?: undefined };
+export type Pattern = readonly Segment[];
+
+const SEGMENT = /\.?([\w$-]+)|\[("(?:[^"\\]|\\.)*")\]|\[([\w-]+)=([^\]]*)\]|\[\*\]|(\s*[,\n]\s*)/y;
+const NONE: readonly Pattern[] = [];
+
+/** Parses `spec.replicas, spec.containers[name=app].image, webhooks[*].clientConfig.caBundle, data["a.b"]`. */
+export function parsePatterns(source: string): readonly Pattern[] | undefined {
+  const text = source.trim();
+  const patterns: Segment[][] = [[]];
+  for (SEGMENT.lastIndex = 0; SEGMENT.lastIndex < text.length;) {
+    const match = SEGMENT.exec(text);
+    if (match === null) return undefined;
+    const [, name, quoted, field, value = "", separator] = match;
+    const key = quoted === undefined ? name : parseJson(quoted);
+    if (separator !== undefined) patterns.push([]);
+    else patterns.at(-1)?.push(typeof key === "string" ? key : field === undefined ? {} : { field, value });
+  }
+  const given = patterns.filter((pattern) => pattern.length > 0);
+  return given.every(isIgnorable) ? given : undefined;
+}
+
+/** A path ends in a field, and leaves alone what identifies the object and what kubeplan stores on it. */
+function isIgnorable(pattern: Pattern): boolean {
+  const [first, second, third] = pattern;
+  if (typeof pattern.at(-1) !== "string" || first === "apiVersion" || first === "kind") return false;
+  if (first !== "metadata") return true;
+  return (
+    (second === "labels" || second === "annotations") &&
+    typeof third === "string" &&
+    !/^(kubeplan|applyset\.kubernetes\.io)\//.test(third)
+  );
+}
+
+export function ignoredPaths(body: ApiObject): readonly Pattern[] {
+  const text = body.metadata.annotations?.[IGNORE];
+  return text === undefined ? NONE : (parsePatterns(text) ?? NONE);
+}
+
+export function withoutIgnored(body: ApiObject, patterns: readonly Pattern[]): ApiObject {
+  return patterns.length === 0 ? body : withLiveIgnored(body, patterns, undefined, undefined, { type: "any" });
+}
+
+/**
+ * The body for an object that exists. An ignored value that we still own is sent as it is now, because leaving it out
+ * would delete it. One that somebody else has taken is left out.
+ */
+export function withLiveIgnored(
+  body: ApiObject,
+  patterns: readonly Pattern[],
+  live: ApiObject | undefined,
+  ours: JsonObject | undefined,
+  schema: Schema,
+): ApiObject {
+  const values: [Path, Json | undefined][] = [];
+  const visit = (
+    rest: Pattern,
+    path: Path,
+    current: Json | undefined,
+    fields: JsonObject | undefined,
+    at: Schema,
+  ): void => {
+    const [segment, ...deeper] = rest;
+    const wanted = valueAt(body, path);
+    // Below a leaf of the field set, everything is ours.
+    const within = (found: Json | undefined): JsonObject | undefined =>
+      isObject(found) ? found : fields !== undefined && isEmpty(fields) ? fields : undefined;
+    if (segment === undefined) {
+      if (wanted !== undefined) values.push([path, fields === undefined ? undefined : current]);
+    } else if (typeof segment === "string") {
+      const child = isObject(current) ? own(current, segment) : undefined;
+      visit(deeper, [...path, segment], child, within(fields?.[`f:${segment}`]), childSchema(at, segment));
+    } else if (isList(wanted)) {
+      const list = mergedAs(at, fields, wanted);
+      const items = isList(current) ? current : [];
+      wanted.forEach((item, index) => {
+        if (segment.field !== undefined && !hasValue(item, segment.field, segment.value)) return;
+        const keys = list?.keys ?? (segment.field === undefined ? [] : [segment.field]);
+        const twin =
+          keys.length === 0 ? items[index] : items.find((each) => keys.every((key) => agree(item, each, key)));
+        // An item that is new to the live object is created whole.
+        if (twin === undefined && live !== undefined) return;
+        visit(deeper, [...path, index], twin, within(list && new ItemFields(list, fields).of(item)), itemSchema(at));
+      });
+    }
+  };
+  for (const pattern of patterns) visit(pattern, [], live, ours, schema);
+  return values.length === 0 ? body : withValues(body, values);
+}
+
+function hasValue(item: Json, field: string, text: string): boolean {
+  const value = valueAt(item, [field]);
+  return (typeof value === "string" || typeof value === "number") && String(value) === text;
+}
+
+function agree(wanted: Json, live: Json, key: string): boolean {
+  return valueAt(wanted, [key]) === undefined || valueAt(wanted, [key]) === valueAt(live, [key]);
+}

@@ -1,0 +1,81 @@
+// Finds an item of a merged list again: in another list, or in a field set.
+import { canonical, equal, isObject, own, parseJson, type Json, type JsonObject } from "../model/json.js";
+import {
+  ANY,
+  isMergedList,
+  itemKey,
+  itemSchema,
+  keyField,
+  type ListSchema,
+  type Schema,
+} from "../model/kinds/schema.js";
+
+export function sameItem(list: ListSchema, left: Json | undefined, right: Json | undefined): boolean {
+  if (list.merge !== "keyed" || !isObject(left) || !isObject(right)) return equal(left, right);
+  for (const key of list.keys) if (keyField(list, left, key) !== keyField(list, right, key)) return false;
+  return true;
+}
+
+/** `[name=web]`, for messages. */
+export function itemLabel(list: ListSchema, item: Json): string {
+  if (list.merge !== "keyed" || !isObject(item)) return `[${canonical(item)}]`;
+  const spell = (value: Json | undefined): string => (typeof value === "string" ? value : canonical(value ?? null));
+  return `[${list.keys.map((key) => `${key}=${spell(keyField(list, item, key))}`).join(",")}]`;
+}
+
+/** How the server merges this list. Where the schema does not say so, the way that the list is owned does. */
+export function mergedAs(
+  schema: Schema,
+  fields: JsonObject | undefined,
+  items: readonly Json[],
+): ListSchema | undefined {
+  if (isMergedList(schema)) return schema;
+  for (const member in fields) {
+    if (member.startsWith("v:")) return { type: "list", merge: "set", keys: [], items: ANY };
+    const key = member.startsWith("k:") ? parseJson(member.slice(2)) : undefined;
+    if (!isObject(key)) continue;
+    // A key that some item lacks has a default that we do not know, so it cannot help to find that item.
+    const keys = Object.keys(key).filter((name) =>
+      items.every((item) => isObject(item) && own(item, name) !== undefined),
+    );
+    return { type: "list", merge: "keyed", keys, items: itemSchema(schema) };
+  }
+  return undefined;
+}
+
+const NEEDS_NO_ESCAPE = /^[\w ./:@-]*$/;
+
+/** The spelling that the server most likely gave an item's member. Cheaper than `itemKey` for the usual `name`. */
+function likelyMember(list: ListSchema, item: Json): string {
+  const key = list.keys[0];
+  const value = list.keys.length === 1 && key !== undefined && isObject(item) ? item[key] : undefined;
+  return typeof value === "string" && NEEDS_NO_ESCAPE.test(value) ? `k:{"${key}":"${value}"}` : itemKey(list, item);
+}
+
+/** Looks up the items of one list in the field set of that list. */
+export class ItemFields {
+  readonly #list: ListSchema;
+  readonly #fields: JsonObject | undefined;
+  #respelled: Map<string, Json | undefined> | undefined;
+
+  constructor(list: ListSchema, fields: JsonObject | undefined) {
+    this.#list = list;
+    this.#fields = fields;
+  }
+
+  of(item: Json): JsonObject | undefined {
+    const found = this.#fields?.[likelyMember(this.#list, item)] ?? this.#byValue().get(itemKey(this.#list, item));
+    return isObject(found) ? found : undefined;
+  }
+
+  /** Go escapes JSON in its own way, so members that miss are compared by what they say. */
+  #byValue(): Map<string, Json | undefined> {
+    this.#respelled ??= new Map(
+      Object.entries(this.#fields ?? {}).map(([member, fields]) => [
+        itemKey(this.#list, parseJson(member.slice(2)) ?? null),
+        fields,
+      ]),
+    );
+    return this.#respelled;
+  }
+}

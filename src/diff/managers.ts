@@ -1,0 +1,161 @@
+// Reads and rewrites `managedFields`. A rewrite changes who owns a field, never its value.
+import {
+  BY_PRODUCTS,
+  FINALIZER,
+  GROUP_KINDS,
+  LEDGER_PREFIX,
+  MANAGER,
+  NAMESPACES,
+  SET_ID,
+  TARGETS,
+  TOOLING,
+} from "../model/format.js";
+import { compareText, equal, isEmpty, isObject, objectAt, type JsonObject } from "../model/json.js";
+import type { ApiObject, ManagedFieldsEntry } from "../model/object.js";
+import { difference, intersection, union, type FieldSet } from "./field-set.js";
+
+type Entries = readonly ManagedFieldsEntry[];
+export type Subresource = "status" | undefined;
+
+export function entriesOf(object: ApiObject): Entries {
+  return object.metadata.managedFields ?? [];
+}
+
+export function fieldsOfEntry(entry: ManagedFieldsEntry | undefined): FieldSet {
+  return isObject(entry?.fieldsV1) ? entry.fieldsV1 : {};
+}
+
+export function isOn(entry: ManagedFieldsEntry, subresource: Subresource): boolean {
+  return (entry.subresource || undefined) === subresource;
+}
+
+export function applyEntry(entries: Entries, manager: string, subresource?: "status"): ManagedFieldsEntry | undefined {
+  return entries.find((entry) => entry.manager === manager && entry.operation === "Apply" && isOn(entry, subresource));
+}
+
+export function ownsMetadata(
+  entry: ManagedFieldsEntry | undefined,
+  map: "labels" | "annotations",
+  key: string,
+): boolean {
+  return objectAt(entry?.fieldsV1, "f:metadata", `f:${map}`, `f:${key}`) !== undefined;
+}
+
+/** The other managers that own some of `fields`. */
+export function rivalsFor(entries: Entries, manager: string, fields: FieldSet): string[] {
+  const rivals = entries.filter(
+    (entry) => entry.manager !== manager && !isEmpty(intersection(fieldsOfEntry(entry), fields)),
+  );
+  return [...new Set(rivals.map((entry) => entry.manager ?? "an unnamed manager"))].toSorted();
+}
+
+/** A change of ownership within one subresource. */
+export interface Handover {
+  readonly manager: string;
+  readonly apiVersion: string;
+  readonly subresource: Subresource;
+  /** Entries whose fields all become ours. */
+  readonly retired: (entry: ManagedFieldsEntry) => boolean;
+  /** Entries that lose only `wanted`. */
+  readonly yielding: (entry: ManagedFieldsEntry) => boolean;
+  readonly wanted: () => FieldSet;
+  /** Fields to take from everybody, so that our next apply removes them. */
+  readonly claim?: FieldSet;
+  /** Fields to let go of, so that our next apply leaves them as they are. */
+  readonly disown?: FieldSet;
+}
+
+/** Returns `entries` itself when there is nothing to hand over. */
+export function handOver(entries: Entries, handover: Handover): Entries {
+  const { manager, subresource, claim = {}, disown = {} } = handover;
+  const ours = applyEntry(entries, manager, subresource);
+  const others = entries.filter((entry) => entry !== ours && isOn(entry, subresource));
+  const retiring = others.filter((entry) => handover.retired(entry) && !isOnlyOurRecords(entry, manager));
+  // Paths can differ between versions, and an entry has only one. The server converts it at our next apply.
+  const apiVersion = retiring[0]?.apiVersion ?? ours?.apiVersion ?? handover.apiVersion;
+  const retired = retiring.filter((entry) => entry.apiVersion === retiring[0]?.apiVersion);
+
+  let gained = claim;
+  let records: FieldSet = {};
+  const next = entries.flatMap((entry): ManagedFieldsEntry[] => {
+    if (entry === ours) return [];
+    if (!others.includes(entry)) return [entry];
+    const fields = fieldsOfEntry(entry);
+    if (retired.includes(entry)) {
+      records = union(records, recordsIn(fields));
+      gained = union(gained, difference(fields, recordsIn(fields)));
+      return [];
+    }
+    const yielded =
+      entry.manager !== manager && handover.yielding(entry) ? intersection(fields, handover.wanted()) : {};
+    gained = union(gained, yielded);
+    const kept = difference(fields, union(yielded, claim));
+    return isEmpty(yielded) && isEmpty(intersection(fields, claim))
+      ? [entry]
+      : isEmpty(kept)
+        ? []
+        : [{ ...entry, fieldsV1: kept }];
+  });
+  if (retired.length === 0 && isEmpty(gained) && isEmpty(intersection(fieldsOfEntry(ours), disown))) return entries;
+
+  const time = [ours, ...retired]
+    .map((entry) => entry?.time ?? "")
+    .toSorted(compareText)
+    .at(-1);
+  const entry = (operation: string, fieldsV1: FieldSet): Entries =>
+    isEmpty(fieldsV1)
+      ? []
+      : [
+          {
+            manager,
+            operation,
+            apiVersion,
+            ...(time && { time }),
+            fieldsType: "FieldsV1",
+            fieldsV1,
+            ...(subresource && { subresource }),
+          },
+        ];
+  const update = isEmpty(records)
+    ? undefined
+    : next.find((each) => each.manager === manager && each.operation === "Update" && isOn(each, subresource));
+  const result = [
+    ...entry("Apply", difference(union(fieldsOfEntry(ours), gained), disown)),
+    ...entry("Update", union(fieldsOfEntry(update), records)),
+    ...next.filter((each) => each !== update),
+  ];
+  // The server ignores an empty list.
+  return result.length === 0 || equal(result, entries) ? entries : result;
+}
+
+const RECORD_ANNOTATIONS = new Set(
+  [TOOLING, GROUP_KINDS, NAMESPACES, MANAGER, BY_PRODUCTS, TARGETS].map((key) => `f:${key}`),
+);
+
+/** The inventory, the finalizer and ledgers go by merge patch. In an apply entry, our next apply would erase them. */
+function recordsIn(fields: FieldSet): FieldSet {
+  const pick = (name: string, wanted: (member: string) => boolean): [string, JsonObject][] => {
+    const found = Object.keys(objectAt(fields, "f:metadata", name) ?? {}).filter(wanted);
+    return found.length === 0 ? [] : [[name, Object.fromEntries(found.map((member) => [member, {}]))]];
+  };
+  const metadata = Object.fromEntries([
+    ...pick("f:annotations", (member) => RECORD_ANNOTATIONS.has(member) || member.startsWith(`f:${LEDGER_PREFIX}`)),
+    ...pick("f:labels", (member) => member === `f:${SET_ID}`),
+    ...pick("f:finalizers", (member) => member === `v:"${FINALIZER}"`),
+  ]);
+  return isEmpty(metadata) ? {} : { "f:metadata": metadata };
+}
+
+const CONTAINERS: FieldSet = { "f:metadata": { "f:annotations": {}, "f:labels": {}, "f:finalizers": {} } };
+
+/** Our own merge patches leave such an entry, so retiring our own name must not fold it again and again. */
+function isOnlyOurRecords(entry: ManagedFieldsEntry, manager: string): boolean {
+  const fields = fieldsOfEntry(entry);
+  return entry.manager === manager && isEmpty(difference(fields, union(recordsIn(fields), CONTAINERS)));
+}
+
+export function withEntries(object: ApiObject, entries: Entries): ApiObject {
+  return entries === object.metadata.managedFields
+    ? object
+    : { ...object, metadata: { ...object.metadata, managedFields: entries } };
+}

@@ -1,0 +1,77 @@
+// Brings a manifest into the one form that is digested, compared and sent.
+import { utf8ToBytes } from "@noble/hashes/utils.js";
+import { ACCOUNT_UID, DIGEST, FRAGMENT_DIGEST, LAST_APPLIED, OWNER, toBase64 } from "../model/format.js";
+import { isEmpty, isObject, objectAt, put, type Json, type JsonObject, type MutableJsonObject } from "../model/json.js";
+import type { Kind } from "../model/kinds/kind.js";
+import { childSchema } from "../model/kinds/schema.js";
+import { isSecret, type ApiObject, type Metadata } from "../model/object.js";
+import { Cleaner, type Flaw } from "./clean.js";
+
+export interface Normalised<T> {
+  readonly value: T;
+  /** Why the server would refuse it. */
+  readonly flaw: Flaw | undefined;
+}
+
+const SERVER_SET = new Set([
+  "uid",
+  "resourceVersion",
+  "generation",
+  "creationTimestamp",
+  "deletionTimestamp",
+  "deletionGracePeriodSeconds",
+  "managedFields",
+  "selfLink",
+]);
+
+/** Annotations that come along with an exported object. An outdated account uid would get a token Secret deleted. */
+const NEVER_DECLARED = [LAST_APPLIED, DIGEST, FRAGMENT_DIGEST, OWNER, ACCOUNT_UID];
+
+/** Throws `BadValue` for what JSON cannot carry. `namespace` is where the object will live, or empty. */
+export function normalise(manifest: ApiObject, kind: Kind, namespace: string): Normalised<ApiObject> {
+  const declared: MutableJsonObject = {};
+  for (const key in manifest) if (!isDiscarded(manifest, key, kind)) put(declared, key, manifest[key]);
+  declared.metadata = declaredMetadata(manifest.metadata, namespace);
+  const cleaner = new Cleaner(kind.custom ? "custom" : "builtin");
+  const value = cleaner.resource(declared, kind.schema) as ApiObject;
+  return { value: isSecret(value) ? withEncodedData(value) : value, flaw: cleaner.flaw };
+}
+
+export function normaliseStatus(status: unknown, kind: Kind): Normalised<JsonObject> {
+  const cleaner = new Cleaner("status");
+  const value = cleaner.value(status, childSchema(kind.schema, "status"));
+  return { value: isObject(value) ? value : {}, flaw: cleaner.flaw };
+}
+
+function isDiscarded(manifest: ApiObject, key: string, kind: Kind): boolean {
+  if (key === "status") return kind.hasStatus || !kind.custom;
+  // The control plane fills an aggregated role's rules, and each forced apply of our own would wipe them.
+  return key === "rules" && !kind.custom && kind.kind === "ClusterRole" && isObject(manifest.aggregationRule);
+}
+
+function declaredMetadata(metadata: Metadata, namespace: string): JsonObject {
+  const declared: MutableJsonObject = {};
+  for (const key in metadata) if (!SERVER_SET.has(key) && key !== "namespace") put(declared, key, metadata[key]);
+  if (namespace !== "") declared.namespace = namespace;
+  const { annotations } = metadata;
+  if (annotations !== undefined && NEVER_DECLARED.some((key) => key in annotations)) {
+    declared.annotations = Object.fromEntries(
+      Object.entries(annotations).filter(([key]) => !NEVER_DECLARED.includes(key)),
+    );
+  }
+  return declared;
+}
+
+/** Owning `stringData.X` is not owning `data.X`: drift would go unseen, and a dropped key would stay. */
+function withEncodedData(secret: ApiObject): ApiObject {
+  const plain = objectAt(secret, "stringData");
+  if (plain === undefined) return secret;
+  const data: MutableJsonObject = { ...objectAt(secret, "data") };
+  for (const key in plain) put(data, key, encode(plain[key]));
+  const { stringData: _, ...rest } = secret;
+  return isEmpty(data) ? rest : { ...rest, data };
+}
+
+function encode(value: Json | undefined): Json | undefined {
+  return typeof value === "string" ? toBase64(utf8ToBytes(value)) : value;
+}
