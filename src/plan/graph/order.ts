@@ -1,0 +1,121 @@
+// Turns tasks into steps with their `after`.
+import { identityOfRef, keyOf } from "../../model/ref.js";
+import type { Binding, Step, WriteStep } from "../../model/step.js";
+import { byId } from "./draft.js";
+import { sortByNeeds } from "./sort.js";
+import type { Move, Task } from "./task.js";
+
+/** `opening` comes first and `closing` last, each as a chain. Between them, tasks wait only for what they need. */
+export function orderSteps(
+  opening: readonly Move[],
+  tasks: readonly Task[],
+  closing: readonly (readonly Move[])[],
+): Step[] {
+  const steps = new StepList();
+  const start = steps.chain(opening, []);
+  const ends = new Map<Task, readonly string[]>();
+  const needed = new Set<Task>();
+  const sorted = sortTasks(tasks);
+  for (const task of sorted) {
+    // A need that has no place yet is one that gave way.
+    const needs = task.needs.map((need) => need.task).filter((need) => ends.has(need));
+    for (const need of needs) needed.add(need);
+    const after = needs.length === 0 ? start : [...new Set(needs.flatMap((need) => ends.get(need) ?? []))].toSorted();
+    ends.set(task, steps.chain(task.moves, after));
+  }
+  let frontier =
+    sorted.length === 0 ? start : sorted.filter((task) => !needed.has(task)).flatMap((task) => ends.get(task) ?? []);
+  for (const stage of closing) {
+    const after = frontier;
+    if (stage.length > 0) frontier = stage.flatMap((move) => steps.chain([move], after));
+  }
+  return steps.all;
+}
+
+function sortTasks(all: readonly Task[]): Task[] {
+  const going = all.filter((task) => task.goesAhead && task.moves.length > 0);
+  const included = new Set(going);
+  const needsOf = (task: Task): Task[] =>
+    task.needs
+      .map((need) => need.task)
+      .filter((need) => included.has(need))
+      .toSorted(byId);
+  // A wait is only worth making for a step that goes ahead.
+  const roots = going
+    .filter((task) => !isWait(task))
+    .toSorted((left, right) => rank(left) - rank(right) || byId(left, right));
+  let cyclic = false;
+  const sorted = sortByNeeds(roots, needsOf, () => (cyclic = true));
+  return cyclic ? sortGivingWay(sorted, needsOf) : sorted;
+}
+
+function isWait({ moves }: Task): boolean {
+  return moves.every(({ action }) => action === "wait");
+}
+
+/** Where nothing says otherwise, what is wanted comes before what goes. */
+function rank({ moves, creates }: Task): number {
+  return moves[0]?.action === "delete" && !creates ? 1 : 0;
+}
+
+/** Places whatever is ready. When nothing is, a task that waits only on soft edges goes first. */
+function sortGivingWay(tasks: readonly Task[], needsOf: (task: Task) => Task[]): Task[] {
+  const nodes = new Map(
+    tasks.map((task) => [task, { task, all: 0, hard: 0, dependents: [] as { task: Task; hard: boolean }[] }]),
+  );
+  for (const node of nodes.values()) {
+    for (const need of new Set(needsOf(node.task))) {
+      const hard = node.task.needs.some(({ task, strength }) => task === need && strength === "hard");
+      node.all++;
+      node.hard += Number(hard);
+      nodes.get(need)?.dependents.push({ task: node.task, hard });
+    }
+  }
+  const ready = tasks.filter((task) => nodes.get(task)?.all === 0);
+  const willing = new Set(tasks.filter((task) => nodes.get(task)?.hard === 0));
+  const placed = new Set<Task>();
+  for (let next = 0; placed.size < tasks.length;) {
+    const task = (
+      next < ready.length ? ready[next++] : (willing.values().next().value ?? tasks.find((each) => !placed.has(each)))
+    ) as Task;
+    willing.delete(task);
+    if (placed.has(task)) continue;
+    placed.add(task);
+    for (const dependent of nodes.get(task)?.dependents ?? []) {
+      const node = nodes.get(dependent.task);
+      if (node === undefined || placed.has(node.task)) continue;
+      if (dependent.hard && --node.hard === 0) willing.add(node.task);
+      if (--node.all === 0) ready.push(node.task);
+    }
+  }
+  return [...placed];
+}
+
+class StepList {
+  readonly all: Step[] = [];
+  readonly #lastWrite = new Map<string, string>();
+
+  /** Returns what the next link of the chain has to wait for. */
+  chain(moves: readonly Move[], after: readonly string[]): readonly string[] {
+    return moves.reduce((previous, move) => {
+      this.all.push(this.#guarded({ ...move, after: previous }));
+      return [move.id];
+    }, after);
+  }
+
+  /** A second write to one object follows the first, and is guarded by the version that the first one left. */
+  #guarded(step: Step): Step {
+    if (!("body" in step)) return step;
+    const key = keyOf(identityOfRef(step.target));
+    const previous = this.#lastWrite.get(key);
+    this.#lastWrite.set(key, step.id);
+    if (previous === undefined || step.action === "create") return step;
+    const after = step.after.includes(previous) ? step.after : [...step.after, previous];
+    return { ...step, after, bindings: [...(step.bindings ?? []), ...guardBindings(step, previous)] };
+  }
+}
+
+function guardBindings({ action }: WriteStep, step: string): Binding[] {
+  const holder = action === "delete" ? "preconditions" : "metadata";
+  return (["uid", "resourceVersion"] as const).map((field) => ({ path: [holder, field], parts: [{ step, field }] }));
+}

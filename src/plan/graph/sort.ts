@@ -1,0 +1,32 @@
+/**
+ * Orders nodes so that each follows those that it needs, starting from the order given. It keeps its own stack, because
+ * chains can be far deeper than the call stack. An edge that would close a cycle is passed to `onCycle` and ignored.
+ */
+export function sortByNeeds<T>(
+  nodes: readonly T[],
+  needsOf: (node: T) => readonly T[],
+  onCycle: (cycle: () => readonly T[]) => void,
+): T[] {
+  const sorted: T[] = [];
+  const done = new Map<T, boolean>();
+  const stack: { node: T; needs: readonly T[]; next: number }[] = [];
+  const enter = (node: T): void => {
+    done.set(node, false);
+    stack.push({ node, needs: needsOf(node), next: 0 });
+  };
+  for (const root of nodes) {
+    if (!done.has(root)) enter(root);
+    for (let top = stack.at(-1); top !== undefined; top = stack.at(-1)) {
+      const need = top.needs[top.next++];
+      if (need === undefined) {
+        done.set(top.node, true);
+        sorted.push(top.node);
+        stack.pop();
+      } else if (!done.has(need)) enter(need);
+      else if (done.get(need) === false) {
+        onCycle(() => stack.slice(stack.findLastIndex(({ node }) => node === need)).map(({ node }) => node));
+      }
+    }
+  }
+  return sorted;
+}

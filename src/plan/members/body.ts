@@ -1,0 +1,151 @@
+// From a member's manifest to the body of its apply.
+import { digestOf } from "../../diff/digest.js";
+import { ownsMetadata } from "../../diff/managers.js";
+import { withValues } from "../../model/draft.js";
+import { DIGEST, FRAGMENT_DIGEST, OWNER, PART_OF, setOf } from "../../model/format.js";
+import { objectAt, type Path } from "../../model/json.js";
+import type { ApiObject, ManagedFieldsEntry, OwnerReference } from "../../model/object.js";
+import { describe, keyOf, sameIdentity, type Identity } from "../../model/ref.js";
+import type { Binding } from "../../model/step.js";
+import type { Context } from "../context.js";
+import type { Draft } from "../graph/draft.js";
+import { ownerOf } from "../links/declared.js";
+import { placeholder } from "../moves.js";
+import { isKept } from "./keep.js";
+import type { Member, Wanted } from "./member.js";
+
+/** A value to set in a body. It is bound if some part of it comes from a reply. */
+export interface Filling {
+  readonly path: Path;
+  readonly parts: Binding["parts"];
+}
+
+export interface Rendered {
+  readonly body: ApiObject;
+  readonly bindings: readonly Binding[];
+  /** Whether it would outlive the owner, although it should not, if garbage collection were left alone with it. */
+  readonly needsTeardown: boolean;
+}
+
+export interface Surroundings {
+  readonly context: Context;
+  readonly wanted: Wanted;
+  readonly draft: Draft;
+}
+
+const NONE: readonly never[] = [];
+
+export function render(
+  member: Member,
+  live: ApiObject | undefined,
+  stamps: readonly Filling[],
+  around: Surroundings,
+): Rendered {
+  const { context, wanted } = around;
+  const { manifest } = member;
+  const isFragment = member === wanted.fragment;
+  const kept = isFragment || isKept(member, manifest, live, context);
+  const { references, fillings, direct, collected } = ownership(member, kept, live, around);
+
+  const digestKey = isFragment ? FRAGMENT_DIGEST : DIGEST;
+  const annotations: Record<string, string> = { ...manifest.metadata.annotations };
+  annotations[digestKey] = "";
+  if (!direct && !isFragment) annotations[OWNER] = context.owner.key;
+  const metadata: Record<string, unknown> = { ...manifest.metadata, annotations };
+  if (!isFragment) metadata.labels = Object.assign({}, manifest.metadata.labels, { [PART_OF]: context.owner.setId });
+  if (references.length > 0) metadata.ownerReferences = references;
+
+  const plain = { ...manifest, metadata } as ApiObject;
+  const needsTeardown = !kept && !collected;
+  if (fillings.length + stamps.length === 0) {
+    annotations[digestKey] = digestOf(plain);
+    return { body: plain, bindings: NONE, needsTeardown };
+  }
+  const all = [...fillings, ...stamps];
+  const filled = withValues(
+    plain,
+    all.map(({ path, parts }) => [path, spell(parts)]),
+  );
+  const body = withValues(filled, [[["metadata", "annotations", digestKey], digestOf(filled)]]);
+  return { body, bindings: all.filter(({ parts }) => parts.some((part) => typeof part !== "string")), needsTeardown };
+}
+
+function spell(parts: Binding["parts"]): string {
+  return parts
+    .map((part) => (typeof part === "string" ? part : placeholder(`${part.field} from ${part.step}`)))
+    .join("");
+}
+
+interface Ownership {
+  readonly references: readonly OwnerReference[];
+  readonly fillings: readonly Filling[];
+  /** Whether one of the references names the owner. */
+  readonly direct: boolean;
+  readonly collected: boolean;
+}
+
+/** A reference to a sibling replaces ours. Every uid is the current one, whatever the manifest says. */
+function ownership(member: Member, kept: boolean, live: ApiObject | undefined, around: Surroundings): Ownership {
+  const { context, wanted } = around;
+  const { owner } = context;
+  const declared = member.manifest.metadata.ownerReferences ?? NONE;
+  const legal = !kept && (owner.identity.namespace === "" || owner.identity.namespace === member.namespace);
+  if (declared.length === 0 && owner.exists) {
+    return {
+      references: legal ? [ourReference(declared, live, context)] : NONE,
+      fillings: NONE,
+      direct: legal,
+      collected: legal,
+    };
+  }
+
+  const named = declared.map((reference) => ownerOf(reference, member.namespace, context));
+  const namesOwner = named.some((identity) => sameIdentity(identity, owner.identity));
+  const siblings = named.flatMap((identity) =>
+    sameIdentity(identity, owner.identity) ? [] : (wanted.byIdentity.get(identity) ?? []),
+  );
+  const addsOurs = legal && !namesOwner && siblings.length === 0;
+  const references = addsOurs ? [...declared, ourReference(declared, live, context)] : declared;
+  const fillings = [...named, ...(addsOurs ? [owner.identity] : [])].map((identity, index) => ({
+    path: ["metadata", "ownerReferences", index, "uid"],
+    parts: [currentUid(identity, around) ?? (references[index]?.uid || placeholder(`uid of ${describe(identity)}`))],
+  }));
+  const direct = addsOurs || namesOwner;
+  const goes = (sibling: Member): boolean =>
+    !isKept(sibling, sibling.manifest, context.view.knowledge.store.get(sibling), context);
+  const collected = direct || (siblings.length > 0 && siblings.length === named.length && siblings.every(goes));
+  return { references, fillings, direct, collected };
+}
+
+/** An object can have only one controller, so ours steps back when another is declared or has adopted it. */
+function ourReference(
+  declared: readonly OwnerReference[],
+  live: ApiObject | undefined,
+  { owner }: Context,
+): OwnerReference {
+  const { apiVersion, kind, name } = owner.target;
+  const uid = owner.object.metadata.uid ?? "";
+  const isRival = (other: OwnerReference): boolean => other.controller === true && other.uid !== uid;
+  const controller =
+    !declared.some(isRival) &&
+    !live?.metadata.ownerReferences?.some((other) => isRival(other) && !isOurs(other, live, owner.setId));
+  return { apiVersion, kind, name, uid, controller, blockOwnerDeletion: true };
+}
+
+/** Whether an apply of ours wrote the reference, so that the next one takes it away. */
+function isOurs({ uid }: OwnerReference, live: ApiObject, setId: string): boolean {
+  const applied = live.metadata.managedFields?.filter(
+    (entry) => entry.operation === "Apply" && ownsMetadata(entry, "labels", PART_OF),
+  );
+  const owns = (entry: ManagedFieldsEntry): boolean =>
+    objectAt(entry.fieldsV1, "f:metadata", "f:ownerReferences", `k:{"uid":"${uid}"}`) !== undefined;
+  return setOf(live) === setId && applied?.some(owns) === true;
+}
+
+function currentUid(identity: Identity, { context, draft }: Surroundings): Binding["parts"][number] | undefined {
+  const { owner, view } = context;
+  if (sameIdentity(identity, owner.identity))
+    return owner.exists ? owner.object.metadata.uid : { step: `create:${owner.key}`, field: "uid" };
+  if (draft.writes.get(identity)?.creates) return { step: `create:${keyOf(identity)}`, field: "uid" };
+  return view.knowledge.store.get(identity)?.metadata.uid;
+}

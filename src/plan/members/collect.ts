@@ -1,0 +1,129 @@
+// From the caller's manifests to one normalised member for each identity.
+import { mergeFragments, type Clash } from "../../diff/merge-fragments.js";
+import { normalise } from "../../diff/normalise.js";
+import { IdentityMap } from "../../model/identity-map.js";
+import { labelOf, type InputError } from "../../model/input-error.js";
+import { isObject, type JsonObject } from "../../model/json.js";
+import { observedKind } from "../../model/kinds/custom.js";
+import type { Kind } from "../../model/kinds/kind.js";
+import type { ApiObject } from "../../model/object.js";
+import type { Problem } from "../../model/problem.js";
+import { badValueError, formatPlace, type Place } from "../../model/read-objects.js";
+import { describe, identityOf, refOf, sameIdentity } from "../../model/ref.js";
+import { choiceFaults } from "../choices.js";
+import type { Context } from "../context.js";
+import { withoutRecords } from "../owner/records.js";
+import { unknownProblem } from "../problems.js";
+import type { Member, Wanted } from "./member.js";
+
+export interface Manifest {
+  readonly object: ApiObject;
+  readonly place: Place;
+}
+
+export function collectWanted(manifests: readonly Manifest[], context: Context): Wanted {
+  const byIdentity = new IdentityMap<Member>();
+  const firsts: Member[] = [];
+  const repeated = new Map<Member, Member[]>();
+  const statusFragments: { value: JsonObject; place: Place }[] = [];
+  for (const manifest of manifests) {
+    const member = toMember(manifest, context);
+    if (member === undefined) continue;
+    const { status } = manifest.object;
+    if (isObject(status) && member.type.hasStatus && sameIdentity(member, context.owner.identity)) {
+      statusFragments.push({ value: status, place: manifest.place });
+    }
+    const first = byIdentity.get(member);
+    if (first === undefined) {
+      byIdentity.set(member, member);
+      firsts.push(member);
+    } else if (repeated.has(first)) repeated.get(first)?.push(member);
+    else repeated.set(first, [first, member]);
+  }
+  for (const [first, parts] of repeated) byIdentity.set(first, merged(first, parts, context.errors));
+  const all = repeated.size === 0 ? firsts : firsts.map((first) => byIdentity.get(first) ?? first);
+  return { all, byIdentity, fragment: byIdentity.get(context.owner.identity), statusFragments };
+}
+
+function toMember({ object, place }: Manifest, context: Context): Member | undefined {
+  const { errors, owner } = context;
+  const { type, unplaceable } = typeOf(object, context);
+  const namespace = type.namespaced ? object.metadata.namespace || context.namespace : "";
+  const fail = (fault: Pick<InputError, "field" | "cause" | "remedy">): void => {
+    errors.push({ code: "invalid", at: [formatPlace(place)], object: labelOf(object), ...fault });
+  };
+  if (type.namespaced && namespace === "") {
+    fail({
+      field: "metadata.namespace",
+      cause: "it is missing, and the owner has none to lend",
+      remedy: "Set it, or set `namespace` beside `objects`.",
+    });
+    return undefined;
+  }
+  const { group, kind } = type;
+  const { name } = object.metadata;
+  const isOwner = sameIdentity({ group, kind, namespace, name }, owner.identity);
+  try {
+    const { value: manifest, flaw } = normalise(isOwner ? asFragment(object) : object, type, namespace);
+    if (manifest.metadata.annotations !== undefined) choiceFaults(manifest).forEach(fail);
+    return { group, kind, namespace, name, type, manifest, place, flaw, unplaceable };
+  } catch (error) {
+    errors.push(badValueError(error, place, object));
+    return undefined;
+  }
+}
+
+/** A fragment copied from the live owner must not apply the inventory. */
+function asFragment(object: ApiObject): ApiObject {
+  const { metadata } = withoutRecords(object) as ApiObject;
+  return { ...object, metadata: { ...object.metadata, ...metadata } };
+}
+
+function typeOf(object: ApiObject, { view, owner, namespace }: Context): { type: Kind; unplaceable?: Problem } {
+  const { apiVersion, kind } = object;
+  const defined = view.catalog.defined(apiVersion, kind);
+  if (defined !== undefined) return { type: defined };
+  if (kind === owner.kind.kind && apiVersion === owner.kind.apiVersion) return { type: owner.kind };
+  const found = view.kind(identityOf(object), apiVersion);
+  if (found.state === "present") return { type: found.kind };
+
+  // Another version of the kind still tells its scope, and so which live object this manifest protects from pruning.
+  const others = view.catalog.versions(identityOf(object));
+  const namespaced =
+    (others[0] ?? view.catalog.observed(identityOf(object)))?.namespaced ??
+    Boolean(object.metadata.namespace || namespace);
+  const type = { ...observedKind(object), namespaced };
+  const target = refOf({
+    ...object,
+    metadata: { name: object.metadata.name, namespace: namespaced ? object.metadata.namespace || namespace : "" },
+  });
+  if (found.state === "unknown") return { type, unplaceable: unknownProblem(target, found) };
+  const remedy =
+    others.length > 0
+      ? `Use ${others.map((other) => other.apiVersion).join(" or ")}.`
+      : "Check the spelling. For a custom kind, add its CRD to the objects, or install it and let the snapshot see it.";
+  return {
+    type,
+    unplaceable: { code: "unknown-kind", target, cause: `nothing defines ${kind} in ${apiVersion}`, remedy },
+  };
+}
+
+function merged(first: Member, parts: readonly Member[], errors: InputError[]): Member {
+  const clashes: Clash<Place>[] = [];
+  const fragments = parts.map(({ manifest, place }) => ({ value: manifest, place }));
+  const manifest = mergeFragments(fragments, first.type.schema, clashes) as ApiObject;
+  errors.push(...clashes.map((clash) => clashError(clash, describe(first))));
+  return { ...first, manifest, flaw: parts.find(({ flaw }) => flaw !== undefined)?.flaw };
+}
+
+export function clashError({ field, places }: Clash<Place>, object: string): InputError {
+  const at = places.map(formatPlace).toSorted((left, right) => left.length - right.length || (left < right ? -1 : 1));
+  return {
+    code: "conflict",
+    at,
+    object,
+    field,
+    cause: "it is given twice, with different values",
+    remedy: "Keep one of the two values.",
+  };
+}

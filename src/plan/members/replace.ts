@@ -1,0 +1,63 @@
+// Deleting an object in order to create it again.
+import { withValues } from "../../model/draft.js";
+import { ACCOUNT_UID, RECREATE } from "../../model/format.js";
+import type { ApiObject } from "../../model/object.js";
+import type { Problem } from "../../model/problem.js";
+import { choice, holdsData, keepChoice } from "../choices.js";
+import type { Context } from "../context.js";
+import type { Move } from "../graph/task.js";
+import { accountOfToken } from "../links/builtin.js";
+import { addressOf, createMove, deleteMove, waitMove } from "../moves.js";
+import type { Rendered, Surroundings } from "./body.js";
+import type { Member } from "./member.js";
+
+function isPrecious(member: Member): boolean {
+  return holdsData(member) || keepChoice(member.manifest) === true;
+}
+
+export function mayRecreate(member: Member, { policy }: Context): boolean {
+  return choice(member.manifest, RECREATE) ?? (policy.recreate === true && !isPrecious(member));
+}
+
+export function immutableProblem(member: Member, cause: string): Problem {
+  const allow = isPrecious(member)
+    ? 'annotate it kubeplan/recreate: "true", which destroys what it holds'
+    : 'set `policy.recreate` or annotate it kubeplan/recreate: "true"';
+  return {
+    code: "immutable",
+    target: addressOf(member, member.type).target,
+    cause,
+    remedy: `Undo the change, or ${allow}.`,
+  };
+}
+
+export function replaceMoves(member: Member, live: ApiObject, { body, bindings }: Rendered, why: string): Move[] {
+  const address = addressOf(member, member.type);
+  // A dry run cannot wait for bound values, and they do not decide whether the object is valid.
+  const replacement = withValues(body, [
+    [["metadata", "ownerReferences"], undefined],
+    ...bindings.map(({ path }) => [path, undefined] as const),
+  ]);
+  // The new StatefulSet adopts the pods of the old one, and with them their claims.
+  const orphan = member.kind === "StatefulSet" && member.group === "apps";
+  return [
+    deleteMove(address, live, `replace it: ${why}`, { orphan, replacement }),
+    waitMove(address, "gone", "the name is free only once the old object is gone", live.metadata.uid),
+    createMove(address, body, bindings, `replace it: ${why}`),
+  ];
+}
+
+/** A token Secret that was issued for an earlier ServiceAccount of that name is about to be deleted, updated or not. */
+export function isOutlivedToken(member: Member, live: ApiObject, { context, draft }: Surroundings): boolean {
+  const name = accountOfToken(live);
+  if (name === undefined) return false;
+  if (name !== accountOfToken(member.manifest)) return accountOfToken(member.manifest) !== undefined;
+  const account = { group: "", kind: "ServiceAccount", namespace: member.namespace, name };
+  if (draft.writes.get(account)?.creates) return true;
+  const seen = context.view.find(account, "v1");
+  const issuedFor = live.metadata.annotations?.[ACCOUNT_UID];
+  return (
+    seen.state === "absent" ||
+    (seen.state === "present" && issuedFor !== undefined && issuedFor !== seen.object.metadata.uid)
+  );
+}

@@ -1,0 +1,100 @@
+// Conditions as `metav1.Condition` defines them.
+import { timestamp, type Seen } from "../../model/desired.js";
+import {
+  compareText,
+  isList,
+  isObject,
+  listAt,
+  stringAt,
+  type Json,
+  type JsonObject,
+  type MutableJsonObject,
+} from "../../model/json.js";
+import { allowsField, childSchema, itemSchema, type Schema } from "../../model/kinds/schema.js";
+import type { ApiObject } from "../../model/object.js";
+import { stateOf, type Problem } from "../../model/problem.js";
+import { describe } from "../../model/ref.js";
+
+/** Fills in `observedGeneration`, and moves `lastTransitionTime` only when a condition's `status` changes. */
+export function withConditionTimes(
+  status: JsonObject,
+  owner: ApiObject,
+  schema: Schema,
+  now: number | undefined,
+): JsonObject {
+  if (!isList(status.conditions)) return status;
+  const item = itemSchema(childSchema(schema, "conditions"));
+  const previous = listAt(owner, "status", "conditions");
+  const conditions = status.conditions.map((condition): Json => {
+    if (!isObject(condition) || typeof condition.type !== "string" || condition.status === undefined) return condition;
+    const filled: MutableJsonObject = { ...condition };
+    const before = previous.find((each) => isObject(each) && each.type === condition.type);
+    const since = stringAt(before, "lastTransitionTime");
+    const steady = isObject(before) && before.status === condition.status;
+    // A condition that was carried forward and then flipped still has its old time.
+    const given = condition.lastTransitionTime === since && !steady ? undefined : condition.lastTransitionTime;
+    const time =
+      (steady ? since : undefined) ?? given ?? (now === undefined ? condition.lastTransitionTime : timestamp(now));
+    if (time !== undefined && allowsField(item, "lastTransitionTime")) filled.lastTransitionTime = time;
+    const { generation } = owner.metadata;
+    if (generation !== undefined && allowsField(item, "observedGeneration")) filled.observedGeneration ??= generation;
+    return filled;
+  });
+  return { ...status, conditions };
+}
+
+const MAX_MESSAGE = 1024;
+
+function summary(lines: readonly string[]): string {
+  const first = lines[0] ?? "";
+  return `${first.slice(0, MAX_MESSAGE)}${lines.length > 1 ? ` (and ${lines.length - 1} more)` : ""}`;
+}
+
+function reasonOf({ code }: Problem): string {
+  return code.replaceAll(/(?:^|-)(\w)/g, (_, letter: string) => letter.toUpperCase());
+}
+
+/** Ready, Reconciling and Stalled, as kstatus reads them. */
+function standardConditions({ blocked, unready }: Seen): JsonObject[] {
+  const stuck = blocked.filter((problem) => stateOf(problem) === "blocked");
+  const failed = unready.filter(({ state }) => state === "failed");
+  const [problems, laggards] = stuck.length + failed.length > 0 ? [stuck, failed] : [blocked, unready];
+  const stalled = stuck.length + failed.length > 0;
+  const ready = problems.length + laggards.length === 0;
+  const reason = ready
+    ? "Reconciled"
+    : problems[0] === undefined
+      ? stalled
+        ? "Failed"
+        : "Progressing"
+      : reasonOf(problems[0]);
+  const lines =
+    problems.length > 0
+      ? problems.map(({ target, cause }) => `${describe(target)}: ${cause}`)
+      : laggards.map(({ target, message }) => `${describe(target)}: ${message}`);
+  const message = ready ? "everything is in place and ready" : summary(lines);
+  const condition = (type: string, holds: boolean): JsonObject => ({
+    type,
+    status: holds ? "True" : "False",
+    reason,
+    message,
+  });
+  return [condition("Ready", ready), condition("Reconciling", !ready && !stalled), condition("Stalled", stalled)];
+}
+
+/** The caller's own condition of the same type wins. */
+export function withStandardConditions(status: JsonObject, seen: Seen, schema: Schema): JsonObject {
+  const given = listAt(status, "conditions");
+  const added = standardConditions(seen).filter(
+    ({ type }) => !given.some((each) => isObject(each) && each.type === type),
+  );
+  const { generation } = seen.owner.metadata;
+  const conditions = [...given, ...added].toSorted((left, right) =>
+    compareText(stringAt(left, "type") ?? "", stringAt(right, "type") ?? ""),
+  );
+  return {
+    ...status,
+    ...(generation !== undefined && allowsField(schema, "observedGeneration") && { observedGeneration: generation }),
+    conditions,
+  };
+}

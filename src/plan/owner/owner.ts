@@ -1,0 +1,92 @@
+import { entriesOf, isOn } from "../../diff/managers.js";
+import type { Desired } from "../../model/desired.js";
+import { MANAGER, setIdOf, TOOLING } from "../../model/format.js";
+import { equal } from "../../model/json.js";
+import { observedKind } from "../../model/kinds/custom.js";
+import { isTerminating, type ApiObject } from "../../model/object.js";
+import type { Problem } from "../../model/problem.js";
+import { identityOf, type Identity } from "../../model/ref.js";
+import { compareVersions } from "../../model/snapshot.js";
+import { addressOf, type Address } from "../moves.js";
+import type { View } from "../view.js";
+import { NO_RECORDS, readRecords, withoutRecords, type Records } from "./records.js";
+
+export interface Owner extends Address {
+  readonly identity: Identity;
+  readonly setId: string;
+  /** The latest state that is known: the snapshot's or the caller's. */
+  readonly object: ApiObject;
+  /** The state that the caller rendered from. */
+  readonly rendered: ApiObject;
+  /** False when the plan has to create it. */
+  readonly exists: boolean;
+  readonly records: Records;
+}
+
+export function resolveOwner(given: ApiObject, view: View): Owner {
+  const found = view.kind(identityOf(given), given.apiVersion);
+  const kind = found.state === "present" ? found.kind : observedKind(given);
+  const identity = { ...identityOf(given), ...(!kind.namespaced && { namespace: "" }) };
+  // Without a plural there is no path to read it from, until discovery has answered.
+  const seen = found.state === "present" ? view.find(identity, given.apiVersion) : undefined;
+  const live = seen?.state === "present" ? seen.object : undefined;
+  const object = live === undefined || (given.metadata.uid && compareVersions(given, live) > 0) ? given : live;
+  const records = readRecords(object);
+  return {
+    ...addressOf(identity, kind),
+    identity,
+    setId: setIdOf(identity),
+    object,
+    rendered: given.metadata.uid ? given : object,
+    exists: object === live || Boolean(object.metadata.uid),
+    records: typeof records === "string" ? NO_RECORDS : records,
+  };
+}
+
+/** Whether what the caller rendered from has changed. What kubeplan itself keeps on the owner does not count. */
+export function hasMoved(before: ApiObject, after: ApiObject): boolean {
+  if (before === after) return false;
+  if (before.metadata.uid !== after.metadata.uid || isTerminating(before) !== isTerminating(after)) return true;
+  if (before.metadata.generation === undefined) return !equal(withoutRecords(before), withoutRecords(after));
+  return before.metadata.generation !== after.metadata.generation;
+}
+
+export function ownerChanged({ target }: Pick<Owner, "target">): Problem {
+  return {
+    code: "owner-changed",
+    target,
+    cause: "it changed after the desired state was rendered from it",
+    remedy: "Read it, and render again.",
+  };
+}
+
+/** Why this manager may not act for the owner at all. */
+export function ownerProblem({ object, target }: Owner, { manager, retire }: Desired): Problem | undefined {
+  const records = readRecords(object);
+  if (typeof records === "string") {
+    const cause = `its annotation ${records} is damaged, or comes from a newer kubeplan`;
+    return {
+      code: "unreadable-record",
+      target,
+      cause,
+      remedy: "Upgrade kubeplan, or restore the annotation. Removing it orphans what it lists.",
+    };
+  }
+  const annotations = object.metadata.annotations ?? {};
+  const holder = annotations[MANAGER] ?? annotations[TOOLING]?.split("/")[0];
+  if (holder === undefined || holder === manager || retire?.includes(holder)) return undefined;
+  return {
+    code: "other-manager",
+    target,
+    cause: `its set is managed by ${holder}`,
+    remedy: `Use another owner, or add ${holder} to \`retire\` if ${manager} replaces it.`,
+  };
+}
+
+/** When somebody else last changed the owner, which is when waits for what it asks for began. */
+export function lastChanged({ object }: Owner, manager: string): string | undefined {
+  const times = entriesOf(object).flatMap((entry) =>
+    entry.manager !== manager && isOn(entry, undefined) ? (entry.time ?? []) : [],
+  );
+  return [object.metadata.creationTimestamp ?? [], times].flat().toSorted().at(-1);
+}

@@ -1,0 +1,94 @@
+// The owner's whole status, from whatever the caller gave.
+import { extract } from "../../diff/field-set.js";
+import { applyEntry, entriesOf, fieldsOfEntry } from "../../diff/managers.js";
+import { mergeFragments, type Clash, type Fragment } from "../../diff/merge-fragments.js";
+import { normaliseStatus } from "../../diff/normalise.js";
+import type { Seen } from "../../model/desired.js";
+import { typeName } from "../../model/input-error.js";
+import { formatPath, isObject, listAt, objectAt, stringAt, type JsonObject } from "../../model/json.js";
+import { childSchema } from "../../model/kinds/schema.js";
+import type { Problem } from "../../model/problem.js";
+import { badValueError, type Place } from "../../model/read-objects.js";
+import { describe } from "../../model/ref.js";
+import { BadValue } from "../../model/wire.js";
+import { calling, type Context } from "../context.js";
+import type { Surroundings } from "../members/body.js";
+import { clashError } from "../members/collect.js";
+import { withConditionTimes, withStandardConditions } from "./conditions.js";
+
+/** `undefined` leaves the status alone. */
+export function wantedStatus(
+  seen: Seen,
+  { context, wanted }: Surroundings,
+): { readonly status: JsonObject } | Problem | undefined {
+  const { desired, owner, errors } = context;
+  const schema = childSchema(owner.kind.schema, "status");
+  const { status: given } = desired;
+  const value: unknown =
+    typeof given === "function"
+      ? calling(errors, "status", owner.object, () => (given as (seen: Seen) => unknown)(seen))
+      : given;
+  const own =
+    value === undefined
+      ? []
+      : Array.isArray(value)
+        ? value.map((each: unknown, index) => ({ value: each, place: `status[${index}]` }))
+        : [{ value, place: "status" }];
+  const parts = [...own, ...wanted.statusFragments];
+  if (value === undefined && parts.length === 0 && desired.standardConditions !== true) return undefined;
+
+  const fragments: Fragment<Place>[] = [];
+  for (const part of parts) {
+    const fragment = cleaned(part.value, part.place, context);
+    if (fragment !== undefined && "code" in fragment) return fragment;
+    if (fragment !== undefined) fragments.push(fragment);
+  }
+  const clashes: Clash<Place>[] = [];
+  let status = mergeFragments(fragments, schema, clashes);
+  errors.push(
+    ...clashes.map((clash) => clashError({ ...clash, field: `status.${clash.field}` }, describe(owner.target))),
+  );
+
+  // A status that was fixed beforehand assumed that every step would succeed. After a failure, the last one stands.
+  if (context.setbacks.size > 0 && typeof given !== "function") {
+    if (desired.standardConditions !== true) return undefined;
+    status = lastStatus(context);
+  }
+  if (desired.standardConditions === true) status = withStandardConditions(status, seen, schema);
+  return { status: withConditionTimes(status, owner.object, schema, context.now) };
+}
+
+function cleaned(value: unknown, place: Place, { owner, errors }: Context): Fragment<Place> | Problem | undefined {
+  try {
+    if (!isObject(value))
+      throw new BadValue(
+        "invalid",
+        `expected an object, found ${typeName(value)}`,
+        "Give the status as an object, or a list of objects.",
+      );
+    const { value: status, flaw } = normaliseStatus(value, owner.kind);
+    if (flaw === undefined) return { value: status, place };
+    return {
+      code: "malformed",
+      target: owner.target,
+      cause: `${formatPath(["status", ...flaw.path])}: ${flaw.cause}`,
+      remedy: flaw.remedy,
+    };
+  } catch (error) {
+    errors.push(badValueError(error, place, owner.object));
+    return undefined;
+  }
+}
+
+const STANDARD = new Set<unknown>(["Ready", "Reconciling", "Stalled"]);
+
+function lastStatus({ owner: { object, kind }, manager }: Context): JsonObject {
+  const status = objectAt(
+    extract(object, fieldsOfEntry(applyEntry(entriesOf(object), manager, "status")), kind.schema),
+    "status",
+  );
+  return {
+    ...status,
+    conditions: listAt(status, "conditions").filter((each) => !STANDARD.has(stringAt(each, "type"))),
+  };
+}

@@ -1,0 +1,46 @@
+// Problems that more than one rule reports.
+import type { ApiObject } from "../model/object.js";
+import type { Problem } from "../model/problem.js";
+import { describeScope, formatGroupKind, type Ref } from "../model/ref.js";
+import type { Context } from "./context.js";
+import type { Unknown } from "./view.js";
+
+export function unknownProblem(target: Ref, { read, failure }: Unknown): Problem {
+  const subject = read.verb === "read" ? describeScope(read) : `the kind ${formatGroupKind(read)}`;
+  if (failure === undefined) {
+    return {
+      code: "unread",
+      target,
+      read,
+      cause: `the snapshot does not cover ${subject}`,
+      remedy: "Read it, and plan again.",
+    };
+  }
+  const cause = `${subject} could not be read: ${failure.message}`;
+  if (!failure.forbidden) return { code: "unread", target, read, cause, remedy: "Try again once that API answers." };
+  const verb = read.verb === "read" && read.name !== undefined ? "get" : "list";
+  return { code: "forbidden", target, read, cause, remedy: `Allow the controller to ${verb} it.` };
+}
+
+export function terminatingProblem(target: Ref, { metadata }: ApiObject): Problem {
+  const finalizers = metadata.finalizers ?? [];
+  return {
+    code: "terminating",
+    target,
+    cause: `it is being deleted${finalizers.length > 0 ? `, and waits for the finalizers ${finalizers.join(", ")}` : ""}`,
+    remedy: "Wait. If it stays, look at the controllers that should finish its deletion.",
+  };
+}
+
+const DEFAULT_DEADLINE_MS = 10 * 60_000;
+
+/** A wait that began at `since` becomes a block once the deadline has passed. */
+export function withDeadline({ now, policy }: Context, problem: Problem, since: string | undefined): Problem {
+  const limit = policy.deadlineMs ?? DEFAULT_DEADLINE_MS;
+  if (now === undefined || since === undefined || !(now - Date.parse(since) > limit)) return problem;
+  return {
+    ...problem,
+    code: "deadline-exceeded",
+    cause: `${problem.cause}, and the wait since ${since} is past its deadline`,
+  };
+}

@@ -1,0 +1,118 @@
+// What "ready" means for the built-in kinds that do not say it with a Ready condition alone.
+import { listAt, numberAt, stringAt } from "../../model/json.js";
+import type { ApiObject } from "../../model/object.js";
+import type { Readiness } from "../../model/readiness.js";
+import { condition, current, failed, holds, inProgress } from "./verdicts.js";
+
+type Judge = (object: ApiObject) => Readiness;
+
+const count = (object: ApiObject, field: string): number => numberAt(object, "status", field) ?? 0;
+const replicas = (object: ApiObject): number => numberAt(object, "spec", "replicas") ?? 1;
+
+/** The first of the status counts that falls short. */
+function shortfall(object: ApiObject, wanted: number, counts: Readonly<Record<string, string>>): Readiness | undefined {
+  const short = Object.entries(counts).find(([field]) => count(object, field) < wanted);
+  return short && inProgress(`${count(object, short[0])} of ${wanted} pods are ${short[1]}`);
+}
+
+function surplus(object: ApiObject): Readiness | undefined {
+  const extra = count(object, "replicas") - replicas(object);
+  return extra > 0 ? inProgress(`${extra} old pods have yet to stop`) : undefined;
+}
+
+const deployment: Judge = (object) => {
+  const progress = condition(object, "Progressing");
+  if (progress?.reason === "ProgressDeadlineExceeded") return failed("its rollout passed its progress deadline");
+  const counts = {
+    replicas: "created",
+    updatedReplicas: "updated",
+    availableReplicas: "available",
+    readyReplicas: "ready",
+  };
+  const lagging = shortfall(object, replicas(object), counts) ?? surplus(object);
+  if (lagging !== undefined) return lagging;
+  if (progress !== undefined && progress.reason !== "NewReplicaSetAvailable")
+    return inProgress("its rollout is not complete");
+  return holds(object, "Available") ? current : inProgress("it is not available");
+};
+
+const statefulSet: Judge = (object) => {
+  if (stringAt(object, "spec", "updateStrategy", "type") === "OnDelete") return current;
+  const partition = numberAt(object, "spec", "updateStrategy", "rollingUpdate", "partition") ?? 0;
+  const lagging =
+    shortfall(object, replicas(object), { replicas: "created", readyReplicas: "ready" }) ??
+    surplus(object) ??
+    shortfall(object, replicas(object) - partition, { updatedReplicas: "updated" });
+  const rolling =
+    partition === 0 && stringAt(object, "status", "currentRevision") !== stringAt(object, "status", "updateRevision");
+  return lagging ?? (rolling ? inProgress("its rollout is not complete") : current);
+};
+
+const daemonSet: Judge = (object) => {
+  if (count(object, "observedGeneration") === 0) return inProgress("its controller has not seen it");
+  const counts = {
+    currentNumberScheduled: "scheduled",
+    updatedNumberScheduled: "updated",
+    numberAvailable: "available",
+    numberReady: "ready",
+  };
+  return shortfall(object, count(object, "desiredNumberScheduled"), counts) ?? current;
+};
+
+const replicaSet: Judge = (object) => {
+  if (holds(object, "ReplicaFailure")) return inProgress("it cannot create its pods");
+  const counts = { fullyLabeledReplicas: "created", availableReplicas: "available", readyReplicas: "ready" };
+  return shortfall(object, replicas(object), counts) ?? surplus(object) ?? current;
+};
+
+/** As in kstatus, a Pod that has finished is current however it ended. */
+const pod: Judge = (object) => {
+  const phase = stringAt(object, "status", "phase") ?? "Pending";
+  if (phase === "Succeeded" || phase === "Failed" || holds(object, "Ready")) return current;
+  const crashing = listAt(object, "status", "containerStatuses").find(
+    (each) => stringAt(each, "state", "waiting", "reason") === "CrashLoopBackOff",
+  );
+  if (crashing !== undefined) return failed(`its container ${stringAt(crashing, "name")} keeps crashing`);
+  if (condition(object, "PodScheduled")?.reason === "Unschedulable") return inProgress("it cannot be scheduled");
+  return inProgress(phase === "Running" ? "it is running, but not ready" : "it is pending");
+};
+
+/** As in kstatus, a Job that has started is current. A rule of the caller's can wait for its end instead. */
+const job: Judge = (object) => {
+  if (holds(object, "Failed")) return failed(stringAt(condition(object, "Failed"), "message") ?? "it failed");
+  return holds(object, "Complete") || stringAt(object, "status", "startTime") !== undefined
+    ? current
+    : inProgress("it has not started");
+};
+
+const claim: Judge = (object) =>
+  stringAt(object, "status", "phase") === "Bound" ? current : inProgress("it is not bound");
+
+const service: Judge = (object) =>
+  stringAt(object, "spec", "type") === "LoadBalancer" && stringAt(object, "spec", "clusterIP") === undefined
+    ? inProgress("it has no cluster IP")
+    : current;
+
+export const definition: Judge = (object) => {
+  const names = condition(object, "NamesAccepted");
+  if (names?.status === "False") return failed(stringAt(names, "message") ?? "its names were not accepted");
+  return holds(object, "Established") ? current : inProgress("it is not established");
+};
+
+const apiService: Judge = (object) =>
+  holds(object, "Available")
+    ? current
+    : inProgress(stringAt(condition(object, "Available"), "message") ?? "it is not available");
+
+export const BY_KIND: ReadonlyMap<string, Judge> = new Map([
+  ["Deployment.apps", deployment],
+  ["StatefulSet.apps", statefulSet],
+  ["DaemonSet.apps", daemonSet],
+  ["ReplicaSet.apps", replicaSet],
+  ["Pod", pod],
+  ["Job.batch", job],
+  ["PersistentVolumeClaim", claim],
+  ["Service", service],
+  ["CustomResourceDefinition.apiextensions.k8s.io", definition],
+  ["APIService.apiregistration.k8s.io", apiService],
+]);

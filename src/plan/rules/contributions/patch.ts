@@ -1,0 +1,117 @@
+// The one guarded merge patch that changes a target's lists together with our ledger.
+import { changesBetween } from "../../../diff/changes.js";
+import { mergePatch, withDefaults } from "../../../diff/write/index.js";
+import { withValues } from "../../../model/draft.js";
+import {
+  canonical,
+  equal,
+  formatPath,
+  isEmpty,
+  isList,
+  isObject,
+  listAt,
+  valueAt,
+  type Json,
+  type JsonObject,
+  type Path,
+} from "../../../model/json.js";
+import type { Kind } from "../../../model/kinds/kind.js";
+import { allowsField, childSchema, type Schema } from "../../../model/kinds/schema.js";
+import type { ApiObject } from "../../../model/object.js";
+import type { Problem } from "../../../model/problem.js";
+import type { Move } from "../../graph/task.js";
+import { patchMove, type Address } from "../../moves.js";
+import type { Owner } from "../../owner/owner.js";
+import { encodeLedger, ledgersOn, listOf } from "./ledger.js";
+import { withShare, type Share } from "./share.js";
+
+export interface ListShare extends Share {
+  readonly path: readonly string[];
+}
+
+export function schemaAt(kind: Kind, path: readonly string[]): Schema {
+  return path.reduce(childSchema, kind.schema);
+}
+
+export function contributionMoves(
+  address: Address,
+  live: ApiObject,
+  shares: readonly ListShare[],
+  owner: Owner,
+  key: string,
+): readonly Move[] | Problem {
+  const { target, kind } = address;
+  const ledgers = ledgersOn(live);
+  const damaged = [...ledgers].find(([, ledger]) => ledger === undefined)?.[0];
+  if (damaged !== undefined) {
+    const cause = `its annotation ${damaged} is damaged, or comes from a newer kubeplan`;
+    return { code: "unreadable-record", target, cause, remedy: "Upgrade kubeplan, or restore the annotation." };
+  }
+  const ours = ledgers.get(key);
+  const others = [...ledgers].flatMap(([name, ledger]) => (name === key ? [] : [ledger]));
+  const withdrawn = (ours?.lists ?? []).map(({ path }): ListShare => ({ path, wanted: [], former: [] }));
+  const lists = [...new Map([...withdrawn, ...shares].map((share) => [canonical(share.path), share])).values()];
+  const notList = lists.find(({ path, wanted }) => wanted.length > 0 && !canHoldList(live, kind, path));
+  if (notList !== undefined) {
+    return {
+      code: "not-a-list",
+      target,
+      cause: `${formatPath(notList.path)} is not a list`,
+      remedy: "Correct the contribution's `path`.",
+    };
+  }
+
+  const values: [Path, Json][] = [];
+  const entered = lists.map(({ path, wanted, former }) => {
+    const current = listAt(live, ...path);
+    const share = { wanted: asStored(wanted, live, kind, path), former: asStored(former, live, kind, path) };
+    const { items, ledger } = withShare(
+      current,
+      share,
+      listOf(ours, path),
+      others.map((other) => listOf(other, path)),
+      schemaAt(kind, path),
+    );
+    if (!equal(items, current)) values.push([path, items.length === 0 && !isRequired(kind, path) ? null : items]);
+    return ledger;
+  });
+  const lasting = withValues<JsonObject>({}, values);
+  const ledger = encodeLedger({ owner: owner.key, lists: entered });
+  const body =
+    ledger === live.metadata.annotations?.[key]
+      ? lasting
+      : withValues(lasting, [[["metadata", "annotations", key], ledger ?? null]]);
+  if (isEmpty(body)) return [];
+  const changes = changesBetween(live, mergePatch(live, lasting) as ApiObject, kind.schema);
+  const reason = ledger === undefined ? "withdraw our entries" : "bring our entries up to date";
+  return [patchMove("contribute", address, live, { body, changes, reason })];
+}
+
+/** Entries are compared with what the server has stored, so they get its defaults first. */
+function asStored(
+  entries: readonly Json[],
+  { apiVersion, kind: name, metadata }: ApiObject,
+  kind: Kind,
+  path: readonly string[],
+): readonly Json[] {
+  if (entries.length === 0) return entries;
+  const alone = withValues<ApiObject>({ apiVersion, kind: name, metadata: { name: metadata.name } }, [[path, entries]]);
+  const stored = listAt(withDefaults(alone, kind), ...path);
+  return stored.length === entries.length ? stored : entries;
+}
+
+function canHoldList(live: ApiObject, kind: Kind, path: readonly string[]): boolean {
+  const isUnset = (value: Json | undefined): boolean => value === undefined || value === null;
+  const leadsThere = path.every((_, index) =>
+    [valueAt(live, path.slice(0, index))].every((value) => isUnset(value) || isObject(value)),
+  );
+  const declared = path.every((key, index) => allowsField(schemaAt(kind, path.slice(0, index)), key));
+  const { type } = schemaAt(kind, path);
+  const value = valueAt(live, path);
+  return leadsThere && (isList(value) || (isUnset(value) && declared && (type === "list" || type === "any")));
+}
+
+function isRequired(kind: Kind, path: readonly string[]): boolean {
+  const parent = schemaAt(kind, path.slice(0, -1));
+  return parent.type === "map" && parent.fields.get(path.at(-1) ?? "")?.required === true;
+}
