@@ -1,0 +1,71 @@
+// The steps that only read: confirm, wait and verify.
+import { isTerminating } from "../model/object.js";
+import type { Problem } from "../model/problem.js";
+import type { Readiness } from "../model/readiness.js";
+import { identityOf, identityOfRef, refOf } from "../model/ref.js";
+import type { ConfirmStep, VerifyStep, WaitStep } from "../model/step.js";
+import type { Edit } from "../model/store.js";
+import { passesFence, unaccounted } from "../plan/checks.js";
+import { terminatingProblem } from "../plan/problems.js";
+import { readinessOf } from "../plan/readiness/index.js";
+import { fetchObject, fetchScope, type Fetched } from "./fetch.js";
+import { poll, type Machine } from "./machine.js";
+import type { RunOptions } from "./options.js";
+import { failed, type StepResult } from "./step-result.js";
+
+export const DEFINITION_WAIT_MS = 10_000;
+const WAIT_MS = 2000;
+
+export function* confirm(step: ConfirmStep, resource: string): Machine<StepResult> {
+  const fetched = yield* fetchObject(step.target, resource);
+  if ("failure" in fetched) return failed(step, fetched.failure);
+  const [owner] = fetched.objects;
+  return { result: passesFence(owner, step.fence) ? "done" : "stale", edits: [[identityOfRef(step.target), owner]] };
+}
+
+export function* wait(step: WaitStep, resource: string, { waitMs, readiness: rules }: RunOptions): Machine<StepResult> {
+  const { until, target, uid } = step;
+  const judge = ([object]: Extract<Fetched, { objects: unknown }>["objects"]): Readiness["state"] => {
+    if (until === "gone")
+      return object === undefined ? "current" : object.metadata.uid === uid ? "in-progress" : "not-found";
+    return object === undefined ? "not-found" : readinessOf(object, until === "ready" ? rules : []).state;
+  };
+  const limit = waitMs ?? (until === "established" ? DEFINITION_WAIT_MS : WAIT_MS);
+  const fetched = yield* poll(
+    limit,
+    () => fetchObject(target, resource),
+    (each) => "failure" in each || judge(each.objects) !== "in-progress",
+  );
+  if ("failure" in fetched) return failed(step, fetched.failure, "a read");
+
+  const [object] = fetched.objects;
+  const edits: Edit[] = [[identityOfRef(target), object]];
+  const state = judge(fetched.objects);
+  if (state === "current") return { result: "done", edits };
+  if (state === "not-found" || object === undefined) return { result: "stale", edits };
+  const cause = `it is not ready: ${readinessOf(object, rules).message}`;
+  const notReady: Problem = {
+    code: "not-ready",
+    target,
+    cause,
+    remedy: "Wait, or find out what keeps it from becoming ready.",
+  };
+  return { result: "failed", edits, problem: until === "gone" ? terminatingProblem(target, object) : notReady };
+}
+
+export function* verify(step: VerifyStep, resource: string, { waitMs = WAIT_MS }: RunOptions): Machine<StepResult> {
+  const { scope } = step;
+  // What we have just deleted may need a moment.
+  const isSettled = (fetched: Fetched): boolean => {
+    const extra = "failure" in fetched ? [] : unaccounted(step, fetched.objects);
+    return extra.length === 0 || !extra.every(isTerminating);
+  };
+  const fetched = yield* poll(waitMs, () => fetchScope(scope, resource, scope.namespace !== undefined), isSettled);
+  if ("failure" in fetched) return failed(step, fetched.failure, `a read of ${scope.kind}`);
+  const extra = unaccounted(step, fetched.objects);
+  const edits = extra.map((object): Edit => [identityOf(object), object]);
+  const lingering = extra.every(isTerminating) ? extra[0] : undefined;
+  if (lingering !== undefined)
+    return { result: "failed", edits, problem: terminatingProblem(refOf(lingering), lingering) };
+  return { result: extra.length === 0 ? "done" : "stale", edits };
+}

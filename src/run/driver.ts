@@ -1,0 +1,126 @@
+// The one place where kubeplan awaits, sleeps and reads a clock. Every decision is a machine's.
+import { isNonEmpty } from "fp-ts/lib/Array.js";
+import type { Desired } from "../model/desired.js";
+import { decodeErrors, type InputError } from "../model/input-error.js";
+import type { Outcome } from "../model/outcome.js";
+import type { Request, Send } from "../model/send.js";
+import type { Plan } from "../model/step.js";
+import type { Answer, Effect, Machine, Silence } from "./machine.js";
+import { OptionsCodec, type ReconcileOptions, type RunOptions } from "./options.js";
+import { invalid } from "./outcome.js";
+import { reconciling } from "./reconcile.js";
+import { running } from "./run.js";
+import { Slots } from "./slots.js";
+
+/** Sends a plan's steps, as many at once as `after` allows. It never rejects for a cluster or input problem. */
+export function run(plan: Plan, send: Send, options: RunOptions = {}): Promise<Outcome> {
+  return start(() => running(plan, options), send, options);
+}
+
+/** Reads what the owner has, plans, runs, and plans again until nothing is left to do. It never rejects for a cluster or input problem. */
+export function reconcile(desired: Desired, send: Send, options: ReconcileOptions = {}): Promise<Outcome> {
+  return start(() => reconciling(desired, options), send, options);
+}
+
+async function start(machine: () => Machine<Outcome>, send: Send, options: ReconcileOptions): Promise<Outcome> {
+  const errors: InputError[] = OptionsCodec.is(options) ? [] : decodeErrors(OptionsCodec, options, "options");
+  if (typeof send !== "function")
+    errors.push({ code: "invalid", at: ["send"], cause: "it is not a function", remedy: "Pass a `Send`." });
+  return isNonEmpty(errors) ? invalid(errors) : new Driver(send, options).drive(machine());
+}
+
+const DEFAULT_CONCURRENCY = 8;
+const DEFAULT_TIMEOUT_MS = 60_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const silence = (body: string, aborted = false): Silence => ({ status: 0, body, aborted });
+
+class Driver {
+  readonly #send: Send;
+  readonly #options: ReconcileOptions;
+  readonly #slots: Slots;
+  /** One listener on the caller's signal serves every request and pause. */
+  readonly #interruptible = new Set<() => void>();
+
+  constructor(send: Send, options: ReconcileOptions) {
+    this.#send = send;
+    this.#options = options;
+    this.#slots = new Slots(options.concurrency ?? DEFAULT_CONCURRENCY);
+  }
+
+  async drive<T>(machine: Machine<T>): Promise<T> {
+    const interrupt = (): void => this.#interruptible.forEach((stop) => stop());
+    this.#options.signal?.addEventListener("abort", interrupt);
+    try {
+      return await this.#play(machine);
+    } finally {
+      this.#options.signal?.removeEventListener("abort", interrupt);
+    }
+  }
+
+  async #play<T>(machine: Machine<T>): Promise<T> {
+    let step = machine.next();
+    while (!step.done) step = machine.next(await this.#perform(step.value));
+    return step.value;
+  }
+
+  #perform(effect: Effect): unknown {
+    const { onStep, now = Date.now() } = this.#options;
+    switch (effect.do) {
+      case "send":
+        return this.#request(effect.request);
+      case "sleep":
+        return effect.idle ? this.#slots.without(() => this.#sleep(effect.ms)) : this.#sleep(effect.ms);
+      case "all":
+        return this.#slots.drain(effect.next, (machine) => this.#play(machine));
+      case "now":
+        return typeof now === "function" ? now() : now;
+      case "tell":
+        try {
+          onStep?.(effect.event);
+        } catch {
+          // A trace that fails must not leave a plan half run.
+        }
+        return undefined;
+    }
+  }
+
+  async #request(request: Request): Promise<Answer> {
+    const { signal, requestTimeoutMs = DEFAULT_TIMEOUT_MS } = this.#options;
+    const sent = async (): Promise<Answer> => {
+      try {
+        const reply = await this.#send(signal === undefined ? request : { ...request, signal });
+        return typeof reply.status === "number" && typeof reply.body === "string"
+          ? reply
+          : silence("`send` must resolve to a numeric status and a body as text");
+      } catch (error) {
+        return silence(error instanceof Error ? error.message : String(error), signal?.aborted);
+      }
+    };
+    return (
+      (await this.#within(requestTimeoutMs, sent)) ??
+      (signal?.aborted ? silence("aborted", true) : silence(`${requestTimeoutMs} ms went by`))
+    );
+  }
+
+  async #sleep(ms: number): Promise<void> {
+    const { sleep } = this.#options;
+    await (sleep === undefined ? this.#within(ms) : this.#within(Infinity, async () => sleep(ms)));
+  }
+
+  /** Resolves to `undefined` if the time runs out or the caller aborts before `work` is done. */
+  #within<T>(ms: number, work?: () => Promise<T>): Promise<T | undefined> {
+    if (this.#options.signal?.aborted) return Promise.resolve(undefined);
+    return new Promise((resolve) => {
+      const finish = (value?: T): void => {
+        clearTimeout(timer);
+        this.#interruptible.delete(stop);
+        resolve(value);
+      };
+      const stop = (): void => finish();
+      const timer = setTimeout(stop, Math.min(ms, LONGEST_TIMER_MS));
+      this.#interruptible.add(stop);
+      work?.().then(finish, stop);
+    });
+  }
+}

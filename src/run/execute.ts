@@ -1,0 +1,146 @@
+// Runs the steps of one plan along `after`.
+import type { ApiObject } from "../model/object.js";
+import type { Written } from "../model/outcome.js";
+import type { Problem } from "../model/problem.js";
+import { groupOf, identityOfRef, sameIdentity, versionOf } from "../model/ref.js";
+import { isWrite, type Plan, type Step } from "../model/step.js";
+import type { Edit } from "../model/store.js";
+import { confirm, DEFINITION_WAIT_MS, verify, wait } from "./checks.js";
+import { GroupDiscovery } from "./discover.js";
+import type { Machine } from "./machine.js";
+import type { RunOptions, StepEvent } from "./options.js";
+import { Schedule } from "./schedule.js";
+import { failed, type StepResult } from "./step-result.js";
+import { performWrite } from "./write.js";
+
+export interface Report {
+  readonly writes: Written[];
+  readonly edits: Edit[];
+  /** By the id of the step that failed. */
+  readonly setbacks: Map<string, Problem>;
+  /** The steps that found the cluster other than the plan saw it. */
+  readonly stale: Step[];
+  /** The owner, as our last write to it left it. */
+  advanced: ApiObject | undefined;
+  retryAfterMs: number;
+  aborted: boolean;
+}
+
+/** After this many requests in a row without an answer, an API group's other steps are left for the next pass. */
+const PATIENCE = 3;
+
+export function* execute(plan: Plan, options: RunOptions): Machine<Report> {
+  const execution = new Execution(plan, options);
+  yield { do: "all", next: () => execution.next() };
+  yield* execution.skipTheRest();
+  return execution.report;
+}
+
+class Execution {
+  readonly report: Report = {
+    writes: [],
+    edits: [],
+    setbacks: new Map(),
+    stale: [],
+    advanced: undefined,
+    retryAfterMs: 0,
+    aborted: false,
+  };
+  readonly #plan: Plan;
+  readonly #options: RunOptions;
+  readonly #schedule: Schedule;
+  readonly #ended = new Set<Step>();
+  readonly #replies = new Map<string, ApiObject>();
+  readonly #discovery = new GroupDiscovery();
+  readonly #outages = new Map<string, { readonly count: number; readonly problem: Problem }>();
+  readonly #newDefinitions: ReadonlySet<string>;
+
+  constructor(plan: Plan, options: RunOptions) {
+    this.#plan = plan;
+    this.#options = options;
+    this.#schedule = new Schedule(plan.steps);
+    this.#newDefinitions = new Set(
+      plan.steps.flatMap((step) => (step.action === "wait" && step.until === "established" ? step.target.name : [])),
+    );
+  }
+
+  next(): Machine<void> | undefined {
+    const step = this.report.aborted ? undefined : this.#schedule.next();
+    return step && this.#run(step);
+  }
+
+  *skipTheRest(): Machine<void> {
+    for (const step of this.#plan.steps) if (!this.#ended.has(step)) yield* this.#end(step, "skipped");
+  }
+
+  *#run(step: Step): Machine<void> {
+    const group = groupOf((step.action === "verify" ? step.scope : step.target).apiVersion);
+    const outage = this.#outages.get(group);
+    const result: StepResult =
+      outage !== undefined && outage.count >= PATIENCE
+        ? { result: "failed", edits: [], problem: outage.problem }
+        : yield* this.#perform(step);
+    const problem = result.result === "failed" ? result.problem : undefined;
+    if (problem?.code === "unanswered")
+      this.#outages.set(group, { count: (this.#outages.get(group)?.count ?? 0) + 1, problem });
+    else this.#outages.delete(group);
+    this.#record(step, result);
+    yield* this.#end(step, result.result, problem);
+  }
+
+  *#perform(step: Step): Machine<StepResult> {
+    const { apiVersion, kind } = step.action === "verify" ? step.scope : step.target;
+    const group = groupOf(apiVersion);
+    const found =
+      step.resource === undefined
+        ? yield* this.#discovery.find({ group, version: versionOf(apiVersion), kind })
+        : undefined;
+    if (found !== undefined && "failure" in found) return failed(step, found.failure, "the discovery of its kind");
+    const resource = step.resource ?? found?.kind?.plural;
+    if (resource === undefined) {
+      const cause = `the server does not serve ${kind} in ${apiVersion}`;
+      return {
+        result: "failed",
+        edits: [],
+        problem: { code: "unknown-kind", target: step.target, cause, remedy: "Install its CRD." },
+      };
+    }
+    if (step.action === "confirm") return yield* confirm(step, resource);
+    if (step.action === "wait") return yield* wait(step, resource, this.#options);
+    if (step.action === "verify") return yield* verify(step, resource, this.#options);
+    const isNew = this.#newDefinitions.has(`${resource}.${group}`);
+    const definitionLagMs = isNew ? (this.#options.waitMs ?? DEFINITION_WAIT_MS / 5) : 0;
+    return yield* performWrite(step, {
+      manager: this.#plan.manager,
+      resource,
+      replies: this.#replies,
+      definitionLagMs,
+    });
+  }
+
+  #record(step: Step, result: StepResult): void {
+    const { report } = this;
+    for (const edit of result.edits) report.edits.push(edit);
+    if (result.result === "stale") report.stale.push(step);
+    else if (result.result === "failed") {
+      report.setbacks.set(step.id, result.problem);
+      report.retryAfterMs = Math.max(report.retryAfterMs, result.failure?.retryAfterMs ?? 0);
+      report.aborted ||= result.failure?.aborted === true;
+    } else {
+      this.#schedule.done(step);
+      if (!isWrite(step)) return;
+      const { id, action, target } = step;
+      report.writes.push({ step: id, action, target, ...(result.replaced && { replaced: result.replaced }) });
+      if (result.reply === undefined) return;
+      this.#replies.set(id, result.reply);
+      if (sameIdentity(identityOfRef(target), identityOfRef(this.#plan.owner))) report.advanced = result.reply;
+    }
+  }
+
+  *#end(step: Step, result: StepEvent["result"], problem?: Problem): Machine<void> {
+    this.#ended.add(step);
+    const { id, action, target, reason } = step;
+    const progress = { ended: this.#ended.size, total: this.#plan.steps.length };
+    yield { do: "tell", event: { id, action, target, reason, result, ...(problem && { problem }), ...progress } };
+  }
+}

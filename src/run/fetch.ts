@@ -1,0 +1,63 @@
+// Reading one object, or one list.
+import type { InputError } from "../model/input-error.js";
+import { isList, isObject, parseJson, stringAt } from "../model/json.js";
+import type { ApiObject } from "../model/object.js";
+import { readObject } from "../model/read-objects.js";
+import type { Ref, Scope } from "../model/ref.js";
+import type { Answer, Machine } from "./machine.js";
+import { exchange, failureOf, garbled, isSuccess, type Failure } from "./replies.js";
+import { getRequest, listRequest } from "./requests.js";
+
+export type Fetched = { readonly objects: readonly ApiObject[] } | { readonly failure: Failure };
+
+export function objectIn(answer: Answer, { kind, name }: Ref): ApiObject | undefined {
+  const object = readObject(parseJson(answer.body), "reply", "live", []);
+  return object?.kind === kind && object.metadata.name === name ? object : undefined;
+}
+
+export function* fetchObject(target: Ref, resource: string): Machine<Fetched> {
+  const answer = yield* exchange(getRequest(target, resource));
+  if (answer.status === 404) return { objects: [] };
+  if (!isSuccess(answer)) return { failure: failureOf(answer) };
+  const object = objectIn(answer, target);
+  return object === undefined ? { failure: garbled(answer) } : { objects: [object] };
+}
+
+const PAGE_SIZE = 500;
+
+/** Pages that outlive their revision give 410. The list then starts over, and the third time in one piece. */
+export function* fetchList(scope: Scope, resource: string): Machine<Fetched> {
+  for (let restarts = 0; ; restarts++) {
+    const result = yield* fetchPages(scope, resource, restarts < 2 ? PAGE_SIZE : undefined);
+    if (!("failure" in result) || result.failure.status !== 410 || restarts === 2) return result;
+  }
+}
+
+function* fetchPages(scope: Scope, resource: string, limit: number | undefined): Machine<Fetched> {
+  const objects: ApiObject[] = [];
+  const errors: InputError[] = [];
+  const tokens = new Set<string | undefined>();
+  const type = { apiVersion: scope.apiVersion, kind: scope.kind };
+  for (let next: string | undefined; ;) {
+    tokens.add(next);
+    const answer = yield* exchange(listRequest(scope, resource, limit, next));
+    // A kind that is not served has no objects.
+    if (answer.status === 404 && next === undefined) return { objects };
+    if (!isSuccess(answer)) return { failure: failureOf(answer) };
+    const page = parseJson(answer.body);
+    if (!isObject(page) || !(isList(page.items) || page.items === null)) return { failure: garbled(answer) };
+    for (const item of page.items ?? []) {
+      const object = readObject(isObject(item) ? Object.assign(item, type) : item, "reply", "live", errors);
+      if (object === undefined) return { failure: garbled(answer) };
+      objects.push(object);
+    }
+    next = stringAt(page, "metadata", "continue");
+    if (next === undefined) return { objects };
+    if (tokens.has(next)) return { failure: garbled(answer) };
+  }
+}
+
+export function fetchScope(scope: Scope, resource: string, namespaced: boolean): Machine<Fetched> {
+  const isOne = scope.name !== undefined && (!namespaced || Boolean(scope.namespace));
+  return isOne ? fetchObject({ ...scope, name: scope.name }, resource) : fetchList(scope, resource);
+}

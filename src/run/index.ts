@@ -1,0 +1,6 @@
+export { reconcile, run } from "./driver.js";
+export { lagging } from "./lag.js";
+
+export type { Outcome } from "../model/outcome.js";
+export type { Send } from "../model/send.js";
+export type { ReconcileOptions, RunOptions, StepEvent } from "./options.js";

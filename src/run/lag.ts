@@ -1,0 +1,22 @@
+// Recognises a cache that has yet to show our own writes.
+import type { Outcome, Written } from "../model/outcome.js";
+import { identityOfRef, keyOf, type Ref } from "../model/ref.js";
+import { knowledgeOf, type Knowledge, type Snapshot } from "../model/snapshot.js";
+
+export function unseenWrites({ store, coverage }: Knowledge, { writes, unseen = [] }: Outcome): Written[] {
+  return [...unseen, ...writes].filter(({ action, target, replaced }) => {
+    const identity = identityOfRef(target);
+    const cached = store.get(identity);
+    if (cached === undefined) return action === "create" && coverage.covers(identity);
+    return replaced !== undefined && cached.metadata.resourceVersion === replaced;
+  });
+}
+
+export function targetsOf(writes: readonly Written[]): Ref[] {
+  return [...new Map(writes.map(({ target }) => [keyOf(identityOfRef(target)), target])).values()];
+}
+
+/** The objects of which a snapshot still shows what an earlier pass replaced. A plan from it would repeat that work. */
+export function lagging(snapshot: Snapshot, outcome: Outcome): Ref[] {
+  return targetsOf(unseenWrites(knowledgeOf(snapshot), outcome));
+}

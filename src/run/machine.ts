@@ -1,0 +1,49 @@
+// A machine says what should happen next and is told how it went. It does nothing itself, so a test can play the server.
+import type { Reply, Request } from "../model/send.js";
+import type { StepEvent } from "./options.js";
+
+export type Effect =
+  | { readonly do: "send"; readonly request: Request }
+  /** A machine that is only `idle` lets another one run meanwhile. One that is backing off does not. */
+  | { readonly do: "sleep"; readonly ms: number; readonly idle: boolean }
+  | { readonly do: "tell"; readonly event: StepEvent }
+  | { readonly do: "now" }
+  /** Runs machines side by side, until none is running and `next` has none to give. */
+  | { readonly do: "all"; readonly next: () => Machine<void> | undefined };
+
+/** No reply came. For a write, that does not tell whether it happened. */
+export interface Silence {
+  readonly status: 0;
+  readonly body: string;
+  readonly aborted: boolean;
+}
+
+export type Answer = Reply | Silence;
+
+export type Machine<Result> = Generator<Effect, Result, unknown>;
+
+export function* send(request: Request): Machine<Answer> {
+  return (yield { do: "send", request }) as Answer;
+}
+
+export function* now(): Machine<number> {
+  return (yield { do: "now" }) as number;
+}
+
+export function isAborted(answer: Answer): boolean {
+  return "aborted" in answer && answer.aborted;
+}
+
+const FIRST_POLL_MS = 20;
+const LAST_POLL_MS = 1000;
+
+/** Repeats `attempt` with growing pauses until it is `settled` or the pauses add up to `limitMs`. */
+export function* poll<T>(limitMs: number, attempt: () => Machine<T>, settled: (result: T) => boolean): Machine<T> {
+  let left = limitMs;
+  for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 2, LAST_POLL_MS)) {
+    const result = yield* attempt();
+    if (settled(result) || left <= 0) return result;
+    yield { do: "sleep", ms: Math.min(pause, left), idle: true };
+    left -= pause;
+  }
+}

@@ -1,0 +1,74 @@
+import * as t from "io-ts";
+import { Callback, guard } from "../model/codecs.js";
+import { Instant, type PlanOptions } from "../model/desired.js";
+import type { Outcome } from "../model/outcome.js";
+import type { Problem } from "../model/problem.js";
+import type { Ref } from "../model/ref.js";
+import type { Snapshot } from "../model/snapshot.js";
+import type { Step } from "../model/step.js";
+
+/** How one step ended. It holds no request body, so it is safe to log. */
+export interface StepEvent {
+  readonly id: string;
+  readonly action: Step["action"];
+  readonly target: Ref;
+  readonly reason: string;
+  /** `stale`: the cluster was not as the plan saw it. `skipped`: a step that it comes after did not get done. */
+  readonly result: "done" | "stale" | "failed" | "skipped";
+  readonly problem?: Problem;
+  /** How many of this plan's steps have ended, this one included. */
+  readonly ended: number;
+  readonly total: number;
+}
+
+export interface RunOptions extends Pick<PlanOptions, "readiness"> {
+  readonly signal?: AbortSignal;
+  /** Requests in flight at once. Default: 8. */
+  readonly concurrency?: number;
+  /** How long one step may wait before the outcome is `waiting`. Default: 10 s for a CRD, otherwise 2 s. */
+  readonly waitMs?: number;
+  /** How long to wait for `send`. Default: 60 s. */
+  readonly requestTimeoutMs?: number;
+  readonly onStep?: (event: StepEvent) => void;
+  /** Replaces the timer, as for a virtual clock. */
+  readonly sleep?: (ms: number) => void | Promise<void>;
+}
+
+export interface ReconcileOptions extends RunOptions, Omit<PlanOptions, "now"> {
+  /** Default: the system's clock. */
+  readonly now?: Date | number | string | (() => Date | number | string);
+  /** What is known already, as from informers. Only what it does not cover is read. */
+  readonly snapshot?: Snapshot;
+  /** The owner's last outcome. Objects of which `snapshot` still shows what that pass replaced are read afresh. */
+  readonly previous?: Outcome | undefined;
+  /** Plans that one call may run before it gives `retry`. Default: 8. */
+  readonly maxPlans?: number;
+}
+
+const atLeast = (least: number, expected: string): t.Type<number> =>
+  guard(expected, (value): value is number => typeof value === "number" && value >= least);
+const Count = atLeast(1, "a number from 1 up");
+const Duration = atLeast(0, "a number of milliseconds");
+
+export const OptionsCodec: t.Mixed = t.partial(
+  {
+    signal: guard(
+      "an AbortSignal",
+      (value): value is AbortSignal => typeof value === "object" && value !== null && "aborted" in value,
+    ),
+    concurrency: Count,
+    maxPlans: Count,
+    waitMs: Duration,
+    requestTimeoutMs: Duration,
+    onStep: Callback,
+    sleep: Callback,
+    now: guard(
+      "a time, or a function that returns one",
+      (value): value is unknown => Instant.is(value) || Callback.is(value),
+    ),
+    previous: guard("an outcome", (value): value is Outcome =>
+      Array.isArray((value as Partial<Outcome> | null)?.writes),
+    ),
+  },
+  "an object",
+);

@@ -1,0 +1,88 @@
+// Makes the reads that a plan asked for, and adds their answers to what is known.
+import type { Discovered, FailedRead } from "../model/coverage.js";
+import type { Kind } from "../model/kinds/kind.js";
+import type { Read } from "../model/problem.js";
+import { groupOf, identityOf, identityOfRef, type Scope } from "../model/ref.js";
+import type { Knowledge } from "../model/snapshot.js";
+import type { Edit } from "../model/store.js";
+import type { Catalog } from "../plan/catalog.js";
+import { coalesce, type Batch } from "./coalesce.js";
+import { GroupDiscovery } from "./discover.js";
+import { fetchScope } from "./fetch.js";
+import type { Machine } from "./machine.js";
+import { shortened } from "./redact.js";
+
+export interface Learnt {
+  readonly knowledge: Knowledge;
+  readonly edits: readonly Edit[];
+  /** The longest pause that the server asked for. */
+  readonly retryAfterMs: number;
+}
+
+export function* readAll(reads: readonly Read[], knowledge: Knowledge, catalog: Catalog): Machine<Learnt> {
+  const edits: Edit[] = [];
+  const listed: Scope[] = [];
+  const failed: FailedRead[] = [];
+  const kinds: Kind[] = [];
+  const discovered: Discovered[] = [];
+  let retryAfterMs = 0;
+
+  function* discoverGroup(questions: readonly Discovered[]): Machine<void> {
+    const discovery = new GroupDiscovery();
+    for (const question of questions) {
+      const result = yield* discovery.discover(question);
+      discovered.push(result.answer);
+      kinds.push(...result.kinds);
+    }
+  }
+
+  function* readBatch({ scope, parts }: Batch): Machine<void> {
+    const groupKind = { group: groupOf(scope.apiVersion), kind: scope.kind };
+    const kind = catalog.served(groupKind)[0] ?? catalog.versions(groupKind)[0];
+    if (kind?.plural === undefined) {
+      for (const each of parts.length > 0 ? parts : [scope])
+        failed.push({ scope: each, forbidden: false, message: "discovery did not give its path" });
+      return;
+    }
+    const result = yield* fetchScope(scope, kind.plural, kind.namespaced);
+    if ("objects" in result) {
+      listed.push(scope);
+      for (const object of result.objects) edits.push([identityOf(object), object]);
+      const found = new Set(result.objects.map(({ metadata }) => `${metadata.namespace ?? ""}/${metadata.name}`));
+      for (const { name, ...each } of parts.length > 0 ? parts : [scope]) {
+        if (name !== undefined && !found.has(`${each.namespace ?? ""}/${name}`))
+          edits.push([identityOfRef({ ...each, name }), undefined]);
+      }
+    } else if (parts.length > 0 && result.failure.status === 403) {
+      for (const part of parts) queue.push(() => readBatch({ scope: part, parts: [] }));
+    } else {
+      const { status, message } = result.failure;
+      retryAfterMs = Math.max(retryAfterMs, result.failure.retryAfterMs ?? 0);
+      for (const each of parts.length > 0 ? parts : [scope])
+        failed.push({ scope: each, forbidden: status === 403, message: shortened(message) });
+    }
+  }
+
+  const questions = reads.flatMap(({ verb: _, ...read }) => ("group" in read ? [read] : []));
+  const scopes = reads.flatMap(({ verb: _, ...read }) => ("group" in read ? [] : [read]));
+  const queue: (() => Machine<void>)[] = [
+    ...[...new Set(questions.map(({ group }) => group))].map(
+      (group) => () => discoverGroup(questions.filter((each) => each.group === group)),
+    ),
+    ...coalesce(scopes).map((batch) => () => readBatch(batch)),
+  ];
+  let position = 0;
+  yield { do: "all", next: () => (position < queue.length ? queue[position++]?.() : undefined) };
+
+  return {
+    edits,
+    retryAfterMs,
+    knowledge: {
+      ...knowledge,
+      store: knowledge.store.with(edits),
+      coverage: knowledge.coverage.with(listed, failed),
+      kinds: [...knowledge.kinds, ...kinds],
+      discovered: [...knowledge.discovered, ...discovered],
+    },
+  };
+}

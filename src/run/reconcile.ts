@@ -1,0 +1,155 @@
+// Read, plan, run, and plan again from the replies, until a plan has no steps.
+import { isNonEmpty } from "fp-ts/lib/Array.js";
+import type { Desired } from "../model/desired.js";
+import { isTerminating, type ApiObject } from "../model/object.js";
+import type { Outcome, Written } from "../model/outcome.js";
+import type { Problem, Read } from "../model/problem.js";
+import { describe, identityOf, identityOfRef, sameIdentity } from "../model/ref.js";
+import { knowledgeOf, nothingKnown, snapshotErrors, withEdits, type Knowledge } from "../model/snapshot.js";
+import type { Plan } from "../model/step.js";
+import type { Edit } from "../model/store.js";
+import { Catalog } from "../plan/catalog.js";
+import { checkInput, type Input } from "../plan/input.js";
+import { planPass, type Planned } from "../plan/plan.js";
+import { execute, type Report } from "./execute.js";
+import { targetsOf, unseenWrites } from "./lag.js";
+import { now, type Machine } from "./machine.js";
+import type { ReconcileOptions } from "./options.js";
+import { invalid, retry, settled, type Findings } from "./outcome.js";
+import { readAll } from "./read.js";
+
+const MAX_PLANS = 8;
+/** A plan that works off one batch of a backlog is progress, so it counts for less. */
+const BACKLOG_WEIGHT = 1 / 16;
+/** Each round of reads can reveal the next: the owner's kind, the owner, its kinds, their members, what those name. */
+const MAX_READ_ROUNDS = 16;
+
+export function* reconciling(desired: Desired, options: ReconcileOptions): Machine<Outcome> {
+  const errors = options.snapshot === undefined ? [] : snapshotErrors(options.snapshot, "options.snapshot");
+  if (isNonEmpty(errors)) return invalid(errors);
+  const input = checkInput(desired, { ...options, now: yield* now() });
+  if (input._tag === "Left") return invalid(input.left);
+  return yield* new Reconciliation(input.right, options).run();
+}
+
+class Reconciliation {
+  readonly #input: Input;
+  readonly #options: ReconcileOptions;
+  readonly #setbacks = new Map<string, Problem>();
+  /** Notes about steps, which are gone from the plan that follows those steps. */
+  readonly #notesOnSteps = new Map<string, Problem>();
+  #knowledge: Knowledge;
+  #writes: readonly Written[] = [];
+  #unseen: readonly Written[] = [];
+  #advanced: ApiObject | undefined;
+  #retryAfterMs = 0;
+  #ownerIsGone = false;
+
+  constructor(input: Input, options: ReconcileOptions) {
+    this.#input = input;
+    this.#options = options;
+    this.#knowledge = options.snapshot === undefined ? nothingKnown() : knowledgeOf(options.snapshot);
+  }
+
+  *run(): Machine<Outcome> {
+    yield* this.#catchUp();
+    for (let plans = 0; ;) {
+      const planned = yield* this.#readAndPlan();
+      if ("state" in planned) return planned;
+      const { plan } = planned;
+      if (plan.steps.length === 0) return settled(this.#findings(planned), this.#retryAfterMs);
+      plans += plan.blocked.some(({ code }) => code === "deferred") ? BACKLOG_WEIGHT : 1;
+      if (plans > (this.#options.maxPlans ?? MAX_PLANS)) {
+        return retry(
+          `it did not settle: ${describe(firstWrite(plan).target)} is to be written yet again`,
+          this.#findings(planned),
+        );
+      }
+      const report = yield* execute(plan, this.#options);
+      this.#learn(report);
+      const ending = this.#endingAfter(planned, report);
+      if (ending !== undefined) return ending;
+    }
+  }
+
+  *#catchUp(): Machine<void> {
+    const { previous } = this.#options;
+    const cache = this.#knowledge;
+    const unseen = previous === undefined ? [] : unseenWrites(cache, previous);
+    if (unseen.length === 0) return;
+    const before = unseen.map(({ target }) => cache.store.get(identityOfRef(target)));
+    yield* this.#read(targetsOf(unseen).map((target) => ({ verb: "read", ...target })));
+    const version = (object: ApiObject | undefined): string | undefined => object?.metadata.resourceVersion;
+    this.#unseen = unseen.filter(
+      ({ target }, index) => version(this.#knowledge.store.get(identityOfRef(target))) !== version(before[index]),
+    );
+  }
+
+  *#readAndPlan(): Machine<Planned | Outcome> {
+    for (let round = 0; ; round++) {
+      if (this.#options.signal?.aborted) return retry("it was aborted", this.#findings());
+      if (this.#ownerIsGone) {
+        const wasLeaving = isTerminating(this.#advanced ?? this.#input.owner);
+        return wasLeaving
+          ? settled(this.#findings(), 0)
+          : retry(`${describe(identityOf(this.#input.owner))} no longer exists`, this.#findings());
+      }
+      const pass = { setbacks: this.#setbacks, canRead: round < MAX_READ_ROUNDS, advanced: this.#advanced };
+      const planned = planPass(this.#knowledge, this.#input, pass);
+      if (planned._tag === "Left") return invalid(planned.left, this.#findings());
+      if (planned.right.plan.reads.length === 0 || !pass.canRead) return planned.right;
+      yield* this.#read(planned.right.plan.reads);
+    }
+  }
+
+  *#read(reads: readonly Read[]): Machine<void> {
+    const learnt = yield* readAll(reads, this.#knowledge, new Catalog(this.#knowledge, this.#input.definitions));
+    this.#knowledge = learnt.knowledge;
+    this.#retryAfterMs = Math.max(this.#retryAfterMs, learnt.retryAfterMs);
+    this.#noticeOwner(learnt.edits);
+  }
+
+  #learn(report: Report): void {
+    this.#knowledge = withEdits(this.#knowledge, report.edits);
+    this.#writes = this.#writes.concat(report.writes);
+    this.#advanced = report.advanced ?? this.#advanced;
+    this.#retryAfterMs = Math.max(this.#retryAfterMs, report.retryAfterMs);
+    for (const [id, problem] of report.setbacks) this.#setbacks.set(id, problem);
+    this.#noticeOwner(report.edits);
+  }
+
+  #noticeOwner(edits: readonly Edit[]): void {
+    const { owner } = this.#input;
+    const last = edits.findLast(([identity]) => sameIdentity(identity, identityOf(owner)));
+    if (last !== undefined && owner.metadata.uid) this.#ownerIsGone = last[1] === undefined;
+  }
+
+  /** The cases in which planning again would not help. */
+  #endingAfter(planned: Planned, { aborted, setbacks, stale, writes }: Report): Outcome | undefined {
+    const { steps, blocked } = planned.plan;
+    const findings = { ...this.#findings(planned), problems: [...blocked, ...new Set(setbacks.values())] };
+    if (aborted) return retry("it was aborted", findings);
+    const fenceFailed = steps[0]?.action === "confirm" && setbacks.has(steps[0].id);
+    const changedNothing =
+      stale.length + setbacks.size === 0 &&
+      writes.every(({ action, replaced }) => action !== "create" && action !== "delete" && replaced === undefined);
+    return fenceFailed || changedNothing ? settled(findings, this.#retryAfterMs) : undefined;
+  }
+
+  #findings(planned?: Planned): Findings {
+    const { blocked = [], notes = [] }: Partial<Plan> = planned?.plan ?? {};
+    const isAboutStep = ({ code }: Problem): boolean => code === "kept" || code === "field-contested";
+    for (const note of notes.filter(isAboutStep)) this.#notesOnSteps.set(`${note.code} ${describe(note.target)}`, note);
+    return {
+      writes: this.#writes,
+      problems: blocked,
+      notes: [...this.#notesOnSteps.values(), ...notes.filter((note) => !isAboutStep(note))],
+      ...(planned && { unready: planned.unready() }),
+      ...(this.#unseen.length > 0 && { unseen: this.#unseen }),
+    };
+  }
+}
+
+function firstWrite({ steps, owner }: Plan): { readonly target: Plan["owner"] } {
+  return steps.find((step) => "body" in step) ?? { target: owner };
+}

@@ -1,0 +1,77 @@
+// The HTTP form of each thing that kubeplan asks of the server.
+import type { JsonObject } from "../model/json.js";
+import { formatSelector, type Ref, type Scope } from "../model/ref.js";
+import type { Request } from "../model/send.js";
+import type { WriteStep } from "../model/step.js";
+
+const ACCEPT = { accept: "application/json" };
+
+export function rootOf(apiVersion: string): string {
+  return `${apiVersion.includes("/") ? "/apis" : "/api"}/${apiVersion}`;
+}
+
+function collectionPath({ apiVersion, namespace }: Scope, resource: string): string {
+  return `${rootOf(apiVersion)}${namespace ? `/namespaces/${encodeURIComponent(namespace)}` : ""}/${encodeURIComponent(resource)}`;
+}
+
+function objectPath(target: Ref, resource: string): string {
+  return `${collectionPath(target, resource)}/${encodeURIComponent(target.name)}`;
+}
+
+function query(parameters: Readonly<Record<string, string | undefined>>): string {
+  const given = Object.entries(parameters).flatMap(([key, value]) =>
+    value ? `${key}=${encodeURIComponent(value)}` : [],
+  );
+  return given.length === 0 ? "" : `?${given.join("&")}`;
+}
+
+export function getPath(path: string): Request {
+  return { method: "GET", path, headers: { ...ACCEPT } };
+}
+
+export function getRequest(target: Ref, resource: string): Request {
+  return getPath(objectPath(target, resource));
+}
+
+export function listRequest(
+  scope: Scope,
+  resource: string,
+  limit: number | undefined,
+  next: string | undefined,
+): Request {
+  const labelSelector = scope.matchLabels && formatSelector(scope.matchLabels);
+  const fieldSelector = scope.name && `metadata.name=${scope.name.replaceAll(/[\\,=]/g, "\\$&")}`;
+  return getPath(
+    collectionPath(scope, resource) + query({ labelSelector, fieldSelector, limit: limit?.toString(), continue: next }),
+  );
+}
+
+/** The server reads an apply as YAML, which refuses or folds these characters unless they are escaped. */
+const NOT_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
+
+function withBody(method: string, path: string, contentType: string, body: JsonObject): Request {
+  const text = JSON.stringify(body).replaceAll(
+    NOT_YAML,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+  return { method, path, headers: { ...ACCEPT, "content-type": contentType }, body: text };
+}
+
+export function writeRequest(step: WriteStep, resource: string, body: JsonObject, fieldManager: string): Request {
+  const path = objectPath(step.target, resource);
+  if (step.action === "delete") return withBody("DELETE", path, "application/json", body);
+  const endpoint = step.action === "status" || (step.action === "patch" && step.subresource) ? `${path}/status` : path;
+  if (step.action === "patch")
+    return withBody("PATCH", endpoint + query({ fieldManager }), "application/merge-patch+json", body);
+  return withBody("PATCH", endpoint + query({ fieldManager, force: "true" }), "application/apply-patch+yaml", body);
+}
+
+/** A create is validated before its name is checked, so while the old object exists, 409 means "valid". */
+export function trialRequest(target: Ref, resource: string, body: JsonObject, fieldManager: string): Request {
+  return withBody(
+    "POST",
+    collectionPath(target, resource) + query({ dryRun: "All", fieldManager, fieldValidation: "Strict" }),
+    "application/json",
+    body,
+  );
+}

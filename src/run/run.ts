@@ -1,0 +1,53 @@
+import { isNonEmpty } from "fp-ts/lib/Array.js";
+import { decodeErrors, type InputError } from "../model/input-error.js";
+import type { Outcome } from "../model/outcome.js";
+import { describe } from "../model/ref.js";
+import { PlanCodec, type Plan, type Step } from "../model/step.js";
+import { execute } from "./execute.js";
+import type { Machine } from "./machine.js";
+import type { RunOptions } from "./options.js";
+import { invalid, retry, settled } from "./outcome.js";
+
+export function* running(plan: Plan, options: RunOptions): Machine<Outcome> {
+  const errors = PlanCodec.is(plan) ? orderErrors(plan.steps) : decodeErrors(PlanCodec, plan, "plan");
+  if (isNonEmpty(errors)) return invalid(errors);
+  const { writes, setbacks, stale, aborted, retryAfterMs } = yield* execute(plan, options);
+  const findings = { writes, problems: [...plan.blocked, ...new Set(setbacks.values())], notes: plan.notes };
+  if (aborted) return retry("it was aborted", findings);
+  const [moved] = stale;
+  if (moved === undefined) return settled(findings, retryAfterMs);
+  return retry(
+    moved.action === "verify"
+      ? `the server has ${moved.scope.kind} objects that the plan did not see`
+      : `${describe(moved.target)} changed after the plan was made`,
+    findings,
+  );
+}
+
+/** A plan that was cut or edited could otherwise send a write without its guard. */
+function orderErrors(steps: readonly Step[]): InputError[] {
+  const earlier = new Set<string>();
+  return steps.flatMap((step, index): InputError[] => {
+    const bound =
+      "bindings" in step
+        ? (step.bindings ?? []).flatMap(({ parts }) =>
+            parts.flatMap((part) => (typeof part === "string" ? [] : part.step)),
+          )
+        : [];
+    const missing = [...step.after, ...bound].find((id) => !earlier.has(id));
+    const repeated = earlier.has(step.id);
+    earlier.add(step.id);
+    if (missing === undefined && !repeated) return [];
+    const cause = repeated ? `the id ${step.id} is used twice` : `it needs ${missing}, which is no earlier step`;
+    return [
+      {
+        code: "invalid",
+        at: ["plan"],
+        object: describe(step.target),
+        field: `steps[${index}]`,
+        cause,
+        remedy: "Pass the plan as `plan` returned it.",
+      },
+    ];
+  });
+}

@@ -1,0 +1,104 @@
+// Sends one guarded write, and finds out what a conflict means.
+import { fingerprint } from "../diff/digest.js";
+import { withValues } from "../model/draft.js";
+import { numberAt, stringAt, type JsonObject } from "../model/json.js";
+import { isTerminating, type ApiObject } from "../model/object.js";
+import { identityOfRef } from "../model/ref.js";
+import type { DeleteStep, WriteStep } from "../model/step.js";
+import { boundBody } from "../plan/checks.js";
+import { fetchObject, objectIn } from "./fetch.js";
+import { poll, type Answer, type Machine } from "./machine.js";
+import { exchange, failureOf, garbled, isSuccess, suggestsOldDefinition, suggestsStaleness } from "./replies.js";
+import { trialRequest, writeRequest } from "./requests.js";
+import { failed, type StepResult } from "./step-result.js";
+
+export interface WriteSetting {
+  readonly manager: string;
+  readonly resource: string;
+  readonly replies: ReadonlyMap<string, ApiObject>;
+  /** How long the server may still answer from an older CRD. */
+  readonly definitionLagMs: number;
+}
+
+const MAX_RESENDS = 5;
+
+export function* performWrite(step: WriteStep, setting: WriteSetting): Machine<StepResult> {
+  const { manager, resource, replies, definitionLagMs } = setting;
+  const refusal = step.action === "delete" ? yield* tryReplacement(step, setting) : undefined;
+  if (refusal !== undefined) return refusal;
+
+  const guard = step.action === "delete" ? "preconditions" : "metadata";
+  let body = boundBody(step, (id) => replies.get(id)?.metadata);
+  for (let resends = 0; ; resends++) {
+    const request = writeRequest(step, resource, body, manager);
+    const answer = yield* poll(
+      definitionLagMs,
+      () => exchange(request),
+      (each) => isSuccess(each) || !suggestsOldDefinition(failureOf(each)),
+    );
+    const version = stringAt(body, guard, "resourceVersion");
+    if (isSuccess(answer) || (step.action === "delete" && answer.status === 404))
+      return accepted(step, answer, version);
+    const failure = failureOf(answer);
+    if (!suggestsStaleness(failure)) return failed(step, failure);
+
+    const reread = yield* fetchObject(step.target, resource);
+    if ("failure" in reread) return failed(step, reread.failure, "a read after a conflict");
+    const [live] = reread.objects;
+    const edits = [[identityOfRef(step.target), live] as const];
+    if (
+      step.action === "delete" &&
+      (live === undefined || (isTerminating(live) && live.metadata.uid === stringAt(body, guard, "uid")))
+    ) {
+      return { result: "done", edits };
+    }
+    // The object is as the plan saw it, so the answer was about something else, such as a missing namespace.
+    const isAsSeen =
+      step.action === "create" ? live === undefined : live !== undefined && live.metadata.resourceVersion === version;
+    if (isAsSeen && failure.status !== 409) return failed(step, failure);
+    if (live === undefined || resends === MAX_RESENDS || fingerprint(live) !== baseline(step, replies))
+      return { result: "stale", edits };
+    body = withValues(body, [[[guard, "resourceVersion"], live.metadata.resourceVersion]]);
+  }
+}
+
+/** What the target looked like, status aside, when this write's guard was taken from it. */
+function baseline({ seen, bindings }: WriteStep, replies: WriteSetting["replies"]): string | undefined {
+  const source = bindings?.findLast(({ path }) => path.length === 2 && path[1] === "resourceVersion")?.parts[0];
+  const previous = typeof source === "object" ? replies.get(source.step) : undefined;
+  return seen === undefined || previous === undefined ? seen : fingerprint(previous);
+}
+
+function accepted(step: WriteStep, answer: Answer, version: string | undefined): StepResult {
+  const reply = objectIn(answer, step.target);
+  if (reply === undefined && step.action !== "delete") return failed(step, garbled(answer));
+  const isGone = reply === undefined || ((step.action === "delete" || isTerminating(reply)) && !lingers(reply));
+  const changed = step.action !== "create" && (isGone || reply.metadata.resourceVersion !== version);
+  return {
+    result: "done",
+    reply,
+    replaced: changed ? version : undefined,
+    edits: [[identityOfRef(step.target), isGone ? undefined : reply]],
+  };
+}
+
+/** A delete can answer with the object whether or not it is gone. */
+function lingers(object: ApiObject): boolean {
+  const held =
+    (object.metadata.finalizers?.length ?? 0) > 0 ||
+    (numberAt(object, "metadata", "deletionGracePeriodSeconds") ?? 0) > 0;
+  return isTerminating(object) && (held || (object.kind === "Namespace" && object.apiVersion === "v1"));
+}
+
+/** What the old object holds makes its twin fail in these ways, and is freed by the delete. */
+const HELD_BY_THE_OLD = /already allocated|exceeded quota|already marked as default|already exists/;
+
+/** An object is not deleted for the sake of a replacement that the server would refuse. */
+function* tryReplacement(step: DeleteStep, { resource, manager }: WriteSetting): Machine<StepResult | undefined> {
+  const replacement: JsonObject | undefined = step.replacement;
+  if (replacement === undefined) return undefined;
+  const answer = yield* exchange(trialRequest(step.target, resource, replacement, manager));
+  if (isSuccess(answer) || answer.status === 409) return undefined;
+  const failure = failureOf(answer);
+  return HELD_BY_THE_OLD.test(failure.message) ? undefined : failed(step, failure, "a dry run of its replacement");
+}
