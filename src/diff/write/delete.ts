@@ -43,6 +43,10 @@ export function remove(live: ApiObject, options: JsonObject, kind: Kind, context
   }
 
   let object = withMetadata(live, { finalizers: finalizersFor(live, policy, kind) });
+  if (!isHeld(object, kind) && isHeld(live, kind) && stringAt(options, "preconditions", "resourceVersion")) {
+    // In dropping the last finalizer, the server loses the version and then fails the precondition on it.
+    return conflict(kind, name, "Precondition failed: a resourceVersion cannot guard a change of propagation policy");
+  }
   // A Pod is marked as terminating even if it can go at once.
   const held = isHeld(object, kind);
   if (!held && builtinName(kind) !== "Pod") return { outcome: "removed", object: live };
@@ -53,7 +57,7 @@ export function remove(live: ApiObject, options: JsonObject, kind: Kind, context
     const bumped = generation && !isTerminating(live) ? generation + 1 : generation;
     object = withMetadata(object, { deletionGracePeriodSeconds: 0, generation: bumped });
   }
-  if (!held) return { outcome: "removed", object };
+  if (!held) return { outcome: "removed", object: withMetadata(object, { finalizers: live.metadata.finalizers }) };
   if (equal(object, live)) return { outcome: "stored", object: live, created: false };
   object = withMetadata(object, { resourceVersion: context.resourceVersion() });
   return { outcome: "stored", object, created: false };
@@ -67,8 +71,10 @@ function finalizersFor(live: ApiObject, policy: string | undefined, kind: Kind):
   const byDefault =
     current.find(isCollector) ?? (name === "Job" || name === "ReplicationController" ? ORPHAN : undefined);
   const collector = policy === undefined ? byDefault : FINALIZER_OF.get(policy);
-  const finalizers = new Set(current.filter((finalizer) => !isCollector(finalizer) || finalizer === collector));
-  if (name === "CustomResourceDefinition" && !isTerminating(live)) finalizers.add(DEFINITION_CLEANUP);
-  else if (collector !== undefined) finalizers.add(collector);
-  return finalizers.size > 0 ? [...finalizers] : undefined;
+  if (name === "CustomResourceDefinition" && !isTerminating(live))
+    return [...new Set([...current, DEFINITION_CLEANUP])];
+  const wanted = collector === undefined ? [] : [collector];
+  if (equal([...new Set(current.filter(isCollector))], wanted)) return live.metadata.finalizers;
+  const finalizers = [...current.filter((finalizer) => !isCollector(finalizer)), ...wanted];
+  return finalizers.length > 0 ? finalizers : undefined;
 }

@@ -146,7 +146,7 @@ const driverChanges: Rule = ({ before, after }) =>
     const changed =
       former !== undefined &&
       ["nodeID", "topologyKeys"].some((key) => !equal(valueAt(former, [key]), valueAt(driver, [key])));
-    return changed ? [{ ...invalidValue("CSINodeDriver", IMMUTABLE), path: ["spec", "drivers", index] }] : [];
+    return changed ? [{ ...invalidValue("spec.drivers", IMMUTABLE), path: ["spec", "drivers", index] }] : [];
   });
 
 /** The newer Event API fixes these fields, and reports them under their older names. */

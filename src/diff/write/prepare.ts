@@ -12,7 +12,7 @@ import {
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import { quantityAmount } from "../quantity.js";
-import { fill, withEach, within, withKeys, withMetadata } from "./edit.js";
+import { fill, within, withKeys, withMetadata } from "./edit.js";
 import type { WriteContext } from "./request.js";
 import { prepareService } from "./service.js";
 import { storedForm } from "./stored-form.js";
@@ -26,26 +26,10 @@ const HAS_GENERATION = new Set(
   ResourceSlice StatefulSet ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding
   ValidatingWebhookConfiguration`.split(/\s+/),
 );
-const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
+export const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
 
 /** The name of a built-in kind. A custom kind may share it, but not its rules. */
 export const builtinName = (kind: Kind): string => (kind.custom ? "" : kind.kind);
-
-/** Where a decoded body differs from its stored form, so that its sender comes to own a field that did not change. */
-export function asDecoded(object: ApiObject, body: JsonObject, kind: Kind): ApiObject {
-  if (builtinName(kind) === "DaemonSet") {
-    return within(object, ["metadata", "annotations"], (all) => fill(all, { [TEMPLATE_GENERATION]: "0" }));
-  }
-  if (
-    builtinName(kind) === "StatefulSet" &&
-    listAt(body, "spec", "volumeClaimTemplates").some((claim) => !stringAt(claim, "kind"))
-  ) {
-    return within(object, ["spec"], (spec) =>
-      withEach(spec, "volumeClaimTemplates", (claim) => withKeys(claim, { kind: undefined })),
-    );
-  }
-  return object.rules === null && equal(body.rules, []) ? withKeys(object, { rules: [] }) : object;
-}
 
 export function prepareCreate(sent: ApiObject, kind: Kind, context: WriteContext): ApiObject {
   const uid = context.uid();

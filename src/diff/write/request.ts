@@ -43,6 +43,7 @@ export interface Refusal {
   readonly reason: string;
   readonly message: string;
   readonly causes: readonly Cause[];
+
   /** The resource that is at fault, if it is not the one written. */
   readonly about?: { readonly name: string; readonly kind: string };
 }

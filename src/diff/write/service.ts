@@ -12,7 +12,7 @@ const portsOf = (spec: JsonObject): JsonObject[] => listAt(spec, "ports").filter
 
 /** Fields that only some types have. One that a write leaves as it was goes when the type stops needing it. */
 const TYPE_DEPENDENT: readonly [needs: (spec: JsonObject) => boolean, fields: readonly string[]][] = [
-  [hasAddress, ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "internalTrafficPolicy"]],
+  [hasAddress, ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"]],
   [hasHealthCheck, ["healthCheckNodePort"]],
   [isBalanced, ["allocateLoadBalancerNodePorts", "loadBalancerClass"]],
   [isExternallyReachable, ["externalTrafficPolicy"]],
@@ -36,6 +36,13 @@ export function prepareService(
       spec = fill(spec, { healthCheckNodePort: spec.healthCheckNodePort ?? allocate.nodePort() });
   }
   return withKeys(next, { spec });
+}
+
+/** An ExternalName Service keeps the traffic policy of its former type in storage, but only `/status` shows it. */
+export function asRead(object: ApiObject): ApiObject {
+  const spec = object.kind === "Service" && object.apiVersion === "v1" ? objectAt(object, "spec") : undefined;
+  if (spec === undefined || hasAddress(spec)) return object;
+  return withKeys(object, { spec: withKeys(spec, { internalTrafficPolicy: undefined }) });
 }
 
 function withAllocated(sent: JsonObject, before: JsonObject): JsonObject {
@@ -68,11 +75,12 @@ function withoutUnneeded(sent: JsonObject, before: JsonObject): JsonObject {
 }
 
 function withAddress(spec: JsonObject, before: JsonObject | undefined, allocate: WriteContext["allocate"]): JsonObject {
-  const clusterIP = spec.clusterIP ?? allocate?.clusterIP();
-  if (clusterIP === undefined) return spec;
+  const isNew = before === undefined || !hasAddress(before);
+  const clusterIP = spec.clusterIP ?? (isNew ? allocate?.clusterIP() : undefined);
   // A client that knows only `clusterIP` changes both fields with it.
   const follows = clusterIP !== valueAt(spec, ["clusterIPs", 0]) && equal(spec.clusterIPs, before?.clusterIPs);
-  const addressed = withKeys(spec, { clusterIP, clusterIPs: follows ? [clusterIP] : (spec.clusterIPs ?? [clusterIP]) });
+  const clusterIPs = clusterIP === undefined ? undefined : follows ? [clusterIP] : (spec.clusterIPs ?? [clusterIP]);
+  const addressed = withKeys(spec, { clusterIP, clusterIPs });
   if (allocate === undefined) return addressed;
   const anyFamily = clusterIP === "None" && spec.selector === undefined;
   const ipFamilyPolicy = spec.ipFamilyPolicy ?? (anyFamily ? "RequireDualStack" : "SingleStack");

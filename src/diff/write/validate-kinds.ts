@@ -53,6 +53,7 @@ const service: Check = (object) => {
   const onlyIf = (allowed: boolean, key: string, cause = forbidden): Cause[] =>
     unless(allowed || spec[key] === undefined, cause(`spec.${key}`, "may not be set for this `type`"));
   const known = ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"].includes(stringAt(spec, "type") ?? "");
+  const dualStack = spec.ipFamilyPolicy === "RequireDualStack" || listAt(spec, "ipFamilies").includes("IPv6");
   const exposed = type === "NodePort" || type === "LoadBalancer";
   return [
     ...unless(known, unsupported("spec.type")),
@@ -68,6 +69,10 @@ const service: Check = (object) => {
     ...onlyIf(type === "LoadBalancer", "loadBalancerClass"),
     ...onlyIf(type === "LoadBalancer", "loadBalancerSourceRanges"),
     ...onlyIf(isExternallyReachable(spec), "externalTrafficPolicy", invalidValue),
+    ...unless(
+      !dualStack || (clusterIP === "None" && spec.selector === undefined),
+      invalidValue("spec.ipFamilyPolicy", "this cluster is not configured for dual-stack services"),
+    ),
     ...uniqueNames(spec, "ports", "spec"),
     ...eachItem(spec, "ports", "spec", (port, at) => {
       const number = numberAt(port, "port") ?? 0;

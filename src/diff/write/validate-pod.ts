@@ -26,8 +26,7 @@ export function uniqueNames(parent: JsonObject, key: string, at: string): Cause[
 }
 
 /** A union: merging leaves two members set when a manager switches to one and does not own the other. */
-function exactlyOne(union: JsonObject | undefined, members: readonly string[], at: string, what: string): Cause[] {
-  if (union === undefined) return [];
+function exactlyOne(union: JsonObject, members: readonly string[], at: string, what: string): Cause[] {
   const [first, ...extra] = members.filter((member) => union[member] !== undefined);
   if (first === undefined) return [required(at, `must specify a ${what} type`)];
   return extra.map((member) => forbidden(`${at}.${member}`, `may not specify more than 1 ${what} type`));
@@ -35,6 +34,15 @@ function exactlyOne(union: JsonObject | undefined, members: readonly string[], a
 
 const HANDLERS = ["exec", "httpGet", "tcpSocket", "grpc", "sleep"];
 const FIRST_SOURCES = ["emptyDir", "hostPath", "gitRepo", "secret", "nfs", "persistentVolumeClaim", "downwardAPI"];
+
+function validateHandler(handler: JsonObject | undefined, at: string): Cause[] {
+  if (handler === undefined) return [];
+  const portless = ["httpGet", "tcpSocket", "grpc"].filter((key) => isObject(handler[key]) && !handler[key].port);
+  return [
+    ...exactlyOne(handler, HANDLERS, at, "handler"),
+    ...portless.map((key) => invalidValue(`${at}.${key}.port`, "must be between 1 and 65535, inclusive")),
+  ];
+}
 
 function validateVolume(volume: JsonObject, at: string): Cause[] {
   const sources = new Set([...FIRST_SOURCES, "configMap", ...Object.keys(volume).filter((key) => key !== "name")]);
@@ -66,10 +74,10 @@ function validateContainer(container: JsonObject, at: string, volumes: ReadonlyS
     ...unless(container.name, required(`${at}.name`)),
     ...unless(container.image, required(`${at}.image`)),
     ...["livenessProbe", "readinessProbe", "startupProbe"].flatMap((probe) =>
-      exactlyOne(objectAt(container, probe), HANDLERS, `${at}.${probe}`, "handler"),
+      validateHandler(objectAt(container, probe), `${at}.${probe}`),
     ),
     ...["postStart", "preStop"].flatMap((hook) =>
-      exactlyOne(objectAt(container, "lifecycle", hook), HANDLERS, `${at}.lifecycle.${hook}`, "handler"),
+      validateHandler(objectAt(container, "lifecycle", hook), `${at}.lifecycle.${hook}`),
     ),
     ...eachItem(container, "env", at, validateVariable),
     ...eachItem(container, "ports", at, (port, path) => unless(port.containerPort, required(`${path}.containerPort`))),

@@ -1,6 +1,7 @@
 import { equal, isObject, objectAt, stringAt, valueAt, type Json, type JsonObject } from "../../model/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
+import { asDecoded } from "./decoded.js";
 import { isHeld, remove } from "./delete.js";
 import { within, withKeys, withMetadata } from "./edit.js";
 import { changesBetweenStored } from "./immutable.js";
@@ -8,7 +9,7 @@ import { withInferredSchema } from "./infer-schema.js";
 import { entriesOf, requestedEntries, sameOwnership } from "./managers.js";
 import { recordApply, recordScale, recordUpdate, type Writer } from "./ownership.js";
 import { jsonPatch, mergePatch } from "./patch.js";
-import { asDecoded, builtinName, prepareCreate, prepareUpdate, withNextGeneration } from "./prepare.js";
+import { builtinName, prepareCreate, prepareUpdate, withNextGeneration } from "./prepare.js";
 import {
   badRequest,
   conflict,
@@ -21,6 +22,7 @@ import {
   stale,
 } from "./refusal.js";
 import type { Cause, Refusal, Write, WriteContext, WriteResult } from "./request.js";
+import { asRead } from "./service.js";
 import { pruned, storedForm, withDefaults } from "./stored-form.js";
 import { applyErrors, decodingErrors } from "./typecheck.js";
 import { validate, validateTransition } from "./validate.js";
@@ -71,9 +73,13 @@ export function write(live: ApiObject | undefined, request: Write, served: Kind,
   const object = storedForm(admitted, kind, decoded);
   if (before === undefined || live === undefined) return create(object, live, request, kind, context);
 
-  const next = update(object, before, request, kind, context);
-  if (isRefusal(next)) return next;
-  if (isTerminating(before) && !isHeld(next, kind)) return { outcome: "removed", object: next };
+  const accepted = update(object, before, request, kind, context);
+  if (isRefusal(accepted)) return accepted;
+  const next = context.strict ? accepted : asRead(accepted);
+  if (isTerminating(before) && !isHeld(next, kind)) {
+    // This reply never passes through storage, which is what turns an empty list of rules into null.
+    return { outcome: "removed", object: next.rules === null ? withKeys(next, { rules: sent.rules ?? null }) : next };
+  }
   // The server discounts a new timestamp only if the request itself changed nothing, before any of it was discarded.
   const asRequested = !context.strict ? next : kind.custom ? withKeys(object, { metadata: sent.metadata }) : object;
   if (equal(next, before) || (isSame(next, before) && isSame(asRequested, before))) {
@@ -103,7 +109,7 @@ export function previewApply(
   const object = storedForm(merged, kind, before);
   if (before === undefined || live === undefined)
     return kind.hasStatus ? withKeys(object, { status: undefined }) : object;
-  const next = prepareUpdate(object, before, kind, subresource);
+  const next = asRead(prepareUpdate(object, before, kind, subresource));
   return isSame(next, before) ? live : next;
 }
 
@@ -164,7 +170,8 @@ function updated(
     return invalid(kind, live?.metadata.name ?? "", [invalidValue("patch", errors)]);
   }
   const named = { ...body, metadata: objectAt(body, "metadata") ?? {} };
-  const object = asDecoded(storedForm(pruned(named, kind.schema, strict) as ApiObject, kind, live), body, kind);
+  const known = pruned(named, kind.schema, strict) as ApiObject;
+  const object = asDecoded(storedForm(known, kind, live), known, kind);
   if (request.verb === "scale" && live !== undefined) return recordScale(live, object, request.path, writer);
   const sent = subresource === undefined ? object.metadata.managedFields : undefined;
   return recordUpdate(live, object, requestedEntries(sent, entriesOf(live), kind.custom), writer);

@@ -1,5 +1,6 @@
 import type { Refusal, Write } from "../../diff/write/index.js";
 import { isRefusal, refuse } from "../../diff/write/refusal.js";
+import { asRead } from "../../diff/write/service.js";
 import { stringAt, type JsonObject } from "../../model/json.js";
 import { hasLabels, type ApiObject, type KubeObject } from "../../model/object.js";
 import { groupOf, type Ref, type Scope } from "../../model/ref.js";
@@ -50,7 +51,7 @@ export function clientOf(server: Server, defaultManager: string, afterWrite?: ()
     const result = located === undefined ? unknown() : server.write(located, request);
     if (result.outcome === "refused") throw new RefusedError(result);
     afterWrite?.();
-    return result.object;
+    return asRead(result.object);
   };
 
   const as = (options: WriteOptions | undefined): { manager: string; subresource?: "status" } => ({
@@ -62,7 +63,7 @@ export function clientOf(server: Server, defaultManager: string, afterWrite?: ()
   const shown = (object: ApiObject, apiVersion: string): ApiObject => {
     const kind = kindNamed(server.storage, apiVersion, object.kind);
     const converted = kind && served(object, kind);
-    return converted === undefined || isRefusal(converted) ? object : converted;
+    return converted === undefined || isRefusal(converted) ? object : asRead(converted);
   };
 
   const get: Client["get"] = (target) => {

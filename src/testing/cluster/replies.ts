@@ -1,5 +1,6 @@
 import { builtinName } from "../../diff/write/prepare.js";
 import type { Refusal } from "../../diff/write/request.js";
+import { asRead } from "../../diff/write/service.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
@@ -58,7 +59,7 @@ export function failure({ status: code, reason, message, causes, about }: Refusa
 }
 
 export function deleted(object: ApiObject, kind: Kind): Reply {
-  if (RETURNS_DELETED.has(builtinName(kind))) return json(200, object);
+  if (RETURNS_DELETED.has(builtinName(kind))) return json(200, asRead(object));
   const { name, uid } = object.metadata;
   return status(200, { status: "Success", details: { name, group: kind.group || undefined, kind: kind.plural, uid } });
 }
@@ -72,7 +73,8 @@ const metadataOnly = ({ metadata }: ApiObject): JsonObject => ({
 });
 
 export function objectReply(code: number, object: ApiObject, request: Request): Reply {
-  return json(code, wantsMetadata(request) ? metadataOnly(object) : object);
+  if (wantsMetadata(request)) return json(code, metadataOnly(object));
+  return json(code, /\/status(?:\?|$)/.test(request.path) ? object : asRead(object));
 }
 
 export function listReply({ items, metadata }: Page, { kind, apiVersion, custom }: Kind, request: Request): Reply {
@@ -85,6 +87,6 @@ export function listReply({ items, metadata }: Page, { kind, apiVersion, custom 
     });
   }
   // The items of a built-in list do not say what they are.
-  const shown = custom ? items : items.map((item) => ({ ...item, apiVersion: undefined, kind: undefined }));
+  const shown = custom ? items : items.map((item) => ({ ...asRead(item), apiVersion: undefined, kind: undefined }));
   return json(200, { kind: `${kind}List`, apiVersion, metadata, items: shown });
 }

@@ -91,6 +91,7 @@ export class Server {
     const start = this.state;
     const result = this.#attempt(sentTo, sent, dryRun);
     if (dryRun || result.outcome === "refused") this.state = start;
+
     return result;
   }
 
@@ -126,15 +127,11 @@ export class Server {
     const live = this.read(target);
     if (live !== undefined && isRefusal(live)) return live;
     // A dry run never reaches the storage layer, which is what refuses a create that has a version.
-    const ignored =
-      dryRun && request.verb === "create" ? stringAt(request.body, "metadata", "resourceVersion") : undefined;
-    const result = write(live, ignored === undefined ? request : unversioned(request), kind, this.#context(kind));
+    const result = write(live, dryRun ? unversioned(request) : request, kind, this.#context(kind, request));
     if (result.outcome === "refused") return result.status === 404 && !result.about ? notFound(kind, name) : result;
     if (dryRun) {
-      return {
-        ...result,
-        object: withMetadata(result.object, { resourceVersion: live?.metadata.resourceVersion ?? ignored }),
-      };
+      const resourceVersion = stringAt(live ?? ("body" in request ? request.body : {}), "metadata", "resourceVersion");
+      return { ...result, object: withMetadata(result.object, { resourceVersion }) };
     }
 
     if (result.outcome === "removed" || result.object !== live) this.commit(result.object, result.outcome);
@@ -152,14 +149,15 @@ export class Server {
     return name ?? (stem === undefined ? "" : stem.slice(0, 58) + this.#next("name").toString(36).padStart(5, "0"));
   }
 
-  #context(kind: Kind): WriteContext {
+  #context(kind: Kind, request: Write): WriteContext {
     const schema = objectAt(definedVersion(this.storage, kind), "schema", "openAPIV3Schema");
     return {
       now: this.now(),
       strict: true,
       uid: () => `00000000-0000-4000-8000-${this.#next("uid").toString(16).padStart(12, "0")}`,
       resourceVersion: () => this.nextVersion(),
-      admit: (object, live) => this.#admit(kind, object, live),
+      admit: (object, live) =>
+        live && "subresource" in request && request.subresource ? object : this.#admit(kind, object, live),
       validate: (object, live) => brokenConstraints(object, live, schema),
       allocate: {
         clusterIP: () => {

@@ -45,7 +45,7 @@ export interface Controller {
   readonly delayMs?: number;
 }
 
-/** Mutating admission for creates and updates: returns the object to store, or nothing to leave it, or throws to deny. */
+/** Mutating admission, for every write but those to `/status`: returns the object to store, or nothing to leave it, or throws to deny. */
 export type Mutator = (object: ApiObject, live: ApiObject | undefined) => KubeObject | undefined;
 
 export type BuiltinController =

@@ -31,8 +31,6 @@ const UID_OR_ADDRESS = /(?!9{8})[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?<=")(
 export function comparable(text: string): Json | undefined {
   return JSON.parse(text.replace(UID_OR_ADDRESS, "chosen"), (key, value: Json) => {
     if (CHOSEN.has(key) && value !== null) return "chosen";
-    // The real server keeps this field of a former type in storage, and hides it everywhere but in `/status`.
-    if (isObject(value) && value.type === "ExternalName") return { ...value, internalTrafficPolicy: undefined };
     if (key !== "managedFields" || !isList(value)) return value;
     const entries = value.filter(isObject).map((entry): JsonObject => ({ ...entry, time: undefined }));
     const writer = (entry: JsonObject): string => canonical({ ...entry, fieldsV1: undefined });
