@@ -11,10 +11,17 @@ export type Entries = readonly ManagedFieldsEntry[];
 
 const MOST_UPDATE_ENTRIES = 10;
 
-export function entriesOf(object: ApiObject | undefined): Entries {
+export function listedEntries(object: ApiObject | undefined): Entries {
   const entries = object?.metadata.managedFields;
   return isList(entries) ? entries.filter(isObject) : [];
 }
+
+/** Of several entries for one writer, the server reads only the last. */
+function lastOfEach(entries: Entries): Entries {
+  return entries.filter((entry, index) => entries.findLastIndex((other) => sameWriter(entry, other)) === index);
+}
+
+export const entriesOf = (object: ApiObject | undefined): Entries => lastOfEach(listedEntries(object));
 
 export function fieldsIn(entry: ManagedFieldsEntry | undefined): FieldSet {
   return isObject(entry?.fieldsV1) ? entry.fieldsV1 : {};
@@ -77,8 +84,7 @@ export function requestedEntries(sent: Json | undefined, live: Entries, custom: 
   if (sent.length === 0) return custom ? live : [];
   if (equal(sent, [{}])) return [];
   if (!sent.every(isWellFormed)) return live;
-  const entries: Entries = sent.map((entry) => ({ ...entry, fieldsV1: respelled(fieldsIn(entry)) }));
-  return entries.filter((entry, index) => !entries.slice(index + 1).some((later) => sameWriter(entry, later)));
+  return lastOfEach(sent.map((entry) => ({ ...entry, fieldsV1: respelled(fieldsIn(entry)) })));
 }
 
 function isWellFormed(entry: Json): entry is JsonObject {

@@ -59,13 +59,22 @@ export function recordUpdate(
 
 /**
  * A Scale carries only the entries that hold the replicas, so if none does, it is untracked. It also leaves out a zero,
- * so scaling to zero takes the field from everybody and gives it to nobody.
+ * so scaling to zero takes the field from everybody and gives it to nobody. If the number stays as it is, an updater
+ * that holds it gets it back in a second entry, which the next write discards.
  */
 export function recordScale(live: ApiObject, next: ApiObject, path: readonly string[], writer: Writer): ApiObject {
   const replicas = path.reduceRight<FieldSet>((below, key) => ({ [`f:${key}`]: below }), {});
   const entries = entriesOf(live);
   const tracked = entries.some((entry) => !isEmpty(intersection(replicas, fieldsIn(entry))));
-  if (!tracked || valueAt(next, path) === valueAt(live, path)) return next;
+  if (!tracked) return withMetadata(next, { managedFields: storedEntries(entries) });
+  if (valueAt(next, path) === valueAt(live, path)) {
+    const split = entries.flatMap((entry) =>
+      entry.operation === "Update"
+        ? [intersection, difference].map((part) => ({ ...entry, fieldsV1: part(fieldsIn(entry), replicas) }))
+        : [entry],
+    );
+    return withMetadata(next, { managedFields: storedEntries(split) });
+  }
   if (valueAt(next, path) !== 0) return recordUpdate(live, next, entries, { ...writer, now: undefined });
   return withMetadata(next, { managedFields: storedEntries(withoutFields(entries, replicas)) });
 }

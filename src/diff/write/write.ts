@@ -6,7 +6,7 @@ import { isHeld, remove } from "./delete.js";
 import { within, withKeys, withMetadata } from "./edit.js";
 import { changesBetweenStored } from "./immutable.js";
 import { withInferredSchema } from "./infer-schema.js";
-import { entriesOf, requestedEntries, sameOwnership } from "./managers.js";
+import { entriesOf, listedEntries, requestedEntries, sameOwnership } from "./managers.js";
 import { recordApply, recordScale, recordUpdate, type Writer } from "./ownership.js";
 import { jsonPatch, mergePatch } from "./patch.js";
 import { builtinName, prepareCreate, prepareUpdate, withNextGeneration } from "./prepare.js";
@@ -115,7 +115,7 @@ export function previewApply(
 
 function isSame(left: ApiObject, right: ApiObject): boolean {
   const values = withMetadata(left, { managedFields: right.metadata.managedFields });
-  return equal(values, right) && sameOwnership(entriesOf(left), entriesOf(right));
+  return equal(values, right) && sameOwnership(listedEntries(left), listedEntries(right));
 }
 
 function canCreate(request: Change, kind: Kind): boolean {

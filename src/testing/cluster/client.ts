@@ -69,7 +69,10 @@ export function clientOf(server: Server, defaultManager: string, afterWrite?: ()
   const get: Client["get"] = (target) => {
     const ref = refTo(target);
     const at = (namespace: string): ApiObject | undefined =>
-      lookup(server.storage.objects, storageKey({ ...ref, group: groupOf(ref.apiVersion), namespace }));
+      lookup(
+        server.storage.objects,
+        storageKey({ group: groupOf(ref.apiVersion), kind: ref.kind, namespace, name: ref.name }),
+      );
     const object = at(ref.namespace) ?? at("");
     return object && shown(object, ref.apiVersion);
   };
