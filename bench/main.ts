@@ -1,0 +1,67 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import { isolated } from "./harness/isolate.js";
+import { TARGET_SIZE, type Settings } from "./harness/measure.js";
+import { MEASURES } from "./measures/index.js";
+import { meets, table, type Result } from "./report/table.js";
+import { SMALLEST_MIX } from "./workloads/mix.js";
+
+interface Flags {
+  readonly only?: readonly string[];
+  readonly size: number;
+  readonly repetitions: number;
+  readonly quick?: true;
+  readonly profile?: true;
+  readonly json?: true;
+  readonly docs?: true;
+}
+
+function wholeNumberFrom(least: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} up.`);
+  };
+}
+
+const flags = new Command("npm run bench --")
+  .addOption(new Option("--only <name...>", "take only these measures").choices([...MEASURES.keys()]))
+  .option(
+    "--size <objects>",
+    "scale the workloads; targets are judged only at the default",
+    wholeNumberFrom(SMALLEST_MIX),
+    TARGET_SIZE,
+  )
+  .option("--repetitions <count>", "timed runs behind each median", wholeNumberFrom(1), 5)
+  .addOption(
+    new Option("--quick", "check the plans at a small size, not the times").conflicts(["size", "repetitions", "json"]),
+  )
+  .option("--profile", "profile each measured call, and print where its time goes")
+  .option("--json", "print JSON instead of the table")
+  .parse()
+  .opts<Flags>();
+
+const settings: Settings = {
+  quick: flags.quick === true,
+  profile: flags.profile === true,
+  size: flags.quick ? SMALLEST_MIX : flags.size,
+  repetitions: flags.quick ? 1 : flags.repetitions,
+};
+
+const names = flags.only ?? [...MEASURES.keys()];
+const results: Result[] = [];
+const failed: string[] = [];
+for (const [index, name] of names.entries()) {
+  console.error(`[${index + 1}/${names.length}, ${Math.round(process.uptime())} s] ${name}`);
+  const rows = await isolated(name, settings);
+  if (rows === undefined) failed.push(name);
+  for (const row of rows ?? [])
+    results.push({ name, ...row, met: settings.size === TARGET_SIZE ? meets(row) : undefined });
+}
+
+if (flags.json) console.log(JSON.stringify({ settings, results, failed }, undefined, 2));
+else if (!flags.quick) console.log(table(results));
+else if (failed.length === 0) console.log("Every plan is right.");
+
+if (failed.length > 0) {
+  console.error(`Failed: ${failed.join(", ")}`);
+  process.exitCode = 1;
+}
