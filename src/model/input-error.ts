@@ -64,7 +64,13 @@ function wording({ context, value, message }: t.ValidationError): Pick<InputErro
   if (message === "unknown") return { cause: "this key means nothing here", remedy: `Remove it, or use ${expected}.` };
   if (value === undefined) return { cause: "it is missing", remedy: `Set it to ${expected}.` };
   const quote = name === "string" && (typeof value === "number" || typeof value === "boolean");
-  const found = typeof value === "string" && value !== "" ? "other text" : typeName(value);
+  const isWrongText =
+    typeof value === "string" &&
+    value !== "" &&
+    PLAIN[name] === undefined &&
+    !/^(an object|a list|a map|a function)/.test(name);
+  if (isWrongText) return { cause: "this text is not allowed here", remedy: `Set it to ${expected}.` };
+  const found = typeName(value);
   return {
     cause: `expected ${expected}, found ${found}`,
     remedy: quote ? "Put it in quotes." : `Set it to ${expected}.`,

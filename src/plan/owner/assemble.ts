@@ -66,7 +66,7 @@ export function assemble(
     draft.tasks,
     closing,
   );
-  const isIdle = steps.length === 1;
+  const isIdle = steps.length === 1 && (owner.exists || stopper !== undefined);
   return {
     steps: isIdle ? [] : steps,
     blocked: status.problem === undefined ? blocked : [...blocked, status.problem],

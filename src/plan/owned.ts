@@ -1,0 +1,43 @@
+import { extract, union, type FieldSet } from "../diff/field-set.js";
+import { entriesOf, fieldsOfEntry } from "../diff/managers.js";
+import { withInferredSchema } from "../diff/write/infer-schema.js";
+import { withValues } from "../model/draft.js";
+import { DIGEST, FRAGMENT_DIGEST, OWNER, PART_OF } from "../model/format.js";
+import { isEmpty, isObject } from "../model/json.js";
+import { builtinKind } from "../model/kinds/builtin.js";
+import { observedKind } from "../model/kinds/custom.js";
+import type { ApiObject, KubeObject } from "../model/object.js";
+import { readObject } from "../model/read-objects.js";
+import { refOf } from "../model/ref.js";
+import { withoutRecords } from "./owner/records.js";
+
+/**
+ * What some managers own of a live object now, status included, as a fragment. A phase that did not run passes on its
+ * part of this, so that the one apply does not drop it. `undefined` if `live` is no Kubernetes object.
+ */
+export function ownedFields(live: KubeObject, managers: string | readonly string[]): ApiObject | undefined {
+  const object = readObject(live, "live", "live", []);
+  if (object === undefined) return undefined;
+  const names = typeof managers === "string" ? [managers] : managers;
+  const fields = entriesOf(object)
+    .filter(({ manager = "" }) => names.includes(manager))
+    .reduce<FieldSet>((all, entry) => union(all, fieldsOfEntry(entry)), {});
+  const { schema } = withInferredSchema(builtinKind(object.apiVersion, object.kind) ?? observedKind(object), object);
+  const owned = extract(withoutMarks(object), fields, schema);
+  const { apiVersion, kind, ...identity } = refOf(object);
+  const { metadata, ...content } = isObject(owned) ? owned : { metadata: undefined };
+  const filled = Object.entries(isObject(metadata) ? metadata : {}).filter(
+    ([, value]) => !isObject(value) || !isEmpty(value),
+  );
+  return { apiVersion, kind, metadata: { ...Object.fromEntries(filled), ...identity }, ...content };
+}
+
+/** kubeplan adds these itself. */
+function withoutMarks(object: ApiObject): ApiObject {
+  const unrecorded = { ...object, metadata: { ...object.metadata, ...(withoutRecords(object) as ApiObject).metadata } };
+  const marks = [["labels", PART_OF], ...[DIGEST, FRAGMENT_DIGEST, OWNER].map((key) => ["annotations", key])];
+  return withValues(
+    unrecorded,
+    marks.map((path) => [["metadata", ...path], undefined]),
+  );
+}
