@@ -9,7 +9,7 @@ import type { ApiObject } from "../../src/model/object.js";
 import type { Reply, Send } from "../../src/model/send.js";
 import type { Cluster } from "../../src/testing/index.js";
 import { twinOf } from "./differential/setup.js";
-import { DEFINITIONS } from "./differential/subjects.js";
+import { DEFINITIONS } from "./differential/custom.js";
 import { UPDATES } from "./differential/updates.js";
 import { collectionOf, MERGE, request } from "./differential/writes.js";
 import { startControlPlane, type ControlPlane } from "./support/control-plane.js";

@@ -31,7 +31,8 @@ function withSentSpelling(stored: Json, sent: Json | undefined, schema: Schema):
 
 function isRespelled(stored: Json | undefined, sent: Json | undefined, schema: Schema): boolean {
   if (stored === sent || sent === undefined || sent === null || schema.type === "any") return false;
-  if (schema.type === "scalar") return schema.scalar === "quantity" && String(sent as string | number) !== stored;
+  if (schema.type === "scalar")
+    return schema.scalar === "quantity" && (typeof sent === "number" ? String(sent) : sent) !== stored;
   if (typeof sent === "object" && isEmpty(sent)) return stored === undefined || stored === null;
   if (isList(sent)) return isList(stored) && sent.some((item, at) => isRespelled(stored[at], item, itemSchema(schema)));
   if (!isObject(sent) || !isObject(stored)) return false;

@@ -1,57 +1,9 @@
-import { equal, isObject, listAt, numberAt, objectAt, stringAt, valueAt } from "../../model/json.js";
-import type { Json, Path } from "../../model/json.js";
-import type { ApiObject } from "../../model/object.js";
+import { equal, isObject, listAt, numberAt, stringAt, valueAt } from "../../model/json.js";
+import type { Json } from "../../model/json.js";
 import { quantityAmount } from "../quantity.js";
 import { forbidden, invalidValue } from "./refusal.js";
-import type { Cause } from "./request.js";
-
-/** `field` is as the server's cause names it, which is not always where the field is. */
-export interface ImmutableChange extends Cause {
-  readonly path: Path;
-}
-
-export interface Update {
-  readonly before: ApiObject;
-  readonly after: ApiObject;
-  readonly differs: (path: Path) => boolean;
-}
-
-type Rule = (update: Update) => readonly ImmutableChange[];
-type Condition = (update: Update) => boolean;
-
-const IMMUTABLE = "field is immutable";
-
-function fixed(dotted: string, cause: Cause = invalidValue(dotted, IMMUTABLE)): Rule {
-  const path = dotted.split(".");
-  return ({ differs }) => (differs(path) ? [{ ...cause, path }] : []);
-}
-
-const each = (...paths: string[]): Rule[] => paths.map((path) => fixed(path));
-const banned = (path: string, detail: string): Rule => fixed(path, forbidden(path, detail));
-
-const when =
-  (holds: Condition, ...rules: Rule[]): Rule =>
-  (update) =>
-    holds(update) ? rules.flatMap((rule) => rule(update)) : [];
-
-const wasSet =
-  (...path: Path): Condition =>
-  ({ before }) =>
-    valueAt(before, path) !== undefined;
-
-/** Every key of a struct is fixed, but for those that `mutable` lets change. */
-function fixedExcept(dotted: string, mutable: (key: string, update: Update) => boolean, cause: Cause): Rule {
-  const at = dotted.split(".");
-  return (update) =>
-    Object.keys({ ...objectAt(update.before, ...at), ...objectAt(update.after, ...at) })
-      .filter((key) => update.differs([...at, key]) && !mutable(key, update))
-      .map((key) => ({ ...cause, path: [...at, key] }));
-}
-
-const among =
-  (...keys: string[]) =>
-  (key: string): boolean =>
-    keys.includes(key);
+import { among, banned, each, fixed, fixedExcept, IMMUTABLE, wasSet, when } from "./rule.js";
+import type { Condition, Rule, Update } from "./rule.js";
 
 const sealed = (...paths: string[]): Rule =>
   when(

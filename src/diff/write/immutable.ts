@@ -3,8 +3,9 @@ import type { Kind } from "../../model/kinds/kind.js";
 import { childSchema, itemKey, type Schema } from "../../model/kinds/schema.js";
 import type { ApiObject } from "../../model/object.js";
 import { quantityAmount } from "../quantity.js";
-import { RULES, type ImmutableChange, type Update } from "./immutable-rules.js";
+import { RULES } from "./immutable-rules.js";
 import { invalidValue } from "./refusal.js";
+import type { ImmutableChange, Update } from "./rule.js";
 import { storedForm, withDefaults } from "./stored-form.js";
 
 /** The immutable fields that differ between two forms of an object. A default, or another spelling, is no difference. */

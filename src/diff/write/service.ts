@@ -38,7 +38,7 @@ export function prepareService(
   return withKeys(next, { spec });
 }
 
-/** An ExternalName Service keeps the traffic policy of its former type in storage, but only `/status` shows it. */
+/** An ExternalName Service keeps the traffic policy of its former type in storage, but most replies hide it. */
 export function asRead(object: ApiObject): ApiObject {
   const spec = object.kind === "Service" && object.apiVersion === "v1" ? objectAt(object, "spec") : undefined;
   if (spec === undefined || hasAddress(spec)) return object;

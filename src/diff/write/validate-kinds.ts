@@ -73,6 +73,7 @@ const service: Check = (object) => {
       !dualStack || (clusterIP === "None" && spec.selector === undefined),
       invalidValue("spec.ipFamilyPolicy", "this cluster is not configured for dual-stack services"),
     ),
+    ...unless(clusterIP === undefined || spec.clusterIPs, required("spec.clusterIPs")),
     ...uniqueNames(spec, "ports", "spec"),
     ...eachItem(spec, "ports", "spec", (port, at) => {
       const number = numberAt(port, "port") ?? 0;

@@ -193,8 +193,9 @@ function create(
       `uid mismatch: the provided object specified UID ${uid}, and no existing object was found`,
     );
   }
-  const throughStatus = verb !== "scale" && request.subresource === "status";
-  const object = prepareCreate(sent, kind, throughStatus ? { ...context, allocate: undefined } : context);
+  const prepared = prepareCreate(sent, kind, context);
+  // Nothing is allocated to a Service that is created through its status.
+  const object = verb !== "scale" && request.subresource ? withKeys(prepared, { spec: sent.spec }) : prepared;
   const causes = context.strict ? problemsOf(object, undefined, kind, context) : [];
   if (causes.length > 0) return invalid(kind, name, causes);
   if (verb === "create" && resourceVersion !== undefined && resourceVersion !== "0") {
@@ -232,7 +233,7 @@ function update(
   }
   const subresource = request.verb === "scale" ? undefined : request.subresource;
   const prepared = prepareUpdate(sent, live, kind, subresource, context.allocate);
-  const body = "body" in request ? request.body : undefined;
+  const body = request.verb === "apply" ? request.body : requestedObject(live, request);
   const next = subresource === "status" ? prepared : withNextGeneration(prepared, live, kind, body);
   const causes = [
     ...validateTransition(live, next),

@@ -74,7 +74,8 @@ const metadataOnly = ({ metadata }: ApiObject): JsonObject => ({
 
 export function objectReply(code: number, object: ApiObject, request: Request): Reply {
   if (wantsMetadata(request)) return json(code, metadataOnly(object));
-  return json(code, /\/status(?:\?|$)/.test(request.path) ? object : asRead(object));
+  const asStored = request.method === "DELETE" || /\/status(?:\?|$)/.test(request.path);
+  return json(code, asStored ? object : asRead(object));
 }
 
 export function listReply({ items, metadata }: Page, { kind, apiVersion, custom }: Kind, request: Request): Reply {

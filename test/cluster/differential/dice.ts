@@ -1,3 +1,5 @@
+import type { Json, JsonObject } from "../../../src/model/json.js";
+
 /** Seeded choices (xorshift). Two dice with one seed make the same choices, one for each cluster. */
 export class Dice {
   #state: number;
@@ -38,3 +40,6 @@ export class Dice {
     return chosen;
   }
 }
+
+export const dictionary = (dice: Dice, ...values: Json[]): JsonObject =>
+  Object.fromEntries(dice.some("a", "b", "c").map((key) => [key, dice.pick(...values)]));

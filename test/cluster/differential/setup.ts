@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { stringAt } from "../../../src/model/json.js";
 import type { Send } from "../../../src/model/send.js";
 import { createCluster, type Cluster } from "../../../src/testing/index.js";
-import { DEFINITIONS } from "./subjects.js";
+import { DEFINITIONS } from "./custom.js";
 import { request } from "./writes.js";
 
 /** Readies a control plane that has no controller manager, and returns its in-memory twin. */

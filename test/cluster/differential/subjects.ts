@@ -1,5 +1,7 @@
 import type { Json, JsonObject } from "../../../src/model/json.js";
-import type { Dice } from "./dice.js";
+import { customSpec, freeForm } from "./custom.js";
+import { dictionary, type Dice } from "./dice.js";
+import { fixedPod, podSpec, workload } from "./pods.js";
 
 /** A kind, and random content for it. Few values are drawn from, so that managers often meet. */
 export interface Subject {
@@ -12,82 +14,6 @@ export interface Subject {
   readonly status?: (dice: Dice) => JsonObject;
 }
 
-export const dictionary = (dice: Dice, ...values: Json[]): JsonObject =>
-  Object.fromEntries(dice.some("a", "b", "c").map((key) => [key, dice.pick(...values)]));
-
-function container(dice: Dice, name: string): JsonObject {
-  const handler = (): JsonObject =>
-    dice.pick({ httpGet: { port: 80 } }, { httpGet: { port: "web", path: "/up" } }, { tcpSocket: { port: 80 } });
-  const field = { valueFrom: { fieldRef: { fieldPath: "metadata.name" } } };
-  return {
-    name,
-    image: dice.pick("app:1", "app:2", "app", "app:latest"),
-    args: dice.rarely([], ["a"], ["a", "b"]),
-    tty: dice.rarely(false, true),
-    env: dice.maybe(
-      dice
-        .some("A", "B", "C", "<D&>")
-        .map((key) => ({ name: key, ...(dice.rarely(field) ?? { value: dice.pick("1", "2", "") }) })),
-    ),
-    ports: dice.maybe(
-      dice.some<Json>(
-        { containerPort: 80 },
-        { containerPort: 80, protocol: "UDP" },
-        { containerPort: 81, name: dice.maybe("web") },
-      ),
-    ),
-    resources: dice.maybe(
-      {},
-      {
-        requests: {
-          cpu: dice.pick(0.5, "500m", "0.1", "1.500", "100u"),
-          memory: dice.maybe("1024Mi", "1.5Gi", "1e3", "1000k"),
-        },
-      },
-    ),
-    readinessProbe: dice.chance(0.25) ? { ...handler(), periodSeconds: dice.maybe(0, 5) } : undefined,
-    lifecycle: dice.rarely({ preStop: handler() }),
-    securityContext: dice.rarely({}, { runAsUser: 0, privileged: false }),
-  };
-}
-
-function podSpec(dice: Dice): JsonObject {
-  const source = (): JsonObject =>
-    dice.pick(
-      { emptyDir: {} },
-      { configMap: { name: "c" } },
-      { configMap: { name: "d" } },
-      {},
-      { hostPath: { path: "/a" } },
-    );
-  return {
-    containers: [container(dice, "main"), ...(dice.chance(0.3) ? [container(dice, "side")] : [])],
-    volumes: dice.chance(0.3) ? dice.some("v", "w").map((name) => ({ name, ...source() })) : undefined,
-    nodeSelector: dice.rarely(dictionary(dice, "1", "2")),
-    serviceAccountName: dice.rarely("default"),
-    tolerations: dice.rarely([{ key: "k", operator: "Exists" }], []),
-  };
-}
-
-const workload = (dice: Dice): JsonObject => ({
-  selector: { matchLabels: dice.rarely({ app: "a", tier: "t" }) ?? { app: "a" } },
-  template: {
-    metadata: { labels: { app: "a", tier: "t" }, annotations: dice.maybe(dictionary(dice, "1", "2")) },
-    spec: podSpec(dice),
-  },
-  minReadySeconds: dice.rarely(0, 5),
-});
-
-/** Mostly the same, as what cannot change has to be. */
-const fixedPod = (dice: Dice): JsonObject => ({
-  restartPolicy: "Never",
-  automountServiceAccountToken: false,
-  containers: [
-    { name: "main", image: dice.rarely("app:2") ?? "app:1", resources: { limits: { cpu: dice.pick(1, "1000m") } } },
-  ],
-  tolerations: dice.rarely([{ key: "k", operator: "Exists" }]),
-});
-
 const conditions = (dice: Dice): Json[] =>
   dice.some("A", "B").map((type) => ({
     type,
@@ -99,88 +25,6 @@ const conditions = (dice: Dice): Json[] =>
 
 const rules = (dice: Dice): Json[] =>
   dice.some("pods", "secrets").map((resource) => ({ apiGroups: [""], resources: [resource], verbs: ["get"] }));
-
-function customSpec(dice: Dice): JsonObject {
-  const item = (name: string): Json => ({
-    name,
-    value: dice.maybe(1, 2),
-    nested: dice.rarely(dictionary(dice, "1", "2")),
-  });
-  return {
-    replicas: dice.maybe(0, 1, 2) ?? dice.rarely(-1, null),
-    mode: dice.maybe("fast", "slow") ?? dice.rarely("other", null),
-    fixed: dice.maybe(dice.rarely("b") ?? "a"),
-    optional: dice.rarely(null, "a"),
-    map: dice.maybe(dictionary(dice, "1", "2")),
-    atomic: dice.maybe(dictionary(dice, "1", "2")),
-    items: dice.maybe(dice.some("x", "y", "z", "<&>").map(item)),
-    set: dice.maybe(dice.some("p", "q", "r")),
-    list: dice.maybe(dice.some("p", "q")),
-    free: dice.maybe(freeForm(dice)),
-  };
-}
-
-const freeForm = (dice: Dice): JsonObject =>
-  dictionary(dice, 1, "s", [1], [], null, {}, dictionary(dice, 1, 2, { deep: true }));
-
-const [text, integer] = [{ type: "string" }, { type: "integer" }];
-const texts = { type: "object", additionalProperties: text };
-const open = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
-const keyed = (key: string, properties: JsonObject): JsonObject => ({
-  type: "array",
-  "x-kubernetes-list-type": "map",
-  "x-kubernetes-list-map-keys": [key],
-  items: { type: "object", required: [key], properties: { [key]: text, ...properties } },
-});
-
-export function definition(
-  kind: string,
-  scope: string,
-  openAPIV3Schema: JsonObject,
-  subresources?: JsonObject,
-): JsonObject {
-  const plural = `${kind.toLowerCase()}s`;
-  const versions = [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema }, subresources }];
-  return {
-    apiVersion: "apiextensions.k8s.io/v1",
-    kind: "CustomResourceDefinition",
-    metadata: { name: `${plural}.example.test` },
-    spec: { group: "example.test", scope, names: { kind, plural }, versions },
-  };
-}
-
-const widgetSpec = {
-  replicas: { ...integer, minimum: 0 },
-  mode: { ...text, default: "fast", enum: ["fast", "slow"] },
-  fixed: { ...text, "x-kubernetes-validations": [{ rule: "self == oldSelf" }] },
-  optional: { ...text, nullable: true },
-  map: texts,
-  atomic: { ...texts, "x-kubernetes-map-type": "atomic" },
-  items: keyed("name", { value: { ...integer, default: 1 }, nested: texts }),
-  set: { type: "array", "x-kubernetes-list-type": "set", items: text },
-  list: { type: "array", items: text },
-  free: open,
-};
-const widgetStatus = {
-  phase: text,
-  conditions: keyed("type", { status: text, reason: text, message: text, lastTransitionTime: text }),
-};
-
-export const DEFINITIONS = [
-  definition(
-    "Widget",
-    "Namespaced",
-    {
-      type: "object",
-      properties: {
-        spec: { type: "object", properties: widgetSpec },
-        status: { type: "object", properties: widgetStatus },
-      },
-    },
-    { status: {} },
-  ),
-  definition("Gadget", "Cluster", open),
-];
 
 const [apps, rbac] = ["apps/v1", "rbac.authorization.k8s.io/v1"];
 

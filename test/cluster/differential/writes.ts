@@ -3,8 +3,8 @@ import { mergePatch } from "../../../src/diff/write/index.js";
 import { isObject, type Json, type JsonObject } from "../../../src/model/json.js";
 import type { ApiObject } from "../../../src/model/object.js";
 import type { Request } from "../../../src/model/send.js";
-import type { Dice } from "./dice.js";
-import { dictionary, type Subject } from "./subjects.js";
+import { dictionary, type Dice } from "./dice.js";
+import type { Subject } from "./subjects.js";
 
 export const APPLY = "application/apply-patch+yaml";
 export const MERGE = "application/merge-patch+json";
