@@ -13,8 +13,8 @@ import { poll, type Machine } from "./machine.js";
 import type { RunOptions } from "./options.js";
 import { failed, type StepResult } from "./step-result.js";
 
-export const DEFINITION_WAIT_MS = 10_000;
-const WAIT_MS = 2000;
+const DEFINITION_WAIT_MS = 10_000;
+export const WAIT_MS = 2000;
 
 export function* confirm(step: ConfirmStep, resource: string): Machine<StepResult> {
   const fetched = yield* fetchObject(step.target, resource);
@@ -53,14 +53,9 @@ export function* wait(step: WaitStep, resource: string, { waitMs, readiness: rul
   return { result: "failed", edits, problem: until === "gone" ? terminatingProblem(target, object) : notReady };
 }
 
-export function* verify(step: VerifyStep, resource: string, { waitMs = WAIT_MS }: RunOptions): Machine<StepResult> {
+export function* verify(step: VerifyStep, resource: string): Machine<StepResult> {
   const { scope } = step;
-  // What we have just deleted may need a moment.
-  const isSettled = (fetched: Fetched): boolean => {
-    const extra = "failure" in fetched ? [] : unaccounted(step, fetched.objects);
-    return extra.length === 0 || !extra.every(isTerminating);
-  };
-  const fetched = yield* poll(waitMs, () => fetchScope(scope, resource, scope.namespace !== undefined), isSettled);
+  const fetched = yield* fetchScope(scope, resource, scope.namespace !== undefined);
   if ("failure" in fetched) return failed(step, fetched.failure, `a read of ${scope.kind}`);
   const extra = unaccounted(step, fetched.objects);
   const edits = extra.map((object): Edit => [identityOf(object), object]);

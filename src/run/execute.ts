@@ -5,7 +5,7 @@ import type { Problem } from "../model/problem.js";
 import { groupOf, identityOfRef, sameIdentity, versionOf } from "../model/ref.js";
 import { isWrite, type Plan, type Step } from "../model/step.js";
 import type { Edit } from "../model/store.js";
-import { confirm, DEFINITION_WAIT_MS, verify, wait } from "./checks.js";
+import { confirm, verify, wait, WAIT_MS } from "./checks.js";
 import { GroupDiscovery } from "./discover.js";
 import type { Machine } from "./machine.js";
 import type { RunOptions, StepEvent } from "./options.js";
@@ -107,14 +107,15 @@ class Execution {
     }
     if (step.action === "confirm") return yield* confirm(step, resource);
     if (step.action === "wait") return yield* wait(step, resource, this.#options);
-    if (step.action === "verify") return yield* verify(step, resource, this.#options);
-    const isNew = this.#newDefinitions.has(`${resource}.${group}`);
-    const definitionLagMs = isNew ? (this.#options.waitMs ?? DEFINITION_WAIT_MS / 5) : 0;
+    if (step.action === "verify") return yield* verify(step, resource);
+    const { waitMs: lingerMs = WAIT_MS } = this.#options;
+    const definitionLagMs = this.#newDefinitions.has(`${resource}.${group}`) ? lingerMs : 0;
     return yield* performWrite(step, {
       manager: this.#plan.manager,
       resource,
       replies: this.#replies,
       definitionLagMs,
+      lingerMs,
     });
   }
 

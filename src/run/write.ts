@@ -6,7 +6,7 @@ import { isTerminating, type ApiObject } from "../model/object.js";
 import { identityOfRef } from "../model/ref.js";
 import type { DeleteStep, WriteStep } from "../model/step.js";
 import { boundBody } from "../plan/checks.js";
-import { fetchObject, objectIn } from "./fetch.js";
+import { fetchObject, objectIn, type Fetched } from "./fetch.js";
 import { poll, type Answer, type Machine } from "./machine.js";
 import { exchange, failureOf, garbled, isSuccess, suggestsOldDefinition, suggestsStaleness } from "./replies.js";
 import { trialRequest, writeRequest } from "./requests.js";
@@ -18,6 +18,8 @@ export interface WriteSetting {
   readonly replies: ReadonlyMap<string, ApiObject>;
   /** How long the server may still answer from an older CRD. */
   readonly definitionLagMs: number;
+  /** How long to watch a deleted object that finalizers hold. */
+  readonly lingerMs: number;
 }
 
 const MAX_RESENDS = 5;
@@ -37,8 +39,10 @@ export function* performWrite(step: WriteStep, setting: WriteSetting): Machine<S
       (each) => isSuccess(each) || !suggestsOldDefinition(failureOf(each)),
     );
     const version = stringAt(body, guard, "resourceVersion");
-    if (isSuccess(answer) || (step.action === "delete" && answer.status === 404))
-      return accepted(step, answer, version);
+    if (isSuccess(answer) || (step.action === "delete" && answer.status === 404)) {
+      const result = accepted(step, answer, version);
+      return step.action === "delete" ? yield* seeOff(step, result, setting) : result;
+    }
     const failure = failureOf(answer);
     if (!suggestsStaleness(failure)) return failed(step, failure);
 
@@ -80,6 +84,21 @@ function accepted(step: WriteStep, answer: Answer, version: string | undefined):
     replaced: changed ? version : undefined,
     edits: [[identityOfRef(step.target), isGone ? undefined : reply]],
   };
+}
+
+/** The control plane's own finalizers, as on a claim or a CRD, go within moments. That is worth a short wait. */
+function* seeOff(
+  { target, replacement }: DeleteStep,
+  result: StepResult,
+  { resource, lingerMs }: WriteSetting,
+): Machine<StepResult> {
+  const lingering = result.edits[0]?.[1];
+  // A replacement has a step of its own for this.
+  if (lingering === undefined || replacement !== undefined) return result;
+  const isOver = (fetched: Fetched): boolean =>
+    "failure" in fetched || fetched.objects[0]?.metadata.uid !== lingering.metadata.uid;
+  const fetched = yield* poll(lingerMs, () => fetchObject(target, resource), isOver);
+  return "failure" in fetched ? result : { ...result, edits: [[identityOfRef(target), fetched.objects[0]]] };
 }
 
 /** A delete can answer with the object whether or not it is gone. */

@@ -167,7 +167,11 @@ export const certificate = (name: string, secretName = `cert-${name}`, metadata:
   apiVersion: "cert-manager.io/v1",
   kind: "Certificate",
   metadata: { name, ...metadata },
-  spec: { secretName, issuerRef: { name: "authority" } },
+  spec: {
+    secretName,
+    issuerRef: { name: "authority" },
+    ...(metadata.labels && { secretTemplate: { labels: metadata.labels } }),
+  },
 });
 
 export const annotated = (object: any, annotations: any): any => ({

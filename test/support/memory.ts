@@ -8,5 +8,5 @@ export function memoryBackend(options: ClusterOptions = {}): Backend & { cluster
     log: false,
     ...options,
   });
-  return { cluster, send: cluster.send, sleep: async (ms) => cluster.advance(ms) };
+  return { isReal: false, cluster, send: cluster.send, sleep: async (ms) => cluster.advance(ms) };
 }

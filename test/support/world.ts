@@ -5,6 +5,7 @@ import { expect } from "vitest";
 import { APP_CRD, namespace } from "./manifests.js";
 
 export interface Backend {
+  readonly isReal: boolean;
   readonly send: Send;
   /** Lets the cluster's controllers act. */
   readonly sleep: (ms: number) => Promise<void>;

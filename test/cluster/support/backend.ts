@@ -3,5 +3,5 @@ import type { Backend } from "../../support/world.js";
 import type { ControlPlane } from "./control-plane.js";
 
 export function realBackend({ send }: ControlPlane): Backend {
-  return { send, sleep };
+  return { isReal: true, send, sleep };
 }

@@ -1,0 +1,4 @@
+import { allScenarios } from "../scenarios/all.js";
+import { memoryBackend } from "../support/memory.js";
+
+allScenarios(memoryBackend);
