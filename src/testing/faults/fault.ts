@@ -1,0 +1,89 @@
+// What can go wrong during one pass of a reconciler. A fault is plain data, so that it shrinks and prints.
+
+export const FAULTS = [
+  "crash",
+  "lost-reply",
+  "duplicate",
+  "forbidden",
+  "throttled",
+  "server-error",
+  "lagging-reads",
+  "lagging-cache",
+  "stale-owner",
+  "reorder",
+  "slow-controllers",
+  "drift",
+  "look-alike",
+  "spec-change",
+  "second-owner",
+  "owner-deleted",
+] as const;
+
+export type FaultName = (typeof FAULTS)[number];
+
+/** The pass's read or write with this number, counted from 0. */
+export interface Moment {
+  readonly on: "read" | "write";
+  readonly at: number;
+}
+
+/** It strikes one request. */
+export interface Mishap extends Moment {
+  readonly kind: "crash" | "lost-reply" | "duplicate" | "forbidden" | "throttled" | "server-error";
+}
+
+export interface Drift {
+  readonly kind: "drift";
+  readonly edit: "change" | "remove" | "reverse" | "annotate" | "delete";
+  /** Which of the reconciler's objects, and which of its fields there. Both wrap around. */
+  readonly object: number;
+  readonly field: number;
+}
+
+/** Somebody else acts just before a request, or after the pass if that request is never sent. */
+export type Interference<Spec> = Moment &
+  (
+    | Drift
+    | { readonly kind: "look-alike"; readonly object: number }
+    | { readonly kind: "spec-change" }
+    | { readonly kind: "second-owner"; readonly spec: Spec; readonly leaves: boolean }
+    | { readonly kind: "event"; readonly name: string }
+  );
+
+/** It lasts for the whole pass. */
+export type Condition =
+  | { readonly kind: "lagging-reads"; readonly behind: number; readonly catchesUp: boolean }
+  | { readonly kind: "lagging-cache"; readonly behind: number }
+  | { readonly kind: "stale-owner" }
+  | { readonly kind: "slow-controllers" }
+  /** Each choice picks one of the writes that are in flight together. After the last, they go in the order sent. */
+  | { readonly kind: "reorder"; readonly choices: readonly number[] };
+
+export type Fault<Spec> = Mishap | Interference<Spec> | Condition;
+
+const INTERFERENCES = new Set(["drift", "look-alike", "spec-change", "second-owner", "event"]);
+
+export function isInterference<Spec>(fault: Fault<Spec>): fault is Interference<Spec> {
+  return INTERFERENCES.has(fault.kind);
+}
+
+export function conditionOf<Kind extends Condition["kind"]>(
+  faults: readonly Fault<unknown>[],
+  kind: Kind,
+): Extract<Condition, { kind: Kind }> | undefined {
+  return faults.find((fault): fault is Extract<Condition, { kind: Kind }> => fault.kind === kind);
+}
+
+export type Change<Spec> = { readonly spec: Spec } | { readonly deletion: "Background" | "Foreground" };
+
+/** One change to the owner, and what follows it. */
+export interface Round<Spec> {
+  readonly change: Change<Spec>;
+  /** The faults of each troubled pass. */
+  readonly passes: readonly (readonly Fault<Spec>[])[];
+  /** Whether the reconciler gets to finish before the next change. After the last one, it always does. */
+  readonly recovers: boolean;
+}
+
+/** The life of one owner. The first round creates it. */
+export type Schedule<Spec> = readonly Round<Spec>[];

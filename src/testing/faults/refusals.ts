@@ -1,0 +1,10 @@
+// The replies of a server that will not serve a request just now.
+import { refuse } from "../../diff/write/refusal.js";
+import type { Reply } from "../../model/send.js";
+import { failure } from "../cluster/replies.js";
+
+export const REFUSALS: Readonly<Record<"forbidden" | "throttled" | "server-error", Reply>> = {
+  forbidden: failure(refuse(403, "Forbidden", 'forbidden: User "controller" cannot access resource at this path')),
+  throttled: { status: 429, body: "Too many requests, please try again later.\n", headers: { "retry-after": "1" } },
+  "server-error": failure(refuse(500, "InternalError", "etcdserver: leader changed")),
+};

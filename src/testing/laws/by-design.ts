@@ -1,0 +1,27 @@
+// What kubeplan's own annotations allow to differ from a fresh install.
+import { parsePatterns } from "../../diff/ignore.js";
+import { CREATE_ONLY, DIGEST, FRAGMENT_DIGEST, HELM_POLICY, IGNORE, KEEP, OWNER, setOf } from "../../model/format.js";
+import type { Path } from "../../model/json.js";
+import type { ApiObject } from "../../model/object.js";
+
+/** Whether it may stay after it has left the spec: it asks to, or kubeplan has released it. */
+export function isKept(object: ApiObject): boolean {
+  const { annotations = {} } = object.metadata;
+  const released = annotations[OWNER] !== undefined && setOf(object) === undefined;
+  return released || annotations[KEEP] === "true" || annotations[HELM_POLICY] === "keep";
+}
+
+export function isCreateOnly({ metadata }: ApiObject): boolean {
+  return metadata.annotations?.[CREATE_ONLY] === "true";
+}
+
+/** A digest covers the owner's uid, and an ignored path keeps the value that it was created with. */
+export function mayDiffer({ metadata }: ApiObject, path: Path): boolean {
+  if (path.at(-1) === DIGEST || path.at(-1) === FRAGMENT_DIGEST) return true;
+  const patterns = parsePatterns(metadata.annotations?.[IGNORE] ?? "") ?? [];
+  return patterns.some((pattern) =>
+    pattern.every((segment, index) =>
+      typeof segment === "string" ? segment === path[index] : typeof path[index] === "number",
+    ),
+  );
+}

@@ -1,0 +1,49 @@
+import fc from "fast-check";
+import { schedules } from "../arbitraries/schedules.js";
+import { FAULTS, type FaultName, type Schedule } from "../faults/fault.js";
+import { explore } from "./explore.js";
+import { FreshInstalls } from "./fresh.js";
+import { runTrial } from "./trial.js";
+import { LAWS, type Check, type LawOptions, type Tally } from "./types.js";
+import { LawError, Violation } from "./violation.js";
+
+/**
+ * Runs a reconciler through random histories of specs and faults on an in-memory cluster. If a law or an invariant
+ * breaks, it rejects with a `LawError` that tells the smallest such history it could find.
+ */
+export async function checkLaws<Spec>(options: LawOptions<Spec>): Promise<Tally> {
+  const { specs, events = {}, exhaustive = false, runs = exhaustive ? 10 : 100, seed } = options;
+  checkNames("law", options.laws, LAWS);
+  checkNames("fault", options.faults, FAULTS);
+  if (!Number.isInteger(runs) || runs < 1) throw new RangeError(`runs must be a whole number from 1 up, not ${runs}.`);
+
+  const check: Check<Spec> = { ...options, counts: { schedules: 0, passes: 0, requests: 0, compared: 0 } };
+  const fresh = new FreshInstalls(check);
+  const faults = faultsFor(options);
+  const histories = exhaustive
+    ? schedules(specs, faults.includes("owner-deleted") ? ["owner-deleted"] : [])
+    : schedules(specs, faults, Object.keys(events));
+  const property = fc.asyncProperty(histories, async (schedule) => {
+    await (exhaustive ? explore : runTrial)(fresh, schedule);
+  });
+  const result = await fc.check(property, { numRuns: runs, ...(seed !== undefined && { seed }) });
+  if (!result.failed) return { seed: result.seed, ...check.counts };
+
+  const schedule: Schedule<Spec> = result.counterexample?.[0] ?? [];
+  if (result.errorInstance instanceof Violation) throw new LawError(result.errorInstance, schedule, result.seed);
+  throw new Error(`The check itself failed, with { seed: ${result.seed} }: ${String(result.errorInstance)}`, {
+    cause: result.errorInstance,
+  });
+}
+
+function faultsFor<Spec>({ faults, secondOwner }: LawOptions<Spec>): readonly FaultName[] {
+  if (secondOwner !== undefined) return faults ?? FAULTS;
+  if (faults?.includes("second-owner")) throw new TypeError("The fault second-owner needs the option `secondOwner`.");
+  return faults ?? FAULTS.filter((name) => name !== "second-owner");
+}
+
+/** A misspelt name would quietly check less. */
+function checkNames(what: string, given: readonly string[] = [], known: readonly string[]): void {
+  const stray = given.find((name) => !known.includes(name));
+  if (stray !== undefined) throw new TypeError(`There is no ${what} "${stray}". There are: ${known.join(", ")}.`);
+}

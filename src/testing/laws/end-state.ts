@@ -1,0 +1,87 @@
+// Compares the cluster that a history left with one on which nothing went wrong.
+import { formatPath, type Json, type Path } from "../../model/json.js";
+import { isSecret, type ApiObject } from "../../model/object.js";
+import { describe, refOf } from "../../model/ref.js";
+import { STRANGER } from "../faults/drift.js";
+import { isCreateOnly, isKept, mayDiffer } from "./by-design.js";
+import { differences, type Difference } from "./differences.js";
+import { managersOf } from "./ownership.js";
+import { keyOfObject, type World } from "./world.js";
+
+export type Objects = ReadonlyMap<string, ApiObject>;
+
+export function objectsIn<Spec>({ cluster }: World<Spec>): Objects {
+  return new Map(cluster.list().map((object) => [keyOfObject(object), object]));
+}
+
+/** The first way in which `actual` is not as `expected`, which `yardstick` names, as a sentence. */
+export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, yardstick: string): string | undefined {
+  const [found, wanted] = [objectsIn(actual), objectsIn(expected)];
+  const { exempt = () => false } = actual.check;
+  const name = (object: ApiObject): string => describe(refOf(object));
+  /** What a controller makes for an object follows that object, wherever it may differ. */
+  const follows = (world: World<Spec>, key: string): boolean => {
+    const origin = world.origins.get(key);
+    const maker = origin?.by === "controller" ? origin.maker : "";
+    return [found.get(maker), wanted.get(maker)].some((each) => each && (mayVary(each) || exempt(each)));
+  };
+  const mayVary = (object: ApiObject): boolean => {
+    const twin = wanted.get(keyOfObject(object));
+    return isCreateOnly(object) || (isKept(object) && !(twin && expected.written.has(keyOfObject(twin))));
+  };
+
+  for (const [key, object] of wanted) {
+    if (!found.has(key) && isOurDoing(expected, key) && !exempt(object) && !follows(expected, key))
+      return `${name(object)} is missing, and ${yardstick} has it.`;
+  }
+  const twins = twinsOf(found, wanted);
+  for (const [key, object] of found) {
+    const twin = wanted.get(key);
+    if (twin === object || mayVary(object) || exempt(object) || follows(actual, key)) continue;
+    if (twin === undefined) {
+      if (isOurDoing(actual, key)) return `${name(object)} is left over: ${yardstick} does not have it.`;
+      continue;
+    }
+    if (isCreateOnly(twin)) continue;
+    for (const difference of differences({ path: [], value: object }, { path: [], value: twin }, twins)) {
+      const { path } = difference.left;
+      if (mayDiffer(twin, path) || isOthers(difference, object, twin, actual) || exempt(object, formatPath(path)))
+        continue;
+      const [is, should] = [difference.left, difference.right].map(({ value }) => shown(value, object, path));
+      return `${name(object)} has ${is} at ${formatPath(path)}, where ${yardstick} has ${should}.`;
+    }
+  }
+  return undefined;
+}
+
+function isOurDoing<Spec>({ origins, written }: World<Spec>, key: string): boolean {
+  const origin = origins.get(key);
+  return origin !== undefined && origin.by !== "stranger" && (origin.by === "reconciler" || written.has(origin.maker));
+}
+
+function twinsOf(found: Objects, wanted: Objects): ReadonlyMap<string, string> {
+  const twins = new Map<string, string>();
+  for (const [key, { metadata }] of found) {
+    const twin = wanted.get(key)?.metadata;
+    for (const field of ["uid", "resourceVersion"] as const)
+      if (metadata[field] && twin?.[field]) twins.set(metadata[field], twin[field]);
+  }
+  return twins;
+}
+
+/** Whether somebody else has written the field, and the reconciler has on neither side. */
+function isOthers<Spec>({ left, right }: Difference, found: ApiObject, wanted: ApiObject, world: World<Spec>): boolean {
+  const managers = [
+    ...(left.value === undefined ? [] : managersOf(found, left.path)),
+    ...(right.value === undefined ? [] : managersOf(wanted, right.path)),
+  ];
+  if (managers.some((manager) => world.managers.has(manager))) return false;
+  // A status follows the spec, and so differs wherever the spec may.
+  const isEdited = found.metadata.managedFields?.some(({ manager }) => manager === STRANGER) === true;
+  return managers.length > 0 || left.path[0] === "status" || (isEdited && left.path[0] !== "metadata");
+}
+
+function shown(value: Json | undefined, object: ApiObject, path: Path): string {
+  if (value === undefined) return "nothing";
+  return isSecret(object) && path[0] === "data" ? "(secret)" : JSON.stringify(value);
+}

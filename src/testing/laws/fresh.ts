@@ -1,0 +1,68 @@
+// What a spec leads to when nothing goes wrong: the yardstick for every history that ends with it.
+import type { KubeObject } from "../../model/object.js";
+import { discrepancy, objectsIn, type Objects } from "./end-state.js";
+import { checkInvariants, checkManagers } from "./invariants.js";
+import { checkConverged, codesOf, comeToRest, type Rest } from "./rest.js";
+import type { Check } from "./types.js";
+import { show } from "./violation.js";
+import { World } from "./world.js";
+
+export interface Install<Spec> {
+  readonly world: World<Spec>;
+  readonly rest: Rest;
+  readonly objects: Objects;
+}
+
+export const AS_USER = { manager: "user" };
+
+/** Shrinking and exploring come back to the same few specs. */
+const MOST_REMEMBERED = 64;
+
+export class FreshInstalls<Spec> {
+  /** The cluster before any owner. */
+  readonly bare: World<Spec>;
+  readonly #known = new Map<Spec, Install<Spec>>();
+
+  constructor(check: Check<Spec>) {
+    this.bare = new World(check);
+  }
+
+  /** A new world in which the owner has just been created. */
+  begin(spec: Spec): World<Spec> {
+    const world = new World(this.bare.check, this.bare);
+    world.say(`the owner is created with ${show(spec)}`);
+    world.asStranger(() => {
+      world.cluster.apply(world.check.owner(spec), AS_USER);
+      world.check.setup?.(world.cluster, spec);
+    });
+    world.settle();
+    return world;
+  }
+
+  async of(spec: Spec): Promise<Install<Spec>> {
+    const install = this.#known.get(spec) ?? (await this.#checked(spec));
+    this.#known.delete(spec);
+    this.#known.set(spec, install);
+    for (const oldest of this.#known.keys()) if (this.#known.size > MOST_REMEMBERED) this.#known.delete(oldest);
+    return install;
+  }
+
+  async #checked(spec: Spec): Promise<Install<Spec>> {
+    const { world, rest } = await this.#install(spec);
+    checkInvariants(world, "invariants", spec);
+    checkConverged(world, rest, codesOf(rest));
+    checkManagers(world, rest.unfinished.length === 0);
+    if (world.heeds("pure")) {
+      const again = await this.#install(spec);
+      const difference = discrepancy(again.world, world, "the first");
+      if (difference !== undefined) again.world.breaks("pure", `The same install, done twice, differs: ${difference}`);
+    }
+    return { world, rest, objects: objectsIn(world) };
+  }
+
+  async #install(spec: Spec): Promise<Omit<Install<Spec>, "objects">> {
+    const world = this.begin(spec);
+    const manifest: KubeObject = world.check.owner(spec);
+    return { world, rest: await comeToRest(world, [{ manifest, spec }]) };
+  }
+}

@@ -1,0 +1,70 @@
+// What no write of a reconciler may bring about, at any moment.
+import { immutableChanges } from "../../diff/write/index.js";
+import { ACCOUNT_NAME, ACCOUNT_UID } from "../../model/format.js";
+import { isTerminating, type ApiObject } from "../../model/object.js";
+import { describe, refOf } from "../../model/ref.js";
+import { kindNamed } from "../cluster/catalog.js";
+import type { Change } from "../cluster/types.js";
+import { STRANGERS_NOTE } from "../faults/drift.js";
+import type { Objects } from "./end-state.js";
+import { keyOfObject, type World } from "./world.js";
+
+/** What the fresh installs of an owner's specs say about the objects that it may delete. */
+export interface Claims {
+  /** The objects of each spec since the reconciler last came to rest, oldest first. */
+  readonly wanted: readonly Objects[];
+  /** The keys of the objects that any of its specs so far has the reconciler write or delete. */
+  readonly touched: ReadonlySet<string>;
+}
+
+function removals(changes: readonly Change[]): ApiObject[] {
+  return changes.flatMap(({ before, after }) =>
+    before !== undefined && !isTerminating(before) && (after === undefined || isTerminating(after)) ? [before] : [],
+  );
+}
+
+/** `direct` is what one request stored, and `following` what the cluster's controllers then did. */
+export function harmDone<Spec>(
+  world: World<Spec>,
+  owner: string,
+  { wanted, touched }: Claims,
+  direct: readonly Change[],
+  following: readonly Change[],
+): string | undefined {
+  for (const { before, after } of direct) {
+    if (before?.metadata.annotations?.[STRANGERS_NOTE] && after && !after.metadata.annotations?.[STRANGERS_NOTE])
+      return `A write took somebody else's annotation off ${describe(refOf(before))}.`;
+  }
+  const latest = (object: ApiObject): ApiObject | undefined => wanted.at(-1)?.get(keyOfObject(object));
+  const isExcused = (object: ApiObject): boolean =>
+    world.check.exempt?.(object) === true || needsReplacing(world, object, latest(object));
+  const deleted = removals(direct);
+  if (deleted.some(isExcused)) return undefined;
+
+  for (const object of deleted) {
+    const key = keyOfObject(object);
+    const origin = world.origins.get(key);
+    const isOurs = origin?.by === "reconciler" ? origin.owner === owner : origin?.by === "controller";
+    if (!isOurs && !touched.has(key)) return `${describe(refOf(object))} was deleted, and no spec has a claim on it.`;
+  }
+  const lost = [...deleted, ...removals(following)].find(
+    (object) => wanted.length > 0 && wanted.every((objects) => objects.has(keyOfObject(object))) && !isExcused(object),
+  );
+  return lost && `${describe(refOf(lost))} was deleted, although it is wanted before and after.`;
+}
+
+/** Whether no update could turn it into what is wanted. */
+function needsReplacing<Spec>({ cluster }: World<Spec>, live: ApiObject, wanted: ApiObject | undefined): boolean {
+  if (wanted === undefined) return false;
+  const { namespace, annotations = {} } = live.metadata;
+  const name = annotations[ACCOUNT_NAME];
+  if (name !== undefined && name !== wanted.metadata.annotations?.[ACCOUNT_NAME]) return true;
+  if (name !== undefined) {
+    // A token is void once its ServiceAccount is another one. One that was deleted and not replaced is a loss.
+    const account = cluster.get({ apiVersion: "v1", kind: "ServiceAccount", namespace, name });
+    if (account?.metadata.uid !== annotations[ACCOUNT_UID]) return true;
+  }
+  const kind = kindNamed(cluster.checkpoint().storage, live.apiVersion, live.kind);
+  const fixed = kind === undefined ? [] : immutableChanges(live, wanted, kind);
+  return fixed.some(({ path }) => !String(path[1]).startsWith("clusterIP"));
+}

@@ -1,0 +1,41 @@
+import type { ApiObject } from "../../model/object.js";
+import { describe, refOf } from "../../model/ref.js";
+import { isCreateOnly, isKept } from "./by-design.js";
+import type { Invariant } from "./types.js";
+import { messageOf } from "./violation.js";
+import { keyOfObject, type World } from "./world.js";
+
+export function checkInvariants<Spec>(world: World<Spec>, which: "invariants" | "always", spec: Spec): void {
+  const when = which === "always" ? "after the last write below" : "once the reconciler has come to rest";
+  for (const [name, invariant] of Object.entries(world.check[which] ?? {})) {
+    const complaint = complaintOf(invariant, world, spec);
+    if (complaint !== undefined) throw world.violation(name, `It does not hold ${when}${complaint}`);
+  }
+}
+
+function complaintOf<Spec>(invariant: Invariant<Spec>, { cluster }: World<Spec>, spec: Spec): string | undefined {
+  let verdict: unknown;
+  try {
+    verdict = invariant(cluster, spec);
+  } catch (error) {
+    return `: ${messageOf(error)}`;
+  }
+  if (verdict instanceof Promise) throw new TypeError("An invariant must be synchronous, as the cluster's client is.");
+  return verdict === false ? "." : undefined;
+}
+
+/** A former manager may stay on an object that the reconciler only patches, such as the target of a contribution. */
+export function checkManagers<Spec>(world: World<Spec>, converged: boolean): void {
+  const { managers, cluster, check } = world;
+  if (managers.size > 1) world.breaks("one-manager", `It writes as ${[...managers].toSorted().join(" and as ")}.`);
+  if (!converged || check.retired === undefined) return;
+  const isApplied = ({ metadata }: ApiObject): boolean =>
+    metadata.managedFields?.some(({ manager = "", operation }) => operation === "Apply" && managers.has(manager)) ===
+    true;
+  for (const object of cluster.list()) {
+    const former = object.metadata.managedFields?.find(({ manager = "" }) => check.retired?.includes(manager));
+    if (former === undefined || isCreateOnly(object) || isKept(object)) continue;
+    if (world.written.has(keyOfObject(object)) && isApplied(object))
+      world.breaks("one-manager", `${former.manager} still manages fields of ${describe(refOf(object))}.`);
+  }
+}

@@ -1,0 +1,49 @@
+// Plays the faults in which somebody else acts on the cluster.
+import type { Path } from "../../model/json.js";
+import { isDefinition } from "../../model/kinds/custom.js";
+import type { ApiObject } from "../../model/object.js";
+import { describe, refOf } from "../../model/ref.js";
+import { RefusedError } from "../cluster/client.js";
+import { drift, lookAlike, pick } from "../faults/drift.js";
+import type { Interference } from "../faults/fault.js";
+import { managersOf } from "./ownership.js";
+import { keyOfObject, type World } from "./world.js";
+
+/** Runs `act`, which says what it did. What the server refuses did not happen. */
+export function meddle<Spec>(world: World<Spec>, act: () => string | undefined): void {
+  world.asStranger(() => {
+    try {
+      const deed = act();
+      if (deed !== undefined) world.say(`meanwhile, ${deed}`);
+    } catch (error) {
+      if (!(error instanceof RefusedError)) throw error;
+    }
+  });
+  world.settle();
+}
+
+export function playEvent<Spec>(world: World<Spec>, name: string, spec: Spec): void {
+  meddle(world, () => {
+    world.check.events?.[name]?.(world.cluster, spec);
+    return name;
+  });
+}
+
+type Tampering = Extract<Interference<unknown>, { kind: "drift" | "look-alike" }>;
+
+export function tamper<Spec>(world: World<Spec>, fault: Tampering): void {
+  const { cluster, origins, managers } = world;
+  // A Namespace or a CRD would take other people's objects with it.
+  const isFairGame = (object: ApiObject): boolean =>
+    origins.get(keyOfObject(object))?.by === "reconciler" && object.kind !== "Namespace" && !isDefinition(object);
+  const object = pick(cluster.list().filter(isFairGame), fault.object);
+  if (object === undefined) return;
+  const isOurs = (path: Path): boolean => managersOf(object, path).some((manager) => managers.has(manager));
+  meddle(world, () => {
+    const deed =
+      fault.kind === "drift"
+        ? drift(cluster, object, fault, isOurs)
+        : `creates ${describe(refOf(lookAlike(cluster, object)))}, with the same labels`;
+    return deed && `somebody else ${deed}`;
+  });
+}

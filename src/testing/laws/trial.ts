@@ -1,0 +1,175 @@
+// Plays one schedule, and holds each state of rest against a fresh install.
+import { isTerminating, type ApiObject } from "../../model/object.js";
+import type { ProblemCode } from "../../model/problem.js";
+import type { Checkpoint } from "../cluster/types.js";
+import { conditionOf, type Change, type Fault, type Interference, type Schedule } from "../faults/fault.js";
+import { discrepancy, type Objects } from "./end-state.js";
+import { AS_USER, type FreshInstalls, type Install } from "./fresh.js";
+import { checkInvariants, checkManagers } from "./invariants.js";
+import { runPass, type Ending } from "./pass.js";
+import { checkConverged, codesOf, comeToRest, type Rest, type Subject } from "./rest.js";
+import { meddle, playEvent, tamper } from "./strangers.js";
+import type { Law } from "./types.js";
+import { show } from "./violation.js";
+import { World } from "./world.js";
+
+/** These come from what was there before, so a fresh install never meets them. */
+const TOLERATED: readonly ProblemCode[] = ["immutable", "in-use", "empty-set"];
+
+/** Throws a `Violation`, or returns how each troubled pass ended. */
+export async function runTrial<Spec>(fresh: FreshInstalls<Spec>, schedule: Schedule<Spec>): Promise<Ending[]> {
+  const [first, ...later] = schedule;
+  if (first === undefined || !("spec" in first.change)) throw new TypeError("A schedule starts with a spec.");
+  fresh.bare.check.counts.schedules++;
+  const { spec } = first.change;
+  const install = await fresh.of(spec);
+  const isUneventful = first.passes.length === 0 && (first.recovers || later.length === 0);
+  const world = isUneventful ? new World(install.world.check, install.world) : fresh.begin(spec);
+  return new Trial(fresh, world, spec, install).play(schedule, Number(isUneventful));
+}
+
+class Trial<Spec> {
+  readonly #fresh: FreshInstalls<Spec>;
+  readonly #world: World<Spec>;
+  readonly #touched: Set<string>;
+  readonly #events: { readonly name: string; readonly spec: Spec }[] = [];
+  readonly #suffered = new Set<Fault<Spec>["kind"]>();
+  #spec: Spec;
+  /** None once the owner is deleted. */
+  #install: Install<Spec> | undefined;
+  #wanted: readonly Objects[];
+  #second: Subject<Spec> | undefined;
+  #beforeChange: { readonly owner: ApiObject; readonly state: Checkpoint } | undefined;
+  /** The next round's change, until it is made. */
+  #upcoming: Change<Spec> | undefined;
+
+  constructor(fresh: FreshInstalls<Spec>, world: World<Spec>, spec: Spec, install: Install<Spec>) {
+    this.#fresh = fresh;
+    this.#world = world;
+    this.#spec = spec;
+    this.#install = install;
+    this.#wanted = [install.objects];
+    this.#touched = new Set(install.world.written.keys());
+  }
+
+  async play(schedule: Schedule<Spec>, start: number): Promise<Ending[]> {
+    const endings: Ending[] = [];
+    this.#upcoming = start === 0 ? undefined : schedule[start]?.change;
+    for (const [index, { passes, recovers }] of [...schedule.entries()].slice(start)) {
+      await this.#change();
+      this.#upcoming = schedule[index + 1]?.change;
+      for (const faults of passes) endings.push(...(await this.#troubledPass(faults)));
+      if (recovers || index === schedule.length - 1) await this.#recover();
+    }
+    return endings;
+  }
+
+  get #first(): Subject<Spec> {
+    const claims = { wanted: this.#wanted, touched: this.#touched };
+    return { manifest: this.#world.check.owner(this.#spec), spec: this.#spec, claims };
+  }
+
+  async #change(): Promise<void> {
+    const [world, change] = [this.#world, this.#upcoming];
+    if (change === undefined) return;
+    this.#upcoming = undefined;
+    const { cluster, check } = world;
+    const [owner, state] = [cluster.get(this.#first.manifest), cluster.checkpoint()];
+    if ("spec" in change) {
+      this.#spec = change.spec;
+      this.#install = await this.#fresh.of(change.spec);
+      this.#wanted = [...this.#wanted, this.#install.objects];
+      for (const key of this.#install.world.written.keys()) this.#touched.add(key);
+      world.say(`the spec becomes ${show(change.spec)}`);
+      world.asStranger(() => void cluster.apply(check.owner(change.spec), AS_USER));
+    } else {
+      [this.#install, this.#wanted] = [undefined, []];
+      world.say(`the owner is deleted in the ${change.deletion.toLowerCase()}`);
+      world.asStranger(() => cluster.delete(this.#first.manifest, { propagationPolicy: change.deletion }));
+    }
+    world.settle();
+    this.#beforeChange = owner && hasChanged(owner, cluster.get(owner)) ? { owner, state } : undefined;
+  }
+
+  async #troubledPass(faults: readonly Fault<Spec>[]): Promise<Ending[]> {
+    for (const { kind } of faults) this.#suffered.add(kind);
+    const { manifest, ...subject } = this.#first;
+    const stale = conditionOf(faults, "stale-owner") && this.#beforeChange;
+    const owner = stale?.owner ?? this.#world.cluster.get(manifest);
+    if (owner === undefined) return [];
+    const interfere = (fault: Interference<Spec>): Promise<void> => this.#interfere(fault);
+    return [await runPass(this.#world, { ...subject, owner, faults, interfere, outdated: stale?.state })];
+  }
+
+  async #interfere(fault: Interference<Spec>): Promise<void> {
+    const world = this.#world;
+    if (fault.kind === "spec-change") return this.#change();
+    if (fault.kind === "second-owner") return this.#secondOwner(fault.spec, fault.leaves);
+    if (fault.kind !== "event") return tamper(world, fault);
+    this.#events.push({ name: fault.name, spec: this.#spec });
+    playEvent(world, fault.name, this.#spec);
+  }
+
+  /** It gets a whole pass between two requests of the first owner's. */
+  async #secondOwner(spec: Spec, leaves: boolean): Promise<void> {
+    const world = this.#world;
+    const { cluster, check } = world;
+    const manifest = check.secondOwner?.(spec);
+    if (manifest === undefined) return;
+    const live = cluster.get(manifest);
+    if (live === undefined || !isTerminating(live)) {
+      const goes = leaves && live !== undefined;
+      if (!goes) this.#second = { manifest, spec };
+      meddle(world, () => {
+        if (goes) cluster.delete(manifest);
+        else cluster.apply(manifest, AS_USER);
+        return goes ? "the second owner is deleted" : `a second owner wants ${show(spec)}`;
+      });
+    }
+    const owner = cluster.get(manifest);
+    if (owner !== undefined) await runPass(world, { owner, spec: this.#second?.spec ?? spec });
+  }
+
+  async #recover(): Promise<void> {
+    const world = this.#world;
+    const rest = await comeToRest(world, this.#second === undefined ? [this.#first] : [this.#first, this.#second]);
+    if (this.#install !== undefined) checkInvariants(world, "invariants", this.#spec);
+    const yardstick = await this.#yardstick();
+    checkConverged(world, rest, [...(world.check.tolerate ?? TOLERATED), ...codesOf(yardstick.rest)]);
+    const converged = rest.still && rest.unfinished.length === 0;
+    checkManagers(world, converged);
+    if (!converged || !yardstick.rest.still || yardstick.rest.unfinished.length > 0) return;
+
+    world.check.counts.compared++;
+    const name = this.#install === undefined ? "a cluster that never had the owner" : "a fresh install";
+    const difference = discrepancy(world, yardstick.world, name);
+    if (difference !== undefined) world.breaks(this.#lawOfEndState(), difference);
+    this.#wanted = this.#wanted.slice(-1);
+  }
+
+  /** A fresh install of the last spec, to which the caller's events and the second owner then happen. */
+  async #yardstick(): Promise<{ readonly world: World<Spec>; readonly rest: Rest }> {
+    const base = this.#install ?? { world: this.#fresh.bare, rest: { still: true, unfinished: [] } };
+    const second = this.#second && this.#world.cluster.get(this.#second.manifest) ? [this.#second] : [];
+    if (this.#events.length + second.length === 0) return base;
+    const world = new World(base.world.check, base.world);
+    for (const { name, spec } of this.#events) playEvent(world, name, spec);
+    for (const { manifest, spec } of second)
+      meddle(world, () => world.cluster.apply(manifest, AS_USER) && `a second owner wants ${show(spec)}`);
+    return { world, rest: await comeToRest(world, [{ ...this.#first, claims: undefined }, ...second]) };
+  }
+
+  /** Three laws ask for the same end state, each after its own kind of trouble. */
+  #lawOfEndState(): Law {
+    const suffered = this.#suffered;
+    if (suffered.has("lagging-reads") || suffered.has("lagging-cache") || suffered.has("stale-owner"))
+      return "stale-safe";
+    return suffered.size === 1 && suffered.has("reorder") ? "ordered" : "crash-safe";
+  }
+}
+
+function hasChanged(before: ApiObject, after: ApiObject | undefined): boolean {
+  if (after === undefined || isTerminating(after)) return true;
+  const field = before.metadata.generation === undefined ? "resourceVersion" : "generation";
+  return before.metadata[field] !== after.metadata[field];
+}

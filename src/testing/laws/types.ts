@@ -1,0 +1,94 @@
+import type { Arbitrary } from "fast-check";
+import type { ApiObject, KubeObject } from "../../model/object.js";
+import type { Outcome } from "../../model/outcome.js";
+import type { ProblemCode } from "../../model/problem.js";
+import type { Send } from "../../model/send.js";
+import type { Cluster, ClusterOptions } from "../cluster/types.js";
+import type { FaultName } from "../faults/fault.js";
+
+export const LAWS = [
+  "converges",
+  "idempotent",
+  "quiet",
+  "crash-safe",
+  "stale-safe",
+  "ordered",
+  "harmless",
+  "one-manager",
+  "pure",
+] as const;
+
+export type Law = (typeof LAWS)[number];
+
+/** What a pass needs besides `send`. It can be given to kubeplan's `reconcile` as its options. */
+export interface Environment {
+  /** The virtual time, in RFC 3339. */
+  readonly now: () => string;
+  /** Moves the virtual clock, and returns at once. */
+  readonly sleep: (ms: number) => Promise<void>;
+  /** Every object as informers would show it, which under a fault is as it was a while ago. */
+  readonly cached: () => ApiObject[];
+}
+
+/** One pass. Returning nothing counts as `converged`, and throwing as `retry`. */
+export type Reconciler = (owner: ApiObject, send: Send, environment: Environment) => Promise<Outcome | void>;
+
+/** It is broken when it returns `false` or throws, so `expect` and `assert` work inside it. */
+export type Invariant<Spec> = (cluster: Cluster, spec: Spec) => boolean | void;
+
+export interface LawOptions<Spec> {
+  readonly specs: Arbitrary<Spec>;
+  /** The owner's manifest for a spec. Its kind and name must be the same for all of them. */
+  readonly owner: (spec: Spec) => KubeObject;
+  readonly reconcile: Reconciler;
+
+  /** CRDs, and whatever else is there before the owner. */
+  readonly objects?: readonly KubeObject[];
+  /** Runs once the owner is created, before the first pass: for what a former controller left. */
+  readonly setup?: (cluster: Cluster, spec: Spec) => void;
+  /** Controllers, their delays and admission. */
+  readonly cluster?: Pick<ClusterOptions, "controllers" | "without" | "delaysMs" | "admission">;
+
+  /** Hold whenever the reconciler has come to rest. */
+  readonly invariants?: Readonly<Record<string, Invariant<Spec>>>;
+  /** Hold after every write that the reconciler makes. `spec` is the one that its pass began with. */
+  readonly always?: Readonly<Record<string, Invariant<Spec>>>;
+
+  /** What somebody else may do at any moment, such as deleting a Secret. */
+  readonly events?: Readonly<Record<string, (cluster: Cluster, spec: Spec) => unknown>>;
+  /** The manifest of another owner that the same reconciler serves. The fault `second-owner` needs it. */
+  readonly secondOwner?: (spec: Spec) => KubeObject;
+  /** Default: all. */
+  readonly faults?: readonly FaultName[];
+  /** Default: all. Invariants are checked whatever this says. */
+  readonly laws?: readonly Law[];
+
+  /** Former managers, of which `one-manager` wants no trace. */
+  readonly retired?: readonly string[];
+  /** Whether an object, or with `field` a part of it, may differ from a fresh install by design. */
+  readonly exempt?: (object: ApiObject, field?: string) => boolean;
+  /** Problems that a history may end with although a fresh install does not. Default: immutable, in-use, empty-set. */
+  readonly tolerate?: readonly ProblemCode[];
+
+  /** Random histories to try. Default: 100, or 10 if `exhaustive`. */
+  readonly runs?: number;
+  /** Default: a new one each time. A failure prints it. */
+  readonly seed?: number;
+  /** Instead of random faults, try every crash point of each history, and every order of its concurrent writes. */
+  readonly exhaustive?: boolean;
+}
+
+/** How much a check that passed has tried. */
+export interface Tally {
+  readonly seed: number;
+  readonly schedules: number;
+  readonly passes: number;
+  readonly requests: number;
+  /** End states that were compared with a fresh install's. A blocked one is not. */
+  readonly compared: number;
+}
+
+/** What the parts of one check share. */
+export interface Check<Spec> extends LawOptions<Spec> {
+  readonly counts: Record<Exclude<keyof Tally, "seed">, number>;
+}

@@ -1,0 +1,53 @@
+import { stringify } from "fast-check";
+import type { Schedule } from "../faults/fault.js";
+
+/** Ends a trial. */
+export class Violation extends Error {
+  /** A law, or the name of an invariant. */
+  readonly law: string;
+  readonly transcript: readonly string[];
+
+  constructor(law: string, detail: string, transcript: readonly string[]) {
+    super(detail);
+    this.law = law;
+    this.transcript = transcript;
+  }
+}
+
+/** The smallest counterexample that was found. Its message is the whole report. */
+export class LawError extends Error {
+  override readonly name = "LawError";
+  /** A law, or the name of an invariant. */
+  readonly law: string;
+  readonly seed: number;
+  /** The owner's specs, oldest first. */
+  readonly specs: readonly unknown[];
+  readonly transcript: readonly string[];
+
+  constructor({ law, message, transcript }: Violation, schedule: Schedule<unknown>, seed: number) {
+    const story = shortened(transcript).map((line) => `  ${line}`);
+    super([`Broken: ${law}`, message, "", ...story, "", `To see it again, pass { seed: ${seed} }.`].join("\n"));
+    this.law = law;
+    this.seed = seed;
+    this.specs = schedule.flatMap(({ change }) => ("spec" in change ? [change.spec] : []));
+    this.transcript = transcript;
+  }
+}
+
+const MOST_LINES = 60;
+const LONGEST_SPEC = 1000;
+
+function shortened(lines: readonly string[]): readonly string[] {
+  if (lines.length <= MOST_LINES) return lines;
+  const half = MOST_LINES / 2;
+  return [...lines.slice(0, half), `(${lines.length - MOST_LINES} more lines)`, ...lines.slice(-half)];
+}
+
+export function show(spec: unknown): string {
+  const text = stringify(spec).replaceAll(/__proto__:null,?/g, "");
+  return text.length > LONGEST_SPEC ? `${text.slice(0, LONGEST_SPEC)}...` : text;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
