@@ -1,8 +1,9 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { isolated } from "./harness/isolate.js";
 import { TARGET_SIZE, type Settings } from "./harness/measure.js";
-import { MEASURES } from "./measures/index.js";
-import { meets, table, type Result } from "./report/table.js";
+import { MEASURES, PEERS } from "./measures/index.js";
+import { machine, refreshDocs } from "./report/docs.js";
+import { cellsOf, meets, table, type Result } from "./report/table.js";
 import { SMALLEST_MIX } from "./workloads/mix.js";
 
 interface Flags {
@@ -30,12 +31,13 @@ const flags = new Command("npm run bench --")
     wholeNumberFrom(SMALLEST_MIX),
     TARGET_SIZE,
   )
-  .option("--repetitions <count>", "timed runs behind each median", wholeNumberFrom(1), 5)
+  .option("--repetitions <count>", "timed runs behind each median", wholeNumberFrom(1), 3)
   .addOption(
     new Option("--quick", "check the plans at a small size, not the times").conflicts(["size", "repetitions", "json"]),
   )
   .option("--profile", "profile each measured call, and print where its time goes")
   .option("--json", "print JSON instead of the table")
+  .addOption(new Option("--docs", "refresh the figures and the plot under docs").conflicts(["quick", "size"]))
   .parse()
   .opts<Flags>();
 
@@ -46,22 +48,22 @@ const settings: Settings = {
   repetitions: flags.quick ? 1 : flags.repetitions,
 };
 
-const names = flags.only ?? [...MEASURES.keys()];
+const names = flags.only ?? [...MEASURES.keys()].filter((name) => !(flags.quick && PEERS.includes(name)));
 const results: Result[] = [];
 const failed: string[] = [];
 for (const [index, name] of names.entries()) {
   console.error(`[${index + 1}/${names.length}, ${Math.round(process.uptime())} s] ${name}`);
-  const rows = await isolated(name, settings);
+  const rows = await (flags.quick ? MEASURES.get(name)?.(settings, name) : isolated(name, settings));
   if (rows === undefined) failed.push(name);
   for (const row of rows ?? [])
     results.push({ name, ...row, met: settings.size === TARGET_SIZE ? meets(row) : undefined });
 }
 
-if (flags.json) console.log(JSON.stringify({ settings, results, failed }, undefined, 2));
-else if (!flags.quick) console.log(table(results));
+if (flags.json) console.log(JSON.stringify({ machine: machine(), settings, results, failed }, undefined, 2));
+else if (!flags.quick) console.log(table(results.map(cellsOf)));
 else if (failed.length === 0) console.log("Every plan is right.");
 
 if (failed.length > 0) {
   console.error(`Failed: ${failed.join(", ")}`);
   process.exitCode = 1;
-}
+} else if (flags.docs) await refreshDocs(results, [...MEASURES.keys()]);

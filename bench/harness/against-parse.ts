@@ -1,6 +1,5 @@
 // The cost of `snapshot` and `plan` beside that of parsing their input.
 import { checkPlan, checkQuietAfter } from "../workloads/check.js";
-import { SMALLEST_MIX } from "../workloads/mix.js";
 import { times } from "../workloads/random.js";
 import { inputOf, parse, snapshotAndPlan, type Input, type Workload } from "../workloads/workload.js";
 import { median, timed, type Cost } from "./clock.js";
@@ -14,11 +13,10 @@ export interface Comparison extends Point {
   readonly detail: string;
 }
 
-/** Lets the compiler optimise the paths that a workload takes, on a small one of the same shape. */
-export function warmUp(make: (size: number) => Workload, { quick }: Settings): void {
+/** Lets the compiler optimise the paths that workloads take, on small ones of the same shape. */
+export function warmUp(make: () => readonly Workload[], { quick }: Settings): void {
   if (quick) return;
-  const workload = make(SMALLEST_MIX);
-  for (let run = 0; run < WARM_UP_RUNS; run++) snapshotAndPlan(inputOf(workload));
+  for (const workload of make()) for (let run = 0; run < WARM_UP_RUNS; run++) snapshotAndPlan(inputOf(workload));
 }
 
 export async function againstParse(workload: Workload, settings: Settings, name: string): Promise<Comparison> {

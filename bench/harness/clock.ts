@@ -12,9 +12,9 @@ export function cpuMs(): number {
   return (user + system) / 1000;
 }
 
+/** A quick run, whose times mean nothing, has no `gc` and is spared the wait. */
 export function collectGarbage(): void {
-  if (globalThis.gc === undefined) throw new Error("Measures need --expose-gc. Run them through `npm run bench`.");
-  globalThis.gc();
+  globalThis.gc?.();
 }
 
 /** Starts from a collected heap, so that a call pays for the collections it causes and for nobody else's garbage. */

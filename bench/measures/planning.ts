@@ -1,10 +1,10 @@
 import { againstParse, warmUp } from "../harness/against-parse.js";
 import { count, type Measure } from "../harness/measure.js";
-import { mix, type Scenario } from "../workloads/mix.js";
+import { mix, SMALLEST_MIX, type Scenario } from "../workloads/mix.js";
 
 export function planning(scenario: Scenario, title: string, atMost: number): Measure {
   return async (settings, name) => {
-    warmUp((size) => mix(size, scenario), settings);
+    warmUp(() => [mix(SMALLEST_MIX, scenario)], settings);
     const { ratio, detail } = await againstParse(mix(settings.size, scenario), settings, name);
     const measure = `${count(settings.size)} objects, ${title}`;
     return [{ measure, target: { atMost }, value: ratio, unit: "× parse", detail }];

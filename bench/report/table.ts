@@ -15,19 +15,17 @@ function bound(target: Target): string {
   return "atMost" in target ? `≤ ${target.atMost}` : `≥ ${target.atLeast}`;
 }
 
+const HEAD = ["Name", "Measure", "Target", "Figure", "Met", "Detail"];
+
+export function cellsOf({ name, measure, target, value, unit, met, detail }: Result): string[] {
+  const figure = value === undefined ? "not measured" : `${rounded(value)} ${unit}`;
+  return [name, measure, target ? bound(target) : "", figure, met === undefined ? "" : met ? "yes" : "no", detail];
+}
+
 /** Markdown, aligned so that it reads well in a terminal too. */
-export function table(results: readonly Result[]): string {
-  const head = ["Name", "Measure", "Target", "Figure", "Met", "Detail"];
-  const body = results.map(({ name, measure, target, value, unit, met, detail }) => [
-    name,
-    measure,
-    target === undefined ? "" : bound(target),
-    value === undefined ? "not measured" : `${rounded(value)} ${unit}`,
-    met === undefined ? "" : met ? "yes" : "no",
-    detail,
-  ]);
-  const widths = head.map((_, column) => Math.max(...[head, ...body].map((cells) => cells[column]?.length ?? 0)));
+export function table(body: readonly (readonly string[])[]): string {
+  const widths = HEAD.map((_, column) => Math.max(...[HEAD, ...body].map((cells) => cells[column]?.length ?? 0)));
   const line = (cells: readonly string[]): string =>
     `| ${cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join(" | ")} |`;
-  return [head, widths.map((width) => "-".repeat(width)), ...body].map(line).join("\n");
+  return [HEAD, widths.map((width) => "-".repeat(width)), ...body].map(line).join("\n");
 }

@@ -9,8 +9,9 @@ import { canonical } from "../../src/model/json.js";
 import { database, scheduledJob, webService, worker } from "./applications.js";
 import { DEFINITIONS, namespaceCalled, platform } from "./definitions.js";
 import { Random, times } from "./random.js";
+import { beforeInstall, wantingNothing } from "./selections.js";
 import { Server } from "./server.js";
-import { MANAGER, paginate, snapshotAndPlan, writeOf, type Input, type Workload } from "./workload.js";
+import { MANAGER, paginate, snapshotAndPlan, writeOf, type Workload } from "./workload.js";
 
 const SEED = 1;
 const DESIGNS = 80;
@@ -25,7 +26,10 @@ const SHARES = [
 /** Every design must appear once, or the objects would not match the owner's inventory. */
 export const SMALLEST_MIX = 1000;
 
-export const NAMESPACES: readonly ApiObject[] = times(DESIGNS, (index) => namespaceCalled(`team-${index}`));
+const NAMESPACES: readonly ApiObject[] = times(DESIGNS, (index) => namespaceCalled(`team-${index}`));
+
+/** What must exist before the mix can be installed. */
+export const FIXTURES: readonly ApiObject[] = [...DEFINITIONS, ...NAMESPACES];
 
 interface Stencil {
   readonly manifest: ApiObject;
@@ -40,11 +44,11 @@ interface Copy<T> {
   readonly name: string;
 }
 
-function designs(): ApiObject[][] {
+function designs(namespace?: string): ApiObject[][] {
   const random = new Random(SEED);
   return NAMESPACES.flatMap(({ metadata }, index) => {
     const design = SHARES[index % SHARES.length];
-    return design ? [design({ name: PLACEHOLDER, namespace: metadata.name, random })] : [];
+    return design ? [design({ name: PLACEHOLDER, namespace: namespace ?? metadata.name, random })] : [];
   });
 }
 
@@ -63,8 +67,8 @@ function named(text: string, name: string): ApiObject {
   return JSON.parse(text.replaceAll(PLACEHOLDER, name)) as ApiObject;
 }
 
-export function mixManifests(size: number): ApiObject[] {
-  const texts = designs().map((design) => design.map((manifest) => JSON.stringify(manifest)));
+export function mixManifests(size: number, namespace?: string): ApiObject[] {
+  const texts = designs(namespace).map((design) => design.map((manifest) => JSON.stringify(manifest)));
   return copies(texts, size).map(({ original, name }) => named(original, name));
 }
 
@@ -88,7 +92,7 @@ export type Scenario = "unchanged" | "changed" | "create" | "prune";
 /** Every scenario has the same text, edits aside, so that all are measured against the same parse. */
 export function mix(size: number, scenario: Scenario): Workload {
   const server = new Server(SEED);
-  const fixtures = [...DEFINITIONS, ...NAMESPACES].map((object) => server.create(object));
+  const fixtures = FIXTURES.map((object) => server.create(object));
   const newOwner = server.create(platform("main"));
   const originals = designs();
   const first = { manager: MANAGER, owner: newOwner, objects: originals.flat() };
@@ -121,19 +125,7 @@ export function mix(size: number, scenario: Scenario): Workload {
     }),
   };
 
-  if (scenario === "create") {
-    const select = ({ live, desired }: Input): Input => ({
-      live: [...live.slice(0, fixtures.length), newOwner],
-      desired: { ...desired, owner: newOwner },
-    });
-    return { ...text, select, writes: writes("create", members) };
-  }
-  if (scenario === "prune") {
-    const select = ({ live, desired }: Input): Input => ({
-      live,
-      desired: { ...desired, objects: [], policy: { allowEmpty: true } },
-    });
-    return { ...text, select, writes: writes("delete", members) };
-  }
+  if (scenario === "create") return { ...text, select: beforeInstall(newOwner), writes: writes("create", members) };
+  if (scenario === "prune") return { ...text, select: wantingNothing, writes: writes("delete", members) };
   return { ...text, writes: writes("update", changed) };
 }
