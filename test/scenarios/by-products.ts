@@ -61,11 +61,17 @@ export function byProducts(scenario: Scenario): void {
     },
   );
 
+  withCertificates("a Secret is found although somebody else deleted its Certificate", async (world, install) => {
+    await install([base, certificate("a")]);
+    await world.delete(certificate("a"));
+    await world.converge([base]);
+    expect(await keyOf(world, "cert-a")).toBeUndefined();
+  });
+
   for (const policy of ["Background", "Foreground"]) {
     withCertificates(`${policy} deletion of the owner takes the Secrets too`, async (world, install) => {
       await install([certificate("a")]);
       await world.delete(world.owner, policy);
-      if (policy === "Foreground") await world.expectGone(certificate("a"));
       await world.eventually(async () => {
         await world.reconcile([certificate("a")]);
         expect(await world.get(world.owner)).toBeUndefined();

@@ -87,7 +87,7 @@ function forExisting(
 
   const update = planUpdate(member, live, rendered, standing === "adopt", around);
   const refusal = context.setbacks.size === 0 ? undefined : context.setbacks.get(`update:${keyOf(member)}`);
-  if (update.verdict === "immutable" || refusal?.code === "immutable") {
+  if (update.verdict === "immutable" || (refusal?.code === "immutable" && update.moves.length > 0)) {
     const cause =
       update.verdict === "immutable"
         ? `${update.fields.join(", ")} cannot change once it exists`
