@@ -1,0 +1,2 @@
+replicas: 3
+settings: { colour: green, size: large }
