@@ -2,7 +2,7 @@
 import type { Stamp } from "../../model/desired.js";
 import { CREATE_ONLY, shortHash } from "../../model/format.js";
 import { canonical, type JsonObject, type Path } from "../../model/json.js";
-import type { ApiObject } from "../../model/object.js";
+import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { describe, keyOf, sameIdentity, type Identity } from "../../model/ref.js";
 import type { Binding } from "../../model/step.js";
@@ -35,6 +35,8 @@ export class Stamps {
 
   constructor(around: Surroundings) {
     this.#around = around;
+    // A terminating owner wants no objects, so its stamps have nowhere to go.
+    if (isTerminating(around.context.owner.object)) return;
     around.context.desired.stamps?.forEach((stamp, index) => this.#place(stamp, `stamps[${index}]`));
   }
 
