@@ -3,7 +3,7 @@ import { equal, isEmpty, isObject, put, type Json, type JsonObject, type Mutable
 import { ANY, isMergedList, itemKey, itemSchema } from "../model/kinds/schema.js";
 import type { Field, ListSchema, Scalar, Schema } from "../model/kinds/schema.js";
 import { MAX_DEPTH, MAX_OBJECT_BYTES } from "../model/limits.js";
-import { BadValue, isPlain, tooDeep, tooLarge, unwrap, wireName } from "../model/wire.js";
+import { BadValue, checkedNumber, isPlain, tooDeep, tooLarge, unwrap, wireName } from "../model/wire.js";
 import { sameItem } from "./list-items.js";
 
 /** A fault in one object that the server would refuse it for. */
@@ -76,9 +76,9 @@ export class Cleaner {
 
   #scalar(value: unknown, schema: Schema): Json | undefined {
     if (value === undefined) return undefined;
-    const scalar = typeof value === "bigint" ? Number(value) : value;
-    if (typeof scalar === "number") checkNumber(scalar, typeof value === "bigint" || isWhole(schema));
-    else if (typeof scalar !== "string" && typeof scalar !== "boolean") {
+    const scalar =
+      typeof value === "number" || typeof value === "bigint" ? checkedNumber(value, isWhole(schema)) : value;
+    if (typeof scalar !== "number" && typeof scalar !== "string" && typeof scalar !== "boolean") {
       throw new BadValue("invalid", `a ${typeof value} has no JSON form`, "Remove it, or pass its result.");
     }
     if (schema.type !== "any" && !(schema.type === "scalar" && fits(scalar, schema.scalar)))
@@ -188,14 +188,6 @@ function hasRepeat(list: readonly Json[], schema: ListSchema): boolean {
 
 function isWhole(schema: Schema): boolean {
   return schema.type === "scalar" && schema.scalar !== "number";
-}
-
-function checkNumber(value: number, whole: boolean): void {
-  if (!Number.isFinite(value)) throw new BadValue("invalid", `${value} has no JSON form`, "Pass a finite number.");
-  if (whole && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
-    const remedy = "Pass a smaller number, or a string where the field takes one.";
-    throw new BadValue("limit", "an integer beyond 2^53 cannot be carried exactly", remedy);
-  }
 }
 
 function fits(value: string | number | boolean, scalar: Scalar): boolean {

@@ -63,9 +63,9 @@ export interface Selection {
 export interface Contribution {
   readonly target: Ref | Selection;
   readonly path: readonly string[];
-  readonly entries: readonly Json[];
+  readonly entries: readonly (Json | object)[];
   /** Entries that an earlier version of the controller added. They count as ours, so they go unless they are wanted. */
-  readonly formerEntries?: readonly Json[];
+  readonly formerEntries?: readonly (Json | object)[];
 }
 
 /** Keeps a version of some objects on a workload, so that it rolls when they change. */

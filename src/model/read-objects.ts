@@ -1,11 +1,11 @@
 import * as t from "io-ts";
 import { ApiVersion, guard, KindName, list, Name, Namespace } from "./codecs.js";
 import { decodeErrors, labelOf, typeName, type InputError } from "./input-error.js";
-import { formatPath, isEmpty, isObject, stringAt, type JsonObject } from "./json.js";
+import { formatPath, isEmpty, isObject, stringAt, type Json, type JsonObject } from "./json.js";
 import { builtinKind } from "./kinds/builtin.js";
 import { ANY } from "./kinds/schema.js";
 import type { ApiObject } from "./object.js";
-import { BadValue, isModelled, isPlain, kindOfClass, toWire, unwrap } from "./wire.js";
+import { BadValue, isModelled, isPlain, isWire, kindOfClass, toWire, unwrap } from "./wire.js";
 
 const Strings = t.record(t.string, t.string, "a map of strings");
 
@@ -61,21 +61,23 @@ export function readObjects(
   role: Role,
   errors: InputError[],
   visit: (object: ApiObject, place: Place) => void,
+  defaultType?: JsonObject,
 ): void {
-  const walk = (value: unknown, at: Place, listed: JsonObject | undefined, depth: number): void => {
+  const walk = (value: unknown, at: Place, listed: JsonObject | undefined, enclosing: readonly unknown[]): void => {
     const items = itemsOf(value);
-    if (items === undefined || depth > MAX_LIST_NESTING) {
+    if (items === undefined || enclosing.length > MAX_LIST_NESTING || enclosing.includes(value)) {
       const object = readObject(value, at, role, errors, listed);
       if (object !== undefined) visit(object, at);
       return;
     }
     const isListObject = !(Symbol.iterator in (value as object));
     const within = isListObject ? `${formatPlace(at)}.items` : at;
-    const type = isListObject ? itemType(value as JsonObject) : undefined;
+    const type = (isListObject ? itemType(value as JsonObject) : undefined) ?? defaultType;
     let index = 0;
-    for (const item of items) walk(item, { within, index: index++ }, type, depth + 1);
+    const lists = [...enclosing, value];
+    for (const item of items) walk(item, { within, index: index++ }, type, lists);
   };
-  walk(input, place, undefined, 0);
+  walk(input, place, defaultType, []);
 }
 
 function itemsOf(value: unknown): Iterable<unknown> | undefined {
@@ -104,9 +106,10 @@ export function readObject(
     errors.push({ code: "invalid", at: [formatPlace(place)], cause, remedy: "Remove it, or pass an object." });
     return undefined;
   }
-  if (!isModelled(value) && ObjectCodec.is(value)) return value;
+  const isReady = role === "live" ? isWire(value) : !isModelled(value);
+  if (isReady && ObjectCodec.is(value)) return value;
   try {
-    const object = withoutNullMetadata(inWireForm(value, role, listed));
+    const object = withoutNullMetadata(isReady ? typedAs(value, listed) : inWireForm(value, role, listed));
     if (ObjectCodec.is(object)) return object;
     errors.push(...decodeErrors(ObjectCodec, object, formatPlace(place), labelOf(object)));
   } catch (error) {
@@ -124,13 +127,15 @@ export function badValueError(error: unknown, place: Place, value: unknown): Inp
   return { code, at: [formatPlace(place)], ...(object && { object }), ...(field && { field }), cause, remedy };
 }
 
+function typedAs(object: JsonObject, type: { apiVersion?: Json; kind?: Json } | undefined): JsonObject {
+  return { ...object, apiVersion: object.apiVersion || type?.apiVersion, kind: object.kind || type?.kind };
+}
+
 function inWireForm(value: JsonObject, role: Role, listed: JsonObject | undefined): JsonObject {
   const unwrapped = isPlain(value) ? value : unwrap(value);
   const content = isObject(unwrapped) ? unwrapped : {};
-  const type = content.kind && content.apiVersion ? undefined : (listed ?? kindOfClass(value));
-  const typed = { ...content, apiVersion: content.apiVersion || type?.apiVersion, kind: content.kind || type?.kind };
-  if (!isModelled(value)) return typed;
-  if (role === "manifest") return { ...typed, metadata: toWire(content.metadata, ANY) };
+  const typed = typedAs(content, content.kind && content.apiVersion ? undefined : (listed ?? kindOfClass(value)));
+  if (role === "manifest") return { ...typed, ...(toWire({ metadata: content.metadata }, ANY) as JsonObject) };
   const { apiVersion, kind } = typed;
   const known = typeof apiVersion === "string" && typeof kind === "string" ? builtinKind(apiVersion, kind) : undefined;
   return toWire(typed, known?.schema ?? ANY) as JsonObject;

@@ -1,15 +1,15 @@
 import { left, right, type Either } from "fp-ts/lib/Either.js";
 import { isNonEmpty } from "fp-ts/lib/Array.js";
-import * as t from "io-ts";
-import { AnyObject, closed, list, oneOf, ScopeCodec } from "./codecs.js";
+import { AnyObject, closed, list, ScopeCodec } from "./codecs.js";
 import { Coverage, type Discovered } from "./coverage.js";
 import { decodeErrors, labelOf, type InputError, type InputErrors } from "./input-error.js";
+import type { Interests } from "./interests.js";
 import { compareText, equal } from "./json.js";
 import { builtinVersions } from "./kinds/builtin.js";
 import { kindsOfDiscovery } from "./kinds/custom.js";
 import type { Kind } from "./kinds/kind.js";
 import type { ApiObject } from "./object.js";
-import { formatPlace, readObject, readObjects, type Place } from "./read-objects.js";
+import { formatPlace, readObjects, type Place } from "./read-objects.js";
 import { identityOf, keyOf, type Identity, type Scope } from "./ref.js";
 import { Store, Tables, type Edit } from "./store.js";
 
@@ -24,6 +24,8 @@ export interface Knowledge {
   readonly verbatim: boolean;
   /** The last resourceVersion that `applyPlan` made up, so that it never uses one twice. */
   readonly simulatedVersion?: bigint;
+  /** What each owner's plan looks at, once `withInterests` has said so. */
+  readonly interests?: Interests | undefined;
 }
 
 const KNOWLEDGE = Symbol("kubeplan.snapshot");
@@ -107,10 +109,10 @@ export function snapshot(objects: unknown, options: SnapshotOptions = {}): Eithe
 }
 
 /** The server ignores a namespace on a cluster-scoped object, so a hand-written snapshot may carry one. */
-function inOwnScope(object: ApiObject): ApiObject {
+export function inOwnScope(object: ApiObject): ApiObject {
   if (!object.metadata.namespace || builtinVersions(identityOf(object))[0]?.namespaced !== false) return object;
   const { namespace: _, ...metadata } = object.metadata;
-  return { ...object, metadata: metadata };
+  return { ...object, metadata };
 }
 
 /** Overlapping lists show an object twice; the later state wins, whatever the order. */
@@ -158,30 +160,4 @@ export function withEdits(knowledge: Knowledge, edits: readonly Edit[]): Knowled
     store: knowledge.store.with(edits),
     coverage: knowledge.coverage.with(gone.map(([identity]) => scopeOf(identity))),
   };
-}
-
-export interface WatchEvent {
-  readonly type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK";
-  readonly object: unknown;
-}
-
-const EventCodec = t.type({ type: oneOf("ADDED", "MODIFIED", "DELETED", "BOOKMARK") }, "a watch event");
-
-/** The snapshot after one watch event, at a cost that does not depend on its size. An outdated event changes nothing. */
-export function withEvent(state: Snapshot, event: WatchEvent): Either<InputErrors, Snapshot> {
-  const errors = [
-    ...snapshotErrors(state, "snapshot"),
-    ...(EventCodec.is(event) ? [] : decodeErrors(EventCodec, event, "event")),
-  ];
-  if (isNonEmpty(errors)) return left(errors);
-  if (event.type === "BOOKMARK") return right(state);
-  const object = readObject(event.object, "event.object", "live", errors);
-  if (object === undefined) return left(errors as InputErrors);
-
-  const knowledge = knowledgeOf(state);
-  const identity = identityOf(object);
-  const current = knowledge.store.get(identity);
-  if (current !== undefined && compareVersions(current, object) > 0) return right(state);
-  const store = knowledge.store.with([[identity, event.type === "DELETED" ? undefined : object]]);
-  return right(wrap({ ...knowledge, store }));
 }

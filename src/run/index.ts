@@ -1,3 +1,4 @@
+export { fromFetch, fromKubeConfig } from "./adapters.js";
 export { reconcile, run } from "./driver.js";
 export { lagging } from "./lag.js";
 

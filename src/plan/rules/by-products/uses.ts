@@ -1,6 +1,8 @@
 import { IdentityMap } from "../../../model/identity-map.js";
 import { isList, isObject, type Json } from "../../../model/json.js";
+import { ANY } from "../../../model/kinds/schema.js";
 import { identityOfRef, keyOf, type Identity } from "../../../model/ref.js";
+import { toWire } from "../../../model/wire.js";
 import type { Context } from "../../context.js";
 import type { Linked } from "../../members/plan-members.js";
 import { addressOf } from "../../moves.js";
@@ -54,7 +56,7 @@ export class Uses {
     }
     for (const { target, path, entries } of this.#context.desired.contributions ?? []) {
       visitSecretNames(
-        entries,
+        wireOrNothing(entries),
         NAMES_SECRETS.test(path.at(-1) ?? ""),
         secret(target.namespace ?? this.#context.namespace),
       );
@@ -72,4 +74,13 @@ function visitSecretNames(value: Json | undefined, inSecretField: boolean, visit
   else if (isObject(value))
     for (const key in value)
       visitSecretNames(value[key], NAMES_SECRETS.test(key) || (inSecretField && key === "name"), visit);
+}
+
+/** Entries are as the caller gave them. What is wrong with them is reported when they are planned. */
+function wireOrNothing(entries: unknown): Json | undefined {
+  try {
+    return toWire(entries, ANY);
+  } catch {
+    return undefined;
+  }
 }

@@ -110,7 +110,7 @@ function combined(left: ListShare, right: ListShare): ListShare {
 }
 
 function cleaned(
-  entries: readonly Json[],
+  entries: Contribution["entries"],
   target: Contribution["target"],
   path: readonly string[],
   at: string,
