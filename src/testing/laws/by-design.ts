@@ -3,11 +3,14 @@ import { parsePatterns } from "../../diff/ignore.js";
 import { CREATE_ONLY, DIGEST, FRAGMENT_DIGEST, HELM_POLICY, IGNORE, KEEP, OWNER, setOf } from "../../model/format.js";
 import type { Path } from "../../model/json.js";
 import type { ApiObject } from "../../model/object.js";
+import { identityOf } from "../../model/ref.js";
+import { holdsData } from "../../plan/choices.js";
 
-/** Whether it may stay after it has left the spec: it asks to, or kubeplan has released it. */
+/** Whether it may stay after it has left the spec: it asks to, it holds data, or kubeplan has released it. */
 export function isKept(object: ApiObject): boolean {
   const { annotations = {} } = object.metadata;
-  const released = annotations[OWNER] !== undefined && setOf(object) === undefined;
+  const keptUnasked = holdsData(identityOf(object)) && annotations[KEEP] === undefined;
+  const released = annotations[OWNER] !== undefined && (keptUnasked || setOf(object) === undefined);
   return released || annotations[KEEP] === "true" || annotations[HELM_POLICY] === "keep";
 }
 

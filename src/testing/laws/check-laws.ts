@@ -12,10 +12,11 @@ import { LawError, Violation } from "./violation.js";
  * breaks, it rejects with a `LawError` that tells the smallest such history it could find.
  */
 export async function checkLaws<Spec>(options: LawOptions<Spec>): Promise<Tally> {
-  const { specs, events = {}, exhaustive = false, runs = exhaustive ? 10 : 100, seed } = options;
+  const { specs, events = {}, examples = [], exhaustive = false, runs = exhaustive ? 10 : 100, seed } = options;
   checkNames("law", options.laws, LAWS);
   checkNames("fault", options.faults, FAULTS);
-  if (!Number.isInteger(runs) || runs < 1) throw new RangeError(`runs must be a whole number from 1 up, not ${runs}.`);
+  if (!Number.isInteger(runs) || runs < 0 || runs + examples.length === 0)
+    throw new RangeError(`runs is ${runs}. It must be a whole number, and above 0 unless there are examples.`);
 
   const check: Check<Spec> = { ...options, counts: { schedules: 0, passes: 0, requests: 0, compared: 0 } };
   const fresh = new FreshInstalls(check);
@@ -26,7 +27,11 @@ export async function checkLaws<Spec>(options: LawOptions<Spec>): Promise<Tally>
   const property = fc.asyncProperty(histories, async (schedule) => {
     await (exhaustive ? explore : runTrial)(fresh, schedule);
   });
-  const result = await fc.check(property, { numRuns: runs, ...(seed !== undefined && { seed }) });
+  const result = await fc.check(property, {
+    numRuns: runs + examples.length,
+    examples: examples.map((each): [Schedule<Spec>] => [each]),
+    ...(seed !== undefined && { seed }),
+  });
   if (!result.failed) return { seed: result.seed, ...check.counts };
 
   const schedule: Schedule<Spec> = result.counterexample?.[0] ?? [];

@@ -10,8 +10,14 @@ import { keyOfObject, type World } from "./world.js";
 
 export type Objects = ReadonlyMap<string, ApiObject>;
 
+/** Those with generated names are left out, since no other cluster has the same. */
 export function objectsIn<Spec>({ cluster }: World<Spec>): Objects {
-  return new Map(cluster.list().map((object) => [keyOfObject(object), object]));
+  return new Map(
+    cluster
+      .list()
+      .filter(({ metadata }) => !metadata.generateName)
+      .map((object) => [keyOfObject(object), object]),
+  );
 }
 
 /** The first way in which `actual` is not as `expected`, which `yardstick` names, as a sentence. */
@@ -31,7 +37,7 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ya
   };
 
   for (const [key, object] of wanted) {
-    if (!found.has(key) && isOurDoing(expected, key) && !exempt(object) && !follows(expected, key))
+    if (!found.has(key) && isWanted(expected, key) && !exempt(object) && !follows(expected, key))
       return `${name(object)} is missing, and ${yardstick} has it.`;
   }
   const twins = twinsOf(found, wanted);
@@ -52,6 +58,10 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ya
     }
   }
   return undefined;
+}
+
+export function isWanted<Spec>(world: World<Spec>, key: string): boolean {
+  return world.written.has(key) || isOurDoing(world, key);
 }
 
 function isOurDoing<Spec>({ origins, written }: World<Spec>, key: string): boolean {

@@ -1,8 +1,8 @@
 // What a spec leads to when nothing goes wrong: the yardstick for every history that ends with it.
 import type { KubeObject } from "../../model/object.js";
-import { discrepancy, objectsIn, type Objects } from "./end-state.js";
+import { discrepancy, isWanted, objectsIn, type Objects } from "./end-state.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
-import { checkConverged, codesOf, comeToRest, type Rest } from "./rest.js";
+import { checkConverged, codesOf, comeToRest, isConverged, type Rest } from "./rest.js";
 import type { Check } from "./types.js";
 import { show } from "./violation.js";
 import { World } from "./world.js";
@@ -10,6 +10,7 @@ import { World } from "./world.js";
 export interface Install<Spec> {
   readonly world: World<Spec>;
   readonly rest: Rest;
+  /** What the reconciler wrote, and what controllers made for that. */
   readonly objects: Objects;
 }
 
@@ -49,15 +50,15 @@ export class FreshInstalls<Spec> {
 
   async #checked(spec: Spec): Promise<Install<Spec>> {
     const { world, rest } = await this.#install(spec);
-    checkInvariants(world, "invariants", spec);
+    checkInvariants(world, "invariants", spec, isConverged(rest));
     checkConverged(world, rest, codesOf(rest));
-    checkManagers(world, rest.unfinished.length === 0);
+    checkManagers(world, isConverged(rest));
     if (world.heeds("pure")) {
       const again = await this.#install(spec);
       const difference = discrepancy(again.world, world, "the first");
       if (difference !== undefined) again.world.breaks("pure", `The same install, done twice, differs: ${difference}`);
     }
-    return { world, rest, objects: objectsIn(world) };
+    return { world, rest, objects: new Map([...objectsIn(world)].filter(([key]) => isWanted(world, key))) };
   }
 
   async #install(spec: Spec): Promise<Omit<Install<Spec>, "objects">> {

@@ -1,22 +1,26 @@
 import type { ApiObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
 import { isCreateOnly, isKept } from "./by-design.js";
-import type { Invariant } from "./types.js";
 import { messageOf } from "./violation.js";
 import { keyOfObject, type World } from "./world.js";
 
-export function checkInvariants<Spec>(world: World<Spec>, which: "invariants" | "always", spec: Spec): void {
+export function checkInvariants<Spec>(
+  world: World<Spec>,
+  which: "invariants" | "always",
+  spec: Spec,
+  converged = false,
+): void {
   const when = which === "always" ? "after the last write below" : "once the reconciler has come to rest";
   for (const [name, invariant] of Object.entries(world.check[which] ?? {})) {
-    const complaint = complaintOf(invariant, world, spec);
+    const complaint = complaintOf(() => invariant(world.cluster, spec, { converged }));
     if (complaint !== undefined) throw world.violation(name, `It does not hold ${when}${complaint}`);
   }
 }
 
-function complaintOf<Spec>(invariant: Invariant<Spec>, { cluster }: World<Spec>, spec: Spec): string | undefined {
+function complaintOf(invariant: () => unknown): string | undefined {
   let verdict: unknown;
   try {
-    verdict = invariant(cluster, spec);
+    verdict = invariant();
   } catch (error) {
     return `: ${messageOf(error)}`;
   }

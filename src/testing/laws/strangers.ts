@@ -37,7 +37,8 @@ export function tamper<Spec>(world: World<Spec>, fault: Tampering): void {
   const isFairGame = (object: ApiObject): boolean =>
     origins.get(keyOfObject(object))?.by === "reconciler" && object.kind !== "Namespace" && !isDefinition(object);
   const object = pick(cluster.list().filter(isFairGame), fault.object);
-  if (object === undefined) return;
+  // A copy of a Certificate would fight over the Secret, which no reconciler can help.
+  if (object === undefined || (fault.kind === "look-alike" && object.kind === "Certificate")) return;
   const isOurs = (path: Path): boolean => managersOf(object, path).some((manager) => managers.has(manager));
   meddle(world, () => {
     const deed =

@@ -7,7 +7,7 @@ import { discrepancy, type Objects } from "./end-state.js";
 import { AS_USER, type FreshInstalls, type Install } from "./fresh.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
 import { runPass, type Ending } from "./pass.js";
-import { checkConverged, codesOf, comeToRest, type Rest, type Subject } from "./rest.js";
+import { checkConverged, codesOf, comeToRest, isConverged, type Rest, type Subject } from "./rest.js";
 import { meddle, playEvent, tamper } from "./strangers.js";
 import type { Law } from "./types.js";
 import { show } from "./violation.js";
@@ -133,12 +133,12 @@ class Trial<Spec> {
   async #recover(): Promise<void> {
     const world = this.#world;
     const rest = await comeToRest(world, this.#second === undefined ? [this.#first] : [this.#first, this.#second]);
-    if (this.#install !== undefined) checkInvariants(world, "invariants", this.#spec);
+    const converged = isConverged(rest);
+    if (this.#install !== undefined) checkInvariants(world, "invariants", this.#spec, converged);
     const yardstick = await this.#yardstick();
     checkConverged(world, rest, [...(world.check.tolerate ?? TOLERATED), ...codesOf(yardstick.rest)]);
-    const converged = rest.still && rest.unfinished.length === 0;
     checkManagers(world, converged);
-    if (!converged || !yardstick.rest.still || yardstick.rest.unfinished.length > 0) return;
+    if (!converged || !isConverged(yardstick.rest)) return;
 
     world.check.counts.compared++;
     const name = this.#install === undefined ? "a cluster that never had the owner" : "a fresh install";

@@ -4,7 +4,7 @@ import type { Outcome } from "../../model/outcome.js";
 import type { ProblemCode } from "../../model/problem.js";
 import type { Send } from "../../model/send.js";
 import type { Cluster, ClusterOptions } from "../cluster/types.js";
-import type { FaultName } from "../faults/fault.js";
+import type { FaultName, Schedule } from "../faults/fault.js";
 
 export const LAWS = [
   "converges",
@@ -34,7 +34,12 @@ export interface Environment {
 export type Reconciler = (owner: ApiObject, send: Send, environment: Environment) => Promise<Outcome | void>;
 
 /** It is broken when it returns `false` or throws, so `expect` and `assert` work inside it. */
-export type Invariant<Spec> = (cluster: Cluster, spec: Spec) => boolean | void;
+export type Invariant<Spec> = (cluster: Cluster, spec: Spec, progress: Progress) => boolean | void;
+
+export interface Progress {
+  /** False in the middle of a pass, and when the reconciler has come to rest waiting, blocked or failing. */
+  readonly converged: boolean;
+}
 
 export interface LawOptions<Spec> {
   readonly specs: Arbitrary<Spec>;
@@ -74,6 +79,8 @@ export interface LawOptions<Spec> {
   readonly runs?: number;
   /** Default: a new one each time. A failure prints it. */
   readonly seed?: number;
+  /** Tried before the random ones. A `LawError` has the schedule that broke, to be kept here. */
+  readonly examples?: readonly Schedule<Spec>[];
   /** Instead of random faults, try every crash point of each history, and every order of its concurrent writes. */
   readonly exhaustive?: boolean;
 }

@@ -22,6 +22,8 @@ export class LawError extends Error {
   readonly seed: number;
   /** The owner's specs, oldest first. */
   readonly specs: readonly unknown[];
+  /** Those specs with the faults between them, for the option `examples`. */
+  readonly schedule: Schedule<unknown>;
   readonly transcript: readonly string[];
 
   constructor({ law, message, transcript }: Violation, schedule: Schedule<unknown>, seed: number) {
@@ -29,6 +31,7 @@ export class LawError extends Error {
     super([`Broken: ${law}`, message, "", ...story, "", `To see it again, pass { seed: ${seed} }.`].join("\n"));
     this.law = law;
     this.seed = seed;
+    this.schedule = schedule;
     this.specs = schedule.flatMap(({ change }) => ("spec" in change ? [change.spec] : []));
     this.transcript = transcript;
   }

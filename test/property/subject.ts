@@ -1,0 +1,104 @@
+// kubeplan as the laws see it, and what must hold of it besides them.
+import assert from "node:assert/strict";
+import { reconcile } from "kubeplan/run";
+import { blueprintWorld, desiredBy } from "kubeplan/testing";
+import type { Blueprint, Cluster, LawOptions, OwnerKind, PartName, Reconciler } from "kubeplan/testing";
+import { snapshot } from "kubeplan";
+import { PLAN_OPTIONS } from "../../src/testing/arbitraries/surroundings.js";
+
+export function right<T>(either: { _tag: "Left"; left: unknown } | { _tag: "Right"; right: T }): T {
+  if (either._tag === "Left") throw new Error(JSON.stringify(either.left));
+  return either.right;
+}
+
+export const RECONCILERS = {
+  reading: (owner, send, { now, sleep }) => reconcile(desiredBy(owner), send, { ...PLAN_OPTIONS, now, sleep }),
+  caching: (owner, send, { now, sleep, cached }) =>
+    reconcile(desiredBy(owner), send, { ...PLAN_OPTIONS, now, sleep, snapshot: right(snapshot(cached())) }),
+} satisfies Record<string, Reconciler>;
+
+/** Parts that have to do with each other. */
+export const THEMES = {
+  workload: ["settings", "secret", "web", "stamp", "follower"],
+  accounts: ["account", "token", "rbac", "secret"],
+  certificates: ["certificates", "sweep", "web"],
+  sharing: ["contribution", "remote", "status"],
+  handover: ["found", "legacy", "fragment", "status"],
+  containers: ["annex", "widget", "remote"],
+  departures: ["settings", "child", "held", "claim"],
+  misfits: ["misfit", "service", "job", "remote"],
+} satisfies Record<string, PartName[]>;
+
+export interface Subject {
+  readonly parts: readonly PartName[];
+  readonly kind: OwnerKind;
+  readonly mode: keyof typeof RECONCILERS;
+}
+
+export function lawOptions({ parts, kind, mode }: Subject): LawOptions<Blueprint> {
+  const world = blueprintWorld(parts, kind);
+  const ownerOf = (cluster: Cluster, blueprint: Blueprint) => cluster.get(world.owner(blueprint))!;
+  return {
+    ...world,
+    reconcile: RECONCILERS[mode],
+    invariants: {
+      "what is declared is there": (cluster, blueprint, { converged }) => {
+        if (converged) assertDeclared(cluster, ownerOf(cluster, blueprint));
+      },
+    },
+  };
+}
+
+/** What the server or admission stores in place of what the blueprints say. */
+const RESPELT: Record<string, string> = { "0.5": "500m", "short:1": "mirror.invalid/short:1" };
+
+/** A plain comparison that shares nothing with the planner's: each declared value is stored, and lists keep their order. */
+function assertHolds(live: any, declared: any, path: string): void {
+  if (Array.isArray(declared)) {
+    let from = 0;
+    for (const item of declared) {
+      from = 1 + (live ?? []).findIndex((each: any, index: number) => index >= from && holds(each, item));
+      assert(from > 0, `${path} lacks ${JSON.stringify(item)}, or has it out of order`);
+    }
+  } else if (typeof declared === "object") {
+    for (const key in declared) assertHolds(live?.[key], declared[key], `${path}.${key}`);
+  } else if (declared !== "outdated") assert.equal(live, RESPELT[declared] ?? declared, `${path} differs`);
+}
+
+function holds(live: any, declared: any): boolean {
+  try {
+    assertHolds(live, declared, "");
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function assertDeclared(cluster: Cluster, owner: any): void {
+  const { objects, contributions = [], stamps = [], sweep = [], status } = desiredBy(owner);
+  const choiceOf = (object: any, key: string) => object?.metadata.annotations?.[`kubeplan/${key}`];
+  for (const { stringData, ...manifest } of structuredClone(objects) as any[]) {
+    const [live, name] = [cluster.get(manifest) as any, `${manifest.kind} ${manifest.metadata.name}`];
+    assert(live !== undefined && live.metadata.deletionTimestamp === undefined, `${name} is absent`);
+    if (choiceOf(manifest, "create-only")) continue;
+    if (stringData)
+      manifest.data = Object.fromEntries(Object.entries<string>(stringData).map(([k, v]) => [k, btoa(v)]));
+    if (choiceOf(manifest, "ignore"))
+      [manifest.data, manifest.spec].forEach((part) => delete part?.mode && delete part?.replicas);
+    assertHolds(live, manifest, name);
+  }
+  for (const { target, entries } of contributions) {
+    const accounts = cluster.list({ namespace: "default", ...target });
+    assert(accounts.length > 0, "a contribution has no target");
+    for (const entry of entries)
+      for (const each of accounts) assertHolds(each.imagePullSecrets, [entry], "pull secrets");
+  }
+  for (const { from, to, key, value } of stamps) {
+    const workload = cluster.get(to)!;
+    if (value !== "resourceVersion" || objects.some((each) => each.kind === to.kind && choiceOf(each, "create-only")))
+      continue;
+    assert.equal(workload.metadata.annotations?.[key], cluster.get(from[0]!)?.metadata.resourceVersion ?? "absent");
+  }
+  for (const selection of sweep) assert.deepEqual(cluster.list(selection), [], "a leftover was not swept");
+  if (typeof status === "object") for (const part of [status].flat()) assertHolds(owner.status, part, "status");
+}
