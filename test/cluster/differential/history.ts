@@ -74,7 +74,9 @@ class Side {
 
   async write(seed: number): Promise<{ sent: string; reply: Reply; seen: Json }> {
     const sent = randomWrite(new Dice(seed), this.#subject, this.#name, this.live);
-    const reply = await this.#send(sent);
+    const reply = await this.#send(sent).catch((cause: unknown) => {
+      throw new Error(`No reply to ${JSON.stringify(sent)} on ${JSON.stringify(this.live)}`, { cause });
+    });
     const read = await this.#send(request("GET", `${collectionOf(this.#subject)}/${this.#name}`));
     this.live = read.status === 200 ? (parseJson(read.body) as ApiObject) : undefined;
     const stored = this.live && comparable(read.body);
@@ -103,6 +105,8 @@ export async function runHistory(seed: number, realSend: Send, modelSend: Send):
     statuses.push(expected.reply.status);
     transcript.push(`${expected.reply.status} ${expected.sent}`);
     const found = differences(expected.seen, actual.seen);
+    // A Service created through `/status` has no address, and the real server drops the connection on some writes to it.
+    if (found.length === 0 && expected.reply.status === 201 && expected.sent.includes("/status?")) break;
     if (found.length === 0) continue;
     const messages = [expected, actual].flatMap(({ reply }) => stringAt(parseJson(reply.body), "message") ?? []);
     const lines = [
