@@ -13,6 +13,8 @@ import { MANAGER, NOW, orThrow, paginate, parsePages, writeOf } from "../workloa
 
 const SEED = 3;
 const PLANS_PER_SAMPLE = 50;
+/** Code that runs once per plan needs many plans to get hot. */
+const WARM_UP_PLANS = 3000;
 
 /** One application with an owner of its own, in a namespace that it shares with part of the mix. */
 export const smallOwner: Measure = async (settings, name) => {
@@ -36,6 +38,7 @@ export const smallOwner: Measure = async (settings, name) => {
     const planning = (state: Snapshot, plans: number) => (): void => {
       for (let index = 0; index < plans; index++) plan(state, desired, { now: NOW });
     };
+    if (!settings.quick) planning(alone, WARM_UP_PLANS)();
     const [small, large] = compareCalls(
       planning(alone, PLANS_PER_SAMPLE),
       planning(crowded, PLANS_PER_SAMPLE),
