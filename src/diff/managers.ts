@@ -124,7 +124,7 @@ export function handOver(entries: Entries, handover: Handover): Entries {
     ...entry("Update", union(fieldsOfEntry(update), records)),
     ...next.filter((each) => each !== update),
   ];
-  // The server ignores an empty list.
+  // An empty list would be ignored, or would clear all ownership.
   return result.length === 0 || equal(result, entries) ? entries : result;
 }
 
