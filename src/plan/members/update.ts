@@ -15,6 +15,7 @@ import type { Change } from "../../model/step.js";
 import type { Context } from "../context.js";
 import type { Move } from "../graph/task.js";
 import { addressOf, applyMove, patchMove, type Address } from "../moves.js";
+import { lingeringAlias } from "./account-alias.js";
 import type { Rendered, Surroundings } from "./body.js";
 import { entriesBeforeApply } from "./handover.js";
 import type { Member } from "./member.js";
@@ -56,7 +57,7 @@ export function planUpdate(
   }
 
   let preview = previewApply(withEntries(live, entries), body, type, manager);
-  const claim = lingeringRivals(body, preview, type);
+  const claim = union(lingeringRivals(body, preview, type), lingeringAlias(member, body, live, ours));
   if (!isEmpty(claim)) {
     entries = entriesBeforeApply(member, live, body, { adopting, claim }, around);
     preview = previewApply(withEntries(live, entries), body, type, manager);

@@ -3,10 +3,12 @@ import { changesBetween } from "../../diff/changes.js";
 import { applyEntry, entriesOf } from "../../diff/managers.js";
 import { mergePatch } from "../../diff/write/index.js";
 import { DIGEST, PART_OF } from "../../model/format.js";
+import type { IdentityMap } from "../../model/identity-map.js";
 import { objectAt } from "../../model/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { describe, type Identity } from "../../model/ref.js";
+import type { Context } from "../context.js";
 import { Task, type Move } from "../graph/task.js";
 import { linksOf, type Neighbours } from "../links/links.js";
 import type { Surroundings } from "../members/body.js";
@@ -72,20 +74,26 @@ export function orderDepartures(
   { context, draft }: Surroundings,
 ): void {
   if (!departures.some(({ fate }) => fate === "deleted")) return;
+  afterUsers(draft.removals, [...departures, ...decisions], context);
+  for (const { member, links } of decisions)
+    for (const link of links) if (link.bond.vital) protect(draft.removals.get(link), member);
+}
+
+/** Makes each removal wait for the tasks on the live objects that refer to what it removes. */
+export function afterUsers(
+  removals: IdentityMap<Task>,
+  users: readonly Pick<Linked, "live" | "task">[],
+  context: Context,
+): void {
   const { store } = context.view.knowledge;
   const neighbours: Neighbours = {
     get: (identity) => store.get(identity),
     ofKind: (groupKind, namespace) => store.ofKind(groupKind, namespace),
   };
-  const precede = (user: Task, live: ApiObject): void => {
-    for (const link of linksOf(live, context.view.catalog.of(live), neighbours, context)) {
-      draft.removals.get(link)?.after(user, "advisory");
-    }
-  };
-  for (const { task, live } of departures) precede(task, live);
-  for (const { member, task, live, links } of decisions) {
-    if (task !== undefined && live !== undefined) precede(task, live);
-    for (const link of links) if (link.bond.vital) protect(draft.removals.get(link), member);
+  for (const { task, live } of users) {
+    if (task === undefined || live === undefined) continue;
+    for (const link of linksOf(live, context.view.catalog.of(live), neighbours, context))
+      removals.get(link)?.after(task, "advisory");
   }
 }
 

@@ -1,7 +1,8 @@
 // By-products go after their makers. The owner records them first, because nothing else leads to them afterwards.
+import type { ByProduct } from "../../../model/desired.js";
 import { setOf } from "../../../model/format.js";
 import { IdentityMap } from "../../../model/identity-map.js";
-import { compareText } from "../../../model/json.js";
+import { compareText, equal } from "../../../model/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { describe, identityOfRef, keyOf, refOf, sameIdentity } from "../../../model/ref.js";
@@ -12,7 +13,7 @@ import type { Linked } from "../../members/plan-members.js";
 import { addressOf, deleteMove, verifyObject } from "../../moves.js";
 import { encodeByProduct, type RecordedByProduct } from "../../owner/records.js";
 import { terminatingProblem, unknownProblem } from "../../problems.js";
-import type { Departure } from "../departures.js";
+import { afterUsers, type Departure } from "../departures.js";
 import type { RecordKeeper } from "../record-keeper.js";
 import { byProductsOf, isProven } from "./made.js";
 import type { Uses } from "./uses.js";
@@ -44,9 +45,14 @@ export function cleanUpByProducts(
     if (made !== undefined) {
       if (record.doomed && sameIdentity(identityOfRef(made.maker), identityOfRef(record.maker)))
         cleanUps.push(startAfresh(record, around));
+      else if (provesAlone(record, made, around)) inUse.push({ ...record, doomed: false });
     } else if (uses.isNamed(identity)) inUse.push({ ...record, doomed: false });
     else if (makers.length > 0 || !isMadeForAnother(record, around)) cleanUps.push(cleanUp(record, makers, around));
   }
+  const unwanted = new IdentityMap<Task>();
+  for (const { record, task } of cleanUps)
+    if (!uses.made.has(identityOfRef(record.target))) unwanted.set(identityOfRef(record.target), task);
+  if (cleanUps.length > 0) afterUsers(unwanted, [...departures, ...decisions], context);
   const room = deferPastBudget(cleanUps, RECORD_BUDGET - sizeOf(inUse), around);
 
   return () => {
@@ -91,8 +97,9 @@ function sizeOf(records: readonly RecordedByProduct[]): number {
 function candidates(
   decisions: readonly Linked[],
   departures: readonly Departure[],
-  { context, draft }: Surroundings,
+  around: Surroundings,
 ): Pick<CleanUp, "record" | "makers">[] {
+  const { context, draft } = around;
   const found = new IdentityMap<{ record: RecordedByProduct; makers: Task[] }>();
   for (const record of context.owner.records.byProducts) {
     const maker = identityOfRef(record.maker);
@@ -108,11 +115,19 @@ function candidates(
       makers: [],
     };
     found.set(identityOfRef(each.target), entry);
+    if (provesAlone(each, entry.record, around)) entry.record = { ...entry.record, ...each, maker: refOf(live) };
     if (!entry.makers.includes(task)) entry.makers.push(task);
   }
   const key = ({ record }: Pick<CleanUp, "record">): string =>
     `${record.doomed ? 0 : 1}${keyOf(identityOfRef(record.target))}`;
   return found.values().toSorted((left, right) => compareText(key(left), key(right)));
+}
+
+/** A by-product that passes to another maker carries the old proof until its controller gets round to it. */
+function provesAlone(one: ByProduct, other: ByProduct, { context }: Surroundings): boolean {
+  if (equal(one.proof, other.proof)) return false;
+  const seen = context.view.find(identityOfRef(one.target), one.target.apiVersion);
+  return seen.state === "present" && isProven(seen.object, one) && !isProven(seen.object, other);
 }
 
 /** Its maker was released or went to another set, and took it along. */

@@ -57,17 +57,16 @@ function issue(certificate: ApiObject, client: Client, server: Server): void {
 /** Issues a Certificate's Secret, issues it again if it goes, and leaves it behind when the Certificate does. */
 export const certManager: Builtin = {
   name: "cert-manager",
-  watches: ({ before, after, object }) =>
+  watches: ({ before, object }) =>
     is(object, "Secret")
       ? before?.metadata.annotations?.[CERTIFICATE_NAME] !== undefined
-      : after !== undefined && is(object, CERTIFICATE.kind, CERTIFICATE.group),
-  react: ({ object }, client, server) => {
+      : is(object, CERTIFICATE.kind, CERTIFICATE.group),
+  react: ({ before, object }, client, server) => {
     const { namespace, name } = object.metadata;
-    const named =
-      object.kind === "Secret"
-        ? select(server.storage, prefixOf(CERTIFICATE), topic.naming("Secret", namespace, name))
-        : [object];
-    for (const seen of named) {
+    // A Certificate that lets go of a Secret makes way for another one that names it.
+    const secretName = object.kind === "Secret" ? name : stringAt(before, "spec", "secretName");
+    const named = select(server.storage, prefixOf(CERTIFICATE), topic.naming("Secret", namespace, secretName ?? ""));
+    for (const seen of object.kind === "Secret" ? named : [object, ...named]) {
       const certificate = alive(client, seen);
       if (certificate !== undefined) issue(certificate, client, server);
     }

@@ -42,6 +42,7 @@ export const endpoints: Builtin = {
       metadata: {
         namespace,
         name: `${name}-${uid.slice(-5)}`,
+        generateName: `${name}-`,
         labels: { ...labels, ...SLICE_MANAGER, [SERVICE_NAME]: name },
         ownerReferences: [{ apiVersion: "v1", kind: "Service", name, uid, controller: true, blockOwnerDeletion: true }],
       },

@@ -1,0 +1,43 @@
+// Each of these is a bug that the laws found, as the smallest schedule that showed it.
+import { plan } from "kubeplan";
+import { checkLaws, type Blueprint, type Schedule } from "kubeplan/testing";
+import { expect, test } from "vitest";
+import { arrange } from "../../property/situations.js";
+import { lawOptions, right } from "../../property/subject.js";
+
+type Round = Schedule<Blueprint>[number];
+
+const to = (parts: Blueprint["parts"], more: Partial<Round> = {}): Round => ({
+  change: { spec: { parts } },
+  passes: [],
+  recovers: true,
+  ...more,
+});
+
+async function holds(...schedule: Round[]): Promise<void> {
+  const options = lawOptions({ parts: ["web"], kind: "App", mode: "caching" });
+  expect((await checkLaws({ ...options, examples: [schedule], runs: 0 })).compared).toBeGreaterThan(0);
+}
+
+test("a workload that drops serviceAccountName does not get it back from serviceAccount", () =>
+  holds(to({ web: 1 }), to({ web: 3 })));
+
+test("a Secret that passes to another Certificate is cleaned up before cert-manager has marked it anew", () =>
+  holds(
+    to({ certificates: 0 }),
+    to({ certificates: 3 }, { passes: [[{ kind: "slow-controllers" }]], recovers: false }),
+    to({}, { passes: [[{ kind: "slow-controllers" }]] }),
+  ));
+
+test("a by-product goes after the workload that mounts it", async () => {
+  const { seen, desired, options } = await arrange({
+    kind: "App",
+    before: { parts: { certificates: 0, web: 3 } },
+    after: { parts: { web: 0 } },
+    installer: "one",
+  });
+  const { steps } = right(plan(seen, desired, options));
+  expect(steps.find(({ id }) => id === "delete:Secret/default/one-key")?.after).toContain(
+    "update:Deployment.apps/default/one-web",
+  );
+});
