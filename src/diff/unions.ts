@@ -1,5 +1,5 @@
 // Fields that exclude each other. An apply that sets one cannot remove another that is defaulted or somebody else's.
-import { isEmpty, isList, isObject, own, valueAt, type Json, type JsonObject } from "../model/json.js";
+import { isEmpty, isList, isObject, own, stringAt, valueAt, type Json, type JsonObject } from "../model/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { childSchema, isAtomicMap, isMergedList, itemKey, type Schema } from "../model/kinds/schema.js";
 import { fieldsOf, union, type FieldSet } from "./field-set.js";
@@ -69,9 +69,22 @@ export function lingeringRivals(body: JsonObject, merged: JsonObject, kind: Kind
     const whole = rivals.map((member) =>
       union({ [`f:${member}`]: {} }, fieldsOf({ [member]: actual[member] }, schema)),
     );
+    const ports = namesakes(wanted.ports, actual.ports, childSchema(schema, "ports"), holder === "Service");
+    if (ports.length > 0) whole.push(fieldsOf({ ports }, schema));
     return whole.reduce(union, nonEmpty(inner));
   };
   return kind.custom ? {} : visit(body, merged, kind.schema, "");
+}
+
+/**
+ * Ports are keyed by number, but their names must be unique too. A port that somebody renumbered is a new item to an
+ * apply, and the server would refuse ours beside it. In a Service, the empty name counts.
+ */
+function namesakes(wanted: Json | undefined, actual: Json | undefined, schema: Schema, inService: boolean): Json[] {
+  if (!isList(wanted) || !isList(actual) || !isMergedList(schema)) return [];
+  const keys = new Set(wanted.map((port) => itemKey(schema, port)));
+  const names = new Set(wanted.map((port) => stringAt(port, "name")).filter((name) => inService || name !== undefined));
+  return actual.filter((port) => !keys.has(itemKey(schema, port)) && names.has(stringAt(port, "name")));
 }
 
 function nonEmpty(members: readonly (readonly [string, FieldSet])[]): FieldSet {

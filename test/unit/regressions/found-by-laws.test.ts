@@ -41,3 +41,8 @@ test("a by-product goes after the workload that mounts it", async () => {
     "update:Deployment.apps/default/one-web",
   );
 });
+
+test("a port that somebody renumbered is put back, although its name is taken", () =>
+  holds(
+    to({ service: 0 }, { passes: [[{ kind: "drift", edit: "change", object: 0, field: 1, on: "write", at: 9 }]] }),
+  ));
