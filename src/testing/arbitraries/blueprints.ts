@@ -34,6 +34,7 @@ const SOME_OWNER = refOf(configMap("owner", {}));
 
 /** The fewer the parts, the more often two blueprints have an object in common. */
 export function blueprints(names: readonly PartName[] = PART_NAMES): Arbitrary<Blueprint> {
+  if (names.length === 0) throw new RangeError("Blueprints need at least one part.");
   const mostly = <T>(value: Arbitrary<T>): Arbitrary<T | undefined> => fc.option(value, { nil: undefined, freq: 4 });
   const seldom = <T>(value: Arbitrary<T>): Arbitrary<T | undefined> =>
     fc.oneof(
@@ -80,6 +81,8 @@ export function desiredBy(owner: ApiObject): Desired & { readonly objects: reado
     if (piece === undefined || (name === "stamp" && parts.web === undefined)) return [];
     const [first, ...rest] = piece.objects ?? [];
     if (first === undefined || choice?.[0] !== name || name === "fragment") return [piece];
+    // Whether these two ever became ours would depend on the history.
+    if (choice[1] === "create-only" && (name === "found" || name === "legacy")) return [piece];
     const [key, value] = CHOICES[choice[1]];
     return [{ ...piece, objects: [annotated(first, key, value), ...rest] }];
   });

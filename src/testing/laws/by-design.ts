@@ -1,10 +1,21 @@
 // What kubeplan's own annotations allow to differ from a fresh install.
 import { parsePatterns } from "../../diff/ignore.js";
-import { CREATE_ONLY, DIGEST, FRAGMENT_DIGEST, HELM_POLICY, IGNORE, KEEP, OWNER, setOf } from "../../model/format.js";
+import {
+  BY_PRODUCTS,
+  CREATE_ONLY,
+  DIGEST,
+  FRAGMENT_DIGEST,
+  HELM_POLICY,
+  IGNORE,
+  KEEP,
+  OWNER,
+  setOf,
+} from "../../model/format.js";
 import type { Path } from "../../model/json.js";
 import type { ApiObject } from "../../model/object.js";
-import { identityOf } from "../../model/ref.js";
+import { identityOf, identityOfRef, keyOf, type Ref } from "../../model/ref.js";
 import { holdsData } from "../../plan/choices.js";
+import { readRecords } from "../../plan/owner/records.js";
 
 /** Whether it may stay after it has left the spec: it asks to, it holds data, or kubeplan has released it. */
 export function isKept(object: ApiObject): boolean {
@@ -16,6 +27,19 @@ export function isKept(object: ApiObject): boolean {
 
 export function isCreateOnly({ metadata }: ApiObject): boolean {
   return metadata.annotations?.[CREATE_ONLY] === "true";
+}
+
+/** The keys of the by-products on an owner's record that one of `wanted` still names. They stay until it does not. */
+export function byProductsInUse(owner: ApiObject, wanted: readonly ApiObject[]): string[] {
+  const records = owner.metadata.annotations?.[BY_PRODUCTS] === undefined ? "" : readRecords(owner);
+  if (typeof records === "string") return [];
+  const isNamed = ({ name }: Ref): boolean =>
+    wanted.some(({ metadata: _, ...content }) => JSON.stringify(content).includes(JSON.stringify(name)));
+  return records.byProducts.flatMap(({ target }) => (isNamed(target) ? keyOf(identityOfRef(target)) : []));
+}
+
+export function recordsByProducts(path: Path): boolean {
+  return path[0] === "metadata" && (path[1] === "finalizers" || path[2] === BY_PRODUCTS);
 }
 
 /** A digest covers the owner's uid, and an ignored path keeps the value that it was created with. */

@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { schedules } from "../arbitraries/schedules.js";
 import { FAULTS, type FaultName, type Schedule } from "../faults/fault.js";
-import { explore } from "./explore.js";
+import { explore, type Attempt } from "./explore.js";
 import { FreshInstalls } from "./fresh.js";
+import { simplify, type Counterexample } from "./simplify.js";
 import { runTrial } from "./trial.js";
 import { LAWS, type Check, type LawOptions, type Tally } from "./types.js";
 import { LawError, Violation } from "./violation.js";
@@ -24,8 +25,14 @@ export async function checkLaws<Spec>(options: LawOptions<Spec>): Promise<Tally>
   const histories = exhaustive
     ? schedules(specs, faults.includes("owner-deleted") ? ["owner-deleted"] : [])
     : schedules(specs, faults, Object.keys(events));
+  let smallest: Counterexample<Spec> | undefined;
+  const attempt: Attempt<Spec> = (schedule) =>
+    runTrial(fresh, schedule).catch((violation: unknown) => {
+      if (violation instanceof Violation) smallest = { schedule, violation };
+      throw violation;
+    });
   const property = fc.asyncProperty(histories, async (schedule) => {
-    await (exhaustive ? explore : runTrial)(fresh, schedule);
+    await (exhaustive ? explore(schedule, faults, attempt) : attempt(schedule));
   });
   const result = await fc.check(property, {
     numRuns: runs + examples.length,
@@ -34,8 +41,10 @@ export async function checkLaws<Spec>(options: LawOptions<Spec>): Promise<Tally>
   });
   if (!result.failed) return { seed: result.seed, ...check.counts };
 
-  const schedule: Schedule<Spec> = result.counterexample?.[0] ?? [];
-  if (result.errorInstance instanceof Violation) throw new LawError(result.errorInstance, schedule, result.seed);
+  if (smallest !== undefined && result.errorInstance instanceof Violation) {
+    const { violation, schedule } = await simplify(fresh, smallest);
+    throw new LawError(violation, schedule, result.seed);
+  }
   throw new Error(`The check itself failed, with { seed: ${result.seed} }: ${String(result.errorInstance)}`, {
     cause: result.errorInstance,
   });

@@ -3,7 +3,7 @@ import { formatPath, type Json, type Path } from "../../model/json.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
 import { STRANGER } from "../faults/drift.js";
-import { isCreateOnly, isKept, mayDiffer } from "./by-design.js";
+import { byProductsInUse, isCreateOnly, isKept, mayDiffer, recordsByProducts } from "./by-design.js";
 import { differences, type Difference } from "./differences.js";
 import { managersOf } from "./ownership.js";
 import { keyOfObject, type World } from "./world.js";
@@ -23,36 +23,38 @@ export function objectsIn<Spec>({ cluster }: World<Spec>): Objects {
 /** The first way in which `actual` is not as `expected`, which `yardstick` names, as a sentence. */
 export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, yardstick: string): string | undefined {
   const [found, wanted] = [objectsIn(actual), objectsIn(expected)];
-  const { exempt = () => false } = actual.check;
+  const { exempt = (): boolean => false } = actual.check;
   const name = (object: ApiObject): string => describe(refOf(object));
-  /** What a controller makes for an object follows that object, wherever it may differ. */
-  const follows = (world: World<Spec>, key: string): boolean => {
-    const origin = world.origins.get(key);
-    const maker = origin?.by === "controller" ? origin.maker : "";
-    return [found.get(maker), wanted.get(maker)].some((each) => each && (mayVary(each) || exempt(each)));
+  const mayVary = (object: ApiObject | undefined): boolean =>
+    object !== undefined &&
+    (exempt(object) || isCreateOnly(object) || (isKept(object) && !isWritten(keyOfObject(object))));
+  const isWritten = (key: string): boolean => wanted.has(key) && expected.written.has(key);
+  /** What a controller makes for an object may vary whenever that object may. */
+  const makerMayVary = ({ origins }: World<Spec>, key: string): boolean => {
+    const origin = origins.get(key);
+    return origin?.by === "controller" && (mayVary(found.get(origin.maker)) || mayVary(wanted.get(origin.maker)));
   };
-  const mayVary = (object: ApiObject): boolean => {
-    const twin = wanted.get(keyOfObject(object));
-    return isCreateOnly(object) || (isKept(object) && !(twin && expected.written.has(keyOfObject(twin))));
-  };
+  const written = [...expected.written].flatMap((key) => wanted.get(key) ?? []);
+  const lingering = [...found.values()]
+    .flatMap((each) => byProductsInUse(each, written))
+    .filter((key) => !isWanted(expected, key) || !wanted.has(key));
 
   for (const [key, object] of wanted) {
-    if (!found.has(key) && isWanted(expected, key) && !exempt(object) && !follows(expected, key))
+    if (!found.has(key) && isWanted(expected, key) && !exempt(object) && !makerMayVary(expected, key))
       return `${name(object)} is missing, and ${yardstick} has it.`;
   }
   const twins = twinsOf(found, wanted);
   for (const [key, object] of found) {
     const twin = wanted.get(key);
-    if (twin === object || mayVary(object) || exempt(object) || follows(actual, key)) continue;
+    if (twin === object || mayVary(object) || mayVary(twin) || makerMayVary(actual, key)) continue;
     if (twin === undefined) {
-      if (isOurDoing(actual, key)) return `${name(object)} is left over: ${yardstick} does not have it.`;
-      continue;
+      if (!isOurDoing(actual, key) || lingering.includes(key)) continue;
+      return `${name(object)} is left over: ${yardstick} does not have it.`;
     }
-    if (isCreateOnly(twin)) continue;
     for (const difference of differences({ path: [], value: object }, { path: [], value: twin }, twins)) {
       const { path } = difference.left;
-      if (mayDiffer(twin, path) || isOthers(difference, object, twin, actual) || exempt(object, formatPath(path)))
-        continue;
+      const isByDesign = mayDiffer(twin, path) || (lingering.length > 0 && recordsByProducts(path));
+      if (isByDesign || isOthers(difference, object, twin, actual) || exempt(object, formatPath(path))) continue;
       const [is, should] = [difference.left, difference.right].map(({ value }) => shown(value, object, path));
       return `${name(object)} has ${is} at ${formatPath(path)}, where ${yardstick} has ${should}.`;
     }

@@ -1,28 +1,34 @@
 // Every crash point and every order of writes, for one history of specs.
-import type { Fault, Schedule } from "../faults/fault.js";
-import type { FreshInstalls } from "./fresh.js";
+import type { Fault, FaultName, Schedule } from "../faults/fault.js";
 import type { Ending } from "./pass.js";
-import { runTrial } from "./trial.js";
+
+/** Plays a schedule, and returns how each of its troubled passes ended. */
+export type Attempt<Spec> = (schedule: Schedule<Spec>) => Promise<Ending[]>;
 
 /** All orders of six independent writes. */
 const MOST_ORDERS = 720;
 
-export async function explore<Spec>(fresh: FreshInstalls<Spec>, history: Schedule<Spec>): Promise<void> {
-  const tries = (name: "crash" | "reorder"): boolean => fresh.bare.check.faults?.includes(name) ?? true;
-  await runTrial(fresh, history);
+export async function explore<Spec>(
+  history: Schedule<Spec>,
+  faults: readonly FaultName[],
+  play: Attempt<Spec>,
+): Promise<void> {
+  await play(history);
   for (const [index, round] of history.entries()) {
     /** The history up to this round, whose first pass has the fault, and `more` rounds after it. */
     const attempt = async (fault: Fault<Spec>, more: number): Promise<Ending | undefined> => {
       const troubled = { ...round, passes: [[fault]], recovers: false };
-      return (await runTrial(fresh, history.with(index, troubled).slice(0, index + 1 + more)))[0];
+      return (await play(history.with(index, troubled).slice(0, index + 1 + more))).at(
+        history.slice(0, index).flatMap(({ passes }) => passes).length,
+      );
     };
 
-    for (let at = 0; tries("crash"); at++) {
+    for (let at = 0; faults.includes("crash"); at++) {
       const crash: Fault<Spec> = { kind: "crash", on: "write", at };
       if (((await attempt(crash, 0))?.writes ?? 0) <= at) break;
       if (index + 1 < history.length) await attempt(crash, 1);
     }
-    let choices: readonly number[] | undefined = tries("reorder") ? [] : undefined;
+    let choices: readonly number[] | undefined = faults.includes("reorder") ? [] : undefined;
     for (let count = 0; choices !== undefined && count < MOST_ORDERS; count++) {
       choices = nextChoices(choices, (await attempt({ kind: "reorder", choices }, 0))?.forks ?? []);
     }

@@ -68,6 +68,8 @@ class Pass<Spec> {
     const world = this.#world;
     const { owner, interfere } = this.#setting;
     world.check.counts.passes++;
+    world.controllersLag = conditionOf(this.#faults, "slow-controllers") !== undefined;
+    world.settle();
     const environment = this.#environment();
     const reorder = conditionOf(this.#faults, "reorder");
     const choose = (count: number): number => (reorder?.choices[this.#forks.push(count) - 1] ?? 0) % count;
@@ -87,7 +89,6 @@ class Pass<Spec> {
     const outcome = result.outcome?.state === undefined ? undefined : result.outcome;
     const summary = result.error === undefined ? describeOutcome(outcome) : `throws: ${result.error}`;
     if (!this.#crashed) world.say(`  ${summary}`);
-    world.settle();
     for (const fault of this.#unspent) if (isInterference(fault)) await interfere?.(fault);
     const state = result.error === undefined ? (outcome?.state ?? "converged") : "retry";
     return { state, outcome, summary, writes: this.#sent.write, forks: this.#forks };
@@ -106,7 +107,7 @@ class Pass<Spec> {
       outdated && "as it was before its last change",
       reads && "with lagging reads",
       cache && !outdated && "with a lagging cache",
-      conditionOf(this.#faults, "slow-controllers") && "ahead of the cluster's controllers",
+      world.controllersLag && "ahead of the cluster's controllers",
     ];
     world.say(
       [`reconcile ${describe(refOf(owner))}`, ...handicaps.filter((each) => typeof each === "string")].join(", "),
@@ -189,13 +190,16 @@ class Pass<Spec> {
   #judge(changes: readonly Change[]): void {
     const world = this.#world;
     const { owner, spec, claims, outdated } = this.#setting;
-    const isSlow = conditionOf(this.#faults, "slow-controllers") !== undefined;
-    const following = isSlow ? [] : world.settle();
+    const following = world.settle();
     for (const { object, after } of following)
       if (after === undefined) world.say(`    the cluster deletes ${describe(refOf(object))}`);
     if (changes.length === 0) return;
     if (outdated !== undefined) world.breaks("stale-safe", "It wrote on behalf of an owner that had changed.");
-    const harm = claims && harmDone(world, keyOfObject(owner), claims, changes, following);
+    // Once others have moved, or the reconciler's view is old, it cannot foresee what the cluster will make of a write.
+    const isBlind = this.#faults.some((fault) =>
+      isInterference(fault) ? !this.#unspent.has(fault) : fault.kind.startsWith("lagging"),
+    );
+    const harm = claims && harmDone(world, keyOfObject(owner), claims, changes, isBlind ? [] : following);
     if (harm !== undefined) world.breaks("harmless", harm);
     if (!isTerminating(owner)) checkInvariants(world, "always", spec);
   }

@@ -31,6 +31,8 @@ export async function comeToRest<Spec>(world: World<Spec>, subjects: readonly Su
   /** For each owner that has converged, the count of changes if none but its own has come since that pass began. */
   const convergedAt = new Map<Subject<Spec>, number>();
   let endings: Ending[] = [];
+  world.controllersLag = false;
+  world.settle();
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const start = total();
     endings = [];

@@ -49,7 +49,7 @@ class Trial<Spec> {
     this.#spec = spec;
     this.#install = install;
     this.#wanted = [install.objects];
-    this.#touched = new Set(install.world.written.keys());
+    this.#touched = new Set(install.world.written);
   }
 
   async play(schedule: Schedule<Spec>, start: number): Promise<Ending[]> {
@@ -79,7 +79,7 @@ class Trial<Spec> {
       this.#spec = change.spec;
       this.#install = await this.#fresh.of(change.spec);
       this.#wanted = [...this.#wanted, this.#install.objects];
-      for (const key of this.#install.world.written.keys()) this.#touched.add(key);
+      for (const key of this.#install.world.written) this.#touched.add(key);
       world.say(`the spec becomes ${show(change.spec)}`);
       world.asStranger(() => void cluster.apply(check.owner(change.spec), AS_USER));
     } else {

@@ -5,6 +5,7 @@ import { identityOf, keyOf } from "../../model/ref.js";
 import type { Request } from "../../model/send.js";
 import { createCluster } from "../cluster/cluster.js";
 import { header } from "../cluster/replies.js";
+import { scan } from "../cluster/sorted-map.js";
 import type { Change, Checkpoint, Cluster } from "../cluster/types.js";
 import type { Check, Law } from "./types.js";
 import { Violation } from "./violation.js";
@@ -20,29 +21,36 @@ export type Origin =
 /** Made by a controller in answer to something that the reconciler did not do. */
 const UNPROMPTED: Origin = { by: "controller", maker: "" };
 
+/** The origin of whatever a controller makes in answer to a change. */
+const ANSWERS = new WeakMap<Change, Origin>();
+
+/** Past this, the cluster's own `settle` takes over, which tells a loop from a long queue. */
+const MOST_REACTIONS = 1000;
+
 export class World<Spec> {
   readonly check: Check<Spec>;
   readonly cluster: Cluster;
   readonly transcript: string[];
   /** By key. What was there at the start has none. */
   readonly origins: Map<string, Origin>;
-  /** The key of each object that the reconciler changed, with that of the owner for which it last did. */
-  readonly written: Map<string, string>;
+  /** The keys of the objects that the reconciler has changed. */
+  readonly written: Set<string>;
   readonly managers: Set<string>;
   /** The state after each step since the owner was created, for caches that lag. */
   readonly past: Checkpoint[];
   /** How many changes the reconciler has stored, and how many everybody else. */
   readonly changes = { ours: 0, theirs: 0 };
+  /** While set, controllers act only when time passes. */
+  controllersLag = false;
   readonly #secrets: Set<ApiObject>;
   #recent: Change[] = [];
-  #cause = UNPROMPTED;
 
   /** With `from`, an independent copy of that world. */
   constructor(check: Check<Spec>, from?: World<Spec>) {
     this.check = check;
     this.transcript = [...(from?.transcript ?? [])];
     this.origins = new Map(from?.origins);
-    this.written = new Map(from?.written);
+    this.written = new Set(from?.written);
     this.managers = new Set(from?.managers);
     this.past = [...(from?.past ?? [])];
     this.#secrets = new Set(from && from.#secrets);
@@ -60,24 +68,34 @@ export class World<Spec> {
   /** Runs a request of the reconciler's, and returns what it stored. */
   asReconciler(owner: string, request: Request, act: () => void): readonly Change[] {
     const changes = this.#record(act, "ours", { by: "reconciler", owner });
-    for (const { object } of changes) {
-      this.written.set(keyOfObject(object), owner);
-      this.#cause = { by: "controller", maker: keyOfObject(object) };
+    for (const change of changes) {
+      this.written.add(keyOfObject(change.object));
+      ANSWERS.set(change, { by: "controller", maker: keyOfObject(change.object) });
     }
     if (changes.length > 0 && request.method !== "DELETE") this.managers.add(managerOf(request));
     return changes;
   }
 
   asStranger(act: () => void): readonly Change[] {
-    const changes = this.#record(act, "theirs", { by: "stranger" });
-    if (changes.length > 0) this.#cause = UNPROMPTED;
-    return changes;
+    return this.#record(act, "theirs", { by: "stranger" });
   }
 
   /** Moves the clock, lets the cluster's controllers act, and returns what they stored. */
   settle(ms = 0): readonly Change[] {
     if (ms > 0) this.cluster.advance(ms);
-    return this.#record(this.cluster.settle, "theirs", this.#cause);
+    else if (this.controllersLag) return [];
+    const stored: Change[] = [];
+    for (let count = 0; ; count++) {
+      const { reactions, clockMs } = this.cluster.checkpoint();
+      const next = scan(reactions).next().value?.value;
+      if (next === undefined || next.dueMs > clockMs) return stored;
+      const origin = ANSWERS.get(next.change) ?? UNPROMPTED;
+      const react = count < MOST_REACTIONS ? (): void => void this.cluster.step() : this.cluster.settle;
+      for (const change of this.#record(react, "theirs", origin)) {
+        ANSWERS.set(change, origin);
+        stored.push(change);
+      }
+    }
   }
 
   /** Whether a controller with a delay has yet to act. */

@@ -1,0 +1,88 @@
+// The guards that `npm run mutate` takes out, one at a time.
+
+export interface Mutation {
+  /** Under src. The first `from` in it becomes `to`. */
+  readonly file: string;
+  readonly from: string;
+  readonly to: string;
+  /** A file in test/property, and part of the name of the test that should fail. */
+  readonly caughtBy: readonly [string, string];
+}
+
+const laws = (test: string): Mutation["caughtBy"] => ["laws.test", test];
+const plans = (test: string): Mutation["caughtBy"] => ["plans.test", test];
+const edit = (file: string, from: string, to: string, caughtBy: Mutation["caughtBy"]): Mutation => ({
+  file,
+  from,
+  to,
+  caughtBy,
+});
+const noEdge = (file: string, from: string, to: string): Mutation => edit(`plan/${file}`, from, to, plans("ordered"));
+
+export const MUTATIONS: Readonly<Record<string, Mutation>> = {
+  fence: edit("run/checks.ts", "passesFence(owner, step.fence)", "true", plans("stale-safe")),
+  "outdated-owner": edit("plan/plan.ts", "moved && assembled", "false && assembled", laws("as the snapshot")),
+
+  "create-precondition": edit("plan/moves.ts", ', resourceVersion: "1"', "", plans("harmless")),
+  "write-precondition": edit("plan/moves.ts", ", ...preconditions(live) }", " }", plans("harmless")),
+  "delete-precondition": edit("plan/moves.ts", ", preconditions: preconditions(live)", "", plans("harmless")),
+  "resend-check": edit("run/write.ts", " || fingerprint(live) !== baseline(step, replies)", "", plans("harmless")),
+
+  "token-edge": noEdge("links/builtin.ts", "rules: [tokenAccount]", "rules: []"),
+  "role-edge": noEdge("links/builtin.ts", "[boundRole, boundAccounts]", "[boundAccounts]"),
+  "issuer-edge": noEdge("links/builtin.ts", "rules: [issuer]", "rules: []"),
+  "pod-edge": noEdge("links/pods.ts", "items(spec.containers).forEach(container);", ""),
+  "sibling-edge": noEdge("links/declared.ts", "(metadata.ownerReferences ?? []).map", "[].map"),
+  "depends-on-edge": noEdge("links/declared.ts", "links.push(link(DECLARED_READY, group, kind, place, name));", ""),
+  "delete-edge": noEdge("rules/departures.ts", '?.after(task, "advisory")', ""),
+  "by-product-edge": edit(
+    "plan/rules/by-products/clean-up.ts",
+    'task.after(each, "hard")',
+    "void each",
+    laws("by-products"),
+  ),
+
+  widening: edit("plan/owner/assemble.ts", "fold, widen]", "fold]", laws("members come and go")),
+  "verify-before-narrowing": edit("plan/owner/bookends.ts", "inventory.proofs(letsGo)", "[]", laws("forgets nothing")),
+  finalizer: edit("plan/members/body.ts", "!kept && !collected", "false", laws("with others about")),
+  "prune-proof": edit(
+    "plan/rules/prune.ts",
+    "return isProvenMember(live, context)",
+    "return true",
+    laws("with others about"),
+  ),
+  "by-product-record": edit(
+    "plan/owner/bookends.ts",
+    "byProducts: byProducts.before",
+    "byProducts: []",
+    laws("by-products"),
+  ),
+  "by-product-verify": edit("plan/owner/bookends.ts", "...byProducts.proofs, ", "", laws("forgets nothing")),
+  "target-record": edit("plan/owner/bookends.ts", "targets: targets.before", "targets: []", laws("contributions")),
+  "target-verify": edit("plan/owner/bookends.ts", ", ...targets.proofs", "", laws("forgets nothing")),
+  "ledger-ours": edit(
+    "plan/rules/contributions/share.ts",
+    "!addedByUs.has(key) || wanted",
+    "true || wanted",
+    laws("contributions"),
+  ),
+  "ledger-found": edit(
+    "plan/rules/contributions/share.ts",
+    "!present.has(key) || addedByUs",
+    "true || addedByUs",
+    laws("contributions"),
+  ),
+  "ledger-others": edit(
+    "plan/rules/contributions/share.ts",
+    " || wantedByOthers.has(key)",
+    "",
+    laws("an entry that two owners want"),
+  ),
+  "other-set": edit(
+    "plan/members/claim.ts",
+    "if (set === context.owner.setId)",
+    "if (set !== undefined)",
+    laws("an object that two owners want"),
+  ),
+  retire: edit("plan/members/handover.ts", "isRetired(context, entry.manager) || (", "(", laws("former managers")),
+};

@@ -1,0 +1,72 @@
+// A law says nothing about code that its inputs never reach.
+import fc from "fast-check";
+import { plan, type Outcome, type Plan, type Send, type Step } from "kubeplan";
+import { run } from "kubeplan/run";
+import { desiredBy } from "kubeplan/testing";
+import { expect, test, vi } from "vitest";
+import { HOLDS, NOTES } from "../../src/model/problem.js";
+import * as bonds from "../../src/plan/links/link.js";
+import type * as links from "../../src/plan/links/links.js";
+import { arrange, recipes } from "./situations.js";
+import { right } from "./subject.js";
+
+const followed = vi.hoisted(() => new Set<unknown>());
+
+vi.mock("../../src/plan/links/links.js", async (original) => {
+  const real = await original<typeof links>();
+  const linksOf: typeof real.linksOf = (...given) => {
+    const found = real.linksOf(...given);
+    for (const { bond } of found) followed.add(bond);
+    return found;
+  };
+  return { ...real, linksOf };
+});
+
+// As records, so that the compiler notices a new action or purpose.
+const ACTIONS: Record<Step["action"], 1> = {
+  confirm: 1,
+  create: 1,
+  update: 1,
+  status: 1,
+  patch: 1,
+  delete: 1,
+  wait: 1,
+  verify: 1,
+};
+const PURPOSES: Record<Extract<Step, { action: "patch" }>["purpose"], 1> = {
+  widen: 1,
+  narrow: 1,
+  fold: 1,
+  clear: 1,
+  release: 1,
+  contribute: 1,
+};
+const WAITS: Record<Extract<Step, { action: "wait" }>["until"], 1> = { established: 1, ready: 1, gone: 1 };
+const BONDS = Object.entries(bonds).filter(([, each]) => typeof each === "object");
+
+const down: Send = async () => ({ status: 503, body: "" });
+
+test("the arbitraries reach every action, patch purpose, kind of edge and problem code", async () => {
+  const missing = new Set([
+    ...Object.keys({ ...ACTIONS, ...PURPOSES, ...WAITS, ...HOLDS }),
+    ...NOTES,
+    ...BONDS.map(([name]) => name),
+  ]);
+  const notePlan = ({ steps, blocked, notes }: Plan): void => {
+    for (const step of steps) for (const tag of ["action", "purpose", "until"]) missing.delete((step as any)[tag]);
+    for (const { code } of [...blocked, ...notes]) missing.delete(code);
+  };
+  const noteOutcome = ({ problems }: Outcome): void => problems.forEach(({ code }) => missing.delete(code));
+
+  for (const recipe of fc.sample(recipes, { seed: 1, numRuns: 3000, unbiased: true })) {
+    const { cluster, seen, desired, outdated, options } = await arrange(recipe);
+    const made = right(plan(seen, desired, options));
+    notePlan(made);
+    if (missing.has("owner-changed")) notePlan(right(plan(seen, desiredBy(outdated), options)));
+    if (missing.has("unanswered")) noteOutcome(await run(made, down, options));
+    if (missing.has("refused") || missing.has("not-ready")) noteOutcome(await run(made, cluster.send, options));
+    for (const [name, bond] of BONDS) if (followed.has(bond)) missing.delete(name);
+    if (missing.size === 0) break;
+  }
+  expect([...missing]).toEqual([]);
+});
