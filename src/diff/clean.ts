@@ -1,5 +1,14 @@
 import { typeName } from "../model/input-error.js";
-import { equal, isEmpty, isObject, put, type Json, type JsonObject, type MutableJsonObject } from "../model/json.js";
+import {
+  equal,
+  extensible,
+  isEmpty,
+  isObject,
+  put,
+  type Json,
+  type JsonObject,
+  type MutableJsonObject,
+} from "../model/json.js";
 import { ANY, isMergedList, itemKey, itemSchema } from "../model/kinds/schema.js";
 import type { Field, ListSchema, Scalar, Schema } from "../model/kinds/schema.js";
 import { MAX_DEPTH, MAX_OBJECT_BYTES } from "../model/limits.js";
@@ -48,8 +57,7 @@ export class Cleaner {
   }
 
   value(value: unknown, schema: Schema): Json | undefined {
-    this.#bytes += typeof value === "string" ? value.length + 3 : 2;
-    if (this.#bytes > MAX_OBJECT_BYTES) throw tooLarge();
+    this.#count(typeof value === "string" ? value.length + 3 : 2);
     if (typeof value !== "object") return this.#scalar(value, schema);
     if (value === null) return null;
     if (++this.#depth > MAX_DEPTH) throw tooDeep();
@@ -59,6 +67,10 @@ export class Cleaner {
     this.#storage = storage;
     this.#depth--;
     return cleaned;
+  }
+
+  #count(bytes: number): void {
+    if ((this.#bytes += bytes) > MAX_OBJECT_BYTES) throw tooLarge();
   }
 
   #container(value: object, schema: Schema): Json | undefined {
@@ -95,13 +107,18 @@ export class Cleaner {
       let name = key;
       let field = fields?.get(key);
       if (field === undefined && others === undefined) field = fields?.get((name = wireName(schema, key)));
-      if (isRoot) this.#storage = key === "metadata" ? "builtin" : storage;
-      this.#bytes += key.length;
       const original = map[key];
       const inner = field?.schema ?? others;
+      // Most values are strings where strings belong.
+      if (typeof original === "string" && name === key && takesText(inner)) {
+        this.#count(key.length + original.length + 3);
+        continue;
+      }
+      if (isRoot) this.#storage = key === "metadata" ? "builtin" : storage;
+      this.#bytes += key.length;
       const cleaned = this.#meaningful(this.#child(original, inner ?? ANY, name), inner, field);
       if (cleaned === original && cleaned !== undefined && name === key) continue;
-      copy ??= { ...map };
+      copy ??= extensible(map);
       if (cleaned === undefined || name !== key) delete copy[key];
       if (cleaned !== undefined) put(copy, name, cleaned);
     }
@@ -173,6 +190,10 @@ export class Cleaner {
       expected === "a string" && typeof value !== "object" ? "Put it in quotes." : `Set it to ${expected}.`;
     this.flaw ??= { path: [], cause: `expected ${expected}, found ${typeName(value)}`, remedy };
   }
+}
+
+function takesText(schema: Schema | undefined): boolean {
+  return schema?.type === "scalar" ? schema.scalar === "string" : schema?.type === "any";
 }
 
 function isHeldWhole(value: object, schema: Schema): boolean {

@@ -13,6 +13,7 @@ import {
 } from "../model/json.js";
 import { childSchema, isAtomicMap, itemKey, type ListSchema, type Schema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../model/object.js";
+import { remembering } from "../model/remember.js";
 import { ItemFields, itemLabel, mergedAs, sameItem } from "./list-items.js";
 import { canonicalQuantity } from "./quantity.js";
 
@@ -72,13 +73,14 @@ class Walk {
       if (value === undefined || (level !== "inner" && isIdentity(level, key))) continue;
       const child = fields?.[memberOf(key)] as JsonObject | undefined;
       if (child !== undefined) owned++;
-      if (child !== undefined && value === current?.[key] && typeof value !== "object") continue;
+      const stored = key === "__proto__" ? own(current, key) : current?.[key];
+      if (child !== undefined && value === stored && typeof value !== "object") continue;
       const before = this.rewritten.length;
       const inner = childSchema(schema, key);
       const intact =
         level === "root" && key === "metadata"
-          ? this.map(value as JsonObject, current?.[key], child, inner, "metadata")
-          : this.#value(value, own(current, key), child, inner);
+          ? this.map(value as JsonObject, stored, child, inner, "metadata")
+          : this.#value(value, stored, child, inner);
       if (!intact) return false;
       if (this.rewritten.length > before) this.#locate(before, childPath(" ", key).slice(1));
     }
@@ -140,18 +142,8 @@ function isIdentity(level: Level, key: string): boolean {
   return level === "root" ? key === "apiVersion" || key === "kind" : key === "name" || key === "namespace";
 }
 
-const MAX_REMEMBERED = 4096;
-const members = new Map<string, string>();
-
-/** `f:key`. A string that is joined anew has to be hashed anew, which would be most of the walk's cost. */
-function memberOf(key: string): string {
-  let member = members.get(key);
-  if (member === undefined) {
-    if (members.size >= MAX_REMEMBERED) members.clear();
-    members.set(key, (member = `f:${key}`));
-  }
-  return member;
-}
+/** A string that is joined anew has to be hashed anew, which would be most of the walk's cost. */
+const memberOf = remembering((key) => `f:${key}`);
 
 function memberCount(fields: JsonObject | undefined): number {
   let count = 0;
@@ -164,12 +156,14 @@ function indexFrom(start: number, items: readonly Json[], item: Json, list: List
   return -1;
 }
 
+const spelling = remembering(canonicalQuantity);
+
 function sameScalar(wanted: Json, live: Json | undefined, schema: Schema): boolean {
   // Go drops or defaults a zero value.
   if (wanted === live || wanted === null || wanted === "" || (!wanted && live === undefined))
     return !isBytes(schema) || wanted === live;
   if (schema.type !== "scalar" || typeof live !== "string") return false;
-  if (schema.scalar === "quantity") return canonicalQuantity(wanted as string | number) === canonicalQuantity(live);
+  if (schema.scalar === "quantity") return spelling(String(wanted)) === spelling(live);
   if (schema.scalar === "time") return Math.abs(Date.parse(wanted as string) - Date.parse(live)) < 1000;
   return schema.scalar === "bytes" && sameBytes(wanted, live);
 }

@@ -1,5 +1,5 @@
 import { DIGEST, FRAGMENT_DIGEST } from "../model/format.js";
-import { objectAt, type JsonObject } from "../model/json.js";
+import { extensible, isObject, put, type MutableJsonObject } from "../model/json.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import { hash } from "./hash.js";
 import { ignoredPaths, withoutIgnored } from "./ignore.js";
@@ -12,11 +12,14 @@ export type DigestKey = typeof DIGEST | typeof FRAGMENT_DIGEST;
  */
 export function digestOf(body: ApiObject): string {
   const declared = withoutIgnored(body, ignoredPaths(body));
-  return `1:${hash(isSecret(body) ? { ...declared, data: keysOnly(objectAt(declared, "data")) } : declared)}`;
+  return `1:${hash(isSecret(body) ? withKeysOnly(declared) : declared)}`;
 }
 
-function keysOnly(map: JsonObject | undefined): JsonObject | undefined {
-  return map && Object.fromEntries(Object.keys(map).map((key) => [key, null]));
+function withKeysOnly(secret: ApiObject): ApiObject {
+  if (!isObject(secret.data)) return secret;
+  const keys: MutableJsonObject = {};
+  for (const key in secret.data) put(keys, key, null);
+  return Object.assign(extensible(secret), { data: keys });
 }
 
 /** A request body with its digest worked out again, after its bindings were filled in. */

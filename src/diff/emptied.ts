@@ -11,9 +11,9 @@ import {
   type JsonObject,
   type MutableJsonObject,
 } from "../model/json.js";
-import { childSchema, type Schema } from "../model/kinds/schema.js";
+import { childSchema, itemKey, type Schema } from "../model/kinds/schema.js";
 import { difference, type FieldSet } from "./field-set.js";
-import { ItemFields, mergedAs, sameItem } from "./list-items.js";
+import { ItemFields, mergedAs } from "./list-items.js";
 import { mergePatch } from "./write/index.js";
 
 /** The merge patch that empties the maps and lists that `body` wants empty and that hold only what is ours alone. */
@@ -54,14 +54,8 @@ function listPatch(wanted: readonly Json[], live: readonly Json[], alone: FieldS
   if (list === undefined || live.length === 0) return undefined;
   const fields = new ItemFields(list, alone);
   if (wanted.length === 0) return live.every((item) => fields.of(item) !== undefined) ? [] : undefined;
-  const patches = live.map((item) =>
-    patchFor(
-      wanted.find((each) => sameItem(list, each, item)),
-      item,
-      fields.of(item),
-      list.items,
-    ),
-  );
+  const byKey = new Map(wanted.map((item) => [itemKey(list, item), item]));
+  const patches = live.map((item) => patchFor(byKey.get(itemKey(list, item)), item, fields.of(item), list.items));
   if (patches.every((patch) => patch === undefined)) return undefined;
   return live.map((item, index) => (patches[index] === undefined ? item : mergePatch(item, patches[index])));
 }

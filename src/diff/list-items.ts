@@ -2,6 +2,7 @@
 import { canonical, equal, isObject, own, parseJson, type Json, type JsonObject } from "../model/json.js";
 import {
   ANY,
+  goJson,
   isMergedList,
   itemKey,
   itemSchema,
@@ -9,6 +10,7 @@ import {
   type ListSchema,
   type Schema,
 } from "../model/kinds/schema.js";
+import { remembering } from "../model/remember.js";
 
 export function sameItem(list: ListSchema, left: Json | undefined, right: Json | undefined): boolean {
   if (list.merge !== "keyed" || !isObject(left) || !isObject(right)) return equal(left, right);
@@ -43,13 +45,13 @@ export function mergedAs(
   return undefined;
 }
 
-const NEEDS_NO_ESCAPE = /^[\w ./:@-]*$/;
+const membersBy = remembering((key) => remembering((value) => `k:{${goJson(key)}:${goJson(value)}}`));
 
-/** The spelling that the server most likely gave an item's member. Cheaper than `itemKey` for the usual `name`. */
-function likelyMember(list: ListSchema, item: Json): string {
+/** `itemKey`, without joining a new string for the usual single key such as `name`. */
+function memberFor(list: ListSchema, item: Json): string {
   const key = list.keys[0];
   const value = list.keys.length === 1 && key !== undefined && isObject(item) ? item[key] : undefined;
-  return typeof value === "string" && NEEDS_NO_ESCAPE.test(value) ? `k:{"${key}":"${value}"}` : itemKey(list, item);
+  return key !== undefined && typeof value === "string" ? membersBy(key)(value) : itemKey(list, item);
 }
 
 /** Looks up the items of one list in the field set of that list. */
@@ -64,7 +66,7 @@ export class ItemFields {
   }
 
   of(item: Json): JsonObject | undefined {
-    const found = this.#fields?.[likelyMember(this.#list, item)] ?? this.#byValue().get(itemKey(this.#list, item));
+    const found = this.#fields?.[memberFor(this.#list, item)] ?? this.#byValue().get(itemKey(this.#list, item));
     return isObject(found) ? found : undefined;
   }
 

@@ -1,7 +1,16 @@
 // Brings a manifest into the one form that is digested, compared and sent.
 import { utf8ToBytes } from "@noble/hashes/utils.js";
 import { ACCOUNT_UID, DIGEST, FRAGMENT_DIGEST, LAST_APPLIED, OWNER, toBase64 } from "../model/format.js";
-import { isEmpty, isObject, objectAt, put, type Json, type JsonObject, type MutableJsonObject } from "../model/json.js";
+import {
+  extensible,
+  isEmpty,
+  isObject,
+  objectAt,
+  put,
+  type Json,
+  type JsonObject,
+  type MutableJsonObject,
+} from "../model/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { childSchema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject, type Metadata } from "../model/object.js";
@@ -29,9 +38,7 @@ const NEVER_DECLARED = [LAST_APPLIED, DIGEST, FRAGMENT_DIGEST, OWNER, ACCOUNT_UI
 
 /** Throws `BadValue` for what JSON cannot carry. `namespace` is where the object will live, or empty. */
 export function normalise(manifest: ApiObject, kind: Kind, namespace: string): Normalised<ApiObject> {
-  const declared: MutableJsonObject = {};
-  for (const key in manifest) if (!isDiscarded(manifest, key, kind)) put(declared, key, manifest[key]);
-  declared.metadata = declaredMetadata(manifest.metadata, namespace);
+  const declared = isAsDeclared(manifest, namespace) ? manifest : declaredPart(manifest, kind, namespace);
   const cleaner = new Cleaner(kind.custom ? "custom" : "builtin");
   const value = cleaner.resource(declared, kind.schema) as ApiObject;
   return { value: isSecret(value) ? withEncodedData(value) : value, flaw: cleaner.flaw };
@@ -41,6 +48,25 @@ export function normaliseStatus(status: unknown, kind: Kind): Normalised<JsonObj
   const cleaner = new Cleaner("status");
   const value = cleaner.value(status, childSchema(kind.schema, "status"));
   return { value: isObject(value) ? value : {}, flaw: cleaner.flaw };
+}
+
+/** Most manifests hold nothing that the server sets, and need no copy. */
+function isAsDeclared({ metadata, status, aggregationRule }: ApiObject, namespace: string): boolean {
+  if (status !== undefined || aggregationRule !== undefined || metadata.namespace !== (namespace || undefined))
+    return false;
+  for (const key in metadata) if (SERVER_SET.has(key)) return false;
+  return !hasNeverDeclared(metadata);
+}
+
+function hasNeverDeclared({ annotations }: Metadata): boolean {
+  return annotations !== undefined && NEVER_DECLARED.some((key) => key in annotations);
+}
+
+function declaredPart(manifest: ApiObject, kind: Kind, namespace: string): JsonObject {
+  const declared: MutableJsonObject = {};
+  for (const key in manifest) if (!isDiscarded(manifest, key, kind)) put(declared, key, manifest[key]);
+  declared.metadata = declaredMetadata(manifest.metadata, namespace);
+  return declared;
 }
 
 function isDiscarded(manifest: ApiObject, key: string, kind: Kind): boolean {
@@ -53,10 +79,9 @@ function declaredMetadata(metadata: Metadata, namespace: string): JsonObject {
   const declared: MutableJsonObject = {};
   for (const key in metadata) if (!SERVER_SET.has(key) && key !== "namespace") put(declared, key, metadata[key]);
   if (namespace !== "") declared.namespace = namespace;
-  const { annotations } = metadata;
-  if (annotations !== undefined && NEVER_DECLARED.some((key) => key in annotations)) {
+  if (hasNeverDeclared(metadata)) {
     declared.annotations = Object.fromEntries(
-      Object.entries(annotations).filter(([key]) => !NEVER_DECLARED.includes(key)),
+      Object.entries(metadata.annotations ?? {}).filter(([key]) => !NEVER_DECLARED.includes(key)),
     );
   }
   return declared;
@@ -66,12 +91,16 @@ function declaredMetadata(metadata: Metadata, namespace: string): JsonObject {
 function withEncodedData(secret: ApiObject): ApiObject {
   const plain = objectAt(secret, "stringData");
   if (plain === undefined) return secret;
-  const data: MutableJsonObject = { ...objectAt(secret, "data") };
+  const data = extensible(objectAt(secret, "data"));
   for (const key in plain) put(data, key, encode(plain[key]));
-  const { stringData: _, ...rest } = secret;
-  return isEmpty(data) ? rest : { ...rest, data };
+  const encoded: MutableJsonObject = {};
+  for (const key in secret) if (key !== "stringData") put(encoded, key, secret[key]);
+  if (!isEmpty(data)) encoded.data = data;
+  return encoded as ApiObject;
 }
 
+const ASCII = /^[\t-~]*$/;
+
 function encode(value: Json | undefined): Json | undefined {
-  return typeof value === "string" ? toBase64(utf8ToBytes(value)) : value;
+  return typeof value !== "string" ? value : ASCII.test(value) ? btoa(value) : toBase64(utf8ToBytes(value));
 }

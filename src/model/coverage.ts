@@ -90,6 +90,10 @@ export class Coverage {
     return this.#listed === "everything";
   }
 
+  get coversEverything(): boolean {
+    return this.#listed === "everything" && this.#failed.isEmpty;
+  }
+
   covers(question: Question): boolean {
     if (this.#listed !== "everything") return this.#listed.around(question) !== undefined;
     return this.#failed.isEmpty || this.#failed.around(question) === undefined;

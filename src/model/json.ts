@@ -78,10 +78,12 @@ export function equal(left: Json | undefined, right: Json | undefined): boolean 
 export function canonical(value: Json): string {
   if (isList(value)) return `[${value.map(canonical).join(",")}]`;
   if (!isObject(value)) return JSON.stringify(value);
-  const members = Object.keys(value)
-    .toSorted()
-    .flatMap((key) => (value[key] === undefined ? [] : [`${JSON.stringify(key)}:${canonical(value[key])}`]));
-  return `{${members.join(",")}}`;
+  let members = "";
+  for (const key of Object.keys(value).toSorted()) {
+    const member = value[key];
+    if (member !== undefined) members += `${members && ","}${JSON.stringify(key)}:${canonical(member)}`;
+  }
+  return `{${members}}`;
 }
 
 export function parseJson(text: string): Json | undefined {
@@ -106,4 +108,9 @@ export function childPath(parent: string, segment: string | number): string {
 
 export function formatPath(path: Path): string {
   return path.reduce<string>(childPath, "");
+}
+
+/** A shallow copy to add keys to. V8 gives a spread copy a new shape for each added key, which slows every later walk. */
+export function extensible<T extends object>(object: T | undefined): { -readonly [Key in keyof T]: T[Key] } {
+  return object !== undefined && Object.hasOwn(object, "__proto__") ? { ...object } : Object.assign({}, object);
 }

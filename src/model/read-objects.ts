@@ -4,10 +4,27 @@ import { decodeErrors, labelOf, typeName, type InputError } from "./input-error.
 import { formatPath, isEmpty, isObject, stringAt, type Json, type JsonObject } from "./json.js";
 import { builtinKind } from "./kinds/builtin.js";
 import { ANY } from "./kinds/schema.js";
-import type { ApiObject } from "./object.js";
-import { BadValue, isModelled, isPlain, isWire, kindOfClass, toWire, unwrap } from "./wire.js";
+import type { ApiObject, Labels } from "./object.js";
+import { remembering } from "./remember.js";
+import {
+  assertJson,
+  BadValue,
+  isFromServer,
+  isModelled,
+  isPlain,
+  isWire,
+  kindOfClass,
+  toWire,
+  unwrap,
+} from "./wire.js";
 
-const Strings = t.record(t.string, t.string, "a map of strings");
+function isStrings(value: unknown): value is Labels {
+  if (!isObject(value)) return false;
+  for (const key in value) if (typeof value[key] !== "string") return false;
+  return true;
+}
+
+const Strings = new t.Type("a map of strings", isStrings, t.record(t.string, t.string).validate, t.identity);
 
 const OwnerReference = t.intersection(
   [
@@ -15,6 +32,20 @@ const OwnerReference = t.intersection(
     t.partial({ uid: t.string, controller: t.boolean }, "an object"),
   ],
   "an object",
+);
+
+const isTextOrNothing = (value: unknown): boolean => typeof value === "string" || value === undefined || value === null;
+
+/** What is in `fieldsV1` is read leniently, where it is used. */
+const ManagedFieldsEntry = guard(
+  "an object whose manager, operation, apiVersion, subresource and time are strings",
+  (value): value is JsonObject =>
+    isObject(value) &&
+    isTextOrNothing(value.manager) &&
+    isTextOrNothing(value.operation) &&
+    isTextOrNothing(value.apiVersion) &&
+    isTextOrNothing(value.subresource) &&
+    isTextOrNothing(value.time),
 );
 
 const Metadata = t.intersection(
@@ -26,12 +57,13 @@ const Metadata = t.intersection(
         uid: t.string,
         resourceVersion: t.string,
         generation: t.number,
+        creationTimestamp: t.string,
         deletionTimestamp: t.string,
         labels: Strings,
         annotations: Strings,
         finalizers: list(t.string),
         ownerReferences: list(OwnerReference),
-        managedFields: list(guard("an object", isObject)),
+        managedFields: list(ManagedFieldsEntry),
       },
       "an object",
     ),
@@ -41,6 +73,30 @@ const Metadata = t.intersection(
 
 /** The fields that kubeplan itself relies on. The rest is the server's to judge. */
 const ObjectCodec = t.type({ apiVersion: ApiVersion, kind: KindName, metadata: Metadata }, "a Kubernetes object");
+
+const [isApiVersion, isKindName, isNamespace] = [ApiVersion, KindName, Namespace].map(({ is }) => remembering(is)) as [
+  Test,
+  Test,
+  Test,
+];
+type Test = (text: string) => boolean;
+
+/** A quicker yes than the codec's for the usual manifest, which has no more metadata than this. A no decides nothing. */
+function isPlainManifest(object: JsonObject): object is ApiObject {
+  const { apiVersion, kind, metadata } = object;
+  if (typeof apiVersion !== "string" || typeof kind !== "string" || !isObject(metadata)) return false;
+  for (const key in metadata) {
+    const value = metadata[key];
+    const fits =
+      key === "labels" || key === "annotations"
+        ? isStrings(value)
+        : key === "namespace"
+          ? typeof value === "string" && isNamespace(value)
+          : key === "name";
+    if (!fits) return false;
+  }
+  return isApiVersion(apiVersion) && isKindName(kind) && Name.is(metadata.name);
+}
 
 const MAX_LIST_NESTING = 8;
 
@@ -106,8 +162,8 @@ export function readObject(
     errors.push({ code: "invalid", at: [formatPlace(place)], cause, remedy: "Remove it, or pass an object." });
     return undefined;
   }
-  const isReady = role === "live" ? isWire(value) : !isModelled(value);
-  if (isReady && ObjectCodec.is(value)) return value;
+  const isReady = role === "live" ? isFromServer(value) || isWire(value) : !isModelled(value);
+  if (isReady && (isPlainManifest(value) || ObjectCodec.is(value))) return value;
   try {
     const object = withoutNullMetadata(isReady ? typedAs(value, listed) : inWireForm(value, role, listed));
     if (ObjectCodec.is(object)) return object;
@@ -125,6 +181,16 @@ export function badValueError(error: unknown, place: Place, value: unknown): Inp
   const field = formatPath(error.code === "limit" ? error.path.slice(0, 6) : error.path);
   const { code, message: cause, remedy } = error;
   return { code, at: [formatPlace(place)], ...(object && { object }), ...(field && { field }), cause, remedy };
+}
+
+/** What is wrong with an object that has to be JSON already. */
+export function jsonErrors(object: JsonObject, place: Place): InputError[] {
+  try {
+    assertJson(object);
+    return [];
+  } catch (error) {
+    return [badValueError(error, place, object)];
+  }
 }
 
 function typedAs(object: JsonObject, type: { apiVersion?: Json; kind?: Json } | undefined): JsonObject {

@@ -1,9 +1,9 @@
 // Turns what real clients hand over (class instances, dates, renamed fields) into the JSON that the server speaks.
-import { isList, isObject, put, type Json, type JsonObject, type MutableJsonObject } from "./json.js";
+import { equal, isList, isObject, put, type Json, type JsonObject, type MutableJsonObject } from "./json.js";
 import { builtinVersions } from "./kinds/builtin.js";
 import { KINDS } from "./kinds/table.generated.js";
 import type { Kind } from "./kinds/kind.js";
-import { childSchema, itemSchema, type Schema } from "./kinds/schema.js";
+import { ANY, childSchema, itemSchema, type Schema } from "./kinds/schema.js";
 import { MAX_DEPTH, MAX_OBJECT_BYTES } from "./limits.js";
 import { groupOf, versionOf } from "./ref.js";
 
@@ -131,7 +131,28 @@ export function isWire(object: JsonObject): boolean {
   return budgetAfter(object, MAX_OBJECT_BYTES, 0) >= 0;
 }
 
-/** Negative as soon as anything is amiss. It runs over every live object, so it allocates nothing. */
+/** The kinds in which client-node renames fields, which a trip through JSON text does not undo. */
+const RENAMED_WITHIN = new Set<unknown>(["CustomResourceDefinition", "NetworkPolicy", "LimitRange", "ResourceSlice"]);
+
+/** Whether a live object is JSON as a server sent it. Walking all of those would cost half as much as planning does. */
+export function isFromServer(object: JsonObject): boolean {
+  const { metadata } = object;
+  if (!isObject(metadata) || typeof metadata.creationTimestamp !== "string" || !isList(metadata.managedFields))
+    return false;
+  return isPlain(object) && isPlain(metadata) && !RENAMED_WITHIN.has(object.kind);
+}
+
+/** Throws `BadValue` unless the object is plain JSON within the limits. For objects that were taken on trust. */
+export function assertJson(object: JsonObject): void {
+  if (isWire(object) || equal(toWire(object, ANY), object)) return;
+  throw new BadValue(
+    "invalid",
+    "it holds a value that JSON does not have",
+    "Pass it as it came, or copy it through JSON.",
+  );
+}
+
+/** Negative as soon as anything is amiss. */
 function budgetAfter(value: unknown, budget: number, depth: number): number {
   let left = budget - 1;
   if (typeof value === "string" || typeof value === "boolean" || value === null) return left;

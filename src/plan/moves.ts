@@ -1,6 +1,6 @@
 // Builds each kind of write with its guard, so that no rule can forget one.
 import { fingerprint } from "../diff/digest.js";
-import type { JsonObject } from "../model/json.js";
+import { extensible, type JsonObject } from "../model/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject, ManagedFieldsEntry } from "../model/object.js";
 import { identityOf, keyOf, makeRef, type Identity, type Ref, type Scope } from "../model/ref.js";
@@ -37,11 +37,14 @@ export function placeholder(what: string): string {
 }
 
 function preconditions({ metadata: { uid, resourceVersion } }: ApiObject): JsonObject {
-  return { ...(uid && { uid }), ...(resourceVersion && { resourceVersion }) };
+  return uid && resourceVersion
+    ? { uid, resourceVersion }
+    : { ...(uid && { uid }), ...(resourceVersion && { resourceVersion }) };
 }
 
 function guarded(body: JsonObject, live: ApiObject): JsonObject {
-  return { ...body, metadata: { ...(body.metadata as JsonObject | undefined), ...preconditions(live) } };
+  const metadata = Object.assign(extensible(body.metadata as JsonObject | undefined), preconditions(live));
+  return Object.assign(extensible(body), { metadata });
 }
 
 /** Only a kind with a status can move in a way that allows a resend. That also keeps Secrets' values out of it. */
@@ -55,7 +58,8 @@ function bound(bindings: readonly Binding[]): { readonly bindings?: readonly Bin
 
 /** No stored object has resourceVersion 1, so this apply fails if the object exists. */
 export function createMove(address: Address, body: ApiObject, bindings: readonly Binding[], reason: string): Move {
-  const createOnly = { ...body, metadata: { ...body.metadata, resourceVersion: "1" } };
+  const createOnly = extensible(body);
+  (createOnly.metadata = extensible(body.metadata)).resourceVersion = "1";
   return {
     action: "create",
     ...stepBase("create", address, reason),

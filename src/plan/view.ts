@@ -103,6 +103,7 @@ export class View {
     rest: Omit<Scope, "apiVersion" | "kind">,
   ): Unknown | undefined {
     const { coverage } = this.knowledge;
+    if (coverage.coversEverything) return undefined;
     const question = questionOf({ apiVersion: `${groupKind.group}/`, kind: groupKind.kind, ...rest });
     if (coverage.covers(question)) return undefined;
     const readable = this.readable(groupKind, apiVersion);

@@ -1,5 +1,5 @@
 // Turns tasks into steps with their `after`.
-import { identityOfRef, keyOf } from "../../model/ref.js";
+import { extensible } from "../../model/json.js";
 import type { Binding, Step, WriteStep } from "../../model/step.js";
 import { byId } from "./draft.js";
 import { sortByNeeds } from "./sort.js";
@@ -34,16 +34,14 @@ export function orderSteps(
 
 function sortTasks(all: readonly Task[]): Task[] {
   const going = all.filter((task) => task.goesAhead && task.moves.length > 0);
-  const included = new Set(going);
-  const needsOf = (task: Task): Task[] =>
-    task.needs
-      .map((need) => need.task)
-      .filter((need) => included.has(need))
-      .toSorted(byId);
+  const needsOf = ({ needs }: Task): Task[] => {
+    const tasks = needs.map((need) => need.task).filter((need) => need.goesAhead && need.moves.length > 0);
+    return tasks.length > 1 ? tasks.toSorted(byId) : tasks;
+  };
   // A wait is only worth making for a step that goes ahead.
-  const roots = going
-    .filter((task) => !isWait(task))
-    .toSorted((left, right) => rank(left) - rank(right) || byId(left, right));
+  const tasks = going.filter((task) => !isWait(task)).toSorted(byId);
+  // Where nothing says otherwise, what is wanted comes before what goes.
+  const roots = tasks.filter((task) => !isRemoval(task)).concat(tasks.filter(isRemoval));
   let cyclic = false;
   const sorted = sortByNeeds(roots, needsOf, () => (cyclic = true));
   return cyclic ? sortGivingWay(sorted, needsOf) : sorted;
@@ -53,9 +51,8 @@ function isWait({ moves }: Task): boolean {
   return moves.every(({ action }) => action === "wait");
 }
 
-/** Where nothing says otherwise, what is wanted comes before what goes. */
-function rank({ moves, creates }: Task): number {
-  return moves[0]?.action === "delete" && !creates ? 1 : 0;
+function isRemoval({ moves, creates }: Task): boolean {
+  return moves[0]?.action === "delete" && !creates;
 }
 
 /** Places whatever is ready. When nothing is, a task that waits only on soft edges goes first. */
@@ -98,7 +95,7 @@ class StepList {
   /** Returns what the next link of the chain has to wait for. */
   chain(moves: readonly Move[], after: readonly string[]): readonly string[] {
     return moves.reduce((previous, move) => {
-      this.all.push(this.#guarded({ ...move, after: previous }));
+      this.all.push(this.#guarded(Object.assign(extensible(move), { after: previous })));
       return [move.id];
     }, after);
   }
@@ -106,7 +103,7 @@ class StepList {
   /** A second write to one object follows the first, and is guarded by the version that the first one left. */
   #guarded(step: Step): Step {
     if (!("body" in step)) return step;
-    const key = keyOf(identityOfRef(step.target));
+    const key = step.id.slice(step.id.indexOf(":"));
     const previous = this.#lastWrite.get(key);
     this.#lastWrite.set(key, step.id);
     if (previous === undefined || step.action === "create") return step;

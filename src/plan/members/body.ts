@@ -3,7 +3,7 @@ import { digestOf } from "../../diff/digest.js";
 import { ownsMetadata } from "../../diff/managers.js";
 import { withValues } from "../../model/draft.js";
 import { DIGEST, FRAGMENT_DIGEST, OWNER, PART_OF, setOf } from "../../model/format.js";
-import { objectAt, type Path } from "../../model/json.js";
+import { extensible, objectAt, type Path } from "../../model/json.js";
 import type { ApiObject, ManagedFieldsEntry, OwnerReference } from "../../model/object.js";
 import { describe, keyOf, sameIdentity, type Identity } from "../../model/ref.js";
 import type { Binding } from "../../model/step.js";
@@ -48,14 +48,15 @@ export function render(
   const { references, fillings, direct, collected } = ownership(member, kept, live, around);
 
   const digestKey = isFragment ? FRAGMENT_DIGEST : DIGEST;
-  const annotations: Record<string, string> = { ...manifest.metadata.annotations };
+  const metadata = extensible(manifest.metadata);
+  const annotations = (metadata.annotations = extensible(metadata.annotations));
   annotations[digestKey] = "";
   if (!direct && !isFragment) annotations[OWNER] = context.owner.key;
-  const metadata: Record<string, unknown> = { ...manifest.metadata, annotations };
-  if (!isFragment) metadata.labels = Object.assign({}, manifest.metadata.labels, { [PART_OF]: context.owner.setId });
+  if (!isFragment) (metadata.labels = extensible(metadata.labels))[PART_OF] = context.owner.setId;
   if (references.length > 0) metadata.ownerReferences = references;
+  const plain = extensible(manifest);
+  plain.metadata = metadata;
 
-  const plain = { ...manifest, metadata } as ApiObject;
   const needsTeardown = !kept && !collected;
   if (fillings.length + stamps.length === 0) {
     annotations[digestKey] = digestOf(plain);

@@ -33,12 +33,12 @@ export function collectWanted(manifests: readonly Manifest[], context: Context):
     if (isObject(status) && member.type.hasStatus && sameIdentity(member, context.owner.identity)) {
       statusFragments.push({ value: status, place: manifest.place });
     }
-    const first = byIdentity.get(member);
-    if (first === undefined) {
-      byIdentity.set(member, member);
-      firsts.push(member);
-    } else if (repeated.has(first)) repeated.get(first)?.push(member);
-    else repeated.set(first, [first, member]);
+    const first = byIdentity.set(member, member);
+    if (first === undefined) firsts.push(member);
+    else {
+      byIdentity.set(member, first);
+      repeated.set(first, [...(repeated.get(first) ?? [first]), member]);
+    }
   }
   for (const [first, parts] of repeated) byIdentity.set(first, merged(first, parts, context.errors));
   const all = repeated.size === 0 ? firsts : firsts.map((first) => byIdentity.get(first) ?? first);
@@ -62,11 +62,13 @@ function toMember({ object, place }: Manifest, context: Context): Member | undef
   }
   const { group, kind } = type;
   const { name } = object.metadata;
-  const isOwner = sameIdentity({ group, kind, namespace, name }, owner.identity);
+  const identity = { group, kind, namespace, name };
+  const isOwner = sameIdentity(identity, owner.identity);
   try {
     const { value: manifest, flaw } = normalise(isOwner ? asFragment(object) : object, type, namespace);
     if (manifest.metadata.annotations !== undefined) choiceFaults(manifest).forEach(fail);
-    return { group, kind, namespace, name, type, manifest, place, flaw, unplaceable };
+    const stored = context.view.knowledge.store.get(identity);
+    return { group, kind, namespace, name, type, manifest, stored, place, flaw, unplaceable };
   } catch (error) {
     errors.push(badValueError(error, place, object));
     return undefined;

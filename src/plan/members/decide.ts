@@ -39,8 +39,11 @@ export function flawProblem({ flaw, ...member }: Member): Problem | undefined {
 
 export function decide(member: Member, stamps: readonly Filling[] | Problem, around: Surroundings): Decision {
   const { context } = around;
-  const seen = member.unplaceable === undefined ? context.view.find(member, member.type.apiVersion) : undefined;
-  const live = seen?.state === "present" ? seen.object : undefined;
+  const live = member.unplaceable === undefined ? member.stored : undefined;
+  const seen =
+    live === undefined && member.unplaceable === undefined
+      ? context.view.find(member, member.type.apiVersion)
+      : undefined;
   const standing = live && claim(member, live, context);
   const rendered = render(member, live, "code" in stamps ? [] : stamps, around);
 

@@ -11,6 +11,8 @@ import type { Identity } from "../../model/ref.js";
 export interface Member extends Identity {
   readonly type: Kind;
   readonly manifest: ApiObject;
+  /** What the snapshot holds under its identity, whoever's it is. */
+  readonly stored: ApiObject | undefined;
   readonly place: Place;
   readonly flaw: Flaw | undefined;
   /** Set when its kind is not known, so that nothing can be done for it. */

@@ -4,6 +4,7 @@ import { labelOf, type InputError } from "../../model/input-error.js";
 import { childPath, compareText } from "../../model/json.js";
 import { formatPlace } from "../../model/read-objects.js";
 import { describe, keyOf, sameIdentity } from "../../model/ref.js";
+import { holdsData } from "../choices.js";
 import type { Context } from "../context.js";
 import { sortByNeeds } from "../graph/sort.js";
 import { dependsOnLinks, ownerOf } from "../links/declared.js";
@@ -57,8 +58,17 @@ export function planMembers(around: Surroundings): Members {
   return { decisions, fragment };
 }
 
+/** Most members need only their Namespace or CRD, which give a body no value and seldom need anything themselves. */
 function inOrder(nodes: readonly Node[], wanted: Wanted, context: Context): readonly Node[] {
-  const byMember = new Map(nodes.map((node) => [node.member, node]));
+  const isBound = ({ links }: Node): boolean =>
+    links.some(({ bond }) => bond.strength === "hard" && !bond.presenceSuffices);
+  const bound = nodes.filter(isBound);
+  if (bound.length === 0) return nodes;
+  const canCycleThroughContainers = bound.some(({ member }) => holdsData(member));
+  const free = canCycleThroughContainers ? [] : nodes.filter((node) => !isBound(node));
+  const sorting = canCycleThroughContainers ? nodes : bound;
+
+  const byMember = new Map(sorting.map((node) => [node.member, node]));
   const needsOf = ({ links }: Node): Node[] =>
     links.flatMap((link) => {
       // The owner is there before any member, so naming it orders nothing.
@@ -66,9 +76,10 @@ function inOrder(nodes: readonly Node[], wanted: Wanted, context: Context): read
       return (member !== undefined && member !== wanted.fragment && byMember.get(member)) || [];
     });
   let reported = 0;
-  return sortByNeeds(nodes, needsOf, (cycle) => {
+  const sorted = sortByNeeds(sorting, needsOf, (cycle) => {
     if (reported++ < MAX_CYCLES_SHOWN) context.errors.push(cycleError(cycle().map(({ member }) => member)));
   });
+  return free.concat(sorted);
 }
 
 const MAX_CYCLES_SHOWN = 5;
@@ -95,6 +106,7 @@ function cycleError(cycle: readonly Member[]): InputError {
 function checkDeclaredLinks(member: Member, context: Context): void {
   const { manifest, place, namespace } = member;
   const { annotations, ownerReferences } = manifest.metadata;
+  if (annotations === undefined && ownerReferences === undefined) return;
   const fail = (field: string, cause: string, remedy: string): void => {
     context.errors.push({ code: "invalid", at: [formatPlace(place)], object: labelOf(manifest), field, cause, remedy });
   };

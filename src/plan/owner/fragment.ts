@@ -80,6 +80,7 @@ function emptyFragment({ context: { owner } }: Surroundings): Member {
     ...owner.identity,
     type: owner.kind,
     manifest: { apiVersion, kind, metadata },
+    stored: owner.object,
     place: "owner",
     flaw: undefined,
     unplaceable: undefined,

@@ -31,12 +31,11 @@ export function shelvesOf(wanted: Wanted, { owner, view }: Context): Shelf[] {
     if (readable.state === "absent") return [];
     if (readable.state === "unknown") return [{ ...groupKind, namespace: "", type: undefined, gap: readable }];
     const type = readable.kind;
-    return (type.namespaced ? namespaces : [""]).map((namespace) => ({
-      ...groupKind,
-      namespace,
-      type,
-      gap: view.gap(groupKind, apiVersion, namespace, { [PART_OF]: owner.setId }),
-    }));
+    const { group, kind } = groupKind;
+    const labels = { [PART_OF]: owner.setId };
+    return (type.namespaced ? namespaces : [""]).map((namespace) => {
+      return { group, kind, namespace, type, gap: view.gap(groupKind, apiVersion, namespace, labels) };
+    });
   });
 }
 

@@ -1,5 +1,5 @@
 // Members that are no longer wanted.
-import { OWNER } from "../../model/format.js";
+import { OWNER, setOf } from "../../model/format.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { identityOf, refOf, sameIdentity } from "../../model/ref.js";
 import type { Context } from "../context.js";
@@ -15,7 +15,10 @@ export function prune(around: Surroundings): Departure[] {
   const { context, wanted } = around;
   const { owner, view } = context;
   const departures: Departure[] = [];
-  const stale = view.knowledge.store.labelled(owner.setId).filter((live) => {
+  const labelled = view.knowledge.store.labelled(owner.setId);
+  const stillWanted = wanted.all.filter(({ stored }) => stored !== undefined && setOf(stored) === owner.setId);
+  if (stillWanted.length === labelled.length) return [];
+  const stale = labelled.filter((live) => {
     const identity = identityOf(live);
     if (wanted.byIdentity.has(identity) || sameIdentity(identity, owner.identity)) return false;
     const stripped = strippedProblem(live, context);
