@@ -6,6 +6,17 @@ import type { Change, Plan, Step } from "../model/step.js";
 /** It is not base64, so the server refuses a masked plan that is run by mistake. */
 export const MASK = "(secret)";
 
+/** What may be shown of a request for a Secret. Any other field may hold its values, as a misspelt `stringdata` does. */
+const OPEN_FIELDS = new Set([
+  "apiVersion",
+  "kind",
+  "metadata",
+  "type",
+  "immutable",
+  "preconditions",
+  "propagationPolicy",
+]);
+
 /** The plan without the values of Secrets: fit to log or to show, but not to run. */
 export function maskPlan(plan: Plan): Plan {
   return { ...plan, steps: plan.steps.map(maskStep) };
@@ -28,7 +39,7 @@ function maskStep(step: Step): Step {
 
 function maskChange(change: Change, inSecret: boolean): Change {
   const { op, path, before, after } = change;
-  const holdsValues = /^(?:data|stringData)\b/.test(path) || JSON.stringify(change).includes(LAST_APPLIED);
+  const holdsValues = !OPEN_FIELDS.has(path.split(/[.[]/, 1)[0] ?? "") || JSON.stringify(change).includes(LAST_APPLIED);
   if (change.secret || (inSecret && holdsValues)) return { op, path, secret: true };
   return {
     ...change,
@@ -45,8 +56,7 @@ function maskWithin(value: Json): Json {
 function maskObject(object: JsonObject, knownSecret: boolean): JsonObject {
   const secret = knownSecret || (object.apiVersion === "v1" && object.kind === "Secret");
   return mapValues(object, (value, key) => {
-    if (secret && (key === "data" || key === "stringData"))
-      return isObject(value) ? mapValues(value, hide) : hide(value);
+    if (secret && !OPEN_FIELDS.has(key)) return isObject(value) ? mapValues(value, hide) : hide(value);
     return key === "metadata" && isObject(value) ? maskMetadata(value) : maskWithin(value);
   });
 }

@@ -13,9 +13,9 @@ export function withValues<T extends JsonObject>(root: T, values: readonly (read
 
 function assign(root: MutableJsonObject, path: Path, value: Json | undefined): void {
   let parent = root;
-  for (const segment of path.slice(0, -1)) {
+  for (const [index, segment] of path.slice(0, -1).entries()) {
     const child = own(parent, String(segment));
-    if (!isObject(child) && !isList(child)) {
+    if (!isObject(child) && !(isList(child) && typeof path[index + 1] === "number")) {
       if (value === undefined) return;
       put(parent, String(segment), {});
     }

@@ -1,5 +1,5 @@
 import * as t from "io-ts";
-import { AnyJson, AnyObject, list, oneOf, RefCodec, ScopeCodec, text } from "./codecs.js";
+import { AnyJson, AnyObject, guard, list, oneOf, RefCodec, ScopeCodec, text } from "./codecs.js";
 import type { Json, JsonObject, Path } from "./json.js";
 import { ProblemCodec, ReadCodec, type Problem, type Read } from "./problem.js";
 import type { Ref, Scope } from "./ref.js";
@@ -119,8 +119,15 @@ export function isWrite(step: Step): step is WriteStep {
 const base = { id: t.string, target: RefCodec, after: list(t.string), reason: t.string };
 const resource = text("a plural such as configmaps", /^[a-z][a-z0-9-]*$/);
 
+const MAX_INDEX = 65_535;
+const Segment = guard("a field name or a list index", (value): value is string | number =>
+  typeof value === "number"
+    ? Number.isInteger(value) && value >= 0 && value <= MAX_INDEX
+    : typeof value === "string" && value !== "__proto__",
+);
+
 const BindingCodec = t.type({
-  path: list(t.union([t.string, t.number])),
+  path: list(Segment),
   parts: list(t.union([t.string, t.type({ step: t.string, field: oneOf("uid", "resourceVersion", "generation") })])),
 });
 const write = { resource, bindings: list(BindingCodec), seen: t.string };

@@ -11,6 +11,7 @@ import type { Plan } from "../model/step.js";
 import type { Context } from "./context.js";
 import { Draft } from "./graph/draft.js";
 import { checkInput, contextFor, type Input } from "./input.js";
+import { checkingLiveObjects } from "./live-values.js";
 import type { Surroundings } from "./members/body.js";
 import { collectWanted } from "./members/collect.js";
 import { planMembers } from "./members/plan-members.js";
@@ -54,6 +55,10 @@ export interface Planned {
 }
 
 export function planPass(knowledge: Knowledge, input: Input, pass: Pass): Either<InputErrors, Planned> {
+  return checkingLiveObjects(knowledge, () => planOnTrust(knowledge, input, pass));
+}
+
+function planOnTrust(knowledge: Knowledge, input: Input, pass: Pass): Either<InputErrors, Planned> {
   const context = contextFor(knowledge, input, pass.setbacks);
   const { owner, view, errors, desired } = context;
   const finish = (parts: Partial<Assembled>, notes: readonly Problem[] = []): Either<InputErrors, Planned> => {

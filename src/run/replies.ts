@@ -27,7 +27,9 @@ export function failureOf(answer: Answer): Failure {
     reason: stringAt(cause, "reason") ?? "",
     field: stringAt(cause, "field") ?? "",
   }));
-  const message = (stringAt(body, "message") ?? answer.body.trim()) || "no message";
+  // Other JSON, whole or cut short, may be the very Secret that was asked for.
+  const text = /^\s*[{[]/.test(answer.body) ? "" : answer.body.trim();
+  const message = (stringAt(body, "message") ?? text) || "no message";
   return {
     status: answer.status,
     message,

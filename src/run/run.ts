@@ -1,15 +1,18 @@
 import { isNonEmpty } from "fp-ts/lib/Array.js";
 import { decodeErrors, type InputError } from "../model/input-error.js";
 import type { Outcome } from "../model/outcome.js";
+import { jsonErrors } from "../model/read-objects.js";
 import { describe } from "../model/ref.js";
-import { PlanCodec, type Plan, type Step } from "../model/step.js";
+import { isWrite, PlanCodec, type Plan, type Step } from "../model/step.js";
 import { execute } from "./execute.js";
 import type { Machine } from "./machine.js";
 import type { RunOptions } from "./options.js";
 import { invalid, retry, settled } from "./outcome.js";
 
 export function* running(plan: Plan, options: RunOptions): Machine<Outcome> {
-  const errors = PlanCodec.is(plan) ? orderErrors(plan.steps) : decodeErrors(PlanCodec, plan, "plan");
+  const errors = PlanCodec.is(plan)
+    ? [...orderErrors(plan.steps), ...plan.steps.flatMap(bodyErrors)]
+    : decodeErrors(PlanCodec, plan, "plan");
   if (isNonEmpty(errors)) return invalid(errors);
   const { writes, setbacks, stale, aborted, retryAfterMs } = yield* execute(plan, options);
   const findings = { writes, problems: [...plan.blocked, ...new Set(setbacks.values())], notes: plan.notes };
@@ -22,6 +25,11 @@ export function* running(plan: Plan, options: RunOptions): Machine<Outcome> {
       : `${describe(moved.target)} changed after the plan was made`,
     findings,
   );
+}
+
+function bodyErrors(step: Step, index: number): InputError[] {
+  const bodies = [isWrite(step) && step.body, step.action === "delete" && step.replacement];
+  return bodies.flatMap((body) => (body ? jsonErrors(body, `plan.steps[${index}]`) : []));
 }
 
 /** A plan that was cut or edited could otherwise send a write without its guard. */
