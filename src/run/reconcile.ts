@@ -127,19 +127,24 @@ class Reconciliation {
   /** The cases in which planning again would not help. */
   #endingAfter(planned: Planned, { aborted, setbacks, stale, writes }: Report): Outcome | undefined {
     const { steps, blocked } = planned.plan;
-    const findings = { ...this.#findings(planned), problems: [...blocked, ...new Set(setbacks.values())] };
+    this.#keepNotes(planned.plan);
+    // Readiness is left out: this plan judged objects as written, and they may not have been.
+    const findings = { ...this.#findings(), problems: [...blocked, ...new Set(setbacks.values())] };
     if (aborted) return retry("it was aborted", findings);
     const fenceFailed = steps[0]?.action === "confirm" && setbacks.has(steps[0].id);
     const changedNothing =
       stale.length + setbacks.size === 0 &&
       writes.every(({ action, replaced }) => action !== "create" && action !== "delete" && replaced === undefined);
-    return fenceFailed || changedNothing ? settled(findings, this.#retryAfterMs) : undefined;
+    if (fenceFailed) return settled(findings, this.#retryAfterMs);
+    return changedNothing ? settled(this.#findings(planned), this.#retryAfterMs) : undefined;
+  }
+
+  #keepNotes({ notes }: Plan): void {
+    for (const note of notes.filter(isAboutStep)) this.#notesOnSteps.set(`${note.code} ${describe(note.target)}`, note);
   }
 
   #findings(planned?: Planned): Findings {
     const { blocked = [], notes = [] }: Partial<Plan> = planned?.plan ?? {};
-    const isAboutStep = ({ code }: Problem): boolean => code === "kept" || code === "field-contested";
-    for (const note of notes.filter(isAboutStep)) this.#notesOnSteps.set(`${note.code} ${describe(note.target)}`, note);
     return {
       writes: this.#writes,
       problems: blocked,
@@ -148,6 +153,10 @@ class Reconciliation {
       ...(this.#unseen.length > 0 && { unseen: this.#unseen }),
     };
   }
+}
+
+function isAboutStep({ code }: Problem): boolean {
+  return code === "kept" || code === "field-contested";
 }
 
 function firstWrite({ steps, owner }: Plan): { readonly target: Plan["owner"] } {
