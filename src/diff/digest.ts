@@ -4,8 +4,6 @@ import { isSecret, type ApiObject } from "../model/object.js";
 import { hash } from "./hash.js";
 import { ignoredPaths, withoutIgnored } from "./ignore.js";
 
-export type DigestKey = typeof DIGEST | typeof FRAGMENT_DIGEST;
-
 /**
  * The digest of a body whose own digest annotation is still empty. A Secret's values stay out of it, because anybody who
  * may read metadata could test guesses against it.

@@ -26,7 +26,7 @@ export function* fetchObject(target: Ref, resource: string): Machine<Fetched> {
 const PAGE_SIZE = 500;
 
 /** Pages that outlive their revision give 410. The list then starts over, and the third time in one piece. */
-export function* fetchList(scope: Scope, resource: string): Machine<Fetched> {
+function* fetchList(scope: Scope, resource: string): Machine<Fetched> {
   for (let restarts = 0; ; restarts++) {
     const result = yield* fetchPages(scope, resource, restarts < 2 ? PAGE_SIZE : undefined);
     if (!("failure" in result) || result.failure.status !== 410 || restarts === 2) return result;

@@ -7,7 +7,7 @@ export type Findings = Pick<Outcome, "writes" | "problems" | "notes" | "unready"
 
 const REQUEUE_MS = { retry: 1000, waiting: 5000, blocked: 60_000 };
 
-export const NOTHING: Findings = { writes: [], problems: [], notes: [] };
+const NOTHING: Findings = { writes: [], problems: [], notes: [] };
 
 export function invalid(errors: InputErrors, findings = NOTHING): Outcome {
   return { state: "invalid", errors, ...findings };

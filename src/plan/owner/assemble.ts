@@ -67,8 +67,12 @@ export function assemble(
     closing,
   );
   const isIdle = steps.length === 1 && (owner.exists || stopper !== undefined);
+  const isOver =
+    isTerminating(owner.object) &&
+    context.view.find(owner.identity).state === "absent" &&
+    !draft.tasks.some(({ moves }) => moves.length > 0);
   return {
-    steps: isIdle ? [] : steps,
+    steps: isIdle || isOver ? [] : steps,
     blocked: status.problem === undefined ? blocked : [...blocked, status.problem],
     seen,
   };

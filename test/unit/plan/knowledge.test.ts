@@ -127,6 +127,18 @@ describe("applyPlan", () => {
     expect(idsOf(planOf([configMap("a")], installed([configMap("a")], rightOf(snapshot([])))))).toEqual([]);
   });
 
+  it("ends a teardown, after which nothing is left to plan", () => {
+    const objects = [inNamespace("far", configMap("a"))];
+    const deleting = edited(installed(objects), (object) =>
+      object.metadata.finalizers
+        ? { ...object, metadata: { ...object.metadata, deletionTimestamp: "2030-01-01T00:00:00Z" } }
+        : object,
+    );
+    const spec = { owner: objectsOf(deleting).at(-1), objects };
+    const after = installed(spec, deleting);
+    expect([names(after), idsOf(planOf(spec, after))]).toEqual([[], []]);
+  });
+
   it("works on a plan that went through JSON", () => {
     expect(objectsOf(applyPlan(before, JSON.parse(JSON.stringify(update))))).toEqual(
       objectsOf(applyPlan(before, update)),
