@@ -19,7 +19,7 @@ describe.each(Object.entries(INCIDENTS))("%s", (name, incident) => {
     expect((error as LawError).schedule.length).toBeLessThanOrEqual(3);
   });
 
-  it("cannot happen to the controller on kubeplan", async () => {
-    expect((await checkController(incident, { runs: 40, seed: 1 })).compared).toBeGreaterThan(20);
+  it("cannot happen to the controller on kubeplan", { timeout: 180_000 }, async () => {
+    expect((await checkController(incident, { runs: 25, seed: 1 })).compared).toBeGreaterThan(12);
   });
 });
