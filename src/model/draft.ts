@@ -6,9 +6,14 @@ export const { produce } = new Immer({ autoFreeze: false });
 
 /** A copy of `root` with values set at paths, sharing the rest. Missing maps are made; `undefined` removes a key. */
 export function withValues<T extends JsonObject>(root: T, values: readonly (readonly [Path, Json | undefined])[]): T {
-  return produce<object>(root, (draft) => {
+  const edit = (draft: object): void => {
     for (const [path, value] of values) assign(draft as MutableJsonObject, path, value);
-  }) as T;
+  };
+  if (!values.some(([path]) => path.includes("__proto__"))) return produce<object>(root, edit) as T;
+  // immer's drafts cannot take a key of that name.
+  const copy = structuredClone(root);
+  edit(copy);
+  return copy;
 }
 
 function assign(root: MutableJsonObject, path: Path, value: Json | undefined): void {

@@ -121,9 +121,7 @@ const resource = text("a plural such as configmaps", /^[a-z][a-z0-9-]*$/);
 
 const MAX_INDEX = 65_535;
 const Segment = guard("a field name or a list index", (value): value is string | number =>
-  typeof value === "number"
-    ? Number.isInteger(value) && value >= 0 && value <= MAX_INDEX
-    : typeof value === "string" && value !== "__proto__",
+  typeof value === "number" ? Number.isInteger(value) && value >= 0 && value <= MAX_INDEX : typeof value === "string",
 );
 
 const BindingCodec = t.type({

@@ -175,16 +175,16 @@ async function expectExactlyRight(): Promise<void> {
     const { imagePullSecrets, metadata } = await api.get(accountIn(namespace));
     const contributors = [...specs].filter(([key, spec]) => key.startsWith(`${namespace}/`) && spec.pullSecret);
     expect(imagePullSecrets.map(({ name }: any) => name).toSorted()).toEqual(
-      [...new Set(["theirs", ...contributors.map(([, spec]) => spec.pullSecret)])].toSorted(),
+      [...new Set<string>(["theirs", ...contributors.map(([, spec]) => spec.pullSecret)])].toSorted(),
     );
     expect(Object.keys(metadata.annotations ?? {})).toHaveLength(contributors.length);
   }
 }
 
-async function settles(): Promise<void> {
-  const checkNowAndThen = (): Promise<void> =>
-    expectExactlyRight().catch((error) => sleep(500).then(() => Promise.reject(error)));
-  await api.eventually(checkNowAndThen, PATIENCE_MS / 10);
+/** The check lists everything, so it is retried at a tenth of the usual pace. */
+function settles(): Promise<void> {
+  const unhurried = new Api({ ...realBackend(plane), sleep: (ms) => sleep(ms * 10) }, "default");
+  return unhurried.eventually(expectExactlyRight, PATIENCE_MS / 10);
 }
 
 const audit = (): any[] =>

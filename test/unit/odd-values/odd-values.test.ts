@@ -92,6 +92,15 @@ it("a Secret's values stay hidden under a misspelt field", () => {
   expect(explain(planned) + JSON.stringify(maskPlan(planned))).not.toContain("hunter2");
 });
 
+it.for(["__proto__", "constructor"])("a contribution's path may lead through %s", (key) => {
+  const schemaless = { apiVersion: "schemaless.test/v1", kind: "Thing" };
+  const contributions = [{ target: { ...schemaless, name: "target" }, path: [key, key, "list"], entries: ["ours"] }];
+  expect(JSON.stringify(valid(attempt({ contributions }, [{ ...liveThing("target"), ...schemaless }])))).toContain(
+    `"${key}":{"${key}":{"list":["ours"]}}`,
+  );
+  expect([{}, Object].filter((each) => "list" in each)).toEqual([]);
+});
+
 it("a list that holds itself is an error", () => {
   const objects: any[] = [];
   for (let count = 0; count < 20; count++) objects.push(objects);
