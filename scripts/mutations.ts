@@ -23,8 +23,8 @@ export const MUTATIONS: Readonly<Record<string, Mutation>> = {
   fence: edit("run/checks.ts", "passesFence(owner, step.fence)", "true", plans("stale-safe")),
   "outdated-owner": edit("plan/plan.ts", "moved && assembled", "false && assembled", laws("as the snapshot")),
 
-  "create-precondition": edit("plan/moves.ts", ', resourceVersion: "1"', "", plans("harmless")),
-  "write-precondition": edit("plan/moves.ts", ", ...preconditions(live) }", " }", plans("harmless")),
+  "create-precondition": edit("plan/moves.ts", '.resourceVersion = "1"', "", plans("harmless")),
+  "write-precondition": edit("plan/moves.ts", ", preconditions(live))", ")", plans("harmless")),
   "delete-precondition": edit("plan/moves.ts", ", preconditions: preconditions(live)", "", plans("harmless")),
   "resend-check": edit("run/write.ts", " || fingerprint(live) !== baseline(step, replies)", "", plans("harmless")),
 
@@ -39,12 +39,12 @@ export const MUTATIONS: Readonly<Record<string, Mutation>> = {
     "plan/rules/by-products/clean-up.ts",
     'task.after(each, "hard")',
     "void each",
-    laws("by-products"),
+    plans("ordered"),
   ),
 
   widening: edit("plan/owner/assemble.ts", "fold, widen]", "fold]", laws("members come and go")),
   "verify-before-narrowing": edit("plan/owner/bookends.ts", "inventory.proofs(letsGo)", "[]", laws("forgets nothing")),
-  finalizer: edit("plan/members/body.ts", "!kept && !collected", "false", laws("with others about")),
+  finalizer: edit("plan/members/body.ts", "!kept && !collected", "false", laws("the owner is deleted")),
   "prune-proof": edit(
     "plan/rules/prune.ts",
     "return isProvenMember(live, context)",

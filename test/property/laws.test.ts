@@ -43,6 +43,10 @@ describe("at every crash point and in every order", () => {
   test("members come and go", () => history(["remote"], { remote: 0, settings: 0 }, { remote: 2 }, {}));
   test("by-products", () => history(["remote"], { certificates: 0 }, { certificates: 1 }, {}));
   test("contributions", () => history(["remote"], { contribution: 1 }, { contribution: 2 }, {}));
+  test("the owner is deleted", () => {
+    const deletion: Round = { change: { deletion: "Background" }, passes: [], recovers: true };
+    return holds(SOME_APP, { exhaustive: true, runs: 0, examples: [[to({ remote: 0 }), deletion]] });
+  });
   test("former managers", () => history(["legacy"], { legacy: 1, fragment: 0, status: 0 }));
 });
 

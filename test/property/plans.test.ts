@@ -5,9 +5,17 @@ import { run } from "kubeplan/run";
 import { desiredBy, type Cluster } from "kubeplan/testing";
 import { expect, test } from "vitest";
 import { arrange, recipes, type Recipe, type Situation } from "./situations.js";
-import { right } from "./subject.js";
+import { right, THEMES } from "./subject.js";
 
 const plain = recipes.map((recipe): Recipe => ({ ...recipe, misfortune: undefined, blindSpot: undefined }));
+
+/** All of a theme comes at once, or goes at once. */
+const wholesale = fc
+  .tuple(fc.constantFrom(...Object.values(THEMES)), fc.constantFrom(0, 0, 1, 2), fc.boolean())
+  .map(([names, variant, comes]): Recipe => {
+    const [all, none] = [{ parts: Object.fromEntries(names.map((name) => [name, variant])) }, { parts: {} }];
+    return { kind: "App", before: comes ? none : all, after: comes ? all : none, installer: "one" };
+  });
 
 function forAll(from: fc.Arbitrary<Recipe>, numRuns: number, check: (situation: Situation, dice: number) => unknown) {
   const property = fc.asyncProperty(from, fc.noShrink(fc.nat()), async (recipe, dice) => {
@@ -121,6 +129,7 @@ function needsOf(object: any): string[] {
     `ConfigMap/${note("example.com/needs") ?? pod?.containers[0].envFrom?.[0].configMapRef.name}`,
     `Secret/${pod?.volumes?.[0].secret.secretName}`,
     `Deployment/${note("config.kubernetes.io/depends-on")?.split("/").at(-1)}`,
+    `Secret/${spec?.secretName}`,
     `Role/${roleRef?.name}`,
     `Issuer/${spec?.issuerRef?.name}`,
     ...(metadata.ownerReferences ?? []).flatMap((each: any) =>
@@ -130,7 +139,7 @@ function needsOf(object: any): string[] {
 }
 
 test("ordered: whatever order `after` allows, an object is made after what it needs, and deleted before it", () =>
-  forAll(plain, 120, (situation) => {
+  forAll(fc.oneof(plain, wholesale), 90, (situation) => {
     const { steps } = planOf(situation);
     const earlier = new Map<string, Set<string>>();
     for (const { id, after } of steps) earlier.set(id, new Set(after.flatMap((each) => [each, ...earlier.get(each)!])));

@@ -3,7 +3,10 @@ import assert from "node:assert/strict";
 import { reconcile } from "kubeplan/run";
 import { blueprintWorld, desiredBy } from "kubeplan/testing";
 import type { Blueprint, Cluster, LawOptions, OwnerKind, PartName, Reconciler } from "kubeplan/testing";
-import { snapshot } from "kubeplan";
+import { snapshot, type ApiObject } from "kubeplan";
+import { PART_OF, setIdOf } from "../../src/model/format.js";
+import { formatGroupKind, identityOf } from "../../src/model/ref.js";
+import { MANAGER } from "../../src/testing/arbitraries/blueprints.js";
 import { PLAN_OPTIONS } from "../../src/testing/arbitraries/surroundings.js";
 
 export function right<T>(either: { _tag: "Left"; left: unknown } | { _tag: "Right"; right: T }): T {
@@ -41,6 +44,9 @@ export function lawOptions({ parts, kind, mode }: Subject): LawOptions<Blueprint
   return {
     ...world,
     reconcile: RECONCILERS[mode],
+    always: {
+      "every member is on the inventory": (cluster, blueprint) => assertFindable(cluster, ownerOf(cluster, blueprint)),
+    },
     invariants: {
       "what is declared is there": (cluster, blueprint, { converged }) => {
         if (converged) assertDeclared(cluster, ownerOf(cluster, blueprint));
@@ -62,7 +68,8 @@ function assertHolds(live: any, declared: any, path: string): void {
     }
   } else if (typeof declared === "object") {
     for (const key in declared) assertHolds(live?.[key], declared[key], `${path}.${key}`);
-  } else if (declared !== "outdated") assert.equal(live, RESPELT[declared] ?? declared, `${path} differs`);
+  } else if (declared !== "outdated" && live !== declared)
+    assert.equal(live, RESPELT[declared] ?? declared, `${path} differs`);
 }
 
 function holds(live: any, declared: any): boolean {
@@ -84,7 +91,7 @@ function assertDeclared(cluster: Cluster, owner: any): void {
     if (stringData)
       manifest.data = Object.fromEntries(Object.entries<string>(stringData).map(([k, v]) => [k, btoa(v)]));
     if (choiceOf(manifest, "ignore"))
-      [manifest.data, manifest.spec].forEach((part) => delete part?.mode && delete part?.replicas);
+      [manifest.data, manifest.spec].forEach((part) => ["mode", "replicas"].forEach((key) => delete part?.[key]));
     assertHolds(live, manifest, name);
   }
   for (const { target, entries } of contributions) {
@@ -101,4 +108,19 @@ function assertDeclared(cluster: Cluster, owner: any): void {
   }
   for (const selection of sweep) assert.deepEqual(cluster.list(selection), [], "a leftover was not swept");
   if (typeof status === "object") for (const part of [status].flat()) assertHolds(owner.status, part, "status");
+}
+
+/** A complete cache would find a member by its label alone, and so hide an inventory that has lost it. */
+function assertFindable(cluster: Cluster, owner: ApiObject | undefined): void {
+  if (owner === undefined) return;
+  const recorded = (key: string): string[] =>
+    owner.metadata.annotations?.[`applyset.kubernetes.io/${key}`]?.split(",") ?? [];
+  const set = setIdOf(identityOf(owner));
+  for (const object of cluster.list()) {
+    const { labels, managedFields, namespace, name } = object.metadata;
+    if (labels?.[PART_OF] !== set || !managedFields?.some(({ manager }) => manager === MANAGER)) continue;
+    const places = [undefined, owner.metadata.namespace, ...recorded("additional-namespaces")];
+    const isListed = recorded("contains-group-kinds").includes(formatGroupKind(identityOf(object)));
+    assert(isListed && places.includes(namespace), `${object.kind} ${name} is not`);
+  }
 }

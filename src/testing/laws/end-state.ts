@@ -5,7 +5,7 @@ import { describe, refOf } from "../../model/ref.js";
 import { STRANGER } from "../faults/drift.js";
 import { byProductsInUse, isCreateOnly, isKept, mayDiffer, recordsByProducts } from "./by-design.js";
 import { differences, type Difference } from "./differences.js";
-import { managersOf } from "./ownership.js";
+import { isAppliedBy, managersOf } from "./ownership.js";
 import { keyOfObject, type World } from "./world.js";
 
 export type Objects = ReadonlyMap<string, ApiObject>;
@@ -30,9 +30,10 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ya
     (exempt(object) || isCreateOnly(object) || (isKept(object) && !isWritten(keyOfObject(object))));
   const isWritten = (key: string): boolean => wanted.has(key) && expected.written.has(key);
   /** What a controller makes for an object may vary whenever that object may. */
-  const makerMayVary = ({ origins }: World<Spec>, key: string): boolean => {
+  const makerMayVary = ({ origins, departed }: World<Spec>, key: string): boolean => {
     const origin = origins.get(key);
-    return origin?.by === "controller" && (mayVary(found.get(origin.maker)) || mayVary(wanted.get(origin.maker)));
+    if (origin?.by !== "controller") return false;
+    return mayVary(found.get(origin.maker) ?? departed.get(origin.maker)) || mayVary(wanted.get(origin.maker));
   };
   const written = [...expected.written].flatMap((key) => wanted.get(key) ?? []);
   const lingering = [...found.values()]
@@ -53,7 +54,8 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ya
     }
     for (const difference of differences({ path: [], value: object }, { path: [], value: twin }, twins)) {
       const { path } = difference.left;
-      const isByDesign = mayDiffer(twin, path) || (lingering.length > 0 && recordsByProducts(path));
+      const isByDesign =
+        mayDiffer(twin, path) || (recordsByProducts(path) && (lingering.length > 0 || written.some(isCreateOnly)));
       if (isByDesign || isOthers(difference, object, twin, actual) || exempt(object, formatPath(path))) continue;
       const [is, should] = [difference.left, difference.right].map(({ value }) => shown(value, object, path));
       return `${name(object)} has ${is} at ${formatPath(path)}, where ${yardstick} has ${should}.`;
@@ -88,6 +90,10 @@ function isOthers<Spec>({ left, right }: Difference, found: ApiObject, wanted: A
     ...(right.value === undefined ? [] : managersOf(wanted, right.path)),
   ];
   if (managers.some((manager) => world.managers.has(manager))) return false;
+  // On an object that was there first and that it only patches, what is gone of other people's is its doing.
+  const key = keyOfObject(found);
+  const isGuest = world.written.has(key) && !world.origins.has(key) && !isAppliedBy(found, world.managers);
+  if (isGuest && left.value === undefined) return false;
   // A status follows the spec, and so differs wherever the spec may.
   const isEdited = found.metadata.managedFields?.some(({ manager }) => manager === STRANGER) === true;
   return managers.length > 0 || left.path[0] === "status" || (isEdited && left.path[0] !== "metadata");

@@ -1,6 +1,6 @@
-import type { ApiObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
 import { isCreateOnly, isKept } from "./by-design.js";
+import { isAppliedBy } from "./ownership.js";
 import { messageOf } from "./violation.js";
 import { keyOfObject, type World } from "./world.js";
 
@@ -33,13 +33,10 @@ export function checkManagers<Spec>(world: World<Spec>, converged: boolean): voi
   const { managers, cluster, check } = world;
   if (managers.size > 1) world.breaks("one-manager", `It writes as ${[...managers].toSorted().join(" and as ")}.`);
   if (!converged || check.retired === undefined) return;
-  const isApplied = ({ metadata }: ApiObject): boolean =>
-    metadata.managedFields?.some(({ manager = "", operation }) => operation === "Apply" && managers.has(manager)) ===
-    true;
   for (const object of cluster.list()) {
     const former = object.metadata.managedFields?.find(({ manager = "" }) => check.retired?.includes(manager));
     if (former === undefined || isCreateOnly(object) || isKept(object)) continue;
-    if (world.written.has(keyOfObject(object)) && isApplied(object))
+    if (world.written.has(keyOfObject(object)) && isAppliedBy(object, managers))
       world.breaks("one-manager", `${former.manager} still manages fields of ${describe(refOf(object))}.`);
   }
 }

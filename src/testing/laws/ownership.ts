@@ -3,19 +3,32 @@ import { equal, isEmpty, isObject, objectAt, parseJson, valueAt } from "../../mo
 import type { Json, JsonObject, Path } from "../../model/json.js";
 import type { ApiObject } from "../../model/object.js";
 
-/** The managers of the field at `path`, or of the atomic value around it. */
+/** The managers of the field at `path`, or else of the nearest value around it that is owned as a whole. */
 export function managersOf(object: ApiObject, path: Path): string[] {
   const entries = object.metadata.managedFields ?? [];
-  return entries.flatMap(({ manager = "", fieldsV1 }) => (covers(fieldsV1, object, path) ? [manager] : []));
+  const distances = entries.map(({ fieldsV1 }) => distance(fieldsV1, object, path));
+  const nearest = Math.min(...distances);
+  return entries.flatMap(({ manager = "" }, index) =>
+    nearest < Infinity && distances[index] === nearest ? manager : [],
+  );
 }
 
-function covers(fields: JsonObject | undefined, value: Json | undefined, [segment, ...rest]: Path): boolean {
-  if (fields === undefined || segment === undefined) return fields !== undefined;
+/** How many segments of the path are left where `fields` ends. Infinite if it does not lead that way. */
+function distance(fields: JsonObject | undefined, value: Json | undefined, [segment, ...rest]: Path): number {
+  if (fields === undefined) return Infinity;
+  if (segment === undefined) return 0;
   const child = valueAt(value, [segment]);
-  if (child === undefined) return false;
+  if (child === undefined) return Infinity;
   const key = typeof segment === "string" ? `f:${segment}` : Object.keys(fields).find((each) => names(each, child));
   const below = key === undefined ? undefined : objectAt(fields, key);
-  return below !== undefined && (isEmpty(below) ? valueAt(child, rest) !== undefined : covers(below, child, rest));
+  return below !== undefined && isEmpty(below) ? rest.length : distance(below, child, rest);
+}
+
+/** Whether one of `managers` has applied it, and not only patched it. */
+export function isAppliedBy({ metadata }: ApiObject, managers: ReadonlySet<string>): boolean {
+  return (metadata.managedFields ?? []).some(
+    ({ manager = "", operation }) => operation === "Apply" && managers.has(manager),
+  );
 }
 
 /** Whether `k:{...}` or `v:...` stands for this item of a list. */

@@ -35,6 +35,8 @@ export class World<Spec> {
   readonly origins: Map<string, Origin>;
   /** The keys of the objects that the reconciler has changed. */
   readonly written: Set<string>;
+  /** By key, the last state of each object that somebody else deleted. */
+  readonly departed: Map<string, ApiObject>;
   readonly managers: Set<string>;
   /** The state after each step since the owner was created, for caches that lag. */
   readonly past: Checkpoint[];
@@ -51,6 +53,7 @@ export class World<Spec> {
     this.transcript = [...(from?.transcript ?? [])];
     this.origins = new Map(from?.origins);
     this.written = new Set(from?.written);
+    this.departed = new Map(from?.departed);
     this.managers = new Set(from?.managers);
     this.past = [...(from?.past ?? [])];
     this.#secrets = new Set(from && from.#secrets);
@@ -138,8 +141,10 @@ export class World<Spec> {
     } finally {
       this.#recent = [];
     }
-    for (const { before, object } of changes) {
+    for (const { before, after, object } of changes) {
       const key = keyOfObject(object);
+      if (after === undefined && origin.by === "stranger") this.departed.set(key, object);
+      else this.departed.delete(key);
       // What a controller makes again is still there for the first reason.
       if (before === undefined && (origin.by === "reconciler" || !this.origins.has(key))) this.origins.set(key, origin);
     }

@@ -46,3 +46,8 @@ test("a port that somebody renumbered is put back, although its name is taken", 
   holds(
     to({ service: 0 }, { passes: [[{ kind: "drift", edit: "change", object: 0, field: 1, on: "write", at: 9 }]] }),
   ));
+
+test("a kept Certificate keeps its Secret when another one that named it comes and goes", () => {
+  const kept: Round = { ...to({}), change: { spec: { parts: { certificates: 0 }, choice: ["certificates", "keep"] } } };
+  return holds(kept, to({ certificates: 3 }), to({}));
+});

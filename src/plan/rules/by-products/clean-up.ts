@@ -41,13 +41,14 @@ export function cleanUpByProducts(
   for (const { record, makers } of candidates(decisions, departures, around)) {
     const identity = identityOfRef(record.target);
     const made = uses.made.get(identity);
+    const isLetGo = (): boolean => makers.length > 0 || !isMadeForAnother(record, around);
     if (wanted.byIdentity.has(identity)) continue;
     if (made !== undefined) {
       if (record.doomed && sameIdentity(identityOfRef(made.maker), identityOfRef(record.maker)))
         cleanUps.push(startAfresh(record, around));
-      else if (provesAlone(record, made, around)) inUse.push({ ...record, doomed: false });
+      else if (provesAlone(record, made, around) && isLetGo()) inUse.push({ ...record, doomed: false });
     } else if (uses.isNamed(identity)) inUse.push({ ...record, doomed: false });
-    else if (makers.length > 0 || !isMadeForAnother(record, around)) cleanUps.push(cleanUp(record, makers, around));
+    else if (isLetGo()) cleanUps.push(cleanUp(record, makers, around));
   }
   const unwanted = new IdentityMap<Task>();
   for (const { record, task } of cleanUps)
@@ -106,7 +107,7 @@ function candidates(
     const task = draft.removals.get(maker) ?? draft.writes.get(maker);
     found.set(identityOfRef(record.target), { record, makers: task === undefined ? [] : [task] });
   }
-  const changing = [...decisions, ...departures.filter(({ fate }) => fate === "deleted")].flatMap(({ live, task }) =>
+  const changing = [...decisions, ...departures.filter(({ isDeleted }) => isDeleted)].flatMap(({ live, task }) =>
     live === undefined || task === undefined ? [] : byProductsOf(live, context).map((each) => ({ each, live, task })),
   );
   for (const { each, live, task } of changing.toSorted((left, right) => compareText(left.task.id, right.task.id))) {
