@@ -136,7 +136,8 @@ class Trial<Spec> {
     const converged = isConverged(rest);
     if (this.#install !== undefined) checkInvariants(world, "invariants", this.#spec, converged);
     const yardstick = await this.#yardstick();
-    checkConverged(world, rest, [...(world.check.tolerate ?? TOLERATED), ...codesOf(yardstick.rest)]);
+    const excuses = [...codesOf(yardstick.rest), ...(converged ? [] : await this.#problemsOfEvents())];
+    checkConverged(world, rest, [...(world.check.tolerate ?? TOLERATED), ...excuses]);
     checkManagers(world, converged);
     if (!converged || !isConverged(yardstick.rest)) return;
 
@@ -157,6 +158,14 @@ class Trial<Spec> {
     for (const { manifest, spec } of second)
       meddle(world, () => world.cluster.apply(manifest, AS_USER) && `a second owner wants ${show(spec)}`);
     return { world, rest: await comeToRest(world, [{ ...this.#first, claims: undefined }, ...second]) };
+  }
+
+  /** What would hold an install if the caller's events came before it. */
+  async #problemsOfEvents(): Promise<ProblemCode[]> {
+    if (this.#events.length === 0 || this.#install === undefined) return [];
+    const world = this.#fresh.begin(this.#spec);
+    for (const { name, spec } of this.#events) playEvent(world, name, spec);
+    return codesOf(await comeToRest(world, [{ ...this.#first, claims: undefined }]));
   }
 
   /** Three laws ask for the same end state, each after its own kind of trouble. */
