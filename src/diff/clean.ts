@@ -39,6 +39,9 @@ const EXPECTED: Readonly<Record<Scalar, string>> = {
   quantity: "a quantity",
 };
 
+/** Charts leave these empty for the cluster to fill in. Applying the empty string would take that value away again. */
+const FILLED_LATER = new Set(["caBundle", "volumeName", "nodeName", "clusterIP", "protocol"]);
+
 /** One walk that drops meaningless values, converts clients' models and checks limits. It copies only what it changes. */
 export class Cleaner {
   /** The first flaw found. */
@@ -110,13 +113,17 @@ export class Cleaner {
       const original = map[key];
       const inner = field?.schema ?? others;
       // Most values are strings where strings belong.
-      if (typeof original === "string" && name === key && takesText(inner)) {
+      if (typeof original === "string" && original !== "" && name === key && takesText(inner)) {
         this.#count(key.length + original.length + 3);
         continue;
       }
       if (isRoot) this.#storage = key === "metadata" ? "builtin" : storage;
       this.#bytes += key.length;
-      const cleaned = this.#meaningful(this.#child(original, inner ?? ANY, name), inner, field);
+      const isPlaceholder =
+        original === "" && this.#storage === "builtin" && field !== undefined && FILLED_LATER.has(name);
+      const cleaned = isPlaceholder
+        ? undefined
+        : this.#meaningful(this.#child(original, inner ?? ANY, name), inner, field);
       if (cleaned === original && cleaned !== undefined && name === key) continue;
       copy ??= extensible(map);
       if (cleaned === undefined || name !== key) delete copy[key];

@@ -1,4 +1,4 @@
-import { DIGEST, FRAGMENT_DIGEST } from "../model/format.js";
+import { DIGEST, FRAGMENT_DIGEST, REVISION } from "../model/format.js";
 import { extensible, isObject, put, type MutableJsonObject } from "../model/json.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import { hash } from "./hash.js";
@@ -32,10 +32,7 @@ export function redigested(body: ApiObject): ApiObject {
   return { ...body, metadata: { ...body.metadata, annotations: { ...annotations, [key]: digest } } };
 }
 
-/** The deployment controller moves this annotation together with the status. */
-const REVISION = "deployment.kubernetes.io/revision";
-
-/** Equal for two states of an object between which only the status moved. */
+/** Equal for two states of an object between which only the status moved, and with it a Deployment's revision. */
 export function fingerprint(object: ApiObject): string {
   const { annotations, managedFields } = object.metadata;
   const entries = managedFields?.filter(({ subresource }) => subresource !== "status");

@@ -12,8 +12,8 @@ import {
   type JsonObject,
   type Path,
 } from "../model/json.js";
-import { childSchema, itemSchema, type Schema } from "../model/kinds/schema.js";
-import type { ApiObject } from "../model/object.js";
+import { childSchema, isAtomicMap, itemSchema, type Schema } from "../model/kinds/schema.js";
+import { isSecret, type ApiObject } from "../model/object.js";
 import { ItemFields, mergedAs } from "./list-items.js";
 
 /** A field name, or the items of a list: those whose field has a value, or all of them. */
@@ -53,7 +53,11 @@ function isIgnorable(pattern: Pattern): boolean {
 
 export function ignoredPaths(body: ApiObject): readonly Pattern[] {
   const text = body.metadata.annotations?.[IGNORE];
-  return text === undefined ? NONE : (parsePatterns(text) ?? NONE);
+  const patterns = text === undefined ? NONE : (parsePatterns(text) ?? NONE);
+  // By now, a Secret's `stringData` has become `data`.
+  return isSecret(body)
+    ? patterns.map(([first = "", ...rest]) => [first === "stringData" ? "data" : first, ...rest])
+    : patterns;
 }
 
 export function withoutIgnored(body: ApiObject, patterns: readonly Pattern[]): ApiObject {
@@ -81,9 +85,14 @@ export function withLiveIgnored(
   ): void => {
     const [segment, ...deeper] = rest;
     const wanted = valueAt(body, path);
-    // Below a leaf of the field set, everything is ours.
+    // Inside a value that is held whole, leaving a field out would delete it, whoever holds the value now.
+    const isWhole = isList(wanted) ? mergedAs(at, fields, wanted) === undefined : isAtomicMap(at);
     const within = (found: Json | undefined): JsonObject | undefined =>
-      isObject(found) ? found : fields !== undefined && isEmpty(fields) ? fields : undefined;
+      isObject(found)
+        ? found
+        : (isWhole && live !== undefined) || (fields !== undefined && isEmpty(fields))
+          ? {}
+          : undefined;
     if (segment === undefined) {
       if (wanted !== undefined) values.push([path, fields === undefined ? undefined : current]);
     } else if (typeof segment === "string") {

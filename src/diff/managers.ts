@@ -1,20 +1,11 @@
 // Reads and rewrites `managedFields`. A rewrite changes who owns a field, never its value.
-import {
-  BY_PRODUCTS,
-  FINALIZER,
-  GROUP_KINDS,
-  LEDGER_PREFIX,
-  MANAGER,
-  NAMESPACES,
-  SET_ID,
-  TARGETS,
-  TOOLING,
-} from "../model/format.js";
+import { FINALIZER, LEDGER_PREFIX, RECORD_ANNOTATIONS, SET_ID } from "../model/format.js";
 import { compareText, equal, isEmpty, isObject, objectAt, type JsonObject } from "../model/json.js";
 import type { ApiObject, ManagedFieldsEntry } from "../model/object.js";
 import { difference, intersection, union, type FieldSet } from "./field-set.js";
 
-type Entries = readonly ManagedFieldsEntry[];
+type Paths = readonly (readonly string[])[];
+export type Entries = readonly ManagedFieldsEntry[];
 export type Subresource = "status" | undefined;
 
 export function entriesOf(object: ApiObject): Entries {
@@ -61,16 +52,18 @@ export interface Handover {
   readonly wanted: () => FieldSet;
   /** Fields to take from everybody, so that our next apply removes them. */
   readonly claim?: FieldSet;
+  /** Lists that ledgers describe. They are shared, so they never move into our apply entry. */
+  readonly shared?: Paths;
   /** Fields to let go of, so that our next apply leaves them as they are. */
   readonly disown?: FieldSet;
 }
 
 /** Returns `entries` itself when there is nothing to hand over. */
 export function handOver(entries: Entries, handover: Handover): Entries {
-  const { manager, subresource, claim = {}, disown = {} } = handover;
+  const { manager, subresource, claim = {}, disown = {}, shared = [] } = handover;
   const ours = applyEntry(entries, manager, subresource);
   const others = entries.filter((entry) => entry !== ours && isOn(entry, subresource));
-  const retiring = others.filter((entry) => handover.retired(entry) && !isOnlyOurRecords(entry, manager));
+  const retiring = others.filter((entry) => handover.retired(entry) && !isOnlyOurRecords(entry, manager, shared));
   // Paths can differ between versions, and an entry has only one. The server converts it at our next apply.
   const apiVersion = retiring[0]?.apiVersion ?? ours?.apiVersion ?? handover.apiVersion;
   const retired = retiring.filter((entry) => entry.apiVersion === retiring[0]?.apiVersion);
@@ -82,8 +75,8 @@ export function handOver(entries: Entries, handover: Handover): Entries {
     if (!others.includes(entry)) return [entry];
     const fields = fieldsOfEntry(entry);
     if (retired.includes(entry)) {
-      records = union(records, recordsIn(fields));
-      gained = union(gained, difference(fields, recordsIn(fields)));
+      records = union(records, recordsIn(fields, shared));
+      gained = union(gained, difference(fields, recordsIn(fields, shared)));
       return [];
     }
     const yielded =
@@ -128,30 +121,36 @@ export function handOver(entries: Entries, handover: Handover): Entries {
   return result.length === 0 || equal(result, entries) ? entries : result;
 }
 
-const RECORD_ANNOTATIONS = new Set(
-  [TOOLING, GROUP_KINDS, NAMESPACES, MANAGER, BY_PRODUCTS, TARGETS].map((key) => `f:${key}`),
-);
+const RECORD_MEMBERS = new Set(RECORD_ANNOTATIONS.map((key) => `f:${key}`));
 
 /** The inventory, the finalizer and ledgers go by merge patch. In an apply entry, our next apply would erase them. */
-function recordsIn(fields: FieldSet): FieldSet {
+function recordsIn(fields: FieldSet, shared: Paths): FieldSet {
   const pick = (name: string, wanted: (member: string) => boolean): [string, JsonObject][] => {
     const found = Object.keys(objectAt(fields, "f:metadata", name) ?? {}).filter(wanted);
     return found.length === 0 ? [] : [[name, Object.fromEntries(found.map((member) => [member, {}]))]];
   };
   const metadata = Object.fromEntries([
-    ...pick("f:annotations", (member) => RECORD_ANNOTATIONS.has(member) || member.startsWith(`f:${LEDGER_PREFIX}`)),
+    ...pick("f:annotations", (member) => RECORD_MEMBERS.has(member) || member.startsWith(`f:${LEDGER_PREFIX}`)),
     ...pick("f:labels", (member) => member === `f:${SET_ID}`),
     ...pick("f:finalizers", (member) => member === `v:"${FINALIZER}"`),
   ]);
-  return isEmpty(metadata) ? {} : { "f:metadata": metadata };
+  const lists = shared.map((path) => setAt(path, objectAt(fields, ...path.map((key) => `f:${key}`))));
+  return lists.reduce(union, isEmpty(metadata) ? {} : { "f:metadata": metadata });
+}
+
+function setAt(path: readonly string[], node: FieldSet | undefined): FieldSet {
+  return node === undefined ? {} : path.reduceRight((below, key) => ({ [`f:${key}`]: below }), node);
 }
 
 const CONTAINERS: FieldSet = { "f:metadata": { "f:annotations": {}, "f:labels": {}, "f:finalizers": {} } };
 
 /** Our own merge patches leave such an entry, so retiring our own name must not fold it again and again. */
-function isOnlyOurRecords(entry: ManagedFieldsEntry, manager: string): boolean {
+function isOnlyOurRecords(entry: ManagedFieldsEntry, manager: string, shared: Paths): boolean {
   const fields = fieldsOfEntry(entry);
-  return entry.manager === manager && isEmpty(difference(fields, union(recordsIn(fields), CONTAINERS)));
+  const enclosing = shared
+    .flatMap((path) => path.map((_, end) => setAt(path.slice(0, end), {})))
+    .reduce(union, CONTAINERS);
+  return entry.manager === manager && isEmpty(difference(fields, union(recordsIn(fields, shared), enclosing)));
 }
 
 export function withEntries(object: ApiObject, entries: Entries): ApiObject {

@@ -1,6 +1,15 @@
 // Brings a manifest into the one form that is digested, compared and sent.
 import { utf8ToBytes } from "@noble/hashes/utils.js";
-import { ACCOUNT_UID, DIGEST, FRAGMENT_DIGEST, LAST_APPLIED, OWNER, toBase64 } from "../model/format.js";
+import {
+  ACCOUNT_UID,
+  DIGEST,
+  FRAGMENT_DIGEST,
+  LAST_APPLIED,
+  OWNER,
+  REVISION,
+  TEMPLATE_GENERATION,
+  toBase64,
+} from "../model/format.js";
 import {
   extensible,
   isEmpty,
@@ -34,7 +43,7 @@ const SERVER_SET = new Set([
 ]);
 
 /** Annotations that come along with an exported object. An outdated account uid would get a token Secret deleted. */
-const NEVER_DECLARED = [LAST_APPLIED, DIGEST, FRAGMENT_DIGEST, OWNER, ACCOUNT_UID];
+const NEVER_DECLARED = [LAST_APPLIED, DIGEST, FRAGMENT_DIGEST, OWNER, ACCOUNT_UID, REVISION, TEMPLATE_GENERATION];
 
 /** Throws `BadValue` for what JSON cannot carry. `namespace` is where the object will live, or empty. */
 export function normalise(manifest: ApiObject, kind: Kind, namespace: string): Normalised<ApiObject> {

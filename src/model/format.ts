@@ -20,6 +20,7 @@ export const TARGETS = "kubeplan/targets";
 export const FRAGMENT_DIGEST = "kubeplan/fragment-digest";
 export const FINALIZER = "kubeplan/teardown";
 export const THIS_TOOLING = "kubeplan/v1";
+export const RECORD_ANNOTATIONS = [TOOLING, GROUP_KINDS, NAMESPACES, MANAGER, BY_PRODUCTS, TARGETS];
 
 // On the targets of contributions, followed by a name for the contributing set.
 export const LEDGER_PREFIX = "kubeplan/ledger.";
@@ -36,6 +37,8 @@ export const HELM_POLICY = "helm.sh/resource-policy";
 // Written by others.
 export const ACCOUNT_NAME = "kubernetes.io/service-account.name";
 export const ACCOUNT_UID = "kubernetes.io/service-account.uid";
+export const REVISION = "deployment.kubernetes.io/revision";
+export const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 export function toBase64(bytes: Uint8Array): string {

@@ -7,7 +7,7 @@ import { CRD } from "../model/kinds/custom.js";
 import type { ApiObject } from "../model/object.js";
 import type { GroupKind } from "../model/ref.js";
 
-const SWITCHES = [KEEP, ADOPT, RECREATE, CREATE_ONLY] as const;
+export const SWITCHES = [KEEP, ADOPT, RECREATE, CREATE_ONLY] as const;
 
 export function choice({ metadata }: ApiObject, key: (typeof SWITCHES)[number]): boolean | undefined {
   const value = metadata.annotations?.[key];

@@ -1,12 +1,13 @@
 import { extract, union, type FieldSet } from "../diff/field-set.js";
 import { entriesOf, fieldsOfEntry } from "../diff/managers.js";
-import { withInferredSchema } from "../diff/write/infer-schema.js";
+import { withInferredSchema } from "../diff/write/index.js";
 import { withValues } from "../model/draft.js";
 import { DIGEST, FRAGMENT_DIGEST, OWNER, PART_OF } from "../model/format.js";
 import { isEmpty, isObject } from "../model/json.js";
 import { builtinKind } from "../model/kinds/builtin.js";
 import { observedKind } from "../model/kinds/custom.js";
-import type { ApiObject, KubeObject } from "../model/object.js";
+import type { Kind } from "../model/kinds/kind.js";
+import type { ApiObject, KubeObject, ManagedFieldsEntry } from "../model/object.js";
 import { readObject } from "../model/read-objects.js";
 import { refOf } from "../model/ref.js";
 import { withoutRecords } from "./owner/records.js";
@@ -19,10 +20,14 @@ export function ownedFields(live: KubeObject, managers: string | readonly string
   const object = readObject(live, "live", "live", []);
   if (object === undefined) return undefined;
   const names = typeof managers === "string" ? [managers] : managers;
-  const fields = entriesOf(object)
-    .filter(({ manager = "" }) => names.includes(manager))
-    .reduce<FieldSet>((all, entry) => union(all, fieldsOfEntry(entry)), {});
-  const { schema } = withInferredSchema(builtinKind(object.apiVersion, object.kind) ?? observedKind(object), object);
+  const entries = entriesOf(object).filter(({ manager = "" }) => names.includes(manager));
+  return partOwned(object, entries, builtinKind(object.apiVersion, object.kind) ?? observedKind(object));
+}
+
+/** A manifest that would apply the fields of these entries as they are now. */
+export function partOwned(object: ApiObject, entries: readonly ManagedFieldsEntry[], type: Kind): ApiObject {
+  const fields = entries.reduce<FieldSet>((all, entry) => union(all, fieldsOfEntry(entry)), {});
+  const { schema } = withInferredSchema(type, object);
   const owned = extract(withoutMarks(object), fields, schema);
   const { apiVersion, kind, ...identity } = refOf(object);
   const { metadata, ...content } = isObject(owned) ? owned : { metadata: undefined };

@@ -16,15 +16,16 @@ import type { Surroundings } from "./members/body.js";
 import { collectWanted } from "./members/collect.js";
 import { planMembers } from "./members/plan-members.js";
 import { assemble, type Assembled } from "./owner/assemble.js";
-import { hasMoved, ownerChanged, ownerProblem } from "./owner/owner.js";
+import { hasMoved, isOwnerItself, ownerChanged, ownerProblem } from "./owner/owner.js";
 import { cleanUpByProducts } from "./rules/by-products/clean-up.js";
 import { Uses } from "./rules/by-products/uses.js";
 import { contribute } from "./rules/contributions/contribute.js";
+import { guardDeletes } from "./rules/delete-guards.js";
 import { orderDepartures } from "./rules/departures.js";
 import { linkMembers } from "./rules/dependencies.js";
 import { keepInventory, shelvesOf, type Shelf } from "./rules/inventory.js";
 import { noteJobReruns } from "./rules/job-reruns.js";
-import { guardEmptySet, prune } from "./rules/prune.js";
+import { prune } from "./rules/prune.js";
 import { select } from "./rules/selection.js";
 import { sweep } from "./rules/sweep.js";
 
@@ -76,10 +77,13 @@ function planOnTrust(knowledge: Knowledge, input: Input, pass: Pass): Either<Inp
     return right({ plan: result, unready: () => seen?.unready ?? [] });
   };
 
-  // A terminating owner wants nothing, so no mistake in its objects can hold up its deletion.
+  // A terminating owner wants no members, so no mistake in them can hold up its deletion.
   const deleting = isTerminating(owner.object);
   if (!deleting) errors.push(...input.errors);
-  const wanted = collectWanted(deleting ? [] : input.manifests, context);
+  const wanted = collectWanted(
+    deleting ? input.manifests.filter(({ object }) => isOwnerItself(object, owner)) : input.manifests,
+    context,
+  );
   const unfit = ownerProblem(owner, desired);
   if (unfit !== undefined) return finish({ blocked: [unfit] });
   const shelves = shelvesOf(wanted, context);
@@ -112,7 +116,7 @@ function applyRules(
   const { decisions, fragment } = planMembers(around);
   const uses = new Uses(decisions, context);
   const departures = [...pruned, ...sweep(pruned, uses, around)];
-  guardEmptySet(departures, around);
+  guardDeletes(departures, decisions, around);
   orderDepartures(departures, decisions, around);
   linkMembers(decisions, around);
   noteJobReruns(decisions, context);

@@ -4,6 +4,7 @@ import type { Problem } from "../model/problem.js";
 import { describeScope, formatGroupKind, type Ref } from "../model/ref.js";
 import type { Context } from "./context.js";
 import type { Unknown } from "./view.js";
+import type { Readiness } from "../model/readiness.js";
 
 export function unknownProblem(target: Ref, { read, failure }: Unknown): Problem {
   const subject = read.verb === "read" ? describeScope(read) : `the kind ${formatGroupKind(read)}`;
@@ -29,6 +30,25 @@ export function terminatingProblem(target: Ref, { metadata }: ApiObject): Proble
     target,
     cause: `it is being deleted${finalizers.length > 0 ? `, and waits for the finalizers ${finalizers.join(", ")}` : ""}`,
     remedy: "Wait. If it stays, look at the controllers that should finish its deletion.",
+  };
+}
+
+export function notReadyProblem(target: Ref, { message }: Readiness): Problem {
+  return {
+    code: "not-ready",
+    target,
+    cause: `it is not ready: ${message}`,
+    remedy: "Wait, or find out what keeps it from becoming ready.",
+  };
+}
+
+export function unreadableProblem(target: Ref, annotation: string): Problem {
+  const cause = `its annotation ${annotation} is damaged, or comes from a newer kubeplan`;
+  return {
+    code: "unreadable-record",
+    target,
+    cause,
+    remedy: "Upgrade kubeplan, or restore the annotation. Removing it orphans what it lists.",
   };
 }
 

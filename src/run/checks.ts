@@ -1,12 +1,11 @@
 // The steps that only read: confirm, wait and verify.
-import { isTerminating } from "../model/object.js";
-import type { Problem } from "../model/problem.js";
+import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Readiness } from "../model/readiness.js";
 import { identityOf, identityOfRef, refOf } from "../model/ref.js";
 import type { ConfirmStep, VerifyStep, WaitStep } from "../model/step.js";
 import type { Edit } from "../model/store.js";
 import { passesFence, unaccounted } from "../plan/checks.js";
-import { terminatingProblem } from "../plan/problems.js";
+import { notReadyProblem, terminatingProblem } from "../plan/problems.js";
 import { readinessOf } from "../plan/readiness/index.js";
 import { fetchObject, fetchScope, type Fetched } from "./fetch.js";
 import { poll, type Machine } from "./machine.js";
@@ -28,7 +27,7 @@ export function* wait(step: WaitStep, resource: string, { waitMs, readiness: rul
   const judge = ([object]: Extract<Fetched, { objects: unknown }>["objects"]): Readiness["state"] => {
     if (until === "gone")
       return object === undefined ? "current" : object.metadata.uid === uid ? "in-progress" : "not-found";
-    return object === undefined ? "not-found" : readinessOf(object, until === "ready" ? rules : []).state;
+    return object === undefined ? "not-found" : judged(object, until === "ready" ? rules : []).state;
   };
   const limit = waitMs ?? (until === "established" ? DEFINITION_WAIT_MS : WAIT_MS);
   const fetched = yield* poll(
@@ -43,14 +42,23 @@ export function* wait(step: WaitStep, resource: string, { waitMs, readiness: rul
   const state = judge(fetched.objects);
   if (state === "current") return { result: "done", edits };
   if (state === "not-found" || object === undefined) return { result: "stale", edits };
-  const cause = `it is not ready: ${readinessOf(object, rules).message}`;
-  const notReady: Problem = {
-    code: "not-ready",
-    target,
-    cause,
-    remedy: "Wait, or find out what keeps it from becoming ready.",
+  return {
+    result: "failed",
+    edits,
+    problem: until === "gone" ? terminatingProblem(target, object) : notReadyProblem(target, judged(object, rules)),
   };
-  return { result: "failed", edits, problem: until === "gone" ? terminatingProblem(target, object) : notReady };
+}
+
+/** A rule that throws has not said that the object is ready. */
+function judged(object: ApiObject, rules: RunOptions["readiness"]): Readiness {
+  try {
+    return readinessOf(object, rules);
+  } catch (error) {
+    return {
+      state: "unknown",
+      message: `a readiness rule threw: ${error instanceof Error ? error.message : String(error)}`,
+    };
+  }
 }
 
 export function* verify(step: VerifyStep, resource: string): Machine<StepResult> {

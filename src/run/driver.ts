@@ -35,6 +35,14 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const silence = (body: string, aborted = false): Silence => ({ status: 0, body, aborted });
 
+function attempt<T>(call: () => T): T | undefined {
+  try {
+    return call();
+  } catch {
+    return undefined;
+  }
+}
+
 class Driver {
   readonly #send: Send;
   readonly #options: ReconcileOptions;
@@ -74,13 +82,10 @@ class Driver {
       case "all":
         return this.#slots.drain(effect.next, (machine) => this.#play(machine));
       case "now":
-        return typeof now === "function" ? now() : now;
+        return typeof now === "function" ? (attempt(now) ?? Number.NaN) : now;
       case "tell":
-        try {
-          onStep?.(effect.event);
-        } catch {
-          // A trace that fails must not leave a plan half run.
-        }
+        // A trace that fails must not leave a plan half run.
+        Promise.resolve(attempt(() => onStep?.(effect.event))).catch(() => {});
         return undefined;
     }
   }

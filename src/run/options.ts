@@ -1,5 +1,5 @@
 import * as t from "io-ts";
-import { Callback, guard } from "../model/codecs.js";
+import { Callback, guard, list, RefCodec } from "../model/codecs.js";
 import { Instant, type PlanOptions } from "../model/desired.js";
 import type { Outcome } from "../model/outcome.js";
 import type { Problem } from "../model/problem.js";
@@ -50,11 +50,13 @@ const atLeast = (least: number, expected: string): t.Type<number> =>
 const Count = atLeast(1, "a number from 1 up");
 const Duration = atLeast(0, "a number of milliseconds");
 
+const Writes = list(t.type({ target: RefCodec }, "a write"));
+
 export const OptionsCodec: t.Mixed = t.partial(
   {
     signal: guard(
       "an AbortSignal",
-      (value): value is AbortSignal => typeof value === "object" && value !== null && "aborted" in value,
+      (value): value is AbortSignal => typeof value === "object" && value !== null && "addEventListener" in value,
     ),
     concurrency: Count,
     maxPlans: Count,
@@ -66,9 +68,7 @@ export const OptionsCodec: t.Mixed = t.partial(
       "a time, or a function that returns one",
       (value): value is unknown => Instant.is(value) || Callback.is(value),
     ),
-    previous: guard("an outcome", (value): value is Outcome =>
-      Array.isArray((value as Partial<Outcome> | null)?.writes),
-    ),
+    previous: t.intersection([t.type({ writes: Writes }), t.partial({ unseen: Writes })], "an outcome"),
   },
   "an object",
 );

@@ -61,8 +61,10 @@ export function writeRequest(step: WriteStep, resource: string, body: JsonObject
   const path = objectPath(step.target, resource);
   if (step.action === "delete") return withBody("DELETE", path, "application/json", body);
   const endpoint = step.action === "status" || (step.action === "patch" && step.subresource) ? `${path}/status` : path;
+  // The server would drop a misspelt field from an entry, which then never looks present and is added again and again.
+  const fieldValidation = step.action === "patch" && step.purpose === "contribute" ? "Strict" : undefined;
   if (step.action === "patch")
-    return withBody("PATCH", endpoint + query({ fieldManager }), "application/merge-patch+json", body);
+    return withBody("PATCH", endpoint + query({ fieldManager, fieldValidation }), "application/merge-patch+json", body);
   return withBody("PATCH", endpoint + query({ fieldManager, force: "true" }), "application/apply-patch+yaml", body);
 }
 

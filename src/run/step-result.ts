@@ -40,6 +40,13 @@ export function failed(
     result: "failed",
     edits: [],
     failure,
-    problem: { code, target: step.target, cause, remedy: REMEDIES[code] ?? "Correct the manifest." },
+    problem: {
+      code,
+      target: step.target,
+      cause,
+      remedy:
+        REMEDIES[code] ??
+        (step.action === "status" ? "Correct the status, or let the CRD's schema allow it." : "Correct the manifest."),
+    },
   };
 }

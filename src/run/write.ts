@@ -2,15 +2,24 @@
 import { fingerprint } from "../diff/digest.js";
 import { withValues } from "../model/draft.js";
 import { numberAt, stringAt, type JsonObject } from "../model/json.js";
-import { isTerminating, type ApiObject } from "../model/object.js";
+import { isSecret, isTerminating, type ApiObject } from "../model/object.js";
 import { identityOfRef } from "../model/ref.js";
 import type { DeleteStep, WriteStep } from "../model/step.js";
 import { boundBody } from "../plan/checks.js";
 import { fetchObject, objectIn, type Fetched } from "./fetch.js";
 import { poll, type Answer, type Machine } from "./machine.js";
-import { exchange, failureOf, garbled, isSuccess, suggestsOldDefinition, suggestsStaleness } from "./replies.js";
+import {
+  exchange,
+  failureOf,
+  garbled,
+  isSuccess,
+  suggestsOldDefinition,
+  suggestsStaleness,
+  type Failure,
+} from "./replies.js";
 import { trialRequest, writeRequest } from "./requests.js";
 import { failed, type StepResult } from "./step-result.js";
+import { redact } from "./redact.js";
 
 export interface WriteSetting {
   readonly manager: string;
@@ -44,7 +53,7 @@ export function* performWrite(step: WriteStep, setting: WriteSetting): Machine<S
       return step.action === "delete" ? yield* seeOff(step, result, setting) : result;
     }
     const failure = failureOf(answer);
-    if (!suggestsStaleness(failure)) return failed(step, failure);
+    if (!suggestsStaleness(failure)) return failed(step, yield* withoutStoredValues(step, failure, resource));
 
     const reread = yield* fetchObject(step.target, resource);
     if ("failure" in reread) return failed(step, reread.failure, "a read after a conflict");
@@ -64,6 +73,18 @@ export function* performWrite(step: WriteStep, setting: WriteSetting): Machine<S
       return { result: "stale", edits };
     body = withValues(body, [[[guard, "resourceVersion"], live.metadata.resourceVersion]]);
   }
+}
+
+/** An admission webhook may quote the Secret as it is stored, whose values the plan does not know. */
+function* withoutStoredValues({ action, target }: WriteStep, failure: Failure, resource: string): Machine<Failure> {
+  if (!isSecret(target) || action === "create" || failure.status === 0) return failure;
+  const stored = yield* fetchObject(target, resource);
+  const secret = "objects" in stored ? (stored.objects[0] ?? {}) : undefined;
+  return {
+    ...failure,
+    message:
+      secret === undefined ? "its message is withheld, since it may quote the Secret" : redact(failure.message, secret),
+  };
 }
 
 /** What the target looked like, status aside, when this write's guard was taken from it. */
@@ -110,7 +131,7 @@ function lingers(object: ApiObject): boolean {
 }
 
 /** What the old object holds makes its twin fail in these ways, and is freed by the delete. */
-const HELD_BY_THE_OLD = /already allocated|exceeded quota|already marked as default|already exists/;
+const HELD_BY_THE_OLD = /exceeded quota|already marked as default|already exists/;
 
 /** An object is not deleted for the sake of a replacement that the server would refuse. */
 function* tryReplacement(step: DeleteStep, { resource, manager }: WriteSetting): Machine<StepResult | undefined> {

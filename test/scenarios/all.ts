@@ -6,6 +6,7 @@ import { contributions } from "./contributions.js";
 import { drift } from "./drift.js";
 import { adoption, readiness, terminating } from "./handover.js";
 import { immutable } from "./immutable.js";
+import { deletes, fields } from "./safety.js";
 import { scenariosOn } from "./scenario.js";
 import { ownership, pruning } from "./sets.js";
 import { stamps } from "./stamps.js";
@@ -26,6 +27,8 @@ const SUITES = {
   adoption,
   terminating,
   readiness,
+  deletes,
+  fields,
   ...(hasCases && { cases }),
 };
 

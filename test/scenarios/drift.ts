@@ -72,7 +72,7 @@ export function drift(scenario: Scenario): void {
     await world.converge([configMap("settings")]);
     await world.patch(configMap("settings"), { data: { key: "theirs" } }, "meddler");
     const { notes } = await world.converge([configMap("settings")]);
-    expect(notes).toMatchObject([{ code: "field-contested", cause: "meddler took data.key from us" }]);
+    expect(notes).toMatchObject([{ code: "field-contested", cause: "the manager meddler took data.key from us" }]);
   });
 
   scenario("a Secret's values are compared, however they were changed", async (world) => {

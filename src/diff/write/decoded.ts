@@ -3,7 +3,8 @@ import type { Kind } from "../../model/kinds/kind.js";
 import { childSchema, itemSchema, type Schema } from "../../model/kinds/schema.js";
 import type { ApiObject } from "../../model/object.js";
 import { fill, mapItems, mapValues, within } from "./edit.js";
-import { builtinName, TEMPLATE_GENERATION } from "./prepare.js";
+import { builtinName } from "./prepare.js";
+import { TEMPLATE_GENERATION } from "../../model/format.js";
 
 /**
  * A body as the field manager sees it in a create, update or patch. That is its stored form, but for a few differences

@@ -1,6 +1,7 @@
 /** What an API server does with a write to one object. The planner and the in-memory cluster share it. */
 export { immutableChanges } from "./immutable.js";
 export type { ImmutableChange } from "./rule.js";
+export { withInferredSchema } from "./infer-schema.js";
 export { mergePatch } from "./patch.js";
 export type { Cause, Refusal, Write, WriteContext, WriteResult } from "./request.js";
 export { withDefaults } from "./stored-form.js";

@@ -16,6 +16,7 @@ import { fill, within, withKeys, withMetadata } from "./edit.js";
 import type { WriteContext } from "./request.js";
 import { prepareService } from "./service.js";
 import { storedForm } from "./stored-form.js";
+import { TEMPLATE_GENERATION } from "../../model/format.js";
 
 /* What the server does to an object between admission and validation. Nobody owns these changes. */
 
@@ -26,7 +27,6 @@ const HAS_GENERATION = new Set(
   ResourceSlice StatefulSet ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding
   ValidatingWebhookConfiguration`.split(/\s+/),
 );
-export const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
 
 /** The name of a built-in kind. A custom kind may share it, but not its rules. */
 export const builtinName = (kind: Kind): string => (kind.custom ? "" : kind.kind);

@@ -17,6 +17,7 @@ import type { Member } from "./member.js";
 import { immutableProblem, isOutlivedToken, mayRecreate, replaceMoves } from "./replace.js";
 import { strippedProblem } from "./stripped.js";
 import { planUpdate } from "./update.js";
+import { withFrozenContent } from "./create-only.js";
 
 export interface Decision {
   readonly member: Member;
@@ -69,7 +70,6 @@ function forExisting(
   rendered: Rendered,
   around: Surroundings,
 ): Task | undefined {
-  const { context } = around;
   if (isTerminating(live)) {
     const wait = waitMove(
       addressOf(member, member.type),
@@ -84,17 +84,26 @@ function forExisting(
     return createOnly && standing.code === "not-ours" ? undefined : taskFor(member, standing);
   if (isOutlivedToken(member, live, around))
     return replacement(member, live, rendered, "its ServiceAccount is another one now", around);
-  if (createOnly) return undefined;
+  if (!createOnly) return inPlace(member, live, rendered, standing === "adopt", around);
+  const frozen = standing === "ours" ? withFrozenContent(member, live, rendered.body, around) : undefined;
+  return frozen && inPlace(frozen, live, render(frozen, live, [], around), false, around);
+}
+
+function inPlace(
+  member: Member,
+  live: ApiObject,
+  rendered: Rendered,
+  adopting: boolean,
+  around: Surroundings,
+): Task | undefined {
+  const { context } = around;
   const stripped = strippedProblem(live, context);
   if (stripped !== undefined) return taskFor(member, stripped);
 
-  const update = planUpdate(member, live, rendered, standing === "adopt", around);
+  const update = planUpdate(member, live, rendered, adopting, around);
   const refusal = context.setbacks.size === 0 ? undefined : context.setbacks.get(`update:${keyOf(member)}`);
   if (update.verdict === "immutable" || (refusal?.code === "immutable" && update.moves.length > 0)) {
-    const cause =
-      update.verdict === "immutable"
-        ? `${update.fields.join(", ")} cannot change once it exists`
-        : (refusal?.cause ?? "");
+    const cause = update.verdict === "immutable" ? update.cause : (refusal?.cause ?? "");
     return mayRecreate(member, context)
       ? replacement(member, live, rendered, cause, around)
       : taskFor(member, immutableProblem(member, cause));

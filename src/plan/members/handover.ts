@@ -1,16 +1,15 @@
 // Which other managers' fields become ours before an apply.
 import { appliedFields, type FieldSet } from "../../diff/field-set.js";
-import { applyEntry, entriesOf, fieldsOfEntry, handOver } from "../../diff/managers.js";
+import { applyEntry, entriesOf, fieldsOfEntry, handOver, type Entries } from "../../diff/managers.js";
 import { setOf } from "../../model/format.js";
 import { objectAt, stringAt } from "../../model/json.js";
-import type { ApiObject, ManagedFieldsEntry } from "../../model/object.js";
+import type { ApiObject } from "../../model/object.js";
 import { groupOf } from "../../model/ref.js";
 import { isRetired, type Context } from "../context.js";
 import { sorted } from "../owner/records.js";
 import type { Surroundings } from "./body.js";
 import type { Member } from "./member.js";
-
-type Entries = readonly ManagedFieldsEntry[];
+import { ledgersOn } from "../rules/contributions/ledger.js";
 
 /** Installers whose whole manifest ours replaces. Fields set by `kubectl edit`, `scale` or `rollout` are others'. */
 const INSTALLERS = new Set(["kubectl", "kubectl-client-side-apply", "kubectl-last-applied", "helm"]);
@@ -40,6 +39,7 @@ export function entriesBeforeApply(
       yielding: (entry) => adopting || desired.takeOver?.includes(entry.manager ?? "") === true,
       wanted: () => (wanted ??= appliedFields(body, member.type)),
       claim,
+      shared: [...ledgersOn(live).values()].flatMap((ledger) => ledger?.lists.map(({ path }) => path) ?? []),
     });
     if (member !== around.wanted.fragment) entries = withoutRetiredSubresources(entries, context);
   }

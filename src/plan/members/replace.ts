@@ -1,6 +1,7 @@
 // Deleting an object in order to create it again.
 import { withValues } from "../../model/draft.js";
 import { ACCOUNT_UID, RECREATE } from "../../model/format.js";
+import { equal, listAt, numberAt, valueAt, type Path } from "../../model/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { choice, holdsData, keepChoice } from "../choices.js";
@@ -12,7 +13,7 @@ import type { Rendered, Surroundings } from "./body.js";
 import type { Member } from "./member.js";
 
 function isPrecious(member: Member): boolean {
-  return holdsData(member) || keepChoice(member.manifest) === true;
+  return holdsData(member) || (keepChoice(member.manifest) ?? (member.stored && keepChoice(member.stored))) === true;
 }
 
 export function mayRecreate(member: Member, { policy }: Context): boolean {
@@ -34,10 +35,15 @@ export function immutableProblem(member: Member, cause: string): Problem {
 export function replaceMoves(member: Member, live: ApiObject, { body, bindings }: Rendered, why: string): Move[] {
   const address = addressOf(member, member.type);
   // A dry run cannot wait for bound values, and they do not decide whether the object is valid.
-  const replacement = withValues(body, [
-    [["metadata", "ownerReferences"], undefined],
-    ...bindings.map(({ path }) => [path, undefined] as const),
-  ]);
+  const leftOut = [
+    ["metadata", "ownerReferences"],
+    ...bindings.map(({ path }) => path),
+    ...allocatedToBoth(live, body),
+  ];
+  const replacement = withValues(
+    body,
+    leftOut.map((path) => [path, undefined]),
+  );
   // The new StatefulSet adopts the pods of the old one, and with them their claims.
   const orphan = member.kind === "StatefulSet" && member.group === "apps";
   return [
@@ -45,6 +51,19 @@ export function replaceMoves(member: Member, live: ApiObject, { body, bindings }
     waitMove(address, "gone", "the name is free only once the old object is gone", live.metadata.uid),
     createMove(address, body, bindings, `replace it: ${why}`),
   ];
+}
+
+/** The old Service still holds these during the dry run. Any other that is taken is a real refusal. */
+function allocatedToBoth(live: ApiObject, body: ApiObject): Path[] {
+  if (live.kind !== "Service") return [];
+  const held = new Set(listAt(live, "spec", "ports").map((port) => numberAt(port, "nodePort")));
+  const ports = listAt(body, "spec", "ports").flatMap((port, index) =>
+    held.has(numberAt(port, "nodePort")) ? [["spec", "ports", index, "nodePort"]] : [],
+  );
+  const same = ["clusterIP", "clusterIPs", "healthCheckNodePort"]
+    .map((key) => ["spec", key])
+    .filter((path) => equal(valueAt(live, path), valueAt(body, path)) && valueAt(body, path) !== "None");
+  return [...ports, ...same];
 }
 
 /** A token Secret that was issued for an earlier ServiceAccount of that name is about to be deleted, updated or not. */

@@ -8,7 +8,7 @@ import { applyEntry, entriesOf, fieldsOfEntry, rivalsFor, withEntries } from "..
 import { lingeringRivals } from "../../diff/unions.js";
 import { immutableChanges, mergePatch, previewApply } from "../../diff/write/index.js";
 import { DIGEST, FRAGMENT_DIGEST } from "../../model/format.js";
-import { formatPath, isEmpty, type JsonObject } from "../../model/json.js";
+import { formatPath, isEmpty, objectAt, stringAt, type JsonObject } from "../../model/json.js";
 import type { ApiObject, ManagedFieldsEntry } from "../../model/object.js";
 import { refOf } from "../../model/ref.js";
 import type { Change } from "../../model/step.js";
@@ -28,7 +28,7 @@ export type Update =
       readonly moves: readonly Move[];
       readonly expected: ApiObject;
     }
-  | { readonly verdict: "immutable"; readonly fields: readonly string[]; readonly changes: readonly Change[] };
+  | { readonly verdict: "immutable"; readonly cause: string };
 
 const NO_MOVES: readonly Move[] = [];
 
@@ -68,10 +68,11 @@ export function planUpdate(
     : undefined;
   if (emptying !== undefined) preview = previewApply(emptying.emptied, body, type, manager);
 
-  const changes = changesBetween(live, preview, type.schema);
-  const fixed = immutableChanges(live, preview, type);
-  if (fixed.length > 0) return { verdict: "immutable", fields: fixed.map(({ path }) => formatPath(path)), changes };
+  const fixed = immutableChanges(live, preview, type).map(({ path }) => formatPath(path));
+  if (stopsBeingHeadless(live, body, ours)) fixed.push("spec.clusterIP");
+  if (fixed.length > 0) return { verdict: "immutable", cause: `${fixed.join(", ")} cannot change once it exists` };
 
+  const changes = changesBetween(live, preview, type.schema);
   const reason = adopting
     ? "adopt it into the set"
     : sameSpec
@@ -84,6 +85,17 @@ export function planUpdate(
     moves: emptying === undefined ? [apply] : [emptying.move, apply],
     expected: preview,
   };
+}
+
+/** The server takes an omitted `clusterIP` for "as it was", so the Service would silently stay headless. */
+function stopsBeingHeadless(live: ApiObject, body: ApiObject, ours: FieldSet): boolean {
+  if (live.kind !== "Service" || live.apiVersion !== "v1" || stringAt(live, "spec", "clusterIP") !== "None")
+    return false;
+  const isDropped =
+    objectAt(ours, "f:spec", "f:clusterIP") !== undefined && stringAt(body, "spec", "clusterIP") === undefined;
+  return (
+    isDropped && stringAt(body, "spec", "clusterIPs", 0) !== "None" && stringAt(body, "spec", "type") !== "ExternalName"
+  );
 }
 
 export function emptyingMove(
@@ -120,7 +132,7 @@ function driftReason(
   context.notes.push({
     code: "field-contested",
     target: refOf(live),
-    cause: `${rivals} took ${changes.length === 0 ? "fields" : listed(changes.map(({ path }) => path))} from us`,
+    cause: `the manager ${rivals} took ${changes.length === 0 ? "fields" : listed(changes.map(({ path }) => path))} from us`,
     remedy: "If this recurs, leave the field out of the manifest, or list it in the annotation kubeplan/ignore.",
   });
   return `repair drift caused by ${rivals}`;

@@ -2,7 +2,9 @@
 import { entriesOf } from "../../diff/managers.js";
 import { normalise } from "../../diff/normalise.js";
 import type { Seen } from "../../model/desired.js";
-import { isTerminating } from "../../model/object.js";
+import { withValues } from "../../model/draft.js";
+import { LAST_APPLIED } from "../../model/format.js";
+import { isSecret, isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import type { Step } from "../../model/step.js";
 import type { Context } from "../context.js";
@@ -34,7 +36,7 @@ export function assemble(
   const { context, draft } = around;
   const { owner, manager } = context;
   const held = draft.settle();
-  const planned = planBookends(keepers, held.length > 0, context);
+  const planned = planBookends(keepers, held.length > 0, fragment.task, context);
   // Nothing may be written that the owner cannot record.
   const stopper = openingProblem(planned, context);
   if (stopper !== undefined) for (const task of draft.tasks) task.problem ??= stopper;
@@ -102,8 +104,18 @@ function start({ owner, view }: Context): Move {
     action: "confirm",
     ...stepBase("confirm", owner, "write nothing if the owner has changed"),
     fence: { uid, deleting: isTerminating(object), ...version, records: recordsDigest(object) },
-    ...(view.knowledge.store.get(identity) === undefined && { assumed: object }),
+    ...(view.knowledge.store.get(identity) === undefined && {
+      assumed: isSecret(object) ? withoutValues(object) : object,
+    }),
   };
+}
+
+function withoutValues(secret: ApiObject): ApiObject {
+  const paths = [["data"], ["stringData"], ["metadata", "annotations", LAST_APPLIED]];
+  return withValues(
+    secret,
+    paths.map((path) => [path, undefined]),
+  );
 }
 
 function generationMover(

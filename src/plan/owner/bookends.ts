@@ -5,11 +5,13 @@ import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import type { Context } from "../context.js";
 import { byId } from "../graph/draft.js";
-import type { Move } from "../graph/task.js";
+import type { Move, Task } from "../graph/task.js";
 import { patchMove } from "../moves.js";
 import type { InventoryKeeper } from "../rules/inventory.js";
 import type { RecordKeeper } from "../rules/record-keeper.js";
 import { recordsPatch, type Records } from "./records.js";
+import { withValues } from "../../model/draft.js";
+import { FINALIZER } from "../../model/format.js";
 
 export interface Keepers {
   readonly inventory: InventoryKeeper;
@@ -29,7 +31,12 @@ export interface Bookends {
 }
 
 /** `troubled` says that something is held, and so may still need the finalizer. */
-export function planBookends(keepers: Keepers, troubled: boolean, context: Context): Bookends {
+export function planBookends(
+  keepers: Keepers,
+  troubled: boolean,
+  fragment: Task | undefined,
+  context: Context,
+): Bookends {
   const { owner, setbacks } = context;
   const [inventory, byProducts, targets] = [keepers.inventory(), keepers.byProducts(), keepers.targets()];
   const deleting = isTerminating(owner.object);
@@ -61,7 +68,7 @@ export function planBookends(keepers: Keepers, troubled: boolean, context: Conte
   const widened = widen?.next ?? owner.object;
   const letsGo = before.finalizer && !after.finalizer;
   const reason = deleting && letsGo ? "everything is cleaned up, so let the owner go" : "forget what is gone";
-  const narrow = patchTo(after, widened, "narrow", reason, context)?.move;
+  const narrow = patchTo(after, withFinalizersOf(fragment, widened), "narrow", reason, context)?.move;
   const shelves = narrow === undefined || (deleting && !letsGo) ? [] : inventory.proofs(letsGo);
   const proofs =
     narrow === undefined
@@ -80,6 +87,15 @@ export function planBookends(keepers: Keepers, troubled: boolean, context: Conte
     problem,
     ...(problem === undefined ? { proofs, narrow } : { proofs: [], narrow: undefined }),
   };
+}
+
+/** A patch restates the whole list of finalizers, which the fragment's apply may have changed by then. */
+function withFinalizersOf(fragment: Task | undefined, widened: ApiObject): ApiObject {
+  const applied = fragment?.goesAhead ? fragment.expected?.() : undefined;
+  if (applied === undefined) return widened;
+  const others = (applied.metadata.finalizers ?? []).filter((finalizer) => finalizer !== FINALIZER);
+  const finalizers = widened.metadata.finalizers?.includes(FINALIZER) ? [...others, FINALIZER] : others;
+  return withValues(widened, [[["metadata", "finalizers"], finalizers.length === 0 ? undefined : finalizers]]);
 }
 
 function patchTo(

@@ -2,7 +2,7 @@
 import { union } from "../../diff/field-set.js";
 import { applyEntry, entriesOf, fieldsOfEntry, isOn, ownsMetadata } from "../../diff/managers.js";
 import { FRAGMENT_DIGEST, PART_OF } from "../../model/format.js";
-import type { ApiObject, ManagedFieldsEntry } from "../../model/object.js";
+import { isTerminating, type ApiObject, type ManagedFieldsEntry } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { isRetired } from "../context.js";
 import type { Task } from "../graph/task.js";
@@ -10,6 +10,8 @@ import { render, type Filling, type Rendered, type Surroundings } from "../membe
 import { flawProblem, taskFor, withGeneration } from "../members/decide.js";
 import type { Member } from "../members/member.js";
 import { planUpdate } from "../members/update.js";
+import { withValues } from "../../model/draft.js";
+import { partOwned } from "../owned.js";
 
 export interface FragmentPlan {
   readonly live: undefined;
@@ -33,8 +35,11 @@ export function planFragment(stamps: readonly Filling[] | Problem, around: Surro
   const ours = applyEntry(entries, manager);
   const isSameManagersMember = ownsMetadata(ours, "labels", PART_OF);
 
-  const declared =
-    wanted.fragment !== undefined && !saysNothing(wanted.fragment.manifest) ? wanted.fragment : undefined;
+  const parting = isTerminating(live) && !isSameManagersMember ? partingFragment(around) : undefined;
+  if (isTerminating(live) && parting === undefined) return result();
+  const given = wanted.fragment !== undefined && !saysNothing(wanted.fragment.manifest) ? wanted.fragment : undefined;
+  const declared = parting ?? given;
+  const asOwner = (fragment: Member): Surroundings => ({ ...around, wanted: { ...wanted, fragment } });
   const hasLeftovers =
     ownsMetadata(ours, "annotations", FRAGMENT_DIGEST) ||
     entries.some((entry) => isOn(entry, undefined) && entry.manager !== manager && isRetired(context, entry.manager));
@@ -47,11 +52,11 @@ export function planFragment(stamps: readonly Filling[] | Problem, around: Surro
     (isSameManagersMember ? erasureProblem(around) : undefined);
   if (problem !== undefined || "code" in stamps) return result(taskFor(member, problem ?? []));
   const rendered: Rendered = declared
-    ? render(member, live, stamps, around)
+    ? render(member, live, stamps, asOwner(member))
     : { body: member.manifest, bindings: [], needsTeardown: false };
-  const update = planUpdate(member, live, rendered, false, { ...around, wanted: { ...wanted, fragment: member } });
+  const update = planUpdate(member, live, rendered, false, asOwner(member));
   if (update.verdict === "immutable") {
-    const cause = `${update.fields.join(", ")} cannot change once it exists`;
+    const { cause } = update;
     return result(
       taskFor(member, {
         code: "immutable",
@@ -71,6 +76,23 @@ export function planFragment(stamps: readonly Filling[] | Problem, around: Surro
 
 function saysNothing({ metadata, ...rest }: ApiObject): boolean {
   return Object.keys(rest).length === 2 && Object.keys(metadata).every((key) => key === "name" || key === "namespace");
+}
+
+/** A terminating owner keeps the fields that we gave it. Only finalizers that its fragment has dropped are taken off. */
+function partingFragment(around: Surroundings): Member | undefined {
+  const { owner, manager } = around.context;
+  const ours = applyEntry(entriesOf(owner.object), manager);
+  const owned =
+    ours && ownsMetadata(ours, "annotations", FRAGMENT_DIGEST)
+      ? partOwned(owner.object, [ours], owner.kind)
+      : undefined;
+  const held = owned?.metadata.finalizers ?? [];
+  const finalizers = held.filter((finalizer) =>
+    around.wanted.fragment?.manifest.metadata.finalizers?.includes(finalizer),
+  );
+  if (owned === undefined || finalizers.length === held.length) return undefined;
+  const manifest = withValues(owned, [[["metadata", "finalizers"], finalizers.length === 0 ? undefined : finalizers]]);
+  return { ...emptyFragment(around), manifest };
 }
 
 /** Applying only a name gives up every field. */

@@ -5,7 +5,7 @@ import { equal } from "../../model/json.js";
 import { observedKind } from "../../model/kinds/custom.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
-import { identityOf, type Identity } from "../../model/ref.js";
+import { groupOf, identityOf, type Identity } from "../../model/ref.js";
 import { compareVersions } from "../../model/snapshot.js";
 import { addressOf, type Address } from "../moves.js";
 import type { View } from "../view.js";
@@ -41,6 +41,16 @@ export function resolveOwner(given: ApiObject, view: View): Owner {
     exists: object === live || Boolean(object.metadata.uid),
     records: typeof records === "string" ? NO_RECORDS : records,
   };
+}
+
+export function isOwnerItself({ apiVersion, kind, metadata }: ApiObject, { target }: Owner): boolean {
+  const isThere = (metadata.namespace || target.namespace) === target.namespace || target.namespace === undefined;
+  return (
+    kind === target.kind &&
+    groupOf(apiVersion) === groupOf(target.apiVersion) &&
+    metadata.name === target.name &&
+    isThere
+  );
 }
 
 /** Whether what the caller rendered from has changed. What kubeplan itself keeps on the owner does not count. */

@@ -9,6 +9,7 @@ import {
   GROUP_KINDS,
   MANAGER,
   NAMESPACES,
+  RECORD_ANNOTATIONS,
   SET_ID,
   TARGETS,
   THIS_TOOLING,
@@ -35,7 +36,6 @@ export interface RecordedByProduct extends ByProduct {
 }
 
 export const NO_RECORDS: Records = { kinds: [], namespaces: [], byProducts: [], targets: [], finalizer: false };
-export const RECORD_ANNOTATIONS = [TOOLING, GROUP_KINDS, NAMESPACES, MANAGER, BY_PRODUCTS, TARGETS];
 
 const Strings = t.record(t.string, t.string);
 const ByProductsCodec = t.type({

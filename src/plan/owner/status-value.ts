@@ -50,12 +50,18 @@ export function wantedStatus(
   );
 
   // A status that was fixed beforehand assumed that every step would succeed. After a failure, the last one stands.
-  if (context.setbacks.size > 0 && typeof given !== "function") {
+  if (typeof given !== "function" && hasFailedStep(seen, context)) {
     if (desired.standardConditions !== true) return undefined;
     status = lastStatus(context);
   }
   if (desired.standardConditions === true) status = withStandardConditions(status, seen, schema);
   return { status: withConditionTimes(status, owner.object, schema, context.now) };
+}
+
+/** A refusal that a later plan got round, as by recreating, no longer counts. */
+function hasFailedStep({ blocked }: Seen, { setbacks }: Context): boolean {
+  const failed = new Set([...setbacks.values()].map(({ target }) => describe(target)));
+  return blocked.some(({ target }) => failed.has(describe(target)));
 }
 
 function cleaned(value: unknown, place: Place, { owner, errors }: Context): Fragment<Place> | Problem | undefined {

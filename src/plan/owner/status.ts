@@ -2,12 +2,12 @@
 import { changesBetween } from "../../diff/changes.js";
 import { compareStatus, contains } from "../../diff/compare.js";
 import { appliedFields } from "../../diff/field-set.js";
-import { applyEntry, fieldsOfEntry, handOver, withEntries } from "../../diff/managers.js";
+import { applyEntry, fieldsOfEntry, handOver, withEntries, type Entries } from "../../diff/managers.js";
 import { previewApply } from "../../diff/write/index.js";
 import type { Seen } from "../../model/desired.js";
 import { withValues } from "../../model/draft.js";
 import { isEmpty, listAt, valueAt, type JsonObject, type Path } from "../../model/json.js";
-import type { ApiObject, ManagedFieldsEntry } from "../../model/object.js";
+import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { isRetired, type Context } from "../context.js";
 import type { Move } from "../graph/task.js";
@@ -15,8 +15,6 @@ import type { Surroundings } from "../members/body.js";
 import { emptyingMove } from "../members/update.js";
 import { applyMove } from "../moves.js";
 import { wantedStatus } from "./status-value.js";
-
-type Entries = readonly ManagedFieldsEntry[];
 
 export interface StatusPlan {
   /** The owner's `managedFields` with older writers of the status folded in. */
@@ -30,7 +28,7 @@ export function planStatus(before: Entries, mover: string | undefined, seen: See
   const { context } = around;
   const { owner, manager } = context;
   const wanted = wantedStatus(seen, around);
-  const problem = wanted && ("code" in wanted ? wanted : (subresourceProblem(context) ?? refusal(context)));
+  const problem = refusal(context) ?? (wanted && ("code" in wanted ? wanted : subresourceProblem(context)));
   if (wanted === undefined || "code" in wanted || problem !== undefined)
     return { entries: foldWriters(before, undefined, context), moves: [], problem };
 

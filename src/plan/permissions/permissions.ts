@@ -1,8 +1,8 @@
 import { isNonEmpty } from "fp-ts/lib/Array.js";
 import { left, right, type Either } from "fp-ts/lib/Either.js";
 import { Coverage } from "../../model/coverage.js";
-import type { Desired, PlanOptions } from "../../model/desired.js";
-import type { InputErrors } from "../../model/input-error.js";
+import { PlanOptionsCodec, type Desired, type PlanOptions } from "../../model/desired.js";
+import { decodeErrors, type InputErrors } from "../../model/input-error.js";
 import { CRD } from "../../model/kinds/custom.js";
 import {
   formatGroupKind,
@@ -34,6 +34,8 @@ type Allow = (groupKind: GroupKind, namespace: string, verbs: readonly string[],
 
 /** The least RBAC rules with which `reconcile` can install `desired`, keep it in shape, prune it and tear it down. */
 export function permissions(desired: Desired, options: PermissionsOptions = {}): Either<InputErrors, Permissions[]> {
+  const given: unknown = options;
+  if (!PlanOptionsCodec.is(given)) return left(decodeErrors(PlanOptionsCodec, given, "options") as InputErrors);
   const misused = options.snapshot === undefined ? [] : snapshotErrors(options.snapshot, "options.snapshot");
   if (isNonEmpty(misused)) return left(misused);
   const input = checkInput(desired, { now: 0, ...options });

@@ -10,7 +10,7 @@ export function readinessOf(object: ApiObject, rules: readonly ReadinessRule[] =
   if (isTerminating(object)) return { state: "terminating", message: "it is being deleted" };
   for (const rule of rules) {
     const verdict = rule(object);
-    if (verdict !== undefined) return verdict;
+    if (typeof verdict?.state === "string") return verdict;
   }
   return byConvention(object) ?? BY_KIND.get(formatGroupKind(identityOf(object)))?.(object) ?? byReadyCondition(object);
 }

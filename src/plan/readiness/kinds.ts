@@ -93,7 +93,7 @@ const service: Judge = (object) =>
     ? inProgress("it has no cluster IP")
     : current;
 
-export const definition: Judge = (object) => {
+const definition: Judge = (object) => {
   const names = condition(object, "NamesAccepted");
   if (names?.status === "False") return failed(stringAt(names, "message") ?? "its names were not accepted");
   return holds(object, "Established") ? current : inProgress("it is not established");

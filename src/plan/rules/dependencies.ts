@@ -12,7 +12,7 @@ import type { Member } from "../members/member.js";
 import type { Linked } from "../members/plan-members.js";
 import { addressOf, waitMove } from "../moves.js";
 import { lastChanged } from "../owner/owner.js";
-import { unknownProblem, withDeadline } from "../problems.js";
+import { notReadyProblem, unknownProblem, withDeadline } from "../problems.js";
 import { readinessOf } from "../readiness/index.js";
 
 export function linkMembers(decisions: readonly Linked[], around: Surroundings): void {
@@ -75,7 +75,7 @@ function report(decision: Linked, missing: readonly Link[], { context }: Surroun
     code: "reference-missing",
     target,
     cause,
-    remedy: "Create it, add it to the objects, or remove the reference.",
+    remedy: "Create it, add it to the objects, or remove the field, annotation or ownerReference that names it.",
   };
   task.problem ??= withDeadline(context, problem, lastChanged(context.owner, context.manager));
 }
@@ -129,13 +129,7 @@ function waitFor(
     return "ready";
 
   const address = addressOf(link, context.view.catalog.of(object));
-  const cause = `it is not ready: ${readiness.message}`;
-  const notReady: Problem = {
-    code: "not-ready",
-    target: address.target,
-    cause,
-    remedy: "Wait, or find out what keeps it from becoming ready.",
-  };
+  const notReady = notReadyProblem(address.target, readiness);
   const since = changing
     ? undefined
     : [applyEntry(entriesOf(object), context.manager)?.time, lastChanged(context.owner, context.manager)]

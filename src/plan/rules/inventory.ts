@@ -1,5 +1,5 @@
 // The ApplySet inventory: the kinds and namespaces in which members may be. It is how a later pass finds them.
-import { PART_OF } from "../../model/format.js";
+import { GROUP_KINDS, NAMESPACES, PART_OF } from "../../model/format.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import { formatGroupKind, identityOf, parseGroupKind, type GroupKind, type Identity } from "../../model/ref.js";
@@ -14,6 +14,7 @@ import { unknownProblem } from "../problems.js";
 import type { Unknown } from "../view.js";
 import type { Departure } from "./departures.js";
 import type { RecordChange } from "./record-keeper.js";
+import type { Problem } from "../../model/problem.js";
 
 /** One kind in one namespace of the inventory. */
 export interface Shelf extends GroupKind {
@@ -26,7 +27,7 @@ export interface Shelf extends GroupKind {
 export function shelvesOf(wanted: Wanted, { owner, view }: Context): Shelf[] {
   const namespaces = sorted([owner.identity.namespace, ...owner.records.namespaces]).filter(Boolean);
   return owner.records.kinds.map(parseGroupKind).flatMap((groupKind): Shelf[] => {
-    const apiVersion = wanted.byIdentity.anyOfKind(groupKind)?.type.apiVersion;
+    const apiVersion = sorted(wanted.byIdentity.ofKind(groupKind).map(({ type }) => type.apiVersion)).at(-1);
     const readable = view.readable(groupKind, apiVersion);
     if (readable.state === "absent") return [];
     if (readable.state === "unknown") return [{ ...groupKind, namespace: "", type: undefined, gap: readable }];
@@ -59,7 +60,7 @@ export function keepInventory(
   const { owner } = context;
   for (const shelf of shelves) {
     if (shelf.gap !== undefined)
-      draft.add(new Task(`prune:${shelfKey(shelf)}`, owner.target, unknownProblem(owner.target, shelf.gap)));
+      draft.add(new Task(`prune:${shelfKey(shelf)}`, owner.target, gapProblem(shelf.gap, context)));
   }
   return () => {
     const [needed, retained] = [new Extent(), new Extent()];
@@ -99,6 +100,14 @@ export function keepInventory(
       proofs: (everyShelf) => proofsFor(everyShelf ? shelves : shelves.filter(dropped), pruned, around),
     };
   };
+}
+
+/** A mistake that was refused stays on record too, and cannot be ruled out without the list. */
+function gapProblem(gap: Unknown, { owner }: Context): Problem {
+  const problem = unknownProblem(owner.target, gap);
+  if (problem.code !== "forbidden") return problem;
+  const otherwise = `If none is there or wanted, take the kind or namespace out of the owner's annotation ${GROUP_KINDS} or ${NAMESPACES}.`;
+  return { ...problem, remedy: `${problem.remedy} ${otherwise}` };
 }
 
 class Extent {

@@ -3,13 +3,13 @@ import { OWNER, setOf } from "../../model/format.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { identityOf, refOf, sameIdentity } from "../../model/ref.js";
 import type { Context } from "../context.js";
-import { Task } from "../graph/task.js";
 import type { Surroundings } from "../members/body.js";
 import { isProvenMember } from "../members/claim.js";
 import { isKept } from "../members/keep.js";
 import { strippedProblem } from "../members/stripped.js";
 import { byProductsOf } from "./by-products/made.js";
 import { release, remove, undecided, type Departure } from "./departures.js";
+import { byId } from "../graph/draft.js";
 
 export function prune(around: Surroundings): Departure[] {
   const { context, wanted } = around;
@@ -48,8 +48,7 @@ function leave(live: ApiObject, around: Surroundings): Departure {
 /** A terminating owner deletes only what garbage collection cannot reach, or would take before its by-products. */
 function tearDown(members: readonly ApiObject[], around: Surroundings): Departure[] {
   const { context } = around;
-  if (isOrphaning(members, context))
-    return members.map((live) => release(live, "the owner is deleted with the orphan policy", around));
+  if (isOrphaning(members, context)) return releaseAll(members, around);
   const kept = new Set(members.filter((live) => isKept(identityOf(live), undefined, live, context)));
   const going = new Set(members.flatMap((live) => (kept.has(live) ? [] : [live.metadata.uid])));
   return members.flatMap((live) => {
@@ -63,31 +62,28 @@ function tearDown(members: readonly ApiObject[], around: Surroundings): Departur
   });
 }
 
+/** A member that lost its reference is the only sign of the orphan policy, so one such is released last. */
+function releaseAll(members: readonly ApiObject[], around: Surroundings): Departure[] {
+  const departures = members.map((live) => release(live, "the owner is deleted with the orphan policy", around));
+  const [witness] = departures
+    .filter(({ live }) => hadReference(live))
+    .map(({ task }) => task)
+    .toSorted(byId);
+  for (const { task } of departures) witness?.after(task, "hard");
+  return departures;
+}
+
+function hadReference({ metadata }: ApiObject): boolean {
+  return metadata.annotations?.[OWNER] === undefined;
+}
+
 function namesOwner(live: ApiObject, { owner }: Context): boolean {
   return live.metadata.ownerReferences?.some(({ uid }) => uid === owner.object.metadata.uid) === true;
 }
 
 /** The `orphan` finalizer goes within moments. What stays is that every member has lost its reference to the owner. */
 function isOrphaning(members: readonly ApiObject[], context: Context): boolean {
-  const referencing = members.filter(({ metadata }) => metadata.annotations?.[OWNER] === undefined);
+  const referencing = members.filter(hadReference);
   const stripped = referencing.length > 0 && !referencing.some((live) => namesOwner(live, context));
   return stripped || context.owner.object.metadata.finalizers?.includes("orphan") === true;
-}
-
-/** An empty render is more often a bug than a wish. */
-export function guardEmptySet(departures: readonly Departure[], { context, wanted, draft }: Surroundings): void {
-  const { owner, policy } = context;
-  const isEmpty = wanted.all.length === Number(wanted.fragment !== undefined);
-  const leaving = departures.filter(({ task }) => task.moves.length > 0);
-  if (!isEmpty || leaving.length === 0 || policy.allowEmpty === true || isTerminating(owner.object)) return;
-  const cause = `no object is wanted, which would prune all ${leaving.length}`;
-  const guard = draft.add(
-    new Task("guard:empty", owner.target, {
-      code: "empty-set",
-      target: owner.target,
-      cause,
-      remedy: "If that is meant, set `policy.allowEmpty`.",
-    }),
-  );
-  for (const { task } of leaving) task.after(guard, "hard");
 }

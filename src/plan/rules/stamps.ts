@@ -1,4 +1,5 @@
 // Keeps a version of some objects on a workload, in the same plan that writes them.
+import { ignoredPaths, withLiveIgnored } from "../../diff/ignore.js";
 import type { Stamp } from "../../model/desired.js";
 import { CREATE_ONLY, shortHash } from "../../model/format.js";
 import { canonical, type JsonObject, type Path } from "../../model/json.js";
@@ -120,6 +121,9 @@ export class Stamps {
         .map((ref) => ({ ...resolveRef(ref, context.namespace, context), apiVersion: ref.apiVersion }))
         .map((source) => [keyOf(source), source]),
     );
+    if (value === "resourceVersion" && sources.has(context.owner.key)) {
+      return fail("from", "the owner's resourceVersion moves with kubeplan's own writes", 'Use `value: "content"`.');
+    }
     const ordered = [...sources.keys()].toSorted().flatMap((each) => sources.get(each) ?? []);
     const all = [...earlier, { sources: ordered, value, paths }];
     this.#byTarget.set(
@@ -146,13 +150,23 @@ export class Stamps {
       : { step: last.id, field: "resourceVersion" };
   }
 
+  /** What the source will hold, as far as we decide that. */
+  #content(source: Source): ApiObject | undefined {
+    const { context, wanted } = this.#around;
+    if (sameIdentity(source, context.owner.identity)) return context.owner.object;
+    const [member, live] = [wanted.byIdentity.get(source), this.#live(source)];
+    if (member === undefined || live === undefined) return member?.manifest ?? live;
+    const { manifest, type } = member;
+    return choice(manifest, CREATE_ONLY)
+      ? live
+      : withLiveIgnored(manifest, ignoredPaths(manifest), live, {}, type.schema);
+  }
+
   /** Salted with the set and the sources' names, so that equal Secrets elsewhere do not show as equal. */
   #contentHash(sources: readonly Source[]): string {
-    const { context, wanted } = this.#around;
+    const { context } = this.#around;
     const contents = sources.map((source) => {
-      const manifest = wanted.byIdentity.get(source)?.manifest;
-      const object =
-        manifest === undefined || choice(manifest, CREATE_ONLY) ? (this.#live(source) ?? manifest) : manifest;
+      const object = this.#content(source);
       return [keyOf(source), object === undefined ? ABSENT : contentOf(object)];
     });
     return shortHash(canonical([context.owner.setId, contents]));

@@ -1,7 +1,8 @@
 // Labelled leftovers from before kubeplan, which no apply entry proves to be ours.
-import { OWNER, setOf } from "../../model/format.js";
+import { OWNER, SET_ID, setOf } from "../../model/format.js";
 import { IdentityMap } from "../../model/identity-map.js";
-import type { ApiObject } from "../../model/object.js";
+import { listAt, stringAt } from "../../model/json.js";
+import { isTerminating, type ApiObject } from "../../model/object.js";
 import { identityOf, identityOfRef, sameIdentity } from "../../model/ref.js";
 import { keepChoice } from "../choices.js";
 import { Task } from "../graph/task.js";
@@ -15,7 +16,8 @@ import { select } from "./selection.js";
 export function sweep(pruned: readonly Departure[], uses: Uses, around: Surroundings): Departure[] {
   const { context, draft } = around;
   const { desired, owner } = context;
-  if (desired.sweep === undefined) return [];
+  // A terminating owner wants nothing, so nothing would be spared.
+  if (desired.sweep === undefined || isTerminating(owner.object)) return [];
   const leftovers = new IdentityMap<ApiObject>();
   desired.sweep.forEach((selection, index) => {
     const { objects, gap } = select(selection, context);
@@ -37,10 +39,28 @@ function isLeftover(live: ApiObject, uses: Uses, { context: { owner }, wanted }:
   const identity = identityOf(live);
   const controller = live.metadata.ownerReferences?.find((reference) => reference.controller === true);
   const isSomeonesElse = controller !== undefined && controller.uid !== owner.object.metadata.uid;
-  const isOrWasMember = setOf(live) !== undefined || live.metadata.annotations?.[OWNER] !== undefined;
-  if (isSomeonesElse || isOrWasMember || keepChoice(live) === true || sameIdentity(identity, owner.identity))
-    return false;
-  return !wanted.byIdentity.has(identity) && !uses.made.has(identity) && !uses.isNamed(identity);
+  const isOfASet =
+    setOf(live) !== undefined ||
+    live.metadata.labels?.[SET_ID] !== undefined ||
+    live.metadata.annotations?.[OWNER] !== undefined;
+  if (isSomeonesElse || isOfASet || keepChoice(live) === true || sameIdentity(identity, owner.identity)) return false;
+  return (
+    !wanted.byIdentity.has(identity) &&
+    !uses.made.has(identity) &&
+    !uses.isNamed(identity) &&
+    !isClaimOfWanted(live, wanted)
+  );
+}
+
+/** A StatefulSet's claims carry its labels, and no reference to it. */
+function isClaimOfWanted({ kind, metadata: { name, namespace } }: ApiObject, wanted: Surroundings["wanted"]): boolean {
+  const sets =
+    kind === "PersistentVolumeClaim" ? wanted.byIdentity.ofKind({ group: "apps", kind: "StatefulSet" }, namespace) : [];
+  return sets.some((set) =>
+    listAt(set.manifest, "spec", "volumeClaimTemplates").some(
+      (template) => `${stringAt(template, "metadata", "name")}-${set.name}` === name.replace(/-\d+$/, ""),
+    ),
+  );
 }
 
 /** Deleting the Secret of somebody else's Certificate would only have it issued again, pass after pass. */

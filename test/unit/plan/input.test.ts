@@ -1,6 +1,6 @@
 import { plan, snapshot } from "kubeplan";
 import { expect, it } from "vitest";
-import { annotated, clusterRole, configMap, deployment, ref, secret } from "../../support/manifests.js";
+import { annotated, clusterRole, configMap, deployment, ref, secret, service } from "../../support/manifests.js";
 import { clusterOf, desire, leftOf, OWNER, planOf } from "../../support/planning.js";
 
 const errorsOf = (spec: any, options?: any) => leftOf(plan(clusterOf(), desire(spec), options));
@@ -120,6 +120,19 @@ it("refuses stamps and contributions that cannot work", () => {
     "stamps[0] | Deployment absent | to",
     "stamps[1] | ConfigMap c | at",
     "contributions[0] | ConfigMap shop/c | path",
+  ]);
+});
+
+it("refuses a version stamp of the owner, and two values for one contributed entry", () => {
+  const stamps = [{ from: [ref(OWNER)], to: ref(deployment("web")), key: "a.test/b", value: "resourceVersion" }];
+  const ports = (name: string) => ({
+    target: ref(service("s")),
+    path: ["spec", "ports"],
+    entries: [{ port: 80, name }],
+  });
+  expect(places({ objects: [deployment("web")], stamps, contributions: [ports("a"), ports("b")] })).toEqual([
+    "stamps[0] | Deployment web | from",
+    "contributions[1] | Service shop/s | entries",
   ]);
 });
 

@@ -93,11 +93,16 @@ describe("failures", () => {
       "immutable a",
     ]);
     const outcome = await world.reconcile(
-      { objects: [configMap("a", { b: "c" })], policy: { recreate: true } },
+      { objects: [configMap("a", { b: "c" })], status: { phase: "Done" }, policy: { recreate: true } },
       {},
       refusing(),
     );
-    expect([outcome.state, ...outcome.writes.map(({ action }) => action)]).toEqual(["converged", "delete", "create"]);
+    expect([outcome.state, ...outcome.writes.map(({ action }) => action)]).toEqual([
+      "converged",
+      "delete",
+      "create",
+      "status",
+    ]);
   });
 
   it.each([/\/apis\/(apps|broken)/, /PATCH \/apis\/apps|broken/])(
@@ -148,6 +153,34 @@ describe("failures", () => {
       expect(JSON.stringify([outcome, events])).not.toMatch(/rect-h|Y29ycm/);
     },
   );
+
+  it("keeps a stored Secret that a refusal quotes out of the outcome", async () => {
+    await world.converge([configMap("a"), secret("s", { password: "correct-horse" })]);
+    const outcome = await world.reconcile(
+      [configMap("a")],
+      {},
+      faulty(/DELETE/, () => status(400, "denied: it holds correct-horse")),
+    );
+    expect(outcome.problems[0]?.cause).toMatch(/denied: it holds \*\*\*$/);
+  });
+
+  it("resolves whatever the caller's functions do", async () => {
+    const boom = () => {
+      throw new Error("boom");
+    };
+    expect((await world.reconcile([], { now: boom })).state).toBe("invalid");
+    expect((await world.reconcile([], { previous: { writes: [{}] } as any })).state).toBe("invalid");
+    const onStep: any = async () => boom();
+    expect((await world.reconcile([configMap("a")], { onStep, readiness: [() => null as any] })).state).toBe(
+      "converged",
+    );
+    const dependent = annotated(secret("b"), {
+      "config.kubernetes.io/depends-on": `apps/namespaces/${world.ns}/Deployment/web`,
+    });
+    expect(
+      verdict(await run(await planned([deployment("web"), dependent]), backend.send, { readiness: [boom] })),
+    ).toEqual(["waiting", "not-ready web"]);
+  });
 
   it("answers bad input with invalid, before any request", async () => {
     const unreachable = () => expect.unreachable();

@@ -3,7 +3,7 @@ import { Cleaner } from "../../../diff/clean.js";
 import type { Contribution } from "../../../model/desired.js";
 import { IdentityMap } from "../../../model/identity-map.js";
 import { canonical, compareText, equal, formatPath, isList, valueAt, type Json } from "../../../model/json.js";
-import { ANY } from "../../../model/kinds/schema.js";
+import { ANY, isMergedList, itemKey, type Schema } from "../../../model/kinds/schema.js";
 import { hasLabels, isTerminating } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { badValueError } from "../../../model/read-objects.js";
@@ -96,11 +96,25 @@ function gather(
     const twin = shares.findIndex((each) => equal(each.path, path));
     if (twin < 0) shares.push(share);
     else shares[twin] = combined(shares[twin] as ListShare, share);
+    const kind = context.view.catalog.defined(target.apiVersion, target.kind);
+    if (kind !== undefined && hasRivalEntries(shares.at(twin)?.wanted ?? [], schemaAt(kind, path))) {
+      const fault = {
+        field: "entries",
+        cause: "two entries have one key, and other values",
+        remedy: "Keep one of the two.",
+      };
+      context.errors.push({ code: "conflict", at: [at], object: describe(identity), ...fault });
+    }
     targets.set(identity, {
       ref: earlier?.ref ?? makeRef(target.apiVersion, target.kind, identity.namespace, identity.name),
       shares,
     });
   }
+}
+
+function hasRivalEntries(entries: readonly Json[], schema: Schema): boolean {
+  if (!isMergedList(schema)) return false;
+  return new Set(entries.map((entry) => itemKey(schema, entry))).size < new Set(entries.map(canonical)).size;
 }
 
 /** In an order that does not depend on which came first. */

@@ -24,6 +24,7 @@ import { patchMove, type Address } from "../../moves.js";
 import type { Owner } from "../../owner/owner.js";
 import { encodeLedger, ledgersOn, listOf } from "./ledger.js";
 import { withShare, type Share } from "./share.js";
+import { unreadableProblem } from "../../problems.js";
 
 export interface ListShare extends Share {
   readonly path: readonly string[];
@@ -43,10 +44,7 @@ export function contributionMoves(
   const { target, kind } = address;
   const ledgers = ledgersOn(live);
   const damaged = [...ledgers].find(([, ledger]) => ledger === undefined)?.[0];
-  if (damaged !== undefined) {
-    const cause = `its annotation ${damaged} is damaged, or comes from a newer kubeplan`;
-    return { code: "unreadable-record", target, cause, remedy: "Upgrade kubeplan, or restore the annotation." };
-  }
+  if (damaged !== undefined) return unreadableProblem(target, damaged);
   const ours = ledgers.get(key);
   const others = [...ledgers].flatMap(([name, ledger]) => (name === key ? [] : [ledger]));
   const withdrawn = (ours?.lists ?? []).map(({ path }): ListShare => ({ path, wanted: [], former: [] }));
