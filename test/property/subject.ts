@@ -68,8 +68,7 @@ function assertHolds(live: any, declared: any, path: string): void {
     }
   } else if (typeof declared === "object") {
     for (const key in declared) assertHolds(live?.[key], declared[key], `${path}.${key}`);
-  } else if (declared !== "outdated" && live !== declared)
-    assert.equal(live, RESPELT[declared] ?? declared, `${path} differs`);
+  } else if (declared !== "outdated") assert.equal(live, RESPELT[declared] ?? declared, `${path} differs`);
 }
 
 function holds(live: any, declared: any): boolean {

@@ -1,7 +1,7 @@
 // The cluster that blueprints are installed in: other people's objects, and other people's controllers.
 import type { PlanOptions } from "../../model/desired.js";
 import { withValues } from "../../model/draft.js";
-import { stringAt } from "../../model/json.js";
+import { listAt, stringAt } from "../../model/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Client, ClusterOptions, Controller, Mutator } from "../cluster/types.js";
 import { certificate, configMap, definition, object, OPEN } from "./shapes.js";
@@ -79,10 +79,15 @@ const holder: Controller = {
   },
 };
 
-export const IMAGE = ["spec", "template", "spec", "containers", 0, "image"];
+const CONTAINERS = ["spec", "template", "spec", "containers"];
 
 const mirror: Mutator = (sent) =>
-  stringAt(sent, ...IMAGE) === "short:1" ? withValues(sent, [[IMAGE, "mirror.invalid/short:1"]]) : undefined;
+  withValues(
+    sent,
+    listAt(sent, ...CONTAINERS).flatMap((container, index) =>
+      stringAt(container, "image") === "short:1" ? [[[...CONTAINERS, index, "image"], "mirror.invalid/short:1"]] : [],
+    ),
+  );
 
 export const CLUSTER: ClusterOptions = {
   controllers: [holder],
