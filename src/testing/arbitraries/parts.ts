@@ -207,8 +207,30 @@ const misfit: Part = ({ name }) => [
 ];
 
 export const PARTS = {
-  ...{ settings, secret, web, stamp, account, token, rbac, service, remote, annex, widget, certificates },
-  ...{ contribution, sweep, found, legacy, fragment, status, child, follower, held, job, claim, misfit },
+  settings,
+  secret,
+  web,
+  stamp,
+  account,
+  token,
+  rbac,
+  service,
+  remote,
+  annex,
+  widget,
+  certificates,
+  contribution,
+  sweep,
+  found,
+  legacy,
+  fragment,
+  status,
+  child,
+  follower,
+  held,
+  job,
+  claim,
+  misfit,
 } satisfies Record<string, Part>;
 
 export type PartName = keyof typeof PARTS;

@@ -1,41 +1,11 @@
 // Each law and fault can fail: a small hand-written reconciler with one bug at a time.
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
-import type { ApiObject, Send } from "kubeplan";
+import type { Send } from "kubeplan";
 import { checkLaws, LawError, type FaultName, type LawOptions, type Reconciler } from "kubeplan/testing";
 import { describe, expect, test } from "vitest";
 import { configMap, secret } from "../../support/manifests.js";
-
-const MAPS = "/api/v1/namespaces/default/configmaps";
-
-function client(send: Send, manager = "mine") {
-  const call = async (method: string, path: string, type = "application/json", body?: object): Promise<any> => {
-    const reply = await send({ method, path, headers: { "content-type": type }, body: JSON.stringify(body) });
-    if (reply.status >= 400 && reply.status !== 404) throw new Error(`${method} gave ${reply.status}`);
-    return reply.status === 404 ? undefined : JSON.parse(reply.body);
-  };
-  return {
-    get: (name: string) => call("GET", `${MAPS}/${name}`),
-    list: async (): Promise<ApiObject[]> => (await call("GET", `${MAPS}?labelSelector=set%3Dmine`)).items,
-    remove: (name: string) => call("DELETE", `${MAPS}/${name}`),
-    post: (metadata: object) => call("POST", `${MAPS}?fieldManager=${manager}`, undefined, { metadata }),
-    apply: (name: string, data: object = { on: "yes" }) =>
-      call("PATCH", `${MAPS}/${name}?fieldManager=${manager}&force=true`, "application/apply-patch+yaml", {
-        ...configMap(name, data, { labels: { set: "mine" } }),
-      }),
-  };
-}
-
-const namesOf = (owner: any): string[] => owner.data.names.split(",").filter(Boolean);
-
-/** Right, as long as nobody copies its label and its owner is never outdated or deleted. */
-const sound: Reconciler = async (owner, send) => {
-  const api = client(send);
-  const [wanted, live] = [namesOf(owner), await api.list()];
-  const intact = live.filter((each: any) => each.data?.on === "yes").map(({ metadata }) => metadata.name);
-  await Promise.all(wanted.filter((name) => !intact.includes(name)).map((name) => api.apply(name)));
-  for (const { metadata } of live) if (!wanted.includes(metadata.name)) await api.remove(metadata.name);
-};
+import { after, client, createsOnce, hasty, racing, sound } from "./hand-written.js";
 
 const SURVIVED: FaultName[] = [
   "crash",
@@ -64,28 +34,7 @@ async function failureOf(more: Partial<LawOptions<string[]>>): Promise<LawError>
   return error as LawError;
 }
 
-/** `sound`, after something that it should not do. */
-const after =
-  (mistake: (api: ReturnType<typeof client>, names: string[], send: Send) => Promise<unknown>): Reconciler =>
-  async (owner, send, environment) => {
-    await mistake(client(send), namesOf(owner), send);
-    return sound(owner, send, environment);
-  };
-
-/** Makes its objects only on the first pass, which a marker records before the work is done. */
-const hasty: Reconciler = async (owner, send) => {
-  const api = client(send);
-  if ((await api.get("done")) !== undefined) return;
-  for (const name of ["done", ...namesOf(owner)]) await api.apply(name);
-};
-
-/** Two writes race for one object, and the winner stays. */
-const racing: Reconciler = async (_, send) => {
-  const api = client(send);
-  if ((await api.get("a")) === undefined) await Promise.all(["x", "y"].map((on) => api.apply("a", { on })));
-};
-
-const one = fc.constant(["a"]);
+const one = fc.constant<string[]>(["a"]);
 
 describe("each law can fail", () => {
   let installs = 0;
@@ -133,7 +82,7 @@ describe("each law can fail", () => {
       {
         faults: ["drift"],
         specs: one,
-        reconcile: async (_, send) => void ((await client(send).get("a")) ?? (await client(send).apply("a"))),
+        reconcile: createsOnce(() => ({ on: "yes" })),
         examples: [
           [
             {
@@ -162,7 +111,7 @@ describe("each law can fail", () => {
       "one-manager",
       /writes as mine and as other/,
       {
-        specs: fc.constant(["a", "b"]),
+        specs: fc.constant<string[]>(["a", "b"]),
         reconcile: after(async (api, _, send) => (await api.get("a")) ?? client(send, "other").apply("a")),
       },
     ],
@@ -179,8 +128,7 @@ describe("each law can fail", () => {
       "pure",
       /done twice, differs/,
       {
-        reconcile: async (_, send) =>
-          void ((await client(send).get("a")) ?? (await client(send).apply("a", { n: `#${installs++}` }))),
+        reconcile: createsOnce(() => ({ n: `#${installs++}` })),
       },
     ],
   ];

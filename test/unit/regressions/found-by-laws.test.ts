@@ -42,10 +42,13 @@ test("a by-product goes after the workload that mounts it", async () => {
   );
 });
 
-test("a port that somebody renumbered is put back, although its name is taken", () =>
-  holds(
-    to({ service: 0 }, { passes: [[{ kind: "drift", edit: "change", object: 0, field: 1, on: "write", at: 9 }]] }),
-  ));
+test("a port that somebody renumbered is put back, although its name is taken", async () => {
+  // One of the Service's four fields is the port's number.
+  for (const field of [0, 1, 2, 3])
+    await holds(
+      to({ service: 0 }, { passes: [[{ kind: "drift", edit: "change", object: 0, field, on: "write", at: 9 }]] }),
+    );
+});
 
 test("a kept Certificate keeps its Secret when another one that named it comes and goes", () => {
   const kept: Round = { ...to({}), change: { spec: { parts: { certificates: 0 }, choice: ["certificates", "keep"] } } };
