@@ -54,3 +54,9 @@ test("a kept Certificate keeps its Secret when another one that named it comes a
   const kept: Round = { ...to({}), change: { spec: { parts: { certificates: 0 }, choice: ["certificates", "keep"] } } };
   return holds(kept, to({ certificates: 3 }), to({}));
 });
+
+test("a Secret that has just passed to another Certificate is cleaned up when garbage collection takes both", () =>
+  holds(to({ certificates: 3 }), to({ certificates: 2 }, { passes: [[]], recovers: false }), {
+    ...to({}),
+    change: { deletion: "Foreground" },
+  }));

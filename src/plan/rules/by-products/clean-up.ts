@@ -2,13 +2,12 @@
 import type { ByProduct } from "../../../model/desired.js";
 import { setOf } from "../../../model/format.js";
 import { IdentityMap } from "../../../model/identity-map.js";
-import { compareText, equal } from "../../../model/json.js";
+import { canonical, compareText, equal } from "../../../model/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { describe, identityOfRef, keyOf, refOf, sameIdentity } from "../../../model/ref.js";
 import { keepChoice } from "../../choices.js";
 import { Task, type Move } from "../../graph/task.js";
-import type { Surroundings } from "../../members/body.js";
 import type { Linked } from "../../members/plan-members.js";
 import { addressOf, deleteMove, verifyObject } from "../../moves.js";
 import { encodeByProduct, type RecordedByProduct } from "../../owner/records.js";
@@ -17,6 +16,7 @@ import { afterUsers, type Departure } from "../departures.js";
 import type { RecordKeeper } from "../record-keeper.js";
 import { byProductsOf, isProven } from "./made.js";
 import type { Uses } from "./uses.js";
+import type { Surroundings } from "../../members/body.js";
 
 /** All of an object's annotations have to fit in 256 KiB. */
 const RECORD_BUDGET = 96 * 1024;
@@ -38,7 +38,8 @@ export function cleanUpByProducts(
   const { context, wanted } = around;
   const cleanUps: CleanUp[] = [];
   const inUse: RecordedByProduct[] = [];
-  for (const { record, makers } of candidates(decisions, departures, around)) {
+  const found = candidates(decisions, departures, around);
+  for (const { record, makers } of doomedFirst(found.values())) {
     const identity = identityOfRef(record.target);
     const made = uses.made.get(identity);
     const isLetGo = (): boolean => makers.length > 0 || !isMadeForAnother(record, around);
@@ -72,8 +73,12 @@ export function cleanUpByProducts(
     const made = uses.made.values();
     const known = sizeOf(made) <= room ? made : [];
     const unfinished = doomed.filter(({ task }) => !task.goesAhead);
+    const withRivals = (record: RecordedByProduct): RecordedByProduct[] => [
+      record,
+      ...(found.get(identityOfRef(record.target))?.rivals ?? []).map((each) => ({ ...each, doomed: record.doomed })),
+    ];
     const records = (pending: readonly CleanUp[]): RecordedByProduct[] =>
-      distinct([...known, ...remembered, ...pending.map(({ record }) => record)]);
+      distinct([...known, ...[...remembered, ...pending.map(({ record }) => record)].flatMap(withRivals)]);
     return {
       before: records(doomed),
       after: records(unfinished),
@@ -83,9 +88,10 @@ export function cleanUpByProducts(
   };
 }
 
-/** The last record of each by-product. */
+/** The last record of each by-product with each proof. */
 function distinct(records: readonly RecordedByProduct[]): RecordedByProduct[] {
-  return [...new Map(records.map((record) => [keyOf(identityOfRef(record.target)), record])).values()];
+  const key = ({ target, proof }: RecordedByProduct): string => keyOf(identityOfRef(target)) + canonical(proof);
+  return [...new Map(records.map((record) => [key(record), record])).values()];
 }
 
 function sizeOf(records: readonly RecordedByProduct[]): number {
@@ -94,34 +100,43 @@ function sizeOf(records: readonly RecordedByProduct[]): number {
   return size;
 }
 
+interface Candidate extends Pick<CleanUp, "record" | "makers"> {
+  /** Its records for other makers, whose proof it may come to carry at any moment. */
+  readonly rivals: readonly RecordedByProduct[];
+}
+
 /** What is on record, and what the objects that this plan changes or deletes make now. */
 function candidates(
   decisions: readonly Linked[],
   departures: readonly Departure[],
   around: Surroundings,
-): Pick<CleanUp, "record" | "makers">[] {
+): IdentityMap<Candidate> {
   const { context, draft } = around;
-  const found = new IdentityMap<{ record: RecordedByProduct; makers: Task[] }>();
+  const found = new IdentityMap<Candidate>();
+  const add = (each: RecordedByProduct, task: Task | undefined): void => {
+    const { record = each, makers = [], rivals = [] }: Partial<Candidate> = found.get(identityOfRef(each.target)) ?? {};
+    const chosen = provesAlone(each, record, around) ? { ...each, doomed: record.doomed } : record;
+    found.set(identityOfRef(each.target), {
+      record: chosen,
+      makers: task === undefined || makers.includes(task) ? makers : [...makers, task],
+      rivals: [...rivals, record, each].filter(({ proof }) => !equal(proof, chosen.proof)),
+    });
+  };
   for (const record of context.owner.records.byProducts) {
     const maker = identityOfRef(record.maker);
-    const task = draft.removals.get(maker) ?? draft.writes.get(maker);
-    found.set(identityOfRef(record.target), { record, makers: task === undefined ? [] : [task] });
+    add(record, draft.removals.get(maker) ?? draft.writes.get(maker));
   }
   const changing = [...decisions, ...departures.filter(({ isDeleted }) => isDeleted)].flatMap(({ live, task }) =>
     live === undefined || task === undefined ? [] : byProductsOf(live, context).map((each) => ({ each, live, task })),
   );
-  for (const { each, live, task } of changing.toSorted((left, right) => compareText(left.task.id, right.task.id))) {
-    const entry = found.get(identityOfRef(each.target)) ?? {
-      record: { ...each, maker: refOf(live), doomed: false },
-      makers: [],
-    };
-    found.set(identityOfRef(each.target), entry);
-    if (provesAlone(each, entry.record, around)) entry.record = { ...entry.record, ...each, maker: refOf(live) };
-    if (!entry.makers.includes(task)) entry.makers.push(task);
-  }
-  const key = ({ record }: Pick<CleanUp, "record">): string =>
-    `${record.doomed ? 0 : 1}${keyOf(identityOfRef(record.target))}`;
-  return found.values().toSorted((left, right) => compareText(key(left), key(right)));
+  for (const { each, live, task } of changing.toSorted((left, right) => compareText(left.task.id, right.task.id)))
+    add({ ...each, maker: refOf(live), doomed: false }, task);
+  return found;
+}
+
+function doomedFirst(all: readonly Candidate[]): Candidate[] {
+  const key = ({ record }: Candidate): string => `${record.doomed ? 0 : 1}${keyOf(identityOfRef(record.target))}`;
+  return all.toSorted((left, right) => compareText(key(left), key(right)));
 }
 
 /** A by-product that passes to another maker carries the old proof until its controller gets round to it. */
