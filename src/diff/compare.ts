@@ -163,7 +163,8 @@ function sameScalar(wanted: Json, live: Json | undefined, schema: Schema): boole
   if (wanted === live || wanted === null || wanted === "" || (!wanted && live === undefined))
     return !isBytes(schema) || wanted === live;
   if (schema.type !== "scalar" || typeof live !== "string") return false;
-  if (schema.scalar === "quantity") return spelling(String(wanted)) === spelling(live);
+  if (schema.scalar === "quantity")
+    return spelling(typeof wanted === "string" ? wanted : JSON.stringify(wanted)) === spelling(live);
   if (schema.scalar === "time") return Math.abs(Date.parse(wanted as string) - Date.parse(live)) < 1000;
   return schema.scalar === "bytes" && sameBytes(wanted, live);
 }

@@ -18,7 +18,7 @@ import { ItemFields, mergedAs } from "./list-items.js";
 
 /** A field name, or the items of a list: those whose field has a value, or all of them. */
 type Segment = string | { readonly field: string; readonly value: string } | { readonly field?: undefined };
-export type Pattern = readonly Segment[];
+type Pattern = readonly Segment[];
 
 const SEGMENT = /\.?([\w$-]+)|\[("(?:[^"\\]|\\.)*")\]|\[([\w-]+)=([^\]]*)\]|\[\*\]|(\s*[,\n]\s*)/y;
 const NONE: readonly Pattern[] = [];

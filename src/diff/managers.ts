@@ -6,7 +6,7 @@ import { difference, intersection, union, type FieldSet } from "./field-set.js";
 
 type Paths = readonly (readonly string[])[];
 export type Entries = readonly ManagedFieldsEntry[];
-export type Subresource = "status" | undefined;
+type Subresource = "status" | undefined;
 
 export function entriesOf(object: ApiObject): Entries {
   return object.metadata.managedFields ?? [];
@@ -41,7 +41,7 @@ export function rivalsFor(entries: Entries, manager: string, fields: FieldSet): 
 }
 
 /** A change of ownership within one subresource. */
-export interface Handover {
+interface Handover {
   readonly manager: string;
   readonly apiVersion: string;
   readonly subresource: Subresource;

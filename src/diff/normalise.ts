@@ -1,5 +1,4 @@
 // Brings a manifest into the one form that is digested, compared and sent.
-import { utf8ToBytes } from "@noble/hashes/utils.js";
 import {
   ACCOUNT_UID,
   DIGEST,
@@ -25,7 +24,7 @@ import { childSchema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject, type Metadata } from "../model/object.js";
 import { Cleaner, type Flaw } from "./clean.js";
 
-export interface Normalised<T> {
+interface Normalised<T> {
   readonly value: T;
   /** Why the server would refuse it. */
   readonly flaw: Flaw | undefined;
@@ -108,8 +107,6 @@ function withEncodedData(secret: ApiObject): ApiObject {
   return encoded as ApiObject;
 }
 
-const ASCII = /^[\t-~]*$/;
-
 function encode(value: Json | undefined): Json | undefined {
-  return typeof value !== "string" ? value : ASCII.test(value) ? btoa(value) : toBase64(utf8ToBytes(value));
+  return typeof value === "string" ? toBase64(value) : value;
 }

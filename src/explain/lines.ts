@@ -8,7 +8,7 @@ export interface TextOptions {
 const ANSI = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, magenta: 35, cyan: 36 } as const;
 
 export type Style = keyof typeof ANSI;
-export type Span = string | { readonly style: Style; readonly text: string };
+type Span = string | { readonly style: Style; readonly text: string };
 
 /** Lines are data until `render`, the one place where text is escaped and coloured. */
 export type Line = readonly Span[];

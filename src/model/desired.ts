@@ -215,8 +215,3 @@ export const PlanOptionsCodec: t.Mixed = t.partial(
   { now: Instant, dependencies: list(Callback), byProducts: list(Callback), readiness: list(Callback) },
   "an object",
 );
-
-/** RFC 3339 to the second, as the server writes times. */
-export function timestamp(epochMs: number): string {
-  return new Date(epochMs).toISOString().replace(/\.\d+Z$/, "Z");
-}

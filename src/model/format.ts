@@ -41,10 +41,16 @@ export const REVISION = "deployment.kubernetes.io/revision";
 export const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
-export function toBase64(bytes: Uint8Array): string {
+function bytesToBase64(bytes: Uint8Array): string {
   let binary = "";
   for (const byte of bytes) binary += String.fromCharCode(byte);
   return btoa(binary);
+}
+
+const ASCII = /^[\t-~]*$/;
+
+export function toBase64(text: string): string {
+  return ASCII.test(text) ? btoa(text) : bytesToBase64(utf8ToBytes(text));
 }
 
 /** The first 128 bits of SHA-256, in hex: short enough for a label value. */
@@ -54,7 +60,7 @@ export function shortHash(text: string): string {
 
 /** The ApplySet id of KEP-3659. */
 export function setIdOf({ name, namespace, kind, group }: Identity): string {
-  const hash = toBase64(sha256(utf8ToBytes(`${name}.${namespace}.${kind}.${group}`)));
+  const hash = bytesToBase64(sha256(utf8ToBytes(`${name}.${namespace}.${kind}.${group}`)));
   return `applyset-${hash.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}-v1`;
 }
 

@@ -114,3 +114,8 @@ export function formatPath(path: Path): string {
 export function extensible<T extends object>(object: T | undefined): { -readonly [Key in keyof T]: T[Key] } {
   return object !== undefined && Object.hasOwn(object, "__proto__") ? { ...object } : Object.assign({}, object);
 }
+
+/** In order, and each once. */
+export function sorted(words: Iterable<string>): string[] {
+  return [...new Set(words)].toSorted();
+}

@@ -1,5 +1,5 @@
 import { write, type Write, type WriteContext } from "../diff/write/index.js";
-import { timestamp, type PlanOptions } from "../model/desired.js";
+import type { PlanOptions } from "../model/desired.js";
 import { shortHash } from "../model/format.js";
 import { IdentityMap } from "../model/identity-map.js";
 import type { JsonObject } from "../model/json.js";
@@ -10,7 +10,8 @@ import { groupOf, identityOf, identityOfRef, type Identity, type Scope } from ".
 import { knowledgeOf, withEdits, wrap, type Knowledge, type Snapshot } from "../model/snapshot.js";
 import type { Plan, Step, WriteStep } from "../model/step.js";
 import { Catalog } from "./catalog.js";
-import { boundBody, passesFence, unaccounted } from "./checks.js";
+import { boundBody, passesFence, unaccounted } from "./step-guards.js";
+import { timestamp } from "../model/time.js";
 
 /**
  * The cluster as the plan would leave it, if no other controller acted. A step whose precondition fails changes nothing,

@@ -12,7 +12,6 @@ import type { Context } from "./context.js";
 import { Draft } from "./graph/draft.js";
 import { checkInput, contextFor, type Input } from "./input.js";
 import { checkingLiveObjects } from "./live-values.js";
-import type { Surroundings } from "./members/body.js";
 import { collectWanted } from "./members/collect.js";
 import { planMembers } from "./members/plan-members.js";
 import { assemble, type Assembled } from "./owner/assemble.js";
@@ -28,6 +27,7 @@ import { noteJobReruns } from "./rules/job-reruns.js";
 import { prune } from "./rules/prune.js";
 import { select } from "./rules/selection.js";
 import { sweep } from "./rules/sweep.js";
+import type { Surroundings } from "./surroundings.js";
 
 /** The steps that bring the cluster to what is desired. Pure: equal input, in any order, gives an equal plan. */
 export function plan(snapshot: Snapshot, desired: Desired, options: PlanOptions = {}): Either<InputErrors, Plan> {

@@ -2,7 +2,6 @@
 import type { ApiObject } from "../model/object.js";
 import type { Problem } from "../model/problem.js";
 import { describeScope, formatGroupKind, type Ref } from "../model/ref.js";
-import type { Context } from "./context.js";
 import type { Unknown } from "./view.js";
 import type { Readiness } from "../model/readiness.js";
 
@@ -49,18 +48,5 @@ export function unreadableProblem(target: Ref, annotation: string): Problem {
     target,
     cause,
     remedy: "Upgrade kubeplan, or restore the annotation. Removing it orphans what it lists.",
-  };
-}
-
-const DEFAULT_DEADLINE_MS = 10 * 60_000;
-
-/** A wait that began at `since` becomes a block once the deadline has passed. */
-export function withDeadline({ now, policy }: Context, problem: Problem, since: string | undefined): Problem {
-  const limit = policy.deadlineMs ?? DEFAULT_DEADLINE_MS;
-  if (now === undefined || since === undefined || !(now - Date.parse(since) > limit)) return problem;
-  return {
-    ...problem,
-    code: "deadline-exceeded",
-    cause: `${problem.cause}, and the wait since ${since} is past its deadline`,
   };
 }

@@ -15,9 +15,8 @@ export interface Unknown {
   readonly failure?: Omit<FailedRead, "scope"> | undefined;
 }
 
-export type Sighting =
-  { readonly state: "present"; readonly object: ApiObject } | { readonly state: "absent" } | Unknown;
-export type KindSighting = { readonly state: "present"; readonly kind: Kind } | { readonly state: "absent" } | Unknown;
+type Sighting = { readonly state: "present"; readonly object: ApiObject } | { readonly state: "absent" } | Unknown;
+type KindSighting = { readonly state: "present"; readonly kind: Kind } | { readonly state: "absent" } | Unknown;
 
 const ABSENT = { state: "absent" } as const;
 

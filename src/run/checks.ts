@@ -4,7 +4,7 @@ import type { Readiness } from "../model/readiness.js";
 import { identityOf, identityOfRef, refOf } from "../model/ref.js";
 import type { ConfirmStep, VerifyStep, WaitStep } from "../model/step.js";
 import type { Edit } from "../model/store.js";
-import { passesFence, unaccounted } from "../plan/checks.js";
+import { passesFence, unaccounted } from "../plan/step-guards.js";
 import { notReadyProblem, terminatingProblem } from "../plan/problems.js";
 import { readinessOf } from "../plan/readiness/index.js";
 import { fetchObject, fetchScope, type Fetched } from "./fetch.js";

@@ -12,7 +12,7 @@ import { fetchScope } from "./fetch.js";
 import type { Machine } from "./machine.js";
 import { shortened } from "./redact.js";
 
-export interface Learnt {
+interface Learnt {
   readonly knowledge: Knowledge;
   readonly edits: readonly Edit[];
   /** The longest pause that the server asked for. */

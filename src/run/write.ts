@@ -5,7 +5,7 @@ import { numberAt, stringAt, type JsonObject } from "../model/json.js";
 import { isSecret, isTerminating, type ApiObject } from "../model/object.js";
 import { identityOfRef } from "../model/ref.js";
 import type { DeleteStep, WriteStep } from "../model/step.js";
-import { boundBody } from "../plan/checks.js";
+import { boundBody } from "../plan/step-guards.js";
 import { fetchObject, objectIn, type Fetched } from "./fetch.js";
 import { poll, type Answer, type Machine } from "./machine.js";
 import {
@@ -21,7 +21,7 @@ import { trialRequest, writeRequest } from "./requests.js";
 import { failed, type StepResult } from "./step-result.js";
 import { redact } from "./redact.js";
 
-export interface WriteSetting {
+interface WriteSetting {
   readonly manager: string;
   readonly resource: string;
   readonly replies: ReadonlyMap<string, ApiObject>;

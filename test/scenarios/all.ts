@@ -33,5 +33,9 @@ const SUITES = {
 };
 
 export function allScenarios(backend: () => Backend): void {
-  for (const [name, suite] of Object.entries(SUITES)) describe(name, () => suite(scenariosOn(backend)));
+  for (const [name, suite] of Object.entries(SUITES)) {
+    describe(name, () => {
+      suite(scenariosOn(backend));
+    });
+  }
 }

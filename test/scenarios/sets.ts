@@ -70,7 +70,7 @@ export function pruning(scenario: Scenario): void {
     expect(
       world.writes
         .filter(({ method }) => method === "DELETE")
-        .map(({ path }) => path.split("/").at(-1))
+        .map(({ path }) => path.split("/").at(-1)!)
         .toSorted(),
     ).toEqual(["a", "ours"]);
     expect(kindsOf(await world.get(world.owner))).toBe("Service");

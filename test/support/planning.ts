@@ -31,7 +31,12 @@ export const OWNER = {
 type Spec = readonly any[] | Partial<Desired>;
 
 export function desire(spec: Spec): Desired {
-  return { manager: "tester", owner: OWNER, objects: [], ...(Array.isArray(spec) ? { objects: spec } : spec) };
+  return {
+    manager: "tester",
+    owner: OWNER,
+    objects: [],
+    ...(Array.isArray(spec) ? { objects: spec } : (spec as Partial<Desired>)),
+  };
 }
 
 export const clusterOf = (...objects: any[]): Snapshot => rightOf(snapshot([OWNER, ...objects]));

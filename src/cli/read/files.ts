@@ -7,7 +7,7 @@ import type { Document } from "./document.js";
 import { fileTooLarge, MAX_FILE_BYTES } from "./limits.js";
 import { parseDocuments } from "./parse.js";
 
-export interface ReadOptions {
+interface ReadOptions {
   readonly recursive: boolean;
   readonly stdin: () => AsyncIterable<Uint8Array>;
   readonly warn: Warn;

@@ -1,5 +1,6 @@
 import { isObject, listAt, objectAt, stringAt, type JsonObject } from "../../model/json.js";
 import { fill, mapValues, withEach, within, withKeys } from "./edit.js";
+import { toBase64 } from "../../model/format.js";
 
 type Defaulter = (struct: JsonObject) => JsonObject;
 
@@ -9,10 +10,6 @@ const always =
   (defaults: JsonObject): Defaulter =>
   (struct) =>
     fill(struct, defaults);
-
-export function toBase64(text: string): string {
-  return btoa(Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join(""));
-}
 
 function pullPolicy(image: string | undefined): string {
   const [, tag, digest] = /^[^@]*?(?::([^:/@]+))?(@.*)?$/.exec(image ?? "") ?? [];

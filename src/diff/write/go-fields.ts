@@ -35,7 +35,7 @@ const NULL_WHEN_UNSET = words(`
 /** Published with a zero default, yet left out when empty. */
 const NO_DEFAULT = words("name ReplicationControllerSpec.minReadySeconds");
 
-export interface GoStruct {
+interface GoStruct {
   readonly dropsZero: ReadonlySet<string>;
   /** The fields that are always written, with the value that they have when unset. */
   readonly unset: ReadonlyMap<string, Json>;

@@ -4,6 +4,7 @@ import { quantityAmount } from "../quantity.js";
 import { forbidden, invalidValue } from "./refusal.js";
 import { among, banned, each, fixed, fixedExcept, IMMUTABLE, wasSet, when } from "./rule.js";
 import type { Condition, Rule, Update } from "./rule.js";
+import { isEstablished } from "../../model/kinds/custom.js";
 
 const sealed = (...paths: string[]): Rule =>
   when(
@@ -114,11 +115,6 @@ const EVENT_FIELDS = Object.entries({
   reportingInstance: "reportingInstance",
 }).map(([key, field]) => fixed(key, invalidValue(field, IMMUTABLE)));
 
-const isEstablished: Condition = ({ before }) =>
-  listAt(before, "status", "conditions").some(
-    (condition) => stringAt(condition, "type") === "Established" && stringAt(condition, "status") === "True",
-  );
-
 const MUTABLE_IN_STATEFUL_SET = [
   "replicas",
   "ordinals",
@@ -203,7 +199,7 @@ export const RULES: Readonly<Record<string, readonly Rule[]>> = {
   ),
   CustomResourceDefinition: [
     ...each("spec.group", "spec.names.plural"),
-    when(isEstablished, ...each("spec.scope", "spec.names.kind")),
+    when(({ before }) => isEstablished(before), ...each("spec.scope", "spec.names.kind")),
   ],
 
   PersistentVolumeClaim: [fixedExcept("spec", claimMayChange, CLAIM_IS_FIXED), claimShrinks],

@@ -3,7 +3,8 @@ import type { Kind } from "../../model/kinds/kind.js";
 import { ANY, plainField, type Field, type Schema } from "../../model/kinds/schema.js";
 import type { ApiObject } from "../../model/object.js";
 import { childSet, union, type FieldSet } from "../field-set.js";
-import { entriesOf, fieldsIn } from "./managers.js";
+import { entriesOf } from "./managers.js";
+import { fieldsOfEntry } from "../managers.js";
 
 /** For a kind whose schema is unknown, reads from an object's `managedFields` how its lists and maps merge. */
 export function withInferredSchema(kind: Kind, live: ApiObject | undefined): Kind {
@@ -12,8 +13,10 @@ export function withInferredSchema(kind: Kind, live: ApiObject | undefined): Kin
   const freeForm = schema.type === "map" && schema.values?.type === "any" && schema.fields.size <= 3;
   if (!freeForm) return kind;
   const entries = entriesOf(live);
-  const all = entries.map(fieldsIn).reduce(union, {});
-  const applied = entries.flatMap((entry) => (entry.operation === "Apply" ? [fieldsIn(entry)] : [])).reduce(union, {});
+  const all = entries.map(fieldsOfEntry).reduce(union, {});
+  const applied = entries
+    .flatMap((entry) => (entry.operation === "Apply" ? [fieldsOfEntry(entry)] : []))
+    .reduce(union, {});
   const fields = new Map([...inferFields([live], all, applied), ...schema.fields]);
   return { ...kind, schema: { ...schema, fields } };
 }

@@ -6,8 +6,7 @@ import { childSet, difference, intersection, isMember, union, type FieldSet } fr
 import { withKeys } from "./edit.js";
 import { refuse } from "./refusal.js";
 import type { Refusal } from "./request.js";
-
-export type Entries = readonly ManagedFieldsEntry[];
+import { fieldsOfEntry, type Entries } from "../managers.js";
 
 const MOST_UPDATE_ENTRIES = 10;
 
@@ -23,10 +22,6 @@ function lastOfEach(entries: Entries): Entries {
 
 export const entriesOf = (object: ApiObject | undefined): Entries => lastOfEach(listedEntries(object));
 
-export function fieldsIn(entry: ManagedFieldsEntry | undefined): FieldSet {
-  return isObject(entry?.fieldsV1) ? entry.fieldsV1 : {};
-}
-
 /** An updater has one entry for each API version, and an applier one for all. */
 export function sameWriter(left: ManagedFieldsEntry, right: ManagedFieldsEntry): boolean {
   return (
@@ -40,7 +35,9 @@ export function sameWriter(left: ManagedFieldsEntry, right: ManagedFieldsEntry):
 /** Takes paths away from every entry. */
 export function withoutFields(entries: Entries, lost: FieldSet): Entries {
   return entries.map((entry) =>
-    isEmpty(intersection(lost, fieldsIn(entry))) ? entry : { ...entry, fieldsV1: difference(fieldsIn(entry), lost) },
+    isEmpty(intersection(lost, fieldsOfEntry(entry)))
+      ? entry
+      : { ...entry, fieldsV1: difference(fieldsOfEntry(entry), lost) },
   );
 }
 
@@ -53,18 +50,20 @@ const byAge = (left: ManagedFieldsEntry, right: ManagedFieldsEntry): number =>
 
 /** The list as it is stored: sorted, and without entries that hold nothing. */
 export function storedEntries(entries: Entries): Entries | undefined {
-  const kept = entries.filter((entry) => !isEmpty(fieldsIn(entry))).toSorted(byAge);
+  const kept = entries.filter((entry) => !isEmpty(fieldsOfEntry(entry))).toSorted(byAge);
   return kept.length > 0 ? kept : undefined;
 }
 
 /** Beyond ten Update entries, the oldest are united under one name. */
 export function capUpdates(entries: Entries): Entries {
-  const updates = entries.filter((entry) => entry.operation === "Update" && !isEmpty(fieldsIn(entry))).toSorted(byAge);
+  const updates = entries
+    .filter((entry) => entry.operation === "Update" && !isEmpty(fieldsOfEntry(entry)))
+    .toSorted(byAge);
   if (updates.length <= MOST_UPDATE_ENTRIES) return entries;
   const isAncient = (entry: ManagedFieldsEntry): boolean => entry.manager === "ancient-changes";
   const oldest = [...updates.filter(isAncient), ...updates.filter((entry) => !isAncient(entry))];
   const united = oldest.slice(0, updates.length - MOST_UPDATE_ENTRIES + 1);
-  const fieldsV1 = united.map(fieldsIn).reduce(union);
+  const fieldsV1 = united.map(fieldsOfEntry).reduce(union);
   const ancient = withKeys(united.at(-1) ?? {}, { manager: "ancient-changes", subresource: undefined, fieldsV1 });
   return [...entries.filter((entry) => !united.includes(entry)), ancient];
 }
@@ -84,7 +83,7 @@ export function requestedEntries(sent: Json | undefined, live: Entries, custom: 
   if (sent.length === 0) return custom ? live : [];
   if (equal(sent, [{}])) return [];
   if (!sent.every(isWellFormed)) return live;
-  return lastOfEach(sent.map((entry) => ({ ...entry, fieldsV1: respelled(fieldsIn(entry)) })));
+  return lastOfEach(sent.map((entry) => ({ ...entry, fieldsV1: respelled(fieldsOfEntry(entry)) })));
 }
 
 function isWellFormed(entry: Json): entry is JsonObject {
@@ -131,7 +130,7 @@ export function ownershipConflict(others: Entries, written: FieldSet): Refusal |
     const subresource = entry.subresource ? ` with subresource "${entry.subresource}"` : "";
     const version = entry.operation === "Update" ? ` using ${entry.apiVersion}` : "";
     const message = `conflict with "${entry.manager}"${subresource}${version}`;
-    const fields = memberPaths(intersection(written, fieldsIn(entry)));
+    const fields = memberPaths(intersection(written, fieldsOfEntry(entry)));
     return fields.map((field) => ({ reason: "FieldManagerConflict", field, message }));
   });
   if (causes.length === 0) return undefined;

@@ -4,19 +4,11 @@ import type { ApiObject, ManagedFieldsEntry } from "../../model/object.js";
 import { appliedFields, difference, intersection, recordable, union, type FieldSet } from "../field-set.js";
 import { compare } from "./compare.js";
 import { withKeys, withMetadata } from "./edit.js";
-import {
-  capUpdates,
-  entriesOf,
-  fieldsIn,
-  ownershipConflict,
-  sameWriter,
-  storedEntries,
-  withoutFields,
-  type Entries,
-} from "./managers.js";
+import { capUpdates, entriesOf, ownershipConflict, sameWriter, storedEntries, withoutFields } from "./managers.js";
 import { merge, removeDropped } from "./merge.js";
 import type { Refusal } from "./request.js";
 import { blankObject } from "./stored-form.js";
+import { fieldsOfEntry, type Entries } from "../managers.js";
 
 /** Who writes, where and when. */
 export interface Writer {
@@ -41,7 +33,7 @@ function afterUpdate(before: ApiObject, after: ApiObject, entries: Entries, writ
   const rest = withoutFields(entries, union(written, recordable(changes.removed ?? {}, kind, subresource)));
   if (isEmpty(written)) return rest;
   const self = entryFor(writer, "Update");
-  const fieldsV1 = union(fieldsIn(rest.find((entry) => sameWriter(entry, self))), written);
+  const fieldsV1 = union(fieldsOfEntry(rest.find((entry) => sameWriter(entry, self))), written);
   return capUpdates([...rest.filter((entry) => !sameWriter(entry, self)), withKeys(self, { time: now, fieldsV1 })]);
 }
 
@@ -65,12 +57,12 @@ export function recordUpdate(
 export function recordScale(live: ApiObject, next: ApiObject, path: readonly string[], writer: Writer): ApiObject {
   const replicas = path.reduceRight<FieldSet>((below, key) => ({ [`f:${key}`]: below }), {});
   const entries = entriesOf(live);
-  const tracked = entries.some((entry) => !isEmpty(intersection(replicas, fieldsIn(entry))));
+  const tracked = entries.some((entry) => !isEmpty(intersection(replicas, fieldsOfEntry(entry))));
   if (!tracked) return withMetadata(next, { managedFields: storedEntries(entries) });
   if (valueAt(next, path) === valueAt(live, path)) {
     const split = entries.flatMap((entry) =>
       entry.operation === "Update"
-        ? [intersection, difference].map((part) => ({ ...entry, fieldsV1: part(fieldsIn(entry), replicas) }))
+        ? [intersection, difference].map((part) => ({ ...entry, fieldsV1: part(fieldsOfEntry(entry), replicas) }))
         : [entry],
     );
     return withMetadata(next, { managedFields: storedEntries(split) });
@@ -100,9 +92,9 @@ export function recordApply(
   const applied = appliedFields(body, kind, subresource);
   const unchanged = equal(applied, previous?.fieldsV1);
   let merged = merge(base, body, kind.schema) as ApiObject;
-  if (!unchanged && !isEmpty(difference(fieldsIn(previous), applied))) {
-    const held = others.map(fieldsIn).reduce(union, union(applied, NAME));
-    merged = removeDropped(merged, kind.schema, fieldsIn(previous), held) as ApiObject;
+  if (!unchanged && !isEmpty(difference(fieldsOfEntry(previous), applied))) {
+    const held = others.map(fieldsOfEntry).reduce(union, union(applied, NAME));
+    merged = removeDropped(merged, kind.schema, fieldsOfEntry(previous), held) as ApiObject;
   }
 
   const changes = compare(base, merged, kind.schema);

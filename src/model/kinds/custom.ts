@@ -98,3 +98,9 @@ function asResource(schema: Schema): Schema {
   fields.set("apiVersion", text).set("kind", text).set("metadata", plainField(metadataSchema()));
   return { type: "map", atomic: false, fields, values: schema.type === "map" ? schema.values : ANY };
 }
+
+export function isEstablished(crd: ApiObject): boolean {
+  return listAt(crd, "status", "conditions").some(
+    (condition) => stringAt(condition, "type") === "Established" && stringAt(condition, "status") === "True",
+  );
+}

@@ -82,7 +82,7 @@ const ingressBackends: Rule = (ingress, namespace) => {
   ];
 };
 
-export interface KindRules {
+interface KindRules {
   readonly group: string;
   readonly rules: readonly Rule[];
   /** Whether a Service that it names stands for the workloads behind that Service too. */

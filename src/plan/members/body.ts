@@ -8,11 +8,11 @@ import type { ApiObject, ManagedFieldsEntry, OwnerReference } from "../../model/
 import { describe, keyOf, sameIdentity, type Identity } from "../../model/ref.js";
 import type { Binding } from "../../model/step.js";
 import type { Context } from "../context.js";
-import type { Draft } from "../graph/draft.js";
 import { ownerOf } from "../links/declared.js";
 import { placeholder } from "../moves.js";
 import { isKept } from "./keep.js";
-import type { Member, Wanted } from "./member.js";
+import type { Member } from "./member.js";
+import type { Surroundings } from "../surroundings.js";
 
 /** A value to set in a body. It is bound if some part of it comes from a reply. */
 export interface Filling {
@@ -25,12 +25,6 @@ export interface Rendered {
   readonly bindings: readonly Binding[];
   /** Whether it would outlive the owner, although it should not, if garbage collection were left alone with it. */
   readonly needsTeardown: boolean;
-}
-
-export interface Surroundings {
-  readonly context: Context;
-  readonly wanted: Wanted;
-  readonly draft: Draft;
 }
 
 const NONE: readonly never[] = [];

@@ -7,8 +7,8 @@ import type { ApiObject } from "../../model/object.js";
 import { SWITCHES } from "../choices.js";
 import { isRetired } from "../context.js";
 import { partOwned } from "../owned.js";
-import type { Surroundings } from "./body.js";
 import type { Member } from "./member.js";
+import type { Surroundings } from "../surroundings.js";
 
 const CHOICES = [...SWITCHES, HELM_POLICY];
 

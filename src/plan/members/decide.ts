@@ -10,7 +10,7 @@ import { choice } from "../choices.js";
 import { Task, type Move } from "../graph/task.js";
 import { addressOf, createMove, foldMove, waitMove } from "../moves.js";
 import { unknownProblem } from "../problems.js";
-import { render, type Filling, type Rendered, type Surroundings } from "./body.js";
+import { render, type Filling, type Rendered } from "./body.js";
 import { claim } from "./claim.js";
 import { handoverReason } from "./handover.js";
 import type { Member } from "./member.js";
@@ -18,6 +18,7 @@ import { immutableProblem, isOutlivedToken, mayRecreate, replaceMoves } from "./
 import { strippedProblem } from "./stripped.js";
 import { planUpdate } from "./update.js";
 import { withFrozenContent } from "./create-only.js";
+import type { Surroundings } from "../surroundings.js";
 
 export interface Decision {
   readonly member: Member;

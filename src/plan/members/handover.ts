@@ -2,19 +2,18 @@
 import { appliedFields, type FieldSet } from "../../diff/field-set.js";
 import { applyEntry, entriesOf, fieldsOfEntry, handOver, type Entries } from "../../diff/managers.js";
 import { setOf } from "../../model/format.js";
-import { objectAt, stringAt } from "../../model/json.js";
+import { objectAt, sorted, stringAt } from "../../model/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { groupOf } from "../../model/ref.js";
 import { isRetired, type Context } from "../context.js";
-import { sorted } from "../owner/records.js";
-import type { Surroundings } from "./body.js";
 import type { Member } from "./member.js";
 import { ledgersOn } from "../rules/contributions/ledger.js";
+import type { Surroundings } from "../surroundings.js";
 
 /** Installers whose whole manifest ours replaces. Fields set by `kubectl edit`, `scale` or `rollout` are others'. */
 const INSTALLERS = new Set(["kubectl", "kubectl-client-side-apply", "kubectl-last-applied", "helm"]);
 
-export interface Takeover {
+interface Takeover {
   readonly adopting: boolean;
   readonly claim?: FieldSet;
 }

@@ -12,9 +12,9 @@ import type { Link } from "../links/link.js";
 import { linksOf, type Neighbours } from "../links/links.js";
 import { planFragment, type FragmentPlan } from "../owner/fragment.js";
 import { Stamps } from "../rules/stamps.js";
-import type { Surroundings } from "./body.js";
 import { decide, type Decision } from "./decide.js";
 import type { Member, Wanted } from "./member.js";
+import type { Surroundings } from "../surroundings.js";
 
 export interface Linked extends Decision {
   readonly links: readonly Link[];

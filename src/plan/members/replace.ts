@@ -9,8 +9,9 @@ import type { Context } from "../context.js";
 import type { Move } from "../graph/task.js";
 import { accountOfToken } from "../links/builtin.js";
 import { addressOf, createMove, deleteMove, waitMove } from "../moves.js";
-import type { Rendered, Surroundings } from "./body.js";
+import type { Rendered } from "./body.js";
 import type { Member } from "./member.js";
+import type { Surroundings } from "../surroundings.js";
 
 function isPrecious(member: Member): boolean {
   return holdsData(member) || (keepChoice(member.manifest) ?? (member.stored && keepChoice(member.stored))) === true;

@@ -16,9 +16,10 @@ import type { Context } from "../context.js";
 import type { Move } from "../graph/task.js";
 import { addressOf, applyMove, patchMove, type Address } from "../moves.js";
 import { lingeringAlias } from "./account-alias.js";
-import type { Rendered, Surroundings } from "./body.js";
+import type { Rendered } from "./body.js";
 import { entriesBeforeApply } from "./handover.js";
 import type { Member } from "./member.js";
+import type { Surroundings } from "../surroundings.js";
 
 export type Update =
   | {

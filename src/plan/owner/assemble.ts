@@ -10,7 +10,6 @@ import type { Step } from "../../model/step.js";
 import type { Context } from "../context.js";
 import { orderSteps } from "../graph/order.js";
 import type { Move } from "../graph/task.js";
-import type { Surroundings } from "../members/body.js";
 import { handoverReason } from "../members/handover.js";
 import { createMove, foldMove, stepBase } from "../moves.js";
 import { planBookends, type Bookends, type Keepers } from "./bookends.js";
@@ -18,6 +17,7 @@ import type { FragmentPlan } from "./fragment.js";
 import { recordsDigest } from "./records.js";
 import { seenBy } from "./seen.js";
 import { planStatus, type StatusPlan } from "./status.js";
+import type { Surroundings } from "../surroundings.js";
 
 const MAX_ANNOTATION_BYTES = 256 * 1024;
 

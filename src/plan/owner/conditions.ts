@@ -1,5 +1,5 @@
 // Conditions as `metav1.Condition` defines them.
-import { timestamp, type Seen } from "../../model/desired.js";
+import type { Seen } from "../../model/desired.js";
 import {
   compareText,
   isList,
@@ -14,6 +14,7 @@ import { allowsField, childSchema, itemSchema, type Schema } from "../../model/k
 import type { ApiObject } from "../../model/object.js";
 import { stateOf, type Problem } from "../../model/problem.js";
 import { describe } from "../../model/ref.js";
+import { timestamp } from "../../model/time.js";
 
 /** Fills in `observedGeneration`, and moves `lastTransitionTime` only when a condition's `status` changes. */
 export function withConditionTimes(

@@ -6,12 +6,13 @@ import { isTerminating, type ApiObject, type ManagedFieldsEntry } from "../../mo
 import type { Problem } from "../../model/problem.js";
 import { isRetired } from "../context.js";
 import type { Task } from "../graph/task.js";
-import { render, type Filling, type Rendered, type Surroundings } from "../members/body.js";
+import { render, type Filling, type Rendered } from "../members/body.js";
 import { flawProblem, taskFor, withGeneration } from "../members/decide.js";
 import type { Member } from "../members/member.js";
 import { planUpdate } from "../members/update.js";
 import { withValues } from "../../model/draft.js";
 import { partOwned } from "../owned.js";
+import type { Surroundings } from "../surroundings.js";
 
 export interface FragmentPlan {
   readonly live: undefined;

@@ -10,6 +10,7 @@ import { compareVersions } from "../../model/snapshot.js";
 import { addressOf, type Address } from "../moves.js";
 import type { View } from "../view.js";
 import { NO_RECORDS, readRecords, withoutRecords, type Records } from "./records.js";
+import { unreadableProblem } from "../problems.js";
 
 export interface Owner extends Address {
   readonly identity: Identity;
@@ -73,15 +74,7 @@ export function ownerChanged({ target }: Pick<Owner, "target">): Problem {
 /** Why this manager may not act for the owner at all. */
 export function ownerProblem({ object, target }: Owner, { manager, retire }: Desired): Problem | undefined {
   const records = readRecords(object);
-  if (typeof records === "string") {
-    const cause = `its annotation ${records} is damaged, or comes from a newer kubeplan`;
-    return {
-      code: "unreadable-record",
-      target,
-      cause,
-      remedy: "Upgrade kubeplan, or restore the annotation. Removing it orphans what it lists.",
-    };
-  }
+  if (typeof records === "string") return unreadableProblem(target, records);
   const annotations = object.metadata.annotations ?? {};
   const holder = annotations[MANAGER] ?? annotations[TOOLING]?.split("/")[0];
   if (holder === undefined || holder === manager || retire?.includes(holder)) return undefined;

@@ -15,7 +15,7 @@ import {
   THIS_TOOLING,
   TOOLING,
 } from "../../model/format.js";
-import { canonical, compareText, isEmpty, parseJson, type Json, type JsonObject } from "../../model/json.js";
+import { canonical, compareText, isEmpty, parseJson, sorted, type Json, type JsonObject } from "../../model/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { identityOfRef, keyOf, makeRef, parseGroupKind, type Ref } from "../../model/ref.js";
 
@@ -88,10 +88,6 @@ export function readRecords({ metadata }: ApiObject): Records | string {
     ),
     finalizer: metadata.finalizers?.includes(FINALIZER) === true,
   };
-}
-
-export function sorted(words: Iterable<string>): string[] {
-  return [...new Set(words)].toSorted();
 }
 
 export function encodeByProduct({ maker, target, proof, doomed }: RecordedByProduct): string {

@@ -6,9 +6,9 @@ import type { Readiness, Unready } from "../../model/readiness.js";
 import { keyOf, type Identity } from "../../model/ref.js";
 import { calling } from "../context.js";
 import { resolveRef } from "../links/declared.js";
-import type { Surroundings } from "../members/body.js";
 import { addressOf } from "../moves.js";
 import { readinessOf } from "../readiness/index.js";
+import type { Surroundings } from "../surroundings.js";
 
 /** The world as a status sees it. The status is written last, so an object that this plan writes is judged as written. */
 export function seenBy(

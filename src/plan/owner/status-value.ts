@@ -12,9 +12,9 @@ import { badValueError, type Place } from "../../model/read-objects.js";
 import { describe } from "../../model/ref.js";
 import { BadValue } from "../../model/wire.js";
 import { calling, type Context } from "../context.js";
-import type { Surroundings } from "../members/body.js";
 import { clashError } from "../members/collect.js";
 import { withConditionTimes, withStandardConditions } from "./conditions.js";
+import type { Surroundings } from "../surroundings.js";
 
 /** `undefined` leaves the status alone. */
 export function wantedStatus(

@@ -11,10 +11,10 @@ import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { isRetired, type Context } from "../context.js";
 import type { Move } from "../graph/task.js";
-import type { Surroundings } from "../members/body.js";
 import { emptyingMove } from "../members/update.js";
 import { applyMove } from "../moves.js";
 import { wantedStatus } from "./status-value.js";
+import type { Surroundings } from "../surroundings.js";
 
 export interface StatusPlan {
   /** The owner's `managedFields` with older writers of the status folded in. */

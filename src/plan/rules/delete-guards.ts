@@ -5,10 +5,10 @@ import { describe, identityOf, type Identity } from "../../model/ref.js";
 import { keepChoice } from "../choices.js";
 import { Task } from "../graph/task.js";
 import { GATED } from "../links/link.js";
-import type { Surroundings } from "../members/body.js";
 import { isKept } from "../members/keep.js";
 import type { Linked } from "../members/plan-members.js";
 import { liveLinks, type Departure } from "./departures.js";
+import type { Surroundings } from "../surroundings.js";
 
 export function guardDeletes(
   departures: readonly Departure[],

@@ -11,11 +11,11 @@ import type { Context } from "../context.js";
 import { Task, type Move } from "../graph/task.js";
 import type { Link } from "../links/link.js";
 import { linksOf } from "../links/links.js";
-import type { Surroundings } from "../members/body.js";
 import type { Linked } from "../members/plan-members.js";
 import { addressOfObject, deleteMove, patchMove, waitMove, type Address } from "../moves.js";
 import { terminatingProblem } from "../problems.js";
 import { byProductsOf } from "./by-products/made.js";
+import type { Surroundings } from "../surroundings.js";
 
 export interface Departure {
   readonly live: ApiObject;

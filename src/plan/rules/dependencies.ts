@@ -7,13 +7,14 @@ import { describe, keyOf, sameIdentity, type Ref } from "../../model/ref.js";
 import { calling } from "../context.js";
 import { Task } from "../graph/task.js";
 import { CONTAINED, type Link } from "../links/link.js";
-import type { Surroundings } from "../members/body.js";
 import type { Member } from "../members/member.js";
 import type { Linked } from "../members/plan-members.js";
 import { addressOf, waitMove } from "../moves.js";
 import { lastChanged } from "../owner/owner.js";
-import { notReadyProblem, unknownProblem, withDeadline } from "../problems.js";
+import { notReadyProblem, unknownProblem } from "../problems.js";
 import { readinessOf } from "../readiness/index.js";
+import type { Surroundings } from "../surroundings.js";
+import { withDeadline } from "../deadline.js";
 
 export function linkMembers(decisions: readonly Linked[], around: Surroundings): void {
   const { context, wanted } = around;

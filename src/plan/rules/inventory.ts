@@ -5,16 +5,16 @@ import type { ApiObject } from "../../model/object.js";
 import { formatGroupKind, identityOf, parseGroupKind, type GroupKind, type Identity } from "../../model/ref.js";
 import type { Context } from "../context.js";
 import { Task, type Move } from "../graph/task.js";
-import type { Surroundings } from "../members/body.js";
 import type { Wanted } from "../members/member.js";
 import type { Linked } from "../members/plan-members.js";
 import { verifyMove } from "../moves.js";
-import { sorted } from "../owner/records.js";
 import { unknownProblem } from "../problems.js";
 import type { Unknown } from "../view.js";
 import type { Departure } from "./departures.js";
 import type { RecordChange } from "./record-keeper.js";
 import type { Problem } from "../../model/problem.js";
+import { sorted } from "../../model/json.js";
+import type { Surroundings } from "../surroundings.js";
 
 /** One kind in one namespace of the inventory. */
 export interface Shelf extends GroupKind {
@@ -40,7 +40,7 @@ export function shelvesOf(wanted: Wanted, { owner, view }: Context): Shelf[] {
   });
 }
 
-export interface Inventory {
+interface Inventory {
   readonly kinds: readonly string[];
   readonly namespaces: readonly string[];
 }

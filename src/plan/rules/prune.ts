@@ -3,13 +3,13 @@ import { OWNER, setOf } from "../../model/format.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { identityOf, refOf, sameIdentity } from "../../model/ref.js";
 import type { Context } from "../context.js";
-import type { Surroundings } from "../members/body.js";
 import { isProvenMember } from "../members/claim.js";
 import { isKept } from "../members/keep.js";
 import { strippedProblem } from "../members/stripped.js";
 import { byProductsOf } from "./by-products/made.js";
 import { release, remove, undecided, type Departure } from "./departures.js";
 import { byId } from "../graph/draft.js";
+import type { Surroundings } from "../surroundings.js";
 
 export function prune(around: Surroundings): Departure[] {
   const { context, wanted } = around;

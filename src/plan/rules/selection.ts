@@ -5,7 +5,7 @@ import type { Context } from "../context.js";
 import { resolveRef } from "../links/declared.js";
 import type { Unknown } from "../view.js";
 
-export interface Selected extends GroupKind {
+interface Selected extends GroupKind {
   /** Empty for all namespaces, or for none. */
   readonly namespace: string;
   readonly objects: readonly ApiObject[];

@@ -11,11 +11,12 @@ import { choice } from "../choices.js";
 import { resolveRef } from "../links/declared.js";
 import { MENTIONED, USED, type Bond, type Link } from "../links/link.js";
 import { podTemplatePath } from "../links/pods.js";
-import type { Filling, Surroundings } from "../members/body.js";
+import type { Filling } from "../members/body.js";
 import type { Member } from "../members/member.js";
 import { addressOf } from "../moves.js";
 import { unknownProblem } from "../problems.js";
 import type { Unknown } from "../view.js";
+import type { Surroundings } from "../surroundings.js";
 
 interface Source extends Identity {
   readonly apiVersion: string;

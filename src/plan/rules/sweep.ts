@@ -6,12 +6,12 @@ import { isTerminating, type ApiObject } from "../../model/object.js";
 import { identityOf, identityOfRef, sameIdentity } from "../../model/ref.js";
 import { keepChoice } from "../choices.js";
 import { Task } from "../graph/task.js";
-import type { Surroundings } from "../members/body.js";
 import { unknownProblem } from "../problems.js";
 import { byProductsOf, certificateOf } from "./by-products/made.js";
 import type { Uses } from "./by-products/uses.js";
 import { remove, type Departure } from "./departures.js";
 import { select } from "./selection.js";
+import type { Surroundings } from "../surroundings.js";
 
 export function sweep(pruned: readonly Departure[], uses: Uses, around: Surroundings): Departure[] {
   const { context, draft } = around;

@@ -1,6 +1,6 @@
 import { listAt, objectAt, stringAt, type JsonObject } from "../../model/json.js";
 import { builtinKind } from "../../model/kinds/builtin.js";
-import { CRD, kindsOfDefinition } from "../../model/kinds/custom.js";
+import { CRD, isEstablished, kindsOfDefinition } from "../../model/kinds/custom.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import { KINDS } from "../../model/kinds/table.generated.js";
 import type { ApiObject } from "../../model/object.js";
@@ -18,12 +18,6 @@ const BUILTIN_ROWS = Object.entries(KINDS)
   .filter(({ apiVersion, kind }) => isServed(apiVersion, kind));
 const BUILTIN_PLURALS = new Map(BUILTIN_ROWS.map(({ apiVersion, plural, kind }) => [`${apiVersion}/${plural}`, kind]));
 const SCALABLE = new Set(["Deployment", "ReplicaSet", "StatefulSet", "ReplicationController"]);
-
-export function isEstablished(crd: ApiObject): boolean {
-  return listAt(crd, "status", "conditions").some(
-    (condition) => stringAt(condition, "type") === "Established" && stringAt(condition, "status") === "True",
-  );
-}
 
 const parsed = new WeakMap<JsonObject, readonly Kind[]>();
 

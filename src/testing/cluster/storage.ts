@@ -3,6 +3,7 @@ import { definedBy, isDefinition } from "../../model/kinds/custom.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { formatGroupKind, identityOf, type GroupKind, type Identity } from "../../model/ref.js";
 import { erase, insert, lookup, scan, type SortedMap } from "./sorted-map.js";
+import { ACCOUNT_NAME } from "../../model/format.js";
 
 /** The stored objects, and an index that keeps lists and controllers from reading more than they need. */
 export interface Storage {
@@ -11,7 +12,6 @@ export interface Storage {
   readonly index: SortedMap<string>;
 }
 
-export const ACCOUNT_NAME = "kubernetes.io/service-account.name";
 export const TOKEN_TYPE = "kubernetes.io/service-account-token";
 
 /** Keys sort as etcd's do: by kind, then by `namespace/name`. */

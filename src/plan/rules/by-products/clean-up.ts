@@ -16,7 +16,7 @@ import { afterUsers, type Departure } from "../departures.js";
 import type { RecordKeeper } from "../record-keeper.js";
 import { byProductsOf, isProven } from "./made.js";
 import type { Uses } from "./uses.js";
-import type { Surroundings } from "../../members/body.js";
+import type { Surroundings } from "../../surroundings.js";
 
 /** All of an object's annotations have to fit in 256 KiB. */
 const RECORD_BUDGET = 96 * 1024;

@@ -20,14 +20,15 @@ import {
 import type { Context } from "../../context.js";
 import { Task, type Move } from "../../graph/task.js";
 import { resolveRef } from "../../links/declared.js";
-import type { Surroundings } from "../../members/body.js";
 import { addressOf, verifyObject } from "../../moves.js";
 import { lastChanged } from "../../owner/owner.js";
-import { unknownProblem, withDeadline } from "../../problems.js";
+import { unknownProblem } from "../../problems.js";
 import type { RecordKeeper } from "../record-keeper.js";
 import { select } from "../selection.js";
 import { ledgerKey } from "./ledger.js";
 import { contributionMoves, schemaAt, type ListShare } from "./patch.js";
+import type { Surroundings } from "../../surroundings.js";
+import { withDeadline } from "../../deadline.js";
 
 interface Target {
   readonly ref: Ref;

@@ -13,7 +13,7 @@ export type LedgerList = {
   readonly found: readonly Json[];
 };
 
-export interface Ledger {
+interface Ledger {
   /** The key of the contributing owner. */
   readonly owner: string;
   readonly lists: readonly LedgerList[];

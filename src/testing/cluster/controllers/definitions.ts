@@ -1,9 +1,9 @@
 import { DEFINITION_CLEANUP } from "../../../diff/write/delete.js";
 import { equal, objectAt } from "../../../model/json.js";
-import { definedBy, isDefinition } from "../../../model/kinds/custom.js";
+import { definedBy, isDefinition, isEstablished } from "../../../model/kinds/custom.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { identityOf } from "../../../model/ref.js";
-import { isEstablished, kindNamed } from "../catalog.js";
+import { kindNamed } from "../catalog.js";
 import type { Server } from "../server.js";
 import { prefixOf, select, topic } from "../storage.js";
 import type { Client } from "../types.js";

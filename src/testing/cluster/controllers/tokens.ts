@@ -1,11 +1,9 @@
-import { toBase64 } from "../../../diff/write/defaults.js";
 import { objectAt } from "../../../model/json.js";
 import type { ApiObject } from "../../../model/object.js";
-import { ACCOUNT_NAME, select, TOKEN_TYPE, topic } from "../storage.js";
+import { select, TOKEN_TYPE, topic } from "../storage.js";
 import type { Client } from "../types.js";
 import { is, type Builtin } from "./builtin.js";
-
-const ACCOUNT_UID = "kubernetes.io/service-account.uid";
+import { ACCOUNT_NAME, ACCOUNT_UID, toBase64 } from "../../../model/format.js";
 
 function syncToken(secret: ApiObject | undefined, client: Client): void {
   if (secret?.type !== TOKEN_TYPE) return;
