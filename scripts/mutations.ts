@@ -31,7 +31,11 @@ export const MUTATIONS: Readonly<Record<string, Mutation>> = {
   "token-edge": noEdge("links/builtin.ts", "rules: [tokenAccount]", "rules: []"),
   "role-edge": noEdge("links/builtin.ts", "[boundRole, boundAccounts]", "[boundAccounts]"),
   "issuer-edge": noEdge("links/builtin.ts", "rules: [issuer]", "rules: []"),
-  "pod-edge": noEdge("links/pods.ts", "items(spec.containers).forEach(container);", ""),
+  "pod-edge": noEdge(
+    "links/pods.ts",
+    "for (const container of items(spec.containers)) addContainer(needs, container);",
+    "",
+  ),
   "sibling-edge": noEdge("links/declared.ts", "(metadata.ownerReferences ?? []).map", "[].map"),
   "depends-on-edge": noEdge("links/declared.ts", "links.push(link(DECLARED_READY, group, kind, place, name));", ""),
   "delete-edge": noEdge("rules/departures.ts", '?.after(task, "advisory")', ""),

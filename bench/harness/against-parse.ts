@@ -13,10 +13,16 @@ export interface Comparison extends Point {
   readonly detail: string;
 }
 
+/** V8 drops compiled code when no object is left with a layout that it has seen. A controller's cache always has some. */
+const layouts: Input[] = [];
+
 /** Lets the compiler optimise the paths that workloads take, on small ones of the same shape. */
 export function warmUp(make: () => readonly Workload[], { quick }: Settings): void {
   if (quick) return;
-  for (const workload of make()) for (let run = 0; run < WARM_UP_RUNS; run++) snapshotAndPlan(inputOf(workload));
+  for (const workload of make()) {
+    for (let run = 0; run < WARM_UP_RUNS; run++) snapshotAndPlan(inputOf(workload));
+    layouts.push(inputOf(workload));
+  }
 }
 
 export async function againstParse(workload: Workload, settings: Settings, name: string): Promise<Comparison> {

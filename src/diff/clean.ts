@@ -14,6 +14,7 @@ import type { Field, ListSchema, Scalar, Schema } from "../model/kinds/schema.js
 import { MAX_DEPTH, MAX_OBJECT_BYTES } from "../model/limits.js";
 import { BadValue, checkedNumber, isPlain, tooDeep, tooLarge, unwrap, wireName } from "../model/wire.js";
 import { sameItem } from "./list-items.js";
+import { keepShapeOf } from "../model/shapes.js";
 
 /** A fault in one object that the server would refuse it for. */
 export interface Flaw {
@@ -224,3 +225,5 @@ function fits(value: string | number | boolean, scalar: Scalar): boolean {
   if (typeof value === "string") return scalar === "string" || scalar === "bytes" || scalar === "time";
   return scalar === "number" || (scalar === "integer" && Number.isInteger(value));
 }
+
+keepShapeOf(new Cleaner("builtin"));

@@ -11,10 +11,11 @@ import {
   type Json,
   type JsonObject,
 } from "../model/json.js";
-import { childSchema, isAtomicMap, itemKey, type ListSchema, type Schema } from "../model/kinds/schema.js";
+import { childSchema, isAtomicMap, itemKey, type Schema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import { remembering } from "../model/remember.js";
-import { ItemFields, itemLabel, mergedAs, sameItem } from "./list-items.js";
+import { memberCount, memberOf } from "./field-set.js";
+import { indexOfItem, ItemFields, itemLabel, mergedAs } from "./list-items.js";
 import { canonicalQuantity } from "./quantity.js";
 
 export interface Comparison {
@@ -119,7 +120,7 @@ class Walk {
     for (const item of wanted) {
       const owned = itemFields.of(item);
       if (owned === undefined) return false;
-      const found = present?.has(itemKey(list, item)) === false ? -1 : indexFrom(position, current, item, list);
+      const found = present?.has(itemKey(list, item)) === false ? -1 : indexOfItem(list, current, item, position);
       if (found >= 0) position = found + 1;
       // An item that is ours and not further on is out of order, unless admission removed it.
       else if ((present ??= new Set(current.map((each) => itemKey(list, each)))).has(itemKey(list, item))) return false;
@@ -142,23 +143,9 @@ function isIdentity(level: Level, key: string): boolean {
   return level === "root" ? key === "apiVersion" || key === "kind" : key === "name" || key === "namespace";
 }
 
-/** A string that is joined anew has to be hashed anew, which would be most of the walk's cost. */
-const memberOf = remembering((key) => `f:${key}`);
-
-function memberCount(fields: JsonObject | undefined): number {
-  let count = 0;
-  for (const member in fields) if (member !== ".") count++;
-  return count;
-}
-
-function indexFrom(start: number, items: readonly Json[], item: Json, list: ListSchema): number {
-  for (let index = start; index < items.length; index++) if (sameItem(list, item, items[index])) return index;
-  return -1;
-}
-
 const spelling = remembering(canonicalQuantity);
 
-function sameScalar(wanted: Json, live: Json | undefined, schema: Schema): boolean {
+export function sameScalar(wanted: Json, live: Json | undefined, schema: Schema): boolean {
   // Go drops or defaults a zero value.
   if (wanted === live || wanted === null || wanted === "" || (!wanted && live === undefined))
     return !isBytes(schema) || wanted === live;

@@ -1,7 +1,8 @@
 import { DIGEST, FRAGMENT_DIGEST, REVISION } from "../model/format.js";
 import { extensible, isObject, put, type MutableJsonObject } from "../model/json.js";
 import { isSecret, type ApiObject } from "../model/object.js";
-import { hash } from "./hash.js";
+import { hash } from "./hash/hash.js";
+import type { Sum } from "./hash/lanes.js";
 import { ignoredPaths, withoutIgnored } from "./ignore.js";
 
 /**
@@ -11,6 +12,10 @@ import { ignoredPaths, withoutIgnored } from "./ignore.js";
 export function digestOf(body: ApiObject): string {
   const declared = withoutIgnored(body, ignoredPaths(body));
   return `1:${hash(isSecret(body) ? withKeysOnly(declared) : declared)}`;
+}
+
+export function isDigestOf(sum: Sum, digest: string | undefined): boolean {
+  return digest?.length === 34 && digest.startsWith("1:") && sum.isSpelledAtEndOf(digest);
 }
 
 function withKeysOnly(secret: ApiObject): ApiObject {

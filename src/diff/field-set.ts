@@ -3,12 +3,27 @@ import type { Json, JsonObject, MutableJsonObject } from "../model/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { childSchema, isAtomicMap, isMergedList, itemKey } from "../model/kinds/schema.js";
 import type { ListSchema, Schema } from "../model/kinds/schema.js";
+import { remembering } from "../model/remember.js";
 
 /**
  * A set of field paths in the FieldsV1 form of `managedFields`. Below the root, a node is itself a member if it is
  * empty or has the key ".". Anything that is not an object is no node, so a malformed set is only a smaller one.
  */
 export type FieldSet = JsonObject;
+
+/** V8 finds a string that has been a property's name by its address. Any other it has to hash and look up first. */
+export function asPropertyName(text: string): string {
+  return Object.keys({ [text]: true })[0] as string;
+}
+
+/** How a field set spells a map's key. */
+export const memberOf = remembering((key) => asPropertyName(`f:${key}`));
+
+export function memberCount(fields: FieldSet | undefined): number {
+  let count = 0;
+  for (const member in fields) if (member !== ".") count++;
+  return count;
+}
 
 export function isMember(node: FieldSet | undefined): boolean {
   return node !== undefined && (node["."] !== undefined || isEmpty(node));
@@ -85,7 +100,7 @@ function keyFields(map: JsonObject, schema: Schema): FieldSet | undefined {
   for (const key in map) {
     const value = map[key];
     const child = value === undefined ? undefined : nodeOf(value, childSchema(schema, key), !isDeclared(schema, key));
-    if (child !== undefined) (children ??= {})[`f:${key}`] = child;
+    if (child !== undefined) (children ??= {})[memberOf(key)] = child;
   }
   return children;
 }

@@ -2,7 +2,6 @@
 import { canonical, equal, isObject, own, parseJson, type Json, type JsonObject } from "../model/json.js";
 import {
   ANY,
-  goJson,
   isMergedList,
   itemKey,
   itemSchema,
@@ -10,12 +9,17 @@ import {
   type ListSchema,
   type Schema,
 } from "../model/kinds/schema.js";
-import { remembering } from "../model/remember.js";
+import { asPropertyName } from "./field-set.js";
 
 export function sameItem(list: ListSchema, left: Json | undefined, right: Json | undefined): boolean {
   if (list.merge !== "keyed" || !isObject(left) || !isObject(right)) return equal(left, right);
   for (const key of list.keys) if (keyField(list, left, key) !== keyField(list, right, key)) return false;
   return true;
+}
+
+export function indexOfItem(list: ListSchema, items: readonly Json[], item: Json, from: number): number {
+  for (let index = from; index < items.length; index++) if (sameItem(list, item, items[index])) return index;
+  return -1;
 }
 
 /** `[name=web]`, for messages. */
@@ -45,13 +49,40 @@ export function mergedAs(
   return undefined;
 }
 
-const membersBy = remembering((key) => remembering((value) => `k:{${goJson(key)}:${goJson(value)}}`));
+/** The spellings of item keys, by the name and the value of each key field in turn. */
+interface Spellings {
+  readonly by: Map<string | number, Spellings>;
+  member?: string;
+}
 
-/** `itemKey`, without joining a new string for the usual single key such as `name`. */
-function memberFor(list: ListSchema, item: Json): string {
-  const key = list.keys[0];
-  const value = list.keys.length === 1 && key !== undefined && isObject(item) ? item[key] : undefined;
-  return key !== undefined && typeof value === "string" ? membersBy(key)(value) : itemKey(list, item);
+const MAX_SPELLINGS = 20_000;
+const MAX_VALUE_LENGTH = 320;
+const spellings: Spellings = { by: new Map() };
+let spellingCount = 0;
+
+function below({ by }: Spellings, step: string | number): Spellings {
+  let next = by.get(step);
+  if (next === undefined) {
+    by.set(step, (next = { by: new Map() }));
+    spellingCount++;
+  }
+  return next;
+}
+
+/** `itemKey` without joining a new string, where the item is a text or its keys are texts and numbers. */
+export function memberFor(list: ListSchema, item: Json): string | undefined {
+  if (list.merge !== "keyed" || !isObject(item)) return typeof item === "string" ? itemKey(list, item) : undefined;
+  if (spellingCount >= MAX_SPELLINGS) {
+    spellings.by.clear();
+    spellingCount = 0;
+  }
+  let found = spellings;
+  for (const key of list.keys) {
+    const value = item[key] ?? keyField(list, item, key);
+    if (typeof value === "string" ? value.length > MAX_VALUE_LENGTH : typeof value !== "number") return undefined;
+    found = below(below(found, key), value as string | number);
+  }
+  return (found.member ??= asPropertyName(itemKey(list, item)));
 }
 
 /** Looks up the items of one list in the field set of that list. */
@@ -66,7 +97,9 @@ export class ItemFields {
   }
 
   of(item: Json): JsonObject | undefined {
-    const found = this.#fields?.[memberFor(this.#list, item)] ?? this.#byValue().get(itemKey(this.#list, item));
+    const found =
+      this.#fields?.[memberFor(this.#list, item) ?? itemKey(this.#list, item)] ??
+      this.#byValue().get(itemKey(this.#list, item));
     return isObject(found) ? found : undefined;
   }
 

@@ -46,7 +46,11 @@ const NEVER_DECLARED = [LAST_APPLIED, DIGEST, FRAGMENT_DIGEST, OWNER, ACCOUNT_UI
 
 /** Throws `BadValue` for what JSON cannot carry. `namespace` is where the object will live, or empty. */
 export function normalise(manifest: ApiObject, kind: Kind, namespace: string): Normalised<ApiObject> {
-  const declared = isAsDeclared(manifest, namespace) ? manifest : declaredPart(manifest, kind, namespace);
+  return cleaned(declaredPart(manifest, kind, namespace), kind);
+}
+
+/** The second half of `normalise`, which walks the whole object. */
+export function cleaned(declared: ApiObject, kind: Kind): Normalised<ApiObject> {
   const cleaner = new Cleaner(kind.custom ? "custom" : "builtin");
   const value = cleaner.resource(declared, kind.schema) as ApiObject;
   return { value: isSecret(value) ? withEncodedData(value) : value, flaw: cleaner.flaw };
@@ -70,11 +74,13 @@ function hasNeverDeclared({ annotations }: Metadata): boolean {
   return annotations !== undefined && NEVER_DECLARED.some((key) => key in annotations);
 }
 
-function declaredPart(manifest: ApiObject, kind: Kind, namespace: string): JsonObject {
+/** The first half of `normalise`: the manifest in its namespace, without what the server sets. */
+export function declaredPart(manifest: ApiObject, kind: Kind, namespace: string): ApiObject {
+  if (isAsDeclared(manifest, namespace)) return manifest;
   const declared: MutableJsonObject = {};
   for (const key in manifest) if (!isDiscarded(manifest, key, kind)) put(declared, key, manifest[key]);
   declared.metadata = declaredMetadata(manifest.metadata, namespace);
-  return declared;
+  return declared as ApiObject;
 }
 
 function isDiscarded(manifest: ApiObject, key: string, kind: Kind): boolean {

@@ -1,7 +1,7 @@
 import * as t from "io-ts";
 import { ApiVersion, guard, KindName, list, Name, Namespace } from "./codecs.js";
 import { decodeErrors, labelOf, typeName, type InputError } from "./input-error.js";
-import { formatPath, isEmpty, isObject, stringAt, type Json, type JsonObject } from "./json.js";
+import { formatPath, isEmpty, isList, isObject, stringAt, type Json, type JsonObject } from "./json.js";
 import { builtinKind } from "./kinds/builtin.js";
 import { ANY } from "./kinds/schema.js";
 import type { ApiObject, Labels } from "./object.js";
@@ -74,28 +74,48 @@ const Metadata = t.intersection(
 /** The fields that kubeplan itself relies on. The rest is the server's to judge. */
 const ObjectCodec = t.type({ apiVersion: ApiVersion, kind: KindName, metadata: Metadata }, "a Kubernetes object");
 
-const [isApiVersion, isKindName, isNamespace] = [ApiVersion, KindName, Namespace].map(({ is }) => remembering(is)) as [
-  Test,
-  Test,
-  Test,
-];
-type Test = (text: string) => boolean;
+const isApiVersion = remembering(ApiVersion.is);
+const isKindName = remembering(KindName.is);
+const isNamespace = remembering(Namespace.is);
+const isOwnerName = remembering(Name.is);
 
-/** A quicker yes than the codec's for the usual manifest, which has no more metadata than this. A no decides nothing. */
-function isPlainManifest(object: JsonObject): object is ApiObject {
+/** A quicker yes than the codec's. A no decides nothing. */
+function isUsual(object: JsonObject): object is ApiObject {
   const { apiVersion, kind, metadata } = object;
   if (typeof apiVersion !== "string" || typeof kind !== "string" || !isObject(metadata)) return false;
-  for (const key in metadata) {
-    const value = metadata[key];
-    const fits =
-      key === "labels" || key === "annotations"
-        ? isStrings(value)
-        : key === "namespace"
-          ? typeof value === "string" && isNamespace(value)
-          : key === "name";
-    if (!fits) return false;
-  }
+  for (const key in metadata) if (!isUsualField(key, metadata[key])) return false;
   return isApiVersion(apiVersion) && isKindName(kind) && Name.is(metadata.name);
+}
+
+function isUsualField(key: string, value: Json | undefined): boolean {
+  switch (key) {
+    case "name":
+    case "uid":
+    case "resourceVersion":
+    case "creationTimestamp":
+      return typeof value === "string";
+    case "namespace":
+      return typeof value === "string" && isNamespace(value);
+    case "generation":
+      return typeof value === "number";
+    case "labels":
+    case "annotations":
+      return isStrings(value);
+    case "ownerReferences":
+      return isList(value) && value.every(isUsualReference);
+    case "managedFields":
+      return isList(value) && value.every(ManagedFieldsEntry.is);
+    default:
+      return false;
+  }
+}
+
+function isUsualReference(reference: Json): boolean {
+  if (!isObject(reference)) return false;
+  const { apiVersion, kind, name, uid, controller = false } = reference;
+  if (typeof apiVersion !== "string" || typeof kind !== "string" || typeof name !== "string") return false;
+  const isNamed = isApiVersion(apiVersion) && isKindName(kind) && isOwnerName(name);
+  return isNamed && typeof uid === "string" && typeof controller === "boolean";
 }
 
 const MAX_LIST_NESTING = 8;
@@ -163,7 +183,7 @@ export function readObject(
     return undefined;
   }
   const isReady = role === "live" ? isFromServer(value) || isWire(value) : !isModelled(value);
-  if (isReady && (isPlainManifest(value) || ObjectCodec.is(value))) return value;
+  if (isReady && (isUsual(value) || ObjectCodec.is(value))) return value;
   try {
     const object = withoutNullMetadata(isReady ? typedAs(value, listed) : inWireForm(value, role, listed));
     if (ObjectCodec.is(object)) return object;

@@ -68,6 +68,10 @@ export class Store {
     return [...(this.#tables().sets.get(setId) ?? [])];
   }
 
+  countLabelled(setId: string): number {
+    return this.#tables().sets.get(setId)?.size ?? 0;
+  }
+
   all(): ApiObject[] {
     return this.#tables().objects.values();
   }

@@ -24,7 +24,7 @@ export function holdsData({ group, kind }: GroupKind): boolean {
   return kind === "Namespace" || kind === "PersistentVolumeClaim" || kind === "PersistentVolume";
 }
 
-type Fault = Pick<InputError, "field" | "cause" | "remedy">;
+export type Fault = Pick<InputError, "field" | "cause" | "remedy">;
 
 const field = (key: string): string => childPath("metadata.annotations", key);
 

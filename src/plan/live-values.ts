@@ -1,5 +1,5 @@
 // A snapshot takes objects that look like a server's on trust, since walking them all is slow. One that a program has
-// changed since, to hold a cycle or a bigint, is found here: when it is about to be written, or has made planning throw.
+// changed since, to hold a cycle or a bigint, is found here: when it is about to be edited, or has made planning throw.
 import { isNonEmpty } from "fp-ts/lib/Array.js";
 import { left, type Either } from "fp-ts/lib/Either.js";
 import type { InputErrors } from "../model/input-error.js";
@@ -20,7 +20,8 @@ export function checkingLiveObjects<T extends { readonly plan: Plan }>(
   try {
     const planned = planning();
     const steps = planned._tag === "Right" ? planned.right.plan.steps : [];
-    return refusal(steps.flatMap(({ target }) => store.get(identityOfRef(target)) ?? [])) ?? planned;
+    const edits = steps.filter(({ action }) => action !== "create" && action !== "delete");
+    return refusal(edits.flatMap(({ target }) => store.get(identityOfRef(target)) ?? [])) ?? planned;
   } catch (error) {
     const explanation = refusal(store.all());
     if (explanation === undefined) throw error;

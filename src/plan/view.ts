@@ -5,8 +5,9 @@ import type { Kind } from "../model/kinds/kind.js";
 import { hasLabels, type ApiObject, type Labels } from "../model/object.js";
 import type { Read } from "../model/problem.js";
 import { versionOf, type GroupKind, type Identity, type Scope } from "../model/ref.js";
-import type { Knowledge } from "../model/snapshot.js";
-import type { Catalog } from "./catalog.js";
+import { nothingKnown, type Knowledge } from "../model/snapshot.js";
+import { Catalog } from "./catalog.js";
+import { keepShapeOf } from "../model/shapes.js";
 
 /** A question that the snapshot cannot answer. With a `failure`, the read was tried. */
 export interface Unknown {
@@ -117,3 +118,5 @@ export class View {
     this.#reads.set(canonical(read), read);
   }
 }
+
+keepShapeOf(new View(nothingKnown(), new Catalog(nothingKnown())));

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { hash } from "../../src/diff/hash.js";
+import { hash } from "../../src/diff/hash/hash.js";
 import { canonical, type Json } from "../../src/model/json.js";
 
 const range = (length: number): number[] => Array.from({ length }, (_, index) => index);

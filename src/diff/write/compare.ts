@@ -1,6 +1,6 @@
 import { equal, isEmpty, isList, own, type Json, type JsonObject, type MutableJsonObject } from "../../model/json.js";
 import { childSchema, isMergedList, itemKey, type ListSchema, type Schema } from "../../model/kinds/schema.js";
-import { isGranularMap, setNode, type FieldSet } from "../field-set.js";
+import { isGranularMap, memberOf, setNode, type FieldSet } from "../field-set.js";
 
 /** The paths that a write touches. Whoever made it gains `written`, and everybody else loses both sets. */
 export interface Comparison {
@@ -18,7 +18,7 @@ class Children implements Comparison {
   }
 }
 
-const SAME: Comparison = { written: undefined, removed: undefined };
+export const SAME: Comparison = { written: undefined, removed: undefined };
 const REPLACED: Comparison = { written: {}, removed: undefined };
 
 export function compare(before: Json | undefined, after: Json | undefined, schema: Schema): Comparison {
@@ -42,11 +42,11 @@ function compareKeys(before: JsonObject, after: JsonObject, schema: Schema): Com
   const children = new Children();
   for (const key in after) {
     const was = own(before, key);
-    if (was !== after[key]) children.add(`f:${key}`, compare(was, after[key], childSchema(schema, key)));
+    if (was !== after[key]) children.add(memberOf(key), compare(was, after[key], childSchema(schema, key)));
   }
   for (const key in before) {
     if (Object.hasOwn(after, key)) continue;
-    children.add(`f:${key}`, compare(before[key], undefined, childSchema(schema, key)));
+    children.add(memberOf(key), compare(before[key], undefined, childSchema(schema, key)));
   }
   return children;
 }

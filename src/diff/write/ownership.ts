@@ -2,7 +2,7 @@ import { equal, isEmpty, valueAt, type JsonObject } from "../../model/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject, ManagedFieldsEntry } from "../../model/object.js";
 import { appliedFields, difference, intersection, recordable, union, type FieldSet } from "../field-set.js";
-import { compare } from "./compare.js";
+import { compare, SAME } from "./compare.js";
 import { withKeys, withMetadata } from "./edit.js";
 import { capUpdates, entriesOf, ownershipConflict, sameWriter, storedEntries, withoutFields } from "./managers.js";
 import { merge, removeDropped } from "./merge.js";
@@ -97,7 +97,8 @@ export function recordApply(
     merged = removeDropped(merged, kind.schema, fieldsOfEntry(previous), held) as ApiObject;
   }
 
-  const changes = compare(base, merged, kind.schema);
+  // What changed matters only to those who could lose a field by it.
+  const changes = others.length === 0 ? SAME : compare(base, merged, kind.schema);
   const written = recordable(changes.written ?? {}, kind, subresource);
   const refusal = force ? undefined : ownershipConflict(others, written);
   if (refusal !== undefined) return refusal;

@@ -3,6 +3,7 @@ import { compareText } from "../../model/json.js";
 import type { Problem } from "../../model/problem.js";
 import { identityOfRef, type Identity, type Ref } from "../../model/ref.js";
 import type { Task } from "./task.js";
+import { keepShapeOf } from "../../model/shapes.js";
 
 /** A plan in the making: the tasks that the rules have added, found again by what they do to which object. */
 export class Draft {
@@ -67,3 +68,5 @@ function hold(source: Task, dependents: ReadonlyMap<Task, readonly Task[]>): Pro
   const holds: Ref[] = written.toSorted(byId).map(({ target }) => target);
   return holds.length === 0 ? problem : { ...problem, holds };
 }
+
+keepShapeOf(new Draft(new Map()));

@@ -26,11 +26,10 @@ export function ownerOf({ apiVersion, kind, name }: OwnerReference, namespace: s
 
 /** Garbage collection deletes an object whose owners it cannot find. */
 export function ownerLinks({ metadata }: ApiObject, namespace: string, context: Context): Link[] {
-  return (metadata.ownerReferences ?? []).map((reference) => ({
-    ...ownerOf(reference, namespace, context),
-    apiVersion: reference.apiVersion,
-    bond: GATED,
-  }));
+  return (metadata.ownerReferences ?? []).map((reference) => {
+    const owner = ownerOf(reference, namespace, context);
+    return link(GATED, owner.group, owner.kind, owner.namespace, owner.name, reference.apiVersion);
+  });
 }
 
 /** `GROUP/namespaces/NAMESPACE/KIND/NAME` or `GROUP/KIND/NAME`, separated by commas. `undefined` if it is malformed. */

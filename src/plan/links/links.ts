@@ -4,6 +4,7 @@ import { CRD } from "../../model/kinds/custom.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import { hasLabels, type ApiObject, type Labels } from "../../model/object.js";
 import { identityOf, type GroupKind, type Identity } from "../../model/ref.js";
+import { remembering } from "../../model/remember.js";
 import type { Context } from "../context.js";
 import { RULES_BY_KIND } from "./builtin.js";
 import { callerLinks, dependsOnLinks, ownerLinks } from "./declared.js";
@@ -25,10 +26,9 @@ const SERVERS: readonly GroupKind[] = [
 ];
 
 /** Everything that an object refers to. */
-export function linksOf(object: ApiObject, type: Kind, neighbours: Neighbours, context: Context): Link[] {
+export function linksOf(object: ApiObject, type: Kind, neighbours: Neighbours, context: Context): readonly Link[] {
   const { namespace = "", ownerReferences, annotations } = object.metadata;
   const links: Link[] = [];
-  if (namespace !== "") links.push(link(CONTAINED, "", "Namespace", "", namespace));
   if (type.custom && type.plural !== undefined)
     links.push(link(DEFINED, CRD.group, CRD.kind, "", `${type.plural}.${type.group}`));
 
@@ -38,15 +38,25 @@ export function linksOf(object: ApiObject, type: Kind, neighbours: Neighbours, c
 
   const known = RULES_BY_KIND.get(type.kind);
   if (known?.group === type.group) {
-    const found = known.rules.flatMap((rule) => rule(object, namespace));
-    links.push(...found, ...(known.callsPods ? found.flatMap((service) => serversOf(service, neighbours)) : []));
+    for (const rule of known.rules) {
+      for (const found of rule(object, namespace)) {
+        links.push(found);
+        if (known.callsPods) links.push(...serversOf(found, neighbours));
+      }
+    }
   }
 
   if (ownerReferences !== undefined) links.push(...ownerLinks(object, namespace, context));
   if (annotations?.[DEPENDS_ON] !== undefined) links.push(...(dependsOnLinks(object, context) ?? []));
   if (context.options.dependencies !== undefined) links.push(...callerLinks(object, namespace, context));
-  return links;
+  const contained = containedIn(namespace);
+  return links.length === 0 ? contained : contained.concat(links);
 }
+
+/** Most objects have no other link, and share this list. */
+const containedIn = remembering((namespace): readonly Link[] =>
+  namespace === "" ? [] : [link(CONTAINED, "", "Namespace", "", namespace)],
+);
 
 function serversOf(service: Link, neighbours: Neighbours): Link[] {
   const selector = objectAt(neighbours.get(service), "spec", "selector") as Labels | undefined;

@@ -4,7 +4,7 @@ import { ownsMetadata } from "../../diff/managers.js";
 import { withValues } from "../../model/draft.js";
 import { DIGEST, FRAGMENT_DIGEST, OWNER, PART_OF, setOf } from "../../model/format.js";
 import { extensible, objectAt, type Path } from "../../model/json.js";
-import type { ApiObject, ManagedFieldsEntry, OwnerReference } from "../../model/object.js";
+import type { ApiObject, ManagedFieldsEntry, Metadata, OwnerReference } from "../../model/object.js";
 import { describe, keyOf, sameIdentity, type Identity } from "../../model/ref.js";
 import type { Binding } from "../../model/step.js";
 import type { Context } from "../context.js";
@@ -65,6 +65,23 @@ export function render(
   return { body, bindings: all.filter(({ parts }) => parts.some((part) => typeof part !== "string")), needsTeardown };
 }
 
+/** What `render` adds to a member that declares no ownerReferences. `direct` if it gets one to the owner. */
+export function usualMarks(
+  direct: boolean,
+  context: Context,
+): Pick<Metadata, "labels" | "annotations" | "ownerReferences"> {
+  const { key, setId } = context.owner;
+  const labels = { [PART_OF]: setId };
+  return direct
+    ? { labels, annotations: { [DIGEST]: "" }, ownerReferences: [ourReference(NONE, undefined, context)] }
+    : { labels, annotations: { [DIGEST]: "", [OWNER]: key } };
+}
+
+/** Garbage collection looks for a namespaced owner only in the dependent's own namespace. */
+export function canReferToOwner({ namespace }: Identity, { owner }: Context): boolean {
+  return owner.identity.namespace === "" || owner.identity.namespace === namespace;
+}
+
 function spell(parts: Binding["parts"]): string {
   return parts
     .map((part) => (typeof part === "string" ? part : placeholder(`${part.field} from ${part.step}`)))
@@ -84,7 +101,7 @@ function ownership(member: Member, kept: boolean, live: ApiObject | undefined, a
   const { context, wanted } = around;
   const { owner } = context;
   const declared = member.manifest.metadata.ownerReferences ?? NONE;
-  const legal = !kept && (owner.identity.namespace === "" || owner.identity.namespace === member.namespace);
+  const legal = !kept && canReferToOwner(member, context);
   if (declared.length === 0 && owner.exists) {
     return {
       references: legal ? [ourReference(declared, live, context)] : NONE,

@@ -1,6 +1,6 @@
 // From the caller's manifests to one normalised member for each identity.
 import { mergeFragments, type Clash } from "../../diff/merge-fragments.js";
-import { normalise } from "../../diff/normalise.js";
+import { cleaned, declaredPart } from "../../diff/normalise.js";
 import { IdentityMap } from "../../model/identity-map.js";
 import { labelOf, type InputError } from "../../model/input-error.js";
 import { isObject, type JsonObject } from "../../model/json.js";
@@ -10,10 +10,11 @@ import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { badValueError, formatPlace, type Place } from "../../model/read-objects.js";
 import { describe, identityOf, refOf, sameIdentity } from "../../model/ref.js";
-import { choiceFaults } from "../choices.js";
+import { choiceFaults, type Fault } from "../choices.js";
 import type { Context } from "../context.js";
 import { withoutRecords } from "../owner/records.js";
 import { unknownProblem } from "../problems.js";
+import { restCheck, type RestCheck } from "./at-rest.js";
 import type { Member, Wanted } from "./member.js";
 
 export interface Manifest {
@@ -26,8 +27,9 @@ export function collectWanted(manifests: readonly Manifest[], context: Context):
   const firsts: Member[] = [];
   const repeated = new Map<Member, Member[]>();
   const statusFragments: { value: JsonObject; place: Place }[] = [];
+  const isAtRest = restCheck(context);
   for (const manifest of manifests) {
-    const member = toMember(manifest, context);
+    const member = toMember(manifest, isAtRest, context);
     if (member === undefined) continue;
     const { status } = manifest.object;
     if (isObject(status) && member.type.hasStatus && sameIdentity(member, context.owner.identity)) {
@@ -45,34 +47,58 @@ export function collectWanted(manifests: readonly Manifest[], context: Context):
   return { all, byIdentity, fragment: byIdentity.get(context.owner.identity), statusFragments };
 }
 
-function toMember({ object, place }: Manifest, context: Context): Member | undefined {
-  const { errors, owner } = context;
-  const { type, unplaceable } = typeOf(object, context);
+function toMember(given: Manifest, isAtRest: RestCheck, context: Context): Member | undefined {
+  const { object, place } = given;
+  const { errors, owner, view } = context;
+  const defined = view.catalog.defined(object.apiVersion, object.kind);
+  const guessed = defined === undefined ? guessedType(object, context) : undefined;
+  const type = (defined ?? guessed?.type) as Kind;
   const namespace = type.namespaced ? object.metadata.namespace || context.namespace : "";
-  const fail = (fault: Pick<InputError, "field" | "cause" | "remedy">): void => {
-    errors.push({ code: "invalid", at: [formatPlace(place)], object: labelOf(object), ...fault });
-  };
   if (type.namespaced && namespace === "") {
-    fail({
-      field: "metadata.namespace",
-      cause: "it is missing, and the owner has none to lend",
-      remedy: "Set it, or set `namespace` beside `objects`.",
-    });
+    errors.push(invalid(given, NO_NAMESPACE));
     return undefined;
   }
-  const { group, kind } = type;
-  const { name } = object.metadata;
-  const identity = { group, kind, namespace, name };
-  const isOwner = sameIdentity(identity, owner.identity);
+  const member: Mutable<Member> = {
+    group: type.group,
+    kind: type.kind,
+    namespace,
+    name: object.metadata.name,
+    type,
+    manifest: object,
+    stored: undefined,
+    atRest: false,
+    place,
+    flaw: undefined,
+    unplaceable: guessed?.unplaceable,
+  };
+  member.stored = view.knowledge.store.get(member);
+  const isOwner = sameIdentity(member, owner.identity);
   try {
-    const { value: manifest, flaw } = normalise(isOwner ? asFragment(object) : object, type, namespace);
-    if (manifest.metadata.annotations !== undefined) choiceFaults(manifest).forEach(fail);
-    const stored = context.view.knowledge.store.get(identity);
-    return { group, kind, namespace, name, type, manifest, stored, place, flaw, unplaceable };
+    const declared = (member.manifest = declaredPart(isOwner ? asFragment(object) : object, type, namespace));
+    // A manifest that is at rest is clean. One that needs cleaning may be at rest after it.
+    if (!(member.atRest = !isOwner && isAtRest(member))) {
+      ({ value: member.manifest, flaw: member.flaw } = cleaned(declared, type));
+      member.atRest = !isOwner && member.manifest !== declared && isAtRest(member);
+    }
   } catch (error) {
     errors.push(badValueError(error, place, object));
     return undefined;
   }
+  if (member.manifest.metadata.annotations !== undefined)
+    for (const fault of choiceFaults(member.manifest)) errors.push(invalid(given, fault));
+  return member;
+}
+
+type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
+
+const NO_NAMESPACE: Fault = {
+  field: "metadata.namespace",
+  cause: "it is missing, and the owner has none to lend",
+  remedy: "Set it, or set `namespace` beside `objects`.",
+};
+
+function invalid({ object, place }: Manifest, fault: Fault): InputError {
+  return { code: "invalid", at: [formatPlace(place)], object: labelOf(object), ...fault };
 }
 
 /** A fragment copied from the live owner must not apply the inventory. */
@@ -81,10 +107,9 @@ function asFragment(object: ApiObject): ApiObject {
   return { ...object, metadata: { ...object.metadata, ...metadata } };
 }
 
-function typeOf(object: ApiObject, { view, owner, namespace }: Context): { type: Kind; unplaceable?: Problem } {
+/** For a kind that no definition in the catalog covers. */
+function guessedType(object: ApiObject, { view, owner, namespace }: Context): { type: Kind; unplaceable?: Problem } {
   const { apiVersion, kind } = object;
-  const defined = view.catalog.defined(apiVersion, kind);
-  if (defined !== undefined) return { type: defined };
   if (kind === owner.kind.kind && apiVersion === owner.kind.apiVersion) return { type: owner.kind };
   const found = view.kind(identityOf(object), apiVersion);
   if (found.state === "present") return { type: found.kind };
@@ -115,7 +140,7 @@ function merged(first: Member, parts: readonly Member[], errors: InputError[]): 
   const fragments = parts.map(({ manifest, place }) => ({ value: manifest, place }));
   const manifest = mergeFragments(fragments, first.type.schema, clashes) as ApiObject;
   errors.push(...clashes.map((clash) => clashError(clash, describe(first))));
-  return { ...first, manifest, flaw: parts.find(({ flaw }) => flaw !== undefined)?.flaw };
+  return { ...first, manifest, atRest: false, flaw: parts.find(({ flaw }) => flaw !== undefined)?.flaw };
 }
 
 export function clashError({ field, places }: Clash<Place>, object: string): InputError {

@@ -7,12 +7,14 @@ import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { keyOf } from "../../model/ref.js";
 import { choice } from "../choices.js";
+import type { Context } from "../context.js";
 import { Task, type Move } from "../graph/task.js";
 import { addressOf, createMove, foldMove, waitMove } from "../moves.js";
 import { unknownProblem } from "../problems.js";
-import { render, type Filling, type Rendered } from "./body.js";
+import { canReferToOwner, render, type Filling, type Rendered } from "./body.js";
 import { claim } from "./claim.js";
 import { handoverReason } from "./handover.js";
+import { isKept } from "./keep.js";
 import type { Member } from "./member.js";
 import { immutableProblem, isOutlivedToken, mayRecreate, replaceMoves } from "./replace.js";
 import { strippedProblem } from "./stripped.js";
@@ -41,6 +43,7 @@ export function flawProblem({ flaw, ...member }: Member): Problem | undefined {
 
 export function decide(member: Member, stamps: readonly Filling[] | Problem, around: Surroundings): Decision {
   const { context } = around;
+  if (member.atRest && !("code" in stamps) && stamps.length === 0) return resting(member, context);
   const live = member.unplaceable === undefined ? member.stored : undefined;
   const seen =
     live === undefined && member.unplaceable === undefined
@@ -62,6 +65,12 @@ export function decide(member: Member, stamps: readonly Filling[] | Problem, aro
   else if (live === undefined || standing === undefined) task = creation(member, rendered, [], around);
   else task = forExisting(member, live, standing, rendered, around);
   return { member, live: standing === "ours" ? live : undefined, task, needsTeardown: rendered.needsTeardown };
+}
+
+function resting(member: Member, context: Context): Decision {
+  const { manifest, stored: live } = member;
+  const needsTeardown = !canReferToOwner(member, context) && !isKept(member, manifest, live, context);
+  return { member, live, task: undefined, needsTeardown };
 }
 
 function forExisting(

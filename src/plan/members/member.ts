@@ -13,6 +13,8 @@ export interface Member extends Identity {
   readonly manifest: ApiObject;
   /** What the snapshot holds under its identity, whoever's it is. */
   readonly stored: ApiObject | undefined;
+  /** Whether `stored` is already known to need nothing for this manifest. */
+  readonly atRest: boolean;
   readonly place: Place;
   readonly flaw: Flaw | undefined;
   /** Set when its kind is not known, so that nothing can be done for it. */

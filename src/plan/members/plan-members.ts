@@ -30,21 +30,24 @@ interface Node {
   readonly links: readonly Link[];
 }
 
+const NONE: readonly never[] = [];
+
 export function planMembers(around: Surroundings): Members {
   const { context, wanted, draft } = around;
-  const stamps = new Stamps(around);
+  const stamps = context.desired.stamps && new Stamps(around);
   const neighbours: Neighbours = {
     get: (identity) => wanted.byIdentity.get(identity)?.manifest,
     ofKind: (groupKind, namespace) => wanted.byIdentity.ofKind(groupKind, namespace).map(({ manifest }) => manifest),
   };
   const nodes = wanted.all.map((member): Node => {
     checkDeclaredLinks(member, context);
-    return { member, links: stamps.withSources(member, linksOf(member.manifest, member.type, neighbours, context)) };
+    const links = linksOf(member.manifest, member.type, neighbours, context);
+    return { member, links: stamps?.withSources(member, links) ?? links };
   });
 
   let fragment: FragmentPlan | undefined;
   const decisions = inOrder(nodes, wanted, context).map(({ member, links }): Linked => {
-    const fillings = stamps.fillings(member);
+    const fillings = stamps?.fillings(member) ?? NONE;
     const { live, task, needsTeardown } =
       member === wanted.fragment ? (fragment = planFragment(fillings, around)) : decide(member, fillings, around);
     if (task !== undefined) draft.add(task, draft.writes);
@@ -54,7 +57,7 @@ export function planMembers(around: Surroundings): Members {
     fragment = planFragment([], around);
     if (fragment.task !== undefined) draft.add(fragment.task, draft.writes);
   }
-  stamps.tieSources();
+  stamps?.tieSources();
   return { decisions, fragment };
 }
 

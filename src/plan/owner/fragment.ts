@@ -104,6 +104,7 @@ function emptyFragment({ context: { owner } }: Surroundings): Member {
     type: owner.kind,
     manifest: { apiVersion, kind, metadata },
     stored: owner.object,
+    atRest: false,
     place: "owner",
     flaw: undefined,
     unplaceable: undefined,

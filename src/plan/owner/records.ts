@@ -1,6 +1,6 @@
 // What the owner remembers between passes: an ApplySet inventory, by-products, contribution targets and the finalizer.
 import * as t from "io-ts";
-import { hash } from "../../diff/hash.js";
+import { hash } from "../../diff/hash/hash.js";
 import { ApiVersion, KindName, list, Name, Namespace, RefCodec } from "../../model/codecs.js";
 import type { ByProduct } from "../../model/desired.js";
 import {

@@ -89,6 +89,6 @@ export function afterUsers(
   }
 }
 
-export function liveLinks(live: ApiObject, context: Context): Link[] {
+export function liveLinks(live: ApiObject, context: Context): readonly Link[] {
   return linksOf(live, context.view.catalog.of(live), context.view.knowledge.store, context);
 }

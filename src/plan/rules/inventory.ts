@@ -13,7 +13,7 @@ import type { Unknown } from "../view.js";
 import type { Departure } from "./departures.js";
 import type { RecordChange } from "./record-keeper.js";
 import type { Problem } from "../../model/problem.js";
-import { sorted } from "../../model/json.js";
+import { compareText, sorted } from "../../model/json.js";
 import type { Surroundings } from "../surroundings.js";
 
 /** One kind in one namespace of the inventory. */
@@ -26,8 +26,15 @@ export interface Shelf extends GroupKind {
 
 export function shelvesOf(wanted: Wanted, { owner, view }: Context): Shelf[] {
   const namespaces = sorted([owner.identity.namespace, ...owner.records.namespaces]).filter(Boolean);
+  const types = new Set<Kind>();
+  for (const { type } of wanted.all) types.add(type);
+  const versions = new Map(
+    [...types]
+      .toSorted((left, right) => compareText(left.apiVersion, right.apiVersion))
+      .map((type) => [formatGroupKind(type), type.apiVersion]),
+  );
   return owner.records.kinds.map(parseGroupKind).flatMap((groupKind): Shelf[] => {
-    const apiVersion = sorted(wanted.byIdentity.ofKind(groupKind).map(({ type }) => type.apiVersion)).at(-1);
+    const apiVersion = versions.get(formatGroupKind(groupKind));
     const readable = view.readable(groupKind, apiVersion);
     if (readable.state === "absent") return [];
     if (readable.state === "unknown") return [{ ...groupKind, namespace: "", type: undefined, gap: readable }];
@@ -65,7 +72,8 @@ export function keepInventory(
   return () => {
     const [needed, retained] = [new Extent(), new Extent()];
     let needsTeardown = false;
-    for (const { member, live, task, ...decision } of decisions) {
+    for (const decision of decisions) {
+      const { member, live, task } = decision;
       if (member === wanted.fragment) continue;
       const isThere = live !== undefined || task?.goesAhead === true;
       (isThere ? needed : retained).add(member);

@@ -15,10 +15,10 @@ export function prune(around: Surroundings): Departure[] {
   const { context, wanted } = around;
   const { owner, view } = context;
   const departures: Departure[] = [];
-  const labelled = view.knowledge.store.labelled(owner.setId);
-  const stillWanted = wanted.all.filter(({ stored }) => stored !== undefined && setOf(stored) === owner.setId);
-  if (stillWanted.length === labelled.length) return [];
-  const stale = labelled.filter((live) => {
+  const { store } = view.knowledge;
+  const stillWanted = wanted.all.filter(({ atRest, stored }) => atRest || (stored && setOf(stored) === owner.setId));
+  if (stillWanted.length === store.countLabelled(owner.setId)) return [];
+  const stale = store.labelled(owner.setId).filter((live) => {
     const identity = identityOf(live);
     if (wanted.byIdentity.has(identity) || sameIdentity(identity, owner.identity)) return false;
     const stripped = strippedProblem(live, context);

@@ -1,8 +1,11 @@
 import fc from "fast-check";
+import { sorted } from "../../model/json.js";
 import { schedules } from "../arbitraries/schedules.js";
+import { RefusedError } from "../cluster/client.js";
 import { FAULTS, type FaultName, type Schedule } from "../faults/fault.js";
 import { explore, type Attempt } from "./explore.js";
 import { FreshInstalls } from "./fresh.js";
+import { codesOf, isConverged } from "./rest.js";
 import { simplify, type Counterexample } from "./simplify.js";
 import { runTrial } from "./trial.js";
 import { LAWS, type Check, type LawOptions, type Tally } from "./types.js";
@@ -39,15 +42,27 @@ export async function checkLaws<Spec>(options: LawOptions<Spec>): Promise<Tally>
     examples: examples.map((each): [Schedule<Spec>] => [each]),
     ...(seed !== undefined && { seed }),
   });
-  if (!result.failed) return { seed: result.seed, ...check.counts };
+  if (!result.failed) {
+    if (runs > 0 && options.events === undefined) checkSomethingConverged(fresh, result.seed);
+    return { seed: result.seed, ...check.counts };
+  }
 
   if (smallest !== undefined && result.errorInstance instanceof Violation) {
     const { violation, schedule } = await simplify(fresh, smallest);
     throw new LawError(violation, schedule, result.seed);
   }
-  throw new Error(`The check itself failed, with { seed: ${result.seed} }: ${String(result.errorInstance)}`, {
-    cause: result.errorInstance,
-  });
+  const cause = result.errorInstance;
+  const remedy = cause instanceof RefusedError && cause.status === 404 ? `\n${PROVIDE_IT}` : "";
+  throw new Error(`The check itself failed, with { seed: ${result.seed} }: ${String(cause)}${remedy}`, { cause });
+}
+
+const PROVIDE_IT = "Add the CRDs, Namespaces and other objects that are needed to `objects`.";
+
+/** A reconciler that is held whatever the spec breaks no law, and has shown nothing. An event might release it. */
+function checkSomethingConverged<Spec>({ best, bare }: FreshInstalls<Spec>, seed: number): void {
+  if (best === undefined || isConverged(best) || !bare.heeds("converges")) return;
+  const problems = sorted(codesOf(best)).join(", ");
+  throw new Error(`No spec converged, with { seed: ${seed} }. The last was held by: ${problems}.\n${PROVIDE_IT}`);
 }
 
 function faultsFor<Spec>({ faults, secondOwner }: LawOptions<Spec>): readonly FaultName[] {

@@ -3,6 +3,7 @@ import type { KubeObject } from "../../model/object.js";
 import { discrepancy, isWanted, objectsIn, type Objects } from "./end-state.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
 import { checkConverged, codesOf, comeToRest, isConverged, type Rest } from "./rest.js";
+import { setOwner } from "./strangers.js";
 import type { Check } from "./types.js";
 import { show } from "./violation.js";
 import { World } from "./world.js";
@@ -14,14 +15,14 @@ export interface Install<Spec> {
   readonly objects: Objects;
 }
 
-export const AS_USER = { manager: "user" };
-
 /** Shrinking and exploring come back to the same few specs. */
 const MOST_REMEMBERED = 64;
 
 export class FreshInstalls<Spec> {
   /** The cluster before any owner. */
   readonly bare: World<Spec>;
+  /** The rest of an install that converged or, while there is none, of the last one. */
+  best: Rest | undefined;
   readonly #known = new Map<Spec, Install<Spec>>();
 
   constructor(check: Check<Spec>) {
@@ -33,7 +34,7 @@ export class FreshInstalls<Spec> {
     const world = new World(this.bare.check, this.bare);
     world.say(`the owner is created with ${show(spec)}`);
     world.asStranger(() => {
-      world.cluster.apply(world.check.owner(spec), AS_USER);
+      setOwner(world.cluster, world.check.owner(spec));
       world.check.setup?.(world.cluster, spec);
     });
     world.settle();
@@ -50,6 +51,7 @@ export class FreshInstalls<Spec> {
 
   async #checked(spec: Spec): Promise<Install<Spec>> {
     const { world, rest } = await this.#install(spec);
+    if (this.best === undefined || !isConverged(this.best)) this.best = rest;
     checkInvariants(world, "invariants", spec, isConverged(rest));
     checkConverged(world, rest, codesOf(rest));
     checkManagers(world, isConverged(rest));

@@ -1,13 +1,28 @@
 // Plays the faults in which somebody else acts on the cluster.
 import type { Path } from "../../model/json.js";
 import { isDefinition } from "../../model/kinds/custom.js";
-import type { ApiObject } from "../../model/object.js";
+import type { ApiObject, KubeObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
 import { RefusedError } from "../cluster/client.js";
+import type { Cluster } from "../cluster/types.js";
 import { drift, lookAlike, pick } from "../faults/drift.js";
 import type { Interference } from "../faults/fault.js";
 import { managersOf } from "./ownership.js";
 import { keyOfObject, type World } from "./world.js";
+
+const AS_USER = { manager: "user" };
+
+/** Writes an owner as its user would, who falls back to an update where the server refuses to empty a map by apply. */
+export function setOwner(cluster: Cluster, manifest: KubeObject): ApiObject {
+  try {
+    return cluster.apply(manifest, AS_USER);
+  } catch (error) {
+    const live = cluster.get(manifest);
+    if (!(error instanceof RefusedError) || error.status !== 422 || live === undefined) throw error;
+    cluster.update({ ...manifest, metadata: live.metadata }, AS_USER);
+    return cluster.apply(manifest, AS_USER);
+  }
+}
 
 /** Runs `act`, which says what it did. What the server refuses did not happen. */
 export function meddle<Spec>(world: World<Spec>, act: () => string | undefined): void {

@@ -4,11 +4,11 @@ import type { ProblemCode } from "../../model/problem.js";
 import type { Checkpoint } from "../cluster/types.js";
 import { conditionOf, type Change, type Fault, type Interference, type Schedule } from "../faults/fault.js";
 import { discrepancy, type Objects } from "./end-state.js";
-import { AS_USER, type FreshInstalls, type Install } from "./fresh.js";
+import type { FreshInstalls, Install } from "./fresh.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
 import { runPass, type Ending } from "./pass.js";
 import { checkConverged, codesOf, comeToRest, isConverged, type Rest, type Subject } from "./rest.js";
-import { meddle, playEvent, tamper } from "./strangers.js";
+import { meddle, playEvent, setOwner, tamper } from "./strangers.js";
 import type { Law } from "./types.js";
 import { show } from "./violation.js";
 import { World } from "./world.js";
@@ -81,7 +81,7 @@ class Trial<Spec> {
       this.#wanted = [...this.#wanted, this.#install.objects];
       for (const key of this.#install.world.written) this.#touched.add(key);
       world.say(`the spec becomes ${show(change.spec)}`);
-      world.asStranger(() => void cluster.apply(check.owner(change.spec), AS_USER));
+      world.asStranger(() => void setOwner(cluster, check.owner(change.spec)));
     } else {
       [this.#install, this.#wanted] = [undefined, []];
       world.say(`the owner is deleted in the ${change.deletion.toLowerCase()}`);
@@ -122,7 +122,7 @@ class Trial<Spec> {
       if (!goes) this.#second = { manifest, spec };
       meddle(world, () => {
         if (goes) cluster.delete(manifest);
-        else cluster.apply(manifest, AS_USER);
+        else setOwner(cluster, manifest);
         return goes ? "the second owner is deleted" : `a second owner wants ${show(spec)}`;
       });
     }
@@ -156,7 +156,7 @@ class Trial<Spec> {
     const world = new World(base.world.check, base.world);
     for (const { name, spec } of this.#events) playEvent(world, name, spec);
     for (const { manifest, spec } of second)
-      meddle(world, () => world.cluster.apply(manifest, AS_USER) && `a second owner wants ${show(spec)}`);
+      meddle(world, () => setOwner(world.cluster, manifest) && `a second owner wants ${show(spec)}`);
     return { world, rest: await comeToRest(world, [{ ...this.#first, claims: undefined }, ...second]) };
   }
 

@@ -2,9 +2,10 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import type { Send } from "kubeplan";
+import { reconcile } from "kubeplan/run";
 import { checkLaws, LawError, type FaultName, type LawOptions, type Reconciler } from "kubeplan/testing";
 import { describe, expect, test } from "vitest";
-import { configMap, secret } from "../../support/manifests.js";
+import { configMap, crd, secret } from "../../support/manifests.js";
 import { after, client, createsOnce, hasty, racing, sound } from "./hand-written.js";
 
 const SURVIVED: FaultName[] = [
@@ -220,12 +221,35 @@ describe("exhaustive", () => {
   });
 });
 
+test("a spec may empty a map of its owner, which an apply cannot do", async () => {
+  const nodes = { type: "object", additionalProperties: { type: "string" } };
+  const seen: unknown[] = [];
+  await checkLaws<object>({
+    specs: fc.constant({}),
+    objects: [crd("example.com", "App", { spec: { type: "object", properties: { nodes } } })],
+    owner: (spec) => ({ apiVersion: "example.com/v1", kind: "App", metadata: { name: "a" }, spec: { nodes: spec } }),
+    reconcile: (owner) => Promise.resolve(void (owner.metadata.generation === 2 && seen.push(owner.spec))),
+    runs: 0,
+    examples: [[{ a: "1" }, {}].map((spec) => ({ change: { spec }, passes: [], recovers: true }))],
+  });
+  expect(seen).toContainEqual({ nodes: {} });
+});
+
+const unknownKind = { apiVersion: "example.com/v1", kind: "Widget", metadata: { name: "a" } };
+
 test.each([
   [{ laws: ["convergence"] }, /no law "convergence"/],
   [{ faults: ["crashes"] }, /no fault "crashes"/],
   [{ faults: ["second-owner"] }, /needs the option/],
   [{ runs: 0 }, /runs is 0/],
-  [{ owner: () => ({ apiVersion: "example.com/v1", kind: "App", metadata: { name: "a" } }) }, /App is not served/],
+  [
+    { owner: () => ({ apiVersion: "example.com/v1", kind: "App", metadata: { name: "a" } }) },
+    /App is not served.*\n.*to `objects`/,
+  ],
+  [
+    { reconcile: (owner: any, send: Send) => reconcile({ manager: "m", owner, objects: [unknownKind] }, send) },
+    /No spec converged.*unknown-kind/,
+  ],
 ])("a mistake in the options is named: %j", async (more, message) => {
   await expect(checkLaws({ ...base, ...(more as object) })).rejects.toThrow(message);
 });

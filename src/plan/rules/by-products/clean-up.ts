@@ -126,7 +126,8 @@ function candidates(
     const maker = identityOfRef(record.maker);
     add(record, draft.removals.get(maker) ?? draft.writes.get(maker));
   }
-  const changing = [...decisions, ...departures.filter(({ isDeleted }) => isDeleted)].flatMap(({ live, task }) =>
+  const written = decisions.filter(({ task }) => task !== undefined);
+  const changing = [...written, ...departures.filter(({ isDeleted }) => isDeleted)].flatMap(({ live, task }) =>
     live === undefined || task === undefined ? [] : byProductsOf(live, context).map((each) => ({ each, live, task })),
   );
   for (const { each, live, task } of changing.toSorted((left, right) => compareText(left.task.id, right.task.id)))

@@ -5,7 +5,7 @@ import type { ByProduct } from "../../../model/desired.js";
 import { decodeErrors, labelOf } from "../../../model/input-error.js";
 import { isEmpty, objectAt, stringAt, type JsonObject } from "../../../model/json.js";
 import { hasLabels, isSecret, type ApiObject } from "../../../model/object.js";
-import { groupOf, makeRef, type Identity } from "../../../model/ref.js";
+import { groupOf, makeRef, type GroupKind, type Identity } from "../../../model/ref.js";
 import { calling, type Context } from "../../context.js";
 import { resolveRef } from "../../links/declared.js";
 
@@ -46,6 +46,10 @@ const ByProducts = list(
     "an object",
   ),
 );
+
+export function mayHaveByProducts({ kind }: GroupKind, { options }: Context): boolean {
+  return kind === "Certificate" || options.byProducts !== undefined;
+}
 
 export function byProductsOf(object: ApiObject, context: Context): readonly ByProduct[] {
   const rules = context.options.byProducts;

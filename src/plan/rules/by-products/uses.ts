@@ -7,7 +7,7 @@ import type { Context } from "../../context.js";
 import type { Linked } from "../../members/plan-members.js";
 import { addressOf } from "../../moves.js";
 import type { RecordedByProduct } from "../../owner/records.js";
-import { byProductsOf } from "./made.js";
+import { byProductsOf, mayHaveByProducts } from "./made.js";
 
 /** What the wanted objects will have made, and what they name. Neither may be cleaned up. */
 export class Uses {
@@ -20,6 +20,7 @@ export class Uses {
     this.#decisions = decisions;
     this.#context = context;
     for (const { member, live, task } of decisions) {
+      if (!mayHaveByProducts(member, context)) continue;
       // An object that is not being written keeps making what it makes now, whatever its manifest says.
       const writes = task !== undefined && task.moves.length > 0;
       const updated = writes && !task.creates ? task.expected?.() : undefined;

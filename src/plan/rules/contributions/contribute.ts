@@ -25,6 +25,7 @@ import { lastChanged } from "../../owner/owner.js";
 import { unknownProblem } from "../../problems.js";
 import type { RecordKeeper } from "../record-keeper.js";
 import { select } from "../selection.js";
+import { isSettledLike, type Shared } from "./alike.js";
 import { ledgerKey } from "./ledger.js";
 import { contributionMoves, schemaAt, type ListShare } from "./patch.js";
 import type { Surroundings } from "../../surroundings.js";
@@ -33,6 +34,11 @@ import { withDeadline } from "../../deadline.js";
 interface Target {
   readonly ref: Ref;
   readonly shares: ListShare[];
+}
+
+/** The last target that needed no write. */
+interface Memory {
+  settled: Shared | undefined;
 }
 
 export function contribute(around: Surroundings): RecordKeeper<"targets"> {
@@ -45,11 +51,12 @@ export function contribute(around: Surroundings): RecordKeeper<"targets"> {
 
   const key = ledgerKey(owner.setId);
   const recorded = new Set(owner.records.targets.map((ref) => keyOf(identityOfRef(ref))));
+  const memory: Memory = { settled: undefined };
   const planned = targets.values().map((target) => ({
     ref: target.ref,
     wanted: target.shares.some(({ wanted }) => wanted.length > 0),
     recorded: recorded.has(keyOf(identityOfRef(target.ref))),
-    ...planTarget(target, key, around),
+    ...planTarget(target, key, memory, around),
   }));
   return () => {
     const after = planned.filter(({ wanted, recorded: was, task }) => (task?.goesAhead === false ? was : wanted));
@@ -181,6 +188,7 @@ function identitiesOf(
 function planTarget(
   { ref, shares }: Target,
   key: string,
+  memory: Memory,
   { context, draft }: Surroundings,
 ): { task?: Task; proof?: Move } {
   const { view, owner } = context;
@@ -216,6 +224,7 @@ function planTarget(
     };
     return { task: add(withDeadline(context, problem, lastChanged(owner, context.manager))) };
   }
+  if (memory.settled !== undefined && isSettledLike(memory.settled, { live, shares })) return { proof };
   const work = contributionMoves(
     address,
     live,
@@ -223,5 +232,7 @@ function planTarget(
     owner,
     key,
   );
-  return "code" in work || work.length > 0 ? { task: add(work) } : { proof };
+  if ("code" in work || work.length > 0) return { task: add(work) };
+  memory.settled = { live, shares };
+  return { proof };
 }

@@ -15,8 +15,9 @@ const dependentsOf = (server: Server, owner: ApiObject): Generator<ApiObject, un
 
 /** An owner is looked for in its dependent's namespace, so one elsewhere, or with another uid, counts as gone. */
 function ownerOf(dependent: ApiObject, reference: OwnerReference, client: Client): ApiObject | undefined {
-  const owner = client.get({ ...reference, namespace: dependent.metadata.namespace });
-  return owner?.metadata.uid === reference.uid ? owner : undefined;
+  const { apiVersion, kind, name, uid } = reference;
+  const owner = client.get({ apiVersion, kind, name, namespace: dependent.metadata.namespace });
+  return owner?.metadata.uid === uid ? owner : undefined;
 }
 
 function setOwners(client: Client, object: ApiObject, ownerReferences: readonly OwnerReference[]): void {

@@ -1,0 +1,101 @@
+/*
+ * The arithmetic of the hash. Four 32-bit lanes each take in every word, with their own multiplier and rotation, and are
+ * mixed with each other at the end. It is part of the stored format: any change to it needs a new digest version.
+ */
+export interface Lanes {
+  readonly a: number;
+  readonly b: number;
+  readonly c: number;
+  readonly d: number;
+}
+
+export const START: Lanes = { a: 0x6b756265, b: 0x706c616e, c: 0x1f83d9ab, d: 0x5be0cd19 };
+
+/** A leaf's first word holds one of these and its length. All are above any index of a list. */
+export const TEXT = 1 << 30;
+export const LITERAL = 1 << 29;
+
+const rotate = (word: number, bits: number): number => (word << bits) | (word >>> (32 - bits));
+
+export const stepA = (lane: number, word: number): number => rotate(Math.imul(lane ^ word, 0x9e3779b1), 13);
+export const stepB = (lane: number, word: number): number => rotate(Math.imul(lane ^ word, 0x85ebca77), 19);
+export const stepC = (lane: number, word: number): number => rotate(Math.imul(lane ^ word, 0xc2b2ae3d), 7);
+export const stepD = (lane: number, word: number): number => rotate(Math.imul(lane ^ word, 0x27d4eb2f), 26);
+
+function avalanche(word: number): number {
+  const once = Math.imul(word ^ (word >>> 16), 0x21f0aaad);
+  const twice = Math.imul(once ^ (once >>> 15), 0x735a2d97);
+  return twice ^ (twice >>> 15);
+}
+
+const NOTHING: Lanes = { a: 0, b: 0, c: 0, d: 0 };
+
+/** The sum of the hashes of some leaves. */
+export class Sum implements Lanes {
+  a = 0;
+  b = 0;
+  c = 0;
+  d = 0;
+
+  constructor(start: Lanes = NOTHING) {
+    this.a = start.a;
+    this.b = start.b;
+    this.c = start.c;
+    this.d = start.d;
+  }
+
+  addLeaf(path: Lanes, type: number, text: string): this {
+    const { length } = text;
+    let { a, b, c, d } = path;
+    for (let at = 0, word = type | length; ; at += 2) {
+      a = stepA(a, word);
+      b = stepB(b, word);
+      c = stepC(c, word);
+      d = stepD(d, word);
+      if (at >= length) break;
+      // Reading past the end would be slow.
+      word = text.charCodeAt(at) | (at + 1 < length ? text.charCodeAt(at + 1) << 16 : 0);
+    }
+    a = avalanche(a ^ b);
+    b = avalanche(b ^ c);
+    c = avalanche(c ^ d);
+    d = avalanche(d ^ a);
+    this.a = (this.a + a) | 0;
+    this.b = (this.b + b) | 0;
+    this.c = (this.c + c) | 0;
+    this.d = (this.d + d) | 0;
+    return this;
+  }
+
+  /** 32 hex digits. */
+  toString(): string {
+    const { a, b, c, d } = mixed(this);
+    return hex(a) + hex(b) + hex(c) + hex(d);
+  }
+
+  /** Whether `text` ends in what `toString` would give, without making that string. */
+  isSpelledAtEndOf(text: string): boolean {
+    const { a, b, c, d } = mixed(this);
+    const at = text.length - 32;
+    return spells(text, at, a) && spells(text, at + 8, b) && spells(text, at + 16, c) && spells(text, at + 24, d);
+  }
+}
+
+/** In the bare sum, one edit would make the same difference to every object. */
+function mixed(sum: Lanes): Lanes {
+  return new Sum().addLeaf(sum, LITERAL, "");
+}
+
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
+
+function hex(lane: number): string {
+  return `${HEX[lane >>> 24]}${HEX[(lane >>> 16) & 255]}${HEX[(lane >>> 8) & 255]}${HEX[lane & 255]}`;
+}
+
+function spells(text: string, start: number, lane: number): boolean {
+  for (let digit = 0; digit < 8; digit++) {
+    const value = (lane >>> (28 - 4 * digit)) & 15;
+    if (text.charCodeAt(start + digit) !== "0123456789abcdef".charCodeAt(value)) return false;
+  }
+  return true;
+}

@@ -1,0 +1,116 @@
+// The shortcut for members at rest must never change a plan, whatever has happened to the manifests or the cluster.
+import fc from "fast-check";
+import { plan, snapshot, type ApiObject, type Desired } from "kubeplan";
+import { reconcile } from "kubeplan/run";
+import { createCluster } from "kubeplan/testing";
+import { expect, test, vi } from "vitest";
+import type * as AtRest from "../../src/plan/members/at-rest.js";
+import { damages, mangled, ODD_JSON, ODD_VALUES, type Damage } from "../support/mangle.js";
+import * as make from "../support/manifests.js";
+import { arrange, recipes } from "./situations.js";
+
+const shortcut = vi.hoisted(() => ({ isOpen: true, taken: 0 }));
+
+vi.mock("../../src/plan/members/at-rest.js", async (original): Promise<typeof AtRest> => {
+  const { restCheck } = await original<typeof AtRest>();
+  return {
+    restCheck: (context) => {
+      const isAtRest = restCheck(context);
+      return (member) => shortcut.isOpen && isAtRest(member) && ++shortcut.taken > 0;
+    },
+  };
+});
+
+/** Returns how many members took the shortcut. */
+function expectSamePlan(live: unknown, desired: Desired, options?: object): number {
+  const seen = snapshot(live);
+  if (seen._tag === "Left") return 0;
+  shortcut.isOpen = false;
+  const thorough = plan(seen.right, desired, options);
+  Object.assign(shortcut, { isOpen: true, taken: 0 });
+  expect(plan(seen.right, desired, options)).toEqual(thorough);
+  return shortcut.taken;
+}
+
+const container = {
+  env: [
+    { name: "A", value: "1" },
+    { name: "B", valueFrom: { fieldRef: { fieldPath: "metadata.name" } } },
+  ],
+  args: ["--a", "--b"],
+  ports: [{ containerPort: 80 }, { containerPort: 80, protocol: "UDP" }],
+  resources: { limits: { cpu: 0.5 } },
+  volumeMounts: [{ name: "scratch", mountPath: "/tmp", readOnly: false }],
+};
+const labelled = { labels: { app: "web" }, annotations: { note: "text" } };
+const widget = { apiVersion: "example.com/v1", kind: "Widget", metadata: { name: "w" } };
+const tags = { type: "array", "x-kubernetes-list-type": "set", items: { type: "string" } };
+const DEFINITION = make.crd("example.com", "Widget", { spec: { ...make.OPEN, properties: { tags } } });
+
+const USUAL = {
+  "a Deployment": make.deployment("web", { container, pod: { volumes: [{ name: "scratch", emptyDir: {} }] } }),
+  "a Service": make.service("web"),
+  "a ConfigMap": make.configMap("settings", { a: "1", b: "" }, labelled),
+  "a ConfigMap elsewhere": make.configMap("far", { a: "1" }, { namespace: "annex" }),
+  "a ConfigMap that needs cleaning": { ...make.configMap("untidy", { a: null }, { labels: {} }), binaryData: {} },
+  "a Secret": { ...make.secret("encoded"), stringData: undefined, data: { key: btoa("value") } },
+  "a Secret in plain text": make.secret("login"),
+  "a kept claim": make.claim("data"),
+  "a Role": make.role("reader"),
+  "a custom resource": { ...widget, spec: { tags: ["a", "b"], free: { list: [1, {}], none: null, empty: {} } } },
+};
+
+async function installedAlone(manifest: object): Promise<{ desired: Desired; others: ApiObject[]; live: ApiObject }> {
+  const cluster = createCluster({ objects: [DEFINITION, make.namespace("annex")] });
+  const owner = cluster.create(make.configMap("owner"));
+  const objects = [JSON.parse(JSON.stringify(manifest))];
+  await reconcile({ manager: "tester", owner, objects }, cluster.send);
+  const desired = { manager: "tester", owner: cluster.get(owner)!, objects };
+  return { desired, others: [desired.owner, cluster.get(DEFINITION)!], live: cluster.get(manifest)! };
+}
+
+/** Besides odd values, those that a real edit or a change of ownership leaves. */
+const PLAUSIBLE = [...ODD_JSON, ...["A", "web", "500m", 80, false, "true"].map((value) => () => value)];
+
+test.each(Object.entries(USUAL))("%s takes the shortcut, and no damage makes that a mistake", async (_, manifest) => {
+  const { desired, others, live } = await installedAlone(manifest);
+  expect(expectSamePlan([...others, live], desired)).toBe(1);
+  const property = fc.property(damages, fc.boolean(), (all: Damage[], hitsManifest) => {
+    const some = all.slice(0, 1);
+    if (hitsManifest)
+      expectSamePlan([...others, live], { ...desired, objects: mangled(desired.objects, some, ODD_VALUES) });
+    else expectSamePlan([...others, mangled(live, some, PLAUSIBLE)], desired);
+  });
+  fc.assert(property, { numRuns: 300, seed: 1 });
+});
+
+test("a keyed list in another order is not at rest", async () => {
+  const { desired, others, live } = await installedAlone(USUAL["a Deployment"]);
+  const reordered: any = structuredClone(live);
+  reordered.spec.template.spec.containers[0].env.reverse();
+  expect(expectSamePlan([...others, reordered], desired)).toBe(0);
+});
+
+test("an instance that holds what was applied, and stands for something else, is not at rest", async () => {
+  const { desired, others, live } = await installedAlone(USUAL["a ConfigMap"]);
+  class Masked {
+    a = "1";
+    b = "";
+    toJSON(): object {
+      return { a: "2" };
+    }
+  }
+  const objects = [{ ...USUAL["a ConfigMap"], data: new Masked() }];
+  expect(expectSamePlan([...others, live], { ...desired, objects })).toBe(0);
+});
+
+test("in any situation, the plan is the same without it", async () => {
+  let taken = 0;
+  const unchanged = recipes.map((recipe) => ({ ...recipe, after: recipe.before }));
+  const property = fc.asyncProperty(fc.oneof(recipes, unchanged), async (recipe) => {
+    const { objects, desired, options } = await arrange(recipe);
+    taken += expectSamePlan(objects, desired, options);
+  });
+  await fc.assert(property, { numRuns: 60, seed: 1, unbiased: true });
+  expect(taken).toBeGreaterThan(30);
+});
