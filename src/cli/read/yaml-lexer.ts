@@ -40,13 +40,25 @@ const LENIENT: Partial<Internals> = {
  */
 export function* lex(text: string): Generator<string> {
   let previous = "";
-  for (const token of Object.assign(new Lexer(), LENIENT).lex(text)) {
+  for (const token of lenientTokens(text)) {
     const type = previous === CST.SCALAR ? "scalar" : CST.tokenType(token);
     // The composer wants a space before a comment, even where kubectl and the YAML standard do not.
     if (type === "comment") yield " ";
     yield type === "double-quoted-scalar" ? respellEscapes(token) : token;
     previous = token;
   }
+}
+
+/** Counting is several times quicker than parsing. A plain scalar comes with a marker, so one character can be two tokens. */
+export function hasMoreTokensThan(limit: number, text: string): boolean {
+  if (2 * text.length <= limit) return false;
+  let count = 0;
+  for (const _ of lenientTokens(text)) if (++count > limit) return true;
+  return false;
+}
+
+function lenientTokens(text: string): Generator<string> {
+  return Object.assign(new Lexer(), LENIENT).lex(text);
 }
 
 /** The package refuses `\'`, and drops the blank lines after an escaped line break. Lines keep their numbers here. */

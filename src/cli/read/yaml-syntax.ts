@@ -2,7 +2,7 @@ import { Composer, LineCounter, Parser, type CST, type ErrorCode, type Node } fr
 import { Trouble, type Place, type Warn } from "../trouble.js";
 import { countLines } from "./document.js";
 import { documentTooLarge, MAX_NESTING, MAX_YAML_DOCUMENT_TOKENS, tooDeep } from "./limits.js";
-import { lex } from "./yaml-lexer.js";
+import { hasMoreTokensThan, lex } from "./yaml-lexer.js";
 
 /** One document's syntax tree. Its scalars are all still text. */
 export interface Tree {
@@ -66,9 +66,8 @@ export function parseTree(source: string, { file, line }: Required<Place>, warn:
 /** Stops at the limits, long before the heap or the composer's stack would overflow. */
 function* tokensOf(text: string, lines: LineCounter, placeAt: (offset: number) => Place): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
-  let count = 0;
+  if (hasMoreTokensThan(MAX_YAML_DOCUMENT_TOKENS, text)) throw documentTooLarge(placeAt(0));
   for (const token of lex(text)) {
-    if (++count > MAX_YAML_DOCUMENT_TOKENS) throw documentTooLarge(placeAt(0));
     // An open quote runs to the end of the text, where the parser would report it; its start is what helps.
     if (/^["']/.test(token) && token.endsWith("\n")) {
       throw new Trouble("a quote is never closed", "Close it.", placeAt(parser.offset));
