@@ -31,7 +31,7 @@ const flags = new Command("npm run bench --")
     wholeNumberFrom(SMALLEST_MIX),
     TARGET_SIZE,
   )
-  .option("--repetitions <count>", "timed runs behind each median", wholeNumberFrom(1), 3)
+  .option("--repetitions <count>", "timed runs behind each median", wholeNumberFrom(1), 5)
   .addOption(
     new Option("--quick", "check the plans at a small size, not the times").conflicts(["size", "repetitions", "json"]),
   )

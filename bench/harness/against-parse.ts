@@ -6,7 +6,7 @@ import { median, timed, type Cost } from "./clock.js";
 import { count, progress, rounded, type Point, type Settings } from "./measure.js";
 import { profile } from "./profile.js";
 
-const WARM_UP_RUNS = 40;
+const WARM_UP_RUNS = 100;
 
 export interface Comparison extends Point {
   readonly ratio: number;

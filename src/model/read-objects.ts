@@ -139,21 +139,35 @@ export function readObjects(
   visit: (object: ApiObject, place: Place) => void,
   defaultType?: JsonObject,
 ): void {
-  const walk = (value: unknown, at: Place, listed: JsonObject | undefined, enclosing: readonly unknown[]): void => {
-    const items = itemsOf(value);
-    if (items === undefined || enclosing.length > MAX_LIST_NESTING || enclosing.includes(value)) {
-      const object = readObject(value, at, role, errors, listed);
-      if (object !== undefined) visit(object, at);
-      return;
-    }
-    const isListObject = !(Symbol.iterator in (value as object));
-    const within = isListObject ? `${formatPlace(at)}.items` : at;
-    const type = (isListObject ? itemType(value as JsonObject) : undefined) ?? defaultType;
-    let index = 0;
-    const lists = [...enclosing, value];
-    for (const item of items) walk(item, { within, index: index++ }, type, lists);
-  };
-  walk(input, place, defaultType, []);
+  walk(input, place, defaultType, [], { role, errors, visit, defaultType });
+}
+
+interface Reading {
+  readonly role: Role;
+  readonly errors: InputError[];
+  readonly visit: (object: ApiObject, place: Place) => void;
+  readonly defaultType: JsonObject | undefined;
+}
+
+function walk(
+  value: unknown,
+  at: Place,
+  listed: JsonObject | undefined,
+  enclosing: readonly unknown[],
+  reading: Reading,
+): void {
+  const items = itemsOf(value);
+  if (items === undefined || enclosing.length > MAX_LIST_NESTING || enclosing.includes(value)) {
+    const object = readObject(value, at, reading.role, reading.errors, listed);
+    if (object !== undefined) reading.visit(object, at);
+    return;
+  }
+  const isListObject = !(Symbol.iterator in (value as object));
+  const within = isListObject ? `${formatPlace(at)}.items` : at;
+  const type = (isListObject ? itemType(value as JsonObject) : undefined) ?? reading.defaultType;
+  let index = 0;
+  const lists = [...enclosing, value];
+  for (const item of items) walk(item, { within, index: index++ }, type, lists, reading);
 }
 
 function itemsOf(value: unknown): Iterable<unknown> | undefined {

@@ -84,12 +84,7 @@ export function nothingKnown(): Knowledge {
 export function snapshot(objects: unknown, options: SnapshotOptions = {}): Either<InputErrors, Snapshot> {
   const errors: InputError[] = [];
   const tables = new Tables();
-  readObjects(objects, "snapshot", "live", errors, (read, place) => {
-    const object = inOwnScope(read);
-    const identity = identityOf(object);
-    const rival = tables.put(identity, object);
-    if (rival !== undefined) tables.put(identity, settleTwins(rival, object, place, errors));
-  });
+  readObjects(objects, "snapshot", "live", errors, index.bind(undefined, tables, errors));
   const checked: unknown = options;
   if (!OptionsCodec.is(checked))
     return left([...errors, ...decodeErrors(OptionsCodec, options, "options")] as InputErrors);
@@ -106,6 +101,13 @@ export function snapshot(objects: unknown, options: SnapshotOptions = {}): Eithe
       verbatim: false,
     }),
   );
+}
+
+function index(tables: Tables, errors: InputError[], read: ApiObject, place: Place): void {
+  const object = inOwnScope(read);
+  const identity = identityOf(object);
+  const rival = tables.put(identity, object);
+  if (rival !== undefined) tables.put(identity, settleTwins(rival, object, place, errors));
 }
 
 /** The server ignores a namespace on a cluster-scoped object, so a hand-written snapshot may carry one. */

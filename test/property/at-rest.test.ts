@@ -12,13 +12,8 @@ import { arrange, recipes } from "./situations.js";
 const shortcut = vi.hoisted(() => ({ isOpen: true, taken: 0 }));
 
 vi.mock("../../src/plan/members/at-rest.js", async (original): Promise<typeof AtRest> => {
-  const { restCheck } = await original<typeof AtRest>();
-  return {
-    restCheck: (context) => {
-      const isAtRest = restCheck(context);
-      return (member) => shortcut.isOpen && isAtRest(member) && ++shortcut.taken > 0;
-    },
-  };
+  const real = await original<typeof AtRest>();
+  return { ...real, isAtRest: (...given) => shortcut.isOpen && real.isAtRest(...given) && ++shortcut.taken > 0 };
 });
 
 /** Returns how many members took the shortcut. */

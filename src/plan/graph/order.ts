@@ -1,5 +1,6 @@
 // Turns tasks into steps with their `after`.
-import { extensible } from "../../model/json.js";
+import { extensible, sorted } from "../../model/json.js";
+import { keepShapeOf } from "../../model/shapes.js";
 import type { Binding, Step, WriteStep } from "../../model/step.js";
 import { byId } from "./draft.js";
 import { sortByNeeds } from "./sort.js";
@@ -15,16 +16,20 @@ export function orderSteps(
   const start = steps.chain(opening, []);
   const ends = new Map<Task, readonly string[]>();
   const needed = new Set<Task>();
-  const sorted = sortTasks(tasks);
-  for (const task of sorted) {
-    // A need that has no place yet is one that gave way.
-    const needs = task.needs.map((need) => need.task).filter((need) => ends.has(need));
-    for (const need of needs) needed.add(need);
-    const after = needs.length === 0 ? start : [...new Set(needs.flatMap((need) => ends.get(need) ?? []))].toSorted();
-    ends.set(task, steps.chain(task.moves, after));
+  const placed = sortTasks(tasks);
+  for (const task of placed) {
+    const after: string[] = [];
+    for (const need of task.needs) {
+      const end = ends.get(need.task);
+      // A need that has no place yet is one that gave way.
+      if (end === undefined) continue;
+      needed.add(need.task);
+      after.push(...end);
+    }
+    ends.set(task, steps.chain(task.moves, after.length === 0 ? start : sorted(after)));
   }
   let frontier =
-    sorted.length === 0 ? start : sorted.filter((task) => !needed.has(task)).flatMap((task) => ends.get(task) ?? []);
+    placed.length === 0 ? start : placed.filter((task) => !needed.has(task)).flatMap((task) => ends.get(task) ?? []);
   for (const stage of closing) {
     const after = frontier;
     if (stage.length > 0) frontier = stage.flatMap((move) => steps.chain([move], after));
@@ -33,18 +38,22 @@ export function orderSteps(
 }
 
 function sortTasks(all: readonly Task[]): Task[] {
-  const going = all.filter((task) => task.goesAhead && task.moves.length > 0);
-  const needsOf = ({ needs }: Task): Task[] => {
-    const tasks = needs.map((need) => need.task).filter((need) => need.goesAhead && need.moves.length > 0);
-    return tasks.length > 1 ? tasks.toSorted(byId) : tasks;
-  };
   // A wait is only worth making for a step that goes ahead.
-  const tasks = going.filter((task) => !isWait(task)).toSorted(byId);
+  const tasks = all.filter((task) => hasSteps(task) && !isWait(task)).toSorted(byId);
   // Where nothing says otherwise, what is wanted comes before what goes.
   const roots = tasks.filter((task) => !isRemoval(task)).concat(tasks.filter(isRemoval));
   let cyclic = false;
-  const sorted = sortByNeeds(roots, needsOf, () => (cyclic = true));
-  return cyclic ? sortGivingWay(sorted, needsOf) : sorted;
+  const ordered = sortByNeeds(roots, needsOf, () => (cyclic = true));
+  return cyclic ? sortGivingWay(ordered) : ordered;
+}
+
+function hasSteps({ goesAhead, moves }: Task): boolean {
+  return goesAhead && moves.length > 0;
+}
+
+function needsOf({ needs }: Task): Task[] {
+  const tasks = needs.map((need) => need.task).filter(hasSteps);
+  return tasks.length > 1 ? tasks.toSorted(byId) : tasks;
 }
 
 function isWait({ moves }: Task): boolean {
@@ -56,7 +65,7 @@ function isRemoval({ moves, creates }: Task): boolean {
 }
 
 /** Places whatever is ready. When nothing is, a task that waits only on soft edges goes first. */
-function sortGivingWay(tasks: readonly Task[], needsOf: (task: Task) => Task[]): Task[] {
+function sortGivingWay(tasks: readonly Task[]): Task[] {
   const nodes = new Map(
     tasks.map((task) => [task, { task, all: 0, hard: 0, dependents: [] as { task: Task; hard: boolean }[] }]),
   );
@@ -94,10 +103,12 @@ class StepList {
 
   /** Returns what the next link of the chain has to wait for. */
   chain(moves: readonly Move[], after: readonly string[]): readonly string[] {
-    return moves.reduce((previous, move) => {
+    let previous = after;
+    for (const move of moves) {
       this.all.push(this.#guarded(Object.assign(extensible(move), { after: previous })));
-      return [move.id];
-    }, after);
+      previous = [move.id];
+    }
+    return previous;
   }
 
   /** A second write to one object follows the first, and is guarded by the version that the first one left. */
@@ -111,6 +122,8 @@ class StepList {
     return { ...step, after, bindings: [...(step.bindings ?? []), ...guardBindings(step, previous)] };
   }
 }
+
+keepShapeOf(new StepList());
 
 function guardBindings({ action }: WriteStep, step: string): Binding[] {
   const holder = action === "delete" ? "preconditions" : "metadata";

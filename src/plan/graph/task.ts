@@ -1,6 +1,7 @@
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import type { Ref } from "../../model/ref.js";
+import { keepShapeOf } from "../../model/shapes.js";
 import type { Step } from "../../model/step.js";
 
 type Unplaced<S> = S extends unknown ? Omit<S, "after"> : never;
@@ -49,3 +50,5 @@ export class Task {
     return this;
   }
 }
+
+keepShapeOf(new Task("", { apiVersion: "", kind: "", name: "" }, []));

@@ -16,24 +16,28 @@ import { canReferToOwner, usualMarks } from "./body.js";
 import { isKept } from "./keep.js";
 import type { Member } from "./member.js";
 
-export type RestCheck = (member: Member) => boolean;
+/** The marks of a member with an ownerReference to the owner, and of one without. */
+export interface SetMarks {
+  readonly direct: Marks;
+  readonly indirect: Marks;
+}
 
-export function restCheck(context: Context): RestCheck {
+export function marksOfSet(context: Context): SetMarks {
+  return { direct: marksOf(true, context), indirect: marksOf(false, context) };
+}
+
+export function isAtRest(member: Member, marks: SetMarks, context: Context): boolean {
   const { owner, manager } = context;
-  const { uid } = owner.object.metadata;
-  const [withReference, withoutReference] = [marksOf(true, context), marksOf(false, context)];
-  return (member) => {
-    const { manifest, type, stored: live, flaw, unplaceable } = member;
-    if (live === undefined || flaw !== undefined || unplaceable !== undefined || !owner.exists) return false;
-    if (hasOwnWays(manifest) || !isUneventful(live, context)) return false;
-    const direct = canReferToOwner(member, context) && !isKept(member, manifest, live, context);
-    const { annotations, ownerReferences } = live.metadata;
-    const namesOwner = direct
-      ? ownerReferences?.length === 1 && ownerReferences[0]?.uid === uid
-      : annotations?.[OWNER] === owner.key;
-    const ours = fieldsOfEntry(applyEntry(entriesOf(live), manager));
-    return namesOwner && isUntouched(manifest, direct ? withReference : withoutReference, live, ours, type.schema);
-  };
+  const { manifest, type, stored: live, flaw, unplaceable } = member;
+  if (live === undefined || flaw !== undefined || unplaceable !== undefined || !owner.exists) return false;
+  if (hasOwnWays(manifest) || !isUneventful(live, context)) return false;
+  const direct = canReferToOwner(member, context) && !isKept(member, manifest, live, context);
+  const { annotations, ownerReferences } = live.metadata;
+  const namesOwner = direct
+    ? ownerReferences?.length === 1 && ownerReferences[0]?.uid === owner.object.metadata.uid
+    : annotations?.[OWNER] === owner.key;
+  const ours = fieldsOfEntry(applyEntry(entriesOf(live), manager));
+  return namesOwner && isUntouched(manifest, direct ? marks.direct : marks.indirect, live, ours, type.schema);
 }
 
 function marksOf(direct: boolean, context: Context): Marks {

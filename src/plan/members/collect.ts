@@ -14,7 +14,7 @@ import { choiceFaults, type Fault } from "../choices.js";
 import type { Context } from "../context.js";
 import { withoutRecords } from "../owner/records.js";
 import { unknownProblem } from "../problems.js";
-import { restCheck, type RestCheck } from "./at-rest.js";
+import { isAtRest, marksOfSet, type SetMarks } from "./at-rest.js";
 import type { Member, Wanted } from "./member.js";
 
 export interface Manifest {
@@ -27,9 +27,9 @@ export function collectWanted(manifests: readonly Manifest[], context: Context):
   const firsts: Member[] = [];
   const repeated = new Map<Member, Member[]>();
   const statusFragments: { value: JsonObject; place: Place }[] = [];
-  const isAtRest = restCheck(context);
+  const marks = marksOfSet(context);
   for (const manifest of manifests) {
-    const member = toMember(manifest, isAtRest, context);
+    const member = toMember(manifest, marks, context);
     if (member === undefined) continue;
     const { status } = manifest.object;
     if (isObject(status) && member.type.hasStatus && sameIdentity(member, context.owner.identity)) {
@@ -47,7 +47,7 @@ export function collectWanted(manifests: readonly Manifest[], context: Context):
   return { all, byIdentity, fragment: byIdentity.get(context.owner.identity), statusFragments };
 }
 
-function toMember(given: Manifest, isAtRest: RestCheck, context: Context): Member | undefined {
+function toMember(given: Manifest, marks: SetMarks, context: Context): Member | undefined {
   const { object, place } = given;
   const { errors, owner, view } = context;
   const defined = view.catalog.defined(object.apiVersion, object.kind);
@@ -76,9 +76,9 @@ function toMember(given: Manifest, isAtRest: RestCheck, context: Context): Membe
   try {
     const declared = (member.manifest = declaredPart(isOwner ? asFragment(object) : object, type, namespace));
     // A manifest that is at rest is clean. One that needs cleaning may be at rest after it.
-    if (!(member.atRest = !isOwner && isAtRest(member))) {
+    if (!(member.atRest = !isOwner && isAtRest(member, marks, context))) {
       ({ value: member.manifest, flaw: member.flaw } = cleaned(declared, type));
-      member.atRest = !isOwner && member.manifest !== declared && isAtRest(member);
+      member.atRest = !isOwner && member.manifest !== declared && isAtRest(member, marks, context);
     }
   } catch (error) {
     errors.push(badValueError(error, place, object));

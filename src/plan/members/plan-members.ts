@@ -39,20 +39,22 @@ export function planMembers(around: Surroundings): Members {
     get: (identity) => wanted.byIdentity.get(identity)?.manifest,
     ofKind: (groupKind, namespace) => wanted.byIdentity.ofKind(groupKind, namespace).map(({ manifest }) => manifest),
   };
-  const nodes = wanted.all.map((member): Node => {
+  const nodes: Node[] = [];
+  for (const member of wanted.all) {
     checkDeclaredLinks(member, context);
     const links = linksOf(member.manifest, member.type, neighbours, context);
-    return { member, links: stamps?.withSources(member, links) ?? links };
-  });
+    nodes.push({ member, links: stamps?.withSources(member, links) ?? links });
+  }
 
   let fragment: FragmentPlan | undefined;
-  const decisions = inOrder(nodes, wanted, context).map(({ member, links }): Linked => {
+  const decisions: Linked[] = [];
+  for (const { member, links } of inOrder(nodes, wanted, context)) {
     const fillings = stamps?.fillings(member) ?? NONE;
     const { live, task, needsTeardown } =
       member === wanted.fragment ? (fragment = planFragment(fillings, around)) : decide(member, fillings, around);
     if (task !== undefined) draft.add(task, draft.writes);
-    return { member, live, task, needsTeardown, links };
-  });
+    decisions.push({ member, live, task, needsTeardown, links });
+  }
   if (fragment === undefined) {
     fragment = planFragment([], around);
     if (fragment.task !== undefined) draft.add(fragment.task, draft.writes);
@@ -61,10 +63,11 @@ export function planMembers(around: Surroundings): Members {
   return { decisions, fragment };
 }
 
+const binds = ({ bond }: Link): boolean => bond.strength === "hard" && !bond.presenceSuffices;
+const isBound = ({ links }: Node): boolean => links.some(binds);
+
 /** Most members need only their Namespace or CRD, which give a body no value and seldom need anything themselves. */
 function inOrder(nodes: readonly Node[], wanted: Wanted, context: Context): readonly Node[] {
-  const isBound = ({ links }: Node): boolean =>
-    links.some(({ bond }) => bond.strength === "hard" && !bond.presenceSuffices);
   const bound = nodes.filter(isBound);
   if (bound.length === 0) return nodes;
   const canCycleThroughContainers = bound.some(({ member }) => holdsData(member));

@@ -3,6 +3,7 @@ import { GROUP_KINDS, NAMESPACES, PART_OF } from "../../model/format.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import { formatGroupKind, identityOf, parseGroupKind, type GroupKind, type Identity } from "../../model/ref.js";
+import { keepShapeOf } from "../../model/shapes.js";
 import type { Context } from "../context.js";
 import { Task, type Move } from "../graph/task.js";
 import type { Wanted } from "../members/member.js";
@@ -70,15 +71,7 @@ export function keepInventory(
       draft.add(new Task(`prune:${shelfKey(shelf)}`, owner.target, gapProblem(shelf.gap, context)));
   }
   return () => {
-    const [needed, retained] = [new Extent(), new Extent()];
-    let needsTeardown = false;
-    for (const decision of decisions) {
-      const { member, live, task } = decision;
-      if (member === wanted.fragment) continue;
-      const isThere = live !== undefined || task?.goesAhead === true;
-      (isThere ? needed : retained).add(member);
-      needsTeardown ||= isThere && decision.needsTeardown;
-    }
+    const { needed, retained, needsTeardown } = extentsOf(decisions, wanted);
     for (const { live, task } of pruned) if (!task.goesAhead) needed.add(identityOf(live));
     for (const shelf of shelves) if (shelf.gap !== undefined) retained.add(shelf);
     // A kind that cannot be read may have members in any of the namespaces.
@@ -110,6 +103,23 @@ export function keepInventory(
   };
 }
 
+/** Where members are or will be, and where they are held back from. */
+function extentsOf(
+  decisions: readonly Linked[],
+  wanted: Wanted,
+): { readonly needed: Extent; readonly retained: Extent; readonly needsTeardown: boolean } {
+  const [needed, retained] = [new Extent(), new Extent()];
+  let needsTeardown = false;
+  for (const decision of decisions) {
+    const { member, live, task } = decision;
+    if (member === wanted.fragment) continue;
+    const isThere = live !== undefined || task?.goesAhead === true;
+    (isThere ? needed : retained).add(member);
+    needsTeardown ||= isThere && decision.needsTeardown;
+  }
+  return { needed, retained, needsTeardown };
+}
+
 /** A mistake that was refused stays on record too, and cannot be ruled out without the list. */
 function gapProblem(gap: Unknown, { owner }: Context): Problem {
   const problem = unknownProblem(owner.target, gap);
@@ -131,6 +141,8 @@ class Extent {
     this.kinds.add(formatGroupKind(place));
   }
 }
+
+keepShapeOf(new Extent());
 
 function shelfKey(place: Omit<Identity, "name">): string {
   return `${formatGroupKind(place)}/${place.namespace === "" ? "" : `${place.namespace}/`}*`;
