@@ -1,5 +1,6 @@
 // Decides offline whether an apply would change anything, by who owns each field rather than by its value. Defaults,
 // respelled quantities and admission leave our ownership alone, and any other manager's change takes it away.
+// untouched.ts is a stricter and quicker twin: what is refused here must be refused there.
 import {
   childPath,
   equal,

@@ -5,17 +5,19 @@ import { hash } from "./hash/hash.js";
 import type { Sum } from "./hash/lanes.js";
 import { ignoredPaths, withoutIgnored } from "./ignore.js";
 
+const VERSION = "1:";
+
 /**
  * The digest of a body whose own digest annotation is still empty. A Secret's values stay out of it, because anybody who
  * may read metadata could test guesses against it.
  */
 export function digestOf(body: ApiObject): string {
   const declared = withoutIgnored(body, ignoredPaths(body));
-  return `1:${hash(isSecret(body) ? withKeysOnly(declared) : declared)}`;
+  return VERSION + hash(isSecret(body) ? withKeysOnly(declared) : declared);
 }
 
 export function isDigestOf(sum: Sum, digest: string | undefined): boolean {
-  return digest?.length === 34 && digest.startsWith("1:") && sum.isSpelledAtEndOf(digest);
+  return digest !== undefined && digest.startsWith(VERSION) && sum.isSpelledBy(digest, VERSION.length);
 }
 
 function withKeysOnly(secret: ApiObject): ApiObject {

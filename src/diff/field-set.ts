@@ -3,7 +3,7 @@ import type { Json, JsonObject, MutableJsonObject } from "../model/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { childSchema, isAtomicMap, isMergedList, itemKey } from "../model/kinds/schema.js";
 import type { ListSchema, Schema } from "../model/kinds/schema.js";
-import { remembering } from "../model/remember.js";
+import { interned, remembering } from "../model/remember.js";
 
 /**
  * A set of field paths in the FieldsV1 form of `managedFields`. Below the root, a node is itself a member if it is
@@ -11,13 +11,13 @@ import { remembering } from "../model/remember.js";
  */
 export type FieldSet = JsonObject;
 
-/** V8 finds a string that has been a property's name by its address. Any other it has to hash and look up first. */
-export function asPropertyName(text: string): string {
-  return Object.keys({ [text]: true })[0] as string;
-}
-
 /** How a field set spells a map's key. */
-export const memberOf = remembering((key) => asPropertyName(`f:${key}`));
+export const memberOf = remembering((key) => interned(`f:${key}`));
+
+/** How a field set spells an ownerReference. */
+export function referenceMember(uid: string | undefined): string {
+  return `k:{"uid":"${uid}"}`;
+}
 
 export function memberCount(fields: FieldSet | undefined): number {
   let count = 0;

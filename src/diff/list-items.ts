@@ -9,7 +9,7 @@ import {
   type ListSchema,
   type Schema,
 } from "../model/kinds/schema.js";
-import { asPropertyName } from "./field-set.js";
+import { memberFor } from "./item-member.js";
 
 export function sameItem(list: ListSchema, left: Json | undefined, right: Json | undefined): boolean {
   if (list.merge !== "keyed" || !isObject(left) || !isObject(right)) return equal(left, right);
@@ -47,42 +47,6 @@ export function mergedAs(
     return { type: "list", merge: "keyed", keys, items: itemSchema(schema) };
   }
   return undefined;
-}
-
-/** The spellings of item keys, by the name and the value of each key field in turn. */
-interface Spellings {
-  readonly by: Map<string | number, Spellings>;
-  member?: string;
-}
-
-const MAX_SPELLINGS = 20_000;
-const MAX_VALUE_LENGTH = 320;
-const spellings: Spellings = { by: new Map() };
-let spellingCount = 0;
-
-function below({ by }: Spellings, step: string | number): Spellings {
-  let next = by.get(step);
-  if (next === undefined) {
-    by.set(step, (next = { by: new Map() }));
-    spellingCount++;
-  }
-  return next;
-}
-
-/** `itemKey` without joining a new string, where the item is a text or its keys are texts and numbers. */
-export function memberFor(list: ListSchema, item: Json): string | undefined {
-  if (list.merge !== "keyed" || !isObject(item)) return typeof item === "string" ? itemKey(list, item) : undefined;
-  if (spellingCount >= MAX_SPELLINGS) {
-    spellings.by.clear();
-    spellingCount = 0;
-  }
-  let found = spellings;
-  for (const key of list.keys) {
-    const value = item[key] ?? keyField(list, item, key);
-    if (typeof value === "string" ? value.length > MAX_VALUE_LENGTH : typeof value !== "number") return undefined;
-    found = below(below(found, key), value as string | number);
-  }
-  return (found.member ??= asPropertyName(itemKey(list, item)));
 }
 
 /** Looks up the items of one list in the field set of that list. */

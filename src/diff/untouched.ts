@@ -12,8 +12,9 @@ import { isDigestOf } from "./digest.js";
 import { memberCount, type FieldSet } from "./field-set.js";
 import { Hasher } from "./hash/hash.js";
 import type { Lanes } from "./hash/lanes.js";
-import { Route } from "./hash/route.js";
-import { indexOfItem, memberFor, mergedAs } from "./list-items.js";
+import { memberFor } from "./item-member.js";
+import { indexOfItem, mergedAs } from "./list-items.js";
+import { Route } from "./route.js";
 
 /** What a body has in its metadata beyond the manifest: its share of the digest, and its members in `managedFields`. */
 export interface Marks {
@@ -33,7 +34,7 @@ export function isUntouched(
 ): boolean {
   // It is never stored under that name.
   if (manifest.stringData !== undefined && isSecret(manifest)) return false;
-  const hasher = new Hasher(marks.sum, false);
+  const hasher = Hasher.forUnchecked(marks.sum);
   const root = Route.root(schema);
   let owned = 0;
   let route: Route | undefined;
@@ -50,7 +51,7 @@ export function isUntouched(
       key === "metadata"
         ? metadataHolds(manifest.metadata, marks, live.metadata, fields, route, hasher)
         : key === "data" && isSecret(manifest)
-          ? textsHold(value, live.data, fields, route, hasher, true) === memberCount(fields)
+          ? countHeldTexts(value, live.data, fields, route, hasher, "keys") === memberCount(fields)
           : valueHolds(value, live[key], fields, route, hasher);
     if (!holds) return false;
     owned++;
@@ -68,18 +69,18 @@ function metadataHolds(
 ): boolean {
   const { "f:labels": labels, "f:annotations": annotations, "f:ownerReferences": references } = fields;
   if (!isObject(labels) || !isObject(annotations)) return false;
-  let labelCount = 0;
-  let annotationCount = 0;
+  let labelCount: number | undefined = 0;
+  let annotationCount: number | undefined = 0;
   let route: Route | undefined;
   for (const key in wanted) {
     route = parent.child(key, route);
     const value = wanted[key];
-    if (key === "labels") labelCount = textsHold(value, live.labels, labels, route, hasher, false);
+    if (key === "labels") labelCount = countHeldTexts(value, live.labels, labels, route, hasher, "entries");
     else if (key === "annotations")
-      annotationCount = textsHold(value, live.annotations, annotations, route, hasher, false);
+      annotationCount = countHeldTexts(value, live.annotations, annotations, route, hasher, "entries");
     else if ((key !== "name" && key !== "namespace") || !hasher.add(value, route)) return false;
   }
-  if (!hasJust(labels, labelCount, marks.labels) || !hasJust(annotations, annotationCount, marks.annotations))
+  if (!addsOnly(marks.labels, labelCount, labels) || !addsOnly(marks.annotations, annotationCount, annotations))
     return false;
   if (marks.ownerReference === undefined) return memberCount(fields) === 2;
   if (memberCount(fields) !== 3 || !isObject(references) || memberCount(references) !== 1) return false;
@@ -87,31 +88,32 @@ function metadataHolds(
   return isObject(reference) && isEmpty(reference);
 }
 
-function hasJust(fields: FieldSet, declared: number, marks: readonly string[]): boolean {
+/** Whether `fields` has the marks, and nothing else beyond the declared entries. */
+function addsOnly(marks: readonly string[], declared: number | undefined, fields: FieldSet): boolean {
   for (const member of marks) if (fields[member] === undefined) return false;
-  return declared + marks.length === memberCount(fields);
+  return declared !== undefined && declared + marks.length === memberCount(fields);
 }
 
-/** How many entries a map of texts has, or NaN if it has none or they do not hold. A Secret's values are not hashed. */
-function textsHold(
+/** `undefined` unless it is a map with entries, all of them texts that are stored and ours. */
+function countHeldTexts(
   wanted: Json | undefined,
   live: Json | undefined,
   fields: FieldSet,
   parent: Route,
   hasher: Hasher,
-  isSecretData: boolean,
-): number {
-  if (!isObject(wanted) || !isObject(live) || !isPlain(wanted)) return NaN;
+  hashing: "entries" | "keys",
+): number | undefined {
+  if (!isObject(wanted) || !isObject(live) || !isPlain(wanted)) return undefined;
   let count = 0;
   let route: Route | undefined;
   for (const key in wanted) {
-    route = parent.child(key, route);
     const value = wanted[key];
-    if (typeof value !== "string" || value !== live[key] || fields[route.member] === undefined) return NaN;
-    hasher.add(isSecretData ? null : value, route);
+    if (typeof value !== "string" || value !== live[key]) return undefined;
+    route = parent.child(key, route);
+    if (fields[route.member] === undefined || !hasher.add(hashing === "keys" ? null : value, route)) return undefined;
     count++;
   }
-  return count || NaN;
+  return count === 0 ? undefined : count;
 }
 
 function valueHolds(

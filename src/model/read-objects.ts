@@ -48,6 +48,7 @@ const ManagedFieldsEntry = guard(
     isTextOrNothing(value.time),
 );
 
+/** `isUsual` must accept nothing that this refuses. */
 const Metadata = t.intersection(
   [
     t.type({ name: Name }, "an object"),

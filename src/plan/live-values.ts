@@ -20,8 +20,9 @@ export function checkingLiveObjects<T extends { readonly plan: Plan }>(
   try {
     const planned = planning();
     const steps = planned._tag === "Right" ? planned.right.plan.steps : [];
-    const edits = steps.filter(({ action }) => action !== "create" && action !== "delete");
-    return refusal(edits.flatMap(({ target }) => store.get(identityOfRef(target)) ?? [])) ?? planned;
+    // A create or a delete carries no live value.
+    const onLiveValues = steps.filter(({ action }) => action !== "create" && action !== "delete");
+    return refusal(onLiveValues.flatMap(({ target }) => store.get(identityOfRef(target)) ?? [])) ?? planned;
   } catch (error) {
     const explanation = refusal(store.all());
     if (explanation === undefined) throw error;

@@ -99,6 +99,39 @@ test("an instance that holds what was applied, and stands for something else, is
   expect(expectSamePlan([...others, live], { ...desired, objects })).toBe(0);
 });
 
+test("an instance whose key is a getter does not mislead a later plan", async () => {
+  const ports = [{ containerPort: 53 }, { containerPort: 53, protocol: "UDP" }];
+  const { desired, others, live } = await installedAlone(make.deployment("dns", { container: { ports } }));
+  class Udp {
+    containerPort = 5353;
+    get protocol(): string {
+      return "UDP";
+    }
+  }
+  const withPorts = (list: object[]) => make.deployment("dns", { container: { ports: list } });
+  expectSamePlan([...others, live], { ...desired, objects: [withPorts([new Udp(), {}])] });
+  const later = await installedAlone(withPorts([{ containerPort: 5353, protocol: "UDP" }]));
+  expect(expectSamePlan([...later.others, later.live], later.desired)).toBe(1);
+});
+
+test.each([
+  ["3", { type: "integer" }],
+  [null, { type: "string" }],
+])("a custom resource that holds %j is judged by its CRD as that is now", async (size, schema) => {
+  const { desired, live } = await installedAlone({ ...widget, spec: { size } });
+  const stricter = make.crd("example.com", "Widget", { spec: { type: "object", properties: { size: schema } } });
+  expect(expectSamePlan([desired.owner, stricter, live], desired)).toBe(0);
+});
+
+test("keys count towards the size of a manifest, so a huge one is refused without being hashed", async () => {
+  const { desired, others, live } = await installedAlone(USUAL["a Role"]);
+  let reads = 0;
+  const rule = Object.defineProperty({}, "k".repeat(1e6), { enumerable: true, get: () => ++reads });
+  const objects = [{ ...USUAL["a Role"], rules: Array.from({ length: 100 }, () => rule) }];
+  expectSamePlan([...others, live], { ...desired, objects });
+  expect(reads).toBeLessThan(20);
+});
+
 test("in any situation, the plan is the same without it", async () => {
   let taken = 0;
   const unchanged = recipes.map((recipe) => ({ ...recipe, after: recipe.before }));

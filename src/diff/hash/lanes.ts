@@ -73,10 +73,10 @@ export class Sum implements Lanes {
     return hex(a) + hex(b) + hex(c) + hex(d);
   }
 
-  /** Whether `text` ends in what `toString` would give, without making that string. */
-  isSpelledAtEndOf(text: string): boolean {
+  /** Whether `text.slice(at)` is what `toString` would give, without making either string. */
+  isSpelledBy(text: string, at: number): boolean {
+    if (text.length !== at + 32) return false;
     const { a, b, c, d } = mixed(this);
-    const at = text.length - 32;
     return spells(text, at, a) && spells(text, at + 8, b) && spells(text, at + 16, c) && spells(text, at + 24, d);
   }
 }

@@ -1,5 +1,6 @@
 // From a member's manifest to the body of its apply.
 import { digestOf } from "../../diff/digest.js";
+import { referenceMember } from "../../diff/field-set.js";
 import { ownsMetadata } from "../../diff/managers.js";
 import { withValues } from "../../model/draft.js";
 import { DIGEST, FRAGMENT_DIGEST, OWNER, PART_OF, setOf } from "../../model/format.js";
@@ -42,6 +43,7 @@ export function render(
   const { references, fillings, direct, collected } = ownership(member, kept, live, around);
 
   const digestKey = isFragment ? FRAGMENT_DIGEST : DIGEST;
+  // `usualMarks` has to say the same.
   const metadata = extensible(manifest.metadata);
   const annotations = (metadata.annotations = extensible(metadata.annotations));
   annotations[digestKey] = "";
@@ -150,7 +152,7 @@ function isOurs({ uid }: OwnerReference, live: ApiObject, setId: string): boolea
     (entry) => entry.operation === "Apply" && ownsMetadata(entry, "labels", PART_OF),
   );
   const owns = (entry: ManagedFieldsEntry): boolean =>
-    objectAt(entry.fieldsV1, "f:metadata", "f:ownerReferences", `k:{"uid":"${uid}"}`) !== undefined;
+    objectAt(entry.fieldsV1, "f:metadata", "f:ownerReferences", referenceMember(uid)) !== undefined;
   return setOf(live) === setId && applied?.some(owns) === true;
 }
 

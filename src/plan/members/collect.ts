@@ -14,7 +14,7 @@ import { choiceFaults, type Fault } from "../choices.js";
 import type { Context } from "../context.js";
 import { withoutRecords } from "../owner/records.js";
 import { unknownProblem } from "../problems.js";
-import { isAtRest, marksOfSet, type SetMarks } from "./at-rest.js";
+import { isAtRest, marksOfSet, type Existing, type SetMarks } from "./at-rest.js";
 import type { Member, Wanted } from "./member.js";
 
 export interface Manifest {
@@ -58,38 +58,40 @@ function toMember(given: Manifest, marks: SetMarks, context: Context): Member | 
     errors.push(invalid(given, NO_NAMESPACE));
     return undefined;
   }
-  const member: Mutable<Member> = {
-    group: type.group,
-    kind: type.kind,
-    namespace,
-    name: object.metadata.name,
-    type,
-    manifest: object,
-    stored: undefined,
-    atRest: false,
-    place,
-    flaw: undefined,
-    unplaceable: guessed?.unplaceable,
-  };
-  member.stored = view.knowledge.store.get(member);
-  const isOwner = sameIdentity(member, owner.identity);
+  const { group, kind } = type;
+  const { name } = object.metadata;
+  const identity = { group, kind, namespace, name };
+  const isOwner = sameIdentity(identity, owner.identity);
+  const stored = view.knowledge.store.get(identity);
+  const unplaceable = guessed?.unplaceable;
+  const existing =
+    stored && !isOwner && !unplaceable ? { group, kind, namespace, name, type, live: stored } : undefined;
   try {
-    const declared = (member.manifest = declaredPart(isOwner ? asFragment(object) : object, type, namespace));
-    // A manifest that is at rest is clean. One that needs cleaning may be at rest after it.
-    if (!(member.atRest = !isOwner && isAtRest(member, marks, context))) {
-      ({ value: member.manifest, flaw: member.flaw } = cleaned(declared, type));
-      member.atRest = !isOwner && member.manifest !== declared && isAtRest(member, marks, context);
-    }
+    const declared = declaredPart(isOwner ? asFragment(object) : object, type, namespace);
+    const { manifest, flaw, atRest } = judged(declared, type, existing, marks, context);
+    if (manifest.metadata.annotations !== undefined)
+      for (const fault of choiceFaults(manifest)) errors.push(invalid(given, fault));
+    return { group, kind, namespace, name, type, manifest, stored, atRest, place, flaw, unplaceable };
   } catch (error) {
     errors.push(badValueError(error, place, object));
     return undefined;
   }
-  if (member.manifest.metadata.annotations !== undefined)
-    for (const fault of choiceFaults(member.manifest)) errors.push(invalid(given, fault));
-  return member;
 }
 
-type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
+/** A manifest at rest was clean when it was applied. For a custom kind, whose schema can change, that proves too little. */
+function judged(
+  declared: ApiObject,
+  type: Kind,
+  existing: Existing | undefined,
+  marks: SetMarks,
+  context: Context,
+): Pick<Member, "manifest" | "flaw" | "atRest"> {
+  if (existing !== undefined && !type.custom && isAtRest(declared, existing, marks, context))
+    return { manifest: declared, flaw: undefined, atRest: true };
+  const { value: manifest, flaw } = cleaned(declared, type);
+  const isUntried = existing !== undefined && (type.custom || manifest !== declared);
+  return { manifest, flaw, atRest: isUntried && flaw === undefined && isAtRest(manifest, existing, marks, context) };
+}
 
 const NO_NAMESPACE: Fault = {
   field: "metadata.namespace",

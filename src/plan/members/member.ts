@@ -13,7 +13,7 @@ export interface Member extends Identity {
   readonly manifest: ApiObject;
   /** What the snapshot holds under its identity, whoever's it is. */
   readonly stored: ApiObject | undefined;
-  /** Whether `stored` is already known to need nothing for this manifest. */
+  /** Whether `stored` is already known to match the manifest. A stamp may still ask for a write. */
   readonly atRest: boolean;
   readonly place: Place;
   readonly flaw: Flaw | undefined;

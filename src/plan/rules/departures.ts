@@ -1,5 +1,6 @@
 // How an object leaves: deleted, or released where it is to be kept.
 import { changesBetween } from "../../diff/changes.js";
+import { referenceMember } from "../../diff/field-set.js";
 import { applyEntry, entriesOf } from "../../diff/managers.js";
 import { mergePatch } from "../../diff/write/index.js";
 import { DIGEST, PART_OF } from "../../model/format.js";
@@ -54,7 +55,7 @@ export function release(live: ApiObject, reason: string, around: Surroundings): 
   const applied = objectAt(applyEntry(entriesOf(live), context.manager)?.fieldsV1, "f:metadata", "f:ownerReferences");
   const references = live.metadata.ownerReferences ?? [];
   const others = references.filter(
-    ({ uid }) => uid !== context.owner.object.metadata.uid && applied?.[`k:{"uid":"${uid}"}`] === undefined,
+    ({ uid }) => uid !== context.owner.object.metadata.uid && applied?.[referenceMember(uid)] === undefined,
   );
   const owners = others.length === references.length ? {} : { ownerReferences: others.length === 0 ? null : others };
   const body = { metadata: { labels: { [PART_OF]: null }, annotations: { [DIGEST]: null }, ...owners } };

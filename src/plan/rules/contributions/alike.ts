@@ -3,13 +3,13 @@ import { equal, isList, valueAt } from "../../../model/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { ListShare } from "./patch.js";
 
-export interface Shared {
+export interface LiveTarget {
   readonly live: ApiObject;
   readonly shares: readonly ListShare[];
 }
 
 /** Whether `other` needs no write, given that `settled` needs none. Targets chosen by label are mostly alike. */
-export function isSettledLike(settled: Shared, other: Shared): boolean {
+export function isSettledLike(settled: LiveTarget, other: LiveTarget): boolean {
   const [left, right] = [settled.live, other.live];
   return (
     left.kind === right.kind &&

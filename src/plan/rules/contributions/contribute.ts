@@ -25,7 +25,7 @@ import { lastChanged } from "../../owner/owner.js";
 import { unknownProblem } from "../../problems.js";
 import type { RecordKeeper } from "../record-keeper.js";
 import { select } from "../selection.js";
-import { isSettledLike, type Shared } from "./alike.js";
+import { isSettledLike, type LiveTarget } from "./alike.js";
 import { ledgerKey } from "./ledger.js";
 import { contributionMoves, schemaAt, type ListShare } from "./patch.js";
 import type { Surroundings } from "../../surroundings.js";
@@ -38,7 +38,7 @@ interface Target {
 
 /** The last target that needed no write. */
 interface Memory {
-  settled: Shared | undefined;
+  settled: LiveTarget | undefined;
 }
 
 export function contribute(around: Surroundings): RecordKeeper<"targets"> {

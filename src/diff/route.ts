@@ -1,8 +1,8 @@
 // What a walk needs to know about a path, worked out once for all the objects that have that path.
-import { childSchema, itemSchema, type Schema } from "../../model/kinds/schema.js";
-import { remembering } from "../../model/remember.js";
-import { memberOf } from "../field-set.js";
-import { START, stepA, stepB, stepC, stepD, Sum, TEXT, type Lanes } from "./lanes.js";
+import { childSchema, itemSchema, type Schema } from "../model/kinds/schema.js";
+import { remembering } from "../model/remember.js";
+import { memberOf } from "./field-set.js";
+import { START, stepA, stepB, stepC, stepD, Sum, TEXT, type Lanes } from "./hash/lanes.js";
 
 const MAX_ROUTES = 20_000;
 const MAX_KEPT_INDEX = 64;
@@ -53,7 +53,7 @@ export class Route implements Lanes {
     return root;
   }
 
-  /** `previous` is the route of the key before this one in the same map. */
+  /** `previous` is what this gave for the key before: `for (const key in map) route = parent.child(key, route)`. */
   child(key: string, previous: Route | undefined): Route {
     const guess = previous === undefined ? this.#first : previous.#next;
     return guess !== undefined && guess.key === key ? guess : this.#find(key, previous);
