@@ -1,8 +1,15 @@
 // Fields that exclude each other. An apply that sets one cannot remove another that is defaulted or somebody else's.
-import { isEmpty, isList, isObject, own, stringAt, valueAt, type Json, type JsonObject } from "../model/json.js";
+import { isList, isObject, own, stringAt, type Json, type JsonObject, type MutableJsonObject } from "../model/json.js";
 import type { Kind } from "../model/kinds/kind.js";
-import { childSchema, isAtomicMap, isMergedList, itemKey, type Schema } from "../model/kinds/schema.js";
-import { fieldsOf, union, type FieldSet } from "./field-set.js";
+import {
+  childSchema,
+  isAtomicMap,
+  isMergedList,
+  itemKey,
+  type ListSchema,
+  type Schema,
+} from "../model/kinds/schema.js";
+import { fieldsOf, memberOf, union, type FieldSet } from "./field-set.js";
 
 /** Given what we want of one struct and what it would hold after the apply, the fields that have to go. */
 type Union = (wanted: JsonObject, merged: JsonObject) => readonly string[];
@@ -51,29 +58,48 @@ const UNIONS: Readonly<Record<string, readonly Union[]>> = {
 
 /** The fields that would linger beside their rivals after `body` was applied, giving `merged`. */
 export function lingeringRivals(body: JsonObject, merged: JsonObject, kind: Kind): FieldSet {
-  const visit = (wanted: Json | undefined, actual: Json | undefined, schema: Schema, holder: string): FieldSet => {
-    if (isList(wanted) && isList(actual) && isMergedList(schema)) {
-      const items = new Map(actual.map((item) => [itemKey(schema, item), item]));
-      const keyed = wanted.map((item) => [itemKey(schema, item), item] as const);
-      return nonEmpty(keyed.map(([key, item]) => [key, visit(item, items.get(key), schema.items, holder)]));
+  return (kind.custom ? undefined : rivalsInStruct(body, merged, kind.schema, "", kind.kind)) ?? {};
+}
+
+/** `holder` is the name that `UNIONS` knows the value by. */
+function rivalsIn(wanted: Json | undefined, actual: Json | undefined, schema: Schema, holder: string): Found {
+  if (isList(wanted) && isList(actual) && isMergedList(schema)) return rivalsInItems(wanted, actual, schema, holder);
+  const isStruct = schema.type === "map" && !isAtomicMap(schema) && schema.values === undefined;
+  return isStruct && isObject(wanted) && isObject(actual)
+    ? rivalsInStruct(wanted, actual, schema, holder, "spec")
+    : undefined;
+}
+
+type Found = FieldSet | undefined;
+
+function rivalsInItems(wanted: readonly Json[], actual: readonly Json[], list: ListSchema, holder: string): Found {
+  const items = new Map<string, Json>();
+  for (const item of actual) items.set(itemKey(list, item), item);
+  let found: MutableJsonObject | undefined;
+  for (const item of wanted) {
+    const key = itemKey(list, item);
+    const below = rivalsIn(item, items.get(key), list.items, holder);
+    if (below !== undefined) (found ??= {})[key] = below;
+  }
+  return found;
+}
+
+/** `spec` is the holder's name for a field of that name. */
+function rivalsInStruct(wanted: JsonObject, actual: JsonObject, schema: Schema, holder: string, spec: string): Found {
+  let found: Found;
+  for (const key in wanted) {
+    if (typeof wanted[key] !== "object") continue;
+    const below = rivalsIn(wanted[key], own(actual, key), childSchema(schema, key), key === "spec" ? spec : key);
+    if (below !== undefined) found = { ...found, [memberOf(key)]: below };
+  }
+  for (const rule of own(UNIONS, holder) ?? []) {
+    for (const member of rule(wanted, actual)) {
+      if (wanted[member] !== undefined || actual[member] === undefined) continue;
+      found = union({ ...found, [memberOf(member)]: {} }, fieldsOf({ [member]: actual[member] }, schema));
     }
-    if (!isObject(wanted) || !isObject(actual) || schema.type !== "map" || isAtomicMap(schema) || schema.values)
-      return {};
-    const rivals = (own(UNIONS, holder) ?? [])
-      .flatMap((rule) => rule(wanted, actual))
-      .filter((member) => wanted[member] === undefined && actual[member] !== undefined);
-    const inner = Object.keys(wanted).map((key): [string, FieldSet] => {
-      const name = key === "spec" && holder === "" ? kind.kind : key;
-      return [`f:${key}`, visit(wanted[key], valueAt(actual, [key]), childSchema(schema, key), name)];
-    });
-    const whole = rivals.map((member) =>
-      union({ [`f:${member}`]: {} }, fieldsOf({ [member]: actual[member] }, schema)),
-    );
-    const ports = namesakes(wanted.ports, actual.ports, childSchema(schema, "ports"), holder === "Service");
-    if (ports.length > 0) whole.push(fieldsOf({ ports }, schema));
-    return whole.reduce(union, nonEmpty(inner));
-  };
-  return kind.custom ? {} : visit(body, merged, kind.schema, "");
+  }
+  const ports = namesakes(wanted.ports, actual.ports, childSchema(schema, "ports"), holder === "Service");
+  return ports.length === 0 ? found : union(found ?? {}, fieldsOf({ ports }, schema));
 }
 
 /**
@@ -85,8 +111,4 @@ function namesakes(wanted: Json | undefined, actual: Json | undefined, schema: S
   const keys = new Set(wanted.map((port) => itemKey(schema, port)));
   const names = new Set(wanted.map((port) => stringAt(port, "name")).filter((name) => inService || name !== undefined));
   return actual.filter((port) => !keys.has(itemKey(schema, port)) && names.has(stringAt(port, "name")));
-}
-
-function nonEmpty(members: readonly (readonly [string, FieldSet])[]): FieldSet {
-  return Object.fromEntries(members.filter(([, fields]) => !isEmpty(fields)));
 }

@@ -57,7 +57,12 @@ function bound(bindings: readonly Binding[]): { readonly bindings?: readonly Bin
 }
 
 /** No stored object has resourceVersion 1, so this apply fails if the object exists. */
-export function createMove(address: Address, body: ApiObject, bindings: readonly Binding[], reason: string): Move {
+export function createMove(
+  address: Address,
+  body: ApiObject,
+  bindings: readonly Binding[],
+  reason: string,
+): Move & { readonly body: JsonObject } {
   const createOnly = extensible(body);
   (createOnly.metadata = extensible(body.metadata)).resourceVersion = "1";
   return {

@@ -2,7 +2,7 @@
 import { entriesOf } from "../../diff/managers.js";
 import { previewApply } from "../../diff/write/index.js";
 import { CREATE_ONLY } from "../../model/format.js";
-import { equal, formatPath, numberAt } from "../../model/json.js";
+import { equal, formatPath, numberAt, type JsonObject } from "../../model/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { keyOf } from "../../model/ref.js";
@@ -143,7 +143,7 @@ function creation(
   const address = addressOf(member, member.type);
   const create = createMove(address, body, bindings, "it does not exist");
   return new Task(`write:${address.key}`, address.target, [...before, create], () =>
-    fresh(member, body, context.manager),
+    fresh(member, create.body, context.manager),
   );
 }
 
@@ -159,7 +159,7 @@ function replacement(
   );
 }
 
-function fresh({ type }: Member, body: ApiObject, manager: string): ApiObject {
+function fresh({ type }: Member, body: JsonObject, manager: string): ApiObject {
   return previewApply(undefined, body, type, manager);
 }
 
