@@ -1,4 +1,6 @@
 import type { InputError } from "../model/input-error.js";
+import { listAt, stringAt, type Json } from "../model/json.js";
+import type { Problem } from "../model/problem.js";
 import type { Input } from "./input.js";
 import { formatPlace } from "./trouble.js";
 
@@ -18,4 +20,17 @@ export function locate(error: InputError, desired: Input<unknown>, live: Input<u
     return FLAGS[`${at} ${error.field}`] ?? at;
   };
   return { ...error, at: error.at.map(placeOf) };
+}
+
+/** Adds file and line to a problem that lies in a manifest rather than in the cluster. */
+export function locateProblem(problem: Problem, desired: Input<unknown>): Problem {
+  const { code, target, cause } = problem;
+  if (code !== "malformed" && code !== "unknown-kind") return problem;
+  const isTarget = (manifest: Json): boolean =>
+    stringAt(manifest, "metadata", "name") === target.name &&
+    stringAt(manifest, "kind") === target.kind &&
+    (stringAt(manifest, "metadata", "namespace") ?? target.namespace) === target.namespace;
+  const manifests = listAt(desired.value as Json, "objects");
+  const places = desired.places.filter((_, index) => isTarget(manifests[index] ?? null)).map(formatPlace);
+  return places.length === 0 ? problem : { ...problem, cause: `${cause} (${places.join(", ")})` };
 }

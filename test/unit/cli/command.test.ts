@@ -57,6 +57,14 @@ describe("plain manifests", () => {
     expect(stdout).toMatch(/- delete +ConfigMap default\/b/);
   });
 
+  test("that the server would refuse are shown with file and line", async () => {
+    const stray = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: a}\n";
+    const path = file("flawed.yaml", [configMap("a"), configMap("b").replace('"1"', "1"), stray].join("---\n"));
+    const { stdout } = await kubeplan(["plan", path, "--owner", "shop"]);
+    expect(stdout).toMatch(/data\.a: expected a string, found .*flawed\.yaml:8\)/);
+    expect(stdout).toMatch(/defines Widget in example\.com\/v1 .*flawed\.yaml:15\)/);
+  });
+
   test("come from folders, and from subfolders on request", async () => {
     file("tree/top.yaml", configMap("top"));
     file("tree/README.md", "# not a manifest");
