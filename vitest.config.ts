@@ -12,7 +12,11 @@ export default defineConfig({
   },
   test: {
     projects: [
-      { extends: true, test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 30_000 } },
+      // Unit tests mock no module, so they can share one load of the library.
+      {
+        extends: true,
+        test: { name: "unit", include: ["test/unit/**/*.test.ts"], isolate: false, testTimeout: 30_000 },
+      },
       { extends: true, test: { name: "property", include: ["test/property/**/*.test.ts"], testTimeout: 180_000 } },
       {
         extends: true,
