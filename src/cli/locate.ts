@@ -2,7 +2,7 @@ import type { InputError } from "../model/input-error.js";
 import { listAt, stringAt, type Json } from "../model/json.js";
 import type { Problem } from "../model/problem.js";
 import type { Input } from "./input.js";
-import { formatPlace } from "./trouble.js";
+import { formatPlace, type Place } from "./trouble.js";
 
 const FLAGS: Readonly<Record<string, string>> = {
   "owner metadata.name": "--owner",
@@ -22,15 +22,23 @@ export function locate(error: InputError, desired: Input<unknown>, live: Input<u
   return { ...error, at: error.at.map(placeOf) };
 }
 
-/** Adds file and line to a problem that lies in a manifest rather than in the cluster. */
-export function locateProblem(problem: Problem, desired: Input<unknown>): Problem {
-  const { code, target, cause } = problem;
-  if (code !== "malformed" && code !== "unknown-kind") return problem;
-  const isTarget = (manifest: Json): boolean =>
-    stringAt(manifest, "metadata", "name") === target.name &&
-    stringAt(manifest, "kind") === target.kind &&
-    (stringAt(manifest, "metadata", "namespace") ?? target.namespace) === target.namespace;
+/** Adds file and line to the problems that lie in a manifest rather than in the cluster. */
+export function locateProblems(problems: readonly Problem[], desired: Input<unknown>): Problem[] {
   const manifests = listAt(desired.value as Json, "objects");
-  const places = desired.places.filter((_, index) => isTarget(manifests[index] ?? null)).map(formatPlace);
-  return places.length === 0 ? problem : { ...problem, cause: `${cause} (${places.join(", ")})` };
+  const byName = new Map<string, { readonly namespace: string | undefined; readonly place: Place }[]>();
+  for (const [index, place] of desired.places.entries()) {
+    const manifest = manifests[index];
+    const key = `${stringAt(manifest, "kind")}/${stringAt(manifest, "metadata", "name")}`;
+    const namesakes = byName.get(key) ?? [];
+    namesakes.push({ namespace: stringAt(manifest, "metadata", "namespace"), place });
+    byName.set(key, namesakes);
+  }
+  return problems.map((problem) => {
+    const { code, target, cause } = problem;
+    if (code !== "malformed" && code !== "unknown-kind") return problem;
+    const places = (byName.get(`${target.kind}/${target.name}`) ?? [])
+      .filter(({ namespace = target.namespace }) => namespace === target.namespace)
+      .map(({ place }) => formatPlace(place));
+    return places.length === 0 ? problem : { ...problem, cause: `${cause} (${places.join(", ")})` };
+  });
 }

@@ -7,7 +7,7 @@ import type { InputErrors } from "../model/input-error.js";
 import type { Plan } from "../model/step.js";
 import type { PlanFlags } from "./flags.js";
 import { desiredFrom, objectsFrom } from "./input.js";
-import { locate, locateProblem } from "./locate.js";
+import { locate, locateProblems } from "./locate.js";
 import { readDocuments } from "./read/files.js";
 import { saveSnapshot } from "./save-snapshot.js";
 import { EXIT, type ExitCode, type Terminal } from "./terminal.js";
@@ -37,8 +37,10 @@ export async function planCommand(files: readonly string[], flags: PlanFlags, te
   if (flags.saveSnapshot !== undefined) {
     await saveSnapshot(flags.saveSnapshot, objectsOf(applyPlan(state.right, result.right, { now })));
   }
-  const blocked = result.right.blocked.map((problem) => locateProblem(problem, desired));
-  const shown = flags.output === "text" ? { ...result.right, blocked } : result.right;
+  const shown =
+    flags.output === "text"
+      ? { ...result.right, blocked: locateProblems(result.right.blocked, desired) }
+      : result.right;
   stdout.write(`${format(shown, flags, stdout.color)}\n`);
   return result.right.steps.length + result.right.blocked.length === 0 ? EXIT.same : EXIT.different;
 }

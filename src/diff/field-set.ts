@@ -25,6 +25,11 @@ export function memberCount(fields: FieldSet | undefined): number {
   return count;
 }
 
+/** The set that has `node` under a path of map keys, and nothing else. */
+export function setAt(path: readonly string[], node: FieldSet | undefined): FieldSet {
+  return node === undefined ? {} : path.reduceRight((below, key) => ({ [memberOf(key)]: below }), node);
+}
+
 export function isMember(node: FieldSet | undefined): boolean {
   return node !== undefined && (node["."] !== undefined || isEmpty(node));
 }

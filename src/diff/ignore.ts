@@ -2,6 +2,7 @@
 import { withValues } from "../model/draft.js";
 import { IGNORE } from "../model/format.js";
 import {
+  NONE,
   isEmpty,
   isList,
   isObject,
@@ -21,7 +22,6 @@ type Segment = string | { readonly field: string; readonly value: string } | { r
 type Pattern = readonly Segment[];
 
 const SEGMENT = /\.?([\w$-]+)|\[("(?:[^"\\]|\\.)*")\]|\[([\w-]+)=([^\]]*)\]|\[\*\]|(\s*[,\n]\s*)/y;
-const NONE: readonly Pattern[] = [];
 
 /** Parses `spec.replicas, spec.containers[name=app].image, webhooks[*].clientConfig.caBundle, data["a.b"]`. */
 export function parsePatterns(source: string): readonly Pattern[] | undefined {

@@ -2,7 +2,7 @@
 import { FINALIZER, LEDGER_PREFIX, RECORD_ANNOTATIONS, SET_ID } from "../model/format.js";
 import { compareText, equal, isEmpty, isObject, objectAt, type JsonObject } from "../model/json.js";
 import type { ApiObject, ManagedFieldsEntry } from "../model/object.js";
-import { difference, intersection, union, type FieldSet } from "./field-set.js";
+import { difference, intersection, setAt, union, type FieldSet } from "./field-set.js";
 
 type Paths = readonly (readonly string[])[];
 export type Entries = readonly ManagedFieldsEntry[];
@@ -136,10 +136,6 @@ function recordsIn(fields: FieldSet, shared: Paths): FieldSet {
   ]);
   const lists = shared.map((path) => setAt(path, objectAt(fields, ...path.map((key) => `f:${key}`))));
   return lists.reduce(union, isEmpty(metadata) ? {} : { "f:metadata": metadata });
-}
-
-function setAt(path: readonly string[], node: FieldSet | undefined): FieldSet {
-  return node === undefined ? {} : path.reduceRight((below, key) => ({ [`f:${key}`]: below }), node);
 }
 
 const CONTAINERS: FieldSet = { "f:metadata": { "f:annotations": {}, "f:labels": {}, "f:finalizers": {} } };

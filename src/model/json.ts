@@ -55,7 +55,8 @@ export function objectAt(root: Json | undefined, ...path: Path): JsonObject | un
   return isObject(value) ? value : undefined;
 }
 
-const NONE: readonly never[] = [];
+/** One empty list for all, where a new one for each object would add up. */
+export const NONE: readonly never[] = [];
 
 export function listAt(root: Json | undefined, ...path: Path): readonly Json[] {
   const value = valueAt(root, path);

@@ -2,6 +2,7 @@ import type { Desired, PlanOptions, Policy } from "../model/desired.js";
 import { labelOf, type InputError } from "../model/input-error.js";
 import type { ApiObject } from "../model/object.js";
 import type { Problem } from "../model/problem.js";
+import { messageOf } from "../model/thrown.js";
 import type { Owner } from "./owner/owner.js";
 import type { View } from "./view.js";
 
@@ -32,7 +33,7 @@ export function calling<T>(errors: InputError[], at: string, object: ApiObject, 
   try {
     return call();
   } catch (error) {
-    const cause = `the function threw: ${error instanceof Error ? error.message : String(error)}`;
+    const cause = `the function threw: ${messageOf(error)}`;
     errors.push({
       code: "callback",
       at: [at],

@@ -4,6 +4,7 @@ import type { Readiness } from "../model/readiness.js";
 import { identityOf, identityOfRef, refOf } from "../model/ref.js";
 import type { ConfirmStep, VerifyStep, WaitStep } from "../model/step.js";
 import type { Edit } from "../model/store.js";
+import { messageOf } from "../model/thrown.js";
 import { passesFence, unaccounted } from "../plan/step-guards.js";
 import { notReadyProblem, terminatingProblem } from "../plan/problems.js";
 import { readinessOf } from "../plan/readiness/index.js";
@@ -56,7 +57,7 @@ function judged(object: ApiObject, rules: RunOptions["readiness"]): Readiness {
   } catch (error) {
     return {
       state: "unknown",
-      message: `a readiness rule threw: ${error instanceof Error ? error.message : String(error)}`,
+      message: `a readiness rule threw: ${messageOf(error)}`,
     };
   }
 }

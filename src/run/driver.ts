@@ -5,6 +5,7 @@ import { decodeErrors, type InputError } from "../model/input-error.js";
 import type { Outcome } from "../model/outcome.js";
 import type { Request, Send } from "../model/send.js";
 import type { Plan } from "../model/step.js";
+import { messageOf } from "../model/thrown.js";
 import type { Answer, Effect, Machine, Silence } from "./machine.js";
 import { OptionsCodec, type ReconcileOptions, type RunOptions } from "./options.js";
 import { invalid } from "./outcome.js";
@@ -99,7 +100,7 @@ class Driver {
           ? reply
           : silence("`send` must resolve to a numeric status and a body as text");
       } catch (error) {
-        return silence(error instanceof Error ? error.message : String(error), signal?.aborted);
+        return silence(messageOf(error), signal?.aborted);
       }
     };
     return (

@@ -1,7 +1,7 @@
 import { equal, isEmpty, valueAt, type JsonObject } from "../../model/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject, ManagedFieldsEntry } from "../../model/object.js";
-import { appliedFields, difference, intersection, recordable, union, type FieldSet } from "../field-set.js";
+import { appliedFields, difference, intersection, recordable, setAt, union } from "../field-set.js";
 import { compare, SAME } from "./compare.js";
 import { withKeys, withMetadata } from "./edit.js";
 import { capUpdates, entriesOf, ownershipConflict, sameWriter, storedEntries, withoutFields } from "./managers.js";
@@ -55,7 +55,7 @@ export function recordUpdate(
  * that holds it gets it back in a second entry, which the next write discards.
  */
 export function recordScale(live: ApiObject, next: ApiObject, path: readonly string[], writer: Writer): ApiObject {
-  const replicas = path.reduceRight<FieldSet>((below, key) => ({ [`f:${key}`]: below }), {});
+  const replicas = setAt(path, {});
   const entries = entriesOf(live);
   const tracked = entries.some((entry) => !isEmpty(intersection(replicas, fieldsOfEntry(entry))));
   if (!tracked) return withMetadata(next, { managedFields: storedEntries(entries) });

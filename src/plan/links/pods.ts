@@ -1,4 +1,4 @@
-import { isList, isObject, objectAt, own, type Json, type JsonObject, type Path } from "../../model/json.js";
+import { NONE, isList, isObject, objectAt, own, type Json, type JsonObject, type Path } from "../../model/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { GroupKind } from "../../model/ref.js";
 import { link, MENTIONED, USED, type Bond, type Link } from "./link.js";
@@ -26,7 +26,6 @@ const SECRET_FIELDS: Readonly<Record<string, string>> = {
   storageos: "secretRef",
 };
 
-const NONE: readonly never[] = [];
 const items = (value: Json | undefined): readonly Json[] => (isList(value) ? value : NONE);
 
 interface Needs {

@@ -4,7 +4,7 @@ import { referenceMember } from "../../diff/field-set.js";
 import { ownsMetadata } from "../../diff/managers.js";
 import { withValues } from "../../model/draft.js";
 import { DIGEST, FRAGMENT_DIGEST, OWNER, PART_OF, setOf } from "../../model/format.js";
-import { extensible, objectAt, type Path } from "../../model/json.js";
+import { NONE, extensible, objectAt, type Path } from "../../model/json.js";
 import type { ApiObject, ManagedFieldsEntry, Metadata, OwnerReference } from "../../model/object.js";
 import { describe, keyOf, sameIdentity, type Identity } from "../../model/ref.js";
 import type { Binding } from "../../model/step.js";
@@ -28,8 +28,6 @@ export interface Rendered {
   readonly needsTeardown: boolean;
 }
 
-const NONE: readonly never[] = [];
-
 export function render(
   member: Member,
   live: ApiObject | undefined,
@@ -43,19 +41,13 @@ export function render(
   const { references, fillings, direct, collected } = ownership(member, kept, live, around);
 
   const digestKey = isFragment ? FRAGMENT_DIGEST : DIGEST;
-  // `usualMarks` has to say the same.
-  const metadata = extensible(manifest.metadata);
-  const annotations = (metadata.annotations = extensible(metadata.annotations));
-  annotations[digestKey] = "";
-  if (!direct && !isFragment) annotations[OWNER] = context.owner.key;
-  if (!isFragment) (metadata.labels = extensible(metadata.labels))[PART_OF] = context.owner.setId;
-  if (references.length > 0) metadata.ownerReferences = references;
+  const metadata = withMarks(manifest.metadata, { references, direct }, isFragment, context);
   const plain = extensible(manifest);
   plain.metadata = metadata;
 
   const needsTeardown = !kept && !collected;
   if (fillings.length + stamps.length === 0) {
-    annotations[digestKey] = digestOf(plain);
+    metadata.annotations[digestKey] = digestOf(plain);
     return { body: plain, bindings: NONE, needsTeardown };
   }
   const all = [...fillings, ...stamps];
@@ -67,16 +59,28 @@ export function render(
   return { body, bindings: all.filter(({ parts }) => parts.some((part) => typeof part !== "string")), needsTeardown };
 }
 
+type Marked<T> = T & { readonly annotations: Record<string, string> };
+
+/** A copy with what kubeplan adds. Its digest is still empty. */
+function withMarks<T extends Partial<Metadata>>(
+  declared: T,
+  { references, direct }: Pick<Ownership, "references" | "direct">,
+  isFragment: boolean,
+  { owner }: Context,
+): Marked<T> {
+  const metadata = extensible<Partial<Metadata>>(declared);
+  const annotations = (metadata.annotations = extensible(metadata.annotations));
+  annotations[isFragment ? FRAGMENT_DIGEST : DIGEST] = "";
+  if (!direct && !isFragment) annotations[OWNER] = owner.key;
+  if (!isFragment) (metadata.labels = extensible(metadata.labels))[PART_OF] = owner.setId;
+  if (references.length > 0) metadata.ownerReferences = references;
+  return metadata as Marked<T>;
+}
+
 /** What `render` adds to a member that declares no ownerReferences. `direct` if it gets one to the owner. */
-export function usualMarks(
-  direct: boolean,
-  context: Context,
-): Pick<Metadata, "labels" | "annotations" | "ownerReferences"> {
-  const { key, setId } = context.owner;
-  const labels = { [PART_OF]: setId };
-  return direct
-    ? { labels, annotations: { [DIGEST]: "" }, ownerReferences: [ourReference(NONE, undefined, context)] }
-    : { labels, annotations: { [DIGEST]: "", [OWNER]: key } };
+export function usualMarks(direct: boolean, context: Context): Partial<Metadata> {
+  const references = direct ? [ourReference(NONE, undefined, context)] : NONE;
+  return withMarks({}, { references, direct }, false, context);
 }
 
 /** Garbage collection looks for a namespaced owner only in the dependent's own namespace. */

@@ -50,9 +50,7 @@ export function collectWanted(manifests: readonly Manifest[], context: Context):
 function toMember(given: Manifest, marks: SetMarks, context: Context): Member | undefined {
   const { object, place } = given;
   const { errors, owner, view } = context;
-  const defined = view.catalog.defined(object.apiVersion, object.kind);
-  const guessed = defined === undefined ? guessedType(object, context) : undefined;
-  const type = (defined ?? guessed?.type) as Kind;
+  const { type, unplaceable } = typeOf(object, context);
   const namespace = type.namespaced ? object.metadata.namespace || context.namespace : "";
   if (type.namespaced && namespace === "") {
     errors.push(invalid(given, NO_NAMESPACE));
@@ -63,7 +61,6 @@ function toMember(given: Manifest, marks: SetMarks, context: Context): Member | 
   const identity = { group, kind, namespace, name };
   const isOwner = sameIdentity(identity, owner.identity);
   const stored = view.knowledge.store.get(identity);
-  const unplaceable = guessed?.unplaceable;
   const existing =
     stored && !isOwner && !unplaceable ? { group, kind, namespace, name, type, live: stored } : undefined;
   try {
@@ -109,9 +106,10 @@ function asFragment(object: ApiObject): ApiObject {
   return { ...object, metadata: { ...object.metadata, ...metadata } };
 }
 
-/** For a kind that no definition in the catalog covers. */
-function guessedType(object: ApiObject, { view, owner, namespace }: Context): { type: Kind; unplaceable?: Problem } {
+function typeOf(object: ApiObject, { view, owner, namespace }: Context): { type: Kind; unplaceable?: Problem } {
   const { apiVersion, kind } = object;
+  const defined = view.catalog.defined(apiVersion, kind);
+  if (defined !== undefined) return { type: defined };
   if (kind === owner.kind.kind && apiVersion === owner.kind.apiVersion) return { type: owner.kind };
   const found = view.kind(identityOf(object), apiVersion);
   if (found.state === "present") return { type: found.kind };

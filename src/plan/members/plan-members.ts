@@ -1,7 +1,7 @@
 // Decides every wanted object, each after those whose replies its body may need.
 import { DEPENDS_ON } from "../../model/format.js";
 import { labelOf, type InputError } from "../../model/input-error.js";
-import { childPath, compareText } from "../../model/json.js";
+import { NONE, childPath, compareText } from "../../model/json.js";
 import { formatPlace } from "../../model/read-objects.js";
 import { describe, keyOf, sameIdentity } from "../../model/ref.js";
 import { holdsData } from "../choices.js";
@@ -29,8 +29,6 @@ interface Node {
   readonly member: Member;
   readonly links: readonly Link[];
 }
-
-const NONE: readonly never[] = [];
 
 export function planMembers(around: Surroundings): Members {
   const { context, wanted, draft } = around;

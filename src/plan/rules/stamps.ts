@@ -2,7 +2,7 @@
 import { ignoredPaths, withLiveIgnored } from "../../diff/ignore.js";
 import type { Stamp } from "../../model/desired.js";
 import { CREATE_ONLY, shortHash } from "../../model/format.js";
-import { canonical, type JsonObject, type Path } from "../../model/json.js";
+import { NONE, canonical, type JsonObject, type Path } from "../../model/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { describe, keyOf, sameIdentity, type Identity } from "../../model/ref.js";
@@ -28,7 +28,6 @@ interface Placed {
   readonly paths: readonly Path[];
 }
 
-const NONE: readonly never[] = [];
 const ABSENT = "absent";
 
 export class Stamps {

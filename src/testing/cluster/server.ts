@@ -7,6 +7,8 @@ import { objectAt, stringAt, type JsonObject } from "../../model/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import { identityOf } from "../../model/ref.js";
+import { messageOf } from "../../model/thrown.js";
+import { timestamp } from "../../model/time.js";
 import { addressed, unversioned, type Target } from "./addressing.js";
 import { admit, deny } from "./admission.js";
 import { definedVersion } from "./catalog.js";
@@ -77,8 +79,7 @@ export class Server {
 
   now(): string {
     const { clockMs } = this.state;
-    if (this.#time.clockMs !== clockMs)
-      this.#time = { clockMs, text: `${new Date(clockMs).toISOString().slice(0, 19)}Z` };
+    if (this.#time.clockMs !== clockMs) this.#time = { clockMs, text: timestamp(clockMs) };
     return this.#time.text;
   }
 
@@ -178,11 +179,7 @@ export class Server {
       for (const mutate of this.#mutators) object = (mutate(object, live) as ApiObject | undefined) ?? object;
       return object;
     } catch (error) {
-      return deny(
-        kind,
-        sent.metadata.name,
-        `admission denied the request: ${error instanceof Error ? error.message : String(error)}`,
-      );
+      return deny(kind, sent.metadata.name, `admission denied the request: ${messageOf(error)}`);
     }
   }
 }

@@ -1,7 +1,7 @@
 import { describe, refOf } from "../../model/ref.js";
+import { messageOf } from "../../model/thrown.js";
 import { isCreateOnly, isKept } from "./by-design.js";
 import { isAppliedBy } from "./ownership.js";
-import { messageOf } from "./violation.js";
 import { keyOfObject, type World } from "./world.js";
 
 export function checkInvariants<Spec>(

@@ -3,6 +3,7 @@ import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Outcome } from "../../model/outcome.js";
 import { describe, refOf } from "../../model/ref.js";
 import type { Reply, Request } from "../../model/send.js";
+import { messageOf } from "../../model/thrown.js";
 import { wireForm } from "../cluster/client.js";
 import type { Change, Checkpoint, Cluster } from "../cluster/types.js";
 import { conditionOf, isInterference, type Fault, type Interference } from "../faults/fault.js";
@@ -12,7 +13,6 @@ import { harmDone, type Claims } from "./harmless.js";
 import { checkInvariants } from "./invariants.js";
 import { describeOutcome, describeRequest } from "./narration.js";
 import type { Environment } from "./types.js";
-import { messageOf } from "./violation.js";
 import { keyOfObject, type World } from "./world.js";
 
 export interface Setting<Spec> {

@@ -50,7 +50,3 @@ export function show(spec: unknown): string {
   const text = stringify(spec).replaceAll(/__proto__:null,?/g, "");
   return text.length > LONGEST_SPEC ? `${text.slice(0, LONGEST_SPEC)}...` : text;
 }
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

@@ -3,7 +3,7 @@ import * as t from "io-ts";
 import { closed, guard, list, Name, RefCodec } from "../../../model/codecs.js";
 import type { ByProduct } from "../../../model/desired.js";
 import { decodeErrors, labelOf } from "../../../model/input-error.js";
-import { isEmpty, objectAt, stringAt, type JsonObject } from "../../../model/json.js";
+import { NONE, isEmpty, objectAt, stringAt, type JsonObject } from "../../../model/json.js";
 import { hasLabels, isSecret, type ApiObject } from "../../../model/object.js";
 import { groupOf, makeRef, type GroupKind, type Identity } from "../../../model/ref.js";
 import { calling, type Context } from "../../context.js";
@@ -11,7 +11,6 @@ import { resolveRef } from "../../links/declared.js";
 
 const CERT_MANAGER = "cert-manager.io";
 const CERTIFICATE_NAME = "cert-manager.io/certificate-name";
-const NONE: readonly never[] = [];
 
 /** cert-manager keeps a Secret when its Certificate goes, and a new Certificate of that name would reuse the key. */
 function certificateSecret(object: ApiObject): readonly ByProduct[] {
