@@ -1,5 +1,7 @@
 // Turns tasks into steps with their `after`.
+import { IdentityMap } from "../../model/identity-map.js";
 import { extensible, sorted } from "../../model/json.js";
+import { identityOfRef } from "../../model/ref.js";
 import { keepShapeOf } from "../../model/shapes.js";
 import type { Binding, Step, WriteStep } from "../../model/step.js";
 import { byId } from "./draft.js";
@@ -14,22 +16,20 @@ export function orderSteps(
 ): Step[] {
   const steps = new StepList();
   const start = steps.chain(opening, []);
-  const ends = new Map<Task, readonly string[]>();
-  const needed = new Set<Task>();
-  const placed = sortTasks(tasks);
-  for (const task of placed) {
+  const placed = new Map<Task, Placed>();
+  for (const task of sortTasks(tasks)) {
     const after: string[] = [];
     for (const need of task.needs) {
-      const end = ends.get(need.task);
+      const earlier = placed.get(need.task);
       // A need that has no place yet is one that gave way.
-      if (end === undefined) continue;
-      needed.add(need.task);
-      after.push(...end);
+      if (earlier === undefined) continue;
+      earlier.isNeeded = true;
+      after.push(...earlier.end);
     }
-    ends.set(task, steps.chain(task.moves, after.length === 0 ? start : sorted(after)));
+    const first = after.length === 0 ? start : after.length === 1 ? after : sorted(after);
+    placed.set(task, { end: steps.chain(task.moves, first), isNeeded: false });
   }
-  let frontier =
-    placed.length === 0 ? start : placed.filter((task) => !needed.has(task)).flatMap((task) => ends.get(task) ?? []);
+  let frontier = placed.size === 0 ? start : looseEnds(placed.values());
   for (const stage of closing) {
     const after = frontier;
     if (stage.length > 0) frontier = stage.flatMap((move) => steps.chain([move], after));
@@ -37,11 +37,25 @@ export function orderSteps(
   return steps.all;
 }
 
-function sortTasks(all: readonly Task[]): Task[] {
+interface Placed {
+  /** What a task that needs this one waits for. */
+  readonly end: readonly string[];
+  isNeeded: boolean;
+}
+
+function looseEnds(placed: Iterable<Placed>): readonly string[] {
+  const ends: string[] = [];
+  for (const { end, isNeeded } of placed) if (!isNeeded) ends.push(...end);
+  return ends;
+}
+
+function sortTasks(tasks: readonly Task[]): Task[] {
+  const wanted: Task[] = [];
+  const removals: Task[] = [];
   // A wait is only worth making for a step that goes ahead.
-  const tasks = all.filter((task) => hasSteps(task) && !isWait(task)).toSorted(byId);
+  for (const task of tasks) if (hasSteps(task) && !isWait(task)) (isRemoval(task) ? removals : wanted).push(task);
   // Where nothing says otherwise, what is wanted comes before what goes.
-  const roots = tasks.filter((task) => !isRemoval(task)).concat(tasks.filter(isRemoval));
+  const roots = wanted.toSorted(byId).concat(removals.toSorted(byId));
   let cyclic = false;
   const ordered = sortByNeeds(roots, needsOf, () => (cyclic = true));
   return cyclic ? sortGivingWay(ordered) : ordered;
@@ -52,7 +66,8 @@ function hasSteps({ goesAhead, moves }: Task): boolean {
 }
 
 function needsOf({ needs }: Task): Task[] {
-  const tasks = needs.map((need) => need.task).filter(hasSteps);
+  const tasks: Task[] = [];
+  for (const { task } of needs) if (hasSteps(task)) tasks.push(task);
   return tasks.length > 1 ? tasks.toSorted(byId) : tasks;
 }
 
@@ -99,7 +114,7 @@ function sortGivingWay(tasks: readonly Task[]): Task[] {
 
 class StepList {
   readonly all: Step[] = [];
-  readonly #lastWrite = new Map<string, string>();
+  readonly #lastWrite = new IdentityMap<string>();
 
   /** Returns what the next link of the chain has to wait for. */
   chain(moves: readonly Move[], after: readonly string[]): readonly string[] {
@@ -114,9 +129,7 @@ class StepList {
   /** A second write to one object follows the first, and is guarded by the version that the first one left. */
   #guarded(step: Step): Step {
     if (!("body" in step)) return step;
-    const key = step.id.slice(step.id.indexOf(":"));
-    const previous = this.#lastWrite.get(key);
-    this.#lastWrite.set(key, step.id);
+    const previous = this.#lastWrite.set(identityOfRef(step.target), step.id);
     if (previous === undefined || step.action === "create") return step;
     const after = step.after.includes(previous) ? step.after : [...step.after, previous];
     return { ...step, after, bindings: [...(step.bindings ?? []), ...guardBindings(step, previous)] };
