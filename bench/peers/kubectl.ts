@@ -1,6 +1,7 @@
 // A steady-state `reconcile` against `kubectl diff --server-side`, on one real control plane.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ApiObject } from "../../src/index.js";
+import { messageOf } from "../../src/model/thrown.js";
 import { binaries } from "../../test/cluster/support/binaries.js";
 import { startControlPlane, type ControlPlane } from "../../test/cluster/support/control-plane.js";
 import { median } from "../harness/clock.js";
@@ -67,7 +68,7 @@ export const againstKubectl: Measure = async (settings, name) => {
   try {
     binaries();
   } catch (error) {
-    const detail = error instanceof Error ? error.message : String(error);
+    const detail = messageOf(error);
     return [TIME, REQUESTS].map((row) => ({ ...row, detail }));
   }
   // With no nodes, the controllers would only compete for the processor.

@@ -8,7 +8,7 @@ import { applyEntry, entriesOf, fieldsOfEntry, rivalsFor, withEntries } from "..
 import { lingeringRivals } from "../../diff/unions.js";
 import { immutableChanges, mergePatch, previewApply } from "../../diff/write/index.js";
 import { DIGEST, FRAGMENT_DIGEST } from "../../model/format.js";
-import { formatPath, isEmpty, objectAt, stringAt, type JsonObject } from "../../model/json.js";
+import { NONE, formatPath, isEmpty, objectAt, stringAt, type JsonObject } from "../../model/json.js";
 import type { ApiObject, ManagedFieldsEntry } from "../../model/object.js";
 import { refOf } from "../../model/ref.js";
 import type { Change } from "../../model/step.js";
@@ -31,8 +31,6 @@ export type Update =
     }
   | { readonly verdict: "immutable"; readonly cause: string };
 
-const NO_MOVES: readonly Move[] = [];
-
 export function planUpdate(
   member: Member,
   live: ApiObject,
@@ -54,7 +52,7 @@ export function planUpdate(
   const comparison = sameSpec && rendered.bindings.length === 0 ? compare(body, live, ours, type.schema) : undefined;
   if (comparison?.intact) {
     if (comparison.rewritten.length > 0) noteRewritten(live, comparison.rewritten, context);
-    return { verdict: "in-place", entries, moves: NO_MOVES, expected: live };
+    return { verdict: "in-place", entries, moves: NONE, expected: live };
   }
 
   let preview = previewApply(withEntries(live, entries), body, type, manager);
