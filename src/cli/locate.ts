@@ -22,8 +22,13 @@ export function locate(error: InputError, desired: Input<unknown>, live: Input<u
   return { ...error, at: error.at.map(placeOf) };
 }
 
+function liesInManifest({ code }: Problem): boolean {
+  return code === "malformed" || code === "unknown-kind";
+}
+
 /** Adds file and line to the problems that lie in a manifest rather than in the cluster. */
-export function locateProblems(problems: readonly Problem[], desired: Input<unknown>): Problem[] {
+export function locateProblems(problems: readonly Problem[], desired: Input<unknown>): readonly Problem[] {
+  if (!problems.some(liesInManifest)) return problems;
   const manifests = listAt(desired.value as Json, "objects");
   const byName = new Map<string, { readonly namespace: string | undefined; readonly place: Place }[]>();
   for (const [index, place] of desired.places.entries()) {
@@ -34,8 +39,8 @@ export function locateProblems(problems: readonly Problem[], desired: Input<unkn
     byName.set(key, namesakes);
   }
   return problems.map((problem) => {
-    const { code, target, cause } = problem;
-    if (code !== "malformed" && code !== "unknown-kind") return problem;
+    if (!liesInManifest(problem)) return problem;
+    const { target, cause } = problem;
     const places = (byName.get(`${target.kind}/${target.name}`) ?? [])
       .filter(({ namespace = target.namespace }) => namespace === target.namespace)
       .map(({ place }) => formatPlace(place));

@@ -65,6 +65,13 @@ describe("plain manifests", () => {
     expect(stdout).toMatch(/defines Widget in example\.com\/v1 .*flawed\.yaml:15\)/);
   });
 
+  test("that share a name are told apart by namespace when a line is shown", async () => {
+    const within = (namespace: string) => configMap("a").replace("name: a", `name: a\n  namespace: ${namespace}`);
+    const path = file("namesakes.yaml", [within("one"), within("two").replace('"1"', "1")].join("---\n"));
+    const { stdout } = await kubeplan(["plan", path, "--owner", "shop"]);
+    expect(stdout.match(/namesakes\.yaml:\d+/g)).toEqual(["namesakes.yaml:9"]);
+  });
+
   test("come from folders, and from subfolders on request", async () => {
     file("tree/top.yaml", configMap("top"));
     file("tree/README.md", "# not a manifest");
