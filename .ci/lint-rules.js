@@ -4,17 +4,20 @@ import { fileURLToPath } from "node:url";
 
 const SOURCE = fileURLToPath(new URL("../src", import.meta.url));
 
-/** What each part of src may import besides itself. */
-const LAYERS = {
-  model: [],
-  diff: ["model"],
-  plan: ["model", "diff"],
-  explain: ["model", "diff"],
-  index: ["model", "diff", "plan", "explain"],
-  run: ["model", "diff", "plan", "explain", "index"],
-  testing: ["model", "diff", "plan", "explain", "index", "run"],
-  cli: ["model", "diff", "plan", "explain", "index", "run", "testing"],
-};
+/** Each part of src may import those before it. */
+const LAYERS = [
+  "model",
+  "snapshot",
+  "diff",
+  "apiserver",
+  "plan",
+  "analysis",
+  "explain",
+  "index",
+  "run",
+  "testing",
+  "cli",
+];
 
 /** Packages that belong to one part, so that the others' users never load them. */
 const RESERVED = { "fast-check": "testing", commander: "cli", yaml: "cli" };
@@ -30,7 +33,9 @@ function objection(file, specifier) {
   const part = partOf(file);
   if (specifier.startsWith(".")) {
     const target = partOf(resolve(dirname(file), specifier));
-    return target === part || LAYERS[part]?.includes(target) ? undefined : `src/${part} may not import ${target}.`;
+    return LAYERS.slice(0, LAYERS.indexOf(part) + 1).includes(target)
+      ? undefined
+      : `src/${part} may not import ${target}.`;
   }
   if (SOCKETS.test(specifier)) return "The package opens no socket and starts no program.";
   const [name] = specifier.split("/");

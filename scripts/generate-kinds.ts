@@ -1,6 +1,6 @@
 // Writes src/model/kinds/table.generated.ts from a throwaway API server that serves every built-in API.
 import { writeFile } from "node:fs/promises";
-import { listAt, objectAt, stringAt, type Json } from "../src/model/json.js";
+import { listAt, objectAt, stringAt, type Json } from "../src/model/json/json.js";
 import { kindsOfDiscovery } from "../src/model/kinds/custom.js";
 import { componentOf, OpenApiReader } from "../src/model/kinds/openapi.js";
 import type { MapSchema, Schema } from "../src/model/kinds/schema.js";

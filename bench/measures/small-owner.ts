@@ -1,5 +1,5 @@
 import { plan, snapshot, type ApiObject, type Desired, type Snapshot } from "../../src/index.js";
-import { canonical } from "../../src/model/json.js";
+import { canonical } from "../../src/model/json/json.js";
 import { count, rounded, type Measure, type Row } from "../harness/measure.js";
 import { profile } from "../harness/profile.js";
 import { compareCalls } from "../harness/short-calls.js";

@@ -1,6 +1,6 @@
 // The manifests of four typical applications. Each lists an object after those it refers to.
 import type { ApiObject } from "../../src/index.js";
-import type { JsonObject } from "../../src/model/json.js";
+import type { JsonObject } from "../../src/model/json/json.js";
 import { labelsOf, podTemplate, selectorOf, settings, type App } from "./pods.js";
 
 const RBAC = "rbac.authorization.k8s.io";

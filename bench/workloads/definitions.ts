@@ -1,6 +1,6 @@
 // The custom kinds of the workloads.
 import type { ApiObject } from "../../src/index.js";
-import type { JsonObject } from "../../src/model/json.js";
+import type { JsonObject } from "../../src/model/json/json.js";
 
 const OPEN = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
 const TEXT = { type: "string" };

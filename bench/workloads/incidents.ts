@@ -1,7 +1,7 @@
 // Shapes that have hurt real controllers. Each is installed once, and then planned in several situations.
 import type { ApiObject, Contribution } from "../../src/index.js";
 import { DEPENDS_ON } from "../../src/model/format.js";
-import { canonical, stringAt } from "../../src/model/json.js";
+import { canonical, stringAt } from "../../src/model/json/json.js";
 import { DEFINITIONS, GROUP, namespaceCalled, platform } from "./definitions.js";
 import { Random, times } from "./random.js";
 import { beforeInstall, wantingNothing } from "./selections.js";

@@ -5,7 +5,7 @@
 import { redigested } from "../../src/diff/digest.js";
 import type { ApiObject } from "../../src/index.js";
 import { DIGEST } from "../../src/model/format.js";
-import { canonical } from "../../src/model/json.js";
+import { canonical } from "../../src/model/json/json.js";
 import { database, scheduledJob, webService, worker } from "./applications.js";
 import { DEFINITIONS, namespaceCalled, platform } from "./definitions.js";
 import { Random, times } from "./random.js";

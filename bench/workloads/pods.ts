@@ -1,5 +1,5 @@
 // Pod templates with about as much in them as a Helm chart's.
-import type { JsonObject } from "../../src/model/json.js";
+import type { JsonObject } from "../../src/model/json/json.js";
 import { times, type Random } from "./random.js";
 
 export interface App {

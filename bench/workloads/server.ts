@@ -1,7 +1,7 @@
 // Live objects, made by the library's own model of the API server, so that no digest or field set is written down here.
-import { write, type Write } from "../../src/diff/write/index.js";
+import { write, type Write } from "../../src/apiserver/index.js";
 import { applyPlan, objectsOf, snapshot, type ApiObject, type Desired } from "../../src/index.js";
-import type { JsonObject } from "../../src/model/json.js";
+import type { JsonObject } from "../../src/model/json/json.js";
 import { builtinKind } from "../../src/model/kinds/builtin.js";
 import { kindsOfDefinition } from "../../src/model/kinds/custom.js";
 import type { Kind } from "../../src/model/kinds/kind.js";

@@ -1,6 +1,6 @@
 // What other controllers write once an object is healthy.
 import type { ApiObject } from "../../src/index.js";
-import { numberAt, type JsonObject } from "../../src/model/json.js";
+import { numberAt, type JsonObject } from "../../src/model/json/json.js";
 import { NOW } from "./workload.js";
 
 export interface Reaction {

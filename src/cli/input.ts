@@ -1,5 +1,5 @@
 import type { Policy } from "../model/desired.js";
-import { isList, isObject, objectAt, type JsonObject } from "../model/json.js";
+import { isList, isObject, objectAt, type JsonObject } from "../model/json/json.js";
 import { DEFAULT_MANAGER, DEFAULT_NAMESPACE, type PlanFlags } from "./flags.js";
 import { lineOfItem, type Document } from "./read/document.js";
 import { objectsIn } from "./read/lists.js";

@@ -1,5 +1,5 @@
-import type { InputError } from "../model/input-error.js";
-import { listAt, stringAt, type Json } from "../model/json.js";
+import type { InputError } from "../model/decode/input-error.js";
+import { listAt, stringAt, type Json } from "../model/json/json.js";
 import type { Problem } from "../model/problem.js";
 import type { Input } from "./input.js";
 import { formatPlace, type Place } from "./trouble.js";

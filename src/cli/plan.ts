@@ -3,7 +3,7 @@ import { explainWarning } from "../explain/errors.js";
 import { printableLines } from "../explain/printable.js";
 import { applyPlan, explain, explainErrors, maskPlan, objectsOf, plan, snapshot, toMermaid } from "../index.js";
 import type { Desired } from "../model/desired.js";
-import type { InputErrors } from "../model/input-error.js";
+import type { InputErrors } from "../model/decode/input-error.js";
 import type { Plan } from "../model/step.js";
 import type { PlanFlags } from "./flags.js";
 import { desiredFrom, objectsFrom } from "./input.js";

@@ -1,4 +1,4 @@
-import type { InputError } from "../model/input-error.js";
+import type { InputError } from "../model/decode/input-error.js";
 
 /** Where something stands in the command's input. */
 export interface Place {

@@ -1,6 +1,6 @@
 // Field-level differences between two states of an object, for display.
 import { DIGEST, FRAGMENT_DIGEST, LAST_APPLIED } from "../model/format.js";
-import { childPath, equal, isList, isObject, own, type Json, type JsonObject } from "../model/json.js";
+import { childPath, equal, isList, isObject, own, type Json, type JsonObject } from "../model/json/json.js";
 import { childSchema, isMergedList, itemKey, itemSchema, type ListSchema, type Schema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import type { Change } from "../model/step.js";

@@ -1,4 +1,4 @@
-import { typeName } from "../model/input-error.js";
+import { typeName } from "../model/decode/input-error.js";
 import {
   equal,
   extensible,
@@ -8,11 +8,11 @@ import {
   type Json,
   type JsonObject,
   type MutableJsonObject,
-} from "../model/json.js";
+} from "../model/json/json.js";
 import { ANY, isMergedList, itemKey, itemSchema } from "../model/kinds/schema.js";
 import type { Field, ListSchema, Scalar, Schema } from "../model/kinds/schema.js";
-import { MAX_DEPTH, MAX_OBJECT_BYTES } from "../model/limits.js";
-import { BadValue, checkedNumber, isPlain, tooDeep, tooLarge, unwrap, wireName } from "../model/wire.js";
+import { MAX_DEPTH, MAX_OBJECT_BYTES } from "../model/decode/limits.js";
+import { BadValue, checkedNumber, isPlain, tooDeep, tooLarge, unwrap, wireName } from "../model/decode/wire.js";
 import { sameItem } from "./list-items.js";
 import { keepShapeOf } from "../model/shapes.js";
 

@@ -11,10 +11,10 @@ import {
   own,
   type Json,
   type JsonObject,
-} from "../model/json.js";
+} from "../model/json/json.js";
 import { childSchema, isAtomicMap, itemKey, type Schema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../model/object.js";
-import { remembering } from "../model/remember.js";
+import { cached } from "../model/cache.js";
 import { memberCount, memberOf } from "./field-set.js";
 import { indexOfItem, ItemFields, itemLabel, mergedAs } from "./list-items.js";
 import { canonicalQuantity } from "./quantity.js";
@@ -144,7 +144,7 @@ function isIdentity(level: Level, key: string): boolean {
   return level === "root" ? key === "apiVersion" || key === "kind" : key === "name" || key === "namespace";
 }
 
-const spelling = remembering(canonicalQuantity);
+const spelling = cached(canonicalQuantity);
 
 export function sameScalar(wanted: Json, live: Json | undefined, schema: Schema): boolean {
   // Go drops or defaults a zero value.

@@ -1,5 +1,5 @@
 import { DIGEST, FRAGMENT_DIGEST, REVISION } from "../model/format.js";
-import { extensible, isObject, put, type MutableJsonObject } from "../model/json.js";
+import { extensible, isObject, put, type MutableJsonObject } from "../model/json/json.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import { hash } from "./hash/hash.js";
 import type { Sum } from "./hash/lanes.js";

@@ -1,9 +1,9 @@
-import { isEmpty, isList, isObject, own, put } from "../model/json.js";
-import type { Json, JsonObject, MutableJsonObject } from "../model/json.js";
+import { isEmpty, isList, isObject, own, put } from "../model/json/json.js";
+import type { Json, JsonObject, MutableJsonObject } from "../model/json/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { childSchema, isAtomicMap, isMergedList, itemKey } from "../model/kinds/schema.js";
 import type { ListSchema, Schema } from "../model/kinds/schema.js";
-import { interned, remembering } from "../model/remember.js";
+import { interned, cached } from "../model/cache.js";
 
 /**
  * A set of field paths in the FieldsV1 form of `managedFields`. Below the root, a node is itself a member if it is
@@ -12,7 +12,7 @@ import { interned, remembering } from "../model/remember.js";
 export type FieldSet = JsonObject;
 
 /** How a field set spells a map's key. */
-export const memberOf = remembering((key) => interned(`f:${key}`));
+export const memberOf = cached((key) => interned(`f:${key}`));
 
 /** How a field set spells an ownerReference. */
 export function referenceMember(uid: string | undefined): string {

@@ -1,5 +1,5 @@
 // The `kubeplan/ignore` annotation: paths that are set when the object is created, and left to others afterwards.
-import { withValues } from "../model/draft.js";
+import { withValues } from "../model/json/edit.js";
 import { IGNORE } from "../model/format.js";
 import {
   NONE,
@@ -12,7 +12,7 @@ import {
   type Json,
   type JsonObject,
   type Path,
-} from "../model/json.js";
+} from "../model/json/json.js";
 import { childSchema, isAtomicMap, itemSchema, type Schema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import { ItemFields, mergedAs } from "./list-items.js";

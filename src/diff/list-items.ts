@@ -1,5 +1,5 @@
 // Finds an item of a merged list again: in another list, or in a field set.
-import { canonical, equal, isObject, own, parseJson, type Json, type JsonObject } from "../model/json.js";
+import { canonical, equal, isObject, own, parseJson, type Json, type JsonObject } from "../model/json/json.js";
 import {
   ANY,
   isMergedList,
@@ -9,7 +9,7 @@ import {
   type ListSchema,
   type Schema,
 } from "../model/kinds/schema.js";
-import { memberFor } from "./item-member.js";
+import { memberFor } from "./fast/item-key-cache.js";
 
 export function sameItem(list: ListSchema, left: Json | undefined, right: Json | undefined): boolean {
   if (list.merge !== "keyed" || !isObject(left) || !isObject(right)) return equal(left, right);

@@ -1,6 +1,6 @@
 // Reads and rewrites `managedFields`. A rewrite changes who owns a field, never its value.
 import { FINALIZER, LEDGER_PREFIX, RECORD_ANNOTATIONS, SET_ID } from "../model/format.js";
-import { compareText, equal, isEmpty, isObject, objectAt, type JsonObject } from "../model/json.js";
+import { compareText, equal, isEmpty, isObject, objectAt, type JsonObject } from "../model/json/json.js";
 import type { ApiObject, ManagedFieldsEntry } from "../model/object.js";
 import { difference, intersection, setAt, union, type FieldSet } from "./field-set.js";
 

@@ -1,5 +1,5 @@
-import { canonical, childPath, compareText, equal, isList, isObject, own, put } from "../model/json.js";
-import type { Json, JsonObject, MutableJsonObject } from "../model/json.js";
+import { canonical, childPath, compareText, equal, isList, isObject, own, put } from "../model/json/json.js";
+import type { Json, JsonObject, MutableJsonObject } from "../model/json/json.js";
 import {
   childSchema,
   isAtomicMap,

@@ -18,7 +18,7 @@ import {
   type Json,
   type JsonObject,
   type MutableJsonObject,
-} from "../model/json.js";
+} from "../model/json/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { childSchema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject, type Metadata } from "../model/object.js";

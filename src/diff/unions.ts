@@ -1,5 +1,13 @@
 // Fields that exclude each other. An apply that sets one cannot remove another that is defaulted or somebody else's.
-import { isList, isObject, own, stringAt, type Json, type JsonObject, type MutableJsonObject } from "../model/json.js";
+import {
+  isList,
+  isObject,
+  own,
+  stringAt,
+  type Json,
+  type JsonObject,
+  type MutableJsonObject,
+} from "../model/json/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import {
   childSchema,

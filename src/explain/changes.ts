@@ -1,4 +1,4 @@
-import { childPath, objectAt, type Json, type JsonObject } from "../model/json.js";
+import { childPath, objectAt, type Json, type JsonObject } from "../model/json/json.js";
 import type { Change } from "../model/step.js";
 import { lineDiff, type Row } from "./line-diff.js";
 import { indent, styled, type Line, type Style } from "./lines.js";

@@ -1,4 +1,4 @@
-import type { InputError } from "../model/input-error.js";
+import type { InputError } from "../model/decode/input-error.js";
 import { indent, paragraphs, render, styled, type Line, type TextOptions } from "./lines.js";
 import { remedyLine, sentence } from "./problems.js";
 

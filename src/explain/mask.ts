@@ -1,5 +1,5 @@
 import { LAST_APPLIED } from "../model/format.js";
-import { isList, isObject, type Json, type JsonObject } from "../model/json.js";
+import { isList, isObject, type Json, type JsonObject } from "../model/json/json.js";
 import { isSecret } from "../model/object.js";
 import type { Change, Plan, Step } from "../model/step.js";
 

@@ -1,4 +1,4 @@
-import { isEmpty, isList, isObject, type Json } from "../model/json.js";
+import { isEmpty, isList, isObject, type Json } from "../model/json/json.js";
 import { MASK } from "./mask.js";
 
 /** The longest value that is shown on the line of its path. */

@@ -15,8 +15,8 @@ import {
   Selector,
   struct,
   text,
-} from "./codecs.js";
-import { isEmpty, isObject, type Json } from "./json.js";
+} from "./decode/codecs.js";
+import { isEmpty, isObject, type Json } from "./json/json.js";
 import type { ApiObject, KubeObject, Labels } from "./object.js";
 import type { Problem } from "./problem.js";
 import type { Readiness, ReadinessRule, Unready } from "./readiness.js";

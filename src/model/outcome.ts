@@ -1,4 +1,4 @@
-import type { InputErrors } from "./input-error.js";
+import type { InputErrors } from "./decode/input-error.js";
 import type { Problem } from "./problem.js";
 import type { Unready } from "./readiness.js";
 import type { Ref } from "./ref.js";

@@ -1,5 +1,5 @@
 import * as t from "io-ts";
-import { oneOf, RefCodec, ScopeCodec } from "./codecs.js";
+import { oneOf, RefCodec, ScopeCodec } from "./decode/codecs.js";
 import type { Ref, Scope } from "./ref.js";
 
 /**

@@ -1,6 +1,6 @@
 import * as t from "io-ts";
-import { AnyJson, AnyObject, guard, list, oneOf, RefCodec, ScopeCodec, text } from "./codecs.js";
-import type { Json, JsonObject, Path } from "./json.js";
+import { AnyJson, AnyObject, guard, list, oneOf, RefCodec, ScopeCodec, text } from "./decode/codecs.js";
+import type { Json, JsonObject, Path } from "./json/json.js";
 import { ProblemCodec, ReadCodec, type Problem, type Read } from "./problem.js";
 import type { Ref, Scope } from "./ref.js";
 

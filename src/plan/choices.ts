@@ -1,8 +1,8 @@
 // What an object's own annotations choose for it.
 import { parsePatterns } from "../diff/ignore.js";
 import { ADOPT, CREATE_ONLY, HELM_POLICY, IGNORE, KEEP, RECREATE } from "../model/format.js";
-import type { InputError } from "../model/input-error.js";
-import { childPath } from "../model/json.js";
+import type { InputError } from "../model/decode/input-error.js";
+import { childPath } from "../model/json/json.js";
 import { CRD } from "../model/kinds/custom.js";
 import type { ApiObject } from "../model/object.js";
 import type { GroupKind } from "../model/ref.js";

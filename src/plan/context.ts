@@ -1,10 +1,10 @@
 import type { Desired, PlanOptions, Policy } from "../model/desired.js";
-import { labelOf, type InputError } from "../model/input-error.js";
+import { labelOf, type InputError } from "../model/decode/input-error.js";
 import type { ApiObject } from "../model/object.js";
 import type { Problem } from "../model/problem.js";
 import { messageOf } from "../model/thrown.js";
 import type { Owner } from "./owner/owner.js";
-import type { View } from "./view.js";
+import type { View } from "../snapshot/view.js";
 
 /** What every rule may consult, and the two lists that it may add to. */
 export interface Context {

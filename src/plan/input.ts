@@ -1,22 +1,22 @@
 // Checks what the caller gave, once, and sets the scene for each plan made from it.
 import { left, right, type Either } from "fp-ts/lib/Either.js";
 import { DesiredCodec, PlanOptionsCodec, type Desired, type PlanOptions } from "../model/desired.js";
-import { decodeErrors, labelOf, type InputError, type InputErrors } from "../model/input-error.js";
-import { isObject } from "../model/json.js";
+import { decodeErrors, labelOf, type InputError, type InputErrors } from "../model/decode/input-error.js";
+import { isObject } from "../model/json/json.js";
 import { isDefinition } from "../model/kinds/custom.js";
 import { ANY } from "../model/kinds/schema.js";
 import type { ApiObject } from "../model/object.js";
 import type { Problem } from "../model/problem.js";
-import { badValueError, readObject, readObjects } from "../model/read-objects.js";
-import type { Knowledge } from "../model/snapshot.js";
-import { toWire } from "../model/wire.js";
+import { badValueError, readObject, readObjects } from "../model/decode/read-objects.js";
+import type { Knowledge } from "../snapshot/snapshot.js";
+import { toWire } from "../model/decode/wire.js";
 import { normalise } from "../diff/normalise.js";
 import { builtinKind } from "../model/kinds/builtin.js";
-import { Catalog } from "./catalog.js";
+import { Catalog } from "../snapshot/catalog.js";
 import type { Context } from "./context.js";
 import type { Manifest } from "./members/collect.js";
 import { resolveOwner } from "./owner/owner.js";
-import { View } from "./view.js";
+import { View } from "../snapshot/view.js";
 
 export interface Input {
   readonly desired: Desired;

@@ -2,11 +2,11 @@
 // changed since, to hold a cycle or a bigint, is found here: when it is about to be edited, or has made planning throw.
 import { isNonEmpty } from "fp-ts/lib/Array.js";
 import { left, type Either } from "fp-ts/lib/Either.js";
-import type { InputErrors } from "../model/input-error.js";
+import type { InputErrors } from "../model/decode/input-error.js";
 import type { ApiObject } from "../model/object.js";
-import { jsonErrors } from "../model/read-objects.js";
+import { jsonErrors } from "../model/decode/read-objects.js";
 import { identityOfRef } from "../model/ref.js";
-import type { Knowledge } from "../model/snapshot.js";
+import type { Knowledge } from "../snapshot/snapshot.js";
 import type { Plan } from "../model/step.js";
 
 export function checkingLiveObjects<T extends { readonly plan: Plan }>(

@@ -1,14 +1,14 @@
 import { extract, union, type FieldSet } from "../diff/field-set.js";
 import { entriesOf, fieldsOfEntry } from "../diff/managers.js";
-import { withInferredSchema } from "../diff/write/index.js";
-import { withValues } from "../model/draft.js";
+import { withInferredSchema } from "../apiserver/index.js";
+import { withValues } from "../model/json/edit.js";
 import { DIGEST, FRAGMENT_DIGEST, OWNER, PART_OF } from "../model/format.js";
-import { isEmpty, isObject } from "../model/json.js";
+import { isEmpty, isObject } from "../model/json/json.js";
 import { builtinKind } from "../model/kinds/builtin.js";
 import { observedKind } from "../model/kinds/custom.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject, KubeObject, ManagedFieldsEntry } from "../model/object.js";
-import { readObject } from "../model/read-objects.js";
+import { readObject } from "../model/decode/read-objects.js";
 import { refOf } from "../model/ref.js";
 import { withoutRecords } from "./owner/records.js";
 

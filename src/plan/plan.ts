@@ -1,12 +1,12 @@
 import { isNonEmpty } from "fp-ts/lib/Array.js";
 import { left, right, type Either } from "fp-ts/lib/Either.js";
 import type { Desired, PlanOptions } from "../model/desired.js";
-import type { InputErrors } from "../model/input-error.js";
-import { canonical, compareText } from "../model/json.js";
+import type { InputErrors } from "../model/decode/input-error.js";
+import { canonical, compareText } from "../model/json/json.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Problem } from "../model/problem.js";
 import type { Unready } from "../model/readiness.js";
-import { knowledgeOf, snapshotErrors, type Knowledge, type Snapshot } from "../model/snapshot.js";
+import { knowledgeOf, snapshotErrors, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
 import type { Plan } from "../model/step.js";
 import type { Context } from "./context.js";
 import { Draft } from "./graph/draft.js";

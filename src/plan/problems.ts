@@ -2,7 +2,7 @@
 import type { ApiObject } from "../model/object.js";
 import type { Problem } from "../model/problem.js";
 import { describeScope, formatGroupKind, type Ref } from "../model/ref.js";
-import type { Unknown } from "./view.js";
+import type { Unknown } from "../snapshot/view.js";
 import type { Readiness } from "../model/readiness.js";
 
 export function unknownProblem(target: Ref, { read, failure }: Unknown): Problem {

@@ -1,7 +1,7 @@
 // What a plan's own steps mean, for the runner and for `applyPlan` alike.
 import { redigested } from "../diff/digest.js";
-import { withValues } from "../model/draft.js";
-import type { Json, JsonObject } from "../model/json.js";
+import { withValues } from "../model/json/edit.js";
+import type { Json, JsonObject } from "../model/json/json.js";
 import { isTerminating, type ApiObject, type Metadata } from "../model/object.js";
 import type { Binding, Fence, VerifyStep, WriteStep } from "../model/step.js";
 import { recordsDigest } from "./owner/records.js";

@@ -3,7 +3,7 @@ import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Readiness } from "../model/readiness.js";
 import { identityOf, identityOfRef, refOf } from "../model/ref.js";
 import type { ConfirmStep, VerifyStep, WaitStep } from "../model/step.js";
-import type { Edit } from "../model/store.js";
+import type { Edit } from "../snapshot/store.js";
 import { messageOf } from "../model/thrown.js";
 import { passesFence, unaccounted } from "../plan/step-guards.js";
 import { notReadyProblem, terminatingProblem } from "../plan/problems.js";

@@ -1,6 +1,6 @@
 // Learns the plural, scope and schema of kinds that are not built in.
-import type { Discovered } from "../model/coverage.js";
-import { isObject, listAt, parseJson, stringAt, type Json } from "../model/json.js";
+import type { Discovered } from "../snapshot/coverage.js";
+import { isObject, listAt, parseJson, stringAt, type Json } from "../model/json/json.js";
 import { CRD, kindsOfDefinition, kindsOfDiscovery } from "../model/kinds/custom.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { apiVersionOf } from "../model/ref.js";

@@ -1,7 +1,7 @@
 // The one place where kubeplan awaits, sleeps and reads a clock. Every decision is a machine's.
 import { isNonEmpty } from "fp-ts/lib/Array.js";
 import type { Desired } from "../model/desired.js";
-import { decodeErrors, type InputError } from "../model/input-error.js";
+import { decodeErrors, type InputError } from "../model/decode/input-error.js";
 import type { Outcome } from "../model/outcome.js";
 import type { Request, Send } from "../model/send.js";
 import type { Plan } from "../model/step.js";

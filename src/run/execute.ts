@@ -4,7 +4,7 @@ import type { Written } from "../model/outcome.js";
 import type { Problem } from "../model/problem.js";
 import { groupOf, identityOfRef, sameIdentity, versionOf } from "../model/ref.js";
 import { isWrite, type Plan, type Step } from "../model/step.js";
-import type { Edit } from "../model/store.js";
+import type { Edit } from "../snapshot/store.js";
 import { confirm, verify, wait, WAIT_MS } from "./checks.js";
 import { GroupDiscovery } from "./discover.js";
 import type { Machine } from "./machine.js";

@@ -1,8 +1,8 @@
 // Reading one object, or one list.
-import type { InputError } from "../model/input-error.js";
-import { isList, isObject, parseJson, stringAt } from "../model/json.js";
+import type { InputError } from "../model/decode/input-error.js";
+import { isList, isObject, parseJson, stringAt } from "../model/json/json.js";
 import type { ApiObject } from "../model/object.js";
-import { readObject } from "../model/read-objects.js";
+import { readObject } from "../model/decode/read-objects.js";
 import type { Ref, Scope } from "../model/ref.js";
 import type { Answer, Machine } from "./machine.js";
 import { exchange, failureOf, garbled, isSuccess, type Failure } from "./replies.js";

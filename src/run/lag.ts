@@ -1,7 +1,7 @@
 // Recognises a cache that has yet to show our own writes.
 import type { Outcome, Written } from "../model/outcome.js";
 import { identityOfRef, keyOf, type Ref } from "../model/ref.js";
-import { knowledgeOf, type Knowledge, type Snapshot } from "../model/snapshot.js";
+import { knowledgeOf, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
 
 export function unseenWrites({ store, coverage }: Knowledge, { writes, unseen = [] }: Outcome): Written[] {
   return [...unseen, ...writes].filter(({ action, target, replaced }) => {

@@ -1,10 +1,10 @@
 import * as t from "io-ts";
-import { Callback, guard, list, RefCodec } from "../model/codecs.js";
+import { Callback, guard, list, RefCodec } from "../model/decode/codecs.js";
 import { Instant, type PlanOptions } from "../model/desired.js";
 import type { Outcome } from "../model/outcome.js";
 import type { Problem } from "../model/problem.js";
 import type { Ref } from "../model/ref.js";
-import type { Snapshot } from "../model/snapshot.js";
+import type { Snapshot } from "../snapshot/snapshot.js";
 import type { Step } from "../model/step.js";
 
 /** How one step ended. It holds no request body, so it is safe to log. */

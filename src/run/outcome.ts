@@ -1,4 +1,4 @@
-import type { InputErrors } from "../model/input-error.js";
+import type { InputErrors } from "../model/decode/input-error.js";
 import type { Outcome } from "../model/outcome.js";
 import { stateOf, type Problem } from "../model/problem.js";
 import { describe } from "../model/ref.js";

@@ -1,11 +1,11 @@
 // Makes the reads that a plan asked for, and adds their answers to what is known.
-import type { Discovered, FailedRead } from "../model/coverage.js";
+import type { Discovered, FailedRead } from "../snapshot/coverage.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { Read } from "../model/problem.js";
 import { groupOf, identityOf, identityOfRef, type Scope } from "../model/ref.js";
-import type { Knowledge } from "../model/snapshot.js";
-import type { Edit } from "../model/store.js";
-import type { Catalog } from "../plan/catalog.js";
+import type { Knowledge } from "../snapshot/snapshot.js";
+import type { Edit } from "../snapshot/store.js";
+import type { Catalog } from "../snapshot/catalog.js";
 import { coalesce, type Batch } from "./coalesce.js";
 import { GroupDiscovery } from "./discover.js";
 import { fetchScope } from "./fetch.js";

@@ -1,5 +1,5 @@
 // Servers and HTTP clients quote the request in their errors, whole or in part.
-import { objectAt, type JsonObject } from "../model/json.js";
+import { objectAt, type JsonObject } from "../model/json/json.js";
 
 const MAX_MESSAGE = 800;
 const FRAGMENT = 6;

@@ -1,5 +1,5 @@
 // What a reply means.
-import { isObject, listAt, parseJson, stringAt } from "../model/json.js";
+import { isObject, listAt, parseJson, stringAt } from "../model/json/json.js";
 import type { HoldCode } from "../model/problem.js";
 import type { Request } from "../model/send.js";
 import { isAborted, send, type Answer, type Machine } from "./machine.js";

@@ -1,5 +1,5 @@
 // The HTTP form of each thing that kubeplan asks of the server.
-import type { JsonObject } from "../model/json.js";
+import type { JsonObject } from "../model/json/json.js";
 import { formatSelector, type Ref, type Scope } from "../model/ref.js";
 import type { Request } from "../model/send.js";
 import type { WriteStep } from "../model/step.js";

@@ -1,7 +1,7 @@
 import { isNonEmpty } from "fp-ts/lib/Array.js";
-import { decodeErrors, type InputError } from "../model/input-error.js";
+import { decodeErrors, type InputError } from "../model/decode/input-error.js";
 import type { Outcome } from "../model/outcome.js";
-import { jsonErrors } from "../model/read-objects.js";
+import { jsonErrors } from "../model/decode/read-objects.js";
 import { describe } from "../model/ref.js";
 import { isWrite, PlanCodec, type Plan, type Step } from "../model/step.js";
 import { execute } from "./execute.js";

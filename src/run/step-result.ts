@@ -1,6 +1,6 @@
 import { isSecret, type ApiObject } from "../model/object.js";
 import type { HoldCode, Problem } from "../model/problem.js";
-import type { Edit } from "../model/store.js";
+import type { Edit } from "../snapshot/store.js";
 import type { Step } from "../model/step.js";
 import { redact, shortened } from "./redact.js";
 import { codeOf, type Failure } from "./replies.js";

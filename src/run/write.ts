@@ -1,7 +1,7 @@
 // Sends one guarded write, and finds out what a conflict means.
 import { fingerprint } from "../diff/digest.js";
-import { withValues } from "../model/draft.js";
-import { numberAt, stringAt, type JsonObject } from "../model/json.js";
+import { withValues } from "../model/json/edit.js";
+import { numberAt, stringAt, type JsonObject } from "../model/json/json.js";
 import { isSecret, isTerminating, type ApiObject } from "../model/object.js";
 import { identityOfRef } from "../model/ref.js";
 import type { DeleteStep, WriteStep } from "../model/step.js";

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { immutableChanges, mergePatch } from "../../src/diff/write/index.js";
-import { RULES } from "../../src/diff/write/immutable-rules.js";
-import { listAt, parseJson, stringAt, type JsonObject } from "../../src/model/json.js";
+import { immutableChanges, mergePatch } from "../../src/apiserver/index.js";
+import { RULES } from "../../src/apiserver/immutable-rules.js";
+import { listAt, parseJson, stringAt, type JsonObject } from "../../src/model/json/json.js";
 import { builtinKind } from "../../src/model/kinds/builtin.js";
 import { kindsOfDefinition } from "../../src/model/kinds/custom.js";
 import type { Kind } from "../../src/model/kinds/kind.js";

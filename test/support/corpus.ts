@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { objectsIn } from "../../src/cli/read/lists.js";
 import { parseDocuments } from "../../src/cli/read/parse.js";
-import type { JsonObject } from "../../src/model/json.js";
+import type { JsonObject } from "../../src/model/json/json.js";
 
 /**
  * Real manifests are optional and stay outside the repository. `KUBEPLAN_CORPUS` names a folder of

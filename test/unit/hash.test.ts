@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { hash } from "../../src/diff/hash/hash.js";
-import { canonical, type Json } from "../../src/model/json.js";
+import { canonical, type Json } from "../../src/model/json/json.js";
 
 const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
 const lanesOf = (digest: string): number[] =>

@@ -1,5 +1,5 @@
 // Our schemas, in the form that structured-merge-diff reads.
-import type { JsonObject } from "../../../src/model/json.js";
+import type { JsonObject } from "../../../src/model/json/json.js";
 import type { Scalar, Schema } from "../../../src/model/kinds/schema.js";
 
 const SCALARS: Readonly<Record<Scalar, string>> = {

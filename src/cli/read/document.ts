@@ -1,4 +1,4 @@
-import type { Json } from "../../model/json.js";
+import type { Json } from "../../model/json/json.js";
 import type { Place } from "../trouble.js";
 
 /** One YAML document, JSON value or list item, and where it starts. */

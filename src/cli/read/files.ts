@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { compareText } from "../../model/json.js";
+import { compareText } from "../../model/json/json.js";
 import { fileTrouble, Trouble, type Warn } from "../trouble.js";
 import type { Document } from "./document.js";
 import { fileTooLarge, MAX_FILE_BYTES } from "./limits.js";

@@ -1,4 +1,4 @@
-import { parseJson } from "../../model/json.js";
+import { parseJson } from "../../model/json/json.js";
 import type { Trouble } from "../trouble.js";
 import { countLines, type Document } from "./document.js";
 import { inexactInteger, MAX_NESTING, survivesAsNumber, tooDeep } from "./limits.js";

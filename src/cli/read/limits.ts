@@ -1,4 +1,4 @@
-import { MAX_DEPTH } from "../../model/limits.js";
+import { MAX_DEPTH } from "../../model/decode/limits.js";
 import { Trouble, type Place } from "../trouble.js";
 
 const MIB = 1024 * 1024;

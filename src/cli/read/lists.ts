@@ -1,5 +1,5 @@
-import { typeName } from "../../model/input-error.js";
-import { isList, isObject, stringAt, type Json, type JsonObject } from "../../model/json.js";
+import { typeName } from "../../model/decode/input-error.js";
+import { isList, isObject, stringAt, type Json, type JsonObject } from "../../model/json/json.js";
 import { Trouble } from "../trouble.js";
 import { lineOfItem, type Document } from "./document.js";
 

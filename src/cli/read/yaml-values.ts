@@ -1,5 +1,5 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, type Alias, type Node, type Scalar, type YAMLMap } from "yaml";
-import { isList, isObject, put, type Json, type JsonObject, type MutableJsonObject } from "../../model/json.js";
+import { isList, isObject, put, type Json, type JsonObject, type MutableJsonObject } from "../../model/json/json.js";
 import { Trouble } from "../trouble.js";
 import { inexactInteger, MAX_NESTING, survivesAsNumber, tooDeep, tooManyAliases } from "./limits.js";
 import { keyText, resolvePlain, resolveTagged, type Scalar as Resolved } from "./yaml-scalars.js";

@@ -4,12 +4,12 @@
  * Each leaf is hashed together with its path, and the results are added. So the order of keys does not count, and a part
  * that many values share can be hashed once.
  */
-import type { Json, JsonObject } from "../../model/json.js";
+import type { Json, JsonObject } from "../../model/json/json.js";
 import { ANY } from "../../model/kinds/schema.js";
-import { MAX_DEPTH, MAX_OBJECT_BYTES } from "../../model/limits.js";
-import { isPlain } from "../../model/wire.js";
+import { MAX_DEPTH, MAX_OBJECT_BYTES } from "../../model/decode/limits.js";
+import { isPlain } from "../../model/decode/wire.js";
 import { LITERAL, Sum, TEXT, type Lanes } from "./lanes.js";
-import { Route } from "../route.js";
+import { Route } from "./route.js";
 import { keepShapeOf } from "../../model/shapes.js";
 
 /** 32 hex digits. */

@@ -1,4 +1,4 @@
-import { own, parseJson } from "../json.js";
+import { own, parseJson } from "../json/json.js";
 import { groupOf, type GroupKind } from "../ref.js";
 import type { Kind } from "./kind.js";
 import { ANY, type Field, type MapSchema, type Scalar, type Schema } from "./schema.js";

@@ -1,4 +1,4 @@
-import { isObject, listAt, objectAt, stringAt, valueAt, type Json, type JsonObject } from "../json.js";
+import { isObject, listAt, objectAt, stringAt, valueAt, type Json, type JsonObject } from "../json/json.js";
 import type { ApiObject } from "../object.js";
 import { apiVersionOf, groupOf, versionOf, type GroupKind } from "../ref.js";
 import { metadataSchema } from "./builtin.js";

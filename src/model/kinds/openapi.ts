@@ -1,4 +1,4 @@
-import { isObject, listAt, objectAt, own, stringAt, type Json, type JsonObject } from "../json.js";
+import { isObject, listAt, objectAt, own, stringAt, type Json, type JsonObject } from "../json/json.js";
 import { ANY, type Field, type ListSchema, type MapSchema, type Scalar, type Schema } from "./schema.js";
 
 const QUANTITY = "io.k8s.apimachinery.pkg.api.resource.Quantity";

@@ -1,4 +1,4 @@
-import { canonical, isObject, own, type Json, type JsonObject } from "../json.js";
+import { canonical, isObject, own, type Json, type JsonObject } from "../json/json.js";
 
 /** The part of an OpenAPI schema that decides how a value is merged, stored and compared. */
 export type Schema = ScalarSchema | MapSchema | ListSchema | AnySchema;

@@ -1,5 +1,5 @@
 import { IdentityMap } from "../../model/identity-map.js";
-import { compareText } from "../../model/json.js";
+import { compareText } from "../../model/json/json.js";
 import type { Problem } from "../../model/problem.js";
 import { identityOfRef, type Identity, type Ref } from "../../model/ref.js";
 import type { Task } from "./task.js";

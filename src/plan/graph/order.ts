@@ -1,6 +1,6 @@
 // Turns tasks into steps with their `after`.
 import { IdentityMap } from "../../model/identity-map.js";
-import { extensible, sorted } from "../../model/json.js";
+import { extensible, sorted } from "../../model/json/json.js";
 import { identityOfRef } from "../../model/ref.js";
 import { keepShapeOf } from "../../model/shapes.js";
 import type { Binding, Step, WriteStep } from "../../model/step.js";

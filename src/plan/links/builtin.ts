@@ -1,6 +1,6 @@
 // One function for each way in which a well-known kind names another object.
 import { ACCOUNT_NAME } from "../../model/format.js";
-import { listAt, stringAt, type Json } from "../../model/json.js";
+import { listAt, stringAt, type Json } from "../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { GATED, link, MENTIONED, SERVED, type Bond, type Link } from "./link.js";
 

@@ -1,8 +1,8 @@
 // Links that the caller spells out: ownerReferences, `depends-on`, and rules of their own.
 import * as t from "io-ts";
-import { KindName, list, Name, Namespace, oneOf, RefCodec } from "../../model/codecs.js";
+import { KindName, list, Name, Namespace, oneOf, RefCodec } from "../../model/decode/codecs.js";
 import { DEPENDS_ON } from "../../model/format.js";
-import { decodeErrors, labelOf } from "../../model/input-error.js";
+import { decodeErrors, labelOf } from "../../model/decode/input-error.js";
 import type { ApiObject, OwnerReference } from "../../model/object.js";
 import { groupOf, type GroupKind, type Identity, type Ref } from "../../model/ref.js";
 import { calling, type Context } from "../context.js";

@@ -1,10 +1,10 @@
 import { DEPENDS_ON } from "../../model/format.js";
-import { isEmpty, objectAt } from "../../model/json.js";
+import { isEmpty, objectAt } from "../../model/json/json.js";
 import { CRD } from "../../model/kinds/custom.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import { hasLabels, type ApiObject, type Labels } from "../../model/object.js";
 import { identityOf, type GroupKind, type Identity } from "../../model/ref.js";
-import { remembering } from "../../model/remember.js";
+import { cached } from "../../model/cache.js";
 import type { Context } from "../context.js";
 import { RULES_BY_KIND } from "./builtin.js";
 import { callerLinks, dependsOnLinks, ownerLinks } from "./declared.js";
@@ -54,7 +54,7 @@ export function linksOf(object: ApiObject, type: Kind, neighbours: Neighbours, c
 }
 
 /** Most objects have no other link, and share this list. */
-const containedIn = remembering((namespace): readonly Link[] =>
+const containedIn = cached((namespace): readonly Link[] =>
   namespace === "" ? [] : [link(CONTAINED, "", "Namespace", "", namespace)],
 );
 

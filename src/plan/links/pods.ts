@@ -1,4 +1,4 @@
-import { NONE, isList, isObject, objectAt, own, type Json, type JsonObject, type Path } from "../../model/json.js";
+import { NONE, isList, isObject, objectAt, own, type Json, type JsonObject, type Path } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { GroupKind } from "../../model/ref.js";
 import { link, MENTIONED, USED, type Bond, type Link } from "./link.js";

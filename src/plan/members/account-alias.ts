@@ -1,6 +1,6 @@
 // A pod's `serviceAccount` is an old name for `serviceAccountName`, and the server fills in each from the other.
 import type { FieldSet } from "../../diff/field-set.js";
-import { objectAt } from "../../model/json.js";
+import { objectAt } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { podTemplatePath } from "../links/pods.js";
 import type { Member } from "./member.js";

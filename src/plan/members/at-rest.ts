@@ -7,7 +7,7 @@
 import { memberOf, referenceMember } from "../../diff/field-set.js";
 import { sumOf } from "../../diff/hash/hash.js";
 import { applyEntry, entriesOf, fieldsOfEntry } from "../../diff/managers.js";
-import { isUntouched, type Marks } from "../../diff/untouched.js";
+import { isUntouched, type Marks } from "../../diff/fast/untouched.js";
 import { CREATE_ONLY, IGNORE, OWNER, setOf } from "../../model/format.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";

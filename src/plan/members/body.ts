@@ -2,9 +2,9 @@
 import { digestOf } from "../../diff/digest.js";
 import { referenceMember } from "../../diff/field-set.js";
 import { ownsMetadata } from "../../diff/managers.js";
-import { withValues } from "../../model/draft.js";
+import { withValues } from "../../model/json/edit.js";
 import { DIGEST, FRAGMENT_DIGEST, OWNER, PART_OF, setOf } from "../../model/format.js";
-import { NONE, extensible, objectAt, type Path } from "../../model/json.js";
+import { NONE, extensible, objectAt, type Path } from "../../model/json/json.js";
 import type { ApiObject, ManagedFieldsEntry, Metadata, OwnerReference } from "../../model/object.js";
 import { describe, keyOf, sameIdentity, type Identity } from "../../model/ref.js";
 import type { Binding } from "../../model/step.js";

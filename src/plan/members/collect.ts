@@ -2,13 +2,13 @@
 import { mergeFragments, type Clash } from "../../diff/merge-fragments.js";
 import { cleaned, declaredPart } from "../../diff/normalise.js";
 import { IdentityMap } from "../../model/identity-map.js";
-import { labelOf, type InputError } from "../../model/input-error.js";
-import { isObject, type JsonObject } from "../../model/json.js";
+import { labelOf, type InputError } from "../../model/decode/input-error.js";
+import { isObject, type JsonObject } from "../../model/json/json.js";
 import { observedKind } from "../../model/kinds/custom.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
-import { badValueError, formatPlace, type Place } from "../../model/read-objects.js";
+import { badValueError, formatPlace, type Place } from "../../model/decode/read-objects.js";
 import { describe, identityOf, refOf, sameIdentity } from "../../model/ref.js";
 import { choiceFaults, type Fault } from "../choices.js";
 import type { Context } from "../context.js";

@@ -1,8 +1,8 @@
 // A create-only object's content is frozen. Its place in the set is not: its label, owners and choices stay up to date.
 import { applyEntry, entriesOf, ownsMetadata } from "../../diff/managers.js";
-import { withValues } from "../../model/draft.js";
+import { withValues } from "../../model/json/edit.js";
 import { HELM_POLICY, OWNER, PART_OF } from "../../model/format.js";
-import { canonical, type Json, type Path } from "../../model/json.js";
+import { canonical, type Json, type Path } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { SWITCHES } from "../choices.js";
 import { isRetired } from "../context.js";

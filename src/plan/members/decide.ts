@@ -1,8 +1,8 @@
 // What happens to one wanted object: nothing, a create, an update, a replacement, or a problem.
 import { entriesOf } from "../../diff/managers.js";
-import { previewApply } from "../../diff/write/index.js";
+import { previewApply } from "../../apiserver/index.js";
 import { CREATE_ONLY } from "../../model/format.js";
-import { equal, formatPath, numberAt, type JsonObject } from "../../model/json.js";
+import { equal, formatPath, numberAt, type JsonObject } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { keyOf } from "../../model/ref.js";

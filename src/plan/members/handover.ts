@@ -2,12 +2,12 @@
 import { appliedFields, type FieldSet } from "../../diff/field-set.js";
 import { applyEntry, entriesOf, fieldsOfEntry, handOver, type Entries } from "../../diff/managers.js";
 import { setOf } from "../../model/format.js";
-import { objectAt, sorted, stringAt } from "../../model/json.js";
+import { objectAt, sorted, stringAt } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { groupOf } from "../../model/ref.js";
 import { isRetired, type Context } from "../context.js";
 import type { Member } from "./member.js";
-import { ledgersOn } from "../rules/contributions/ledger.js";
+import { ledgersOn } from "../../model/ledger.js";
 import type { Surroundings } from "../surroundings.js";
 
 /** Installers whose whole manifest ours replaces. Fields set by `kubectl edit`, `scale` or `rollout` are others'. */

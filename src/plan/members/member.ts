@@ -1,10 +1,10 @@
 import type { Flaw } from "../../diff/clean.js";
 import type { IdentityMap } from "../../model/identity-map.js";
-import type { JsonObject } from "../../model/json.js";
+import type { JsonObject } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
-import type { Place } from "../../model/read-objects.js";
+import type { Place } from "../../model/decode/read-objects.js";
 import type { Identity } from "../../model/ref.js";
 
 /** One wanted object, normalised, with its fragments merged. */

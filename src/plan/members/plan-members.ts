@@ -1,8 +1,8 @@
 // Decides every wanted object, each after those whose replies its body may need.
 import { DEPENDS_ON } from "../../model/format.js";
-import { labelOf, type InputError } from "../../model/input-error.js";
-import { NONE, childPath, compareText } from "../../model/json.js";
-import { formatPlace } from "../../model/read-objects.js";
+import { labelOf, type InputError } from "../../model/decode/input-error.js";
+import { NONE, childPath, compareText } from "../../model/json/json.js";
+import { formatPlace } from "../../model/decode/read-objects.js";
 import { describe, keyOf, sameIdentity } from "../../model/ref.js";
 import { holdsData } from "../choices.js";
 import type { Context } from "../context.js";

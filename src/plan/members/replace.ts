@@ -1,7 +1,7 @@
 // Deleting an object in order to create it again.
-import { withValues } from "../../model/draft.js";
+import { withValues } from "../../model/json/edit.js";
 import { ACCOUNT_UID, RECREATE } from "../../model/format.js";
-import { equal, listAt, numberAt, valueAt, type Path } from "../../model/json.js";
+import { equal, listAt, numberAt, valueAt, type Path } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { choice, holdsData, keepChoice } from "../choices.js";

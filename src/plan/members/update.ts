@@ -1,14 +1,14 @@
 // What it takes to make an existing object match its body.
 import { changesBetween } from "../../diff/changes.js";
 import { compare } from "../../diff/compare.js";
-import { emptyingPatch } from "../../diff/emptied.js";
+import { emptyingPatch } from "../../apiserver/emptied.js";
 import { appliedFields, difference, union, type FieldSet } from "../../diff/field-set.js";
 import { ignoredPaths, withLiveIgnored } from "../../diff/ignore.js";
 import { applyEntry, entriesOf, fieldsOfEntry, rivalsFor, withEntries } from "../../diff/managers.js";
 import { lingeringRivals } from "../../diff/unions.js";
-import { immutableChanges, mergePatch, previewApply } from "../../diff/write/index.js";
+import { immutableChanges, mergePatch, previewApply } from "../../apiserver/index.js";
 import { DIGEST, FRAGMENT_DIGEST } from "../../model/format.js";
-import { NONE, formatPath, isEmpty, objectAt, stringAt, type JsonObject } from "../../model/json.js";
+import { NONE, formatPath, isEmpty, objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
 import type { ApiObject, ManagedFieldsEntry } from "../../model/object.js";
 import { refOf } from "../../model/ref.js";
 import type { Change } from "../../model/step.js";

@@ -2,7 +2,7 @@
 import { entriesOf } from "../../diff/managers.js";
 import { normalise } from "../../diff/normalise.js";
 import type { Seen } from "../../model/desired.js";
-import { withValues } from "../../model/draft.js";
+import { withValues } from "../../model/json/edit.js";
 import { LAST_APPLIED } from "../../model/format.js";
 import { isSecret, isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";

@@ -1,6 +1,6 @@
 // The writes to the owner's records that open and close a plan.
 import { changesBetween } from "../../diff/changes.js";
-import { mergePatch } from "../../diff/write/index.js";
+import { mergePatch } from "../../apiserver/index.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import type { Context } from "../context.js";
@@ -10,7 +10,7 @@ import { patchMove } from "../moves.js";
 import type { InventoryKeeper } from "../rules/inventory.js";
 import type { RecordKeeper } from "../rules/record-keeper.js";
 import { recordsPatch, type Records } from "./records.js";
-import { withValues } from "../../model/draft.js";
+import { withValues } from "../../model/json/edit.js";
 import { FINALIZER } from "../../model/format.js";
 
 export interface Keepers {

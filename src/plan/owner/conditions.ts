@@ -9,7 +9,7 @@ import {
   type Json,
   type JsonObject,
   type MutableJsonObject,
-} from "../../model/json.js";
+} from "../../model/json/json.js";
 import { allowsField, childSchema, itemSchema, type Schema } from "../../model/kinds/schema.js";
 import type { ApiObject } from "../../model/object.js";
 import { stateOf, type Problem } from "../../model/problem.js";

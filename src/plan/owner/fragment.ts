@@ -10,7 +10,7 @@ import { render, type Filling, type Rendered } from "../members/body.js";
 import { flawProblem, taskFor, withGeneration } from "../members/decide.js";
 import type { Member } from "../members/member.js";
 import { planUpdate } from "../members/update.js";
-import { withValues } from "../../model/draft.js";
+import { withValues } from "../../model/json/edit.js";
 import { partOwned } from "../owned.js";
 import type { Surroundings } from "../surroundings.js";
 

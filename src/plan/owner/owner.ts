@@ -1,14 +1,14 @@
 import { entriesOf, isOn } from "../../diff/managers.js";
 import type { Desired } from "../../model/desired.js";
 import { MANAGER, setIdOf, TOOLING } from "../../model/format.js";
-import { equal } from "../../model/json.js";
+import { equal } from "../../model/json/json.js";
 import { observedKind } from "../../model/kinds/custom.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { groupOf, identityOf, type Identity } from "../../model/ref.js";
-import { compareVersions } from "../../model/snapshot.js";
+import { compareVersions } from "../../snapshot/snapshot.js";
 import { addressOf, type Address } from "../moves.js";
-import type { View } from "../view.js";
+import type { View } from "../../snapshot/view.js";
 import { NO_RECORDS, readRecords, withoutRecords, type Records } from "./records.js";
 import { unreadableProblem } from "../problems.js";
 

@@ -1,7 +1,7 @@
 // What the owner remembers between passes: an ApplySet inventory, by-products, contribution targets and the finalizer.
 import * as t from "io-ts";
 import { hash } from "../../diff/hash/hash.js";
-import { ApiVersion, KindName, list, Name, Namespace, RefCodec } from "../../model/codecs.js";
+import { ApiVersion, KindName, list, Name, Namespace, RefCodec } from "../../model/decode/codecs.js";
 import type { ByProduct } from "../../model/desired.js";
 import {
   BY_PRODUCTS,
@@ -15,7 +15,15 @@ import {
   THIS_TOOLING,
   TOOLING,
 } from "../../model/format.js";
-import { canonical, compareText, isEmpty, parseJson, sorted, type Json, type JsonObject } from "../../model/json.js";
+import {
+  canonical,
+  compareText,
+  isEmpty,
+  parseJson,
+  sorted,
+  type Json,
+  type JsonObject,
+} from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { identityOfRef, keyOf, makeRef, parseGroupKind, type Ref } from "../../model/ref.js";
 

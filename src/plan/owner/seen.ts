@@ -1,5 +1,5 @@
 import type { Seen } from "../../model/desired.js";
-import { compareText } from "../../model/json.js";
+import { compareText } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import type { Readiness, Unready } from "../../model/readiness.js";

@@ -1,5 +1,5 @@
 import type { Readiness, ReadinessRule } from "../../model/readiness.js";
-import { listAt, numberAt, stringAt, type Json } from "../../model/json.js";
+import { listAt, numberAt, stringAt, type Json } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { formatGroupKind, identityOf } from "../../model/ref.js";
 import { BY_KIND } from "./kinds.js";

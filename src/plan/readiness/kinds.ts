@@ -1,5 +1,5 @@
 // What "ready" means for the built-in kinds that do not say it with a Ready condition alone.
-import { listAt, numberAt, stringAt } from "../../model/json.js";
+import { listAt, numberAt, stringAt } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Readiness } from "../../model/readiness.js";
 import { condition, current, failed, holds, inProgress } from "./verdicts.js";

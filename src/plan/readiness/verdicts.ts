@@ -1,4 +1,4 @@
-import { isObject, listAt, type JsonObject } from "../../model/json.js";
+import { isObject, listAt, type JsonObject } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Readiness } from "../../model/readiness.js";
 

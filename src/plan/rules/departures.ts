@@ -2,10 +2,10 @@
 import { changesBetween } from "../../diff/changes.js";
 import { referenceMember } from "../../diff/field-set.js";
 import { applyEntry, entriesOf } from "../../diff/managers.js";
-import { mergePatch } from "../../diff/write/index.js";
+import { mergePatch } from "../../apiserver/index.js";
 import { DIGEST, PART_OF } from "../../model/format.js";
 import type { IdentityMap } from "../../model/identity-map.js";
-import { objectAt } from "../../model/json.js";
+import { objectAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import type { Context } from "../context.js";

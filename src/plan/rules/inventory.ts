@@ -10,11 +10,11 @@ import type { Wanted } from "../members/member.js";
 import type { Linked } from "../members/plan-members.js";
 import { verifyMove } from "../moves.js";
 import { unknownProblem } from "../problems.js";
-import type { Unknown } from "../view.js";
+import type { Unknown } from "../../snapshot/view.js";
 import type { Departure } from "./departures.js";
 import type { RecordChange } from "./record-keeper.js";
 import type { Problem } from "../../model/problem.js";
-import { compareText, sorted } from "../../model/json.js";
+import { compareText, sorted } from "../../model/json/json.js";
 import type { Surroundings } from "../surroundings.js";
 
 /** One kind in one namespace of the inventory. */

@@ -1,4 +1,4 @@
-import { numberAt } from "../../model/json.js";
+import { numberAt } from "../../model/json/json.js";
 import type { Context } from "../context.js";
 import type { Linked } from "../members/plan-members.js";
 import { addressOf } from "../moves.js";

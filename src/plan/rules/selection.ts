@@ -3,7 +3,7 @@ import type { ApiObject } from "../../model/object.js";
 import { groupOf, type GroupKind } from "../../model/ref.js";
 import type { Context } from "../context.js";
 import { resolveRef } from "../links/declared.js";
-import type { Unknown } from "../view.js";
+import type { Unknown } from "../../snapshot/view.js";
 
 interface Selected extends GroupKind {
   /** Empty for all namespaces, or for none. */

@@ -2,7 +2,7 @@
 import { ignoredPaths, withLiveIgnored } from "../../diff/ignore.js";
 import type { Stamp } from "../../model/desired.js";
 import { CREATE_ONLY, shortHash } from "../../model/format.js";
-import { NONE, canonical, type JsonObject, type Path } from "../../model/json.js";
+import { NONE, canonical, type JsonObject, type Path } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { describe, keyOf, sameIdentity, type Identity } from "../../model/ref.js";
@@ -15,7 +15,7 @@ import type { Filling } from "../members/body.js";
 import type { Member } from "../members/member.js";
 import { addressOf } from "../moves.js";
 import { unknownProblem } from "../problems.js";
-import type { Unknown } from "../view.js";
+import type { Unknown } from "../../snapshot/view.js";
 import type { Surroundings } from "../surroundings.js";
 
 interface Source extends Identity {

@@ -1,7 +1,7 @@
 // Labelled leftovers from before kubeplan, which no apply entry proves to be ours.
 import { OWNER, SET_ID, setOf } from "../../model/format.js";
 import { IdentityMap } from "../../model/identity-map.js";
-import { listAt, stringAt } from "../../model/json.js";
+import { listAt, stringAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { identityOf, identityOfRef, sameIdentity } from "../../model/ref.js";
 import { keepChoice } from "../choices.js";

@@ -2,7 +2,7 @@
 import fc, { type Arbitrary } from "fast-check";
 import type { Desired, Policy } from "../../model/desired.js";
 import { ADOPT, CREATE_ONLY, IGNORE, KEEP, RECREATE } from "../../model/format.js";
-import { stringAt } from "../../model/json.js";
+import { stringAt } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { refOf } from "../../model/ref.js";
 import { PARTS, type PartName, type Piece } from "./parts.js";

@@ -1,7 +1,7 @@
 // What a blueprint is put together from. Each part has a few variants, and going from one to another is an update.
 import type { Desired } from "../../model/desired.js";
 import { ACCOUNT_NAME, DEPENDS_ON, KEEP } from "../../model/format.js";
-import type { JsonObject } from "../../model/json.js";
+import type { JsonObject } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { refOf, type Ref } from "../../model/ref.js";
 import { annotated, certificate, configMap, definition, object, podTemplate, RBAC } from "./shapes.js";

@@ -1,6 +1,6 @@
 // Short ways to write the manifests that the arbitraries are made of.
-import { withValues } from "../../model/draft.js";
-import type { JsonObject } from "../../model/json.js";
+import { withValues } from "../../model/json/edit.js";
+import type { JsonObject } from "../../model/json/json.js";
 import type { ApiObject, Labels } from "../../model/object.js";
 
 export const RBAC = "rbac.authorization.k8s.io";

@@ -1,7 +1,7 @@
 // The cluster that blueprints are installed in: other people's objects, and other people's controllers.
 import type { PlanOptions } from "../../model/desired.js";
-import { withValues } from "../../model/draft.js";
-import { listAt, stringAt } from "../../model/json.js";
+import { withValues } from "../../model/json/edit.js";
+import { listAt, stringAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Client, ClusterOptions, Controller, Mutator } from "../cluster/types.js";
 import { certificate, configMap, definition, object, OPEN } from "./shapes.js";

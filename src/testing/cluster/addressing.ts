@@ -1,7 +1,7 @@
-import { within, withKeys } from "../../diff/write/edit.js";
-import type { Refusal, Write } from "../../diff/write/index.js";
-import { badRequest } from "../../diff/write/refusal.js";
-import { isObject, stringAt } from "../../model/json.js";
+import { within, withKeys } from "../../apiserver/edit.js";
+import type { Refusal, Write } from "../../apiserver/index.js";
+import { badRequest } from "../../apiserver/refusal.js";
+import { isObject, stringAt } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 
 /** What a URL names. */

@@ -1,9 +1,9 @@
-import { fill, withEach, within, withKeys, withMetadata } from "../../diff/write/edit.js";
-import { builtinName, NODE_TAINTS, tolerates } from "../../diff/write/prepare.js";
-import { refuse, resourceName } from "../../diff/write/refusal.js";
-import type { Cause, Refusal } from "../../diff/write/request.js";
+import { fill, withEach, within, withKeys, withMetadata } from "../../apiserver/edit.js";
+import { builtinName, NODE_TAINTS, tolerates } from "../../apiserver/prepare.js";
+import { refuse, resourceName } from "../../apiserver/refusal.js";
+import type { Cause, Refusal } from "../../apiserver/request.js";
 import { quantityAmount } from "../../diff/quantity.js";
-import { listAt, numberAt, own, stringAt, valueAt } from "../../model/json.js";
+import { listAt, numberAt, own, stringAt, valueAt } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { definitionOf } from "./catalog.js";

@@ -1,4 +1,4 @@
-import { listAt, objectAt, stringAt, type JsonObject } from "../../model/json.js";
+import { listAt, objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
 import { builtinKind } from "../../model/kinds/builtin.js";
 import { CRD, isEstablished, kindsOfDefinition } from "../../model/kinds/custom.js";
 import type { Kind } from "../../model/kinds/kind.js";

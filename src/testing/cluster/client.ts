@@ -1,7 +1,7 @@
-import type { Refusal, Write } from "../../diff/write/index.js";
-import { isRefusal, refuse } from "../../diff/write/refusal.js";
-import { asRead } from "../../diff/write/service.js";
-import { stringAt, type JsonObject } from "../../model/json.js";
+import type { Refusal, Write } from "../../apiserver/index.js";
+import { isRefusal, refuse } from "../../apiserver/refusal.js";
+import { asRead } from "../../apiserver/service.js";
+import { stringAt, type JsonObject } from "../../model/json/json.js";
 import { hasLabels, type ApiObject, type KubeObject } from "../../model/object.js";
 import { groupOf, type Ref, type Scope } from "../../model/ref.js";
 import type { Target } from "./addressing.js";

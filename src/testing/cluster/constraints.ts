@@ -1,7 +1,7 @@
-import { invalidValue, tooLong, tooMany, unsupported } from "../../diff/write/refusal.js";
-import type { Cause } from "../../diff/write/request.js";
-import { equal, isList, isObject, listAt, numberAt, objectAt, own, stringAt } from "../../model/json.js";
-import type { Json, JsonObject } from "../../model/json.js";
+import { invalidValue, tooLong, tooMany, unsupported } from "../../apiserver/refusal.js";
+import type { Cause } from "../../apiserver/request.js";
+import { equal, isList, isObject, listAt, numberAt, objectAt, own, stringAt } from "../../model/json/json.js";
+import type { Json, JsonObject } from "../../model/json/json.js";
 
 /** Where a custom resource breaks its schema's limits on values. What a write leaves as it was is not checked again. */
 export function brokenConstraints(

@@ -1,4 +1,4 @@
-import { compareText, type JsonObject } from "../../model/json.js";
+import { compareText, type JsonObject } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import { groupOf, versionOf } from "../../model/ref.js";
 import { scalePaths, servedKinds } from "./catalog.js";

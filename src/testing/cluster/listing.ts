@@ -1,6 +1,6 @@
-import { badRequest, isRefusal, refuse } from "../../diff/write/refusal.js";
-import type { Refusal } from "../../diff/write/request.js";
-import type { JsonObject } from "../../model/json.js";
+import { badRequest, isRefusal, refuse } from "../../apiserver/refusal.js";
+import type { Refusal } from "../../apiserver/request.js";
+import type { JsonObject } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { identityOf } from "../../model/ref.js";
 import type { Target } from "./addressing.js";

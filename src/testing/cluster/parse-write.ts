@@ -1,8 +1,8 @@
-import type { Refusal, Write } from "../../diff/write/index.js";
-import { badRequest, forbidden, refuse, required, unsupported } from "../../diff/write/refusal.js";
-import type { Cause } from "../../diff/write/request.js";
-import { pruned } from "../../diff/write/stored-form.js";
-import { equal, isList, isObject, parseJson, type Json } from "../../model/json.js";
+import type { Refusal, Write } from "../../apiserver/index.js";
+import { badRequest, forbidden, refuse, required, unsupported } from "../../apiserver/refusal.js";
+import type { Cause } from "../../apiserver/request.js";
+import { pruned } from "../../apiserver/stored-form.js";
+import { equal, isList, isObject, parseJson, type Json } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { Request } from "../../model/send.js";
 import { header } from "./replies.js";

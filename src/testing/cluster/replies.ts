@@ -1,7 +1,7 @@
-import { builtinName } from "../../diff/write/prepare.js";
-import type { Refusal } from "../../diff/write/request.js";
-import { asRead } from "../../diff/write/service.js";
-import type { JsonObject } from "../../model/json.js";
+import { builtinName } from "../../apiserver/prepare.js";
+import type { Refusal } from "../../apiserver/request.js";
+import { asRead } from "../../apiserver/service.js";
+import type { JsonObject } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Reply, Request } from "../../model/send.js";

@@ -1,6 +1,6 @@
-import type { Write } from "../../diff/write/index.js";
-import { badRequest, isRefusal, notFound, refuse } from "../../diff/write/refusal.js";
-import { listAt, type JsonObject } from "../../model/json.js";
+import type { Write } from "../../apiserver/index.js";
+import { badRequest, isRefusal, notFound, refuse } from "../../apiserver/refusal.js";
+import { listAt, type JsonObject } from "../../model/json/json.js";
 import type { Reply, Request } from "../../model/send.js";
 import type { Target } from "./addressing.js";
 import { kindAt, scalePaths } from "./catalog.js";

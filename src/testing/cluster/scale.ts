@@ -1,7 +1,7 @@
-import { mergePatch, type Refusal, type Write } from "../../diff/write/index.js";
-import { jsonPatch } from "../../diff/write/patch.js";
-import { invalid, invalidValue, stale } from "../../diff/write/refusal.js";
-import { numberAt, objectAt, stringAt, type JsonObject } from "../../model/json.js";
+import { mergePatch, type Refusal, type Write } from "../../apiserver/index.js";
+import { jsonPatch } from "../../apiserver/patch.js";
+import { invalid, invalidValue, stale } from "../../apiserver/refusal.js";
+import { numberAt, objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject, Labels } from "../../model/object.js";
 import { formatSelector } from "../../model/ref.js";

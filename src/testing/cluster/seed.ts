@@ -1,6 +1,6 @@
-import { withMetadata } from "../../diff/write/edit.js";
-import { withDefaults } from "../../diff/write/index.js";
-import { stringAt } from "../../model/json.js";
+import { withMetadata } from "../../apiserver/edit.js";
+import { withDefaults } from "../../apiserver/index.js";
+import { stringAt } from "../../model/json/json.js";
 import { isDefinition } from "../../model/kinds/custom.js";
 import type { ApiObject, KubeObject } from "../../model/object.js";
 import { kindNamed } from "./catalog.js";

@@ -1,8 +1,8 @@
-import { selects } from "../../diff/write/label-selector.js";
-import { builtinName } from "../../diff/write/prepare.js";
-import { badRequest } from "../../diff/write/refusal.js";
-import type { Refusal } from "../../diff/write/request.js";
-import { own, stringAt } from "../../model/json.js";
+import { selects } from "../../apiserver/label-selector.js";
+import { builtinName } from "../../apiserver/prepare.js";
+import { badRequest } from "../../apiserver/refusal.js";
+import type { Refusal } from "../../apiserver/request.js";
+import { own, stringAt } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import { topic } from "./storage.js";

@@ -1,9 +1,9 @@
-import { withKeys, withMetadata } from "../../diff/write/edit.js";
-import { write, type Refusal, type Write, type WriteContext, type WriteResult } from "../../diff/write/index.js";
-import { builtinName } from "../../diff/write/prepare.js";
-import { isRefusal, notFound, refuse } from "../../diff/write/refusal.js";
-import { pruned, withDefaults } from "../../diff/write/stored-form.js";
-import { objectAt, stringAt, type JsonObject } from "../../model/json.js";
+import { withKeys, withMetadata } from "../../apiserver/edit.js";
+import { write, type Refusal, type Write, type WriteContext, type WriteResult } from "../../apiserver/index.js";
+import { builtinName } from "../../apiserver/prepare.js";
+import { isRefusal, notFound, refuse } from "../../apiserver/refusal.js";
+import { pruned, withDefaults } from "../../apiserver/stored-form.js";
+import { objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import { identityOf } from "../../model/ref.js";

@@ -1,4 +1,4 @@
-import { listAt, stringAt } from "../../model/json.js";
+import { listAt, stringAt } from "../../model/json/json.js";
 import { definedBy, isDefinition } from "../../model/kinds/custom.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { formatGroupKind, identityOf, type GroupKind, type Identity } from "../../model/ref.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../model/json.js";
+import type { JsonObject } from "../../model/json/json.js";
 import type { ApiObject, KubeObject } from "../../model/object.js";
 import type { Ref, Scope } from "../../model/ref.js";
 import type { Reply, Request, Send } from "../../model/send.js";

@@ -1,6 +1,6 @@
 // What other people do to a reconciler's objects.
-import { withValues } from "../../model/draft.js";
-import { formatPath, isList, isObject, type Json, type Path } from "../../model/json.js";
+import { withValues } from "../../model/json/edit.js";
+import { formatPath, isList, isObject, type Json, type Path } from "../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
 import type { Client } from "../cluster/types.js";

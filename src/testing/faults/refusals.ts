@@ -1,5 +1,5 @@
 // The replies of a server that will not serve a request just now.
-import { refuse } from "../../diff/write/refusal.js";
+import { refuse } from "../../apiserver/refusal.js";
 import type { Reply } from "../../model/send.js";
 import { failure } from "../cluster/replies.js";
 

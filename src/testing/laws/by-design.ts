@@ -11,7 +11,7 @@ import {
   OWNER,
   setOf,
 } from "../../model/format.js";
-import type { Path } from "../../model/json.js";
+import type { Path } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { identityOf, identityOfRef, keyOf, type Ref } from "../../model/ref.js";
 import { holdsData } from "../../plan/choices.js";

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { sorted } from "../../model/json.js";
+import { sorted } from "../../model/json/json.js";
 import { schedules } from "../arbitraries/schedules.js";
 import { RefusedError } from "../cluster/client.js";
 import { FAULTS, type FaultName, type Schedule } from "../faults/fault.js";

@@ -1,5 +1,5 @@
 // Where two objects differ in more than what any two clusters would.
-import { isList, isObject, own, stringAt, type Json, type Path } from "../../model/json.js";
+import { isList, isObject, own, stringAt, type Json, type Path } from "../../model/json/json.js";
 
 /** One value that differs. The two paths are the same but for positions in lists. */
 export interface Difference {

@@ -1,5 +1,5 @@
 // Compares the cluster that a history left with one on which nothing went wrong.
-import { formatPath, type Json, type Path } from "../../model/json.js";
+import { formatPath, type Json, type Path } from "../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
 import { STRANGER } from "../faults/drift.js";

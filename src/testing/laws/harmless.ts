@@ -1,5 +1,5 @@
 // What no write of a reconciler may bring about, at any moment.
-import { immutableChanges } from "../../diff/write/index.js";
+import { immutableChanges } from "../../apiserver/index.js";
 import { ACCOUNT_NAME, ACCOUNT_UID } from "../../model/format.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";

@@ -1,6 +1,6 @@
 // Reads `managedFields` without the planner's help, so that a fault in the planner cannot hide itself.
-import { equal, isEmpty, isObject, objectAt, parseJson, valueAt } from "../../model/json.js";
-import type { Json, JsonObject, Path } from "../../model/json.js";
+import { equal, isEmpty, isObject, objectAt, parseJson, valueAt } from "../../model/json/json.js";
+import type { Json, JsonObject, Path } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 
 /** The managers of the field at `path`, or else of the nearest value around it that is owned as a whole. */

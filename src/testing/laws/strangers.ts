@@ -1,5 +1,5 @@
 // Plays the faults in which somebody else acts on the cluster.
-import type { Path } from "../../model/json.js";
+import type { Path } from "../../model/json/json.js";
 import { isDefinition } from "../../model/kinds/custom.js";
 import type { ApiObject, KubeObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";

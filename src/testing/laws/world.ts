@@ -1,5 +1,5 @@
 // One cluster under test, with a memory of who did what to it.
-import { objectAt } from "../../model/json.js";
+import { objectAt } from "../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { identityOf, keyOf } from "../../model/ref.js";
 import type { Request } from "../../model/send.js";

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../../src/model/json.js";
+import type { Json, JsonObject } from "../../../src/model/json/json.js";
 
 /** Seeded choices (xorshift). Two dice with one seed make the same choices, one for each cluster. */
 export class Dice {

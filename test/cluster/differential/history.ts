@@ -7,8 +7,8 @@ import {
   listAt,
   parseJson,
   stringAt,
-} from "../../../src/model/json.js";
-import type { Json, JsonObject, Path } from "../../../src/model/json.js";
+} from "../../../src/model/json/json.js";
+import type { Json, JsonObject, Path } from "../../../src/model/json/json.js";
 import type { ApiObject } from "../../../src/model/object.js";
 import type { Reply, Send } from "../../../src/model/send.js";
 import { Dice } from "./dice.js";

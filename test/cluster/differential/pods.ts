@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../../src/model/json.js";
+import type { Json, JsonObject } from "../../../src/model/json/json.js";
 import { dictionary, type Dice } from "./dice.js";
 
 function container(dice: Dice, name: string): JsonObject {

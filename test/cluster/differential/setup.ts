@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { stringAt } from "../../../src/model/json.js";
+import { stringAt } from "../../../src/model/json/json.js";
 import type { Send } from "../../../src/model/send.js";
 import { createCluster, type Cluster } from "../../../src/testing/index.js";
 import { DEFINITIONS } from "./custom.js";

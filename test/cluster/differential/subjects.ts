@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../../src/model/json.js";
+import type { Json, JsonObject } from "../../../src/model/json/json.js";
 import { customSpec, freeForm } from "./custom.js";
 import { dictionary, type Dice } from "./dice.js";
 import { fixedPod, podSpec, workload } from "./pods.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../src/model/json.js";
+import type { JsonObject } from "../../../src/model/json/json.js";
 
 /** An object, and merge patches to try on it one at a time: some touch immutable fields and some do not. */
 export interface Updates {

@@ -1,6 +1,6 @@
 import { union } from "../../../src/diff/field-set.js";
-import { mergePatch } from "../../../src/diff/write/index.js";
-import { isObject, type Json, type JsonObject } from "../../../src/model/json.js";
+import { mergePatch } from "../../../src/apiserver/index.js";
+import { isObject, type Json, type JsonObject } from "../../../src/model/json/json.js";
 import type { ApiObject } from "../../../src/model/object.js";
 import type { Request } from "../../../src/model/send.js";
 import { dictionary, type Dice } from "./dice.js";

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { objectsIn } from "../../../src/cli/read/lists.js";
 import { parseDocuments } from "../../../src/cli/read/parse.js";
 import { Trouble } from "../../../src/cli/trouble.js";
-import { MAX_DEPTH } from "../../../src/model/limits.js";
+import { MAX_DEPTH } from "../../../src/model/decode/limits.js";
 import { BROKEN, FILES, manifest, sample, VALUES } from "./samples.js";
 
 function read(content: string | Buffer, warnings: Trouble[] = []) {

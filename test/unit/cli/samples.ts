@@ -1,5 +1,5 @@
 // Files whose reading was taken from kubectl. test/cluster/files.test.ts checks that kubectl still agrees.
-import type { Json } from "../../../src/model/json.js";
+import type { Json } from "../../../src/model/json/json.js";
 
 const HEAD = "apiVersion: example.com/v1\nkind: Sample\nmetadata:\n  name: a\n";
 

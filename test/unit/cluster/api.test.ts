@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { listAt, stringAt, type Json } from "../../../src/model/json.js";
+import { listAt, stringAt, type Json } from "../../../src/model/json/json.js";
 import { createCluster } from "../../../src/testing/index.js";
 import { call, configMap, definition, deployment, manifest } from "./manifests.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { stringAt, valueAt } from "../../../src/model/json.js";
+import { stringAt, valueAt } from "../../../src/model/json/json.js";
 import type { ApiObject } from "../../../src/model/object.js";
 import { createCluster, type Cluster, type Controller } from "../../../src/testing/index.js";
 import { configMap, definition, deployment, manifest, referenceTo } from "./manifests.js";

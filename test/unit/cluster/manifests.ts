@@ -1,4 +1,4 @@
-import { parseJson, type Json, type JsonObject } from "../../../src/model/json.js";
+import { parseJson, type Json, type JsonObject } from "../../../src/model/json/json.js";
 import type { ApiObject, OwnerReference } from "../../../src/model/object.js";
 import type { Cluster } from "../../../src/testing/index.js";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { identityOf } from "../../../src/model/ref.js";
-import { Store, Tables, type Edit } from "../../../src/model/store.js";
+import { Store, Tables, type Edit } from "../../../src/snapshot/store.js";
 import { configMap } from "../../support/manifests.js";
 import { PART_OF } from "../../support/world.js";
 

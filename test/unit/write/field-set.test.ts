@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { appliedFields, difference, extract, intersection, union, type FieldSet } from "../../../src/diff/field-set.js";
-import { isObject, type JsonObject } from "../../../src/model/json.js";
+import { isObject, type JsonObject } from "../../../src/model/json/json.js";
 import { builtinKind } from "../../../src/model/kinds/builtin.js";
 import type { Kind } from "../../../src/model/kinds/kind.js";
 

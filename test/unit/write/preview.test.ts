@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { immutableChanges, mergePatch, previewApply, write, type WriteContext } from "../../../src/diff/write/index.js";
-import { objectAt, valueAt, type JsonObject } from "../../../src/model/json.js";
+import { immutableChanges, mergePatch, previewApply, write, type WriteContext } from "../../../src/apiserver/index.js";
+import { objectAt, valueAt, type JsonObject } from "../../../src/model/json/json.js";
 import { builtinKind } from "../../../src/model/kinds/builtin.js";
 import { observedKind } from "../../../src/model/kinds/custom.js";
 import type { Kind } from "../../../src/model/kinds/kind.js";

@@ -2,7 +2,7 @@
 import type { ByProduct } from "../../../model/desired.js";
 import { setOf } from "../../../model/format.js";
 import { IdentityMap } from "../../../model/identity-map.js";
-import { canonical, compareText, equal } from "../../../model/json.js";
+import { canonical, compareText, equal } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { describe, identityOfRef, keyOf, refOf, sameIdentity } from "../../../model/ref.js";

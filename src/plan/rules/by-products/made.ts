@@ -1,9 +1,9 @@
 // What other controllers make for an object.
 import * as t from "io-ts";
-import { closed, guard, list, Name, RefCodec } from "../../../model/codecs.js";
+import { closed, guard, list, Name, RefCodec } from "../../../model/decode/codecs.js";
 import type { ByProduct } from "../../../model/desired.js";
-import { decodeErrors, labelOf } from "../../../model/input-error.js";
-import { NONE, isEmpty, objectAt, stringAt, type JsonObject } from "../../../model/json.js";
+import { decodeErrors, labelOf } from "../../../model/decode/input-error.js";
+import { NONE, isEmpty, objectAt, stringAt, type JsonObject } from "../../../model/json/json.js";
 import { hasLabels, isSecret, type ApiObject } from "../../../model/object.js";
 import { groupOf, makeRef, type GroupKind, type Identity } from "../../../model/ref.js";
 import { calling, type Context } from "../../context.js";

@@ -1,8 +1,8 @@
 import { IdentityMap } from "../../../model/identity-map.js";
-import { isList, isObject, type Json } from "../../../model/json.js";
+import { isList, isObject, type Json } from "../../../model/json/json.js";
 import { ANY } from "../../../model/kinds/schema.js";
 import { identityOfRef, keyOf, type Identity } from "../../../model/ref.js";
-import { toWire } from "../../../model/wire.js";
+import { toWire } from "../../../model/decode/wire.js";
 import type { Context } from "../../context.js";
 import type { Linked } from "../../members/plan-members.js";
 import { addressOf } from "../../moves.js";

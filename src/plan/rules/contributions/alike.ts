@@ -1,5 +1,5 @@
 import { LEDGER_PREFIX } from "../../../model/format.js";
-import { equal, isList, valueAt } from "../../../model/json.js";
+import { equal, isList, valueAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { ListShare } from "./patch.js";
 

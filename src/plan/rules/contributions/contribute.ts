@@ -2,11 +2,11 @@
 import { Cleaner } from "../../../diff/clean.js";
 import type { Contribution } from "../../../model/desired.js";
 import { IdentityMap } from "../../../model/identity-map.js";
-import { canonical, compareText, equal, formatPath, isList, valueAt, type Json } from "../../../model/json.js";
+import { canonical, compareText, equal, formatPath, isList, valueAt, type Json } from "../../../model/json/json.js";
 import { ANY, isMergedList, itemKey, type Schema } from "../../../model/kinds/schema.js";
 import { hasLabels, isTerminating } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
-import { badValueError } from "../../../model/read-objects.js";
+import { badValueError } from "../../../model/decode/read-objects.js";
 import {
   describe,
   identityOf,
@@ -26,7 +26,7 @@ import { unknownProblem } from "../../problems.js";
 import type { RecordKeeper } from "../record-keeper.js";
 import { select } from "../selection.js";
 import { isSettledLike, type LiveTarget } from "./alike.js";
-import { ledgerKey } from "./ledger.js";
+import { ledgerKey } from "../../../model/ledger.js";
 import { contributionMoves, schemaAt, type ListShare } from "./patch.js";
 import type { Surroundings } from "../../surroundings.js";
 import { withDeadline } from "../../deadline.js";

@@ -1,7 +1,7 @@
 // The one guarded merge patch that changes a target's lists together with our ledger.
 import { changesBetween } from "../../../diff/changes.js";
-import { mergePatch, withDefaults } from "../../../diff/write/index.js";
-import { withValues } from "../../../model/draft.js";
+import { mergePatch, withDefaults } from "../../../apiserver/index.js";
+import { withValues } from "../../../model/json/edit.js";
 import {
   canonical,
   equal,
@@ -14,7 +14,7 @@ import {
   type Json,
   type JsonObject,
   type Path,
-} from "../../../model/json.js";
+} from "../../../model/json/json.js";
 import type { Kind } from "../../../model/kinds/kind.js";
 import { allowsField, childSchema, type Schema } from "../../../model/kinds/schema.js";
 import type { ApiObject } from "../../../model/object.js";
@@ -22,7 +22,7 @@ import type { Problem } from "../../../model/problem.js";
 import type { Move } from "../../graph/task.js";
 import { patchMove, type Address } from "../../moves.js";
 import type { Owner } from "../../owner/owner.js";
-import { encodeLedger, ledgersOn, listOf } from "./ledger.js";
+import { encodeLedger, ledgersOn, listOf } from "../../../model/ledger.js";
 import { withShare, type Share } from "./share.js";
 import { unreadableProblem } from "../../problems.js";
 

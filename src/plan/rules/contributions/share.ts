@@ -1,7 +1,7 @@
 import { contains } from "../../../diff/compare.js";
-import { canonical, equal, type Json } from "../../../model/json.js";
+import { canonical, equal, type Json } from "../../../model/json/json.js";
 import { isMergedList, itemKey, itemSchema, type Schema } from "../../../model/kinds/schema.js";
-import type { LedgerList } from "./ledger.js";
+import type { LedgerList } from "../../../model/ledger.js";
 
 export interface Share {
   readonly wanted: readonly Json[];

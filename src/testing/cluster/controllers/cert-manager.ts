@@ -1,4 +1,4 @@
-import { canonical, listAt, objectAt, stringAt } from "../../../model/json.js";
+import { canonical, listAt, objectAt, stringAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import { kindNamed } from "../catalog.js";
 import type { Server } from "../server.js";

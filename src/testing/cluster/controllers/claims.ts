@@ -1,4 +1,4 @@
-import { stringAt, valueAt } from "../../../model/json.js";
+import { stringAt, valueAt } from "../../../model/json/json.js";
 import { isTerminating } from "../../../model/object.js";
 import { CLAIM_PROTECTION, VOLUME_PROTECTION } from "../admission.js";
 import { claimsOf, select, topic } from "../storage.js";

@@ -1,5 +1,5 @@
-import { DEFINITION_CLEANUP } from "../../../diff/write/delete.js";
-import { equal, objectAt } from "../../../model/json.js";
+import { DEFINITION_CLEANUP } from "../../../apiserver/delete.js";
+import { equal, objectAt } from "../../../model/json/json.js";
 import { definedBy, isDefinition, isEstablished } from "../../../model/kinds/custom.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { identityOf } from "../../../model/ref.js";

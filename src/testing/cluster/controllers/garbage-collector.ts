@@ -1,5 +1,5 @@
-import { FOREGROUND, ORPHAN } from "../../../diff/write/delete.js";
-import { equal } from "../../../model/json.js";
+import { FOREGROUND, ORPHAN } from "../../../apiserver/delete.js";
+import { equal } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject, type OwnerReference } from "../../../model/object.js";
 import { kindNamed } from "../catalog.js";
 import type { Server } from "../server.js";

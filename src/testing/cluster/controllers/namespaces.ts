@@ -1,5 +1,5 @@
-import { withMetadata } from "../../../diff/write/edit.js";
-import { listAt } from "../../../model/json.js";
+import { withMetadata } from "../../../apiserver/edit.js";
+import { listAt } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Ref } from "../../../model/ref.js";
 import { selectNamespace } from "../storage.js";

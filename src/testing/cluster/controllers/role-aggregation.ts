@@ -1,5 +1,5 @@
-import { selects } from "../../../diff/write/label-selector.js";
-import { equal, isObject, listAt, objectAt, type Json, type JsonObject } from "../../../model/json.js";
+import { selects } from "../../../apiserver/label-selector.js";
+import { equal, isObject, listAt, objectAt, type Json, type JsonObject } from "../../../model/json/json.js";
 import type { ApiObject, Labels } from "../../../model/object.js";
 import { select, topic } from "../storage.js";
 import type { Client } from "../types.js";

@@ -1,5 +1,5 @@
-import { withMetadata } from "../../../diff/write/edit.js";
-import { equal, listAt, objectAt, stringAt } from "../../../model/json.js";
+import { withMetadata } from "../../../apiserver/edit.js";
+import { equal, listAt, objectAt, stringAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Client } from "../types.js";
 import { alive, is, type Builtin } from "./builtin.js";

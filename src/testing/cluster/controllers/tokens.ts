@@ -1,4 +1,4 @@
-import { objectAt } from "../../../model/json.js";
+import { objectAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import { select, TOKEN_TYPE, topic } from "../storage.js";
 import type { Client } from "../types.js";

@@ -1,4 +1,4 @@
-import { equal, listAt, numberAt, own, stringAt, valueAt, type JsonObject } from "../../../model/json.js";
+import { equal, listAt, numberAt, own, stringAt, valueAt, type JsonObject } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import { alive, type Builtin } from "./builtin.js";
 

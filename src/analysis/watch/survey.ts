@@ -1,0 +1,101 @@
+// Finds out what a plan looks at. It plans from nothing, and answers each read from the snapshot until none is left.
+import { isNonEmpty } from "fp-ts/lib/Array.js";
+import { left, right, type Either } from "fp-ts/lib/Either.js";
+import { questionOf } from "../../snapshot/coverage.js";
+import type { Desired, PlanOptions } from "../../model/desired.js";
+import type { InputErrors } from "../../model/decode/input-error.js";
+import { observedKind } from "../../model/kinds/custom.js";
+import type { Kind } from "../../model/kinds/kind.js";
+import { PART_OF } from "../../model/format.js";
+import { hasLabels, type ApiObject } from "../../model/object.js";
+import type { Read } from "../../model/problem.js";
+import { apiVersionOf, groupOf, identityOf, type Identity, type Scope } from "../../model/ref.js";
+import { nothingKnown, type Knowledge } from "../../snapshot/snapshot.js";
+import { Catalog } from "../../snapshot/catalog.js";
+import { checkInput, contextFor, type Input } from "../../plan/input.js";
+import { planPass } from "../../plan/plan.js";
+
+export interface Survey {
+  readonly input: Input;
+  readonly owner: Identity;
+  readonly looks: readonly Look[];
+}
+
+export interface Look {
+  /** It has no namespace if nothing tells whether its kind has one. */
+  readonly scope: Scope;
+  readonly resource: string | undefined;
+  /** What the snapshot holds there. */
+  readonly found: readonly ApiObject[];
+}
+
+type Discover = Extract<Read, { verb: "discover" }>;
+
+/** Each answer can reveal another read, as when a status function follows a reference. */
+const MAX_ROUNDS = 16;
+
+export function survey(cache: Knowledge, desired: Desired, options: PlanOptions): Either<InputErrors, Survey> {
+  const checked = checkInput(desired, { ...options, now: options.now ?? 0 });
+  if (checked._tag === "Left") return checked;
+  const input = checked.right;
+  const catalog = new Catalog(cache, input.definitions);
+  const looks: Look[] = [];
+  let known = nothingKnown();
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const planned = planPass(known, input, { setbacks: new Map(), canRead: true });
+    // A function that throws for want of an object makes that object all the more interesting.
+    const errors = planned._tag === "Left" ? planned.left.filter(({ code }) => code !== "callback") : [];
+    if (isNonEmpty(errors)) return left(errors);
+    const reads = planned._tag === "Left" ? [] : planned.right.plan.reads;
+    if (reads.length === 0) break;
+
+    const discovered = reads.filter((read) => read.verb === "discover");
+    const listed = reads.filter((read) => read.verb === "read");
+    const answers = listed.map((scope) => look(scope, cache, catalog));
+    for (const answer of answers) looks.push(answer);
+    known = {
+      ...known,
+      store: known.store.with(answers.flatMap(({ found }) => found).map((object) => [identityOf(object), object])),
+      coverage: known.coverage.with(listed),
+      kinds: [...known.kinds, ...discovered.flatMap((question) => kindsFor(question, catalog, input))],
+      discovered: [...known.discovered, ...discovered],
+    };
+  }
+  return right({ input, owner: contextFor(known, input, new Map()).owner.identity, looks });
+}
+
+function look({ apiVersion, kind, namespace, name, matchLabels }: Scope, cache: Knowledge, catalog: Catalog): Look {
+  const groupKind = { group: groupOf(apiVersion), kind };
+  const type = catalog.versions(groupKind)[0] ?? catalog.observed(groupKind);
+  const scope = { apiVersion, kind, namespace: type && namespace, name, matchLabels };
+  return { scope, resource: type?.plural, found: objectsIn(scope, cache) };
+}
+
+function objectsIn(scope: Scope, { store }: Knowledge): ApiObject[] {
+  const question = questionOf(scope);
+  if (question.name !== "") return [store.get(question) ?? []].flat();
+  const { matchLabels = {} } = scope;
+  const set = matchLabels[PART_OF];
+  const candidates = set === undefined ? store.ofKind(question, scope.namespace) : store.labelled(set);
+  return candidates.filter((object) => {
+    const { group, kind, namespace } = identityOf(object);
+    const isThere = group === question.group && kind === question.kind && namespace === (scope.namespace ?? namespace);
+    return isThere && hasLabels(object.metadata.labels, matchLabels);
+  });
+}
+
+/** A kind that nothing defines gets a stand-in, so that the plan goes on to name its objects. */
+function kindsFor(question: Discover, catalog: Catalog, { owner, desired, manifests }: Input): readonly Kind[] {
+  const { group, version, kind } = question;
+  const served = catalog.served(question);
+  if (served.length > 0) return served;
+  const observed = catalog.observed(question);
+  if (version === undefined) return observed === undefined ? [] : [observed];
+
+  const apiVersion = apiVersionOf(group, version);
+  const isOfKind = (object: ApiObject): boolean => object.kind === kind && object.apiVersion === apiVersion;
+  if (isOfKind(owner)) return [observedKind(owner)];
+  const example = manifests.find(({ object }) => isOfKind(object))?.object;
+  const namespace = example?.metadata.namespace || desired.namespace || owner.metadata.namespace;
+  return [{ ...(observed ?? observedKind({ apiVersion, kind, metadata: { name: kind, namespace } })), apiVersion }];
+}

@@ -1,0 +1,73 @@
+import { isNonEmpty } from "fp-ts/lib/Array.js";
+import { left, right, type Either } from "fp-ts/lib/Either.js";
+import { questionOf } from "../../snapshot/coverage.js";
+import { PlanOptionsCodec, type Desired, type PlanOptions } from "../../model/desired.js";
+import { PART_OF } from "../../model/format.js";
+import { IdentityMap } from "../../model/identity-map.js";
+import { decodeErrors, type InputErrors } from "../../model/decode/input-error.js";
+import { canonical, compareText, isEmpty } from "../../model/json/json.js";
+import { formatSelector, identityOf, sameIdentity, type Scope } from "../../model/ref.js";
+import { knowledgeOf, nothingKnown, snapshotErrors, type Snapshot } from "../../snapshot/snapshot.js";
+import type { Watch } from "../../snapshot/watch.js";
+import { survey, type Survey } from "./survey.js";
+
+interface WatchOptions extends PlanOptions {
+  /** Where custom kinds are defined, and what is there now. */
+  readonly snapshot?: Snapshot;
+}
+
+/**
+ * The informers that let `reconcile` keep `desired` in shape without reading. They name no one owner, so all owners
+ * of the same shape can share them. A kind of which only members matter is narrowed to the members of any set.
+ */
+export function watchesFor(desired: Desired, options: WatchOptions = {}): Either<InputErrors, Watch[]> {
+  const given: unknown = options;
+  if (!PlanOptionsCodec.is(given)) return left(decodeErrors(PlanOptionsCodec, given, "options") as InputErrors);
+  const { snapshot } = options;
+  const errors = snapshot === undefined ? [] : snapshotErrors(snapshot, "options.snapshot");
+  if (isNonEmpty(errors)) return left(errors);
+  const surveyed = survey(snapshot === undefined ? nothingKnown() : knowledgeOf(snapshot), desired, options);
+  if (surveyed._tag === "Left") return surveyed;
+
+  const selectorFor = selectors(surveyed.right);
+  const watches = new Map<string, Watch>();
+  for (const { scope, resource } of surveyed.right.looks) {
+    const { apiVersion, kind, namespace } = scope;
+    const labelSelector = selectorFor(scope);
+    watches.set(canonical([questionOf(scope).group, kind, namespace ?? "", labelSelector]), {
+      apiVersion,
+      kind,
+      ...(resource && { resource }),
+      ...(namespace && { namespace }),
+      ...(labelSelector && { labelSelector }),
+    });
+  }
+  const all = [...watches].toSorted(([a], [b]) => compareText(a, b)).map(([, watch]) => watch);
+  return right(all.filter((watch) => !widerKeys(watch).some((key) => (watches.get(key) ?? watch) !== watch)));
+}
+
+function widerKeys(watch: Watch): string[] {
+  const { group, kind, namespace } = questionOf(watch);
+  return [namespace, ""].flatMap((place) =>
+    [watch.labelSelector ?? "", ""].map((labelSelector) => canonical([group, kind, place, labelSelector])),
+  );
+}
+
+/** The narrowest selector that an informer for a scope can have, and still serve other owners. */
+function selectors({ input, owner }: Survey): (scope: Scope) => string {
+  const home = input.desired.namespace || owner.namespace;
+  const members = new IdentityMap<true>();
+  for (const { object } of input.manifests) {
+    const identity = identityOf(object);
+    for (const namespace of [identity.namespace || home, ""]) members.set({ ...identity, namespace }, true);
+  }
+  return (scope) => {
+    const { matchLabels = {} } = scope;
+    if (!isEmpty(matchLabels)) return PART_OF in matchLabels ? PART_OF : formatSelector(matchLabels);
+    const identity = questionOf(scope);
+    const isOwner = [identity.namespace, owner.namespace].some((namespace) =>
+      sameIdentity({ ...identity, namespace }, owner),
+    );
+    return members.has(identity) && !isOwner ? PART_OF : "";
+  };
+}

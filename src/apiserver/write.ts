@@ -1,0 +1,248 @@
+import { equal, isObject, objectAt, stringAt, valueAt, type Json, type JsonObject } from "../model/json/json.js";
+import type { Kind } from "../model/kinds/kind.js";
+import { isTerminating, type ApiObject } from "../model/object.js";
+import { asDecoded } from "./decoded.js";
+import { isHeld, remove } from "./delete.js";
+import { within, withKeys, withMetadata } from "./edit.js";
+import { changesBetweenStored } from "./immutable.js";
+import { withInferredSchema } from "./infer-schema.js";
+import { entriesOf, listedEntries, requestedEntries, sameOwnership } from "./managers.js";
+import { recordApply, recordScale, recordUpdate, type Writer } from "./ownership.js";
+import { jsonPatch, mergePatch } from "./patch.js";
+import { builtinName, prepareCreate, prepareUpdate, withNextGeneration } from "./prepare.js";
+import {
+  badRequest,
+  conflict,
+  invalid,
+  invalidValue,
+  isRefusal,
+  notFound,
+  refuse,
+  resourceName,
+  stale,
+} from "./refusal.js";
+import type { Cause, Refusal, Write, WriteContext, WriteResult } from "./request.js";
+import { asRead } from "./service.js";
+import { pruned, storedForm, withDefaults } from "./stored-form.js";
+import { applyErrors, decodingErrors } from "./typecheck.js";
+import { validate, validateTransition } from "./validate.js";
+
+type Change = Exclude<Write, { verb: "delete" }>;
+
+/** Kinds that an update creates if they are absent. */
+const CREATED_BY_UPDATE = new Set([
+  "Service",
+  "Endpoints",
+  "Event",
+  "Lease",
+  "LimitRange",
+  "Role",
+  "RoleBinding",
+  "ClusterRole",
+  "ClusterRoleBinding",
+]);
+/** Built-in kinds that, like custom ones, refuse an update without a `resourceVersion`. */
+const ALWAYS_CONDITIONAL = new Set([
+  "",
+  "CustomResourceDefinition",
+  "APIService",
+  "PodDisruptionBudget",
+  "Lease",
+  "RuntimeClass",
+  "CSIDriver",
+  "MutatingWebhookConfiguration",
+  "ValidatingWebhookConfiguration",
+]);
+
+/** What an API server does with one write to one object. */
+export function write(live: ApiObject | undefined, request: Write, served: Kind, context: WriteContext): WriteResult {
+  if (request.verb === "delete") return live ? remove(live, request.options, served, context) : notFound(served, "");
+  const name = live?.metadata.name ?? ("body" in request ? stringAt(request.body, "metadata", "name") : "") ?? "";
+  const subresource = request.verb === "scale" ? "scale" : request.subresource;
+  if (live === undefined && !canCreate(request, served)) return notFound(served, name);
+
+  const kind = context.strict ? served : withInferredSchema(served, live);
+  const before = request.verb === "create" ? undefined : live && (context.strict ? live : withDefaults(live, kind));
+  const writer: Writer = { kind, manager: request.manager, subresource, now: context.now };
+  const sent =
+    request.verb === "apply" ? applied(before, request, writer, context) : updated(before, request, writer, context);
+  if (isRefusal(sent)) return sent;
+  const decoded = storedForm(sent, kind, before);
+  const admitted = context.admit?.(decoded, before) ?? decoded;
+  if (isRefusal(admitted)) return admitted;
+  const object = storedForm(admitted, kind, decoded);
+  if (before === undefined || live === undefined) return create(object, live, request, kind, context);
+
+  const accepted = update(object, before, request, kind, context);
+  if (isRefusal(accepted)) return accepted;
+  const next = context.strict ? accepted : asRead(accepted);
+  if (isTerminating(before) && !isHeld(next, kind)) {
+    // This reply never passes through storage, which is what turns an empty list of rules into null.
+    return { outcome: "removed", object: next.rules === null ? withKeys(next, { rules: sent.rules ?? null }) : next };
+  }
+  // The server discounts a new timestamp only if the request itself changed nothing, before any of it was discarded.
+  const asRequested = !context.strict ? next : kind.custom ? withKeys(object, { metadata: sent.metadata }) : object;
+  if (equal(next, before) || (isSame(next, before) && isSame(asRequested, before))) {
+    return { outcome: "stored", object: live, created: false };
+  }
+  return {
+    outcome: "stored",
+    object: withMetadata(next, { resourceVersion: context.resourceVersion() }),
+    created: false,
+  };
+}
+
+/** What a lenient forced apply would store, leaving aside `generation`, versions and times. `live` if nothing changes. */
+export function previewApply(
+  live: ApiObject | undefined,
+  body: JsonObject,
+  served: Kind,
+  manager: string,
+  subresource?: "status",
+): ApiObject {
+  const kind = withInferredSchema(served, live);
+  const before = live && withDefaults(live, kind);
+  const unguarded = within(body, ["metadata"], (metadata) =>
+    withKeys(metadata, { uid: undefined, resourceVersion: undefined, managedFields: undefined }),
+  );
+  const merged = recordApply(before, unguarded, true, { kind, manager, subresource, now: undefined }) as ApiObject;
+  const object = storedForm(merged, kind, before);
+  if (before === undefined || live === undefined)
+    return kind.hasStatus ? withKeys(object, { status: undefined }) : object;
+  const next = asRead(prepareUpdate(object, before, kind, subresource));
+  return isSame(next, before) ? live : next;
+}
+
+function isSame(left: ApiObject, right: ApiObject): boolean {
+  const values = withMetadata(left, { managedFields: right.metadata.managedFields });
+  return equal(values, right) && sameOwnership(listedEntries(left), listedEntries(right));
+}
+
+function canCreate(request: Change, kind: Kind): boolean {
+  const { verb } = request;
+  // Alone among the kinds, a Service can be created through its status.
+  if (verb === "scale" || (request.subresource !== undefined && builtinName(kind) !== "Service")) return false;
+  return verb === "apply" || verb === "create" || (verb === "update" && CREATED_BY_UPDATE.has(builtinName(kind)));
+}
+
+function applied(
+  live: ApiObject | undefined,
+  { body, force }: Extract<Write, { verb: "apply" }>,
+  writer: Writer,
+  { strict }: WriteContext,
+): ApiObject | Refusal {
+  if (valueAt(body, ["metadata", "managedFields"])) return badRequest("metadata.managedFields must be nil");
+  const errors = strict ? applyErrors(body, writer.kind.schema) : [];
+  if (errors.length > 0) return refuse(500, "", `failed to create typed patch object: ${errors.join("; ")}`);
+  return recordApply(live, body, force, writer);
+}
+
+function requestedObject(live: ApiObject | undefined, request: Exclude<Change, { verb: "apply" }>): Json | undefined {
+  switch (request.verb) {
+    case "create":
+    case "update":
+      return request.body;
+    case "merge-patch":
+      return mergePatch(live, request.body);
+    case "json-patch":
+      return jsonPatch(live ?? {}, request.body);
+    case "scale":
+      return mergePatch(
+        live,
+        request.path.reduceRight<Json>((value, key) => ({ [key]: value }), request.replicas),
+      );
+  }
+}
+
+function updated(
+  live: ApiObject | undefined,
+  request: Exclude<Change, { verb: "apply" }>,
+  writer: Writer,
+  { strict }: WriteContext,
+): ApiObject | Refusal {
+  const { kind, subresource } = writer;
+  const body = requestedObject(live, request);
+  if (!isObject(body)) return refuse(422, "Invalid", "the server rejected our request due to an error in our request");
+  const errors = strict ? decodingErrors(body, kind).join("; ") : "";
+  if (errors !== "") {
+    const whole = request.verb === "create" || request.verb === "update";
+    if (whole) return badRequest(`the body cannot be handled as a ${kind.kind}: ${errors}`);
+    return invalid(kind, live?.metadata.name ?? "", [invalidValue("patch", errors)]);
+  }
+  const named = { ...body, metadata: objectAt(body, "metadata") ?? {} };
+  const known = pruned(named, kind.schema, strict) as ApiObject;
+  const object = asDecoded(storedForm(known, kind, live), known, kind);
+  if (request.verb === "scale" && live !== undefined) return recordScale(live, object, request.path, writer);
+  const sent = subresource === undefined ? object.metadata.managedFields : undefined;
+  return recordUpdate(live, object, requestedEntries(sent, entriesOf(live), kind.custom), writer);
+}
+
+function create(
+  sent: ApiObject,
+  existing: ApiObject | undefined,
+  request: Change,
+  kind: Kind,
+  context: WriteContext,
+): WriteResult {
+  const { verb } = request;
+  const { name, uid, resourceVersion } = sent.metadata;
+  if (uid !== undefined && verb !== "create") {
+    return conflict(
+      kind,
+      name,
+      `uid mismatch: the provided object specified UID ${uid}, and no existing object was found`,
+    );
+  }
+  const prepared = prepareCreate(sent, kind, context);
+  // Nothing is allocated to a Service that is created through its status.
+  const object = verb !== "scale" && request.subresource ? withKeys(prepared, { spec: sent.spec }) : prepared;
+  const causes = context.strict ? problemsOf(object, undefined, kind, context) : [];
+  if (causes.length > 0) return invalid(kind, name, causes);
+  if (verb === "create" && resourceVersion !== undefined && resourceVersion !== "0") {
+    return refuse(500, "", "resourceVersion should not be set on objects to be created");
+  }
+  if (existing !== undefined) return refuse(409, "AlreadyExists", `${resourceName(kind, name)} already exists`);
+  return {
+    outcome: "stored",
+    object: withMetadata(object, { resourceVersion: context.resourceVersion() }),
+    created: true,
+  };
+}
+
+function update(
+  sent: ApiObject,
+  live: ApiObject,
+  request: Change,
+  kind: Kind,
+  context: WriteContext,
+): ApiObject | Refusal {
+  const { name, uid } = live.metadata;
+  if (sent.metadata.name !== name)
+    return badRequest(`the name of the object does not match the name on the URL (${name})`);
+  if (request.verb === "update" && (sent.metadata.uid ?? uid) !== uid) {
+    return conflict(
+      kind,
+      name,
+      `Precondition failed: UID in precondition: ${sent.metadata.uid}, UID in object meta: ${uid}`,
+    );
+  }
+  const version = sent.metadata.resourceVersion ?? "0";
+  if (version !== "0" && version !== live.metadata.resourceVersion) return stale(kind, name);
+  if (version === "0" && context.strict && ALWAYS_CONDITIONAL.has(builtinName(kind))) {
+    return invalid(kind, name, [invalidValue("metadata.resourceVersion", "must be specified for an update")]);
+  }
+  const subresource = request.verb === "scale" ? undefined : request.subresource;
+  const prepared = prepareUpdate(sent, live, kind, subresource, context.allocate);
+  const body = request.verb === "apply" ? request.body : requestedObject(live, request);
+  const next = subresource === "status" ? prepared : withNextGeneration(prepared, live, kind, body);
+  const causes = [
+    ...validateTransition(live, next),
+    ...(context.strict ? problemsOf(next, live, kind, context) : []),
+    ...changesBetweenStored(live, next, kind).map(({ reason, field, message }) => ({ reason, field, message })),
+  ];
+  return causes.length > 0 ? invalid(kind, name, causes) : next;
+}
+
+function problemsOf(object: ApiObject, live: ApiObject | undefined, kind: Kind, context: WriteContext): Cause[] {
+  return [...validate(object, live, kind), ...(context.validate?.(object, live) ?? [])];
+}

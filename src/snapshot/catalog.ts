@@ -1,0 +1,75 @@
+import { builtinVersions } from "../model/kinds/builtin.js";
+import { CRD, definedBy, kindsOfDefinition, observedKind } from "../model/kinds/custom.js";
+import type { Kind } from "../model/kinds/kind.js";
+import type { ApiObject } from "../model/object.js";
+import { formatGroupKind, groupOf, type GroupKind } from "../model/ref.js";
+import type { Knowledge } from "./snapshot.js";
+
+/** Reading a large CRD's schema takes milliseconds, and a snapshot's objects never change. */
+const definitions = new WeakMap<ApiObject, readonly Kind[]>();
+
+function kindsOfLiveDefinition(crd: ApiObject): readonly Kind[] {
+  const kinds = definitions.get(crd) ?? kindsOfDefinition(crd);
+  definitions.set(crd, kinds);
+  return kinds;
+}
+
+/** The kinds that one plan can see: built in, defined by a live or a wanted CRD, or discovered. */
+export class Catalog {
+  readonly #knowledge: Knowledge;
+  readonly #wanted = new Map<string, { readonly crd: ApiObject; readonly kinds: readonly Kind[] }>();
+  readonly #resolved = new Map<string, Kind[]>();
+  #live: Map<string, ApiObject> | undefined;
+
+  constructor(knowledge: Knowledge, wantedDefinitions: readonly ApiObject[] = []) {
+    this.#knowledge = knowledge;
+    for (const crd of wantedDefinitions) {
+      const kinds = kindsOfDefinition(crd);
+      if (kinds.length > 0) this.#wanted.set(formatGroupKind(definedBy(crd)), { crd, kinds });
+    }
+  }
+
+  /** The kind as it will be once the wanted CRDs are in place. */
+  defined(apiVersion: string, kind: string): Kind | undefined {
+    const earlier = this.#resolved.get(kind);
+    if (earlier !== undefined) for (const each of earlier) if (each.apiVersion === apiVersion) return each;
+    const found = this.versions({ group: groupOf(apiVersion), kind }).find((each) => each.apiVersion === apiVersion);
+    if (found !== undefined) this.#resolved.set(kind, [...(earlier ?? []), found]);
+    return found;
+  }
+
+  versions(groupKind: GroupKind): readonly Kind[] {
+    return this.#wanted.get(formatGroupKind(groupKind))?.kinds ?? this.served(groupKind);
+  }
+
+  /** The versions that the server has now, the preferred one first. */
+  served(groupKind: GroupKind): readonly Kind[] {
+    const builtin = builtinVersions(groupKind);
+    const crd = builtin.length > 0 ? undefined : this.#liveDefinition(groupKind);
+    if (crd !== undefined) return kindsOfLiveDefinition(crd);
+    const discovered = this.#knowledge.kinds.filter(
+      ({ group, kind }) => kind === groupKind.kind && group === groupKind.group,
+    );
+    return discovered.length === 0 ? builtin : [...builtin, ...discovered];
+  }
+
+  /** For a kind that nothing defines, what one of its live objects shows. */
+  observed(groupKind: GroupKind): Kind | undefined {
+    const example = this.#knowledge.store.anyOfKind(groupKind);
+    return example && observedKind(example);
+  }
+
+  /** The best that is known about the kind of an object that exists. */
+  of(object: ApiObject): Kind {
+    return this.defined(object.apiVersion, object.kind) ?? observedKind(object);
+  }
+
+  wantedDefinition(groupKind: GroupKind): ApiObject | undefined {
+    return this.#wanted.size === 0 ? undefined : this.#wanted.get(formatGroupKind(groupKind))?.crd;
+  }
+
+  #liveDefinition(groupKind: GroupKind): ApiObject | undefined {
+    this.#live ??= new Map(this.#knowledge.store.ofKind(CRD).map((crd) => [formatGroupKind(definedBy(crd)), crd]));
+    return this.#live.get(formatGroupKind(groupKind));
+  }
+}

@@ -1,0 +1,72 @@
+// Which owners look at which objects, indexed so that an event costs only as much as the owners it concerns.
+import type { Question } from "./coverage.js";
+import { equal } from "../model/json/json.js";
+import { hasLabels, type ApiObject, type Labels } from "../model/object.js";
+import { formatGroupKind, identityOf, keyOf, type GroupKind, type Identity } from "../model/ref.js";
+import { ShardedMap } from "./sharded-map.js";
+
+interface Subscriber {
+  readonly owner: Identity;
+  readonly matchLabels: Labels;
+}
+
+interface Subscription {
+  readonly questions: readonly Question[];
+  readonly subscribers: ReadonlySet<Subscriber>;
+}
+
+/** `mark` is a name, one label as `/key=value`, or empty for any object. No name holds a slash. */
+function topic(groupKind: GroupKind, namespace: string, mark: string): string {
+  return `${formatGroupKind(groupKind)}/${namespace}/${mark}`;
+}
+
+function labelMarks(labels: Labels = {}): string[] {
+  return Object.entries(labels).map(([key, value]) => `/${key}=${value}`);
+}
+
+/** An object that a selector matches has all of its labels, so any one of them finds it. */
+function topicOf(question: Question): string {
+  return topic(question, question.namespace, question.name || (labelMarks(question.matchLabels)[0] ?? ""));
+}
+
+export class Interests {
+  readonly #byOwner: ShardedMap<Subscription>;
+  readonly #byTopic: ShardedMap<readonly Subscriber[]>;
+
+  constructor(byOwner = new ShardedMap<Subscription>(), byTopic = new ShardedMap<readonly Subscriber[]>()) {
+    this.#byOwner = byOwner;
+    this.#byTopic = byTopic;
+  }
+
+  /** Replaces what one owner looks at. */
+  with(owner: Identity, questions: readonly Question[]): Interests {
+    const key = keyOf(owner);
+    const before = this.#byOwner.get(key);
+    if (equal(before?.questions ?? [], questions)) return this;
+
+    const topics = new Map<string, Subscriber[]>();
+    const othersOn = (name: string): Subscriber[] =>
+      (this.#byTopic.get(name) ?? []).filter((each) => !before?.subscribers.has(each));
+    for (const name of before?.questions.map(topicOf) ?? []) topics.set(name, othersOn(name));
+    const subscribers = new Set<Subscriber>();
+    for (const question of questions) {
+      const [name, subscriber] = [topicOf(question), { owner, matchLabels: question.matchLabels ?? {} }];
+      subscribers.add(subscriber);
+      topics.set(name, (topics.get(name) ?? othersOn(name)).concat(subscriber));
+    }
+    return new Interests(
+      this.#byOwner.with([[key, questions.length === 0 ? undefined : { questions, subscribers }]]),
+      this.#byTopic.with([...topics].map(([name, all]) => [name, all.length === 0 ? undefined : all])),
+    );
+  }
+
+  /** May name an owner more than once. */
+  ownersOf(object: ApiObject): Identity[] {
+    const identity = identityOf(object);
+    const { labels } = object.metadata;
+    const marks = [identity.name, "", ...labelMarks(labels)];
+    return [...new Set([identity.namespace, ""])]
+      .flatMap((namespace) => marks.flatMap((mark) => this.#byTopic.get(topic(identity, namespace, mark)) ?? []))
+      .flatMap(({ owner, matchLabels }) => (hasLabels(labels, matchLabels) ? owner : []));
+  }
+}

@@ -1,0 +1,165 @@
+import { left, right, type Either } from "fp-ts/lib/Either.js";
+import { isNonEmpty } from "fp-ts/lib/Array.js";
+import { AnyObject, closed, list, ScopeCodec } from "../model/decode/codecs.js";
+import { Coverage, type Discovered } from "./coverage.js";
+import { decodeErrors, labelOf, type InputError, type InputErrors } from "../model/decode/input-error.js";
+import type { Interests } from "./interests.js";
+import { compareText, equal } from "../model/json/json.js";
+import { builtinVersions } from "../model/kinds/builtin.js";
+import { kindsOfDiscovery } from "../model/kinds/custom.js";
+import type { Kind } from "../model/kinds/kind.js";
+import type { ApiObject } from "../model/object.js";
+import { formatPlace, readObjects, type Place } from "../model/decode/read-objects.js";
+import { identityOf, keyOf, type Identity, type Scope } from "../model/ref.js";
+import { Store, Tables, type Edit } from "./store.js";
+
+/** What is known of a cluster. */
+export interface Knowledge {
+  readonly store: Store;
+  readonly coverage: Coverage;
+  /** Custom kinds from discovery, or from CRDs that were read only for their schemas. */
+  readonly kinds: readonly Kind[];
+  readonly discovered: readonly Discovered[];
+  /** Whether the objects are exactly what the server sent, so that missing `managedFields` really are missing. */
+  readonly verbatim: boolean;
+  /** The last resourceVersion that `applyPlan` made up, so that it never uses one twice. */
+  readonly simulatedVersion?: bigint;
+  /** What each owner's plan looks at, once `withInterests` has said so. */
+  readonly interests?: Interests | undefined;
+}
+
+const KNOWLEDGE = Symbol("kubeplan.snapshot");
+
+/** An immutable view of cluster objects that tells an absent object from one that nobody looked for. */
+export interface Snapshot {
+  readonly [KNOWLEDGE]: Knowledge;
+}
+
+export interface SnapshotOptions {
+  /** What was read. Outside these scopes an object is unknown, not absent. Default: the objects are all there is. */
+  readonly listed?: readonly Scope[];
+  /** Reads that the server refused. */
+  readonly forbidden?: readonly Scope[];
+  /** Replies to `GET /apis/GROUP/VERSION`, for custom kinds whose CRDs are not among the objects. */
+  readonly discovery?: readonly object[];
+  /** Replies to `GET /openapi/v3/apis/GROUP/VERSION`, which give those kinds their schemas. */
+  readonly openapi?: readonly object[];
+}
+
+const OptionsCodec = closed({
+  listed: list(ScopeCodec),
+  forbidden: list(ScopeCodec),
+  discovery: list(AnyObject),
+  openapi: list(AnyObject),
+});
+
+export function wrap(knowledge: Knowledge): Snapshot {
+  return { [KNOWLEDGE]: knowledge };
+}
+
+export function knowledgeOf(state: Snapshot): Knowledge {
+  return state[KNOWLEDGE];
+}
+
+export function snapshotErrors(value: unknown, at: string): InputError[] {
+  if (typeof value === "object" && value !== null && KNOWLEDGE in value) return [];
+  return [
+    {
+      code: "invalid",
+      at: [at],
+      cause: "it is not a snapshot",
+      remedy: "Pass the `right` of what `snapshot()` returns.",
+    },
+  ];
+}
+
+export function nothingKnown(): Knowledge {
+  return { store: new Store(new Tables()), coverage: new Coverage([], []), kinds: [], discovered: [], verbatim: true };
+}
+
+/**
+ * Indexes live objects: an array, a `List`, typed lists, or any mix of them. The objects are neither copied nor frozen,
+ * so do not change them afterwards.
+ */
+export function snapshot(objects: unknown, options: SnapshotOptions = {}): Either<InputErrors, Snapshot> {
+  const errors: InputError[] = [];
+  const tables = new Tables();
+  readObjects(objects, "snapshot", "live", errors, index.bind(undefined, tables, errors));
+  const checked: unknown = options;
+  if (!OptionsCodec.is(checked))
+    return left([...errors, ...decodeErrors(OptionsCodec, options, "options")] as InputErrors);
+  if (isNonEmpty(errors)) return left(errors);
+
+  const { listed, forbidden = [], discovery = [], openapi } = checked;
+  const failed = forbidden.map((scope) => ({ scope, forbidden: true, message: "the server forbade the read" }));
+  return right(
+    wrap({
+      store: new Store(tables),
+      coverage: new Coverage(listed ?? "everything", failed),
+      kinds: discovery.flatMap((resources) => kindsOfDiscovery(resources, openapi)),
+      discovered: [],
+      verbatim: false,
+    }),
+  );
+}
+
+function index(tables: Tables, errors: InputError[], read: ApiObject, place: Place): void {
+  const object = inOwnScope(read);
+  const identity = identityOf(object);
+  const rival = tables.put(identity, object);
+  if (rival !== undefined) tables.put(identity, settleTwins(rival, object, place, errors));
+}
+
+/** The server ignores a namespace on a cluster-scoped object, so a hand-written snapshot may carry one. */
+export function inOwnScope(object: ApiObject): ApiObject {
+  if (!object.metadata.namespace || builtinVersions(identityOf(object))[0]?.namespaced !== false) return object;
+  const { namespace: _, ...metadata } = object.metadata;
+  return { ...object, metadata };
+}
+
+/** Overlapping lists show an object twice; the later state wins, whatever the order. */
+function settleTwins(first: ApiObject, second: ApiObject, place: Place, errors: InputError[]): ApiObject {
+  const order = compareVersions(first, second) || compareText(first.apiVersion, second.apiVersion);
+  if (order === 0 && !equal(first, second)) {
+    const cause = "it occurs twice with different content, and resourceVersion does not tell which is newer";
+    errors.push({
+      code: "conflict",
+      at: [formatPlace(place)],
+      object: labelOf(second),
+      cause,
+      remedy: "Keep one of them.",
+    });
+  }
+  return order > 0 ? first : second;
+}
+
+/** Positive if `left` is the later state. Zero if they are the same, or if their versions are not decimal numbers. */
+export function compareVersions(left: ApiObject, right: ApiObject): number {
+  const [a = "", b = ""] = [left.metadata.resourceVersion, right.metadata.resourceVersion];
+  return /^\d+$/.test(a) && /^\d+$/.test(b) ? a.length - b.length || compareText(a, b) : 0;
+}
+
+/** Every object in a snapshot, in the order of their identities. */
+export function objectsOf(state: Snapshot): ApiObject[] {
+  return knowledgeOf(state)
+    .store.all()
+    .map((object) => ({ object, key: keyOf(identityOf(object)) }))
+    .toSorted((a, b) => compareText(a.key, b.key))
+    .map(({ object }) => object);
+}
+
+/** Records the state of some objects, so that a removed one is known to be absent. */
+export function withEdits(knowledge: Knowledge, edits: readonly Edit[]): Knowledge {
+  const scopeOf = ({ group, kind, namespace, name }: Identity): Scope => ({
+    apiVersion: `${group}/`,
+    kind,
+    namespace,
+    name,
+  });
+  const gone = edits.filter(([identity, object]) => object === undefined && !knowledge.coverage.covers(identity));
+  return {
+    ...knowledge,
+    store: knowledge.store.with(edits),
+    coverage: knowledge.coverage.with(gone.map(([identity]) => scopeOf(identity))),
+  };
+}

@@ -1,0 +1,116 @@
+import { setOf } from "../model/format.js";
+import { IdentityMap } from "../model/identity-map.js";
+import type { ApiObject } from "../model/object.js";
+import { identityOf, type GroupKind, type Identity } from "../model/ref.js";
+
+/** An object's new state; `undefined` removes it. */
+export type Edit = readonly [Identity, ApiObject | undefined];
+
+/** Objects by identity, and by the set that their label names. */
+export class Tables {
+  readonly objects = new IdentityMap<ApiObject>();
+  readonly sets = new Map<string, Set<ApiObject>>();
+  size = 0;
+
+  /** Returns the object that was there. */
+  put(identity: Identity, object: ApiObject | undefined): ApiObject | undefined {
+    const previous = object === undefined ? this.objects.delete(identity) : this.objects.set(identity, object);
+    this.size += Number(object !== undefined) - Number(previous !== undefined);
+    if (previous !== undefined) this.#leave(previous);
+    if (object !== undefined) this.#join(object);
+    return previous;
+  }
+
+  #join(object: ApiObject): void {
+    const id = setOf(object);
+    if (id === undefined) return;
+    const members = this.sets.get(id);
+    if (members === undefined) this.sets.set(id, new Set([object]));
+    else members.add(object);
+  }
+
+  #leave(object: ApiObject): void {
+    const id = setOf(object) ?? "";
+    const members = this.sets.get(id);
+    if (members?.delete(object) && members.size === 0) this.sets.delete(id);
+  }
+}
+
+const MIN_HISTORY = 1024;
+
+/**
+ * An immutable set of objects whose next version costs only the edit, however large it is (Baker's rerooting). The
+ * version read last holds the tables; any other holds the edits that lead to it, and takes the tables back when read.
+ */
+export class Store {
+  #state: Tables | { readonly edits: readonly Edit[]; readonly from: Store };
+  readonly #history: number;
+
+  constructor(tables: Tables, history = 0) {
+    this.#state = tables;
+    this.#history = history;
+  }
+
+  get(identity: Identity): ApiObject | undefined {
+    return this.#tables().objects.get(identity);
+  }
+
+  ofKind(groupKind: GroupKind, namespace?: string): ApiObject[] {
+    return this.#tables().objects.ofKind(groupKind, namespace);
+  }
+
+  anyOfKind(groupKind: GroupKind): ApiObject | undefined {
+    return this.#tables().objects.anyOfKind(groupKind);
+  }
+
+  /** The objects that carry a set's label, rightly or not. */
+  labelled(setId: string): ApiObject[] {
+    return [...(this.#tables().sets.get(setId) ?? [])];
+  }
+
+  countLabelled(setId: string): number {
+    return this.#tables().sets.get(setId)?.size ?? 0;
+  }
+
+  all(): ApiObject[] {
+    return this.#tables().objects.values();
+  }
+
+  with(edits: readonly Edit[]): Store {
+    if (edits.length === 0) return this;
+    const tables = this.#tables();
+    const history = this.#history + edits.length;
+    // An old version keeps every later edit alive. A copy now and then cuts that chain, at constant cost per edit.
+    if (history > Math.max(tables.size, MIN_HISTORY)) {
+      const copy = new Tables();
+      for (const object of tables.objects.values()) copy.put(identityOf(object), object);
+      applyEdits(copy, edits);
+      return new Store(copy);
+    }
+    const next = new Store(tables, history);
+    this.#state = { edits: applyEdits(tables, edits), from: next };
+    return next;
+  }
+
+  #tables(): Tables {
+    if (this.#state instanceof Tables) return this.#state;
+    const path: { store: Store; edits: readonly Edit[] }[] = [{ store: this, edits: this.#state.edits }];
+    let holder = this.#state.from;
+    while (!(holder.#state instanceof Tables)) {
+      path.push({ store: holder, edits: holder.#state.edits });
+      holder = holder.#state.from;
+    }
+    const tables = holder.#state;
+    for (const { store, edits } of path.toReversed()) {
+      holder.#state = { edits: applyEdits(tables, edits), from: store };
+      store.#state = tables;
+      holder = store;
+    }
+    return tables;
+  }
+}
+
+/** Returns the edits that undo these. */
+function applyEdits(tables: Tables, edits: readonly Edit[]): Edit[] {
+  return edits.map(([identity, object]): Edit => [identity, tables.put(identity, object)]).toReversed();
+}

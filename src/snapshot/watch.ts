@@ -1,0 +1,85 @@
+// What an informer lists and watches, and what it hands over.
+import * as t from "io-ts";
+import {
+  ApiVersion,
+  guard,
+  KindName,
+  LabelKey,
+  Name,
+  Namespace,
+  oneOf,
+  Selector,
+  struct,
+} from "../model/decode/codecs.js";
+import type { Listed } from "./coverage.js";
+import { decodeErrors, type InputError } from "../model/decode/input-error.js";
+import type { ApiObject } from "../model/object.js";
+import { readObject } from "../model/decode/read-objects.js";
+import { inOwnScope } from "./snapshot.js";
+
+/** The objects that one informer holds. */
+export interface Watch {
+  readonly apiVersion: string;
+  readonly kind: string;
+  /** The plural for the informer's path. `watchesFor` gives it for each kind that is built in or defined. */
+  readonly resource?: string | undefined;
+  /** Default: all namespaces. */
+  readonly namespace?: string | undefined;
+  /** For an informer of one object. */
+  readonly name?: string | undefined;
+  /** As the server takes it, with terms of the forms `key=value` and `key`. */
+  readonly labelSelector?: string | undefined;
+}
+
+export interface WatchEvent {
+  /** `ADDED`, `MODIFIED`, `DELETED` or `BOOKMARK`. Clients declare it as any string. */
+  readonly type: string;
+  readonly object: unknown;
+}
+
+function parseSelector(selector: string): Pick<Listed, "matchLabels" | "labelKeys"> | undefined {
+  const terms = selector.trim() === "" ? [] : selector.split(",").map((term) => term.trim().split(/ ?==? ?/));
+  const labelKeys = terms.flatMap((term) => (term.length === 1 ? term : []));
+  const pairs = terms.filter((term) => term.length === 2);
+  const matchLabels: unknown = Object.fromEntries(pairs);
+  const isValid =
+    labelKeys.length + pairs.length === terms.length &&
+    terms.every(([key]) => LabelKey.is(key)) &&
+    Selector.is(matchLabels) &&
+    Object.keys(matchLabels).length === pairs.length;
+  return isValid ? { matchLabels, labelKeys } : undefined;
+}
+
+const WatchCodec = struct(
+  { apiVersion: ApiVersion, kind: KindName },
+  {
+    resource: t.string,
+    namespace: Namespace,
+    name: Name,
+    labelSelector: guard(
+      'terms of the forms "key=value" and "key", separated by commas',
+      (value): value is string => typeof value === "string" && parseSelector(value) !== undefined,
+    ),
+  },
+);
+
+export function readWatch(watch: unknown, errors: InputError[]): Listed | undefined {
+  if (WatchCodec.is(watch)) {
+    const { apiVersion, kind, namespace, name, labelSelector = "" } = watch;
+    return { apiVersion, kind, namespace, name, ...parseSelector(labelSelector) };
+  }
+  errors.push(...decodeErrors(WatchCodec, watch, "watch"));
+  return undefined;
+}
+
+const EventCodec = t.type({ type: oneOf("ADDED", "MODIFIED", "DELETED", "BOOKMARK") }, "a watch event");
+
+/** The object that an event is about. A bookmark has none. One without a `kind` has that of the informer's scope. */
+export function readEvent(event: WatchEvent, scope: Listed | undefined, errors: InputError[]): ApiObject | undefined {
+  const given: unknown = event;
+  if (!EventCodec.is(given)) errors.push(...decodeErrors(EventCodec, given, "event"));
+  if (!EventCodec.is(given) || given.type === "BOOKMARK") return undefined;
+  const type = scope && { apiVersion: scope.apiVersion, kind: scope.kind };
+  const object = readObject(event.object, "event.object", "live", errors, type);
+  return object && inOwnScope(object);
+}
