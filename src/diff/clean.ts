@@ -1,7 +1,8 @@
-import { typeName } from "../model/decode/input-error.js";
+import { typeName, type FieldError } from "../model/decode/input-error.js";
 import {
   equal,
   extensible,
+  formatPath,
   isEmpty,
   isObject,
   put,
@@ -12,16 +13,9 @@ import {
 import { ANY, isMergedList, itemKey, itemSchema } from "../model/kinds/schema.js";
 import type { Field, ListSchema, Scalar, Schema } from "../model/kinds/schema.js";
 import { MAX_DEPTH, MAX_OBJECT_BYTES } from "../model/decode/limits.js";
-import { BadValue, checkedNumber, isPlain, tooDeep, tooLarge, unwrap, wireName } from "../model/decode/wire.js";
+import { ThrownFieldError, checkedNumber, isPlain, tooDeep, tooLarge, unwrap, wireName } from "../model/decode/wire.js";
 import { sameItem } from "./list-items.js";
 import { keepShapeOf } from "../model/shapes.js";
-
-/** A fault in one object that the server would refuse it for. */
-export interface Flaw {
-  readonly path: (string | number)[];
-  readonly cause: string;
-  readonly remedy: string;
-}
 
 /**
  * Which empty values mean nothing. Go structs lose most of them. A custom resource keeps them all, and so does anything
@@ -45,14 +39,21 @@ const FILLED_LATER = new Set(["caBundle", "volumeName", "nodeName", "clusterIP",
 
 /** One walk that drops meaningless values, converts clients' models and checks limits. It copies only what it changes. */
 export class Cleaner {
-  /** The first flaw found. */
-  flaw: Flaw | undefined;
+  /** The first field found that the server would refuse. Each level adds to `path` on the way out. */
+  #malformed: (FieldError & { readonly path: (string | number)[] }) | undefined;
   #storage: Storage;
   #bytes = 0;
   #depth = 0;
 
   constructor(storage: Storage) {
     this.#storage = storage;
+  }
+
+  /** The first field that the server would refuse. `root` is the path of the value that was cleaned. */
+  malformed(...root: string[]): FieldError | undefined {
+    if (this.#malformed === undefined) return undefined;
+    const { path, cause, remedy } = this.#malformed;
+    return { field: formatPath([...root, ...path]), cause, remedy };
   }
 
   /** Cleans a whole object, whose metadata is a Go struct whatever its kind. */
@@ -95,7 +96,7 @@ export class Cleaner {
     const scalar =
       typeof value === "number" || typeof value === "bigint" ? checkedNumber(value, isWhole(schema)) : value;
     if (typeof scalar !== "number" && typeof scalar !== "string" && typeof scalar !== "boolean") {
-      throw new BadValue("invalid", `a ${typeof value} has no JSON form`, "Remove it, or pass its result.");
+      throw new ThrownFieldError("invalid", `a ${typeof value} has no JSON form`, "Remove it, or pass its result.");
     }
     if (schema.type !== "any" && !(schema.type === "scalar" && fits(scalar, schema.scalar)))
       this.#mistyped(scalar, schema);
@@ -148,13 +149,13 @@ export class Cleaner {
   }
 
   #child(value: unknown, schema: Schema, segment: string | number): Json | undefined {
-    const earlier = this.flaw;
+    const earlier = this.#malformed;
     try {
       const cleaned = this.value(value, schema);
-      if (this.flaw !== earlier) this.flaw?.path.unshift(segment);
+      if (this.#malformed !== earlier) this.#malformed?.path.unshift(segment);
       return cleaned;
     } catch (error) {
-      throw BadValue.within(error, segment);
+      throw ThrownFieldError.within(error, segment);
     }
   }
 
@@ -185,7 +186,7 @@ export class Cleaner {
       if (first === undefined || key === "k:{}" || key === 'k:{"uid":""}') return true;
       if (equal(list[first], item)) return false;
       const cause = `it has the same ${schema.keys.join(" and ")} as item ${first}, and other values`;
-      this.flaw ??= { path: [index], cause, remedy: "Keep one of the two." };
+      this.#malformed ??= { path: [index], cause, remedy: "Keep one of the two." };
       return true;
     });
     return kept.length === list.length ? list : kept;
@@ -196,7 +197,7 @@ export class Cleaner {
       schema.type === "scalar" ? EXPECTED[schema.scalar] : schema.type === "list" ? "a list" : "an object";
     const remedy =
       expected === "a string" && typeof value !== "object" ? "Put it in quotes." : `Set it to ${expected}.`;
-    this.flaw ??= { path: [], cause: `expected ${expected}, found ${typeName(value)}`, remedy };
+    this.#malformed ??= { path: [], cause: `expected ${expected}, found ${typeName(value)}`, remedy };
   }
 }
 

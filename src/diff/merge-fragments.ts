@@ -1,5 +1,16 @@
-import { canonical, childPath, compareText, equal, isList, isObject, own, put } from "../model/json/json.js";
-import type { Json, JsonObject, MutableJsonObject } from "../model/json/json.js";
+import type { InputError } from "../model/decode/input-error.js";
+import { formatPlace, type Place } from "../model/decode/read-objects.js";
+import {
+  canonical,
+  childPath,
+  compareText,
+  equal,
+  isList,
+  isObject,
+  own,
+  type Json,
+  type JsonObject,
+} from "../model/json/json.js";
 import {
   childSchema,
   isAtomicMap,
@@ -10,87 +21,82 @@ import {
 } from "../model/kinds/schema.js";
 import { itemLabel } from "./list-items.js";
 
-export interface Fragment<Place> {
+export interface Fragment {
   readonly value: Json;
   readonly place: Place;
 }
 
-/** Two fragments that give one field different values. */
-export interface Clash<Place> {
-  readonly field: string;
-  readonly places: readonly [Place, Place];
+interface Merged {
+  readonly value: Json | undefined;
+  /** Each field that two fragments give different values, with the places of those two. */
+  readonly conflicts: readonly { readonly field: string; readonly places: readonly Place[] }[];
 }
 
-/** Merges the parts of one object as the server would. The result does not depend on their order. */
-export function mergeFragments<Place>(
-  fragments: readonly Fragment<Place>[],
+/**
+ * Merges the parts of one object as the server would. The result does not depend on their order. Errors name `object`,
+ * and their fields begin with `path`.
+ */
+export function mergeFragments(
+  fragments: readonly Fragment[],
   schema: Schema,
-  clashes: Clash<Place>[],
-): JsonObject {
+  object: string,
+  path = "",
+): { readonly value: JsonObject; readonly errors: readonly InputError[] } {
   const ordered = fragments
     .map((fragment) => ({ fragment, text: canonical(fragment.value) }))
     .toSorted((left, right) => compareText(left.text, right.text))
     .map(({ fragment }) => fragment);
-  return (merge(ordered, schema, "", clashes) ?? {}) as JsonObject;
+  const { value, conflicts } = merge(ordered, schema, "");
+  const errors = conflicts.map(({ field, places }): InputError => ({
+    code: "conflict",
+    at: places.map(formatPlace).toSorted((left, right) => left.length - right.length || (left < right ? -1 : 1)),
+    object,
+    field: path === "" ? field : `${path}.${field}`,
+    cause: "it is given twice, with different values",
+    remedy: "Keep one of the two values.",
+  }));
+  return { value: (value ?? {}) as JsonObject, errors };
 }
 
-function merge<Place>(
-  parts: readonly Fragment<Place>[],
-  schema: Schema,
-  path: string,
-  clashes: Clash<Place>[],
-): Json | undefined {
+function merge(parts: readonly Fragment[], schema: Schema, path: string): Merged {
   const [first] = parts;
-  const rival = parts.find(({ value }) => !equal(value, first?.value));
-  if (first === undefined || rival === undefined) return first?.value;
-  if (!isAtomicMap(schema) && parts.every(({ value }) => isObject(value)))
-    return mergeMaps(parts, schema, path, clashes);
-  if (isMergedList(schema) && parts.every(({ value }) => isList(value)))
-    return mergeLists(parts, schema, path, clashes);
-  clashes.push({ field: path, places: [first.place, rival.place] });
-  return first.value;
+  const other = parts.find(({ value }) => !equal(value, first?.value));
+  if (first === undefined || other === undefined) return { value: first?.value, conflicts: [] };
+  if (!isAtomicMap(schema) && parts.every(({ value }) => isObject(value))) return mergeMaps(parts, schema, path);
+  if (isMergedList(schema) && parts.every(({ value }) => isList(value))) return mergeLists(parts, schema, path);
+  return { value: first.value, conflicts: [{ field: path, places: [first.place, other.place] }] };
 }
 
-function mergeMaps<Place>(
-  parts: readonly Fragment<Place>[],
-  schema: Schema,
-  path: string,
-  clashes: Clash<Place>[],
-): Json {
-  const merged: MutableJsonObject = {};
-  for (const key of new Set(parts.flatMap(({ value }) => Object.keys(value as JsonObject)))) {
+function mergeMaps(parts: readonly Fragment[], schema: Schema, path: string): Merged {
+  const keys = new Set(parts.flatMap(({ value }) => Object.keys(value as JsonObject)));
+  const fields = [...keys].map((key) => {
     const children = parts.flatMap(({ value, place }) => {
       const child = own(value as JsonObject, key);
       return child === undefined ? [] : [{ value: child, place }];
     });
     const inner = childSchema(schema, key);
-    put(
-      merged,
-      key,
-      merge(children, key === "conditions" ? asConditions(inner) : inner, childPath(path, key), clashes),
-    );
-  }
-  return merged;
+    return [key, merge(children, key === "conditions" ? asConditions(inner) : inner, childPath(path, key))] as const;
+  });
+  return {
+    value: Object.fromEntries(fields.map(([key, { value }]) => [key, value])),
+    conflicts: fields.flatMap(([, { conflicts }]) => conflicts),
+  };
 }
 
-function mergeLists<Place>(
-  parts: readonly Fragment<Place>[],
-  list: ListSchema,
-  path: string,
-  clashes: Clash<Place>[],
-): Json {
+function mergeLists(parts: readonly Fragment[], list: ListSchema, path: string): Merged {
   // A manifest may leave the uid of an ownerReference to the plan, so those are told apart by what they name.
   const keyed: ListSchema = path === "metadata.ownerReferences" ? { ...list, keys: ["kind", "name"] } : list;
-  const items = new Map<string, Fragment<Place>[]>();
+  const byKey = new Map<string, Fragment[]>();
   for (const { value, place } of parts) {
     for (const item of value as readonly Json[]) {
       const key = itemKey(keyed, item);
-      items.set(key, [...(items.get(key) ?? []), { value: item, place }]);
+      byKey.set(key, [...(byKey.get(key) ?? []), { value: item, place }]);
     }
   }
-  return [...items.values()].map(
-    (twins) => merge(twins, list.items, path + itemLabel(keyed, twins[0]?.value ?? null), clashes) ?? null,
+  const items = [...byKey.values()].map((same) =>
+    merge(same, list.items, path + itemLabel(keyed, same[0]?.value ?? null)),
   );
+  return { value: items.map(({ value }) => value ?? null), conflicts: items.flatMap(({ conflicts }) => conflicts) };
 }
 
 /** Many CRDs forget to key their conditions. Phases that each give one still mean them to be merged by type. */

@@ -22,12 +22,13 @@ import {
 import type { Kind } from "../model/kinds/kind.js";
 import { childSchema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject, type Metadata } from "../model/object.js";
-import { Cleaner, type Flaw } from "./clean.js";
+import type { FieldError } from "../model/decode/input-error.js";
+import { Cleaner } from "./clean.js";
 
 interface Normalised<T> {
   readonly value: T;
   /** Why the server would refuse it. */
-  readonly flaw: Flaw | undefined;
+  readonly malformed: FieldError | undefined;
 }
 
 const SERVER_SET = new Set([
@@ -44,7 +45,7 @@ const SERVER_SET = new Set([
 /** Annotations that come along with an exported object. An outdated account uid would get a token Secret deleted. */
 const NEVER_DECLARED = [LAST_APPLIED, DIGEST, FRAGMENT_DIGEST, OWNER, ACCOUNT_UID, REVISION, TEMPLATE_GENERATION];
 
-/** Throws `BadValue` for what JSON cannot carry. `namespace` is where the object will live, or empty. */
+/** Throws for what JSON cannot carry, so call it in `tryWalk`. `namespace` is where the object will live, or empty. */
 export function normalise(manifest: ApiObject, kind: Kind, namespace: string): Normalised<ApiObject> {
   return cleaned(declaredPart(manifest, kind, namespace), kind);
 }
@@ -53,13 +54,13 @@ export function normalise(manifest: ApiObject, kind: Kind, namespace: string): N
 export function cleaned(declared: ApiObject, kind: Kind): Normalised<ApiObject> {
   const cleaner = new Cleaner(kind.custom ? "custom" : "builtin");
   const value = cleaner.resource(declared, kind.schema) as ApiObject;
-  return { value: isSecret(value) ? withEncodedData(value) : value, flaw: cleaner.flaw };
+  return { value: isSecret(value) ? withEncodedData(value) : value, malformed: cleaner.malformed() };
 }
 
 export function normaliseStatus(status: unknown, kind: Kind): Normalised<JsonObject> {
   const cleaner = new Cleaner("status");
   const value = cleaner.value(status, childSchema(kind.schema, "status"));
-  return { value: isObject(value) ? value : {}, flaw: cleaner.flaw };
+  return { value: isObject(value) ? value : {}, malformed: cleaner.malformed("status") };
 }
 
 /** Most manifests hold nothing that the server sets, and need no copy. */

@@ -1,13 +1,13 @@
 // Checks what the caller gave, once, and sets the scene for each plan made from it.
 import { left, right, type Either } from "fp-ts/lib/Either.js";
 import { DesiredCodec, PlanOptionsCodec, type Desired, type PlanOptions } from "../model/desired.js";
-import { decodeErrors, labelOf, type InputError, type InputErrors } from "../model/decode/input-error.js";
+import { decode, errorsOf, labelOf, type InputError, type InputErrors } from "../model/decode/input-error.js";
 import { isObject } from "../model/json/json.js";
 import { isDefinition } from "../model/kinds/custom.js";
 import { ANY } from "../model/kinds/schema.js";
 import type { ApiObject } from "../model/object.js";
 import type { Problem } from "../model/problem.js";
-import { badValueError, readObject, readObjects } from "../model/decode/read-objects.js";
+import { readObject, readObjects, tryWalk } from "../model/decode/read-objects.js";
 import type { Knowledge } from "../snapshot/snapshot.js";
 import { toWire } from "../model/decode/wire.js";
 import { normalise } from "../diff/normalise.js";
@@ -31,8 +31,8 @@ export interface Input {
 
 export function checkInput(desired: Desired, options: PlanOptions): Either<InputErrors, Input> {
   const fatal = [
-    ...(DesiredCodec.is(desired) ? [] : decodeErrors(DesiredCodec, desired, "desired")),
-    ...(PlanOptionsCodec.is(options) ? [] : decodeErrors(PlanOptionsCodec, options, "options")),
+    ...(DesiredCodec.is(desired) ? [] : errorsOf(decode(DesiredCodec, desired, "desired"))),
+    ...(PlanOptionsCodec.is(options) ? [] : errorsOf(decode(PlanOptionsCodec, options, "options"))),
   ];
   const given: unknown = desired;
   const owner = isObject(given) && isObject(given.owner) ? readOwner(given.owner, fatal) : undefined;
@@ -45,11 +45,8 @@ export function checkInput(desired: Desired, options: PlanOptions): Either<Input
       remedy: "Pass `now`.",
     });
   }
-  const errors: InputError[] = [];
-  const manifests: Manifest[] = [];
-  if (isObject(given) && Array.isArray(given.objects)) {
-    readObjects(given.objects, "objects", "manifest", errors, (object, place) => manifests.push({ object, place }));
-  }
+  const listed = isObject(given) && Array.isArray(given.objects) ? given.objects : [];
+  const { objects: manifests, errors } = readObjects(listed, "objects", "manifest");
   if (fatal.length > 0 || owner === undefined) return left([...fatal, ...errors] as InputErrors);
   return right({
     desired,
@@ -63,13 +60,10 @@ export function checkInput(desired: Desired, options: PlanOptions): Either<Input
 
 /** The owner goes into the plan, so it is copied in wire form even when it looks plain. */
 function readOwner(value: unknown, errors: InputError[]): ApiObject | undefined {
-  const owner = readObject(value, "owner", "live", errors);
-  try {
-    return owner && (toWire(owner, ANY) as ApiObject);
-  } catch (error) {
-    errors.push(badValueError(error, "owner", owner));
-    return undefined;
-  }
+  const read = readObject(value, "owner", "live");
+  const owner = read._tag === "Left" ? read : tryWalk("owner", read.right, () => toWire(read.right, ANY) as ApiObject);
+  errors.push(...errorsOf(owner));
+  return owner._tag === "Left" ? undefined : owner.right;
 }
 
 /** A CRD that cannot be normalised defines nothing here, and is reported when it is planned. */

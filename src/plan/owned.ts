@@ -17,8 +17,9 @@ import { withoutRecords } from "./owner/records.js";
  * part of this, so that the one apply does not drop it. `undefined` if `live` is no Kubernetes object.
  */
 export function ownedFields(live: KubeObject, managers: string | readonly string[]): ApiObject | undefined {
-  const object = readObject(live, "live", "live", []);
-  if (object === undefined) return undefined;
+  const read = readObject(live, "live", "live");
+  if (read._tag === "Left") return undefined;
+  const object = read.right;
   const names = typeof managers === "string" ? [managers] : managers;
   const entries = entriesOf(object).filter(({ manager = "" }) => names.includes(manager));
   return partOwned(object, entries, builtinKind(object.apiVersion, object.kind) ?? observedKind(object));

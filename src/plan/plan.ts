@@ -6,10 +6,11 @@ import { canonical, compareText } from "../model/json/json.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Problem } from "../model/problem.js";
 import type { Unready } from "../model/readiness.js";
-import { knowledgeOf, snapshotErrors, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
+import { knowledgeOf, checkSnapshot, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
 import type { Plan } from "../model/step.js";
 import type { Context } from "./context.js";
 import { Draft } from "./graph/draft.js";
+import { errorsOf } from "../model/decode/input-error.js";
 import { checkInput, contextFor, type Input } from "./input.js";
 import { checkingLiveObjects } from "./live-values.js";
 import { collectWanted } from "./members/collect.js";
@@ -31,7 +32,7 @@ import type { Surroundings } from "./surroundings.js";
 
 /** The steps that bring the cluster to what is desired. Pure: equal input, in any order, gives an equal plan. */
 export function plan(snapshot: Snapshot, desired: Desired, options: PlanOptions = {}): Either<InputErrors, Plan> {
-  const errors = snapshotErrors(snapshot, "snapshot");
+  const errors = [...errorsOf(checkSnapshot(snapshot, "snapshot"))];
   if (isNonEmpty(errors)) return left(errors);
   const input = checkInput(desired, options);
   const planned =

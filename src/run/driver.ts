@@ -1,7 +1,7 @@
 // The one place where kubeplan awaits, sleeps and reads a clock. Every decision is a machine's.
 import { isNonEmpty } from "fp-ts/lib/Array.js";
 import type { Desired } from "../model/desired.js";
-import { decodeErrors, type InputError } from "../model/decode/input-error.js";
+import { decode, errorsOf, type InputError } from "../model/decode/input-error.js";
 import type { Outcome } from "../model/outcome.js";
 import type { Request, Send } from "../model/send.js";
 import type { Plan } from "../model/step.js";
@@ -24,7 +24,7 @@ export function reconcile(desired: Desired, send: Send, options: ReconcileOption
 }
 
 async function start(machine: () => Machine<Outcome>, send: Send, options: ReconcileOptions): Promise<Outcome> {
-  const errors: InputError[] = OptionsCodec.is(options) ? [] : decodeErrors(OptionsCodec, options, "options");
+  const errors: InputError[] = [...errorsOf(decode(OptionsCodec, options, "options"))];
   if (typeof send !== "function")
     errors.push({ code: "invalid", at: ["send"], cause: "it is not a function", remedy: "Pass a `Send`." });
   return isNonEmpty(errors) ? invalid(errors) : new Driver(send, options).drive(machine());

@@ -1,5 +1,5 @@
 // Reading one object, or one list.
-import type { InputError } from "../model/decode/input-error.js";
+import { isLeft, isRight } from "fp-ts/lib/Either.js";
 import { isList, isObject, parseJson, stringAt } from "../model/json/json.js";
 import type { ApiObject } from "../model/object.js";
 import { readObject } from "../model/decode/read-objects.js";
@@ -11,8 +11,10 @@ import { getRequest, listRequest } from "./requests.js";
 export type Fetched = { readonly objects: readonly ApiObject[] } | { readonly failure: Failure };
 
 export function objectIn(answer: Answer, { kind, name }: Ref): ApiObject | undefined {
-  const object = readObject(parseJson(answer.body), "reply", "live", []);
-  return object?.kind === kind && object.metadata.name === name ? object : undefined;
+  const object = readObject(parseJson(answer.body), "reply", "live");
+  return isRight(object) && object.right.kind === kind && object.right.metadata.name === name
+    ? object.right
+    : undefined;
 }
 
 export function* fetchObject(target: Ref, resource: string): Machine<Fetched> {
@@ -35,7 +37,6 @@ function* fetchList(scope: Scope, resource: string): Machine<Fetched> {
 
 function* fetchPages(scope: Scope, resource: string, limit: number | undefined): Machine<Fetched> {
   const objects: ApiObject[] = [];
-  const errors: InputError[] = [];
   const tokens = new Set<string | undefined>();
   const type = { apiVersion: scope.apiVersion, kind: scope.kind };
   for (let next: string | undefined; ;) {
@@ -47,9 +48,9 @@ function* fetchPages(scope: Scope, resource: string, limit: number | undefined):
     const page = parseJson(answer.body);
     if (!isObject(page) || !(isList(page.items) || page.items === null)) return { failure: garbled(answer) };
     for (const item of page.items ?? []) {
-      const object = readObject(isObject(item) ? Object.assign(item, type) : item, "reply", "live", errors);
-      if (object === undefined) return { failure: garbled(answer) };
-      objects.push(object);
+      const object = readObject(isObject(item) ? Object.assign(item, type) : item, "reply", "live");
+      if (isLeft(object)) return { failure: garbled(answer) };
+      objects.push(object.right);
     }
     next = stringAt(page, "metadata", "continue");
     if (next === undefined) return { objects };

@@ -5,7 +5,8 @@ import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Outcome, Written } from "../model/outcome.js";
 import type { Problem, Read } from "../model/problem.js";
 import { describe, identityOf, identityOfRef, sameIdentity } from "../model/ref.js";
-import { knowledgeOf, nothingKnown, snapshotErrors, withEdits, type Knowledge } from "../snapshot/snapshot.js";
+import { errorsOf } from "../model/decode/input-error.js";
+import { knowledgeOf, nothingKnown, checkSnapshot, withEdits, type Knowledge } from "../snapshot/snapshot.js";
 import type { Plan } from "../model/step.js";
 import type { Edit } from "../snapshot/store.js";
 import { Catalog } from "../snapshot/catalog.js";
@@ -25,7 +26,8 @@ const BACKLOG_WEIGHT = 1 / 16;
 const MAX_READ_ROUNDS = 16;
 
 export function* reconciling(desired: Desired, options: ReconcileOptions): Machine<Outcome> {
-  const errors = options.snapshot === undefined ? [] : snapshotErrors(options.snapshot, "options.snapshot");
+  const errors =
+    options.snapshot === undefined ? [] : [...errorsOf(checkSnapshot(options.snapshot, "options.snapshot"))];
   if (isNonEmpty(errors)) return invalid(errors);
   const input = checkInput(desired, { ...options, now: yield* now() });
   if (input._tag === "Left") return invalid(input.left);

@@ -1,5 +1,5 @@
 import { isNonEmpty } from "fp-ts/lib/Array.js";
-import { decodeErrors, type InputError } from "../model/decode/input-error.js";
+import { decode, errorsOf, type InputError } from "../model/decode/input-error.js";
 import type { Outcome } from "../model/outcome.js";
 import { jsonErrors } from "../model/decode/read-objects.js";
 import { describe } from "../model/ref.js";
@@ -12,7 +12,7 @@ import { invalid, retry, settled } from "./outcome.js";
 export function* running(plan: Plan, options: RunOptions): Machine<Outcome> {
   const errors = PlanCodec.is(plan)
     ? [...orderErrors(plan.steps), ...plan.steps.flatMap(bodyErrors)]
-    : decodeErrors(PlanCodec, plan, "plan");
+    : [...errorsOf(decode(PlanCodec, plan, "plan"))];
   if (isNonEmpty(errors)) return invalid(errors);
   const { writes, setbacks, stale, aborted, retryAfterMs } = yield* execute(plan, options);
   const findings = { writes, problems: [...plan.blocked, ...new Set(setbacks.values())], notes: plan.notes };

@@ -1,15 +1,23 @@
 // Keeps a snapshot up to date from informers: a list now and then, and events in between.
-import { isNonEmpty } from "fp-ts/lib/Array.js";
-import { left, right, type Either } from "fp-ts/lib/Either.js";
+import { sequenceT } from "fp-ts/lib/Apply.js";
+import { flatMap, isRight, left, map, right, type Either } from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
 import { questionOf, selects, type Listed } from "./coverage.js";
 import { IdentityMap } from "../model/identity-map.js";
-import { labelOf, type InputError, type InputErrors } from "../model/decode/input-error.js";
+import { labelOf, unlessErrors, Validation, type Checked, type InputErrors } from "../model/decode/input-error.js";
 import { isEmpty } from "../model/json/json.js";
 import type { ApiObject } from "../model/object.js";
-import { formatPlace, readObjects, type Place } from "../model/decode/read-objects.js";
+import { formatPlace, readObjectsWith, type Place } from "../model/decode/read-objects.js";
 import { identityOf } from "../model/ref.js";
-import { compareVersions, inOwnScope, knowledgeOf, snapshotErrors, wrap } from "./snapshot.js";
-import type { Knowledge, Snapshot } from "./snapshot.js";
+import {
+  checkSnapshot,
+  compareVersions,
+  inOwnScope,
+  knowledgeOf,
+  wrap,
+  type Knowledge,
+  type Snapshot,
+} from "./snapshot.js";
 import type { Edit } from "./store.js";
 import { readEvent, readWatch, type Watch, type WatchEvent } from "./watch.js";
 
@@ -18,19 +26,25 @@ import { readEvent, readWatch, type Watch, type WatchEvent } from "./watch.js";
  * whatever the list lacks is gone. The cost depends only on the objects of that kind and namespace.
  */
 export function withList(state: Snapshot, watch: Watch, objects: unknown): Either<InputErrors, Snapshot> {
-  const errors = snapshotErrors(state, "snapshot");
-  const scope = informerScope(state, watch, errors);
-  if (scope === undefined) return left(errors as InputErrors);
-  const listed = new IdentityMap<ApiObject>();
-  const take = (read: ApiObject, place: Place): void => {
-    const object = inOwnScope(read);
-    if (isWithin(scope, object)) listed.set(identityOf(object), object);
-    else errors.push(strayError(object, formatPlace(place)));
-  };
-  readObjects(objects, "objects", "live", errors, take, { apiVersion: scope.apiVersion, kind: scope.kind });
-  if (isNonEmpty(errors)) return left(errors);
+  return flatMap(checkInformer(state, watch), ([knowledge, scope]) =>
+    pipe(
+      readList(objects, scope),
+      map((listed) => afterList(knowledge, scope, listed)),
+    ),
+  );
+}
 
-  const knowledge = knowledgeOf(state);
+function readList(input: unknown, scope: Listed): Checked<IdentityMap<ApiObject>> {
+  const type = { apiVersion: scope.apiVersion, kind: scope.kind };
+  const { objects, errors } = readObjectsWith(input, "objects", "live", type, (object, place) =>
+    checkWithin(scope, inOwnScope(object), place),
+  );
+  const listed = new IdentityMap<ApiObject>();
+  for (const object of objects) listed.set(identityOf(object), object);
+  return unlessErrors(errors, listed);
+}
+
+function afterList(knowledge: Knowledge, scope: Listed, listed: IdentityMap<ApiObject>): Snapshot {
   const mayEdit = (object: ApiObject): boolean => !knowsBetter(knowledge, scope, object);
   const vanished = heldIn(scope, knowledge).filter((object) => !listed.has(identityOf(object)));
   const edits = [
@@ -41,7 +55,7 @@ export function withList(state: Snapshot, watch: Watch, objects: unknown): Eithe
       .map((object): Edit => [identityOf(object), object]),
   ];
   const coverage = knowledge.coverage.includes(scope) ? knowledge.coverage : knowledge.coverage.with([scope]);
-  return right(edited({ ...knowledge, coverage }, edits));
+  return edited({ ...knowledge, coverage }, edits);
 }
 
 /**
@@ -49,19 +63,26 @@ export function withList(state: Snapshot, watch: Watch, objects: unknown): Eithe
  * Pass `watch` if the informer has a label selector: it reports an object that only lost the label as deleted.
  */
 export function withEvent(state: Snapshot, event: WatchEvent, watch?: Watch): Either<InputErrors, Snapshot> {
-  const errors = snapshotErrors(state, "snapshot");
-  const scope = watch === undefined ? undefined : informerScope(state, watch, errors);
-  const object = readEvent(event, scope, errors);
-  if (object && scope && !isWithin(scope, object)) errors.push(strayError(object, "event.object"));
-  if (isNonEmpty(errors)) return left(errors);
-  if (object === undefined) return right(state);
+  const informer = watch === undefined ? undefined : checkInformer(state, watch);
+  const scope = informer !== undefined && isRight(informer) ? informer.right[1] : undefined;
+  const known: Checked<unknown> = informer ?? checkSnapshot(state, "snapshot");
+  const checkedObject = flatMap(readEvent(event, scope), (object): Checked<ApiObject | undefined> =>
+    object && scope ? checkWithin(scope, object, "event.object") : right(object),
+  );
+  return pipe(
+    sequenceT(Validation)(known, checkedObject),
+    map(([, object]) => {
+      const knowledge = knowledgeOf(state);
+      if (object === undefined || isOutdated(knowledge, scope, object)) return state;
+      return edited(knowledge, [[identityOf(object), event.type === "DELETED" ? undefined : object]]);
+    }),
+  );
+}
 
-  const knowledge = knowledgeOf(state);
-  const identity = identityOf(object);
-  const current = knowledge.store.get(identity);
-  const isOutdated = current !== undefined && compareVersions(current, object) > 0;
-  if (isOutdated || (scope !== undefined && knowsBetter(knowledge, scope, object))) return right(state);
-  return right(edited(knowledge, [[identity, event.type === "DELETED" ? undefined : object]]));
+function isOutdated(knowledge: Knowledge, scope: Listed | undefined, object: ApiObject): boolean {
+  const current = knowledge.store.get(identityOf(object));
+  if (current !== undefined && compareVersions(current, object) > 0) return true;
+  return scope !== undefined && knowsBetter(knowledge, scope, object);
 }
 
 function edited(knowledge: Knowledge, edits: readonly Edit[]): Snapshot {
@@ -70,17 +91,14 @@ function edited(knowledge: Knowledge, edits: readonly Edit[]): Snapshot {
   return wrap({ ...knowledge, store: knowledge.store.with(edits), interests });
 }
 
-function informerScope(state: Snapshot, watch: Watch, errors: InputError[]): Listed | undefined {
-  if (errors.length === 0 && knowledgeOf(state).coverage.isComplete) {
-    errors.push({
-      code: "invalid",
-      at: ["snapshot"],
-      cause: "it stands for the whole cluster, so an informer that has not listed yet would look empty",
-      remedy: "Start from `snapshot([], { listed: [] })`.",
-    });
-  }
-  const scope = readWatch(watch, errors);
-  return errors.length === 0 ? scope : undefined;
+function checkInformer(state: Snapshot, watch: Watch): Checked<[Knowledge, Listed]> {
+  return sequenceT(Validation)(flatMap(checkSnapshot(state, "snapshot"), checkPartial), readWatch(watch));
+}
+
+function checkPartial(knowledge: Knowledge): Checked<Knowledge> {
+  if (!knowledge.coverage.isComplete) return right(knowledge);
+  const cause = "it stands for the whole cluster, so an informer that has not listed yet would look empty";
+  return left([{ code: "invalid", at: ["snapshot"], cause, remedy: "Start from `snapshot([], { listed: [] })`." }]);
 }
 
 /** Labels aside, which an object may have lost by the time of its last event. */
@@ -94,9 +112,11 @@ function isWithin(scope: Listed, object: ApiObject): boolean {
   );
 }
 
-function strayError(object: ApiObject, at: string): InputError {
+function checkWithin(scope: Listed, object: ApiObject, place: Place): Checked<ApiObject> {
+  if (isWithin(scope, object)) return right(object);
   const cause = "it is not of the kind, namespace or name that `watch` gives";
-  return { code: "invalid", at: [at], object: labelOf(object), cause, remedy: "Pass its own informer's `watch`." };
+  const remedy = "Pass its own informer's `watch`.";
+  return left([{ code: "invalid", at: [formatPlace(place)], object: labelOf(object), cause, remedy }]);
 }
 
 function heldIn(scope: Listed, { store }: Knowledge): ApiObject[] {

@@ -1,15 +1,23 @@
-import { left, right, type Either } from "fp-ts/lib/Either.js";
-import { isNonEmpty } from "fp-ts/lib/Array.js";
+import { sequenceT } from "fp-ts/lib/Apply.js";
+import { left, map, right, type Either } from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
 import { AnyObject, closed, list, ScopeCodec } from "../model/decode/codecs.js";
 import { Coverage, type Discovered } from "./coverage.js";
-import { decodeErrors, labelOf, type InputError, type InputErrors } from "../model/decode/input-error.js";
+import {
+  decode,
+  labelOf,
+  unlessErrors,
+  Validation,
+  type Checked,
+  type InputErrors,
+} from "../model/decode/input-error.js";
 import type { Interests } from "./interests.js";
 import { compareText, equal } from "../model/json/json.js";
 import { builtinVersions } from "../model/kinds/builtin.js";
 import { kindsOfDiscovery } from "../model/kinds/custom.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject } from "../model/object.js";
-import { formatPlace, readObjects, type Place } from "../model/decode/read-objects.js";
+import { formatPlace, readObjectsWith, type Place } from "../model/decode/read-objects.js";
 import { identityOf, keyOf, type Identity, type Scope } from "../model/ref.js";
 import { Store, Tables, type Edit } from "./store.js";
 
@@ -61,16 +69,10 @@ export function knowledgeOf(state: Snapshot): Knowledge {
   return state[KNOWLEDGE];
 }
 
-export function snapshotErrors(value: unknown, at: string): InputError[] {
-  if (typeof value === "object" && value !== null && KNOWLEDGE in value) return [];
-  return [
-    {
-      code: "invalid",
-      at: [at],
-      cause: "it is not a snapshot",
-      remedy: "Pass the `right` of what `snapshot()` returns.",
-    },
-  ];
+export function checkSnapshot(value: unknown, at: string): Checked<Knowledge> {
+  if (typeof value === "object" && value !== null && KNOWLEDGE in value) return right(knowledgeOf(value as Snapshot));
+  const remedy = "Pass the `right` of what `snapshot()` returns.";
+  return left([{ code: "invalid", at: [at], cause: "it is not a snapshot", remedy }]);
 }
 
 export function nothingKnown(): Knowledge {
@@ -82,32 +84,36 @@ export function nothingKnown(): Knowledge {
  * so do not change them afterwards.
  */
 export function snapshot(objects: unknown, options: SnapshotOptions = {}): Either<InputErrors, Snapshot> {
-  const errors: InputError[] = [];
-  const tables = new Tables();
-  readObjects(objects, "snapshot", "live", errors, index.bind(undefined, tables, errors));
-  const checked: unknown = options;
-  if (!OptionsCodec.is(checked))
-    return left([...errors, ...decodeErrors(OptionsCodec, options, "options")] as InputErrors);
-  if (isNonEmpty(errors)) return left(errors);
-
-  const { listed, forbidden = [], discovery = [], openapi } = checked;
-  const failed = forbidden.map((scope) => ({ scope, forbidden: true, message: "the server forbade the read" }));
-  return right(
-    wrap({
-      store: new Store(tables),
-      coverage: new Coverage(listed ?? "everything", failed),
-      kinds: discovery.flatMap((resources) => kindsOfDiscovery(resources, openapi)),
-      discovered: [],
-      verbatim: false,
+  return pipe(
+    sequenceT(Validation)(readStore(objects), decode(OptionsCodec, options, "options")),
+    map(([store, { listed, forbidden = [], discovery = [], openapi }]) => {
+      const failed = forbidden.map((scope) => ({ scope, forbidden: true, message: "the server forbade the read" }));
+      const coverage = new Coverage(listed ?? "everything", failed);
+      const kinds = discovery.flatMap((resources) => kindsOfDiscovery(resources, openapi));
+      return wrap({ store, coverage, kinds, discovered: [], verbatim: false });
     }),
   );
 }
 
-function index(tables: Tables, errors: InputError[], read: ApiObject, place: Place): void {
-  const object = inOwnScope(read);
-  const identity = identityOf(object);
-  const rival = tables.put(identity, object);
-  if (rival !== undefined) tables.put(identity, settleTwins(rival, object, place, errors));
+function readStore(objects: unknown): Checked<Store> {
+  const tables = new Tables();
+  const { errors } = readObjectsWith(objects, "snapshot", "live", undefined, (read, place) => {
+    const object = inOwnScope(read);
+    const identity = identityOf(object);
+    const earlier = tables.put(identity, object);
+    if (earlier === undefined) return right(object);
+    // Overlapping lists show an object twice. The later state wins, whatever the order.
+    const order = compareVersions(earlier, object) || compareText(earlier.apiVersion, object.apiVersion);
+    if (order > 0) tables.put(identity, earlier);
+    return order !== 0 || equal(earlier, object) ? right(object) : duplicateError(object, place);
+  });
+  return unlessErrors(errors, new Store(tables));
+}
+
+function duplicateError(object: ApiObject, place: Place): Checked<never> {
+  const cause = "it occurs twice with different content, and resourceVersion does not tell which is newer";
+  const at = [formatPlace(place)];
+  return left([{ code: "conflict", at, object: labelOf(object), cause, remedy: "Keep one of them." }]);
 }
 
 /** The server ignores a namespace on a cluster-scoped object, so a hand-written snapshot may carry one. */
@@ -117,25 +123,9 @@ export function inOwnScope(object: ApiObject): ApiObject {
   return { ...object, metadata };
 }
 
-/** Overlapping lists show an object twice; the later state wins, whatever the order. */
-function settleTwins(first: ApiObject, second: ApiObject, place: Place, errors: InputError[]): ApiObject {
-  const order = compareVersions(first, second) || compareText(first.apiVersion, second.apiVersion);
-  if (order === 0 && !equal(first, second)) {
-    const cause = "it occurs twice with different content, and resourceVersion does not tell which is newer";
-    errors.push({
-      code: "conflict",
-      at: [formatPlace(place)],
-      object: labelOf(second),
-      cause,
-      remedy: "Keep one of them.",
-    });
-  }
-  return order > 0 ? first : second;
-}
-
-/** Positive if `left` is the later state. Zero if they are the same, or if their versions are not decimal numbers. */
-export function compareVersions(left: ApiObject, right: ApiObject): number {
-  const [a = "", b = ""] = [left.metadata.resourceVersion, right.metadata.resourceVersion];
+/** Positive if `first` is the later state. Zero if they are the same, or if their versions are not decimal numbers. */
+export function compareVersions(first: ApiObject, second: ApiObject): number {
+  const [a = "", b = ""] = [first.metadata.resourceVersion, second.metadata.resourceVersion];
   return /^\d+$/.test(a) && /^\d+$/.test(b) ? a.length - b.length || compareText(a, b) : 0;
 }
 

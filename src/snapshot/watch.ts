@@ -1,4 +1,6 @@
 // What an informer lists and watches, and what it hands over.
+import { flatMap, map, right } from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
 import * as t from "io-ts";
 import {
   ApiVersion,
@@ -12,7 +14,7 @@ import {
   struct,
 } from "../model/decode/codecs.js";
 import type { Listed } from "./coverage.js";
-import { decodeErrors, type InputError } from "../model/decode/input-error.js";
+import { decode, type Checked } from "../model/decode/input-error.js";
 import type { ApiObject } from "../model/object.js";
 import { readObject } from "../model/decode/read-objects.js";
 import { inOwnScope } from "./snapshot.js";
@@ -63,23 +65,23 @@ const WatchCodec = struct(
   },
 );
 
-export function readWatch(watch: unknown, errors: InputError[]): Listed | undefined {
-  if (WatchCodec.is(watch)) {
-    const { apiVersion, kind, namespace, name, labelSelector = "" } = watch;
-    return { apiVersion, kind, namespace, name, ...parseSelector(labelSelector) };
-  }
-  errors.push(...decodeErrors(WatchCodec, watch, "watch"));
-  return undefined;
+export function readWatch(watch: unknown): Checked<Listed> {
+  return pipe(
+    decode(WatchCodec, watch, "watch"),
+    map(({ apiVersion, kind, namespace, name, labelSelector = "" }) => {
+      return { apiVersion, kind, namespace, name, ...parseSelector(labelSelector) };
+    }),
+  );
 }
 
 const EventCodec = t.type({ type: oneOf("ADDED", "MODIFIED", "DELETED", "BOOKMARK") }, "a watch event");
 
 /** The object that an event is about. A bookmark has none. One without a `kind` has that of the informer's scope. */
-export function readEvent(event: WatchEvent, scope: Listed | undefined, errors: InputError[]): ApiObject | undefined {
-  const given: unknown = event;
-  if (!EventCodec.is(given)) errors.push(...decodeErrors(EventCodec, given, "event"));
-  if (!EventCodec.is(given) || given.type === "BOOKMARK") return undefined;
-  const type = scope && { apiVersion: scope.apiVersion, kind: scope.kind };
-  const object = readObject(event.object, "event.object", "live", errors, type);
-  return object && inOwnScope(object);
+export function readEvent(event: WatchEvent, scope: Listed | undefined): Checked<ApiObject | undefined> {
+  const ofScope = scope && { apiVersion: scope.apiVersion, kind: scope.kind };
+  return flatMap(decode(EventCodec, event, "event"), ({ type }): Checked<ApiObject | undefined> =>
+    type === "BOOKMARK"
+      ? right(undefined)
+      : pipe(readObject(event.object, "event.object", "live", ofScope), map(inOwnScope)),
+  );
 }

@@ -2,7 +2,7 @@ import { isNonEmpty } from "fp-ts/lib/Array.js";
 import { left, right, type Either } from "fp-ts/lib/Either.js";
 import { Coverage } from "../../snapshot/coverage.js";
 import { PlanOptionsCodec, type Desired, type PlanOptions } from "../../model/desired.js";
-import { decodeErrors, type InputErrors } from "../../model/decode/input-error.js";
+import { decode, errorsOf, type InputErrors } from "../../model/decode/input-error.js";
 import { CRD } from "../../model/kinds/custom.js";
 import {
   formatGroupKind,
@@ -12,7 +12,7 @@ import {
   parseGroupKind,
   type GroupKind,
 } from "../../model/ref.js";
-import { knowledgeOf, nothingKnown, snapshotErrors, type Knowledge, type Snapshot } from "../../snapshot/snapshot.js";
+import { knowledgeOf, nothingKnown, checkSnapshot, type Knowledge, type Snapshot } from "../../snapshot/snapshot.js";
 import type { Context } from "../../plan/context.js";
 import { checkInput, contextFor } from "../../plan/input.js";
 import { resolveRef } from "../../plan/links/declared.js";
@@ -35,8 +35,10 @@ type Allow = (groupKind: GroupKind, namespace: string, verbs: readonly string[],
 /** The least RBAC rules with which `reconcile` can install `desired`, keep it in shape, prune it and tear it down. */
 export function permissions(desired: Desired, options: PermissionsOptions = {}): Either<InputErrors, Permissions[]> {
   const given: unknown = options;
-  if (!PlanOptionsCodec.is(given)) return left(decodeErrors(PlanOptionsCodec, given, "options") as InputErrors);
-  const misused = options.snapshot === undefined ? [] : snapshotErrors(options.snapshot, "options.snapshot");
+  if (!PlanOptionsCodec.is(given))
+    return left([...errorsOf(decode(PlanOptionsCodec, given, "options"))] as InputErrors);
+  const misused =
+    options.snapshot === undefined ? [] : [...errorsOf(checkSnapshot(options.snapshot, "options.snapshot"))];
   if (isNonEmpty(misused)) return left(misused);
   const input = checkInput(desired, { now: 0, ...options });
   if (input._tag === "Left") return input;

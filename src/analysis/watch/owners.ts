@@ -3,12 +3,12 @@ import { isNonEmpty } from "fp-ts/lib/Array.js";
 import { left, right, type Either } from "fp-ts/lib/Either.js";
 import { questionOf, type Question } from "../../snapshot/coverage.js";
 import { PlanOptionsCodec, type Desired, type PlanOptions } from "../../model/desired.js";
-import { decodeErrors, type InputErrors } from "../../model/decode/input-error.js";
+import { decode, errorsOf, type InputErrors } from "../../model/decode/input-error.js";
 import { Interests } from "../../snapshot/interests.js";
 import { compareText } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { groupOf, identityOf, keyOf, makeRef, parseKey, type Identity, type Ref } from "../../model/ref.js";
-import { knowledgeOf, snapshotErrors, wrap, type Snapshot } from "../../snapshot/snapshot.js";
+import { knowledgeOf, checkSnapshot, wrap, type Snapshot } from "../../snapshot/snapshot.js";
 import { readEvent, readWatch, type Watch, type WatchEvent } from "../../snapshot/watch.js";
 import { holderOf } from "../../plan/members/claim.js";
 import { ledgersOn } from "../../model/ledger.js";
@@ -24,8 +24,8 @@ export function withInterests(
   options: PlanOptions = {},
 ): Either<InputErrors, Snapshot> {
   const given: unknown = options;
-  const errors = snapshotErrors(state, "snapshot");
-  if (!PlanOptionsCodec.is(given)) errors.push(...decodeErrors(PlanOptionsCodec, given, "options"));
+  const errors = [...errorsOf(checkSnapshot(state, "snapshot"))];
+  if (!PlanOptionsCodec.is(given)) errors.push(...errorsOf(decode(PlanOptionsCodec, given, "options")));
   if (isNonEmpty(errors)) return left(errors);
   const knowledge = knowledgeOf(state);
   const surveyed = survey(knowledge, desired, options);
@@ -50,9 +50,11 @@ export function ownersFor(
   event: WatchEvent,
   watch?: Watch,
 ): Ref[] {
-  const errors = snapshotErrors(state, "snapshot");
-  const object = readEvent(event, watch && readWatch(watch, errors), errors);
-  if (object === undefined || errors.length > 0) return [];
+  const scope = watch ? readWatch(watch) : right(undefined);
+  if (scope._tag === "Left" || checkSnapshot(state, "snapshot")._tag === "Left") return [];
+  const read = readEvent(event, scope.right);
+  const object = read._tag === "Left" ? undefined : read.right;
+  if (object === undefined) return [];
 
   const { store, interests } = knowledgeOf(state);
   const concerned = (each: ApiObject | undefined): (Identity | undefined)[] =>

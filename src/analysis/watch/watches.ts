@@ -4,10 +4,10 @@ import { questionOf } from "../../snapshot/coverage.js";
 import { PlanOptionsCodec, type Desired, type PlanOptions } from "../../model/desired.js";
 import { PART_OF } from "../../model/format.js";
 import { IdentityMap } from "../../model/identity-map.js";
-import { decodeErrors, type InputErrors } from "../../model/decode/input-error.js";
+import { decode, errorsOf, type InputErrors } from "../../model/decode/input-error.js";
 import { canonical, compareText, isEmpty } from "../../model/json/json.js";
 import { formatSelector, identityOf, sameIdentity, type Scope } from "../../model/ref.js";
-import { knowledgeOf, nothingKnown, snapshotErrors, type Snapshot } from "../../snapshot/snapshot.js";
+import { knowledgeOf, nothingKnown, checkSnapshot, type Snapshot } from "../../snapshot/snapshot.js";
 import type { Watch } from "../../snapshot/watch.js";
 import { survey, type Survey } from "./survey.js";
 
@@ -22,9 +22,10 @@ interface WatchOptions extends PlanOptions {
  */
 export function watchesFor(desired: Desired, options: WatchOptions = {}): Either<InputErrors, Watch[]> {
   const given: unknown = options;
-  if (!PlanOptionsCodec.is(given)) return left(decodeErrors(PlanOptionsCodec, given, "options") as InputErrors);
+  if (!PlanOptionsCodec.is(given))
+    return left([...errorsOf(decode(PlanOptionsCodec, given, "options"))] as InputErrors);
   const { snapshot } = options;
-  const errors = snapshot === undefined ? [] : snapshotErrors(snapshot, "options.snapshot");
+  const errors = snapshot === undefined ? [] : [...errorsOf(checkSnapshot(snapshot, "options.snapshot"))];
   if (isNonEmpty(errors)) return left(errors);
   const surveyed = survey(snapshot === undefined ? nothingKnown() : knowledgeOf(snapshot), desired, options);
   if (surveyed._tag === "Left") return surveyed;

@@ -1,6 +1,8 @@
-import type { NonEmptyArray } from "fp-ts/lib/NonEmptyArray.js";
+import { isNonEmpty } from "fp-ts/lib/Array.js";
+import { getApplicativeValidation, isLeft, left, right, type Either } from "fp-ts/lib/Either.js";
+import { getSemigroup, type NonEmptyArray } from "fp-ts/lib/NonEmptyArray.js";
 import type * as t from "io-ts";
-import { childPath, isObject, stringAt, type Json } from "../json/json.js";
+import { childPath, isObject, NONE, stringAt, type Json } from "../json/json.js";
 import { describe } from "../ref.js";
 
 /** Something wrong with the input itself, whatever the state of the cluster. It never quotes a Secret's value. */
@@ -17,6 +19,24 @@ export interface InputError {
 }
 
 export type InputErrors = NonEmptyArray<InputError>;
+
+/** An `InputError` from code that sees one object, and does not know where in the input it is. */
+export type FieldError = Pick<InputError, "field" | "cause" | "remedy">;
+
+/** A value, or everything that is wrong with the input that it was to come from. */
+export type Checked<T> = Either<InputErrors, T>;
+
+/** Lets `sequenceS` and `sequenceT` report the errors of all their parts, in order. */
+export const Validation = getApplicativeValidation(getSemigroup<InputError>());
+
+export function errorsOf(checked: Checked<unknown>): readonly InputError[] {
+  return isLeft(checked) ? checked.left : NONE;
+}
+
+export function unlessErrors<T>(errors: readonly InputError[], value: T): Checked<T> {
+  const all = [...errors];
+  return isNonEmpty(all) ? left(all) : right(value);
+}
 
 /** Names an object that may be malformed. */
 export function labelOf(value: unknown): string | undefined {
@@ -35,16 +55,12 @@ export function typeName(value: unknown): string {
 
 const PLAIN: Readonly<Record<string, string>> = { string: "a string", number: "a number", boolean: "true or false" };
 
-/** Explains why `value` fails `codec`, with one error for each field. Call it only after `.is` has said no. */
-export function decodeErrors(
-  codec: t.Decoder<unknown, unknown>,
-  value: unknown,
-  at: string,
-  object?: string,
-): InputError[] {
+/** The value itself if it fits `codec`, or else one error for each field that does not. */
+export function decode<T>(codec: t.Type<T>, value: unknown, at: string, object?: string): Checked<T> {
+  if (codec.is(value)) return right(value);
   const result = codec.decode(value);
   const errors = new Map<string, InputError>();
-  for (const failure of result._tag === "Left" ? result.left : []) {
+  for (const failure of isLeft(result) ? result.left : []) {
     const field = fieldOf(failure.context);
     if (errors.has(field)) continue;
     errors.set(field, {
@@ -55,10 +71,10 @@ export function decodeErrors(
       ...wording(failure),
     });
   }
-  return [...errors.values()];
+  return unlessErrors([...errors.values()], value as T);
 }
 
-function wording({ context, value, message }: t.ValidationError): Pick<InputError, "cause" | "remedy"> {
+function wording({ context, value, message }: t.ValidationError): FieldError {
   const name = context.at(-1)?.type.name ?? "";
   const expected = PLAIN[name] ?? name;
   if (message === "unknown") return { cause: "this key means nothing here", remedy: `Remove it, or use ${expected}.` };

@@ -1,6 +1,7 @@
+import { isLeft, left, right } from "fp-ts/lib/Either.js";
 import * as t from "io-ts";
 import { ApiVersion, guard, KindName, list, Name, Namespace } from "./codecs.js";
-import { decodeErrors, labelOf, typeName, type InputError } from "./input-error.js";
+import { decode, errorsOf, labelOf, typeName, type Checked, type InputError } from "./input-error.js";
 import { formatPath, isEmpty, isList, isObject, stringAt, type Json, type JsonObject } from "../json/json.js";
 import { builtinKind } from "../kinds/builtin.js";
 import { ANY } from "../kinds/schema.js";
@@ -8,7 +9,7 @@ import type { ApiObject, Labels } from "../object.js";
 import { cached } from "../cache.js";
 import {
   assertJson,
-  BadValue,
+  ThrownFieldError,
   isFromServer,
   isModelled,
   isPlain,
@@ -131,44 +132,49 @@ export function formatPlace(place: Place): string {
 /** Live objects are brought into wire form here. For manifests, normalising does that later, in the same walk. */
 type Role = "live" | "manifest";
 
-/** Visits each object in a list, a `List` or a typed list, or a lone object, and collects what is wrong. */
+export interface Placed {
+  readonly object: ApiObject;
+  readonly place: Place;
+}
+
+/** The good objects and the errors in an array, a `List`, a typed list or a lone object. `type` fills in a missing kind. */
 export function readObjects(
   input: unknown,
   place: Place,
   role: Role,
-  errors: InputError[],
-  visit: (object: ApiObject, place: Place) => void,
-  defaultType?: JsonObject,
-): void {
-  walk(input, place, defaultType, [], { role, errors, visit, defaultType });
+  type?: JsonObject,
+): { readonly objects: readonly Placed[]; readonly errors: readonly InputError[] } {
+  return readObjectsWith(input, place, role, type, (object, at) => right({ object, place: at }));
 }
 
-interface Reading {
-  readonly role: Role;
-  readonly errors: InputError[];
-  readonly visit: (object: ApiObject, place: Place) => void;
-  readonly defaultType: JsonObject | undefined;
-}
-
-function walk(
-  value: unknown,
-  at: Place,
-  listed: JsonObject | undefined,
-  enclosing: readonly unknown[],
-  reading: Reading,
-): void {
-  const items = itemsOf(value);
-  if (items === undefined || enclosing.length > MAX_LIST_NESTING || enclosing.includes(value)) {
-    const object = readObject(value, at, reading.role, reading.errors, listed);
-    if (object !== undefined) reading.visit(object, at);
-    return;
-  }
-  const isListObject = !(Symbol.iterator in (value as object));
-  const within = isListObject ? `${formatPlace(at)}.items` : at;
-  const type = (isListObject ? itemType(value as JsonObject) : undefined) ?? reading.defaultType;
-  let index = 0;
-  const lists = [...enclosing, value];
-  for (const item of items) walk(item, { within, index: index++ }, type, lists, reading);
+/** `readObjects` with a further check of each good object. The errors of both stay in the order of the input. */
+export function readObjectsWith<T>(
+  input: unknown,
+  place: Place,
+  role: Role,
+  defaultType: JsonObject | undefined,
+  check: (object: ApiObject, place: Place) => Checked<T>,
+): { readonly objects: readonly T[]; readonly errors: readonly InputError[] } {
+  const objects: T[] = [];
+  const errors: InputError[] = [];
+  const walk = (value: unknown, at: Place, type: JsonObject | undefined, enclosing: readonly unknown[]): void => {
+    const items = itemsOf(value);
+    if (items === undefined || enclosing.length > MAX_LIST_NESTING || enclosing.includes(value)) {
+      const object = readObject(value, at, role, type);
+      const checked = isLeft(object) ? object : check(object.right, at);
+      if (isLeft(checked)) for (const error of checked.left) errors.push(error);
+      else objects.push(checked.right);
+      return;
+    }
+    const isListObject = !(Symbol.iterator in (value as object));
+    const within = isListObject ? `${formatPlace(at)}.items` : at;
+    const typeOfItems = (isListObject ? itemType(value as JsonObject) : undefined) ?? defaultType;
+    const lists = [...enclosing, value];
+    let index = 0;
+    for (const item of items) walk(item, { within, index: index++ }, typeOfItems, lists);
+  };
+  walk(input, place, defaultType, []);
+  return { objects, errors };
 }
 
 function itemsOf(value: unknown): Iterable<unknown> | undefined {
@@ -185,47 +191,38 @@ function itemType({ apiVersion, kind }: JsonObject): JsonObject | undefined {
   return typeof kind === "string" && kind !== "List" ? { apiVersion, kind: kind.slice(0, -"List".length) } : undefined;
 }
 
-export function readObject(
-  value: unknown,
-  place: Place,
-  role: Role,
-  errors: InputError[],
-  listed?: JsonObject,
-): ApiObject | undefined {
+export function readObject(value: unknown, place: Place, role: Role, type?: JsonObject): Checked<ApiObject> {
   if (!isObject(value)) {
     const cause = `expected a Kubernetes object, found ${typeName(value)}`;
-    errors.push({ code: "invalid", at: [formatPlace(place)], cause, remedy: "Remove it, or pass an object." });
-    return undefined;
+    return left([{ code: "invalid", at: [formatPlace(place)], cause, remedy: "Remove it, or pass an object." }]);
   }
   const isReady = role === "live" ? isFromServer(value) || isWire(value) : !isModelled(value);
-  if (isReady && (isUsual(value) || ObjectCodec.is(value))) return value;
-  try {
-    const object = withoutNullMetadata(isReady ? typedAs(value, listed) : inWireForm(value, role, listed));
-    if (ObjectCodec.is(object)) return object;
-    errors.push(...decodeErrors(ObjectCodec, object, formatPlace(place), labelOf(object)));
-  } catch (error) {
-    errors.push(badValueError(error, place, value));
-  }
-  return undefined;
+  if (isReady && (isUsual(value) || ObjectCodec.is(value))) return right(value);
+  const object = tryWalk(place, value, () =>
+    withoutNullMetadata(isReady ? typedAs(value, type) : inWireForm(value, role, type)),
+  );
+  if (isLeft(object) || ObjectCodec.is(object.right)) return object as Checked<ApiObject>;
+  return decode(ObjectCodec, object.right, formatPlace(place), labelOf(object.right));
 }
 
-export function badValueError(error: unknown, place: Place, value: unknown): InputError {
-  if (!(error instanceof BadValue)) throw error;
-  const object = labelOf(value);
-  // A cycle's path is as long as the limit; its start is what helps.
-  const field = formatPath(error.code === "limit" ? error.path.slice(0, 6) : error.path);
-  const { code, message: cause, remedy } = error;
-  return { code, at: [formatPlace(place)], ...(object && { object }), ...(field && { field }), cause, remedy };
+/** Runs a walk over `object` that throws at a value which JSON cannot carry, and returns that as an error. */
+export function tryWalk<T>(place: Place, object: unknown, walk: () => T): Checked<T> {
+  try {
+    return right(walk());
+  } catch (error) {
+    if (!(error instanceof ThrownFieldError)) throw error;
+    const { code, path, message: cause, remedy } = error;
+    const label = labelOf(object);
+    // The path into a cycle is hundreds of fields long, and only its start helps.
+    const field = formatPath(code === "limit" ? path.slice(0, 6) : path);
+    const at = [formatPlace(place)];
+    return left([{ code, at, ...(label && { object: label }), ...(field && { field }), cause, remedy }]);
+  }
 }
 
 /** What is wrong with an object that has to be JSON already. */
-export function jsonErrors(object: JsonObject, place: Place): InputError[] {
-  try {
-    assertJson(object);
-    return [];
-  } catch (error) {
-    return [badValueError(error, place, object)];
-  }
+export function jsonErrors(object: JsonObject, place: Place): readonly InputError[] {
+  return errorsOf(tryWalk(place, object, () => assertJson(object)));
 }
 
 function typedAs(object: JsonObject, type: { apiVersion?: Json; kind?: Json } | undefined): JsonObject {

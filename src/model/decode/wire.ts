@@ -7,32 +7,32 @@ import { ANY, childSchema, itemSchema, type Schema } from "../kinds/schema.js";
 import { MAX_DEPTH, MAX_OBJECT_BYTES } from "./limits.js";
 import { groupOf, versionOf } from "../ref.js";
 
-/** A value that cannot be sent. Walkers throw it, and add to `path` on the way out. */
-export class BadValue extends Error {
+/** Ends a walk at a value that cannot be sent. Each level adds to `path`, and `tryWalk` makes an `InputError` of it. */
+export class ThrownFieldError extends Error {
   readonly path: (string | number)[] = [];
   readonly code: "invalid" | "conflict" | "limit";
   readonly remedy: string;
 
-  constructor(code: BadValue["code"], cause: string, remedy: string) {
+  constructor(code: ThrownFieldError["code"], cause: string, remedy: string) {
     super(cause);
     this.code = code;
     this.remedy = remedy;
   }
 
   static within(error: unknown, segment: string | number): unknown {
-    if (error instanceof BadValue) error.path.unshift(segment);
+    if (error instanceof ThrownFieldError) error.path.unshift(segment);
     return error;
   }
 }
 
-export function tooDeep(): BadValue {
+export function tooDeep(): ThrownFieldError {
   const cause = `it contains itself, or is nested more than ${MAX_DEPTH} levels deep`;
-  return new BadValue("limit", cause, "Remove the cycle, or flatten the value.");
+  return new ThrownFieldError("limit", cause, "Remove the cycle, or flatten the value.");
 }
 
-export function tooLarge(): BadValue {
+export function tooLarge(): ThrownFieldError {
   const cause = `it is larger than the ${MAX_OBJECT_BYTES / 2 ** 20} MiB that the server accepts`;
-  return new BadValue("limit", cause, "Split it into several objects.");
+  return new ThrownFieldError("limit", cause, "Split it into several objects.");
 }
 
 export function isPlain(value: object): boolean {
@@ -49,7 +49,8 @@ export function wireName(schema: Schema, key: string): string {
 /** What an instance stands for in JSON. kubernetes-models says so with `toJSON`, and cdk8s with `toJson`. */
 export function unwrap(value: object): unknown {
   if (value instanceof Date) {
-    if (Number.isNaN(value.getTime())) throw new BadValue("invalid", "it is an invalid date", "Pass a valid date.");
+    if (Number.isNaN(value.getTime()))
+      throw new ThrownFieldError("invalid", "it is an invalid date", "Pass a valid date.");
     return value.toISOString().replace(".000Z", "Z");
   }
   const { toJSON, toJson } = value as { toJSON?: unknown; toJson?: unknown };
@@ -58,7 +59,11 @@ export function unwrap(value: object): unknown {
   // A Map, a Promise or a RegExp would pass for an empty object.
   const tag = Object.prototype.toString.call(value).slice("[object ".length, -1);
   if (tag === "Object") return withWireNames(value);
-  throw new BadValue("invalid", `a value of type ${tag} has no JSON form`, "Pass a plain object, list or string.");
+  throw new ThrownFieldError(
+    "invalid",
+    `a value of type ${tag} has no JSON form`,
+    "Pass a plain object, list or string.",
+  );
 }
 
 function converted(value: object, convert: () => unknown): unknown {
@@ -66,7 +71,11 @@ function converted(value: object, convert: () => unknown): unknown {
     return convert.call(value);
   } catch {
     // The message could quote a Secret.
-    throw new BadValue("invalid", "its own conversion to JSON threw", "Call its `toJSON` or `toJson` to see why.");
+    throw new ThrownFieldError(
+      "invalid",
+      "its own conversion to JSON threw",
+      "Call its `toJSON` or `toJson` to see why.",
+    );
   }
 }
 
@@ -88,10 +97,10 @@ function withWireNames(value: object): object {
 export function checkedNumber(value: number | bigint, whole: boolean): number {
   const number = Number(value);
   if (typeof value === "number" && !Number.isFinite(value))
-    throw new BadValue("invalid", `${value} has no JSON form`, "Pass a finite number.");
+    throw new ThrownFieldError("invalid", `${value} has no JSON form`, "Pass a finite number.");
   if ((whole || typeof value === "bigint") && Math.abs(number) > Number.MAX_SAFE_INTEGER) {
     const remedy = "Pass a smaller number, or a string where the field takes one.";
-    throw new BadValue("limit", "an integer beyond 2^53 cannot be carried exactly", remedy);
+    throw new ThrownFieldError("limit", "an integer beyond 2^53 cannot be carried exactly", remedy);
   }
   return number;
 }
@@ -113,7 +122,7 @@ export function toWire(
     try {
       return toWire(field, inner, budget, depth + 1);
     } catch (error) {
-      throw BadValue.within(error, segment);
+      throw ThrownFieldError.within(error, segment);
     }
   };
   if (Array.isArray(content)) return Array.from(content, (item, at) => child(item, itemSchema(schema), at) ?? null);
@@ -142,10 +151,10 @@ export function isFromServer(object: JsonObject): boolean {
   return isPlain(object) && isPlain(metadata) && !RENAMED_WITHIN.has(object.kind);
 }
 
-/** Throws `BadValue` unless the object is plain JSON within the limits. For objects that were taken on trust. */
+/** Throws `ThrownFieldError` unless the object is plain JSON within the limits. For objects that were taken on trust. */
 export function assertJson(object: JsonObject): void {
   if (isWire(object) || equal(toWire(object, ANY), object)) return;
-  throw new BadValue(
+  throw new ThrownFieldError(
     "invalid",
     "it holds a value that JSON does not have",
     "Pass it as it came, or copy it through JSON.",

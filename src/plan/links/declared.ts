@@ -2,7 +2,7 @@
 import * as t from "io-ts";
 import { KindName, list, Name, Namespace, oneOf, RefCodec } from "../../model/decode/codecs.js";
 import { DEPENDS_ON } from "../../model/format.js";
-import { decodeErrors, labelOf } from "../../model/decode/input-error.js";
+import { decode, errorsOf, labelOf } from "../../model/decode/input-error.js";
 import type { ApiObject, OwnerReference } from "../../model/object.js";
 import { groupOf, type GroupKind, type Identity, type Ref } from "../../model/ref.js";
 import { calling, type Context } from "../context.js";
@@ -53,7 +53,7 @@ export function callerLinks(object: ApiObject, namespace: string, context: Conte
     const at = `options.dependencies[${index}]`;
     const found: unknown = calling(context.errors, at, object, () => rule(object)) ?? [];
     if (!Dependencies.is(found)) {
-      context.errors.push(...decodeErrors(Dependencies, found, at, labelOf(object)));
+      context.errors.push(...errorsOf(decode(Dependencies, found, at, labelOf(object))));
       return [];
     }
     return found.map((dependency) => ({

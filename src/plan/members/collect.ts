@@ -1,5 +1,5 @@
 // From the caller's manifests to one normalised member for each identity.
-import { mergeFragments, type Clash } from "../../diff/merge-fragments.js";
+import { mergeFragments } from "../../diff/merge-fragments.js";
 import { cleaned, declaredPart } from "../../diff/normalise.js";
 import { IdentityMap } from "../../model/identity-map.js";
 import { labelOf, type InputError } from "../../model/decode/input-error.js";
@@ -8,7 +8,7 @@ import { observedKind } from "../../model/kinds/custom.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
-import { badValueError, formatPlace, type Place } from "../../model/decode/read-objects.js";
+import { formatPlace, tryWalk, type Place } from "../../model/decode/read-objects.js";
 import { describe, identityOf, refOf, sameIdentity } from "../../model/ref.js";
 import { choiceFaults, type Fault } from "../choices.js";
 import type { Context } from "../context.js";
@@ -63,16 +63,16 @@ function toMember(given: Manifest, marks: SetMarks, context: Context): Member | 
   const stored = view.knowledge.store.get(identity);
   const existing =
     stored && !isOwner && !unplaceable ? { group, kind, namespace, name, type, live: stored } : undefined;
-  try {
+  const walked = tryWalk(place, object, () => {
     const declared = declaredPart(isOwner ? asFragment(object) : object, type, namespace);
     const { manifest, flaw, atRest } = judged(declared, type, existing, marks, context);
     if (manifest.metadata.annotations !== undefined)
       for (const fault of choiceFaults(manifest)) errors.push(invalid(given, fault));
     return { group, kind, namespace, name, type, manifest, stored, atRest, place, flaw, unplaceable };
-  } catch (error) {
-    errors.push(badValueError(error, place, object));
-    return undefined;
-  }
+  });
+  if (walked._tag === "Right") return walked.right;
+  errors.push(...walked.left);
+  return undefined;
 }
 
 /** A manifest at rest was clean when it was applied. For a custom kind, whose schema can change, that proves too little. */
@@ -85,7 +85,7 @@ function judged(
 ): Pick<Member, "manifest" | "flaw" | "atRest"> {
   if (existing !== undefined && !type.custom && isAtRest(declared, existing, marks, context))
     return { manifest: declared, flaw: undefined, atRest: true };
-  const { value: manifest, flaw } = cleaned(declared, type);
+  const { value: manifest, malformed: flaw } = cleaned(declared, type);
   const isUntried = existing !== undefined && (type.custom || manifest !== declared);
   return { manifest, flaw, atRest: isUntried && flaw === undefined && isAtRest(manifest, existing, marks, context) };
 }
@@ -136,21 +136,13 @@ function typeOf(object: ApiObject, { view, owner, namespace }: Context): { type:
 }
 
 function merged(first: Member, parts: readonly Member[], errors: InputError[]): Member {
-  const clashes: Clash<Place>[] = [];
   const fragments = parts.map(({ manifest, place }) => ({ value: manifest, place }));
-  const manifest = mergeFragments(fragments, first.type.schema, clashes) as ApiObject;
-  errors.push(...clashes.map((clash) => clashError(clash, describe(first))));
-  return { ...first, manifest, atRest: false, flaw: parts.find(({ flaw }) => flaw !== undefined)?.flaw };
-}
-
-export function clashError({ field, places }: Clash<Place>, object: string): InputError {
-  const at = places.map(formatPlace).toSorted((left, right) => left.length - right.length || (left < right ? -1 : 1));
+  const result = mergeFragments(fragments, first.type.schema, describe(first));
+  errors.push(...result.errors);
   return {
-    code: "conflict",
-    at,
-    object,
-    field,
-    cause: "it is given twice, with different values",
-    remedy: "Keep one of the two values.",
+    ...first,
+    manifest: result.value as ApiObject,
+    atRest: false,
+    flaw: parts.find(({ flaw }) => flaw !== undefined)?.flaw,
   };
 }

@@ -2,7 +2,7 @@
 import { entriesOf } from "../../diff/managers.js";
 import { previewApply } from "../../apiserver/index.js";
 import { CREATE_ONLY } from "../../model/format.js";
-import { equal, formatPath, numberAt, type JsonObject } from "../../model/json/json.js";
+import { equal, numberAt, type JsonObject } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { keyOf } from "../../model/ref.js";
@@ -38,7 +38,7 @@ export function taskFor(member: Member, work: readonly Move[] | Problem, expecte
 
 export function flawProblem({ flaw, ...member }: Member): Problem | undefined {
   const { target } = addressOf(member, member.type);
-  return flaw && { code: "malformed", target, cause: `${formatPath(flaw.path)}: ${flaw.cause}`, remedy: flaw.remedy };
+  return flaw && { code: "malformed", target, cause: `${flaw.field}: ${flaw.cause}`, remedy: flaw.remedy };
 }
 
 export function decide(member: Member, stamps: readonly Filling[] | Problem, around: Surroundings): Decision {

@@ -1,4 +1,4 @@
-import type { Flaw } from "../../diff/clean.js";
+import type { FieldError } from "../../model/decode/input-error.js";
 import type { IdentityMap } from "../../model/identity-map.js";
 import type { JsonObject } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
@@ -16,7 +16,7 @@ export interface Member extends Identity {
   /** Whether `stored` is already known to match the manifest. A stamp may still ask for a write. */
   readonly atRest: boolean;
   readonly place: Place;
-  readonly flaw: Flaw | undefined;
+  readonly flaw: FieldError | undefined;
   /** Set when its kind is not known, so that nothing can be done for it. */
   readonly unplaceable: Problem | undefined;
 }

@@ -1,18 +1,17 @@
 // The owner's whole status, from whatever the caller gave.
 import { extract } from "../../diff/field-set.js";
 import { applyEntry, entriesOf, fieldsOfEntry } from "../../diff/managers.js";
-import { mergeFragments, type Clash, type Fragment } from "../../diff/merge-fragments.js";
+import { mergeFragments, type Fragment } from "../../diff/merge-fragments.js";
 import { normaliseStatus } from "../../diff/normalise.js";
 import type { Seen } from "../../model/desired.js";
 import { typeName } from "../../model/decode/input-error.js";
-import { formatPath, isObject, listAt, objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
+import { isObject, listAt, objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
 import { childSchema } from "../../model/kinds/schema.js";
 import type { Problem } from "../../model/problem.js";
-import { badValueError, type Place } from "../../model/decode/read-objects.js";
+import { tryWalk, type Place } from "../../model/decode/read-objects.js";
 import { describe } from "../../model/ref.js";
-import { BadValue } from "../../model/decode/wire.js";
+import { ThrownFieldError } from "../../model/decode/wire.js";
 import { calling, type Context } from "../context.js";
-import { clashError } from "../members/collect.js";
 import { withConditionTimes, withStandardConditions } from "./conditions.js";
 import type { Surroundings } from "../surroundings.js";
 
@@ -37,17 +36,15 @@ export function wantedStatus(
   const parts = [...own, ...wanted.statusFragments];
   if (value === undefined && parts.length === 0 && desired.standardConditions !== true) return undefined;
 
-  const fragments: Fragment<Place>[] = [];
+  const fragments: Fragment[] = [];
   for (const part of parts) {
     const fragment = cleaned(part.value, part.place, context);
     if (fragment !== undefined && "code" in fragment) return fragment;
     if (fragment !== undefined) fragments.push(fragment);
   }
-  const clashes: Clash<Place>[] = [];
-  let status = mergeFragments(fragments, schema, clashes);
-  errors.push(
-    ...clashes.map((clash) => clashError({ ...clash, field: `status.${clash.field}` }, describe(owner.target))),
-  );
+  const merged = mergeFragments(fragments, schema, describe(owner.target), "status");
+  let status = merged.value;
+  errors.push(...merged.errors);
 
   // A status that was fixed beforehand assumed that every step would succeed. After a failure, the last one stands.
   if (typeof given !== "function" && hasFailedStep(seen, context)) {
@@ -64,26 +61,26 @@ function hasFailedStep({ blocked }: Seen, { setbacks }: Context): boolean {
   return blocked.some(({ target }) => failed.has(describe(target)));
 }
 
-function cleaned(value: unknown, place: Place, { owner, errors }: Context): Fragment<Place> | Problem | undefined {
-  try {
+function cleaned(value: unknown, place: Place, { owner, errors }: Context): Fragment | Problem | undefined {
+  const walked = tryWalk(place, owner.object, (): Fragment | Problem => {
     if (!isObject(value))
-      throw new BadValue(
+      throw new ThrownFieldError(
         "invalid",
         `expected an object, found ${typeName(value)}`,
         "Give the status as an object, or a list of objects.",
       );
-    const { value: status, flaw } = normaliseStatus(value, owner.kind);
+    const { value: status, malformed: flaw } = normaliseStatus(value, owner.kind);
     if (flaw === undefined) return { value: status, place };
     return {
       code: "malformed",
       target: owner.target,
-      cause: `${formatPath(["status", ...flaw.path])}: ${flaw.cause}`,
+      cause: `${flaw.field}: ${flaw.cause}`,
       remedy: flaw.remedy,
     };
-  } catch (error) {
-    errors.push(badValueError(error, place, owner.object));
-    return undefined;
-  }
+  });
+  if (walked._tag === "Right") return walked.right;
+  errors.push(...walked.left);
+  return undefined;
 }
 
 const STANDARD = new Set<unknown>(["Ready", "Reconciling", "Stalled"]);

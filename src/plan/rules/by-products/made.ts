@@ -2,7 +2,7 @@
 import * as t from "io-ts";
 import { closed, guard, list, Name, RefCodec } from "../../../model/decode/codecs.js";
 import type { ByProduct } from "../../../model/desired.js";
-import { decodeErrors, labelOf } from "../../../model/decode/input-error.js";
+import { decode, errorsOf, labelOf } from "../../../model/decode/input-error.js";
 import { NONE, isEmpty, objectAt, stringAt, type JsonObject } from "../../../model/json/json.js";
 import { hasLabels, isSecret, type ApiObject } from "../../../model/object.js";
 import { groupOf, makeRef, type GroupKind, type Identity } from "../../../model/ref.js";
@@ -57,7 +57,7 @@ export function byProductsOf(object: ApiObject, context: Context): readonly ByPr
     const at = `options.byProducts[${index}]`;
     const found: unknown = calling(context.errors, at, object, () => rule(object)) ?? [];
     if (!ByProducts.is(found)) {
-      context.errors.push(...decodeErrors(ByProducts, found, at, labelOf(object)));
+      context.errors.push(...errorsOf(decode(ByProducts, found, at, labelOf(object))));
       return [];
     }
     return found.map(({ target, proof }) => {

@@ -6,7 +6,7 @@ import { canonical, compareText, equal, formatPath, isList, valueAt, type Json }
 import { ANY, isMergedList, itemKey, type Schema } from "../../../model/kinds/schema.js";
 import { hasLabels, isTerminating } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
-import { badValueError } from "../../../model/decode/read-objects.js";
+import { tryWalk } from "../../../model/decode/read-objects.js";
 import {
   describe,
   identityOf,
@@ -139,16 +139,16 @@ function cleaned(
   context: Context,
 ): readonly Json[] {
   const kind = context.view.catalog.defined(target.apiVersion, target.kind);
-  try {
+  const walked = tryWalk(at, undefined, () => {
     const value = new Cleaner(kind?.custom === false ? "builtin" : "custom").value(
       entries,
       kind === undefined ? ANY : schemaAt(kind, path),
     );
     return isList(value) ? value : [];
-  } catch (error) {
-    context.errors.push(badValueError(error, at, undefined));
-    return [];
-  }
+  });
+  if (walked._tag === "Right") return walked.right;
+  context.errors.push(...walked.left);
+  return [];
 }
 
 function identitiesOf(
