@@ -1,6 +1,6 @@
 import { isObject, listAt, objectAt, stringAt, type JsonObject } from "../model/json/json.js";
 import { fill, mapValues, withEach, within, withKeys } from "./edit.js";
-import { toBase64 } from "../model/format.js";
+import { toBase64 } from "../model/base64.js";
 
 type Defaulter = (struct: JsonObject) => JsonObject;
 

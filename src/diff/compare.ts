@@ -1,6 +1,7 @@
 // Decides offline whether an apply would change anything, by who owns each field rather than by its value. Defaults,
 // respelled quantities and admission leave our ownership alone, and any other manager's change takes it away.
 // untouched.ts is a stricter and quicker twin: what is refused here must be refused there.
+import { fromBase64 } from "../model/base64.js";
 import {
   childPath,
   equal,
@@ -164,11 +165,9 @@ function isBytes(schema: Schema): boolean {
 /** Base64 has more than one spelling, and the server answers in its own. */
 function sameBytes(wanted: Json | undefined, live: Json | undefined): boolean {
   if (typeof wanted !== "string" || typeof live !== "string") return wanted === "" && live === null;
-  try {
-    return wanted === live || atob(wanted) === atob(live);
-  } catch {
-    return false;
-  }
+  if (wanted === live) return true;
+  const bytes = fromBase64(wanted);
+  return bytes !== undefined && bytes === fromBase64(live);
 }
 
 function sameSecretData(body: ApiObject, live: ApiObject): boolean {

@@ -1,4 +1,5 @@
 // Brings a manifest into the one form that is digested, compared and sent.
+import { toBase64 } from "../model/base64.js";
 import {
   ACCOUNT_UID,
   DIGEST,
@@ -7,7 +8,6 @@ import {
   OWNER,
   REVISION,
   TEMPLATE_GENERATION,
-  toBase64,
 } from "../model/format.js";
 import {
   extensible,

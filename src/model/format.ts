@@ -1,4 +1,5 @@
 // Every label and annotation that kubeplan reads or stores. docs/stored-format.md describes their values.
+import { toBase64url } from "@exodus/bytes/base64.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import type { ApiObject } from "./object.js";
@@ -41,18 +42,6 @@ export const REVISION = "deployment.kubernetes.io/revision";
 export const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
-function bytesToBase64(bytes: Uint8Array): string {
-  let binary = "";
-  for (const byte of bytes) binary += String.fromCharCode(byte);
-  return btoa(binary);
-}
-
-const ASCII = /^[\t-~]*$/;
-
-export function toBase64(text: string): string {
-  return ASCII.test(text) ? btoa(text) : bytesToBase64(utf8ToBytes(text));
-}
-
 /** The first 128 bits of SHA-256, in hex: short enough for a label value. */
 export function shortHash(text: string): string {
   return bytesToHex(sha256(utf8ToBytes(text))).slice(0, 32);
@@ -60,8 +49,8 @@ export function shortHash(text: string): string {
 
 /** The ApplySet id of KEP-3659. */
 export function setIdOf({ name, namespace, kind, group }: Identity): string {
-  const hash = bytesToBase64(sha256(utf8ToBytes(`${name}.${namespace}.${kind}.${group}`)));
-  return `applyset-${hash.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}-v1`;
+  const hash = sha256(utf8ToBytes(`${name}.${namespace}.${kind}.${group}`));
+  return `applyset-${toBase64url(hash)}-v1`;
 }
 
 export function setOf(object: ApiObject): string | undefined {

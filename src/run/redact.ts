@@ -1,4 +1,6 @@
 // Servers and HTTP clients quote the request in their errors, whole or in part.
+import { latin1fromString } from "@exodus/bytes/single-byte.js";
+import { fromBase64 } from "../model/base64.js";
 import { objectAt, type JsonObject } from "../model/json/json.js";
 
 const MAX_MESSAGE = 800;
@@ -12,23 +14,21 @@ export function shortened(message: string): string {
     : `${message.slice(0, MAX_MESSAGE / 2)} ... ${message.slice(-MAX_MESSAGE / 2)}`;
 }
 
-function spellings(encoded: string): string[] {
-  try {
-    const text = new TextDecoder().decode(Uint8Array.from(atob(encoded), (character) => character.charCodeAt(0)));
-    return [encoded, text, JSON.stringify(text).slice(1, -1)];
-  } catch {
-    return [encoded];
-  }
+/** Each value of a Secret, in every form in which a message may quote it. */
+export function secretValues(secret: JsonObject): string[] {
+  return Object.values(objectAt(secret, "data") ?? {}).flatMap((encoded) => {
+    if (typeof encoded !== "string") return [];
+    const bytes = fromBase64(encoded) ?? "";
+    const text = new TextDecoder().decode(latin1fromString(bytes));
+    return [...new Set([encoded, bytes, text, JSON.stringify(text).slice(1, -1)])];
+  });
 }
 
 /** Masks every stretch of `message` that also occurs in one of the Secret's values, encoded or not. */
 export function redact(message: string, secret: JsonObject): string {
   const text = shortened(message.replaceAll(/\[\]byte\{[^}]*\}?|\[(\d{1,3} ){2,}\d{1,3}\]/g, MASK));
-  const values = Object.values(objectAt(secret, "data") ?? {}).flatMap((value) =>
-    typeof value === "string" && value !== "" ? spellings(value) : [],
-  );
   const hidden = Array.from({ length: text.length }, () => false);
-  for (const value of values) {
+  for (const value of secretValues(secret)) {
     const width = Math.min(value.length, FRAGMENT);
     // Masking a one-letter value inside every word would give it away, and ruin the message.
     const standsAlone = (at: number): boolean =>

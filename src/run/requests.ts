@@ -19,10 +19,8 @@ function objectPath(target: Ref, resource: string): string {
 }
 
 function query(parameters: Readonly<Record<string, string | undefined>>): string {
-  const given = Object.entries(parameters).flatMap(([key, value]) =>
-    value ? `${key}=${encodeURIComponent(value)}` : [],
-  );
-  return given.length === 0 ? "" : `?${given.join("&")}`;
+  const given = Object.entries(parameters).filter((entry): entry is [string, string] => Boolean(entry[1]));
+  return given.length === 0 ? "" : `?${new URLSearchParams(given).toString()}`;
 }
 
 export function getPath(path: string): Request {

@@ -5,7 +5,7 @@ import { pruned } from "../../apiserver/stored-form.js";
 import { equal, isList, isObject, parseJson, type Json } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { Request } from "../../model/send.js";
-import { header } from "./replies.js";
+import { header, managerOf, queryOf } from "./replies.js";
 import { notModelled } from "./server.js";
 
 const MOST_BODY_BYTES = 3 * 1024 * 1024;
@@ -14,12 +14,8 @@ const badOption = (cause: Cause): Refusal =>
   refuse(422, "Invalid", `the request's options are invalid: ${cause.field}: ${cause.message}`, [cause]);
 
 /** The write that a POST, PUT, PATCH or DELETE asks for. */
-export function parseWrite(
-  request: Request,
-  query: URLSearchParams,
-  kind: Kind,
-  subresource?: "status",
-): Write | Refusal {
+export function parseWrite(request: Request, kind: Kind, subresource?: "status"): Write | Refusal {
+  const query = queryOf(request);
   const text = request.body ?? "";
   if (text.length > MOST_BODY_BYTES)
     return refuse(413, "RequestEntityTooLarge", `Request entity too large: limit is ${MOST_BODY_BYTES}`);
@@ -32,12 +28,12 @@ export function parseWrite(
 
   const verb = verbOf(request, kind);
   if (typeof verb !== "string") return verb;
-  const named = query.get("fieldManager");
-  if (verb === "apply" && !named) return badOption(required("fieldManager", "is required for apply patch"));
+  if (verb === "apply" && !query.get("fieldManager"))
+    return badOption(required("fieldManager", "is required for apply patch"));
   if (verb !== "apply" && request.method === "PATCH" && query.has("force")) {
     return badOption(forbidden("force", "may not be specified for non-apply patch"));
   }
-  const manager = named || header(request, "user-agent").split("/")[0] || "unknown";
+  const manager = managerOf(request);
   if (verb === "json-patch")
     return isList(body) ? { verb, body, manager, subresource } : badRequest("a JSON patch is a list");
   if (verb === "apply" && body === undefined && /^[\w#-]/.test(text)) return notModelled("YAML bodies; send JSON");

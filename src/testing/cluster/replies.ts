@@ -30,6 +30,15 @@ export function header({ headers }: Request, name: string): string {
   return "";
 }
 
+export function queryOf({ path }: Request): URLSearchParams {
+  return new URLSearchParams(/\?.*/s.exec(path)?.[0]);
+}
+
+/** The field manager of a write, as the server chooses it. */
+export function managerOf(request: Request): string {
+  return queryOf(request).get("fieldManager") || header(request, "user-agent").split("/")[0] || "unknown";
+}
+
 export function json(status: number, body: JsonObject): Reply {
   return { status, body: JSON.stringify(body), headers: { "content-type": "application/json" } };
 }

@@ -7,7 +7,7 @@ import { kindAt, scalePaths } from "./catalog.js";
 import { apiGroup, groupList, resourceList } from "./discovery.js";
 import type { Lister } from "./listing.js";
 import { parseWrite } from "./parse-write.js";
-import { deleted, failure, json, listReply, noSuchPath, objectReply } from "./replies.js";
+import { deleted, failure, json, listReply, noSuchPath, objectReply, queryOf } from "./replies.js";
 import { scaleOf, scaleWrite } from "./scale.js";
 import { notModelled, type Server } from "./server.js";
 
@@ -36,9 +36,8 @@ function segmentsOf(path: string): string[] | undefined {
 
 /** Answers one HTTP request. */
 export function route(server: Server, lister: Lister, request: Request): Reply {
-  const mark = request.path.includes("?") ? request.path.indexOf("?") : request.path.length;
-  const query = new URLSearchParams(request.path.slice(mark));
-  const segments = segmentsOf(request.path.slice(0, mark));
+  const query = queryOf(request);
+  const segments = segmentsOf(request.path.split("?")[0] ?? "");
   if (segments === undefined) return failure(badRequest("the path is not valid percent-encoding"));
   const versionEnd = segments[0] === "api" ? 2 : 3;
   if (!/^apis?$/.test(segments[0] ?? "") || segments.length <= versionEnd) {
@@ -103,8 +102,8 @@ function isDryRun({ query }: Call, write: Write): boolean {
 }
 
 function change(call: Call, subresource: "status" | undefined): Reply {
-  const { server, request, query, target } = call;
-  const write = parseWrite(request, query, target.kind, subresource);
+  const { server, request, target } = call;
+  const write = parseWrite(request, target.kind, subresource);
   if (isRefusal(write)) return failure(write);
   const result = server.write(target, write, isDryRun(call, write));
   if (result.outcome === "refused") return failure(result, target);
@@ -113,7 +112,7 @@ function change(call: Call, subresource: "status" | undefined): Reply {
 }
 
 function scale(call: Call): Reply {
-  const { server, request, query, target } = call;
+  const { server, request, target } = call;
   const { kind, name } = target;
   const paths = scalePaths(server.storage, kind);
   const live = server.read(target);
@@ -121,7 +120,7 @@ function scale(call: Call): Reply {
   if (isRefusal(live)) return failure(live);
   if (request.method === "GET") return json(200, scaleOf(live, paths));
   if (!/^(?:PUT|PATCH)$/.test(request.method)) return notAllowed();
-  const parsed = parseWrite(request, query, kind);
+  const parsed = parseWrite(request, kind);
   const write = isRefusal(parsed) ? parsed : scaleWrite(parsed, live, kind, paths);
   const result = isRefusal(write) ? write : server.write(target, write, isDryRun(call, write));
   return result.outcome === "refused" ? failure(result, target) : json(200, scaleOf(result.object, paths));

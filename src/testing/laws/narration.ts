@@ -2,14 +2,14 @@
 import type { Outcome } from "../../model/outcome.js";
 import { describe } from "../../model/ref.js";
 import type { Request } from "../../model/send.js";
-import { header } from "../cluster/replies.js";
+import { header, queryOf } from "../cluster/replies.js";
 
 /** As `APPLY shop/deployments/web`. */
 export function describeRequest(request: Request): string {
-  const [path = "", query = ""] = request.path.split("?");
+  const [path = ""] = request.path.split("?");
   const verb = header(request, "content-type").includes("apply-patch") ? "APPLY" : request.method;
   const place = path.replace(/^\/(?:api|apis\/[^/]+)\/[^/]+\/(?:namespaces\/(?=[^/]+\/))?/, "");
-  return `${verb} ${place}${query.includes("dryRun") ? " (dry run)" : ""}`;
+  return `${verb} ${place}${queryOf(request).has("dryRun") ? " (dry run)" : ""}`;
 }
 
 export function describeOutcome(outcome: Outcome | undefined): string {

@@ -1,10 +1,10 @@
 // One cluster under test, with a memory of who did what to it.
-import { objectAt } from "../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { identityOf, keyOf } from "../../model/ref.js";
 import type { Request } from "../../model/send.js";
+import { secretValues } from "../../run/redact.js";
 import { createCluster } from "../cluster/cluster.js";
-import { header } from "../cluster/replies.js";
+import { managerOf } from "../cluster/replies.js";
 import { scan } from "../cluster/sorted-map.js";
 import type { Change, Checkpoint, Cluster } from "../cluster/types.js";
 import type { Check, Law } from "./types.js";
@@ -121,8 +121,7 @@ export class World<Spec> {
 
   /** A reconciler's errors and an invariant's may quote a Secret, so every value that one has held is struck out. */
   violation(law: string, detail: string): Violation {
-    const encoded = [...this.#secrets].flatMap((secret) => Object.values(objectAt(secret, "data") ?? {}));
-    const values = encoded.flatMap((each) => (typeof each === "string" ? [each, atob(each)] : []));
+    const values = [...this.#secrets].flatMap(secretValues);
     const telling = values.filter(({ length }) => length >= SHORTEST_SECRET).toSorted((a, b) => b.length - a.length);
     const scrub = (text: string): string => telling.reduce((rest, value) => rest.replaceAll(value, "(secret)"), text);
     return new Violation(law, scrub(detail), this.transcript.map(scrub));
@@ -156,8 +155,3 @@ export class World<Spec> {
 
 /** Anything shorter turns up in ordinary words. */
 const SHORTEST_SECRET = 4;
-
-function managerOf(request: Request): string {
-  const named = new URLSearchParams(request.path.split("?")[1]).get("fieldManager");
-  return named || header(request, "user-agent").split("/")[0] || "unknown";
-}

@@ -1,3 +1,4 @@
+import { toBase64 } from "../../../model/base64.js";
 import { canonical, listAt, objectAt, stringAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import { kindNamed } from "../catalog.js";
@@ -5,7 +6,6 @@ import type { Server } from "../server.js";
 import { prefixOf, select, topic } from "../storage.js";
 import type { Client } from "../types.js";
 import { alive, is, type Builtin } from "./builtin.js";
-import { toBase64 } from "../../../model/format.js";
 
 const CERTIFICATE = { group: "cert-manager.io", kind: "Certificate" };
 const CERTIFICATE_NAME = "cert-manager.io/certificate-name";

@@ -1,9 +1,10 @@
+import { toBase64 } from "../../../model/base64.js";
+import { ACCOUNT_NAME, ACCOUNT_UID } from "../../../model/format.js";
 import { objectAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import { select, TOKEN_TYPE, topic } from "../storage.js";
 import type { Client } from "../types.js";
 import { is, type Builtin } from "./builtin.js";
-import { ACCOUNT_NAME, ACCOUNT_UID, toBase64 } from "../../../model/format.js";
 
 function syncToken(secret: ApiObject | undefined, client: Client): void {
   if (secret?.type !== TOKEN_TYPE) return;
