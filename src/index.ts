@@ -5,7 +5,7 @@ export { applyPlan } from "./analysis/apply-plan.js";
 export { ownedFields } from "./plan/owned.js";
 export { permissions } from "./analysis/permissions/permissions.js";
 export { plan } from "./plan/plan.js";
-export { readinessOf } from "./plan/readiness/index.js";
+export { readinessOf } from "./analysis/readiness.js";
 export { ownersFor, withInterests } from "./analysis/watch/owners.js";
 export { watchesFor } from "./analysis/watch/watches.js";
 
@@ -14,6 +14,7 @@ export type {
   Contribution,
   Dependency,
   Desired,
+  DesiredArgument,
   PlanOptions,
   Policy,
   Seen,
@@ -21,15 +22,18 @@ export type {
   Stamp,
 } from "./model/desired.js";
 export type { InputError, InputErrors } from "./model/decode/input-error.js";
-export type { Json } from "./model/json/json.js";
-export type { ApiObject, KubeObject } from "./model/object.js";
-export type { Outcome } from "./model/outcome.js";
+export type { Json, JsonObject } from "./model/json/json.js";
+export type { ApiObject, KubeObject, Labels, Metadata } from "./model/object.js";
+export type { Outcome, Written } from "./model/outcome.js";
 export type { Problem, ProblemCode, Read } from "./model/problem.js";
-export type { Readiness, ReadinessRule } from "./model/readiness.js";
+export type { Readiness, ReadinessRule, Unready } from "./model/readiness.js";
 export type { Ref, Scope } from "./model/ref.js";
-export type { Send } from "./model/send.js";
+export type { Reply, Request, Send } from "./model/send.js";
 export type { Snapshot, SnapshotOptions } from "./snapshot/snapshot.js";
 export type { Change, Plan, Step } from "./model/step.js";
+export type { Typed } from "./model/typed.js";
+export type { ExplainOptions, TextOptions } from "./explain/index.js";
+export type { WatchOptions } from "./analysis/watch/watches.js";
 export type { Watch, WatchEvent } from "./snapshot/watch.js";
 export type { Permissions, PolicyRule } from "./analysis/permissions/grants.js";
 export type { PermissionsOptions } from "./analysis/permissions/permissions.js";

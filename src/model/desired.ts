@@ -21,34 +21,43 @@ import type { ApiObject, KubeObject, Labels } from "./object.js";
 import type { Problem } from "./problem.js";
 import type { Readiness, ReadinessRule, Unready } from "./readiness.js";
 import type { Ref } from "./ref.js";
+import type { AnyStatus, StatusValue, Typed } from "./typed.js";
 
-/** Everything that one owner wants. Whatever it wanted before and does not name here is taken away. */
-export interface Desired {
+/** Everything that one owner wants. Whatever it wanted before and does not name here is removed. */
+export interface Desired<Owner = KubeObject, Status = AnyStatus> {
   /** The one field manager of every write. */
   readonly manager: string;
   /** The live object being reconciled, as the caller saw it. One without a `uid` is created if it is absent. */
-  readonly owner: KubeObject;
+  readonly owner: Owner;
   /** Manifests, in any order. Fragments of one object are merged, and may describe the owner itself. */
   readonly objects: readonly KubeObject[];
   /** For objects that name none. Default: the owner's. */
   readonly namespace?: string;
-  /** The owner's whole status: an object, fragments to merge, or a pure function of what the plan saw. */
-  readonly status?: StatusValue | ((seen: Seen) => StatusValue | undefined);
-  /** Adds `observedGeneration` and the Ready, Reconciling and Stalled conditions to the status. */
+  /** The owner's whole status: an object, fragments to merge, or a pure function. Default: it is left alone. */
+  readonly status?: StatusValue<Status> | StatusFunction<Owner, Status>;
+  /** Adds `observedGeneration` and the Ready, Reconciling and Stalled conditions to the status. Default: false. */
   readonly standardConditions?: boolean;
-  /** Former managers: all their fields become ours, and go if we do not want them. */
+  /** Former managers: all their fields become ours, and are removed unless wanted. Default: none. */
   readonly retire?: readonly string[];
-  /** Managers that lose only the fields we write. */
+  /** Managers that lose only the fields we write. Default: none. */
   readonly takeOver?: readonly string[];
+  /** Our entries in other people's lists. Default: none. */
   readonly contributions?: readonly Contribution[];
+  /** Workloads to roll when other objects change. Default: none. */
   readonly stamps?: readonly Stamp[];
-  /** Labelled leftovers from before kubeplan, to be deleted unless they are wanted. */
+  /** Labelled leftovers from before kubeplan, to be deleted unless they are wanted. Default: none. */
   readonly sweep?: readonly Selection[];
+  /** Default: nothing is adopted or recreated. */
   readonly policy?: Policy;
 }
 
-// The first two spell `object` in a way that still lets a function literal have its parameter inferred.
-type StatusValue = { readonly [field: string]: unknown } | readonly object[] | (object & { readonly call?: never });
+// A method's parameter is compared both ways, so a `Desired<App>` can go wherever a plain `Desired` can.
+type StatusFunction<Owner, Status> = { of(seen: Seen<Typed<Owner>>): StatusValue<Status> | undefined }["of"];
+
+/** A `Desired` as functions take it. Its owner gives `status` its type, and a union of different owners still fits. */
+export interface DesiredArgument<Owner, Status> extends Omit<Desired<NoInfer<Owner>, NoInfer<Status>>, "owner"> {
+  readonly owner: Owner | KubeObject;
+}
 
 /** The objects of one kind that carry some labels. */
 export interface Selection {
@@ -64,7 +73,7 @@ export interface Contribution {
   readonly target: Ref | Selection;
   readonly path: readonly string[];
   readonly entries: readonly (Json | object)[];
-  /** Entries that an earlier version of the controller added. They count as ours, so they go unless they are wanted. */
+  /** Entries from an earlier version of the controller, which are removed unless wanted. Default: none. */
   readonly formerEntries?: readonly (Json | object)[];
 }
 
@@ -79,12 +88,13 @@ export interface Stamp {
   readonly at?: readonly ("annotation" | "podAnnotation" | "podLabel")[];
 }
 
+/** Choices for the whole set. An annotation on an object overrides them. */
 export interface Policy {
-  /** Take over wanted objects that exist and belong to no other set. */
+  /** Take over wanted objects that exist and belong to no other set. Default: false. */
   readonly adopt?: boolean;
-  /** Delete and create an object whose immutable fields change, unless it holds data. */
+  /** Delete and create an object whose immutable fields change, unless it holds data. Default: false. */
   readonly recreate?: boolean;
-  /** Let an empty `objects` prune everything. */
+  /** Let an empty `objects` prune everything. Default: false. */
   readonly allowEmpty?: boolean;
   /** What a workload does when something it refers to is absent. Default: `proceed`. */
   readonly whenMissing?: "proceed" | "hold";
@@ -93,11 +103,15 @@ export interface Policy {
 }
 
 /** What a status function may look at. */
-export interface Seen {
-  readonly owner: ApiObject;
-  /** The live object, if it is known to exist. */
-  readonly get: (ref: Ref) => ApiObject | undefined;
-  /** An object that this plan has yet to write is in progress, however well its old self is doing. */
+export interface Seen<Owner = ApiObject> {
+  readonly owner: Owner;
+  /** The live object, if it is known to exist. `T` is not checked. */
+  readonly get: {
+    <T = ApiObject>(ref: Ref): NoInfer<T> | undefined;
+    // With a second signature, a function that returns only `ApiObject` fits too, as in a test of a status function.
+    <_T = ApiObject>(ref: Ref): ApiObject | undefined;
+  };
+  /** An object that this plan writes is judged as it will be after the write. */
   readonly readiness: (ref: Ref) => Readiness;
   /** The wanted objects that are not current. */
   readonly unready: readonly Unready[];
@@ -105,7 +119,7 @@ export interface Seen {
   readonly notes: readonly Problem[];
 }
 
-/** Something that an object needs. Without a `namespace`, it is looked for beside that object. */
+/** Something that an object needs. Without a `namespace`, it is looked for in that object's namespace. */
 export interface Dependency extends Ref {
   /** Default: `exists`. */
   readonly until?: "exists" | "ready";
@@ -118,11 +132,13 @@ export interface ByProduct {
   readonly proof: { readonly labels?: Labels; readonly annotations?: Labels };
 }
 
+/** The options of `plan`. Each list is empty by default. */
 export interface PlanOptions {
-  /** For deadlines and for the times of conditions. Without it, no deadline passes. */
+  /** For deadlines and for the times of conditions. By default, no deadline passes. */
   readonly now?: Date | number | string;
-  /** More sources of order. Each is called with every wanted or departing object. */
+  /** More sources of order. Each is called with every object that is wanted or being removed. */
   readonly dependencies?: readonly ((object: ApiObject) => readonly Dependency[])[];
+  /** More by-products to delete once the member that they were made for is gone. */
   readonly byProducts?: readonly ((object: ApiObject) => readonly ByProduct[])[];
   /** Tried before the built-in rules. */
   readonly readiness?: readonly ReadinessRule[];

@@ -1,9 +1,10 @@
 import { isNonEmpty } from "fp-ts/lib/Array.js";
 import { left, right, type Either } from "fp-ts/lib/Either.js";
-import type { Desired, PlanOptions } from "../model/desired.js";
+import type { DesiredArgument, PlanOptions } from "../model/desired.js";
+import type { AnyStatus } from "../model/typed.js";
 import type { InputErrors } from "../model/decode/input-error.js";
 import { canonical, compareText } from "../model/json/json.js";
-import { isTerminating, type ApiObject } from "../model/object.js";
+import { isTerminating, type ApiObject, type KubeObject } from "../model/object.js";
 import type { Problem } from "../model/problem.js";
 import type { Unready } from "../model/readiness.js";
 import { knowledgeOf, checkSnapshot, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
@@ -31,7 +32,11 @@ import { sweep } from "./rules/sweep.js";
 import type { Surroundings } from "./surroundings.js";
 
 /** The steps that bring the cluster to what is desired. Pure: equal input, in any order, gives an equal plan. */
-export function plan(snapshot: Snapshot, desired: Desired, options: PlanOptions = {}): Either<InputErrors, Plan> {
+export function plan<Owner extends KubeObject = KubeObject, Status extends AnyStatus = AnyStatus>(
+  snapshot: Snapshot,
+  desired: DesiredArgument<Owner, Status>,
+  options: PlanOptions = {},
+): Either<InputErrors, Plan> {
   const errors = [...errorsOf(checkSnapshot(snapshot, "snapshot"))];
   if (isNonEmpty(errors)) return left(errors);
   const input = checkInput(desired, options);

@@ -15,8 +15,9 @@ interface FetchResponse {
   text(): Promise<string>;
 }
 
-interface FetchOptions {
-  /** A bearer token. A function is asked for each request, so that the token can rotate. */
+/** The options of `fromFetch`. */
+export interface FetchOptions {
+  /** A bearer token. A function is asked for each request, so that the token can rotate. Default: none. */
   readonly token?: string | (() => string | Promise<string>);
 }
 

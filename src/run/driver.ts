@@ -1,6 +1,8 @@
 // The one place where kubeplan awaits, sleeps and reads a clock. Every decision is a machine's.
 import { isNonEmpty } from "fp-ts/lib/Array.js";
-import type { Desired } from "../model/desired.js";
+import type { DesiredArgument } from "../model/desired.js";
+import type { KubeObject } from "../model/object.js";
+import type { AnyStatus } from "../model/typed.js";
 import { decode, errorsOf, type InputError } from "../model/decode/input-error.js";
 import type { Outcome } from "../model/outcome.js";
 import type { Request, Send } from "../model/send.js";
@@ -19,7 +21,11 @@ export function run(plan: Plan, send: Send, options: RunOptions = {}): Promise<O
 }
 
 /** Reads what the owner has, plans, runs, and plans again until nothing is left to do. It never rejects for a cluster or input problem. */
-export function reconcile(desired: Desired, send: Send, options: ReconcileOptions = {}): Promise<Outcome> {
+export function reconcile<Owner extends KubeObject = KubeObject, Status extends AnyStatus = AnyStatus>(
+  desired: DesiredArgument<Owner, Status>,
+  send: Send,
+  options: ReconcileOptions = {},
+): Promise<Outcome> {
   return start(() => reconciling(desired, options), send, options);
 }
 

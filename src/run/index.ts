@@ -2,6 +2,7 @@ export { fromFetch, fromKubeConfig } from "./adapters.js";
 export { reconcile, run } from "./driver.js";
 export { lagging } from "./lag.js";
 
+export type { FetchOptions } from "./adapters.js";
 export type { Outcome } from "../model/outcome.js";
-export type { Send } from "../model/send.js";
+export type { Reply, Request, Send } from "../model/send.js";
 export type { ReconcileOptions, RunOptions, StepEvent } from "./options.js";

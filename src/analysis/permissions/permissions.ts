@@ -1,7 +1,9 @@
 import { isNonEmpty } from "fp-ts/lib/Array.js";
 import { left, right, type Either } from "fp-ts/lib/Either.js";
 import { Coverage } from "../../snapshot/coverage.js";
-import { PlanOptionsCodec, type Desired, type PlanOptions } from "../../model/desired.js";
+import { PlanOptionsCodec, type DesiredArgument, type PlanOptions } from "../../model/desired.js";
+import type { KubeObject } from "../../model/object.js";
+import type { AnyStatus } from "../../model/typed.js";
 import { decode, errorsOf, type InputErrors } from "../../model/decode/input-error.js";
 import { CRD } from "../../model/kinds/custom.js";
 import {
@@ -33,7 +35,10 @@ export interface PermissionsOptions extends PlanOptions {
 type Allow = (groupKind: GroupKind, namespace: string, verbs: readonly string[], subresource?: string) => void;
 
 /** The least RBAC rules with which `reconcile` can install `desired`, keep it in shape, prune it and tear it down. */
-export function permissions(desired: Desired, options: PermissionsOptions = {}): Either<InputErrors, Permissions[]> {
+export function permissions<Owner extends KubeObject = KubeObject, Status extends AnyStatus = AnyStatus>(
+  desired: DesiredArgument<Owner, Status>,
+  options: PermissionsOptions = {},
+): Either<InputErrors, Permissions[]> {
   const given: unknown = options;
   if (!PlanOptionsCodec.is(given))
     return left([...errorsOf(decode(PlanOptionsCodec, given, "options"))] as InputErrors);

@@ -2,11 +2,12 @@
 import { isNonEmpty } from "fp-ts/lib/Array.js";
 import { left, right, type Either } from "fp-ts/lib/Either.js";
 import { questionOf, type Question } from "../../snapshot/coverage.js";
-import { PlanOptionsCodec, type Desired, type PlanOptions } from "../../model/desired.js";
+import { PlanOptionsCodec, type DesiredArgument, type PlanOptions } from "../../model/desired.js";
+import type { AnyStatus } from "../../model/typed.js";
 import { decode, errorsOf, type InputErrors } from "../../model/decode/input-error.js";
 import { Interests } from "../../snapshot/interests.js";
 import { compareText } from "../../model/json/json.js";
-import type { ApiObject } from "../../model/object.js";
+import type { ApiObject, KubeObject } from "../../model/object.js";
 import { groupOf, identityOf, keyOf, makeRef, parseKey, type Identity, type Ref } from "../../model/ref.js";
 import { knowledgeOf, checkSnapshot, wrap, type Snapshot } from "../../snapshot/snapshot.js";
 import { readEvent, readWatch, type Watch, type WatchEvent } from "../../snapshot/watch.js";
@@ -18,9 +19,9 @@ import { survey, type Look } from "./survey.js";
  * The snapshot, remembering what the plan for `desired` looks at, so that `ownersFor` finds its owner from objects
  * that do not name it. This replaces that owner's earlier interests. They go when the owner leaves the snapshot.
  */
-export function withInterests(
+export function withInterests<Owner extends KubeObject = KubeObject, Status extends AnyStatus = AnyStatus>(
   state: Snapshot,
-  desired: Desired,
+  desired: DesiredArgument<Owner, Status>,
   options: PlanOptions = {},
 ): Either<InputErrors, Snapshot> {
   const given: unknown = options;

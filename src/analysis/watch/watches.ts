@@ -1,7 +1,9 @@
 import { isNonEmpty } from "fp-ts/lib/Array.js";
 import { left, right, type Either } from "fp-ts/lib/Either.js";
 import { questionOf } from "../../snapshot/coverage.js";
-import { PlanOptionsCodec, type Desired, type PlanOptions } from "../../model/desired.js";
+import { PlanOptionsCodec, type DesiredArgument, type PlanOptions } from "../../model/desired.js";
+import type { KubeObject } from "../../model/object.js";
+import type { AnyStatus } from "../../model/typed.js";
 import { PART_OF } from "../../model/format.js";
 import { IdentityMap } from "../../model/identity-map.js";
 import { decode, errorsOf, type InputErrors } from "../../model/decode/input-error.js";
@@ -11,7 +13,8 @@ import { knowledgeOf, nothingKnown, checkSnapshot, type Snapshot } from "../../s
 import type { Watch } from "../../snapshot/watch.js";
 import { survey, type Survey } from "./survey.js";
 
-interface WatchOptions extends PlanOptions {
+/** The options of `watchesFor`. */
+export interface WatchOptions extends PlanOptions {
   /** Where custom kinds are defined, and what is there now. */
   readonly snapshot?: Snapshot;
 }
@@ -20,7 +23,10 @@ interface WatchOptions extends PlanOptions {
  * The informers that let `reconcile` keep `desired` in shape without reading. They name no one owner, so all owners
  * of the same shape can share them. A kind of which only members matter is narrowed to the members of any set.
  */
-export function watchesFor(desired: Desired, options: WatchOptions = {}): Either<InputErrors, Watch[]> {
+export function watchesFor<Owner extends KubeObject = KubeObject, Status extends AnyStatus = AnyStatus>(
+  desired: DesiredArgument<Owner, Status>,
+  options: WatchOptions = {},
+): Either<InputErrors, Watch[]> {
   const given: unknown = options;
   if (!PlanOptionsCodec.is(given))
     return left([...errorsOf(decode(PlanOptionsCodec, given, "options"))] as InputErrors);

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { sorted } from "../../model/json/json.js";
+import type { KubeObject } from "../../model/object.js";
 import { schedules } from "../arbitraries/schedules.js";
 import { RefusedError } from "../cluster/client.js";
 import { FAULTS, type FaultName, type Schedule } from "../faults/fault.js";
@@ -15,7 +16,11 @@ import { LawError, Violation } from "./violation.js";
  * Runs a reconciler through random histories of specs and faults on an in-memory cluster. If a law or an invariant
  * breaks, it rejects with a `LawError` that tells the smallest such history it could find.
  */
-export async function checkLaws<Spec>(options: LawOptions<Spec>): Promise<Tally> {
+export async function checkLaws<Spec, Owner extends KubeObject = KubeObject>(
+  given: LawOptions<Spec, Owner>,
+): Promise<Tally> {
+  // The reconciler is only ever called with the live form of the caller's own manifests.
+  const options = given as unknown as LawOptions<Spec>;
   const { specs, events = {}, examples = [], exhaustive = false, runs = exhaustive ? 10 : 100, seed } = options;
   checkNames("law", options.laws, LAWS);
   checkNames("fault", options.faults, FAULTS);

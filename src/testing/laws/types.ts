@@ -3,6 +3,7 @@ import type { ApiObject, KubeObject } from "../../model/object.js";
 import type { Outcome } from "../../model/outcome.js";
 import type { ProblemCode } from "../../model/problem.js";
 import type { Send } from "../../model/send.js";
+import type { Typed } from "../../model/typed.js";
 import type { Cluster, ClusterOptions } from "../cluster/types.js";
 import type { FaultName, Schedule } from "../faults/fault.js";
 
@@ -31,7 +32,11 @@ export interface Environment {
 }
 
 /** One pass. Returning nothing counts as `converged`, and throwing as `retry`. */
-export type Reconciler = (owner: ApiObject, send: Send, environment: Environment) => Promise<Outcome | void>;
+export type Reconciler<Owner = KubeObject> = (
+  owner: Typed<Owner>,
+  send: Send,
+  environment: Environment,
+) => Promise<Outcome | void>;
 
 /** It is broken when it returns `false` or throws, so `expect` and `assert` work inside it. */
 export type Invariant<Spec> = (cluster: Cluster, spec: Spec, progress: Progress) => boolean | void;
@@ -41,11 +46,12 @@ export interface Progress {
   readonly converged: boolean;
 }
 
-export interface LawOptions<Spec> {
+/** What `checkLaws` tries. Only the first three are required; lists and maps are empty by default. */
+export interface LawOptions<Spec, Owner = KubeObject> {
   readonly specs: Arbitrary<Spec>;
   /** The owner's manifest for a spec. Its kind and name must be the same for all of them. */
-  readonly owner: (spec: Spec) => KubeObject;
-  readonly reconcile: Reconciler;
+  readonly owner: (spec: Spec) => Owner | KubeObject;
+  readonly reconcile: Reconciler<Owner>;
 
   /** CRDs, and whatever else is there before the owner. */
   readonly objects?: readonly KubeObject[];
