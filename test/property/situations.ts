@@ -1,7 +1,8 @@
 // Clusters in which one blueprint is installed and another is wanted, for properties of single plans.
 import fc from "fast-check";
 import { snapshot, type ApiObject, type Desired, type Snapshot, type SnapshotOptions } from "kubeplan";
-import { blueprints, createCluster, desiredBy, type Blueprint, type Cluster, type OwnerKind } from "kubeplan/testing";
+import { blueprints, createCluster, desiredBy } from "kubeplan/testing";
+import type { Blueprint, Cluster, OwnerKind, Reconciler } from "kubeplan/testing";
 import { MANAGER, ownerFor } from "../../src/testing/arbitraries/blueprints.js";
 import { CLUSTER, leaveTraces, OBJECTS, PLAN_OPTIONS } from "../../src/testing/arbitraries/surroundings.js";
 import { RECONCILERS, right, THEMES } from "./subject.js";
@@ -90,14 +91,16 @@ export interface Situation {
 
 const bare = createCluster({ ...CLUSTER, objects: OBJECTS });
 
-export async function arrange({ kind, before, after, installer, misfortune, blindSpot }: Recipe): Promise<Situation> {
+/** `install` is the controller that installs the earlier blueprint. */
+export async function arrange(recipe: Recipe, install: Reconciler = RECONCILERS.caching): Promise<Situation> {
+  const { kind, before, after, installer, misfortune, blindSpot } = recipe;
   const cluster = bare.fork();
   const manifest = ownerFor(before, kind);
   cluster.apply(manifest);
   leaveTraces(cluster, before.succeeds && manifest);
   if (installer !== "nobody") {
     const environment = { now: cluster.now, sleep: async (ms: number) => cluster.advance(ms), cached: cluster.list };
-    await RECONCILERS.caching(cluster.apply(ownerFor(before, kind, installer)), cluster.send, environment);
+    await install(cluster.apply(ownerFor(before, kind, installer)), cluster.send, environment);
     cluster.advance(10_000);
   }
   const outdated = cluster.get(manifest)!;
