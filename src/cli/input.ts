@@ -3,41 +3,41 @@ import { isList, isObject, objectAt, type JsonObject } from "../model/json/json.
 import { DEFAULT_MANAGER, DEFAULT_NAMESPACE, type PlanFlags } from "./flags.js";
 import { lineOfItem, type Document } from "./read/document.js";
 import { objectsIn } from "./read/lists.js";
-import { Trouble, type Place, type Warn } from "./trouble.js";
+import { inputError, ThrownInputError, type Place, type Warn } from "./errors.js";
 
 /** A value for the planner to check, and where its parts came from. */
-export interface Input<T> {
+export interface Located<T> {
   readonly value: T;
-  /** Where each of its objects stands, in order. */
+  /** The place of each of its objects, in order. */
   readonly places: readonly Place[];
-  /** Where the rest of it stands, unless that came from flags. */
-  readonly home?: Place;
+  /** The place of its other fields, unless they came from flags. */
+  readonly document?: Place;
 }
 
-export function objectsFrom(documents: readonly Document[]): Input<JsonObject[]> {
+const EMPTY = ["the input is empty", "Check the files, or the command that writes to standard input."] as const;
+
+export function objectsFrom(documents: readonly Document[]): Located<JsonObject[]> {
   const objects = documents.flatMap(objectsIn);
   return { value: objects.map(({ value }) => value), places: objects };
 }
 
-export function desiredFrom(documents: readonly Document[], flags: PlanFlags, warn: Warn): Input<object> {
+export function desiredFrom(documents: readonly Document[], flags: PlanFlags, warn: Warn): Located<object> {
   const desired = documents.find(isDesired);
   if (flags.owner !== undefined) {
-    if (desired) throw new Trouble("this is a Desired document, which names its own owner", "Drop --owner.", desired);
-    if (documents.length === 0 && !flags.allowEmpty) warn(noDocuments());
+    if (desired)
+      throw new ThrownInputError("this is a Desired document, which names its own owner", "Drop --owner.", desired);
+    if (documents.length === 0 && !flags.allowEmpty) warn(inputError(...EMPTY));
     return fromManifests(documents, flags.owner, flags);
   }
-  if (documents.length === 0) throw noDocuments();
+  if (documents.length === 0) throw new ThrownInputError(...EMPTY);
   if (desired === undefined) {
     const remedy = "Add --owner NAME, to name the ConfigMap that will keep their inventory.";
-    throw new Trouble("plain manifests need an owner", remedy);
+    throw new ThrownInputError("plain manifests need an owner", remedy);
   }
   const other = documents.find((document) => document !== desired);
-  if (other) throw new Trouble("a Desired document must be the only input", "Move this into its `objects`.", other);
+  if (other)
+    throw new ThrownInputError("a Desired document must be the only input", "Move this into its `objects`.", other);
   return fromDesired(desired, flags);
-}
-
-function noDocuments(): Trouble {
-  return new Trouble("the input is empty", "Check the files, or the command that writes to standard input.");
 }
 
 function isDesired(document: Document): document is Document<JsonObject> {
@@ -45,7 +45,7 @@ function isDesired(document: Document): document is Document<JsonObject> {
   return isObject(value) && value.kind === undefined && ["manager", "owner", "objects"].some((key) => key in value);
 }
 
-function fromManifests(documents: readonly Document[], name: string, flags: PlanFlags): Input<object> {
+function fromManifests(documents: readonly Document[], name: string, flags: PlanFlags): Located<object> {
   const { namespace = DEFAULT_NAMESPACE, manager = DEFAULT_MANAGER } = flags;
   const { value: objects, places } = objectsFrom(documents);
   // Without a uid, the planner takes the owner from the snapshot, or creates it.
@@ -54,7 +54,7 @@ function fromManifests(documents: readonly Document[], name: string, flags: Plan
 }
 
 /** Flags that are given win over the document. */
-function fromDesired(document: Document<JsonObject>, flags: PlanFlags): Input<object> {
+function fromDesired(document: Document<JsonObject>, flags: PlanFlags): Located<object> {
   const { value, file } = document;
   const { manager, namespace } = flags;
   const policy = policyOf(flags);
@@ -65,7 +65,7 @@ function fromDesired(document: Document<JsonObject>, flags: PlanFlags): Input<ob
   };
   const objects = isList(value.objects) ? value.objects : [];
   const places = objects.map((_, index) => ({ file, line: lineOfItem(document, "objects", index) }));
-  return { value: { ...value, ...overrides }, places, home: document };
+  return { value: { ...value, ...overrides }, places, document };
 }
 
 function policyOf({ adopt, recreate, allowEmpty }: PlanFlags): Policy {

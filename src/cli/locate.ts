@@ -1,8 +1,9 @@
+import { groupBy } from "fp-ts/lib/NonEmptyArray.js";
 import type { InputError } from "../model/decode/input-error.js";
 import { listAt, stringAt, type Json } from "../model/json/json.js";
 import type { Problem } from "../model/problem.js";
-import type { Input } from "./input.js";
-import { formatPlace, type Place } from "./trouble.js";
+import type { Located } from "./input.js";
+import { formatPlace } from "./errors.js";
 
 const FLAGS: Readonly<Record<string, string>> = {
   "owner metadata.name": "--owner",
@@ -11,12 +12,12 @@ const FLAGS: Readonly<Record<string, string>> = {
 };
 
 /** Turns the planner's places, such as `objects[3]`, into files and lines, or into the flag that gave the value. */
-export function locate(error: InputError, desired: Input<unknown>, live: Input<unknown>): InputError {
+export function locate(error: InputError, desired: Located<unknown>, live: Located<unknown>): InputError {
   const placeOf = (at: string): string => {
     const [, list, index, rest] = /^(objects|snapshot)\[(\d+)\]\.?(.*)$/.exec(at) ?? [];
     const place = (list === "snapshot" ? live : desired).places[Number(index)];
     if (place) return rest ? `${formatPlace(place)} (${rest})` : formatPlace(place);
-    if (desired.home) return at === "desired" ? desired.home.file : `${desired.home.file} (${at})`;
+    if (desired.document) return at === "desired" ? desired.document.file : `${desired.document.file} (${at})`;
     return FLAGS[`${at} ${error.field}`] ?? at;
   };
   return { ...error, at: error.at.map(placeOf) };
@@ -27,22 +28,17 @@ function liesInManifest({ code }: Problem): boolean {
 }
 
 /** Adds file and line to the problems that lie in a manifest rather than in the cluster. */
-export function locateProblems(problems: readonly Problem[], desired: Input<unknown>): readonly Problem[] {
+export function locateProblems(problems: readonly Problem[], desired: Located<unknown>): readonly Problem[] {
   if (!problems.some(liesInManifest)) return problems;
   const manifests = listAt(desired.value as Json, "objects");
-  const byName = new Map<string, { readonly namespace: string | undefined; readonly place: Place }[]>();
-  for (const [index, place] of desired.places.entries()) {
-    const manifest = manifests[index];
-    const key = `${stringAt(manifest, "kind")}/${stringAt(manifest, "metadata", "name")}`;
-    const namesakes = byName.get(key) ?? [];
-    namesakes.push({ namespace: stringAt(manifest, "metadata", "namespace"), place });
-    byName.set(key, namesakes);
-  }
+  const located = desired.places.map((place, index) => ({ place, manifest: manifests[index] }));
+  const keyOf = (manifest?: Json): string => `${stringAt(manifest, "kind")}/${stringAt(manifest, "metadata", "name")}`;
+  const byName = groupBy(({ manifest }: (typeof located)[number]) => keyOf(manifest))(located);
   return problems.map((problem) => {
     if (!liesInManifest(problem)) return problem;
     const { target, cause } = problem;
-    const places = (byName.get(`${target.kind}/${target.name}`) ?? [])
-      .filter(({ namespace = target.namespace }) => namespace === target.namespace)
+    const places = (byName[`${target.kind}/${target.name}`] ?? [])
+      .filter(({ manifest }) => (stringAt(manifest, "metadata", "namespace") ?? target.namespace) === target.namespace)
       .map(({ place }) => formatPlace(place));
     return places.length === 0 ? problem : { ...problem, cause: `${cause} (${places.join(", ")})` };
   });

@@ -11,7 +11,7 @@ import { locate, locateProblems } from "./locate.js";
 import { readDocuments } from "./read/files.js";
 import { saveSnapshot } from "./save-snapshot.js";
 import { EXIT, type ExitCode, type Terminal } from "./terminal.js";
-import { Trouble, type Warn } from "./trouble.js";
+import { ThrownInputError, type Warn } from "./errors.js";
 
 /** `kubeplan plan`: files in, plan out. */
 export async function planCommand(files: readonly string[], flags: PlanFlags, terminal: Terminal): Promise<ExitCode> {
@@ -19,13 +19,13 @@ export async function planCommand(files: readonly string[], flags: PlanFlags, te
   const { snapshot: snapshots = [], recursive = false, now = new Date() } = flags;
   checkStreams([...files, ...snapshots], flags.saveSnapshot);
 
-  const warn: Warn = (trouble) => stderr.write(`${explainWarning(trouble.asInputError(), stderr)}\n\n`);
+  const warn: Warn = (warning) => stderr.write(`${explainWarning(warning, stderr)}\n\n`);
   const desired = desiredFrom(await readDocuments(files, { recursive, stdin, warn }), flags, warn);
   const live = objectsFrom(await readDocuments(snapshots, { recursive, stdin, warn }));
   const refuse = (errors: InputErrors): ExitCode => {
     const located = errors.map((error) => locate(error, desired, live));
     stderr.write(`${explainErrors(located, stderr)}\n`);
-    return EXIT.trouble;
+    return EXIT.error;
   };
 
   const state = snapshot(live.value);
@@ -37,19 +37,17 @@ export async function planCommand(files: readonly string[], flags: PlanFlags, te
   if (flags.saveSnapshot !== undefined) {
     await saveSnapshot(flags.saveSnapshot, objectsOf(applyPlan(state.right, result.right, { now })));
   }
-  const shown =
-    flags.output === "text"
-      ? { ...result.right, blocked: locateProblems(result.right.blocked, desired) }
-      : result.right;
+  const { steps, blocked } = result.right;
+  const shown = { ...result.right, blocked: flags.output === "text" ? locateProblems(blocked, desired) : blocked };
   stdout.write(`${format(shown, flags, stdout.color)}\n`);
-  return result.right.steps.length + result.right.blocked.length === 0 ? EXIT.same : EXIT.different;
+  return steps.length + blocked.length === 0 ? EXIT.same : EXIT.different;
 }
 
 function checkStreams(inputs: readonly string[], saved: string | undefined): void {
   if (inputs.filter((path) => path === "-").length > 1) {
-    throw new Trouble("standard input can be read only once", 'Give "-" for one file only.');
+    throw new ThrownInputError("standard input can be read only once", 'Give "-" for one file only.');
   }
-  if (saved === "-") throw new Trouble("standard output is for the plan", "Give --save-snapshot a file.");
+  if (saved === "-") throw new ThrownInputError("standard output is for the plan", "Give --save-snapshot a file.");
 }
 
 function format(result: Plan, { output, showBodies, showSecrets }: PlanFlags, color: boolean): string {

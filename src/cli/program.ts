@@ -5,7 +5,7 @@ import { printableLines } from "../explain/printable.js";
 import { declarePlan, type PlanFlags } from "./flags.js";
 import { planCommand } from "./plan.js";
 import { EXIT, type ExitCode, type Terminal } from "./terminal.js";
-import { Trouble } from "./trouble.js";
+import { ThrownInputError } from "./errors.js";
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
 
@@ -28,10 +28,10 @@ export async function runCommand(args: readonly string[], given: Terminal): Prom
     await program.parseAsync(args, { from: "user" });
     return code;
   } catch (error) {
-    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.same : EXIT.trouble;
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.same : EXIT.error;
     const { stderr } = terminal;
-    stderr.write(`${error instanceof Trouble ? explainErrors([error.asInputError()], stderr) : crashReport(error)}\n`);
-    return EXIT.trouble;
+    stderr.write(`${error instanceof ThrownInputError ? explainErrors([error.error], stderr) : crashReport(error)}\n`);
+    return EXIT.error;
   }
 }
 

@@ -1,6 +1,6 @@
 import { open } from "node:fs/promises";
 import type { ApiObject } from "../model/object.js";
-import { fileTrouble } from "./trouble.js";
+import { fileError } from "./errors.js";
 
 const OWNER_ONLY = 0o600;
 
@@ -17,6 +17,6 @@ export async function saveSnapshot(file: string, items: readonly ApiObject[]): P
       await handle.close();
     }
   } catch (error) {
-    throw fileTrouble(error, file);
+    throw fileError(error, file);
   }
 }

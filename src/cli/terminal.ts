@@ -1,5 +1,5 @@
 /** The exit codes of `diff`. */
-export const EXIT = { same: 0, different: 1, trouble: 2 } as const;
+export const EXIT = { same: 0, different: 1, error: 2 } as const;
 
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 

@@ -40,7 +40,7 @@ function secretValue({ path }: Change, body: JsonObject): string {
 
 function sides(before: Json | undefined, after: Json | undefined): [string[], string[]] {
   const linesOf = (value: Json | undefined): string[] => (value === undefined ? [] : block(value));
-  // Between two texts a last newline counts too, and one without any is still compared as a line.
+  // Two texts are compared line by line if either has a newline. A missing last newline shows as a difference.
   if (typeof before !== "string" || typeof after !== "string" || !`${before}${after}`.includes("\n")) {
     return [linesOf(before), linesOf(after)];
   }

@@ -1,5 +1,6 @@
 import { printable } from "./printable.js";
 
+/** The options of every function that returns text. */
 export interface TextOptions {
   /** Use ANSI colours. Default: false. */
   readonly color?: boolean;

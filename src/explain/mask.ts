@@ -1,9 +1,11 @@
+import { mapValues } from "../apiserver/edit.js";
 import { LAST_APPLIED } from "../model/format.js";
-import { isList, isObject, type Json, type JsonObject } from "../model/json/json.js";
+import { withValues } from "../model/json/edit.js";
+import { isList, isObject, valueAt, type Json, type JsonObject } from "../model/json/json.js";
 import { isSecret } from "../model/object.js";
 import type { Change, Plan, Step } from "../model/step.js";
 
-/** It is not base64, so the server refuses a masked plan that is run by mistake. */
+/** The mask is not base64, so the server refuses a masked plan that is run by mistake. */
 export const MASK = "(secret)";
 
 /** What may be shown of a request for a Secret. Any other field may hold its values, as a misspelt `stringdata` does. */
@@ -17,7 +19,7 @@ const OPEN_FIELDS = new Set([
   "propagationPolicy",
 ]);
 
-/** The plan without the values of Secrets: fit to log or to show, but not to run. */
+/** The plan without the values of Secrets: safe to log or show, but it cannot be run. */
 export function maskPlan(plan: Plan): Plan {
   return { ...plan, steps: plan.steps.map(maskStep) };
 }
@@ -63,17 +65,11 @@ function maskObject(object: JsonObject, knownSecret: boolean): JsonObject {
 
 /** kubectl keeps a copy of the whole object in an annotation, and controllers copy annotations from object to object. */
 function maskMetadata(metadata: JsonObject): JsonObject {
-  const { annotations } = metadata;
-  if (!isObject(annotations) || typeof annotations[LAST_APPLIED] !== "string") return metadata;
-  return { ...metadata, annotations: { ...annotations, [LAST_APPLIED]: MASK } };
+  const path = ["annotations", LAST_APPLIED];
+  return typeof valueAt(metadata, path) === "string" ? withValues(metadata, [[path, MASK]]) : metadata;
 }
 
 /** In a patch, null removes the key: that is worth showing, and no secret. */
 function hide(value: Json): Json {
   return value === null ? null : MASK;
-}
-
-function mapValues(object: JsonObject, convert: (value: Json, key: string) => Json): JsonObject {
-  const entries = Object.entries(object);
-  return Object.fromEntries(entries.map(([key, value]) => [key, value === undefined ? value : convert(value, key)]));
 }

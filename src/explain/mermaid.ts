@@ -1,9 +1,9 @@
 import { describe } from "../model/ref.js";
 import type { Plan, Step } from "../model/step.js";
-import { effectOf, verbOf, type Effect } from "./look.js";
+import { categoryOf, verbOf, type Category } from "./categories.js";
 import { printable } from "./printable.js";
 
-const CLASSES: Readonly<Record<Effect | "held", string>> = {
+const CLASSES: Readonly<Record<Category | "held", string>> = {
   create: "fill:#dafbe1,stroke:#1a7f37,color:#1f2328",
   update: "fill:#fff8c5,stroke:#9a6700,color:#1f2328",
   delete: "fill:#ffebe9,stroke:#cf222e,color:#1f2328",
@@ -30,9 +30,9 @@ export function toMermaid({ steps, blocked }: Plan): string {
 }
 
 function stepNode(name: string, step: Step): string {
-  const effect = effectOf(step);
+  const category = categoryOf(step);
   const text = label(verbOf(step), describe(step.target));
-  return effect === "quiet" ? `${name}([${text}]):::quiet` : `${name}[${text}]:::${effect}`;
+  return category === "quiet" ? `${name}([${text}]):::quiet` : `${name}[${text}]:::${category}`;
 }
 
 /** Labels may hold HTML, Markdown, icons and directives, so all but the plainest characters become entity codes. */

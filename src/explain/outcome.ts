@@ -3,10 +3,10 @@ import type { Unready } from "../model/readiness.js";
 import { describe } from "../model/ref.js";
 import { errorLines } from "./errors.js";
 import { count, indent, paragraphs, render, styled, type Line, type Style, type TextOptions } from "./lines.js";
-import { LOOKS, type Effect } from "./look.js";
+import { APPEARANCE, type Category } from "./categories.js";
 import { problemSections, sentence } from "./problems.js";
 
-const DONE: Readonly<Record<Written["action"], readonly [verb: string, effect: Effect]>> = {
+const DONE: Readonly<Record<Written["action"], readonly [verb: string, category: Category]>> = {
   create: ["created", "create"],
   update: ["updated", "update"],
   status: ["status ", "update"],
@@ -22,7 +22,7 @@ const STATES: Readonly<Record<Outcome["state"], readonly [title: string, style: 
   invalid: ["Invalid input", "red"],
 };
 
-/** How a pass went: what it wrote, what held it back, and when to come back. A quiet pass is one line. */
+/** How a pass went: what it wrote, what held it back, and when to come back. A pass at rest is one line. */
 export function explainOutcome(outcome: Outcome, options: TextOptions = {}): string {
   const { writes, problems, notes, unready = [] } = outcome;
   const blocks = [
@@ -36,8 +36,8 @@ export function explainOutcome(outcome: Outcome, options: TextOptions = {}): str
 }
 
 function writeLine({ action, target }: Written): Line {
-  const [verb, effect] = DONE[action];
-  return [styled(LOOKS[effect].style, `${LOOKS[effect].mark} ${verb} `), describe(target)];
+  const [verb, category] = DONE[action];
+  return [styled(APPEARANCE[category].style, `${APPEARANCE[category].mark} ${verb} `), describe(target)];
 }
 
 function unreadyLine({ target, state, message }: Unready): Line {

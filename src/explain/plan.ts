@@ -3,11 +3,12 @@ import { describe } from "../model/ref.js";
 import type { Plan, Step } from "../model/step.js";
 import { changeLines } from "./changes.js";
 import { count, indent, paragraphs, render, styled, type Line, type TextOptions } from "./lines.js";
-import { effectOf, LOOKS, verbOf } from "./look.js";
+import { categoryOf, APPEARANCE, verbOf } from "./categories.js";
 import { maskPlan } from "./mask.js";
 import { problemSections } from "./problems.js";
 import { block } from "./values.js";
 
+/** The options of `explain`. */
 export interface ExplainOptions extends TextOptions {
   /** Show the whole body of each object that is created. Default: false. */
   readonly showBodies?: boolean;
@@ -16,7 +17,7 @@ export interface ExplainOptions extends TextOptions {
 }
 
 const VERB_WIDTH = "confirm".length;
-/** One long name does not push every reason to the right. */
+/** A longer name is not aligned, so that it does not push every reason to the right. */
 const MAX_TARGET_WIDTH = 64;
 
 /** A plan as text for people: each step and why, the fields that change, what is held back, and a summary. */
@@ -32,7 +33,7 @@ export function explain(plan: Plan, options: ExplainOptions = {}): string {
   return render(paragraphs(blocks), options);
 }
 
-/** A table of steps, with air around those that have details. */
+/** A table of steps, with blank lines around those that have details. */
 function stepLines(steps: readonly Step[], options: ExplainOptions): Line[] {
   const widths = steps.map(({ target }) => describe(target).length).filter((width) => width <= MAX_TARGET_WIDTH);
   const width = widths.reduce((widest, each) => Math.max(widest, each), 0);
@@ -45,19 +46,19 @@ function stepLines(steps: readonly Step[], options: ExplainOptions): Line[] {
 }
 
 function headline(step: Step, width: number): Line {
-  const effect = effectOf(step);
-  const { mark, style } = LOOKS[effect];
+  const category = categoryOf(step);
+  const { mark, style } = APPEARANCE[category];
   const target = describe(step.target);
   return [
     styled(style, `${mark} ${verbOf(step).padEnd(VERB_WIDTH)} `),
-    styled(effect === "quiet" ? "dim" : "bold", target),
+    styled(category === "quiet" ? "dim" : "bold", target),
     " ".repeat(Math.max(width - target.length, 0) + 2),
     styled("dim", `# ${step.reason}`),
   ];
 }
 
 function detailLines(step: Step, { showBodies }: ExplainOptions): Line[] {
-  if (effectOf(step) === "quiet" || !("changes" in step)) return [];
+  if (categoryOf(step) === "quiet" || !("changes" in step)) return [];
   if (step.action === "create" && showBodies) return block(step.body).map((line) => [styled("green", "+"), ` ${line}`]);
   return step.changes.flatMap((change) => changeLines(change, step.body));
 }
@@ -65,14 +66,17 @@ function detailLines(step: Step, { showBodies }: ExplainOptions): Line[] {
 function summary({ owner, steps, blocked }: Plan): Line {
   if (steps.length + blocked.length === 0)
     return [styled("green", "No changes."), ` ${describe(owner)} is up to date.`];
-  const effects = steps.map(effectOf);
-  const writes = (["create", "update", "delete"] as const).flatMap((effect, index): Line => {
-    const amount = effects.filter((each) => each === effect).length;
-    return [index === 0 ? " " : ", ", styled(amount > 0 ? LOOKS[effect].style : undefined, `${amount} to ${effect}`)];
+  const categories = steps.map(categoryOf);
+  const writes = (["create", "update", "delete"] as const).flatMap((category, index): Line => {
+    const amount = categories.filter((each) => each === category).length;
+    return [
+      index === 0 ? " " : ", ",
+      styled(amount > 0 ? APPEARANCE[category].style : undefined, `${amount} to ${category}`),
+    ];
   });
   const stuck = blocked.filter((problem) => stateOf(problem) === "blocked").length;
   const waiting = blocked.length - stuck;
-  const onlyQuiet = steps.length > 0 && effects.every((effect) => effect === "quiet");
+  const onlyQuiet = steps.length > 0 && categories.every((category) => category === "quiet");
   return [
     styled("bold", "Plan:"),
     ...writes,

@@ -3,14 +3,14 @@ const UNSAFE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Surrogate}]/gu;
 
 const SHORT: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 
-const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+export const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
-/** Text that stays on its line and cannot command a terminal. The escapes are JSON's, so a line of JSON stays valid. */
+/** Text that stays on its line and cannot send commands to a terminal. The escapes are JSON's, so a line of JSON stays valid. */
 export function printable(text: string): string {
   return text.replace(UNSAFE, (character) => SHORT[character] ?? character.split("").map(escapeUnit).join(""));
 }
 
-/** The same, for text whose line breaks are ours. */
+/** The same, for text whose line breaks are to be kept. */
 export function printableLines(text: string): string {
   return text.split("\n").map(printable).join("\n");
 }

@@ -144,6 +144,7 @@ export interface PlanOptions {
   readonly readiness?: readonly ReadinessRule[];
 }
 
+export const Duration = guard("a number of milliseconds", (ms): ms is number => typeof ms === "number" && ms >= 0);
 const Manager = text("a name of 1 to 128 printable characters", /^[^\p{C}]{1,128}$/u);
 
 function nonEmpty<T extends object>(codec: t.Type<T>, expected: string): t.Type<T> {
@@ -212,10 +213,7 @@ export const DesiredCodec: t.Mixed = struct(
       recreate: t.boolean,
       allowEmpty: t.boolean,
       whenMissing: oneOf("proceed", "hold"),
-      deadlineMs: guard(
-        "a number of milliseconds",
-        (value): value is number => typeof value === "number" && value >= 0,
-      ),
+      deadlineMs: Duration,
     }),
   },
 );

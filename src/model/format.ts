@@ -23,7 +23,7 @@ export const FINALIZER = "kubeplan/teardown";
 export const THIS_TOOLING = "kubeplan/v1";
 export const RECORD_ANNOTATIONS = [TOOLING, GROUP_KINDS, NAMESPACES, MANAGER, BY_PRODUCTS, TARGETS];
 
-// On the targets of contributions, followed by a name for the contributing set.
+// On the targets of contributions, followed by a hash of the contributing set's id.
 export const LEDGER_PREFIX = "kubeplan/ledger.";
 
 // Choices that a manifest makes for itself.

@@ -11,13 +11,14 @@ export interface Plan {
   readonly owner: Ref;
   /** In a valid order. Any other order that respects `after` is valid too. */
   readonly steps: readonly Step[];
-  /** What holds steps back. Everything else goes ahead. */
+  /** The problems that hold steps back. Steps that do not depend on one are still in the plan. */
   readonly blocked: readonly Problem[];
   readonly notes: readonly Problem[];
   /** What the snapshot could not answer. Read these and plan again to get a fuller plan. */
   readonly reads: readonly Read[];
 }
 
+/** One request, or one series of reads. `action` tells which. */
 export type Step = ConfirmStep | ApplyStep | PatchStep | DeleteStep | WaitStep | VerifyStep;
 export type WriteStep = ApplyStep | PatchStep | DeleteStep;
 
@@ -67,6 +68,7 @@ export interface ConfirmStep extends StepBase {
   readonly assumed?: JsonObject;
 }
 
+/** What the owner must still look like. If it does not, the plan is out of date. */
 export interface Fence {
   readonly uid: string;
   readonly deleting: boolean;
@@ -94,7 +96,7 @@ export interface PatchStep extends WriteBase {
 
 export interface DeleteStep extends WriteBase {
   readonly action: "delete";
-  /** When this makes way for a replacement, that replacement's body, to be tried in a dry run first. */
+  /** The body of the object that will replace this one. The delete is sent only if a dry run accepts it. */
   readonly replacement?: JsonObject;
 }
 

@@ -1,4 +1,4 @@
-// A `Send` from the clients that callers already have. They pass them in, so kubeplan depends on none of them.
+// A `Send` from the clients that callers already have. The client is an argument, so kubeplan depends on none.
 import type { Reply, Send } from "../model/send.js";
 
 interface FetchInit {
@@ -45,7 +45,7 @@ function authorization(token: string): string {
   return `Bearer ${token.trim()}`;
 }
 
-/** Node says only "fetch failed", and keeps the reason apart. */
+/** Node says only "fetch failed", and puts the reason in `cause`. */
 function withCause(error: unknown): never {
   if (!(error instanceof Error && error.cause instanceof Error)) throw error;
   throw new Error(`${error.message}: ${error.cause.message}`, { cause: error });

@@ -1,4 +1,5 @@
 // The steps that only read: confirm, wait and verify.
+import { isLeft } from "fp-ts/lib/Either.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Readiness } from "../model/readiness.js";
 import { identityOf, identityOfRef, refOf } from "../model/ref.js";
@@ -8,7 +9,7 @@ import { messageOf } from "../model/thrown.js";
 import { passesFence, unaccounted } from "../plan/step-guards.js";
 import { notReadyProblem, terminatingProblem } from "../plan/problems.js";
 import { readinessOf } from "../plan/readiness/index.js";
-import { fetchObject, fetchScope, type Fetched } from "./fetch.js";
+import { fetchObject, fetchScope } from "./fetch.js";
 import { poll, type Machine } from "./machine.js";
 import type { RunOptions } from "./options.js";
 import { failed, type StepResult } from "./step-result.js";
@@ -18,14 +19,14 @@ export const WAIT_MS = 2000;
 
 export function* confirm(step: ConfirmStep, resource: string): Machine<StepResult> {
   const fetched = yield* fetchObject(step.target, resource);
-  if ("failure" in fetched) return failed(step, fetched.failure);
-  const [owner] = fetched.objects;
+  if (isLeft(fetched)) return failed(step, fetched.left);
+  const [owner] = fetched.right;
   return { result: passesFence(owner, step.fence) ? "done" : "stale", edits: [[identityOfRef(step.target), owner]] };
 }
 
 export function* wait(step: WaitStep, resource: string, { waitMs, readiness: rules }: RunOptions): Machine<StepResult> {
   const { until, target, uid } = step;
-  const judge = ([object]: Extract<Fetched, { objects: unknown }>["objects"]): Readiness["state"] => {
+  const judge = ([object]: readonly ApiObject[]): Readiness["state"] => {
     if (until === "gone")
       return object === undefined ? "current" : object.metadata.uid === uid ? "in-progress" : "not-found";
     return object === undefined ? "not-found" : judged(object, until === "ready" ? rules : []).state;
@@ -34,13 +35,13 @@ export function* wait(step: WaitStep, resource: string, { waitMs, readiness: rul
   const fetched = yield* poll(
     limit,
     () => fetchObject(target, resource),
-    (each) => "failure" in each || judge(each.objects) !== "in-progress",
+    (each) => isLeft(each) || judge(each.right) !== "in-progress",
   );
-  if ("failure" in fetched) return failed(step, fetched.failure, "a read");
+  if (isLeft(fetched)) return failed(step, fetched.left, "a read");
 
-  const [object] = fetched.objects;
+  const [object] = fetched.right;
   const edits: Edit[] = [[identityOfRef(target), object]];
-  const state = judge(fetched.objects);
+  const state = judge(fetched.right);
   if (state === "current") return { result: "done", edits };
   if (state === "not-found" || object === undefined) return { result: "stale", edits };
   return {
@@ -50,26 +51,23 @@ export function* wait(step: WaitStep, resource: string, { waitMs, readiness: rul
   };
 }
 
-/** A rule that throws has not said that the object is ready. */
+/** If a rule throws, the object does not count as ready. */
 function judged(object: ApiObject, rules: RunOptions["readiness"]): Readiness {
   try {
     return readinessOf(object, rules);
   } catch (error) {
-    return {
-      state: "unknown",
-      message: `a readiness rule threw: ${messageOf(error)}`,
-    };
+    return { state: "unknown", message: `a readiness rule threw: ${messageOf(error)}` };
   }
 }
 
 export function* verify(step: VerifyStep, resource: string): Machine<StepResult> {
   const { scope } = step;
   const fetched = yield* fetchScope(scope, resource, scope.namespace !== undefined);
-  if ("failure" in fetched) return failed(step, fetched.failure, `a read of ${scope.kind}`);
-  const extra = unaccounted(step, fetched.objects);
+  if (isLeft(fetched)) return failed(step, fetched.left, `a read of ${scope.kind}`);
+  const extra = unaccounted(step, fetched.right);
   const edits = extra.map((object): Edit => [identityOf(object), object]);
-  const lingering = extra.every(isTerminating) ? extra[0] : undefined;
-  if (lingering !== undefined)
-    return { result: "failed", edits, problem: terminatingProblem(refOf(lingering), lingering) };
+  const terminating = extra.every(isTerminating) ? extra[0] : undefined;
+  if (terminating !== undefined)
+    return { result: "failed", edits, problem: terminatingProblem(refOf(terminating), terminating) };
   return { result: extra.length === 0 ? "done" : "stale", edits };
 }

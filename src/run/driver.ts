@@ -1,14 +1,15 @@
-// The one place where kubeplan awaits, sleeps and reads a clock. Every decision is a machine's.
+// The one place where kubeplan awaits, sleeps and reads a clock. The machines make every decision.
 import { isNonEmpty } from "fp-ts/lib/Array.js";
+import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
 import type { DesiredArgument } from "../model/desired.js";
 import type { KubeObject } from "../model/object.js";
 import type { AnyStatus } from "../model/typed.js";
-import { decode, errorsOf, type InputError } from "../model/decode/input-error.js";
+import { decode, errorsOf } from "../model/decode/input-error.js";
 import type { Outcome } from "../model/outcome.js";
 import type { Request, Send } from "../model/send.js";
 import type { Plan } from "../model/step.js";
 import { messageOf } from "../model/thrown.js";
-import type { Answer, Effect, Machine, Silence } from "./machine.js";
+import type { Answer, Effect, Machine } from "./machine.js";
 import { OptionsCodec, type ReconcileOptions, type RunOptions } from "./options.js";
 import { invalid } from "./outcome.js";
 import { reconciling } from "./reconcile.js";
@@ -30,7 +31,7 @@ export function reconcile<Owner extends KubeObject = KubeObject, Status extends 
 }
 
 async function start(machine: () => Machine<Outcome>, send: Send, options: ReconcileOptions): Promise<Outcome> {
-  const errors: InputError[] = [...errorsOf(decode(OptionsCodec, options, "options"))];
+  const errors = [...errorsOf(decode(OptionsCodec, options, "options"))];
   if (typeof send !== "function")
     errors.push({ code: "invalid", at: ["send"], cause: "it is not a function", remedy: "Pass a `Send`." });
   return isNonEmpty(errors) ? invalid(errors) : new Driver(send, options).drive(machine());
@@ -40,15 +41,7 @@ const DEFAULT_CONCURRENCY = 8;
 const DEFAULT_TIMEOUT_MS = 60_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-const silence = (body: string, aborted = false): Silence => ({ status: 0, body, aborted });
-
-function attempt<T>(call: () => T): T | undefined {
-  try {
-    return call();
-  } catch {
-    return undefined;
-  }
-}
+const noReply = (body: string, aborted = false): Answer => ({ status: 0, body, aborted });
 
 class Driver {
   readonly #send: Send;
@@ -89,10 +82,10 @@ class Driver {
       case "all":
         return this.#slots.drain(effect.next, (machine) => this.#play(machine));
       case "now":
-        return typeof now === "function" ? (attempt(now) ?? Number.NaN) : now;
-      case "tell":
-        // A trace that fails must not leave a plan half run.
-        Promise.resolve(attempt(() => onStep?.(effect.event))).catch(() => {});
+        return typeof now === "function" ? (toUndefined(tryCatch(now)) ?? Number.NaN) : now;
+      case "report":
+        // An `onStep` that throws or rejects must not leave a plan half run.
+        new Promise((resolve) => resolve(onStep?.(effect.event))).catch(() => {});
         return undefined;
     }
   }
@@ -103,15 +96,15 @@ class Driver {
       try {
         const reply = await this.#send(signal === undefined ? request : { ...request, signal });
         return typeof reply.status === "number" && typeof reply.body === "string"
-          ? reply
-          : silence("`send` must resolve to a numeric status and a body as text");
+          ? { status: reply.status, body: reply.body, headers: reply.headers }
+          : noReply("`send` must resolve to a numeric status and a body as text");
       } catch (error) {
-        return silence(messageOf(error), signal?.aborted);
+        return noReply(messageOf(error), signal?.aborted);
       }
     };
     return (
       (await this.#within(requestTimeoutMs, sent)) ??
-      (signal?.aborted ? silence("aborted", true) : silence(`${requestTimeoutMs} ms went by`))
+      (signal?.aborted ? noReply("aborted", true) : noReply(`${requestTimeoutMs} ms went by`))
     );
   }
 

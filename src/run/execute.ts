@@ -1,4 +1,5 @@
 // Runs the steps of one plan along `after`.
+import { isLeft } from "fp-ts/lib/Either.js";
 import type { ApiObject } from "../model/object.js";
 import type { Written } from "../model/outcome.js";
 import type { Problem } from "../model/problem.js";
@@ -9,7 +10,7 @@ import { confirm, verify, wait, WAIT_MS } from "./checks.js";
 import { GroupDiscovery } from "./discover.js";
 import type { Machine } from "./machine.js";
 import type { RunOptions, StepEvent } from "./options.js";
-import { Schedule } from "./schedule.js";
+import { StepQueue } from "./step-queue.js";
 import { failed, type StepResult } from "./step-result.js";
 import { performWrite } from "./write.js";
 
@@ -27,7 +28,7 @@ export interface Report {
 }
 
 /** After this many requests in a row without an answer, an API group's other steps are left for the next pass. */
-const PATIENCE = 3;
+const MAX_UNANSWERED = 3;
 
 export function* execute(plan: Plan, options: RunOptions): Machine<Report> {
   const execution = new Execution(plan, options);
@@ -48,7 +49,7 @@ class Execution {
   };
   readonly #plan: Plan;
   readonly #options: RunOptions;
-  readonly #schedule: Schedule;
+  readonly #queue: StepQueue;
   readonly #ended = new Set<Step>();
   readonly #replies = new Map<string, ApiObject>();
   readonly #discovery = new GroupDiscovery();
@@ -58,14 +59,14 @@ class Execution {
   constructor(plan: Plan, options: RunOptions) {
     this.#plan = plan;
     this.#options = options;
-    this.#schedule = new Schedule(plan.steps);
+    this.#queue = new StepQueue(plan.steps);
     this.#newDefinitions = new Set(
       plan.steps.flatMap((step) => (step.action === "wait" && step.until === "established" ? step.target.name : [])),
     );
   }
 
   next(): Machine<void> | undefined {
-    const step = this.report.aborted ? undefined : this.#schedule.next();
+    const step = this.report.aborted ? undefined : this.#queue.next();
     return step && this.#run(step);
   }
 
@@ -77,7 +78,7 @@ class Execution {
     const group = groupOf((step.action === "verify" ? step.scope : step.target).apiVersion);
     const outage = this.#outages.get(group);
     const result: StepResult =
-      outage !== undefined && outage.count >= PATIENCE
+      outage !== undefined && outage.count >= MAX_UNANSWERED
         ? { result: "failed", edits: [], problem: outage.problem }
         : yield* this.#perform(step);
     const problem = result.result === "failed" ? result.problem : undefined;
@@ -91,32 +92,24 @@ class Execution {
   *#perform(step: Step): Machine<StepResult> {
     const { apiVersion, kind } = step.action === "verify" ? step.scope : step.target;
     const group = groupOf(apiVersion);
-    const found =
-      step.resource === undefined
-        ? yield* this.#discovery.find({ group, version: versionOf(apiVersion), kind })
-        : undefined;
-    if (found !== undefined && "failure" in found) return failed(step, found.failure, "the discovery of its kind");
-    const resource = step.resource ?? found?.kind?.plural;
+    let { resource } = step;
+    if (resource === undefined) {
+      const found = yield* this.#discovery.find({ group, version: versionOf(apiVersion), kind });
+      if (isLeft(found)) return failed(step, found.left, "the discovery of its kind");
+      resource = found.right?.plural;
+    }
     if (resource === undefined) {
       const cause = `the server does not serve ${kind} in ${apiVersion}`;
-      return {
-        result: "failed",
-        edits: [],
-        problem: { code: "unknown-kind", target: step.target, cause, remedy: "Install its CRD." },
-      };
+      const problem: Problem = { code: "unknown-kind", target: step.target, cause, remedy: "Install its CRD." };
+      return { result: "failed", edits: [], problem };
     }
     if (step.action === "confirm") return yield* confirm(step, resource);
     if (step.action === "wait") return yield* wait(step, resource, this.#options);
     if (step.action === "verify") return yield* verify(step, resource);
-    const { waitMs: lingerMs = WAIT_MS } = this.#options;
-    const definitionLagMs = this.#newDefinitions.has(`${resource}.${group}`) ? lingerMs : 0;
-    return yield* performWrite(step, {
-      manager: this.#plan.manager,
-      resource,
-      replies: this.#replies,
-      definitionLagMs,
-      lingerMs,
-    });
+    const { waitMs: deletionWaitMs = WAIT_MS } = this.#options;
+    const definitionLagMs = this.#newDefinitions.has(`${resource}.${group}`) ? deletionWaitMs : 0;
+    const { manager } = this.#plan;
+    return yield* performWrite(step, { manager, resource, replies: this.#replies, definitionLagMs, deletionWaitMs });
   }
 
   #record(step: Step, result: StepResult): void {
@@ -128,7 +121,7 @@ class Execution {
       report.retryAfterMs = Math.max(report.retryAfterMs, result.failure?.retryAfterMs ?? 0);
       report.aborted ||= result.failure?.aborted === true;
     } else {
-      this.#schedule.done(step);
+      this.#queue.done(step);
       if (!isWrite(step)) return;
       const { id, action, target } = step;
       report.writes.push({ step: id, action, target, ...(result.replaced && { replaced: result.replaced }) });
@@ -142,6 +135,6 @@ class Execution {
     this.#ended.add(step);
     const { id, action, target, reason } = step;
     const progress = { ended: this.#ended.size, total: this.#plan.steps.length };
-    yield { do: "tell", event: { id, action, target, reason, result, ...(problem && { problem }), ...progress } };
+    yield { do: "report", event: { id, action, target, reason, result, ...(problem && { problem }), ...progress } };
   }
 }

@@ -16,7 +16,7 @@ export function targetsOf(writes: readonly Written[]): Ref[] {
   return [...new Map(writes.map(({ target }) => [keyOf(identityOfRef(target)), target])).values()];
 }
 
-/** The objects of which a snapshot still shows what an earlier pass replaced. A plan from it would repeat that work. */
+/** The objects whose writes in `outcome` the snapshot does not show yet. A plan from it would repeat those writes. */
 export function lagging(snapshot: Snapshot, outcome: Outcome): Ref[] {
   return targetsOf(unseenWrites(knowledgeOf(snapshot), outcome));
 }

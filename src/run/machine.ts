@@ -4,21 +4,17 @@ import type { StepEvent } from "./options.js";
 
 export type Effect =
   | { readonly do: "send"; readonly request: Request }
-  /** A machine that is only `idle` lets another one run meanwhile. One that is backing off does not. */
+  /** With `idle`, another machine may use this one's slot meanwhile. A pause that the server asked for keeps it. */
   | { readonly do: "sleep"; readonly ms: number; readonly idle: boolean }
-  | { readonly do: "tell"; readonly event: StepEvent }
+  | { readonly do: "report"; readonly event: StepEvent }
   | { readonly do: "now" }
   /** Runs machines side by side, until none is running and `next` has none to give. */
   | { readonly do: "all"; readonly next: () => Machine<void> | undefined };
 
-/** No reply came. For a write, that does not tell whether it happened. */
-export interface Silence {
-  readonly status: 0;
-  readonly body: string;
-  readonly aborted: boolean;
+/** Status 0 means that no reply came, and `body` says why. A write may have been stored all the same. */
+export interface Answer extends Reply {
+  readonly aborted?: boolean;
 }
-
-export type Answer = Reply | Silence;
 
 export type Machine<Result> = Generator<Effect, Result, unknown>;
 
@@ -28,10 +24,6 @@ export function* send(request: Request): Machine<Answer> {
 
 export function* now(): Machine<number> {
   return (yield { do: "now" }) as number;
-}
-
-export function isAborted(answer: Answer): boolean {
-  return "aborted" in answer && answer.aborted;
 }
 
 const FIRST_POLL_MS = 20;

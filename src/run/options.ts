@@ -1,6 +1,7 @@
 import * as t from "io-ts";
 import { Callback, guard, list, RefCodec } from "../model/decode/codecs.js";
-import { Instant, type PlanOptions } from "../model/desired.js";
+import { Duration, Instant, type PlanOptions } from "../model/desired.js";
+import { isObject } from "../model/json/json.js";
 import type { Outcome } from "../model/outcome.js";
 import type { Problem } from "../model/problem.js";
 import type { Ref } from "../model/ref.js";
@@ -13,7 +14,7 @@ export interface StepEvent {
   readonly action: Step["action"];
   readonly target: Ref;
   readonly reason: string;
-  /** `stale`: the cluster was not as the plan saw it. `skipped`: a step that it comes after did not get done. */
+  /** `stale`: the cluster was not as the plan saw it. `skipped`: a step that it depends on was not done. */
   readonly result: "done" | "stale" | "failed" | "skipped";
   readonly problem?: Problem;
   /** How many of this plan's steps have ended, this one included. */
@@ -21,7 +22,9 @@ export interface StepEvent {
   readonly total: number;
 }
 
+/** The options of `run`. */
 export interface RunOptions extends Pick<PlanOptions, "readiness"> {
+  /** Ends the pass with `retry`. Default: none. */
   readonly signal?: AbortSignal;
   /** Requests in flight at once. Default: 8. */
   readonly concurrency?: number;
@@ -29,35 +32,30 @@ export interface RunOptions extends Pick<PlanOptions, "readiness"> {
   readonly waitMs?: number;
   /** How long to wait for `send`. Default: 60 s. */
   readonly requestTimeoutMs?: number;
+  /** Called once for each step, when it ends. Default: none. */
   readonly onStep?: (event: StepEvent) => void;
-  /** Replaces the timer, as for a virtual clock. */
+  /** For a virtual clock. Default: a timer. */
   readonly sleep?: (ms: number) => void | Promise<void>;
 }
 
+/** The options of `reconcile`. */
 export interface ReconcileOptions extends RunOptions, Omit<PlanOptions, "now"> {
   /** Default: the system's clock. */
   readonly now?: Date | number | string | (() => Date | number | string);
-  /** What is known already, as from informers. Only what it does not cover is read. */
+  /** What is known already, as from informers. Only what it does not cover is read. Default: nothing. */
   readonly snapshot?: Snapshot;
-  /** The owner's last outcome. Objects of which `snapshot` still shows what that pass replaced are read afresh. */
+  /** The owner's last outcome. If `snapshot` lags behind its writes, those objects are read again. Default: none. */
   readonly previous?: Outcome | undefined;
   /** Plans that one call may run before it gives `retry`. Default: 8. */
   readonly maxPlans?: number;
 }
 
-const atLeast = (least: number, expected: string): t.Type<number> =>
-  guard(expected, (value): value is number => typeof value === "number" && value >= least);
-const Count = atLeast(1, "a number from 1 up");
-const Duration = atLeast(0, "a number of milliseconds");
-
+const Count = guard("a number from 1 up", (value): value is number => typeof value === "number" && value >= 1);
 const Writes = list(t.type({ target: RefCodec }, "a write"));
 
 export const OptionsCodec: t.Mixed = t.partial(
   {
-    signal: guard(
-      "an AbortSignal",
-      (value): value is AbortSignal => typeof value === "object" && value !== null && "addEventListener" in value,
-    ),
+    signal: guard("an AbortSignal", (value): value is unknown => isObject(value) && "addEventListener" in value),
     concurrency: Count,
     maxPlans: Count,
     waitMs: Duration,

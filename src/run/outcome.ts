@@ -17,15 +17,14 @@ export function retry(cause: string, findings: Findings, retryAfterMs = 0): Outc
   return { state: "retry", cause, requeueAfterMs: Math.max(REQUEUE_MS.retry, retryAfterMs), ...findings };
 }
 
-/** The outcome when nothing more can be done now. What can clear soonest sets the time of the next look. */
+/** The outcome when nothing more can be done now. The problem that can clear soonest sets `requeueAfterMs`. */
 export function settled(findings: Findings, retryAfterMs: number): Outcome {
   const first = (state: ReturnType<typeof stateOf>): Problem | undefined =>
     findings.problems.find((problem) => stateOf(problem) === state);
-  const passing = first("retry");
-  if (passing !== undefined) return retry(`${describe(passing.target)}: ${passing.cause}`, findings, retryAfterMs);
-  const requeueAfterMs = first("waiting") === undefined ? REQUEUE_MS.blocked : REQUEUE_MS.waiting;
-  if (first("blocked") !== undefined) return { state: "blocked", requeueAfterMs, ...findings };
-  return first("waiting") === undefined
-    ? { state: "converged", ...findings }
-    : { state: "waiting", requeueAfterMs, ...findings };
+  const transient = first("retry");
+  if (transient !== undefined)
+    return retry(`${describe(transient.target)}: ${transient.cause}`, findings, retryAfterMs);
+  const soonest = (["waiting", "blocked"] as const).find(first);
+  if (soonest === undefined) return { state: "converged", ...findings };
+  return { state: first("blocked") ? "blocked" : "waiting", requeueAfterMs: REQUEUE_MS[soonest], ...findings };
 }

@@ -1,4 +1,5 @@
 // Makes the reads that a plan asked for, and adds their answers to what is known.
+import { isRight } from "fp-ts/lib/Either.js";
 import type { Discovered, FailedRead } from "../snapshot/coverage.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { Read } from "../model/problem.js";
@@ -12,14 +13,14 @@ import { fetchScope } from "./fetch.js";
 import type { Machine } from "./machine.js";
 import { shortened } from "./redact.js";
 
-interface Learnt {
+interface ReadResult {
   readonly knowledge: Knowledge;
   readonly edits: readonly Edit[];
   /** The longest pause that the server asked for. */
   readonly retryAfterMs: number;
 }
 
-export function* readAll(reads: readonly Read[], knowledge: Knowledge, catalog: Catalog): Machine<Learnt> {
+export function* readAll(reads: readonly Read[], knowledge: Knowledge, catalog: Catalog): Machine<ReadResult> {
   const edits: Edit[] = [];
   const listed: Scope[] = [];
   const failed: FailedRead[] = [];
@@ -40,26 +41,25 @@ export function* readAll(reads: readonly Read[], knowledge: Knowledge, catalog: 
     const groupKind = { group: groupOf(scope.apiVersion), kind: scope.kind };
     const kind = catalog.served(groupKind)[0] ?? catalog.versions(groupKind)[0];
     if (kind?.plural === undefined) {
-      for (const each of parts.length > 0 ? parts : [scope])
+      for (const each of parts)
         failed.push({ scope: each, forbidden: false, message: "discovery did not give its path" });
       return;
     }
     const result = yield* fetchScope(scope, kind.plural, kind.namespaced);
-    if ("objects" in result) {
+    if (isRight(result)) {
       listed.push(scope);
-      for (const object of result.objects) edits.push([identityOf(object), object]);
-      const found = new Set(result.objects.map(({ metadata }) => `${metadata.namespace ?? ""}/${metadata.name}`));
-      for (const { name, ...each } of parts.length > 0 ? parts : [scope]) {
+      for (const object of result.right) edits.push([identityOf(object), object]);
+      const found = new Set(result.right.map(({ metadata }) => `${metadata.namespace ?? ""}/${metadata.name}`));
+      for (const { name, ...each } of parts) {
         if (name !== undefined && !found.has(`${each.namespace ?? ""}/${name}`))
           edits.push([identityOfRef({ ...each, name }), undefined]);
       }
-    } else if (parts.length > 0 && result.failure.status === 403) {
-      for (const part of parts) queue.push(() => readBatch({ scope: part, parts: [] }));
+    } else if (parts.length > 1 && result.left.status === 403) {
+      for (const part of parts) queue.push(() => readBatch({ scope: part, parts: [part] }));
     } else {
-      const { status, message } = result.failure;
-      retryAfterMs = Math.max(retryAfterMs, result.failure.retryAfterMs ?? 0);
-      for (const each of parts.length > 0 ? parts : [scope])
-        failed.push({ scope: each, forbidden: status === 403, message: shortened(message) });
+      const { status, message } = result.left;
+      retryAfterMs = Math.max(retryAfterMs, result.left.retryAfterMs ?? 0);
+      for (const each of parts) failed.push({ scope: each, forbidden: status === 403, message: shortened(message) });
     }
   }
 

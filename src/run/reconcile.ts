@@ -105,10 +105,10 @@ class Reconciliation {
   }
 
   *#read(reads: readonly Read[]): Machine<void> {
-    const learnt = yield* readAll(reads, this.#knowledge, new Catalog(this.#knowledge, this.#input.definitions));
-    this.#knowledge = learnt.knowledge;
-    this.#retryAfterMs = Math.max(this.#retryAfterMs, learnt.retryAfterMs);
-    this.#noticeOwner(learnt.edits);
+    const result = yield* readAll(reads, this.#knowledge, new Catalog(this.#knowledge, this.#input.definitions));
+    this.#knowledge = result.knowledge;
+    this.#retryAfterMs = Math.max(this.#retryAfterMs, result.retryAfterMs);
+    this.#noticeOwner(result.edits);
   }
 
   #learn(report: Report): void {

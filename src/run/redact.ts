@@ -7,7 +7,7 @@ const MAX_MESSAGE = 800;
 const FRAGMENT = 6;
 const MASK = "***";
 
-/** A refusal can quote a whole pod template, with the point at its very end. */
+/** A refusal can quote a whole pod template, with the reason at its very end. */
 export function shortened(message: string): string {
   return message.length <= MAX_MESSAGE
     ? message

@@ -1,4 +1,5 @@
 // The HTTP form of each thing that kubeplan asks of the server.
+import { escapeUnit } from "../explain/printable.js";
 import type { JsonObject } from "../model/json/json.js";
 import { formatSelector, type Ref, type Scope } from "../model/ref.js";
 import type { Request } from "../model/send.js";
@@ -31,27 +32,18 @@ export function getRequest(target: Ref, resource: string): Request {
   return getPath(objectPath(target, resource));
 }
 
-export function listRequest(
-  scope: Scope,
-  resource: string,
-  limit: number | undefined,
-  next: string | undefined,
-): Request {
+export function listRequest(scope: Scope, resource: string, limit?: number, next?: string): Request {
   const labelSelector = scope.matchLabels && formatSelector(scope.matchLabels);
   const fieldSelector = scope.name && `metadata.name=${scope.name.replaceAll(/[\\,=]/g, "\\$&")}`;
-  return getPath(
-    collectionPath(scope, resource) + query({ labelSelector, fieldSelector, limit: limit?.toString(), continue: next }),
-  );
+  const parameters = { labelSelector, fieldSelector, limit: limit?.toString(), continue: next };
+  return getPath(collectionPath(scope, resource) + query(parameters));
 }
 
 /** The server reads an apply as YAML, which refuses or folds these characters unless they are escaped. */
 const NOT_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 function withBody(method: string, path: string, contentType: string, body: JsonObject): Request {
-  const text = JSON.stringify(body).replaceAll(
-    NOT_YAML,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  const text = JSON.stringify(body).replaceAll(NOT_YAML, escapeUnit);
   return { method, path, headers: { ...ACCEPT, "content-type": contentType }, body: text };
 }
 
@@ -67,11 +59,7 @@ export function writeRequest(step: WriteStep, resource: string, body: JsonObject
 }
 
 /** A create is validated before its name is checked, so while the old object exists, 409 means "valid". */
-export function trialRequest(target: Ref, resource: string, body: JsonObject, fieldManager: string): Request {
-  return withBody(
-    "POST",
-    collectionPath(target, resource) + query({ dryRun: "All", fieldManager, fieldValidation: "Strict" }),
-    "application/json",
-    body,
-  );
+export function dryRunRequest(target: Ref, resource: string, body: JsonObject, fieldManager: string): Request {
+  const parameters = { dryRun: "All", fieldManager, fieldValidation: "Strict" };
+  return withBody("POST", collectionPath(target, resource) + query(parameters), "application/json", body);
 }

@@ -1,5 +1,6 @@
 import { isNonEmpty } from "fp-ts/lib/Array.js";
-import { decode, errorsOf, type InputError } from "../model/decode/input-error.js";
+import { isLeft } from "fp-ts/lib/Either.js";
+import { decode, type InputError } from "../model/decode/input-error.js";
 import type { Outcome } from "../model/outcome.js";
 import { jsonErrors } from "../model/decode/read-objects.js";
 import { describe } from "../model/ref.js";
@@ -10,9 +11,9 @@ import type { RunOptions } from "./options.js";
 import { invalid, retry, settled } from "./outcome.js";
 
 export function* running(plan: Plan, options: RunOptions): Machine<Outcome> {
-  const errors = PlanCodec.is(plan)
-    ? [...orderErrors(plan.steps), ...plan.steps.flatMap(bodyErrors)]
-    : [...errorsOf(decode(PlanCodec, plan, "plan"))];
+  const decoded = decode(PlanCodec, plan, "plan");
+  if (isLeft(decoded)) return invalid(decoded.left);
+  const errors = [...orderErrors(plan.steps), ...plan.steps.flatMap(bodyErrors)];
   if (isNonEmpty(errors)) return invalid(errors);
   const { writes, setbacks, stale, aborted, retryAfterMs } = yield* execute(plan, options);
   const findings = { writes, problems: [...plan.blocked, ...new Set(setbacks.values())], notes: plan.notes };
@@ -36,26 +37,14 @@ function bodyErrors(step: Step, index: number): InputError[] {
 function orderErrors(steps: readonly Step[]): InputError[] {
   const earlier = new Set<string>();
   return steps.flatMap((step, index): InputError[] => {
-    const bound =
-      "bindings" in step
-        ? (step.bindings ?? []).flatMap(({ parts }) =>
-            parts.flatMap((part) => (typeof part === "string" ? [] : part.step)),
-          )
-        : [];
+    const parts = isWrite(step) ? (step.bindings ?? []).flatMap((binding) => binding.parts) : [];
+    const bound = parts.flatMap((part) => (typeof part === "string" ? [] : part.step));
     const missing = [...step.after, ...bound].find((id) => !earlier.has(id));
     const repeated = earlier.has(step.id);
     earlier.add(step.id);
     if (missing === undefined && !repeated) return [];
     const cause = repeated ? `the id ${step.id} is used twice` : `it needs ${missing}, which is no earlier step`;
-    return [
-      {
-        code: "invalid",
-        at: ["plan"],
-        object: describe(step.target),
-        field: `steps[${index}]`,
-        cause,
-        remedy: "Pass the plan as `plan` returned it.",
-      },
-    ];
+    const remedy = "Pass the plan as `plan` returned it.";
+    return [{ code: "invalid", at: ["plan"], object: describe(step.target), field: `steps[${index}]`, cause, remedy }];
   });
 }

@@ -1,11 +1,12 @@
 import { isSecret, type ApiObject } from "../model/object.js";
 import type { HoldCode, Problem } from "../model/problem.js";
 import type { Edit } from "../snapshot/store.js";
-import type { Step } from "../model/step.js";
+import { isWrite, type Step } from "../model/step.js";
+import { codeOf } from "./causes.js";
 import { redact, shortened } from "./redact.js";
-import { codeOf, type Failure } from "./replies.js";
+import type { Failure } from "./replies.js";
 
-/** `edits` is what the step learnt of the cluster, whatever its result. */
+/** `edits` is what the step saw of the cluster, whatever its result. */
 export type StepResult = { readonly edits: readonly Edit[] } & (
   | { readonly result: "done"; readonly reply?: ApiObject | undefined; readonly replaced?: string | undefined }
   | { readonly result: "stale" }
@@ -21,32 +22,18 @@ const REMEDIES: Partial<Record<HoldCode, string>> = {
   immutable: "Undo the change, or allow the object to be recreated.",
 };
 
-export function failed(
-  step: Step,
-  failure: Failure,
-  attempt = `its ${step.action === "confirm" ? "read" : step.action}`,
-): StepResult {
-  const code = codeOf(failure);
-  const sent =
-    "body" in step && isSecret(step.target)
-      ? ((step.action === "delete" ? step.replacement : undefined) ?? step.body)
-      : undefined;
-  const message = sent === undefined ? shortened(failure.message) : redact(failure.message, sent);
+/** `attempt` names the request in the problem's cause. */
+export function failed(step: Step, failure: Failure, attempt?: string): StepResult {
+  const { action, target } = step;
+  const request = attempt ?? `its ${action === "confirm" ? "read" : action}`;
+  const sent = step.action === "delete" ? (step.replacement ?? step.body) : isWrite(step) ? step.body : undefined;
+  const message = sent && isSecret(target) ? redact(failure.message, sent) : shortened(failure.message);
   const cause =
     failure.status === 0
-      ? `${attempt} got no reply: ${message}`
-      : `the server answered ${attempt} with ${failure.status}: ${message}`;
-  return {
-    result: "failed",
-    edits: [],
-    failure,
-    problem: {
-      code,
-      target: step.target,
-      cause,
-      remedy:
-        REMEDIES[code] ??
-        (step.action === "status" ? "Correct the status, or let the CRD's schema allow it." : "Correct the manifest."),
-    },
-  };
+      ? `${request} got no reply: ${message}`
+      : `the server answered ${request} with ${failure.status}: ${message}`;
+  const code = codeOf(failure);
+  const correction = action === "status" ? "the status, or let the CRD's schema allow it" : "the manifest";
+  const remedy = REMEDIES[code] ?? `Correct ${correction}.`;
+  return { result: "failed", edits: [], failure, problem: { code, target, cause, remedy } };
 }

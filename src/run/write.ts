@@ -1,41 +1,35 @@
 // Sends one guarded write, and finds out what a conflict means.
+import { isLeft, isRight } from "fp-ts/lib/Either.js";
 import { fingerprint } from "../diff/digest.js";
 import { withValues } from "../model/json/edit.js";
-import { numberAt, stringAt, type JsonObject } from "../model/json/json.js";
+import { numberAt, stringAt } from "../model/json/json.js";
 import { isSecret, isTerminating, type ApiObject } from "../model/object.js";
 import { identityOfRef } from "../model/ref.js";
 import type { DeleteStep, WriteStep } from "../model/step.js";
 import { boundBody } from "../plan/step-guards.js";
 import { fetchObject, objectIn, type Fetched } from "./fetch.js";
 import { poll, type Answer, type Machine } from "./machine.js";
-import {
-  exchange,
-  failureOf,
-  garbled,
-  isSuccess,
-  suggestsOldDefinition,
-  suggestsStaleness,
-  type Failure,
-} from "./replies.js";
-import { trialRequest, writeRequest } from "./requests.js";
+import { exchange, failureOf, isSuccess, malformedReply, type Failure } from "./replies.js";
+import { suggestsOldDefinition, suggestsStaleness } from "./causes.js";
+import { dryRunRequest, writeRequest } from "./requests.js";
 import { failed, type StepResult } from "./step-result.js";
 import { redact } from "./redact.js";
 
-interface WriteSetting {
+interface WriteContext {
   readonly manager: string;
   readonly resource: string;
   readonly replies: ReadonlyMap<string, ApiObject>;
   /** How long the server may still answer from an older CRD. */
   readonly definitionLagMs: number;
   /** How long to watch a deleted object that finalizers hold. */
-  readonly lingerMs: number;
+  readonly deletionWaitMs: number;
 }
 
 const MAX_RESENDS = 5;
 
-export function* performWrite(step: WriteStep, setting: WriteSetting): Machine<StepResult> {
-  const { manager, resource, replies, definitionLagMs } = setting;
-  const refusal = step.action === "delete" ? yield* tryReplacement(step, setting) : undefined;
+export function* performWrite(step: WriteStep, context: WriteContext): Machine<StepResult> {
+  const { manager, resource, replies, definitionLagMs } = context;
+  const refusal = step.action === "delete" ? yield* tryReplacement(step, context) : undefined;
   if (refusal !== undefined) return refusal;
 
   const guard = step.action === "delete" ? "preconditions" : "metadata";
@@ -50,14 +44,14 @@ export function* performWrite(step: WriteStep, setting: WriteSetting): Machine<S
     const version = stringAt(body, guard, "resourceVersion");
     if (isSuccess(answer) || (step.action === "delete" && answer.status === 404)) {
       const result = accepted(step, answer, version);
-      return step.action === "delete" ? yield* seeOff(step, result, setting) : result;
+      return step.action === "delete" ? yield* awaitDeletion(step, result, context) : result;
     }
     const failure = failureOf(answer);
     if (!suggestsStaleness(failure)) return failed(step, yield* withoutStoredValues(step, failure, resource));
 
     const reread = yield* fetchObject(step.target, resource);
-    if ("failure" in reread) return failed(step, reread.failure, "a read after a conflict");
-    const [live] = reread.objects;
+    if (isLeft(reread)) return failed(step, reread.left, "a read after a conflict");
+    const [live] = reread.right;
     const edits = [[identityOfRef(step.target), live] as const];
     if (
       step.action === "delete" &&
@@ -79,7 +73,7 @@ export function* performWrite(step: WriteStep, setting: WriteSetting): Machine<S
 function* withoutStoredValues({ action, target }: WriteStep, failure: Failure, resource: string): Machine<Failure> {
   if (!isSecret(target) || action === "create" || failure.status === 0) return failure;
   const stored = yield* fetchObject(target, resource);
-  const secret = "objects" in stored ? (stored.objects[0] ?? {}) : undefined;
+  const secret = isRight(stored) ? (stored.right[0] ?? {}) : undefined;
   return {
     ...failure,
     message:
@@ -88,7 +82,7 @@ function* withoutStoredValues({ action, target }: WriteStep, failure: Failure, r
 }
 
 /** What the target looked like, status aside, when this write's guard was taken from it. */
-function baseline({ seen, bindings }: WriteStep, replies: WriteSetting["replies"]): string | undefined {
+function baseline({ seen, bindings }: WriteStep, replies: WriteContext["replies"]): string | undefined {
   const source = bindings?.findLast(({ path }) => path.length === 2 && path[1] === "resourceVersion")?.parts[0];
   const previous = typeof source === "object" ? replies.get(source.step) : undefined;
   return seen === undefined || previous === undefined ? seen : fingerprint(previous);
@@ -96,8 +90,8 @@ function baseline({ seen, bindings }: WriteStep, replies: WriteSetting["replies"
 
 function accepted(step: WriteStep, answer: Answer, version: string | undefined): StepResult {
   const reply = objectIn(answer, step.target);
-  if (reply === undefined && step.action !== "delete") return failed(step, garbled(answer));
-  const isGone = reply === undefined || ((step.action === "delete" || isTerminating(reply)) && !lingers(reply));
+  if (reply === undefined && step.action !== "delete") return failed(step, malformedReply(answer));
+  const isGone = reply === undefined || ((step.action === "delete" || isTerminating(reply)) && !isStillThere(reply));
   const changed = step.action !== "create" && (isGone || reply.metadata.resourceVersion !== version);
   return {
     result: "done",
@@ -107,38 +101,38 @@ function accepted(step: WriteStep, answer: Answer, version: string | undefined):
   };
 }
 
-/** The control plane's own finalizers, as on a claim or a CRD, go within moments. That is worth a short wait. */
-function* seeOff(
+/** Waits briefly for a deleted object, since the control plane removes its own finalizers within moments. */
+function* awaitDeletion(
   { target, replacement }: DeleteStep,
   result: StepResult,
-  { resource, lingerMs }: WriteSetting,
+  { resource, deletionWaitMs }: WriteContext,
 ): Machine<StepResult> {
-  const lingering = result.edits[0]?.[1];
+  const terminating = result.edits[0]?.[1];
   // A replacement has a step of its own for this.
-  if (lingering === undefined || replacement !== undefined) return result;
+  if (terminating === undefined || replacement !== undefined) return result;
   const isOver = (fetched: Fetched): boolean =>
-    "failure" in fetched || fetched.objects[0]?.metadata.uid !== lingering.metadata.uid;
-  const fetched = yield* poll(lingerMs, () => fetchObject(target, resource), isOver);
-  return "failure" in fetched ? result : { ...result, edits: [[identityOfRef(target), fetched.objects[0]]] };
+    isLeft(fetched) || fetched.right[0]?.metadata.uid !== terminating.metadata.uid;
+  const fetched = yield* poll(deletionWaitMs, () => fetchObject(target, resource), isOver);
+  return isLeft(fetched) ? result : { ...result, edits: [[identityOfRef(target), fetched.right[0]]] };
 }
 
 /** A delete can answer with the object whether or not it is gone. */
-function lingers(object: ApiObject): boolean {
+function isStillThere(object: ApiObject): boolean {
   const held =
     (object.metadata.finalizers?.length ?? 0) > 0 ||
     (numberAt(object, "metadata", "deletionGracePeriodSeconds") ?? 0) > 0;
   return isTerminating(object) && (held || (object.kind === "Namespace" && object.apiVersion === "v1"));
 }
 
-/** What the old object holds makes its twin fail in these ways, and is freed by the delete. */
-const HELD_BY_THE_OLD = /exceeded quota|already marked as default|already exists/;
+/** A dry run can fail in these ways only because the old object still exists, so they do not stop the delete. */
+const CLASHES_WITH_OLD = /exceeded quota|already marked as default|already exists/;
 
 /** An object is not deleted for the sake of a replacement that the server would refuse. */
-function* tryReplacement(step: DeleteStep, { resource, manager }: WriteSetting): Machine<StepResult | undefined> {
-  const replacement: JsonObject | undefined = step.replacement;
+function* tryReplacement(step: DeleteStep, { resource, manager }: WriteContext): Machine<StepResult | undefined> {
+  const { replacement } = step;
   if (replacement === undefined) return undefined;
-  const answer = yield* exchange(trialRequest(step.target, resource, replacement, manager));
+  const answer = yield* exchange(dryRunRequest(step.target, resource, replacement, manager));
   if (isSuccess(answer) || answer.status === 409) return undefined;
   const failure = failureOf(answer);
-  return HELD_BY_THE_OLD.test(failure.message) ? undefined : failed(step, failure, "a dry run of its replacement");
+  return CLASHES_WITH_OLD.test(failure.message) ? undefined : failed(step, failure, "a dry run of its replacement");
 }

@@ -49,8 +49,8 @@ function filesOf(name: string): string[] {
 }
 
 function objectsOfFile(file: string): JsonObject[] {
-  const documents = parseDocuments(readFileSync(file), file, (trouble) => {
-    throw trouble;
+  const documents = parseDocuments(readFileSync(file), file, ({ at, cause }) => {
+    throw new Error(`${at.join()}: ${cause}`);
   });
   return documents.flatMap(objectsIn).map(({ value }) => value);
 }

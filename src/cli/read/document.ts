@@ -1,5 +1,5 @@
 import type { Json } from "../../model/json/json.js";
-import type { Place } from "../trouble.js";
+import type { Place } from "../errors.js";
 
 /** One YAML document, JSON value or list item, and where it starts. */
 export interface Document<T extends Json = Json> extends Required<Place> {

@@ -2,9 +2,9 @@ import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { compareText } from "../../model/json/json.js";
-import { fileTrouble, Trouble, type Warn } from "../trouble.js";
+import { fileError, ThrownInputError, type Warn } from "../errors.js";
 import type { Document } from "./document.js";
-import { fileTooLarge, MAX_FILE_BYTES } from "./limits.js";
+import { MAX_FILE_MIB, MIB } from "./limits.js";
 import { parseDocuments } from "./parse.js";
 
 interface ReadOptions {
@@ -30,17 +30,17 @@ export async function readDocuments(paths: readonly string[], options: ReadOptio
 
 async function filesAt(path: string, recursive: boolean): Promise<string[]> {
   if (/^https?:\/\//.test(path)) {
-    throw new Trouble("kubeplan does not fetch URLs", 'Download the file, or pipe it to "-".', { file: path });
+    throw new ThrownInputError("kubeplan does not fetch URLs", 'Download the file, or pipe it to "-".', { file: path });
   }
   try {
     if (!(await stat(path)).isDirectory()) return [path];
     const files = await manifestsIn(path, recursive);
     if (files.length > 0) return files;
   } catch (error) {
-    throw fileTrouble(error, path);
+    throw fileError(error, path);
   }
   const remedy = recursive ? "Check the path." : "Check the path, or add --recursive to read its subfolders.";
-  throw new Trouble("this folder holds no .yaml, .yml or .json file", remedy, { file: path });
+  throw new ThrownInputError("this folder holds no .yaml, .yml or .json file", remedy, { file: path });
 }
 
 /** Links to files are read. Links to folders are not followed, so there can be no loop. */
@@ -62,11 +62,12 @@ async function readBytes(stream: AsyncIterable<Uint8Array>, file: string): Promi
   try {
     for await (const chunk of stream) {
       size += chunk.length;
-      if (size > MAX_FILE_BYTES) throw fileTooLarge({ file });
+      if (size > MAX_FILE_MIB * MIB)
+        throw new ThrownInputError(`it is larger than ${MAX_FILE_MIB} MiB`, "Split it into several files.", { file });
       chunks.push(chunk);
     }
   } catch (error) {
-    throw fileTrouble(error, file);
+    throw fileError(error, file);
   }
   return Buffer.concat(chunks);
 }

@@ -1,5 +1,5 @@
 import { parseJson } from "../../model/json/json.js";
-import type { Trouble } from "../trouble.js";
+import type { ThrownInputError } from "../errors.js";
 import { countLines, type Document } from "./document.js";
 import { inexactInteger, MAX_NESTING, survivesAsNumber, tooDeep } from "./limits.js";
 
@@ -18,10 +18,10 @@ export function leadingJson(text: string, file: string): Leading {
   while (opening.test(text)) {
     const start = opening.lastIndex - 1;
     const first = line + countLines(text, offset, start);
-    const { end, lastLine, itemLines, trouble } = outline(text, start, file, first);
+    const { end, lastLine, itemLines, error } = outline(text, start, file, first);
     const value = parseJson(text.slice(start, end));
     if (value === undefined) break;
-    if (trouble) throw trouble;
+    if (error) throw error;
     documents.push({ value, file, line: first, itemLines });
     [offset, line, opening.lastIndex] = [end, lastLine, end];
   }
@@ -32,8 +32,8 @@ interface Outline {
   readonly end: number;
   readonly lastLine: number;
   readonly itemLines: ReadonlyMap<string, readonly number[]>;
-  /** Counts only if the text turns out to be JSON. */
-  readonly trouble?: Trouble;
+  /** It is reported only if the text turns out to be JSON. */
+  readonly error?: ThrownInputError;
 }
 
 /** Finds what `JSON.parse` does not tell: where the value ends, where its items are, and integers it would round. */
@@ -42,7 +42,7 @@ function outline(text: string, start: number, file: string, firstLine: number): 
   const itemDepth = text[start] === "[" ? 1 : 2;
   const itemLines = new Map<string, number[]>();
   let [depth, line, key] = [0, firstLine, ""];
-  let trouble: Trouble | undefined;
+  let error: ThrownInputError | undefined;
   tokens.lastIndex = start;
   for (let match = tokens.exec(text); match !== null; match = tokens.exec(text)) {
     const [token] = match;
@@ -55,8 +55,8 @@ function outline(text: string, start: number, file: string, firstLine: number): 
       if (depth === itemDepth) itemLines.get(key)?.push(line);
       if (++depth > MAX_NESTING) throw tooDeep({ file, line });
     } else if (token === "}" || token === "]") {
-      if (--depth === 0) return { end: tokens.lastIndex, lastLine: line, itemLines, trouble };
-    } else if (!survivesAsNumber(BigInt(token))) trouble ??= inexactInteger({ file, line });
+      if (--depth === 0) return { end: tokens.lastIndex, lastLine: line, itemLines, error };
+    } else if (!survivesAsNumber(BigInt(token))) error ??= inexactInteger({ file, line });
   }
   return { end: text.length, lastLine: line, itemLines };
 }

@@ -1,6 +1,6 @@
 import { typeName } from "../../model/decode/input-error.js";
 import { isList, isObject, stringAt, type Json, type JsonObject } from "../../model/json/json.js";
-import { Trouble } from "../trouble.js";
+import { ThrownInputError } from "../errors.js";
 import { lineOfItem, type Document } from "./document.js";
 
 /** The objects of a document: itself, or the items of a `List`, a typed list such as `RoleList`, or a bare array. */
@@ -12,7 +12,7 @@ export function objectsIn(document: Document): Document<JsonObject>[] {
   if (isList(value)) return open("", value);
   if (!isObject(value)) {
     const remedy = "Each document is a map with apiVersion, kind and metadata.";
-    throw new Trouble(`expected a Kubernetes object, found ${typeName(value)}`, remedy, { file, line });
+    throw new ThrownInputError(`expected a Kubernetes object, found ${typeName(value)}`, remedy, { file, line });
   }
   // To kubectl, whatever has `items` is a list, whatever its kind.
   if (value.items === null) return [];

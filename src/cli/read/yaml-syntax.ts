@@ -1,5 +1,5 @@
 import { Composer, LineCounter, Parser, type CST, type ErrorCode, type Node } from "yaml";
-import { Trouble, type Place, type Warn } from "../trouble.js";
+import { inputError, ThrownInputError, type Place, type Warn } from "../errors.js";
 import { countLines } from "./document.js";
 import { documentTooLarge, MAX_NESTING, MAX_YAML_DOCUMENT_TOKENS, tooDeep } from "./limits.js";
 import { hasMoreTokensThan, lex } from "./yaml-lexer.js";
@@ -26,7 +26,7 @@ const WORDING: Partial<Record<ErrorCode, Wording>> = {
   TAB_AS_INDENT: ["a tab is used to indent", "Indent with spaces."],
 };
 
-/** What comes along with text that is copied from a page. On a line that fails, it is the likely cause. */
+/** Signs of text copied from a web page. On a line that fails to parse, one of these is the likely cause. */
 const PASTED: readonly (readonly [sign: RegExp, wording: Wording])[] = [
   [/^```/, ["this is a Markdown code fence", "Remove it."]],
   [/(?! )\p{Zs}/u, ["this line has a no-break or other special space", "Replace it with a plain space."]],
@@ -40,7 +40,10 @@ export function parseTree(source: string, { file, line }: Required<Place>, warn:
   const control = text.search(CONTROL);
   if (control >= 0) {
     const remedy = "Remove or escape it, and save the file as UTF-8.";
-    throw new Trouble("there is a control character", remedy, { file, line: line + countLines(text, 0, control) });
+    throw new ThrownInputError("there is a control character", remedy, {
+      file,
+      line: line + countLines(text, 0, control),
+    });
   }
 
   const lines = new LineCounter();
@@ -54,11 +57,11 @@ export function parseTree(source: string, { file, line }: Required<Place>, warn:
     const offset = Math.min(error.pos[0], text.length - 1);
     const culprit = text.slice(text.lastIndexOf("\n", offset - 1) + 1, text.indexOf("\n", offset));
     const [cause, remedy] = PASTED.find(([sign]) => sign.test(culprit))?.[1] ?? WORDING[error.code] ?? MISPLACED;
-    throw new Trouble(`invalid YAML or JSON: ${cause}`, remedy, placeAt(offset));
+    throw new ThrownInputError(`invalid YAML or JSON: ${cause}`, remedy, placeAt(offset));
   }
   if (ignored) {
     const remedy = 'Start each document with a line "---", and end lines with LF or CRLF.';
-    warn(new Trouble("this document is skipped, as kubectl skips it", remedy, placeAt(ignored.range[0])));
+    warn(inputError("this document is skipped, as kubectl skips it", remedy, placeAt(ignored.range[0])));
   }
   return { root: document?.contents ?? null, placeOf: (node) => placeAt(node?.range?.[0] ?? 0) };
 }
@@ -70,7 +73,7 @@ function* tokensOf(text: string, lines: LineCounter, placeAt: (offset: number) =
   for (const token of lex(text)) {
     // An open quote runs to the end of the text, where the parser would report it; its start is what helps.
     if (/^["']/.test(token) && token.endsWith("\n")) {
-      throw new Trouble("a quote is never closed", "Close it.", placeAt(parser.offset));
+      throw new ThrownInputError("a quote is never closed", "Close it.", placeAt(parser.offset));
     }
     yield* parser.next(token);
     // Besides the open collections, the stack holds the document and the current scalar.

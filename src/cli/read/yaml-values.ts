@@ -1,7 +1,7 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, type Alias, type Node, type Scalar, type YAMLMap } from "yaml";
 import { isList, isObject, put, type Json, type JsonObject, type MutableJsonObject } from "../../model/json/json.js";
-import { Trouble } from "../trouble.js";
-import { inexactInteger, MAX_NESTING, survivesAsNumber, tooDeep, tooManyAliases } from "./limits.js";
+import { ThrownInputError } from "../errors.js";
+import { inexactInteger, MAX_ALIAS_MIB, MAX_NESTING, survivesAsNumber, tooDeep } from "./limits.js";
 import { keyText, resolvePlain, resolveTagged, type Scalar as Resolved } from "./yaml-scalars.js";
 import type { Tree } from "./yaml-syntax.js";
 
@@ -55,7 +55,7 @@ class Conversion {
     const value = this.value(node, depth);
     const sources = isList(value) ? value.toReversed() : [value];
     if (sources.every(isObject)) return sources;
-    throw this.#trouble(key, '"<<" can only merge maps', "Give it a map, an alias of one, or a list of those.");
+    throw this.#error(key, '"<<" can only merge maps', "Give it a map, an alias of one, or a list of those.");
   }
 
   #key(node: Node): string {
@@ -63,14 +63,14 @@ class Conversion {
     this.#visit(node);
     const key = isScalar(node) ? this.#scalar(node) : null;
     if (key !== null) return keyText(key);
-    if (isMap(node)) throw this.#trouble(node, "a map is used as a key, as in a template's {{ }}", "Render it first.");
-    throw this.#trouble(node, "a key is null or a list", "Put it in quotes.");
+    if (isMap(node)) throw this.#error(node, "a map is used as a key, as in a template's {{ }}", "Render it first.");
+    throw this.#error(node, "a key is null or a list", "Put it in quotes.");
   }
 
   #json(node: Scalar): Json {
     const value = this.#scalar(node);
     if (typeof value === "number" && !Number.isFinite(value)) {
-      throw this.#trouble(node, "JSON has no infinity and no NaN", "Put it in quotes if it is text.");
+      throw this.#error(node, "JSON has no infinity and no NaN", "Put it in quotes if it is text.");
     }
     if (typeof value !== "bigint") return value;
     if (!survivesAsNumber(value)) throw inexactInteger(this.tree.placeOf(node));
@@ -81,17 +81,16 @@ class Conversion {
     const text = node.source ?? "";
     if (node.tag === undefined) return node.type === "PLAIN" ? resolvePlain(text) : text;
     const value = resolveTagged(text, node.tag);
-    if (value === undefined)
-      throw this.#trouble(node, "a value is not of the type that its tag names", "Drop the tag.");
+    if (value === undefined) throw this.#error(node, "a value is not of the type that its tag names", "Drop the tag.");
     return value;
   }
 
   #expand<T>(alias: Alias, convert: (target: Node) => T): T {
     const target = this.#targets.get(alias) ?? this.#anchors.get(alias.source);
     if (target === undefined) {
-      throw this.#trouble(alias, "an alias names no anchor above it", 'Put text that starts with "*" in quotes.');
+      throw this.#error(alias, "an alias names no anchor above it", 'Put text that starts with "*" in quotes.');
     }
-    if (this.#expanding.includes(alias)) throw this.#trouble(alias, "an anchor contains itself", "Remove the alias.");
+    if (this.#expanding.includes(alias)) throw this.#error(alias, "an anchor contains itself", "Remove the alias.");
     if (this.#expanding.length > MAX_NESTING) throw tooDeep(this.tree.placeOf(alias));
     this.#targets.set(alias, target);
     this.#expanding.push(alias);
@@ -107,10 +106,12 @@ class Conversion {
       return;
     }
     this.budget.bytes -= VALUE_BYTES + (isScalar(node) ? (node.source?.length ?? 0) : 0);
-    if (this.budget.bytes < 0) throw tooManyAliases(this.tree.placeOf(outermost));
+    if (this.budget.bytes >= 0) return;
+    const cause = `the file's aliases expand to more than ${MAX_ALIAS_MIB} MiB`;
+    throw this.#error(outermost, cause, "Use fewer aliases, or split the file.");
   }
 
-  #trouble(node: Node, cause: string, remedy: string): Trouble {
-    return new Trouble(cause, remedy, this.tree.placeOf(node));
+  #error(node: Node, cause: string, remedy: string): ThrownInputError {
+    return new ThrownInputError(cause, remedy, this.tree.placeOf(node));
   }
 }

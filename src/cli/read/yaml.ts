@@ -1,7 +1,7 @@
 import { isMap, isNode, isScalar, isSeq } from "yaml";
-import { Trouble, type Place, type Warn } from "../trouble.js";
+import { ThrownInputError, type Place, type Warn } from "../errors.js";
 import type { Document } from "./document.js";
-import { documentTooLarge, MAX_ALIAS_BYTES, MAX_YAML_DOCUMENT_LENGTH } from "./limits.js";
+import { documentTooLarge, MAX_ALIAS_MIB, MAX_YAML_DOCUMENT_LENGTH, MIB } from "./limits.js";
 import { parseTree, type Tree } from "./yaml-syntax.js";
 import { valueOf, type AliasBudget } from "./yaml-values.js";
 
@@ -10,7 +10,7 @@ interface Piece extends Required<Place> {
 }
 
 export function yamlDocuments(text: string, start: Required<Place>, warn: Warn): Document[] {
-  const budget: AliasBudget = { bytes: MAX_ALIAS_BYTES };
+  const budget: AliasBudget = { bytes: MAX_ALIAS_MIB * MIB };
   return split(text, start).map(({ text: piece, file, line }) => {
     if (piece.length > MAX_YAML_DOCUMENT_LENGTH) throw documentTooLarge({ file, line });
     const tree = parseTree(piece, { file, line }, warn);
@@ -30,7 +30,7 @@ function split(text: string, { file, line: first }: Required<Place>): Piece[] {
     const next = text.indexOf("\n", offset) + 1 || text.length;
     if (text.startsWith("---", offset)) {
       if (!/^\s*(?:#|$)/.test(text.slice(offset + 3, next))) {
-        throw new Trouble('text follows "---" on the same line', "Move it to the next line.", { file, line });
+        throw new ThrownInputError('text follows "---" on the same line', "Move it to the next line.", { file, line });
       }
       cut(offset);
       [start, startLine] = [next, line + 1];

@@ -2,20 +2,21 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { objectsIn } from "../../../src/cli/read/lists.js";
 import { parseDocuments } from "../../../src/cli/read/parse.js";
-import { Trouble } from "../../../src/cli/trouble.js";
+import { ThrownInputError } from "../../../src/cli/errors.js";
+import type { InputError } from "../../../src/model/decode/input-error.js";
 import { MAX_DEPTH } from "../../../src/model/decode/limits.js";
 import { BROKEN, FILES, manifest, sample, VALUES } from "./samples.js";
 
-function read(content: string | Buffer, warnings: Trouble[] = []) {
+function read(content: string | Buffer, warnings: InputError[] = []) {
   return parseDocuments(Buffer.from(content), "in.yaml", (warning) => warnings.push(warning)).flatMap(objectsIn);
 }
 
-function troubleOf(content: string | Buffer): Trouble | undefined {
+function errorOf(content: string | Buffer): ThrownInputError | undefined {
   try {
     read(content);
     return undefined;
   } catch (error) {
-    if (error instanceof Trouble) return error;
+    if (error instanceof ThrownInputError) return error;
     throw error;
   }
 }
@@ -25,13 +26,13 @@ test.each(VALUES)("value: %j", (text, value) => {
 });
 
 test.each(FILES)("reads %s", (_, content, objects) => {
-  const warnings: Trouble[] = [];
+  const warnings: InputError[] = [];
   expect(read(content, warnings).map(({ value }) => value)).toEqual(objects);
   expect(warnings).toEqual([]);
 });
 
 test.each(BROKEN)("refuses %s by line, without quoting it", (_, content, line, words) => {
-  const error = troubleOf(content)?.asInputError();
+  const error = errorOf(content)?.error;
   expect(error).toMatchObject({ at: [`in.yaml:${line}`], cause: expect.stringContaining(words) });
   expect(JSON.stringify(error)).not.toContain("hunter2");
 });
@@ -55,9 +56,9 @@ describe("warns where kubectl loses something in silence", () => {
     ["bytes that are not UTF-8", Buffer.from(manifest("value: é"), "latin1"), 5, sample("a", { value: "\uFFFD" })],
     ["a document without a separator", manifest("...\nkind: Lost"), 6, sample("a")],
   ])("%s", (_, content, line, object) => {
-    const warnings: Trouble[] = [];
+    const warnings: InputError[] = [];
     expect(read(content, warnings).map(({ value }) => value)).toEqual([object]);
-    expect(warnings.map(({ place }) => place?.line)).toEqual([line]);
+    expect(warnings.map(({ at }) => at)).toEqual([[`in.yaml:${line}`]]);
   });
 });
 
@@ -69,35 +70,35 @@ describe("limits", () => {
     ["block YAML", (depth: number) => `a:\n${"- ".repeat(depth - 1)}x`],
     ["JSON", (depth: number) => `{"a": ${nested(depth - 1)}}`],
   ])("nesting in %s", (_, ofDepth) => {
-    expect(troubleOf(ofDepth(MAX_DEPTH))).toBeUndefined();
-    expect(troubleOf(ofDepth(1_000_000))?.message).toContain("nested");
+    expect(errorOf(ofDepth(MAX_DEPTH))).toBeUndefined();
+    expect(errorOf(ofDepth(1_000_000))?.message).toContain("nested");
   });
 
   test("nesting built from aliases", () => {
     const links = Array.from({ length: 300 }, (_, index) => `a${index + 1}: &a${index + 1} [*a${index}]`);
-    expect(troubleOf(`a0: &a0 []\n${links.join("\n")}`)?.message).toContain("nested");
+    expect(errorOf(`a0: &a0 []\n${links.join("\n")}`)?.message).toContain("nested");
   });
 
   test("aliases that multiply", () => {
     const levels = Array.from({ length: 30 }, (_, index) => `a${index + 1}: &a${index + 1} [*a${index}, *a${index}]`);
-    expect(troubleOf(`a0: &a0 []\n${levels.join("\n")}`)?.message).toContain("aliases expand");
+    expect(errorOf(`a0: &a0 []\n${levels.join("\n")}`)?.message).toContain("aliases expand");
   });
 
   test("aliases share one allowance for the file", () => {
     const document = `a: &a ${"x".repeat(100_000)}\nb: [${"*a, ".repeat(100)}]\n`;
-    expect(troubleOf(document)).toBeUndefined();
-    expect(troubleOf(`${document}---\n${document}`)?.message).toContain("aliases expand");
+    expect(errorOf(document)).toBeUndefined();
+    expect(errorOf(`${document}---\n${document}`)?.message).toContain("aliases expand");
   });
 
   test("the size of a YAML document", () => {
-    expect(troubleOf(`a: ${"x".repeat(17 * 2 ** 20)}`)?.message).toContain("larger than 16 MiB");
-    expect(troubleOf(`a: 1${"\n".repeat(3_000_000)}`)?.message).toContain("tokens");
+    expect(errorOf(`a: ${"x".repeat(17 * 2 ** 20)}`)?.message).toContain("larger than 16 MiB");
+    expect(errorOf(`a: 1${"\n".repeat(3_000_000)}`)?.message).toContain("tokens");
   });
 
   test.each(["a:\n  9007199254740993", '{"a":\n-9223372036854775807}'])(
     "an integer that would be rounded: %j",
     (text) => {
-      expect(troubleOf(text)).toMatchObject({ message: expect.stringContaining("2^53"), place: { line: 2 } });
+      expect(errorOf(text)).toMatchObject({ message: expect.stringContaining("2^53"), error: { at: ["in.yaml:2"] } });
     },
   );
 
@@ -122,7 +123,7 @@ test("a damaged file is read or refused, and its text is never quoted", () => {
   const edits = fc.array(fc.tuple(fc.nat(100), fc.constantFrom(...pieces)), { minLength: 1, maxLength: 6 });
   const property = fc.property(original, edits, (text, inserts) => {
     const damaged = inserts.reduce((whole, [at, piece]) => whole.slice(0, at) + piece + whole.slice(at), text);
-    expect(JSON.stringify(troubleOf(damaged)?.asInputError() ?? "")).not.toContain("hunter2");
+    expect(JSON.stringify(errorOf(damaged)?.error ?? "")).not.toContain("hunter2");
   });
   fc.assert(property, { numRuns: 3000 });
 });

@@ -1,31 +1,19 @@
-import type { Step } from "../model/step.js";
+import { isWrite, type Step } from "../model/step.js";
 import type { Style } from "./lines.js";
 
 /** What a step means to a reader. `quiet` is the reads and the bookkeeping, which change nothing that was asked for. */
-export type Effect = "create" | "update" | "delete" | "quiet";
+export type Category = "create" | "update" | "delete" | "quiet";
 
-export const LOOKS: Readonly<Record<Effect, { readonly mark: string; readonly style: Style }>> = {
+export const APPEARANCE: Readonly<Record<Category, { readonly mark: string; readonly style: Style }>> = {
   create: { mark: "+", style: "green" },
   update: { mark: "~", style: "yellow" },
   delete: { mark: "-", style: "red" },
   quiet: { mark: "·", style: "dim" },
 };
 
-export function effectOf(step: Step): Effect {
-  switch (step.action) {
-    case "create":
-    case "delete":
-      return step.action;
-    case "update":
-    case "status":
-      return "update";
-    case "patch":
-      return isInventory(step) ? "quiet" : "update";
-    case "confirm":
-    case "verify":
-    case "wait":
-      return "quiet";
-  }
+export function categoryOf(step: Step): Category {
+  if (!isWrite(step) || isInventory(step)) return "quiet";
+  return step.action === "create" || step.action === "delete" ? step.action : "update";
 }
 
 export function verbOf(step: Step): string {

@@ -1,7 +1,7 @@
 import type { Step } from "../model/step.js";
 
-/** Says which steps may start, given those that are done. A step whose predecessor is not done never starts. */
-export class Schedule {
+/** Hands out each step once all the steps in its `after` are done. */
+export class StepQueue {
   readonly #ready: Step[];
   readonly #waiting = new Map<string, { readonly step: Step; left: number }[]>();
   #position = 0;

@@ -1,0 +1,43 @@
+// Tells why a request failed, from the status and the message.
+import type { HoldCode } from "../model/problem.js";
+import type { Failure } from "./replies.js";
+
+/** Bodies that can never be stored, for which the server answers 500 all the same. */
+const PERMANENT =
+  /failed to create typed patch object|request is too large|message larger than max|illegal base64 data|cannot unmarshal|quantities must match/;
+const IMMUTABLE =
+  /immutable|may not change once set|cannot change roleRef|updates to .* (is|are) forbidden|may not be changed in an update|pod updates may not change/i;
+const NOT_ALLOWED = /cannot \w+ resource|attempting to grant RBAC|cannot set (blockOwnerDeletion|an ownerRef)/;
+const LACKS_REFERENCE = /error looking up service account|no PriorityClass with name/;
+
+/** Whether the object may have changed, so that reading it again could explain the failure. */
+export function suggestsStaleness({ status, structured, causes }: Failure): boolean {
+  return (
+    status === 409 ||
+    (status === 404 && structured) ||
+    (status === 422 && causes.some(({ field }) => field === "metadata.uid"))
+  );
+}
+
+/** Right after a CRD's write, the server may still answer from the definition before it. */
+export function suggestsOldDefinition({ status, structured, message }: Failure): boolean {
+  return (
+    (status === 404 && (!structured || /could not find the requested resource/.test(message))) ||
+    (status === 500 && /not declared in schema/.test(message))
+  );
+}
+
+export function codeOf(failure: Failure): HoldCode {
+  const { status, message, causes } = failure;
+  if (status === 500 && PERMANENT.test(message)) return "refused";
+  if (status < 400 || status >= 500 || [401, 408, 409, 410, 429].includes(status)) return "unanswered";
+  if (causes.some(({ reason }) => reason === "NamespaceTerminating") || /definition is terminating/.test(message))
+    return "terminating";
+  if (status === 404) return suggestsOldDefinition(failure) ? "unknown-kind" : "reference-missing";
+  if (status === 403 && LACKS_REFERENCE.test(message)) return "reference-missing";
+  if (status === 403)
+    return NOT_ALLOWED.test(message) || !/denied the request|quota|violates|is forbidden: (?!User)/.test(message)
+      ? "forbidden"
+      : "refused";
+  return status === 422 && IMMUTABLE.test(message) ? "immutable" : "refused";
+}
