@@ -1,13 +1,12 @@
 export { RefusedError } from "./cluster/client.js";
 export { createCluster } from "./cluster/cluster.js";
-export type { BuiltinController, Change, Checkpoint, Client, Cluster, ClusterOptions } from "./cluster/types.js";
-export type { Controller, Exchange, Mutator, WriteOptions } from "./cluster/types.js";
+export type { BuiltinController, Checkpoint, Client, Cluster, ClusterOptions } from "./cluster/types.js";
+export type { Controller, Exchange, Mutator, StoredChange as Change, WriteOptions } from "./cluster/types.js";
 export { FAULTS, type Fault, type FaultName, type Round, type Schedule } from "./faults/fault.js";
 export { checkLaws } from "./laws/check-laws.js";
 export { LAWS, type Environment, type Invariant, type Law, type LawOptions } from "./laws/types.js";
 export type { Progress, Reconciler, Tally } from "./laws/types.js";
 export { LawError } from "./laws/violation.js";
-export { blueprints, desiredBy, type Blueprint, type OwnerKind } from "./arbitraries/blueprints.js";
+export { blueprints, blueprintWorld, desiredBy, type Blueprint, type OwnerKind } from "./arbitraries/blueprints.js";
 export type { PartName } from "./arbitraries/parts.js";
-export { schedules } from "./arbitraries/schedules.js";
-export { blueprintWorld } from "./arbitraries/world.js";
+export { schedules } from "./faults/schedules.js";

@@ -4,7 +4,7 @@ import { snapshot, type ApiObject, type Desired, type Snapshot, type SnapshotOpt
 import { blueprints, createCluster, desiredBy } from "kubeplan/testing";
 import type { Blueprint, Cluster, OwnerKind, Reconciler } from "kubeplan/testing";
 import { MANAGER, ownerFor } from "../../src/testing/arbitraries/blueprints.js";
-import { CLUSTER, leaveTraces, OBJECTS, PLAN_OPTIONS } from "../../src/testing/arbitraries/surroundings.js";
+import { CLUSTER, addFormerManagers, OBJECTS, PLAN_OPTIONS } from "../../src/testing/arbitraries/fixtures.js";
 import { RECONCILERS, right, THEMES } from "./subject.js";
 
 const annotate = (annotations: Record<string, string>) => (cluster: Cluster, owner: ApiObject) =>
@@ -97,7 +97,7 @@ export async function arrange(recipe: Recipe, install: Reconciler = RECONCILERS.
   const cluster = bare.fork();
   const manifest = ownerFor(before, kind);
   cluster.apply(manifest);
-  leaveTraces(cluster, before.succeeds && manifest);
+  addFormerManagers(cluster, before.succeeds && manifest);
   if (installer !== "nobody") {
     const environment = { now: cluster.now, sleep: async (ms: number) => cluster.advance(ms), cached: cluster.list };
     await install(cluster.apply(ownerFor(before, kind, installer)), cluster.send, environment);

@@ -5,9 +5,10 @@ import { ADOPT, CREATE_ONLY, IGNORE, KEEP, RECREATE } from "../../model/format.j
 import { stringAt } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { refOf } from "../../model/ref.js";
+import type { LawOptions } from "../laws/types.js";
 import { PARTS, type PartName, type Piece } from "./parts.js";
 import { annotated, configMap, object } from "./shapes.js";
-import { FORMER, HOME, SEEDER } from "./surroundings.js";
+import { CLUSTER, FORMER, HOME, addFormerManagers, OBJECTS, REGISTRY, SEEDER } from "./fixtures.js";
 
 const CHOICES = {
   keep: [KEEP, "true"],
@@ -17,6 +18,7 @@ const CHOICES = {
   ignore: [IGNORE, "data.mode, spec.replicas"],
 } as const;
 
+/** A spec that `desiredBy` turns into a `Desired`. */
 export interface Blueprint {
   /** The variant of each part that is wanted. */
   readonly parts: Readonly<Partial<Record<PartName, number>>>;
@@ -32,16 +34,12 @@ export const MANAGER = "controller";
 
 const SOME_OWNER = refOf(configMap("owner", {}));
 
-/** The fewer the parts, the more often two blueprints have an object in common. */
+/** Random blueprints. Default: all parts. With fewer, two blueprints more often have an object in common. */
 export function blueprints(names: readonly PartName[] = PART_NAMES): Arbitrary<Blueprint> {
   if (names.length === 0) throw new RangeError("Blueprints need at least one part.");
   const mostly = <T>(value: Arbitrary<T>): Arbitrary<T | undefined> => fc.option(value, { nil: undefined, freq: 4 });
   const seldom = <T>(value: Arbitrary<T>): Arbitrary<T | undefined> =>
-    fc.oneof(
-      { withCrossShrink: true },
-      { arbitrary: fc.constant(undefined), weight: 2 },
-      { arbitrary: value, weight: 1 },
-    );
+    fc.oneof({ withCrossShrink: true }, { arbitrary: fc.constant(undefined), weight: 2 }, value);
   const variants = (name: PartName): Arbitrary<number> => fc.constantFrom(...PARTS[name](SOME_OWNER).keys());
   const choices = Object.keys(CHOICES) as (keyof typeof CHOICES)[];
   const policy = fc.record({
@@ -96,5 +94,25 @@ export function desiredBy(owner: ApiObject): Desired & { readonly objects: reado
     namespace: HOME,
     objects: pieces.flatMap(({ objects = [] }) => objects),
     policy: { allowEmpty: true, ...policy },
+  };
+}
+
+/** Every option that `checkLaws` needs to try blueprints, except the reconciler. Default: all parts, and an App. */
+export function blueprintWorld(
+  parts?: readonly PartName[],
+  kind: OwnerKind = "App",
+): Omit<LawOptions<Blueprint>, "reconcile"> {
+  return {
+    specs: blueprints(parts),
+    owner: (blueprint) => ownerFor(blueprint, kind),
+    secondOwner: (blueprint) => ownerFor(blueprint, kind, "two"),
+    objects: OBJECTS,
+    cluster: CLUSTER,
+    setup: (cluster, blueprint) => addFormerManagers(cluster, blueprint.succeeds && ownerFor(blueprint, kind)),
+    events:
+      parts?.includes("web") === false ? {} : { "the pull secret is deleted": (cluster) => cluster.delete(REGISTRY) },
+    retired: [FORMER],
+    // Which of two owners gets an object that both want depends on who came first.
+    tolerate: ["immutable", "in-use", "empty-set", "other-set", "not-ours"],
   };
 }

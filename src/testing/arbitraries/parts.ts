@@ -5,7 +5,7 @@ import type { JsonObject } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { refOf, type Ref } from "../../model/ref.js";
 import { annotated, certificate, configMap, definition, object, podTemplate, RBAC } from "./shapes.js";
-import { ELSEWHERE, HOLD, HOME, LEFTOVER, NEEDS } from "./surroundings.js";
+import { ELSEWHERE, HOLD, HOME, LEFTOVER, NEEDS } from "./fixtures.js";
 
 export interface Piece extends Pick<Desired, "contributions" | "stamps" | "sweep" | "status" | "standardConditions"> {
   readonly objects?: readonly ApiObject[];
@@ -233,4 +233,5 @@ export const PARTS = {
   misfit,
 } satisfies Record<string, Part>;
 
+/** One feature that a blueprint may use, such as `web` or `stamp`. */
 export type PartName = keyof typeof PARTS;

@@ -16,12 +16,8 @@ export function configMap(name: string, data: Labels, metadata: JsonObject = {})
 }
 
 export function certificate(name: string, secretName: string, issuer: string, metadata: JsonObject = {}): ApiObject {
-  return object(
-    "cert-manager.io/v1/Certificate",
-    name,
-    { spec: { secretName, issuerRef: { name: issuer } } },
-    metadata,
-  );
+  const spec = { secretName, issuerRef: { name: issuer } };
+  return object("cert-manager.io/v1/Certificate", name, { spec }, metadata);
 }
 
 export function definition(group: string, kind: string, properties: JsonObject, scope = "Namespaced"): ApiObject {

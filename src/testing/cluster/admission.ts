@@ -7,8 +7,7 @@ import { listAt, numberAt, own, stringAt, valueAt } from "../../model/json/json.
 import type { Kind } from "../../model/kinds/kind.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { definitionOf } from "./catalog.js";
-import { lookup } from "./sorted-map.js";
-import { prefixOf, select, storageKey, type Storage } from "./storage.js";
+import { find, prefixOf, select, type Storage } from "./storage.js";
 
 export const CLAIM_PROTECTION = "kubernetes.io/pvc-protection";
 export const VOLUME_PROTECTION = "kubernetes.io/pv-protection";
@@ -57,7 +56,7 @@ function closedToCreation(storage: Storage, kind: Kind, { metadata }: ApiObject)
   }
   const name = metadata.namespace;
   if (name === undefined) return undefined;
-  const namespace = lookup(storage.objects, storageKey({ group: "", kind: "Namespace", namespace: "", name }));
+  const namespace = find(storage, { group: "", kind: "Namespace" }, name);
   if (namespace === undefined) {
     return { ...refuse(404, "NotFound", `namespaces "${name}" not found`), about: { name, kind: "namespaces" } };
   }
@@ -83,8 +82,7 @@ function admitResize(storage: Storage, kind: Kind, claim: ApiObject, live: ApiOb
     quantityAmount(valueAt(each, ["spec", "resources", "requests", "storage"])) ?? 0n;
   if (stringAt(live, "status", "phase") !== "Bound" || size(claim) <= size(live)) return claim;
   const name = stringAt(live, "spec", "storageClassName") ?? "";
-  if (lookup(storage.objects, storageKey({ ...STORAGE_CLASS, namespace: "", name }))?.allowVolumeExpansion)
-    return claim;
+  if (find(storage, STORAGE_CLASS, name)?.allowVolumeExpansion) return claim;
   const why =
     "only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must support resize";
   return deny(kind, claim.metadata.name, why);
@@ -93,15 +91,11 @@ function admitResize(storage: Storage, kind: Kind, claim: ApiObject, live: ApiOb
 function admitPod(storage: Storage, kind: Kind, pod: ApiObject): ApiObject | Refusal {
   const { name, namespace = "" } = pod.metadata;
   const serviceAccountName = stringAt(pod, "spec", "serviceAccountName") ?? "default";
-  const account = lookup(
-    storage.objects,
-    storageKey({ group: "", kind: "ServiceAccount", namespace, name: serviceAccountName }),
-  );
+  const account = find(storage, { group: "", kind: "ServiceAccount" }, serviceAccountName, namespace);
   if (account === undefined)
     return deny(kind, name, `error looking up service account ${namespace}/${serviceAccountName}`);
   const className = stringAt(pod, "spec", "priorityClassName");
-  const priorityClass =
-    className && lookup(storage.objects, storageKey({ ...PRIORITY_CLASS, namespace: "", name: className }));
+  const priorityClass = className && find(storage, PRIORITY_CLASS, className);
   const priority =
     className === undefined ? 0 : (numberAt(priorityClass, "value") ?? own(SYSTEM_PRIORITIES, className));
   if (priority === undefined) return deny(kind, name, `no PriorityClass with name ${className} was found`);

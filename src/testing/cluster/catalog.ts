@@ -1,3 +1,4 @@
+// Which kinds are served: the stable built-in ones that are stored, and those of established CRDs.
 import { listAt, objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
 import { builtinKind } from "../../model/kinds/builtin.js";
 import { CRD, isEstablished, kindsOfDefinition } from "../../model/kinds/custom.js";
@@ -5,10 +6,7 @@ import type { Kind } from "../../model/kinds/kind.js";
 import { KINDS } from "../../model/kinds/table.generated.js";
 import type { ApiObject } from "../../model/object.js";
 import { groupOf, versionOf } from "../../model/ref.js";
-import { lookup } from "./sorted-map.js";
-import { prefixOf, select, storageKey, topic, type Storage } from "./storage.js";
-
-/* Which kinds are served: the stable built-in ones that are stored, and those of established CRDs. */
+import { find, indexKey, prefixOf, select, type Storage } from "./storage.js";
 
 const isServed = (apiVersion: string, kind: string): boolean =>
   /^v\d+$/.test(versionOf(apiVersion)) && !/^Binding$|^ComponentStatus$|Review$/.test(kind);
@@ -29,11 +27,8 @@ function servedBy(crd: ApiObject | undefined): readonly Kind[] {
   return kinds;
 }
 
-export function definitionOf(
-  storage: Storage,
-  { plural, group }: Pick<Kind, "plural" | "group">,
-): ApiObject | undefined {
-  return lookup(storage.objects, storageKey({ ...CRD, namespace: "", name: `${plural}.${group}` }));
+export function definitionOf(storage: Storage, kind: Pick<Kind, "plural" | "group">): ApiObject | undefined {
+  return find(storage, CRD, `${kind.plural}.${kind.group}`);
 }
 
 /** The item of a CRD's `spec.versions` that describes this kind. */
@@ -45,7 +40,7 @@ export function definedVersion(storage: Storage, kind: Kind): JsonObject | undef
 export function kindNamed(storage: Storage, apiVersion: string, kind: string): Kind | undefined {
   const builtin = builtinKind(apiVersion, kind);
   if (builtin !== undefined) return isServed(apiVersion, kind) ? builtin : undefined;
-  const definitions = [...select(storage, "", topic.defining({ group: groupOf(apiVersion), kind }))];
+  const definitions = [...select(storage, "", indexKey.defining({ group: groupOf(apiVersion), kind }))];
   return definitions.flatMap(servedBy).find((each) => each.apiVersion === apiVersion);
 }
 

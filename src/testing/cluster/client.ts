@@ -7,10 +7,10 @@ import { groupOf, type Ref, type Scope } from "../../model/ref.js";
 import type { Target } from "./addressing.js";
 import { kindNamed } from "./catalog.js";
 import { served, type Server } from "./server.js";
-import { lookup } from "./sorted-map.js";
-import { prefixOf, select, storageKey, topic } from "./storage.js";
+import { find, indexKey, prefixOf, select } from "./storage.js";
 import type { Client, WriteOptions } from "./types.js";
 
+/** What a `Client` throws when the server refuses a write. */
 export class RefusedError extends Error {
   override readonly name = "RefusedError";
   readonly status: number;
@@ -20,6 +20,15 @@ export class RefusedError extends Error {
     super(`${status} ${message}`);
     this.status = status;
     this.reason = reason;
+  }
+}
+
+export function unlessRefused<T>(write: () => T): T | undefined {
+  try {
+    return write();
+  } catch (error) {
+    if (error instanceof RefusedError) return undefined;
+    throw error;
   }
 }
 
@@ -67,20 +76,16 @@ export function clientOf(server: Server, defaultManager: string, afterWrite?: ()
   };
 
   const get: Client["get"] = (target) => {
-    const ref = refTo(target);
-    const at = (namespace: string): ApiObject | undefined =>
-      lookup(
-        server.storage.objects,
-        storageKey({ group: groupOf(ref.apiVersion), kind: ref.kind, namespace, name: ref.name }),
-      );
-    const object = at(ref.namespace) ?? at("");
-    return object && shown(object, ref.apiVersion);
+    const { apiVersion, kind, namespace, name } = refTo(target);
+    const groupKind = { group: groupOf(apiVersion), kind };
+    const object = find(server.storage, groupKind, name, namespace) ?? find(server.storage, groupKind, name);
+    return object && shown(object, apiVersion);
   };
 
   const list = ({ apiVersion, kind, namespace, name, matchLabels = {} }: Scope): ApiObject[] => {
     const [label] = Object.entries(matchLabels);
     const prefix = prefixOf({ group: groupOf(apiVersion), kind }, namespace);
-    return [...select(server.storage, prefix, label && topic.label(...label))]
+    return [...select(server.storage, prefix, label && indexKey.label(...label))]
       .filter(({ metadata }) => (name ?? metadata.name) === metadata.name && hasLabels(metadata.labels, matchLabels))
       .map((object) => shown(object, apiVersion));
   };

@@ -1,10 +1,10 @@
 import type { Reply, Request, Send } from "../../model/send.js";
 import { clientOf } from "./client.js";
 import { Lister } from "./listing.js";
-import { controllersFor, due, settle, settleUntil, step } from "./reactions.js";
+import { due, serverFor, settle, settleUntil, step } from "./reactions.js";
 import { route } from "./router.js";
 import { freshState, load } from "./seed.js";
-import { Server, type State } from "./server.js";
+import { Server } from "./server.js";
 import type { Cluster, ClusterOptions, Exchange } from "./types.js";
 
 /** A deterministic API server and its controllers, in memory. It starts with `default` and `kube-system`. */
@@ -14,22 +14,12 @@ export function createCluster(options: ClusterOptions = {}): Cluster {
   return clusterOn(server, options);
 }
 
-function serverFor(state: State, options: ClusterOptions): Server {
-  const server: Server = new Server(
-    state,
-    controllersFor(() => server, options),
-    options.admission ?? [],
-  );
-  return server;
-}
-
-function asSend(handle: (request: Request) => Reply): Send {
-  return (request) =>
-    new Promise((resolve) => {
-      request.signal?.throwIfAborted();
-      resolve(handle(request));
-    });
-}
+const asSend =
+  (handle: (request: Request) => Reply): Send =>
+  async (request) => {
+    request.signal?.throwIfAborted();
+    return handle(request);
+  };
 
 function clusterOn(server: Server, options: ClusterOptions): Cluster {
   const lister = new Lister();

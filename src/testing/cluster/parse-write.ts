@@ -8,7 +8,7 @@ import type { Request } from "../../model/send.js";
 import { header, managerOf, queryOf } from "./replies.js";
 import { notModelled } from "./server.js";
 
-const MOST_BODY_BYTES = 3 * 1024 * 1024;
+const MAX_BODY_BYTES = 3 * 1024 * 1024;
 
 const badOption = (cause: Cause): Refusal =>
   refuse(422, "Invalid", `the request's options are invalid: ${cause.field}: ${cause.message}`, [cause]);
@@ -17,8 +17,8 @@ const badOption = (cause: Cause): Refusal =>
 export function parseWrite(request: Request, kind: Kind, subresource?: "status"): Write | Refusal {
   const query = queryOf(request);
   const text = request.body ?? "";
-  if (text.length > MOST_BODY_BYTES)
-    return refuse(413, "RequestEntityTooLarge", `Request entity too large: limit is ${MOST_BODY_BYTES}`);
+  if (text.length > MAX_BODY_BYTES)
+    return refuse(413, "RequestEntityTooLarge", `Request entity too large: limit is ${MAX_BODY_BYTES}`);
   if ((query.get("dryRun") ?? "All") !== "All") return badOption(unsupported("dryRun", 'supported values: "All"'));
   const body = parseJson(text);
   if (request.method === "DELETE") {

@@ -1,31 +1,26 @@
 import { describe, refOf } from "../../model/ref.js";
-import { clientOf, RefusedError } from "./client.js";
+import { clientOf, unlessRefused } from "./client.js";
 import { BUILTIN } from "./controllers/index.js";
-import type { Reaction, Server } from "./server.js";
+import { Server, type Reaction, type State } from "./server.js";
 import { erase, scan } from "./sorted-map.js";
-import type { ClusterOptions, Controller } from "./types.js";
+import type { Client, ClusterOptions, Controller } from "./types.js";
 
 /** How often one object may set off one controller while the cluster settles, before that counts as a loop. */
-const MOST_ROUNDS = 1000;
+const MAX_ROUNDS = 1000;
+
+export function serverFor(state: State, options: ClusterOptions): Server {
+  const controllers = controllersFor(() => server, options);
+  const server: Server = new Server(state, controllers, options.admission ?? []);
+  return server;
+}
 
 /** The built-in controllers that the options leave in, and the caller's. */
-export function controllersFor(
-  server: () => Server,
-  { without = [], controllers = [], delaysMs }: ClusterOptions,
-): Controller[] {
+function controllersFor(server: () => Server, options: ClusterOptions): Controller[] {
+  const { without = [], controllers = [], delaysMs } = options;
+  const client = (): Client => clientOf(server(), "kube-controller-manager");
   const builtin = BUILTIN.filter(({ name }) => without !== "all" && !without.includes(name)).map(
-    ({ name, watches, react }): Controller => ({
-      name,
-      watches,
-      react: (change) => {
-        try {
-          react(change, clientOf(server(), "kube-controller-manager"), server());
-        } catch (error) {
-          // A real controller logs a refusal and carries on.
-          if (!(error instanceof RefusedError)) throw error;
-        }
-      },
-    }),
+    // A real controller logs a refusal and carries on.
+    (each): Controller => ({ ...each, react: (change) => unlessRefused(() => each.react(change, client(), server())) }),
   );
   const all = [...builtin, ...controllers];
   const names = all.map(({ name }) => name);
@@ -33,8 +28,9 @@ export function controllersFor(
   if (repeated !== undefined)
     throw new Error(`Two controllers are called "${repeated}". Rename one, or list the built-in one in \`without\`.`);
   if (delaysMs === undefined) return all;
-  const stray = Object.keys(delaysMs).find((name) => !names.includes(name));
-  if (stray !== undefined) throw new Error(`delaysMs names "${stray}", but the controllers are: ${names.join(", ")}.`);
+  const unknown = Object.keys(delaysMs).find((name) => !names.includes(name));
+  if (unknown !== undefined)
+    throw new Error(`delaysMs names "${unknown}", but the controllers are: ${names.join(", ")}.`);
   return all.map((controller) => ({ ...controller, delayMs: delaysMs[controller.name] ?? controller.delayMs }));
 }
 
@@ -63,7 +59,7 @@ export function settle(server: Server): void {
   for (let reaction = step(server); reaction !== undefined; reaction = step(server)) {
     const what = `"${reaction.controller}" keeps reacting to ${describe(refOf(reaction.change.object))}`;
     const count = (rounds.get(what) ?? 0) + 1;
-    if (count > MOST_ROUNDS) throw new Error(`The cluster does not settle: the controller ${what}.`);
+    if (count > MAX_ROUNDS) throw new Error(`The cluster does not settle: the controller ${what}.`);
     rounds.set(what, count);
   }
 }

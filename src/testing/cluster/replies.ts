@@ -89,12 +89,8 @@ export function objectReply(code: number, object: ApiObject, request: Request): 
 
 export function listReply({ items, metadata }: Page, { kind, apiVersion, custom }: Kind, request: Request): Reply {
   if (wantsMetadata(request)) {
-    return json(200, {
-      kind: "PartialObjectMetadataList",
-      apiVersion: "meta.k8s.io/v1",
-      metadata,
-      items: items.map(metadataOnly),
-    });
+    const type = { kind: "PartialObjectMetadataList", apiVersion: "meta.k8s.io/v1" };
+    return json(200, { ...type, metadata, items: items.map(metadataOnly) });
   }
   // The items of a built-in list do not say what they are.
   const shown = custom ? items : items.map((item) => ({ ...asRead(item), apiVersion: undefined, kind: undefined }));

@@ -14,7 +14,6 @@ import { notModelled, type Server } from "./server.js";
 interface Call {
   readonly server: Server;
   readonly request: Request;
-  readonly query: URLSearchParams;
   readonly target: Target;
 }
 
@@ -36,7 +35,6 @@ function segmentsOf(path: string): string[] | undefined {
 
 /** Answers one HTTP request. */
 export function route(server: Server, lister: Lister, request: Request): Reply {
-  const query = queryOf(request);
   const segments = segmentsOf(request.path.split("?")[0] ?? "");
   if (segments === undefined) return failure(badRequest("the path is not valid percent-encoding"));
   const versionEnd = segments[0] === "api" ? 2 : 3;
@@ -50,12 +48,13 @@ export function route(server: Server, lister: Lister, request: Request): Reply {
   const [plural = "", name = "", subresource, ...surplus] = inNamespace ? rest.slice(2) : rest;
   if (plural.endsWith("reviews") && apiVersion.includes(".k8s.io/"))
     return failure(notModelled("authentication or authorization"));
-  if (plural === "watch" || /^(?:true|1)$/.test(query.get("watch") ?? "")) return failure(notModelled("watches"));
+  if (plural === "watch" || /^(?:true|1)$/.test(queryOf(request).get("watch") ?? ""))
+    return failure(notModelled("watches"));
   const kind = kindAt(server.storage, apiVersion, plural);
   if (kind === undefined || surplus.length > 0) return noSuchPath();
   if (inNamespace ? !kind.namespaced : kind.namespaced && name !== "") return noSuchPath();
 
-  const call: Call = { server, request, query, target: { kind, namespace: inNamespace ? (rest[1] ?? "") : "", name } };
+  const call: Call = { server, request, target: { kind, namespace: inNamespace ? (rest[1] ?? "") : "", name } };
   if (name === "") return collection(call, lister);
   if (subresource === undefined || (subresource === "status" && kind.hasStatus)) return single(call, subresource);
   if (subresource === "scale") return scale(call);
@@ -72,15 +71,15 @@ function discover({ storage }: Server, [root, first, second]: readonly string[])
 }
 
 function collection(call: Call, lister: Lister): Reply {
-  const { server, request, query, target } = call;
+  const { server, request, target } = call;
   const everywhere = target.kind.namespaced && target.namespace === "";
   if (request.method !== "GET" && (everywhere || !/^(?:POST|DELETE)$/.test(request.method))) return notAllowed();
-  if (request.method === "POST") return change(call, undefined);
-  const page = lister.list(server.state, target, query);
+  if (request.method === "POST") return handleWrite(call, undefined);
+  const page = lister.list(server.state, target, queryOf(request));
   if (isRefusal(page)) return failure(page);
   if (request.method === "DELETE") {
     for (const { metadata } of page.items) {
-      const reply = change({ ...call, target: { ...target, name: metadata.name } }, undefined);
+      const reply = handleWrite({ ...call, target: { ...target, name: metadata.name } }, undefined);
       if (reply.status >= 300) return reply;
     }
   }
@@ -94,14 +93,14 @@ function single(call: Call, subresource: "status" | undefined): Reply {
     return isRefusal(object) ? failure(object, target) : objectReply(200, object, request);
   }
   const allowed = /^(?:PUT|PATCH)$/.test(request.method) || (request.method === "DELETE" && subresource === undefined);
-  return allowed ? change(call, subresource) : notAllowed();
+  return allowed ? handleWrite(call, subresource) : notAllowed();
 }
 
-function isDryRun({ query }: Call, write: Write): boolean {
-  return query.has("dryRun") || (write.verb === "delete" && listAt(write.options, "dryRun").length > 0);
+function isDryRun({ request }: Call, write: Write): boolean {
+  return queryOf(request).has("dryRun") || (write.verb === "delete" && listAt(write.options, "dryRun").length > 0);
 }
 
-function change(call: Call, subresource: "status" | undefined): Reply {
+function handleWrite(call: Call, subresource: "status" | undefined): Reply {
   const { server, request, target } = call;
   const write = parseWrite(request, target.kind, subresource);
   if (isRefusal(write)) return failure(write);

@@ -6,8 +6,8 @@ import type { ApiObject, KubeObject } from "../../model/object.js";
 import { kindNamed } from "./catalog.js";
 import { clientOf, wireForm } from "./client.js";
 import { establish } from "./controllers/definitions.js";
-import { controllersFor, settle, step } from "./reactions.js";
-import { EMPTY, Server, type State } from "./server.js";
+import { serverFor, settle, step } from "./reactions.js";
+import { EMPTY, type Server, type State } from "./server.js";
 
 const namespaceCalled = (name: string): ApiObject => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } });
 
@@ -16,11 +16,7 @@ let fresh: State | undefined;
 /** A new cluster's state. It is immutable, so all clusters share it. */
 export function freshState(): State {
   if (fresh === undefined) {
-    const server: Server = new Server(
-      EMPTY,
-      controllersFor(() => server, {}),
-      [],
-    );
+    const server = serverFor(EMPTY, {});
     load(server, ["default", "kube-system"].map(namespaceCalled));
     fresh = server.state;
   }

@@ -5,12 +5,12 @@ import type { Refusal } from "../../apiserver/request.js";
 import { own, stringAt } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
-import { topic } from "./storage.js";
+import { indexKey } from "./storage.js";
 
-export interface Selection {
+export interface ListFilter {
   readonly matches: (object: ApiObject) => boolean;
-  /** Index topics that every match has. */
-  readonly topics: readonly string[];
+  /** Index keys that every match has. */
+  readonly indexKeys: readonly string[];
   /** The name that every match has. */
   readonly name: string | undefined;
 }
@@ -46,7 +46,7 @@ const termsOf = (selector: string | null): string[] => (selector ? selector.spli
 const isExact = ({ operator, values }: Requirement): boolean => operator === "In" && values.length === 1;
 const isParsed = (requirement: Requirement | undefined): requirement is Requirement => requirement !== undefined;
 
-export function selectionOf(query: URLSearchParams, kind: Kind): Selection | Refusal {
+export function filterOf(query: URLSearchParams, kind: Kind): ListFilter | Refusal {
   const labels = termsOf(query.get("labelSelector")).map(labelRequirement);
   const fields = termsOf(query.get("fieldSelector")).map((term) => fieldRequirement(term, kind));
   if (!labels.every(isParsed)) return badRequest(`unable to parse the label selector ${query.get("labelSelector")}`);
@@ -58,7 +58,7 @@ export function selectionOf(query: URLSearchParams, kind: Kind): Selection | Ref
         ({ key, operator, values }) =>
           ((stringAt(object, ...key.split(".")) ?? "") === values[0]) === (operator === "In"),
       ),
-    topics: labels.filter(isExact).map(({ key, values }) => topic.label(key, values[0] ?? "")),
+    indexKeys: labels.filter(isExact).map(({ key, values }) => indexKey.label(key, values[0] ?? "")),
     name: fields.find((field) => field.key === "metadata.name" && isExact(field))?.values[0],
   };
 }

@@ -14,13 +14,13 @@ import { admit, deny } from "./admission.js";
 import { definedVersion } from "./catalog.js";
 import { brokenConstraints } from "./constraints.js";
 import { insert, lookup, type SortedMap } from "./sorted-map.js";
-import { storageKey, store, type Storage } from "./storage.js";
-import type { Change, Controller, Mutator } from "./types.js";
+import { find, storageKey, store, type Storage } from "./storage.js";
+import type { StoredChange, Controller, Mutator } from "./types.js";
 
 /** A change that a controller has yet to see. */
 export interface Reaction {
   readonly controller: string;
-  readonly change: Change;
+  readonly change: StoredChange;
   readonly dueMs: number;
 }
 
@@ -47,9 +47,6 @@ const PERMANENT_NAMESPACES = new Set(["default", "kube-system", "kube-public"]);
 export const notModelled = (what: string): Refusal =>
   refuse(501, "NotImplemented", `the in-memory cluster does not model ${what}`);
 
-const keyOf = ({ kind, namespace, name }: Target): string =>
-  storageKey({ group: kind.group, kind: kind.kind, namespace, name });
-
 /** A stored object as a version serves it. A custom resource is read through its CRD's present schema. */
 export function served(object: ApiObject, kind: Kind): ApiObject | Refusal {
   if (kind.custom) {
@@ -62,46 +59,38 @@ export function served(object: ApiObject, kind: Kind): ApiObject | Refusal {
 
 /** The API server below HTTP. All that it knows is in `state`, which it replaces and never changes. */
 export class Server {
-  state: State;
-  readonly controllers: readonly Controller[];
-  readonly #mutators: readonly Mutator[];
-  #time = { clockMs: Number.NaN, text: "" };
-
-  constructor(state: State, controllers: readonly Controller[], mutators: readonly Mutator[]) {
-    this.state = state;
-    this.controllers = controllers;
-    this.#mutators = mutators;
-  }
+  constructor(
+    public state: State,
+    readonly controllers: readonly Controller[],
+    private readonly mutators: readonly Mutator[],
+  ) {}
 
   get storage(): Storage {
     return this.state.storage;
   }
 
   now(): string {
-    const { clockMs } = this.state;
-    if (this.#time.clockMs !== clockMs) this.#time = { clockMs, text: timestamp(clockMs) };
-    return this.#time.text;
+    return timestamp(this.state.clockMs);
   }
 
-  read(target: Target): ApiObject | Refusal | undefined {
-    const object = lookup(this.storage.objects, keyOf(target));
-    return object && served(object, target.kind);
+  read({ kind, namespace, name }: Target): ApiObject | Refusal | undefined {
+    const object = find(this.storage, kind, name, namespace);
+    return object && served(object, kind);
   }
 
   write(sentTo: Target, sent: Write, dryRun = false): WriteResult {
     const start = this.state;
     const result = this.#attempt(sentTo, sent, dryRun);
     if (dryRun || result.outcome === "refused") this.state = start;
-
     return result;
   }
 
-  /** Stores or removes an object with no questions asked, and tells the controllers. */
+  /** Stores or removes an object without any check, and tells the controllers. */
   commit(object: ApiObject, outcome: "stored" | "removed"): void {
     const { storage, clockMs } = this.state;
     const key = storageKey(identityOf(object));
     const [before, after] = [lookup(storage.objects, key), outcome === "stored" ? object : undefined];
-    const change: Change = { before, after, object: after ?? before ?? object };
+    const change: StoredChange = { before, after, object: after ?? before ?? object };
     const revision = Math.max(this.state.revision + 1, Number(after?.metadata.resourceVersion) || 0);
     let { reactions } = this.state;
     for (const { name, watches, delayMs = 0 } of this.controllers) {
@@ -172,11 +161,11 @@ export class Server {
 
   #admit(kind: Kind, sent: ApiObject, live: ApiObject | undefined): ApiObject | Refusal {
     let object = admit(this.storage, kind, sent, live);
-    if (isRefusal(object) || this.#mutators.length === 0) return object;
+    if (isRefusal(object) || this.mutators.length === 0) return object;
     // A mutator gets a copy, so that changing it in place cannot reach stored objects.
     object = structuredClone(object);
     try {
-      for (const mutate of this.#mutators) object = (mutate(object, live) as ApiObject | undefined) ?? object;
+      for (const mutate of this.mutators) object = (mutate(object, live) as ApiObject | undefined) ?? object;
       return object;
     } catch (error) {
       return deny(kind, sent.metadata.name, `admission denied the request: ${messageOf(error)}`);

@@ -8,7 +8,7 @@ import { ACCOUNT_NAME } from "../../model/format.js";
 /** The stored objects, and an index that keeps lists and controllers from reading more than they need. */
 export interface Storage {
   readonly objects: SortedMap<ApiObject>;
-  /** From a topic followed by an object's key, to that key. */
+  /** From an index key followed by an object's key, to that key. */
   readonly index: SortedMap<string>;
 }
 
@@ -23,8 +23,12 @@ export function prefixOf(groupKind: GroupKind, namespace?: string): string {
   return `${formatGroupKind(groupKind)}/${namespace === undefined ? "" : `${namespace}/`}`;
 }
 
+export function find(storage: Storage, groupKind: GroupKind, name: string, namespace = ""): ApiObject | undefined {
+  return lookup(storage.objects, prefixOf(groupKind, namespace) + name);
+}
+
 /** What objects can be looked up by. */
-export const topic = {
+export const indexKey = {
   label: (key: string, value: string): string => `label ${key}=${value}\n`,
   ownedBy: (uid: string | undefined): string => `owner ${uid}\n`,
   /** The Pods of a claim, the tokens of a ServiceAccount, the Certificates of a Secret. */
@@ -39,32 +43,32 @@ export function claimsOf(pod: ApiObject): string[] {
   );
 }
 
-function topicsOf(object: ApiObject | undefined): string[] {
+function indexKeysOf(object: ApiObject | undefined): string[] {
   if (object === undefined) return [];
   const { labels, ownerReferences, namespace, annotations } = object.metadata;
-  const topics = Object.entries(labels ?? {}).map(([key, value]) => topic.label(key, value));
-  for (const { uid } of ownerReferences ?? []) topics.push(topic.ownedBy(uid));
+  const indexKeys = Object.entries(labels ?? {}).map(([key, value]) => indexKey.label(key, value));
+  for (const { uid } of ownerReferences ?? []) indexKeys.push(indexKey.ownedBy(uid));
   const names = (kind: string, name: string | undefined): void => {
-    if (name !== undefined) topics.push(topic.naming(kind, namespace, name));
+    if (name !== undefined) indexKeys.push(indexKey.naming(kind, namespace, name));
   };
   if (object.kind === "Pod") for (const claim of claimsOf(object)) names("PersistentVolumeClaim", claim);
   if (object.kind === "Certificate") names("Secret", stringAt(object, "spec", "secretName"));
   if (isSecret(object) && object.type === TOKEN_TYPE) names("ServiceAccount", annotations?.[ACCOUNT_NAME]);
-  if (object.kind === "ClusterRole" && object.aggregationRule !== undefined) topics.push(topic.aggregating);
-  if (isDefinition(object)) topics.push(topic.defining(definedBy(object)));
-  return topics;
+  if (object.kind === "ClusterRole" && object.aggregationRule !== undefined) indexKeys.push(indexKey.aggregating);
+  if (isDefinition(object)) indexKeys.push(indexKey.defining(definedBy(object)));
+  return indexKeys;
 }
 
 /** Stores an object under a key, or removes what is there. */
 export function store({ objects, index }: Storage, key: string, object: ApiObject | undefined): Storage {
-  const [before, after] = [topicsOf(lookup(objects, key)), topicsOf(object)];
+  const [before, after] = [indexKeysOf(lookup(objects, key)), indexKeysOf(object)];
   let next = index;
   for (const each of before) if (!after.includes(each)) next = erase(next, each + key);
   for (const each of after) if (!before.includes(each)) next = insert(next, each + key, key);
   return { objects: object === undefined ? erase(objects, key) : insert(objects, key, object), index: next };
 }
 
-/** The objects under a key prefix, in order: all of them, or those with a topic. */
+/** The objects under a key prefix, in order: all of them, or those with an index key. */
 export function* select(storage: Storage, prefix: string, about?: string, after = ""): Generator<ApiObject, undefined> {
   if (about === undefined) for (const { value } of scan(storage.objects, prefix, after)) yield value;
   else {

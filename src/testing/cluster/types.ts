@@ -4,9 +4,11 @@ import type { Ref, Scope } from "../../model/ref.js";
 import type { Reply, Request, Send } from "../../model/send.js";
 import type { State } from "./server.js";
 
+/** The options of a `Client`'s writes. */
 export interface WriteOptions {
   /** Default: "test", or the name of the controller that writes. */
   readonly manager?: string;
+  /** Default: the object itself. */
   readonly subresource?: "status";
 }
 
@@ -28,26 +30,27 @@ export interface Client {
 }
 
 /** One stored change: `before` is absent for a creation, and `after` for a removal. */
-export interface Change {
+export interface StoredChange {
   readonly before: ApiObject | undefined;
   readonly after: ApiObject | undefined;
   /** `after`, or else `before`. */
   readonly object: ApiObject;
 }
 
-/** Forks share their controllers, so a controller keeps its state in the cluster. */
+/** A simulated controller. Forks of a cluster share it, so it should keep its state in the cluster's objects. */
 export interface Controller {
   readonly name: string;
-  readonly watches: (change: Change) => boolean;
+  readonly watches: (change: StoredChange) => boolean;
   /** It may run long after the change, so it should read what is there now. */
-  readonly react: (change: Change, client: Client) => void;
-  /** How long after a change it reacts, on the virtual clock. */
+  readonly react: (change: StoredChange, client: Client) => void;
+  /** How long after a change it reacts, on the virtual clock. Default: 0. */
   readonly delayMs?: number;
 }
 
-/** Mutating admission, for every write but those to `/status`: returns the object to store, or nothing to leave it, or throws to deny. */
+/** Admission for writes other than to `/status`. It returns a changed object or nothing, or throws to deny. */
 export type Mutator = (object: ApiObject, live: ApiObject | undefined) => KubeObject | undefined;
 
+/** The controllers that a cluster has unless `without` names them. */
 export type BuiltinController =
   | "garbage-collector"
   | "namespace"
@@ -62,6 +65,7 @@ export type BuiltinController =
   | "workloads"
   | "cert-manager";
 
+/** The options of `createCluster`. Lists and maps are empty by default. */
 export interface ClusterOptions {
   /** What is there at the start. Manifests are applied; an object with a `uid` is stored as it is. */
   readonly objects?: readonly KubeObject[];
@@ -80,11 +84,13 @@ export interface ClusterOptions {
 /** The whole state at one moment: objects, clock and pending reactions. Its content is private. */
 export type Checkpoint = State;
 
+/** One entry of a cluster's `log`. */
 export interface Exchange {
   readonly request: Request;
   readonly reply: Reply;
 }
 
+/** An in-memory API server with its controllers. */
 export interface Cluster extends Client {
   readonly send: Send;
   /** `send`, without the promise. */

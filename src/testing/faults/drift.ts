@@ -6,17 +6,17 @@ import { describe, refOf } from "../../model/ref.js";
 import type { Client } from "../cluster/types.js";
 import type { Drift } from "./fault.js";
 
-export const STRANGER = "somebody-else";
-export const STRANGERS_NOTE = "somebody-else.example/note";
+export const OTHER_MANAGER = "somebody-else";
+export const OTHERS_ANNOTATION = "somebody-else.example/note";
 
-const AS_STRANGER = { manager: STRANGER };
+const AS_OTHERS = { manager: OTHER_MANAGER };
 const BASE64_OF_DRIFT = "ZHJpZnQ=";
 
 export function pick<T>(items: readonly T[], index: number): T | undefined {
   return items[index % items.length];
 }
 
-/** Says what it did, if there was something to do. `isOurs` tells the fields that the reconciler wrote. */
+/** Edits an object and describes the edit, if one was possible. `isOurs` says whether the reconciler wrote a field. */
 export function drift(
   client: Client,
   object: ApiObject,
@@ -29,7 +29,7 @@ export function drift(
     return `deletes ${name}`;
   }
   if (edit === "annotate") {
-    client.patch(object, { metadata: { annotations: { [STRANGERS_NOTE]: "mine" } } }, AS_STRANGER);
+    client.patch(object, { metadata: { annotations: { [OTHERS_ANNOTATION]: "mine" } } }, AS_OTHERS);
     return `annotates ${name}`;
   }
   const { apiVersion: _, kind: __, metadata: ___, status: ____, ...content } = object;
@@ -42,7 +42,7 @@ export function drift(
   if (chosen === undefined) return undefined;
   const [path, value] = chosen;
   const next = edit === "remove" ? undefined : isSecret(object) ? BASE64_OF_DRIFT : altered(value);
-  client.update(withValues(object, [[path, next]]), AS_STRANGER);
+  client.update(withValues(object, [[path, next]]), AS_OTHERS);
   return `${edit}s ${formatPath(path)} of ${name}`;
 }
 
@@ -61,5 +61,5 @@ function* valuesIn(value: Json | undefined, path: Path): Generator<readonly [Pat
 /** A copy under another name, labels and all, as the control plane makes Endpoints from a Service. */
 export function lookAlike(client: Client, { metadata, status: _, ...content }: ApiObject): ApiObject {
   const { name, namespace, labels } = metadata;
-  return client.create({ ...content, metadata: { name: `${name}-copy`, namespace, labels } }, AS_STRANGER);
+  return client.create({ ...content, metadata: { name: `${name}-copy`, namespace, labels } }, AS_OTHERS);
 }

@@ -1,5 +1,4 @@
-// What can go wrong during one pass of a reconciler. A fault is plain data, so that it shrinks and prints.
-
+/** The faults that `checkLaws` uses by default. */
 export const FAULTS = [
   "crash",
   "lost-reply",
@@ -19,6 +18,7 @@ export const FAULTS = [
   "owner-deleted",
 ] as const;
 
+/** A value for the option `faults`. */
 export type FaultName = (typeof FAULTS)[number];
 
 /** The pass's read or write with this number, counted from 0. */
@@ -27,8 +27,8 @@ export interface Moment {
   readonly at: number;
 }
 
-/** It strikes one request. */
-export interface Mishap extends Moment {
+/** A fault that affects one request. */
+export interface RequestFault extends Moment {
   readonly kind: "crash" | "lost-reply" | "duplicate" | "forbidden" | "throttled" | "server-error";
 }
 
@@ -50,8 +50,8 @@ export type Interference<Spec> = Moment &
     | { readonly kind: "event"; readonly name: string }
   );
 
-/** It lasts for the whole pass. */
-export type Condition =
+/** A fault that lasts for the whole pass. */
+export type PassFault =
   | { readonly kind: "lagging-reads"; readonly behind: number; readonly catchesUp: boolean }
   | { readonly kind: "lagging-cache"; readonly behind: number }
   | { readonly kind: "stale-owner" }
@@ -59,7 +59,8 @@ export type Condition =
   /** Each choice picks one of the writes that are in flight together. After the last, they go in the order sent. */
   | { readonly kind: "reorder"; readonly choices: readonly number[] };
 
-export type Fault<Spec> = Mishap | Interference<Spec> | Condition;
+/** What can go wrong during one pass of a reconciler. It is plain data, so that it shrinks and prints. */
+export type Fault<Spec> = RequestFault | Interference<Spec> | PassFault;
 
 const INTERFERENCES = new Set(["drift", "look-alike", "spec-change", "second-owner", "event"]);
 
@@ -67,19 +68,19 @@ export function isInterference<Spec>(fault: Fault<Spec>): fault is Interference<
   return INTERFERENCES.has(fault.kind);
 }
 
-export function conditionOf<Kind extends Condition["kind"]>(
+export function passFault<Kind extends PassFault["kind"]>(
   faults: readonly Fault<unknown>[],
   kind: Kind,
-): Extract<Condition, { kind: Kind }> | undefined {
-  return faults.find((fault): fault is Extract<Condition, { kind: Kind }> => fault.kind === kind);
+): Extract<PassFault, { kind: Kind }> | undefined {
+  return faults.find((fault): fault is Extract<PassFault, { kind: Kind }> => fault.kind === kind);
 }
 
-export type Change<Spec> = { readonly spec: Spec } | { readonly deletion: "Background" | "Foreground" };
+export type OwnerChange<Spec> = { readonly spec: Spec } | { readonly deletion: "Background" | "Foreground" };
 
 /** One change to the owner, and what follows it. */
 export interface Round<Spec> {
-  readonly change: Change<Spec>;
-  /** The faults of each troubled pass. */
+  readonly change: OwnerChange<Spec>;
+  /** The faults of each faulty pass. */
   readonly passes: readonly (readonly Fault<Spec>[])[];
   /** Whether the reconciler gets to finish before the next change. After the last one, it always does. */
   readonly recovers: boolean;

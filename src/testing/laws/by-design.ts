@@ -29,7 +29,7 @@ export function isCreateOnly({ metadata }: ApiObject): boolean {
   return metadata.annotations?.[CREATE_ONLY] === "true";
 }
 
-/** The keys of the by-products on an owner's record that one of `wanted` still names. They stay until it does not. */
+/** The keys of the by-products on an owner's record that one of `wanted` still names. They are not deleted yet. */
 export function byProductsInUse(owner: ApiObject, wanted: readonly ApiObject[]): string[] {
   const records = owner.metadata.annotations?.[BY_PRODUCTS] === undefined ? "" : readRecords(owner);
   if (typeof records === "string") return [];

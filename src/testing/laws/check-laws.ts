@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { sorted } from "../../model/json/json.js";
 import type { KubeObject } from "../../model/object.js";
-import { schedules } from "../arbitraries/schedules.js";
+import { schedules } from "../faults/schedules.js";
 import { RefusedError } from "../cluster/client.js";
 import { FAULTS, type FaultName, type Schedule } from "../faults/fault.js";
 import { explore, type Attempt } from "./explore.js";
@@ -14,7 +14,7 @@ import { LawError, Violation } from "./violation.js";
 
 /**
  * Runs a reconciler through random histories of specs and faults on an in-memory cluster. If a law or an invariant
- * breaks, it rejects with a `LawError` that tells the smallest such history it could find.
+ * breaks, it rejects with a `LawError` that shows the smallest such history it could find.
  */
 export async function checkLaws<Spec, Owner extends KubeObject = KubeObject>(
   given: LawOptions<Spec, Owner>,
@@ -63,9 +63,9 @@ export async function checkLaws<Spec, Owner extends KubeObject = KubeObject>(
 
 const PROVIDE_IT = "Add the CRDs, Namespaces and other objects that are needed to `objects`.";
 
-/** A reconciler that is held whatever the spec breaks no law, and has shown nothing. An event might release it. */
+/** A reconciler that is blocked for every spec breaks no law, but then the check has tested nothing. */
 function checkSomethingConverged<Spec>({ best, bare }: FreshInstalls<Spec>, seed: number): void {
-  if (best === undefined || isConverged(best) || !bare.heeds("converges")) return;
+  if (best === undefined || isConverged(best) || !bare.checksLaw("converges")) return;
   const problems = sorted(codesOf(best)).join(", ");
   throw new Error(`No spec converged, with { seed: ${seed} }. The last was held by: ${problems}.\n${PROVIDE_IT}`);
 }
@@ -78,6 +78,6 @@ function faultsFor<Spec>({ faults, secondOwner }: LawOptions<Spec>): readonly Fa
 
 /** A misspelt name would quietly check less. */
 function checkNames(what: string, given: readonly string[] = [], known: readonly string[]): void {
-  const stray = given.find((name) => !known.includes(name));
-  if (stray !== undefined) throw new TypeError(`There is no ${what} "${stray}". There are: ${known.join(", ")}.`);
+  const unknown = given.find((name) => !known.includes(name));
+  if (unknown !== undefined) throw new TypeError(`There is no ${what} "${unknown}". There are: ${known.join(", ")}.`);
 }

@@ -2,7 +2,7 @@
 import { formatPath, type Json, type Path } from "../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
-import { STRANGER } from "../faults/drift.js";
+import { OTHER_MANAGER } from "../faults/drift.js";
 import { byProductsInUse, isCreateOnly, isKept, mayDiffer, recordsByProducts } from "./by-design.js";
 import { differences, type Difference } from "./differences.js";
 import { isAppliedBy, managersOf } from "./ownership.js";
@@ -10,18 +10,14 @@ import { keyOfObject, type World } from "./world.js";
 
 export type Objects = ReadonlyMap<string, ApiObject>;
 
-/** Those with generated names are left out, since no other cluster has the same. */
+/** Objects with generated names are left out, since no other cluster has the same. */
 export function objectsIn<Spec>({ cluster }: World<Spec>): Objects {
-  return new Map(
-    cluster
-      .list()
-      .filter(({ metadata }) => !metadata.generateName)
-      .map((object) => [keyOfObject(object), object]),
-  );
+  const named = cluster.list().filter(({ metadata }) => !metadata.generateName);
+  return new Map(named.map((object) => [keyOfObject(object), object]));
 }
 
-/** The first way in which `actual` is not as `expected`, which `yardstick` names, as a sentence. */
-export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, yardstick: string): string | undefined {
+/** A sentence about the first difference between two worlds. `baseline` is what the sentence calls `expected`. */
+export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, baseline: string): string | undefined {
   const [found, wanted] = [objectsIn(actual), objectsIn(expected)];
   const { exempt = (): boolean => false } = actual.check;
   const name = (object: ApiObject): string => describe(refOf(object));
@@ -30,57 +26,58 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ya
     (exempt(object) || isCreateOnly(object) || (isKept(object) && !isWritten(keyOfObject(object))));
   const isWritten = (key: string): boolean => wanted.has(key) && expected.written.has(key);
   /** What a controller makes for an object may vary whenever that object may. */
-  const makerMayVary = ({ origins, departed }: World<Spec>, key: string): boolean => {
+  const makerMayVary = ({ origins, deletedByOthers }: World<Spec>, key: string): boolean => {
     const origin = origins.get(key);
     if (origin?.by !== "controller") return false;
-    return mayVary(found.get(origin.maker) ?? departed.get(origin.maker)) || mayVary(wanted.get(origin.maker));
+    return mayVary(found.get(origin.maker) ?? deletedByOthers.get(origin.maker)) || mayVary(wanted.get(origin.maker));
   };
   const written = [...expected.written].flatMap((key) => wanted.get(key) ?? []);
-  const lingering = [...found.values()]
+  const stillInUse = [...found.values()]
     .flatMap((each) => byProductsInUse(each, written))
     .filter((key) => !isWanted(expected, key) || !wanted.has(key));
 
   for (const [key, object] of wanted) {
     if (!found.has(key) && isWanted(expected, key) && !exempt(object) && !makerMayVary(expected, key))
-      return `${name(object)} is missing, and ${yardstick} has it.`;
+      return `${name(object)} is missing, and ${baseline} has it.`;
   }
-  const twins = twinsOf(found, wanted);
+  const counterparts = counterpartsOf(found, wanted);
   for (const [key, object] of found) {
-    const twin = wanted.get(key);
-    if (twin === object || mayVary(object) || mayVary(twin) || makerMayVary(actual, key)) continue;
-    if (twin === undefined) {
-      if (!isOurDoing(actual, key) || lingering.includes(key)) continue;
-      return `${name(object)} is left over: ${yardstick} does not have it.`;
+    const counterpart = wanted.get(key);
+    if (counterpart === object || mayVary(object) || mayVary(counterpart) || makerMayVary(actual, key)) continue;
+    if (counterpart === undefined) {
+      if (!isCausedByReconciler(actual, key) || stillInUse.includes(key)) continue;
+      return `${name(object)} is left over: ${baseline} does not have it.`;
     }
-    for (const difference of differences({ path: [], value: object }, { path: [], value: twin }, twins)) {
+    for (const difference of differences({ path: [], value: object }, { path: [], value: counterpart }, counterparts)) {
       const { path } = difference.left;
       const isByDesign =
-        mayDiffer(twin, path) || (recordsByProducts(path) && (lingering.length > 0 || written.some(isCreateOnly)));
-      if (isByDesign || isOthers(difference, object, twin, actual) || exempt(object, formatPath(path))) continue;
+        mayDiffer(counterpart, path) ||
+        (recordsByProducts(path) && (stillInUse.length > 0 || written.some(isCreateOnly)));
+      if (isByDesign || isOthers(difference, object, counterpart, actual) || exempt(object, formatPath(path))) continue;
       const [is, should] = [difference.left, difference.right].map(({ value }) => shown(value, object, path));
-      return `${name(object)} has ${is} at ${formatPath(path)}, where ${yardstick} has ${should}.`;
+      return `${name(object)} has ${is} at ${formatPath(path)}, where ${baseline} has ${should}.`;
     }
   }
   return undefined;
 }
 
 export function isWanted<Spec>(world: World<Spec>, key: string): boolean {
-  return world.written.has(key) || isOurDoing(world, key);
+  return world.written.has(key) || isCausedByReconciler(world, key);
 }
 
-function isOurDoing<Spec>({ origins, written }: World<Spec>, key: string): boolean {
+function isCausedByReconciler<Spec>({ origins, written }: World<Spec>, key: string): boolean {
   const origin = origins.get(key);
-  return origin !== undefined && origin.by !== "stranger" && (origin.by === "reconciler" || written.has(origin.maker));
+  return origin !== undefined && origin.by !== "others" && (origin.by === "reconciler" || written.has(origin.maker));
 }
 
-function twinsOf(found: Objects, wanted: Objects): ReadonlyMap<string, string> {
-  const twins = new Map<string, string>();
+function counterpartsOf(found: Objects, wanted: Objects): ReadonlyMap<string, string> {
+  const counterparts = new Map<string, string>();
   for (const [key, { metadata }] of found) {
-    const twin = wanted.get(key)?.metadata;
+    const counterpart = wanted.get(key)?.metadata;
     for (const field of ["uid", "resourceVersion"] as const)
-      if (metadata[field] && twin?.[field]) twins.set(metadata[field], twin[field]);
+      if (metadata[field] && counterpart?.[field]) counterparts.set(metadata[field], counterpart[field]);
   }
-  return twins;
+  return counterparts;
 }
 
 /** Whether somebody else has written the field, and the reconciler has on neither side. */
@@ -90,12 +87,12 @@ function isOthers<Spec>({ left, right }: Difference, found: ApiObject, wanted: A
     ...(right.value === undefined ? [] : managersOf(wanted, right.path)),
   ];
   if (managers.some((manager) => world.managers.has(manager))) return false;
-  // On an object that was there first and that it only patches, what is gone of other people's is its doing.
+  // If the reconciler only patches an object that was there before, a field that is missing was removed by it.
   const key = keyOfObject(found);
-  const isGuest = world.written.has(key) && !world.origins.has(key) && !isAppliedBy(found, world.managers);
-  if (isGuest && left.value === undefined) return false;
+  const onlyPatches = world.written.has(key) && !world.origins.has(key) && !isAppliedBy(found, world.managers);
+  if (onlyPatches && left.value === undefined) return false;
   // A status follows the spec, and so differs wherever the spec may.
-  const isEdited = found.metadata.managedFields?.some(({ manager }) => manager === STRANGER) === true;
+  const isEdited = found.metadata.managedFields?.some(({ manager }) => manager === OTHER_MANAGER) === true;
   return managers.length > 0 || left.path[0] === "status" || (isEdited && left.path[0] !== "metadata");
 }
 

@@ -1,9 +1,8 @@
-// What a spec leads to when nothing goes wrong: the yardstick for every history that ends with it.
-import type { KubeObject } from "../../model/object.js";
+// What a spec leads to when nothing goes wrong: the baseline for every history that ends with it.
 import { discrepancy, isWanted, objectsIn, type Objects } from "./end-state.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
 import { checkConverged, codesOf, comeToRest, isConverged, type Rest } from "./rest.js";
-import { setOwner } from "./strangers.js";
+import { setOwner } from "./others.js";
 import type { Check } from "./types.js";
 import { show } from "./violation.js";
 import { World } from "./world.js";
@@ -16,12 +15,12 @@ export interface Install<Spec> {
 }
 
 /** Shrinking and exploring come back to the same few specs. */
-const MOST_REMEMBERED = 64;
+const MAX_REMEMBERED = 64;
 
 export class FreshInstalls<Spec> {
   /** The cluster before any owner. */
   readonly bare: World<Spec>;
-  /** The rest of an install that converged or, while there is none, of the last one. */
+  /** How an install that converged ended, or the last install if none has converged. */
   best: Rest | undefined;
   readonly #known = new Map<Spec, Install<Spec>>();
 
@@ -32,8 +31,8 @@ export class FreshInstalls<Spec> {
   /** A new world in which the owner has just been created. */
   begin(spec: Spec): World<Spec> {
     const world = new World(this.bare.check, this.bare);
-    world.say(`the owner is created with ${show(spec)}`);
-    world.asStranger(() => {
+    world.log(`the owner is created with ${show(spec)}`);
+    world.asOthers(() => {
       setOwner(world.cluster, world.check.owner(spec));
       world.check.setup?.(world.cluster, spec);
     });
@@ -45,7 +44,7 @@ export class FreshInstalls<Spec> {
     const install = this.#known.get(spec) ?? (await this.#checked(spec));
     this.#known.delete(spec);
     this.#known.set(spec, install);
-    for (const oldest of this.#known.keys()) if (this.#known.size > MOST_REMEMBERED) this.#known.delete(oldest);
+    for (const oldest of this.#known.keys()) if (this.#known.size > MAX_REMEMBERED) this.#known.delete(oldest);
     return install;
   }
 
@@ -55,7 +54,7 @@ export class FreshInstalls<Spec> {
     checkInvariants(world, "invariants", spec, isConverged(rest));
     checkConverged(world, rest, codesOf(rest));
     checkManagers(world, isConverged(rest));
-    if (world.heeds("pure")) {
+    if (world.checksLaw("pure")) {
       const again = await this.#install(spec);
       const difference = discrepancy(again.world, world, "the first");
       if (difference !== undefined) again.world.breaks("pure", `The same install, done twice, differs: ${difference}`);
@@ -65,7 +64,6 @@ export class FreshInstalls<Spec> {
 
   async #install(spec: Spec): Promise<Omit<Install<Spec>, "objects">> {
     const world = this.begin(spec);
-    const manifest: KubeObject = world.check.owner(spec);
-    return { world, rest: await comeToRest(world, [{ manifest, spec }]) };
+    return { world, rest: await comeToRest(world, [{ manifest: world.check.owner(spec), spec }]) };
   }
 }

@@ -4,20 +4,20 @@ import { ACCOUNT_NAME, ACCOUNT_UID } from "../../model/format.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
 import { kindNamed } from "../cluster/catalog.js";
-import type { Change } from "../cluster/types.js";
-import { STRANGERS_NOTE } from "../faults/drift.js";
+import type { StoredChange } from "../cluster/types.js";
+import { OTHERS_ANNOTATION } from "../faults/drift.js";
 import type { Objects } from "./end-state.js";
 import { keyOfObject, type World } from "./world.js";
 
 /** What the fresh installs of an owner's specs say about the objects that it may delete. */
-export interface Claims {
+export interface SpecObjects {
   /** The objects of each spec since the reconciler last came to rest, oldest first. */
   readonly wanted: readonly Objects[];
   /** The keys of the objects that any of its specs so far has the reconciler write or delete. */
   readonly touched: ReadonlySet<string>;
 }
 
-function removals(changes: readonly Change[]): ApiObject[] {
+function removals(changes: readonly StoredChange[]): ApiObject[] {
   return changes.flatMap(({ before, after }) =>
     before !== undefined && !isTerminating(before) && (after === undefined || isTerminating(after)) ? [before] : [],
   );
@@ -27,19 +27,19 @@ function removals(changes: readonly Change[]): ApiObject[] {
 export function harmDone<Spec>(
   world: World<Spec>,
   owner: string,
-  { wanted, touched }: Claims,
-  direct: readonly Change[],
-  following: readonly Change[],
+  { wanted, touched }: SpecObjects,
+  direct: readonly StoredChange[],
+  following: readonly StoredChange[],
 ): string | undefined {
   for (const { before, after } of direct) {
-    if (before?.metadata.annotations?.[STRANGERS_NOTE] && after && !after.metadata.annotations?.[STRANGERS_NOTE])
+    if (before?.metadata.annotations?.[OTHERS_ANNOTATION] && after && !after.metadata.annotations?.[OTHERS_ANNOTATION])
       return `A write took somebody else's annotation off ${describe(refOf(before))}.`;
   }
   const latest = (object: ApiObject): ApiObject | undefined => wanted.at(-1)?.get(keyOfObject(object));
-  const isExcused = (object: ApiObject): boolean =>
+  const mayBeDeleted = (object: ApiObject): boolean =>
     world.check.exempt?.(object) === true || needsReplacing(world, object, latest(object));
   const deleted = removals(direct);
-  if (deleted.some(isExcused)) return undefined;
+  if (deleted.some(mayBeDeleted)) return undefined;
 
   for (const object of deleted) {
     const key = keyOfObject(object);
@@ -48,7 +48,8 @@ export function harmDone<Spec>(
     if (!isOurs && !touched.has(key)) return `${describe(refOf(object))} was deleted, and no spec has a claim on it.`;
   }
   const lost = [...deleted, ...removals(following)].find(
-    (object) => wanted.length > 0 && wanted.every((objects) => objects.has(keyOfObject(object))) && !isExcused(object),
+    (object) =>
+      wanted.length > 0 && wanted.every((objects) => objects.has(keyOfObject(object))) && !mayBeDeleted(object),
   );
   return lost && `${describe(refOf(lost))} was deleted, although it is wanted before and after.`;
 }

@@ -12,20 +12,16 @@ export function checkInvariants<Spec>(
 ): void {
   const when = which === "always" ? "after the last write below" : "once the reconciler has come to rest";
   for (const [name, invariant] of Object.entries(world.check[which] ?? {})) {
-    const complaint = complaintOf(() => invariant(world.cluster, spec, { converged }));
-    if (complaint !== undefined) throw world.violation(name, `It does not hold ${when}${complaint}`);
+    let verdict: unknown;
+    try {
+      verdict = invariant(world.cluster, spec, { converged });
+    } catch (error) {
+      throw world.violation(name, `It does not hold ${when}: ${messageOf(error)}`);
+    }
+    if (verdict instanceof Promise)
+      throw new TypeError("An invariant must be synchronous, as the cluster's client is.");
+    if (verdict === false) throw world.violation(name, `It does not hold ${when}.`);
   }
-}
-
-function complaintOf(invariant: () => unknown): string | undefined {
-  let verdict: unknown;
-  try {
-    verdict = invariant();
-  } catch (error) {
-    return `: ${messageOf(error)}`;
-  }
-  if (verdict instanceof Promise) throw new TypeError("An invariant must be synchronous, as the cluster's client is.");
-  return verdict === false ? "." : undefined;
 }
 
 /** A former manager may stay on an object that the reconciler only patches, such as the target of a contribution. */

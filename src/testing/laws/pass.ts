@@ -1,32 +1,32 @@
-// One call of the reconciler, over a network that does to it what the faults say.
+// One call of the reconciler, with the faults applied to its requests.
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Outcome } from "../../model/outcome.js";
 import { describe, refOf } from "../../model/ref.js";
 import type { Reply, Request } from "../../model/send.js";
 import { messageOf } from "../../model/thrown.js";
 import { wireForm } from "../cluster/client.js";
-import type { Change, Checkpoint, Cluster } from "../cluster/types.js";
-import { conditionOf, isInterference, type Fault, type Interference } from "../faults/fault.js";
+import type { StoredChange, Checkpoint, Cluster } from "../cluster/types.js";
+import { passFault, isInterference, type Fault, type Interference } from "../faults/fault.js";
 import { REFUSALS } from "../faults/refusals.js";
-import { turnstile } from "../faults/turnstile.js";
-import { harmDone, type Claims } from "./harmless.js";
+import { oneAtATime } from "../faults/one-at-a-time.js";
+import { harmDone, type SpecObjects } from "./harmless.js";
 import { checkInvariants } from "./invariants.js";
-import { describeOutcome, describeRequest } from "./narration.js";
+import { describeOutcome, describeRequest } from "./transcript.js";
 import type { Environment } from "./types.js";
 import { keyOfObject, type World } from "./world.js";
 
-export interface Setting<Spec> {
+export interface PassOptions<Spec> {
   readonly owner: ApiObject;
   readonly spec: Spec;
-  /** Unknown during the fresh installs that they come from. */
-  readonly claims?: Claims | undefined;
+  /** Absent during a fresh install, since that is where they are found. */
+  readonly specObjects?: SpecObjects | undefined;
   readonly faults?: readonly Fault<Spec>[];
   readonly interfere?: (fault: Interference<Spec>) => Promise<void>;
   /** Set when `owner` is outdated: the cluster from which it was read. */
   readonly outdated?: Checkpoint | undefined;
 }
 
-export interface Ending {
+export interface PassResult {
   /** `retry` if the reconciler threw. */
   readonly state: Outcome["state"];
   readonly outcome: Outcome | undefined;
@@ -34,48 +34,48 @@ export interface Ending {
   /** The writes that it sent, whether or not they changed anything. */
   readonly writes: number;
   /** How many writes there were to choose from, each time that there was a choice. */
-  readonly forks: readonly number[];
+  readonly choiceCounts: readonly number[];
 }
 
-const MOST_REQUESTS = 5000;
+const MAX_REQUESTS = 5000;
 
-export function runPass<Spec>(world: World<Spec>, setting: Setting<Spec>): Promise<Ending> {
-  return new Pass(world, setting).run();
+export function runPass<Spec>(world: World<Spec>, options: PassOptions<Spec>): Promise<PassResult> {
+  return new Pass(world, options).run();
 }
 
 class Pass<Spec> {
   readonly #world: World<Spec>;
-  readonly #setting: Setting<Spec>;
+  readonly #options: PassOptions<Spec>;
   readonly #faults: readonly Fault<Spec>[];
-  readonly #unspent: Set<Fault<Spec>>;
+  readonly #pending: Set<Fault<Spec>>;
   readonly #sent = { read: 0, write: 0 };
-  readonly #forks: number[] = [];
+  readonly #choiceCounts: number[] = [];
   readonly #forbidden = new Set<string>();
-  #laggard: Cluster | undefined;
+  #laggingCluster: Cluster | undefined;
   #over = false;
   #crashed = false;
   #abort: (error: unknown) => void = () => undefined;
   #abandon: () => void = () => undefined;
 
-  constructor(world: World<Spec>, setting: Setting<Spec>) {
+  constructor(world: World<Spec>, options: PassOptions<Spec>) {
     this.#world = world;
-    this.#setting = setting;
-    this.#faults = setting.faults ?? [];
-    this.#unspent = new Set(this.#faults);
+    this.#options = options;
+    this.#faults = options.faults ?? [];
+    this.#pending = new Set(this.#faults);
   }
 
-  async run(): Promise<Ending> {
+  async run(): Promise<PassResult> {
     const world = this.#world;
-    const { owner, interfere } = this.#setting;
+    const { owner, interfere } = this.#options;
     world.check.counts.passes++;
-    world.controllersLag = conditionOf(this.#faults, "slow-controllers") !== undefined;
+    world.controllersLag = passFault(this.#faults, "slow-controllers") !== undefined;
     world.settle();
     const environment = this.#environment();
-    const reorder = conditionOf(this.#faults, "reorder");
-    const choose = (count: number): number => (reorder?.choices[this.#forks.push(count) - 1] ?? 0) % count;
-    const send = turnstile((request) => this.#serve(request), reorder && choose);
+    const reorder = passFault(this.#faults, "reorder");
+    const choose = (count: number): number => (reorder?.choices[this.#choiceCounts.push(count) - 1] ?? 0) % count;
+    const send = oneAtATime((request) => this.#serve(request), reorder && choose);
 
-    // A reconciler may swallow what `send` throws, so a broken law goes round it.
+    // A reconciler may swallow what `send` throws, so a broken law rejects this promise directly.
     const result = await new Promise<{ outcome?: Outcome | void; error?: string }>((resolve, reject) => {
       [this.#abort, this.#abandon] = [reject, () => resolve({})];
       const call = async (): Promise<Outcome | void> =>
@@ -88,29 +88,29 @@ class Pass<Spec> {
 
     const outcome = result.outcome?.state === undefined ? undefined : result.outcome;
     const summary = result.error === undefined ? describeOutcome(outcome) : `throws: ${result.error}`;
-    if (!this.#crashed) world.say(`  ${summary}`);
-    for (const fault of this.#unspent) if (isInterference(fault)) await interfere?.(fault);
+    if (!this.#crashed) world.log(`  ${summary}`);
+    for (const fault of this.#pending) if (isInterference(fault)) await interfere?.(fault);
     const state = result.error === undefined ? (outcome?.state ?? "converged") : "retry";
-    return { state, outcome, summary, writes: this.#sent.write, forks: this.#forks };
+    return { state, outcome, summary, writes: this.#sent.write, choiceCounts: this.#choiceCounts };
   }
 
   #environment(): Environment {
     const world = this.#world;
     const { cluster, past } = world;
-    const { owner, outdated } = this.#setting;
+    const { owner, outdated } = this.#options;
     const earlier = (lag?: { behind: number }): Checkpoint | undefined => lag && (past.at(-2 - lag.behind) ?? past[0]);
-    // A check of the owner that reads from the same old state could not tell that it is outdated.
-    const reads = outdated === undefined ? earlier(conditionOf(this.#faults, "lagging-reads")) : undefined;
-    const cache = outdated ?? earlier(conditionOf(this.#faults, "lagging-cache"));
-    this.#laggard = reads && cluster.fork(reads);
-    const handicaps = [
+    // With an outdated owner, reads do not lag too: no reconciler could notice that it is outdated.
+    const reads = outdated === undefined ? earlier(passFault(this.#faults, "lagging-reads")) : undefined;
+    const cache = outdated ?? earlier(passFault(this.#faults, "lagging-cache"));
+    this.#laggingCluster = reads && cluster.fork(reads);
+    const remarks = [
       outdated && "as it was before its last change",
       reads && "with lagging reads",
       cache && !outdated && "with a lagging cache",
       world.controllersLag && "ahead of the cluster's controllers",
     ];
-    world.say(
-      [`reconcile ${describe(refOf(owner))}`, ...handicaps.filter((each) => typeof each === "string")].join(", "),
+    world.log(
+      [`reconcile ${describe(refOf(owner))}`, ...remarks.filter((each) => typeof each === "string")].join(", "),
     );
     return {
       now: cluster.now,
@@ -127,10 +127,10 @@ class Pass<Spec> {
     const due = this.#faults.filter((fault) => "at" in fault && fault.on === on && fault.at === at);
     let reply: Reply | undefined;
     try {
-      if (this.#sent.read + this.#sent.write > MOST_REQUESTS) return await this.#cutOff();
+      if (this.#sent.read + this.#sent.write > MAX_REQUESTS) return await this.#cutOff();
       if (!this.#over && !this.#crashed) {
-        for (const fault of due) this.#unspent.delete(fault);
-        for (const fault of due) if (isInterference(fault)) await this.#setting.interfere?.(fault);
+        for (const fault of due) this.#pending.delete(fault);
+        for (const fault of due) if (isInterference(fault)) await this.#options.interfere?.(fault);
         reply = this.#deliver(request, new Set(due.map(({ kind }) => kind)));
       }
     } catch (error) {
@@ -141,65 +141,62 @@ class Pass<Spec> {
     return reply;
   }
 
-  /** A loop that never gives up gets no more answers. */
+  /** Stops an endless loop in the reconciler, by never answering it again. */
   #cutOff(): Promise<never> {
-    if (!this.#crashed) this.#abort(this.#world.violation("converges", `A pass sent ${MOST_REQUESTS} requests.`));
+    if (!this.#crashed) this.#abort(this.#world.violation("converges", `A pass sent ${MAX_REQUESTS} requests.`));
     this.#abandon();
     return new Promise(() => undefined);
   }
 
   /** Returns nothing if the reconciler gets no reply. */
-  #deliver(request: Request, strikes: ReadonlySet<Fault<Spec>["kind"]>): Reply | undefined {
+  #deliver(request: Request, due: ReadonlySet<Fault<Spec>["kind"]>): Reply | undefined {
     const world = this.#world;
     world.check.counts.requests++;
-    if (strikes.has("crash")) {
+    if (due.has("crash")) {
       this.#crashed = true;
-      world.say("  crashes");
+      world.log("  crashes");
       return undefined;
     }
     const route = `${request.method} ${request.path}`;
-    if (strikes.has("forbidden")) this.#forbidden.add(route);
+    if (due.has("forbidden")) this.#forbidden.add(route);
     const refusal = this.#forbidden.has(route)
       ? "forbidden"
-      : (["throttled", "server-error"] as const).find((kind) => strikes.has(kind));
+      : (["throttled", "server-error"] as const).find((kind) => due.has(kind));
     if (refusal !== undefined) {
-      world.say(`  ${describeRequest(request)} -> ${REFUSALS[refusal].status} (${refusal})`);
+      world.log(`  ${describeRequest(request)} -> ${REFUSALS[refusal].status} (${refusal})`);
       return REFUSALS[refusal];
     }
-    if (request.method === "GET") return (this.#laggard ?? world.cluster).handle(request);
+    if (request.method === "GET") return (this.#laggingCluster ?? world.cluster).handle(request);
 
-    if (conditionOf(this.#faults, "lagging-reads")?.catchesUp) this.#laggard = undefined;
-    const first = this.#write(request, strikes.has("lost-reply") ? " (the reply is lost)" : "");
-    const again = strikes.has("duplicate") ? this.#write(request, " (delivered twice)") : undefined;
+    if (passFault(this.#faults, "lagging-reads")?.catchesUp) this.#laggingCluster = undefined;
+    const first = this.#write(request, due.has("lost-reply") ? " (the reply is lost)" : "");
+    const again = due.has("duplicate") ? this.#write(request, " (delivered twice)") : undefined;
     for (const { object } of again?.changes ?? [])
       world.breaks("idempotent", `The same request changed ${describe(refOf(object))} a second time.`);
     this.#judge(first.changes);
-    return strikes.has("lost-reply") ? undefined : (again ?? first).reply;
+    return due.has("lost-reply") ? undefined : (again ?? first).result;
   }
 
-  #write(request: Request, remark: string): { reply: Reply; changes: readonly Change[] } {
-    const world = this.#world;
-    let reply!: Reply;
-    const changes = world.asReconciler(keyOfObject(this.#setting.owner), request, () => {
-      reply = world.cluster.handle(request);
-    });
-    world.say(`  ${describeRequest(request)} -> ${reply.status}${remark}`);
-    return { reply, changes };
+  #write(request: Request, remark: string): { result: Reply; changes: readonly StoredChange[] } {
+    const written = this.#world.asReconciler(keyOfObject(this.#options.owner), request);
+    this.#world.log(`  ${describeRequest(request)} -> ${written.result.status}${remark}`);
+    return written;
   }
 
-  #judge(changes: readonly Change[]): void {
+  #judge(changes: readonly StoredChange[]): void {
     const world = this.#world;
-    const { owner, spec, claims, outdated } = this.#setting;
+    const { owner, spec, specObjects, outdated } = this.#options;
     const following = world.settle();
     for (const { object, after } of following)
-      if (after === undefined) world.say(`    the cluster deletes ${describe(refOf(object))}`);
+      if (after === undefined) world.log(`    the cluster deletes ${describe(refOf(object))}`);
     if (changes.length === 0) return;
     if (outdated !== undefined) world.breaks("stale-safe", "It wrote on behalf of an owner that had changed.");
-    // Once others have moved, or the reconciler's view is old, it cannot foresee what the cluster will make of a write.
-    const isBlind = this.#faults.some((fault) =>
-      isInterference(fault) ? !this.#unspent.has(fault) : fault.kind.startsWith("lagging"),
+    // After somebody else's write, or with lagging reads, the reconciler cannot foresee how controllers will react.
+    const cannotForesee = this.#faults.some((fault) =>
+      isInterference(fault) ? !this.#pending.has(fault) : fault.kind.startsWith("lagging"),
     );
-    const harm = claims && harmDone(world, keyOfObject(owner), claims, changes, isBlind ? [] : following);
+    const harm =
+      specObjects && harmDone(world, keyOfObject(owner), specObjects, changes, cannotForesee ? [] : following);
     if (harm !== undefined) world.breaks("harmless", harm);
     if (!isTerminating(owner)) checkInvariants(world, "always", spec);
   }

@@ -1,14 +1,14 @@
-// Plays one schedule, and holds each state of rest against a fresh install.
+// Plays one schedule, and compares each state of rest with a fresh install.
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { ProblemCode } from "../../model/problem.js";
 import type { Checkpoint } from "../cluster/types.js";
-import { conditionOf, type Change, type Fault, type Interference, type Schedule } from "../faults/fault.js";
+import { passFault, type OwnerChange, type Fault, type Interference, type Schedule } from "../faults/fault.js";
 import { discrepancy, type Objects } from "./end-state.js";
 import type { FreshInstalls, Install } from "./fresh.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
-import { runPass, type Ending } from "./pass.js";
-import { checkConverged, codesOf, comeToRest, isConverged, type Rest, type Subject } from "./rest.js";
-import { meddle, playEvent, setOwner, tamper } from "./strangers.js";
+import { runPass, type PassResult } from "./pass.js";
+import { checkConverged, codesOf, comeToRest, isConverged, type Rest, type OwnerUnderTest } from "./rest.js";
+import { interfereWith, playEvent, setOwner, editOrCopy } from "./others.js";
 import type { Law } from "./types.js";
 import { show } from "./violation.js";
 import { World } from "./world.js";
@@ -16,8 +16,8 @@ import { World } from "./world.js";
 /** These come from what was there before, so a fresh install never meets them. */
 const TOLERATED: readonly ProblemCode[] = ["immutable", "in-use", "empty-set"];
 
-/** Throws a `Violation`, or returns how each troubled pass ended. */
-export async function runTrial<Spec>(fresh: FreshInstalls<Spec>, schedule: Schedule<Spec>): Promise<Ending[]> {
+/** Throws a `Violation`, or returns how each faulty pass ended. */
+export async function runTrial<Spec>(fresh: FreshInstalls<Spec>, schedule: Schedule<Spec>): Promise<PassResult[]> {
   const [first, ...later] = schedule;
   if (first === undefined || !("spec" in first.change)) throw new TypeError("A schedule starts with a spec.");
   fresh.bare.check.counts.schedules++;
@@ -33,15 +33,15 @@ class Trial<Spec> {
   readonly #world: World<Spec>;
   readonly #touched: Set<string>;
   readonly #events: { readonly name: string; readonly spec: Spec }[] = [];
-  readonly #suffered = new Set<Fault<Spec>["kind"]>();
+  readonly #faultKinds = new Set<Fault<Spec>["kind"]>();
   #spec: Spec;
   /** None once the owner is deleted. */
   #install: Install<Spec> | undefined;
   #wanted: readonly Objects[];
-  #second: Subject<Spec> | undefined;
+  #second: OwnerUnderTest<Spec> | undefined;
   #beforeChange: { readonly owner: ApiObject; readonly state: Checkpoint } | undefined;
   /** The next round's change, until it is made. */
-  #upcoming: Change<Spec> | undefined;
+  #upcoming: OwnerChange<Spec> | undefined;
 
   constructor(fresh: FreshInstalls<Spec>, world: World<Spec>, spec: Spec, install: Install<Spec>) {
     this.#fresh = fresh;
@@ -52,21 +52,21 @@ class Trial<Spec> {
     this.#touched = new Set(install.world.written);
   }
 
-  async play(schedule: Schedule<Spec>, start: number): Promise<Ending[]> {
-    const endings: Ending[] = [];
+  async play(schedule: Schedule<Spec>, start: number): Promise<PassResult[]> {
+    const results: PassResult[] = [];
     this.#upcoming = start === 0 ? undefined : schedule[start]?.change;
     for (const [index, { passes, recovers }] of [...schedule.entries()].slice(start)) {
       await this.#change();
       this.#upcoming = schedule[index + 1]?.change;
-      for (const faults of passes) endings.push(...(await this.#troubledPass(faults)));
+      for (const faults of passes) results.push(...(await this.#faultyPass(faults)));
       if (recovers || index === schedule.length - 1) await this.#recover();
     }
-    return endings;
+    return results;
   }
 
-  get #first(): Subject<Spec> {
-    const claims = { wanted: this.#wanted, touched: this.#touched };
-    return { manifest: this.#world.check.owner(this.#spec), spec: this.#spec, claims };
+  get #first(): OwnerUnderTest<Spec> {
+    const specObjects = { wanted: this.#wanted, touched: this.#touched };
+    return { manifest: this.#world.check.owner(this.#spec), spec: this.#spec, specObjects };
   }
 
   async #change(): Promise<void> {
@@ -80,37 +80,37 @@ class Trial<Spec> {
       this.#install = await this.#fresh.of(change.spec);
       this.#wanted = [...this.#wanted, this.#install.objects];
       for (const key of this.#install.world.written) this.#touched.add(key);
-      world.say(`the spec becomes ${show(change.spec)}`);
-      world.asStranger(() => void setOwner(cluster, check.owner(change.spec)));
+      world.log(`the spec becomes ${show(change.spec)}`);
+      world.asOthers(() => setOwner(cluster, check.owner(change.spec)));
     } else {
       [this.#install, this.#wanted] = [undefined, []];
-      world.say(`the owner is deleted in the ${change.deletion.toLowerCase()}`);
-      world.asStranger(() => cluster.delete(this.#first.manifest, { propagationPolicy: change.deletion }));
+      world.log(`the owner is deleted in the ${change.deletion.toLowerCase()}`);
+      world.asOthers(() => cluster.delete(this.#first.manifest, { propagationPolicy: change.deletion }));
     }
     world.settle();
     this.#beforeChange = owner && hasChanged(owner, cluster.get(owner)) ? { owner, state } : undefined;
   }
 
-  async #troubledPass(faults: readonly Fault<Spec>[]): Promise<Ending[]> {
-    for (const { kind } of faults) this.#suffered.add(kind);
-    const { manifest, ...subject } = this.#first;
-    const stale = conditionOf(faults, "stale-owner") && this.#beforeChange;
+  async #faultyPass(faults: readonly Fault<Spec>[]): Promise<PassResult[]> {
+    for (const { kind } of faults) this.#faultKinds.add(kind);
+    const { manifest, ...tested } = this.#first;
+    const stale = passFault(faults, "stale-owner") && this.#beforeChange;
     const owner = stale?.owner ?? this.#world.cluster.get(manifest);
     if (owner === undefined) return [];
     const interfere = (fault: Interference<Spec>): Promise<void> => this.#interfere(fault);
-    return [await runPass(this.#world, { ...subject, owner, faults, interfere, outdated: stale?.state })];
+    return [await runPass(this.#world, { ...tested, owner, faults, interfere, outdated: stale?.state })];
   }
 
   async #interfere(fault: Interference<Spec>): Promise<void> {
     const world = this.#world;
     if (fault.kind === "spec-change") return this.#change();
     if (fault.kind === "second-owner") return this.#secondOwner(fault.spec, fault.leaves);
-    if (fault.kind !== "event") return tamper(world, fault);
+    if (fault.kind !== "event") return editOrCopy(world, fault);
     this.#events.push({ name: fault.name, spec: this.#spec });
     playEvent(world, fault.name, this.#spec);
   }
 
-  /** It gets a whole pass between two requests of the first owner's. */
+  /** The second owner gets a whole pass between two requests of the first owner's. */
   async #secondOwner(spec: Spec, leaves: boolean): Promise<void> {
     const world = this.#world;
     const { cluster, check } = world;
@@ -120,7 +120,7 @@ class Trial<Spec> {
     if (live === undefined || !isTerminating(live)) {
       const goes = leaves && live !== undefined;
       if (!goes) this.#second = { manifest, spec };
-      meddle(world, () => {
+      interfereWith(world, () => {
         if (goes) cluster.delete(manifest);
         else setOwner(cluster, manifest);
         return goes ? "the second owner is deleted" : `a second owner wants ${show(spec)}`;
@@ -135,29 +135,29 @@ class Trial<Spec> {
     const rest = await comeToRest(world, this.#second === undefined ? [this.#first] : [this.#first, this.#second]);
     const converged = isConverged(rest);
     if (this.#install !== undefined) checkInvariants(world, "invariants", this.#spec, converged);
-    const yardstick = await this.#yardstick();
-    const excuses = [...codesOf(yardstick.rest), ...(converged ? [] : await this.#problemsOfEvents())];
-    checkConverged(world, rest, [...(world.check.tolerate ?? TOLERATED), ...excuses]);
+    const baseline = await this.#baseline();
+    const expected = [...codesOf(baseline.rest), ...(converged ? [] : await this.#problemsOfEvents())];
+    checkConverged(world, rest, [...(world.check.tolerate ?? TOLERATED), ...expected]);
     checkManagers(world, converged);
-    if (!converged || !isConverged(yardstick.rest)) return;
+    if (!converged || !isConverged(baseline.rest)) return;
 
     world.check.counts.compared++;
     const name = this.#install === undefined ? "a cluster that never had the owner" : "a fresh install";
-    const difference = discrepancy(world, yardstick.world, name);
+    const difference = discrepancy(world, baseline.world, name);
     if (difference !== undefined) world.breaks(this.#lawOfEndState(), difference);
     this.#wanted = this.#wanted.slice(-1);
   }
 
   /** A fresh install of the last spec, to which the caller's events and the second owner then happen. */
-  async #yardstick(): Promise<{ readonly world: World<Spec>; readonly rest: Rest }> {
-    const base = this.#install ?? { world: this.#fresh.bare, rest: { still: true, unfinished: [] } };
+  async #baseline(): Promise<{ readonly world: World<Spec>; readonly rest: Rest }> {
+    const base = this.#install ?? { world: this.#fresh.bare, rest: { unchanged: true, unfinished: [] } };
     const second = this.#second && this.#world.cluster.get(this.#second.manifest) ? [this.#second] : [];
     if (this.#events.length + second.length === 0) return base;
     const world = new World(base.world.check, base.world);
     for (const { name, spec } of this.#events) playEvent(world, name, spec);
     for (const { manifest, spec } of second)
-      meddle(world, () => setOwner(world.cluster, manifest) && `a second owner wants ${show(spec)}`);
-    return { world, rest: await comeToRest(world, [{ ...this.#first, claims: undefined }, ...second]) };
+      interfereWith(world, () => setOwner(world.cluster, manifest) && `a second owner wants ${show(spec)}`);
+    return { world, rest: await comeToRest(world, [{ ...this.#first, specObjects: undefined }, ...second]) };
   }
 
   /** What would hold an install if the caller's events came before it. */
@@ -165,15 +165,15 @@ class Trial<Spec> {
     if (this.#events.length === 0 || this.#install === undefined) return [];
     const world = this.#fresh.begin(this.#spec);
     for (const { name, spec } of this.#events) playEvent(world, name, spec);
-    return codesOf(await comeToRest(world, [{ ...this.#first, claims: undefined }]));
+    return codesOf(await comeToRest(world, [{ ...this.#first, specObjects: undefined }]));
   }
 
-  /** Three laws ask for the same end state, each after its own kind of trouble. */
+  /** Three laws ask for the same end state, so the faults that occurred decide which one is broken. */
   #lawOfEndState(): Law {
-    const suffered = this.#suffered;
-    if (suffered.has("lagging-reads") || suffered.has("lagging-cache") || suffered.has("stale-owner"))
+    const faultKinds = this.#faultKinds;
+    if (faultKinds.has("lagging-reads") || faultKinds.has("lagging-cache") || faultKinds.has("stale-owner"))
       return "stale-safe";
-    return suffered.size === 1 && suffered.has("reorder") ? "ordered" : "crash-safe";
+    return faultKinds.size === 1 && faultKinds.has("reorder") ? "ordered" : "crash-safe";
   }
 }
 

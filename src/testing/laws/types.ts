@@ -7,6 +7,7 @@ import type { Typed } from "../../model/typed.js";
 import type { Cluster, ClusterOptions } from "../cluster/types.js";
 import type { FaultName, Schedule } from "../faults/fault.js";
 
+/** The laws that `checkLaws` checks by default. */
 export const LAWS = [
   "converges",
   "idempotent",
@@ -19,6 +20,7 @@ export const LAWS = [
   "pure",
 ] as const;
 
+/** A value for the option `laws`. */
 export type Law = (typeof LAWS)[number];
 
 /** What a pass needs besides `send`. It can be given to kubeplan's `reconcile` as its options. */
@@ -41,6 +43,7 @@ export type Reconciler<Owner = KubeObject> = (
 /** It is broken when it returns `false` or throws, so `expect` and `assert` work inside it. */
 export type Invariant<Spec> = (cluster: Cluster, spec: Spec, progress: Progress) => boolean | void;
 
+/** How far the reconciler had got when an invariant was checked. */
 export interface Progress {
   /** False in the middle of a pass, and when the reconciler has come to rest waiting, blocked or failing. */
   readonly converged: boolean;
@@ -74,9 +77,9 @@ export interface LawOptions<Spec, Owner = KubeObject> {
   /** Default: all. Invariants are checked whatever this says. */
   readonly laws?: readonly Law[];
 
-  /** Former managers, of which `one-manager` wants no trace. */
+  /** Former managers, which `one-manager` expects to be gone from `managedFields`. */
   readonly retired?: readonly string[];
-  /** Whether an object, or with `field` a part of it, may differ from a fresh install by design. */
+  /** Whether an object, or with `field` a part of it, may differ from a fresh install. Default: none may. */
   readonly exempt?: (object: ApiObject, field?: string) => boolean;
   /** Problems that a history may end with although a fresh install does not. Default: immutable, in-use, empty-set. */
   readonly tolerate?: readonly ProblemCode[];
@@ -87,11 +90,11 @@ export interface LawOptions<Spec, Owner = KubeObject> {
   readonly seed?: number;
   /** Tried before the random ones. A `LawError` has the schedule that broke, to be kept here. */
   readonly examples?: readonly Schedule<Spec>[];
-  /** Instead of random faults, try every crash point of each history, and every order of its concurrent writes. */
+  /** Instead of random faults, try every crash point of each history, and every order of its writes. Default: false. */
   readonly exhaustive?: boolean;
 }
 
-/** How much a check that passed has tried. */
+/** What a check that passed has covered. */
 export interface Tally {
   readonly seed: number;
   readonly schedules: number;

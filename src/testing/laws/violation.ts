@@ -1,16 +1,14 @@
 import { stringify } from "fast-check";
 import type { Schedule } from "../faults/fault.js";
 
-/** Ends a trial. */
+/** Ends a trial. `law` is a law, or the name of an invariant. */
 export class Violation extends Error {
-  /** A law, or the name of an invariant. */
-  readonly law: string;
-  readonly transcript: readonly string[];
-
-  constructor(law: string, detail: string, transcript: readonly string[]) {
+  constructor(
+    readonly law: string,
+    detail: string,
+    readonly transcript: readonly string[],
+  ) {
     super(detail);
-    this.law = law;
-    this.transcript = transcript;
   }
 }
 
@@ -37,13 +35,13 @@ export class LawError extends Error {
   }
 }
 
-const MOST_LINES = 60;
+const MAX_LINES = 60;
 const LONGEST_SPEC = 1000;
 
 function shortened(lines: readonly string[]): readonly string[] {
-  if (lines.length <= MOST_LINES) return lines;
-  const half = MOST_LINES / 2;
-  return [...lines.slice(0, half), `(${lines.length - MOST_LINES} more lines)`, ...lines.slice(-half)];
+  if (lines.length <= MAX_LINES) return lines;
+  const half = MAX_LINES / 2;
+  return [...lines.slice(0, half), `(${lines.length - MAX_LINES} more lines)`, ...lines.slice(-half)];
 }
 
 export function show(spec: unknown): string {

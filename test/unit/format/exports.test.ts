@@ -7,7 +7,9 @@ function exportsOf(entry: string): string[] {
   expect(source.match(/^export (?!(type )?\{)/gm), "an entry only re-exports by name").toBeNull();
   const lists = [...source.matchAll(/^export (type )?\{([^}]*)\}/gm)];
   return lists
-    .flatMap(([, type = "", names]) => names!.split(",").flatMap((name) => (name.trim() ? type + name.trim() : [])))
+    .flatMap(([, type = "", names]) =>
+      names!.split(",").flatMap((name) => (name.trim() ? type + name.trim().replace(/^\w+ as /, "") : [])),
+    )
     .toSorted();
 }
 

@@ -1,13 +1,13 @@
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { groupOf } from "../../../model/ref.js";
 import type { Server } from "../server.js";
-import type { BuiltinController, Change, Client } from "../types.js";
+import type { BuiltinController, StoredChange, Client } from "../types.js";
 
 /** Unlike a caller's controller, a built-in one may read the server's index. */
 export interface Builtin {
   readonly name: BuiltinController;
-  readonly watches: (change: Change) => boolean;
-  readonly react: (change: Change, client: Client, server: Server) => void;
+  readonly watches: (change: StoredChange) => boolean;
+  readonly react: (change: StoredChange, client: Client, server: Server) => void;
 }
 
 export function is(object: ApiObject, kind: string, group = ""): boolean {

@@ -3,7 +3,7 @@ import { canonical, listAt, objectAt, stringAt } from "../../../model/json/json.
 import type { ApiObject } from "../../../model/object.js";
 import { kindNamed } from "../catalog.js";
 import type { Server } from "../server.js";
-import { prefixOf, select, topic } from "../storage.js";
+import { prefixOf, select, indexKey } from "../storage.js";
 import type { Client } from "../types.js";
 import { alive, is, type Builtin } from "./builtin.js";
 
@@ -18,11 +18,8 @@ function issue(certificate: ApiObject, client: Client, server: Server): void {
   const secret = client.get({ apiVersion: "v1", kind: "Secret", namespace, name: secretName });
   const holder = secret?.metadata.annotations?.[CERTIFICATE_NAME] ?? name;
   // Of two Certificates that name one Secret, the first keeps it.
-  if (
-    holder !== name &&
-    stringAt(alive(client, { apiVersion, kind, namespace, name: holder }), "spec", "secretName") === secretName
-  )
-    return;
+  const rival = holder === name ? undefined : alive(client, { apiVersion, kind, namespace, name: holder });
+  if (stringAt(rival, "spec", "secretName") === secretName) return;
 
   // A key that was left behind is used again.
   const key = stringAt(secret, "data", "tls.key") ?? toBase64(`private key ${server.nextVersion()}`);
@@ -47,11 +44,8 @@ function issue(certificate: ApiObject, client: Client, server: Server): void {
     stringAt(listAt(certificate, "status", "conditions"), 0, "lastTransitionTime") ?? client.now();
   const ready = { type: "Ready", status: "True", reason: "Ready", observedGeneration: generation, lastTransitionTime };
   if (kindNamed(server.storage, apiVersion, kind)?.hasStatus !== true) return;
-  client.patch(
-    certificate,
-    { status: { conditions: [ready] } },
-    { manager: "cert-manager-certificates-readiness", subresource: "status" },
-  );
+  const manager = "cert-manager-certificates-readiness";
+  client.patch(certificate, { status: { conditions: [ready] } }, { manager, subresource: "status" });
 }
 
 /** Issues a Certificate's Secret, issues it again if it goes, and leaves it behind when the Certificate does. */
@@ -63,9 +57,9 @@ export const certManager: Builtin = {
       : is(object, CERTIFICATE.kind, CERTIFICATE.group),
   react: ({ before, object }, client, server) => {
     const { namespace, name } = object.metadata;
-    // A Certificate that lets go of a Secret makes way for another one that names it.
+    // When a Certificate stops naming a Secret, another Certificate that names it can have it.
     const secretName = object.kind === "Secret" ? name : stringAt(before, "spec", "secretName");
-    const named = select(server.storage, prefixOf(CERTIFICATE), topic.naming("Secret", namespace, secretName ?? ""));
+    const named = select(server.storage, prefixOf(CERTIFICATE), indexKey.naming("Secret", namespace, secretName ?? ""));
     for (const seen of object.kind === "Secret" ? named : [object, ...named]) {
       const certificate = alive(client, seen);
       if (certificate !== undefined) issue(certificate, client, server);

@@ -1,7 +1,7 @@
 import { stringAt, valueAt } from "../../../model/json/json.js";
 import { isTerminating } from "../../../model/object.js";
 import { CLAIM_PROTECTION, VOLUME_PROTECTION } from "../admission.js";
-import { claimsOf, select, topic } from "../storage.js";
+import { claimsOf, select, indexKey } from "../storage.js";
 import { alive, dropFinalizer, is, type Builtin } from "./builtin.js";
 
 const CLAIM = "PersistentVolumeClaim";
@@ -22,7 +22,7 @@ export const claimProtection: Builtin = {
     }
     for (const name of object.kind === "Pod" ? claimsOf(object) : [object.metadata.name]) {
       const claim = client.get({ apiVersion: "v1", kind: CLAIM, namespace, name });
-      const unused = select(server.storage, "", topic.naming(CLAIM, namespace, name)).next().done;
+      const unused = select(server.storage, "", indexKey.naming(CLAIM, namespace, name)).next().done;
       if (claim !== undefined && isTerminating(claim) && unused) dropFinalizer(client, claim, CLAIM_PROTECTION);
     }
   },

@@ -5,7 +5,7 @@ import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { identityOf } from "../../../model/ref.js";
 import { kindNamed } from "../catalog.js";
 import type { Server } from "../server.js";
-import { prefixOf, select, topic } from "../storage.js";
+import { prefixOf, select, indexKey } from "../storage.js";
 import type { Client } from "../types.js";
 import { dropFinalizer, type Builtin } from "./builtin.js";
 
@@ -34,13 +34,13 @@ function releaseIfEmpty(crd: ApiObject, client: Client, server: Server): void {
   if (empty) dropFinalizer(client, crd, DEFINITION_CLEANUP);
 }
 
-/** Establishes a new CRD, and deletes the instances of a terminating one before letting it go. */
+/** Establishes a new CRD, and deletes the instances of a terminating one before removing its finalizer. */
 export const definitions: Builtin = {
   name: "definitions",
   watches: ({ after, object }) => (after === undefined ? object.apiVersion.includes(".") : isDefinition(after)),
   react: ({ after, object }, client, server) => {
     if (after === undefined) {
-      for (const crd of select(server.storage, "", topic.defining(identityOf(object))))
+      for (const crd of select(server.storage, "", indexKey.defining(identityOf(object))))
         releaseIfEmpty(crd, client, server);
       return;
     }
@@ -50,7 +50,7 @@ export const definitions: Builtin = {
       deleteInstances(crd, client, server);
       return releaseIfEmpty(crd, client, server);
     }
-    const rivals = [...select(server.storage, "", topic.defining(definedBy(crd)))];
-    if (isEstablished(crd) || !rivals.some(isEstablished)) establish(crd, client);
+    const sameKind = [...select(server.storage, "", indexKey.defining(definedBy(crd)))];
+    if (isEstablished(crd) || !sameKind.some(isEstablished)) establish(crd, client);
   },
 };

@@ -3,7 +3,7 @@ import { equal } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject, type OwnerReference } from "../../../model/object.js";
 import { kindNamed } from "../catalog.js";
 import type { Server } from "../server.js";
-import { select, topic } from "../storage.js";
+import { select, indexKey } from "../storage.js";
 import type { Client } from "../types.js";
 import { dropFinalizer, type Builtin } from "./builtin.js";
 
@@ -11,7 +11,7 @@ const awaits = (object: ApiObject | undefined, finalizer: string): boolean =>
   object !== undefined && isTerminating(object) && object.metadata.finalizers?.includes(finalizer) === true;
 
 const dependentsOf = (server: Server, owner: ApiObject): Generator<ApiObject, undefined> =>
-  select(server.storage, "", topic.ownedBy(owner.metadata.uid));
+  select(server.storage, "", indexKey.ownedBy(owner.metadata.uid));
 
 /** An owner is looked for in its dependent's namespace, so one elsewhere, or with another uid, counts as gone. */
 function ownerOf(dependent: ApiObject, reference: OwnerReference, client: Client): ApiObject | undefined {
@@ -35,8 +35,8 @@ function collect(seen: ApiObject, client: Client, server: Server, leaving?: stri
   });
   if (!resolvable) return;
   const owners = references.map((reference) => ownerOf(object, reference, client));
-  const solid = references.filter((_, index) => owners[index] !== undefined && !awaits(owners[index], FOREGROUND));
-  if (solid.length > 0) return setOwners(client, object, solid);
+  const standing = references.filter((_, index) => owners[index] !== undefined && !awaits(owners[index], FOREGROUND));
+  if (standing.length > 0) return setOwners(client, object, standing);
   const cascades = owners.some((owner) => owner !== undefined) && !dependentsOf(server, object).next().done;
   const { finalizers = [] } = object.metadata;
   const chosen = finalizers.includes(ORPHAN) ? "Orphan" : finalizers.includes(FOREGROUND) ? "Foreground" : "Background";

@@ -9,7 +9,7 @@ function namespaceOf(object: ApiObject): Ref {
   return { apiVersion: "v1", kind: "Namespace", name: object.metadata.namespace ?? object.metadata.name };
 }
 
-/** Empties a terminating namespace, and lets it go once nothing is left. */
+/** Empties a terminating namespace, and removes it once nothing is left. */
 export const namespaceDeletion: Builtin = {
   name: "namespace",
   watches: ({ after, object }) =>

@@ -1,7 +1,7 @@
 import { selects } from "../../../apiserver/label-selector.js";
 import { equal, isObject, listAt, objectAt, type Json, type JsonObject } from "../../../model/json/json.js";
 import type { ApiObject, Labels } from "../../../model/object.js";
-import { select, topic } from "../storage.js";
+import { select, indexKey } from "../storage.js";
 import type { Client } from "../types.js";
 import { is, type Builtin } from "./builtin.js";
 
@@ -28,7 +28,7 @@ export const roleAggregation: Builtin = {
   name: "role-aggregation",
   watches: ({ object }) => is(object, "ClusterRole", "rbac.authorization.k8s.io"),
   react: ({ before, after, object }, client, server) => {
-    for (const role of select(server.storage, "", topic.aggregating)) {
+    for (const role of select(server.storage, "", indexKey.aggregating)) {
       const isSource = (each: ApiObject | undefined): boolean =>
         each !== undefined && selectorsOf(role).some((selector) => selects(selector, each.metadata.labels));
       if (role.metadata.name === object.metadata.name || isSource(before) || isSource(after)) aggregate(role, client);

@@ -2,20 +2,15 @@ import { toBase64 } from "../../../model/base64.js";
 import { ACCOUNT_NAME, ACCOUNT_UID } from "../../../model/format.js";
 import { objectAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
-import { select, TOKEN_TYPE, topic } from "../storage.js";
+import { select, TOKEN_TYPE, indexKey } from "../storage.js";
 import type { Client } from "../types.js";
 import { is, type Builtin } from "./builtin.js";
 
 function syncToken(secret: ApiObject | undefined, client: Client): void {
   if (secret?.type !== TOKEN_TYPE) return;
   const { namespace = "", annotations = {} } = secret.metadata;
-  const account = client.get({
-    apiVersion: "v1",
-    kind: "ServiceAccount",
-    namespace,
-    name: annotations[ACCOUNT_NAME] ?? "",
-  });
-  const uid = account?.metadata.uid;
+  const name = annotations[ACCOUNT_NAME] ?? "";
+  const uid = client.get({ apiVersion: "v1", kind: "ServiceAccount", namespace, name })?.metadata.uid;
   if (uid === undefined || (annotations[ACCOUNT_UID] || uid) !== uid) return client.delete(secret);
   const data = objectAt(secret, "data") ?? {};
   if (data.token && data.namespace && data["ca.crt"]) return;
@@ -37,7 +32,7 @@ export const tokens: Builtin = {
   react: ({ object }, client, server) => {
     if (object.kind === "Secret") return syncToken(client.get(object), client);
     const { namespace, name } = object.metadata;
-    for (const secret of select(server.storage, "", topic.naming("ServiceAccount", namespace, name)))
+    for (const secret of select(server.storage, "", indexKey.naming("ServiceAccount", namespace, name)))
       syncToken(secret, client);
   },
 };

@@ -2,11 +2,9 @@ import { equal, listAt, numberAt, own, stringAt, valueAt, type JsonObject } from
 import type { ApiObject } from "../../../model/object.js";
 import { alive, type Builtin } from "./builtin.js";
 
-type Ready = (
-  object: ApiObject,
-  met: (type: string, reason?: string) => JsonObject,
-  now: string,
-) => JsonObject | undefined;
+/** Makes a condition with the status True. */
+type Met = (type: string, reason?: string) => JsonObject;
+type Ready = (object: ApiObject, met: Met, now: string) => JsonObject | undefined;
 
 function replicated({ spec, metadata }: ApiObject): JsonObject {
   const replicas = numberAt(spec, "replicas") ?? 1;
@@ -25,10 +23,8 @@ const READY: Readonly<Record<string, Ready>> = {
     fullyLabeledReplicas: numberAt(object, "spec", "replicas"),
   }),
   "apps/v1 StatefulSet": (object) => {
-    const [replicas, revision] = [
-      numberAt(object, "spec", "replicas"),
-      `${object.metadata.name}-${object.metadata.generation}`,
-    ];
+    const replicas = numberAt(object, "spec", "replicas");
+    const revision = `${object.metadata.name}-${object.metadata.generation}`;
     const revisions = { currentRevision: revision, updateRevision: revision };
     return { ...replicated(object), ...revisions, currentReplicas: replicas, updatedReplicas: replicas };
   },
@@ -45,13 +41,10 @@ const READY: Readonly<Record<string, Ready>> = {
     const conditions = [met("SuccessCriteriaMet", "CompletionsReached"), met("Complete", "CompletionsReached")];
     return { startTime: now, completionTime: now, succeeded: numberAt(spec, "completions") ?? 1, conditions };
   },
-  "v1 Pod": ({ status }, met) =>
-    (stringAt(status, "phase") ?? "Pending") === "Pending"
-      ? {
-          phase: "Running",
-          conditions: ["PodScheduled", "Initialized", "ContainersReady", "Ready"].map((type) => met(type)),
-        }
-      : undefined,
+  "v1 Pod": ({ status }, met) => {
+    const conditions = ["PodScheduled", "Initialized", "ContainersReady", "Ready"].map((type) => met(type));
+    return (stringAt(status, "phase") ?? "Pending") === "Pending" ? { phase: "Running", conditions } : undefined;
+  },
 };
 
 const readyOf = ({ apiVersion, kind }: ApiObject): Ready | undefined => own(READY, `${apiVersion} ${kind}`);
@@ -68,16 +61,12 @@ export const workloads: Builtin = {
     // A newer spec has a reaction of its own, which may be due later.
     if (current === undefined || current.metadata.uid !== object.metadata.uid || !equal(current.spec, object.spec))
       return;
-    const met = (type: string, reason?: string): JsonObject => {
+    const met: Met = (type, reason) => {
       const known = listAt(current, "status", "conditions").find(
         (condition) => stringAt(condition, "type") === type && stringAt(condition, "status") === "True",
       );
-      return {
-        type,
-        status: "True",
-        reason,
-        lastTransitionTime: stringAt(known, "lastTransitionTime") ?? client.now(),
-      };
+      const lastTransitionTime = stringAt(known, "lastTransitionTime") ?? client.now();
+      return { type, status: "True", reason, lastTransitionTime };
     };
     const status = readyOf(current)?.(current, met, client.now());
     if (status !== undefined) client.patch(current, { status }, { subresource: "status" });

@@ -7,19 +7,19 @@ interface Waiting {
 }
 
 /** Microtasks without a new request, after which a reconciler is taken to have sent all that it can. */
-const LULL = 100;
+const IDLE_MICROTASKS = 100;
 
 /** `choose` picks among two or more writes that are in flight. Without it, requests pass as they come. */
-export function turnstile(serve: Send, choose?: (count: number) => number): Send {
+export function oneAtATime(serve: Send, choose?: (count: number) => number): Send {
   const queue: Waiting[] = [];
-  let turning = false;
+  let serving = false;
 
-  async function turn(): Promise<void> {
-    turning = true;
+  async function serveAll(): Promise<void> {
+    serving = true;
     while (queue.length > 0) {
       // Reads go first, since each may let another write join the choice.
       const read = (): number => queue.findIndex(({ request }) => request.method === "GET");
-      if (choose !== undefined && read() < 0) await lull(() => queue.length);
+      if (choose !== undefined && read() < 0) await untilIdle(() => queue.length);
       const index = choose === undefined || queue.length === 1 ? 0 : read() < 0 ? choose(queue.length) : read();
       for (const { request, resolve } of queue.splice(index, 1)) {
         const reply = serve(request);
@@ -27,18 +27,18 @@ export function turnstile(serve: Send, choose?: (count: number) => number): Send
         await reply.catch(() => undefined);
       }
     }
-    turning = false;
+    serving = false;
   }
 
   return (request) =>
     new Promise((resolve) => {
       queue.push({ request, resolve });
-      if (!turning) void turn();
+      if (!serving) void serveAll();
     });
 }
 
-async function lull(count: () => number): Promise<void> {
-  for (let idle = 0, seen = count(); idle < LULL; idle++) {
+async function untilIdle(count: () => number): Promise<void> {
+  for (let idle = 0, seen = count(); idle < IDLE_MICROTASKS; idle++) {
     await Promise.resolve();
     if (count() !== seen) [idle, seen] = [0, count()];
   }

@@ -3,7 +3,7 @@ import type { Path } from "../../model/json/json.js";
 import { isDefinition } from "../../model/kinds/custom.js";
 import type { ApiObject, KubeObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
-import { RefusedError } from "../cluster/client.js";
+import { RefusedError, unlessRefused } from "../cluster/client.js";
 import type { Cluster } from "../cluster/types.js";
 import { drift, lookAlike, pick } from "../faults/drift.js";
 import type { Interference } from "../faults/fault.js";
@@ -12,7 +12,7 @@ import { keyOfObject, type World } from "./world.js";
 
 const AS_USER = { manager: "user" };
 
-/** Writes an owner as its user would, who falls back to an update where the server refuses to empty a map by apply. */
+/** Applies an owner as its user would. Where the server refuses to empty a map by apply, an update comes first. */
 export function setOwner(cluster: Cluster, manifest: KubeObject): ApiObject {
   try {
     return cluster.apply(manifest, AS_USER);
@@ -24,42 +24,38 @@ export function setOwner(cluster: Cluster, manifest: KubeObject): ApiObject {
   }
 }
 
-/** Runs `act`, which says what it did. What the server refuses did not happen. */
-export function meddle<Spec>(world: World<Spec>, act: () => string | undefined): void {
-  world.asStranger(() => {
-    try {
-      const deed = act();
-      if (deed !== undefined) world.say(`meanwhile, ${deed}`);
-    } catch (error) {
-      if (!(error instanceof RefusedError)) throw error;
-    }
+/** Runs `act` as somebody else, and logs the description that it returns. A refused write is ignored. */
+export function interfereWith<Spec>(world: World<Spec>, act: () => string | undefined): void {
+  world.asOthers(() => {
+    const description = unlessRefused(act);
+    if (description !== undefined) world.log(`meanwhile, ${description}`);
   });
   world.settle();
 }
 
 export function playEvent<Spec>(world: World<Spec>, name: string, spec: Spec): void {
-  meddle(world, () => {
+  interfereWith(world, () => {
     world.check.events?.[name]?.(world.cluster, spec);
     return name;
   });
 }
 
-type Tampering = Extract<Interference<unknown>, { kind: "drift" | "look-alike" }>;
+type EditOrCopy = Extract<Interference<unknown>, { kind: "drift" | "look-alike" }>;
 
-export function tamper<Spec>(world: World<Spec>, fault: Tampering): void {
+export function editOrCopy<Spec>(world: World<Spec>, fault: EditOrCopy): void {
   const { cluster, origins, managers } = world;
-  // A Namespace or a CRD would take other people's objects with it.
-  const isFairGame = (object: ApiObject): boolean =>
+  // Deleting a Namespace or a CRD would delete other people's objects too.
+  const mayEdit = (object: ApiObject): boolean =>
     origins.get(keyOfObject(object))?.by === "reconciler" && object.kind !== "Namespace" && !isDefinition(object);
-  const object = pick(cluster.list().filter(isFairGame), fault.object);
-  // A copy of a Certificate would fight over the Secret, which no reconciler can help.
+  const object = pick(cluster.list().filter(mayEdit), fault.object);
+  // A copy of a Certificate would fight over the Secret, which no reconciler can prevent.
   if (object === undefined || (fault.kind === "look-alike" && object.kind === "Certificate")) return;
   const isOurs = (path: Path): boolean => managersOf(object, path).some((manager) => managers.has(manager));
-  meddle(world, () => {
-    const deed =
+  interfereWith(world, () => {
+    const description =
       fault.kind === "drift"
         ? drift(cluster, object, fault, isOurs)
         : `creates ${describe(refOf(lookAlike(cluster, object)))}, with the same labels`;
-    return deed && `somebody else ${deed}`;
+    return description && `somebody else ${description}`;
   });
 }

@@ -54,7 +54,7 @@ export const OBJECTS: readonly ApiObject[] = [
 ];
 
 /** What `kubectl apply` and earlier versions of the controller left, on two ConfigMaps and on the owner. */
-export function leaveTraces(client: Client, owner: ApiObject | undefined): void {
+export function addFormerManagers(client: Client, owner: ApiObject | undefined): void {
   client.create(configMap("found", { mode: "theirs", stale: "yes" }), { manager: "kubectl-client-side-apply" });
   if (owner === undefined) return;
   client.create(configMap("legacy", { mode: "old", stale: "yes" }), { manager: FORMER });

@@ -1,14 +1,6 @@
-// Random lives of an owner: its changes, and the faults in between.
+// Random histories of an owner: its changes, and the faults in between.
 import fc, { type Arbitrary } from "fast-check";
-import {
-  FAULTS,
-  type Change,
-  type Fault,
-  type FaultName,
-  type Moment,
-  type Round,
-  type Schedule,
-} from "../faults/fault.js";
+import { FAULTS, type Fault, type FaultName, type Moment, type OwnerChange, type Schedule } from "./fault.js";
 
 /** Most passes are short, so early moments are the likeliest to come. */
 const index = fc.oneof({ arbitrary: fc.nat(4), weight: 3 }, { arbitrary: fc.nat(24), weight: 1 });
@@ -37,7 +29,7 @@ function faultsByName<Spec>(specs: Arbitrary<Spec>): Partial<Record<FaultName, A
   };
 }
 
-/** One to three specs, the first of which may come back, and perhaps a deletion. `events` are names of the caller's. */
+/** One to three specs, the first of which may come back, and perhaps a deletion. Default: all faults, and no events. */
 export function schedules<Spec>(
   specs: Arbitrary<Spec>,
   names: readonly FaultName[] = FAULTS,
@@ -55,11 +47,10 @@ export function schedules<Spec>(
     weighted.length === 0
       ? fc.constant([])
       : fc.array(fc.array(fc.oneof(...weighted), { minLength: 1, maxLength: 3 }), { maxLength: 2 });
-  // Shrinking leads to rounds that recover, which make the plainest story.
-  const round = <C>(change: Arbitrary<C>): Arbitrary<Omit<Round<Spec>, "change"> & { change: C }> =>
-    fc.record({ change, passes, recovers: fc.constantFrom(true, false) });
+  // Shrinking leads to rounds that recover, which are the easiest to read.
+  const round = <C>(change: Arbitrary<C>) => fc.record({ change, passes, recovers: fc.constantFrom(true, false) });
   const respec = specs.map((spec) => ({ spec }));
-  const endings: ("back" | Change<Spec>)[] = names.includes("owner-deleted")
+  const endings: ("back" | OwnerChange<Spec>)[] = names.includes("owner-deleted")
     ? ["back", { deletion: "Background" }, { deletion: "Foreground" }]
     : ["back"];
 
