@@ -4,7 +4,7 @@ import { explainErrors } from "../explain/errors.js";
 import { printableLines } from "../explain/printable.js";
 import { declarePlan, type PlanFlags } from "./flags.js";
 import { planCommand } from "./plan.js";
-import { EXIT, type ExitCode, type Terminal } from "./terminal.js";
+import { EXIT, type ExitCode, type Output, type Terminal } from "./terminal.js";
 import { ThrownInputError } from "./errors.js";
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
@@ -20,7 +20,8 @@ export async function runCommand(args: readonly string[], given: Terminal): Prom
     .showHelpAfterError("Add --help for the usage.")
     .configureOutput({ writeOut: given.stdout.write, writeErr: (text) => given.stderr.write(printableLines(text)) });
   declarePlan(program.command("plan")).action(async (files: string[], flags: PlanFlags) => {
-    terminal = withColor(given, flags.color);
+    const colored = (output: Output): Output => ({ ...output, color: flags.color ?? output.color });
+    terminal = { ...given, stdout: colored(given.stdout), stderr: colored(given.stderr) };
     code = await planCommand(files, flags, terminal);
   });
 
@@ -33,11 +34,6 @@ export async function runCommand(args: readonly string[], given: Terminal): Prom
     stderr.write(`${error instanceof ThrownInputError ? explainErrors([error.error], stderr) : crashReport(error)}\n`);
     return EXIT.error;
   }
-}
-
-function withColor(terminal: Terminal, color: boolean | undefined): Terminal {
-  if (color === undefined) return terminal;
-  return { ...terminal, stdout: { ...terminal.stdout, color }, stderr: { ...terminal.stderr, color } };
 }
 
 function crashReport(error: unknown): string {

@@ -157,18 +157,16 @@ const kind = { apiVersion: ApiVersion, kind: KindName };
 const matchLabels = nonEmpty(Selector, "at least one label");
 const SelectionCodec = struct({ ...kind, matchLabels }, { namespace: Namespace });
 
-const isSelection = (value: unknown): boolean =>
-  isObject(value) && value.matchLabels !== undefined && value.name === undefined;
 const NamedCodec = struct({ ...kind, name: Name }, { namespace: Namespace, uid: t.string });
+const codecOfTarget = (value: unknown): t.Mixed =>
+  isObject(value) && value.matchLabels !== undefined && value.name === undefined ? SelectionCodec : NamedCodec;
+// A union would report the errors of both forms, where only one was meant.
 const TargetCodec = new t.Type<unknown>(
   "an object with a name or with matchLabels",
-  (value): value is unknown => (isSelection(value) ? SelectionCodec : NamedCodec).is(value),
+  (value): value is unknown => codecOfTarget(value).is(value),
   (value, context) => {
-    const codec: t.Mixed = isSelection(value) ? SelectionCodec : NamedCodec;
-    return codec.validate(
-      value,
-      context.map((entry, index) => (index === context.length - 1 ? { ...entry, type: codec } : entry)),
-    );
+    const type = codecOfTarget(value);
+    return type.validate(value, context.with(-1, { key: "", ...context.at(-1), type }));
   },
   t.identity,
 );

@@ -92,12 +92,9 @@ export function fromKubeConfig(config: KubeConfig, https: Https): Send {
     // Without a length, Node sends the body of a DELETE unframed, and the server deletes without its preconditions.
     const options = { method, signal, headers: { ...headers, "content-length": String(bytes.length) } };
     await config.applyToHTTPSOptions(options);
+    const pooled = cluster.proxyUrl ? options : { ...options, agent: pool };
     const response = await new Promise<HttpResponse>((resolve, reject) => {
-      const request = https.request(
-        urlOf(cluster.server, path),
-        cluster.proxyUrl ? options : { ...options, agent: pool },
-        resolve,
-      );
+      const request = https.request(urlOf(cluster.server, path), pooled, resolve);
       request.on("error", reject);
       request.end(bytes);
     });

@@ -44,11 +44,9 @@ export function* wait(step: WaitStep, resource: string, { waitMs, readiness: rul
   const state = judge(fetched.right);
   if (state === "current") return { result: "done", edits };
   if (state === "not-found" || object === undefined) return { result: "stale", edits };
-  return {
-    result: "failed",
-    edits,
-    problem: until === "gone" ? terminatingProblem(target, object) : notReadyProblem(target, judged(object, rules)),
-  };
+  const problem =
+    until === "gone" ? terminatingProblem(target, object) : notReadyProblem(target, judged(object, rules));
+  return { result: "failed", edits, problem };
 }
 
 /** If a rule throws, the object does not count as ready. */

@@ -1,13 +1,12 @@
 // Read, plan, run, and plan again from the replies, until a plan has no steps.
-import { isNonEmpty } from "fp-ts/lib/Array.js";
+import { isLeft, left, type Either } from "fp-ts/lib/Either.js";
 import type { Desired } from "../model/desired.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Outcome, Written } from "../model/outcome.js";
 import type { Problem, Read } from "../model/problem.js";
 import { describe, identityOf, identityOfRef, sameIdentity } from "../model/ref.js";
-import { errorsOf } from "../model/decode/input-error.js";
-import { knowledgeOf, nothingKnown, checkSnapshot, withEdits, type Knowledge } from "../snapshot/snapshot.js";
-import type { Plan } from "../model/step.js";
+import { checkSnapshot, knowledgeOf, nothingKnown, withEdits, type Knowledge } from "../snapshot/snapshot.js";
+import { isWrite, type Plan } from "../model/step.js";
 import type { Edit } from "../snapshot/store.js";
 import { Catalog } from "../snapshot/catalog.js";
 import { checkInput, type Input } from "../plan/input.js";
@@ -26,11 +25,10 @@ const BACKLOG_WEIGHT = 1 / 16;
 const MAX_READ_ROUNDS = 16;
 
 export function* reconciling(desired: Desired, options: ReconcileOptions): Machine<Outcome> {
-  const errors =
-    options.snapshot === undefined ? [] : [...errorsOf(checkSnapshot(options.snapshot, "options.snapshot"))];
-  if (isNonEmpty(errors)) return invalid(errors);
+  const known = options.snapshot === undefined ? undefined : checkSnapshot(options.snapshot, "options.snapshot");
+  if (known && isLeft(known)) return invalid(known.left);
   const input = checkInput(desired, { ...options, now: yield* now() });
-  if (input._tag === "Left") return invalid(input.left);
+  if (isLeft(input)) return invalid(input.left);
   return yield* new Reconciliation(input.right, options).run();
 }
 
@@ -56,16 +54,15 @@ class Reconciliation {
   *run(): Machine<Outcome> {
     yield* this.#catchUp();
     for (let plans = 0; ;) {
-      const planned = yield* this.#readAndPlan();
-      if ("state" in planned) return planned;
+      const next = yield* this.#readAndPlan();
+      if (isLeft(next)) return next.left;
+      const planned = next.right;
       const { plan } = planned;
       if (plan.steps.length === 0) return settled(this.#findings(planned), this.#retryAfterMs);
       plans += plan.blocked.some(({ code }) => code === "deferred") ? BACKLOG_WEIGHT : 1;
       if (plans > (this.#options.maxPlans ?? MAX_PLANS)) {
-        return retry(
-          `it did not settle: ${describe(firstWrite(plan).target)} is to be written yet again`,
-          this.#findings(planned),
-        );
+        const target = describe(plan.steps.find(isWrite)?.target ?? plan.owner);
+        return retry(`it did not settle: ${target} is to be written yet again`, this.#findings(planned));
       }
       const report = yield* execute(plan, this.#options);
       this.#learn(report);
@@ -87,19 +84,17 @@ class Reconciliation {
     );
   }
 
-  *#readAndPlan(): Machine<Planned | Outcome> {
+  *#readAndPlan(): Machine<Either<Outcome, Planned>> {
     for (let round = 0; ; round++) {
-      if (this.#options.signal?.aborted) return retry("it was aborted", this.#findings());
+      if (this.#options.signal?.aborted) return left(retry("it was aborted", this.#findings()));
       if (this.#ownerIsGone) {
-        const wasLeaving = isTerminating(this.#advanced ?? this.#input.owner);
-        return wasLeaving
-          ? settled(this.#findings(), 0)
-          : retry(`${describe(identityOf(this.#input.owner))} no longer exists`, this.#findings());
+        if (isTerminating(this.#advanced ?? this.#input.owner)) return left(settled(this.#findings(), 0));
+        return left(retry(`${describe(identityOf(this.#input.owner))} no longer exists`, this.#findings()));
       }
       const pass = { setbacks: this.#setbacks, canRead: round < MAX_READ_ROUNDS, advanced: this.#advanced };
       const planned = planPass(this.#knowledge, this.#input, pass);
-      if (planned._tag === "Left") return invalid(planned.left, this.#findings());
-      if (planned.right.plan.reads.length === 0 || !pass.canRead) return planned.right;
+      if (isLeft(planned)) return left(invalid(planned.left, this.#findings()));
+      if (planned.right.plan.reads.length === 0 || !pass.canRead) return planned;
       yield* this.#read(planned.right.plan.reads);
     }
   }
@@ -159,8 +154,4 @@ class Reconciliation {
 
 function isAboutStep({ code }: Problem): boolean {
   return code === "kept" || code === "field-contested";
-}
-
-function firstWrite({ steps, owner }: Plan): { readonly target: Plan["owner"] } {
-  return steps.find((step) => "body" in step) ?? { target: owner };
 }

@@ -6,15 +6,13 @@ export class StepQueue {
   readonly #waiting = new Map<string, { readonly step: Step; left: number }[]>();
   #position = 0;
 
+  /** `steps` are in a plan's order, so each comes later than those in its `after`. */
   constructor(steps: readonly Step[]) {
     this.#ready = steps.filter(({ after }) => after.length === 0);
     for (const step of steps) {
       const entry = { step, left: step.after.length };
-      for (const id of step.after) {
-        const waiting = this.#waiting.get(id);
-        if (waiting === undefined) this.#waiting.set(id, [entry]);
-        else waiting.push(entry);
-      }
+      for (const id of step.after) this.#waiting.get(id)?.push(entry);
+      this.#waiting.set(step.id, []);
     }
   }
 

@@ -1,5 +1,5 @@
 // Sends one guarded write, and finds out what a conflict means.
-import { isLeft, isRight } from "fp-ts/lib/Either.js";
+import { isLeft } from "fp-ts/lib/Either.js";
 import { fingerprint } from "../diff/digest.js";
 import { withValues } from "../model/json/edit.js";
 import { numberAt, stringAt } from "../model/json/json.js";
@@ -53,12 +53,8 @@ export function* performWrite(step: WriteStep, context: WriteContext): Machine<S
     if (isLeft(reread)) return failed(step, reread.left, "a read after a conflict");
     const [live] = reread.right;
     const edits = [[identityOfRef(step.target), live] as const];
-    if (
-      step.action === "delete" &&
-      (live === undefined || (isTerminating(live) && live.metadata.uid === stringAt(body, guard, "uid")))
-    ) {
-      return { result: "done", edits };
-    }
+    const isDeleted = live === undefined || (isTerminating(live) && live.metadata.uid === stringAt(body, guard, "uid"));
+    if (step.action === "delete" && isDeleted) return { result: "done", edits };
     // The object is as the plan saw it, so the answer was about something else, such as a missing namespace.
     const isAsSeen =
       step.action === "create" ? live === undefined : live !== undefined && live.metadata.resourceVersion === version;
@@ -73,12 +69,8 @@ export function* performWrite(step: WriteStep, context: WriteContext): Machine<S
 function* withoutStoredValues({ action, target }: WriteStep, failure: Failure, resource: string): Machine<Failure> {
   if (!isSecret(target) || action === "create" || failure.status === 0) return failure;
   const stored = yield* fetchObject(target, resource);
-  const secret = isRight(stored) ? (stored.right[0] ?? {}) : undefined;
-  return {
-    ...failure,
-    message:
-      secret === undefined ? "its message is withheld, since it may quote the Secret" : redact(failure.message, secret),
-  };
+  if (isLeft(stored)) return { ...failure, message: "its message is withheld, since it may quote the Secret" };
+  return { ...failure, message: redact(failure.message, stored.right[0] ?? {}) };
 }
 
 /** What the target looked like, status aside, when this write's guard was taken from it. */
@@ -93,12 +85,8 @@ function accepted(step: WriteStep, answer: Answer, version: string | undefined):
   if (reply === undefined && step.action !== "delete") return failed(step, malformedReply(answer));
   const isGone = reply === undefined || ((step.action === "delete" || isTerminating(reply)) && !isStillThere(reply));
   const changed = step.action !== "create" && (isGone || reply.metadata.resourceVersion !== version);
-  return {
-    result: "done",
-    reply,
-    replaced: changed ? version : undefined,
-    edits: [[identityOfRef(step.target), isGone ? undefined : reply]],
-  };
+  const edits = [[identityOfRef(step.target), isGone ? undefined : reply] as const];
+  return { result: "done", reply, replaced: changed ? version : undefined, edits };
 }
 
 /** Waits briefly for a deleted object, since the control plane removes its own finalizers within moments. */

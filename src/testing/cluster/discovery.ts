@@ -10,10 +10,9 @@ const SUBRESOURCE_VERBS = ["get", "patch", "update"];
 /** Kubernetes prefers stable to beta to alpha, and then the higher number. */
 function byPreference(left: string, right: string): number {
   const rank = (apiVersion: string): number => {
-    const [matched, major, stage, minor = "0"] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(versionOf(apiVersion)) ?? [];
-    return matched
-      ? (stage === undefined ? 3 : stage === "beta" ? 2 : 1) * 1e8 + Number(major) * 1e4 + Number(minor)
-      : 0;
+    const [, major, stage, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(versionOf(apiVersion)) ?? [];
+    const maturity = stage === undefined ? 3 : stage === "beta" ? 2 : 1;
+    return major === undefined ? 0 : maturity * 1e8 + Number(major) * 1e4 + Number(minor);
   };
   return rank(right) - rank(left) || compareText(left, right);
 }
