@@ -27,7 +27,7 @@ Examples:
   helm template shop ./chart | kubeplan plan - --owner shop -n shop
   kubeplan plan desired.yaml --snapshot live.json --output json
 
-Exit codes: 0 nothing to do, 1 steps or problems, 2 trouble.`;
+Exit codes: 0 nothing to do, 1 steps or problems, 2 an error.`;
 
 export function declarePlan(command: Command): Command {
   const formats = ["text", "json", "mermaid"];
