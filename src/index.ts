@@ -2,7 +2,7 @@ export { explain, explainErrors, explainOutcome, maskPlan, toMermaid } from "./e
 export { withEvent, withList } from "./snapshot/informers.js";
 export { objectsOf, snapshot } from "./snapshot/snapshot.js";
 export { applyPlan } from "./analysis/apply-plan.js";
-export { ownedFields } from "./plan/owned.js";
+export { ownedFields } from "./plan/rules/members/owned.js";
 export { permissions } from "./analysis/permissions/permissions.js";
 export { plan } from "./plan/plan.js";
 export { readinessOf } from "./analysis/readiness.js";

@@ -7,11 +7,12 @@ import { isDefinition, observedKind } from "../model/kinds/custom.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { hasLabels, type ApiObject, type Metadata } from "../model/object.js";
 import { groupOf, identityOf, identityOfRef, type Identity, type Scope } from "../model/ref.js";
-import { knowledgeOf, withEdits, wrap, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
 import type { Plan, Step, WriteStep } from "../model/step.js";
-import { Catalog } from "../snapshot/catalog.js";
-import { boundBody, passesFence, unaccounted } from "../plan/step-guards.js";
 import { timestamp } from "../model/time.js";
+import { passesFence } from "../plan/owner/fence.js";
+import { boundBody, unaccounted } from "../plan/preconditions.js";
+import { Catalog } from "../snapshot/catalog.js";
+import { knowledgeOf, withEdits, wrap, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
 
 /**
  * The cluster as the plan would leave it, if no other controller acted. A step whose precondition fails changes nothing,

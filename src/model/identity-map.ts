@@ -5,9 +5,18 @@ interface KindTable<T> {
   readonly namespaces: Map<string, Map<string, T>>;
 }
 
+export type ReadonlyIdentityMap<T> = Pick<IdentityMap<T>, "get" | "has" | "ofKind" | "values">;
+
 /** A map keyed by identity. Nested maps are several times faster than one map of joined keys. */
 export class IdentityMap<T> {
   readonly #kinds = new Map<string, KindTable<T>[]>();
+
+  /** Of two items with one identity, the later stays. */
+  static of<T>(items: Iterable<T>, identityOf: (item: T) => Identity): IdentityMap<T> {
+    const map = new IdentityMap<T>();
+    for (const item of items) map.set(identityOf(item), item);
+    return map;
+  }
 
   get(identity: Identity): T | undefined {
     return this.#table(identity)?.namespaces.get(identity.namespace)?.get(identity.name);
@@ -44,8 +53,9 @@ export class IdentityMap<T> {
     return [...(namespaces?.values() ?? [])].flatMap((names) => [...names.values()]);
   }
 
-  anyOfKind(groupKind: GroupKind): T | undefined {
-    return this.#table(groupKind)?.namespaces.values().next().value?.values().next().value;
+  hasNamespaced(groupKind: GroupKind): boolean {
+    const namespaces = this.#table(groupKind)?.namespaces;
+    return namespaces !== undefined && namespaces.size > Number(namespaces.has(""));
   }
 
   values(): T[] {

@@ -1,35 +1,42 @@
-import { isNonEmpty } from "fp-ts/lib/Array.js";
-import { left, right, type Either } from "fp-ts/lib/Either.js";
+// The table of contents: check the input, collect what is wanted, apply the rules, resolve, and add the owner's steps.
+import { sequenceT } from "fp-ts/lib/Apply.js";
+import * as E from "fp-ts/lib/Either.js";
+import type { Either } from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
+import {
+  unlessErrors,
+  Validation,
+  type Checked,
+  type InputError,
+  type InputErrors,
+} from "../model/decode/input-error.js";
 import type { DesiredArgument, PlanOptions } from "../model/desired.js";
-import type { AnyStatus } from "../model/typed.js";
-import type { InputErrors } from "../model/decode/input-error.js";
-import { canonical, compareText } from "../model/json/json.js";
+import { NONE } from "../model/json/json.js";
 import { isTerminating, type ApiObject, type KubeObject } from "../model/object.js";
-import type { Problem } from "../model/problem.js";
-import type { Unready } from "../model/readiness.js";
-import { knowledgeOf, checkSnapshot, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
+import type { Read } from "../model/problem.js";
 import type { Plan } from "../model/step.js";
-import type { Context } from "./context.js";
-import { Draft } from "./graph/draft.js";
-import { errorsOf } from "../model/decode/input-error.js";
-import { checkInput, contextFor, type Input } from "./input.js";
+import type { AnyStatus } from "../model/typed.js";
+import { checkSnapshot, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
+import { View } from "../snapshot/view.js";
+import * as edges from "./edges/index.js";
+import type { Guard } from "./guards/guard.js";
+import * as guards from "./guards/index.js";
+import { checkInput, type CheckedInput } from "./input/check.js";
+import { contextFor, type Context, type PlanInput } from "./input/context.js";
+import { hasChanged, isOwnerItself, ownerChanged, ownerErrors, ownerProblem } from "./input/owner.js";
+import { select } from "./input/refs.js";
+import { collectWanted } from "./input/wanted.js";
 import { checkingLiveObjects } from "./live-values.js";
-import { collectWanted } from "./members/collect.js";
-import { planMembers } from "./members/plan-members.js";
-import { assemble, type Assembled } from "./owner/assemble.js";
-import { hasMoved, isOwnerItself, ownerChanged, ownerProblem } from "./owner/owner.js";
-import { cleanUpByProducts } from "./rules/by-products/clean-up.js";
-import { Uses } from "./rules/by-products/uses.js";
-import { contribute } from "./rules/contributions/contribute.js";
-import { guardDeletes } from "./rules/delete-guards.js";
-import { orderDepartures } from "./rules/departures.js";
-import { linkMembers } from "./rules/dependencies.js";
-import { keepInventory, shelvesOf, type Shelf } from "./rules/inventory.js";
-import { noteJobReruns } from "./rules/job-reruns.js";
-import { prune } from "./rules/prune.js";
-import { select } from "./rules/selection.js";
-import { sweep } from "./rules/sweep.js";
-import type { Surroundings } from "./surroundings.js";
+import { withOwnerSteps, type Assembled } from "./owner/owner-steps.js";
+import { resolve } from "./resolve/resolve.js";
+import { applyRules } from "./rules/apply-rules.js";
+import type { Rule } from "./rules/facts.js";
+import * as rules from "./rules/index.js";
+import { inventoryScopes } from "./rules/removals/inventory.js";
+import type { Failures } from "./tasks/step-id.js";
+
+const RULES: readonly Rule[] = [...Object.values(rules), ...Object.values(edges)];
+const GUARDS: readonly Guard[] = Object.values(guards);
 
 /** The steps that bring the cluster to what is desired. Pure: equal input, in any order, gives an equal plan. */
 export function plan<Owner extends KubeObject = KubeObject, Status extends AnyStatus = AnyStatus>(
@@ -37,107 +44,80 @@ export function plan<Owner extends KubeObject = KubeObject, Status extends AnySt
   desired: DesiredArgument<Owner, Status>,
   options: PlanOptions = {},
 ): Either<InputErrors, Plan> {
-  const errors = [...errorsOf(checkSnapshot(snapshot, "snapshot"))];
-  if (isNonEmpty(errors)) return left(errors);
-  const input = checkInput(desired, options);
-  const planned =
-    input._tag === "Left"
-      ? input
-      : planPass(knowledgeOf(snapshot), input.right, { setbacks: new Map(), canRead: false });
-  return planned._tag === "Left" ? planned : right(planned.right.plan);
+  return pipe(
+    sequenceT(Validation)(checkSnapshot(snapshot, "snapshot"), checkInput(desired, options)),
+    E.flatMap(([knowledge, input]) => planPass(knowledge, input)),
+    E.map((planned) => planned.plan),
+  );
 }
 
 /** What `reconcile` knows beyond the snapshot. */
 export interface Pass {
-  readonly setbacks: ReadonlyMap<string, Problem>;
-  /** Whether reads will be made. Then planning stops early while the set itself is unread. */
-  readonly canRead: boolean;
+  readonly failures?: Failures;
+  /** Whether `plan.reads` will be made. Then planning stops early while the set itself is unread. */
+  readonly canRead?: boolean;
   /** The owner as our own writes have left it, which does not count as a change. */
   readonly advanced?: ApiObject | undefined;
 }
 
-export interface Planned {
+export interface Planned extends Pick<Assembled, "unready"> {
   readonly plan: Plan;
-  readonly unready: () => readonly Unready[];
 }
 
-export function planPass(knowledge: Knowledge, input: Input, pass: Pass): Either<InputErrors, Planned> {
-  return checkingLiveObjects(knowledge, () => planOnTrust(knowledge, input, pass));
+export function planPass(knowledge: Knowledge, checked: CheckedInput, pass: Pass = {}): Checked<Planned> {
+  const view = new View(knowledge, checked.definitions);
+  return checkingLiveObjects(view, () => {
+    const context = contextFor(view, checked, pass.failures);
+    const { steps, blocked, notes, unready, errors } = planSet(checked, context, pass);
+    const { manager, owner } = context;
+    const planned: Plan = { version: 1, manager, owner: owner.target, steps, blocked, notes, reads: view.unanswered };
+    const mayPass = pass.canRead && checked.errors.length === 0 && mayClearUp(errors, planned.reads);
+    return unlessErrors(mayPass ? [] : errors, { plan: planned, unready });
+  });
 }
 
-function planOnTrust(knowledge: Knowledge, input: Input, pass: Pass): Either<InputErrors, Planned> {
-  const context = contextFor(knowledge, input, pass.setbacks);
-  const { owner, view, errors, desired } = context;
-  const finish = (parts: Partial<Assembled>, notes: readonly Problem[] = []): Either<InputErrors, Planned> => {
-    if (isNonEmpty(errors) && !(pass.canRead && mayClearUp(input, context))) return left(errors);
-    const { steps = [], blocked = [], seen } = parts;
-    const result: Plan = {
-      version: 1,
-      manager: desired.manager,
-      owner: owner.target,
-      steps,
-      blocked,
-      notes,
-      reads: view.reads,
-    };
-    return right({ plan: result, unready: () => seen?.unready ?? [] });
-  };
+const NOTHING: Assembled = { steps: NONE, blocked: NONE, notes: NONE, unready: () => NONE, errors: NONE };
 
+function planSet(checked: CheckedInput, context: Context, { canRead, advanced }: Pass): Assembled {
+  const { owner, desired } = context;
   // A terminating owner wants no members, so no mistake in them can hold up its deletion.
   const deleting = isTerminating(owner.object);
-  if (!deleting) errors.push(...input.errors);
-  const wanted = collectWanted(
-    deleting ? input.manifests.filter(({ object }) => isOwnerItself(object, owner)) : input.manifests,
-    context,
-  );
+  const manifests = deleting
+    ? checked.manifests.filter(({ object }) => isOwnerItself(object, owner))
+    : checked.manifests;
+  const input: PlanInput = { ...context, wanted: collectWanted(manifests, context) };
+  const inputErrors = [...ownerErrors(owner), ...(deleting ? [] : checked.errors), ...input.wanted.errors];
   const unfit = ownerProblem(owner, desired);
-  if (unfit !== undefined) return finish({ blocked: [unfit] });
-  const shelves = shelvesOf(wanted, context);
-  if (pass.canRead && hasUnreadLists(context)) return finish({});
+  if (unfit !== undefined) return { ...NOTHING, blocked: [unfit], errors: inputErrors };
+  const scopes = inventoryScopes(input);
+  if (canRead && hasUnreadLists(context)) return { ...NOTHING, errors: inputErrors };
 
-  const { assembled, notes } = applyRules(shelves, { context, wanted, draft: new Draft(pass.setbacks) });
-  const moved = hasMoved(pass.advanced ?? owner.rendered, owner.object);
-  return finish(moved && assembled.steps.length > 0 ? { blocked: [ownerChanged(owner)] } : assembled, notes);
+  const applied = applyRules(input, scopes, RULES);
+  const resolution = resolve(
+    applied.result,
+    GUARDS.map((guard) => guard(applied.facts)),
+    context.failures,
+  );
+  const assembled = withOwnerSteps(applied, resolution);
+  const errors = [...inputErrors, ...applied.result.errors, ...assembled.errors];
+  const isOutdated = assembled.steps.length > 0 && hasChanged(advanced ?? owner.rendered, owner.object);
+  return isOutdated
+    ? { ...NOTHING, blocked: [ownerChanged(owner)], notes: assembled.notes, errors }
+    : { ...assembled, errors };
 }
 
-/** Fragments can seem to clash before their kind's schema is known, and a function can throw for want of an object. */
-function mayClearUp(input: Input, { errors, view: { reads } }: Context): boolean {
-  if (input.errors.length > 0 || reads.length === 0) return false;
-  return reads.some(({ verb }) => verb === "discover") || errors.every(({ code }) => code === "callback");
+/** Fragments can seem to conflict before their kind's schema is known, and a function can throw for want of an object. */
+function mayClearUp(errors: readonly InputError[], reads: readonly Read[]): boolean {
+  return (
+    reads.length > 0 &&
+    (reads.some(({ verb }) => verb === "discover") || errors.every(({ code }) => code === "callback"))
+  );
 }
 
+/** It asks the view for the selections too, so that they are read in the same round as the inventory. */
 function hasUnreadLists(context: Context): boolean {
   const { sweep: sweeps = [], contributions = [] } = context.desired;
-  for (const selection of [...sweeps, ...contributions.map(({ target }) => target)])
-    if ("matchLabels" in selection) select(selection, context);
-  return context.view.reads.length > 0;
-}
-
-function applyRules(
-  shelves: readonly Shelf[],
-  around: Surroundings,
-): { assembled: Assembled; notes: readonly Problem[] } {
-  const { context } = around;
-  const pruned = prune(around);
-  const { decisions, fragment } = planMembers(around);
-  const uses = new Uses(decisions, context);
-  const departures = [...pruned, ...sweep(pruned, uses, around)];
-  guardDeletes(departures, decisions, around);
-  orderDepartures(departures, decisions, around);
-  linkMembers(decisions, around);
-  noteJobReruns(decisions, context);
-  const keepers = {
-    inventory: keepInventory(shelves, decisions, pruned, around),
-    byProducts: cleanUpByProducts(decisions, departures, uses, around),
-    targets: contribute(around),
-  };
-  const notes = inOrder(context.notes);
-  return { assembled: assemble(keepers, fragment, notes, around), notes };
-}
-
-function inOrder(notes: readonly Problem[]): Problem[] {
-  return notes
-    .map((note) => ({ note, key: `${canonical(note.target)}${note.code}` }))
-    .toSorted((a, b) => compareText(a.key, b.key))
-    .map(({ note }) => note);
+  for (const each of [...sweeps, ...contributions.map(({ target }) => target)])
+    if ("matchLabels" in each) select(each, context);
+  return context.view.unanswered.length > 0;
 }

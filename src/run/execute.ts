@@ -18,7 +18,7 @@ export interface Report {
   readonly writes: Written[];
   readonly edits: Edit[];
   /** By the id of the step that failed. */
-  readonly setbacks: Map<string, Problem>;
+  readonly failures: Map<string, Problem>;
   /** The steps that found the cluster other than the plan saw it. */
   readonly stale: Step[];
   /** The owner, as our last write to it left it. */
@@ -41,7 +41,7 @@ class Execution {
   readonly report: Report = {
     writes: [],
     edits: [],
-    setbacks: new Map(),
+    failures: new Map(),
     stale: [],
     advanced: undefined,
     retryAfterMs: 0,
@@ -117,7 +117,7 @@ class Execution {
     for (const edit of result.edits) report.edits.push(edit);
     if (result.result === "stale") report.stale.push(step);
     else if (result.result === "failed") {
-      report.setbacks.set(step.id, result.problem);
+      report.failures.set(step.id, result.problem);
       report.retryAfterMs = Math.max(report.retryAfterMs, result.failure?.retryAfterMs ?? 0);
       report.aborted ||= result.failure?.aborted === true;
     } else {

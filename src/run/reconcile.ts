@@ -5,12 +5,12 @@ import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Outcome, Written } from "../model/outcome.js";
 import type { Problem, Read } from "../model/problem.js";
 import { describe, identityOf, identityOfRef, sameIdentity } from "../model/ref.js";
-import { checkSnapshot, knowledgeOf, nothingKnown, withEdits, type Knowledge } from "../snapshot/snapshot.js";
 import { isWrite, type Plan } from "../model/step.js";
-import type { Edit } from "../snapshot/store.js";
-import { Catalog } from "../snapshot/catalog.js";
-import { checkInput, type Input } from "../plan/input.js";
+import { checkInput, type CheckedInput } from "../plan/input/check.js";
 import { planPass, type Planned } from "../plan/plan.js";
+import { Catalog } from "../snapshot/catalog.js";
+import { checkSnapshot, knowledgeOf, nothingKnown, withEdits, type Knowledge } from "../snapshot/snapshot.js";
+import type { Edit } from "../snapshot/store.js";
 import { execute, type Report } from "./execute.js";
 import { targetsOf, unseenWrites } from "./lag.js";
 import { now, type Machine } from "./machine.js";
@@ -33,9 +33,9 @@ export function* reconciling(desired: Desired, options: ReconcileOptions): Machi
 }
 
 class Reconciliation {
-  readonly #input: Input;
+  readonly #input: CheckedInput;
   readonly #options: ReconcileOptions;
-  readonly #setbacks = new Map<string, Problem>();
+  readonly #failures = new Map<string, Problem>();
   /** Notes about steps, which are gone from the plan that follows those steps. */
   readonly #notesOnSteps = new Map<string, Problem>();
   #knowledge: Knowledge;
@@ -45,7 +45,7 @@ class Reconciliation {
   #retryAfterMs = 0;
   #ownerIsGone = false;
 
-  constructor(input: Input, options: ReconcileOptions) {
+  constructor(input: CheckedInput, options: ReconcileOptions) {
     this.#input = input;
     this.#options = options;
     this.#knowledge = options.snapshot === undefined ? nothingKnown() : knowledgeOf(options.snapshot);
@@ -91,7 +91,7 @@ class Reconciliation {
         if (isTerminating(this.#advanced ?? this.#input.owner)) return left(settled(this.#findings(), 0));
         return left(retry(`${describe(identityOf(this.#input.owner))} no longer exists`, this.#findings()));
       }
-      const pass = { setbacks: this.#setbacks, canRead: round < MAX_READ_ROUNDS, advanced: this.#advanced };
+      const pass = { failures: this.#failures, canRead: round < MAX_READ_ROUNDS, advanced: this.#advanced };
       const planned = planPass(this.#knowledge, this.#input, pass);
       if (isLeft(planned)) return left(invalid(planned.left, this.#findings()));
       if (planned.right.plan.reads.length === 0 || !pass.canRead) return planned;
@@ -111,7 +111,7 @@ class Reconciliation {
     this.#writes = this.#writes.concat(report.writes);
     this.#advanced = report.advanced ?? this.#advanced;
     this.#retryAfterMs = Math.max(this.#retryAfterMs, report.retryAfterMs);
-    for (const [id, problem] of report.setbacks) this.#setbacks.set(id, problem);
+    for (const [id, problem] of report.failures) this.#failures.set(id, problem);
     this.#noticeOwner(report.edits);
   }
 
@@ -122,15 +122,15 @@ class Reconciliation {
   }
 
   /** The cases in which planning again would not help. */
-  #endingAfter(planned: Planned, { aborted, setbacks, stale, writes }: Report): Outcome | undefined {
+  #endingAfter(planned: Planned, { aborted, failures, stale, writes }: Report): Outcome | undefined {
     const { steps, blocked } = planned.plan;
     this.#keepNotes(planned.plan);
     // Readiness is left out: this plan judged objects as written, and they may not have been.
-    const findings = { ...this.#findings(), problems: [...blocked, ...new Set(setbacks.values())] };
+    const findings = { ...this.#findings(), problems: [...blocked, ...new Set(failures.values())] };
     if (aborted) return retry("it was aborted", findings);
-    const fenceFailed = steps[0]?.action === "confirm" && setbacks.has(steps[0].id);
+    const fenceFailed = steps[0]?.action === "confirm" && failures.has(steps[0].id);
     const changedNothing =
-      stale.length + setbacks.size === 0 &&
+      stale.length + failures.size === 0 &&
       writes.every(({ action, replaced }) => action !== "create" && action !== "delete" && replaced === undefined);
     if (fenceFailed) return settled(findings, this.#retryAfterMs);
     return changedNothing ? settled(this.#findings(planned), this.#retryAfterMs) : undefined;

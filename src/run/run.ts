@@ -15,8 +15,8 @@ export function* running(plan: Plan, options: RunOptions): Machine<Outcome> {
   if (isLeft(decoded)) return invalid(decoded.left);
   const errors = [...orderErrors(plan.steps), ...plan.steps.flatMap(bodyErrors)];
   if (isNonEmpty(errors)) return invalid(errors);
-  const { writes, setbacks, stale, aborted, retryAfterMs } = yield* execute(plan, options);
-  const findings = { writes, problems: [...plan.blocked, ...new Set(setbacks.values())], notes: plan.notes };
+  const { writes, failures, stale, aborted, retryAfterMs } = yield* execute(plan, options);
+  const findings = { writes, problems: [...plan.blocked, ...new Set(failures.values())], notes: plan.notes };
   if (aborted) return retry("it was aborted", findings);
   const [moved] = stale;
   if (moved === undefined) return settled(findings, retryAfterMs);

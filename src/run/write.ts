@@ -6,7 +6,7 @@ import { numberAt, stringAt } from "../model/json/json.js";
 import { isSecret, isTerminating, type ApiObject } from "../model/object.js";
 import { identityOfRef } from "../model/ref.js";
 import type { DeleteStep, WriteStep } from "../model/step.js";
-import { boundBody } from "../plan/step-guards.js";
+import { boundBody } from "../plan/preconditions.js";
 import { fetchObject, objectIn, type Fetched } from "./fetch.js";
 import { poll, type Answer, type Machine } from "./machine.js";
 import { exchange, failureOf, isSuccess, malformedReply, type Failure } from "./replies.js";

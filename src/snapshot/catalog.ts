@@ -4,6 +4,7 @@ import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject } from "../model/object.js";
 import { formatGroupKind, groupOf, type GroupKind } from "../model/ref.js";
 import type { Knowledge } from "./snapshot.js";
+import type { Store } from "./store.js";
 
 /** Reading a large CRD's schema takes milliseconds, and a snapshot's objects never change. */
 const definitions = new WeakMap<ApiObject, readonly Kind[]>();
@@ -14,14 +15,18 @@ function kindsOfLiveDefinition(crd: ApiObject): readonly Kind[] {
   return kinds;
 }
 
+interface Definitions extends Pick<Knowledge, "kinds"> {
+  readonly store: Pick<Store, "ofKind" | "observed">;
+}
+
 /** The kinds that one plan can see: built in, defined by a live or a wanted CRD, or discovered. */
 export class Catalog {
-  readonly #knowledge: Knowledge;
+  readonly #knowledge: Definitions;
   readonly #wanted = new Map<string, { readonly crd: ApiObject; readonly kinds: readonly Kind[] }>();
   readonly #resolved = new Map<string, Kind[]>();
   #live: Map<string, ApiObject> | undefined;
 
-  constructor(knowledge: Knowledge, wantedDefinitions: readonly ApiObject[] = []) {
+  constructor(knowledge: Definitions, wantedDefinitions: readonly ApiObject[] = []) {
     this.#knowledge = knowledge;
     for (const crd of wantedDefinitions) {
       const kinds = kindsOfDefinition(crd);
@@ -53,10 +58,9 @@ export class Catalog {
     return discovered.length === 0 ? builtin : [...builtin, ...discovered];
   }
 
-  /** For a kind that nothing defines, what one of its live objects shows. */
+  /** For a kind that nothing defines, what its live objects show. */
   observed(groupKind: GroupKind): Kind | undefined {
-    const example = this.#knowledge.store.anyOfKind(groupKind);
-    return example && observedKind(example);
+    return this.#knowledge.store.observed(groupKind);
   }
 
   /** The best that is known about the kind of an object that exists. */

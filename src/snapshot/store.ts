@@ -1,7 +1,9 @@
 import { setOf } from "../model/format.js";
 import { IdentityMap } from "../model/identity-map.js";
+import { observedKind } from "../model/kinds/custom.js";
+import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject } from "../model/object.js";
-import { identityOf, type GroupKind, type Identity } from "../model/ref.js";
+import { groupOf, identityOf, type GroupKind, type Identity } from "../model/ref.js";
 
 /** An object's new state; `undefined` removes it. */
 export type Edit = readonly [Identity, ApiObject | undefined];
@@ -10,6 +12,8 @@ export type Edit = readonly [Identity, ApiObject | undefined];
 export class Tables {
   readonly objects = new IdentityMap<ApiObject>();
   readonly sets = new Map<string, Set<ApiObject>>();
+  /** How many objects each version of a kind has, by kind and then by `apiVersion`. */
+  readonly versions = new Map<string, Map<string, number>>();
   size = 0;
 
   /** Returns the object that was there. */
@@ -21,7 +25,14 @@ export class Tables {
     return previous;
   }
 
+  #count({ apiVersion, kind }: ApiObject, change: number): void {
+    let counts = this.versions.get(kind);
+    if (counts === undefined) this.versions.set(kind, (counts = new Map<string, number>()));
+    counts.set(apiVersion, (counts.get(apiVersion) ?? 0) + change);
+  }
+
   #join(object: ApiObject): void {
+    this.#count(object, 1);
     const id = setOf(object);
     if (id === undefined) return;
     const members = this.sets.get(id);
@@ -30,6 +41,7 @@ export class Tables {
   }
 
   #leave(object: ApiObject): void {
+    this.#count(object, -1);
     const id = setOf(object) ?? "";
     const members = this.sets.get(id);
     if (members?.delete(object) && members.size === 0) this.sets.delete(id);
@@ -59,8 +71,14 @@ export class Store {
     return this.#tables().objects.ofKind(groupKind, namespace);
   }
 
-  anyOfKind(groupKind: GroupKind): ApiObject | undefined {
-    return this.#tables().objects.anyOfKind(groupKind);
+  /** What a kind's objects show of it. Of several versions it takes the first by name, whichever was stored first. */
+  observed({ group, kind }: GroupKind): Kind | undefined {
+    const { versions, objects } = this.#tables();
+    const held = [...(versions.get(kind) ?? [])].filter(([each, count]) => count > 0 && groupOf(each) === group);
+    const [apiVersion] = held.map(([each]) => each).toSorted();
+    if (apiVersion === undefined) return undefined;
+    const namespaced = objects.hasNamespaced({ group, kind });
+    return { ...observedKind({ apiVersion, kind, metadata: { name: kind } }), namespaced };
   }
 
   /** The objects that carry a set's label, rightly or not. */

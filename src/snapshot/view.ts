@@ -1,13 +1,15 @@
-import { questionOf, type FailedRead } from "./coverage.js";
-import { canonical, compareText } from "../model/json/json.js";
+import { canonical } from "../model/json/json.js";
 import { CRD } from "../model/kinds/custom.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { hasLabels, type ApiObject, type Labels } from "../model/object.js";
+import { sortedBy } from "../model/order.js";
 import type { Read } from "../model/problem.js";
 import { versionOf, type GroupKind, type Identity, type Scope } from "../model/ref.js";
-import { nothingKnown, type Knowledge } from "./snapshot.js";
-import { Catalog } from "./catalog.js";
 import { keepShapeOf } from "../model/shapes.js";
+import { Catalog } from "./catalog.js";
+import { questionOf, type FailedRead } from "./coverage.js";
+import { RecordingStore } from "./recording.js";
+import { nothingKnown, type Knowledge } from "./snapshot.js";
 
 /** A question that the snapshot cannot answer. With a `failure`, the read was tried. */
 export interface Unknown {
@@ -16,28 +18,39 @@ export interface Unknown {
   readonly failure?: Omit<FailedRead, "scope"> | undefined;
 }
 
-type Sighting = { readonly state: "present"; readonly object: ApiObject } | { readonly state: "absent" } | Unknown;
-type KindSighting = { readonly state: "present"; readonly kind: Kind } | { readonly state: "absent" } | Unknown;
+type Lookup<Found> = ({ readonly state: "present" } & Found) | { readonly state: "absent" } | Unknown;
 
 const ABSENT = { state: "absent" } as const;
 
-/** The planner's only way into the snapshot. It notes each question that it could not answer as a read to make. */
+/** The planner's only way into a snapshot. It records every read, and each question that it could not answer. */
 export class View {
   readonly catalog: Catalog;
-  readonly knowledge: Knowledge;
-  readonly #reads = new Map<string, Read>();
+  /** Whether the objects are exactly what the server sent, so that missing `managedFields` really are missing. */
+  readonly verbatim: boolean;
+  readonly #store: RecordingStore;
+  readonly #knowledge: Pick<Knowledge, "coverage" | "discovered">;
+  readonly #unanswered = new Map<string, Read>();
 
-  constructor(knowledge: Knowledge, catalog: Catalog) {
-    this.knowledge = knowledge;
-    this.catalog = catalog;
+  /** `definitions` are the wanted CRDs. */
+  constructor(knowledge: Knowledge, definitions: readonly ApiObject[] = []) {
+    this.#store = new RecordingStore(knowledge.store);
+    this.#knowledge = knowledge;
+    this.catalog = new Catalog({ store: this.#store, kinds: knowledge.kinds }, definitions);
+    this.verbatim = knowledge.verbatim;
   }
 
-  get reads(): Read[] {
-    return [...this.#reads].toSorted(([left], [right]) => compareText(left, right)).map(([, read]) => read);
+  /** The reads that would answer the questions so far. */
+  get unanswered(): Read[] {
+    return sortedBy([...this.#unanswered], ([key]) => key).map(([, read]) => read);
+  }
+
+  /** The objects of the snapshot on which the answers so far depend. */
+  objectsRead(): ApiObject[] {
+    return this.#store.objectsRead();
   }
 
   /** A kind in one version, or in whichever the server prefers. `absent` means that the server does not serve it. */
-  kind(groupKind: GroupKind, apiVersion?: string): KindSighting {
+  kind(groupKind: GroupKind, apiVersion?: string): Lookup<{ readonly kind: Kind }> {
     const { group, kind: name } = groupKind;
     const kind =
       apiVersion === undefined ? this.catalog.versions(groupKind)[0] : this.catalog.defined(apiVersion, name);
@@ -46,7 +59,7 @@ export class View {
 
     const version = apiVersion && versionOf(apiVersion);
     const read: Read = { verb: "discover", group, ...(version && { version }), kind: name };
-    const { discovered, coverage } = this.knowledge;
+    const { discovered, coverage } = this.#knowledge;
     const asked = discovered.find((each) => each.group === group && each.kind === name && each.version === version);
     if (asked === undefined) this.#want(read);
     if (asked !== undefined && asked.failure === undefined) return ABSENT;
@@ -59,32 +72,46 @@ export class View {
   }
 
   /** `apiVersion` is the version to read it in, if that matters. */
-  find(identity: Identity, apiVersion?: string): Sighting {
-    const object = this.knowledge.store.get(identity);
+  find(identity: Identity, apiVersion?: string): Lookup<{ readonly object: ApiObject }> {
+    const object = this.#store.get(identity);
     if (object !== undefined) return { state: "present", object };
     const { namespace, name } = identity;
-    return this.#settle(identity, apiVersion, { ...(namespace && { namespace }), name }) ?? ABSENT;
+    return this.#uncovered(identity, apiVersion, { ...(namespace && { namespace }), name }) ?? ABSENT;
+  }
+
+  /** What the snapshot happens to hold. Unlike `find` it asks for no read, so `undefined` does not prove absence. */
+  held(identity: Identity): ApiObject | undefined {
+    return this.#store.get(identity);
+  }
+
+  /** The objects that carry a set's label, rightly or not. */
+  labelled(setId: string): ApiObject[] {
+    return this.#store.labelled(setId);
+  }
+
+  countLabelled(setId: string): number {
+    return this.#store.countLabelled(setId);
   }
 
   /** Why the snapshot may lack some of the objects that carry these labels, if it may. */
-  gap(
+  unlisted(
     groupKind: GroupKind,
     apiVersion: string | undefined,
     namespace: string,
     matchLabels: Labels,
   ): Unknown | undefined {
-    return this.#settle(groupKind, apiVersion, { ...(namespace && { namespace }), matchLabels });
+    return this.#uncovered(groupKind, apiVersion, { ...(namespace && { namespace }), matchLabels });
   }
 
   /** An empty `namespace` means all of them. */
   select(groupKind: GroupKind, namespace: string, matchLabels: Labels): ApiObject[] {
-    return this.knowledge.store
+    return this.#store
       .ofKind(groupKind, namespace || undefined)
       .filter(({ metadata }) => hasLabels(metadata.labels, matchLabels));
   }
 
   /** The version in which objects of a kind can be read now. A wanted CRD may not be there yet, or serve others. */
-  readable(groupKind: GroupKind, apiVersion?: string): KindSighting {
+  readable(groupKind: GroupKind, apiVersion?: string): Lookup<{ readonly kind: Kind }> {
     const wanted = this.catalog.wantedDefinition(groupKind);
     if (wanted === undefined) {
       const exact = this.kind(groupKind, apiVersion);
@@ -97,12 +124,12 @@ export class View {
     return kind === undefined ? ABSENT : { state: "present", kind };
   }
 
-  #settle(
+  #uncovered(
     groupKind: GroupKind,
     apiVersion: string | undefined,
     rest: Omit<Scope, "apiVersion" | "kind">,
   ): Unknown | undefined {
-    const { coverage } = this.knowledge;
+    const { coverage } = this.#knowledge;
     if (coverage.coversEverything) return undefined;
     const question = questionOf({ apiVersion: `${groupKind.group}/`, kind: groupKind.kind, ...rest });
     if (coverage.covers(question)) return undefined;
@@ -115,8 +142,8 @@ export class View {
   }
 
   #want(read: Read): void {
-    this.#reads.set(canonical(read), read);
+    this.#unanswered.set(canonical(read), read);
   }
 }
 
-keepShapeOf(new View(nothingKnown(), new Catalog(nothingKnown())));
+keepShapeOf(new View(nothingKnown()));

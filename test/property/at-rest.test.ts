@@ -4,14 +4,14 @@ import { plan, snapshot, type ApiObject, type Desired } from "kubeplan";
 import { reconcile } from "kubeplan/run";
 import { createCluster } from "kubeplan/testing";
 import { expect, test, vi } from "vitest";
-import type * as AtRest from "../../src/plan/members/at-rest.js";
+import type * as AtRest from "../../src/plan/input/at-rest.js";
 import { damages, mangled, ODD_JSON, ODD_VALUES, type Damage } from "../support/mangle.js";
 import * as make from "../support/manifests.js";
 import { arrange, recipes } from "./situations.js";
 
 const shortcut = vi.hoisted(() => ({ isOpen: true, taken: 0 }));
 
-vi.mock("../../src/plan/members/at-rest.js", async (original): Promise<typeof AtRest> => {
+vi.mock("../../src/plan/input/at-rest.js", async (original): Promise<typeof AtRest> => {
   const real = await original<typeof AtRest>();
   return { ...real, isAtRest: (...given) => shortcut.isOpen && real.isAtRest(...given) && ++shortcut.taken > 0 };
 });

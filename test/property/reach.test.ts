@@ -5,21 +5,21 @@ import { run } from "kubeplan/run";
 import { desiredBy } from "kubeplan/testing";
 import { expect, test, vi } from "vitest";
 import { HOLDS, NOTES } from "../../src/model/problem.js";
-import * as bonds from "../../src/plan/links/link.js";
-import type * as links from "../../src/plan/links/links.js";
+import * as relations from "../../src/plan/references/reference.js";
+import type * as references from "../../src/plan/references/references.js";
 import { arrange, recipes } from "./situations.js";
 import { right } from "./subject.js";
 
 const followed = vi.hoisted(() => new Set<unknown>());
 
-vi.mock("../../src/plan/links/links.js", async (original) => {
-  const real = await original<typeof links>();
-  const linksOf: typeof real.linksOf = (...given) => {
-    const found = real.linksOf(...given);
-    for (const { bond } of found) followed.add(bond);
+vi.mock("../../src/plan/references/references.js", async (original) => {
+  const real = await original<typeof references>();
+  const referencesOf: typeof real.referencesOf = (...given) => {
+    const found = real.referencesOf(...given);
+    for (const { relation } of found._tag === "Right" ? found.right : []) followed.add(relation);
     return found;
   };
-  return { ...real, linksOf };
+  return { ...real, referencesOf };
 });
 
 // As records, so that the compiler notices a new action or purpose.
@@ -42,7 +42,7 @@ const PURPOSES: Record<Extract<Step, { action: "patch" }>["purpose"], 1> = {
   contribute: 1,
 };
 const WAITS: Record<Extract<Step, { action: "wait" }>["until"], 1> = { established: 1, ready: 1, gone: 1 };
-const BONDS = Object.entries(bonds).filter(([, each]) => typeof each === "object");
+const RELATIONS = Object.entries(relations).filter(([, each]) => typeof each === "object");
 
 const down: Send = async () => ({ status: 503, body: "" });
 
@@ -50,7 +50,7 @@ test("the arbitraries reach every action, patch purpose, kind of edge and proble
   const missing = new Set([
     ...Object.keys({ ...ACTIONS, ...PURPOSES, ...WAITS, ...HOLDS }),
     ...NOTES,
-    ...BONDS.map(([name]) => name),
+    ...RELATIONS.map(([name]) => name),
   ]);
   const notePlan = ({ steps, blocked, notes }: Plan): void => {
     for (const step of steps) for (const tag of ["action", "purpose", "until"]) missing.delete((step as any)[tag]);
@@ -65,7 +65,7 @@ test("the arbitraries reach every action, patch purpose, kind of edge and proble
     if (missing.has("owner-changed")) notePlan(right(plan(seen, desiredBy(outdated), options)));
     if (missing.has("unanswered")) noteOutcome(await run(made, down, options));
     if (missing.has("refused") || missing.has("not-ready")) noteOutcome(await run(made, cluster.send, options));
-    for (const [name, bond] of BONDS) if (followed.has(bond)) missing.delete(name);
+    for (const [name, relation] of RELATIONS) if (followed.has(relation)) missing.delete(name);
     if (missing.size === 0) break;
   }
   expect([...missing]).toEqual([]);

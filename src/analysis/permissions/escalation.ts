@@ -1,12 +1,12 @@
 // RBAC lets a writer grant only what it holds itself. Holding that is less than `escalate`, which would allow anything.
 import { isObject, listAt, stringAt } from "../../model/json/json.js";
-import type { Member, Wanted } from "../../plan/members/member.js";
-import type { Grants } from "./grants.js";
+import type { Member, Wanted } from "../../plan/input/member.js";
+import type { WholeRule } from "./grants.js";
 
 const RBAC = "rbac.authorization.k8s.io";
 
-export function allowGranting(member: Member, wanted: Wanted, grants: Grants): void {
-  if (member.group !== RBAC) return;
+export function toGrantRoles(member: Member, wanted: Wanted): WholeRule[] {
+  if (member.group !== RBAC) return [];
   const { manifest, namespace } = member;
   const isBinding = member.kind.endsWith("Binding");
   const kind = isBinding ? (stringAt(manifest, "roleRef", "kind") ?? "") : member.kind;
@@ -17,16 +17,10 @@ export function allowGranting(member: Member, wanted: Wanted, grants: Grants): v
     namespace: kind === "Role" ? namespace : "",
     name,
   })?.manifest;
-  if (role !== undefined && role.aggregationRule === undefined) {
-    for (const rule of listAt(role, "rules")) if (isObject(rule)) grants.allowRule(namespace, rule);
-    return;
-  }
+  if (role !== undefined && role.aggregationRule === undefined)
+    return listAt(role, "rules").flatMap((rule) => (isObject(rule) ? { namespace, rule } : []));
   // Its rules are not ours to know, so the right is given for this one role by name.
   const resources = [kind === "Role" ? "roles" : "clusterroles"];
-  grants.allowRule(namespace, {
-    apiGroups: [RBAC],
-    resources,
-    resourceNames: [name],
-    verbs: [isBinding ? "bind" : "escalate"],
-  });
+  const verbs = [isBinding ? "bind" : "escalate"];
+  return [{ namespace, rule: { apiGroups: [RBAC], resources, resourceNames: [name], verbs } }];
 }

@@ -1,4 +1,5 @@
-import { canonical, compareText, type JsonObject } from "../../model/json/json.js";
+import { canonical, sorted, type JsonObject } from "../../model/json/json.js";
+import { groupBy, sortedBy } from "../../model/order.js";
 
 /** A rule as a Role or ClusterRole holds it. */
 export type PolicyRule = {
@@ -15,43 +16,45 @@ export interface Permissions {
   readonly rules: PolicyRule[];
 }
 
-/** Collects verbs by namespace and resource, and folds them into few rules. */
-export class Grants {
-  readonly #verbs = new Map<string, Map<string, Set<string>>>();
-  readonly #verbatim = new Map<string, Map<string, PolicyRule>>();
-
-  allow(namespace: string, group: string, resource: string, verbs: readonly string[]): void {
-    const resources = this.#verbs.get(namespace) ?? new Map<string, Set<string>>();
-    const key = `${group} ${resource}`;
-    this.#verbs.set(namespace, resources.set(key, new Set([...(resources.get(key) ?? []), ...verbs])));
-  }
-
-  allowRule(namespace: string, rule: JsonObject): void {
-    const rules = this.#verbatim.get(namespace) ?? new Map<string, PolicyRule>();
-    this.#verbatim.set(namespace, rules.set(canonical(rule), structuredClone(rule) as PolicyRule));
-  }
-
-  list(): Permissions[] {
-    return [...new Set([...this.#verbs.keys(), ...this.#verbatim.keys()])]
-      .toSorted()
-      .map((namespace) => ({ ...(namespace && { namespace }), rules: this.#rulesIn(namespace) }))
-      .filter(({ rules }) => rules.length > 0);
-  }
-
-  #rulesIn(namespace: string): PolicyRule[] {
-    const everywhere = namespace === "" ? undefined : this.#verbs.get("");
-    const rules = new Map<string, Required<Pick<PolicyRule, "apiGroups" | "resources" | "verbs">>>();
-    for (const [key, all] of inOrder(this.#verbs.get(namespace))) {
-      const [group = "", resource = ""] = key.split(" ");
-      const verbs = [...all].filter((verb) => !everywhere?.get(key)?.has(verb)).toSorted();
-      const rule = rules.get(`${group} ${verbs.join()}`) ?? { apiGroups: [group], resources: [], verbs };
-      rule.resources.push(resource);
-      if (verbs.length > 0) rules.set(`${group} ${verbs.join()}`, rule);
-    }
-    return [...rules.values(), ...inOrder(this.#verbatim.get(namespace)).map(([, rule]) => rule)];
-  }
+export interface Grant {
+  readonly namespace: string;
+  readonly group: string;
+  readonly resource: string;
+  readonly verbs: readonly string[];
 }
 
-function inOrder<T>(map: ReadonlyMap<string, T> | undefined): [string, T][] {
-  return [...(map ?? [])].toSorted(([left], [right]) => compareText(left, right));
+/** A rule that is needed exactly as it is. */
+export interface WholeRule {
+  readonly namespace: string;
+  readonly rule: JsonObject;
+}
+
+/** Folds grants into few rules. What is granted in every namespace is left out of each. */
+export function toPermissions(grants: readonly Grant[], wholeRules: readonly WholeRule[]): Permissions[] {
+  const byNamespace = groupBy(grants, ({ namespace }) => namespace);
+  const wholeByNamespace = groupBy(wholeRules, ({ namespace }) => namespace);
+  const everywhere = byResource(byNamespace.get("") ?? []);
+  return sorted([...byNamespace.keys(), ...wholeByNamespace.keys()]).flatMap((namespace) => {
+    const resources = [...byResource(byNamespace.get(namespace) ?? [])].map(([key, grant]) => ({
+      ...grant,
+      verbs: grant.verbs.filter((verb) => namespace === "" || !everywhere.get(key)?.verbs.includes(verb)),
+    }));
+    const alike = groupBy(
+      resources.filter(({ verbs }) => verbs.length > 0),
+      ({ group, verbs }) => `${group} ${verbs.join()}`,
+    );
+    const folded = [...alike.values()].map((all): PolicyRule => {
+      const [{ group, verbs }] = all;
+      return { apiGroups: [group], resources: all.map(({ resource }) => resource), verbs };
+    });
+    const whole = sorted(wholeByNamespace.get(namespace)?.map(({ rule }) => canonical(rule)) ?? []);
+    const rules = [...folded, ...whole.map((text) => JSON.parse(text) as PolicyRule)];
+    return rules.length === 0 ? [] : { ...(namespace && { namespace }), rules };
+  });
+}
+
+/** One grant for each resource, in order. */
+function byResource(grants: readonly Grant[]): ReadonlyMap<string, Grant> {
+  const groups = sortedBy([...groupBy(grants, ({ group, resource }) => `${group} ${resource}`)], ([key]) => key);
+  return new Map(groups.map(([key, all]) => [key, { ...all[0], verbs: sorted(all.flatMap(({ verbs }) => verbs)) }]));
 }

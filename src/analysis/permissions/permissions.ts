@@ -1,98 +1,105 @@
-import { isNonEmpty } from "fp-ts/lib/Array.js";
-import { left, right, type Either } from "fp-ts/lib/Either.js";
-import { Coverage } from "../../snapshot/coverage.js";
-import { PlanOptionsCodec, type DesiredArgument, type PlanOptions } from "../../model/desired.js";
-import type { KubeObject } from "../../model/object.js";
-import type { AnyStatus } from "../../model/typed.js";
-import { decode, errorsOf, type InputErrors } from "../../model/decode/input-error.js";
+import * as E from "fp-ts/lib/Either.js";
+import type { Either } from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
+import { unlessErrors, type Checked, type InputError, type InputErrors } from "../../model/decode/input-error.js";
+import type { DesiredArgument, PlanOptions } from "../../model/desired.js";
+import { sorted } from "../../model/json/json.js";
 import { CRD } from "../../model/kinds/custom.js";
+import type { KubeObject } from "../../model/object.js";
+import type { Read } from "../../model/problem.js";
 import {
   formatGroupKind,
-  groupOf,
   identityOf,
   identityOfRef,
   parseGroupKind,
   type GroupKind,
+  type Identity,
+  type Scope,
 } from "../../model/ref.js";
-import { knowledgeOf, nothingKnown, checkSnapshot, type Knowledge, type Snapshot } from "../../snapshot/snapshot.js";
-import type { Context } from "../../plan/context.js";
-import { checkInput, contextFor } from "../../plan/input.js";
-import { resolveRef } from "../../plan/links/declared.js";
-import { collectWanted } from "../../plan/members/collect.js";
-import { isKept } from "../../plan/members/keep.js";
-import type { Wanted } from "../../plan/members/member.js";
-import { mayRecreate } from "../../plan/members/replace.js";
+import type { AnyStatus } from "../../model/typed.js";
+import { checkInput } from "../../plan/input/check.js";
+import { contextFor, type Context, type PlanInput } from "../../plan/input/context.js";
+import { isKept } from "../../plan/input/keep.js";
+import { resolveRef } from "../../plan/input/refs.js";
+import { collectWanted } from "../../plan/input/wanted.js";
 import { planPass } from "../../plan/plan.js";
-import { byProductsOf } from "../../plan/rules/by-products/made.js";
-import { allowGranting } from "./escalation.js";
-import { Grants, type Permissions } from "./grants.js";
+import { byProductsOf } from "../../plan/references/by-products.js";
+import { mayRecreate } from "../../plan/rules/members/replace.js";
+import { Coverage, questionOf } from "../../snapshot/coverage.js";
+import { nothingKnown, type Knowledge, type Snapshot } from "../../snapshot/snapshot.js";
+import { View } from "../../snapshot/view.js";
+import { knowledgeIn } from "../options.js";
+import { toGrantRoles } from "./escalation.js";
+import { toPermissions, type Grant, type Permissions } from "./grants.js";
 
 export interface PermissionsOptions extends PlanOptions {
   /** Where custom kinds are defined: a snapshot with their CRDs, or with discovery. Its other objects do not matter. */
   readonly snapshot?: Snapshot;
 }
 
-type Allow = (groupKind: GroupKind, namespace: string, verbs: readonly string[], subresource?: string) => void;
+/** Some verbs on one kind in one namespace. */
+interface Need extends GroupKind {
+  readonly namespace: string;
+  readonly verbs: readonly string[];
+  readonly subresource?: string | undefined;
+}
+
+function need(
+  { group, kind, namespace }: Omit<Identity, "name">,
+  verbs: readonly string[],
+  subresource?: string,
+): Need {
+  return { group, kind, namespace, verbs, subresource };
+}
 
 /** The least RBAC rules with which `reconcile` can install `desired`, keep it in shape, prune it and tear it down. */
 export function permissions<Owner extends KubeObject = KubeObject, Status extends AnyStatus = AnyStatus>(
   desired: DesiredArgument<Owner, Status>,
   options: PermissionsOptions = {},
 ): Either<InputErrors, Permissions[]> {
-  const given: unknown = options;
-  if (!PlanOptionsCodec.is(given))
-    return left([...errorsOf(decode(PlanOptionsCodec, given, "options"))] as InputErrors);
-  const misused =
-    options.snapshot === undefined ? [] : [...errorsOf(checkSnapshot(options.snapshot, "options.snapshot"))];
-  if (isNonEmpty(misused)) return left(misused);
-  const input = checkInput(desired, { now: 0, ...options });
-  if (input._tag === "Left") return input;
-  const knowledge = definitionsOnly(options.snapshot);
-  // A plan that knows nothing asks for everything that it would read.
-  const planned = planPass(knowledge, input.right, { setbacks: new Map(), canRead: false });
-  if (planned._tag === "Left") return planned;
+  return pipe(
+    E.Do,
+    E.bind("knowledge", () => pipe(knowledgeIn(options), E.map(definitionsOnly))),
+    E.bind("checked", () => checkInput(desired, { now: 0, ...options })),
+    // A plan that knows nothing asks for everything that it would read.
+    E.bind("planned", ({ knowledge, checked }) => planPass(knowledge, checked)),
+    E.flatMap(({ knowledge, checked, planned }) => {
+      const context = contextFor(new View(knowledge, checked.definitions), checked);
+      return rulesFor(planned.plan.reads, { ...context, wanted: collectWanted(checked.manifests, context) });
+    }),
+  );
+}
 
-  const context = contextFor(knowledge, input.right, new Map());
-  const wanted = collectWanted(input.right.manifests, context);
-  const grants = new Grants();
-  const undefinedKinds = new Set<string>();
-  const allow: Allow = (groupKind, namespace, verbs, subresource) => {
-    const [kind] = context.view.catalog.versions(groupKind);
-    if (kind?.plural === undefined) undefinedKinds.add(formatGroupKind(groupKind));
-    else
-      grants.allow(
-        kind.namespaced ? namespace : "",
-        kind.group,
-        subresource ? `${kind.plural}/${subresource}` : kind.plural,
-        verbs,
-      );
-  };
-  for (const read of planned.right.plan.reads) {
-    if (read.verb === "discover") undefinedKinds.add(formatGroupKind(read));
-    else
-      allow({ group: groupOf(read.apiVersion), kind: read.kind }, read.namespace ?? "", [
-        read.name === undefined ? "list" : "get",
-      ]);
-  }
-  allowOwner(wanted, context, allow);
-  allowMembers(wanted, context, allow);
-  allowOthers(context, allow);
-  for (const member of wanted.all) allowGranting(member, wanted, grants);
-
-  const errors = [...undefinedKinds].toSorted().map((kind) => ({
-    code: "invalid" as const,
+function rulesFor(reads: readonly Read[], input: PlanInput): Checked<Permissions[]> {
+  const needs = [...reads.flatMap(toRead), ...forOwner(input), ...forMembers(input), ...forOthers(input)];
+  const typed = needs.map((need) => ({ ...need, type: input.view.catalog.versions(need)[0] }));
+  const grants = typed.flatMap(({ type, namespace, verbs, subresource }): Grant[] => {
+    if (type?.plural === undefined) return [];
+    const resource = subresource ? `${type.plural}/${subresource}` : type.plural;
+    return [{ namespace: type.namespaced ? namespace : "", group: type.group, resource, verbs }];
+  });
+  const undefinedKinds = [
+    ...reads.filter((read) => read.verb === "discover"),
+    ...typed.filter(({ type }) => type?.plural === undefined),
+  ];
+  const errors = sorted(undefinedKinds.map(formatGroupKind)).map((kind): InputError => ({
+    code: "invalid",
     at: ["options.snapshot"],
     object: kind,
     cause: "nothing defines this kind, and rules need its plural",
     remedy: "Pass a snapshot that holds its CRD, or its discovery document.",
   }));
-  return isNonEmpty(errors) ? left(errors) : right(grants.list());
+  return unlessErrors(
+    errors,
+    toPermissions(
+      grants,
+      input.wanted.all.flatMap((member) => toGrantRoles(member, input.wanted)),
+    ),
+  );
 }
 
-function definitionsOnly(snapshot: Snapshot | undefined): Knowledge {
+function definitionsOnly({ store, kinds }: Knowledge): Knowledge {
   const empty = nothingKnown();
-  if (snapshot === undefined) return empty;
-  const { store, kinds } = knowledgeOf(snapshot);
   const definitions = store.ofKind(CRD).map((crd) => [identityOf(crd), crd] as const);
   return {
     ...empty,
@@ -102,55 +109,57 @@ function definitionsOnly(snapshot: Snapshot | undefined): Knowledge {
   };
 }
 
-function allowOwner(wanted: Wanted, context: Context, allow: Allow): void {
-  const { owner, desired } = context;
-  const { identity } = owner;
-  allow(identity, identity.namespace, owner.exists ? ["get", "patch"] : ["create", "get", "patch"]);
-  if (desired.status !== undefined || desired.standardConditions || wanted.statusFragments.length > 0)
-    allow(identity, identity.namespace, ["patch"], "status");
-  // Some clusters, such as OpenShift, ask for this before they accept `blockOwnerDeletion`.
+function toRead(read: Read): Need[] {
+  return read.verb === "discover" ? [] : [need(questionOf(read), [read.name === undefined ? "list" : "get"])];
+}
+
+function forOwner({ owner: { identity, exists }, desired, wanted }: PlanInput): Need[] {
+  const hasStatus = desired.status !== undefined || desired.standardConditions || wanted.statusFragments.length > 0;
   const isReferenced = wanted.all.some(
-    (member) => member !== wanted.fragment && [member.namespace, ""].includes(identity.namespace),
+    (member) => !member.isOwner && [member.namespace, ""].includes(identity.namespace),
   );
-  if (isReferenced) allow(identity, identity.namespace, ["update"], "finalizers");
+  return [
+    need(identity, exists ? ["get", "patch"] : ["create", "get", "patch"]),
+    ...(hasStatus ? [need(identity, ["patch"], "status")] : []),
+    // Some clusters, such as OpenShift, ask for this before they accept `blockOwnerDeletion`.
+    ...(isReferenced ? [need(identity, ["update"], "finalizers")] : []),
+  ];
 }
 
 /** An inventory lists kinds and namespaces apart, so each kind is listed in each namespace. */
-function allowMembers(wanted: Wanted, context: Context, allow: Allow): void {
-  const { records, identity } = context.owner;
-  const members = wanted.all.filter((member) => member !== wanted.fragment);
+function forMembers(input: PlanInput): Need[] {
+  const { records, identity } = input.owner;
+  const members = input.wanted.all.filter(({ isOwner }) => !isOwner);
   const kinds = new Set(members.map(formatGroupKind));
   const namespaces = new Set([identity.namespace, ...members.map(({ namespace }) => namespace)]);
-  for (const member of members) {
-    const stays = isKept(member, member.manifest, undefined, context) && !mayRecreate(member, context);
-    allow(member, member.namespace, stays ? ["create", "get", "patch"] : ["create", "delete", "get", "patch"]);
-    for (const { target } of byProductsOf(member.manifest, context))
-      allow(identityOfRef(target), target.namespace ?? "", ["delete", "get"]);
-  }
-  for (const kind of new Set([...kinds, ...records.kinds])) {
-    const isNamespaced = context.view.catalog.versions(parseGroupKind(kind))[0]?.namespaced;
-    for (const namespace of isNamespaced ? new Set([...namespaces, ...records.namespaces]) : [""]) {
+  const byProducts = byProductsOf(
+    members.map(({ manifest }) => manifest),
+    input,
+  );
+  const writes = members.flatMap((member) => {
+    const stays = isKept(member, member.manifest, undefined, input) && !mayRecreate(member, input);
+    const made = byProducts.of(member.manifest).map(({ target }) => need(identityOfRef(target), ["delete", "get"]));
+    return [need(member, stays ? ["create", "get", "patch"] : ["create", "delete", "get", "patch"]), ...made];
+  });
+  const lists = sorted([...kinds, ...records.kinds]).flatMap((kind) => {
+    const isNamespaced = input.view.catalog.versions(parseGroupKind(kind))[0]?.namespaced;
+    return (isNamespaced ? sorted([...namespaces, ...records.namespaces]).filter(Boolean) : [""]).map((namespace) => {
       const isLeaving = !kinds.has(kind) || (namespace !== "" && !namespaces.has(namespace));
-      if (namespace !== "" || !isNamespaced)
-        allow(parseGroupKind(kind), namespace, isLeaving ? ["delete", "get", "list", "patch"] : ["list"]);
-    }
-  }
+      return need({ ...parseGroupKind(kind), namespace }, isLeaving ? ["delete", "get", "list", "patch"] : ["list"]);
+    });
+  });
+  return writes.concat(lists);
 }
 
-function allowOthers(context: Context, allow: Allow): void {
+function forOthers(context: Context): Need[] {
   const { desired, owner } = context;
-  const place = (scope: {
-    apiVersion: string;
-    kind: string;
-    namespace?: string;
-  }): Parameters<Allow>[0] & { namespace: string } => resolveRef({ ...scope, name: "" }, context.namespace, context);
-  for (const target of [...(desired.contributions ?? []).map((each) => each.target), ...owner.records.targets].map(
-    place,
-  ))
-    allow(target, target.namespace, ["get", "patch"]);
-  for (const target of [...(desired.sweep ?? []), ...owner.records.byProducts.map((each) => each.target)].map(place)) {
-    allow(target, target.namespace, ["delete", "get"]);
-    const isCertificate = formatGroupKind(target) === "Certificate.cert-manager.io";
-    if (isCertificate) allow({ group: "", kind: "Secret" }, target.namespace, ["delete", "get"]);
-  }
+  const place = (scope: Scope): Identity => resolveRef({ ...scope, name: "" }, context);
+  const patched = [...(desired.contributions ?? []).map(({ target }) => target), ...owner.records.targets].map(place);
+  const deleted = [...(desired.sweep ?? []), ...owner.records.byProducts.map(({ target }) => target)].map(place);
+  const certificates = deleted.filter((each) => formatGroupKind(each) === "Certificate.cert-manager.io");
+  const secrets = certificates.map(({ namespace }) => ({ group: "", kind: "Secret", namespace }));
+  return [
+    ...patched.map((each) => need(each, ["get", "patch"])),
+    ...[...deleted, ...secrets].map((each) => need(each, ["delete", "get"])),
+  ];
 }

@@ -1,19 +1,21 @@
 // Which owners a watch event concerns.
-import { isNonEmpty } from "fp-ts/lib/Array.js";
-import { left, right, type Either } from "fp-ts/lib/Either.js";
-import { questionOf, type Question } from "../../snapshot/coverage.js";
+import { sequenceT } from "fp-ts/lib/Apply.js";
+import * as E from "fp-ts/lib/Either.js";
+import { isLeft, right, type Either } from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
+import { decode, Validation, type InputErrors } from "../../model/decode/input-error.js";
 import { PlanOptionsCodec, type DesiredArgument, type PlanOptions } from "../../model/desired.js";
-import type { AnyStatus } from "../../model/typed.js";
-import { decode, errorsOf, type InputErrors } from "../../model/decode/input-error.js";
-import { Interests } from "../../snapshot/interests.js";
-import { compareText } from "../../model/json/json.js";
-import type { ApiObject, KubeObject } from "../../model/object.js";
-import { groupOf, identityOf, keyOf, makeRef, parseKey, type Identity, type Ref } from "../../model/ref.js";
-import { knowledgeOf, checkSnapshot, wrap, type Snapshot } from "../../snapshot/snapshot.js";
-import { readEvent, readWatch, type Watch, type WatchEvent } from "../../snapshot/watch.js";
-import { holderOf } from "../../plan/members/claim.js";
 import { ledgersOn } from "../../model/ledger.js";
-import { survey, type Look } from "./survey.js";
+import type { ApiObject, KubeObject } from "../../model/object.js";
+import { sortedBy } from "../../model/order.js";
+import { groupOf, identityOf, keyOf, makeRef, parseKey, type Identity, type Ref } from "../../model/ref.js";
+import type { AnyStatus } from "../../model/typed.js";
+import { holderOf } from "../../plan/rules/members/claim.js";
+import { questionOf, type Question } from "../../snapshot/coverage.js";
+import { Interests } from "../../snapshot/interests.js";
+import { checkSnapshot, knowledgeOf, wrap, type Snapshot } from "../../snapshot/snapshot.js";
+import { readEvent, readWatch, type Watch, type WatchEvent } from "../../snapshot/watch.js";
+import { survey, type Answer } from "./survey.js";
 
 /**
  * The snapshot, remembering what the plan for `desired` looks at, so that `ownersFor` finds its owner from objects
@@ -24,20 +26,18 @@ export function withInterests<Owner extends KubeObject = KubeObject, Status exte
   desired: DesiredArgument<Owner, Status>,
   options: PlanOptions = {},
 ): Either<InputErrors, Snapshot> {
-  const given: unknown = options;
-  const errors = [...errorsOf(checkSnapshot(state, "snapshot"))];
-  if (!PlanOptionsCodec.is(given)) errors.push(...errorsOf(decode(PlanOptionsCodec, given, "options")));
-  if (isNonEmpty(errors)) return left(errors);
-  const knowledge = knowledgeOf(state);
-  const surveyed = survey(knowledge, desired, options);
-  if (surveyed._tag === "Left") return surveyed;
-  const { owner, looks } = surveyed.right;
-  const { interests = new Interests() } = knowledge;
-  return right(wrap({ ...knowledge, interests: interests.with(owner, looks.flatMap(questionsOf)) }));
+  return pipe(
+    sequenceT(Validation)(checkSnapshot(state, "snapshot"), decode(PlanOptionsCodec, options, "options")),
+    E.flatMap(([knowledge]) => survey(knowledge, desired, options)),
+    E.map(({ owner, answers }) => {
+      const { interests = new Interests() } = knowledgeOf(state);
+      return wrap({ ...knowledgeOf(state), interests: interests.with(owner, answers.flatMap(questionsOf)) });
+    }),
+  );
 }
 
 /** What a selector matches now is remembered by name too, since the event that ends the match lacks the labels. */
-function questionsOf({ scope, found }: Look): Question[] {
+function questionsOf({ scope, found }: Answer): Question[] {
   return [questionOf(scope), ...(scope.name === undefined ? found.map(identityOf) : [])];
 }
 
@@ -52,9 +52,9 @@ export function ownersFor(
   watch?: Watch,
 ): Ref[] {
   const scope = watch ? readWatch(watch) : right(undefined);
-  if (scope._tag === "Left" || checkSnapshot(state, "snapshot")._tag === "Left") return [];
+  if (isLeft(scope) || isLeft(checkSnapshot(state, "snapshot"))) return [];
   const read = readEvent(event, scope.right);
-  const object = read._tag === "Left" ? undefined : read.right;
+  const object = isLeft(read) ? undefined : read.right;
   if (object === undefined) return [];
 
   const { store, interests } = knowledgeOf(state);
@@ -65,7 +65,7 @@ export function ownersFor(
     if (owner?.kind === kind && owner.group === groupOf(apiVersion))
       owners.set(keyOf(owner), makeRef(apiVersion, kind, owner.namespace, owner.name));
   }
-  return [...owners].toSorted(([a], [b]) => compareText(a, b)).map(([, owner]) => owner);
+  return sortedBy([...owners], ([key]) => key).map(([, owner]) => owner);
 }
 
 function namedBy(object: ApiObject): (Identity | undefined)[] {

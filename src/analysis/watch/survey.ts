@@ -1,27 +1,30 @@
 // Finds out what a plan looks at. It plans from nothing, and answers each read from the snapshot until none is left.
 import { isNonEmpty } from "fp-ts/lib/Array.js";
-import { left, right, type Either } from "fp-ts/lib/Either.js";
-import { questionOf } from "../../snapshot/coverage.js";
+import { isLeft, left, right, type Either } from "fp-ts/lib/Either.js";
+import { errorsOf, type InputErrors } from "../../model/decode/input-error.js";
 import type { Desired, PlanOptions } from "../../model/desired.js";
-import type { InputErrors } from "../../model/decode/input-error.js";
+import { PART_OF } from "../../model/format.js";
 import { observedKind } from "../../model/kinds/custom.js";
 import type { Kind } from "../../model/kinds/kind.js";
-import { PART_OF } from "../../model/format.js";
 import { hasLabels, type ApiObject } from "../../model/object.js";
 import type { Read } from "../../model/problem.js";
 import { apiVersionOf, groupOf, identityOf, type Identity, type Scope } from "../../model/ref.js";
-import { nothingKnown, type Knowledge } from "../../snapshot/snapshot.js";
-import { Catalog } from "../../snapshot/catalog.js";
-import { checkInput, contextFor, type Input } from "../../plan/input.js";
+import { checkInput, type CheckedInput } from "../../plan/input/check.js";
+import { resolveOwner } from "../../plan/input/owner.js";
 import { planPass } from "../../plan/plan.js";
+import { Catalog } from "../../snapshot/catalog.js";
+import { questionOf } from "../../snapshot/coverage.js";
+import { nothingKnown, type Knowledge } from "../../snapshot/snapshot.js";
+import { View } from "../../snapshot/view.js";
 
 export interface Survey {
-  readonly input: Input;
+  readonly input: CheckedInput;
   readonly owner: Identity;
-  readonly looks: readonly Look[];
+  readonly answers: readonly Answer[];
 }
 
-export interface Look {
+/** One read of the plan, answered from the snapshot. */
+export interface Answer {
   /** It has no namespace if nothing tells whether its kind has one. */
   readonly scope: Scope;
   readonly resource: string | undefined;
@@ -36,35 +39,35 @@ const MAX_ROUNDS = 16;
 
 export function survey(cache: Knowledge, desired: Desired, options: PlanOptions): Either<InputErrors, Survey> {
   const checked = checkInput(desired, { ...options, now: options.now ?? 0 });
-  if (checked._tag === "Left") return checked;
+  if (isLeft(checked)) return checked;
   const input = checked.right;
   const catalog = new Catalog(cache, input.definitions);
-  const looks: Look[] = [];
+  const answers: Answer[] = [];
   let known = nothingKnown();
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    const planned = planPass(known, input, { setbacks: new Map(), canRead: true });
+    const planned = planPass(known, input, { canRead: true });
     // A function that throws for want of an object makes that object all the more interesting.
-    const errors = planned._tag === "Left" ? planned.left.filter(({ code }) => code !== "callback") : [];
+    const errors = errorsOf(planned).filter(({ code }) => code !== "callback");
     if (isNonEmpty(errors)) return left(errors);
-    const reads = planned._tag === "Left" ? [] : planned.right.plan.reads;
+    const reads = isLeft(planned) ? [] : planned.right.plan.reads;
     if (reads.length === 0) break;
 
     const discovered = reads.filter((read) => read.verb === "discover");
     const listed = reads.filter((read) => read.verb === "read");
-    const answers = listed.map((scope) => look(scope, cache, catalog));
-    for (const answer of answers) looks.push(answer);
+    const found = listed.map((scope) => answer(scope, cache, catalog));
+    for (const each of found) answers.push(each);
     known = {
       ...known,
-      store: known.store.with(answers.flatMap(({ found }) => found).map((object) => [identityOf(object), object])),
+      store: known.store.with(found.flatMap((each) => each.found).map((object) => [identityOf(object), object])),
       coverage: known.coverage.with(listed),
       kinds: [...known.kinds, ...discovered.flatMap((question) => kindsFor(question, catalog, input))],
       discovered: [...known.discovered, ...discovered],
     };
   }
-  return right({ input, owner: contextFor(known, input, new Map()).owner.identity, looks });
+  return right({ input, owner: resolveOwner(input.owner, new View(known, input.definitions)).identity, answers });
 }
 
-function look({ apiVersion, kind, namespace, name, matchLabels }: Scope, cache: Knowledge, catalog: Catalog): Look {
+function answer({ apiVersion, kind, namespace, name, matchLabels }: Scope, cache: Knowledge, catalog: Catalog): Answer {
   const groupKind = { group: groupOf(apiVersion), kind };
   const type = catalog.versions(groupKind)[0] ?? catalog.observed(groupKind);
   const scope = { apiVersion, kind, namespace: type && namespace, name, matchLabels };
@@ -85,7 +88,7 @@ function objectsIn(scope: Scope, { store }: Knowledge): ApiObject[] {
 }
 
 /** A kind that nothing defines gets a stand-in, so that the plan goes on to name its objects. */
-function kindsFor(question: Discover, catalog: Catalog, { owner, desired, manifests }: Input): readonly Kind[] {
+function kindsFor(question: Discover, catalog: Catalog, { owner, desired, manifests }: CheckedInput): readonly Kind[] {
   const { group, version, kind } = question;
   const served = catalog.served(question);
   if (served.length > 0) return served;

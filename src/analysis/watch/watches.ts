@@ -1,16 +1,19 @@
-import { isNonEmpty } from "fp-ts/lib/Array.js";
-import { left, right, type Either } from "fp-ts/lib/Either.js";
-import { questionOf } from "../../snapshot/coverage.js";
-import { PlanOptionsCodec, type DesiredArgument, type PlanOptions } from "../../model/desired.js";
-import type { KubeObject } from "../../model/object.js";
-import type { AnyStatus } from "../../model/typed.js";
+import * as E from "fp-ts/lib/Either.js";
+import type { Either } from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
+import type { InputErrors } from "../../model/decode/input-error.js";
+import type { DesiredArgument, PlanOptions } from "../../model/desired.js";
 import { PART_OF } from "../../model/format.js";
 import { IdentityMap } from "../../model/identity-map.js";
-import { decode, errorsOf, type InputErrors } from "../../model/decode/input-error.js";
-import { canonical, compareText, isEmpty } from "../../model/json/json.js";
+import { canonical, isEmpty } from "../../model/json/json.js";
+import type { KubeObject } from "../../model/object.js";
+import { sortedBy } from "../../model/order.js";
 import { formatSelector, identityOf, sameIdentity, type Scope } from "../../model/ref.js";
-import { knowledgeOf, nothingKnown, checkSnapshot, type Snapshot } from "../../snapshot/snapshot.js";
+import type { AnyStatus } from "../../model/typed.js";
+import { questionOf } from "../../snapshot/coverage.js";
+import type { Snapshot } from "../../snapshot/snapshot.js";
 import type { Watch } from "../../snapshot/watch.js";
+import { knowledgeIn } from "../options.js";
 import { survey, type Survey } from "./survey.js";
 
 /** The options of `watchesFor`. */
@@ -27,18 +30,17 @@ export function watchesFor<Owner extends KubeObject = KubeObject, Status extends
   desired: DesiredArgument<Owner, Status>,
   options: WatchOptions = {},
 ): Either<InputErrors, Watch[]> {
-  const given: unknown = options;
-  if (!PlanOptionsCodec.is(given))
-    return left([...errorsOf(decode(PlanOptionsCodec, given, "options"))] as InputErrors);
-  const { snapshot } = options;
-  const errors = snapshot === undefined ? [] : [...errorsOf(checkSnapshot(snapshot, "options.snapshot"))];
-  if (isNonEmpty(errors)) return left(errors);
-  const surveyed = survey(snapshot === undefined ? nothingKnown() : knowledgeOf(snapshot), desired, options);
-  if (surveyed._tag === "Left") return surveyed;
+  return pipe(
+    knowledgeIn(options),
+    E.flatMap((knowledge) => survey(knowledge, desired, options)),
+    E.map(toWatches),
+  );
+}
 
-  const selectorFor = selectors(surveyed.right);
+function toWatches(surveyed: Survey): Watch[] {
+  const selectorFor = selectors(surveyed);
   const watches = new Map<string, Watch>();
-  for (const { scope, resource } of surveyed.right.looks) {
+  for (const { scope, resource } of surveyed.answers) {
     const { apiVersion, kind, namespace } = scope;
     const labelSelector = selectorFor(scope);
     watches.set(canonical([questionOf(scope).group, kind, namespace ?? "", labelSelector]), {
@@ -49,8 +51,8 @@ export function watchesFor<Owner extends KubeObject = KubeObject, Status extends
       ...(labelSelector && { labelSelector }),
     });
   }
-  const all = [...watches].toSorted(([a], [b]) => compareText(a, b)).map(([, watch]) => watch);
-  return right(all.filter((watch) => !widerKeys(watch).some((key) => (watches.get(key) ?? watch) !== watch)));
+  const all = sortedBy([...watches], ([key]) => key).map(([, watch]) => watch);
+  return all.filter((watch) => !widerKeys(watch).some((key) => (watches.get(key) ?? watch) !== watch));
 }
 
 function widerKeys(watch: Watch): string[] {

@@ -1,7 +1,6 @@
 // Conditions as `metav1.Condition` defines them.
 import type { Seen } from "../../model/desired.js";
 import {
-  compareText,
   isList,
   isObject,
   listAt,
@@ -12,6 +11,7 @@ import {
 } from "../../model/json/json.js";
 import { allowsField, childSchema, itemSchema, type Schema } from "../../model/kinds/schema.js";
 import type { ApiObject } from "../../model/object.js";
+import { sortedBy } from "../../model/order.js";
 import { stateOf, type Problem } from "../../model/problem.js";
 import { describe } from "../../model/ref.js";
 import { timestamp } from "../../model/time.js";
@@ -59,9 +59,9 @@ function reasonOf({ code }: Problem): string {
 function standardConditions({ blocked, unready }: Seen): JsonObject[] {
   const stuck = blocked.filter((problem) => stateOf(problem) === "blocked");
   const failed = unready.filter(({ state }) => state === "failed");
-  const [problems, laggards] = stuck.length + failed.length > 0 ? [stuck, failed] : [blocked, unready];
+  const [problems, objects] = stuck.length + failed.length > 0 ? [stuck, failed] : [blocked, unready];
   const stalled = stuck.length + failed.length > 0;
-  const ready = problems.length + laggards.length === 0;
+  const ready = problems.length + objects.length === 0;
   const reason = ready
     ? "Reconciled"
     : problems[0] === undefined
@@ -72,7 +72,7 @@ function standardConditions({ blocked, unready }: Seen): JsonObject[] {
   const lines =
     problems.length > 0
       ? problems.map(({ target, cause }) => `${describe(target)}: ${cause}`)
-      : laggards.map(({ target, message }) => `${describe(target)}: ${message}`);
+      : objects.map(({ target, message }) => `${describe(target)}: ${message}`);
   const message = ready ? "everything is in place and ready" : summary(lines);
   const condition = (type: string, holds: boolean): JsonObject => ({
     type,
@@ -90,9 +90,7 @@ export function withStandardConditions(status: JsonObject, seen: Seen, schema: S
     ({ type }) => !given.some((each) => isObject(each) && each.type === type),
   );
   const { generation } = seen.owner.metadata;
-  const conditions = [...given, ...added].toSorted((left, right) =>
-    compareText(stringAt(left, "type") ?? "", stringAt(right, "type") ?? ""),
-  );
+  const conditions = sortedBy([...given, ...added], (each) => stringAt(each, "type") ?? "");
   return {
     ...status,
     ...(generation !== undefined && allowsField(schema, "observedGeneration") && { observedGeneration: generation }),

@@ -1,59 +1,67 @@
+import { isRight } from "fp-ts/lib/Either.js";
+import { errorsOf, type InputError } from "../../model/decode/input-error.js";
 import type { Seen } from "../../model/desired.js";
-import { compareText } from "../../model/json/json.js";
+import { NONE } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
+import { sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Readiness, Unready } from "../../model/readiness.js";
-import { keyOf, type Identity } from "../../model/ref.js";
-import { calling } from "../context.js";
-import { resolveRef } from "../links/declared.js";
-import { addressOf } from "../moves.js";
-import { readinessOf } from "../readiness/index.js";
-import type { Surroundings } from "../surroundings.js";
+import { identityOfRef, keyOf, type Identity } from "../../model/ref.js";
+import { judgeReadiness } from "../input/callbacks.js";
+import { targetOf } from "../input/member.js";
+import { resolveRef } from "../input/refs.js";
+import type { Resolution } from "../resolve/resolve.js";
+import type { Facts } from "../rules/facts.js";
 
-/** The world as a status sees it. The status is written last, so an object that this plan writes is judged as written. */
+/**
+ * The world as a status sees it. The status is written last, so an object that this plan writes is judged as written.
+ * `errors` gives those of the readiness rules that have thrown so far.
+ */
 export function seenBy(
   blocked: readonly Problem[],
   notes: readonly Problem[],
-  { context, wanted, draft }: Surroundings,
-): Seen {
-  const { view, owner, options } = context;
-  const judge = (object: ApiObject): Readiness =>
-    calling(context.errors, "options.readiness", object, () => readinessOf(object, options.readiness)) ?? {
-      state: "unknown",
-      message: "its rule threw",
-    };
+  facts: Facts,
+  { goesAhead }: Resolution,
+): { readonly seen: Seen; readonly errors: () => readonly InputError[] } {
+  const { view, owner, wanted, writes, deletes } = facts;
+  const errors: InputError[] = [];
+  const judge = (object: ApiObject): Readiness => {
+    const judged = judgeReadiness(object, facts);
+    errors.push(...errorsOf(judged));
+    return isRight(judged) ? judged.right : { state: "unknown", message: "its rule threw" };
+  };
 
   const readiness = (identity: Identity, apiVersion: string): Readiness => {
-    const writing = draft.writes.get(identity);
-    if (writing?.goesAhead && writing.expected !== undefined) return judge(writing.expected());
-    const seen = view.find(identity, apiVersion);
-    if (seen.state === "unknown") return { state: "unknown", message: "it could not be read" };
-    if (seen.state === "absent" || draft.removals.get(identity)?.goesAhead)
+    const [writing, deleting] = [writes.get(identity), deletes.get(identity)];
+    if (writing?.expected !== undefined && goesAhead(writing)) return judge(writing.expected());
+    const found = view.find(identity, apiVersion);
+    if (found.state === "unknown") return { state: "unknown", message: "it could not be read" };
+    if (found.state === "absent" || (deleting !== undefined && goesAhead(deleting)))
       return { state: "not-found", message: "it does not exist" };
-    return writing === undefined ? judge(seen.object) : { state: "in-progress", message: "its update is held" };
+    return writing === undefined ? judge(found.object) : { state: "in-progress", message: "its update is held" };
   };
 
   let unready: readonly Unready[] | undefined;
-  const findUnready = (): Unready[] =>
-    wanted.all
-      .flatMap((member) => {
-        const verdict = member === wanted.fragment ? undefined : readiness(member, member.type.apiVersion);
-        return verdict === undefined || verdict.state === "current" ? [] : [{ member, verdict, key: keyOf(member) }];
-      })
-      .toSorted((left, right) => compareText(left.key, right.key))
-      .map(({ member, verdict }) => ({ target: addressOf(member, member.type).target, ...verdict }));
+  const findUnready = (): Unready[] => {
+    const all = wanted.all.flatMap((member) => {
+      const verdict = member.isOwner ? undefined : readiness(member, member.type.apiVersion);
+      return verdict === undefined || verdict.state === "current" ? NONE : { target: targetOf(member), ...verdict };
+    });
+    return sortedBy(all, ({ target }) => keyOf(identityOfRef(target)));
+  };
 
-  return {
+  const seen: Seen = {
     owner: owner.object,
     blocked,
     notes,
     get: (ref) => {
-      const seen = view.find(resolveRef(ref, context.namespace, context), ref.apiVersion);
-      return seen.state === "present" ? seen.object : undefined;
+      const found = view.find(resolveRef(ref, facts), ref.apiVersion);
+      return found.state === "present" ? found.object : undefined;
     },
-    readiness: (ref) => readiness(resolveRef(ref, context.namespace, context), ref.apiVersion),
+    readiness: (ref) => readiness(resolveRef(ref, facts), ref.apiVersion),
     get unready(): readonly Unready[] {
       return (unready ??= findUnready());
     },
   };
+  return { seen, errors: () => errors };
 }

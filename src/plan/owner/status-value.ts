@@ -1,95 +1,93 @@
 // The owner's whole status, from whatever the caller gave.
+import * as E from "fp-ts/lib/Either.js";
+import { isLeft, left, right, type Either } from "fp-ts/lib/Either.js";
+import * as RA from "fp-ts/lib/ReadonlyArray.js";
+import { pipe } from "fp-ts/lib/function.js";
 import { extract } from "../../diff/field-set.js";
 import { applyEntry, entriesOf, fieldsOfEntry } from "../../diff/managers.js";
 import { mergeFragments, type Fragment } from "../../diff/merge-fragments.js";
 import { normaliseStatus } from "../../diff/normalise.js";
-import type { Seen } from "../../model/desired.js";
-import { typeName } from "../../model/decode/input-error.js";
-import { isObject, listAt, objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
-import { childSchema } from "../../model/kinds/schema.js";
-import type { Problem } from "../../model/problem.js";
+import { typeName, unlessErrors, Validation, type Checked } from "../../model/decode/input-error.js";
 import { tryWalk, type Place } from "../../model/decode/read-objects.js";
+import type { Seen } from "../../model/desired.js";
+import { isObject, listAt, objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
+import { childSchema, type Schema } from "../../model/kinds/schema.js";
+import type { Problem } from "../../model/problem.js";
 import { describe } from "../../model/ref.js";
-import { ThrownFieldError } from "../../model/decode/wire.js";
-import { calling, type Context } from "../context.js";
+import { attempt } from "../input/callbacks.js";
+import type { Context, PlanInput } from "../input/context.js";
+import type { Member } from "../input/member.js";
+import type { Owner } from "../input/owner.js";
+import { invalid } from "../input/wanted.js";
+import { malformedProblem } from "../tasks/problems.js";
 import { withConditionTimes, withStandardConditions } from "./conditions.js";
-import type { Surroundings } from "../surroundings.js";
 
 /** `undefined` leaves the status alone. */
-export function wantedStatus(
-  seen: Seen,
-  { context, wanted }: Surroundings,
-): { readonly status: JsonObject } | Problem | undefined {
-  const { desired, owner, errors } = context;
-  const schema = childSchema(owner.kind.schema, "status");
+type WantedStatus = Either<Problem, JsonObject> | undefined;
+
+interface Part {
+  readonly value: unknown;
+  readonly place: Place;
+}
+
+export function wantedStatus(seen: Seen, input: PlanInput): Checked<WantedStatus> {
+  const { desired, owner, wanted } = input;
   const { status: given } = desired;
-  const value: unknown =
+  const value: Checked<unknown> =
     typeof given === "function"
-      ? calling(errors, "status", owner.object, () => (given as (seen: Seen) => unknown)(seen))
-      : given;
-  const own =
-    value === undefined
-      ? []
-      : Array.isArray(value)
-        ? value.map((each: unknown, index) => ({ value: each, place: `status[${index}]` }))
-        : [{ value, place: "status" }];
-  const parts = [...own, ...wanted.statusFragments];
-  if (value === undefined && parts.length === 0 && desired.standardConditions !== true) return undefined;
+      ? attempt("status", owner.object, () => (given as (seen: Seen) => unknown)(seen))
+      : right(given);
+  if (isLeft(value)) return value;
+  const parts = [...partsOf(value.right), ...wanted.statusFragments];
+  if (value.right === undefined && parts.length === 0 && desired.standardConditions !== true) return right(undefined);
+  return pipe(
+    parts,
+    RA.traverse(Validation)((part) => cleanPart(part, owner)),
+    E.flatMap((fragments): Checked<WantedStatus> => {
+      const malformed = fragments.find((each) => each.malformed !== undefined)?.malformed;
+      if (malformed !== undefined) return right(left(malformedProblem(owner.target, malformed)));
+      const schema = childSchema(owner.kind.schema, "status");
+      const merged = mergeFragments(fragments, schema, describe(owner.target), "status");
+      const status = withConditions(merged.value, schema, seen, input);
+      return unlessErrors(merged.errors, status && right(status));
+    }),
+  );
+}
 
-  const fragments: Fragment[] = [];
-  for (const part of parts) {
-    const fragment = cleaned(part.value, part.place, context);
-    if (fragment !== undefined && "code" in fragment) return fragment;
-    if (fragment !== undefined) fragments.push(fragment);
-  }
-  const merged = mergeFragments(fragments, schema, describe(owner.target), "status");
-  let status = merged.value;
-  errors.push(...merged.errors);
+function partsOf(value: unknown): Part[] {
+  if (Array.isArray(value)) return value.map((each: unknown, index) => ({ value: each, place: `status[${index}]` }));
+  return value === undefined ? [] : [{ value, place: "status" }];
+}
 
+function cleanPart({ value, place }: Part, owner: Owner): Checked<Fragment & Pick<Member, "malformed">> {
+  if (isObject(value)) return tryWalk(place, owner.object, () => ({ ...normaliseStatus(value, owner.kind), place }));
+  const remedy = "Give the status as an object, or a list of objects.";
+  return left([
+    invalid({ object: owner.object, place }, { cause: `expected an object, found ${typeName(value)}`, remedy }),
+  ]);
+}
+
+function withConditions(given: JsonObject, schema: Schema, seen: Seen, context: Context): JsonObject | undefined {
+  const { desired, owner, now } = context;
   // A status that was fixed beforehand assumed that every step would succeed. After a failure, the last one stands.
-  if (typeof given !== "function" && hasFailedStep(seen, context)) {
-    if (desired.standardConditions !== true) return undefined;
-    status = lastStatus(context);
-  }
-  if (desired.standardConditions === true) status = withStandardConditions(status, seen, schema);
-  return { status: withConditionTimes(status, owner.object, schema, context.now) };
+  const isOutdated = typeof desired.status !== "function" && hasFailedStep(seen, context);
+  if (desired.standardConditions !== true)
+    return isOutdated ? undefined : withConditionTimes(given, owner.object, schema, now);
+  const status = withStandardConditions(isOutdated ? lastStatus(context) : given, seen, schema);
+  return withConditionTimes(status, owner.object, schema, now);
 }
 
 /** A refusal that a later plan got round, as by recreating, no longer counts. */
-function hasFailedStep({ blocked }: Seen, { setbacks }: Context): boolean {
-  const failed = new Set([...setbacks.values()].map(({ target }) => describe(target)));
+function hasFailedStep({ blocked }: Seen, { failures }: Context): boolean {
+  const failed = new Set([...failures.values()].map(({ target }) => describe(target)));
   return blocked.some(({ target }) => failed.has(describe(target)));
-}
-
-function cleaned(value: unknown, place: Place, { owner, errors }: Context): Fragment | Problem | undefined {
-  const walked = tryWalk(place, owner.object, (): Fragment | Problem => {
-    if (!isObject(value))
-      throw new ThrownFieldError(
-        "invalid",
-        `expected an object, found ${typeName(value)}`,
-        "Give the status as an object, or a list of objects.",
-      );
-    const { value: status, malformed: flaw } = normaliseStatus(value, owner.kind);
-    if (flaw === undefined) return { value: status, place };
-    return {
-      code: "malformed",
-      target: owner.target,
-      cause: `${flaw.field}: ${flaw.cause}`,
-      remedy: flaw.remedy,
-    };
-  });
-  if (walked._tag === "Right") return walked.right;
-  errors.push(...walked.left);
-  return undefined;
 }
 
 const STANDARD = new Set<unknown>(["Ready", "Reconciling", "Stalled"]);
 
 function lastStatus({ owner: { object, kind }, manager }: Context): JsonObject {
-  const status = objectAt(
-    extract(object, fieldsOfEntry(applyEntry(entriesOf(object), manager, "status")), kind.schema),
-    "status",
-  );
+  const ours = fieldsOfEntry(applyEntry(entriesOf(object), manager, "status"));
+  const status = objectAt(extract(object, ours, kind.schema), "status");
   return {
     ...status,
     conditions: listAt(status, "conditions").filter((each) => !STANDARD.has(stringAt(each, "type"))),

@@ -1,41 +1,60 @@
 // The last step of a plan: one apply of the owner's whole status, if it differs.
+import * as E from "fp-ts/lib/Either.js";
+import { isLeft, left, right } from "fp-ts/lib/Either.js";
+import { pipe } from "fp-ts/lib/function.js";
+import { previewApply } from "../../apiserver/index.js";
 import { changesBetween } from "../../diff/changes.js";
 import { compareStatus, contains } from "../../diff/compare.js";
 import { appliedFields } from "../../diff/field-set.js";
 import { applyEntry, fieldsOfEntry, handOver, withEntries, type Entries } from "../../diff/managers.js";
-import { previewApply } from "../../apiserver/index.js";
+import type { Checked } from "../../model/decode/input-error.js";
 import type { Seen } from "../../model/desired.js";
 import { withValues } from "../../model/json/edit.js";
 import { isEmpty, listAt, valueAt, type JsonObject, type Path } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
-import { isRetired, type Context } from "../context.js";
-import type { Move } from "../graph/task.js";
-import { emptyingMove } from "../members/update.js";
-import { applyMove } from "../moves.js";
+import { isRetired, type Context, type PlanInput } from "../input/context.js";
+import type { Owner } from "../input/owner.js";
+import { emptyingStep } from "../rules/members/update.js";
+import { failureOf, stepId, type StepId } from "../tasks/step-id.js";
+import { applyStep } from "../tasks/steps.js";
+import { NO_WORK, type Work } from "../tasks/task.js";
 import { wantedStatus } from "./status-value.js";
-import type { Surroundings } from "../surroundings.js";
 
 export interface StatusPlan {
   /** The owner's `managedFields` with older writers of the status folded in. */
   readonly entries: Entries;
-  readonly moves: readonly Move[];
-  readonly problem?: Problem;
+  readonly work: Work;
 }
 
-/** `mover` is the last earlier step that moves the owner's generation, if one does. */
-export function planStatus(before: Entries, mover: string | undefined, seen: Seen, around: Surroundings): StatusPlan {
-  const { context } = around;
-  const { owner, manager } = context;
-  const wanted = wantedStatus(seen, around);
-  const problem = refusal(context) ?? (wanted && ("code" in wanted ? wanted : subresourceProblem(context)));
-  if (wanted === undefined || "code" in wanted || problem !== undefined)
-    return { entries: foldWriters(before, undefined, context), moves: [], problem };
+/** `changedBy` is the last earlier step that changes the owner's generation, if one does. */
+export function planStatus(
+  before: Entries,
+  changedBy: StepId | undefined,
+  seen: Seen,
+  input: PlanInput,
+): Checked<StatusPlan> {
+  const { owner, failures } = input;
+  const only = (work: Work): StatusPlan => ({ entries: foldWriters(before, undefined, input), work });
+  const refusal = failureOf([{ id: stepId("status", owner) }, { id: stepId("clear-status", owner) }], failures);
+  return pipe(
+    wantedStatus(seen, input),
+    E.map((wanted) => {
+      if (refusal !== undefined) return only(left(refusal));
+      if (wanted === undefined || isLeft(wanted)) return only(wanted ?? NO_WORK);
+      return owner.kind.hasStatus
+        ? applyStatus(wanted.right, before, changedBy, input)
+        : only(left(subresourceProblem(owner)));
+    }),
+  );
+}
 
-  const observed = generationPaths(wanted.status, context);
+function applyStatus(status: JsonObject, before: Entries, changedBy: StepId | undefined, context: Context): StatusPlan {
+  const { owner, manager } = context;
+  const observed = generationPaths(status, context);
   const { apiVersion, kind, ...metadata } = owner.target;
-  const plain: ApiObject = { apiVersion, kind, metadata, ...(!isEmpty(wanted.status) && { status: wanted.status }) };
-  const generation = (owner.object.metadata.generation ?? 0) + Number(mover !== undefined);
+  const plain: ApiObject = { apiVersion, kind, metadata, ...(!isEmpty(status) && { status }) };
+  const generation = (owner.object.metadata.generation ?? 0) + Number(changedBy !== undefined);
   const body = withValues(
     plain,
     observed.map((path) => [path, generation]),
@@ -49,24 +68,24 @@ export function planStatus(before: Entries, mover: string | undefined, seen: See
     fieldsOfEntry(applyEntry(entries, manager, "status")),
     owner.kind.schema,
   );
-  if (comparison.intact && comparison.rewritten.length === 0) return { entries, moves: [] };
-  const emptying = owner.kind.custom ? emptyingMove(owner, live, body, manager, "status") : undefined;
+  if (comparison.intact && comparison.rewritten.length === 0) return { entries, work: NO_WORK };
+  const emptying = owner.kind.custom ? emptyingStep(owner, live, body, manager, "status") : undefined;
   const changes = changesBetween(
     live,
     previewApply(emptying?.emptied ?? live, body, owner.kind, manager, "status"),
     owner.kind.schema,
   );
   // Without managedFields, values are all there is to go by.
-  const isUntracked = entries.length === 0 && !context.view.knowledge.verbatim;
+  const isUntracked = entries.length === 0 && !context.view.verbatim;
   if (isUntracked ? contains(live.status, body.status) : comparison.intact && changes.length === 0)
-    return { entries, moves: [] };
+    return { entries, work: NO_WORK };
 
   const bindings =
-    mover === undefined
+    changedBy === undefined
       ? []
-      : observed.map((path) => ({ path, parts: [{ step: mover, field: "generation" as const }] }));
-  const move = applyMove("status", owner, live, { body, changes, bindings, reason: "the status differs" });
-  return { entries, moves: emptying === undefined ? [move] : [emptying.move, move] };
+      : observed.map((path) => ({ path, parts: [{ step: changedBy, field: "generation" as const }] }));
+  const step = applyStep("status", owner, live, { body, changes, bindings, reason: "the status differs" });
+  return { entries, work: right(emptying === undefined ? [step] : [emptying.step, step]) };
 }
 
 /** Where the status says that it has observed the generation that the caller rendered from, or the present one. */
@@ -94,15 +113,9 @@ function foldWriters(entries: Entries, body: ApiObject | undefined, context: Con
   });
 }
 
-function refusal({ setbacks, owner }: Context): Problem | undefined {
-  return setbacks.get(`status:${owner.key}`) ?? setbacks.get(`clear-status:${owner.key}`);
-}
-
-function subresourceProblem({ owner: { kind, target } }: Context): Problem | undefined {
+function subresourceProblem({ kind, target }: Owner): Problem {
   const remedy = kind.custom
     ? "Add `subresources: {status: {}}` to its CRD."
     : "Leave `status` out, or use an owner of a kind that has one.";
-  return kind.hasStatus
-    ? undefined
-    : { code: "no-status-subresource", target, cause: `${kind.kind} has no status subresource`, remedy };
+  return { code: "no-status-subresource", target, cause: `${kind.kind} has no status subresource`, remedy };
 }

@@ -1,6 +1,6 @@
-import type { Readiness, ReadinessRule } from "../../model/readiness.js";
 import { listAt, numberAt, stringAt, type Json } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
+import type { Readiness, ReadinessRule } from "../../model/readiness.js";
 import { formatGroupKind, identityOf } from "../../model/ref.js";
 import { BY_KIND } from "./kinds.js";
 import { condition, current, failed, inProgress } from "./verdicts.js";

@@ -1,4 +1,5 @@
 // What kubeplan's own annotations allow to differ from a fresh install.
+import { isLeft } from "fp-ts/lib/Either.js";
 import { parsePatterns } from "../../diff/ignore.js";
 import {
   BY_PRODUCTS,
@@ -14,8 +15,8 @@ import {
 import type { Path } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { identityOf, identityOfRef, keyOf, type Ref } from "../../model/ref.js";
-import { holdsData } from "../../plan/choices.js";
-import { readRecords } from "../../plan/owner/records.js";
+import { holdsData } from "../../plan/input/choices.js";
+import { readRecords } from "../../model/records.js";
 
 /** Whether it may stay after it has left the spec: it asks to, it holds data, or kubeplan has released it. */
 export function isKept(object: ApiObject): boolean {
@@ -31,11 +32,11 @@ export function isCreateOnly({ metadata }: ApiObject): boolean {
 
 /** The keys of the by-products on an owner's record that one of `wanted` still names. They are not deleted yet. */
 export function byProductsInUse(owner: ApiObject, wanted: readonly ApiObject[]): string[] {
-  const records = owner.metadata.annotations?.[BY_PRODUCTS] === undefined ? "" : readRecords(owner);
-  if (typeof records === "string") return [];
+  const records = owner.metadata.annotations?.[BY_PRODUCTS] === undefined ? undefined : readRecords(owner);
+  if (records === undefined || isLeft(records)) return [];
   const isNamed = ({ name }: Ref): boolean =>
     wanted.some(({ metadata: _, ...content }) => JSON.stringify(content).includes(JSON.stringify(name)));
-  return records.byProducts.flatMap(({ target }) => (isNamed(target) ? keyOf(identityOfRef(target)) : []));
+  return records.right.byProducts.flatMap(({ target }) => (isNamed(target) ? keyOf(identityOfRef(target)) : []));
 }
 
 export function recordsByProducts(path: Path): boolean {

@@ -1,6 +1,7 @@
 // The one guarded merge patch that changes a target's lists together with our ledger.
-import { changesBetween } from "../../../diff/changes.js";
+import { left, right } from "fp-ts/lib/Either.js";
 import { mergePatch, withDefaults } from "../../../apiserver/index.js";
+import { changesBetween } from "../../../diff/changes.js";
 import { withValues } from "../../../model/json/edit.js";
 import {
   canonical,
@@ -17,14 +18,13 @@ import {
 } from "../../../model/json/json.js";
 import type { Kind } from "../../../model/kinds/kind.js";
 import { allowsField, childSchema, type Schema } from "../../../model/kinds/schema.js";
-import type { ApiObject } from "../../../model/object.js";
-import type { Problem } from "../../../model/problem.js";
-import type { Move } from "../../graph/task.js";
-import { patchMove, type Address } from "../../moves.js";
-import type { Owner } from "../../owner/owner.js";
 import { encodeLedger, ledgersOn, listOf } from "../../../model/ledger.js";
+import type { ApiObject } from "../../../model/object.js";
+import type { Owner } from "../../input/owner.js";
+import { unreadableProblem } from "../../tasks/problems.js";
+import { patchStep, type Address } from "../../tasks/steps.js";
+import { NO_WORK, type Work } from "../../tasks/task.js";
 import { withShare, type Share } from "./share.js";
-import { unreadableProblem } from "../../problems.js";
 
 export interface ListShare extends Share {
   readonly path: readonly string[];
@@ -34,33 +34,29 @@ export function schemaAt(kind: Kind, path: readonly string[]): Schema {
   return path.reduce(childSchema, kind.schema);
 }
 
-export function contributionMoves(
+export function contributionSteps(
   address: Address,
   live: ApiObject,
   shares: readonly ListShare[],
   owner: Owner,
   key: string,
-): readonly Move[] | Problem {
+): Work {
   const { target, kind } = address;
   const ledgers = ledgersOn(live);
   const damaged = [...ledgers].find(([, ledger]) => ledger === undefined)?.[0];
-  if (damaged !== undefined) return unreadableProblem(target, damaged);
+  if (damaged !== undefined) return left(unreadableProblem(target, damaged));
   const ours = ledgers.get(key);
   const others = [...ledgers].flatMap(([name, ledger]) => (name === key ? [] : [ledger]));
   const withdrawn = (ours?.lists ?? []).map(({ path }): ListShare => ({ path, wanted: [], former: [] }));
   const lists = [...new Map([...withdrawn, ...shares].map((share) => [canonical(share.path), share])).values()];
   const notList = lists.find(({ path, wanted }) => wanted.length > 0 && !canHoldList(live, kind, path));
   if (notList !== undefined) {
-    return {
-      code: "not-a-list",
-      target,
-      cause: `${formatPath(notList.path)} is not a list`,
-      remedy: "Correct the contribution's `path`.",
-    };
+    const cause = `${formatPath(notList.path)} is not a list`;
+    return left({ code: "not-a-list", target, cause, remedy: "Correct the contribution's `path`." });
   }
 
   const values: [Path, Json][] = [];
-  const entered = lists.map(({ path, wanted, former }) => {
+  const ledgerLists = lists.map(({ path, wanted, former }) => {
     const current = listAt(live, ...path);
     const share = { wanted: asStored(wanted, live, kind, path), former: asStored(former, live, kind, path) };
     const { items, ledger } = withShare(
@@ -73,16 +69,16 @@ export function contributionMoves(
     if (!equal(items, current)) values.push([path, items.length === 0 && !isRequired(kind, path) ? null : items]);
     return ledger;
   });
-  const lasting = withValues<JsonObject>({}, values);
-  const ledger = encodeLedger({ owner: owner.key, lists: entered });
+  const listsOnly = withValues<JsonObject>({}, values);
+  const ledger = encodeLedger({ owner: owner.key, lists: ledgerLists });
   const body =
     ledger === live.metadata.annotations?.[key]
-      ? lasting
-      : withValues(lasting, [[["metadata", "annotations", key], ledger ?? null]]);
-  if (isEmpty(body)) return [];
-  const changes = changesBetween(live, mergePatch(live, lasting) as ApiObject, kind.schema);
+      ? listsOnly
+      : withValues(listsOnly, [[["metadata", "annotations", key], ledger ?? null]]);
+  if (isEmpty(body)) return NO_WORK;
+  const changes = changesBetween(live, mergePatch(live, listsOnly) as ApiObject, kind.schema);
   const reason = ledger === undefined ? "withdraw our entries" : "bring our entries up to date";
-  return [patchMove("contribute", address, live, { body, changes, reason })];
+  return right([patchStep("contribute", address, live, { body, changes, reason })]);
 }
 
 /** Entries are compared with what the server has stored, so they get its defaults first. */

@@ -1,0 +1,26 @@
+import { contramap, type Ord } from "fp-ts/lib/Ord.js";
+import * as RA from "fp-ts/lib/ReadonlyArray.js";
+import * as S from "fp-ts/lib/string.js";
+
+/** Orders things by a text, code unit by code unit, which is the same on every machine. */
+export function byText<T>(textOf: (item: T) => string): Ord<T> {
+  return contramap(textOf)(S.Ord);
+}
+
+/** Works out each item's text only once, so it may be costly. */
+export function sortedBy<T>(items: readonly T[], textOf: (item: T) => string): T[] {
+  const keyed = items.map((item) => ({ item, text: textOf(item) }));
+  return RA.sort(byText<(typeof keyed)[number]>(({ text }) => text))(keyed).map(({ item }) => item);
+}
+
+/** The items by key, each list in the order given. */
+export function groupBy<K, T>(items: Iterable<T>, keyOf: (item: T) => K): ReadonlyMap<K, readonly [T, ...T[]]> {
+  const groups = new Map<K, [T, ...T[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group === undefined) groups.set(key, [item]);
+    else group.push(item);
+  }
+  return groups;
+}

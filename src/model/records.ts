@@ -1,0 +1,153 @@
+// What the owner remembers between passes: an ApplySet inventory, by-products, contribution targets and the finalizer.
+import { left, right, type Either } from "fp-ts/lib/Either.js";
+import * as t from "io-ts";
+import { ApiVersion, KindName, list, Name, Namespace, RefCodec } from "./decode/codecs.js";
+import type { ByProduct } from "./desired.js";
+import {
+  BY_PRODUCTS,
+  FINALIZER,
+  GROUP_KINDS,
+  MANAGER,
+  NAMESPACES,
+  RECORD_ANNOTATIONS,
+  SET_ID,
+  TARGETS,
+  THIS_TOOLING,
+  TOOLING,
+} from "./format.js";
+import { canonical, compareText, isEmpty, parseJson, sorted, type Json, type JsonObject } from "./json/json.js";
+import type { ApiObject, Labels } from "./object.js";
+import { groupBy } from "./order.js";
+import { makeRef, parseGroupKind, type Ref } from "./ref.js";
+
+export interface Records {
+  /** As `Deployment.apps`. */
+  readonly kinds: readonly string[];
+  /** Besides the owner's own. */
+  readonly namespaces: readonly string[];
+  readonly byProducts: readonly RecordedByProduct[];
+  readonly targets: readonly Ref[];
+  readonly finalizer: boolean;
+}
+
+export interface RecordedByProduct extends ByProduct {
+  readonly maker: Ref;
+  /** Its clean-up has begun, and is finished even if its maker is wanted again. */
+  readonly doomed: boolean;
+}
+
+export const NO_RECORDS: Records = { kinds: [], namespaces: [], byProducts: [], targets: [], finalizer: false };
+
+const Strings = t.record(t.string, t.string);
+const ByProductsCodec = t.type({
+  v: t.literal(1),
+  items: list(
+    t.type({
+      maker: RefCodec,
+      target: RefCodec,
+      proof: t.partial({ labels: Strings, annotations: Strings }),
+      doomed: t.boolean,
+    }),
+  ),
+});
+/** Grouped by name, because the usual targets are one name in thousands of namespaces. */
+const TargetsCodec = t.type({
+  v: t.literal(1),
+  items: list(t.type({ apiVersion: ApiVersion, kind: KindName, name: Name, namespaces: list(Namespace) })),
+});
+
+/** On the left is the annotation that cannot be read. */
+export function readRecords({ metadata }: ApiObject): Either<string, Records> {
+  const annotations = metadata.annotations ?? {};
+  const tooling = annotations[TOOLING];
+  if (tooling?.startsWith("kubeplan/") && tooling !== THIS_TOOLING) return left(TOOLING);
+  const stored = (key: string): unknown => parseJson(annotations[key] ?? '{"v":1,"items":[]}');
+  const words = (key: string): string[] =>
+    sorted(
+      (annotations[key] ?? "")
+        .split(",")
+        .map((word) => word.trim())
+        .filter(Boolean),
+    );
+  const [kinds, namespaces, byProducts, targets] = [
+    words(GROUP_KINDS),
+    words(NAMESPACES),
+    stored(BY_PRODUCTS),
+    stored(TARGETS),
+  ];
+  if (!kinds.map(parseGroupKind).every(({ group, kind }) => KindName.is(kind) && /^[a-z0-9.-]*$/.test(group)))
+    return left(GROUP_KINDS);
+  if (!namespaces.every(Namespace.is)) return left(NAMESPACES);
+  if (!ByProductsCodec.is(byProducts)) return left(BY_PRODUCTS);
+  if (!TargetsCodec.is(targets)) return left(TARGETS);
+  return right({
+    kinds,
+    namespaces,
+    byProducts: byProducts.items,
+    targets: targets.items.flatMap(({ apiVersion, kind, name, namespaces: all }) =>
+      all.map((each) => makeRef(apiVersion, kind, each, name)),
+    ),
+    finalizer: metadata.finalizers?.includes(FINALIZER) === true,
+  });
+}
+
+export function encodeByProduct({ maker, target, proof, doomed }: RecordedByProduct): string {
+  return canonical({ maker, target, proof, doomed });
+}
+
+function encodeTargets(targets: readonly Ref[]): string[] {
+  const groups = groupBy(targets, ({ apiVersion, kind, name }) => `${apiVersion} ${kind} ${name}`);
+  return [...groups.values()].map((refs) => {
+    const { apiVersion, kind, name } = refs[0];
+    return canonical({ apiVersion, kind, name, namespaces: sorted(refs.map(({ namespace = "" }) => namespace)) });
+  });
+}
+
+function annotationsFor(records: Records, manager: string): Record<string, string | undefined> {
+  if (records.kinds.length + records.byProducts.length + records.targets.length === 0) return {};
+  const versioned = (items: string[]): string | undefined =>
+    items.length === 0 ? undefined : `{"v":1,"items":[${items.toSorted(compareText).join(",")}]}`;
+  return {
+    [TOOLING]: THIS_TOOLING,
+    [MANAGER]: manager,
+    [GROUP_KINDS]: sorted(records.kinds).join(","),
+    [NAMESPACES]: sorted(records.namespaces).join(",") || undefined,
+    [BY_PRODUCTS]: versioned(records.byProducts.map(encodeByProduct)),
+    [TARGETS]: versioned(encodeTargets(records.targets)),
+  };
+}
+
+/** The merge patch that makes the owner hold `records`, if it does not already. */
+export function recordsPatch(
+  { metadata }: ApiObject,
+  records: Records,
+  setId: string,
+  manager: string,
+): JsonObject | undefined {
+  const wanted = annotationsFor(records, manager);
+  const changed = RECORD_ANNOTATIONS.filter((key) => wanted[key] !== metadata.annotations?.[key]);
+  const id = isEmpty(wanted) ? undefined : setId;
+  const finalizers = metadata.finalizers ?? [];
+  const others = finalizers.filter((finalizer) => finalizer !== FINALIZER);
+  const patch: Record<string, Json> = {};
+  if (changed.length > 0) patch.annotations = Object.fromEntries(changed.map((key) => [key, wanted[key] ?? null]));
+  if (metadata.labels?.[SET_ID] !== id) patch.labels = { [SET_ID]: id ?? null };
+  if (finalizers.includes(FINALIZER) !== records.finalizer) {
+    patch.finalizers = records.finalizer ? [...others, FINALIZER] : others.length === 0 ? null : others;
+  }
+  return isEmpty(patch) ? undefined : { metadata: patch };
+}
+
+/** The object without the inventory, the other records and the finalizer. */
+export function withoutRecords(owner: ApiObject): ApiObject {
+  const { labels, annotations, finalizers } = owner.metadata;
+  const without = (map: Labels | undefined, keys: readonly string[]): Labels =>
+    Object.fromEntries(Object.entries(map ?? {}).filter(([key]) => !keys.includes(key)));
+  const metadata = {
+    ...owner.metadata,
+    labels: without(labels, [SET_ID]),
+    annotations: without(annotations, RECORD_ANNOTATIONS),
+    finalizers: finalizers?.filter((finalizer) => finalizer !== FINALIZER) ?? [],
+  };
+  return { ...owner, metadata };
+}

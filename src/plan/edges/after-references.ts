@@ -1,0 +1,23 @@
+import { NONE } from "../../model/json/json.js";
+import { isTerminating } from "../../model/object.js";
+import { sameIdentity } from "../../model/ref.js";
+import type { Rule } from "../rules/facts.js";
+import { edge, result, type Edge } from "../tasks/result.js";
+import { creates } from "../tasks/task.js";
+
+/** An object is written after those that it refers to. */
+export const afterReferences: Rule = ({ decisions, writes, owner, view }) => {
+  const edges: Edge[] = [];
+  for (const { task, references } of decisions) {
+    for (const used of task === undefined ? NONE : references) {
+      const writing = writes.get(used);
+      // The owner is there before any member.
+      if (writing === undefined || sameIdentity(used, owner.identity)) continue;
+      const live = used.relation.presenceSuffices && !creates(writing) ? view.held(used) : undefined;
+      edges.push(
+        ...edge(task, writing, live !== undefined && !isTerminating(live) ? "order-only" : used.relation.edge),
+      );
+    }
+  }
+  return result({ edges });
+};

@@ -1,0 +1,23 @@
+import type { Problem } from "../../model/problem.js";
+import { ownerChangedAt, withDeadline } from "../input/deadline.js";
+import { mustWaitFor, namesOf } from "../rules/absent-references.js";
+import { unknownProblem } from "../tasks/problems.js";
+import type { Guard } from "./guard.js";
+
+/** An object is not written while something that it must wait for is absent, or cannot be read. */
+export const absentReference: Guard = (facts) => {
+  const byTask = new Map(facts.unmet.map((each) => [each.decision.task, each]));
+  return (task) => {
+    const unmet = byTask.get(task);
+    if (unmet?.unknown !== undefined) return unknownProblem(task.target, unmet.unknown);
+    const awaited = unmet?.absent.filter((each) => mustWaitFor(each, facts));
+    if (awaited === undefined || awaited.length === 0) return undefined;
+    const problem: Problem = {
+      code: "reference-missing",
+      target: task.target,
+      cause: `it needs ${namesOf(awaited)}, which does not exist`,
+      remedy: "Create it, add it to the objects, or remove the field, annotation or ownerReference that names it.",
+    };
+    return withDeadline(facts, problem, ownerChangedAt(facts));
+  };
+};

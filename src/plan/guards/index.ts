@@ -1,0 +1,6 @@
+// Each export is a `Guard`, and their order does not matter.
+export { absentReference } from "./absent-reference.js";
+export { emptySet } from "./empty-set.js";
+export { inUse } from "./in-use.js";
+export { misspeltKind } from "./misspelt-kind.js";
+export { terminatingNamespace } from "./terminating-namespace.js";

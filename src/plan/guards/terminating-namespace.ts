@@ -1,0 +1,18 @@
+import { isTerminating } from "../../model/object.js";
+import { sameIdentity } from "../../model/ref.js";
+import { creates } from "../tasks/task.js";
+import type { Guard } from "./guard.js";
+
+/** The server refuses a create in a namespace that is being deleted. One that we want is created again first. */
+export const terminatingNamespace: Guard =
+  ({ view, wanted, owner }) =>
+  (task) => {
+    const { namespace: name } = task.target;
+    if (name === undefined || !creates(task)) return undefined;
+    const namespace = { group: "", kind: "Namespace", namespace: "", name };
+    const live = view.held(namespace);
+    if (live === undefined || !isTerminating(live)) return undefined;
+    if (wanted.byIdentity.has(namespace) || sameIdentity(namespace, owner.identity)) return undefined;
+    const remedy = "Create the namespace again once it is gone.";
+    return { code: "terminating", target: task.target, cause: `its namespace ${name} is being deleted`, remedy };
+  };

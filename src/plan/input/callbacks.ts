@@ -1,0 +1,39 @@
+// Calls the caller's functions. One that throws is an input error, and does not crash the controller.
+import * as E from "fp-ts/lib/Either.js";
+import * as RA from "fp-ts/lib/ReadonlyArray.js";
+import { pipe } from "fp-ts/lib/function.js";
+import type * as t from "io-ts";
+import { decode, labelOf, Validation, type Checked, type InputErrors } from "../../model/decode/input-error.js";
+import type { ApiObject } from "../../model/object.js";
+import type { Readiness } from "../../model/readiness.js";
+import { messageOf } from "../../model/thrown.js";
+import { readinessOf } from "../readiness/index.js";
+import type { Context } from "./context.js";
+
+export function attempt<T>(at: string, object: ApiObject, call: () => T): Checked<T> {
+  return E.tryCatch(call, (error): InputErrors => {
+    const cause = `the function threw: ${messageOf(error)}`;
+    return [{ code: "callback", at: [at], object: labelOf(object), cause, remedy: "Make it return for every input." }];
+  });
+}
+
+/** All that the functions of one option return for an object. */
+export function callEach<T>(
+  option: "dependencies" | "byProducts",
+  codec: t.Type<readonly T[]>,
+  object: ApiObject,
+  { options }: Context,
+): Checked<readonly T[]> {
+  const call = (index: number, callback: (object: ApiObject) => unknown): Checked<readonly T[]> => {
+    const at = `options.${option}[${index}]`;
+    return pipe(
+      attempt(at, object, () => callback(object)),
+      E.flatMap((found) => decode(codec, found ?? [], at, labelOf(object))),
+    );
+  };
+  return pipe(options[option] ?? [], RA.traverseWithIndex(Validation)(call), E.map(RA.flatten));
+}
+
+export function judgeReadiness(object: ApiObject, { options }: Context): Checked<Readiness> {
+  return attempt("options.readiness", object, () => readinessOf(object, options.readiness));
+}

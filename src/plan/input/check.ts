@@ -1,0 +1,79 @@
+// Checks what the caller gave, once for all the plans of a pass.
+import { sequenceS } from "fp-ts/lib/Apply.js";
+import * as E from "fp-ts/lib/Either.js";
+import { right } from "fp-ts/lib/Either.js";
+import * as RA from "fp-ts/lib/ReadonlyArray.js";
+import { pipe } from "fp-ts/lib/function.js";
+import { normalise } from "../../diff/normalise.js";
+import { decode, Validation, type Checked, type InputError, type InputErrors } from "../../model/decode/input-error.js";
+import { readObject, readObjects, tryWalk, type Placed } from "../../model/decode/read-objects.js";
+import { toWire } from "../../model/decode/wire.js";
+import { DesiredCodec, PlanOptionsCodec, type Desired, type PlanOptions } from "../../model/desired.js";
+import { isObject } from "../../model/json/json.js";
+import { builtinKind } from "../../model/kinds/builtin.js";
+import { isDefinition } from "../../model/kinds/custom.js";
+import { ANY } from "../../model/kinds/schema.js";
+import type { ApiObject } from "../../model/object.js";
+
+export interface CheckedInput {
+  readonly desired: Desired;
+  readonly options: PlanOptions;
+  readonly owner: ApiObject;
+  readonly manifests: readonly Placed[];
+  /** The CRDs among the manifests, in wire form. */
+  readonly definitions: readonly ApiObject[];
+  /** What is wrong with the other manifests. It is reported together with whatever planning finds. */
+  readonly errors: readonly InputError[];
+}
+
+export function checkInput(desired: Desired, options: PlanOptions): Checked<CheckedInput> {
+  const given = desired as Partial<Desired> | null | undefined;
+  const { objects: manifests, errors } = readObjects(
+    Array.isArray(given?.objects) ? given.objects : [],
+    "objects",
+    "manifest",
+  );
+  return pipe(
+    sequenceS(Validation)({
+      desired: decode(DesiredCodec, desired, "desired"),
+      options: decode(PlanOptionsCodec, options, "options"),
+      // Without an owner, the check of `desired` fails.
+      owner: isObject(given?.owner) ? readOwner(given.owner) : right(undefined as never),
+    }),
+    E.filterOrElse(
+      () => desired.standardConditions !== true || options.now !== undefined,
+      (): InputErrors => [NEEDS_TIME],
+    ),
+    E.bimap(
+      (fatal): InputErrors => [...fatal, ...errors] as InputErrors,
+      ({ owner }) => ({ desired, options, owner, manifests, definitions: definitionsAmong(manifests), errors }),
+    ),
+  );
+}
+
+const NEEDS_TIME: InputError = {
+  code: "invalid",
+  at: ["options"],
+  field: "now",
+  cause: "standard conditions need the time",
+  remedy: "Pass `now`.",
+};
+
+/** The owner goes into the plan, so it is copied in wire form even when it looks plain. */
+function readOwner(value: unknown): Checked<ApiObject> {
+  return pipe(
+    readObject(value, "owner", "live"),
+    E.flatMap((owner) => tryWalk("owner", owner, () => toWire(owner, ANY) as ApiObject)),
+  );
+}
+
+/** A CRD that cannot be normalised defines nothing here, and is reported when it is planned. */
+function definitionsAmong(manifests: readonly Placed[]): readonly ApiObject[] {
+  const normalised = manifests
+    .filter(({ object }) => isDefinition(object))
+    .flatMap(({ object, place }) => {
+      const kind = builtinKind(object.apiVersion, object.kind);
+      return kind === undefined ? [] : tryWalk(place, object, () => normalise(object, kind, "").value);
+    });
+  return RA.rights(normalised);
+}

@@ -1,0 +1,48 @@
+// What an object's own annotations choose for it.
+import { parsePatterns } from "../../diff/ignore.js";
+import type { FieldError } from "../../model/decode/input-error.js";
+import { ADOPT, CREATE_ONLY, HELM_POLICY, IGNORE, KEEP, RECREATE } from "../../model/format.js";
+import { childPath } from "../../model/json/json.js";
+import { CRD } from "../../model/kinds/custom.js";
+import type { ApiObject } from "../../model/object.js";
+import type { GroupKind } from "../../model/ref.js";
+
+export const SWITCHES = [KEEP, ADOPT, RECREATE, CREATE_ONLY] as const;
+
+export function choice({ metadata }: ApiObject, key: (typeof SWITCHES)[number]): boolean | undefined {
+  const value = metadata.annotations?.[key];
+  return value === undefined ? undefined : value !== "false";
+}
+
+export function keepChoice(object: ApiObject): boolean | undefined {
+  return object.metadata.annotations?.[HELM_POLICY] === "keep" ? true : choice(object, KEEP);
+}
+
+/** Deleting one of these destroys what no manifest can bring back, so it takes the object's own annotation. */
+export function holdsData({ group, kind }: GroupKind): boolean {
+  if (group !== "") return group === CRD.group && kind === CRD.kind;
+  return kind === "Namespace" || kind === "PersistentVolumeClaim" || kind === "PersistentVolume";
+}
+
+const field = (key: string): string => childPath("metadata.annotations", key);
+
+/** A misspelt choice would silently do nothing, and a misspelt `keep` would cost data. */
+export function choiceErrors({ metadata: { annotations } }: ApiObject): FieldError[] {
+  const errors: FieldError[] = [];
+  for (const key in annotations) {
+    if (!key.startsWith("kubeplan/")) continue;
+    const value = annotations[key] ?? "";
+    if (key === IGNORE) {
+      const remedy =
+        'List fields as in `spec.replicas, spec.containers[name=app].image, data["a.b"]`; in metadata, only single labels and annotations.';
+      if (parsePatterns(value) === undefined)
+        errors.push({ field: field(key), cause: "it is not a list of field paths", remedy });
+    } else if (!(SWITCHES as readonly string[]).includes(key)) {
+      const remedy = `Remove it, or use one of ${[...SWITCHES, IGNORE].join(", ")}.`;
+      errors.push({ field: field(key), cause: "kubeplan has no such choice", remedy });
+    } else if (value !== "true" && value !== "false") {
+      errors.push({ field: field(key), cause: "it is neither true nor false", remedy: 'Set it to "true" or "false".' });
+    }
+  }
+  return errors;
+}

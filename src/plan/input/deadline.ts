@@ -1,0 +1,29 @@
+import { entriesOf, isOn } from "../../diff/managers.js";
+import type { Problem } from "../../model/problem.js";
+import type { Context } from "./context.js";
+
+const DEFAULT_DEADLINE_MS = 10 * 60_000;
+
+/** When somebody else last changed the owner, which is when waits for what it asks for began. */
+export function ownerChangedAt({ owner: { object }, manager }: Context): string | undefined {
+  const byOthers = entriesOf(object).filter((entry) => entry.manager !== manager && isOn(entry, undefined));
+  return latest([object.metadata.creationTimestamp, ...byOthers.map(({ time }) => time)]);
+}
+
+export function latest(times: readonly (string | undefined)[]): string | undefined {
+  return times
+    .filter((time) => typeof time === "string")
+    .toSorted()
+    .at(-1);
+}
+
+/** A wait that began at `since` becomes a block once the deadline has passed. */
+export function withDeadline({ now, policy }: Context, problem: Problem, since: string | undefined): Problem {
+  const limit = policy.deadlineMs ?? DEFAULT_DEADLINE_MS;
+  if (now === undefined || since === undefined || !(now - Date.parse(since) > limit)) return problem;
+  return {
+    ...problem,
+    code: "deadline-exceeded",
+    cause: `${problem.cause}, and the wait since ${since} is past its deadline`,
+  };
+}

@@ -1,0 +1,40 @@
+import type { Fragment } from "../../diff/merge-fragments.js";
+import type { FieldError, InputError } from "../../model/decode/input-error.js";
+import type { Place } from "../../model/decode/read-objects.js";
+import type { ReadonlyIdentityMap } from "../../model/identity-map.js";
+import type { Kind } from "../../model/kinds/kind.js";
+import type { ApiObject } from "../../model/object.js";
+import type { Problem } from "../../model/problem.js";
+import { makeRef, type Identity, type Ref } from "../../model/ref.js";
+
+/** One wanted object, normalised, with its fragments merged. */
+export interface Member extends Identity {
+  readonly type: Kind;
+  readonly manifest: ApiObject;
+  /** What the snapshot holds under its identity, whoever's it is. */
+  readonly stored: ApiObject | undefined;
+  /** Whether this is the fragment of the owner itself, which is written like a member and is not in the set. */
+  readonly isOwner: boolean;
+  /** Whether `stored` is already known to match the manifest. A stamp may still ask for a write. */
+  readonly atRest: boolean;
+  readonly place: Place;
+  /** Why the server would refuse the manifest. */
+  readonly malformed: FieldError | undefined;
+  /** Set when its kind is not known, so that nothing can be done for it. */
+  readonly unknownKind: Problem | undefined;
+}
+
+export interface Wanted {
+  /** In the order of the input, which no result may depend on. */
+  readonly all: readonly Member[];
+  readonly byIdentity: ReadonlyIdentityMap<Member>;
+  /** The fragment of the owner. It is in `all` and `byIdentity` too. */
+  readonly fragment: Member | undefined;
+  /** The `status` parts of the owner's fragments. */
+  readonly statusFragments: readonly Fragment[];
+  readonly errors: readonly InputError[];
+}
+
+export function targetOf({ type, namespace, name }: Member): Ref {
+  return makeRef(type.apiVersion, type.kind, namespace, name);
+}

@@ -1,0 +1,69 @@
+// Checks each stamp, and finds the member and the paths that it goes to.
+import { isRight, left, right, type Either } from "fp-ts/lib/Either.js";
+import type { FieldError, InputError } from "../../model/decode/input-error.js";
+import type { Stamp } from "../../model/desired.js";
+import { canonical, equal, sorted, type Path } from "../../model/json/json.js";
+import { isTerminating } from "../../model/object.js";
+import { sortedBy } from "../../model/order.js";
+import { describe, keyOf, type Identity } from "../../model/ref.js";
+import type { PlanInput } from "./context.js";
+import type { Member } from "./member.js";
+import { resolveRef } from "./refs.js";
+import { podTemplatePath } from "./well-known.js";
+
+export interface Source extends Identity {
+  readonly apiVersion: string;
+}
+
+export interface PlacedStamp {
+  /** In the order of their keys. */
+  readonly sources: readonly Source[];
+  readonly value: NonNullable<Stamp["value"]>;
+  readonly paths: readonly Path[];
+}
+
+export type Stamps = ReadonlyMap<Member, readonly PlacedStamp[]>;
+
+export function placeStamps(input: PlanInput): { readonly stamps: Stamps; readonly errors: readonly InputError[] } {
+  const stamps = new Map<Member, readonly PlacedStamp[]>();
+  const errors: InputError[] = [];
+  // A terminating owner wants no objects, so its stamps have nowhere to go.
+  const given = isTerminating(input.owner.object) ? [] : (input.desired.stamps ?? []);
+  for (const [index, stamp] of given.entries()) {
+    const placed = place(stamp, stamps, input);
+    if (isRight(placed)) stamps.set(...placed.right);
+    else errors.push({ code: "invalid", at: [`stamps[${index}]`], object: describe(stamp.to), ...placed.left });
+  }
+  return { stamps, errors };
+}
+
+/** The member that the stamp goes to, with all its stamps so far. */
+function place(stamp: Stamp, earlier: Stamps, input: PlanInput): Either<FieldError, [Member, PlacedStamp[]]> {
+  const { from, to, key, value = "content", at = ["podAnnotation"] } = stamp;
+  const fail = (field: string, cause: string, remedy: string): Either<FieldError, never> =>
+    left({ field, cause, remedy });
+  const member = input.wanted.byIdentity.get(resolveRef(to, input));
+  if (member === undefined)
+    return fail("to", "it is not among the objects", "Add it to `objects`, or remove the stamp.");
+  const pod = podTemplatePath(member.manifest, member);
+  if (pod === undefined && at.some((each) => each !== "annotation"))
+    return fail("at", "it has no pod template", 'Use `at: ["annotation"]`.');
+
+  const paths = sorted(at).map((each) => [
+    ...(each === "annotation" ? [] : (pod ?? [])),
+    "metadata",
+    each === "podLabel" ? "labels" : "annotations",
+    key,
+  ]);
+  const others = earlier.get(member) ?? [];
+  if (others.some((other) => other.paths.some((taken) => paths.some((path) => equal(path, taken))))) {
+    const remedy = "Use another key, or list all the sources in one stamp.";
+    return fail("key", "an earlier stamp sets the same key there", remedy);
+  }
+  const named = from.map((ref): Source => ({ ...resolveRef(ref, input), apiVersion: ref.apiVersion }));
+  const byKey = new Map(sortedBy(named, ({ apiVersion }) => apiVersion).map((source) => [keyOf(source), source]));
+  if (value === "resourceVersion" && byKey.has(input.owner.key))
+    return fail("from", "the owner's resourceVersion moves with kubeplan's own writes", 'Use `value: "content"`.');
+  const placed = { sources: sortedBy([...byKey.values()], keyOf), value, paths };
+  return right([member, sortedBy([...others, placed], (each) => canonical(each.paths))]);
+}

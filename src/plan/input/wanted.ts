@@ -1,0 +1,128 @@
+// From the caller's manifests to one normalised member for each identity.
+import { isLeft, left } from "fp-ts/lib/Either.js";
+import { mergeFragments, type Fragment } from "../../diff/merge-fragments.js";
+import { cleaned, declaredPart } from "../../diff/normalise.js";
+import { labelOf, type Checked, type FieldError, type InputError } from "../../model/decode/input-error.js";
+import { formatPlace, tryWalk, type Placed } from "../../model/decode/read-objects.js";
+import { IdentityMap } from "../../model/identity-map.js";
+import { isObject } from "../../model/json/json.js";
+import { observedKind } from "../../model/kinds/custom.js";
+import type { Kind } from "../../model/kinds/kind.js";
+import type { ApiObject } from "../../model/object.js";
+import { groupBy } from "../../model/order.js";
+import type { Problem } from "../../model/problem.js";
+import { withoutRecords } from "../../model/records.js";
+import { describe, identityOf, makeRef, sameIdentity } from "../../model/ref.js";
+import { unknownProblem } from "../tasks/problems.js";
+import { isAtRest, marksOfSet, type Existing, type SetMarks } from "./at-rest.js";
+import { choiceErrors } from "./choices.js";
+import type { Context } from "./context.js";
+import type { Member, Wanted } from "./member.js";
+
+export function collectWanted(manifests: readonly Placed[], context: Context): Wanted {
+  const marks = marksOfSet(context);
+  const byIdentity = new IdentityMap<Member>();
+  const firsts: Member[] = [];
+  const repeats: Member[] = [];
+  const statusFragments: Fragment[] = [];
+  const errors: InputError[] = [];
+  for (const given of manifests) {
+    const read = toMember(given, marks, context);
+    if (isLeft(read)) {
+      errors.push(...read.left);
+      continue;
+    }
+    const member = read.right;
+    if (member.manifest.metadata.annotations !== undefined)
+      errors.push(...choiceErrors(member.manifest).map((error) => invalid(given, error)));
+    const { status } = given.object;
+    if (member.isOwner && member.type.hasStatus && isObject(status))
+      statusFragments.push({ value: status, place: given.place });
+    const first = byIdentity.set(member, member);
+    (first === undefined ? firsts : repeats).push(member);
+    if (first !== undefined) byIdentity.set(member, first);
+  }
+  for (const [first, rest] of groupBy(repeats, (member) => byIdentity.get(member) ?? member)) {
+    const { member, conflicts } = merged(first, rest);
+    byIdentity.set(first, member);
+    errors.push(...conflicts);
+  }
+  const all = repeats.length === 0 ? firsts : firsts.map((first) => byIdentity.get(first) ?? first);
+  return { all, byIdentity, fragment: byIdentity.get(context.owner.identity), statusFragments, errors };
+}
+
+function toMember(given: Placed, marks: SetMarks, context: Context): Checked<Member> {
+  const { object, place } = given;
+  const { type, unknownKind } = typeOf(object, context);
+  const namespace = type.namespaced ? object.metadata.namespace || context.namespace : "";
+  if (type.namespaced && namespace === "") return left([invalid(given, NO_NAMESPACE)]);
+  const { group, kind } = type;
+  const { name } = object.metadata;
+  const identity = { group, kind, namespace, name };
+  const isOwner = sameIdentity(identity, context.owner.identity);
+  const stored = context.view.held(identity);
+  const existing =
+    stored && !isOwner && !unknownKind ? { group, kind, namespace, name, type, live: stored } : undefined;
+  return tryWalk(place, object, (): Member => {
+    // A fragment that was copied from the live owner must not apply the inventory.
+    const declared = declaredPart(isOwner ? withoutRecords(object) : object, type, namespace);
+    const { manifest, malformed, atRest } = cleanUnlessAtRest(declared, type, existing, marks, context);
+    return { group, kind, namespace, name, type, manifest, stored, isOwner, atRest, place, malformed, unknownKind };
+  });
+}
+
+/** A manifest at rest was clean when it was applied. A custom kind's schema can change, so it is cleaned anyway. */
+function cleanUnlessAtRest(
+  declared: ApiObject,
+  type: Kind,
+  existing: Existing | undefined,
+  marks: SetMarks,
+  context: Context,
+): Pick<Member, "manifest" | "malformed" | "atRest"> {
+  if (existing !== undefined && !type.custom && isAtRest(declared, existing, marks, context))
+    return { manifest: declared, malformed: undefined, atRest: true };
+  const { value: manifest, malformed } = cleaned(declared, type);
+  const isWorthTrying = existing !== undefined && malformed === undefined && (type.custom || manifest !== declared);
+  return { manifest, malformed, atRest: isWorthTrying && isAtRest(manifest, existing, marks, context) };
+}
+
+const NO_NAMESPACE: FieldError = {
+  field: "metadata.namespace",
+  cause: "it is missing, and the owner has none to lend",
+  remedy: "Set it, or set `namespace` beside `objects`.",
+};
+
+export function invalid({ object, place }: Placed, error: FieldError): InputError {
+  return { code: "invalid", at: [formatPlace(place)], object: labelOf(object), ...error };
+}
+
+function typeOf(object: ApiObject, { view, owner, namespace }: Context): { type: Kind; unknownKind?: Problem } {
+  const { apiVersion, kind, metadata } = object;
+  const defined = view.catalog.defined(apiVersion, kind);
+  if (defined !== undefined) return { type: defined };
+  if (kind === owner.kind.kind && apiVersion === owner.kind.apiVersion) return { type: owner.kind };
+  const found = view.kind(identityOf(object), apiVersion);
+  if (found.state === "present") return { type: found.kind };
+
+  // Another version of the kind still tells its scope, and so which live object this manifest protects from pruning.
+  const others = view.catalog.versions(identityOf(object));
+  const home = metadata.namespace || namespace;
+  const namespaced = (others[0] ?? view.catalog.observed(identityOf(object)))?.namespaced ?? Boolean(home);
+  const type = { ...observedKind(object), namespaced };
+  const target = makeRef(apiVersion, kind, namespaced ? home : "", metadata.name);
+  if (found.state === "unknown") return { type, unknownKind: unknownProblem(target, found) };
+  const cause = `nothing defines ${kind} in ${apiVersion}`;
+  const remedy =
+    others.length > 0
+      ? `Use ${others.map((other) => other.apiVersion).join(" or ")}.`
+      : "Check the spelling. For a custom kind, add its CRD to the objects, or install it and let the snapshot see it.";
+  return { type, unknownKind: { code: "unknown-kind", target, cause, remedy } };
+}
+
+function merged(first: Member, rest: readonly Member[]): { member: Member; conflicts: readonly InputError[] } {
+  const parts = [first, ...rest];
+  const fragments = parts.map(({ manifest, place }) => ({ value: manifest, place }));
+  const { value, errors } = mergeFragments(fragments, first.type.schema, describe(first));
+  const malformed = parts.find((part) => part.malformed !== undefined)?.malformed;
+  return { member: { ...first, manifest: value as ApiObject, atRest: false, malformed }, conflicts: errors };
+}

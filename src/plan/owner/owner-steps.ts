@@ -1,0 +1,98 @@
+// Puts the owner's own steps around the tasks: fence, fold and widen before them; proofs, narrow and status after.
+import { isLeft, isRight, right } from "fp-ts/lib/Either.js";
+import * as RA from "fp-ts/lib/ReadonlyArray.js";
+import { entriesOf } from "../../diff/managers.js";
+import { errorsOf, type InputError, type InputErrors } from "../../model/decode/input-error.js";
+import { canonical } from "../../model/json/json.js";
+import { isTerminating } from "../../model/object.js";
+import { sortedBy } from "../../model/order.js";
+import type { Problem } from "../../model/problem.js";
+import type { Unready } from "../../model/readiness.js";
+import type { Step } from "../../model/step.js";
+import type { Context } from "../input/context.js";
+import { holdingAll, type Resolution } from "../resolve/resolve.js";
+import { toSteps } from "../resolve/steps.js";
+import type { Rules } from "../rules/apply-rules.js";
+import { foldInto } from "../rules/members/handover.js";
+import { failureOf, stepId, type StepId } from "../tasks/step-id.js";
+import { hasSteps, NO_WORK, type UnorderedStep } from "../tasks/task.js";
+import { fenceStep } from "./fence.js";
+import { recordSteps, type RecordSteps } from "./record-steps.js";
+import { seenBy } from "./seen.js";
+import { planStatus, type StatusPlan } from "./status.js";
+
+const MAX_ANNOTATION_BYTES = 256 * 1024;
+
+export interface Assembled {
+  readonly steps: readonly Step[];
+  readonly blocked: readonly Problem[];
+  readonly notes: readonly Problem[];
+  readonly unready: () => readonly Unready[];
+  readonly errors: readonly InputError[];
+}
+
+export function withOwnerSteps(rules: Rules, resolved: Resolution): Assembled {
+  const { facts, fragment } = rules;
+  const { owner, failures, view } = facts;
+  const records = recordSteps(rules, resolved);
+  // Nothing may be written that the owner cannot record.
+  const stopper = openingProblem(records, facts);
+  const resolution = stopper === undefined ? resolved : holdingAll(resolved, stopper);
+  const { widen, proofs = [], narrow }: Partial<RecordSteps> = stopper === undefined ? records : {};
+
+  const blocked = [...resolution.blocked, ...(records.problem ? [records.problem] : [])];
+  const notes = sortedBy(rules.result.notes, ({ target, code, cause }) => `${canonical(target)}${code} ${cause}`);
+  const { seen, errors: readinessErrors } = seenBy(blocked, notes, facts, resolution);
+  const skipsStatus =
+    isTerminating(owner.object) || failures.has(stepId("fold", owner)) || failures.has(stepId("create", owner));
+  const status = skipsStatus
+    ? right<InputErrors, StatusPlan>({ entries: entriesOf(owner.object), work: NO_WORK })
+    : planStatus(fragment.entries, lastToChangeGeneration(rules, resolution, widen, narrow), seen, facts);
+  const errors = [...readinessErrors(), ...errorsOf(status)];
+  const { entries, work } = isRight(status) ? status.right : { entries: [], work: NO_WORK };
+
+  const opening = [fenceStep(facts), ...foldInto(entries, owner, owner.object, facts), ...(widen ? [widen] : [])];
+  // One proof waits for every task and the rest wait for it, which keeps the number of edges linear.
+  const closing = [
+    proofs.slice(0, 1),
+    proofs.slice(1),
+    narrow ? [narrow] : [],
+    ...(isRight(work) ? work.right.map(RA.of) : []),
+  ];
+  const steps = toSteps(opening, resolution.order, closing);
+  const isIdle = steps.length === 1 && (owner.exists || stopper !== undefined);
+  const isOver =
+    isTerminating(owner.object) && view.find(owner.identity).state === "absent" && !rules.result.tasks.some(hasSteps);
+  return {
+    steps: isIdle || isOver ? [] : steps,
+    blocked: isLeft(work) ? [...blocked, work.left] : blocked,
+    notes,
+    unready: () => seen.unready,
+    errors,
+  };
+}
+
+function openingProblem({ size }: RecordSteps, { owner, failures }: Context): Problem | undefined {
+  const opening = (["create", "fold", "widen"] as const).map((verb) => ({ id: stepId(verb, owner) }));
+  const refused = failureOf(opening, failures);
+  if (refused !== undefined || size <= MAX_ANNOTATION_BYTES) return refused;
+  return {
+    code: "inventory-too-large",
+    target: owner.target,
+    cause: `its annotations would take ${size} bytes with the namespaces and targets on record, and the server allows ${MAX_ANNOTATION_BYTES}`,
+    remedy: "Split the objects among several owners.",
+  };
+}
+
+function lastToChangeGeneration(
+  { fragment: { task }, facts: { owner } }: Rules,
+  { goesAhead }: Resolution,
+  widen: UnorderedStep | undefined,
+  narrow: UnorderedStep | undefined,
+): StepId | undefined {
+  const changes =
+    task !== undefined && goesAhead(task) && task.expected?.().metadata.generation !== owner.object.metadata.generation;
+  const apply = changes ? task.steps.at(-1) : undefined;
+  // A Deployment's generation changes with its annotations too.
+  return (owner.kind.kind === "Deployment" && !owner.kind.custom ? (narrow ?? apply ?? widen) : apply)?.id;
+}

@@ -1,0 +1,103 @@
+// The one place that decides which tasks go ahead, and in what order.
+import { min } from "fp-ts/lib/Ord.js";
+import { byText, groupBy, sortedBy } from "../../model/order.js";
+import type { Problem, ProblemCode } from "../../model/problem.js";
+import { identityOfRef, sameIdentity } from "../../model/ref.js";
+import type { Guard } from "../guards/guard.js";
+import type { Edge, Result, SharedProblem } from "../tasks/result.js";
+import { failureOf, type Failures } from "../tasks/step-id.js";
+import { sortById, type Task } from "../tasks/task.js";
+import { NO_ORDER, orderTasks, type Order } from "./order.js";
+
+export interface Resolution {
+  /** What holds a task: a problem of its own, or one that reached it along edges. */
+  readonly problemOf: (task: Task) => Problem | undefined;
+  readonly goesAhead: (task: Task) => boolean;
+  /** Each problem once, with the objects that it holds. */
+  readonly blocked: readonly Problem[];
+  /** The tasks that go ahead and have steps. */
+  readonly order: Order;
+}
+
+type Check = ReturnType<Guard>;
+
+export function resolve({ tasks, edges, problems }: Result, guards: readonly Check[], failures: Failures): Resolution {
+  const own = new Map<Task, Problem>();
+  const heldByOthers: { readonly task: Task; readonly problem: Problem }[] = [];
+  for (const task of tasks) {
+    let objection: Problem | undefined;
+    for (const guard of guards) {
+      const problem = guard(task);
+      if (problem === undefined) continue;
+      if (!sameIdentity(identityOfRef(problem.target), identityOfRef(task.target)))
+        heldByOthers.push({ task, problem });
+      else objection = objection === undefined ? problem : min(byUrgency)(objection, problem);
+    }
+    // A step that the server has just refused is not tried again in the same pass.
+    const problem = task.problem ?? failureOf(task.steps, failures) ?? objection;
+    if (problem !== undefined) own.set(task, problem);
+  }
+  const { held, blocked } = spread(own, withShared(problems, own, heldByOthers), edges);
+  const goesAhead = (task: Task): boolean => !held.has(task);
+  return { problemOf: (task) => held.get(task), goesAhead, blocked, order: orderTasks(tasks, edges, goesAhead) };
+}
+
+/** For a problem that lets nothing be written. */
+export function holdingAll(resolution: Resolution, problem: Problem): Resolution {
+  const problemOf = (task: Task): Problem => resolution.problemOf(task) ?? problem;
+  return { problemOf, goesAhead: () => false, blocked: [problem, ...resolution.blocked], order: NO_ORDER };
+}
+
+/** Of several objections to one task, only one is reported. A danger to other objects comes first. */
+const MOST_URGENT: readonly ProblemCode[] = ["in-use", "terminating"];
+const byUrgency = byText<Problem>(({ code, cause }) => `${[...MOST_URGENT, code].indexOf(code)} ${code} ${cause}`);
+
+/** Every problem, with the tasks that it holds without an edge. */
+function withShared(
+  shared: readonly SharedProblem[],
+  own: ReadonlyMap<Task, Problem>,
+  heldByOthers: readonly { readonly task: Task; readonly problem: Problem }[],
+): readonly Origin[] {
+  const byProblem = groupBy(heldByOthers, ({ problem }) => problem);
+  const holdsOf = (problem: Problem): Task[] => byProblem.get(problem)?.map(({ task }) => task) ?? [];
+  const owned = new Set(own.values());
+  const fromGuards = sortedBy(
+    [...byProblem.keys()].filter((problem) => !owned.has(problem)),
+    ({ cause }) => cause,
+  );
+  return sortById([
+    ...[...own].map(([task, problem]) => ({ id: task.id, problem, task, holds: holdsOf(problem) })),
+    ...fromGuards.map((problem) => ({ id: `guard:${problem.code}`, problem, holds: holdsOf(problem) })),
+    ...shared,
+  ]);
+}
+
+interface Origin extends SharedProblem {
+  /** The task whose own problem it is. */
+  readonly task?: Task;
+}
+
+/** Passes each problem along the edges. A task that several problems reach is held by the first. */
+function spread(
+  own: ReadonlyMap<Task, Problem>,
+  origins: readonly Origin[],
+  edges: readonly Edge[],
+): { held: ReadonlyMap<Task, Problem>; blocked: readonly Problem[] } {
+  const held = new Map(own);
+  const holding = origins.length === 0 ? [] : edges.filter(({ type }) => type !== "order-only");
+  const edgesTo = groupBy(holding, ({ needs }) => needs);
+  const dependentsOf = (task: Task | undefined): Task[] => (task && edgesTo.get(task)?.map((each) => each.task)) ?? [];
+  const blocked = origins.map(({ problem, task, holds = [] }) => {
+    const reached: Task[] = [];
+    const queue = [...holds, ...dependentsOf(task)];
+    for (const each of queue) {
+      if (held.has(each)) continue;
+      held.set(each, problem);
+      reached.push(each);
+      for (const dependent of dependentsOf(each)) queue.push(dependent);
+    }
+    const written = sortById(reached.filter(({ steps }) => steps.some((step) => "body" in step)));
+    return written.length === 0 ? problem : { ...problem, holds: written.map(({ target }) => target) };
+  });
+  return { held, blocked };
+}

@@ -1,0 +1,61 @@
+// Turns ordered tasks into steps with their `after`.
+import { IdentityMap } from "../../model/identity-map.js";
+import { extensible, NONE, sorted } from "../../model/json/json.js";
+import { identityOfRef } from "../../model/ref.js";
+import { isWrite, type Step, type WriteStep } from "../../model/step.js";
+import type { Task, UnorderedStep } from "../tasks/task.js";
+import type { Order } from "./order.js";
+
+/** `opening` is a chain that comes first. Each stage of `closing` follows everything before it. */
+export function toSteps(
+  opening: readonly UnorderedStep[],
+  order: Order,
+  closing: readonly (readonly UnorderedStep[])[],
+): Step[] {
+  const steps: Step[] = [];
+  const lastWrites = new IdentityMap<string>();
+  /** Returns what the step after the chain has to wait for. */
+  const chain = (links: readonly UnorderedStep[], after: readonly string[]): readonly string[] => {
+    let previous = after;
+    for (const link of links) {
+      const step: Step = Object.assign(extensible(link), { after: previous });
+      steps.push(isWrite(step) ? afterWrite(step, lastWrites.set(identityOfRef(step.target), step.id)) : step);
+      previous = [step.id];
+    }
+    return previous;
+  };
+
+  const start = chain(opening, []);
+  const placed = new Map<Task, { readonly end: readonly string[]; isNeeded: boolean }>();
+  for (const task of order.tasks) {
+    const after: string[] = [];
+    for (const { needs } of order.edges.get(task) ?? NONE) {
+      const earlier = placed.get(needs);
+      if (earlier === undefined) continue;
+      earlier.isNeeded = true;
+      after.push(...earlier.end);
+    }
+    placed.set(task, {
+      end: chain(task.steps, after.length === 0 ? start : after.length === 1 ? after : sorted(after)),
+      isNeeded: false,
+    });
+  }
+  const ends: string[] = [];
+  for (const { end, isNeeded } of placed.values()) if (!isNeeded) ends.push(...end);
+  closing
+    .filter((stage) => stage.length > 0)
+    .reduce((after, stage) => stage.flatMap((step) => chain([step], after)), placed.size === 0 ? start : ends);
+  return steps;
+}
+
+/** A second write to one object follows the first, and its precondition is the version that the first one left. */
+function afterWrite(step: WriteStep, previous: string | undefined): Step {
+  if (previous === undefined || step.action === "create") return step;
+  const holder = step.action === "delete" ? "preconditions" : "metadata";
+  const preconditions = (["uid", "resourceVersion"] as const).map((field) => ({
+    path: [holder, field],
+    parts: [{ step: previous, field }],
+  }));
+  const after = step.after.includes(previous) ? step.after : [...step.after, previous];
+  return { ...step, after, bindings: [...(step.bindings ?? []), ...preconditions] };
+}

@@ -1,0 +1,55 @@
+// Runs the rules that others build on, each with the results that it needs.
+import type { PlanInput } from "../input/context.js";
+import { placeStamps } from "../input/stamps.js";
+import { findReferences } from "../references/wanted.js";
+import { combine, result, type Result } from "../tasks/result.js";
+import { findUnmet } from "./absent-references.js";
+import { cleanUpByProducts, type ByProductPlan } from "./by-products/clean-up.js";
+import { contribute, type ContributionPlan } from "./contributions/contribute.js";
+import type { Facts, Removal, Rule } from "./facts.js";
+import { planMembers } from "./members/members.js";
+import type { FragmentPlan } from "./members/owner-fragment.js";
+import { unlistedScopes, type InventoryScope } from "./removals/inventory.js";
+import { prune } from "./removals/prune.js";
+import { deletesAmong } from "./removals/removal.js";
+import { sweep } from "./removals/sweep.js";
+import { usesOf } from "./removals/uses.js";
+
+export interface Rules {
+  readonly facts: Facts;
+  /** What all of them returned, combined. */
+  readonly result: Result;
+  readonly scopes: readonly InventoryScope[];
+  readonly pruned: readonly Removal[];
+  readonly fragment: FragmentPlan;
+  readonly byProducts: ByProductPlan;
+  readonly contributions: ContributionPlan;
+}
+
+export function applyRules(input: PlanInput, scopes: readonly InventoryScope[], further: readonly Rule[]): Rules {
+  const pruned = prune(input);
+  const prunes = deletesAmong(pruned.tasks);
+  const { stamps, errors } = placeStamps(input);
+  const members = planMembers(findReferences(input, stamps), stamps, { ...input, deletes: prunes });
+  const uses = usesOf(members.decisions, input);
+  const swept = sweep(pruned.tasks, uses, input);
+
+  const { decisions, writes, fragment } = members;
+  const removals = pruned.tasks.concat(swept.tasks);
+  const decided = { ...input, writes, deletes: swept.tasks.length === 0 ? prunes : deletesAmong(removals) };
+  const facts: Facts = { ...decided, stamps, decisions, removals, unmet: findUnmet(decisions, decided) };
+  const byProducts = cleanUpByProducts(uses, facts);
+  const contributions = contribute(facts);
+  const all = combine([
+    pruned,
+    result({ errors }),
+    members,
+    result({ errors: uses.errors }),
+    swept,
+    ...further.map((rule) => rule(facts)),
+    unlistedScopes(scopes, input),
+    byProducts,
+    contributions,
+  ]);
+  return { facts, result: all, scopes, pruned: pruned.tasks, fragment, byProducts, contributions };
+}

@@ -1,0 +1,134 @@
+// From the caller's contributions to what we want in each target.
+import { sequenceS, sequenceT } from "fp-ts/lib/Apply.js";
+import { isLeft, left, right } from "fp-ts/lib/Either.js";
+import { Cleaner } from "../../../diff/clean.js";
+import { Validation, type Checked, type FieldError, type InputError } from "../../../model/decode/input-error.js";
+import { tryWalk } from "../../../model/decode/read-objects.js";
+import type { Contribution, Selection } from "../../../model/desired.js";
+import { IdentityMap } from "../../../model/identity-map.js";
+import { canonical, equal, formatPath, isList, valueAt, type Json } from "../../../model/json/json.js";
+import type { Kind } from "../../../model/kinds/kind.js";
+import { ANY, isMergedList, itemKey, type Schema } from "../../../model/kinds/schema.js";
+import { hasLabels, isTerminating } from "../../../model/object.js";
+import { sortedBy } from "../../../model/order.js";
+import { describe, identityOf, identityOfRef, makeRef, type Identity, type Ref } from "../../../model/ref.js";
+import type { Unknown } from "../../../snapshot/view.js";
+import { resolveRef, select } from "../../input/refs.js";
+import { unknownProblem } from "../../tasks/problems.js";
+import { result, type Result, type SharedProblem } from "../../tasks/result.js";
+import { isDeleted, type Facts } from "../facts.js";
+import { schemaAt, type ListShare } from "./patch.js";
+
+export interface Target {
+  readonly ref: Ref;
+  readonly shares: readonly ListShare[];
+}
+
+/** The targets on record come too, with no share, so that our entries there are withdrawn. */
+export function findTargets(facts: Facts): Result & { readonly targets: readonly Target[] } {
+  const { owner, desired, view, wanted } = facts;
+  const targets = new IdentityMap<Target>();
+  for (const ref of owner.records.targets) targets.set(identityOfRef(ref), { ref, shares: [] });
+  const recorded = IdentityMap.of(owner.records.targets, identityOfRef);
+  const problems: SharedProblem[] = [];
+  const errors: InputError[] = [];
+  for (const [index, contribution] of (isTerminating(owner.object) ? [] : (desired.contributions ?? [])).entries()) {
+    const { target, path } = contribution;
+    const at = `contributions[${index}]`;
+    const kind = view.catalog.defined(target.apiVersion, target.kind);
+    const checked = sequenceT(Validation)(shareOf(contribution, kind, at), identitiesOf(target, at, facts));
+    if (isLeft(checked)) {
+      errors.push(...checked.left);
+      continue;
+    }
+    const [share, { identities, unknown }] = checked.right;
+    if (unknown !== undefined)
+      problems.push({ id: `select:${canonical(unknown.read)}`, problem: unknownProblem(owner.target, unknown) });
+    for (const identity of identities) {
+      const earlier = targets.get(identity);
+      const other = earlier?.shares.find((each) => equal(each.path, path));
+      const whole = other === undefined ? share : combined(other, share);
+      if (valueAt(wanted.byIdentity.get(identity)?.manifest, path) !== undefined)
+        errors.push({ code: "invalid", at: [at], object: describe(identity), ...setByManifest(path) });
+      if (kind !== undefined && hasConflict(whole.wanted, schemaAt(kind, path)))
+        errors.push({ code: "conflict", at: [at], object: describe(identity), ...CONFLICT });
+      // Of several versions, the first by name is used, whatever the order of the contributions.
+      const keepsRef = earlier !== undefined && (recorded.has(identity) || earlier.ref.apiVersion <= target.apiVersion);
+      targets.set(identity, {
+        ref: keepsRef ? earlier.ref : makeRef(target.apiVersion, target.kind, identity.namespace, identity.name),
+        shares: [...(earlier?.shares.filter((each) => each !== other) ?? []), whole],
+      });
+    }
+  }
+  return { ...result({ problems, errors }), targets: targets.values() };
+}
+
+const CONFLICT: FieldError = {
+  field: "entries",
+  cause: "two entries have one key, and other values",
+  remedy: "Keep one of the two.",
+};
+
+function setByManifest(path: readonly string[]): FieldError {
+  const remedy = "Put the entries in the manifest, or take the list out of it.";
+  return { field: "path", cause: `its own manifest sets ${formatPath(path)} too`, remedy };
+}
+
+function hasConflict(entries: readonly Json[], schema: Schema): boolean {
+  if (!isMergedList(schema)) return false;
+  return new Set(entries.map((entry) => itemKey(schema, entry))).size < new Set(entries.map(canonical)).size;
+}
+
+/** In an order that does not depend on which came first. */
+function combined(one: ListShare, other: ListShare): ListShare {
+  const wanted = sortedBy([...one.wanted, ...other.wanted], canonical);
+  return { path: one.path, wanted, former: [...one.former, ...other.former] };
+}
+
+function shareOf(
+  { target, path, entries, formerEntries = [] }: Contribution,
+  kind: Kind | undefined,
+  at: string,
+): Checked<ListShare> {
+  if (path[0] === "status") {
+    const cause = "a status cannot be written together with the ledger";
+    const remedy = "Contribute to a list outside `status`.";
+    return left([{ code: "invalid", at: [at], object: target.kind, field: "path", cause, remedy }]);
+  }
+  const clean = (given: Contribution["entries"], field: string): Checked<readonly Json[]> =>
+    tryWalk(`${at}.${field}`, undefined, () => {
+      const value = new Cleaner(kind?.custom === false ? "builtin" : "custom").value(
+        given,
+        kind ? schemaAt(kind, path) : ANY,
+      );
+      return isList(value) ? value : [];
+    });
+  return sequenceS(Validation)({
+    path: right(path),
+    wanted: clean(entries, "entries"),
+    former: clean(formerEntries, "formerEntries"),
+  });
+}
+
+function identitiesOf(
+  target: Contribution["target"],
+  at: string,
+  facts: Facts,
+): Checked<{ readonly identities: readonly Identity[]; readonly unknown?: Unknown | undefined }> {
+  if ("name" in target && target.name !== undefined) {
+    const identity = resolveRef(target, facts);
+    if (identity.namespace !== "" || !facts.view.catalog.versions(identity)[0]?.namespaced)
+      return right({ identities: [identity] });
+    const cause = "it is missing, and the owner has none to lend";
+    return left([
+      { code: "invalid", at: [at], object: describe(target), field: "target.namespace", cause, remedy: "Set it." },
+    ]);
+  }
+  const { matchLabels } = target as Selection;
+  const { objects, unknown, ...scope } = select(target as Selection, facts);
+  const members = facts.wanted.byIdentity
+    .ofKind(scope, scope.namespace || undefined)
+    .filter(({ manifest }) => hasLabels(manifest.metadata.labels, matchLabels));
+  const staying = objects.map(identityOf).filter((each) => !isDeleted(each, facts));
+  return right({ identities: IdentityMap.of([...staying, ...members], (each) => each).values(), unknown });
+}

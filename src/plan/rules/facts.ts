@@ -1,0 +1,57 @@
+// What one phase hands to the next.
+import type { ReadonlyIdentityMap } from "../../model/identity-map.js";
+import type { ApiObject } from "../../model/object.js";
+import type { Identity } from "../../model/ref.js";
+import type { Unknown } from "../../snapshot/view.js";
+import type { PlanInput } from "../input/context.js";
+import type { Stamps } from "../input/stamps.js";
+import type { Reference } from "../references/reference.js";
+import type { Referrer } from "../references/wanted.js";
+import type { Result } from "../tasks/result.js";
+import { hasSteps, type Task } from "../tasks/task.js";
+
+/** What the decision about one member can see of the decisions before it. */
+export interface MemberInput extends PlanInput {
+  /** The creates, updates and replacements, by target. A member that is as it should be has none. */
+  readonly writes: ReadonlyIdentityMap<Task>;
+  /** The deletes of unwanted members and leftovers, by target. */
+  readonly deletes: ReadonlyIdentityMap<Task>;
+}
+
+/** What is to happen to one wanted object. */
+export interface Decision extends Referrer {
+  /** The live object, if it is in the set. */
+  readonly live: ApiObject | undefined;
+  /** None if it is as it should be. */
+  readonly task: Task | undefined;
+  /** Whether it should go with the owner, and garbage collection would not see to that. */
+  readonly needsTeardown: boolean;
+}
+
+/** The task that deletes or keeps an object that is not wanted. */
+export interface Removal extends Task {
+  readonly live: ApiObject;
+}
+
+/** What a member refers to outside the wanted objects, and may not find. */
+export interface Unmet {
+  readonly decision: Decision;
+  readonly absent: readonly Reference[];
+  /** The first that could not be read, of those that it must not be written without. */
+  readonly unknown: Unknown | undefined;
+}
+
+/** What further rules, edges and guards work from: the input, and what is to happen to each object. */
+export interface Facts extends MemberInput {
+  readonly stamps: Stamps;
+  readonly decisions: readonly Decision[];
+  readonly removals: readonly Removal[];
+  readonly unmet: readonly Unmet[];
+}
+
+export type Rule = (facts: Facts) => Result;
+
+/** Whether this plan sends a delete for the object. One that is already terminating needs none. */
+export function isDeleted(identity: Identity, { deletes }: Pick<MemberInput, "deletes">): boolean {
+  return hasSteps(deletes.get(identity));
+}

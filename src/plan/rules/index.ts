@@ -1,0 +1,4 @@
+// The rules that need only the facts. Each export is a `Rule`, and their order does not matter.
+export { absentReferences } from "./absent-references.js";
+export { jobReruns } from "./job-reruns.js";
+export { waits } from "./waits.js";

@@ -1,0 +1,82 @@
+// Whose an existing object is.
+import { left, right, type Either } from "fp-ts/lib/Either.js";
+import { applyEntry, entriesOf, isOn, ownsMetadata } from "../../../diff/managers.js";
+import { ADOPT, FRAGMENT_DIGEST, OWNER, PART_OF, setIdOf, setOf } from "../../../model/format.js";
+import type { ApiObject } from "../../../model/object.js";
+import type { Problem } from "../../../model/problem.js";
+import { describe, groupOf, parseKey, refOf, type Identity } from "../../../model/ref.js";
+import { choice } from "../../input/choices.js";
+import { isRetired, type Context } from "../../input/context.js";
+import type { Member } from "../../input/member.js";
+
+/** The owner of the set whose label an object carries, if the object names it. */
+export function holderOf(object: ApiObject): Identity | undefined {
+  const { namespace = "", annotations, ownerReferences = [] } = object.metadata;
+  const referenced = ownerReferences.flatMap(({ apiVersion, kind, name }) =>
+    [namespace, ""].map((place) => ({ group: groupOf(apiVersion), kind, namespace: place, name })),
+  );
+  const id = setOf(object);
+  return [parseKey(annotations?.[OWNER] ?? ""), ...referenced].find((identity) => identity && setIdOf(identity) === id);
+}
+
+/** Only our own apply proves membership. Controllers copy labels, as from a Service to its Endpoints. */
+export function isProvenMember(live: ApiObject, context: Context): boolean {
+  return entriesOf(live).some(
+    (entry) =>
+      entry.operation === "Apply" &&
+      (entry.manager === context.manager || isRetired(context, entry.manager)) &&
+      ownsMetadata(entry, "labels", PART_OF),
+  );
+}
+
+/** An object is ours already, or may be adopted, or is somebody else's. */
+export type Standing = Either<Problem, "ours" | "adopt">;
+
+export function standingOf(member: Member, live: ApiObject, context: Context): Standing {
+  const set = setOf(live);
+  if (set === context.owner.setId) return right("ours");
+  const mayAdopt = choice(member.manifest, ADOPT) ?? context.policy.adopt === true;
+  const target = refOf(live);
+  if (set !== undefined) {
+    const holder = holderOf(live);
+    // A kept object can outlive its owner, and then nobody is left to hand it over.
+    const abandoned =
+      holder !== undefined &&
+      live.metadata.annotations?.[OWNER] !== undefined &&
+      context.view.find(holder).state === "absent";
+    if (abandoned && mayAdopt) return right("adopt");
+    const cause = `it belongs to ${holder === undefined ? `the set ${set}` : describe(holder)}${abandoned ? ", which is gone" : ""}`;
+    const handOver = `Let that owner drop it first. If it is annotated kubeplan/keep: "true" by then, it stays, and can be adopted.`;
+    return left({ code: "other-set", target, cause, remedy: abandoned ? ADOPT_IT : handOver });
+  }
+  if (wasOurs(live, context)) return right("ours");
+  if (mayAdopt) return right("adopt");
+  const cause = `it exists already, and ${heldBy(live)}`;
+  return left({ code: "not-ours", target, cause, remedy: `${ADOPT_IT} Or use another name.` });
+}
+
+const ADOPT_IT = 'To take it over, set `policy.adopt`, or annotate its manifest kubeplan/adopt: "true".';
+
+/** Without our label: it lost the label, we released it, or this controller made it before it used kubeplan. */
+function wasOurs(live: ApiObject, context: Context): boolean {
+  const { owner, manager } = context;
+  const { ownerReferences = [], annotations = {} } = live.metadata;
+  const controller = ownerReferences.find((reference) => reference.controller === true);
+  if (controller !== undefined) return controller.uid === owner.object.metadata.uid;
+  if (annotations[OWNER] !== undefined) return annotations[OWNER] === owner.key;
+  const entries = entriesOf(live);
+  if (entries.some((entry) => isOn(entry, undefined) && isRetired(context, entry.manager))) return true;
+  return applyEntry(entries, manager) !== undefined && annotations[FRAGMENT_DIGEST] === undefined;
+}
+
+function heldBy(live: ApiObject): string {
+  const { ownerReferences, annotations } = live.metadata;
+  const controller = ownerReferences?.find((reference) => reference.controller === true);
+  if (controller !== undefined) return `is controlled by ${describe(controller)}`;
+  const released = parseKey(annotations?.[OWNER] ?? "");
+  if (released !== undefined) return `was released by ${describe(released)}`;
+  const managers = new Set(entriesOf(live).flatMap((entry) => (isOn(entry, undefined) ? (entry.manager ?? []) : [])));
+  const release = annotations?.["meta.helm.sh/release-name"];
+  if (release !== undefined) return `belongs to the helm release ${release}`;
+  return managers.size === 0 ? "nothing says that it is ours" : `is managed by ${[...managers].toSorted().join(", ")}`;
+}

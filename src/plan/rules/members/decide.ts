@@ -1,0 +1,134 @@
+// What happens to one wanted object: nothing, a create, an update, a replacement, or a problem.
+import { isLeft, isRight, left, right } from "fp-ts/lib/Either.js";
+import { previewApply } from "../../../apiserver/index.js";
+import { CREATE_ONLY } from "../../../model/format.js";
+import { NONE } from "../../../model/json/json.js";
+import { isTerminating, type ApiObject } from "../../../model/object.js";
+import type { Problem } from "../../../model/problem.js";
+import { choice } from "../../input/choices.js";
+import type { Context } from "../../input/context.js";
+import { isKept } from "../../input/keep.js";
+import { canReferToOwner } from "../../input/marks.js";
+import { targetOf, type Member } from "../../input/member.js";
+import { malformedProblem, unknownProblem } from "../../tasks/problems.js";
+import { stepId } from "../../tasks/step-id.js";
+import { addressOf, createStep, waitStep } from "../../tasks/steps.js";
+import { newTask, NO_WORK, type UnorderedStep, type Work } from "../../tasks/task.js";
+import type { Decision, MemberInput } from "../facts.js";
+import { render, type Rendered } from "./body.js";
+import { standingOf, type Standing } from "./claim.js";
+import { withFrozenContent } from "./create-only.js";
+import { foldInto } from "./handover.js";
+import { missingFieldsProblem } from "./missing-fields.js";
+import { immutableProblem, isOutlivedToken, mayRecreate, replacementSteps } from "./replace.js";
+import { NO_STAMPS, type StampValues } from "./stamps.js";
+import { planUpdate } from "./update.js";
+
+export interface Verdict extends Pick<Decision, "live" | "task" | "needsTeardown"> {
+  readonly notes: readonly Problem[];
+}
+
+/** What to do to one object, before it is made into a task. */
+export interface Action {
+  readonly work: Work;
+  readonly expected?: () => ApiObject;
+  readonly notes?: readonly Problem[];
+}
+
+export function verdictOf(member: Member, live: ApiObject | undefined, action: Action, needsTeardown = false): Verdict {
+  const { work, expected, notes = NONE } = action;
+  const isIdle = isRight(work) && work.right.length === 0;
+  const task = isIdle ? undefined : newTask("write", addressOf(member, member.type), work, live, expected);
+  return { live, task, needsTeardown, notes };
+}
+
+export function decide(member: Member, stamps: StampValues, input: MemberInput): Verdict {
+  if (member.atRest && stamps === NO_STAMPS) {
+    const needsTeardown = !canReferToOwner(member, input) && !isKept(member, member.manifest, member.stored, input);
+    return { live: member.stored, task: undefined, needsTeardown, notes: NONE };
+  }
+  const live = member.unknownKind === undefined ? member.stored : undefined;
+  const unknown = live === undefined && member.unknownKind === undefined ? unknownState(member, input) : undefined;
+  const standing = live && standingOf(member, live, input);
+  const rendered = render(member, live, isRight(stamps) ? stamps.right : NONE, input);
+  const problem =
+    member.unknownKind ??
+    (member.malformed && malformedProblem(targetOf(member), member.malformed)) ??
+    unknown ??
+    (isLeft(stamps) ? stamps.left : undefined);
+
+  let action: Action;
+  if (problem !== undefined) action = { work: left(problem) };
+  else if (live === undefined || standing === undefined) action = creation(member, rendered, NONE, input);
+  else action = forExisting(member, live, standing, rendered, input);
+  const isOurs = standing !== undefined && isRight(standing) && standing.right === "ours";
+  return verdictOf(member, isOurs ? live : undefined, action, rendered.needsTeardown);
+}
+
+/** If the read is forbidden, a create is tried once. It fails if the object exists, so it assumes nothing. */
+function unknownState(member: Member, { view, failures }: Context): Problem | undefined {
+  const seen = view.find(member, member.type.apiVersion);
+  if (seen.state !== "unknown") return undefined;
+  const mayTry = seen.failure?.forbidden && !failures.has(stepId("create", addressOf(member, member.type)));
+  return mayTry ? undefined : unknownProblem(targetOf(member), seen);
+}
+
+function forExisting(
+  member: Member,
+  live: ApiObject,
+  standing: Standing,
+  rendered: Rendered,
+  input: MemberInput,
+): Action {
+  if (isTerminating(live)) {
+    const reason = "it is wanted, but still being deleted";
+    return creation(
+      member,
+      rendered,
+      [waitStep(addressOf(member, member.type), "gone", reason, live.metadata.uid)],
+      input,
+    );
+  }
+  const createOnly = choice(member.manifest, CREATE_ONLY) === true;
+  if (isLeft(standing)) return { work: createOnly && standing.left.code === "not-ours" ? NO_WORK : standing };
+  if (isOutlivedToken(member, live, input))
+    return replacement(member, live, rendered, "its ServiceAccount is another one now", input);
+  if (!createOnly) return inPlace(member, live, rendered, standing.right === "adopt", input);
+  const frozen = standing.right === "ours" ? withFrozenContent(member, live, rendered.body, input) : undefined;
+  return frozen ? inPlace(frozen, live, render(frozen, live, NONE, input), false, input) : { work: NO_WORK };
+}
+
+function inPlace(member: Member, live: ApiObject, rendered: Rendered, adopting: boolean, input: MemberInput): Action {
+  const blind = missingFieldsProblem(live, input);
+  if (blind !== undefined) return { work: left(blind) };
+
+  const address = addressOf(member, member.type);
+  const recreate = (cause: string): Action =>
+    mayRecreate(member, input)
+      ? replacement(member, live, rendered, cause, input)
+      : { work: left(immutableProblem(member, cause)) };
+  const update = planUpdate(member, live, rendered, adopting, input);
+  if (isLeft(update)) return recreate(update.left);
+  const { entries, steps, expected, notes } = update.right;
+  const refusal = input.failures.get(stepId("update", address));
+  if (refusal?.code === "immutable" && steps.length > 0) return { ...recreate(refusal.cause), notes };
+  return { work: right([...foldInto(entries, address, live, input), ...steps]), expected, notes };
+}
+
+function creation(
+  member: Member,
+  { body, bindings }: Rendered,
+  before: readonly UnorderedStep[],
+  { manager }: Context,
+): Action {
+  const create = createStep(addressOf(member, member.type), body, bindings, "it does not exist");
+  return {
+    work: right([...before, create]),
+    expected: () => previewApply(undefined, create.body, member.type, manager),
+  };
+}
+
+function replacement(member: Member, live: ApiObject, rendered: Rendered, why: string, { manager }: Context): Action {
+  const work = right(replacementSteps(member, live, rendered, why));
+  return { work, expected: () => previewApply(undefined, rendered.body, member.type, manager) };
+}

@@ -1,0 +1,92 @@
+// Which other managers' fields become ours before an apply.
+import { appliedFields, type FieldSet } from "../../../diff/field-set.js";
+import { applyEntry, entriesOf, fieldsOfEntry, handOver, type Entries } from "../../../diff/managers.js";
+import { setOf } from "../../../model/format.js";
+import { objectAt, sorted, stringAt } from "../../../model/json/json.js";
+import { ledgersOn } from "../../../model/ledger.js";
+import type { ApiObject } from "../../../model/object.js";
+import { groupOf } from "../../../model/ref.js";
+import { isRetired, type Context, type PlanInput } from "../../input/context.js";
+import type { Member } from "../../input/member.js";
+import { foldStep, type Address } from "../../tasks/steps.js";
+import type { UnorderedStep } from "../../tasks/task.js";
+
+/** Installers whose whole manifest ours replaces. Fields set by `kubectl edit`, `scale` or `rollout` are others'. */
+const INSTALLERS = new Set(["kubectl", "kubectl-client-side-apply", "kubectl-last-applied", "helm"]);
+
+interface Takeover {
+  readonly adopting: boolean;
+  readonly claim?: FieldSet;
+}
+
+export function entriesBeforeApply(
+  member: Member,
+  live: ApiObject,
+  body: ApiObject,
+  { adopting, claim }: Takeover,
+  input: PlanInput,
+): Entries {
+  const { manager, desired } = input;
+  const ours = { manager, apiVersion: body.apiVersion, subresource: undefined };
+  let entries = entriesOf(live);
+  if (adopting || claim !== undefined || desired.retire !== undefined || desired.takeOver !== undefined) {
+    let wanted: FieldSet | undefined;
+    entries = handOver(entries, {
+      ...ours,
+      retired: (entry) => isRetired(input, entry.manager) || (adopting && INSTALLERS.has(entry.manager ?? "")),
+      yielding: (entry) => adopting || desired.takeOver?.includes(entry.manager ?? "") === true,
+      wanted: () => (wanted ??= appliedFields(body, member.type)),
+      claim,
+      shared: [...ledgersOn(live).values()].flatMap((ledger) => ledger?.lists.map(({ path }) => path) ?? []),
+    });
+    if (!member.isOwner) entries = withoutRetiredSubresources(entries, input);
+  }
+  if (!isLeftToAutoscaler(member, entries, input)) return entries;
+  return handOver(entries, {
+    ...ours,
+    retired: () => false,
+    yielding: () => false,
+    wanted: () => ({}),
+    disown: REPLICAS,
+  });
+}
+
+/** We write no subresource of a member, so a former manager's values there stay, owned by nobody. */
+function withoutRetiredSubresources(entries: Entries, context: Context): Entries {
+  const kept = entries.filter(
+    (entry) => !entry.subresource || entry.manager === context.manager || !isRetired(context, entry.manager),
+  );
+  return kept.length === entries.length || kept.length === 0 ? entries : kept;
+}
+
+const REPLICAS: FieldSet = { "f:spec": { "f:replicas": {} } };
+const AUTOSCALER = { group: "autoscaling", kind: "HorizontalPodAutoscaler" };
+
+/** An apply that drops `replicas` resets it to 1 if we alone own it. So we first give up the field, which keeps its value. */
+function isLeftToAutoscaler(member: Member, entries: Entries, { wanted, view, manager, owner }: PlanInput): boolean {
+  if (objectAt(member.manifest, "spec")?.replicas !== undefined) return false;
+  if (objectAt(fieldsOfEntry(applyEntry(entries, manager)), "f:spec", "f:replicas") === undefined) return false;
+
+  const scales = (object: ApiObject): boolean => {
+    const field = (name: string): string | undefined => stringAt(object, "spec", "scaleTargetRef", name);
+    const group = groupOf(field("apiVersion") ?? member.type.apiVersion);
+    return field("name") === member.name && (field("kind") ?? "Deployment") === member.kind && group === member.group;
+  };
+  if (wanted.all.some((other) => other.namespace === member.namespace && scales(other.manifest))) return true;
+  // If autoscalers cannot be listed, one may exist.
+  if (view.unlisted(AUTOSCALER, undefined, member.namespace, {}) !== undefined) return true;
+  return view.select(AUTOSCALER, member.namespace, {}).some((each) => scales(each) && setOf(each) !== owner.setId);
+}
+
+/** The patch that gives an object these `managedFields`, unless it has them. */
+export function foldInto(entries: Entries, address: Address, live: ApiObject, { manager }: Context): UnorderedStep[] {
+  if (entries.length === 0 || entries === live.metadata.managedFields) return [];
+  const losers = entriesOf(live).flatMap((entry) =>
+    entries.includes(entry) || entry.manager === manager ? [] : (entry.manager ?? []),
+  );
+  const reason =
+    losers.length === 0
+      ? "settle which fields are ours before the apply"
+      : `take over fields from ${sorted(losers).join(", ")}`;
+  return [foldStep(address, live, entries, reason)];
+}

@@ -1,0 +1,97 @@
+// The fields that we apply to the owner itself.
+import { isLeft, left, right } from "fp-ts/lib/Either.js";
+import { setAt, union } from "../../../diff/field-set.js";
+import { applyEntry, entriesOf, fieldsOfEntry, isOn, ownsMetadata, type Entries } from "../../../diff/managers.js";
+import { FRAGMENT_DIGEST, PART_OF } from "../../../model/format.js";
+import { withValues } from "../../../model/json/edit.js";
+import { NONE } from "../../../model/json/json.js";
+import { isTerminating, type ApiObject } from "../../../model/object.js";
+import type { Problem } from "../../../model/problem.js";
+import { isRetired, type Context, type PlanInput } from "../../input/context.js";
+import { targetOf, type Member } from "../../input/member.js";
+import type { Owner } from "../../input/owner.js";
+import { malformedProblem } from "../../tasks/problems.js";
+import { NO_WORK, type Work } from "../../tasks/task.js";
+import type { MemberInput } from "../facts.js";
+import { render } from "./body.js";
+import { verdictOf, type Verdict } from "./decide.js";
+import { partOwned } from "./owned.js";
+import type { StampValues } from "./stamps.js";
+import { planUpdate } from "./update.js";
+
+export interface FragmentPlan extends Verdict {
+  /** The owner's `managedFields` once former managers are folded in. That fold opens the plan. */
+  readonly entries: Entries;
+}
+
+export function planOwnerFragment(stamps: StampValues, input: MemberInput): FragmentPlan {
+  const { owner, manager, wanted } = input;
+  const live = owner.object;
+  const entries = entriesOf(live);
+  const ours = applyEntry(entries, manager);
+  const isAlsoMember = ownsMetadata(ours, "labels", PART_OF);
+  const given = wanted.fragment !== undefined && !saysNothing(wanted.fragment.manifest) ? wanted.fragment : undefined;
+  const declared = !isTerminating(live) ? given : isAlsoMember ? undefined : withoutDroppedFinalizers(input);
+  const member = declared ?? emptyFragment(owner);
+  const only = (work: Work): FragmentPlan => ({ ...verdictOf(member, undefined, { work }), entries });
+
+  const hasLeftovers =
+    ownsMetadata(ours, "annotations", FRAGMENT_DIGEST) ||
+    entries.some((entry) => isOn(entry, undefined) && entry.manager !== manager && isRetired(input, entry.manager));
+  if (declared === undefined && (!hasLeftovers || isAlsoMember || isTerminating(live))) return only(NO_WORK);
+  if (member.malformed !== undefined) return only(left(malformedProblem(targetOf(member), member.malformed)));
+  if (isLeft(stamps)) return only(stamps);
+  if (isAlsoMember) return only(left(erasureProblem(input)));
+
+  const rendered = declared ? render(member, live, stamps.right, input) : { body: member.manifest, bindings: NONE };
+  const update = planUpdate(member, live, rendered, false, input);
+  if (isLeft(update)) {
+    const remedy = "Take the change out of the owner's fragment.";
+    return only(left({ code: "immutable", target: owner.target, cause: update.left, remedy }));
+  }
+  const { steps, expected, notes, entries: folded } = update.right;
+  return {
+    ...verdictOf(member, undefined, { work: right(steps), expected, notes }),
+    entries: steps.length === 0 || folded === entries ? folded : markedAsFragment(folded, manager),
+  };
+}
+
+function saysNothing({ metadata, ...rest }: ApiObject): boolean {
+  return Object.keys(rest).length === 2 && Object.keys(metadata).every((key) => key === "name" || key === "namespace");
+}
+
+/** A terminating owner keeps the fields that we gave it. Only finalizers that its fragment has dropped are taken off. */
+function withoutDroppedFinalizers({ owner, manager, wanted }: PlanInput): Member | undefined {
+  const ours = applyEntry(entriesOf(owner.object), manager);
+  if (ours === undefined || !ownsMetadata(ours, "annotations", FRAGMENT_DIGEST)) return undefined;
+  const owned = partOwned(owner.object, [ours], owner.kind);
+  const held = owned.metadata.finalizers ?? [];
+  const finalizers = held.filter((finalizer) => wanted.fragment?.manifest.metadata.finalizers?.includes(finalizer));
+  if (finalizers.length === held.length) return undefined;
+  const manifest = withValues(owned, [[["metadata", "finalizers"], finalizers.length === 0 ? undefined : finalizers]]);
+  return { ...emptyFragment(owner), manifest };
+}
+
+/** Applying only a name gives up every field. */
+function emptyFragment({ identity, target, object, kind: type }: Owner): Member {
+  const { apiVersion, kind, ...metadata } = target;
+  const manifest = { apiVersion, kind, metadata };
+  const sound = { malformed: undefined, unknownKind: undefined };
+  return { ...identity, type, manifest, stored: object, isOwner: true, atRest: false, place: "owner", ...sound };
+}
+
+/** If we stop between the fold and the apply, this path tells the next pass that the folded fields are a fragment's. */
+function markedAsFragment(entries: Entries, manager: string): Entries {
+  const ours = applyEntry(entries, manager);
+  const mark = setAt(["metadata", "annotations", FRAGMENT_DIGEST], {});
+  return entries.map((entry) => (entry === ours ? { ...entry, fieldsV1: union(fieldsOfEntry(entry), mark) } : entry));
+}
+
+function erasureProblem({ owner, manager }: Context): Problem {
+  return {
+    code: "owner-is-member",
+    target: owner.target,
+    cause: `${manager} applied it as a member of another set, and applying a fragment under that name would erase the rest`,
+    remedy: "Give the two controllers different manager names, or move the fields into the member's manifest.",
+  };
+}

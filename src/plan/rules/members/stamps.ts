@@ -1,0 +1,106 @@
+// The values of a workload's stamps, as of the same plan that writes their sources.
+import * as E from "fp-ts/lib/Either.js";
+import { left, right, type Either } from "fp-ts/lib/Either.js";
+import * as RA from "fp-ts/lib/ReadonlyArray.js";
+import { pipe } from "fp-ts/lib/function.js";
+import { previewApply } from "../../../apiserver/index.js";
+import { ignoredPaths, withLiveIgnored } from "../../../diff/ignore.js";
+import { entriesOf } from "../../../diff/managers.js";
+import { CREATE_ONLY, shortHash } from "../../../model/format.js";
+import { canonical, NONE, valueAt, type JsonObject } from "../../../model/json/json.js";
+import { isTerminating, type ApiObject } from "../../../model/object.js";
+import type { Problem } from "../../../model/problem.js";
+import { keyOf, sameIdentity, type Ref } from "../../../model/ref.js";
+import type { Binding } from "../../../model/step.js";
+import { choice } from "../../input/choices.js";
+import { targetOf, type Member } from "../../input/member.js";
+import type { PlacedStamp, Source, Stamps } from "../../input/stamps.js";
+import { unknownProblem } from "../../tasks/problems.js";
+import { isDeleted, type MemberInput } from "../facts.js";
+import { partOwned } from "./owned.js";
+
+export type StampValues = Either<Problem, readonly Binding[]>;
+
+export const NO_STAMPS: StampValues = right(NONE);
+
+const ABSENT = "absent";
+
+export function stampValues(member: Member, stamps: Stamps, input: MemberInput): StampValues {
+  const placed = stamps.get(member);
+  if (placed === undefined) return NO_STAMPS;
+  const valuesOf = (stamp: PlacedStamp): StampValues => {
+    const outside = stamp.sources.filter((source) => !input.wanted.byIdentity.has(source));
+    const unknown = outside
+      .map((source) => input.view.find(source, source.apiVersion))
+      .find((seen) => seen.state === "unknown");
+    if (unknown !== undefined) return left(unknownProblem(targetOf(member), unknown));
+    const parts =
+      stamp.value === "content"
+        ? [contentStamp(stamp, member, input)]
+        : stamp.sources.flatMap((source) => [".", versionAfterPlan(source, input)]).slice(1);
+    return right(stamp.paths.map((path) => ({ path, parts })));
+  };
+  return pipe(placed, E.traverseArray(valuesOf), E.map(RA.flatten));
+}
+
+function liveSource(source: Source, input: MemberInput): ApiObject | undefined {
+  return isDeleted(source, input) ? undefined : input.view.held(source);
+}
+
+function versionAfterPlan(source: Source, input: MemberInput): Binding["parts"][number] {
+  const last = input.writes.get(source)?.steps.at(-1);
+  if (last !== undefined) return { step: last.id, field: "resourceVersion" };
+  return liveSource(source, input)?.metadata.resourceVersion ?? ABSENT;
+}
+
+/**
+ * Of a create-only source, only the fields that some manager set count, because what the server fills in cannot be known
+ * before the create. A stamp over all of its content is stored format too, and stays for as long as it is true.
+ */
+function contentStamp({ sources, paths }: PlacedStamp, workload: Member, input: MemberInput): string {
+  const objects = sources.map((source) => ({ source, object: afterPlan(source, input) }));
+  // Salted with the set and the sources' names, so that equal Secrets elsewhere do not show as equal.
+  const hashOf = (part: (object: ApiObject, source: Source) => ApiObject): string => {
+    const contents = objects.map(({ source, object }) => [
+      keyOf(source),
+      object ? contentOf(part(object, source)) : ABSENT,
+    ]);
+    return shortHash(canonical([input.owner.setId, contents]));
+  };
+  const serverFilled = (source: Source): Member | undefined => {
+    const member = input.wanted.byIdentity.get(source);
+    return member && !member.isOwner && choice(member.manifest, CREATE_ONLY) && !holdsPlainData(member.type)
+      ? member
+      : undefined;
+  };
+  const whole = hashOf((object) => object);
+  if (!sources.some(serverFilled) || paths.some((path) => valueAt(workload.stored, path) === whole)) return whole;
+  return hashOf((object, source) => {
+    const entries = entriesOf(object).filter(({ subresource }) => subresource !== "status");
+    const member = serverFilled(source);
+    return member === undefined || entries.length === 0 ? object : partOwned(object, entries, member.type);
+  });
+}
+
+/** What the source will hold, as far as we decide that. */
+function afterPlan(source: Source, input: MemberInput): ApiObject | undefined {
+  if (sameIdentity(source, input.owner.identity)) return input.owner.object;
+  const [member, live] = [input.wanted.byIdentity.get(source), liveSource(source, input)];
+  if (member === undefined) return live;
+  const { manifest, type } = member;
+  const [createOnly, ignored] = [choice(manifest, CREATE_ONLY), ignoredPaths(manifest)];
+  if ((!createOnly && ignored.length === 0) || (live === undefined && member.malformed)) return manifest;
+  const stored =
+    live === undefined || isTerminating(live) ? previewApply(undefined, manifest, type, input.manager) : live;
+  return createOnly ? stored : withLiveIgnored(manifest, ignored, stored, {}, type.schema);
+}
+
+function holdsPlainData({ apiVersion, kind }: Pick<Ref, "apiVersion" | "kind">): boolean {
+  return apiVersion === "v1" && (kind === "Secret" || kind === "ConfigMap");
+}
+
+/** A Secret's `type` is defaulted and `immutable` is a setting, so neither is content. */
+function contentOf(object: ApiObject): JsonObject {
+  if (holdsPlainData(object)) return { data: object.data ?? {}, binaryData: object.binaryData ?? {} };
+  return { ...object, apiVersion: undefined, kind: undefined, metadata: undefined, status: undefined };
+}

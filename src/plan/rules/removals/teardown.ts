@@ -1,0 +1,51 @@
+// The members of an owner that is being deleted.
+import * as RA from "fp-ts/lib/ReadonlyArray.js";
+import { OWNER } from "../../../model/format.js";
+import type { ApiObject } from "../../../model/object.js";
+import { identityOf } from "../../../model/ref.js";
+import type { Context } from "../../input/context.js";
+import { isKept } from "../../input/keep.js";
+import { byProductsOf } from "../../references/by-products.js";
+import { edge, result } from "../../tasks/result.js";
+import { sortById } from "../../tasks/task.js";
+import { deletion, release, type Removals } from "./removal.js";
+
+/** Only what garbage collection cannot reach is deleted, or what it would take before its by-products. */
+export function tearDown(members: readonly ApiObject[], context: Context): Removals {
+  if (isOrphaning(members, context)) return releaseAll(members, context);
+  const isStaying = (live: ApiObject): boolean => isKept(identityOf(live), undefined, live, context);
+  const { left: going, right: kept } = RA.partition(isStaying)(members);
+  const goingUids = new Set(going.map(({ metadata }) => metadata.uid));
+  const isCollected = (live: ApiObject): boolean => {
+    const references = live.metadata.ownerReferences ?? [];
+    return namesOwner(live, context) || (references.length > 0 && references.every(({ uid }) => goingUids.has(uid)));
+  };
+  const byProducts = byProductsOf(going, context);
+  const tasks = going
+    .filter((live) => !isCollected(live) || byProducts.of(live).length > 0)
+    .map((live) => deletion(live, "the owner is being deleted", byProducts, context))
+    .concat(kept.map((live) => release(live, "the owner is being deleted, and it is kept", context)));
+  return { ...result({ errors: byProducts.errors }), tasks };
+}
+
+/** A member that lost its reference is the only sign of the orphan policy, so one such is released last. */
+function releaseAll(members: readonly ApiObject[], context: Context): Removals {
+  const tasks = members.map((live) => release(live, "the owner is deleted with the orphan policy", context));
+  const [last] = sortById(tasks.filter(({ live }) => hadReference(live)));
+  return { ...result({ edges: tasks.flatMap((task) => edge(last, task, "hard")) }), tasks };
+}
+
+function hadReference({ metadata }: ApiObject): boolean {
+  return metadata.annotations?.[OWNER] === undefined;
+}
+
+function namesOwner(live: ApiObject, { owner }: Context): boolean {
+  return live.metadata.ownerReferences?.some(({ uid }) => uid === owner.object.metadata.uid) === true;
+}
+
+/** The `orphan` finalizer goes within moments. What stays is that every member has lost its reference to the owner. */
+function isOrphaning(members: readonly ApiObject[], context: Context): boolean {
+  const referencing = members.filter(hadReference);
+  const allLost = referencing.length > 0 && !referencing.some((live) => namesOwner(live, context));
+  return allLost || context.owner.object.metadata.finalizers?.includes("orphan") === true;
+}

@@ -1,0 +1,58 @@
+// One wait for each object that others need to be ready, or to be established.
+import { isLeft, left, right } from "fp-ts/lib/Either.js";
+import { applyEntry, entriesOf } from "../../diff/managers.js";
+import { groupBy } from "../../model/order.js";
+import { keyOf, sameIdentity } from "../../model/ref.js";
+import { judgeReadiness } from "../input/callbacks.js";
+import { latest, ownerChangedAt, withDeadline } from "../input/deadline.js";
+import type { Reference } from "../references/reference.js";
+import { notReadyProblem } from "../tasks/problems.js";
+import { combine, edge, result, type Result } from "../tasks/result.js";
+import { addressOf, waitStep } from "../tasks/steps.js";
+import { hasSteps, newTask, type Task } from "../tasks/task.js";
+import { isDeleted, type Facts, type Rule } from "./facts.js";
+
+interface Waiter {
+  readonly task: Task;
+  readonly awaited: Reference;
+}
+
+export const waits: Rule = (facts) => {
+  const waiters: Waiter[] = [];
+  for (const { task, references } of facts.decisions)
+    if (task !== undefined)
+      for (const awaited of references) if (isAwaited(awaited, facts)) waiters.push({ task, awaited });
+  const byObject = groupBy(waiters, ({ awaited }) => keyOf(awaited));
+  return combine([...byObject.values()].map((all) => waitFor(all, facts)));
+};
+
+/** A CRD that we do not write is established already, or its kind would be unknown. */
+function isAwaited(awaited: Reference, facts: Facts): boolean {
+  const { until } = awaited.relation;
+  if (until === undefined || sameIdentity(awaited, facts.owner.identity)) return false;
+  return until === "established" ? facts.wanted.byIdentity.has(awaited) : !isDeleted(awaited, facts);
+}
+
+function waitFor(waiters: readonly [Waiter, ...Waiter[]], facts: Facts): Result {
+  const [{ awaited }] = waiters;
+  // A CRD is ready once it is established, so that wait serves every dependent.
+  const until = waiters.some((each) => each.awaited.relation.until === "established") ? "established" : "ready";
+  const writing = facts.writes.get(awaited);
+  const object = writing?.expected?.() ?? facts.view.held(awaited);
+  if (object === undefined) return result();
+  const readiness = judgeReadiness(object, facts);
+  if (isLeft(readiness)) return result({ errors: readiness.left });
+  // A changed CRD is served a moment after its write returns, although it never stops being established.
+  if (readiness.right.state === "current" && !(hasSteps(writing) && until === "established")) return result();
+
+  const address = addressOf(awaited, facts.view.catalog.of(object));
+  const since = hasSteps(writing)
+    ? undefined
+    : latest([applyEntry(entriesOf(object), facts.manager)?.time, ownerChangedAt(facts)]);
+  const problem = withDeadline(facts, notReadyProblem(address.target, readiness.right), since);
+  const reason = until === "ready" ? "others depend on it" : "its resources can be written only once it is served";
+  const work = problem.code === "deadline-exceeded" ? left(problem) : right([waitStep(address, until, reason)]);
+  const wait = newTask("wait", address, work);
+  const edges = [...edge(wait, writing, "hard"), ...waiters.flatMap(({ task }) => edge(task, wait, "hard"))];
+  return result({ tasks: [wait], edges });
+}

@@ -1,0 +1,57 @@
+// Problems that more than one rule reports.
+import type { FieldError } from "../../model/decode/input-error.js";
+import type { ApiObject } from "../../model/object.js";
+import type { Problem } from "../../model/problem.js";
+import type { Readiness } from "../../model/readiness.js";
+import { describeScope, formatGroupKind, type Ref } from "../../model/ref.js";
+import type { Unknown } from "../../snapshot/view.js";
+
+export function unknownProblem(target: Ref, { read, failure }: Unknown): Problem {
+  const subject = read.verb === "read" ? describeScope(read) : `the kind ${formatGroupKind(read)}`;
+  if (failure === undefined) {
+    return {
+      code: "unread",
+      target,
+      read,
+      cause: `the snapshot does not cover ${subject}`,
+      remedy: "Read it, and plan again.",
+    };
+  }
+  const cause = `${subject} could not be read: ${failure.message}`;
+  if (!failure.forbidden) return { code: "unread", target, read, cause, remedy: "Try again once that API answers." };
+  const verb = read.verb === "read" && read.name !== undefined ? "get" : "list";
+  return { code: "forbidden", target, read, cause, remedy: `Allow the controller to ${verb} it.` };
+}
+
+export function terminatingProblem(target: Ref, { metadata }: ApiObject): Problem {
+  const finalizers = metadata.finalizers ?? [];
+  return {
+    code: "terminating",
+    target,
+    cause: `it is being deleted${finalizers.length > 0 ? `, and waits for the finalizers ${finalizers.join(", ")}` : ""}`,
+    remedy: "Wait. If it stays, look at the controllers that should finish its deletion.",
+  };
+}
+
+export function notReadyProblem(target: Ref, { message }: Readiness): Problem {
+  return {
+    code: "not-ready",
+    target,
+    cause: `it is not ready: ${message}`,
+    remedy: "Wait, or find out what keeps it from becoming ready.",
+  };
+}
+
+export function unreadableProblem(target: Ref, annotation: string): Problem {
+  const cause = `its annotation ${annotation} is damaged, or comes from a newer kubeplan`;
+  return {
+    code: "unreadable-record",
+    target,
+    cause,
+    remedy: "Upgrade kubeplan, or restore the annotation. Removing it orphans what it lists.",
+  };
+}
+
+export function malformedProblem(target: Ref, { field, cause, remedy }: FieldError): Problem {
+  return { code: "malformed", target, cause: `${field}: ${cause}`, remedy };
+}

@@ -1,0 +1,22 @@
+import type { Problem } from "../../model/problem.js";
+import type { PatchStep, Step, WaitStep } from "../../model/step.js";
+
+type Purpose = PatchStep["purpose"];
+
+export type StepVerb =
+  Exclude<Step["action"], "patch" | "wait"> | Purpose | `${Purpose}-status` | `wait-${WaitStep["until"]}`;
+
+/** What a step does, and the key of the object that it does it to: `create:Deployment.apps/shop/web`. */
+export type StepId = `${StepVerb}:${string}`;
+
+export function stepId(verb: StepVerb, { key }: { readonly key: string }): StepId {
+  return `${verb}:${key}`;
+}
+
+/** What the server answered to the steps that it refused earlier in this pass. */
+export type Failures = Pick<ReadonlyMap<StepId, Problem>, "get" | "has" | "size" | "values">;
+
+/** The first of these steps' failures. */
+export function failureOf(steps: readonly { readonly id: StepId }[], failures: Failures): Problem | undefined {
+  return failures.size === 0 ? undefined : steps.map(({ id }) => failures.get(id)).find((each) => each !== undefined);
+}
