@@ -1,30 +1,46 @@
+import { left } from "fp-ts/lib/Either.js";
 import { write, type Write, type WriteContext } from "../apiserver/index.js";
-import type { PlanOptions } from "../model/desired.js";
+import { decode, orThrow, type Checked } from "../model/decode/input-error.js";
+import { PlanOptionsCodec, type PlanOptions } from "../model/desired.js";
 import { shortHash } from "../model/format.js";
 import { IdentityMap } from "../model/identity-map.js";
-import type { JsonObject } from "../model/json/json.js";
+import { isObject, type JsonObject } from "../model/json/json.js";
 import { isDefinition, observedKind } from "../model/kinds/custom.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { hasLabels, type ApiObject, type Metadata } from "../model/object.js";
 import { groupOf, identityOf, identityOfRef, type Identity, type Scope } from "../model/ref.js";
-import type { Plan, Step, WriteStep } from "../model/step.js";
+import { PlanCodec, type Plan, type Step, type WriteStep } from "../model/step.js";
 import { timestamp } from "../model/time.js";
 import { passesFence } from "../plan/owner/fence.js";
 import { boundBody, unaccounted } from "../plan/preconditions.js";
 import { Catalog } from "../snapshot/catalog.js";
-import { knowledgeOf, withEdits, wrap, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
+import { checkSnapshot, withEdits, wrap, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
 
 /**
  * The cluster as the plan would leave it, if no other controller acted. A step whose precondition fails changes nothing,
- * and stops the steps after it, as on the server. Waits for readiness pass.
+ * and stops the steps after it, as on the server. Waits for readiness pass. A bad argument throws a `TypeError`.
  */
 export function applyPlan(snapshot: Snapshot, plan: Plan, options: Pick<PlanOptions, "now"> = {}): Snapshot {
-  if (plan.steps.length === 0) return snapshot;
-  const simulation = new Simulation(knowledgeOf(snapshot), plan, timestamp(new Date(options.now ?? 0).getTime()));
-  const done = new Set<string>();
-  for (const step of plan.steps)
-    if (step.after.every((id) => done.has(id)) && simulation.perform(step)) done.add(step.id);
-  return simulation.result() ?? snapshot;
+  const knowledge = orThrow("applyPlan", checkSnapshot(snapshot, "snapshot"));
+  try {
+    if (plan.steps.length === 0) return snapshot;
+    const simulation = new Simulation(knowledge, plan, timestamp(new Date(options.now ?? 0).getTime()));
+    const done = new Set<string>();
+    for (const step of plan.steps)
+      if (step.after.every((id) => done.has(id)) && simulation.perform(step)) done.add(step.id);
+    return simulation.result() ?? snapshot;
+  } catch (error) {
+    // These are checked only after a failure, because a plan may lack what is not needed here, such as its notes.
+    orThrow("applyPlan", decode(PlanOptionsCodec, options, "options"));
+    orThrow("applyPlan", checkPlan(plan));
+    throw error;
+  }
+}
+
+function checkPlan(plan: unknown): Checked<Plan> {
+  if (!isObject(plan) || plan._tag === undefined) return decode(PlanCodec, plan, "plan");
+  const remedy = "Pass the `right` of what `plan()` returns.";
+  return left([{ code: "invalid", at: ["plan"], cause: "it is an Either, not a plan", remedy }]);
 }
 
 class Simulation {
@@ -85,7 +101,7 @@ class Simulation {
     if (result.outcome === "refused") return false;
     this.#replies.set(step.id, result.object.metadata);
     const next =
-      result.outcome === "removed" || (step.action === "delete" && goesByItself(result.object))
+      result.outcome === "removed" || (step.action === "delete" && hasOnlyControlPlaneFinalizers(result.object))
         ? undefined
         : result.object;
     if (next !== live) this.#edits.set(identity, [identity, next]);
@@ -128,6 +144,6 @@ function laterVersion(latest: bigint, { metadata: { resourceVersion = "" } }: Ap
 const CONTROL_PLANE_FINALIZER =
   /^(orphan|foregroundDeletion|customresourcecleanup\.apiextensions\.k8s\.io|kubernetes\.io\/pvc?-protection)$/;
 
-function goesByItself({ metadata }: ApiObject): boolean {
+function hasOnlyControlPlaneFinalizers({ metadata }: ApiObject): boolean {
   return (metadata.finalizers ?? []).every((finalizer) => CONTROL_PLANE_FINALIZER.test(finalizer));
 }

@@ -1,6 +1,6 @@
 import { isObject, listAt, objectAt, stringAt, type JsonObject } from "../model/json/json.js";
-import { fill, mapValues, withEach, within, withKeys } from "./edit.js";
-import { toBase64 } from "../model/base64.js";
+import { fill, withEach, within, withKeys } from "../model/json/copy.js";
+import { inBase64 } from "../diff/normalise.js";
 
 type Defaulter = (struct: JsonObject) => JsonObject;
 
@@ -73,10 +73,11 @@ export function isExternallyReachable({ type, externalIPs }: JsonObject): boolea
   return type === "NodePort" || type === "LoadBalancer" || (type === "ClusterIP" && externalIPs !== undefined);
 }
 
-function withTemplateLabels(struct: JsonObject): JsonObject {
-  const labels = objectAt(struct, "spec", "template", "metadata", "labels");
-  return within(struct, ["metadata"], always({ labels }));
-}
+const templateLabels = (struct: JsonObject): JsonObject | undefined =>
+  objectAt(struct, "spec", "template", "metadata", "labels");
+
+const withTemplateLabels: Defaulter = (struct) =>
+  within(struct, ["metadata"], always({ labels: templateLabels(struct) }));
 
 const job: Defaulter = (struct) =>
   within(withTemplateLabels(struct), ["spec"], (spec) =>
@@ -94,8 +95,8 @@ const job: Defaulter = (struct) =>
 const secret: Defaulter = (struct) => {
   const typed = fill(struct, { type: "Opaque" });
   if (!isObject(struct.stringData)) return typed;
-  const encoded = mapValues(struct.stringData, (value) => (typeof value === "string" ? toBase64(value) : value));
-  return withKeys(typed, { data: { ...objectAt(struct, "data"), ...encoded }, stringData: undefined });
+  const data = { ...objectAt(struct, "data"), ...inBase64(struct.stringData) };
+  return withKeys(typed, { data, stringData: undefined });
 };
 
 const namespace: Defaulter = (struct) => {
@@ -154,21 +155,13 @@ export const DEFAULTS: Readonly<Record<string, Defaulter>> = {
   DaemonSetUpdateStrategy: rolling({ maxUnavailable: 1, maxSurge: 0 }),
   ReplicaSetSpec: always({ replicas: 1 }),
   ReplicationController: (struct) =>
-    within(
-      withTemplateLabels(struct),
-      ["spec"],
-      always({ selector: objectAt(struct, "spec", "template", "metadata", "labels") }),
-    ),
-  StatefulSetSpec: (spec) =>
-    within(
-      fill(withEach(spec, "volumeClaimTemplates", always({ apiVersion: "v1", kind: "PersistentVolumeClaim" })), {
-        replicas: 1,
-        revisionHistoryLimit: 10,
-        podManagementPolicy: "OrderedReady",
-      }),
-      ["persistentVolumeClaimRetentionPolicy"],
-      always({ whenDeleted: "Retain", whenScaled: "Retain" }),
-    ),
+    within(withTemplateLabels(struct), ["spec"], always({ selector: templateLabels(struct) })),
+  StatefulSetSpec: (spec) => {
+    const typed = withEach(spec, "volumeClaimTemplates", always({ apiVersion: "v1", kind: "PersistentVolumeClaim" }));
+    const filled = fill(typed, { replicas: 1, revisionHistoryLimit: 10, podManagementPolicy: "OrderedReady" });
+    const retain = always({ whenDeleted: "Retain", whenScaled: "Retain" });
+    return within(filled, ["persistentVolumeClaimRetentionPolicy"], retain);
+  },
   StatefulSetUpdateStrategy: (strategy) =>
     strategy.type !== undefined && strategy.rollingUpdate === undefined
       ? strategy

@@ -1,10 +1,10 @@
 import { equal, listAt, stringAt, type JsonObject } from "../model/json/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
-import { within, withMetadata } from "./edit.js";
+import { within, withMetadata } from "../model/json/copy.js";
 import { builtinName } from "./prepare.js";
-import { conflict, invalid, unsupported } from "./refusal.js";
-import type { WriteContext, WriteResult } from "./request.js";
+import { conflict, invalid, preconditionFailed, unsupported } from "./refusal.js";
+import { stored, type WriteContext, type WriteResult } from "./request.js";
 
 export const ORPHAN = "orphan";
 export const FOREGROUND = "foregroundDeletion";
@@ -16,8 +16,8 @@ const FINALIZER_OF = new Map([
   ["Background", undefined],
 ]);
 
-/** Whether something must still happen before the object can go. A Namespace has a second list for that. */
-export function isHeld(object: ApiObject, kind: Kind): boolean {
+/** A Namespace has a second list of finalizers, in its spec. */
+export function hasFinalizers(object: ApiObject, kind: Kind): boolean {
   const inSpec = builtinName(kind) === "Namespace" && listAt(object, "spec", "finalizers").length > 0;
   return inSpec || listAt(object, "metadata", "finalizers").length > 0;
 }
@@ -28,28 +28,26 @@ export function remove(live: ApiObject, options: JsonObject, kind: Kind, context
     options.orphanDependents === true ? "Orphan" : options.orphanDependents === false ? "Background" : undefined;
   const policy = stringAt(options, "propagationPolicy") ?? legacy;
   if (policy !== undefined && !FINALIZER_OF.has(policy)) {
-    return invalid(kind, name, [
-      unsupported("propagationPolicy", 'supported values: "Foreground", "Background", "Orphan"'),
-    ]);
+    const cause = unsupported("propagationPolicy", 'supported values: "Foreground", "Background", "Orphan"');
+    return invalid(kind, name, [cause]);
   }
-  for (const [key, label] of [
-    ["uid", "UID"],
-    ["resourceVersion", "ResourceVersion"],
-  ] as const) {
-    const [expected, actual] = [stringAt(options, "preconditions", key), live.metadata[key]];
-    if (expected === undefined || expected === actual) continue;
-    const why = `Precondition failed: ${label} in precondition: ${expected}, ${label} in object meta: ${actual}`;
-    return conflict(kind, name, why);
+  for (const [key, label] of Object.entries({ uid: "UID", resourceVersion: "ResourceVersion" })) {
+    const [expected, actual] = [stringAt(options, "preconditions", key), live.metadata[key] as string | undefined];
+    if (expected !== undefined && expected !== actual) return preconditionFailed(kind, name, label, expected, actual);
   }
 
   let object = withMetadata(live, { finalizers: finalizersFor(live, policy, kind) });
-  if (!isHeld(object, kind) && isHeld(live, kind) && stringAt(options, "preconditions", "resourceVersion")) {
+  if (
+    !hasFinalizers(object, kind) &&
+    hasFinalizers(live, kind) &&
+    stringAt(options, "preconditions", "resourceVersion")
+  ) {
     // In dropping the last finalizer, the server loses the version and then fails the precondition on it.
     return conflict(kind, name, "Precondition failed: a resourceVersion cannot guard a change of propagation policy");
   }
   // A Pod is marked as terminating even if it can go at once.
-  const held = isHeld(object, kind);
-  if (!held && builtinName(kind) !== "Pod") return { outcome: "removed", object: live };
+  const stays = hasFinalizers(object, kind);
+  if (!stays && builtinName(kind) !== "Pod") return { outcome: "removed", object: live };
   if (!isTerminating(live)) object = withMetadata(object, { deletionTimestamp: context.now });
   if (builtinName(kind) === "Namespace") {
     object = within(object, ["status"], (status) => ({ ...status, phase: "Terminating" }));
@@ -57,10 +55,8 @@ export function remove(live: ApiObject, options: JsonObject, kind: Kind, context
     const bumped = generation && !isTerminating(live) ? generation + 1 : generation;
     object = withMetadata(object, { deletionGracePeriodSeconds: 0, generation: bumped });
   }
-  if (!held) return { outcome: "removed", object: withMetadata(object, { finalizers: live.metadata.finalizers }) };
-  if (equal(object, live)) return { outcome: "stored", object: live, created: false };
-  object = withMetadata(object, { resourceVersion: context.resourceVersion() });
-  return { outcome: "stored", object, created: false };
+  if (!stays) return { outcome: "removed", object: withMetadata(object, { finalizers: live.metadata.finalizers }) };
+  return equal(object, live) ? { outcome: "stored", object: live, created: false } : stored(object, context, false);
 }
 
 /** A propagation policy is carried out through a finalizer. Without a policy, one that is there already decides. */

@@ -1,20 +1,11 @@
 // When an apply takes the last key out of a custom resource's map, the merge yields null, and the server refuses it.
 // A merge patch can do it, after which the apply of the empty map goes through.
-import {
-  isEmpty,
-  isList,
-  isObject,
-  objectAt,
-  own,
-  put,
-  type Json,
-  type JsonObject,
-  type MutableJsonObject,
-} from "../model/json/json.js";
+import { isEmpty, isList, isObject, objectAt, own, put } from "../model/json/json.js";
+import type { Json, JsonObject, MutableJsonObject } from "../model/json/json.js";
 import { childSchema, itemKey, type Schema } from "../model/kinds/schema.js";
 import { difference, type FieldSet } from "../diff/field-set.js";
 import { ItemFields, mergedAs } from "../diff/list-items.js";
-import { mergePatch } from "./index.js";
+import { mergePatch } from "./patch.js";
 
 /** The merge patch that empties the maps and lists that `body` wants empty and that hold only what is ours alone. */
 export function emptyingPatch(

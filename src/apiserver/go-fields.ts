@@ -1,11 +1,11 @@
-import type { Json } from "../model/json/json.js";
+import { cachedByObject } from "../model/cache.js";
+import { words, type Json } from "../model/json/json.js";
 import type { Field, MapSchema } from "../model/kinds/schema.js";
 
 /*
  * What OpenAPI does not say about Go structs: which fields drop a zero value, and which are written even when unset.
  * A word is `field` in any struct, or `Struct.field`.
  */
-const words = (text: string): ReadonlySet<string> => new Set(text.trim().split(/\s+/));
 
 /** Booleans and numbers are mostly pointers, which keep `false` and `0`. These are not. */
 const DROPS_ZERO = words(`
@@ -41,15 +41,7 @@ interface GoStruct {
   readonly unset: ReadonlyMap<string, Json>;
 }
 
-const structs = new WeakMap<MapSchema, GoStruct>();
-
-export function goStruct(schema: MapSchema): GoStruct {
-  let struct = structs.get(schema);
-  if (struct === undefined) structs.set(schema, (struct = describe(schema)));
-  return struct;
-}
-
-function describe({ name, fields }: MapSchema): GoStruct {
+export const goStruct = cachedByObject(({ name, fields }: MapSchema): GoStruct => {
   const dropsZero = new Set<string>();
   const unset = new Map<string, Json>();
   for (const [key, field] of fields) {
@@ -59,7 +51,7 @@ function describe({ name, fields }: MapSchema): GoStruct {
     if (!listedIn(KEEPS_ZERO) && (isText(field) || listedIn(DROPS_ZERO))) dropsZero.add(key);
   }
   return { dropsZero, unset };
-}
+});
 
 function isText({ schema }: Field): boolean {
   return schema.type === "scalar" && (schema.scalar === "string" || schema.scalar === "bytes");

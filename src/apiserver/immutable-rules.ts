@@ -1,12 +1,11 @@
-import { equal, isObject, listAt, numberAt, stringAt, valueAt } from "../model/json/json.js";
-import type { Json } from "../model/json/json.js";
+import { equal, isObject, listAt, numberAt, stringAt, valueAt, words, type Json } from "../model/json/json.js";
 import { quantityAmount } from "../diff/quantity.js";
 import { forbidden, invalidValue } from "./refusal.js";
 import { among, banned, each, fixed, fixedExcept, IMMUTABLE, wasSet, when } from "./rule.js";
 import type { Condition, Rule, Update } from "./rule.js";
 import { isEstablished } from "../model/kinds/custom.js";
 
-const sealed = (...paths: string[]): Rule =>
+const fixedIfImmutable = (...paths: string[]): Rule =>
   when(
     ({ before }) => before.immutable === true,
     ...["immutable", ...paths].map((path) => banned(path, "field is immutable when `immutable` is set")),
@@ -115,26 +114,15 @@ const EVENT_FIELDS = Object.entries({
   reportingInstance: "reportingInstance",
 }).map(([key, field]) => fixed(key, invalidValue(field, IMMUTABLE)));
 
-const MUTABLE_IN_STATEFUL_SET = [
-  "replicas",
-  "ordinals",
-  "template",
-  "updateStrategy",
-  "revisionHistoryLimit",
-  "persistentVolumeClaimRetentionPolicy",
-  "minReadySeconds",
-];
-const NO_VOLUME_SOURCE = [
-  "accessModes",
-  "capacity",
-  "claimRef",
-  "mountOptions",
-  "nodeAffinity",
-  "persistentVolumeReclaimPolicy",
-  "storageClassName",
-  "volumeAttributesClassName",
-  "volumeMode",
-];
+const MUTABLE_IN_STATEFUL_SET = words(`
+  replicas ordinals template updateStrategy revisionHistoryLimit persistentVolumeClaimRetentionPolicy minReadySeconds`);
+const STATEFUL_SET_IS_FIXED = forbidden(
+  "spec",
+  `updates to statefulset spec for fields other than ${[...MUTABLE_IN_STATEFUL_SET].join(", ")} are forbidden`,
+);
+const NO_VOLUME_SOURCE = words(`
+  accessModes capacity claimRef mountOptions nodeAffinity persistentVolumeReclaimPolicy storageClassName
+  volumeAttributesClassName volumeMode`);
 const roleRef = [fixed("roleRef", invalidValue("roleRef", "cannot change roleRef"))];
 
 /** The immutable fields of the built-in kinds. */
@@ -142,16 +130,7 @@ export const RULES: Readonly<Record<string, readonly Rule[]>> = {
   Deployment: each("spec.selector"),
   ReplicaSet: each("spec.selector"),
   DaemonSet: each("spec.selector"),
-  StatefulSet: [
-    fixedExcept(
-      "spec",
-      among(...MUTABLE_IN_STATEFUL_SET),
-      forbidden(
-        "spec",
-        `updates to statefulset spec for fields other than ${MUTABLE_IN_STATEFUL_SET.join(", ")} are forbidden`,
-      ),
-    ),
-  ],
+  StatefulSet: [fixedExcept("spec", among(...MUTABLE_IN_STATEFUL_SET), STATEFUL_SET_IS_FIXED)],
   ControllerRevision: each("data"),
   Job: [
     jobTemplate,
@@ -181,8 +160,8 @@ export const RULES: Readonly<Record<string, readonly Rule[]>> = {
   IPAddress: each("spec.parentRef"),
   ServiceCIDR: [primary("cidrs", "cidrs")],
 
-  ConfigMap: [sealed("data", "binaryData")],
-  Secret: [fixed("type"), sealed("data")],
+  ConfigMap: [fixedIfImmutable("data", "binaryData")],
+  Secret: [fixed("type"), fixedIfImmutable("data")],
   RoleBinding: roleRef,
   ClusterRoleBinding: roleRef,
   ResourceQuota: [

@@ -8,7 +8,7 @@ import { invalidValue } from "./refusal.js";
 import type { ImmutableChange, Update } from "./rule.js";
 import { storedForm, withDefaults } from "./stored-form.js";
 
-/** The immutable fields that differ between two forms of an object. A default, or another spelling, is no difference. */
+/** The immutable fields that differ between two forms of an object. A default, or 1Gi for 1024Mi, is no difference. */
 export function immutableChanges(before: ApiObject, after: ApiObject, kind: Kind): readonly ImmutableChange[] {
   if (before === after || (!kind.custom && own(RULES, kind.kind) === undefined)) return [];
   const stored = withDefaults(before, kind);
@@ -52,12 +52,8 @@ function declaredChanges(
   }
   if (schema.type !== "map" || !isObject(before) || !isObject(after)) return [];
   return Object.keys(after).flatMap((key) => {
-    const [was, is, child, path] = [
-      own(before, key) ?? null,
-      after[key] ?? null,
-      childSchema(schema, key),
-      [...at, key],
-    ];
+    const [was, is] = [own(before, key) ?? null, after[key] ?? null];
+    const [child, path] = [childSchema(schema, key), [...at, key]];
     if (was === null || is === null) return [];
     if (schema.fields.get(key)?.immutable !== true) return declaredChanges(was, is, child, path);
     return sameInCel(was, is, child) ? [] : [{ ...invalidValue(formatPath(path), "field is immutable"), path }];

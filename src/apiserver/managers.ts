@@ -2,8 +2,8 @@ import { compareText, equal, isEmpty, isList, isObject, parseJson, put, stringAt
 import type { Json, JsonObject, MutableJsonObject } from "../model/json/json.js";
 import { goJson } from "../model/kinds/schema.js";
 import type { ApiObject, ManagedFieldsEntry } from "../model/object.js";
-import { childSet, difference, intersection, isMember, union, type FieldSet } from "../diff/field-set.js";
-import { withKeys } from "./edit.js";
+import { childSet, difference, intersection, isMember, overlap, union, type FieldSet } from "../diff/field-set.js";
+import { withKeys } from "../model/json/copy.js";
 import { refuse } from "./refusal.js";
 import type { Refusal } from "./request.js";
 import { fieldsOfEntry, type Entries } from "../diff/managers.js";
@@ -35,9 +35,7 @@ export function sameWriter(left: ManagedFieldsEntry, right: ManagedFieldsEntry):
 /** Takes paths away from every entry. */
 export function withoutFields(entries: Entries, lost: FieldSet): Entries {
   return entries.map((entry) =>
-    isEmpty(intersection(lost, fieldsOfEntry(entry)))
-      ? entry
-      : { ...entry, fieldsV1: difference(fieldsOfEntry(entry), lost) },
+    overlap(lost, fieldsOfEntry(entry)) ? { ...entry, fieldsV1: difference(fieldsOfEntry(entry), lost) } : entry,
   );
 }
 
@@ -83,7 +81,7 @@ export function requestedEntries(sent: Json | undefined, live: Entries, custom: 
   if (sent.length === 0) return custom ? live : [];
   if (equal(sent, [{}])) return [];
   if (!sent.every(isWellFormed)) return live;
-  return lastOfEach(sent.map((entry) => ({ ...entry, fieldsV1: respelled(fieldsOfEntry(entry)) })));
+  return lastOfEach(sent.map((entry) => ({ ...entry, fieldsV1: withGoKeys(fieldsOfEntry(entry)) })));
 }
 
 function isWellFormed(entry: Json): entry is JsonObject {
@@ -95,13 +93,14 @@ function isWellFormed(entry: Json): entry is JsonObject {
   );
 }
 
-function respelled(fields: FieldSet): FieldSet {
+/** The set with the keys of its list items written as the server writes them. */
+function withGoKeys(fields: FieldSet): FieldSet {
   const result: MutableJsonObject = {};
   for (const key in fields) {
     const child = childSet(fields, key);
     const identity = /^[kv]:/.test(key) ? parseJson(key.slice(2)) : undefined;
     if (child === undefined || (key === "." && Object.keys(fields).length === 1)) continue;
-    put(result, identity === undefined ? key : key.slice(0, 2) + goJson(identity), respelled(child));
+    put(result, identity === undefined ? key : key.slice(0, 2) + goJson(identity), withGoKeys(child));
   }
   return result;
 }

@@ -2,7 +2,7 @@ import { equal, isEmpty, isList, isObject, own, put } from "../model/json/json.j
 import type { Json, JsonObject, MutableJsonObject } from "../model/json/json.js";
 import { childSchema, isMergedList, itemKey, type ListSchema, type Schema } from "../model/kinds/schema.js";
 import { childSet, isDeclared, isGranularMap, isMember, type FieldSet } from "../diff/field-set.js";
-import { mapValues } from "./edit.js";
+import { mapValues } from "../model/json/copy.js";
 
 /** Lays an applied value over a live one. It returns `live` itself, or shares its parts, where they are unchanged. */
 export function merge(live: Json | undefined, applied: Json, schema: Schema): Json {
@@ -54,7 +54,7 @@ function mergeLists(live: readonly Json[], applied: readonly Json[], schema: Lis
   return merged.length === live.length && merged.every((item, index) => item === live[index]) ? live : merged;
 }
 
-interface Claims {
+interface Ownership {
   /** What the applier held before. */
   readonly former: FieldSet;
   /** What everybody holds now. */
@@ -73,21 +73,21 @@ export function removeDropped(object: JsonObject, schema: Schema, former: FieldS
   return removeBelow(object, schema, { former, held, enclosed: false, abandoned: false }) as JsonObject;
 }
 
-function removeBelow(value: Json, schema: Schema, claims: Claims): Json {
+function removeBelow(value: Json, schema: Schema, ownership: Ownership): Json {
   if (isList(value) && isMergedList(schema)) {
-    const items = value.map((item) => remaining(item, schema.items, itemKey(schema, item), false, claims));
+    const items = value.map((item) => remaining(item, schema.items, itemKey(schema, item), false, ownership));
     if (items.every((item, index) => item === value[index])) return value;
     const kept = items.filter((item) => item !== undefined);
     return kept.length > 0 ? kept : null;
   }
   if (!isGranularMap(value, schema)) return value;
   const kept = mapValues(value, (child, key) =>
-    remaining(child, childSchema(schema, key), `f:${key}`, isDeclared(schema, key), claims),
+    remaining(child, childSchema(schema, key), `f:${key}`, isDeclared(schema, key), ownership),
   );
   return kept !== value && isEmpty(kept) ? null : kept;
 }
 
-function remaining(value: Json, schema: Schema, key: string, declared: boolean, outer: Claims): Json | undefined {
+function remaining(value: Json, schema: Schema, key: string, declared: boolean, outer: Ownership): Json | undefined {
   const former = childSet(outer.former, key);
   if (former === undefined || (declared && isMergedList(schema) && isList(value) && value.length === 0)) return value;
   const held = childSet(outer.held, key);

@@ -1,9 +1,9 @@
 import { equal, isEmpty, valueAt, type JsonObject } from "../model/json/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject, ManagedFieldsEntry } from "../model/object.js";
-import { appliedFields, difference, intersection, recordable, setAt, union } from "../diff/field-set.js";
+import { appliedFields, difference, intersection, overlap, recordable, setAt, union } from "../diff/field-set.js";
 import { compare, SAME } from "./compare.js";
-import { withKeys, withMetadata } from "./edit.js";
+import { withKeys, withMetadata } from "../model/json/copy.js";
 import { capUpdates, entriesOf, ownershipConflict, sameWriter, storedEntries, withoutFields } from "./managers.js";
 import { merge, removeDropped } from "./merge.js";
 import type { Refusal } from "./request.js";
@@ -57,7 +57,7 @@ export function recordUpdate(
 export function recordScale(live: ApiObject, next: ApiObject, path: readonly string[], writer: Writer): ApiObject {
   const replicas = setAt(path, {});
   const entries = entriesOf(live);
-  const tracked = entries.some((entry) => !isEmpty(intersection(replicas, fieldsOfEntry(entry))));
+  const tracked = entries.some((entry) => overlap(replicas, fieldsOfEntry(entry)));
   if (!tracked) return withMetadata(next, { managedFields: storedEntries(entries) });
   if (valueAt(next, path) === valueAt(live, path)) {
     const split = entries.flatMap((entry) =>

@@ -1,5 +1,5 @@
 import { equal, isList, isObject, own, put, stringAt, type Json, type MutableJsonObject } from "../model/json/json.js";
-import { withKeys } from "./edit.js";
+import { withKeys } from "../model/json/copy.js";
 
 /** RFC 7386. It shares the parts of `target` that the patch leaves as they are. */
 export function mergePatch(target: Json | undefined, patch: Json): Json {

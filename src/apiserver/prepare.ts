@@ -1,18 +1,9 @@
-import {
-  equal,
-  isList,
-  isObject,
-  listAt,
-  objectAt,
-  stringAt,
-  valueAt,
-  type Json,
-  type JsonObject,
-} from "../model/json/json.js";
+import { equal, isList, isObject, listAt, objectAt, stringAt, valueAt, words } from "../model/json/json.js";
+import type { Json, JsonObject } from "../model/json/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject } from "../model/object.js";
 import { quantityAmount } from "../diff/quantity.js";
-import { fill, within, withKeys, withMetadata } from "./edit.js";
+import { fill, within, withKeys, withMetadata } from "../model/json/copy.js";
 import type { WriteContext } from "./request.js";
 import { prepareService } from "./service.js";
 import { storedForm } from "./stored-form.js";
@@ -20,13 +11,12 @@ import { TEMPLATE_GENERATION } from "../model/format.js";
 
 /* What the server does to an object between admission and validation. Nobody owns these changes. */
 
-const HAS_GENERATION = new Set(
-  `CronJob CustomResourceDefinition DaemonSet Deployment DeviceClass EndpointSlice FlowSchema Ingress IngressClass Job
+const HAS_GENERATION = words(`
+  CronJob CustomResourceDefinition DaemonSet Deployment DeviceClass EndpointSlice FlowSchema Ingress IngressClass Job
   MutatingAdmissionPolicy MutatingAdmissionPolicyBinding MutatingWebhookConfiguration NetworkPolicy Pod
   PodDisruptionBudget PodTemplate PriorityClass PriorityLevelConfiguration ReplicaSet ReplicationController
   ResourceSlice StatefulSet ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding
-  ValidatingWebhookConfiguration`.split(/\s+/),
-);
+  ValidatingWebhookConfiguration`);
 
 /** The name of a built-in kind. A custom kind may share it, but not its rules. */
 export const builtinName = (kind: Kind): string => (kind.custom ? "" : kind.kind);

@@ -24,6 +24,9 @@ export const notFound = (kind: Kind, name: string): Refusal =>
 export const conflict = (kind: Kind, name: string, why: string): Refusal =>
   refuse(409, "Conflict", `Operation cannot be fulfilled on ${resourceName(kind, name)}: ${why}`);
 
+export const preconditionFailed = (kind: Kind, name: string, field: string, sent?: string, actual?: string): Refusal =>
+  conflict(kind, name, `Precondition failed: ${field} in precondition: ${sent}, ${field} in object meta: ${actual}`);
+
 export const stale = (kind: Kind, name: string): Refusal =>
   conflict(kind, name, "the object has been modified; please apply your changes to the latest version and try again");
 

@@ -1,15 +1,16 @@
+import { withMetadata } from "../model/json/copy.js";
 import type { Json, JsonObject } from "../model/json/json.js";
 import type { ApiObject } from "../model/object.js";
 
-interface Change {
+interface WriteOptions {
   readonly manager: string;
   readonly subresource?: "status";
 }
 
 export type Write =
-  | (Change & { readonly verb: "apply"; readonly body: JsonObject; readonly force: boolean })
-  | (Change & { readonly verb: "merge-patch" | "create" | "update"; readonly body: JsonObject })
-  | (Change & { readonly verb: "json-patch"; readonly body: readonly Json[] })
+  | (WriteOptions & { readonly verb: "apply"; readonly body: JsonObject; readonly force: boolean })
+  | (WriteOptions & { readonly verb: "merge-patch" | "create" | "update"; readonly body: JsonObject })
+  | (WriteOptions & { readonly verb: "json-patch"; readonly body: readonly Json[] })
   | { readonly verb: "scale"; readonly manager: string; readonly path: readonly string[]; readonly replicas: number }
   | { readonly verb: "delete"; /** DeleteOptions. */ readonly options: JsonObject };
 
@@ -53,3 +54,8 @@ export type WriteResult =
   | { readonly outcome: "stored"; readonly object: ApiObject; readonly created: boolean }
   | { readonly outcome: "removed"; readonly object: ApiObject }
   | Refusal;
+
+/** The result of a write that changed the object, which gets a new resourceVersion. */
+export function stored(object: ApiObject, context: WriteContext, created: boolean): WriteResult {
+  return { outcome: "stored", object: withMetadata(object, { resourceVersion: context.resourceVersion() }), created };
+}

@@ -3,7 +3,7 @@ import type { ApiObject } from "../model/object.js";
 import { forbidden, invalidValue } from "./refusal.js";
 import type { Cause } from "./request.js";
 
-/* The words in which immutability rules are written. */
+/* The building blocks of immutable-rules.ts. */
 
 /** `field` is as the server's cause names it, which is not always where the field is. */
 export interface ImmutableChange extends Cause {

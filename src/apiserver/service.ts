@@ -1,7 +1,7 @@
 import { equal, isObject, listAt, objectAt, valueAt, type JsonObject } from "../model/json/json.js";
 import type { ApiObject } from "../model/object.js";
 import { isExternallyReachable } from "./defaults.js";
-import { fill, withEach, withKeys } from "./edit.js";
+import { fill, withEach, withKeys } from "../model/json/copy.js";
 import type { WriteContext } from "./request.js";
 
 const hasAddress = (spec: JsonObject): boolean => spec.type !== "ExternalName";

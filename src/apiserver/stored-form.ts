@@ -1,10 +1,11 @@
 import { isEmpty, isList, isObject, own, type Json, type JsonObject } from "../model/json/json.js";
+import { cachedByObject } from "../model/cache.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { allowsField, childSchema, itemSchema, type MapSchema, type Schema } from "../model/kinds/schema.js";
 import type { ApiObject } from "../model/object.js";
 import { canonicalQuantity, resourceQuantity } from "../diff/quantity.js";
 import { DEFAULTS } from "./defaults.js";
-import { mapItems, mapValues, withKeys } from "./edit.js";
+import { mapItems, mapValues, withKeys } from "../model/json/copy.js";
 import { goStruct } from "./go-fields.js";
 
 /** The object as the server would store it: defaults, Go zero values, quantities. Unknown fields pass through. */
@@ -19,11 +20,12 @@ export function storedForm(object: ApiObject, kind: Kind, stored: ApiObject | un
   return withKeys(withSchemaDefaults(object, kind.schema, stored) as ApiObject, { metadata });
 }
 
+/** The value after the server has decoded it into its Go type and encoded it again. */
 function throughGo(value: Json, schema: Schema, stored: Json | undefined): Json {
   if (value === stored || schema.type === "any") return value;
   if (schema.type === "scalar") {
-    const respell = schema.scalar === "quantity" && (typeof value === "string" || typeof value === "number");
-    return respell ? (canonicalQuantity(value) ?? value) : value;
+    const isQuantity = schema.scalar === "quantity" && (typeof value === "string" || typeof value === "number");
+    return isQuantity ? (canonicalQuantity(value) ?? value) : value;
   }
   if (schema.type === "list") {
     if (!isList(value)) return value;
@@ -99,20 +101,12 @@ export function pruned(value: Json, schema: Schema, dropUnknown: boolean): Json 
   });
 }
 
-const blanks = new WeakMap<Schema, JsonObject>();
-
-function blankStruct(schema: Schema): JsonObject {
-  let blank = blanks.get(schema);
-  if (blank === undefined) {
-    const unset = schema.type === "map" ? [...goStruct(schema).unset] : [];
-    const fields = unset.map(([key, value]): [string, Json] => [
-      key,
-      isObject(value) ? blankStruct(childSchema(schema, key)) : value,
-    ]);
-    blanks.set(schema, (blank = Object.fromEntries(fields.filter(([, value]) => isObject(value) || !value))));
-  }
-  return blank;
-}
+const blankStruct: (schema: Schema) => JsonObject = cachedByObject((schema: Schema) => {
+  const unset = Object.fromEntries(schema.type === "map" ? goStruct(schema).unset : []);
+  return mapValues(unset, (value, key) =>
+    isObject(value) ? blankStruct(childSchema(schema, key)) : value ? undefined : value,
+  );
+});
 
 /** What a create is compared with. Go's zero struct has some fields already, so their creator does not own them. */
 export function blankObject({ apiVersion, kind, custom, schema }: Kind): ApiObject {

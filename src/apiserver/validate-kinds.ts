@@ -31,13 +31,14 @@ const workload: Check = (object) => [
   ...template(objectAt(object, "spec"), "spec", ["Always"]),
 ];
 
-function strategy(object: ApiObject, key: string, other: string, mixed: Cause | undefined): Cause[] {
+/** `mixed` is the cause for a `rollingUpdate` beside the `other` type, in the kinds that refuse that. */
+function strategy(object: ApiObject, key: string, other: string, mixed?: (field: string) => Cause): Cause[] {
   const { type, rollingUpdate } = objectAt(object, "spec", key) ?? {};
-  if (type === other) return mixed === undefined ? [] : unless(rollingUpdate === undefined, mixed);
+  if (type === other) return mixed && rollingUpdate !== undefined ? [mixed(`spec.${key}.rollingUpdate`)] : [];
   return unless(type === "RollingUpdate", unsupported(`spec.${key}`, `supported values: RollingUpdate, ${other}`));
 }
 
-/** No count of replicas exceeds the count of all of them. */
+/** Each of these counts is of some of the replicas, so it cannot exceed `status.replicas`. */
 function replicaCounts(object: ApiObject, ...keys: string[]): Cause[] {
   const count = (key: string): number => numberAt(object, "status", key) ?? 0;
   const tooMany = (key: string, than: string): Cause[] =>
@@ -63,11 +64,12 @@ const service: Check = (object) => {
       !exposed || clusterIP !== "None",
       invalidValue("spec.clusterIPs[0]", "may not be 'None' for this `type`"),
     ),
-    ...["clusterIPs", "ipFamilies", "ipFamilyPolicy"].flatMap((key) => onlyIf(type !== "ExternalName", key)),
-    ...onlyIf(type !== "ExternalName", "clusterIP"),
-    ...onlyIf(type === "LoadBalancer", "allocateLoadBalancerNodePorts"),
-    ...onlyIf(type === "LoadBalancer", "loadBalancerClass"),
-    ...onlyIf(type === "LoadBalancer", "loadBalancerSourceRanges"),
+    ...["clusterIPs", "ipFamilies", "ipFamilyPolicy", "clusterIP"].flatMap((key) =>
+      onlyIf(type !== "ExternalName", key),
+    ),
+    ...["allocateLoadBalancerNodePorts", "loadBalancerClass", "loadBalancerSourceRanges"].flatMap((key) =>
+      onlyIf(type === "LoadBalancer", key),
+    ),
     ...onlyIf(isExternallyReachable(spec), "externalTrafficPolicy", invalidValue),
     ...unless(
       !dualStack || (clusterIP === "None" && spec.selector === undefined),
@@ -102,10 +104,8 @@ function data(object: ApiObject, bytesPerCharacter: Readonly<Record<string, numb
       return unless(DATA_KEY.test(key), invalidValue(`${field}[${key}]`, "not a valid key"));
     }),
   );
-  return [
-    ...causes,
-    ...unless(size <= MOST_DATA_BYTES, tooLong("data", `may not be more than ${MOST_DATA_BYTES} bytes`)),
-  ];
+  const cause = tooLong("data", `may not be more than ${MOST_DATA_BYTES} bytes`);
+  return [...causes, ...unless(size <= MOST_DATA_BYTES, cause)];
 }
 
 const SECRET_KEYS: Readonly<Record<string, readonly string[]>> = {
@@ -173,25 +173,19 @@ const definition: Check = (crd) => {
 export const KIND_CHECKS: Readonly<Record<string, Check>> = {
   Deployment: (object) => [
     ...workload(object),
-    ...strategy(
-      object,
-      "strategy",
-      "Recreate",
-      forbidden("spec.strategy.rollingUpdate", "may not be specified when strategy `type` is 'Recreate'"),
+    ...strategy(object, "strategy", "Recreate", (field) =>
+      forbidden(field, "may not be specified when strategy `type` is 'Recreate'"),
     ),
     ...replicaCounts(object, "updatedReplicas", "readyReplicas", "availableReplicas"),
   ],
   StatefulSet: (object) => [
     ...workload(object),
-    ...strategy(
-      object,
-      "updateStrategy",
-      "OnDelete",
-      invalidValue("spec.updateStrategy.rollingUpdate", "only allowed for updateStrategy 'RollingUpdate'"),
+    ...strategy(object, "updateStrategy", "OnDelete", (field) =>
+      invalidValue(field, "only allowed for updateStrategy 'RollingUpdate'"),
     ),
     ...replicaCounts(object, "updatedReplicas", "readyReplicas", "currentReplicas", "availableReplicas"),
   ],
-  DaemonSet: (object) => [...workload(object), ...strategy(object, "updateStrategy", "OnDelete", undefined)],
+  DaemonSet: (object) => [...workload(object), ...strategy(object, "updateStrategy", "OnDelete")],
   ReplicaSet: workload,
   Job: (object) => [...selection(object), ...template(objectAt(object, "spec"), "spec", UNTIL_DONE)],
   CronJob: (object) => [

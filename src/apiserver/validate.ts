@@ -1,4 +1,4 @@
-import { isObject, listAt, own, type Json } from "../model/json/json.js";
+import { isObject, listAt, own, words, type Json } from "../model/json/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import { builtinName } from "./prepare.js";
@@ -19,12 +19,10 @@ const NAMES: Readonly<Record<string, RegExp>> = {
   Service: /^[a-z](?:[a-z0-9-]{0,61}[a-z0-9])?$/,
   StatefulSet: DNS_LABEL,
   CronJob: /^(?=.{1,52}$)[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?$/,
-  ...Object.fromEntries(
-    ["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding", "APIService", "IPAddress", "Event"]
-      .concat("CertificateSigningRequest", "PodDisruptionBudget")
-      .map((kind) => [kind, PATH_SEGMENT]),
-  ),
 };
+const NAMED_FREELY = words(`
+  Role RoleBinding ClusterRole ClusterRoleBinding APIService IPAddress Event CertificateSigningRequest
+  PodDisruptionBudget`);
 
 /** Why the server would not store this object. */
 export function validate(object: ApiObject, live: ApiObject | undefined, kind: Kind): Cause[] {
@@ -35,8 +33,9 @@ export function validate(object: ApiObject, live: ApiObject | undefined, kind: K
 function validateMetadata({ metadata }: ApiObject, kind: Kind): Cause[] {
   const { name, labels = {}, annotations = {}, finalizers = [] } = metadata;
   const causes: Cause[] = [];
+  const pattern = NAMED_FREELY.has(builtinName(kind)) ? PATH_SEGMENT : (own(NAMES, builtinName(kind)) ?? SUBDOMAIN);
   if (!name) causes.push(required("metadata.name", "name or generateName is required"));
-  else if (!(own(NAMES, builtinName(kind)) ?? SUBDOMAIN).test(name)) {
+  else if (!pattern.test(name)) {
     causes.push(invalidValue("metadata.name", `"${name}": not a valid name for a ${kind.kind}`));
   }
   for (const [key, value] of Object.entries(labels)) {

@@ -1,9 +1,10 @@
-import { equal, isObject, objectAt, stringAt, valueAt, type Json, type JsonObject } from "../model/json/json.js";
+import { equal, isObject, objectAt, stringAt, valueAt, words, type Json, type JsonObject } from "../model/json/json.js";
+import { withValues } from "../model/json/edit.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import { asDecoded } from "./decoded.js";
-import { isHeld, remove } from "./delete.js";
-import { within, withKeys, withMetadata } from "./edit.js";
+import { hasFinalizers, remove } from "./delete.js";
+import { within, withKeys, withMetadata } from "../model/json/copy.js";
 import { changesBetweenStored } from "./immutable.js";
 import { withInferredSchema } from "./infer-schema.js";
 import { entriesOf, listedEntries, requestedEntries, sameOwnership } from "./managers.js";
@@ -17,42 +18,34 @@ import {
   invalidValue,
   isRefusal,
   notFound,
+  preconditionFailed,
   refuse,
   resourceName,
   stale,
 } from "./refusal.js";
-import type { Cause, Refusal, Write, WriteContext, WriteResult } from "./request.js";
+import { stored, type Cause, type Refusal, type Write, type WriteContext, type WriteResult } from "./request.js";
 import { asRead } from "./service.js";
 import { pruned, storedForm, withDefaults } from "./stored-form.js";
 import { applyErrors, decodingErrors } from "./typecheck.js";
 import { validate, validateTransition } from "./validate.js";
 
-type Change = Exclude<Write, { verb: "delete" }>;
+type Apply = Extract<Write, { verb: "apply" }>;
+/** The server records every write with a body, other than an apply, as an Update. */
+type Update = Exclude<Write, { verb: "apply" | "delete" }>;
+
+/** One write, with everything about it that does not change while it is carried out. */
+interface Call extends Writer {
+  readonly request: Apply | Update;
+  readonly context: WriteContext;
+}
 
 /** Kinds that an update creates if they are absent. */
-const CREATED_BY_UPDATE = new Set([
-  "Service",
-  "Endpoints",
-  "Event",
-  "Lease",
-  "LimitRange",
-  "Role",
-  "RoleBinding",
-  "ClusterRole",
-  "ClusterRoleBinding",
-]);
+const CREATED_BY_UPDATE = words(`
+  Service Endpoints Event Lease LimitRange Role RoleBinding ClusterRole ClusterRoleBinding`);
 /** Built-in kinds that, like custom ones, refuse an update without a `resourceVersion`. */
-const ALWAYS_CONDITIONAL = new Set([
-  "",
-  "CustomResourceDefinition",
-  "APIService",
-  "PodDisruptionBudget",
-  "Lease",
-  "RuntimeClass",
-  "CSIDriver",
-  "MutatingWebhookConfiguration",
-  "ValidatingWebhookConfiguration",
-]);
+const ALWAYS_CONDITIONAL = words(`
+  CustomResourceDefinition APIService PodDisruptionBudget Lease RuntimeClass CSIDriver MutatingWebhookConfiguration
+  ValidatingWebhookConfiguration`);
 
 /** What an API server does with one write to one object. */
 export function write(live: ApiObject | undefined, request: Write, served: Kind, context: WriteContext): WriteResult {
@@ -63,33 +56,26 @@ export function write(live: ApiObject | undefined, request: Write, served: Kind,
 
   const kind = context.strict ? served : withInferredSchema(served, live);
   const before = request.verb === "create" ? undefined : live && (context.strict ? live : withDefaults(live, kind));
-  const writer: Writer = { kind, manager: request.manager, subresource, now: context.now };
-  const sent =
-    request.verb === "apply" ? applied(before, request, writer, context) : updated(before, request, writer, context);
+  const call: Call = { kind, manager: request.manager, subresource, now: context.now, request, context };
+  const sent = request.verb === "apply" ? applied(before, request, call) : updated(before, request, call);
   if (isRefusal(sent)) return sent;
   const decoded = storedForm(sent, kind, before);
   const admitted = context.admit?.(decoded, before) ?? decoded;
   if (isRefusal(admitted)) return admitted;
   const object = storedForm(admitted, kind, decoded);
-  if (before === undefined || live === undefined) return create(object, live, request, kind, context);
+  if (before === undefined || live === undefined) return create(object, live, call);
 
-  const accepted = update(object, before, request, kind, context);
+  const accepted = update(object, before, call);
   if (isRefusal(accepted)) return accepted;
   const next = context.strict ? accepted : asRead(accepted);
-  if (isTerminating(before) && !isHeld(next, kind)) {
+  if (isTerminating(before) && !hasFinalizers(next, kind)) {
     // This reply never passes through storage, which is what turns an empty list of rules into null.
     return { outcome: "removed", object: next.rules === null ? withKeys(next, { rules: sent.rules ?? null }) : next };
   }
-  // The server discounts a new timestamp only if the request itself changed nothing, before any of it was discarded.
+  // A new time in `managedFields` counts as a change, unless the request as it was sent changed nothing else.
   const asRequested = !context.strict ? next : kind.custom ? withKeys(object, { metadata: sent.metadata }) : object;
-  if (equal(next, before) || (isSame(next, before) && isSame(asRequested, before))) {
-    return { outcome: "stored", object: live, created: false };
-  }
-  return {
-    outcome: "stored",
-    object: withMetadata(next, { resourceVersion: context.resourceVersion() }),
-    created: false,
-  };
+  const isUnchanged = equal(next, before) || (isSame(next, before) && isSame(asRequested, before));
+  return isUnchanged ? { outcome: "stored", object: live, created: false } : stored(next, context, false);
 }
 
 /** What a lenient forced apply would store, leaving aside `generation`, versions and times. `live` if nothing changes. */
@@ -118,26 +104,21 @@ function isSame(left: ApiObject, right: ApiObject): boolean {
   return equal(values, right) && sameOwnership(listedEntries(left), listedEntries(right));
 }
 
-function canCreate(request: Change, kind: Kind): boolean {
+function canCreate(request: Apply | Update, kind: Kind): boolean {
   const { verb } = request;
   // Alone among the kinds, a Service can be created through its status.
   if (verb === "scale" || (request.subresource !== undefined && builtinName(kind) !== "Service")) return false;
   return verb === "apply" || verb === "create" || (verb === "update" && CREATED_BY_UPDATE.has(builtinName(kind)));
 }
 
-function applied(
-  live: ApiObject | undefined,
-  { body, force }: Extract<Write, { verb: "apply" }>,
-  writer: Writer,
-  { strict }: WriteContext,
-): ApiObject | Refusal {
+function applied(live: ApiObject | undefined, { body, force }: Apply, call: Call): ApiObject | Refusal {
   if (valueAt(body, ["metadata", "managedFields"])) return badRequest("metadata.managedFields must be nil");
-  const errors = strict ? applyErrors(body, writer.kind.schema) : [];
+  const errors = call.context.strict ? applyErrors(body, call.kind.schema) : [];
   if (errors.length > 0) return refuse(500, "", `failed to create typed patch object: ${errors.join("; ")}`);
-  return recordApply(live, body, force, writer);
+  return recordApply(live, body, force, call);
 }
 
-function requestedObject(live: ApiObject | undefined, request: Exclude<Change, { verb: "apply" }>): Json | undefined {
+function requestedObject(live: ApiObject | undefined, request: Update): Json | undefined {
   switch (request.verb) {
     case "create":
     case "update":
@@ -147,20 +128,13 @@ function requestedObject(live: ApiObject | undefined, request: Exclude<Change, {
     case "json-patch":
       return jsonPatch(live ?? {}, request.body);
     case "scale":
-      return mergePatch(
-        live,
-        request.path.reduceRight<Json>((value, key) => ({ [key]: value }), request.replicas),
-      );
+      return live && withValues(live, [[request.path, request.replicas]]);
   }
 }
 
-function updated(
-  live: ApiObject | undefined,
-  request: Exclude<Change, { verb: "apply" }>,
-  writer: Writer,
-  { strict }: WriteContext,
-): ApiObject | Refusal {
-  const { kind, subresource } = writer;
+function updated(live: ApiObject | undefined, request: Update, call: Call): ApiObject | Refusal {
+  const { kind, subresource } = call;
+  const { strict } = call.context;
   const body = requestedObject(live, request);
   if (!isObject(body)) return refuse(422, "Invalid", "the server rejected our request due to an error in our request");
   const errors = strict ? decodingErrors(body, kind).join("; ") : "";
@@ -172,26 +146,17 @@ function updated(
   const named = { ...body, metadata: objectAt(body, "metadata") ?? {} };
   const known = pruned(named, kind.schema, strict) as ApiObject;
   const object = asDecoded(storedForm(known, kind, live), known, kind);
-  if (request.verb === "scale" && live !== undefined) return recordScale(live, object, request.path, writer);
+  if (request.verb === "scale" && live !== undefined) return recordScale(live, object, request.path, call);
   const sent = subresource === undefined ? object.metadata.managedFields : undefined;
-  return recordUpdate(live, object, requestedEntries(sent, entriesOf(live), kind.custom), writer);
+  return recordUpdate(live, object, requestedEntries(sent, entriesOf(live), kind.custom), call);
 }
 
-function create(
-  sent: ApiObject,
-  existing: ApiObject | undefined,
-  request: Change,
-  kind: Kind,
-  context: WriteContext,
-): WriteResult {
+function create(sent: ApiObject, existing: ApiObject | undefined, { request, kind, context }: Call): WriteResult {
   const { verb } = request;
   const { name, uid, resourceVersion } = sent.metadata;
   if (uid !== undefined && verb !== "create") {
-    return conflict(
-      kind,
-      name,
-      `uid mismatch: the provided object specified UID ${uid}, and no existing object was found`,
-    );
+    const why = `uid mismatch: the provided object specified UID ${uid}, and no existing object was found`;
+    return conflict(kind, name, why);
   }
   const prepared = prepareCreate(sent, kind, context);
   // Nothing is allocated to a Service that is created through its status.
@@ -202,33 +167,19 @@ function create(
     return refuse(500, "", "resourceVersion should not be set on objects to be created");
   }
   if (existing !== undefined) return refuse(409, "AlreadyExists", `${resourceName(kind, name)} already exists`);
-  return {
-    outcome: "stored",
-    object: withMetadata(object, { resourceVersion: context.resourceVersion() }),
-    created: true,
-  };
+  return stored(object, context, true);
 }
 
-function update(
-  sent: ApiObject,
-  live: ApiObject,
-  request: Change,
-  kind: Kind,
-  context: WriteContext,
-): ApiObject | Refusal {
+function update(sent: ApiObject, live: ApiObject, { request, kind, context }: Call): ApiObject | Refusal {
   const { name, uid } = live.metadata;
   if (sent.metadata.name !== name)
     return badRequest(`the name of the object does not match the name on the URL (${name})`);
   if (request.verb === "update" && (sent.metadata.uid ?? uid) !== uid) {
-    return conflict(
-      kind,
-      name,
-      `Precondition failed: UID in precondition: ${sent.metadata.uid}, UID in object meta: ${uid}`,
-    );
+    return preconditionFailed(kind, name, "UID", sent.metadata.uid, uid);
   }
   const version = sent.metadata.resourceVersion ?? "0";
   if (version !== "0" && version !== live.metadata.resourceVersion) return stale(kind, name);
-  if (version === "0" && context.strict && ALWAYS_CONDITIONAL.has(builtinName(kind))) {
+  if (version === "0" && context.strict && (kind.custom || ALWAYS_CONDITIONAL.has(kind.kind))) {
     return invalid(kind, name, [invalidValue("metadata.resourceVersion", "must be specified for an update")]);
   }
   const subresource = request.verb === "scale" ? undefined : request.subresource;

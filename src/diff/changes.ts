@@ -1,6 +1,6 @@
 // Field-level differences between two states of an object, for display.
 import { DIGEST, FRAGMENT_DIGEST, LAST_APPLIED } from "../model/format.js";
-import { childPath, equal, isList, isObject, own, type Json, type JsonObject } from "../model/json/json.js";
+import { childPath, equal, isList, isObject, listAt, own, type Json, type JsonObject } from "../model/json/json.js";
 import { childSchema, isMergedList, itemKey, itemSchema, type ListSchema, type Schema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import type { Change } from "../model/step.js";
@@ -19,8 +19,7 @@ const BOOKKEEPING = new Set([
 const BY_KEY = new Set([ANNOTATIONS, "metadata.labels", "data", "status"]);
 
 export function changesBetween(before: ApiObject, after: ApiObject, schema: Schema): Change[] {
-  const changes: Change[] = [];
-  diff(before, after, schema, "", changes);
+  const changes = diff(before, after, schema, "");
   return isSecret(before) ? changes.map(masked) : changes;
 }
 
@@ -29,42 +28,36 @@ function masked(change: Change): Change {
   return secret ? { op: change.op, path: change.path, secret } : change;
 }
 
-function diff(before: Json | undefined, after: Json | undefined, schema: Schema, path: string, out: Change[]): void {
-  if (BOOKKEEPING.has(path)) return;
+function diff(before: Json | undefined, after: Json | undefined, schema: Schema, path: string): Change[] {
+  if (BOOKKEEPING.has(path)) return [];
   const [was, is] = BY_KEY.has(path) ? [before ?? {}, after ?? {}] : [before, after];
-  if (isObject(was) && isObject(is)) diffMaps(was, is, schema, path, out);
-  else if (isMergedList(schema) && isList(was ?? []) && isList(is ?? [])) {
-    diffItems(isList(was) ? was : [], isList(is) ? is : [], schema, path, out);
-  } else if (isList(was) && isList(is) && was.length === is.length && was.every(isObject)) {
-    was.forEach((item, index) => diff(item, is[index], itemSchema(schema), childPath(path, index), out));
-  } else if (was === undefined) out.push({ op: "add", path, after: is });
-  else if (is === undefined) out.push({ op: "remove", path, before: was });
-  else if (!equal(was, is)) out.push({ op: "replace", path, before: was, after: is });
+  if (isObject(was) && isObject(is)) return diffMaps(was, is, schema, path);
+  if (isMergedList(schema) && isList(was ?? []) && isList(is ?? []))
+    return diffItems(listAt(was), listAt(is), schema, path);
+  if (isList(was) && isList(is) && was.length === is.length && was.every(isObject))
+    return was.flatMap((item, index) => diff(item, is[index], itemSchema(schema), childPath(path, index)));
+  if (was === undefined) return [{ op: "add", path, after: is }];
+  if (is === undefined) return [{ op: "remove", path, before: was }];
+  return equal(was, is) ? [] : [{ op: "replace", path, before: was, after: is }];
 }
 
-function diffMaps(before: JsonObject, after: JsonObject, schema: Schema, path: string, out: Change[]): void {
+function diffMaps(before: JsonObject, after: JsonObject, schema: Schema, path: string): Change[] {
   const keys = [...new Set([...Object.keys(before), ...Object.keys(after)])];
-  for (const key of keys.filter((each) => !equal(own(before, each), own(after, each))).toSorted()) {
-    diff(own(before, key), own(after, key), childSchema(schema, key), childPath(path, key), out);
-  }
+  const changed = keys.filter((key) => !equal(own(before, key), own(after, key))).toSorted();
+  return changed.flatMap((key) =>
+    diff(own(before, key), own(after, key), childSchema(schema, key), childPath(path, key)),
+  );
 }
 
-function diffItems(
-  before: readonly Json[],
-  after: readonly Json[],
-  list: ListSchema,
-  path: string,
-  out: Change[],
-): void {
+function diffItems(before: readonly Json[], after: readonly Json[], list: ListSchema, path: string): Change[] {
   const byKey = (items: readonly Json[]): Map<string, Json> =>
     new Map(items.map((item) => [itemKey(list, item), item]));
   const [was, is] = [byKey(before), byKey(after)];
-  for (const [key, item] of new Map([...was, ...is])) {
-    if (!equal(was.get(key), is.get(key)))
-      diff(was.get(key), is.get(key), list.items, path + itemLabel(list, item), out);
-  }
+  const changes = [...new Map([...was, ...is])]
+    .filter(([key]) => !equal(was.get(key), is.get(key)))
+    .flatMap(([key, item]) => diff(was.get(key), is.get(key), list.items, path + itemLabel(list, item)));
   const order = (items: Map<string, Json>, other: Map<string, Json>): string[] =>
     [...items].filter(([key]) => other.has(key)).map(([, item]) => itemLabel(list, item).slice(1, -1));
   const [oldOrder, newOrder] = [order(was, is), order(is, was)];
-  if (!equal(oldOrder, newOrder)) out.push({ op: "reorder", path, before: oldOrder, after: newOrder });
+  return equal(oldOrder, newOrder) ? changes : [...changes, { op: "reorder", path, before: oldOrder, after: newOrder }];
 }

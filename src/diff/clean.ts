@@ -1,15 +1,7 @@
 import { typeName, type FieldError } from "../model/decode/input-error.js";
-import {
-  equal,
-  extensible,
-  formatPath,
-  isEmpty,
-  isObject,
-  put,
-  type Json,
-  type JsonObject,
-  type MutableJsonObject,
-} from "../model/json/json.js";
+import { equal, formatPath, isEmpty, isObject, put } from "../model/json/json.js";
+import type { Json, JsonObject, MutableJsonObject } from "../model/json/json.js";
+import { extensible } from "../model/json/copy.js";
 import { ANY, isMergedList, itemKey, itemSchema } from "../model/kinds/schema.js";
 import type { Field, ListSchema, Scalar, Schema } from "../model/kinds/schema.js";
 import { MAX_DEPTH, MAX_OBJECT_BYTES } from "../model/decode/limits.js";
@@ -18,8 +10,8 @@ import { sameItem } from "./list-items.js";
 import { keepShapeOf } from "../model/shapes.js";
 
 /**
- * Which empty values mean nothing. Go structs lose most of them. A custom resource keeps them all, and so does anything
- * that it holds whole. In a status they would need a second write to come back after their last entry left.
+ * Decides which empty values are dropped. A built-in kind loses most, as Go structs do. A custom resource keeps all. A
+ * status keeps only those inside atomic values, since the others would take a second write to restore once emptied.
  */
 type Storage = "builtin" | "custom" | "status";
 
@@ -67,7 +59,7 @@ export class Cleaner {
     if (value === null) return null;
     if (++this.#depth > MAX_DEPTH) throw tooDeep();
     const storage = this.#storage;
-    if (storage === "status" && isHeldWhole(value, schema)) this.#storage = "custom";
+    if (storage === "status" && isAtomicValue(value, schema)) this.#storage = "custom";
     const cleaned = this.#container(value, schema);
     this.#storage = storage;
     this.#depth--;
@@ -167,7 +159,7 @@ export class Cleaner {
       return field?.nullable === true || (schema?.type === "any" && this.#storage !== "status") ? null : undefined;
     }
     if (this.#storage === "custom" || !(Array.isArray(value) ? value.length === 0 : isEmpty(value))) return value;
-    if (schema === undefined || isHeldWhole(value, schema)) return value;
+    if (schema === undefined || isAtomicValue(value, schema)) return value;
     if (this.#storage === "status") return field?.required === true ? value : undefined;
     // An empty struct behind a pointer says something, as in `emptyDir: {}`.
     const isPointer = schema.type === "map" && schema.values === undefined && field?.default === undefined;
@@ -205,7 +197,7 @@ function takesText(schema: Schema | undefined): boolean {
   return schema?.type === "scalar" ? schema.scalar === "string" : schema?.type === "any";
 }
 
-function isHeldWhole(value: object, schema: Schema): boolean {
+function isAtomicValue(value: object, schema: Schema): boolean {
   return Array.isArray(value) ? !isMergedList(schema) : isObject(value) && schema.type === "map" && schema.atomic;
 }
 

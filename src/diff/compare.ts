@@ -1,18 +1,9 @@
 // Decides offline whether an apply would change anything, by who owns each field rather than by its value. Defaults,
-// respelled quantities and admission leave our ownership alone, and any other manager's change takes it away.
-// untouched.ts is a stricter and quicker twin: what is refused here must be refused there.
+// reformatted quantities and admission leave our ownership alone, and any other manager's change takes it away.
+// fast/untouched.ts is a quicker version. It must return false for everything that is not intact here.
+import { childPath, equal, isEmpty, isList, isObject, objectAt, own } from "../model/json/json.js";
+import type { Json, JsonObject } from "../model/json/json.js";
 import { fromBase64 } from "../model/base64.js";
-import {
-  childPath,
-  equal,
-  isEmpty,
-  isList,
-  isObject,
-  objectAt,
-  own,
-  type Json,
-  type JsonObject,
-} from "../model/json/json.js";
 import { childSchema, isAtomicMap, itemKey, type Schema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import { cached } from "../model/cache.js";
@@ -51,7 +42,7 @@ export function compareStatus(
   return walk.map({ status }, live, ours, schema, "inner") ? { intact: true, rewritten: walk.rewritten } : DRIFTED;
 }
 
-/** Where a map stands, since the server records no owner for what identifies an object. */
+/** Which map is being compared. The server records no owner for the kind, name and namespace. */
 type Level = "root" | "metadata" | "inner";
 
 class Walk {
@@ -93,12 +84,12 @@ class Walk {
   #value(wanted: Json, live: Json | undefined, fields: JsonObject | undefined, schema: Schema): boolean {
     if (isList(wanted)) return this.#list(wanted, live, fields, schema);
     if (!isObject(wanted)) {
-      // A null's path is lost as soon as somebody adds a key below it.
+      // The server forgets that we own a null as soon as somebody adds a key below it.
       if (fields === undefined) return wanted === null && isObject(live);
       if (!sameScalar(wanted, live, schema)) this.rewritten.push("");
       return true;
     }
-    // So is an empty map's, and a map that holds only unrecorded things never had one.
+    // The same goes for an empty map. A map that holds only such values is never recorded at all.
     if (fields === undefined)
       return !isAtomicMap(schema) && isObject(live) && this.map(wanted, live, undefined, schema, "inner");
     if (!isObject(fields) || !isEmpty(fields)) return this.map(wanted, live, fields, schema, "inner");
@@ -145,7 +136,7 @@ function isIdentity(level: Level, key: string): boolean {
   return level === "root" ? key === "apiVersion" || key === "kind" : key === "name" || key === "namespace";
 }
 
-const spelling = cached(canonicalQuantity);
+const cachedQuantity = cached(canonicalQuantity);
 
 export function sameScalar(wanted: Json, live: Json | undefined, schema: Schema): boolean {
   // Go drops or defaults a zero value.
@@ -153,7 +144,7 @@ export function sameScalar(wanted: Json, live: Json | undefined, schema: Schema)
     return !isBytes(schema) || wanted === live;
   if (schema.type !== "scalar" || typeof live !== "string") return false;
   if (schema.scalar === "quantity")
-    return spelling(typeof wanted === "string" ? wanted : JSON.stringify(wanted)) === spelling(live);
+    return cachedQuantity(typeof wanted === "string" ? wanted : JSON.stringify(wanted)) === cachedQuantity(live);
   if (schema.scalar === "time") return Math.abs(Date.parse(wanted as string) - Date.parse(live)) < 1000;
   return schema.scalar === "bytes" && sameBytes(wanted, live);
 }
@@ -162,7 +153,7 @@ function isBytes(schema: Schema): boolean {
   return schema.type === "scalar" && schema.scalar === "bytes";
 }
 
-/** Base64 has more than one spelling, and the server answers in its own. */
+/** The same bytes have more than one base64 text, and the server answers with its own. */
 function sameBytes(wanted: Json | undefined, live: Json | undefined): boolean {
   if (typeof wanted !== "string" || typeof live !== "string") return wanted === "" && live === null;
   if (wanted === live) return true;

@@ -1,8 +1,9 @@
 import { DIGEST, FRAGMENT_DIGEST, REVISION } from "../model/format.js";
-import { extensible, isObject, put, type MutableJsonObject } from "../model/json/json.js";
+import { mapValues, withKeys, withMetadata } from "../model/json/copy.js";
+import { isObject } from "../model/json/json.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import { hash } from "./hash/hash.js";
-import type { Sum } from "./hash/lanes.js";
+import type { Sum } from "./hash/sum.js";
 import { ignoredPaths, withoutIgnored } from "./ignore.js";
 
 const VERSION = "1:";
@@ -17,29 +18,23 @@ export function digestOf(body: ApiObject): string {
 }
 
 export function isDigestOf(sum: Sum, digest: string | undefined): boolean {
-  return digest !== undefined && digest.startsWith(VERSION) && sum.isSpelledBy(digest, VERSION.length);
+  return digest !== undefined && digest.startsWith(VERSION) && sum.matchesHex(digest, VERSION.length);
 }
 
 function withKeysOnly(secret: ApiObject): ApiObject {
-  if (!isObject(secret.data)) return secret;
-  const keys: MutableJsonObject = {};
-  for (const key in secret.data) put(keys, key, null);
-  return Object.assign(extensible(secret), { data: keys });
+  return isObject(secret.data) ? withKeys(secret, { data: mapValues(secret.data, () => null) }) : secret;
 }
 
 /** A request body with its digest worked out again, after its bindings were filled in. */
 export function redigested(body: ApiObject): ApiObject {
-  const { uid: _uid, resourceVersion: _version, annotations, ...metadata } = body.metadata;
-  const key = [DIGEST, FRAGMENT_DIGEST].find((each) => annotations?.[each] !== undefined);
+  const key = [DIGEST, FRAGMENT_DIGEST].find((each) => body.metadata.annotations?.[each] !== undefined);
   if (key === undefined) return body;
-  const digest = digestOf({
-    ...body,
-    metadata: { ...metadata, name: body.metadata.name, annotations: { ...annotations, [key]: "" } },
-  });
-  return { ...body, metadata: { ...body.metadata, annotations: { ...annotations, [key]: digest } } };
+  const withDigest = (digest: string): ApiObject =>
+    withMetadata(body, { annotations: { ...body.metadata.annotations, [key]: digest } });
+  return withDigest(digestOf(withMetadata(withDigest(""), { uid: undefined, resourceVersion: undefined })));
 }
 
-/** Equal for two states of an object between which only the status moved, and with it a Deployment's revision. */
+/** A hash that stays the same when only the status changes, or the revision that a Deployment gets with it. */
 export function fingerprint(object: ApiObject): string {
   const { annotations, managedFields } = object.metadata;
   const entries = managedFields?.filter(({ subresource }) => subresource !== "status");

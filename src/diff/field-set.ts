@@ -1,4 +1,4 @@
-import { isEmpty, isList, isObject, own, put } from "../model/json/json.js";
+import { isEmpty, isList, isObject, own, put, words } from "../model/json/json.js";
 import type { Json, JsonObject, MutableJsonObject } from "../model/json/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { childSchema, isAtomicMap, isMergedList, itemKey } from "../model/kinds/schema.js";
@@ -11,10 +11,10 @@ import { interned, cached } from "../model/cache.js";
  */
 export type FieldSet = JsonObject;
 
-/** How a field set spells a map's key. */
+/** The name of a map's key in a field set. */
 export const memberOf = cached((key) => interned(`f:${key}`));
 
-/** How a field set spells an ownerReference. */
+/** The name of an ownerReference in a field set. */
 export function referenceMember(uid: string | undefined): string {
   return `k:{"uid":"${uid}"}`;
 }
@@ -75,6 +75,8 @@ export const union = operation((inLeft, inRight) => inLeft || inRight);
 export const intersection = operation((inLeft, inRight) => inLeft && inRight);
 export const difference = operation((inLeft, inRight) => inLeft && !inRight);
 
+export const overlap = (left: FieldSet, right: FieldSet): boolean => !isEmpty(intersection(left, right));
+
 export function isDeclared(schema: Schema, key: string): boolean {
   return schema.type === "map" && schema.fields.has(key);
 }
@@ -115,16 +117,10 @@ export function fieldsOf(value: Json, schema: Schema): FieldSet {
   return nodeOf(value, schema, false) ?? {};
 }
 
-const NEVER_OWNED: FieldSet = {
-  "f:apiVersion": {},
-  "f:kind": {},
-  "f:metadata": Object.fromEntries([
-    [".", {}],
-    ...["name", "namespace", "creationTimestamp", "selfLink", "uid", "generation", "managedFields"]
-      .concat("resourceVersion")
-      .map((key) => [`f:${key}`, {}]),
-  ]) as FieldSet,
-};
+const leaves = (keys: Iterable<string>): FieldSet => Object.fromEntries([...keys].map((key) => [memberOf(key), {}]));
+
+const IDENTITY = words("name namespace creationTimestamp selfLink uid generation managedFields resourceVersion");
+const NEVER_OWNED: FieldSet = { ...leaves(["apiVersion", "kind"]), "f:metadata": { ".": {}, ...leaves(IDENTITY) } };
 
 /** Metadata that a write to `/status` cannot own, beside `spec`. */
 const STATUS_IGNORES: Readonly<Record<string, "labels" | "all">> = {

@@ -1,20 +1,10 @@
 // The `kubeplan/ignore` annotation: paths that are set when the object is created, and left to others afterwards.
 import { withValues } from "../model/json/edit.js";
 import { IGNORE } from "../model/format.js";
-import {
-  NONE,
-  isEmpty,
-  isList,
-  isObject,
-  own,
-  parseJson,
-  valueAt,
-  type Json,
-  type JsonObject,
-  type Path,
-} from "../model/json/json.js";
-import { childSchema, isAtomicMap, itemSchema, type Schema } from "../model/kinds/schema.js";
+import { NONE, isEmpty, isList, isObject, own, parseJson, valueAt, type Json, type Path } from "../model/json/json.js";
+import { ANY, childSchema, isAtomicMap, itemSchema, type Schema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../model/object.js";
+import type { FieldSet } from "./field-set.js";
 import { ItemFields, mergedAs } from "./list-items.js";
 
 /** A field name, or the items of a list: those whose field has a value, or all of them. */
@@ -61,7 +51,7 @@ export function ignoredPaths(body: ApiObject): readonly Pattern[] {
 }
 
 export function withoutIgnored(body: ApiObject, patterns: readonly Pattern[]): ApiObject {
-  return patterns.length === 0 ? body : withLiveIgnored(body, patterns, undefined, undefined, { type: "any" });
+  return patterns.length === 0 ? body : withLiveIgnored(body, patterns, undefined, undefined, ANY);
 }
 
 /**
@@ -72,47 +62,44 @@ export function withLiveIgnored(
   body: ApiObject,
   patterns: readonly Pattern[],
   live: ApiObject | undefined,
-  ours: JsonObject | undefined,
+  ours: FieldSet | undefined,
   schema: Schema,
 ): ApiObject {
   const values: [Path, Json | undefined][] = [];
-  const visit = (
-    rest: Pattern,
-    path: Path,
-    current: Json | undefined,
-    fields: JsonObject | undefined,
-    at: Schema,
-  ): void => {
+  const visit = (rest: Pattern, path: Path, at: Schema, current?: Json, fields?: FieldSet): void => {
     const [segment, ...deeper] = rest;
     const wanted = valueAt(body, path);
-    // Inside a value that is held whole, leaving a field out would delete it, whoever holds the value now.
+    // Inside an atomic value, leaving a field out would delete it, whoever owns the value now.
     const isWhole = isList(wanted) ? mergedAs(at, fields, wanted) === undefined : isAtomicMap(at);
-    const within = (found: Json | undefined): JsonObject | undefined =>
-      isObject(found)
-        ? found
-        : (isWhole && live !== undefined) || (fields !== undefined && isEmpty(fields))
-          ? {}
-          : undefined;
+    const isOursWhole = (isWhole && live !== undefined) || (fields !== undefined && isEmpty(fields));
+    const within = (found: Json | undefined): FieldSet | undefined =>
+      isObject(found) ? found : isOursWhole ? {} : undefined;
     if (segment === undefined) {
       if (wanted !== undefined) values.push([path, fields === undefined ? undefined : current]);
     } else if (typeof segment === "string") {
       const child = isObject(current) ? own(current, segment) : undefined;
-      visit(deeper, [...path, segment], child, within(fields?.[`f:${segment}`]), childSchema(at, segment));
+      visit(deeper, [...path, segment], childSchema(at, segment), child, within(fields?.[`f:${segment}`]));
     } else if (isList(wanted)) {
       const list = mergedAs(at, fields, wanted);
       const items = isList(current) ? current : [];
       wanted.forEach((item, index) => {
         if (segment.field !== undefined && !hasValue(item, segment.field, segment.value)) return;
         const keys = list?.keys ?? (segment.field === undefined ? [] : [segment.field]);
-        const twin =
+        const liveItem =
           keys.length === 0 ? items[index] : items.find((each) => keys.every((key) => agree(item, each, key)));
         // An item that is new to the live object is created whole.
-        if (twin === undefined && live !== undefined) return;
-        visit(deeper, [...path, index], twin, within(list && new ItemFields(list, fields).of(item)), itemSchema(at));
+        if (liveItem === undefined && live !== undefined) return;
+        visit(
+          deeper,
+          [...path, index],
+          itemSchema(at),
+          liveItem,
+          within(list && new ItemFields(list, fields).of(item)),
+        );
       });
     }
   };
-  for (const pattern of patterns) visit(pattern, [], live, ours, schema);
+  for (const pattern of patterns) visit(pattern, [], schema, live, ours);
   return values.length === 0 ? body : withValues(body, values);
 }
 

@@ -1,14 +1,7 @@
 // Finds an item of a merged list again: in another list, or in a field set.
 import { canonical, equal, isObject, own, parseJson, type Json, type JsonObject } from "../model/json/json.js";
-import {
-  ANY,
-  isMergedList,
-  itemKey,
-  itemSchema,
-  keyField,
-  type ListSchema,
-  type Schema,
-} from "../model/kinds/schema.js";
+import { ANY, isMergedList, itemKey, itemSchema, keyField } from "../model/kinds/schema.js";
+import type { ListSchema, Schema } from "../model/kinds/schema.js";
 import { memberFor } from "./fast/item-key-cache.js";
 
 export function sameItem(list: ListSchema, left: Json | undefined, right: Json | undefined): boolean {
@@ -25,8 +18,8 @@ export function indexOfItem(list: ListSchema, items: readonly Json[], item: Json
 /** `[name=web]`, for messages. */
 export function itemLabel(list: ListSchema, item: Json): string {
   if (list.merge !== "keyed" || !isObject(item)) return `[${canonical(item)}]`;
-  const spell = (value: Json | undefined): string => (typeof value === "string" ? value : canonical(value ?? null));
-  return `[${list.keys.map((key) => `${key}=${spell(keyField(list, item, key))}`).join(",")}]`;
+  const show = (value: Json | undefined): string => (typeof value === "string" ? value : canonical(value ?? null));
+  return `[${list.keys.map((key) => `${key}=${show(keyField(list, item, key))}`).join(",")}]`;
 }
 
 /** How the server merges this list. Where the schema does not say so, the way that the list is owned does. */
@@ -53,7 +46,7 @@ export function mergedAs(
 export class ItemFields {
   readonly #list: ListSchema;
   readonly #fields: JsonObject | undefined;
-  #respelled: Map<string, Json | undefined> | undefined;
+  #byItemKey: Map<string, Json | undefined> | undefined;
 
   constructor(list: ListSchema, fields: JsonObject | undefined) {
     this.#list = list;
@@ -67,14 +60,14 @@ export class ItemFields {
     return isObject(found) ? found : undefined;
   }
 
-  /** Go escapes JSON in its own way, so members that miss are compared by what they say. */
+  /** Go escapes JSON in its own way, so a member that is not found by its text is parsed and compared by value. */
   #byValue(): Map<string, Json | undefined> {
-    this.#respelled ??= new Map(
+    this.#byItemKey ??= new Map(
       Object.entries(this.#fields ?? {}).map(([member, fields]) => [
         itemKey(this.#list, parseJson(member.slice(2)) ?? null),
         fields,
       ]),
     );
-    return this.#respelled;
+    return this.#byItemKey;
   }
 }

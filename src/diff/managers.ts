@@ -1,8 +1,9 @@
 // Reads and rewrites `managedFields`. A rewrite changes who owns a field, never its value.
 import { FINALIZER, LEDGER_PREFIX, RECORD_ANNOTATIONS, SET_ID } from "../model/format.js";
-import { compareText, equal, isEmpty, isObject, objectAt, type JsonObject } from "../model/json/json.js";
+import { equal, isEmpty, isObject, objectAt, sorted, type JsonObject } from "../model/json/json.js";
+import { withMetadata } from "../model/json/copy.js";
 import type { ApiObject, ManagedFieldsEntry } from "../model/object.js";
-import { difference, intersection, setAt, union, type FieldSet } from "./field-set.js";
+import { difference, intersection, overlap, setAt, union, type FieldSet } from "./field-set.js";
 
 type Paths = readonly (readonly string[])[];
 export type Entries = readonly ManagedFieldsEntry[];
@@ -34,10 +35,9 @@ export function ownsMetadata(
 
 /** The other managers that own some of `fields`. */
 export function rivalsFor(entries: Entries, manager: string, fields: FieldSet): string[] {
-  const rivals = entries.filter(
-    (entry) => entry.manager !== manager && !isEmpty(intersection(fieldsOfEntry(entry), fields)),
-  );
-  return [...new Set(rivals.map((entry) => entry.manager ?? "an unnamed manager"))].toSorted();
+  const owns = (entry: ManagedFieldsEntry): boolean =>
+    entry.manager !== manager && overlap(fieldsOfEntry(entry), fields);
+  return sorted(entries.filter(owns).map((entry) => entry.manager ?? "an unnamed manager"));
 }
 
 /** A change of ownership within one subresource. */
@@ -54,7 +54,7 @@ interface Handover {
   readonly claim?: FieldSet;
   /** Lists that ledgers describe. They are shared, so they never move into our apply entry. */
   readonly shared?: Paths;
-  /** Fields to let go of, so that our next apply leaves them as they are. */
+  /** Fields to stop owning, so that our next apply leaves them as they are. */
   readonly disown?: FieldSet;
 }
 
@@ -82,33 +82,16 @@ export function handOver(entries: Entries, handover: Handover): Entries {
     const yielded =
       entry.manager !== manager && handover.yielding(entry) ? intersection(fields, handover.wanted()) : {};
     gained = union(gained, yielded);
+    if (isEmpty(yielded) && !overlap(fields, claim)) return [entry];
     const kept = difference(fields, union(yielded, claim));
-    return isEmpty(yielded) && isEmpty(intersection(fields, claim))
-      ? [entry]
-      : isEmpty(kept)
-        ? []
-        : [{ ...entry, fieldsV1: kept }];
+    return isEmpty(kept) ? [] : [{ ...entry, fieldsV1: kept }];
   });
-  if (retired.length === 0 && isEmpty(gained) && isEmpty(intersection(fieldsOfEntry(ours), disown))) return entries;
+  if (retired.length === 0 && isEmpty(gained) && !overlap(fieldsOfEntry(ours), disown)) return entries;
 
-  const time = [ours, ...retired]
-    .map((entry) => entry?.time ?? "")
-    .toSorted(compareText)
-    .at(-1);
+  const time = sorted([ours, ...retired].map((entry) => entry?.time ?? "")).at(-1);
+  const common = { apiVersion, ...(time && { time }), fieldsType: "FieldsV1" };
   const entry = (operation: string, fieldsV1: FieldSet): Entries =>
-    isEmpty(fieldsV1)
-      ? []
-      : [
-          {
-            manager,
-            operation,
-            apiVersion,
-            ...(time && { time }),
-            fieldsType: "FieldsV1",
-            fieldsV1,
-            ...(subresource && { subresource }),
-          },
-        ];
+    isEmpty(fieldsV1) ? [] : [{ manager, operation, ...common, fieldsV1, ...(subresource && { subresource }) }];
   const update = isEmpty(records)
     ? undefined
     : next.find((each) => each.manager === manager && each.operation === "Update" && isOn(each, subresource));
@@ -140,7 +123,7 @@ function recordsIn(fields: FieldSet, shared: Paths): FieldSet {
 
 const CONTAINERS: FieldSet = { "f:metadata": { "f:annotations": {}, "f:labels": {}, "f:finalizers": {} } };
 
-/** Our own merge patches leave such an entry, so retiring our own name must not fold it again and again. */
+/** Our own merge patches leave such an entry. It is never retired, or every plan would hand it over again. */
 function isOnlyOurRecords(entry: ManagedFieldsEntry, manager: string, shared: Paths): boolean {
   const fields = fieldsOfEntry(entry);
   const enclosing = shared
@@ -150,7 +133,5 @@ function isOnlyOurRecords(entry: ManagedFieldsEntry, manager: string, shared: Pa
 }
 
 export function withEntries(object: ApiObject, entries: Entries): ApiObject {
-  return entries === object.metadata.managedFields
-    ? object
-    : { ...object, metadata: { ...object.metadata, managedFields: entries } };
+  return withMetadata(object, { managedFields: entries });
 }

@@ -1,24 +1,9 @@
 import type { InputError } from "../model/decode/input-error.js";
 import { formatPlace, type Place } from "../model/decode/read-objects.js";
-import {
-  canonical,
-  childPath,
-  compareText,
-  equal,
-  isList,
-  isObject,
-  own,
-  type Json,
-  type JsonObject,
-} from "../model/json/json.js";
-import {
-  childSchema,
-  isAtomicMap,
-  isMergedList,
-  itemKey,
-  type ListSchema,
-  type Schema,
-} from "../model/kinds/schema.js";
+import { canonical, childPath, compareText, equal, isList, isObject, own } from "../model/json/json.js";
+import type { Json, JsonObject } from "../model/json/json.js";
+import { childSchema, isAtomicMap, isMergedList, itemKey } from "../model/kinds/schema.js";
+import type { ListSchema, Schema } from "../model/kinds/schema.js";
 import { itemLabel } from "./list-items.js";
 
 export interface Fragment {

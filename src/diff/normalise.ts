@@ -9,16 +9,9 @@ import {
   REVISION,
   TEMPLATE_GENERATION,
 } from "../model/format.js";
-import {
-  extensible,
-  isEmpty,
-  isObject,
-  objectAt,
-  put,
-  type Json,
-  type JsonObject,
-  type MutableJsonObject,
-} from "../model/json/json.js";
+import { isEmpty, isObject, objectAt, put, words } from "../model/json/json.js";
+import type { JsonObject, MutableJsonObject } from "../model/json/json.js";
+import { mapValues, withKeys } from "../model/json/copy.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { childSchema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject, type Metadata } from "../model/object.js";
@@ -31,19 +24,12 @@ interface Normalised<T> {
   readonly malformed: FieldError | undefined;
 }
 
-const SERVER_SET = new Set([
-  "uid",
-  "resourceVersion",
-  "generation",
-  "creationTimestamp",
-  "deletionTimestamp",
-  "deletionGracePeriodSeconds",
-  "managedFields",
-  "selfLink",
-]);
+const SERVER_SET = words(`
+  uid resourceVersion generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds managedFields selfLink`);
 
 /** Annotations that come along with an exported object. An outdated account uid would get a token Secret deleted. */
 const NEVER_DECLARED = [LAST_APPLIED, DIGEST, FRAGMENT_DIGEST, OWNER, ACCOUNT_UID, REVISION, TEMPLATE_GENERATION];
+const WITHOUT_NEVER_DECLARED = Object.fromEntries(NEVER_DECLARED.map((key) => [key, undefined]));
 
 /** Throws for what JSON cannot carry, so call it in `tryWalk`. `namespace` is where the object will live, or empty. */
 export function normalise(manifest: ApiObject, kind: Kind, namespace: string): Normalised<ApiObject> {
@@ -94,11 +80,7 @@ function declaredMetadata(metadata: Metadata, namespace: string): JsonObject {
   const declared: MutableJsonObject = {};
   for (const key in metadata) if (!SERVER_SET.has(key) && key !== "namespace") put(declared, key, metadata[key]);
   if (namespace !== "") declared.namespace = namespace;
-  if (hasNeverDeclared(metadata)) {
-    declared.annotations = Object.fromEntries(
-      Object.entries(metadata.annotations ?? {}).filter(([key]) => !NEVER_DECLARED.includes(key)),
-    );
-  }
+  if (hasNeverDeclared(metadata)) declared.annotations = withKeys(metadata.annotations ?? {}, WITHOUT_NEVER_DECLARED);
   return declared;
 }
 
@@ -106,14 +88,10 @@ function declaredMetadata(metadata: Metadata, namespace: string): JsonObject {
 function withEncodedData(secret: ApiObject): ApiObject {
   const plain = objectAt(secret, "stringData");
   if (plain === undefined) return secret;
-  const data = extensible(objectAt(secret, "data"));
-  for (const key in plain) put(data, key, encode(plain[key]));
-  const encoded: MutableJsonObject = {};
-  for (const key in secret) if (key !== "stringData") put(encoded, key, secret[key]);
-  if (!isEmpty(data)) encoded.data = data;
-  return encoded as ApiObject;
+  const data = withKeys(objectAt(secret, "data") ?? {}, inBase64(plain));
+  return withKeys(secret, { stringData: undefined, data: isEmpty(data) ? secret.data : data });
 }
 
-function encode(value: Json | undefined): Json | undefined {
-  return typeof value === "string" ? toBase64(value) : value;
+export function inBase64(stringData: JsonObject): JsonObject {
+  return mapValues(stringData, (value) => (typeof value === "string" ? toBase64(value) : value));
 }

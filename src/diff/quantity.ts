@@ -33,7 +33,7 @@ function parse(text: string): Quantity | undefined {
   return { nanos, negative, format: exponent === undefined ? "decimal" : "exponent", verbatim };
 }
 
-function spell({ nanos, negative, format }: Quantity): string {
+function canonicalText({ nanos, negative, format }: Quantity): string {
   if (nanos === 0n) return "0";
   const binary = format === "binary" && nanos >= 1024n * UNIT && nanos % UNIT === 0n;
   const base = binary ? 1024n : 1000n;
@@ -44,12 +44,12 @@ function spell({ nanos, negative, format }: Quantity): string {
   return `${negative ? "-" : ""}${digits}${suffix ?? ""}`;
 }
 
-/** A quantity as the server spells it (`0.5` is "500m", "1024Mi" is "1Gi"), or nothing if it is none. */
+/** A quantity as the server writes it (`0.5` is "500m", "1024Mi" is "1Gi"), or nothing if it is none. */
 export function canonicalQuantity(value: string | number): string | undefined {
   if (typeof value === "string" && /^[1-9]\d{0,2}(?:m|Mi|Gi)?$/.test(value)) return value;
   const text = String(value).trim();
   const quantity = parse(text);
-  return quantity && (quantity.verbatim ? text : spell(quantity));
+  return quantity && (quantity.verbatim ? text : canonicalText(quantity));
 }
 
 /** As `canonicalQuantity`, but rounded up to thousandths, as in requests, limits and capacities. */
@@ -57,10 +57,10 @@ export function resourceQuantity(value: string | number): string | undefined {
   const text = canonicalQuantity(value);
   const quantity = text !== undefined && /[nu.]|e-/i.test(text) ? parse(text) : undefined;
   if (quantity === undefined || quantity.nanos % 1_000_000n === 0n) return text;
-  return spell({ ...quantity, nanos: divideUp(quantity.nanos, 1_000_000n) * 1_000_000n });
+  return canonicalText({ ...quantity, nanos: divideUp(quantity.nanos, 1_000_000n) * 1_000_000n });
 }
 
-/** The amount in billionths, for comparing quantities that are spelled differently. */
+/** The amount in billionths, for comparing quantities that are written differently. */
 export function quantityAmount(value: unknown): bigint | undefined {
   const quantity = typeof value === "string" || typeof value === "number" ? parse(String(value).trim()) : undefined;
   return quantity && (quantity.negative ? -quantity.nanos : quantity.nanos);

@@ -1,22 +1,9 @@
 // Fields that exclude each other. An apply that sets one cannot remove another that is defaulted or somebody else's.
-import {
-  isList,
-  isObject,
-  own,
-  stringAt,
-  type Json,
-  type JsonObject,
-  type MutableJsonObject,
-} from "../model/json/json.js";
+import { isList, isObject, own, stringAt } from "../model/json/json.js";
+import type { Json, JsonObject, MutableJsonObject } from "../model/json/json.js";
 import type { Kind } from "../model/kinds/kind.js";
-import {
-  childSchema,
-  isAtomicMap,
-  isMergedList,
-  itemKey,
-  type ListSchema,
-  type Schema,
-} from "../model/kinds/schema.js";
+import { childSchema, isAtomicMap, isMergedList, itemKey } from "../model/kinds/schema.js";
+import type { ListSchema, Schema } from "../model/kinds/schema.js";
 import { fieldsOf, memberOf, union, type FieldSet } from "./field-set.js";
 
 /** Given what we want of one struct and what it would hold after the apply, the fields that have to go. */
@@ -64,49 +51,56 @@ const UNIONS: Readonly<Record<string, readonly Union[]>> = {
   ],
 };
 
-/** The fields that would linger beside their rivals after `body` was applied, giving `merged`. */
+/** The fields of `merged` that those of `body` exclude. `merged` is the object after `body` was applied. */
 export function lingeringRivals(body: JsonObject, merged: JsonObject, kind: Kind): FieldSet {
-  return (kind.custom ? undefined : rivalsInStruct(body, merged, kind.schema, "", kind.kind)) ?? {};
+  return (kind.custom ? undefined : excludedInStruct(body, merged, kind.schema, "", kind.kind)) ?? {};
 }
 
-/** `holder` is the name that `UNIONS` knows the value by. */
-function rivalsIn(wanted: Json | undefined, actual: Json | undefined, schema: Schema, holder: string): Found {
-  if (isList(wanted) && isList(actual) && isMergedList(schema)) return rivalsInItems(wanted, actual, schema, holder);
+/** `unionKey` is the key of the value in `UNIONS`. */
+function excludedIn(wanted: Json | undefined, actual: Json | undefined, schema: Schema, unionKey: string): Found {
+  if (isList(wanted) && isList(actual) && isMergedList(schema))
+    return excludedInItems(wanted, actual, schema, unionKey);
   const isStruct = schema.type === "map" && !isAtomicMap(schema) && schema.values === undefined;
   return isStruct && isObject(wanted) && isObject(actual)
-    ? rivalsInStruct(wanted, actual, schema, holder, "spec")
+    ? excludedInStruct(wanted, actual, schema, unionKey, "spec")
     : undefined;
 }
 
 type Found = FieldSet | undefined;
 
-function rivalsInItems(wanted: readonly Json[], actual: readonly Json[], list: ListSchema, holder: string): Found {
+function excludedInItems(wanted: readonly Json[], actual: readonly Json[], list: ListSchema, unionKey: string): Found {
   const items = new Map<string, Json>();
   for (const item of actual) items.set(itemKey(list, item), item);
   let found: MutableJsonObject | undefined;
   for (const item of wanted) {
     const key = itemKey(list, item);
-    const below = rivalsIn(item, items.get(key), list.items, holder);
+    const below = excludedIn(item, items.get(key), list.items, unionKey);
     if (below !== undefined) (found ??= {})[key] = below;
   }
   return found;
 }
 
-/** `spec` is the holder's name for a field of that name. */
-function rivalsInStruct(wanted: JsonObject, actual: JsonObject, schema: Schema, holder: string, spec: string): Found {
+/** `spec` is the key in `UNIONS` for this struct's field called spec. */
+function excludedInStruct(
+  wanted: JsonObject,
+  actual: JsonObject,
+  schema: Schema,
+  unionKey: string,
+  spec: string,
+): Found {
   let found: Found;
   for (const key in wanted) {
     if (typeof wanted[key] !== "object") continue;
-    const below = rivalsIn(wanted[key], own(actual, key), childSchema(schema, key), key === "spec" ? spec : key);
+    const below = excludedIn(wanted[key], own(actual, key), childSchema(schema, key), key === "spec" ? spec : key);
     if (below !== undefined) found = { ...found, [memberOf(key)]: below };
   }
-  for (const rule of own(UNIONS, holder) ?? []) {
+  for (const rule of own(UNIONS, unionKey) ?? []) {
     for (const member of rule(wanted, actual)) {
       if (wanted[member] !== undefined || actual[member] === undefined) continue;
       found = union({ ...found, [memberOf(member)]: {} }, fieldsOf({ [member]: actual[member] }, schema));
     }
   }
-  const ports = namesakes(wanted.ports, actual.ports, childSchema(schema, "ports"), holder === "Service");
+  const ports = portsOfSameName(wanted.ports, actual.ports, childSchema(schema, "ports"), unionKey === "Service");
   return ports.length === 0 ? found : union(found ?? {}, fieldsOf({ ports }, schema));
 }
 
@@ -114,7 +108,12 @@ function rivalsInStruct(wanted: JsonObject, actual: JsonObject, schema: Schema, 
  * Ports are keyed by number, but their names must be unique too. A port that somebody renumbered is a new item to an
  * apply, and the server would refuse ours beside it. In a Service, the empty name counts.
  */
-function namesakes(wanted: Json | undefined, actual: Json | undefined, schema: Schema, inService: boolean): Json[] {
+function portsOfSameName(
+  wanted: Json | undefined,
+  actual: Json | undefined,
+  schema: Schema,
+  inService: boolean,
+): Json[] {
   if (!isList(wanted) || !isList(actual) || !isMergedList(schema)) return [];
   const keys = new Set(wanted.map((port) => itemKey(schema, port)));
   const names = new Set(wanted.map((port) => stringAt(port, "name")).filter((name) => inService || name !== undefined));

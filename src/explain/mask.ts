@@ -1,4 +1,4 @@
-import { mapValues } from "../apiserver/edit.js";
+import { mapValues } from "../model/json/copy.js";
 import { LAST_APPLIED } from "../model/format.js";
 import { withValues } from "../model/json/edit.js";
 import { isList, isObject, valueAt, type Json, type JsonObject } from "../model/json/json.js";

@@ -1,9 +1,10 @@
+// Cache: results of pure functions. test/property/caches.test.ts holds them equal to calling the function each time.
 const MAX_REMEMBERED = 4096;
 const MAX_LENGTH = 64;
 
 /**
- * The same text as a property's name. V8 finds such a string by its address, where it has to hash any other. And it is a
- * copy: a piece cut from a file would keep the whole file alive, Secrets included.
+ * A copy of the text that V8 has interned, so that it is quick to look up. Caches need a copy anyway, because a slice
+ * of a file would keep the whole file in memory, Secrets included.
  */
 export function interned(text: string): string {
   return Object.keys({ [text]: true })[0] as string;
@@ -22,4 +23,10 @@ export function cached<T>(compute: (text: string) => T): (text: string) => T {
     results.set(copy, result);
     return result;
   };
+}
+
+/** Keeps a pure function's result for as long as its argument, such as a schema, is in use. */
+export function cachedByObject<K extends object, T extends object>(compute: (key: K) => T): (key: K) => T {
+  const results = new WeakMap<K, T>();
+  return (key) => results.get(key) ?? (results.set(key, compute(key)).get(key) as T);
 }

@@ -26,17 +26,17 @@ type Entry<T> = readonly [Listed, T];
 /** Immutable. Additions go into a layer on top, and layers of like size merge, so that few scopes are indexed twice. */
 class ScopeIndex<T> {
   readonly #entries: readonly Entry<T>[];
-  readonly #byPlace = new IdentityMap<Entry<T>[]>();
+  readonly #byIdentity = new IdentityMap<Entry<T>[]>();
   readonly #below: ScopeIndex<T> | undefined;
 
   constructor(entries: readonly Entry<T>[], below?: ScopeIndex<T>) {
     this.#entries = entries;
     this.#below = below;
     for (const entry of entries) {
-      const place = questionOf(entry[0]);
-      const neighbours = this.#byPlace.get(place);
-      if (neighbours === undefined) this.#byPlace.set(place, [entry]);
-      else neighbours.push(entry);
+      const identity = questionOf(entry[0]);
+      const others = this.#byIdentity.get(identity);
+      if (others === undefined) this.#byIdentity.set(identity, [entry]);
+      else others.push(entry);
     }
   }
 
@@ -51,8 +51,8 @@ class ScopeIndex<T> {
     return this.#below?.with(merged) ?? new ScopeIndex(merged);
   }
 
-  /** The value of a scope that takes in everything the question asks about. */
-  around({ group, kind, namespace, name, matchLabels }: Question): T | undefined {
+  /** The value of a scope that covers everything that the question asks about. */
+  covering({ group, kind, namespace, name, matchLabels }: Question): T | undefined {
     const fits = (scope: Listed): boolean => selects(scope, matchLabels);
     return (
       this.#find({ group, kind, namespace, name }, fits) ??
@@ -70,9 +70,9 @@ class ScopeIndex<T> {
     );
   }
 
-  #find(place: Identity, fits: (scope: Listed) => boolean): T | undefined {
-    const earlier = this.#below === undefined ? undefined : this.#below.#find(place, fits);
-    return earlier ?? this.#byPlace.get(place)?.find(([scope]) => fits(scope))?.[1];
+  #find(identity: Identity, fits: (scope: Listed) => boolean): T | undefined {
+    const earlier = this.#below === undefined ? undefined : this.#below.#find(identity, fits);
+    return earlier ?? this.#byIdentity.get(identity)?.find(([scope]) => fits(scope))?.[1];
   }
 }
 
@@ -95,8 +95,8 @@ export class Coverage {
   }
 
   covers(question: Question): boolean {
-    if (this.#listed !== "everything") return this.#listed.around(question) !== undefined;
-    return this.#failed.isEmpty || this.#failed.around(question) === undefined;
+    if (this.#listed !== "everything") return this.#listed.covering(question) !== undefined;
+    return this.#failed.isEmpty || this.#failed.covering(question) === undefined;
   }
 
   /** Whether this very scope was listed before. */
@@ -106,7 +106,7 @@ export class Coverage {
 
   /** Why the question stays open, if a read that would have answered it failed. */
   failure(question: Question): FailedRead | undefined {
-    return this.#failed.exactly(question) ?? this.#failed.around(question);
+    return this.#failed.exactly(question) ?? this.#failed.covering(question);
   }
 
   with(listed: readonly Listed[], failed: readonly FailedRead[] = []): Coverage {

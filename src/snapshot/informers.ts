@@ -9,15 +9,8 @@ import { isEmpty } from "../model/json/json.js";
 import type { ApiObject } from "../model/object.js";
 import { formatPlace, readObjectsWith, type Place } from "../model/decode/read-objects.js";
 import { identityOf } from "../model/ref.js";
-import {
-  checkSnapshot,
-  compareVersions,
-  inOwnScope,
-  knowledgeOf,
-  wrap,
-  type Knowledge,
-  type Snapshot,
-} from "./snapshot.js";
+import { checkSnapshot, compareVersions, inOwnScope, knowledgeOf, wrap } from "./snapshot.js";
+import type { Knowledge, Snapshot } from "./snapshot.js";
 import type { Edit } from "./store.js";
 import { readEvent, readWatch, type Watch, type WatchEvent } from "./watch.js";
 
@@ -45,7 +38,7 @@ function readList(input: unknown, scope: Listed): Checked<IdentityMap<ApiObject>
 }
 
 function afterList(knowledge: Knowledge, scope: Listed, listed: IdentityMap<ApiObject>): Snapshot {
-  const mayEdit = (object: ApiObject): boolean => !knowsBetter(knowledge, scope, object);
+  const mayEdit = (object: ApiObject): boolean => !isKnownBetter(knowledge, scope, object);
   const vanished = heldIn(scope, knowledge).filter((object) => !listed.has(identityOf(object)));
   const edits = [
     ...vanished.filter(mayEdit).map((object): Edit => [identityOf(object), undefined]),
@@ -82,7 +75,7 @@ export function withEvent(state: Snapshot, event: WatchEvent, watch?: Watch): Ei
 function isOutdated(knowledge: Knowledge, scope: Listed | undefined, object: ApiObject): boolean {
   const current = knowledge.store.get(identityOf(object));
   if (current !== undefined && compareVersions(current, object) > 0) return true;
-  return scope !== undefined && knowsBetter(knowledge, scope, object);
+  return scope !== undefined && isKnownBetter(knowledge, scope, object);
 }
 
 function edited(knowledge: Knowledge, edits: readonly Edit[]): Snapshot {
@@ -101,7 +94,7 @@ function checkPartial(knowledge: Knowledge): Checked<Knowledge> {
   return left([{ code: "invalid", at: ["snapshot"], cause, remedy: "Start from `snapshot([], { listed: [] })`." }]);
 }
 
-/** Labels aside, which an object may have lost by the time of its last event. */
+/** Labels are not compared, since an object may have lost them by the time of its last event. */
 function isWithin(scope: Listed, object: ApiObject): boolean {
   const [outer, inner] = [questionOf(scope), identityOf(object)];
   return (
@@ -125,8 +118,11 @@ function heldIn(scope: Listed, { store }: Knowledge): ApiObject[] {
     .filter((object) => isWithin(scope, object) && selects(scope, object.metadata.labels));
 }
 
-/** A filtered informer yields to one that sees the object whatever its labels, or has seen it leave the filter. */
-function knowsBetter({ coverage, store }: Knowledge, scope: Listed, object: ApiObject): boolean {
+/**
+ * Whether to ignore what an informer with a label selector says about an object: because an informer without one covers
+ * it, or because the snapshot already shows that it lost the label.
+ */
+function isKnownBetter({ coverage, store }: Knowledge, scope: Listed, object: ApiObject): boolean {
   if (isEmpty(scope.matchLabels ?? {}) && !scope.labelKeys?.length) return false;
   const identity = identityOf(object);
   if (coverage.covers(identity)) return true;

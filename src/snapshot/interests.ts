@@ -15,18 +15,18 @@ interface Subscription {
   readonly subscribers: ReadonlySet<Subscriber>;
 }
 
-/** `mark` is a name, one label as `/key=value`, or empty for any object. No name holds a slash. */
-function topic(groupKind: GroupKind, namespace: string, mark: string): string {
-  return `${formatGroupKind(groupKind)}/${namespace}/${mark}`;
+/** `filter` is a name, one label as `/key=value`, or empty for any object. No name holds a slash. */
+function topic(groupKind: GroupKind, namespace: string, filter: string): string {
+  return `${formatGroupKind(groupKind)}/${namespace}/${filter}`;
 }
 
-function labelMarks(labels: Labels = {}): string[] {
+function labelFilters(labels: Labels = {}): string[] {
   return Object.entries(labels).map(([key, value]) => `/${key}=${value}`);
 }
 
 /** An object that a selector matches has all of its labels, so any one of them finds it. */
 function topicOf(question: Question): string {
-  return topic(question, question.namespace, question.name || (labelMarks(question.matchLabels)[0] ?? ""));
+  return topic(question, question.namespace, question.name || (labelFilters(question.matchLabels)[0] ?? ""));
 }
 
 export class Interests {
@@ -64,9 +64,9 @@ export class Interests {
   ownersOf(object: ApiObject): Identity[] {
     const identity = identityOf(object);
     const { labels } = object.metadata;
-    const marks = [identity.name, "", ...labelMarks(labels)];
+    const filters = [identity.name, "", ...labelFilters(labels)];
     return [...new Set([identity.namespace, ""])]
-      .flatMap((namespace) => marks.flatMap((mark) => this.#byTopic.get(topic(identity, namespace, mark)) ?? []))
+      .flatMap((namespace) => filters.flatMap((filter) => this.#byTopic.get(topic(identity, namespace, filter)) ?? []))
       .flatMap(({ owner, matchLabels }) => (hasLabels(labels, matchLabels) ? owner : []));
   }
 }

@@ -3,14 +3,8 @@ import { left, map, right, type Either } from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { AnyObject, closed, list, ScopeCodec } from "../model/decode/codecs.js";
 import { Coverage, type Discovered } from "./coverage.js";
-import {
-  decode,
-  labelOf,
-  unlessErrors,
-  Validation,
-  type Checked,
-  type InputErrors,
-} from "../model/decode/input-error.js";
+import { decode, labelOf, orThrow, unlessErrors, Validation } from "../model/decode/input-error.js";
+import type { Checked, InputErrors } from "../model/decode/input-error.js";
 import type { Interests } from "./interests.js";
 import { compareText, equal } from "../model/json/json.js";
 import { builtinVersions } from "../model/kinds/builtin.js";
@@ -129,9 +123,9 @@ export function compareVersions(first: ApiObject, second: ApiObject): number {
   return /^\d+$/.test(a) && /^\d+$/.test(b) ? a.length - b.length || compareText(a, b) : 0;
 }
 
-/** Every object in a snapshot, in the order of their identities. */
+/** Every object in a snapshot, in the order of their identities. Throws a `TypeError` for anything but a snapshot. */
 export function objectsOf(state: Snapshot): ApiObject[] {
-  return knowledgeOf(state)
+  return orThrow("objectsOf", checkSnapshot(state, "snapshot"))
     .store.all()
     .map((object) => ({ object, key: keyOf(identityOf(object)) }))
     .toSorted((a, b) => compareText(a.key, b.key))
@@ -140,12 +134,9 @@ export function objectsOf(state: Snapshot): ApiObject[] {
 
 /** Records the state of some objects, so that a removed one is known to be absent. */
 export function withEdits(knowledge: Knowledge, edits: readonly Edit[]): Knowledge {
-  const scopeOf = ({ group, kind, namespace, name }: Identity): Scope => ({
-    apiVersion: `${group}/`,
-    kind,
-    namespace,
-    name,
-  });
+  const scopeOf = ({ group, kind, namespace, name }: Identity): Scope => {
+    return { apiVersion: `${group}/`, kind, namespace, name };
+  };
   const gone = edits.filter(([identity, object]) => object === undefined && !knowledge.coverage.covers(identity));
   return {
     ...knowledge,

@@ -2,17 +2,7 @@
 import { flatMap, map, right } from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as t from "io-ts";
-import {
-  ApiVersion,
-  guard,
-  KindName,
-  LabelKey,
-  Name,
-  Namespace,
-  oneOf,
-  Selector,
-  struct,
-} from "../model/decode/codecs.js";
+import * as codecs from "../model/decode/codecs.js";
 import type { Listed } from "./coverage.js";
 import { decode, type Checked } from "../model/decode/input-error.js";
 import type { ApiObject } from "../model/object.js";
@@ -46,19 +36,19 @@ function parseSelector(selector: string): Pick<Listed, "matchLabels" | "labelKey
   const matchLabels: unknown = Object.fromEntries(pairs);
   const isValid =
     labelKeys.length + pairs.length === terms.length &&
-    terms.every(([key]) => LabelKey.is(key)) &&
-    Selector.is(matchLabels) &&
+    terms.every(([key]) => codecs.LabelKey.is(key)) &&
+    codecs.Selector.is(matchLabels) &&
     Object.keys(matchLabels).length === pairs.length;
   return isValid ? { matchLabels, labelKeys } : undefined;
 }
 
-const WatchCodec = struct(
-  { apiVersion: ApiVersion, kind: KindName },
+const WatchCodec = codecs.struct(
+  { apiVersion: codecs.ApiVersion, kind: codecs.KindName },
   {
     resource: t.string,
-    namespace: Namespace,
-    name: Name,
-    labelSelector: guard(
+    namespace: codecs.Namespace,
+    name: codecs.Name,
+    labelSelector: codecs.guard(
       'terms of the forms "key=value" and "key", separated by commas',
       (value): value is string => typeof value === "string" && parseSelector(value) !== undefined,
     ),
@@ -74,7 +64,7 @@ export function readWatch(watch: unknown): Checked<Listed> {
   );
 }
 
-const EventCodec = t.type({ type: oneOf("ADDED", "MODIFIED", "DELETED", "BOOKMARK") }, "a watch event");
+const EventCodec = t.type({ type: codecs.oneOf("ADDED", "MODIFIED", "DELETED", "BOOKMARK") }, "a watch event");
 
 /** The object that an event is about. A bookmark has none. One without a `kind` has that of the informer's scope. */
 export function readEvent(event: WatchEvent, scope: Listed | undefined): Checked<ApiObject | undefined> {

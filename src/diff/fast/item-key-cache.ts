@@ -1,18 +1,19 @@
-// How a field set spells an item of a list, remembered, since joining that text anew would be most of a walk's cost.
+// Cache: the name of a list item in a field set. Joining that text each time would be most of a walk's cost.
+// test/property/caches.test.ts holds it equal to `itemKey`.
 import { isObject, type Json } from "../../model/json/json.js";
 import { itemKey, keyField, type ListSchema } from "../../model/kinds/schema.js";
 import { interned } from "../../model/cache.js";
 
 /** A tree whose branches are the name and the value of each key field in turn. */
-interface Spellings {
-  readonly branches: Map<string | number, Spellings>;
+interface KeyTree {
+  readonly branches: Map<string | number, KeyTree>;
   member?: string;
 }
 
 const MAX_NODES = 20_000;
 const MAX_VALUE_LENGTH = 256;
 
-const root: Spellings = { branches: new Map() };
+const root: KeyTree = { branches: new Map() };
 let nodes = 0;
 
 /** `itemKey`, if the item is a text or its keys are numbers and short texts. The item need not be JSON. */
@@ -31,7 +32,7 @@ export function memberFor(list: ListSchema, item: Json): string | undefined {
   return (found.member ??= interned(itemKey(list, item)));
 }
 
-function branch({ branches }: Spellings, label: string | number): Spellings {
+function branch({ branches }: KeyTree, label: string | number): KeyTree {
   let next = branches.get(label);
   if (next === undefined) {
     branches.set(typeof label === "string" ? interned(label) : label, (next = { branches: new Map() }));

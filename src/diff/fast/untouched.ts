@@ -1,7 +1,6 @@
-/*
- * The digest and the comparison in one walk, for the usual case that they find nothing. A yes here is a yes from
- * `digestOf` and `compare` with nothing rewritten. A no decides nothing.
- */
+// Hot loop: the at-rest shortcut. It does the work of `digestOf` and `compare` in one walk, for the usual case that
+// nothing has changed. It returns true only if both would find nothing. If it returns false, the full comparison runs.
+// test/property/at-rest.test.ts checks that every plan is the same without it.
 import { DIGEST } from "../../model/format.js";
 import { isEmpty, isList, isObject, type Json, type JsonObject } from "../../model/json/json.js";
 import { isAtomicMap, type Schema } from "../../model/kinds/schema.js";
@@ -11,14 +10,14 @@ import { contains, sameScalar } from "../compare.js";
 import { isDigestOf } from "../digest.js";
 import { memberCount, type FieldSet } from "../field-set.js";
 import { Hasher } from "../hash/hash.js";
-import type { Lanes } from "../hash/lanes.js";
+import type { HashState } from "../hash/sum.js";
 import { memberFor } from "./item-key-cache.js";
 import { indexOfItem, mergedAs } from "../list-items.js";
-import { Route } from "../hash/route.js";
+import { CachedPath } from "../hash/path-cache.js";
 
 /** What a body has in its metadata beyond the manifest: its share of the digest, and its members in `managedFields`. */
 export interface Marks {
-  readonly sum: Lanes;
+  readonly sum: HashState;
   readonly labels: readonly string[];
   readonly annotations: readonly string[];
   readonly ownerReference: string | undefined;
@@ -32,27 +31,27 @@ export function isUntouched(
   ours: FieldSet,
   schema: Schema,
 ): boolean {
-  // It is never stored under that name.
+  // The server stores `stringData` as `data`, so the two cannot be compared as they are.
   if (manifest.stringData !== undefined && isSecret(manifest)) return false;
   const hasher = Hasher.forUnchecked(marks.sum);
-  const root = Route.root(schema);
+  const root = CachedPath.root(schema);
   let owned = 0;
-  let route: Route | undefined;
+  let path: CachedPath | undefined;
   for (const key in manifest) {
-    route = root.child(key, route);
+    path = root.child(key, path);
     const value = manifest[key];
     if (key === "apiVersion" || key === "kind") {
-      hasher.add(value, route);
+      hasher.add(value, path);
       continue;
     }
-    const fields = ours[route.member];
+    const fields = ours[path.member];
     if (!isObject(fields)) return false;
     const holds =
       key === "metadata"
-        ? metadataHolds(manifest.metadata, marks, live.metadata, fields, route, hasher)
+        ? metadataHolds(manifest.metadata, marks, live.metadata, fields, path, hasher)
         : key === "data" && isSecret(manifest)
-          ? countHeldTexts(value, live.data, fields, route, hasher, "keys") === memberCount(fields)
-          : valueHolds(value, live[key], fields, route, hasher);
+          ? countOwnedTexts(value, live.data, fields, path, hasher, "keys") === memberCount(fields)
+          : valueHolds(value, live[key], fields, path, hasher);
     if (!holds) return false;
     owned++;
   }
@@ -64,21 +63,21 @@ function metadataHolds(
   marks: Marks,
   live: Metadata,
   fields: FieldSet,
-  parent: Route,
+  parent: CachedPath,
   hasher: Hasher,
 ): boolean {
   const { "f:labels": labels, "f:annotations": annotations, "f:ownerReferences": references } = fields;
   if (!isObject(labels) || !isObject(annotations)) return false;
   let labelCount: number | undefined = 0;
   let annotationCount: number | undefined = 0;
-  let route: Route | undefined;
+  let path: CachedPath | undefined;
   for (const key in wanted) {
-    route = parent.child(key, route);
+    path = parent.child(key, path);
     const value = wanted[key];
-    if (key === "labels") labelCount = countHeldTexts(value, live.labels, labels, route, hasher, "entries");
+    if (key === "labels") labelCount = countOwnedTexts(value, live.labels, labels, path, hasher, "entries");
     else if (key === "annotations")
-      annotationCount = countHeldTexts(value, live.annotations, annotations, route, hasher, "entries");
-    else if ((key !== "name" && key !== "namespace") || !hasher.add(value, route)) return false;
+      annotationCount = countOwnedTexts(value, live.annotations, annotations, path, hasher, "entries");
+    else if ((key !== "name" && key !== "namespace") || !hasher.add(value, path)) return false;
   }
   if (!addsOnly(marks.labels, labelCount, labels) || !addsOnly(marks.annotations, annotationCount, annotations))
     return false;
@@ -94,23 +93,23 @@ function addsOnly(marks: readonly string[], declared: number | undefined, fields
   return declared !== undefined && declared + marks.length === memberCount(fields);
 }
 
-/** `undefined` unless it is a map with entries, all of them texts that are stored and ours. */
-function countHeldTexts(
+/** `undefined` unless it is a map with entries, all of them strings that are stored as wanted and that we own. */
+function countOwnedTexts(
   wanted: Json | undefined,
   live: Json | undefined,
   fields: FieldSet,
-  parent: Route,
+  parent: CachedPath,
   hasher: Hasher,
   hashing: "entries" | "keys",
 ): number | undefined {
   if (!isObject(wanted) || !isObject(live) || !isPlain(wanted)) return undefined;
   let count = 0;
-  let route: Route | undefined;
+  let path: CachedPath | undefined;
   for (const key in wanted) {
     const value = wanted[key];
     if (typeof value !== "string" || value !== live[key]) return undefined;
-    route = parent.child(key, route);
-    if (fields[route.member] === undefined || !hasher.add(hashing === "keys" ? null : value, route)) return undefined;
+    path = parent.child(key, path);
+    if (fields[path.member] === undefined || !hasher.add(hashing === "keys" ? null : value, path)) return undefined;
     count++;
   }
   return count === 0 ? undefined : count;
@@ -120,24 +119,24 @@ function valueHolds(
   wanted: Json | undefined,
   live: Json | undefined,
   fields: FieldSet,
-  route: Route,
+  path: CachedPath,
   hasher: Hasher,
 ): boolean {
   if (typeof wanted !== "object" || wanted === null)
-    return hasher.add(wanted, route) && (wanted === live || sameScalar(wanted as Json, live, route.schema));
-  if (isList(wanted)) return listHolds(wanted, live, fields, route, hasher);
+    return hasher.add(wanted, path) && (wanted === live || sameScalar(wanted as Json, live, path.schema));
+  if (isList(wanted)) return listHolds(wanted, live, fields, path, hasher);
   if (isEmpty(fields))
-    return hasher.add(wanted, route) && (isAtomicMap(route.schema) || isEmpty(wanted) || contains(live, wanted));
-  return isObject(live) && isPlain(wanted) && mapHolds(wanted, live, fields, route, hasher);
+    return hasher.add(wanted, path) && (isAtomicMap(path.schema) || isEmpty(wanted) || contains(live, wanted));
+  return isObject(live) && isPlain(wanted) && mapHolds(wanted, live, fields, path, hasher);
 }
 
-function mapHolds(wanted: JsonObject, live: JsonObject, fields: FieldSet, parent: Route, hasher: Hasher): boolean {
+function mapHolds(wanted: JsonObject, live: JsonObject, fields: FieldSet, parent: CachedPath, hasher: Hasher): boolean {
   let owned = 0;
-  let route: Route | undefined;
+  let path: CachedPath | undefined;
   for (const key in wanted) {
-    route = parent.child(key, route);
-    const below = fields[route.member];
-    if (!isObject(below) || !valueHolds(wanted[key], live[key], below, route, hasher)) return false;
+    path = parent.child(key, path);
+    const below = fields[path.member];
+    if (!isObject(below) || !valueHolds(wanted[key], live[key], below, path, hasher)) return false;
     owned++;
   }
   return owned === memberCount(fields) && (owned > 0 || hasher.add(wanted, parent));
@@ -147,11 +146,11 @@ function listHolds(
   wanted: readonly Json[],
   live: Json | undefined,
   fields: FieldSet,
-  route: Route,
+  path: CachedPath,
   hasher: Hasher,
 ): boolean {
-  const list = mergedAs(route.schema, fields, wanted);
-  if (list === undefined) return hasher.add(wanted, route);
+  const list = mergedAs(path.schema, fields, wanted);
+  if (list === undefined) return hasher.add(wanted, path);
   if (!isList(live) || wanted.length === 0 || memberCount(fields) !== wanted.length) return false;
   let position = -1;
   for (let index = 0; index < wanted.length; index++) {
@@ -159,7 +158,7 @@ function listHolds(
     const member = memberFor(list, item);
     const below = member === undefined ? undefined : fields[member];
     if (!isObject(below) || (position = indexOfItem(list, live, item, position + 1)) < 0) return false;
-    if (!valueHolds(item, live[position], below, route.item(index), hasher)) return false;
+    if (!valueHolds(item, live[position], below, path.item(index), hasher)) return false;
   }
   return true;
 }

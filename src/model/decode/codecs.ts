@@ -19,14 +19,14 @@ export function text(expected: string, pattern: RegExp): t.Type<string> {
 
 /** Like `t.partial`, but a misspelt key is an error instead of an option that silently does nothing. */
 export function closed<P extends t.Props>(props: P): t.Type<t.TypeOfPartialProps<P>> {
-  const open: t.Mixed = t.partial(props, "an object");
+  const partial: t.Mixed = t.partial(props, "an object");
   const stray = guard(`one of the keys ${Object.keys(props).join(", ")}`, (_): _ is never => false);
   const strays = (value: unknown): string[] =>
     isObject(value) ? Object.keys(value).filter((key) => !Object.hasOwn(props, key) && value[key] !== undefined) : [];
-  const is = (value: unknown): value is t.TypeOfPartialProps<P> => open.is(value) && strays(value).length === 0;
+  const is = (value: unknown): value is t.TypeOfPartialProps<P> => partial.is(value) && strays(value).length === 0;
   const validate: t.Validate<unknown, t.TypeOfPartialProps<P>> = (value, context) => {
     if (is(value)) return t.success(value);
-    const result = open.validate(value, context);
+    const result = partial.validate(value, context);
     const unknown = strays(value).map((key) => ({
       value: key,
       context: t.appendContext(context, key, stray, key),
@@ -37,16 +37,17 @@ export function closed<P extends t.Props>(props: P): t.Type<t.TypeOfPartialProps
   return new t.Type("an object", is, validate, t.identity);
 }
 
+type Struct<R extends t.Props, O extends t.Props> = t.TypeOfProps<R> & t.TypeOfPartialProps<O>;
+
+/** An object with required and optional keys, and any others. */
+export function open<R extends t.Props, O extends t.Props>(required: R, optional: O): t.Type<Struct<R, O>> {
+  return t.intersection([t.type(required, "an object"), t.partial(optional, "an object")], "an object") as t.Mixed;
+}
+
 /** An object with required and optional keys, and no others. */
-export function struct<R extends t.Props, O extends t.Props>(
-  required: R,
-  optional: O,
-): t.Type<t.TypeOfProps<R> & t.TypeOfPartialProps<O>> {
-  const codec: t.Mixed = t.intersection(
-    [t.type(required, "an object"), closed({ ...required, ...optional })],
-    "an object",
-  );
-  return codec;
+export function struct<R extends t.Props, O extends t.Props>(required: R, optional: O): t.Type<Struct<R, O>> {
+  const onlyThese = closed({ ...required, ...optional });
+  return t.intersection([t.type(required, "an object"), onlyThese], "an object") as t.Mixed;
 }
 
 export function list<T>(item: t.Type<T>): t.Type<readonly T[]> {
@@ -74,21 +75,9 @@ export const Selector: t.Type<Labels> = t.record(LabelKey, LabelValue, "a map of
 export const AnyJson = guard("a JSON value", (value): value is Json => value !== undefined);
 export const AnyObject = guard<JsonObject>("an object", isObject);
 
-export const RefCodec: t.Type<Ref> = t.intersection(
-  [
-    t.type({ apiVersion: ApiVersion, kind: KindName, name: Name }, "an object"),
-    t.partial({ namespace: Namespace }, "an object"),
-  ],
-  "an object",
-);
-
-export const ScopeCodec: t.Type<Scope> = t.intersection(
-  [
-    t.type({ apiVersion: ApiVersion, kind: KindName }, "an object"),
-    t.partial({ namespace: Namespace, name: Name, matchLabels: Selector }, "an object"),
-  ],
-  "an object",
-);
+const TYPE = { apiVersion: ApiVersion, kind: KindName };
+export const RefCodec: t.Type<Ref> = open({ ...TYPE, name: Name }, { namespace: Namespace });
+export const ScopeCodec: t.Type<Scope> = open(TYPE, { namespace: Namespace, name: Name, matchLabels: Selector });
 
 export const Callback = guard(
   "a function",

@@ -38,6 +38,13 @@ export function unlessErrors<T>(errors: readonly InputError[], value: T): Checke
   return isNonEmpty(all) ? left(all) : right(value);
 }
 
+/** For the few public functions that return no Either: throws a `TypeError` that tells of the first error. */
+export function orThrow<T>(caller: string, checked: Checked<T>): T {
+  if (!isLeft(checked)) return checked.right;
+  const [{ at, field, cause, remedy }] = checked.left;
+  throw new TypeError(`${caller}: ${[...at, ...(field ? [field] : [])].join(".")}: ${cause}. ${remedy}`);
+}
+
 /** Names an object that may be malformed. */
 export function labelOf(value: unknown): string | undefined {
   const object = value as Json;
@@ -78,19 +85,16 @@ function wording({ context, value, message }: t.ValidationError): FieldError {
   const name = context.at(-1)?.type.name ?? "";
   const expected = PLAIN[name] ?? name;
   if (message === "unknown") return { cause: "this key means nothing here", remedy: `Remove it, or use ${expected}.` };
-  if (value === undefined) return { cause: "it is missing", remedy: `Set it to ${expected}.` };
+  const remedy = `Set it to ${expected}.`;
+  if (value === undefined) return { cause: "it is missing", remedy };
   const quote = name === "string" && (typeof value === "number" || typeof value === "boolean");
   const isWrongText =
     typeof value === "string" &&
     value !== "" &&
     PLAIN[name] === undefined &&
     !/^(an object|a list|a map|a function)/.test(name);
-  if (isWrongText) return { cause: "this text is not allowed here", remedy: `Set it to ${expected}.` };
-  const found = typeName(value);
-  return {
-    cause: `expected ${expected}, found ${found}`,
-    remedy: quote ? "Put it in quotes." : `Set it to ${expected}.`,
-  };
+  if (isWrongText) return { cause: "this text is not allowed here", remedy };
+  return { cause: `expected ${expected}, found ${typeName(value)}`, remedy: quote ? "Put it in quotes." : remedy };
 }
 
 function fieldOf(context: t.Context): string {

@@ -1,124 +1,11 @@
 import { isLeft, left, right } from "fp-ts/lib/Either.js";
-import * as t from "io-ts";
-import { ApiVersion, guard, KindName, list, Name, Namespace } from "./codecs.js";
 import { decode, errorsOf, labelOf, typeName, type Checked, type InputError } from "./input-error.js";
-import { formatPath, isEmpty, isList, isObject, stringAt, type Json, type JsonObject } from "../json/json.js";
+import { formatPath, isEmpty, isObject, stringAt, type Json, type JsonObject } from "../json/json.js";
 import { builtinKind } from "../kinds/builtin.js";
 import { ANY } from "../kinds/schema.js";
-import type { ApiObject, Labels } from "../object.js";
-import { cached } from "../cache.js";
-import {
-  assertJson,
-  ThrownFieldError,
-  isFromServer,
-  isModelled,
-  isPlain,
-  isWire,
-  kindOfClass,
-  toWire,
-  unwrap,
-} from "./wire.js";
-
-function isStrings(value: unknown): value is Labels {
-  if (!isObject(value)) return false;
-  for (const key in value) if (typeof value[key] !== "string") return false;
-  return true;
-}
-
-const Strings = new t.Type("a map of strings", isStrings, t.record(t.string, t.string).validate, t.identity);
-
-const OwnerReference = t.intersection(
-  [
-    t.type({ apiVersion: ApiVersion, kind: KindName, name: Name }, "an object"),
-    t.partial({ uid: t.string, controller: t.boolean }, "an object"),
-  ],
-  "an object",
-);
-
-const isTextOrNothing = (value: unknown): boolean => typeof value === "string" || value === undefined || value === null;
-
-/** What is in `fieldsV1` is read leniently, where it is used. */
-const ManagedFieldsEntry = guard(
-  "an object whose manager, operation, apiVersion, subresource and time are strings",
-  (value): value is JsonObject =>
-    isObject(value) &&
-    isTextOrNothing(value.manager) &&
-    isTextOrNothing(value.operation) &&
-    isTextOrNothing(value.apiVersion) &&
-    isTextOrNothing(value.subresource) &&
-    isTextOrNothing(value.time),
-);
-
-/** `isUsual` must accept nothing that this refuses. */
-const Metadata = t.intersection(
-  [
-    t.type({ name: Name }, "an object"),
-    t.partial(
-      {
-        namespace: Namespace,
-        uid: t.string,
-        resourceVersion: t.string,
-        generation: t.number,
-        creationTimestamp: t.string,
-        deletionTimestamp: t.string,
-        labels: Strings,
-        annotations: Strings,
-        finalizers: list(t.string),
-        ownerReferences: list(OwnerReference),
-        managedFields: list(ManagedFieldsEntry),
-      },
-      "an object",
-    ),
-  ],
-  "an object",
-);
-
-/** The fields that kubeplan itself relies on. The rest is the server's to judge. */
-const ObjectCodec = t.type({ apiVersion: ApiVersion, kind: KindName, metadata: Metadata }, "a Kubernetes object");
-
-const isApiVersion = cached(ApiVersion.is);
-const isKindName = cached(KindName.is);
-const isNamespace = cached(Namespace.is);
-const isOwnerName = cached(Name.is);
-
-/** A quicker yes than the codec's. A no decides nothing. */
-function isUsual(object: JsonObject): object is ApiObject {
-  const { apiVersion, kind, metadata } = object;
-  if (typeof apiVersion !== "string" || typeof kind !== "string" || !isObject(metadata)) return false;
-  for (const key in metadata) if (!isUsualField(key, metadata[key])) return false;
-  return isApiVersion(apiVersion) && isKindName(kind) && Name.is(metadata.name);
-}
-
-function isUsualField(key: string, value: Json | undefined): boolean {
-  switch (key) {
-    case "name":
-    case "uid":
-    case "resourceVersion":
-    case "creationTimestamp":
-      return typeof value === "string";
-    case "namespace":
-      return typeof value === "string" && isNamespace(value);
-    case "generation":
-      return typeof value === "number";
-    case "labels":
-    case "annotations":
-      return isStrings(value);
-    case "ownerReferences":
-      return isList(value) && value.every(isUsualReference);
-    case "managedFields":
-      return isList(value) && value.every(ManagedFieldsEntry.is);
-    default:
-      return false;
-  }
-}
-
-function isUsualReference(reference: Json): boolean {
-  if (!isObject(reference)) return false;
-  const { apiVersion, kind, name, uid, controller = false } = reference;
-  if (typeof apiVersion !== "string" || typeof kind !== "string" || typeof name !== "string") return false;
-  const isNamed = isApiVersion(apiVersion) && isKindName(kind) && isOwnerName(name);
-  return isNamed && typeof uid === "string" && typeof controller === "boolean";
-}
+import type { ApiObject } from "../object.js";
+import { isUsual, ObjectCodec } from "./object-codec.js";
+import * as wire from "./wire.js";
 
 const MAX_LIST_NESTING = 8;
 
@@ -196,7 +83,7 @@ export function readObject(value: unknown, place: Place, role: Role, type?: Json
     const cause = `expected a Kubernetes object, found ${typeName(value)}`;
     return left([{ code: "invalid", at: [formatPlace(place)], cause, remedy: "Remove it, or pass an object." }]);
   }
-  const isReady = role === "live" ? isFromServer(value) || isWire(value) : !isModelled(value);
+  const isReady = role === "live" ? wire.isFromServer(value) || wire.isWire(value) : !wire.isModelled(value);
   if (isReady && (isUsual(value) || ObjectCodec.is(value))) return right(value);
   const object = tryWalk(place, value, () =>
     withoutNullMetadata(isReady ? typedAs(value, type) : inWireForm(value, role, type)),
@@ -210,7 +97,7 @@ export function tryWalk<T>(place: Place, object: unknown, walk: () => T): Checke
   try {
     return right(walk());
   } catch (error) {
-    if (!(error instanceof ThrownFieldError)) throw error;
+    if (!(error instanceof wire.ThrownFieldError)) throw error;
     const { code, path, message: cause, remedy } = error;
     const label = labelOf(object);
     // The path into a cycle is hundreds of fields long, and only its start helps.
@@ -222,21 +109,21 @@ export function tryWalk<T>(place: Place, object: unknown, walk: () => T): Checke
 
 /** What is wrong with an object that has to be JSON already. */
 export function jsonErrors(object: JsonObject, place: Place): readonly InputError[] {
-  return errorsOf(tryWalk(place, object, () => assertJson(object)));
+  return errorsOf(tryWalk(place, object, () => wire.assertJson(object)));
 }
 
 function typedAs(object: JsonObject, type: { apiVersion?: Json; kind?: Json } | undefined): JsonObject {
   return { ...object, apiVersion: object.apiVersion || type?.apiVersion, kind: object.kind || type?.kind };
 }
 
-function inWireForm(value: JsonObject, role: Role, listed: JsonObject | undefined): JsonObject {
-  const unwrapped = isPlain(value) ? value : unwrap(value);
+function inWireForm(value: JsonObject, role: Role, type: JsonObject | undefined): JsonObject {
+  const unwrapped = wire.isPlain(value) ? value : wire.unwrap(value);
   const content = isObject(unwrapped) ? unwrapped : {};
-  const typed = typedAs(content, content.kind && content.apiVersion ? undefined : (listed ?? kindOfClass(value)));
-  if (role === "manifest") return { ...typed, ...(toWire({ metadata: content.metadata }, ANY) as JsonObject) };
+  const typed = typedAs(content, content.kind && content.apiVersion ? undefined : (type ?? wire.kindOfClass(value)));
+  if (role === "manifest") return { ...typed, ...(wire.toWire({ metadata: content.metadata }, ANY) as JsonObject) };
   const { apiVersion, kind } = typed;
   const known = typeof apiVersion === "string" && typeof kind === "string" ? builtinKind(apiVersion, kind) : undefined;
-  return toWire(typed, known?.schema ?? ANY) as JsonObject;
+  return wire.toWire(typed, known?.schema ?? ANY) as JsonObject;
 }
 
 /** YAML writes `labels:` with nothing after it as null, and Go writes `creationTimestamp: null`. */

@@ -154,14 +154,11 @@ export function isFromServer(object: JsonObject): boolean {
 /** Throws `ThrownFieldError` unless the object is plain JSON within the limits. For objects that were taken on trust. */
 export function assertJson(object: JsonObject): void {
   if (isWire(object) || equal(toWire(object, ANY), object)) return;
-  throw new ThrownFieldError(
-    "invalid",
-    "it holds a value that JSON does not have",
-    "Pass it as it came, or copy it through JSON.",
-  );
+  const remedy = "Pass it as it came, or copy it through JSON.";
+  throw new ThrownFieldError("invalid", "it holds a value that JSON does not have", remedy);
 }
 
-/** Negative as soon as anything is amiss. */
+/** How many more values may follow this one. Negative if it holds too many, or is not plain JSON. */
 function budgetAfter(value: unknown, budget: number, depth: number): number {
   let left = budget - 1;
   if (typeof value === "string" || typeof value === "boolean" || value === null) return left;

@@ -111,12 +111,12 @@ export function formatPath(path: Path): string {
   return path.reduce<string>(childPath, "");
 }
 
-/** A shallow copy to add keys to. V8 gives a spread copy a new shape for each added key, which slows every later walk. */
-export function extensible<T extends object>(object: T | undefined): { -readonly [Key in keyof T]: T[Key] } {
-  return object !== undefined && Object.hasOwn(object, "__proto__") ? { ...object } : Object.assign({}, object);
+/** The words of a text, for long lists of names. */
+export function words(text: string): ReadonlySet<string> {
+  return new Set(text.trim().split(/\s+/));
 }
 
-/** In order, and each once. */
+/** Sorted, without repeats. */
 export function sorted(words: Iterable<string>): string[] {
   return [...new Set(words)].toSorted();
 }

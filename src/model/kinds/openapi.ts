@@ -71,10 +71,8 @@ function scalarOf(node: JsonObject): Scalar | undefined {
 function listMerge(node: JsonObject): Pick<ListSchema, "merge" | "keys"> {
   const listType = stringAt(node, "x-kubernetes-list-type");
   if (listType === "map") {
-    return {
-      merge: "keyed",
-      keys: listAt(node, "x-kubernetes-list-map-keys").filter((key) => typeof key === "string"),
-    };
+    const keys = listAt(node, "x-kubernetes-list-map-keys").filter((key) => typeof key === "string");
+    return { merge: "keyed", keys };
   }
   if (listType === "set") return { merge: "set", keys: [] };
   // A list without a type falls back on its strategic-merge markers.

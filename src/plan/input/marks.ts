@@ -2,7 +2,8 @@
 import { referenceMember } from "../../diff/field-set.js";
 import { entriesOf, ownsMetadata } from "../../diff/managers.js";
 import { DIGEST, FRAGMENT_DIGEST, OWNER, PART_OF, setOf } from "../../model/format.js";
-import { extensible, objectAt } from "../../model/json/json.js";
+import { extensible } from "../../model/json/copy.js";
+import { objectAt } from "../../model/json/json.js";
 import type { ApiObject, ManagedFieldsEntry, Metadata, OwnerReference } from "../../model/object.js";
 import type { Identity } from "../../model/ref.js";
 import type { Context } from "./context.js";

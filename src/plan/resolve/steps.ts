@@ -1,6 +1,7 @@
 // Turns ordered tasks into steps with their `after`.
 import { IdentityMap } from "../../model/identity-map.js";
-import { extensible, NONE, sorted } from "../../model/json/json.js";
+import { extensible } from "../../model/json/copy.js";
+import { NONE, sorted } from "../../model/json/json.js";
 import { identityOfRef } from "../../model/ref.js";
 import { isWrite, type Step, type WriteStep } from "../../model/step.js";
 import type { Task, UnorderedStep } from "../tasks/task.js";

@@ -1,6 +1,7 @@
 // Builds each kind of write with its guard, so that no rule can forget one.
 import { fingerprint } from "../../diff/digest.js";
-import { extensible, type JsonObject } from "../../model/json/json.js";
+import { extensible } from "../../model/json/copy.js";
+import type { JsonObject } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject, ManagedFieldsEntry } from "../../model/object.js";
 import { identityOfRef, keyOf, makeRef, type Identity, type Ref, type Scope } from "../../model/ref.js";

@@ -1,4 +1,4 @@
-import { within, withKeys } from "../../apiserver/edit.js";
+import { within, withKeys } from "../../model/json/copy.js";
 import type { Refusal, Write } from "../../apiserver/index.js";
 import { badRequest } from "../../apiserver/refusal.js";
 import { isObject, stringAt } from "../../model/json/json.js";

@@ -1,4 +1,4 @@
-import { fill, withEach, within, withKeys, withMetadata } from "../../apiserver/edit.js";
+import { fill, withEach, within, withKeys, withMetadata } from "../../model/json/copy.js";
 import { builtinName, NODE_TAINTS, tolerates } from "../../apiserver/prepare.js";
 import { refuse, resourceName } from "../../apiserver/refusal.js";
 import type { Cause, Refusal } from "../../apiserver/request.js";

@@ -1,4 +1,4 @@
-import { withMetadata } from "../../apiserver/edit.js";
+import { withMetadata } from "../../model/json/copy.js";
 import { withDefaults } from "../../apiserver/index.js";
 import { stringAt } from "../../model/json/json.js";
 import { isDefinition } from "../../model/kinds/custom.js";

@@ -1,4 +1,4 @@
-import { withKeys, withMetadata } from "../../apiserver/edit.js";
+import { withKeys, withMetadata } from "../../model/json/copy.js";
 import { write, type Refusal, type Write, type WriteContext, type WriteResult } from "../../apiserver/index.js";
 import { builtinName } from "../../apiserver/prepare.js";
 import { isRefusal, notFound, refuse } from "../../apiserver/refusal.js";

@@ -1,7 +1,8 @@
 // From a member's manifest to the body of its apply.
 import { digestOf } from "../../../diff/digest.js";
 import { withValues } from "../../../model/json/edit.js";
-import { extensible, NONE } from "../../../model/json/json.js";
+import { extensible } from "../../../model/json/copy.js";
+import { NONE } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import { describe, keyOf, sameIdentity, type Identity } from "../../../model/ref.js";
 import type { Binding } from "../../../model/step.js";

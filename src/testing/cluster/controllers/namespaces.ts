@@ -1,4 +1,4 @@
-import { withMetadata } from "../../../apiserver/edit.js";
+import { withMetadata } from "../../../model/json/copy.js";
 import { listAt } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Ref } from "../../../model/ref.js";

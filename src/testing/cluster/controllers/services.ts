@@ -1,4 +1,4 @@
-import { withMetadata } from "../../../apiserver/edit.js";
+import { withMetadata } from "../../../model/json/copy.js";
 import { equal, listAt, objectAt, stringAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Client } from "../types.js";

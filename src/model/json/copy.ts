@@ -1,7 +1,12 @@
-import { isList, isObject, own, put, type Json, type JsonObject, type MutableJsonObject } from "../model/json/json.js";
-import type { ApiObject } from "../model/object.js";
+// Hot loop: changed copies without immer, for code that runs for every object. With immer, a simulated write takes a
+// quarter longer, and adding a label takes 60 times as long. Anywhere else, use `withValues` from edit.ts.
+// As with immer, an edit that changes nothing returns its input. test/property/copy.test.ts compares each with immer.
+import { isList, isObject, own, put, type Json, type JsonObject, type MutableJsonObject } from "./json.js";
 
-/* Edits that copy only what changes, and return their input if nothing does. They are too hot for immer's proxies. */
+/** A shallow copy to add keys to. V8 gives a spread copy a new shape for each added key, which slows every later walk. */
+export function extensible<T extends object>(object: T | undefined): { -readonly [Key in keyof T]: T[Key] } {
+  return object !== undefined && Object.hasOwn(object, "__proto__") ? { ...object } : Object.assign({}, object);
+}
 
 /** Sets keys, or removes those given as `undefined`. */
 export function withKeys<T extends JsonObject>(object: T, changes: JsonObject): T {
@@ -38,7 +43,7 @@ export function within<T extends JsonObject>(
   return withKeys(object, { [key]: within(isObject(child) ? child : {}, rest, change) });
 }
 
-export function withMetadata(object: ApiObject, changes: JsonObject): ApiObject {
+export function withMetadata<T extends { readonly metadata: JsonObject }>(object: T, changes: JsonObject): T {
   return withKeys(object, { metadata: withKeys(object.metadata, changes) });
 }
 

@@ -1,15 +1,15 @@
 /*
- * The arithmetic of the hash. Four 32-bit lanes each take in every word, with their own multiplier and rotation, and are
- * mixed with each other at the end. It is part of the stored format: any change to it needs a new digest version.
+ * Hot loop: the arithmetic of the hash, on four 32-bit numbers. Each takes in every word with its own multiplier and
+ * rotation, and they are mixed at the end. Any change needs a new digest version; test/unit/format holds the results.
  */
-export interface Lanes {
+export interface HashState {
   readonly a: number;
   readonly b: number;
   readonly c: number;
   readonly d: number;
 }
 
-export const START: Lanes = { a: 0x6b756265, b: 0x706c616e, c: 0x1f83d9ab, d: 0x5be0cd19 };
+export const START: HashState = { a: 0x6b756265, b: 0x706c616e, c: 0x1f83d9ab, d: 0x5be0cd19 };
 
 /** A leaf's first word holds one of these and its length. All are above any index of a list. */
 export const TEXT = 1 << 30;
@@ -17,10 +17,10 @@ export const LITERAL = 1 << 29;
 
 const rotate = (word: number, bits: number): number => (word << bits) | (word >>> (32 - bits));
 
-export const stepA = (lane: number, word: number): number => rotate(Math.imul(lane ^ word, 0x9e3779b1), 13);
-export const stepB = (lane: number, word: number): number => rotate(Math.imul(lane ^ word, 0x85ebca77), 19);
-export const stepC = (lane: number, word: number): number => rotate(Math.imul(lane ^ word, 0xc2b2ae3d), 7);
-export const stepD = (lane: number, word: number): number => rotate(Math.imul(lane ^ word, 0x27d4eb2f), 26);
+export const stepA = (state: number, word: number): number => rotate(Math.imul(state ^ word, 0x9e3779b1), 13);
+export const stepB = (state: number, word: number): number => rotate(Math.imul(state ^ word, 0x85ebca77), 19);
+export const stepC = (state: number, word: number): number => rotate(Math.imul(state ^ word, 0xc2b2ae3d), 7);
+export const stepD = (state: number, word: number): number => rotate(Math.imul(state ^ word, 0x27d4eb2f), 26);
 
 function avalanche(word: number): number {
   const once = Math.imul(word ^ (word >>> 16), 0x21f0aaad);
@@ -28,23 +28,23 @@ function avalanche(word: number): number {
   return twice ^ (twice >>> 15);
 }
 
-const NOTHING: Lanes = { a: 0, b: 0, c: 0, d: 0 };
+const NOTHING: HashState = { a: 0, b: 0, c: 0, d: 0 };
 
 /** The sum of the hashes of some leaves. */
-export class Sum implements Lanes {
+export class Sum implements HashState {
   a = 0;
   b = 0;
   c = 0;
   d = 0;
 
-  constructor(start: Lanes = NOTHING) {
+  constructor(start: HashState = NOTHING) {
     this.a = start.a;
     this.b = start.b;
     this.c = start.c;
     this.d = start.d;
   }
 
-  addLeaf(path: Lanes, type: number, text: string): this {
+  addLeaf(path: HashState, type: number, text: string): this {
     const { length } = text;
     let { a, b, c, d } = path;
     for (let at = 0, word = type | length; ; at += 2) {
@@ -74,27 +74,29 @@ export class Sum implements Lanes {
   }
 
   /** Whether `text.slice(at)` is what `toString` would give, without making either string. */
-  isSpelledBy(text: string, at: number): boolean {
+  matchesHex(text: string, at: number): boolean {
     if (text.length !== at + 32) return false;
     const { a, b, c, d } = mixed(this);
-    return spells(text, at, a) && spells(text, at + 8, b) && spells(text, at + 16, c) && spells(text, at + 24, d);
+    return (
+      hasHexAt(text, at, a) && hasHexAt(text, at + 8, b) && hasHexAt(text, at + 16, c) && hasHexAt(text, at + 24, d)
+    );
   }
 }
 
 /** In the bare sum, one edit would make the same difference to every object. */
-function mixed(sum: Lanes): Lanes {
+function mixed(sum: HashState): HashState {
   return new Sum().addLeaf(sum, LITERAL, "");
 }
 
 const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
 
-function hex(lane: number): string {
-  return `${HEX[lane >>> 24]}${HEX[(lane >>> 16) & 255]}${HEX[(lane >>> 8) & 255]}${HEX[lane & 255]}`;
+function hex(word: number): string {
+  return `${HEX[word >>> 24]}${HEX[(word >>> 16) & 255]}${HEX[(word >>> 8) & 255]}${HEX[word & 255]}`;
 }
 
-function spells(text: string, start: number, lane: number): boolean {
+function hasHexAt(text: string, start: number, word: number): boolean {
   for (let digit = 0; digit < 8; digit++) {
-    const value = (lane >>> (28 - 4 * digit)) & 15;
+    const value = (word >>> (28 - 4 * digit)) & 15;
     if (text.charCodeAt(start + digit) !== "0123456789abcdef".charCodeAt(value)) return false;
   }
   return true;
