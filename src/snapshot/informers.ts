@@ -4,7 +4,8 @@ import { flatMap, isRight, left, map, right, type Either } from "fp-ts/lib/Eithe
 import { pipe } from "fp-ts/lib/function.js";
 import { questionOf, selects, type Listed } from "./coverage.js";
 import { IdentityMap } from "../model/identity-map.js";
-import { labelOf, unlessErrors, Validation, type Checked, type InputErrors } from "../model/decode/input-error.js";
+import { errorsOf, labelOf, unlessErrors, Validation } from "../model/decode/input-error.js";
+import type { Checked, InputErrors } from "../model/decode/input-error.js";
 import { isEmpty } from "../model/json/json.js";
 import type { ApiObject } from "../model/object.js";
 import { formatPlace, readObjectsWith, type Place } from "../model/decode/read-objects.js";
@@ -56,20 +57,18 @@ function afterList(knowledge: Knowledge, scope: Listed, listed: IdentityMap<ApiO
  * Pass `watch` if the informer has a label selector: it reports an object that only lost the label as deleted.
  */
 export function withEvent(state: Snapshot, event: WatchEvent, watch?: Watch): Either<InputErrors, Snapshot> {
+  // This runs for every event, where `sequenceT` and `flatMap` would nearly double the time.
   const informer = watch === undefined ? undefined : checkInformer(state, watch);
   const scope = informer !== undefined && isRight(informer) ? informer.right[1] : undefined;
-  const known: Checked<unknown> = informer ?? checkSnapshot(state, "snapshot");
-  const checkedObject = flatMap(readEvent(event, scope), (object): Checked<ApiObject | undefined> =>
-    object && scope ? checkWithin(scope, object, "event.object") : right(object),
-  );
-  return pipe(
-    sequenceT(Validation)(known, checkedObject),
-    map(([, object]) => {
-      const knowledge = knowledgeOf(state);
-      if (object === undefined || isOutdated(knowledge, scope, object)) return state;
-      return edited(knowledge, [[identityOf(object), event.type === "DELETED" ? undefined : object]]);
-    }),
-  );
+  const read = readEvent(event, scope);
+  const object = isRight(read) ? read.right : undefined;
+  const errors = [
+    ...errorsOf(informer ?? checkSnapshot(state, "snapshot")),
+    ...errorsOf(object && scope ? checkWithin(scope, object, "event.object") : read),
+  ];
+  if (errors.length > 0 || object === undefined || isOutdated(knowledgeOf(state), scope, object))
+    return unlessErrors(errors, state);
+  return right(edited(knowledgeOf(state), [[identityOf(object), event.type === "DELETED" ? undefined : object]]));
 }
 
 function isOutdated(knowledge: Knowledge, scope: Listed | undefined, object: ApiObject): boolean {
@@ -85,7 +84,11 @@ function edited(knowledge: Knowledge, edits: readonly Edit[]): Snapshot {
 }
 
 function checkInformer(state: Snapshot, watch: Watch): Checked<[Knowledge, Listed]> {
-  return sequenceT(Validation)(flatMap(checkSnapshot(state, "snapshot"), checkPartial), readWatch(watch));
+  const known = checkSnapshot(state, "snapshot");
+  const [partial, scope] = [isRight(known) ? checkPartial(known.right) : known, readWatch(watch)];
+  return isRight(partial) && isRight(scope)
+    ? right([partial.right, scope.right])
+    : sequenceT(Validation)(partial, scope);
 }
 
 function checkPartial(knowledge: Knowledge): Checked<Knowledge> {

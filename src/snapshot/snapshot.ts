@@ -91,20 +91,21 @@ export function snapshot(objects: unknown, options: SnapshotOptions = {}): Eithe
 
 function readStore(objects: unknown): Checked<Store> {
   const tables = new Tables();
-  const { errors } = readObjectsWith(objects, "snapshot", "live", undefined, (read, place) => {
-    const object = inOwnScope(read);
-    const identity = identityOf(object);
-    const earlier = tables.put(identity, object);
-    if (earlier === undefined) return right(object);
-    // Overlapping lists show an object twice. The later state wins, whatever the order.
-    const order = compareVersions(earlier, object) || compareText(earlier.apiVersion, object.apiVersion);
-    if (order > 0) tables.put(identity, earlier);
-    return order !== 0 || equal(earlier, object) ? right(object) : duplicateError(object, place);
-  });
+  const { errors } = readObjectsWith(objects, "snapshot", "live", undefined, index.bind(undefined, tables));
   return unlessErrors(errors, new Store(tables));
 }
 
-function duplicateError(object: ApiObject, place: Place): Checked<never> {
+const INDEXED = right(undefined);
+
+function index(tables: Tables, read: ApiObject, place: Place): Checked<undefined> {
+  const object = inOwnScope(read);
+  const identity = identityOf(object);
+  const earlier = tables.put(identity, object);
+  if (earlier === undefined) return INDEXED;
+  // Overlapping lists show an object twice. The later state wins, whatever the order.
+  const order = compareVersions(earlier, object) || compareText(earlier.apiVersion, object.apiVersion);
+  if (order > 0) tables.put(identity, earlier);
+  if (order !== 0 || equal(earlier, object)) return INDEXED;
   const cause = "it occurs twice with different content, and resourceVersion does not tell which is newer";
   const at = [formatPlace(place)];
   return left([{ code: "conflict", at, object: labelOf(object), cause, remedy: "Keep one of them." }]);

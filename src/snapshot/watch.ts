@@ -1,6 +1,5 @@
 // What an informer lists and watches, and what it hands over.
-import { flatMap, map, right } from "fp-ts/lib/Either.js";
-import { pipe } from "fp-ts/lib/function.js";
+import { isLeft, right } from "fp-ts/lib/Either.js";
 import * as t from "io-ts";
 import * as codecs from "../model/decode/codecs.js";
 import type { Listed } from "./coverage.js";
@@ -56,22 +55,20 @@ const WatchCodec = codecs.struct(
 );
 
 export function readWatch(watch: unknown): Checked<Listed> {
-  return pipe(
-    decode(WatchCodec, watch, "watch"),
-    map(({ apiVersion, kind, namespace, name, labelSelector = "" }) => {
-      return { apiVersion, kind, namespace, name, ...parseSelector(labelSelector) };
-    }),
-  );
+  const checked = decode(WatchCodec, watch, "watch");
+  if (isLeft(checked)) return checked;
+  const { apiVersion, kind, namespace, name, labelSelector = "" } = checked.right;
+  return right({ apiVersion, kind, namespace, name, ...parseSelector(labelSelector) });
 }
 
 const EventCodec = t.type({ type: codecs.oneOf("ADDED", "MODIFIED", "DELETED", "BOOKMARK") }, "a watch event");
 
 /** The object that an event is about. A bookmark has none. One without a `kind` has that of the informer's scope. */
 export function readEvent(event: WatchEvent, scope: Listed | undefined): Checked<ApiObject | undefined> {
-  const ofScope = scope && { apiVersion: scope.apiVersion, kind: scope.kind };
-  return flatMap(decode(EventCodec, event, "event"), ({ type }): Checked<ApiObject | undefined> =>
-    type === "BOOKMARK"
-      ? right(undefined)
-      : pipe(readObject(event.object, "event.object", "live", ofScope), map(inOwnScope)),
-  );
+  const checked = decode(EventCodec, event, "event");
+  if (isLeft(checked)) return checked;
+  if (checked.right.type === "BOOKMARK") return right(undefined);
+  const type = scope && { apiVersion: scope.apiVersion, kind: scope.kind };
+  const object = readObject(event.object, "event.object", "live", type);
+  return isLeft(object) ? object : right(inOwnScope(object.right));
 }

@@ -40,7 +40,7 @@ export function readObjectsWith<T>(
   place: Place,
   role: Role,
   defaultType: JsonObject | undefined,
-  check: (object: ApiObject, place: Place) => Checked<T>,
+  check: (object: ApiObject, place: Place) => Checked<T | undefined>,
 ): { readonly objects: readonly T[]; readonly errors: readonly InputError[] } {
   const objects: T[] = [];
   const errors: InputError[] = [];
@@ -50,7 +50,7 @@ export function readObjectsWith<T>(
       const object = readObject(value, at, role, type);
       const checked = isLeft(object) ? object : check(object.right, at);
       if (isLeft(checked)) for (const error of checked.left) errors.push(error);
-      else objects.push(checked.right);
+      else if (checked.right !== undefined) objects.push(checked.right);
       return;
     }
     const isListObject = !(Symbol.iterator in (value as object));
