@@ -1,6 +1,7 @@
 // The rules of this project's architecture that the linter's built-in rules cannot express.
 import { dirname, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { noArgumentChange } from "./no-argument-change.js";
 
 const SOURCE = fileURLToPath(new URL("../src", import.meta.url));
 
@@ -18,6 +19,24 @@ const LAYERS = [
   "testing",
   "cli",
 ];
+
+/** Stands in an order for the files directly in the folder. */
+const FILES = "its own files";
+
+/**
+ * Each subfolder may import those before it. Where FILES has no place in the order, the folder's own files may import
+ * its subfolders and be imported by them.
+ */
+const SUBFOLDERS = {
+  model: ["json", "kinds", "decode"],
+  diff: ["hash", "fast"],
+  plan: ["tasks", "readiness", "input", "references", "rules", "edges", "guards", "resolve", "owner", FILES],
+  "plan/rules": ["members", "removals", "by-products", "contributions"],
+  analysis: ["permissions", "watch"],
+  testing: ["cluster", "faults", "arbitraries", "laws"],
+  "testing/cluster": ["controllers"],
+  cli: ["read"],
+};
 
 /** Packages that belong to one part, so that the others' users never load them. */
 const RESERVED = { "fast-check": "testing", commander: "cli", yaml: "cli" };
@@ -43,18 +62,62 @@ function objection(file, specifier) {
   return (RESERVED[name] ?? part) === part ? undefined : `Only src/${RESERVED[name]} may import ${name}.`;
 }
 
-const layers = {
+/** Reports each import to which `objectionTo` returns a message. */
+function importChecks(context, objectionTo) {
+  const check = ({ source }) => {
+    const message = typeof source?.value === "string" ? objectionTo(context.filename, source.value) : undefined;
+    if (message) context.report({ node: source, message });
+  };
+  return {
+    ImportDeclaration: check,
+    ImportExpression: check,
+    TSImportType: check,
+    ExportAllDeclaration: check,
+    ExportNamedDeclaration: check,
+  };
+}
+
+const layers = { create: (context) => importChecks(context, objection) };
+
+const foldersOf = (file) => relative(SOURCE, dirname(file)).split(sep);
+
+function subfolderObjection(file, specifier) {
+  if (!specifier.startsWith(".")) return undefined;
+  const [from, to] = [file, resolve(dirname(file), specifier)].map((each) => [...foldersOf(each), FILES]);
+  const depth = from.findIndex((name, index) => name !== to[index]);
+  if (depth < 1) return undefined;
+  const folder = from.slice(0, depth).join("/");
+  const [importer, imported] = [from, to].map((names) => SUBFOLDERS[folder]?.indexOf(names[depth]) ?? -1);
+  if (importer === -1 || imported < importer) return undefined;
+  return `In src/${folder}, ${from[depth]} may not import ${to[depth]}. The order is: ${SUBFOLDERS[folder].join(", ")}.`;
+}
+
+const subfolders = {
+  create: (context) => ({
+    ...importChecks(context, subfolderObjection),
+    Program(node) {
+      const names = foldersOf(context.filename);
+      for (let depth = 1; depth < names.length; depth++) {
+        const folder = names.slice(0, depth).join("/");
+        const message = `Give src/${folder}/${names[depth]} a place in SUBFOLDERS, in .ci/lint-rules.js.`;
+        if (!SUBFOLDERS[folder]?.includes(names[depth])) context.report({ node, message });
+      }
+    },
+  }),
+};
+
+const noStore = {
   create(context) {
-    const check = ({ source }) => {
-      const message = typeof source?.value === "string" ? objection(context.filename, source.value) : undefined;
-      if (message) context.report({ node: source, message });
+    const message = "Read through the view, which records what a plan looked at.";
+    const isStore = (file, specifier) => resolve(dirname(file), specifier) === resolve(SOURCE, "snapshot/store.js");
+    const check = (node) => {
+      const key = node.property ?? node.key;
+      if ((node.computed ? key.value : (key.name ?? key.value)) === "store") context.report({ node, message });
     };
     return {
-      ImportDeclaration: check,
-      ImportExpression: check,
-      TSImportType: check,
-      ExportAllDeclaration: check,
-      ExportNamedDeclaration: check,
+      ...importChecks(context, (file, specifier) => isStore(file, specifier) && message),
+      MemberExpression: check,
+      "ObjectPattern > Property": check,
     };
   },
 };
@@ -69,4 +132,7 @@ const noClock = {
   },
 };
 
-export default { meta: { name: "kubeplan" }, rules: { layers, "no-clock": noClock } };
+export default {
+  meta: { name: "kubeplan" },
+  rules: { layers, subfolders, "no-argument-change": noArgumentChange, "no-clock": noClock, "no-store": noStore },
+};
