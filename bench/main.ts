@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError, Option } from "commander";
+import { against } from "./harness/against-commit.js";
 import { isolated } from "./harness/isolate.js";
 import { TARGET_SIZE, type Settings } from "./harness/measure.js";
 import { MEASURES, PEERS } from "./measures/index.js";
@@ -14,6 +15,8 @@ interface Flags {
   readonly profile?: true;
   readonly json?: true;
   readonly docs?: true;
+  readonly against?: string;
+  readonly pairs: number;
 }
 
 function wholeNumberFrom(least: number): (text: string) => number {
@@ -38,6 +41,15 @@ const flags = new Command("npm run bench --")
   .option("--profile", "profile each measured call, and print where its time goes")
   .option("--json", "print JSON instead of the table")
   .addOption(new Option("--docs", "refresh the figures and the plot under docs").conflicts(["quick", "size"]))
+  .addOption(
+    new Option("--against <commit>", "compare the working tree with a commit").conflicts([
+      "quick",
+      "docs",
+      "json",
+      "profile",
+    ]),
+  )
+  .option("--pairs <count>", "with --against, the pairs of processes behind each ratio", wholeNumberFrom(1), 3)
   .parse()
   .opts<Flags>();
 
@@ -49,21 +61,31 @@ const settings: Settings = {
 };
 
 const names = flags.only ?? [...MEASURES.keys()].filter((name) => !(flags.quick && PEERS.includes(name)));
-const results: Result[] = [];
-const failed: string[] = [];
-for (const [index, name] of names.entries()) {
-  console.error(`[${index + 1}/${names.length}, ${Math.round(process.uptime())} s] ${name}`);
-  const rows = await (flags.quick ? MEASURES.get(name)?.(settings, name) : isolated(name, settings));
-  if (rows === undefined) failed.push(name);
-  for (const row of rows ?? [])
-    results.push({ name, ...row, met: settings.size === TARGET_SIZE ? meets(row) : undefined });
+
+/** Returns the measures that failed. */
+async function againstTargets(): Promise<string[]> {
+  const results: Result[] = [];
+  const failed: string[] = [];
+  for (const [index, name] of names.entries()) {
+    console.error(`[${index + 1}/${names.length}, ${Math.round(process.uptime())} s] ${name}`);
+    const rows = await (flags.quick ? MEASURES.get(name)?.(settings, name) : isolated(name, settings));
+    if (rows === undefined) failed.push(name);
+    for (const row of rows ?? [])
+      results.push({ name, ...row, met: settings.size === TARGET_SIZE ? meets(row) : undefined });
+  }
+
+  if (flags.json) console.log(JSON.stringify({ machine: machine(), settings, results, failed }, undefined, 2));
+  else if (!flags.quick) console.log(table(results.map(cellsOf)));
+  else if (failed.length === 0) console.log("Every plan is right.");
+
+  if (failed.length === 0 && flags.docs) await refreshDocs(results, [...MEASURES.keys()]);
+  return failed;
 }
 
-if (flags.json) console.log(JSON.stringify({ machine: machine(), settings, results, failed }, undefined, 2));
-else if (!flags.quick) console.log(table(results.map(cellsOf)));
-else if (failed.length === 0) console.log("Every plan is right.");
-
-if (failed.length > 0) {
-  console.error(`Failed: ${failed.join(", ")}`);
+const failures = await (flags.against === undefined
+  ? againstTargets()
+  : against(flags.against, names, settings, flags.pairs));
+if (failures.length > 0) {
+  console.error(`Failed: ${failures.join(", ")}`);
   process.exitCode = 1;
-} else if (flags.docs) await refreshDocs(results, [...MEASURES.keys()]);
+}

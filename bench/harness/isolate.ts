@@ -11,9 +11,10 @@ const NODE_FLAGS = [
 ];
 
 /** Takes a measure in a new process, so that no other has shaped its heap or its compiled code. */
-export async function isolated(name: string, settings: Settings): Promise<readonly Row[] | undefined> {
+export async function isolated(name: string, settings: Settings, build?: string): Promise<readonly Row[] | undefined> {
   const worker = fork(new URL("../worker.js", import.meta.url), [name, JSON.stringify(settings)], {
     execArgv: NODE_FLAGS,
+    env: { ...process.env, KUBEPLAN_BENCH_BUILD: build },
   });
   let rows: readonly Row[] | undefined;
   worker.on("message", (message) => (rows = message as Row[]));

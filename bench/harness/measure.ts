@@ -18,6 +18,8 @@ export interface Row {
   readonly unit: string;
   readonly detail: string;
   readonly curve?: readonly Point[];
+  /** What the library itself spent, which `--against` compares. */
+  readonly spent?: { readonly amount: number; readonly unit: string };
 }
 
 export type Target = { readonly atMost: number } | { readonly atLeast: number };

@@ -1,6 +1,7 @@
 // What the measures of `reconcile` share, on either cluster.
-import { explainOutcome, type ApiObject } from "../../src/index.js";
-import { reconcile, type ReconcileOptions, type Send } from "../../src/run/index.js";
+import type { ApiObject } from "../../src/index.js";
+import type { ReconcileOptions, Send } from "../../src/run/index.js";
+import { explainOutcome, reconcile } from "./library.js";
 import { GROUP } from "../workloads/definitions.js";
 import { MANAGER } from "../workloads/workload.js";
 

@@ -1,4 +1,4 @@
-import { objectsOf, plan, snapshot } from "../../src/index.js";
+import { objectsOf, plan, snapshot } from "../harness/library.js";
 import { warmUp } from "../harness/against-parse.js";
 import { collectGarbage } from "../harness/clock.js";
 import { rounded, type Measure } from "../harness/measure.js";
@@ -33,5 +33,6 @@ export const heap: Measure = async (settings) => {
   const each = (bytes: number): string => `${rounded(bytes / workload.size)} B`;
   const detail = `per object: ${each(retained)} retained, ${each(parsed)} parsed, ${each(text)} of text`;
   const measure = "Heap retained beyond the parsed input";
-  return [{ measure, target: { atMost: 25 }, value: (100 * retained) / parsed, unit: "%", detail }];
+  const spent = { amount: retained / workload.size, unit: "B" };
+  return [{ measure, target: { atMost: 25 }, value: (100 * retained) / parsed, unit: "%", detail, spent }];
 };

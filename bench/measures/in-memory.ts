@@ -1,5 +1,5 @@
 import type { StepEvent } from "../../src/run/index.js";
-import { createCluster } from "../../src/testing/index.js";
+import { createCluster } from "../harness/library.js";
 import { collectGarbage, cpuMs } from "../harness/clock.js";
 import { count, progress, rounded, type Measure } from "../harness/measure.js";
 import { profile } from "../harness/profile.js";
@@ -52,6 +52,7 @@ export const inMemory: Measure = async (settings, name) => {
       value: large.install,
       unit: "s",
       detail: large.detail,
+      spent: { amount: large.install, unit: "s" },
     },
     {
       measure: `Its cost per object, against ${count(tenth)}`,
@@ -59,6 +60,7 @@ export const inMemory: Measure = async (settings, name) => {
       value: largeEach / smallEach,
       unit: "×",
       detail: `${rounded(largeEach)} µs against ${rounded(smallEach)} µs`,
+      spent: { amount: smallEach, unit: "µs" },
     },
   ];
 };

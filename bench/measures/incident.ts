@@ -11,9 +11,14 @@ export function incident(make: Incident, fullSize: number, title: string, per: s
     warmUp(() => Object.values(make(WARM_UP_SIZE)), settings);
     const rows: Row[] = [];
     for (const [situation, workload] of Object.entries(make(size))) {
-      const { ratio, detail } = await againstParse(workload, settings, `${name}-${situation.replace(/\W+/g, "-")}`);
+      const { ratio, detail, plan } = await againstParse(
+        workload,
+        settings,
+        `${name}-${situation.replace(/\W+/g, "-")}`,
+      );
       const measure = `${title.replace("#", count(size))}, ${situation}`;
-      rows.push({ measure, value: ratio, unit: "× parse", detail: `per ${per}: ${detail}` });
+      const spent = { amount: plan, unit: "µs" };
+      rows.push({ measure, value: ratio, unit: "× parse", detail: `per ${per}: ${detail}`, spent });
     }
     return rows;
   };

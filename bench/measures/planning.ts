@@ -5,8 +5,10 @@ import { mix, SMALLEST_MIX, type Scenario } from "../workloads/mix.js";
 export function planning(scenario: Scenario, title: string, atMost: number): Measure {
   return async (settings, name) => {
     warmUp(() => [mix(SMALLEST_MIX, scenario)], settings);
-    const { ratio, detail } = await againstParse(mix(settings.size, scenario), settings, name);
+    const { ratio, detail, plan } = await againstParse(mix(settings.size, scenario), settings, name);
     const measure = `${count(settings.size)} objects, ${title}`;
-    return [{ measure, target: { atMost }, value: ratio, unit: "× parse", detail }];
+    return [
+      { measure, target: { atMost }, value: ratio, unit: "× parse", detail, spent: { amount: plan, unit: "µs" } },
+    ];
   };
 }

@@ -25,5 +25,6 @@ export const scale: Measure = async (settings, name) => {
   const [base, largest] = curve.slice(-2) as [Point, Point];
   const measure = `Cost per object at ${count(largest.size)} against ${count(base.size)}`;
   const detail = curve.map(({ size, plan }) => `${rounded(plan)} µs at ${count(size)}`).join(", ");
-  return [{ measure, target: { atMost: 1.5 }, value: largest.plan / base.plan, unit: "×", detail, curve }];
+  const spent = { amount: largest.plan, unit: "µs" };
+  return [{ measure, target: { atMost: 1.5 }, value: largest.plan / base.plan, unit: "×", detail, curve, spent }];
 };

@@ -1,5 +1,6 @@
-import { plan, snapshot, type ApiObject, type Desired, type Snapshot } from "../../src/index.js";
+import type { ApiObject, Desired, Snapshot } from "../../src/index.js";
 import { canonical } from "../../src/model/json/json.js";
+import { plan, snapshot } from "../harness/library.js";
 import { count, rounded, type Measure, type Row } from "../harness/measure.js";
 import { profile } from "../harness/profile.js";
 import { compareCalls } from "../harness/short-calls.js";
@@ -52,6 +53,7 @@ export const smallOwner: Measure = async (settings, name) => {
       value: large / small,
       unit: "×",
       detail: `per plan: ${each(large)} against ${each(small)}`,
+      spent: { amount: (large * 1000) / PLANS_PER_SAMPLE, unit: "µs" },
     });
   }
   return rows;

@@ -1,4 +1,5 @@
-import { objectsOf, snapshot, withEvent, type WatchEvent } from "../../src/index.js";
+import type { WatchEvent } from "../../src/index.js";
+import { objectsOf, snapshot, withEvent } from "../harness/library.js";
 import { count, rounded, type Measure } from "../harness/measure.js";
 import { profile } from "../harness/profile.js";
 import { compareCalls } from "../harness/short-calls.js";
@@ -52,5 +53,6 @@ export const watchEvent: Measure = async (settings, name) => {
   const each = (ms: number): string => `${rounded((ms * 1000) / size)} µs`;
   const measure = `One watch event into ${count(size)} against ${count(SMALLEST_MIX)}`;
   const detail = `per event: ${each(large)} against ${each(small)}`;
-  return [{ measure, target: { atMost: 3 }, value: large / small, unit: "×", detail }];
+  const spent = { amount: (large * 1000) / size, unit: "µs" };
+  return [{ measure, target: { atMost: 3 }, value: large / small, unit: "×", detail, spent }];
 };

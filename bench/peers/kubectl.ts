@@ -59,8 +59,18 @@ async function compare(plane: ControlPlane, settings: Settings, name: string): P
   if (settings.profile) await profile(name, pass);
   const [our, their] = [median(ours), median(theirs)];
   return [
-    { ...TIME, value: their / our, detail: `elapsed: ${rounded(our)} ms against ${rounded(their)} ms` },
-    { ...REQUESTS, value: theirRequests / requests, detail: `${requests} against ${count(theirRequests)}` },
+    {
+      ...TIME,
+      value: their / our,
+      detail: `elapsed: ${rounded(our)} ms against ${rounded(their)} ms`,
+      spent: { amount: our, unit: "ms elapsed" },
+    },
+    {
+      ...REQUESTS,
+      value: theirRequests / requests,
+      detail: `${requests} against ${count(theirRequests)}`,
+      spent: { amount: requests, unit: "requests" },
+    },
   ];
 }
 

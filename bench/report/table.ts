@@ -23,9 +23,9 @@ export function cellsOf({ name, measure, target, value, unit, met, detail }: Res
 }
 
 /** Markdown, aligned so that it reads well in a terminal too. */
-export function table(body: readonly (readonly string[])[]): string {
-  const widths = HEAD.map((_, column) => Math.max(...[HEAD, ...body].map((cells) => cells[column]?.length ?? 0)));
+export function table(body: readonly (readonly string[])[], head: readonly string[] = HEAD): string {
+  const widths = head.map((_, column) => Math.max(...[head, ...body].map((cells) => cells[column]?.length ?? 0)));
   const line = (cells: readonly string[]): string =>
     `| ${cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join(" | ")} |`;
-  return [HEAD, widths.map((width) => "-".repeat(width)), ...body].map(line).join("\n");
+  return [head, widths.map((width) => "-".repeat(width)), ...body].map(line).join("\n");
 }

@@ -1,5 +1,6 @@
-import { applyPlan, plan, snapshot, type Plan, type Step } from "../../src/index.js";
+import type { Plan, Step } from "../../src/index.js";
 import { isWrite } from "../../src/model/step.js";
+import { applyPlan, plan, snapshot } from "../harness/library.js";
 import { NOW, orThrow, writeOf, type Input, type Workload } from "./workload.js";
 
 /** Throws unless the plan makes exactly the expected writes, in a valid order, with nothing held back. */

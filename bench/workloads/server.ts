@@ -1,10 +1,11 @@
 // Live objects, made by the library's own model of the API server, so that no digest or field set is written down here.
 import { write, type Write } from "../../src/apiserver/index.js";
-import { applyPlan, objectsOf, snapshot, type ApiObject, type Desired } from "../../src/index.js";
+import type { ApiObject, Desired } from "../../src/index.js";
 import type { JsonObject } from "../../src/model/json/json.js";
 import { builtinKind } from "../../src/model/kinds/builtin.js";
 import { kindsOfDefinition } from "../../src/model/kinds/custom.js";
 import type { Kind } from "../../src/model/kinds/kind.js";
+import { applyPlan, objectsOf, snapshot } from "../harness/library.js";
 import { DEFINITIONS } from "./definitions.js";
 import { Random } from "./random.js";
 import { statusOf } from "./statuses.js";

@@ -1,6 +1,6 @@
 import type { Either } from "fp-ts/lib/Either.js";
-import { explainErrors, plan, snapshot } from "../../src/index.js";
 import type { ApiObject, Desired, InputErrors, Plan, Ref } from "../../src/index.js";
+import { explainErrors, plan, snapshot } from "../harness/library.js";
 
 /** A planning problem as JSON text, with its answer. Text comes in pages, since V8 limits a string to 512 MiB. */
 export interface Workload {

@@ -64,5 +64,5 @@ export const againstStructuredMergeDiff: Measure = async (settings, name) => {
   const theirs = (median(report.cpuMs) * 1000) / work.length;
   const share = Math.round((100 * changed.length) / work.length);
   const detail = `${rounded(ours.plan)} µs against ${rounded(theirs)} µs; it also validates and merges, and finds ${share}% changed`;
-  return [{ ...ROW, value: theirs / ours.plan, detail }];
+  return [{ ...ROW, value: theirs / ours.plan, detail, spent: { amount: ours.plan, unit: "µs" } }];
 };

@@ -1,0 +1,60 @@
+// The working tree's library beside a commit's. Runs come in pairs, so that a change in the machine's load falls on both.
+import { buildCommit, buildWorkingTree } from "../../scripts/builds.js";
+import { table } from "../report/table.js";
+import { median } from "./clock.js";
+import { isolated } from "./isolate.js";
+import { rounded, type Row, type Settings } from "./measure.js";
+
+type Side = "before" | "after";
+type Runs = Record<Side, (readonly Row[])[]>;
+
+async function inPairs(
+  name: string,
+  settings: Settings,
+  pairs: number,
+  builds: Record<Side, string>,
+): Promise<Runs | undefined> {
+  const runs: Runs = { before: [], after: [] };
+  for (let pair = 0; pair < pairs; pair++) {
+    console.error(`[${Math.round(process.uptime())} s] ${name}, pair ${pair + 1} of ${pairs}`);
+    const order: Side[] = pair % 2 === 0 ? ["before", "after"] : ["after", "before"];
+    for (const side of order) {
+      const rows = await isolated(name, settings, builds[side]);
+      if (rows === undefined) return undefined;
+      runs[side].push(rows);
+    }
+  }
+  return runs;
+}
+
+function cellsOf({ measure, spent, detail }: Row, index: number, runs: Runs): string[] {
+  if (spent === undefined) return [measure, "", "", `not measured: ${detail}`, "", ""];
+  const amounts = (side: Side): number[] => runs[side].map((rows) => rows[index]?.spent?.amount ?? NaN);
+  const [before, after] = [amounts("before"), amounts("after")];
+  const ratios = after.map((amount, pair) => amount / (before[pair] ?? NaN));
+  return [
+    measure,
+    ...[before, after].map((each) => `${rounded(median(each))} ${spent.unit}`),
+    median(ratios).toFixed(2),
+    `${Math.min(...ratios).toFixed(2)} to ${Math.max(...ratios).toFixed(2)}`,
+    (Math.min(...after) / Math.min(...before)).toFixed(2),
+  ];
+}
+
+/** Prints the table, and returns the measures that failed. */
+export async function against(
+  commit: string,
+  names: readonly string[],
+  settings: Settings,
+  pairs: number,
+): Promise<string[]> {
+  const builds = { before: buildCommit(commit), after: buildWorkingTree() };
+  const [body, failed]: [string[][], string[]] = [[], []];
+  for (const name of names) {
+    const runs = await inPairs(name, settings, pairs, builds);
+    if (runs === undefined) failed.push(name);
+    else body.push(...(runs.after[0] ?? []).map((row, index) => [name, ...cellsOf(row, index, runs)]));
+  }
+  console.log(table(body, ["Name", "Measure", commit, "Working tree", "Ratio", "Range", "Of minima"]));
+  return failed;
+}
