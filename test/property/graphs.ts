@@ -21,7 +21,7 @@ import type { Node, Revision, Shape } from "./graph-manifests.js";
 /** Shapes that have to do with each other. One that is listed twice comes twice as often. */
 export const FAMILIES = {
   definitions: ["Widget", "Widget", "ConfigMap"],
-  versions: ["Gizmo", "Gizmo", "Widget", "HorizontalPodAutoscaler", "ConfigMap"],
+  versions: ["Gizmo", "Gizmo", "Gizmo", "Gizmo", "Widget", "HorizontalPodAutoscaler", "ConfigMap"],
   stamps: ["Deployment", "Deployment", "ConfigMap", "Secret", "Service", "ResourceQuota"],
   workloads: ["Deployment", "StatefulSet", "Job", "ConfigMap", "PersistentVolumeClaim", "HorizontalPodAutoscaler"],
   accounts: ["ServiceAccount", "ServiceAccount", "Token", "Role", "RoleBinding", "ClusterRole", "Deployment"],
@@ -47,7 +47,8 @@ export interface Graph {
   readonly sweeps: readonly number[];
   readonly policy: Policy;
   readonly status: "none" | "fixed" | "function" | "conditions";
-  readonly sight: "complete" | "listed" | "partial" | "forbidden";
+  /** `unlisted` has objects of some kinds, and does not know whether there are more. */
+  readonly sight: "complete" | "listed" | "unlisted" | "partial" | "forbidden";
   /** Chooses the kinds that a partial snapshot lacks. */
   readonly unseen: readonly number[];
 }
@@ -130,12 +131,23 @@ export function graphsOf(shapes: readonly Shape[]): fc.Arbitrary<Graph> {
       deadlineMs: oneIn(5, fc.constant(0)),
     }),
     status: fc.constantFrom("none", "fixed", "function", "conditions"),
-    sight: weighted({ complete: 4, listed: 2, partial: 1, forbidden: 1 }),
+    sight: weighted({ complete: 4, listed: 1, unlisted: 2, partial: 1, forbidden: 1 }),
     unseen: fc.array(position, { minLength: 1, maxLength: 3 }),
   });
 }
 
-export const graphs: fc.Arbitrary<Graph> = fc.oneof(...Object.values(FAMILIES).map(graphsOf));
+/** Graphs in which every object of one kind leaves the spec, so that the owner forgets that kind. */
+export function departuresOf(shapes: readonly Shape[]): fc.Arbitrary<Graph> {
+  return fc.tuple(graphsOf(shapes), fc.constantFrom(...shapes)).map(([graph, shape]) => ({
+    ...graph,
+    nodes: graph.nodes.map((node) => (node.shape === shape ? { ...node, fate: "departing" } : node)),
+  }));
+}
+
+export const graphs: fc.Arbitrary<Graph> = fc.oneof(
+  ...Object.values(FAMILIES).map((shapes) => ({ arbitrary: graphsOf(shapes), weight: 5 })),
+  ...Object.values(FAMILIES).map((shapes) => ({ arbitrary: departuresOf(shapes), weight: 1 })),
+);
 
 const WANTED: Record<Revision, readonly Node["fate"][]> = {
   before: ["same", "changed", "departing", "misspelt"],
@@ -260,7 +272,10 @@ function snapshotOf({ nodes, sight, unseen }: Graph, cluster: Cluster): Pick<Gra
   const hidden = sight === "listed" ? [] : unseen.map((index) => refs[index % refs.length]!.kind);
   const isSeen = ({ kind }: { kind: string }): boolean => !hidden.includes(kind);
   const forbidden = sight === "forbidden" ? kinds.filter((each) => !isSeen(each)) : [];
-  return { objects: objects.filter(isSeen), coverage: { listed: kinds.filter(isSeen), forbidden } };
+  return {
+    objects: sight === "unlisted" ? objects : objects.filter(isSeen),
+    coverage: { listed: kinds.filter(isSeen), forbidden },
+  };
 }
 
 /** `install` is the `reconcile` that installs the earlier spec. */

@@ -4,6 +4,7 @@ import { applyPlan, objectsOf, plan, snapshot, type ApiObject, type Plan, type S
 import { run } from "kubeplan/run";
 import { desiredBy, type Cluster } from "kubeplan/testing";
 import { expect, test } from "vitest";
+import { shuffled } from "./histories.js";
 import { arrange, recipes, type Recipe, type Situation } from "./situations.js";
 import { right, THEMES } from "./subject.js";
 
@@ -26,10 +27,6 @@ function forAll(from: fc.Arbitrary<Recipe>, numRuns: number, check: (situation: 
 
 const planOf = ({ seen, desired, options }: Situation): Plan => right(plan(seen, desired, options));
 const isWrite = (step: Step): boolean => "body" in step;
-
-function shuffled<T>(items: readonly T[], seed: number): T[] {
-  return fc.sample(fc.shuffledSubarray([...items], { minLength: items.length }), { seed, numRuns: 1 })[0]!;
-}
 
 /** The same value with the keys of every object in the opposite order. */
 function mirrored(value: any): any {
