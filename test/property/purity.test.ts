@@ -34,13 +34,12 @@ function resultOf(seen: Snapshot, desired: Desired, { options }: GraphSituation)
 }
 
 function reordered(desired: Desired, dice: number): Desired {
-  const { objects, contributions = [], stamps = [], sweep = [] } = desired;
+  const { objects, contributions = [], stamps = [] } = desired;
   return {
     ...desired,
     objects: shuffled(objects, dice),
     contributions: shuffled(contributions, dice),
     stamps: shuffled(stamps, dice).map((stamp) => ({ ...stamp, from: shuffled(stamp.from, dice) })),
-    sweep: shuffled(sweep, dice),
   };
 }
 
@@ -49,23 +48,34 @@ function containersOf(value: unknown): any[] {
   return typeof value === "object" && value !== null ? [value, ...Object.values(value).flatMap(containersOf)] : [];
 }
 
-test.fails("pure: the order of objects, contributions, stamps and sweeps does not matter", () =>
+test("pure: the order of objects, contributions and stamps does not matter", () =>
   forAll(fc.oneof(graphs, graphsOf(FAMILIES.definitions)), 250, (situation, { dice }) => {
     const [seen, { desired }] = [seenIn(situation), situation];
     const expected = resultOf(seen, desired, situation);
     for (const other of [{ ...desired, objects: desired.objects.toReversed() }, reordered(desired, dice)])
       expect(resultOf(seen, other, situation)).toEqual(expected);
-  }),
+  }));
+
+// Sweeps that could not be read are reported in the order given.
+test.fails("pure: the order of sweeps does not matter", () =>
+  forAll(
+    graphs.filter(({ sweeps }) => sweeps.length > 1),
+    100,
+    (situation) => {
+      const [seen, { desired }] = [seenIn(situation), situation];
+      const reversed = { ...desired, sweep: desired.sweep?.toReversed() };
+      expect(resultOf(seen, reversed, situation)).toEqual(resultOf(seen, desired, situation));
+    },
+  ),
 );
 
-test.fails("pure: the order and the history of a snapshot do not matter", () =>
+test("pure: the order and the history of a snapshot do not matter", () =>
   forAll(fc.oneof(graphs, departuresOf(FAMILIES.versions)), 150, (situation, history) => {
     const { objects, coverage, desired } = situation;
     const seen = snapshotAfter(history, objects, coverage, kubeplan);
     expect(objectsOf(seen)).toEqual(objectsOf(seenIn(situation)));
     expect(resultOf(seen, desired, situation)).toEqual(resultOf(seenIn(situation), desired, situation));
-  }),
-);
+  }));
 
 test("pure: planning, simulating and running neither change nor freeze their input", () =>
   forAll(graphs, 60, async ({ cluster, options, ...situation }, history) => {
@@ -107,7 +117,7 @@ function tamperWith(manifests: readonly ApiObject[]): void {
   }
 }
 
-test.fails("pure: a manifest that changes between plan and run leaves nothing that a reconcile misses", () =>
+test("pure: a manifest that changes between plan and run leaves nothing that a reconcile misses", () =>
   forAll(
     graphsOf(["ConfigMap", "Widget", "Deployment"]).map(undisturbed).map(withoutChoices),
     30,
@@ -124,8 +134,7 @@ test.fails("pure: a manifest that changes between plan and run leaves nothing th
       const { state } = await reconcile({ ...desired, owner }, cluster.send, { ...options, ...timing });
       if (state === "converged") expect(JSON.stringify(cluster.list())).not.toMatch(/tampered|"size":99/);
     },
-  ),
-);
+  ));
 
 const installs = graphsOf(FAMILIES.stamps)
   .map(undisturbed)
@@ -137,11 +146,25 @@ const installs = graphsOf(FAMILIES.stamps)
   }))
   .filter(({ stamps, nodes }) => stamps.length > 0 && nodes.some(({ shape }) => shape === "Deployment"));
 
-test.fails("an install writes each stamped workload once", () =>
-  forAll(installs, 80, async ({ cluster, desired, options }) => {
-    const timing = { now: cluster.now, sleep: cluster.advance, waitMs: 10_000 };
-    const { writes } = await reconcile(desired, cluster.send, { ...options, ...timing });
-    const written = writes.flatMap(({ target }) => (target.kind === "Deployment" ? target.name : []));
-    expect(written).toEqual([...new Set(written)]);
-  }),
+async function expectOneWriteEach({ cluster, desired, options }: GraphSituation): Promise<void> {
+  const timing = { now: cluster.now, sleep: cluster.advance, waitMs: 10_000 };
+  const { writes } = await reconcile(desired, cluster.send, { ...options, ...timing });
+  const written = writes.flatMap(({ target }) => (target.kind === "Deployment" ? target.name : []));
+  expect(written).toEqual([...new Set(written)]);
+}
+
+function hasWorkloadSource({ stamps, nodes }: Graph): boolean {
+  return stamps.some(({ from }) => from.some((index) => nodes[index % nodes.length]!.shape === "Deployment"));
+}
+
+test("an install writes each stamped workload once", () =>
+  forAll(
+    installs.filter((graph) => !hasWorkloadSource(graph)),
+    80,
+    expectOneWriteEach,
+  ));
+
+// A source that is create-only and has a stamp of its own causes a second write.
+test.fails("an install writes each stamped workload once if a source is a workload too", () =>
+  forAll(installs.filter(hasWorkloadSource), 80, expectOneWriteEach),
 );

@@ -34,7 +34,7 @@ function clusterWithOwner() {
   return { cluster, desire, timing: { now: cluster.now, sleep: cluster.advance } };
 }
 
-test.fails("a resource waits for its changed CRD in every order of the input", () => {
+test("a resource waits for its changed CRD in every order of the input", () => {
   const conditions = ["NamesAccepted", "Established"].map((type) => ({ type, status: "True" }));
   const state = edited(installed([definition("Widget")]), (each) =>
     each.kind === "CustomResourceDefinition" ? { ...each, status: { conditions } } : each,
@@ -50,7 +50,7 @@ test.fails("a resource waits for its changed CRD in every order of the input", (
   expect(follows(plans[0]!, /^create:Widget/, /^wait.*CustomResourceDefinition/)).toBe(true);
 });
 
-test.fails("a discarded event does not change the plan for a kind that has no CRD and two versions", () => {
+test("a discarded event does not change the plan for a kind that has no CRD and two versions", () => {
   const gizmos = ["v1", "v2"].map((version) => object(`example.com/${version}`, "Gizmo", `in-${version}`));
   const members = objectsOf(installed(gizmos, clusterOf(definition("Gizmo"))));
   const state = rightOf(snapshot(members.filter(({ kind }) => kind !== "CustomResourceDefinition")));
@@ -69,7 +69,7 @@ test.fails("a discarded event does not change the plan for a kind that has no CR
 describe.each(["create", "update"])("a manifest that changes after its %s was planned", (action) => {
   const settings = (mode: string) => object("v1", "ConfigMap", "settings", {}, { data: { mode } });
 
-  test.fails("is not stored under another value's digest by run", async () => {
+  test("is not stored under another value's digest by run", async () => {
     for (const wanted of ["planned", "changed"]) {
       const { cluster, desire, timing } = clusterWithOwner();
       if (action === "update") await reconcile(desire({ objects: [settings("first")] }), cluster.send, timing);
@@ -83,7 +83,7 @@ describe.each(["create", "update"])("a manifest that changes after its %s was pl
     }
   });
 
-  test.fails("is not stored under another value's digest by applyPlan", () => {
+  test("is not stored under another value's digest by applyPlan", () => {
     for (const wanted of ["planned", "changed"]) {
       const before = action === "update" ? installed([settings("first")]) : clusterOf();
       const manifest = settings("planned");
@@ -96,7 +96,7 @@ describe.each(["create", "update"])("a manifest that changes after its %s was pl
   });
 });
 
-test.fails.each([
+test.each([
   ["is create-only", "Service", { "kubeplan/create-only": "true" }, { ports: [{ port: 80 }] }],
   [
     "has an ignored field that is respelled",
