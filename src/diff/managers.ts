@@ -34,7 +34,7 @@ export function ownsMetadata(
 }
 
 /** The other managers that own some of `fields`. */
-export function rivalsFor(entries: Entries, manager: string, fields: FieldSet): string[] {
+export function otherManagersOf(entries: Entries, manager: string, fields: FieldSet): string[] {
   const owns = (entry: ManagedFieldsEntry): boolean =>
     entry.manager !== manager && overlap(fieldsOfEntry(entry), fields);
   return sorted(entries.filter(owns).map((entry) => entry.manager ?? "an unnamed manager"));

@@ -52,7 +52,7 @@ const UNIONS: Readonly<Record<string, readonly Union[]>> = {
 };
 
 /** The fields of `merged` that those of `body` exclude. `merged` is the object after `body` was applied. */
-export function lingeringRivals(body: JsonObject, merged: JsonObject, kind: Kind): FieldSet {
+export function leftoverAlternatives(body: JsonObject, merged: JsonObject, kind: Kind): FieldSet {
   return (kind.custom ? undefined : excludedInStruct(body, merged, kind.schema, "", kind.kind)) ?? {};
 }
 

@@ -56,8 +56,7 @@ test("pure: the order of objects, contributions and stamps does not matter", () 
       expect(resultOf(seen, other, situation)).toEqual(expected);
   }));
 
-// Sweeps that could not be read are reported in the order given.
-test.fails("pure: the order of sweeps does not matter", () =>
+test("pure: the order of sweeps does not matter", () =>
   forAll(
     graphs.filter(({ sweeps }) => sweeps.length > 1),
     100,
@@ -66,8 +65,7 @@ test.fails("pure: the order of sweeps does not matter", () =>
       const reversed = { ...desired, sweep: desired.sweep?.toReversed() };
       expect(resultOf(seen, reversed, situation)).toEqual(resultOf(seen, desired, situation));
     },
-  ),
-);
+  ));
 
 test("pure: the order and the history of a snapshot do not matter", () =>
   forAll(fc.oneof(graphs, departuresOf(FAMILIES.versions)), 150, (situation, history) => {

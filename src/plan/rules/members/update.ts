@@ -6,8 +6,15 @@ import { changesBetween } from "../../../diff/changes.js";
 import { compare } from "../../../diff/compare.js";
 import { appliedFields, difference, union, type FieldSet } from "../../../diff/field-set.js";
 import { ignoredPaths, withLiveIgnored } from "../../../diff/ignore.js";
-import { applyEntry, entriesOf, fieldsOfEntry, rivalsFor, withEntries, type Entries } from "../../../diff/managers.js";
-import { lingeringRivals } from "../../../diff/unions.js";
+import {
+  applyEntry,
+  entriesOf,
+  fieldsOfEntry,
+  otherManagersOf,
+  withEntries,
+  type Entries,
+} from "../../../diff/managers.js";
+import { leftoverAlternatives } from "../../../diff/unions.js";
 import { equal, formatPath, isEmpty, NONE, objectAt, stringAt, type JsonObject } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
@@ -55,7 +62,7 @@ export function planUpdate(
   }
 
   let preview = previewApply(withEntries(live, entries), body, type, manager);
-  const claim = union(lingeringRivals(body, preview, type), leftoverAlias(member, body, live, ours));
+  const claim = union(leftoverAlternatives(body, preview, type), leftoverAlias(member, body, live, ours));
   if (!isEmpty(claim)) {
     entries = entriesBeforeApply(member, live, body, { adopting, claim }, input);
     preview = previewApply(withEntries(live, entries), body, type, manager);
@@ -134,7 +141,7 @@ function whyItDrifted(
 ): Why {
   const entries = entriesOf(live);
   const lost = difference(appliedFields(body, type), fieldsOfEntry(applyEntry(entries, manager)));
-  const others = rivalsFor(entries, manager, lost).join(", ");
+  const others = otherManagersOf(entries, manager, lost).join(", ");
   if (others === "")
     return {
       reason: type.kind === "Secret" && changes.some(({ secret }) => secret) ? "its data differs" : "repair drift",

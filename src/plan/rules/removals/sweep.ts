@@ -1,7 +1,7 @@
 // Labelled leftovers from before kubeplan, which no apply entry proves to be ours.
 import { OWNER, SET_ID, setOf } from "../../../model/format.js";
 import { IdentityMap } from "../../../model/identity-map.js";
-import { listAt, NONE, stringAt } from "../../../model/json/json.js";
+import { canonical, listAt, NONE, stringAt } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { identityOf, identityOfRef, sameIdentity } from "../../../model/ref.js";
 import { keepChoice } from "../../input/choices.js";
@@ -20,9 +20,9 @@ export function sweep(pruned: readonly Removal[], uses: Uses, input: PlanInput):
   // A terminating owner wants nothing, so nothing would be spared.
   if (desired.sweep === undefined || isTerminating(owner.object)) return { ...result(), tasks: NONE };
   const selected = desired.sweep.map((selection) => select(selection, input));
-  const problems = selected.flatMap(({ unknown }, index) =>
-    unknown === undefined ? [] : { id: `sweep:${index}`, problem: unknownProblem(owner.target, unknown) },
-  );
+  const problems = selected
+    .flatMap(({ unknown }) => (unknown === undefined ? [] : unknownProblem(owner.target, unknown)))
+    .map((problem) => ({ id: `sweep:${canonical({ ...problem.read })}`, problem }));
   const leftovers = [...new Set(selected.flatMap(({ objects }) => objects))].filter((live) =>
     isLeftover(live, uses, input),
   );
