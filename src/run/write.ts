@@ -2,7 +2,7 @@
 import { isLeft } from "fp-ts/lib/Either.js";
 import { fingerprint } from "../diff/digest.js";
 import { withValues } from "../model/json/edit.js";
-import { numberAt, stringAt } from "../model/json/json.js";
+import { numberAt, stringAt, type JsonObject } from "../model/json/json.js";
 import { isSecret, isTerminating, type ApiObject } from "../model/object.js";
 import { identityOfRef } from "../model/ref.js";
 import type { DeleteStep, WriteStep } from "../model/step.js";
@@ -61,7 +61,9 @@ export function* performWrite(step: WriteStep, context: WriteContext): Machine<S
     if (isAsSeen && failure.status !== 409) return failed(step, failure);
     if (live === undefined || resends === MAX_RESENDS || fingerprint(live) !== baseline(step, replies))
       return { result: "stale", edits };
-    body = withValues(body, [[[guard, "resourceVersion"], live.metadata.resourceVersion]]);
+    // From the text that was sent, because `body` shares values with a manifest that may have changed meanwhile.
+    const sent = JSON.parse(request.body as string) as JsonObject;
+    body = withValues(sent, [[[guard, "resourceVersion"], live.metadata.resourceVersion]]);
   }
 }
 

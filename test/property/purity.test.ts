@@ -151,18 +151,4 @@ async function expectOneWriteEach({ cluster, desired, options }: GraphSituation)
   expect(written).toEqual([...new Set(written)]);
 }
 
-function hasWorkloadSource({ stamps, nodes }: Graph): boolean {
-  return stamps.some(({ from }) => from.some((index) => nodes[index % nodes.length]!.shape === "Deployment"));
-}
-
-test("an install writes each stamped workload once", () =>
-  forAll(
-    installs.filter((graph) => !hasWorkloadSource(graph)),
-    80,
-    expectOneWriteEach,
-  ));
-
-// A source that is create-only and has a stamp of its own causes a second write.
-test.fails("an install writes each stamped workload once if a source is a workload too", () =>
-  forAll(installs.filter(hasWorkloadSource), 80, expectOneWriteEach),
-);
+test("an install writes each stamped workload once", () => forAll(installs, 160, expectOneWriteEach));

@@ -5,10 +5,9 @@ import { ADOPT, CREATE_ONLY, IGNORE, KEEP, RECREATE } from "../../model/format.j
 import { stringAt } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { refOf } from "../../model/ref.js";
-import type { LawOptions } from "../laws/types.js";
 import { PARTS, type PartName, type Piece } from "./parts.js";
 import { annotated, configMap, object } from "./shapes.js";
-import { CLUSTER, FORMER, HOME, addFormerManagers, OBJECTS, REGISTRY, SEEDER } from "./fixtures.js";
+import { FORMER, HOME, SEEDER } from "./fixtures.js";
 
 const CHOICES = {
   keep: [KEEP, "true"],
@@ -94,25 +93,5 @@ export function desiredBy(owner: ApiObject): Desired & { readonly objects: reado
     namespace: HOME,
     objects: pieces.flatMap(({ objects = [] }) => objects),
     policy: { allowEmpty: true, ...policy },
-  };
-}
-
-/** Every option that `checkLaws` needs to try blueprints, except the reconciler. Default: all parts, and an App. */
-export function blueprintWorld(
-  parts?: readonly PartName[],
-  kind: OwnerKind = "App",
-): Omit<LawOptions<Blueprint>, "reconcile"> {
-  return {
-    specs: blueprints(parts),
-    owner: (blueprint) => ownerFor(blueprint, kind),
-    secondOwner: (blueprint) => ownerFor(blueprint, kind, "two"),
-    objects: OBJECTS,
-    cluster: CLUSTER,
-    setup: (cluster, blueprint) => addFormerManagers(cluster, blueprint.succeeds && ownerFor(blueprint, kind)),
-    events:
-      parts?.includes("web") === false ? {} : { "the pull secret is deleted": (cluster) => cluster.delete(REGISTRY) },
-    retired: [FORMER],
-    // Which of two owners gets an object that both want depends on who came first.
-    tolerate: ["immutable", "in-use", "empty-set", "other-set", "not-ours"],
   };
 }

@@ -7,6 +7,7 @@ import { previewApply } from "../../../apiserver/index.js";
 import { ignoredPaths, withLiveIgnored } from "../../../diff/ignore.js";
 import { entriesOf } from "../../../diff/managers.js";
 import { CREATE_ONLY, shortHash } from "../../../model/format.js";
+import { withValues } from "../../../model/json/edit.js";
 import { canonical, NONE, valueAt, type JsonObject } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
@@ -36,7 +37,7 @@ export function stampValues(member: Member, stamps: Stamps, input: MemberInput):
     if (unknown !== undefined) return left(unknownProblem(targetOf(member), unknown));
     const parts =
       stamp.value === "content"
-        ? [contentStamp(stamp, member, input)]
+        ? [contentStamp(stamp, member, stamps, input)]
         : stamp.sources.flatMap((source) => [".", versionAfterPlan(source, input)]).slice(1);
     return right(stamp.paths.map((path) => ({ path, parts })));
   };
@@ -57,7 +58,7 @@ function versionAfterPlan(source: Source, input: MemberInput): Binding["parts"][
  * Of a create-only source, only the fields that some manager set count, because what the server fills in cannot be known
  * before the create. A stamp over all of its content is stored format too, and stays for as long as it is true.
  */
-function contentStamp({ sources, paths }: PlacedStamp, workload: Member, input: MemberInput): string {
+function contentStamp({ sources, paths }: PlacedStamp, workload: Member, stamps: Stamps, input: MemberInput): string {
   const objects = sources.map((source) => ({ source, object: afterPlan(source, input) }));
   // Salted with the set and the sources' names, so that equal Secrets elsewhere do not show as equal.
   const hashOf = (part: (object: ApiObject, source: Source) => ApiObject): string => {
@@ -78,7 +79,10 @@ function contentStamp({ sources, paths }: PlacedStamp, workload: Member, input: 
   return hashOf((object, source) => {
     const entries = entriesOf(object).filter(({ subresource }) => subresource !== "status");
     const member = serverFilled(source);
-    return member === undefined || entries.length === 0 ? object : partOwned(object, entries, member.type);
+    if (member === undefined || entries.length === 0) return object;
+    // Its own stamps are not in its manifest, so before the create they are not there to hash.
+    const stamped = (stamps.get(member) ?? []).flatMap((stamp) => stamp.paths.map((path) => [path, ""] as const));
+    return withValues(partOwned(object, entries, member.type), stamped);
   });
 }
 
