@@ -2,6 +2,7 @@
 import { toBase64url } from "@exodus/bytes/base64.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { cached } from "./cache.js";
 import type { ApiObject } from "./object.js";
 import type { Identity } from "./ref.js";
 
@@ -49,9 +50,10 @@ export function shortHash(text: string): string {
 
 /** The ApplySet id of KEP-3659. */
 export function setIdOf({ name, namespace, kind, group }: Identity): string {
-  const hash = sha256(utf8ToBytes(`${name}.${namespace}.${kind}.${group}`));
-  return `applyset-${toBase64url(hash)}-v1`;
+  return setIdOfText(`${name}.${namespace}.${kind}.${group}`);
 }
+
+const setIdOfText = cached((text) => `applyset-${toBase64url(sha256(utf8ToBytes(text)))}-v1`);
 
 export function setOf(object: ApiObject): string | undefined {
   return object.metadata.labels?.[PART_OF];

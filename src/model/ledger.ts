@@ -1,5 +1,6 @@
 // Who wants which entries in a shared list. Each contributing set keeps its own annotation on the target.
 import * as t from "io-ts";
+import { cached } from "./cache.js";
 import { AnyJson, list } from "./decode/codecs.js";
 import { LEDGER_PREFIX, shortHash } from "./format.js";
 import { canonical, compareText, equal, parseJson, type Json } from "./json/json.js";
@@ -25,9 +26,7 @@ const LedgerCodec = t.type({
   lists: list(t.type({ path: list(t.string), added: list(AnyJson), found: list(AnyJson) })),
 });
 
-export function ledgerKey(setId: string): string {
-  return LEDGER_PREFIX + shortHash(setId);
-}
+export const ledgerKey = cached((setId) => LEDGER_PREFIX + shortHash(setId));
 
 /** By annotation. One that cannot be read is `undefined`. */
 export function ledgersOn({ metadata }: ApiObject): Map<string, Ledger | undefined> {

@@ -61,20 +61,10 @@ export function readRecords({ metadata }: ApiObject): Either<string, Records> {
   const annotations = metadata.annotations ?? {};
   const tooling = annotations[TOOLING];
   if (tooling?.startsWith("kubeplan/") && tooling !== THIS_TOOLING) return left(TOOLING);
-  const stored = (key: string): unknown => parseJson(annotations[key] ?? '{"v":1,"items":[]}');
-  const words = (key: string): string[] =>
-    sorted(
-      (annotations[key] ?? "")
-        .split(",")
-        .map((word) => word.trim())
-        .filter(Boolean),
-    );
-  const [kinds, namespaces, byProducts, targets] = [
-    words(GROUP_KINDS),
-    words(NAMESPACES),
-    stored(BY_PRODUCTS),
-    stored(TARGETS),
-  ];
+  const stored = (text: string | undefined): unknown => (text === undefined ? { v: 1, items: [] } : parseJson(text));
+  const words = (text = ""): string[] => sorted(text.split(",").map((word) => word.trim())).filter(Boolean);
+  const [kinds, namespaces] = [words(annotations[GROUP_KINDS]), words(annotations[NAMESPACES])];
+  const [byProducts, targets] = [stored(annotations[BY_PRODUCTS]), stored(annotations[TARGETS])];
   if (!kinds.map(parseGroupKind).every(({ group, kind }) => KindName.is(kind) && /^[a-z0-9.-]*$/.test(group)))
     return left(GROUP_KINDS);
   if (!namespaces.every(Namespace.is)) return left(NAMESPACES);

@@ -11,6 +11,7 @@ import {
   type InputErrors,
 } from "../model/decode/input-error.js";
 import type { DesiredArgument, PlanOptions } from "../model/desired.js";
+import { extended } from "../model/json/copy.js";
 import { NONE } from "../model/json/json.js";
 import { isTerminating, type ApiObject, type KubeObject } from "../model/object.js";
 import type { Read } from "../model/problem.js";
@@ -85,7 +86,7 @@ function planSet(checked: CheckedInput, context: Context, { canRead, advanced }:
   const manifests = deleting
     ? checked.manifests.filter(({ object }) => isOwnerItself(object, owner))
     : checked.manifests;
-  const input: PlanInput = { ...context, wanted: collectWanted(manifests, context) };
+  const input: PlanInput = extended(context, { wanted: collectWanted(manifests, context) });
   const inputErrors = [...ownerErrors(owner), ...(deleting ? [] : checked.errors), ...input.wanted.errors];
   const unfit = ownerProblem(owner, desired);
   if (unfit !== undefined) return { ...NOTHING, blocked: [unfit], errors: inputErrors };

@@ -76,7 +76,7 @@ export class View {
     const object = this.#store.get(identity);
     if (object !== undefined) return { state: "present", object };
     const { namespace, name } = identity;
-    return this.#uncovered(identity, apiVersion, { ...(namespace && { namespace }), name }) ?? ABSENT;
+    return this.#uncovered(identity, apiVersion, namespace ? { namespace, name } : { name }) ?? ABSENT;
   }
 
   /** What the snapshot happens to hold. Unlike `find` it asks for no read, so `undefined` does not prove absence. */
@@ -100,7 +100,7 @@ export class View {
     namespace: string,
     matchLabels: Labels,
   ): Unknown | undefined {
-    return this.#uncovered(groupKind, apiVersion, { ...(namespace && { namespace }), matchLabels });
+    return this.#uncovered(groupKind, apiVersion, namespace ? { namespace, matchLabels } : { matchLabels });
   }
 
   /** An empty `namespace` means all of them. */

@@ -8,6 +8,11 @@ export function extensible<T extends object>(object: T | undefined): { -readonly
   return object !== undefined && Object.hasOwn(object, "__proto__") ? { ...object } : Object.assign({}, object);
 }
 
+/** `{ ...base, ...more }`, for the same reason. */
+export function extended<Base extends object, More extends object>(base: Base, more: More): Base & More {
+  return Object.assign({}, base, more);
+}
+
 /** Sets keys, or removes those given as `undefined`. */
 export function withKeys<T extends JsonObject>(object: T, changes: JsonObject): T {
   let changed = false;

@@ -30,14 +30,17 @@ export interface Owner extends Address {
 export function resolveOwner(given: ApiObject, view: View): Owner {
   const found = view.kind(identityOf(given), given.apiVersion);
   const kind = found.state === "present" ? found.kind : observedKind(given);
-  const identity = { ...identityOf(given), ...(!kind.namespaced && { namespace: "" }) };
+  const identity = kind.namespaced ? identityOf(given) : { ...identityOf(given), namespace: "" };
   // Without a plural there is no path to read it from, until discovery has answered.
   const seen = found.state === "present" ? view.find(identity, given.apiVersion) : undefined;
   const live = seen?.state === "present" ? seen.object : undefined;
   const object = live === undefined || (given.metadata.uid && compareVersions(given, live) > 0) ? given : live;
   const records = readRecords(object);
+  const { key, target } = addressOf(identity, kind);
   return {
-    ...addressOf(identity, kind),
+    key,
+    target,
+    kind,
     identity,
     setId: setIdOf(identity),
     object,

@@ -2,6 +2,7 @@
 import { mergePatch } from "../../apiserver/index.js";
 import { changesBetween } from "../../diff/changes.js";
 import { FINALIZER } from "../../model/format.js";
+import { extended } from "../../model/json/copy.js";
 import { withValues } from "../../model/json/edit.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
@@ -42,20 +43,18 @@ export function recordSteps(rules: Rules, resolution: Resolution): RecordSteps {
   const cleaning = !deleting && byProducts.before.length > 0;
 
   const had = owner.records.finalizer;
-  const before: Records = {
-    ...inventory.before,
+  const before: Records = extended(inventory.before, {
     byProducts: byProducts.before,
     targets: targets.before,
     finalizer: had || needsTeardown || cleaning,
-  };
+  });
   // The members that are left to garbage collection stay on the inventory.
-  const after: Records = {
-    ...(deleting ? inventory.before : inventory.after),
+  const after: Records = extended(deleting ? inventory.before : inventory.after, {
     byProducts: byProducts.after,
     targets: targets.after,
     // Something that is held may still need the finalizer.
     finalizer: needsTeardown || (before.finalizer && resolution.blocked.length > 0),
-  };
+  });
 
   const widen = patchTo(before, owner.object, "widen", WHY_WIDEN, context);
   const widened = widen?.next ?? owner.object;

@@ -1,4 +1,5 @@
 // Runs the rules that others build on, each with the results that it needs.
+import { extended } from "../../model/json/copy.js";
 import type { PlanInput } from "../input/context.js";
 import { placeStamps } from "../input/stamps.js";
 import { findReferences } from "../references/wanted.js";
@@ -30,14 +31,14 @@ export function applyRules(input: PlanInput, scopes: readonly InventoryScope[], 
   const pruned = prune(input);
   const prunes = deletesAmong(pruned.tasks);
   const { stamps, errors } = placeStamps(input);
-  const members = planMembers(findReferences(input, stamps), stamps, { ...input, deletes: prunes });
+  const members = planMembers(findReferences(input, stamps), stamps, extended(input, { deletes: prunes }));
   const uses = usesOf(members.decisions, input);
   const swept = sweep(pruned.tasks, uses, input);
 
   const { decisions, writes, fragment } = members;
   const removals = pruned.tasks.concat(swept.tasks);
-  const decided = { ...input, writes, deletes: swept.tasks.length === 0 ? prunes : deletesAmong(removals) };
-  const facts: Facts = { ...decided, stamps, decisions, removals, unmet: findUnmet(decisions, decided) };
+  const decided = extended(input, { writes, deletes: swept.tasks.length === 0 ? prunes : deletesAmong(removals) });
+  const facts: Facts = extended(decided, { stamps, decisions, removals, unmet: findUnmet(decisions, decided) });
   const byProducts = cleanUpByProducts(uses, facts);
   const contributions = contribute(facts);
   const all = combine([

@@ -54,7 +54,8 @@ const Results: Monoid<Result> = struct<Result>({
 });
 
 export function result(parts: Partial<Result> = {}): Result {
-  return { ...Results.empty, ...parts };
+  const { tasks = NONE, edges = NONE, problems = NONE, notes = NONE, errors = NONE } = parts;
+  return { tasks, edges, problems, notes, errors };
 }
 
 /** It combines by halves, since adding one result at a time would copy the whole for each. */

@@ -4,6 +4,7 @@ import { left, right } from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { setOf } from "../../../model/format.js";
+import { extended } from "../../../model/json/copy.js";
 import { isTerminating } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { encodeByProduct, type RecordedByProduct } from "../../../model/records.js";
@@ -64,13 +65,8 @@ export function cleanUpByProducts(uses: Uses, facts: Facts): ByProductPlan {
     errors,
   });
   const made = uses.made.values();
-  return {
-    ...combine([own, unwanted.length === 0 ? result() : afterUsers(byTarget(unwanted), facts)]),
-    cleanUps,
-    inUse,
-    made,
-    hasRoom: sizeOf(made) <= room,
-  };
+  const all = unwanted.length === 0 ? own : combine([own, afterUsers(byTarget(unwanted), facts)]);
+  return extended(all, { cleanUps, inUse, made, hasRoom: sizeOf(made) <= room });
 }
 
 function fateOf(candidate: Candidate, uses: Uses, facts: Facts): "delete" | "renew" | "in-use" | "forget" {

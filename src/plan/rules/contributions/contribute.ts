@@ -29,7 +29,7 @@ export interface ContributionPlan extends Result {
 }
 
 export function contribute(facts: Facts): ContributionPlan {
-  const { targets: found, ...rest } = findTargets(facts);
+  const { targets: found, problems, errors } = findTargets(facts);
   const key = ledgerKey(facts.owner.setId);
   let settled: LiveTarget | undefined;
   const targets = found.map((target): PlannedTarget => {
@@ -41,7 +41,7 @@ export function contribute(facts: Facts): ContributionPlan {
   });
   const tasks = targets.flatMap(({ task }) => task ?? NONE);
   const edges = tasks.flatMap((task) => edge(task, facts.writes.get(identityOfRef(task.target)), "hard"));
-  return { ...rest, tasks, edges, targets };
+  return { tasks, edges, problems, notes: NONE, errors, targets };
 }
 
 /** `settled` is the last target that needed no write. */

@@ -6,6 +6,7 @@ import { Validation, type Checked, type FieldError, type InputError } from "../.
 import { tryWalk } from "../../../model/decode/read-objects.js";
 import type { Contribution, Selection } from "../../../model/desired.js";
 import { IdentityMap } from "../../../model/identity-map.js";
+import { extended } from "../../../model/json/copy.js";
 import { canonical, equal, formatPath, isList, valueAt, type Json } from "../../../model/json/json.js";
 import type { Kind } from "../../../model/kinds/kind.js";
 import { ANY, isMergedList, itemKey, type Schema } from "../../../model/kinds/schema.js";
@@ -60,7 +61,7 @@ export function findTargets(facts: Facts): Result & { readonly targets: readonly
       });
     }
   }
-  return { ...result({ problems, errors }), targets: targets.values() };
+  return extended(result({ problems, errors }), { targets: targets.values() });
 }
 
 const CONFLICT: FieldError = {

@@ -1,5 +1,6 @@
 // Decides every wanted object, each after those whose replies its body may need.
 import { IdentityMap } from "../../../model/identity-map.js";
+import { extended } from "../../../model/json/copy.js";
 import type { Problem } from "../../../model/problem.js";
 import type { Identity } from "../../../model/ref.js";
 import type { PlanInput } from "../../input/context.js";
@@ -22,7 +23,7 @@ export function planMembers(
   given: PlanInput & Pick<MemberInput, "deletes">,
 ): Members {
   const writes = new IdentityMap<Task>();
-  const input: MemberInput = { ...given, writes };
+  const input: MemberInput = extended(given, { writes });
   const decisions: Decision[] = [];
   const tasks: Task[] = [];
   const notes: Problem[] = [];
@@ -48,5 +49,5 @@ export function planMembers(
   }
   // Without a fragment, the fields that an earlier one set may still have to go.
   if (fragment === undefined) take(input.owner.identity, (fragment = planOwnerFragment(NO_STAMPS, input)));
-  return { ...result({ tasks, notes, errors }), decisions, writes, fragment };
+  return extended(result({ tasks, notes, errors }), { decisions, writes, fragment });
 }

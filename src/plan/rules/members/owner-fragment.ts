@@ -11,7 +11,7 @@ import { isRetired, type Context, type PlanInput } from "../../input/context.js"
 import { targetOf, type Member } from "../../input/member.js";
 import type { Owner } from "../../input/owner.js";
 import { malformedProblem } from "../../tasks/problems.js";
-import { NO_WORK, type Work } from "../../tasks/task.js";
+import { type Work } from "../../tasks/task.js";
 import type { MemberInput } from "../facts.js";
 import { render } from "./body.js";
 import { verdictOf, type Verdict } from "./decide.js";
@@ -32,13 +32,14 @@ export function planOwnerFragment(stamps: StampValues, input: MemberInput): Frag
   const isAlsoMember = ownsMetadata(ours, "labels", PART_OF);
   const given = wanted.fragment !== undefined && !saysNothing(wanted.fragment.manifest) ? wanted.fragment : undefined;
   const declared = !isTerminating(live) ? given : isAlsoMember ? undefined : withoutDroppedFinalizers(input);
-  const member = declared ?? emptyFragment(owner);
-  const only = (work: Work): FragmentPlan => ({ ...verdictOf(member, undefined, { work }), entries });
-
   const hasLeftovers =
     ownsMetadata(ours, "annotations", FRAGMENT_DIGEST) ||
     entries.some((entry) => isOn(entry, undefined) && entry.manager !== manager && isRetired(input, entry.manager));
-  if (declared === undefined && (!hasLeftovers || isAlsoMember || isTerminating(live))) return only(NO_WORK);
+  if (declared === undefined && (!hasLeftovers || isAlsoMember || isTerminating(live)))
+    return { live: undefined, task: undefined, needsTeardown: false, notes: NONE, entries };
+
+  const member = declared ?? emptyFragment(owner);
+  const only = (work: Work): FragmentPlan => ({ ...verdictOf(member, undefined, { work }), entries });
   if (member.malformed !== undefined) return only(left(malformedProblem(targetOf(member), member.malformed)));
   if (isLeft(stamps)) return only(stamps);
   if (isAlsoMember) return only(left(erasureProblem(input)));

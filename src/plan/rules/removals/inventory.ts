@@ -22,13 +22,14 @@ export function inventoryScopes({ owner, view, wanted }: PlanInput): InventorySc
   const namespaces = sorted([owner.identity.namespace, ...owner.records.namespaces]).filter(Boolean);
   const types = sortedBy([...new Set(wanted.all.map(({ type }) => type))], ({ apiVersion }) => apiVersion);
   const versions = new Map(types.map((type) => [formatGroupKind(type), type.apiVersion]));
+  const ofTheSet = { [PART_OF]: owner.setId };
   return owner.records.kinds.flatMap((name): InventoryScope[] => {
     const [groupKind, apiVersion] = [parseGroupKind(name), versions.get(name)];
     const readable = view.readable(groupKind, apiVersion);
     if (readable.state === "absent") return [];
     if (readable.state === "unknown") return [{ ...groupKind, namespace: "", type: undefined, unknown: readable }];
     return (readable.kind.namespaced ? namespaces : [""]).map((namespace) => {
-      const unknown = view.unlisted(groupKind, apiVersion, namespace, { [PART_OF]: owner.setId });
+      const unknown = view.unlisted(groupKind, apiVersion, namespace, ofTheSet);
       return { group: groupKind.group, kind: groupKind.kind, namespace, type: readable.kind, unknown };
     });
   });
