@@ -5,7 +5,7 @@ import { createCluster, desiredBy, type Cluster } from "kubeplan/testing";
 import { certificates, chain, longLists, pullSecrets } from "../../bench/workloads/incidents.js";
 import { mix, SMALLEST_MIX } from "../../bench/workloads/mix.js";
 import { inputOf, NOW } from "../../bench/workloads/workload.js";
-import { PLAN_OPTIONS } from "../../src/testing/arbitraries/fixtures.js";
+import { PLAN_OPTIONS } from "../../test/property/plan-options.js";
 import { arrangeGraph, graphs } from "../../test/property/graphs.js";
 import { histories, type History } from "../../test/property/histories.js";
 import { arrange, recipes } from "../../test/property/situations.js";

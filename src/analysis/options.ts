@@ -1,5 +1,4 @@
 import * as E from "fp-ts/lib/Either.js";
-import { right } from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { decode, type Checked } from "../model/decode/input-error.js";
 import { PlanOptionsCodec, type PlanOptions } from "../model/desired.js";
@@ -10,7 +9,7 @@ export function knowledgeIn(options: PlanOptions & { readonly snapshot?: Snapsho
   return pipe(
     decode(PlanOptionsCodec, options, "options"),
     E.flatMap(() =>
-      options.snapshot === undefined ? right(nothingKnown()) : checkSnapshot(options.snapshot, "options.snapshot"),
+      options.snapshot === undefined ? E.right(nothingKnown()) : checkSnapshot(options.snapshot, "options.snapshot"),
     ),
   );
 }

@@ -4,7 +4,7 @@ import { ANY, plainField, type Field, type Schema } from "../model/kinds/schema.
 import type { ApiObject } from "../model/object.js";
 import { childSet, union, type FieldSet } from "../diff/field-set.js";
 import { entriesOf } from "./managers.js";
-import { fieldsOfEntry } from "../diff/managers.js";
+import { fieldsOfEntries } from "../diff/managers.js";
 
 /** For a kind whose schema is unknown, reads from an object's `managedFields` how its lists and maps merge. */
 export function withInferredSchema(kind: Kind, live: ApiObject | undefined): Kind {
@@ -13,11 +13,8 @@ export function withInferredSchema(kind: Kind, live: ApiObject | undefined): Kin
   const freeForm = schema.type === "map" && schema.values?.type === "any" && schema.fields.size <= 3;
   if (!freeForm) return kind;
   const entries = entriesOf(live);
-  const all = entries.map(fieldsOfEntry).reduce(union, {});
-  const applied = entries
-    .flatMap((entry) => (entry.operation === "Apply" ? [fieldsOfEntry(entry)] : []))
-    .reduce(union, {});
-  const fields = new Map([...inferFields([live], all, applied), ...schema.fields]);
+  const applied = fieldsOfEntries(entries.filter(({ operation }) => operation === "Apply"));
+  const fields = new Map([...inferFields([live], fieldsOfEntries(entries), applied), ...schema.fields]);
   return { ...kind, schema: { ...schema, fields } };
 }
 

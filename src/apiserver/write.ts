@@ -11,18 +11,7 @@ import { entriesOf, listedEntries, requestedEntries, sameOwnership } from "./man
 import { recordApply, recordScale, recordUpdate, type Writer } from "./ownership.js";
 import { jsonPatch, mergePatch } from "./patch.js";
 import { builtinName, prepareCreate, prepareUpdate, withNextGeneration } from "./prepare.js";
-import {
-  badRequest,
-  conflict,
-  invalid,
-  invalidValue,
-  isRefusal,
-  notFound,
-  preconditionFailed,
-  refuse,
-  resourceName,
-  stale,
-} from "./refusal.js";
+import * as refusal from "./refusal.js";
 import { stored, type Cause, type Refusal, type Write, type WriteContext, type WriteResult } from "./request.js";
 import { asRead } from "./service.js";
 import { pruned, storedForm, withDefaults } from "./stored-form.js";
@@ -49,24 +38,25 @@ const ALWAYS_CONDITIONAL = words(`
 
 /** What an API server does with one write to one object. */
 export function write(live: ApiObject | undefined, request: Write, served: Kind, context: WriteContext): WriteResult {
-  if (request.verb === "delete") return live ? remove(live, request.options, served, context) : notFound(served, "");
+  if (request.verb === "delete")
+    return live ? remove(live, request.options, served, context) : refusal.notFound(served, "");
   const name = live?.metadata.name ?? ("body" in request ? stringAt(request.body, "metadata", "name") : "") ?? "";
   const subresource = request.verb === "scale" ? "scale" : request.subresource;
-  if (live === undefined && !canCreate(request, served)) return notFound(served, name);
+  if (live === undefined && !canCreate(request, served)) return refusal.notFound(served, name);
 
   const kind = context.strict ? served : withInferredSchema(served, live);
   const before = request.verb === "create" ? undefined : live && (context.strict ? live : withDefaults(live, kind));
   const call: Call = { kind, manager: request.manager, subresource, now: context.now, request, context };
   const sent = request.verb === "apply" ? applied(before, request, call) : updated(before, request, call);
-  if (isRefusal(sent)) return sent;
+  if (refusal.isRefusal(sent)) return sent;
   const decoded = storedForm(sent, kind, before);
   const admitted = context.admit?.(decoded, before) ?? decoded;
-  if (isRefusal(admitted)) return admitted;
+  if (refusal.isRefusal(admitted)) return admitted;
   const object = storedForm(admitted, kind, decoded);
   if (before === undefined || live === undefined) return create(object, live, call);
 
   const accepted = update(object, before, call);
-  if (isRefusal(accepted)) return accepted;
+  if (refusal.isRefusal(accepted)) return accepted;
   const next = context.strict ? accepted : asRead(accepted);
   if (isTerminating(before) && !hasFinalizers(next, kind)) {
     // This reply never passes through storage, which is what turns an empty list of rules into null.
@@ -112,9 +102,9 @@ function canCreate(request: Apply | Update, kind: Kind): boolean {
 }
 
 function applied(live: ApiObject | undefined, { body, force }: Apply, call: Call): ApiObject | Refusal {
-  if (valueAt(body, ["metadata", "managedFields"])) return badRequest("metadata.managedFields must be nil");
+  if (valueAt(body, ["metadata", "managedFields"])) return refusal.badRequest("metadata.managedFields must be nil");
   const errors = call.context.strict ? applyErrors(body, call.kind.schema) : [];
-  if (errors.length > 0) return refuse(500, "", `failed to create typed patch object: ${errors.join("; ")}`);
+  if (errors.length > 0) return refusal.refuse(500, "", `failed to create typed patch object: ${errors.join("; ")}`);
   return recordApply(live, body, force, call);
 }
 
@@ -136,12 +126,13 @@ function updated(live: ApiObject | undefined, request: Update, call: Call): ApiO
   const { kind, subresource } = call;
   const { strict } = call.context;
   const body = requestedObject(live, request);
-  if (!isObject(body)) return refuse(422, "Invalid", "the server rejected our request due to an error in our request");
+  if (!isObject(body))
+    return refusal.refuse(422, "Invalid", "the server rejected our request due to an error in our request");
   const errors = strict ? decodingErrors(body, kind).join("; ") : "";
   if (errors !== "") {
     const whole = request.verb === "create" || request.verb === "update";
-    if (whole) return badRequest(`the body cannot be handled as a ${kind.kind}: ${errors}`);
-    return invalid(kind, live?.metadata.name ?? "", [invalidValue("patch", errors)]);
+    if (whole) return refusal.badRequest(`the body cannot be handled as a ${kind.kind}: ${errors}`);
+    return refusal.invalid(kind, live?.metadata.name ?? "", [refusal.invalidValue("patch", errors)]);
   }
   const named = { ...body, metadata: objectAt(body, "metadata") ?? {} };
   const known = pruned(named, kind.schema, strict) as ApiObject;
@@ -156,31 +147,34 @@ function create(sent: ApiObject, existing: ApiObject | undefined, { request, kin
   const { name, uid, resourceVersion } = sent.metadata;
   if (uid !== undefined && verb !== "create") {
     const why = `uid mismatch: the provided object specified UID ${uid}, and no existing object was found`;
-    return conflict(kind, name, why);
+    return refusal.conflict(kind, name, why);
   }
   const prepared = prepareCreate(sent, kind, context);
   // Nothing is allocated to a Service that is created through its status.
   const object = verb !== "scale" && request.subresource ? withKeys(prepared, { spec: sent.spec }) : prepared;
   const causes = context.strict ? problemsOf(object, undefined, kind, context) : [];
-  if (causes.length > 0) return invalid(kind, name, causes);
+  if (causes.length > 0) return refusal.invalid(kind, name, causes);
   if (verb === "create" && resourceVersion !== undefined && resourceVersion !== "0") {
-    return refuse(500, "", "resourceVersion should not be set on objects to be created");
+    return refusal.refuse(500, "", "resourceVersion should not be set on objects to be created");
   }
-  if (existing !== undefined) return refuse(409, "AlreadyExists", `${resourceName(kind, name)} already exists`);
+  if (existing !== undefined)
+    return refusal.refuse(409, "AlreadyExists", `${refusal.resourceName(kind, name)} already exists`);
   return stored(object, context, true);
 }
 
 function update(sent: ApiObject, live: ApiObject, { request, kind, context }: Call): ApiObject | Refusal {
   const { name, uid } = live.metadata;
   if (sent.metadata.name !== name)
-    return badRequest(`the name of the object does not match the name on the URL (${name})`);
+    return refusal.badRequest(`the name of the object does not match the name on the URL (${name})`);
   if (request.verb === "update" && (sent.metadata.uid ?? uid) !== uid) {
-    return preconditionFailed(kind, name, "UID", sent.metadata.uid, uid);
+    return refusal.preconditionFailed(kind, name, "UID", sent.metadata.uid, uid);
   }
   const version = sent.metadata.resourceVersion ?? "0";
-  if (version !== "0" && version !== live.metadata.resourceVersion) return stale(kind, name);
+  if (version !== "0" && version !== live.metadata.resourceVersion) return refusal.stale(kind, name);
   if (version === "0" && context.strict && (kind.custom || ALWAYS_CONDITIONAL.has(kind.kind))) {
-    return invalid(kind, name, [invalidValue("metadata.resourceVersion", "must be specified for an update")]);
+    return refusal.invalid(kind, name, [
+      refusal.invalidValue("metadata.resourceVersion", "must be specified for an update"),
+    ]);
   }
   const subresource = request.verb === "scale" ? undefined : request.subresource;
   const prepared = prepareUpdate(sent, live, kind, subresource, context.allocate);
@@ -191,7 +185,7 @@ function update(sent: ApiObject, live: ApiObject, { request, kind, context }: Ca
     ...(context.strict ? problemsOf(next, live, kind, context) : []),
     ...changesBetweenStored(live, next, kind).map(({ reason, field, message }) => ({ reason, field, message })),
   ];
-  return causes.length > 0 ? invalid(kind, name, causes) : next;
+  return causes.length > 0 ? refusal.invalid(kind, name, causes) : next;
 }
 
 function problemsOf(object: ApiObject, live: ApiObject | undefined, kind: Kind, context: WriteContext): Cause[] {

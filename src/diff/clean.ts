@@ -4,8 +4,17 @@ import type { Json, JsonObject, MutableJsonObject } from "../model/json/json.js"
 import { extensible } from "../model/json/copy.js";
 import { ANY, isMergedList, itemKey, itemSchema } from "../model/kinds/schema.js";
 import type { Field, ListSchema, Scalar, Schema } from "../model/kinds/schema.js";
-import { MAX_DEPTH, MAX_OBJECT_BYTES } from "../model/decode/limits.js";
-import { ThrownFieldError, checkedNumber, isPlain, tooDeep, tooLarge, unwrap, wireName } from "../model/decode/wire.js";
+import {
+  checkedNumber,
+  isPlain,
+  MAX_DEPTH,
+  MAX_OBJECT_BYTES,
+  ThrownFieldError,
+  tooDeep,
+  tooLarge,
+  unwrap,
+  wireName,
+} from "../model/decode/wire.js";
 import { sameItem } from "./list-items.js";
 import { keepShapeOf } from "../model/shapes.js";
 

@@ -17,6 +17,10 @@ export function fieldsOfEntry(entry: ManagedFieldsEntry | undefined): FieldSet {
   return isObject(entry?.fieldsV1) ? entry.fieldsV1 : {};
 }
 
+export function fieldsOfEntries(entries: Entries): FieldSet {
+  return entries.map(fieldsOfEntry).reduce(union, {});
+}
+
 export function isOn(entry: ManagedFieldsEntry, subresource: Subresource): boolean {
   return (entry.subresource || undefined) === subresource;
 }

@@ -1,9 +1,10 @@
 import type { InputError } from "../model/decode/input-error.js";
 import { formatPlace, type Place } from "../model/decode/read-objects.js";
-import { canonical, childPath, compareText, equal, isList, isObject, own } from "../model/json/json.js";
+import { canonical, childPath, equal, isList, isObject, own } from "../model/json/json.js";
 import type { Json, JsonObject } from "../model/json/json.js";
 import { childSchema, isAtomicMap, isMergedList, itemKey } from "../model/kinds/schema.js";
 import type { ListSchema, Schema } from "../model/kinds/schema.js";
+import { groupBy, sortedBy } from "../model/order.js";
 import { itemLabel } from "./list-items.js";
 
 export interface Fragment {
@@ -27,10 +28,7 @@ export function mergeFragments(
   object: string,
   path = "",
 ): { readonly value: JsonObject; readonly errors: readonly InputError[] } {
-  const ordered = fragments
-    .map((fragment) => ({ fragment, text: canonical(fragment.value) }))
-    .toSorted((left, right) => compareText(left.text, right.text))
-    .map(({ fragment }) => fragment);
+  const ordered = sortedBy(fragments, ({ value }) => canonical(value));
   const { value, conflicts } = merge(ordered, schema, "");
   const errors = conflicts.map(({ field, places }): InputError => ({
     code: "conflict",
@@ -71,16 +69,9 @@ function mergeMaps(parts: readonly Fragment[], schema: Schema, path: string): Me
 function mergeLists(parts: readonly Fragment[], list: ListSchema, path: string): Merged {
   // A manifest may leave the uid of an ownerReference to the plan, so those are told apart by what they name.
   const keyed: ListSchema = path === "metadata.ownerReferences" ? { ...list, keys: ["kind", "name"] } : list;
-  const byKey = new Map<string, Fragment[]>();
-  for (const { value, place } of parts) {
-    for (const item of value as readonly Json[]) {
-      const key = itemKey(keyed, item);
-      byKey.set(key, [...(byKey.get(key) ?? []), { value: item, place }]);
-    }
-  }
-  const items = [...byKey.values()].map((same) =>
-    merge(same, list.items, path + itemLabel(keyed, same[0]?.value ?? null)),
-  );
+  const all = parts.flatMap(({ value, place }) => (value as readonly Json[]).map((item) => ({ value: item, place })));
+  const byKey = groupBy(all, ({ value }) => itemKey(keyed, value));
+  const items = [...byKey.values()].map((same) => merge(same, list.items, path + itemLabel(keyed, same[0].value)));
   return { value: items.map(({ value }) => value ?? null), conflicts: items.flatMap(({ conflicts }) => conflicts) };
 }
 

@@ -1,14 +1,6 @@
 // Brings a manifest into the one form that is digested, compared and sent.
 import { toBase64 } from "../model/base64.js";
-import {
-  ACCOUNT_UID,
-  DIGEST,
-  FRAGMENT_DIGEST,
-  LAST_APPLIED,
-  OWNER,
-  REVISION,
-  TEMPLATE_GENERATION,
-} from "../model/format.js";
+import { NEVER_DECLARED } from "../model/format.js";
 import { isEmpty, isObject, objectAt, put, words } from "../model/json/json.js";
 import type { JsonObject, MutableJsonObject } from "../model/json/json.js";
 import { mapValues, withKeys } from "../model/json/copy.js";
@@ -27,8 +19,6 @@ interface Normalised<T> {
 const SERVER_SET = words(`
   uid resourceVersion generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds managedFields selfLink`);
 
-/** Annotations that come along with an exported object. An outdated account uid would get a token Secret deleted. */
-const NEVER_DECLARED = [LAST_APPLIED, DIGEST, FRAGMENT_DIGEST, OWNER, ACCOUNT_UID, REVISION, TEMPLATE_GENERATION];
 const WITHOUT_NEVER_DECLARED = Object.fromEntries(NEVER_DECLARED.map((key) => [key, undefined]));
 
 /** Throws for what JSON cannot carry, so call it in `tryWalk`. `namespace` is where the object will live, or empty. */

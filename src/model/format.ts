@@ -43,6 +43,17 @@ export const REVISION = "deployment.kubernetes.io/revision";
 export const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
+/** Annotations that come along with an exported object. An outdated account uid would get a token Secret deleted. */
+export const NEVER_DECLARED = [
+  LAST_APPLIED,
+  DIGEST,
+  FRAGMENT_DIGEST,
+  OWNER,
+  ACCOUNT_UID,
+  REVISION,
+  TEMPLATE_GENERATION,
+];
+
 /** The first 128 bits of SHA-256, in hex: short enough for a label value. */
 export function shortHash(text: string): string {
   return bytesToHex(sha256(utf8ToBytes(text))).slice(0, 32);

@@ -3,8 +3,9 @@ import * as t from "io-ts";
 import { cached } from "./cache.js";
 import { AnyJson, list } from "./decode/codecs.js";
 import { LEDGER_PREFIX, shortHash } from "./format.js";
-import { canonical, compareText, equal, parseJson, type Json } from "./json/json.js";
+import { canonical, equal, parseJson, type Json } from "./json/json.js";
 import type { ApiObject } from "./object.js";
+import { sortedBy } from "./order.js";
 
 export type LedgerList = {
   readonly path: readonly string[];
@@ -40,13 +41,12 @@ export function ledgersOn({ metadata }: ApiObject): Map<string, Ledger | undefin
 }
 
 export function encodeLedger({ owner, lists }: Ledger): string | undefined {
-  const byText = (left: Json, right: Json): number => compareText(canonical(left), canonical(right));
   const used = lists
     .filter(({ added, found }) => added.length + found.length > 0)
-    .map(({ path, added, found }) => ({ path, added: added.toSorted(byText), found: found.toSorted(byText) }));
+    .map(({ path, added, found }) => ({ path, added: sortedBy(added, canonical), found: sortedBy(found, canonical) }));
   return used.length === 0
     ? undefined
-    : canonical({ v: 1, owner, lists: used.toSorted((left, right) => byText(left.path, right.path)) });
+    : canonical({ v: 1, owner, lists: sortedBy(used, ({ path }) => canonical(path)) });
 }
 
 export function listOf(ledger: Ledger | undefined, path: readonly string[]): LedgerList {

@@ -3,18 +3,7 @@ import { left, right, type Either } from "fp-ts/lib/Either.js";
 import * as t from "io-ts";
 import { ApiVersion, KindName, list, Name, Namespace, RefCodec } from "./decode/codecs.js";
 import type { ByProduct } from "./desired.js";
-import {
-  BY_PRODUCTS,
-  FINALIZER,
-  GROUP_KINDS,
-  MANAGER,
-  NAMESPACES,
-  RECORD_ANNOTATIONS,
-  SET_ID,
-  TARGETS,
-  THIS_TOOLING,
-  TOOLING,
-} from "./format.js";
+import * as format from "./format.js";
 import { canonical, compareText, isEmpty, parseJson, sorted, type Json, type JsonObject } from "./json/json.js";
 import type { ApiObject, Labels } from "./object.js";
 import { groupBy } from "./order.js";
@@ -59,17 +48,17 @@ const TargetsCodec = t.type({
 /** On the left is the annotation that cannot be read. */
 export function readRecords({ metadata }: ApiObject): Either<string, Records> {
   const annotations = metadata.annotations ?? {};
-  const tooling = annotations[TOOLING];
-  if (tooling?.startsWith("kubeplan/") && tooling !== THIS_TOOLING) return left(TOOLING);
+  const tooling = annotations[format.TOOLING];
+  if (tooling?.startsWith("kubeplan/") && tooling !== format.THIS_TOOLING) return left(format.TOOLING);
   const stored = (text: string | undefined): unknown => (text === undefined ? { v: 1, items: [] } : parseJson(text));
   const words = (text = ""): string[] => sorted(text.split(",").map((word) => word.trim())).filter(Boolean);
-  const [kinds, namespaces] = [words(annotations[GROUP_KINDS]), words(annotations[NAMESPACES])];
-  const [byProducts, targets] = [stored(annotations[BY_PRODUCTS]), stored(annotations[TARGETS])];
+  const [kinds, namespaces] = [words(annotations[format.GROUP_KINDS]), words(annotations[format.NAMESPACES])];
+  const [byProducts, targets] = [stored(annotations[format.BY_PRODUCTS]), stored(annotations[format.TARGETS])];
   if (!kinds.map(parseGroupKind).every(({ group, kind }) => KindName.is(kind) && /^[a-z0-9.-]*$/.test(group)))
-    return left(GROUP_KINDS);
-  if (!namespaces.every(Namespace.is)) return left(NAMESPACES);
-  if (!ByProductsCodec.is(byProducts)) return left(BY_PRODUCTS);
-  if (!TargetsCodec.is(targets)) return left(TARGETS);
+    return left(format.GROUP_KINDS);
+  if (!namespaces.every(Namespace.is)) return left(format.NAMESPACES);
+  if (!ByProductsCodec.is(byProducts)) return left(format.BY_PRODUCTS);
+  if (!TargetsCodec.is(targets)) return left(format.TARGETS);
   return right({
     kinds,
     namespaces,
@@ -77,7 +66,7 @@ export function readRecords({ metadata }: ApiObject): Either<string, Records> {
     targets: targets.items.flatMap(({ apiVersion, kind, name, namespaces: all }) =>
       all.map((each) => makeRef(apiVersion, kind, each, name)),
     ),
-    finalizer: metadata.finalizers?.includes(FINALIZER) === true,
+    finalizer: metadata.finalizers?.includes(format.FINALIZER) === true,
   });
 }
 
@@ -98,12 +87,12 @@ function annotationsFor(records: Records, manager: string): Record<string, strin
   const versioned = (items: string[]): string | undefined =>
     items.length === 0 ? undefined : `{"v":1,"items":[${items.toSorted(compareText).join(",")}]}`;
   return {
-    [TOOLING]: THIS_TOOLING,
-    [MANAGER]: manager,
-    [GROUP_KINDS]: sorted(records.kinds).join(","),
-    [NAMESPACES]: sorted(records.namespaces).join(",") || undefined,
-    [BY_PRODUCTS]: versioned(records.byProducts.map(encodeByProduct)),
-    [TARGETS]: versioned(encodeTargets(records.targets)),
+    [format.TOOLING]: format.THIS_TOOLING,
+    [format.MANAGER]: manager,
+    [format.GROUP_KINDS]: sorted(records.kinds).join(","),
+    [format.NAMESPACES]: sorted(records.namespaces).join(",") || undefined,
+    [format.BY_PRODUCTS]: versioned(records.byProducts.map(encodeByProduct)),
+    [format.TARGETS]: versioned(encodeTargets(records.targets)),
   };
 }
 
@@ -115,29 +104,29 @@ export function recordsPatch(
   manager: string,
 ): JsonObject | undefined {
   const wanted = annotationsFor(records, manager);
-  const changed = RECORD_ANNOTATIONS.filter((key) => wanted[key] !== metadata.annotations?.[key]);
+  const changed = format.RECORD_ANNOTATIONS.filter((key) => wanted[key] !== metadata.annotations?.[key]);
   const id = isEmpty(wanted) ? undefined : setId;
   const finalizers = metadata.finalizers ?? [];
-  const others = finalizers.filter((finalizer) => finalizer !== FINALIZER);
+  const others = finalizers.filter((finalizer) => finalizer !== format.FINALIZER);
   const patch: Record<string, Json> = {};
   if (changed.length > 0) patch.annotations = Object.fromEntries(changed.map((key) => [key, wanted[key] ?? null]));
-  if (metadata.labels?.[SET_ID] !== id) patch.labels = { [SET_ID]: id ?? null };
-  if (finalizers.includes(FINALIZER) !== records.finalizer) {
-    patch.finalizers = records.finalizer ? [...others, FINALIZER] : others.length === 0 ? null : others;
+  if (metadata.labels?.[format.SET_ID] !== id) patch.labels = { [format.SET_ID]: id ?? null };
+  if (finalizers.includes(format.FINALIZER) !== records.finalizer) {
+    patch.finalizers = records.finalizer ? [...others, format.FINALIZER] : others.length === 0 ? null : others;
   }
   return isEmpty(patch) ? undefined : { metadata: patch };
 }
 
 /** The object without the inventory, the other records and the finalizer. */
 export function withoutRecords(owner: ApiObject): ApiObject {
-  const { labels, annotations, finalizers } = owner.metadata;
-  const without = (map: Labels | undefined, keys: readonly string[]): Labels =>
-    Object.fromEntries(Object.entries(map ?? {}).filter(([key]) => !keys.includes(key)));
+  const { labels = {}, annotations = {}, finalizers = [] } = owner.metadata;
+  const without = (map: Labels, keys: readonly string[]): Labels =>
+    Object.fromEntries(Object.entries(map).filter(([key]) => !keys.includes(key)));
   const metadata = {
     ...owner.metadata,
-    labels: without(labels, [SET_ID]),
-    annotations: without(annotations, RECORD_ANNOTATIONS),
-    finalizers: finalizers?.filter((finalizer) => finalizer !== FINALIZER) ?? [],
+    labels: without(labels, [format.SET_ID]),
+    annotations: without(annotations, format.RECORD_ANNOTATIONS),
+    finalizers: finalizers.filter((finalizer) => finalizer !== format.FINALIZER),
   };
   return { ...owner, metadata };
 }

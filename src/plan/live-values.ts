@@ -2,7 +2,6 @@
 // changed since, to hold a cycle or a bigint, is found here: when it is about to be edited, or has made planning throw.
 import { isNonEmpty } from "fp-ts/lib/Array.js";
 import * as E from "fp-ts/lib/Either.js";
-import { left } from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { unlessErrors, type Checked, type InputError } from "../model/decode/input-error.js";
 import { jsonErrors } from "../model/decode/read-objects.js";
@@ -29,7 +28,7 @@ export function checkingLiveObjects<T extends { readonly plan: Plan }>(
     );
   } catch (error) {
     const errors = errorsIn(view.objectsRead());
-    if (isNonEmpty(errors)) return left(errors);
+    if (isNonEmpty(errors)) return E.left(errors);
     throw error;
   }
 }

@@ -1,15 +1,8 @@
 // The table of contents: check the input, collect what is wanted, apply the rules, resolve, and add the owner's steps.
 import { sequenceT } from "fp-ts/lib/Apply.js";
 import * as E from "fp-ts/lib/Either.js";
-import type { Either } from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
-import {
-  unlessErrors,
-  Validation,
-  type Checked,
-  type InputError,
-  type InputErrors,
-} from "../model/decode/input-error.js";
+import { unlessErrors, Validation, type Checked, type InputErrors } from "../model/decode/input-error.js";
 import type { DesiredArgument, PlanOptions } from "../model/desired.js";
 import { extended } from "../model/json/copy.js";
 import { NONE } from "../model/json/json.js";
@@ -20,7 +13,6 @@ import type { AnyStatus } from "../model/typed.js";
 import { checkSnapshot, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
 import { View } from "../snapshot/view.js";
 import * as edges from "./edges/index.js";
-import type { Guard } from "./guards/guard.js";
 import * as guards from "./guards/index.js";
 import { checkInput, type CheckedInput } from "./input/check.js";
 import { contextFor, type Context, type PlanInput } from "./input/context.js";
@@ -31,7 +23,7 @@ import { checkingLiveObjects } from "./live-values.js";
 import { withOwnerSteps, type Assembled } from "./owner/owner-steps.js";
 import { resolve } from "./resolve/resolve.js";
 import { applyRules } from "./rules/apply-rules.js";
-import type { Rule } from "./rules/facts.js";
+import type { Guard, Rule } from "./rules/facts.js";
 import * as rules from "./rules/index.js";
 import { inventoryScopes } from "./rules/removals/inventory.js";
 import type { Failures } from "./tasks/step-id.js";
@@ -44,7 +36,7 @@ export function plan<Owner extends KubeObject = KubeObject, Status extends AnySt
   snapshot: Snapshot,
   desired: DesiredArgument<Owner, Status>,
   options: PlanOptions = {},
-): Either<InputErrors, Plan> {
+): E.Either<InputErrors, Plan> {
   return pipe(
     sequenceT(Validation)(checkSnapshot(snapshot, "snapshot"), checkInput(desired, options)),
     E.flatMap(([knowledge, input]) => planPass(knowledge, input)),
@@ -108,7 +100,7 @@ function planSet(checked: CheckedInput, context: Context, { canRead, advanced }:
 }
 
 /** Fragments can seem to conflict before their kind's schema is known, and a function can throw for want of an object. */
-function mayClearUp(errors: readonly InputError[], reads: readonly Read[]): boolean {
+function mayClearUp(errors: Assembled["errors"], reads: readonly Read[]): boolean {
   return (
     reads.length > 0 &&
     (reads.some(({ verb }) => verb === "discover") || errors.every(({ code }) => code === "callback"))

@@ -1,3 +1,4 @@
+import { cachedByObject } from "../model/cache.js";
 import { builtinVersions } from "../model/kinds/builtin.js";
 import { CRD, definedBy, kindsOfDefinition, observedKind } from "../model/kinds/custom.js";
 import type { Kind } from "../model/kinds/kind.js";
@@ -7,13 +8,7 @@ import type { Knowledge } from "./snapshot.js";
 import type { Store } from "./store.js";
 
 /** Reading a large CRD's schema takes milliseconds, and a snapshot's objects never change. */
-const definitions = new WeakMap<ApiObject, readonly Kind[]>();
-
-function kindsOfLiveDefinition(crd: ApiObject): readonly Kind[] {
-  const kinds = definitions.get(crd) ?? kindsOfDefinition(crd);
-  definitions.set(crd, kinds);
-  return kinds;
-}
+const kindsOfLiveDefinition = cachedByObject(kindsOfDefinition);
 
 interface Definitions extends Pick<Knowledge, "kinds"> {
   readonly store: Pick<Store, "ofKind" | "observed">;

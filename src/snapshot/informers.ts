@@ -8,7 +8,7 @@ import { errorsOf, labelOf, unlessErrors, Validation } from "../model/decode/inp
 import type { Checked, InputErrors } from "../model/decode/input-error.js";
 import { isEmpty } from "../model/json/json.js";
 import type { ApiObject } from "../model/object.js";
-import { formatPlace, readObjectsWith, type Place } from "../model/decode/read-objects.js";
+import { forEachObject, formatPlace, type Place } from "../model/decode/read-objects.js";
 import { identityOf } from "../model/ref.js";
 import { checkSnapshot, compareVersions, inOwnScope, knowledgeOf, wrap } from "./snapshot.js";
 import type { Knowledge, Snapshot } from "./snapshot.js";
@@ -30,11 +30,12 @@ export function withList(state: Snapshot, watch: Watch, objects: unknown): Eithe
 
 function readList(input: unknown, scope: Listed): Checked<IdentityMap<ApiObject>> {
   const type = { apiVersion: scope.apiVersion, kind: scope.kind };
-  const { objects, errors } = readObjectsWith(input, "objects", "live", type, (object, place) =>
-    checkWithin(scope, inOwnScope(object), place),
-  );
   const listed = new IdentityMap<ApiObject>();
-  for (const object of objects) listed.set(identityOf(object), object);
+  const errors = forEachObject(input, "objects", "live", type, (read, place) => {
+    const object = inOwnScope(read);
+    listed.set(identityOf(object), object);
+    return errorsOf(checkWithin(scope, object, place));
+  });
   return unlessErrors(errors, listed);
 }
 

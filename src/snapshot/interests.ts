@@ -1,9 +1,9 @@
 // Which owners look at which objects, indexed so that an event costs only as much as the owners it concerns.
+import { erase, insert, lookup, type SortedMap } from "../model/sorted-map.js";
 import type { Question } from "./coverage.js";
 import { equal } from "../model/json/json.js";
 import { hasLabels, type ApiObject, type Labels } from "../model/object.js";
 import { formatGroupKind, identityOf, keyOf, type GroupKind, type Identity } from "../model/ref.js";
-import { ShardedMap } from "./sharded-map.js";
 
 interface Subscriber {
   readonly owner: Identity;
@@ -30,10 +30,10 @@ function topicOf(question: Question): string {
 }
 
 export class Interests {
-  readonly #byOwner: ShardedMap<Subscription>;
-  readonly #byTopic: ShardedMap<readonly Subscriber[]>;
+  readonly #byOwner: SortedMap<Subscription>;
+  readonly #byTopic: SortedMap<readonly Subscriber[]>;
 
-  constructor(byOwner = new ShardedMap<Subscription>(), byTopic = new ShardedMap<readonly Subscriber[]>()) {
+  constructor(byOwner?: SortedMap<Subscription>, byTopic?: SortedMap<readonly Subscriber[]>) {
     this.#byOwner = byOwner;
     this.#byTopic = byTopic;
   }
@@ -41,12 +41,12 @@ export class Interests {
   /** Replaces what one owner looks at. */
   with(owner: Identity, questions: readonly Question[]): Interests {
     const key = keyOf(owner);
-    const before = this.#byOwner.get(key);
+    const before = lookup(this.#byOwner, key);
     if (equal(before?.questions ?? [], questions)) return this;
 
     const topics = new Map<string, Subscriber[]>();
     const othersOn = (name: string): Subscriber[] =>
-      (this.#byTopic.get(name) ?? []).filter((each) => !before?.subscribers.has(each));
+      (lookup(this.#byTopic, name) ?? []).filter((each) => !before?.subscribers.has(each));
     for (const name of before?.questions.map(topicOf) ?? []) topics.set(name, othersOn(name));
     const subscribers = new Set<Subscriber>();
     for (const question of questions) {
@@ -55,8 +55,8 @@ export class Interests {
       topics.set(name, (topics.get(name) ?? othersOn(name)).concat(subscriber));
     }
     return new Interests(
-      this.#byOwner.with([[key, questions.length === 0 ? undefined : { questions, subscribers }]]),
-      this.#byTopic.with([...topics].map(([name, all]) => [name, all.length === 0 ? undefined : all])),
+      questions.length === 0 ? erase(this.#byOwner, key) : insert(this.#byOwner, key, { questions, subscribers }),
+      [...topics].reduce((map, [key, all]) => (all.length ? insert(map, key, all) : erase(map, key)), this.#byTopic),
     );
   }
 
@@ -66,7 +66,9 @@ export class Interests {
     const { labels } = object.metadata;
     const filters = [identity.name, "", ...labelFilters(labels)];
     return [...new Set([identity.namespace, ""])]
-      .flatMap((namespace) => filters.flatMap((filter) => this.#byTopic.get(topic(identity, namespace, filter)) ?? []))
+      .flatMap((namespace) =>
+        filters.flatMap((filter) => lookup(this.#byTopic, topic(identity, namespace, filter)) ?? []),
+      )
       .flatMap(({ owner, matchLabels }) => (hasLabels(labels, matchLabels) ? owner : []));
   }
 }

@@ -2,6 +2,7 @@ import { sequenceT } from "fp-ts/lib/Apply.js";
 import { left, map, right, type Either } from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { AnyObject, closed, list, ScopeCodec } from "../model/decode/codecs.js";
+import { sortedBy } from "../model/order.js";
 import { Coverage, type Discovered } from "./coverage.js";
 import { decode, labelOf, orThrow, unlessErrors, Validation } from "../model/decode/input-error.js";
 import type { Checked, InputErrors } from "../model/decode/input-error.js";
@@ -11,7 +12,7 @@ import { builtinVersions } from "../model/kinds/builtin.js";
 import { kindsOfDiscovery } from "../model/kinds/custom.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject } from "../model/object.js";
-import { formatPlace, readObjectsWith, type Place } from "../model/decode/read-objects.js";
+import { formatPlace, forEachObject, type Place } from "../model/decode/read-objects.js";
 import { identityOf, keyOf, type Identity, type Scope } from "../model/ref.js";
 import { Store, Tables, type Edit } from "./store.js";
 
@@ -91,24 +92,22 @@ export function snapshot(objects: unknown, options: SnapshotOptions = {}): Eithe
 
 function readStore(objects: unknown): Checked<Store> {
   const tables = new Tables();
-  const { errors } = readObjectsWith(objects, "snapshot", "live", undefined, index.bind(undefined, tables));
+  const errors = forEachObject(objects, "snapshot", "live", undefined, index.bind(undefined, tables));
   return unlessErrors(errors, new Store(tables));
 }
 
-const INDEXED = right(undefined);
-
-function index(tables: Tables, read: ApiObject, place: Place): Checked<undefined> {
+function index(tables: Tables, read: ApiObject, place: Place): InputErrors | undefined {
   const object = inOwnScope(read);
   const identity = identityOf(object);
   const earlier = tables.put(identity, object);
-  if (earlier === undefined) return INDEXED;
+  if (earlier === undefined) return undefined;
   // Overlapping lists show an object twice. The later state wins, whatever the order.
   const order = compareVersions(earlier, object) || compareText(earlier.apiVersion, object.apiVersion);
   if (order > 0) tables.put(identity, earlier);
-  if (order !== 0 || equal(earlier, object)) return INDEXED;
+  if (order !== 0 || equal(earlier, object)) return undefined;
   const cause = "it occurs twice with different content, and resourceVersion does not tell which is newer";
   const at = [formatPlace(place)];
-  return left([{ code: "conflict", at, object: labelOf(object), cause, remedy: "Keep one of them." }]);
+  return [{ code: "conflict", at, object: labelOf(object), cause, remedy: "Keep one of them." }];
 }
 
 /** The server ignores a namespace on a cluster-scoped object, so a hand-written snapshot may carry one. */
@@ -126,11 +125,8 @@ export function compareVersions(first: ApiObject, second: ApiObject): number {
 
 /** Every object in a snapshot, in the order of their identities. Throws a `TypeError` for anything but a snapshot. */
 export function objectsOf(state: Snapshot): ApiObject[] {
-  return orThrow("objectsOf", checkSnapshot(state, "snapshot"))
-    .store.all()
-    .map((object) => ({ object, key: keyOf(identityOf(object)) }))
-    .toSorted((a, b) => compareText(a.key, b.key))
-    .map(({ object }) => object);
+  const { store } = orThrow("objectsOf", checkSnapshot(state, "snapshot"));
+  return sortedBy(store.all(), (object) => keyOf(identityOf(object)));
 }
 
 /** Records the state of some objects, so that a removed one is known to be absent. */

@@ -4,7 +4,8 @@ import { snapshot, type ApiObject, type Desired, type Snapshot, type SnapshotOpt
 import { blueprints, createCluster, desiredBy } from "kubeplan/testing";
 import type { Blueprint, Cluster, OwnerKind, Reconciler } from "kubeplan/testing";
 import { MANAGER, ownerFor } from "../../src/testing/arbitraries/blueprints.js";
-import { CLUSTER, addFormerManagers, OBJECTS, PLAN_OPTIONS } from "../../src/testing/arbitraries/fixtures.js";
+import { CLUSTER, addFormerManagers, OBJECTS } from "../../src/testing/arbitraries/fixtures.js";
+import { PLAN_OPTIONS } from "./plan-options.js";
 import { RECONCILERS, right, THEMES } from "./subject.js";
 
 const annotate = (annotations: Record<string, string>) => (cluster: Cluster, owner: ApiObject) =>

@@ -7,7 +7,7 @@ import { snapshot, type ApiObject } from "kubeplan";
 import { PART_OF, setIdOf } from "../../src/model/format.js";
 import { formatGroupKind, identityOf } from "../../src/model/ref.js";
 import { MANAGER } from "../../src/testing/arbitraries/blueprints.js";
-import { PLAN_OPTIONS } from "../../src/testing/arbitraries/fixtures.js";
+import { PLAN_OPTIONS } from "./plan-options.js";
 
 export function right<T>(either: { _tag: "Left"; left: unknown } | { _tag: "Right"; right: T }): T {
   if (either._tag === "Left") throw new Error(JSON.stringify(either.left));

@@ -1,5 +1,4 @@
 import * as E from "fp-ts/lib/Either.js";
-import type { Either } from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { unlessErrors, type Checked, type InputError, type InputErrors } from "../../model/decode/input-error.js";
 import type { DesiredArgument, PlanOptions } from "../../model/desired.js";
@@ -12,7 +11,6 @@ import {
   identityOf,
   identityOfRef,
   parseGroupKind,
-  type GroupKind,
   type Identity,
   type Scope,
 } from "../../model/ref.js";
@@ -37,18 +35,15 @@ export interface PermissionsOptions extends PlanOptions {
   readonly snapshot?: Snapshot;
 }
 
+type Place = Omit<Identity, "name">;
+
 /** Some verbs on one kind in one namespace. */
-interface Need extends GroupKind {
-  readonly namespace: string;
+interface Need extends Place {
   readonly verbs: readonly string[];
   readonly subresource?: string | undefined;
 }
 
-function need(
-  { group, kind, namespace }: Omit<Identity, "name">,
-  verbs: readonly string[],
-  subresource?: string,
-): Need {
+function need({ group, kind, namespace }: Place, verbs: readonly string[], subresource?: string): Need {
   return { group, kind, namespace, verbs, subresource };
 }
 
@@ -56,7 +51,7 @@ function need(
 export function permissions<Owner extends KubeObject = KubeObject, Status extends AnyStatus = AnyStatus>(
   desired: DesiredArgument<Owner, Status>,
   options: PermissionsOptions = {},
-): Either<InputErrors, Permissions[]> {
+): E.Either<InputErrors, Permissions[]> {
   return pipe(
     E.Do,
     E.bind("knowledge", () => pipe(knowledgeIn(options), E.map(definitionsOnly))),

@@ -1,7 +1,6 @@
 // Which owners a watch event concerns.
 import { sequenceT } from "fp-ts/lib/Apply.js";
 import * as E from "fp-ts/lib/Either.js";
-import { isLeft, right, type Either } from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { decode, Validation, type InputErrors } from "../../model/decode/input-error.js";
 import { PlanOptionsCodec, type DesiredArgument, type PlanOptions } from "../../model/desired.js";
@@ -25,7 +24,7 @@ export function withInterests<Owner extends KubeObject = KubeObject, Status exte
   state: Snapshot,
   desired: DesiredArgument<Owner, Status>,
   options: PlanOptions = {},
-): Either<InputErrors, Snapshot> {
+): E.Either<InputErrors, Snapshot> {
   return pipe(
     sequenceT(Validation)(checkSnapshot(state, "snapshot"), decode(PlanOptionsCodec, options, "options")),
     E.flatMap(([knowledge]) => survey(knowledge, desired, options)),
@@ -51,10 +50,10 @@ export function ownersFor(
   event: WatchEvent,
   watch?: Watch,
 ): Ref[] {
-  const scope = watch ? readWatch(watch) : right(undefined);
-  if (isLeft(scope) || isLeft(checkSnapshot(state, "snapshot"))) return [];
+  const scope = watch ? readWatch(watch) : E.right(undefined);
+  if (E.isLeft(scope) || E.isLeft(checkSnapshot(state, "snapshot"))) return [];
   const read = readEvent(event, scope.right);
-  const object = isLeft(read) ? undefined : read.right;
+  const object = E.isLeft(read) ? undefined : read.right;
   if (object === undefined) return [];
 
   const { store, interests } = knowledgeOf(state);

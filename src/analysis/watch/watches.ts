@@ -1,5 +1,4 @@
 import * as E from "fp-ts/lib/Either.js";
-import type { Either } from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import type { InputErrors } from "../../model/decode/input-error.js";
 import type { DesiredArgument, PlanOptions } from "../../model/desired.js";
@@ -29,7 +28,7 @@ export interface WatchOptions extends PlanOptions {
 export function watchesFor<Owner extends KubeObject = KubeObject, Status extends AnyStatus = AnyStatus>(
   desired: DesiredArgument<Owner, Status>,
   options: WatchOptions = {},
-): Either<InputErrors, Watch[]> {
+): E.Either<InputErrors, Watch[]> {
   return pipe(
     knowledgeIn(options),
     E.flatMap((knowledge) => survey(knowledge, desired, options)),

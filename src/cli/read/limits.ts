@@ -1,4 +1,4 @@
-import { MAX_DEPTH } from "../../model/decode/limits.js";
+import { MAX_DEPTH } from "../../model/decode/wire.js";
 import { ThrownInputError, type Place } from "../errors.js";
 
 export const MIB = 1024 * 1024;

@@ -6,8 +6,7 @@
  */
 import type { Json, JsonObject } from "../../model/json/json.js";
 import { ANY } from "../../model/kinds/schema.js";
-import { MAX_DEPTH, MAX_OBJECT_BYTES } from "../../model/decode/limits.js";
-import { isPlain } from "../../model/decode/wire.js";
+import { isPlain, MAX_DEPTH, MAX_OBJECT_BYTES } from "../../model/decode/wire.js";
 import { LITERAL, Sum, TEXT, type HashState } from "./sum.js";
 import { CachedPath } from "./path-cache.js";
 import { keepShapeOf } from "../../model/shapes.js";

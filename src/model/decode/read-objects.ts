@@ -31,26 +31,26 @@ export function readObjects(
   role: Role,
   type?: JsonObject,
 ): { readonly objects: readonly Placed[]; readonly errors: readonly InputError[] } {
-  return readObjectsWith(input, place, role, type, (object, at) => right({ object, place: at }));
+  const objects: Placed[] = [];
+  const errors = forEachObject(input, place, role, type, (object, at) => void objects.push({ object, place: at }));
+  return { objects, errors };
 }
 
-/** `readObjects` with a further check of each good object. The errors of both stay in the order of the input. */
-export function readObjectsWith<T>(
+/** `visit` gets each good object, and may find errors of its own. All errors stay in the order of the input. */
+export function forEachObject(
   input: unknown,
   place: Place,
   role: Role,
   defaultType: JsonObject | undefined,
-  check: (object: ApiObject, place: Place) => Checked<T | undefined>,
-): { readonly objects: readonly T[]; readonly errors: readonly InputError[] } {
-  const objects: T[] = [];
+  visit: (object: ApiObject, place: Place) => readonly InputError[] | undefined,
+): readonly InputError[] {
   const errors: InputError[] = [];
   const walk = (value: unknown, at: Place, type: JsonObject | undefined, enclosing: readonly unknown[]): void => {
     const items = itemsOf(value);
     if (items === undefined || enclosing.length > MAX_LIST_NESTING || enclosing.includes(value)) {
       const object = readObject(value, at, role, type);
-      const checked = isLeft(object) ? object : check(object.right, at);
-      if (isLeft(checked)) for (const error of checked.left) errors.push(error);
-      else if (checked.right !== undefined) objects.push(checked.right);
+      const found = isLeft(object) ? object.left : visit(object.right, at);
+      if (found !== undefined) for (const error of found) errors.push(error);
       return;
     }
     const isListObject = !(Symbol.iterator in (value as object));
@@ -61,7 +61,7 @@ export function readObjectsWith<T>(
     for (const item of items) walk(item, { within, index: index++ }, typeOfItems, lists);
   };
   walk(input, place, defaultType, []);
-  return { objects, errors };
+  return errors;
 }
 
 function itemsOf(value: unknown): Iterable<unknown> | undefined {

@@ -4,19 +4,24 @@ import { builtinVersions } from "../kinds/builtin.js";
 import { KINDS } from "../kinds/table.generated.js";
 import type { Kind } from "../kinds/kind.js";
 import { ANY, childSchema, itemSchema, type Schema } from "../kinds/schema.js";
-import { MAX_DEPTH, MAX_OBJECT_BYTES } from "./limits.js";
 import { groupOf, versionOf } from "../ref.js";
+
+/** Levels of nesting in one object. Large CRDs reach about 40. */
+export const MAX_DEPTH = 200;
+
+/** The server refuses a larger request body. */
+export const MAX_OBJECT_BYTES = 3 * 1024 * 1024;
 
 /** Ends a walk at a value that cannot be sent. Each level adds to `path`, and `tryWalk` makes an `InputError` of it. */
 export class ThrownFieldError extends Error {
   readonly path: (string | number)[] = [];
-  readonly code: "invalid" | "conflict" | "limit";
-  readonly remedy: string;
 
-  constructor(code: ThrownFieldError["code"], cause: string, remedy: string) {
+  constructor(
+    readonly code: "invalid" | "conflict" | "limit",
+    cause: string,
+    readonly remedy: string,
+  ) {
     super(cause);
-    this.code = code;
-    this.remedy = remedy;
   }
 
   static within(error: unknown, segment: string | number): unknown {

@@ -1,8 +1,8 @@
 import type { Problem } from "../../model/problem.js";
 import { ownerChangedAt, withDeadline } from "../input/deadline.js";
 import { mustWaitFor, namesOf } from "../rules/absent-references.js";
+import type { Guard } from "../rules/facts.js";
 import { unknownProblem } from "../tasks/problems.js";
-import type { Guard } from "./guard.js";
 
 /** An object is not written while something that it must wait for is absent, or cannot be read. */
 export const absentReference: Guard = (facts) => {
@@ -12,12 +12,9 @@ export const absentReference: Guard = (facts) => {
     if (unmet?.unknown !== undefined) return unknownProblem(task.target, unmet.unknown);
     const awaited = unmet?.absent.filter((each) => mustWaitFor(each, facts));
     if (awaited === undefined || awaited.length === 0) return undefined;
-    const problem: Problem = {
-      code: "reference-missing",
-      target: task.target,
-      cause: `it needs ${namesOf(awaited)}, which does not exist`,
-      remedy: "Create it, add it to the objects, or remove the field, annotation or ownerReference that names it.",
-    };
+    const cause = `it needs ${namesOf(awaited)}, which does not exist`;
+    const remedy = "Create it, add it to the objects, or remove the field, annotation or ownerReference that names it.";
+    const problem: Problem = { code: "reference-missing", target: task.target, cause, remedy };
     return withDeadline(facts, problem, ownerChangedAt(facts));
   };
 };

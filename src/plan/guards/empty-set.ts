@@ -1,17 +1,14 @@
 import { isTerminating } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
+import type { Guard } from "../rules/facts.js";
 import { hasSteps, type Task } from "../tasks/task.js";
-import type { Guard } from "./guard.js";
 
 /** An empty render is more often a bug than a wish, so it prunes nothing. */
 export const emptySet: Guard = ({ wanted, removals, policy, owner }) => {
   const isSuspect = wanted.all.every(({ isOwner }) => isOwner) && !policy.allowEmpty && !isTerminating(owner.object);
   const leaving = new Set<Task>(isSuspect ? removals.filter(hasSteps) : []);
-  const problem: Problem = {
-    code: "empty-set",
-    target: owner.target,
-    cause: `no object is wanted, which would prune all ${leaving.size}`,
-    remedy: "If that is meant, set `policy.allowEmpty`.",
-  };
+  const cause = `no object is wanted, which would prune all ${leaving.size}`;
+  const remedy = "If that is meant, set `policy.allowEmpty`.";
+  const problem: Problem = { code: "empty-set", target: owner.target, cause, remedy };
   return (task) => (leaving.has(task) ? problem : undefined);
 };

@@ -7,9 +7,8 @@ import { keepChoice } from "../input/choices.js";
 import { isKept } from "../input/keep.js";
 import { OWNED } from "../references/reference.js";
 import { containersOf } from "../references/references.js";
-import type { Facts } from "../rules/facts.js";
+import type { Facts, Guard } from "../rules/facts.js";
 import { hasSteps, type Task } from "../tasks/task.js";
-import type { Guard } from "./guard.js";
 
 const REMEDIES = {
   wanted: 'Put it back, drop what depends on it, or annotate it kubeplan/keep: "true" to let go of it.',

@@ -1,7 +1,7 @@
 import { NONE } from "../../model/json/json.js";
 import { groupBy } from "../../model/order.js";
+import type { Guard } from "../rules/facts.js";
 import { sortById } from "../tasks/task.js";
-import type { Guard } from "./guard.js";
 
 /** A manifest of an unknown kind may be a misspelling of the live object that has its name, so that object stays. */
 export const misspeltKind: Guard = ({ decisions }) => {

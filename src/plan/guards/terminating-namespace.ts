@@ -1,7 +1,7 @@
 import { isTerminating } from "../../model/object.js";
 import { sameIdentity } from "../../model/ref.js";
+import type { Guard } from "../rules/facts.js";
 import { creates } from "../tasks/task.js";
-import type { Guard } from "./guard.js";
 
 /** The server refuses a create in a namespace that is being deleted. One that we want is created again first. */
 export const terminatingNamespace: Guard =

@@ -1,7 +1,6 @@
 // Checks what the caller gave, once for all the plans of a pass.
 import { sequenceS } from "fp-ts/lib/Apply.js";
 import * as E from "fp-ts/lib/Either.js";
-import { right } from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { normalise } from "../../diff/normalise.js";
@@ -38,7 +37,7 @@ export function checkInput(desired: Desired, options: PlanOptions): Checked<Chec
       desired: decode(DesiredCodec, desired, "desired"),
       options: decode(PlanOptionsCodec, options, "options"),
       // Without an owner, the check of `desired` fails.
-      owner: isObject(given?.owner) ? readOwner(given.owner) : right(undefined as never),
+      owner: isObject(given?.owner) ? readOwner(given.owner) : E.right(undefined as never),
     }),
     E.filterOrElse(
       () => desired.standardConditions !== true || options.now !== undefined,

@@ -30,17 +30,8 @@ export function contextFor(view: View, input: CheckedInput, failures: Failures =
   const owner = resolveOwner(input.owner, view);
   const now = options.now === undefined ? undefined : new Date(options.now).getTime();
   const namespace = desired.namespace || owner.identity.namespace;
-  return {
-    desired,
-    manager: desired.manager,
-    policy: desired.policy ?? {},
-    options,
-    now,
-    view,
-    owner,
-    namespace,
-    failures,
-  };
+  const { manager, policy = {} } = desired;
+  return { desired, manager, policy, options, now, view, owner, namespace, failures };
 }
 
 export function isRetired({ desired }: Context, manager: string | undefined): boolean {

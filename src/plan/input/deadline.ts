@@ -21,9 +21,6 @@ export function latest(times: readonly (string | undefined)[]): string | undefin
 export function withDeadline({ now, policy }: Context, problem: Problem, since: string | undefined): Problem {
   const limit = policy.deadlineMs ?? DEFAULT_DEADLINE_MS;
   if (now === undefined || since === undefined || !(now - Date.parse(since) > limit)) return problem;
-  return {
-    ...problem,
-    code: "deadline-exceeded",
-    cause: `${problem.cause}, and the wait since ${since} is past its deadline`,
-  };
+  const cause = `${problem.cause}, and the wait since ${since} is past its deadline`;
+  return { ...problem, code: "deadline-exceeded", cause };
 }

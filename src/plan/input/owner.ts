@@ -53,12 +53,8 @@ export function resolveOwner(given: ApiObject, view: View): Owner {
 
 export function isOwnerItself({ apiVersion, kind, metadata }: ApiObject, { target }: Owner): boolean {
   const isThere = (metadata.namespace || target.namespace) === target.namespace || target.namespace === undefined;
-  return (
-    kind === target.kind &&
-    groupOf(apiVersion) === groupOf(target.apiVersion) &&
-    metadata.name === target.name &&
-    isThere
-  );
+  const isOfKind = kind === target.kind && groupOf(apiVersion) === groupOf(target.apiVersion);
+  return isOfKind && metadata.name === target.name && isThere;
 }
 
 /** Whether what the caller rendered from has changed. What kubeplan itself keeps on the owner does not count. */
@@ -81,12 +77,9 @@ export function ownerErrors({ kind, identity, rendered }: Owner): InputError[] {
 }
 
 export function ownerChanged({ target }: Pick<Owner, "target">): Problem {
-  return {
-    code: "owner-changed",
-    target,
-    cause: "it changed after the desired state was rendered from it",
-    remedy: "Read it, and render again.",
-  };
+  const cause = "it changed after the desired state was rendered from it";
+  const remedy = "Read it, and render again.";
+  return { code: "owner-changed", target, cause, remedy };
 }
 
 /** Why this manager may not act for the owner at all. */
@@ -95,10 +88,7 @@ export function ownerProblem({ object, target, unreadable }: Owner, { manager, r
   const annotations = object.metadata.annotations ?? {};
   const holder = annotations[MANAGER] ?? annotations[TOOLING]?.split("/")[0];
   if (holder === undefined || holder === manager || retire?.includes(holder)) return undefined;
-  return {
-    code: "other-manager",
-    target,
-    cause: `its set is managed by ${holder}`,
-    remedy: `Use another owner, or add ${holder} to \`retire\` if ${manager} replaces it.`,
-  };
+  const cause = `its set is managed by ${holder}`;
+  const remedy = `Use another owner, or add ${holder} to \`retire\` if ${manager} replaces it.`;
+  return { code: "other-manager", target, cause, remedy };
 }

@@ -7,14 +7,9 @@ import type { Context } from "./context.js";
 
 /** `namespace` is for a reference that has none. A cluster-scoped kind ignores both. */
 export function resolveRef(ref: Ref, context: Context, namespace = context.namespace): Identity {
-  const groupKind = { group: groupOf(ref.apiVersion), kind: ref.kind };
-  const isClusterScoped = isClusterScopedKind(groupKind, context);
-  return {
-    group: groupKind.group,
-    kind: ref.kind,
-    namespace: isClusterScoped ? "" : ref.namespace || namespace,
-    name: ref.name,
-  };
+  const [group, { kind, name }] = [groupOf(ref.apiVersion), ref];
+  const isClusterScoped = isClusterScopedKind({ group, kind }, context);
+  return { group, kind, namespace: isClusterScoped ? "" : ref.namespace || namespace, name };
 }
 
 export function isClusterScopedKind(groupKind: GroupKind, { view, owner }: Context): boolean {

@@ -1,14 +1,6 @@
 // Conditions as `metav1.Condition` defines them.
 import type { Seen } from "../../model/desired.js";
-import {
-  isList,
-  isObject,
-  listAt,
-  stringAt,
-  type Json,
-  type JsonObject,
-  type MutableJsonObject,
-} from "../../model/json/json.js";
+import { isList, isObject, listAt, stringAt, type Json, type JsonObject } from "../../model/json/json.js";
 import { allowsField, childSchema, itemSchema, type Schema } from "../../model/kinds/schema.js";
 import type { ApiObject } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
@@ -28,7 +20,6 @@ export function withConditionTimes(
   const previous = listAt(owner, "status", "conditions");
   const conditions = status.conditions.map((condition): Json => {
     if (!isObject(condition) || typeof condition.type !== "string" || condition.status === undefined) return condition;
-    const filled: MutableJsonObject = { ...condition };
     const before = previous.find((each) => isObject(each) && each.type === condition.type);
     const since = stringAt(before, "lastTransitionTime");
     const steady = isObject(before) && before.status === condition.status;
@@ -36,10 +27,10 @@ export function withConditionTimes(
     const given = condition.lastTransitionTime === since && !steady ? undefined : condition.lastTransitionTime;
     const time =
       (steady ? since : undefined) ?? given ?? (now === undefined ? condition.lastTransitionTime : timestamp(now));
-    if (time !== undefined && allowsField(item, "lastTransitionTime")) filled.lastTransitionTime = time;
-    const { generation } = owner.metadata;
-    if (generation !== undefined && allowsField(item, "observedGeneration")) filled.observedGeneration ??= generation;
-    return filled;
+    const observedGeneration = condition.observedGeneration ?? owner.metadata.generation;
+    const filled = Object.entries({ lastTransitionTime: time, observedGeneration });
+    const allowed = filled.filter(([key, value]) => value !== undefined && allowsField(item, key));
+    return { ...condition, ...Object.fromEntries(allowed) };
   });
   return { ...status, conditions };
 }

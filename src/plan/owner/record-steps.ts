@@ -30,10 +30,7 @@ export interface RecordSteps {
 const WHY_WIDEN = "record what this plan may leave behind, before writing it";
 
 export function recordSteps(rules: Rules, resolution: Resolution): RecordSteps {
-  const {
-    facts: context,
-    fragment: { task: fragment },
-  } = rules;
+  const [context, fragment] = [rules.facts, rules.fragment.task];
   const { owner, failures } = context;
   const inventory = inventoryChange(rules, resolution);
   const byProducts = byProductsChange(rules, resolution);
@@ -68,10 +65,9 @@ export function recordSteps(rules: Rules, resolution: Resolution): RecordSteps {
     narrow === undefined ? [] : [...inventoryProofs(scopes, rules), ...byProducts.proofs, ...targets.proofs];
   const proofs = sortById([...new Map(checks.map((step) => [step.id, step])).values()]);
   const problem = narrow && failureOf([...proofs, narrow], failures);
-  const size = Object.entries(widened.metadata.annotations ?? {}).reduce(
-    (sum, [key, value]) => sum + key.length + value.length,
-    0,
-  );
+  const size = Object.entries(widened.metadata.annotations ?? {})
+    .flat()
+    .join("").length;
   return {
     widen: widen?.step,
     size,

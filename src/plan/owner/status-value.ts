@@ -1,6 +1,5 @@
 // The owner's whole status, from whatever the caller gave.
 import * as E from "fp-ts/lib/Either.js";
-import { isLeft, left, right, type Either } from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { extract } from "../../diff/field-set.js";
@@ -23,7 +22,7 @@ import { malformedProblem } from "../tasks/problems.js";
 import { withConditionTimes, withStandardConditions } from "./conditions.js";
 
 /** `undefined` leaves the status alone. */
-type WantedStatus = Either<Problem, JsonObject> | undefined;
+type WantedStatus = E.Either<Problem, JsonObject> | undefined;
 
 interface Part {
   readonly value: unknown;
@@ -36,20 +35,20 @@ export function wantedStatus(seen: Seen, input: PlanInput): Checked<WantedStatus
   const value: Checked<unknown> =
     typeof given === "function"
       ? attempt("status", owner.object, () => (given as (seen: Seen) => unknown)(seen))
-      : right(given);
-  if (isLeft(value)) return value;
+      : E.right(given);
+  if (E.isLeft(value)) return value;
   const parts = [...partsOf(value.right), ...wanted.statusFragments];
-  if (value.right === undefined && parts.length === 0 && desired.standardConditions !== true) return right(undefined);
+  if (value.right === undefined && parts.length === 0 && desired.standardConditions !== true) return E.right(undefined);
   return pipe(
     parts,
     RA.traverse(Validation)((part) => cleanPart(part, owner)),
     E.flatMap((fragments): Checked<WantedStatus> => {
       const malformed = fragments.find((each) => each.malformed !== undefined)?.malformed;
-      if (malformed !== undefined) return right(left(malformedProblem(owner.target, malformed)));
+      if (malformed !== undefined) return E.right(E.left(malformedProblem(owner.target, malformed)));
       const schema = childSchema(owner.kind.schema, "status");
       const merged = mergeFragments(fragments, schema, describe(owner.target), "status");
       const status = withConditions(merged.value, schema, seen, input);
-      return unlessErrors(merged.errors, status && right(status));
+      return unlessErrors(merged.errors, status && E.right(status));
     }),
   );
 }
@@ -62,7 +61,7 @@ function partsOf(value: unknown): Part[] {
 function cleanPart({ value, place }: Part, owner: Owner): Checked<Fragment & Pick<Member, "malformed">> {
   if (isObject(value)) return tryWalk(place, owner.object, () => ({ ...normaliseStatus(value, owner.kind), place }));
   const remedy = "Give the status as an object, or a list of objects.";
-  return left([
+  return E.left([
     invalid({ object: owner.object, place }, { cause: `expected an object, found ${typeName(value)}`, remedy }),
   ]);
 }

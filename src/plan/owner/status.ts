@@ -1,6 +1,5 @@
 // The last step of a plan: one apply of the owner's whole status, if it differs.
 import * as E from "fp-ts/lib/Either.js";
-import { isLeft, left, right } from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { previewApply } from "../../apiserver/index.js";
 import { changesBetween } from "../../diff/changes.js";
@@ -15,7 +14,7 @@ import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { isRetired, type Context, type PlanInput } from "../input/context.js";
 import type { Owner } from "../input/owner.js";
-import { emptyingStep } from "../rules/members/update.js";
+import { emptyingStep } from "../rules/members/emptying.js";
 import { failureOf, stepId, type StepId } from "../tasks/step-id.js";
 import { applyStep } from "../tasks/steps.js";
 import { NO_WORK, type Work } from "../tasks/task.js";
@@ -40,11 +39,11 @@ export function planStatus(
   return pipe(
     wantedStatus(seen, input),
     E.map((wanted) => {
-      if (refusal !== undefined) return only(left(refusal));
-      if (wanted === undefined || isLeft(wanted)) return only(wanted ?? NO_WORK);
+      if (refusal !== undefined) return only(E.left(refusal));
+      if (wanted === undefined || E.isLeft(wanted)) return only(wanted ?? NO_WORK);
       return owner.kind.hasStatus
         ? applyStatus(wanted.right, before, changedBy, input)
-        : only(left(subresourceProblem(owner)));
+        : only(E.left(subresourceProblem(owner)));
     }),
   );
 }
@@ -85,7 +84,7 @@ function applyStatus(status: JsonObject, before: Entries, changedBy: StepId | un
       ? []
       : observed.map((path) => ({ path, parts: [{ step: changedBy, field: "generation" as const }] }));
   const step = applyStep("status", owner, live, { body, changes, bindings, reason: "the status differs" });
-  return { entries, work: right(emptying === undefined ? [step] : [emptying.step, step]) };
+  return { entries, work: E.right(emptying === undefined ? [step] : [emptying.step, step]) };
 }
 
 /** Where the status says that it has observed the generation that the caller rendered from, or the present one. */

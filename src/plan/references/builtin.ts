@@ -9,13 +9,7 @@ const CERT_MANAGER = "cert-manager.io";
 
 type Finder = (object: ApiObject, namespace: string) => readonly Reference[];
 
-function named(
-  relation: Relation,
-  group: string,
-  kind: string,
-  namespace: string,
-  name: string | undefined,
-): Reference[] {
+function named(relation: Relation, group: string, kind: string, namespace: string, name?: string): Reference[] {
   return name === undefined ? [] : [reference(relation, group, kind, namespace, name)];
 }
 

@@ -1,6 +1,5 @@
 // What other controllers make for an object.
 import * as E from "fp-ts/lib/Either.js";
-import { right } from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import * as t from "io-ts";
@@ -67,7 +66,7 @@ export function byProductsOf(makers: readonly ApiObject[], context: Context): By
   const declared = new Map(makers.map((maker) => [maker, declaredFor(maker, context)]));
   const of = (maker: ApiObject): ByProduct[] => [
     ...certificateSecret(maker),
-    ...RA.rights([declared.get(maker) ?? right([])]).flat(),
+    ...RA.rights([declared.get(maker) ?? E.right([])]).flat(),
   ];
   return { of, errors: [...declared.values()].flatMap(errorsOf) };
 }

@@ -1,5 +1,4 @@
 import * as E from "fp-ts/lib/Either.js";
-import { right } from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { cached } from "../../model/cache.js";
 import type { Checked } from "../../model/decode/input-error.js";
@@ -51,7 +50,7 @@ export function referencesOf(
   if (annotations?.[DEPENDS_ON] !== undefined) found.push(...(dependsOn(object, context) ?? []));
   const containers = containersOf(namespace, type);
   const all = found.length === 0 ? containers : containers.concat(found);
-  if (context.options.dependencies === undefined) return right(all);
+  if (context.options.dependencies === undefined) return E.right(all);
   return pipe(
     dependenciesOf(object, context),
     E.map((declared) => all.concat(declared)),

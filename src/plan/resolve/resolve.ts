@@ -3,7 +3,7 @@ import { min } from "fp-ts/lib/Ord.js";
 import { byText, groupBy, sortedBy } from "../../model/order.js";
 import type { Problem, ProblemCode } from "../../model/problem.js";
 import { identityOfRef, sameIdentity } from "../../model/ref.js";
-import type { Guard } from "../guards/guard.js";
+import type { Guard } from "../rules/facts.js";
 import type { Edge, Result, SharedProblem } from "../tasks/result.js";
 import { failureOf, type Failures } from "../tasks/step-id.js";
 import { sortById, type Task } from "../tasks/task.js";

@@ -1,6 +1,7 @@
 // What one phase hands to the next.
 import type { ReadonlyIdentityMap } from "../../model/identity-map.js";
 import type { ApiObject } from "../../model/object.js";
+import type { Problem } from "../../model/problem.js";
 import type { Identity } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
 import type { PlanInput } from "../input/context.js";
@@ -50,6 +51,12 @@ export interface Facts extends MemberInput {
 }
 
 export type Rule = (facts: Facts) => Result;
+
+/**
+ * A reason for a task not to go ahead. A guard gets the facts once, so that it can index them, and then each task.
+ * If it returns a problem of another object, that problem is reported once, with the tasks that it holds.
+ */
+export type Guard = (facts: Facts) => (task: Task) => Problem | undefined;
 
 /** Whether this plan sends a delete for the object. One that is already terminating needs none. */
 export function isDeleted(identity: Identity, { deletes }: Pick<MemberInput, "deletes">): boolean {

@@ -34,22 +34,15 @@ export function terminatingProblem(target: Ref, { metadata }: ApiObject): Proble
 }
 
 export function notReadyProblem(target: Ref, { message }: Readiness): Problem {
-  return {
-    code: "not-ready",
-    target,
-    cause: `it is not ready: ${message}`,
-    remedy: "Wait, or find out what keeps it from becoming ready.",
-  };
+  const cause = `it is not ready: ${message}`;
+  const remedy = "Wait, or find out what keeps it from becoming ready.";
+  return { code: "not-ready", target, cause, remedy };
 }
 
 export function unreadableProblem(target: Ref, annotation: string): Problem {
   const cause = `its annotation ${annotation} is damaged, or comes from a newer kubeplan`;
-  return {
-    code: "unreadable-record",
-    target,
-    cause,
-    remedy: "Upgrade kubeplan, or restore the annotation. Removing it orphans what it lists.",
-  };
+  const remedy = "Upgrade kubeplan, or restore the annotation. Removing it orphans what it lists.";
+  return { code: "unreadable-record", target, cause, remedy };
 }
 
 export function malformedProblem(target: Ref, { field, cause, remedy }: FieldError): Problem {

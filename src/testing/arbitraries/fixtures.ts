@@ -1,5 +1,4 @@
 // The cluster that blueprints are installed in: other people's objects, and other people's controllers.
-import type { PlanOptions } from "../../model/desired.js";
 import { withValues } from "../../model/json/edit.js";
 import { listAt, stringAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
@@ -93,13 +92,4 @@ export const CLUSTER: ClusterOptions = {
   controllers: [holder],
   admission: [mirror],
   delaysMs: { workloads: 3000, definitions: 30 },
-};
-
-export const PLAN_OPTIONS: PlanOptions = {
-  dependencies: [
-    ({ metadata }) => {
-      const name = metadata.annotations?.[NEEDS];
-      return name === undefined ? [] : [{ apiVersion: "v1", kind: "ConfigMap", name }];
-    },
-  ],
 };

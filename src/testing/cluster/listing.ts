@@ -3,10 +3,10 @@ import type { Refusal } from "../../apiserver/request.js";
 import type { JsonObject } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { identityOf } from "../../model/ref.js";
+import { lookup } from "../../model/sorted-map.js";
 import type { Target } from "./addressing.js";
 import { filterOf, type ListFilter } from "./selectors.js";
 import { served, type State } from "./server.js";
-import { lookup } from "./sorted-map.js";
 import { prefixOf, select, storageKey, type Storage } from "./storage.js";
 
 export interface Page {

@@ -1,9 +1,11 @@
 import { describe, refOf } from "../../model/ref.js";
+import { erase, scan } from "../../model/sorted-map.js";
 import { clientOf, unlessRefused } from "./client.js";
-import { BUILTIN } from "./controllers/index.js";
+import * as builtins from "./controllers/index.js";
 import { Server, type Reaction, type State } from "./server.js";
-import { erase, scan } from "./sorted-map.js";
 import type { Client, ClusterOptions, Controller } from "./types.js";
+
+const BUILTIN = Object.values(builtins);
 
 /** How often one object may set off one controller while the cluster settles, before that counts as a loop. */
 const MAX_ROUNDS = 1000;

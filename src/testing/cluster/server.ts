@@ -7,13 +7,13 @@ import { objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import { identityOf } from "../../model/ref.js";
+import { insert, lookup, type SortedMap } from "../../model/sorted-map.js";
 import { messageOf } from "../../model/thrown.js";
 import { timestamp } from "../../model/time.js";
 import { addressed, unversioned, type Target } from "./addressing.js";
 import { admit, deny } from "./admission.js";
 import { definedVersion } from "./catalog.js";
 import { brokenConstraints } from "./constraints.js";
-import { insert, lookup, type SortedMap } from "./sorted-map.js";
 import { find, storageKey, store, type Storage } from "./storage.js";
 import type { StoredChange, Controller, Mutator } from "./types.js";
 

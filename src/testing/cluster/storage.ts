@@ -2,8 +2,8 @@ import { listAt, stringAt } from "../../model/json/json.js";
 import { definedBy, isDefinition } from "../../model/kinds/custom.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { formatGroupKind, identityOf, type GroupKind, type Identity } from "../../model/ref.js";
-import { erase, insert, lookup, scan, type SortedMap } from "./sorted-map.js";
 import { ACCOUNT_NAME } from "../../model/format.js";
+import { erase, insert, lookup, scan, type SortedMap } from "../../model/sorted-map.js";
 
 /** The stored objects, and an index that keeps lists and controllers from reading more than they need. */
 export interface Storage {

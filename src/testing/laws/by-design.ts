@@ -1,29 +1,19 @@
 // What kubeplan's own annotations allow to differ from a fresh install.
 import { isLeft } from "fp-ts/lib/Either.js";
 import { parsePatterns } from "../../diff/ignore.js";
-import {
-  BY_PRODUCTS,
-  CREATE_ONLY,
-  DIGEST,
-  FRAGMENT_DIGEST,
-  HELM_POLICY,
-  IGNORE,
-  KEEP,
-  OWNER,
-  setOf,
-} from "../../model/format.js";
+import { BY_PRODUCTS, CREATE_ONLY, DIGEST, FRAGMENT_DIGEST, IGNORE, OWNER, setOf } from "../../model/format.js";
 import type { Path } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { identityOf, identityOfRef, keyOf, type Ref } from "../../model/ref.js";
-import { holdsData } from "../../plan/input/choices.js";
+import { holdsData, keepChoice } from "../../plan/input/choices.js";
 import { readRecords } from "../../model/records.js";
 
 /** Whether it may stay after it has left the spec: it asks to, it holds data, or kubeplan has released it. */
 export function isKept(object: ApiObject): boolean {
   const { annotations = {} } = object.metadata;
-  const keptUnasked = holdsData(identityOf(object)) && annotations[KEEP] === undefined;
+  const keptUnasked = holdsData(identityOf(object)) && keepChoice(object) === undefined;
   const released = annotations[OWNER] !== undefined && (keptUnasked || setOf(object) === undefined);
-  return released || annotations[KEEP] === "true" || annotations[HELM_POLICY] === "keep";
+  return released || keepChoice(object) === true;
 }
 
 export function isCreateOnly({ metadata }: ApiObject): boolean {

@@ -2,10 +2,10 @@
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { identityOf, keyOf } from "../../model/ref.js";
 import type { Reply, Request } from "../../model/send.js";
+import { scan } from "../../model/sorted-map.js";
 import { secretValues } from "../../run/redact.js";
 import { createCluster } from "../cluster/cluster.js";
 import { managerOf } from "../cluster/replies.js";
-import { scan } from "../cluster/sorted-map.js";
 import type { StoredChange, Checkpoint, Cluster } from "../cluster/types.js";
 import type { Check, Law } from "./types.js";
 import { Violation } from "./violation.js";

@@ -4,7 +4,7 @@ import { objectsIn } from "../../../src/cli/read/lists.js";
 import { parseDocuments } from "../../../src/cli/read/parse.js";
 import { ThrownInputError } from "../../../src/cli/errors.js";
 import type { InputError } from "../../../src/model/decode/input-error.js";
-import { MAX_DEPTH } from "../../../src/model/decode/limits.js";
+import { MAX_DEPTH } from "../../../src/model/decode/wire.js";
 import { BROKEN, FILES, manifest, sample, VALUES } from "./samples.js";
 
 function read(content: string | Buffer, warnings: InputError[] = []) {

@@ -1,6 +1,5 @@
 // By-products go after their makers. The owner records them first, because nothing else leads to them afterwards.
 import * as E from "fp-ts/lib/Either.js";
-import { left, right } from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { setOf } from "../../../model/format.js";
@@ -83,7 +82,7 @@ function afterMakers(candidate: Candidate, facts: Facts): CleanUp {
   const { record, makers } = candidate;
   const maker = makers.length > 0 ? undefined : facts.view.find(identityOfRef(record.maker), record.maker.apiVersion);
   const { work, proof } = deletionOf(record, `${describe(record.maker)} no longer needs it`, facts);
-  const unknown = maker?.state === "unknown" ? left(unknownProblem(record.target, maker)) : undefined;
+  const unknown = maker?.state === "unknown" ? E.left(unknownProblem(record.target, maker)) : undefined;
   const task = newTask("clean-up", addressOfRef(record.target), unknown ?? work);
   return { ...candidate, task, edges: makers.flatMap((each) => edge(task, each, "hard")), proof };
 }
@@ -106,7 +105,7 @@ function deletionOf(
 ): { work: Work; proof?: UnorderedStep } {
   const identity = identityOfRef(record.target);
   const seen = view.find(identity, record.target.apiVersion);
-  if (seen.state === "unknown") return { work: left(unknownProblem(record.target, seen)) };
+  if (seen.state === "unknown") return { work: E.left(unknownProblem(record.target, seen)) };
   const readable = view.readable(identity, record.target.apiVersion);
   if (readable.state !== "present") return { work: NO_WORK };
   const address = addressOf(identity, readable.kind);
@@ -117,8 +116,8 @@ function deletionOf(
   if (live === undefined || stays) return { work: NO_WORK, proof };
   return {
     work: isTerminating(live)
-      ? left(terminatingProblem(record.target, live))
-      : right([deleteStep(address, live, reason)]),
+      ? E.left(terminatingProblem(record.target, live))
+      : E.right([deleteStep(address, live, reason)]),
     proof,
   };
 }
@@ -140,12 +139,8 @@ function deferPastBudget(
   const waiting = cleanUps.filter(({ record }) => (room -= sizeOf([record])) < 0 && !record.doomed);
   if (waiting.length === 0) return { problems: [], room };
   const cause = `${waiting.length} more by-products have to be cleaned up than fit on record at once`;
-  const problem: Problem = {
-    code: "deferred",
-    target: owner.target,
-    cause,
-    remedy: "None: they follow in later passes.",
-  };
+  const remedy = "None: they follow in later passes.";
+  const problem: Problem = { code: "deferred", target: owner.target, cause, remedy };
   const holds = waiting.flatMap(({ task, makers }) => [task, ...makers]);
   return { problems: [{ id: "guard:deferred", problem, holds }], room: 0 };
 }

@@ -70,12 +70,8 @@ function planTarget(
   if (live === undefined || address === undefined) {
     if (shares.every(({ wanted }) => wanted.length === 0)) return { work: NO_WORK, proof };
     const cause = "it is the target of a contribution, and does not exist";
-    const problem: Problem = {
-      code: "reference-missing",
-      target: ref,
-      cause,
-      remedy: "Create it, or remove the contribution.",
-    };
+    const remedy = "Create it, or remove the contribution.";
+    const problem: Problem = { code: "reference-missing", target: ref, cause, remedy };
     return { work: left(withDeadline(facts, problem, ownerChangedAt(facts))) };
   }
   if (settled !== undefined && isSettledLike(settled, { live, shares })) return { work: NO_WORK, proof };

@@ -39,13 +39,8 @@ export function planMembers(
     const values = stampValues(member, stamps, input);
     const verdict = member.isOwner ? (fragment = planOwnerFragment(values, input)) : decide(member, values, input);
     take(member, verdict);
-    decisions.push({
-      member,
-      references,
-      live: verdict.live,
-      task: verdict.task,
-      needsTeardown: verdict.needsTeardown,
-    });
+    const { live, task, needsTeardown } = verdict;
+    decisions.push({ member, references, live, task, needsTeardown });
   }
   // Without a fragment, the fields that an earlier one set may still have to go.
   if (fragment === undefined) take(input.owner.identity, (fragment = planOwnerFragment(NO_STAMPS, input)));

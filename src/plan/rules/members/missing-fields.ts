@@ -18,10 +18,7 @@ export function missingFieldsProblem(live: ApiObject, { view, owner }: Context):
     new Set(view.labelled(owner.setId).flatMap(({ kind, metadata }) => (metadata.managedFields?.length ? kind : [])));
   kindsWithFields.set(view, kinds);
   if (kinds.has(live.kind)) return undefined;
-  return {
-    code: "managed-fields-missing",
-    target: refOf(live),
-    cause: "the snapshot has no managedFields for it, so neither drift nor membership can be told",
-    remedy: "Keep managedFields in the cache. With kubectl get, add --show-managed-fields.",
-  };
+  const cause = "the snapshot has no managedFields for it, so neither drift nor membership can be told";
+  const remedy = "Keep managedFields in the cache. With kubectl get, add --show-managed-fields.";
+  return { code: "managed-fields-missing", target: refOf(live), cause, remedy };
 }

@@ -1,7 +1,7 @@
 import { isLeft } from "fp-ts/lib/Either.js";
 import { withInferredSchema } from "../../../apiserver/index.js";
-import { extract, union, type FieldSet } from "../../../diff/field-set.js";
-import { entriesOf, fieldsOfEntry } from "../../../diff/managers.js";
+import { extract } from "../../../diff/field-set.js";
+import { entriesOf, fieldsOfEntries } from "../../../diff/managers.js";
 import { readObject } from "../../../model/decode/read-objects.js";
 import { DIGEST, FRAGMENT_DIGEST, OWNER, PART_OF } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
@@ -28,9 +28,8 @@ export function ownedFields(live: KubeObject, managers: string | readonly string
 
 /** A manifest that would apply the fields of these entries as they are now. */
 export function partOwned(object: ApiObject, entries: readonly ManagedFieldsEntry[], type: Kind): ApiObject {
-  const fields = entries.reduce<FieldSet>((all, entry) => union(all, fieldsOfEntry(entry)), {});
   const { schema } = withInferredSchema(type, object);
-  const owned = extract(withoutMarks(object), fields, schema);
+  const owned = extract(withoutMarks(object), fieldsOfEntries(entries), schema);
   const { apiVersion, kind, ...identity } = refOf(object);
   const { metadata, ...content } = isObject(owned) ? owned : { metadata: undefined };
   const filled = Object.entries(isObject(metadata) ? metadata : {}).filter(

@@ -1,6 +1,5 @@
 // The values of a workload's stamps, as of the same plan that writes their sources.
 import * as E from "fp-ts/lib/Either.js";
-import { left, right, type Either } from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { previewApply } from "../../../apiserver/index.js";
@@ -20,9 +19,9 @@ import { unknownProblem } from "../../tasks/problems.js";
 import { isDeleted, type MemberInput } from "../facts.js";
 import { partOwned } from "./owned.js";
 
-export type StampValues = Either<Problem, readonly Binding[]>;
+export type StampValues = E.Either<Problem, readonly Binding[]>;
 
-export const NO_STAMPS: StampValues = right(NONE);
+export const NO_STAMPS: StampValues = E.right(NONE);
 
 const ABSENT = "absent";
 
@@ -34,12 +33,12 @@ export function stampValues(member: Member, stamps: Stamps, input: MemberInput):
     const unknown = outside
       .map((source) => input.view.find(source, source.apiVersion))
       .find((seen) => seen.state === "unknown");
-    if (unknown !== undefined) return left(unknownProblem(targetOf(member), unknown));
+    if (unknown !== undefined) return E.left(unknownProblem(targetOf(member), unknown));
     const parts =
       stamp.value === "content"
         ? [contentStamp(stamp, member, stamps, input)]
         : stamp.sources.flatMap((source) => [".", versionAfterPlan(source, input)]).slice(1);
-    return right(stamp.paths.map((path) => ({ path, parts })));
+    return E.right(stamp.paths.map((path) => ({ path, parts })));
   };
   return pipe(placed, E.traverseArray(valuesOf), E.map(RA.flatten));
 }

@@ -1,7 +1,6 @@
 // What it takes to make an existing object match its body.
 import { left, right, type Either } from "fp-ts/lib/Either.js";
-import { emptyingPatch } from "../../../apiserver/emptied.js";
-import { immutableChanges, mergePatch, previewApply } from "../../../apiserver/index.js";
+import { immutableChanges, previewApply } from "../../../apiserver/index.js";
 import { changesBetween } from "../../../diff/changes.js";
 import { compare } from "../../../diff/compare.js";
 import { appliedFields, difference, union, type FieldSet } from "../../../diff/field-set.js";
@@ -23,10 +22,11 @@ import type { Change } from "../../../model/step.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { digestKey } from "../../input/marks.js";
 import type { Member } from "../../input/member.js";
-import { addressOf, applyStep, patchStep, type Address } from "../../tasks/steps.js";
+import { addressOf, applyStep } from "../../tasks/steps.js";
 import type { UnorderedStep } from "../../tasks/task.js";
 import { leftoverAlias } from "./account-alias.js";
 import type { Rendered } from "./body.js";
+import { emptyingStep } from "./emptying.js";
 import { entriesBeforeApply } from "./handover.js";
 
 export interface Update {
@@ -108,28 +108,7 @@ function stopsBeingHeadless(live: ApiObject, body: ApiObject, ours: FieldSet): b
   );
 }
 
-export function emptyingStep(
-  address: Address,
-  live: ApiObject,
-  body: JsonObject,
-  manager: string,
-  subresource: "status" | undefined,
-): { readonly step: UnorderedStep; readonly emptied: ApiObject } | undefined {
-  const ours = applyEntry(entriesOf(live), manager, subresource);
-  const others = entriesOf(live).reduce<FieldSet>(
-    (all, entry) => (entry === ours ? all : union(all, fieldsOfEntry(entry))),
-    {},
-  );
-  const patch = emptyingPatch(body, live, fieldsOfEntry(ours), others, address.kind.schema);
-  if (patch === undefined) return undefined;
-  const edit = { body: patch, changes: [], reason: "empty what an apply cannot: the server would merge it to null" };
-  return { step: patchStep("clear", address, live, edit, subresource), emptied: mergePatch(live, patch) as ApiObject };
-}
-
-interface Why {
-  readonly reason: string;
-  readonly notes?: readonly Problem[];
-}
+type Why = { readonly reason: string; readonly notes?: readonly Problem[] };
 
 /** The manifest is as it was, so somebody else has changed the object. */
 function whyItDrifted(

@@ -1,25 +1,10 @@
-import type { Builtin } from "./builtin.js";
-import { certManager } from "./cert-manager.js";
-import { claimBinder, claimProtection } from "./claims.js";
-import { definitions } from "./definitions.js";
-import { garbageCollector } from "./garbage-collector.js";
-import { defaultAccount, namespaceDeletion } from "./namespaces.js";
-import { roleAggregation } from "./role-aggregation.js";
-import { endpoints, loadBalancer } from "./services.js";
-import { tokens } from "./tokens.js";
-import { workloads } from "./workloads.js";
-
-export const BUILTIN: readonly Builtin[] = [
-  garbageCollector,
-  namespaceDeletion,
-  defaultAccount,
-  tokens,
-  definitions,
-  endpoints,
-  roleAggregation,
-  claimProtection,
-  claimBinder,
-  loadBalancer,
-  workloads,
-  certManager,
-];
+// Each export is a `Builtin`.
+export { certManager } from "./cert-manager.js";
+export { claimBinder, claimProtection } from "./claims.js";
+export { definitions } from "./definitions.js";
+export { garbageCollector } from "./garbage-collector.js";
+export { defaultAccount, namespaceDeletion } from "./namespaces.js";
+export { roleAggregation } from "./role-aggregation.js";
+export { endpoints, loadBalancer } from "./services.js";
+export { tokens } from "./tokens.js";
+export { workloads } from "./workloads.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { erase, insert, lookup, scan, type SortedMap } from "../../../src/testing/cluster/sorted-map.js";
+import { erase, insert, lookup, scan, type SortedMap } from "../../../src/model/sorted-map.js";
 
 const key = fc.string({ unit: fc.constantFrom("a", "b", "c"), minLength: 1, maxLength: 3 });
 
