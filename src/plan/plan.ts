@@ -64,8 +64,8 @@ export function planPass(knowledge: Knowledge, checked: CheckedInput, pass: Pass
     const { steps, blocked, notes, unready, errors } = planSet(checked, context, pass);
     const { manager, owner } = context;
     const planned: Plan = { version: 1, manager, owner: owner.target, steps, blocked, notes, reads: view.unanswered };
-    const mayPass = pass.canRead && checked.errors.length === 0 && mayClearUp(errors, planned.reads);
-    return unlessErrors(mayPass ? [] : errors, { plan: planned, unready });
+    const defersErrors = pass.canRead && checked.errors.length === 0 && readsMayFix(errors, planned.reads);
+    return unlessErrors(defersErrors ? [] : errors, { plan: planned, unready });
   });
 }
 
@@ -83,7 +83,8 @@ function planSet(checked: CheckedInput, context: Context, { canRead, advanced }:
   const unfit = ownerProblem(owner, desired);
   if (unfit !== undefined) return { ...NOTHING, blocked: [unfit], errors: inputErrors };
   const scopes = inventoryScopes(input);
-  if (canRead && hasUnreadLists(context)) return { ...NOTHING, errors: inputErrors };
+  if (canRead) askForSelections(context);
+  if (canRead && context.view.unanswered.length > 0) return { ...NOTHING, errors: inputErrors };
 
   const applied = applyRules(input, scopes, RULES);
   const resolution = resolve(
@@ -99,18 +100,17 @@ function planSet(checked: CheckedInput, context: Context, { canRead, advanced }:
     : { ...assembled, errors };
 }
 
-/** Fragments can seem to conflict before their kind's schema is known, and a function can throw for want of an object. */
-function mayClearUp(errors: Assembled["errors"], reads: readonly Read[]): boolean {
+/** Reads may still fix a conflict that comes from a missing schema, or a function that threw for want of an object. */
+function readsMayFix(errors: Assembled["errors"], reads: readonly Read[]): boolean {
   return (
     reads.length > 0 &&
     (reads.some(({ verb }) => verb === "discover") || errors.every(({ code }) => code === "callback"))
   );
 }
 
-/** It asks the view for the selections too, so that they are read in the same round as the inventory. */
-function hasUnreadLists(context: Context): boolean {
+/** So that they are read in the same round as the inventory. */
+function askForSelections(context: Context): void {
   const { sweep: sweeps = [], contributions = [] } = context.desired;
   for (const each of [...sweeps, ...contributions.map(({ target }) => target)])
     if ("matchLabels" in each) select(each, context);
-  return context.view.unanswered.length > 0;
 }

@@ -34,7 +34,8 @@ export const inUse: Guard = (facts) => {
     sortedBy(dangers, ({ deleting }) => deleting.id),
     ({ release }) => release,
   );
-  return (task) => byDelete.get(byRelease.get(task)?.[0]?.deleting ?? task)?.[0]?.problem;
+  const deleteBehind = (task: Task): Task => byRelease.get(task)?.[0].deleting ?? task;
+  return (task) => byDelete.get(deleteBehind(task))?.[0].problem;
 };
 
 function danger(

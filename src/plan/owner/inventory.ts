@@ -6,7 +6,7 @@ import { groupBy } from "../../model/order.js";
 import type { Records } from "../../model/records.js";
 import { formatGroupKind, identityOf, type Identity } from "../../model/ref.js";
 import type { Resolution } from "../resolve/resolve.js";
-import type { Rules } from "../rules/apply-rules.js";
+import type { RuleResults } from "../rules/apply-rules.js";
 import type { Decision } from "../rules/facts.js";
 import { scopeKey, type InventoryScope } from "../rules/removals/inventory.js";
 import { verifyStep } from "../tasks/steps.js";
@@ -21,7 +21,7 @@ export interface InventoryChange extends Omit<RecordChange<Inventory>, "proofs">
   readonly dropped: readonly InventoryScope[];
 }
 
-export function inventoryChange({ facts, scopes, pruned }: Rules, { goesAhead }: Resolution): InventoryChange {
+export function inventoryChange({ facts, scopes, pruned }: RuleResults, { goesAhead }: Resolution): InventoryChange {
   const { records, identity: owner } = facts.owner;
   const isThere = ({ live, task }: Decision): boolean => live !== undefined || (task !== undefined && goesAhead(task));
   const { left: held, right: there } = RA.partition(isThere)(facts.decisions.filter(({ member }) => !member.isOwner));
@@ -68,7 +68,7 @@ function extentOf(places: readonly Place[]): { kinds: ReadonlySet<string>; names
 }
 
 /** A cache can lag. Only a live list shows that forgetting a scope orphans nothing. */
-export function inventoryProofs(scopes: readonly InventoryScope[], { facts, pruned }: Rules): UnorderedStep[] {
+export function inventoryProofs(scopes: readonly InventoryScope[], { facts, pruned }: RuleResults): UnorderedStep[] {
   if (scopes.length === 0) return [];
   const { owner, view, wanted } = facts;
   const leaving = new Set(pruned.map(({ live }) => live));

@@ -12,7 +12,7 @@ import type { Step } from "../../model/step.js";
 import type { Context } from "../input/context.js";
 import { holdingAll, type Resolution } from "../resolve/resolve.js";
 import { toSteps } from "../resolve/steps.js";
-import type { Rules } from "../rules/apply-rules.js";
+import type { RuleResults } from "../rules/apply-rules.js";
 import { foldInto } from "../rules/members/handover.js";
 import { failureOf, stepId, type StepId } from "../tasks/step-id.js";
 import { hasSteps, NO_WORK, type UnorderedStep } from "../tasks/task.js";
@@ -31,7 +31,7 @@ export interface Assembled {
   readonly errors: readonly InputError[];
 }
 
-export function withOwnerSteps(rules: Rules, resolved: Resolution): Assembled {
+export function withOwnerSteps(rules: RuleResults, resolved: Resolution): Assembled {
   const { facts, fragment } = rules;
   const { owner, failures, view } = facts;
   const records = recordSteps(rules, resolved);
@@ -85,7 +85,7 @@ function openingProblem({ size }: RecordSteps, { owner, failures }: Context): Pr
 }
 
 function lastToChangeGeneration(
-  { fragment: { task }, facts: { owner } }: Rules,
+  { fragment: { task }, facts: { owner } }: RuleResults,
   { goesAhead }: Resolution,
   widen: UnorderedStep | undefined,
   narrow: UnorderedStep | undefined,

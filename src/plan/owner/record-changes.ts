@@ -5,7 +5,7 @@ import { canonical } from "../../model/json/json.js";
 import type { RecordedByProduct, Records } from "../../model/records.js";
 import { identityOfRef, keyOf } from "../../model/ref.js";
 import type { Resolution } from "../resolve/resolve.js";
-import type { Rules } from "../rules/apply-rules.js";
+import type { RuleResults } from "../rules/apply-rules.js";
 import type { Candidate } from "../rules/by-products/candidates.js";
 import type { CleanUp } from "../rules/by-products/clean-up.js";
 import type { PlannedTarget } from "../rules/contributions/contribute.js";
@@ -22,7 +22,7 @@ export interface RecordChange<Part> {
 }
 
 export function byProductsChange(
-  { byProducts, facts }: Rules,
+  { byProducts, facts }: RuleResults,
   { goesAhead, problemOf }: Resolution,
 ): RecordChange<Records["byProducts"]> {
   const { cleanUps, inUse, made, hasRoom } = byProducts;
@@ -55,7 +55,7 @@ function distinct(records: readonly RecordedByProduct[]): RecordedByProduct[] {
 }
 
 export function targetsChange(
-  { contributions, facts }: Rules,
+  { contributions, facts }: RuleResults,
   { goesAhead }: Resolution,
 ): RecordChange<Records["targets"]> {
   const recorded = IdentityMap.of(facts.owner.records.targets, identityOfRef);

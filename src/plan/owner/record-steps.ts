@@ -9,7 +9,7 @@ import type { Problem } from "../../model/problem.js";
 import { recordsPatch, type Records } from "../../model/records.js";
 import type { Context } from "../input/context.js";
 import type { Resolution } from "../resolve/resolve.js";
-import type { Rules } from "../rules/apply-rules.js";
+import type { RuleResults } from "../rules/apply-rules.js";
 import { failureOf } from "../tasks/step-id.js";
 import { patchStep } from "../tasks/steps.js";
 import { sortById, type UnorderedStep } from "../tasks/task.js";
@@ -29,7 +29,7 @@ export interface RecordSteps {
 
 const WHY_WIDEN = "record what this plan may leave behind, before writing it";
 
-export function recordSteps(rules: Rules, resolution: Resolution): RecordSteps {
+export function recordSteps(rules: RuleResults, resolution: Resolution): RecordSteps {
   const [context, fragment] = [rules.facts, rules.fragment.task];
   const { owner, failures } = context;
   const inventory = inventoryChange(rules, resolution);

@@ -4,7 +4,7 @@ import { NONE } from "../../model/json/json.js";
 import { groupBy } from "../../model/order.js";
 import type { Edge } from "../tasks/result.js";
 import { sortByNeeds } from "../tasks/sort.js";
-import { creates, hasSteps, sortById, type Task } from "../tasks/task.js";
+import { creates, deletes, hasSteps, sortById, type Task } from "../tasks/task.js";
 
 export interface Order {
   readonly tasks: readonly Task[];
@@ -22,10 +22,8 @@ export function orderTasks(all: readonly Task[], allEdges: readonly Edge[], goes
   // A wait is only worth making for a step that goes ahead, so it gets its place through that step's edge.
   const roots = all.filter((task) => isActive(task) && task.purpose !== "wait");
   // Where no edge says otherwise, what is wanted comes before what goes.
-  const { left: writes, right: deletes } = RA.partition(
-    (task: Task) => task.steps[0]?.action === "delete" && !creates(task),
-  )(roots);
-  const { ordered, cycles } = sortByNeeds(sortById(writes).concat(sortById(deletes)), needsOf);
+  const { left: writes, right: removals } = RA.partition((task: Task) => deletes(task) && !creates(task))(roots);
+  const { ordered, cycles } = sortByNeeds(sortById(writes).concat(sortById(removals)), needsOf);
   return { tasks: cycles.length === 0 ? ordered : breakingCycles(ordered, edges), edges };
 }
 

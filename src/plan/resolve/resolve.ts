@@ -49,8 +49,8 @@ export function holdingAll(resolution: Resolution, problem: Problem): Resolution
 }
 
 /** Of several objections to one task, only one is reported. A danger to other objects comes first. */
-const MOST_URGENT: readonly ProblemCode[] = ["in-use", "terminating"];
-const byUrgency = byText<Problem>(({ code, cause }) => `${[...MOST_URGENT, code].indexOf(code)} ${code} ${cause}`);
+const URGENCY: Partial<Record<ProblemCode, number>> = { "in-use": 0, terminating: 1 };
+const byUrgency = byText<Problem>(({ code, cause }) => `${URGENCY[code] ?? 2} ${code} ${cause}`);
 
 /** Every problem, with the tasks that it holds without an edge. */
 function withShared(

@@ -43,9 +43,8 @@ export function toSteps(
   }
   const ends: string[] = [];
   for (const { end, isNeeded } of placed.values()) if (!isNeeded) ends.push(...end);
-  closing
-    .filter((stage) => stage.length > 0)
-    .reduce((after, stage) => stage.flatMap((step) => chain([step], after)), placed.size === 0 ? start : ends);
+  let last = placed.size === 0 ? start : ends;
+  for (const stage of closing) if (stage.length > 0) last = stage.flatMap((step) => chain([step], last));
   return steps;
 }
 

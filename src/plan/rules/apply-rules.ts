@@ -16,7 +16,7 @@ import { deletesAmong } from "./removals/removal.js";
 import { sweep } from "./removals/sweep.js";
 import { usesOf } from "./removals/uses.js";
 
-export interface Rules {
+export interface RuleResults {
   readonly facts: Facts;
   /** What all of them returned, combined. */
   readonly result: Result;
@@ -27,17 +27,17 @@ export interface Rules {
   readonly contributions: ContributionPlan;
 }
 
-export function applyRules(input: PlanInput, scopes: readonly InventoryScope[], further: readonly Rule[]): Rules {
+export function applyRules(input: PlanInput, scopes: readonly InventoryScope[], further: readonly Rule[]): RuleResults {
   const pruned = prune(input);
-  const prunes = deletesAmong(pruned.tasks);
+  const deletes = deletesAmong(pruned.tasks);
   const { stamps, errors } = placeStamps(input);
-  const members = planMembers(findReferences(input, stamps), stamps, extended(input, { deletes: prunes }));
+  const members = planMembers(findReferences(input, stamps), stamps, extended(input, { deletes }));
   const uses = usesOf(members.decisions, input);
   const swept = sweep(pruned.tasks, uses, input);
 
   const { decisions, writes, fragment } = members;
   const removals = pruned.tasks.concat(swept.tasks);
-  const decided = extended(input, { writes, deletes: swept.tasks.length === 0 ? prunes : deletesAmong(removals) });
+  const decided = extended(input, { writes, deletes: swept.tasks.length === 0 ? deletes : deletesAmong(removals) });
   const facts: Facts = extended(decided, { stamps, decisions, removals, unmet: findUnmet(decisions, decided) });
   const byProducts = cleanUpByProducts(uses, facts);
   const contributions = contribute(facts);

@@ -69,6 +69,11 @@ export function creates(task: Task | undefined): boolean {
   return task?.steps.at(-1)?.action === "create";
 }
 
+/** Whether the task deletes its object, be it for a prune, a replacement or a clean-up. */
+export function deletes(task: Task | undefined): boolean {
+  return task?.steps.some(({ action }) => action === "delete") === true;
+}
+
 export function byTarget(tasks: readonly Task[]): ReadonlyIdentityMap<Task> {
   return IdentityMap.of(tasks, ({ target }) => identityOfRef(target));
 }

@@ -28,7 +28,7 @@ export function tearDown(members: readonly ApiObject[], context: Context): Remov
   return { ...result({ errors: byProducts.errors }), tasks };
 }
 
-/** A member that lost its reference is the only sign of the orphan policy, so one such is released last. */
+/** Only a lost ownerReference shows the orphan policy. One such member goes last, so that a later pass still sees it. */
 function releaseAll(members: readonly ApiObject[], context: Context): Removals {
   const tasks = members.map((live) => release(live, "the owner is deleted with the orphan policy", context));
   const [last] = sortById(tasks.filter(({ live }) => hadReference(live)));
