@@ -1,10 +1,10 @@
-import { contramap, type Ord } from "fp-ts/lib/Ord.js";
+import { fromCompare, type Ord } from "fp-ts/lib/Ord.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
-import * as S from "fp-ts/lib/string.js";
+import { compareText } from "./json/json.js";
 
 /** Orders things by a text, code unit by code unit, which is the same on every machine. */
 export function byText<T>(textOf: (item: T) => string): Ord<T> {
-  return contramap(textOf)(S.Ord);
+  return fromCompare((left, right) => compareText(textOf(left), textOf(right)));
 }
 
 /** Works out each item's text only once, so it may be costly. */

@@ -1,4 +1,4 @@
-import { groupBy } from "../model/order.js";
+import { groupBy } from "fp-ts/lib/NonEmptyArray.js";
 import { formatSelector, type Scope } from "../model/ref.js";
 
 /** One read of `scope` that answers all its `parts`. If it is forbidden, the parts are read one by one. */
@@ -27,8 +27,10 @@ function merge(batches: readonly Batch[], threshold: number, widen: (scope: Scop
     const { apiVersion, kind, namespace = "", name = "", matchLabels = {} } = wider;
     return `${apiVersion} ${kind} ${namespace} ${name} ${formatSelector(matchLabels)}`;
   };
-  return [...groupBy(batches, keyOf)].flatMap(([key, group]) => {
-    const scope = key === "" || group.length < threshold ? undefined : widen(group[0].scope);
+  const { "": alone = [], ...groups } = groupBy(keyOf)([...batches]);
+  const merged = Object.values(groups).flatMap((group) => {
+    const scope = group.length < threshold ? undefined : widen(group[0].scope);
     return scope === undefined ? group : { scope, parts: group.flatMap(({ parts }) => parts) };
   });
+  return [...alone, ...merged];
 }

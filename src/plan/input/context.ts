@@ -1,4 +1,6 @@
 import type { Desired, PlanOptions, Policy } from "../../model/desired.js";
+import { extended } from "../../model/json/copy.js";
+import { words } from "../../model/json/json.js";
 import type { View } from "../../snapshot/view.js";
 import type { Failures } from "../tasks/step-id.js";
 import type { CheckedInput } from "./check.js";
@@ -25,13 +27,18 @@ export interface PlanInput extends Context {
   readonly wanted: Wanted;
 }
 
+/** With room for what later phases add, every context has this one shape, so V8 keeps the code compiled for it. */
+const SLOTS = words(`desired manager policy options now view owner namespace failures
+  wanted writes deletes stamps decisions removals unmet`);
+const BLANK = extended({}, Object.fromEntries([...SLOTS].map((key) => [key, undefined])));
+
 export function contextFor(view: View, input: CheckedInput, failures: Failures = new Map()): Context {
   const { desired, options } = input;
   const owner = resolveOwner(input.owner, view);
   const now = options.now === undefined ? undefined : new Date(options.now).getTime();
   const namespace = desired.namespace || owner.identity.namespace;
   const { manager, policy = {} } = desired;
-  return { desired, manager, policy, options, now, view, owner, namespace, failures };
+  return extended(BLANK as object, { desired, manager, policy, options, now, view, owner, namespace, failures });
 }
 
 export function isRetired({ desired }: Context, manager: string | undefined): boolean {

@@ -1,13 +1,11 @@
 // The kinds and namespaces that the owner lists before a plan's writes, and after them.
-import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { PART_OF } from "../../model/format.js";
-import { sorted } from "../../model/json/json.js";
+import { NONE, sorted } from "../../model/json/json.js";
 import { groupBy } from "../../model/order.js";
 import type { Records } from "../../model/records.js";
 import { formatGroupKind, identityOf, type Identity } from "../../model/ref.js";
 import type { Resolution } from "../resolve/resolve.js";
 import type { RuleResults } from "../rules/apply-rules.js";
-import type { Decision } from "../rules/facts.js";
 import { scopeKey, type InventoryScope } from "../rules/removals/inventory.js";
 import { verifyStep } from "../tasks/steps.js";
 import type { UnorderedStep } from "../tasks/task.js";
@@ -23,15 +21,17 @@ export interface InventoryChange extends Omit<RecordChange<Inventory>, "proofs">
 
 export function inventoryChange({ facts, scopes, pruned }: RuleResults, { goesAhead }: Resolution): InventoryChange {
   const { records, identity: owner } = facts.owner;
-  const isThere = ({ live, task }: Decision): boolean => live !== undefined || (task !== undefined && goesAhead(task));
-  const { left: held, right: there } = RA.partition(isThere)(facts.decisions.filter(({ member }) => !member.isOwner));
-  const unpruned = pruned.filter((task) => !goesAhead(task)).map(({ live }) => identityOf(live));
-  const needed = extentOf(there.map(({ member }): Place => member).concat(unpruned));
+  const [there, held]: [Place[], Place[]] = [[], []];
+  let needsTeardown = false;
+  for (const decision of facts.decisions) {
+    const { member, live, task } = decision;
+    const isThere = live !== undefined || (task !== undefined && goesAhead(task));
+    if (!member.isOwner) (isThere ? there : held).push(member);
+    needsTeardown ||= isThere && decision.needsTeardown;
+  }
+  const needed = extentOf(there.concat(pruned.flatMap((task) => (goesAhead(task) ? NONE : identityOf(task.live)))));
   // What is held or could not be listed stays on record if it is there, and is not added.
-  const doubtful = extentOf([
-    ...held.map(({ member }) => member),
-    ...scopes.filter(({ unknown }) => unknown !== undefined),
-  ]);
+  const doubtful = extentOf(held.concat(scopes.filter(({ unknown }) => unknown !== undefined)));
   // A kind that cannot be read may have members in any of the namespaces.
   const keepsAll = scopes.some(({ type }) => type === undefined);
 
@@ -52,7 +52,7 @@ export function inventoryChange({ facts, scopes, pruned }: RuleResults, { goesAh
   const dropped = scopes.filter(
     (scope) => !after.kinds.includes(formatGroupKind(scope)) || !stays.has(scope.namespace),
   );
-  return { before, after, dropped, needsTeardown: there.some(({ needsTeardown }) => needsTeardown) };
+  return { before, after, dropped, needsTeardown };
 }
 
 function extentOf(places: readonly Place[]): { kinds: ReadonlySet<string>; namespaces: ReadonlySet<string> } {

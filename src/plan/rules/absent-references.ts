@@ -1,5 +1,5 @@
 // Looks for what members refer to outside the wanted objects. The guard of the same name holds those that must wait.
-import { sorted } from "../../model/json/json.js";
+import { NONE, sorted } from "../../model/json/json.js";
 import { isTerminating } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { describe, sameIdentity } from "../../model/ref.js";
@@ -11,25 +11,25 @@ import { result } from "../tasks/result.js";
 import { isDeleted, type Decision, type MemberInput, type Rule, type Unmet } from "./facts.js";
 
 export function findUnmet(decisions: readonly Decision[], input: MemberInput): Unmet[] {
-  const { wanted, owner, view } = input;
+  const { wanted, owner } = input;
   const isOutside = (each: Reference): boolean =>
     each.relation.whenAbsent !== "ignore" && !wanted.byIdentity.has(each) && !sameIdentity(each, owner.identity);
   return decisions
     .filter(({ references }) => references.some(isOutside))
-    .flatMap((decision) => {
-      const found = decision.references
-        .filter(isOutside)
-        .map((each) => ({ each, seen: view.find(each, each.apiVersion) }));
-      const absent = found.flatMap(({ each, seen }) => {
-        if (seen.state !== "present") return seen.state === "absent" ? each : [];
-        // What is vital to a wanted object is not pruned.
-        return (each.relation.vital ? isTerminating(seen.object) : isDeleted(each, input)) ? each : [];
-      });
-      const [unknown] = found.flatMap(({ each, seen }) =>
-        seen.state === "unknown" && mustWaitFor(each, input) && !isVouchedFor(each, seen, decision.member) ? seen : [],
-      );
-      return absent.length > 0 || unknown !== undefined ? { decision, absent, unknown } : [];
-    });
+    .flatMap((each) => lookFor(each, each.references.filter(isOutside), input));
+}
+
+function lookFor(decision: Decision, references: readonly Reference[], input: MemberInput): Unmet | readonly never[] {
+  const found = references.map((each) => ({ each, seen: input.view.find(each, each.apiVersion) }));
+  const absent = found.flatMap(({ each, seen }) => {
+    if (seen.state !== "present") return seen.state === "absent" ? each : NONE;
+    // What is vital to a wanted object is not pruned.
+    return (each.relation.vital ? isTerminating(seen.object) : isDeleted(each, input)) ? each : NONE;
+  });
+  const [unknown] = found.flatMap(({ each, seen }) =>
+    seen.state === "unknown" && mustWaitFor(each, input) && !isVouchedFor(each, seen, decision.member) ? seen : NONE,
+  );
+  return absent.length > 0 || unknown !== undefined ? { decision, absent, unknown } : NONE;
 }
 
 export function mustWaitFor({ relation }: Reference, { policy }: Context): boolean {

@@ -24,11 +24,9 @@ export function addressOfRef(target: Ref): Omit<Address, "kind"> {
   return { key: keyOf(identityOfRef(target)), target };
 }
 
-export function stepBase(
-  verb: StepVerb,
-  { key, target, kind }: Address,
-  reason: string,
-): Pick<UnorderedStep, "id" | "target" | "resource" | "reason"> {
+type StepBase = Pick<UnorderedStep, "id" | "target" | "resource" | "reason">;
+
+export function stepBase(verb: StepVerb, { key, target, kind }: Address, reason: string): StepBase {
   const id = stepId(verb, { key });
   return kind.plural === undefined ? { id, target, reason } : { id, target, resource: kind.plural, reason };
 }
@@ -67,13 +65,8 @@ export function createStep(
 ): UnorderedStep & { readonly body: JsonObject } {
   const createOnly = extensible(body);
   (createOnly.metadata = extensible(body.metadata)).resourceVersion = "1";
-  return {
-    action: "create",
-    ...stepBase("create", address, reason),
-    body: createOnly,
-    ...bound(bindings),
-    changes: [],
-  };
+  const base = stepBase("create", address, reason);
+  return { action: "create", ...base, body: createOnly, ...bound(bindings), changes: [] };
 }
 
 interface Write {

@@ -1,13 +1,18 @@
 // From the caller's contributions to what we want in each target.
-import { sequenceS, sequenceT } from "fp-ts/lib/Apply.js";
 import { isLeft, left, right } from "fp-ts/lib/Either.js";
 import { Cleaner } from "../../../diff/clean.js";
-import { Validation, type Checked, type FieldError, type InputError } from "../../../model/decode/input-error.js";
+import {
+  errorsOf,
+  type Checked,
+  type FieldError,
+  type InputError,
+  type InputErrors,
+} from "../../../model/decode/input-error.js";
 import { tryWalk } from "../../../model/decode/read-objects.js";
 import type { Contribution, Selection } from "../../../model/desired.js";
 import { IdentityMap } from "../../../model/identity-map.js";
 import { extended } from "../../../model/json/copy.js";
-import { canonical, equal, formatPath, isList, valueAt, type Json } from "../../../model/json/json.js";
+import { canonical, equal, formatPath, isList, NONE, valueAt, type Json } from "../../../model/json/json.js";
 import type { Kind } from "../../../model/kinds/kind.js";
 import { ANY, isMergedList, itemKey, type Schema } from "../../../model/kinds/schema.js";
 import { hasLabels, isTerminating } from "../../../model/object.js";
@@ -37,12 +42,12 @@ export function findTargets(facts: Facts): Result & { readonly targets: readonly
     const { target, path } = contribution;
     const at = `contributions[${index}]`;
     const kind = view.catalog.defined(target.apiVersion, target.kind);
-    const checked = sequenceT(Validation)(shareOf(contribution, kind, at), identitiesOf(target, at, facts));
-    if (isLeft(checked)) {
-      errors.push(...checked.left);
+    const [given, found] = [shareOf(contribution, kind, at), identitiesOf(target, at, facts)];
+    if (isLeft(given) || isLeft(found)) {
+      errors.push(...errorsOf(given), ...errorsOf(found));
       continue;
     }
-    const [share, { identities, unknown }] = checked.right;
+    const [share, { identities, unknown }] = [given.right, found.right];
     if (unknown !== undefined)
       problems.push({ id: `select:${canonical(unknown.read)}`, problem: unknownProblem(owner.target, unknown) });
     for (const identity of identities) {
@@ -76,7 +81,7 @@ function setByManifest(path: readonly string[]): FieldError {
 }
 
 function hasConflict(entries: readonly Json[], schema: Schema): boolean {
-  if (!isMergedList(schema)) return false;
+  if (entries.length < 2 || !isMergedList(schema)) return false;
   return new Set(entries.map((entry) => itemKey(schema, entry))).size < new Set(entries.map(canonical)).size;
 }
 
@@ -86,11 +91,8 @@ function combined(one: ListShare, other: ListShare): ListShare {
   return { path: one.path, wanted, former: [...one.former, ...other.former] };
 }
 
-function shareOf(
-  { target, path, entries, formerEntries = [] }: Contribution,
-  kind: Kind | undefined,
-  at: string,
-): Checked<ListShare> {
+function shareOf(contribution: Contribution, kind: Kind | undefined, at: string): Checked<ListShare> {
+  const { target, path, entries, formerEntries = NONE } = contribution;
   if (path[0] === "status") {
     const cause = "a status cannot be written together with the ledger";
     const remedy = "Contribute to a list outside `status`.";
@@ -98,17 +100,13 @@ function shareOf(
   }
   const clean = (given: Contribution["entries"], field: string): Checked<readonly Json[]> =>
     tryWalk(`${at}.${field}`, undefined, () => {
-      const value = new Cleaner(kind?.custom === false ? "builtin" : "custom").value(
-        given,
-        kind ? schemaAt(kind, path) : ANY,
-      );
+      const cleaner = new Cleaner(kind?.custom === false ? "builtin" : "custom");
+      const value = cleaner.value(given, kind ? schemaAt(kind, path) : ANY);
       return isList(value) ? value : [];
     });
-  return sequenceS(Validation)({
-    path: right(path),
-    wanted: clean(entries, "entries"),
-    former: clean(formerEntries, "formerEntries"),
-  });
+  const [wanted, former] = [clean(entries, "entries"), clean(formerEntries, "formerEntries")];
+  if (isLeft(wanted) || isLeft(former)) return left([...errorsOf(wanted), ...errorsOf(former)] as InputErrors);
+  return right({ path, wanted: wanted.right, former: former.right });
 }
 
 function identitiesOf(
@@ -121,9 +119,8 @@ function identitiesOf(
     if (identity.namespace !== "" || !facts.view.catalog.versions(identity)[0]?.namespaced)
       return right({ identities: [identity] });
     const cause = "it is missing, and the owner has none to lend";
-    return left([
-      { code: "invalid", at: [at], object: describe(target), field: "target.namespace", cause, remedy: "Set it." },
-    ]);
+    const error = { field: "target.namespace", cause, remedy: "Set it." };
+    return left([{ code: "invalid", at: [at], object: describe(target), ...error }]);
   }
   const { matchLabels } = target as Selection;
   const { objects, unknown, ...scope } = select(target as Selection, facts);

@@ -82,12 +82,8 @@ function forExisting(
 ): Action {
   if (isTerminating(live)) {
     const reason = "it is wanted, but still being deleted";
-    return creation(
-      member,
-      rendered,
-      [waitStep(addressOf(member, member.type), "gone", reason, live.metadata.uid)],
-      input,
-    );
+    const wait = waitStep(addressOf(member, member.type), "gone", reason, live.metadata.uid);
+    return creation(member, rendered, [wait], input);
   }
   const createOnly = choice(member.manifest, CREATE_ONLY) === true;
   if (isLeft(standing)) return { work: createOnly && standing.left.code === "not-ours" ? NO_WORK : standing };

@@ -25,7 +25,7 @@ export interface Uses {
 export function usesOf(decisions: readonly Decision[], context: Context): Uses {
   const makers = decisions
     .filter(({ member }) => mayHaveByProducts(member, context))
-    .map((each) => ({ ...each, object: afterPlan(each) }));
+    .map((each) => ({ member: each.member, object: afterPlan(each) }));
   const { of, errors } = byProductsOf(
     makers.map(({ object }) => object),
     context,
@@ -36,7 +36,12 @@ export function usesOf(decisions: readonly Decision[], context: Context): Uses {
       // Of several makers, the first by name is recorded, whatever the order of the input.
       const other = made.get(identityOfRef(each.target));
       if (other === undefined || keyOf(member) < keyOf(identityOfRef(other.maker)))
-        made.set(identityOfRef(each.target), { ...each, maker: targetOf(member), doomed: false });
+        made.set(identityOfRef(each.target), {
+          target: each.target,
+          proof: each.proof,
+          maker: targetOf(member),
+          doomed: false,
+        });
     }
   }
   let named: ReadonlyIdentityMap<Identity> | undefined;
