@@ -1,11 +1,14 @@
 // Shows that the laws can fail: `npm run mutate -- [NAME...]` takes each guard out of a copy of the tree, and expects a
-// property to notice.
+// test to notice.
 import { spawnSync } from "node:child_process";
-import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { MUTATIONS, type Mutation } from "./mutations.js";
+import type { Mutation, Mutations } from "./mutation.js";
+
+const lists = readdirSync(new URL("mutations", import.meta.url)).map((file) => import(`./mutations/${file}`));
+const MUTATIONS: Mutations = Object.assign({}, ...(await Promise.all(lists)).map((each) => each.MUTATIONS));
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const copy = mkdtempSync(join(tmpdir(), "kubeplan-mutate-"));
@@ -20,7 +23,14 @@ interface Report {
 function firstFailure(file: string, test: string): string | undefined {
   const report = join(copy, "report.json");
   rmSync(report, { force: true });
-  const flags = ["--project=property", "--bail=1", "--maxWorkers=1", "--reporter=json", `--outputFile=${report}`];
+  const flags = [
+    "--project=property",
+    "--project=unit",
+    "--bail=1",
+    "--maxWorkers=1",
+    "--reporter=json",
+    `--outputFile=${report}`,
+  ];
   spawnSync(process.execPath, ["node_modules/vitest/vitest.mjs", "run", ...flags, "-t", test, file], { cwd: copy });
   const { testResults } = JSON.parse(readFileSync(report, "utf8")) as Report;
   const failed = testResults.flatMap((each) => each.assertionResults).find((each) => each.failureMessages.length > 0);

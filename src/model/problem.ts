@@ -13,8 +13,10 @@ export const HOLDS = {
   "reference-missing": "waiting",
   "not-ready": "waiting",
   terminating: "waiting",
+  "still-needed": "waiting",
   deferred: "waiting",
   "deadline-exceeded": "blocked",
+  "dependency-failed": "blocked",
   forbidden: "blocked",
   refused: "blocked",
   "unknown-kind": "blocked",
@@ -34,7 +36,17 @@ export const HOLDS = {
 } as const;
 
 /** Notes hold nothing. */
-export const NOTES = ["reference-absent", "kept", "field-contested", "value-rewritten", "job-reruns"] as const;
+export const NOTES = [
+  "reference-absent",
+  "kept",
+  "field-contested",
+  "value-rewritten",
+  "job-reruns",
+  "not-applied",
+  "unproven",
+  "server-warning",
+  "unknown-option",
+] as const;
 
 export type HoldCode = keyof typeof HOLDS;
 export type ProblemCode = HoldCode | (typeof NOTES)[number];

@@ -25,6 +25,8 @@ export interface ControlPlane {
 export interface ControlPlaneOptions {
   /** Whether to run kube-controller-manager. Default: true. */
   readonly controllers?: boolean;
+  /** Whether admission webhooks are called. Register only those of `startWebhook`. Default: false. */
+  readonly webhooks?: boolean;
   readonly apiServerFlags?: readonly string[];
 }
 
@@ -38,7 +40,7 @@ async function freePorts(count: number): Promise<number[]> {
 
 /**
  * Starts etcd, kube-apiserver and kube-controller-manager on loopback. Nothing leaves the machine: Service addresses
- * are loopback addresses and admission webhooks are off. There are no nodes, so no Pod ever runs.
+ * are loopback addresses and admission webhooks are off by default. There are no nodes, so no Pod ever runs.
  */
 export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
   const bin = binaries();
@@ -135,7 +137,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
     "service-account-key-file": key,
     "service-account-signing-key-file": key,
     "allow-privileged": "true",
-    "disable-admission-plugins": "MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
+    "disable-admission-plugins": `${options.webhooks ? "" : "MutatingAdmissionWebhook,"}ValidatingAdmissionWebhook`,
   };
   launch("kube-apiserver", apiServer, options.apiServerFlags);
   await awaitPath("/readyz", "kube-apiserver");

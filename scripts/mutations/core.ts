@@ -1,25 +1,11 @@
-// The guards that `npm run mutate` takes out, one at a time.
-
-export interface Mutation {
-  /** Under src. The first `from` in it becomes `to`. */
-  readonly file: string;
-  readonly from: string;
-  readonly to: string;
-  /** A file in test/property, and part of the name of the test that should fail. */
-  readonly caughtBy: readonly [string, string];
-}
+// The guards of preconditions, order, records and ownership.
+import { edit, type Mutation, type Mutations } from "../mutation.js";
 
 const laws = (test: string): Mutation["caughtBy"] => ["laws.test", test];
 const plans = (test: string): Mutation["caughtBy"] => ["plans.test", test];
-const edit = (file: string, from: string, to: string, caughtBy: Mutation["caughtBy"]): Mutation => ({
-  file,
-  from,
-  to,
-  caughtBy,
-});
 const noEdge = (file: string, from: string, to: string): Mutation => edit(`plan/${file}`, from, to, plans("ordered"));
 
-export const MUTATIONS: Readonly<Record<string, Mutation>> = {
+export const MUTATIONS: Mutations = {
   fence: edit("run/checks.ts", "passesFence(owner, step.fence)", "true", plans("stale-safe")),
   "outdated-owner": edit("plan/plan.ts", "return isOutdated", "return false", laws("as the snapshot")),
 
