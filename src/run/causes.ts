@@ -19,21 +19,29 @@ export function suggestsStaleness({ status, structured, causes }: Failure): bool
   );
 }
 
+/** Whether it is the kind that was not found, in that version, and not the object. */
+export function suggestsUnserved({ status, structured, message }: Failure): boolean {
+  return status === 404 && (!structured || /could not find the requested resource/.test(message));
+}
+
 /** Right after a CRD's write, the server may still answer from the definition before it. */
-export function suggestsOldDefinition({ status, structured, message }: Failure): boolean {
-  return (
-    (status === 404 && (!structured || /could not find the requested resource/.test(message))) ||
-    (status === 500 && /not declared in schema/.test(message))
-  );
+export function suggestsOldDefinition(failure: Failure): boolean {
+  return suggestsUnserved(failure) || (failure.status === 500 && /not declared in schema/.test(failure.message));
+}
+
+/** A webhook that fails may intercept only some objects, so it says nothing about the next request. */
+export function suggestsOutage(failure: Failure): boolean {
+  return codeOf(failure) === "unanswered" && !/webhook/.test(failure.message);
 }
 
 export function codeOf(failure: Failure): HoldCode {
   const { status, message, causes } = failure;
   if (status === 500 && PERMANENT.test(message)) return "refused";
-  if (status < 400 || status >= 500 || [401, 408, 409, 410, 429].includes(status)) return "unanswered";
+  if (failure.unconfirmed || status < 400 || status >= 500 || [401, 408, 409, 410, 429].includes(status))
+    return "unanswered";
   if (causes.some(({ reason }) => reason === "NamespaceTerminating") || /definition is terminating/.test(message))
     return "terminating";
-  if (status === 404) return suggestsOldDefinition(failure) ? "unknown-kind" : "reference-missing";
+  if (status === 404) return suggestsUnserved(failure) ? "unknown-kind" : "reference-missing";
   if (status === 403 && LACKS_REFERENCE.test(message)) return "reference-missing";
   if (status === 403)
     return NOT_ALLOWED.test(message) || !/denied the request|quota|violates|is forbidden: (?!User)/.test(message)

@@ -10,7 +10,8 @@ import { unaccounted } from "../plan/preconditions.js";
 import { readinessOf } from "../plan/readiness/index.js";
 import { notReadyProblem, terminatingProblem } from "../plan/tasks/problems.js";
 import type { Edit } from "../snapshot/store.js";
-import { fetchObject, fetchScope } from "./fetch.js";
+import { GroupDiscovery } from "./discover.js";
+import { fetchObject } from "./fetch.js";
 import { poll, type Machine } from "./machine.js";
 import type { RunOptions } from "./options.js";
 import { failed, type StepResult } from "./step-result.js";
@@ -61,7 +62,7 @@ function judged(object: ApiObject, rules: RunOptions["readiness"]): Readiness {
 
 export function* verify(step: VerifyStep, resource: string): Machine<StepResult> {
   const { scope } = step;
-  const fetched = yield* fetchScope(scope, resource, scope.namespace !== undefined);
+  const { fetched } = yield* new GroupDiscovery().fetch(scope, resource, scope.namespace !== undefined);
   if (isLeft(fetched)) return failed(step, fetched.left, `a read of ${scope.kind}`);
   const extra = unaccounted(step, fetched.right);
   const edits = extra.map((object): Edit => [identityOf(object), object]);

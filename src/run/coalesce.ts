@@ -1,4 +1,5 @@
 import { groupBy } from "fp-ts/lib/NonEmptyArray.js";
+import { isSecret } from "../model/object.js";
 import { formatSelector, type Scope } from "../model/ref.js";
 
 /** One read of `scope` that answers all its `parts`. If it is forbidden, the parts are read one by one. */
@@ -10,9 +11,17 @@ export interface Batch {
 const NAMES_PER_LIST = 32;
 const NAMESPACES_PER_LIST = 5;
 
+/** Whether it lists a whole kind in order to find some names. */
+export function isForNames({ scope, parts }: Batch): boolean {
+  return scope.name === undefined && parts[0]?.name !== undefined;
+}
+
 export function coalesce(scopes: readonly Scope[]): Batch[] {
   const single = scopes.map((scope) => ({ scope, parts: [scope] }));
-  const byNamespace = merge(single, NAMES_PER_LIST, ({ name, ...wider }) => (name === undefined ? undefined : wider));
+  const byNamespace = merge(single, NAMES_PER_LIST, ({ name, ...wider }) =>
+    // Other people's Secrets are none of our business.
+    name === undefined || isSecret(wider) ? undefined : wider,
+  );
   return merge(byNamespace, NAMESPACES_PER_LIST, ({ namespace, ...wider }) =>
     namespace === undefined ? undefined : wider,
   );

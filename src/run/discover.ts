@@ -1,14 +1,16 @@
 // Learns the plural, scope and schema of kinds that are not built in.
 import { isLeft, isRight, left, right, type Either } from "fp-ts/lib/Either.js";
 import type { Discovered } from "../snapshot/coverage.js";
-import { isObject, listAt, parseJson, stringAt, type Json } from "../model/json/json.js";
+import { type Json, listAt, parseJson, stringAt, valueAt } from "../model/json/json.js";
+import { builtinKind } from "../model/kinds/builtin.js";
 import { CRD, kindsOfDefinition, kindsOfDiscovery } from "../model/kinds/custom.js";
 import type { Kind } from "../model/kinds/kind.js";
-import { apiVersionOf } from "../model/ref.js";
-import { fetchObject } from "./fetch.js";
+import { apiVersionOf, groupOf, type Scope } from "../model/ref.js";
+import { DISCOVERY_LAG_MS, exchange } from "./exchange.js";
+import { type Fetched, fetchObject, fetchScope } from "./fetch.js";
 import type { Machine } from "./machine.js";
 import { shortened } from "./redact.js";
-import { exchange, failureOf, malformedReply, isSuccess, type Failure } from "./replies.js";
+import { type Failure, failureOf, isNotFound, isSuccess, malformedReply } from "./replies.js";
 import { getPath, rootOf } from "./requests.js";
 
 /** `null` if the server has no such document. */
@@ -17,11 +19,30 @@ type Document = Either<Failure, Json>;
 /** Asks about the kinds of one API group, and fetches each of the group's documents once. */
 export class GroupDiscovery {
   readonly #documents = new Map<string, Document>();
+  #hasWaited = false;
 
   *discover(question: Discovered): Machine<{ readonly answer: Discovered; readonly kinds: readonly Kind[] }> {
     const found = yield* this.find(question);
     if (isLeft(found)) return { answer: { ...question, failure: shortened(found.left.message) }, kinds: [] };
-    return { answer: question, kinds: found.right === undefined ? [] : yield* this.#withSchema(found.right) };
+    const kinds = found.right === undefined ? yield* this.#justDefined(question) : yield* this.#withSchema(found.right);
+    return { answer: question, kinds };
+  }
+
+  /** Reads a scope in whichever version the server serves its kind. `kinds` is set if that is another version. */
+  *fetch(
+    scope: Scope,
+    resource: string,
+    namespaced: boolean,
+  ): Machine<{ readonly fetched: Fetched; readonly kinds: readonly Kind[] }> {
+    const fetched = yield* fetchScope(scope, resource, namespaced);
+    if (isRight(fetched) || !isNotFound(fetched.left)) return { fetched, kinds: [] };
+    const found = yield* this.find({ group: groupOf(scope.apiVersion), kind: scope.kind });
+    if (isLeft(found)) return { fetched: found, kinds: [] };
+    // A kind that is not served has no objects.
+    if (found.right === undefined) return { fetched: right([]), kinds: [] };
+    const { apiVersion, plural = resource } = found.right;
+    const kinds = apiVersion === scope.apiVersion ? [] : yield* this.#withSchema(found.right);
+    return { fetched: yield* fetchScope({ ...scope, apiVersion }, plural, namespaced), kinds };
   }
 
   /** Plural and scope only. */
@@ -43,13 +64,27 @@ export class GroupDiscovery {
     return right(undefined);
   }
 
-  /** The schema comes from the CRD if we may read it, or else from OpenAPI, which is open to everyone. */
-  *#withSchema(kind: Kind): Machine<readonly Kind[]> {
-    const crd = { apiVersion: `${CRD.group}/v1`, kind: CRD.kind, name: `${kind.plural}.${kind.group}` };
-    const fetched = yield* fetchObject(crd, "customresourcedefinitions");
-    const defined = isRight(fetched) ? fetched.right.flatMap(kindsOfDefinition) : [];
-    if (defined.some(({ apiVersion }) => apiVersion === kind.apiVersion)) return defined;
+  /** A CRD is missing from discovery for a moment after its creation. Its name is a guess, so discovery is asked again too. */
+  *#justDefined(question: Discovered): Machine<readonly Kind[]> {
+    const { group, version, kind } = question;
+    if (version === undefined || !group.includes(".") || this.#hasWaited) return [];
+    const plural = `${kind
+      .toLowerCase()
+      .replace(/(?<![aeiou])y$/, "ie")
+      .replace(/(s|x|ch|sh)$/, "$1e")}s`;
+    const defined = yield* definedBy(`${plural}.${group}`, apiVersionOf(group, version), kind);
+    if (defined.length > 0) return defined;
+    this.#hasWaited = true;
+    yield { do: "sleep", ms: DISCOVERY_LAG_MS, idle: true };
+    this.#documents.clear();
+    return (yield* this.discover(question)).kinds;
+  }
 
+  /** The schema comes from our table, from the CRD if we may read it, or else from OpenAPI, which is open to everyone. */
+  *#withSchema(kind: Kind): Machine<readonly Kind[]> {
+    const builtin = builtinKind(kind.apiVersion, kind.kind);
+    const defined = builtin ? [builtin] : yield* definedBy(`${kind.plural}.${kind.group}`, kind.apiVersion, kind.kind);
+    if (defined.length > 0) return defined;
     const resources = yield* this.#get(rootOf(kind.apiVersion));
     const openApi = yield* this.#get(`/openapi/v3${rootOf(kind.apiVersion)}`);
     const jsonOf = (document: Document): Json => (isRight(document) ? document.right : null);
@@ -62,8 +97,20 @@ export class GroupDiscovery {
     const answer = yield* exchange(getPath(path));
     const json = isSuccess(answer) ? parseJson(answer.body) : undefined;
     const failure = isSuccess(answer) ? malformedReply : failureOf;
-    const document = isObject(json) || answer.status === 404 ? right(json ?? null) : left(failure(answer));
+    const isDocument = ["resources", "versions", "components"].some((key) => valueAt(json, [key]) !== undefined);
+    const document = isDocument || isNotFound(answer) ? right(json ?? null) : left(failure(answer));
     this.#documents.set(path, document);
     return document;
   }
+}
+
+export function fetchDefinition(name: string): Machine<Fetched> {
+  return fetchObject({ apiVersion: `${CRD.group}/v1`, kind: CRD.kind, name }, "customresourcedefinitions");
+}
+
+/** Every version that a CRD defines, if this one is among them and we may read it. */
+function* definedBy(name: string, apiVersion: string, kind: string): Machine<readonly Kind[]> {
+  const fetched = yield* fetchDefinition(name);
+  const defined = isRight(fetched) ? fetched.right.flatMap(kindsOfDefinition) : [];
+  return defined.some((each) => each.apiVersion === apiVersion && each.kind === kind) ? defined : [];
 }

@@ -10,7 +10,7 @@ import type { Request, Send } from "../model/send.js";
 import type { Plan } from "../model/step.js";
 import { messageOf } from "../model/thrown.js";
 import type { Answer, Effect, Machine } from "./machine.js";
-import { OptionsCodec, type ReconcileOptions, type RunOptions } from "./options.js";
+import { dryRunErrors, OptionsCodec, type ReconcileOptions, type RunOptions } from "./options.js";
 import { invalid } from "./outcome.js";
 import { reconciling } from "./reconcile.js";
 import { running } from "./run.js";
@@ -31,7 +31,7 @@ export function reconcile<Owner extends KubeObject = KubeObject, Status extends 
 }
 
 async function start(machine: () => Machine<Outcome>, send: Send, options: ReconcileOptions): Promise<Outcome> {
-  const errors = [...errorsOf(decode(OptionsCodec, options, "options"))];
+  const errors = [...errorsOf(decode(OptionsCodec, options, "options")), ...dryRunErrors(options)];
   if (typeof send !== "function")
     errors.push({ code: "invalid", at: ["send"], cause: "it is not a function", remedy: "Pass a `Send`." });
   return isNonEmpty(errors) ? invalid(errors) : new Driver(send, options).drive(machine());
@@ -92,9 +92,10 @@ class Driver {
 
   async #request(request: Request): Promise<Answer> {
     const { signal, requestTimeoutMs = DEFAULT_TIMEOUT_MS } = this.#options;
+    const abandon = new AbortController();
     const sent = async (): Promise<Answer> => {
       try {
-        const reply = await this.#send(signal === undefined ? request : { ...request, signal });
+        const reply = await this.#send({ ...request, signal: abandon.signal });
         return typeof reply.status === "number" && typeof reply.body === "string"
           ? { status: reply.status, body: reply.body, headers: reply.headers }
           : noReply("`send` must resolve to a numeric status and a body as text");
@@ -102,10 +103,12 @@ class Driver {
         return noReply(messageOf(error), signal?.aborted);
       }
     };
-    return (
-      (await this.#within(requestTimeoutMs, sent)) ??
-      (signal?.aborted ? noReply("aborted", true) : noReply(`${requestTimeoutMs} ms went by`))
-    );
+    const answer = await this.#within(requestTimeoutMs, sent);
+    if (answer !== undefined) return answer;
+    abandon.abort(signal?.reason);
+    return signal?.aborted
+      ? noReply("aborted", true)
+      : { ...noReply(`${requestTimeoutMs} ms went by`), timedOut: true };
   }
 
   async #sleep(ms: number): Promise<void> {

@@ -3,9 +3,10 @@ import { isLeft } from "fp-ts/lib/Either.js";
 import type { ApiObject } from "../model/object.js";
 import type { Written } from "../model/outcome.js";
 import type { Problem } from "../model/problem.js";
-import { groupOf, identityOfRef, sameIdentity, versionOf } from "../model/ref.js";
+import { formatGroupKind, groupOf, identityOfRef, sameIdentity, versionOf } from "../model/ref.js";
 import { isWrite, type Plan, type Step } from "../model/step.js";
 import type { Edit } from "../snapshot/store.js";
+import { suggestsOutage } from "./causes.js";
 import { confirm, verify, wait, WAIT_MS } from "./checks.js";
 import { GroupDiscovery } from "./discover.js";
 import type { Machine } from "./machine.js";
@@ -17,6 +18,8 @@ import { performWrite } from "./write.js";
 export interface Report {
   readonly writes: Written[];
   readonly edits: Edit[];
+  /** The server's warnings. */
+  readonly notes: Problem[];
   /** By the id of the step that failed. */
   readonly failures: Map<string, Problem>;
   /** The steps that found the cluster other than the plan saw it. */
@@ -27,7 +30,7 @@ export interface Report {
   aborted: boolean;
 }
 
-/** After this many requests in a row without an answer, an API group's other steps are left for the next pass. */
+/** After this many requests in a row without an answer, a kind's other steps are left for the next pass. */
 const MAX_UNANSWERED = 3;
 
 export function* execute(plan: Plan, options: RunOptions): Machine<Report> {
@@ -41,6 +44,7 @@ class Execution {
   readonly report: Report = {
     writes: [],
     edits: [],
+    notes: [],
     failures: new Map(),
     stale: [],
     advanced: undefined,
@@ -75,16 +79,17 @@ class Execution {
   }
 
   *#run(step: Step): Machine<void> {
-    const group = groupOf((step.action === "verify" ? step.scope : step.target).apiVersion);
-    const outage = this.#outages.get(group);
+    const kind = formatGroupKind(identityOfRef({ name: "", ...(step.action === "verify" ? step.scope : step.target) }));
+    const outage = this.#outages.get(kind);
     const result: StepResult =
       outage !== undefined && outage.count >= MAX_UNANSWERED
         ? { result: "failed", edits: [], problem: outage.problem }
         : yield* this.#perform(step);
     const problem = result.result === "failed" ? result.problem : undefined;
-    if (problem?.code === "unanswered")
-      this.#outages.set(group, { count: (this.#outages.get(group)?.count ?? 0) + 1, problem });
-    else this.#outages.delete(group);
+    if (result.result !== "failed") this.#outages.delete(kind);
+    else if (result.failure !== undefined && suggestsOutage(result.failure))
+      this.#outages.set(kind, { count: (this.#outages.get(kind)?.count ?? 0) + 1, problem: result.problem });
+    else if (result.failure !== undefined) this.#outages.delete(kind);
     this.#record(step, result);
     yield* this.#end(step, result.result, problem);
   }
@@ -125,6 +130,7 @@ class Execution {
       if (!isWrite(step)) return;
       const { id, action, target } = step;
       report.writes.push({ step: id, action, target, ...(result.replaced && { replaced: result.replaced }) });
+      report.notes.push(...(result.notes ?? []));
       if (result.reply === undefined) return;
       this.#replies.set(id, result.reply);
       if (sameIdentity(identityOfRef(target), identityOfRef(this.#plan.owner))) report.advanced = result.reply;

@@ -4,8 +4,10 @@ import { isList, isObject, parseJson, stringAt } from "../model/json/json.js";
 import type { ApiObject } from "../model/object.js";
 import { readObject } from "../model/decode/read-objects.js";
 import type { Ref, Scope } from "../model/ref.js";
+import { suggestsUnserved } from "./causes.js";
+import { exchange } from "./exchange.js";
 import type { Answer, Machine } from "./machine.js";
-import { exchange, failureOf, malformedReply, isSuccess, type Failure } from "./replies.js";
+import { type Failure, failureOf, isNotFound, isSuccess, malformedReply } from "./replies.js";
 import { getRequest, listRequest } from "./requests.js";
 
 export type Fetched = Either<Failure, readonly ApiObject[]>;
@@ -16,10 +18,18 @@ export function objectIn(answer: Answer, { kind, name }: Ref): ApiObject | undef
   return object.right.kind === kind && object.right.metadata.name === name ? object.right : undefined;
 }
 
+/** An object of a kind that is not served is absent. */
 export function* fetchObject(target: Ref, resource: string): Machine<Fetched> {
+  const fetched = yield* fetchOne(target, resource);
+  return isLeft(fetched) && isNotFound(fetched.left) ? right([]) : fetched;
+}
+
+function* fetchOne(target: Ref, resource: string): Machine<Fetched> {
   const answer = yield* exchange(getRequest(target, resource));
-  if (answer.status === 404) return right([]);
-  if (!isSuccess(answer)) return left(failureOf(answer));
+  if (!isSuccess(answer)) {
+    const failure = failureOf(answer);
+    return isNotFound(failure) && !suggestsUnserved(failure) ? right([]) : left(failure);
+  }
   const object = objectIn(answer, target);
   return object === undefined ? left(malformedReply(answer)) : right([object]);
 }
@@ -37,27 +47,45 @@ function* fetchList(scope: Scope, resource: string): Machine<Fetched> {
 function* fetchPages(scope: Scope, resource: string, limit: number | undefined): Machine<Fetched> {
   const objects: ApiObject[] = [];
   const tokens = new Set<string | undefined>();
-  const type = { apiVersion: scope.apiVersion, kind: scope.kind };
-  for (let next: string | undefined; ;) {
-    tokens.add(next);
-    const answer = yield* exchange(listRequest(scope, resource, limit, next));
-    // A kind that is not served has no objects.
-    if (answer.status === 404 && next === undefined) return right(objects);
-    if (!isSuccess(answer)) return left(failureOf(answer));
-    const page = parseJson(answer.body);
-    if (!isObject(page) || !(isList(page.items) || page.items === null)) return left(malformedReply(answer));
-    for (const item of page.items ?? []) {
-      const object = readObject(isObject(item) ? Object.assign(item, type) : item, "reply", "live");
-      if (isLeft(object)) return left(malformedReply(answer));
-      objects.push(object.right);
-    }
-    next = stringAt(page, "metadata", "continue");
-    if (next === undefined) return right(objects);
-    if (tokens.has(next)) return left(malformedReply(answer));
+  for (let token: string | undefined; !tokens.has(token);) {
+    tokens.add(token);
+    const page = yield* fetchPage(scope, resource, limit, token);
+    if (isLeft(page)) return page;
+    for (const object of page.right.objects) objects.push(object);
+    token = page.right.next;
+    if (token === undefined) return right(objects);
   }
+  return left(malformedReply({ status: 200, body: "" }));
 }
 
+export interface Page {
+  readonly objects: readonly ApiObject[];
+  /** The token for the next page, if there is one. */
+  readonly next: string | undefined;
+}
+
+export function* fetchPage(
+  scope: Scope,
+  resource: string,
+  limit: number | undefined,
+  token?: string,
+): Machine<Either<Failure, Page>> {
+  const answer = yield* exchange(listRequest(scope, resource, limit, token));
+  if (!isSuccess(answer)) return left(failureOf(answer));
+  const page = parseJson(answer.body);
+  if (!isObject(page) || !(isList(page.items) || page.items === null)) return left(malformedReply(answer));
+  const type = { apiVersion: scope.apiVersion, kind: scope.kind };
+  const objects: ApiObject[] = [];
+  for (const item of page.items ?? []) {
+    const object = readObject(isObject(item) ? Object.assign(item, type) : item, "reply", "live");
+    if (isLeft(object)) return left(malformedReply(answer));
+    objects.push(object.right);
+  }
+  return right({ objects, next: stringAt(page, "metadata", "continue") });
+}
+
+/** It fails with 404 if the kind is not served in that version. */
 export function fetchScope(scope: Scope, resource: string, namespaced: boolean): Machine<Fetched> {
   const isOne = scope.name !== undefined && (!namespaced || Boolean(scope.namespace));
-  return isOne ? fetchObject({ ...scope, name: scope.name }, resource) : fetchList(scope, resource);
+  return isOne ? fetchOne({ ...scope, name: scope.name }, resource) : fetchList(scope, resource);
 }

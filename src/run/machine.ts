@@ -14,6 +14,9 @@ export type Effect =
 /** Status 0 means that no reply came, and `body` says why. A write may have been stored all the same. */
 export interface Answer extends Reply {
   readonly aborted?: boolean;
+  readonly timedOut?: boolean;
+  /** A 404 that may not be the API server's. */
+  readonly unconfirmed?: boolean;
 }
 
 export type Machine<Result> = Generator<Effect, Result, unknown>;

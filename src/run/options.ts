@@ -1,5 +1,6 @@
 import * as t from "io-ts";
 import { Callback, guard, list, RefCodec } from "../model/decode/codecs.js";
+import type { InputError } from "../model/decode/input-error.js";
 import { Duration, Instant, type PlanOptions } from "../model/desired.js";
 import { isObject } from "../model/json/json.js";
 import type { Outcome } from "../model/outcome.js";
@@ -30,7 +31,7 @@ export interface RunOptions extends Pick<PlanOptions, "readiness"> {
   readonly concurrency?: number;
   /** How long one step may wait before the outcome is `waiting`. Default: 10 s for a CRD, otherwise 2 s. */
   readonly waitMs?: number;
-  /** How long to wait for `send`. Default: 60 s. */
+  /** How long to wait for `send` before the request is aborted. Default: 60 s. */
   readonly requestTimeoutMs?: number;
   /** Called once for each step, when it ends. Default: none. */
   readonly onStep?: (event: StepEvent) => void;
@@ -70,3 +71,12 @@ export const OptionsCodec: t.Mixed = t.partial(
   },
   "an object",
 );
+
+/** Whoever passes such an option believes that nothing will be written. */
+export function dryRunErrors(options: unknown): InputError[] {
+  const cause = "there is no dry run, and the call would write";
+  const remedy = "Remove it. To see what would be written, call `plan` and `explain`.";
+  return Object.entries(isObject(options) ? options : {})
+    .filter(([key, value]) => /^dry.?run$/i.test(key) && Boolean(value) && value !== "none")
+    .map(([field]) => ({ code: "invalid", at: ["options"], field, cause, remedy }));
+}

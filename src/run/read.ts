@@ -1,5 +1,5 @@
 // Makes the reads that a plan asked for, and adds their answers to what is known.
-import { isRight } from "fp-ts/lib/Either.js";
+import { isLeft, isRight, map } from "fp-ts/lib/Either.js";
 import type { Discovered, FailedRead } from "../snapshot/coverage.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { Read } from "../model/problem.js";
@@ -7,9 +7,9 @@ import { groupOf, identityOf, identityOfRef, type Scope } from "../model/ref.js"
 import type { Knowledge } from "../snapshot/snapshot.js";
 import type { Edit } from "../snapshot/store.js";
 import type { Catalog } from "../snapshot/catalog.js";
-import { coalesce, type Batch } from "./coalesce.js";
+import { type Batch, coalesce, isForNames } from "./coalesce.js";
 import { GroupDiscovery } from "./discover.js";
-import { fetchScope } from "./fetch.js";
+import { fetchPage, type Page } from "./fetch.js";
 import type { Machine } from "./machine.js";
 import { shortened } from "./redact.js";
 
@@ -37,7 +37,12 @@ export function* readAll(reads: readonly Read[], knowledge: Knowledge, catalog: 
     }
   }
 
-  function* readBatch({ scope, parts }: Batch): Machine<void> {
+  function readOneByOne(parts: readonly Scope[]): void {
+    for (const part of parts) queue.push(() => readBatch({ scope: part, parts: [part] }));
+  }
+
+  function* readBatch(batch: Batch): Machine<void> {
+    const { scope, parts } = batch;
     const groupKind = { group: groupOf(scope.apiVersion), kind: scope.kind };
     const kind = catalog.served(groupKind)[0] ?? catalog.versions(groupKind)[0];
     if (kind?.plural === undefined) {
@@ -45,7 +50,14 @@ export function* readAll(reads: readonly Read[], knowledge: Knowledge, catalog: 
         failed.push({ scope: each, forbidden: false, message: "discovery did not give its path" });
       return;
     }
-    const result = yield* fetchScope(scope, kind.plural, kind.namespaced);
+    // A list that stands in for names may bring no more objects than there are names.
+    const page = isForNames(batch) ? yield* fetchPage(scope, kind.plural, parts.length) : undefined;
+    if (page !== undefined && (isLeft(page) ? page.left.status === 404 : page.right.next !== undefined))
+      return readOneByOne(parts);
+    const { fetched: result, kinds: served } = page
+      ? { fetched: map(({ objects }: Page) => objects)(page), kinds: [] }
+      : yield* new GroupDiscovery().fetch(scope, kind.plural, kind.namespaced);
+    kinds.push(...served);
     if (isRight(result)) {
       listed.push(scope);
       for (const object of result.right) edits.push([identityOf(object), object]);
@@ -55,7 +67,7 @@ export function* readAll(reads: readonly Read[], knowledge: Knowledge, catalog: 
           edits.push([identityOfRef({ ...each, name }), undefined]);
       }
     } else if (parts.length > 1 && result.left.status === 403) {
-      for (const part of parts) queue.push(() => readBatch({ scope: part, parts: [part] }));
+      readOneByOne(parts);
     } else {
       const { status, message } = result.left;
       retryAfterMs = Math.max(retryAfterMs, result.left.retryAfterMs ?? 0);

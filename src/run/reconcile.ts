@@ -110,6 +110,7 @@ class Reconciliation {
     this.#knowledge = withEdits(this.#knowledge, report.edits);
     this.#writes = this.#writes.concat(report.writes);
     this.#advanced = report.advanced ?? this.#advanced;
+    for (const note of report.notes) this.#notesOnSteps.set(`${describe(note.target)} ${note.cause}`, note);
     this.#retryAfterMs = Math.max(this.#retryAfterMs, report.retryAfterMs);
     for (const [id, problem] of report.failures) this.#failures.set(id, problem);
     this.#noticeOwner(report.edits);

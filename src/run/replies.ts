@@ -1,7 +1,6 @@
 // What a reply means.
-import { isObject, listAt, parseJson, stringAt } from "../model/json/json.js";
-import type { Request } from "../model/send.js";
-import { send, type Answer, type Machine } from "./machine.js";
+import { listAt, parseJson, stringAt } from "../model/json/json.js";
+import type { Answer } from "./machine.js";
 
 /** A request that was refused, got no reply, or got one that makes no sense. */
 export interface Failure {
@@ -10,8 +9,11 @@ export interface Failure {
   readonly message: string;
   /** Whether the server answered with a `Status`. A path that it does not serve gives plain text. */
   readonly structured: boolean;
+  readonly unconfirmed: boolean;
   readonly causes: readonly { readonly reason: string; readonly field: string }[];
   readonly aborted: boolean;
+  /** We or a gateway stopped waiting, so the server may still carry the request out. */
+  readonly timedOut: boolean;
   readonly retryAfterMs: number | undefined;
 }
 
@@ -19,9 +21,18 @@ export function isSuccess({ status }: Answer): boolean {
   return status >= 200 && status < 300;
 }
 
+export function isStatus({ body }: Answer): boolean {
+  return stringAt(parseJson(body), "kind") === "Status";
+}
+
+/** Only the API server's own word proves absence. */
+export function isNotFound({ status, unconfirmed }: Pick<Answer, "status" | "unconfirmed">): boolean {
+  return status === 404 && !unconfirmed;
+}
+
 export function failureOf(answer: Answer): Failure {
   const body = parseJson(answer.body);
-  const structured = isObject(body) && body.kind === "Status";
+  const structured = isStatus(answer);
   const causes = listAt(body, "details", "causes").map((cause) => ({
     reason: stringAt(cause, "reason") ?? "",
     field: stringAt(cause, "field") ?? "",
@@ -29,8 +40,9 @@ export function failureOf(answer: Answer): Failure {
   // Other JSON, whole or cut short, may be the very Secret that was asked for.
   const text = /^\s*[{[]/.test(answer.body) ? "" : answer.body.trim();
   const message = (stringAt(body, "message") ?? text) || "no message";
-  const { status } = answer;
-  return { status, message, structured, causes, aborted: answer.aborted === true, retryAfterMs: retryAfter(answer) };
+  const { status, aborted = false, unconfirmed = false } = answer;
+  const timedOut = answer.timedOut === true || status === 504;
+  return { status, message, structured, unconfirmed, causes, aborted, timedOut, retryAfterMs: retryAfter(answer) };
 }
 
 /** A success whose body is not what was asked for, as from a proxy. It is not quoted, since it may be half a Secret. */
@@ -38,20 +50,17 @@ export function malformedReply({ status }: Answer): Failure {
   return failureOf({ status, body: "the reply is not what a Kubernetes API server sends" });
 }
 
-function retryAfter({ headers }: Answer): number | undefined {
-  const value = Object.entries(headers ?? {}).find(([name]) => name.toLowerCase() === "retry-after")?.[1];
-  return value !== undefined && /^\d{1,6}$/.test(value) ? Number(value) * 1000 : undefined;
+function header({ headers = {} }: Answer, wanted: string): string {
+  return Object.entries(headers).find(([name]) => name.toLowerCase() === wanted)?.[1] ?? "";
 }
 
-const THROTTLE_RETRIES = 3;
-const LONGEST_BACKOFF_MS = 5000;
+export function retryAfter(answer: Answer): number | undefined {
+  const value = header(answer, "retry-after");
+  return /^\d{1,6}$/.test(value) ? Number(value) * 1000 : undefined;
+}
 
-/** Sends a request, and again while the server asks for a short pause. A longer one is left to the caller's queue. */
-export function* exchange(request: Request): Machine<Answer> {
-  for (let retries = 0; ; retries++) {
-    const answer = yield* send(request);
-    const ms = answer.status === 429 ? (retryAfter(answer) ?? 250 * 2 ** retries) : undefined;
-    if (ms === undefined || ms > LONGEST_BACKOFF_MS || retries === THROTTLE_RETRIES) return answer;
-    yield { do: "sleep", ms, idle: false };
-  }
+/** What the server says about a request that it accepted, such as a deprecation. Clients join the headers by commas. */
+export function warningsOf(answer: Answer): string[] {
+  const warnings = [...header(answer, "warning").matchAll(/\b299 \S+ "((?:[^"\\]|\\.)*)"/g)];
+  return warnings.map(([, text = ""]) => text.replaceAll(/\\(.)/g, "$1"));
 }

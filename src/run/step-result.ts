@@ -8,7 +8,12 @@ import type { Failure } from "./replies.js";
 
 /** `edits` is what the step saw of the cluster, whatever its result. */
 export type StepResult = { readonly edits: readonly Edit[] } & (
-  | { readonly result: "done"; readonly reply?: ApiObject | undefined; readonly replaced?: string | undefined }
+  | {
+      readonly result: "done";
+      readonly reply?: ApiObject | undefined;
+      readonly replaced?: string | undefined;
+      readonly notes?: readonly Problem[];
+    }
   | { readonly result: "stale" }
   | { readonly result: "failed"; readonly problem: Problem; readonly failure?: Failure }
 );
@@ -31,7 +36,9 @@ export function failed(step: Step, failure: Failure, attempt?: string): StepResu
   const cause =
     failure.status === 0
       ? `${request} got no reply: ${message}`
-      : `the server answered ${request} with ${failure.status}: ${message}`;
+      : failure.unconfirmed
+        ? `${request} got a 404 that the API server does not confirm, as from a proxy`
+        : `the server answered ${request} with ${failure.status}: ${message}`;
   const code = codeOf(failure);
   const correction = action === "status" ? "the status, or let the CRD's schema allow it" : "the manifest";
   const remedy = REMEDIES[code] ?? `Correct ${correction}.`;

@@ -1,19 +1,27 @@
 // Sends one guarded write, and finds out what a conflict means.
 import { isLeft } from "fp-ts/lib/Either.js";
+import { readinessOf } from "../analysis/readiness.js";
 import { fingerprint } from "../diff/digest.js";
 import { withValues } from "../model/json/edit.js";
 import { numberAt, stringAt, type JsonObject } from "../model/json/json.js";
+import { builtinKind } from "../model/kinds/builtin.js";
+import { kindsOfDefinition } from "../model/kinds/custom.js";
 import { isSecret, isTerminating, type ApiObject } from "../model/object.js";
-import { identityOfRef } from "../model/ref.js";
+import type { Problem } from "../model/problem.js";
+import { groupOf, identityOfRef } from "../model/ref.js";
 import type { DeleteStep, WriteStep } from "../model/step.js";
 import { boundBody } from "../plan/preconditions.js";
+import { notReadyProblem } from "../plan/tasks/problems.js";
 import { fetchObject, objectIn, type Fetched } from "./fetch.js";
 import { poll, type Answer, type Machine } from "./machine.js";
-import { exchange, failureOf, isSuccess, malformedReply, type Failure } from "./replies.js";
-import { suggestsOldDefinition, suggestsStaleness } from "./causes.js";
-import { dryRunRequest, writeRequest } from "./requests.js";
+import { type Failure, failureOf, isNotFound, isStatus, isSuccess, malformedReply, warningsOf } from "./replies.js";
+import { suggestsOldDefinition, suggestsStaleness, suggestsUnserved } from "./causes.js";
+import { fetchDefinition } from "./discover.js";
+import { exchange } from "./exchange.js";
+import { writeRequest } from "./requests.js";
 import { failed, type StepResult } from "./step-result.js";
-import { redact } from "./redact.js";
+import { redact, shortened } from "./redact.js";
+import { tryReplacement } from "./replacement.js";
 
 interface WriteContext {
   readonly manager: string;
@@ -29,7 +37,7 @@ const MAX_RESENDS = 5;
 
 export function* performWrite(step: WriteStep, context: WriteContext): Machine<StepResult> {
   const { manager, resource, replies, definitionLagMs } = context;
-  const refusal = step.action === "delete" ? yield* tryReplacement(step, context) : undefined;
+  const refusal = step.action === "delete" ? yield* tryReplacement(step, resource, manager) : undefined;
   if (refusal !== undefined) return refusal;
 
   const guard = step.action === "delete" ? "preconditions" : "metadata";
@@ -42,11 +50,13 @@ export function* performWrite(step: WriteStep, context: WriteContext): Machine<S
       (each) => isSuccess(each) || !suggestsOldDefinition(failureOf(each)),
     );
     const version = stringAt(body, guard, "resourceVersion");
-    if (isSuccess(answer) || (step.action === "delete" && answer.status === 404)) {
+    if (isSuccess(answer) || (step.action === "delete" && isNotFound(answer))) {
       const result = accepted(step, answer, version);
       return step.action === "delete" ? yield* awaitDeletion(step, result, context) : result;
     }
     const failure = failureOf(answer);
+    const notServed = suggestsUnserved(failure) ? yield* notServedYet(step, failure, resource) : undefined;
+    if (notServed !== undefined) return notServed;
     if (!suggestsStaleness(failure)) return failed(step, yield* withoutStoredValues(step, failure, resource));
 
     const reread = yield* fetchObject(step.target, resource);
@@ -84,11 +94,35 @@ function baseline({ seen, bindings }: WriteStep, replies: WriteContext["replies"
 
 function accepted(step: WriteStep, answer: Answer, version: string | undefined): StepResult {
   const reply = objectIn(answer, step.target);
-  if (reply === undefined && step.action !== "delete") return failed(step, malformedReply(answer));
+  const isUnderstood = reply !== undefined || (step.action === "delete" && (isStatus(answer) || isNotFound(answer)));
+  if (!isUnderstood) return failed(step, malformedReply(answer));
   const isGone = reply === undefined || ((step.action === "delete" || isTerminating(reply)) && !isStillThere(reply));
   const changed = step.action !== "create" && (isGone || reply.metadata.resourceVersion !== version);
   const edits = [[identityOfRef(step.target), isGone ? undefined : reply] as const];
-  return { result: "done", reply, replaced: changed ? version : undefined, edits };
+  const notes = warningsOf(answer).map((text) => warningNote(step, text, reply));
+  return { result: "done", reply, replaced: changed ? version : undefined, edits, notes };
+}
+
+function warningNote({ target, body }: WriteStep, text: string, stored: JsonObject = {}): Problem {
+  const cause = `the server warns: ${isSecret(target) ? redact(redact(text, body), stored) : shortened(text)}`;
+  return {
+    code: "server-warning",
+    target,
+    cause,
+    remedy: "The write was accepted. Change the manifest to silence this.",
+  };
+}
+
+/** A kind whose CRD exists is served within moments. */
+function* notServedYet({ target }: WriteStep, failure: Failure, resource: string): Machine<StepResult | undefined> {
+  const group = groupOf(target.apiVersion);
+  if (failure.unconfirmed || builtinKind(target.apiVersion, target.kind)) return undefined;
+  const fetched = yield* fetchDefinition(`${resource}.${group}`);
+  const [definition] = isLeft(fetched) ? [] : fetched.right;
+  if (definition === undefined || readinessOf(definition).state === "failed") return undefined;
+  if (!kindsOfDefinition(definition).some(({ apiVersion }) => apiVersion === target.apiVersion)) return undefined;
+  const problem = notReadyProblem(target, { state: "in-progress", message: "its CRD is not served yet" });
+  return { result: "failed", edits: [], problem };
 }
 
 /** Waits briefly for a deleted object, since the control plane removes its own finalizers within moments. */
@@ -112,17 +146,4 @@ function isStillThere(object: ApiObject): boolean {
     (object.metadata.finalizers?.length ?? 0) > 0 ||
     (numberAt(object, "metadata", "deletionGracePeriodSeconds") ?? 0) > 0;
   return isTerminating(object) && (held || (object.kind === "Namespace" && object.apiVersion === "v1"));
-}
-
-/** A dry run can fail in these ways only because the old object still exists, so they do not stop the delete. */
-const CLASHES_WITH_OLD = /exceeded quota|already marked as default|already exists/;
-
-/** An object is not deleted for the sake of a replacement that the server would refuse. */
-function* tryReplacement(step: DeleteStep, { resource, manager }: WriteContext): Machine<StepResult | undefined> {
-  const { replacement } = step;
-  if (replacement === undefined) return undefined;
-  const answer = yield* exchange(dryRunRequest(step.target, resource, replacement, manager));
-  if (isSuccess(answer) || answer.status === 409) return undefined;
-  const failure = failureOf(answer);
-  return CLASHES_WITH_OLD.test(failure.message) ? undefined : failed(step, failure, "a dry run of its replacement");
 }

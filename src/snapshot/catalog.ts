@@ -50,7 +50,8 @@ export class Catalog {
     const discovered = this.#knowledge.kinds.filter(
       ({ group, kind }) => kind === groupKind.kind && group === groupKind.group,
     );
-    return discovered.length === 0 ? builtin : [...builtin, ...discovered];
+    // The table comes from one server version, and this server may serve only some of its rows.
+    return discovered.length === 0 ? builtin : [...discovered, ...builtin];
   }
 
   /** For a kind that nothing defines, what its live objects show. */

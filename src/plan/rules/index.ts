@@ -1,4 +1,5 @@
 // The rules that need only the facts. Each export is a `Rule`, and their order does not matter.
 export { absentReferences } from "./absent-references.js";
 export { jobReruns } from "./job-reruns.js";
+export { unknownOptions } from "./unknown-options.js";
 export { waits } from "./waits.js";
