@@ -5,4 +5,5 @@ export { withInferredSchema } from "./infer-schema.js";
 export { mergePatch } from "./patch.js";
 export type { Cause, Refusal, Write, WriteContext, WriteResult } from "./request.js";
 export { withDefaults } from "./stored-form.js";
+export { validate } from "./validate.js";
 export { previewApply, write } from "./write.js";

@@ -85,7 +85,8 @@ export function schemaViolations(value: Json, before: Json | undefined, schema: 
   const at = (key: string): string => (path === "" ? key : `${path}.${key}`);
   const absent = [...schema.fields].filter(([key, field]) => field.required && own(value, key) === undefined);
   const present = Object.entries(value).flatMap(([key, child]) => {
-    if (child === undefined || (child === null && schema.fields.get(key)?.nullable === true)) return [];
+    if (child === undefined || (child === null && (schema.fields.get(key)?.nullable ?? schema.nullableValues)))
+      return [];
     return schemaViolations(child, isObject(before) ? own(before, key) : undefined, childSchema(schema, key), at(key));
   });
   return [...absent.map(([key]) => required(at(key))), ...present];

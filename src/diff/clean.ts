@@ -1,5 +1,5 @@
 import { typeName, type FieldError } from "../model/decode/input-error.js";
-import { equal, formatPath, isEmpty, isObject, put } from "../model/json/json.js";
+import { equal, formatPath, isEmpty, isObject, put, stringAt } from "../model/json/json.js";
 import type { Json, JsonObject, MutableJsonObject } from "../model/json/json.js";
 import { extensible } from "../model/json/copy.js";
 import { ANY, isMergedList, itemKey, itemSchema } from "../model/kinds/schema.js";
@@ -37,6 +37,11 @@ const EXPECTED: Readonly<Record<Scalar, string>> = {
 
 /** Charts leave these empty for the cluster to fill in. Applying the empty string would take that value away again. */
 const FILLED_LATER = new Set(["caBundle", "volumeName", "nodeName", "clusterIP", "protocol"]);
+/** What older scaffolding writes for an empty `caBundle`. */
+const BASE64_NEWLINE = "Cg==";
+
+/** Looking for overrides compares every pair of variables. */
+const MAX_OVERRIDABLE = 2000;
 
 /** One walk that drops meaningless values, converts clients' models and checks limits. It copies only what it changes. */
 export class Cleaner {
@@ -123,10 +128,16 @@ export class Cleaner {
       if (isRoot) this.#storage = key === "metadata" ? "builtin" : storage;
       this.#bytes += key.length;
       const isPlaceholder =
-        original === "" && this.#storage === "builtin" && field !== undefined && FILLED_LATER.has(name);
-      const cleaned = isPlaceholder
-        ? undefined
-        : this.#meaningful(this.#child(original, inner ?? ANY, name), inner, field);
+        this.#storage === "builtin" &&
+        (original === "" || original === BASE64_NEWLINE) &&
+        field !== undefined &&
+        FILLED_LATER.has(name);
+      const isMeantNull = original === null && field === undefined && schema.type === "map" && schema.nullableValues;
+      const cleaned = isMeantNull
+        ? null
+        : isPlaceholder
+          ? undefined
+          : this.#meaningful(this.#child(original, inner ?? ANY, name), inner, field);
       if (cleaned === original && cleaned !== undefined && name === key) continue;
       copy ??= extensible(map);
       if (cleaned === undefined || name !== key) delete copy[key];
@@ -141,7 +152,9 @@ export class Cleaner {
     for (let index = 0; index < list.length; index++) {
       const cleaned = this.#child(list[index], items, index);
       // `[a, condition ? b : undefined]` is how optional items are written.
-      const dropped = cleaned === undefined || (cleaned === null && items.type === "map");
+      const dropped =
+        cleaned === undefined ||
+        (cleaned === null && items.type === "map" && !(schema.type === "list" && schema.nullableItems));
       if (dropped || cleaned !== list[index]) copy ??= list.slice(0, index) as Json[];
       if (!dropped) copy?.push(cleaned);
     }
@@ -179,7 +192,9 @@ export class Cleaner {
   #withoutRepeats(list: readonly Json[], schema: ListSchema): readonly Json[] {
     if (list.length <= 16 && !hasRepeat(list, schema)) return list;
     const firsts = new Map<string, number>();
+    const isEnv = schema.items.type === "map" && schema.items.name === "EnvVar" && list.length <= MAX_OVERRIDABLE;
     const kept = list.filter((item, index) => {
+      if (isEnv && isOverridden(list, index)) return false;
       const key = itemKey(schema, item);
       const first = firsts.get(key);
       if (first === undefined) firsts.set(key, index);
@@ -208,6 +223,15 @@ function takesText(schema: Schema | undefined): boolean {
 
 function isAtomicValue(value: object, schema: Schema): boolean {
   return Array.isArray(value) ? !isMergedList(schema) : isObject(value) && schema.type === "map" && schema.atomic;
+}
+
+/** Of two variables with one name the last wins, unless something up to there reads the first as `$(NAME)`. */
+function isOverridden(variables: readonly Json[], index: number): boolean {
+  const name = stringAt(variables[index], "name");
+  const next = variables.findIndex((each, at) => at > index && stringAt(each, "name") === name);
+  if (next < 0 || variables.every((each) => stringAt(each, "name") !== name || equal(each, variables[index])))
+    return false;
+  return !variables.slice(index + 1, next + 1).some((each) => stringAt(each, "value")?.includes(`$(${name})`));
 }
 
 function hasRepeat(list: readonly Json[], schema: ListSchema): boolean {

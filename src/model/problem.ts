@@ -14,6 +14,7 @@ export const HOLDS = {
   "not-ready": "waiting",
   terminating: "waiting",
   "still-needed": "waiting",
+  "write-pending": "waiting",
   deferred: "waiting",
   "deadline-exceeded": "blocked",
   "dependency-failed": "blocked",

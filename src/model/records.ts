@@ -16,8 +16,17 @@ export interface Records {
   readonly namespaces: readonly string[];
   readonly byProducts: readonly RecordedByProduct[];
   readonly targets: readonly Ref[];
+  readonly pending: readonly PendingWrite[];
   readonly finalizer: boolean;
 }
+
+/** A write that timed out, and that the server may still carry out. */
+export type PendingWrite = {
+  readonly target: Ref;
+  /** The write's precondition. Empty for a create. */
+  readonly resourceVersion: string;
+  readonly until: string;
+};
 
 export interface RecordedByProduct extends ByProduct {
   readonly maker: Ref;
@@ -25,7 +34,14 @@ export interface RecordedByProduct extends ByProduct {
   readonly doomed: boolean;
 }
 
-export const NO_RECORDS: Records = { kinds: [], namespaces: [], byProducts: [], targets: [], finalizer: false };
+export const NO_RECORDS: Records = {
+  kinds: [],
+  namespaces: [],
+  byProducts: [],
+  targets: [],
+  pending: [],
+  finalizer: false,
+};
 
 const Strings = t.record(t.string, t.string);
 const ByProductsCodec = t.type({
@@ -45,6 +61,11 @@ const TargetsCodec = t.type({
   items: list(t.type({ apiVersion: ApiVersion, kind: KindName, name: Name, namespaces: list(Namespace) })),
 });
 
+const PendingCodec = t.type({
+  v: t.literal(1),
+  items: list(t.type({ target: RefCodec, resourceVersion: t.string, until: t.string })),
+});
+
 /** On the left is the annotation that cannot be read. */
 export function readRecords({ metadata }: ApiObject): Either<string, Records> {
   const annotations = metadata.annotations ?? {};
@@ -59,7 +80,10 @@ export function readRecords({ metadata }: ApiObject): Either<string, Records> {
   if (!namespaces.every(Namespace.is)) return left(format.NAMESPACES);
   if (!ByProductsCodec.is(byProducts)) return left(format.BY_PRODUCTS);
   if (!TargetsCodec.is(targets)) return left(format.TARGETS);
+  const pending = stored(annotations[format.PENDING]);
+  if (!PendingCodec.is(pending)) return left(format.PENDING);
   return right({
+    pending: pending.items,
     kinds,
     namespaces,
     byProducts: byProducts.items,
@@ -93,6 +117,7 @@ function annotationsFor(records: Records, manager: string): Record<string, strin
     [format.NAMESPACES]: sorted(records.namespaces).join(",") || undefined,
     [format.BY_PRODUCTS]: versioned(records.byProducts.map(encodeByProduct)),
     [format.TARGETS]: versioned(encodeTargets(records.targets)),
+    [format.PENDING]: versioned(records.pending.map(canonical)),
   };
 }
 

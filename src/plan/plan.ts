@@ -10,6 +10,7 @@ import { isTerminating, type ApiObject, type KubeObject } from "../model/object.
 import type { Read } from "../model/problem.js";
 import type { Plan } from "../model/step.js";
 import type { AnyStatus } from "../model/typed.js";
+import type { DryRun } from "../snapshot/dry-runs.js";
 import { checkSnapshot, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
 import { View } from "../snapshot/view.js";
 import * as edges from "./edges/index.js";
@@ -26,7 +27,7 @@ import { applyRules } from "./rules/apply-rules.js";
 import type { Guard, Rule } from "./rules/facts.js";
 import * as rules from "./rules/index.js";
 import { inventoryScopes } from "./rules/removals/inventory.js";
-import type { Failures } from "./tasks/step-id.js";
+import type { Failures, Sent } from "./tasks/step-id.js";
 
 const RULES: readonly Rule[] = [...Object.values(rules), ...Object.values(edges)];
 const GUARDS: readonly Guard[] = Object.values(guards);
@@ -47,6 +48,7 @@ export function plan<Owner extends KubeObject = KubeObject, Status extends AnySt
 /** What `reconcile` knows beyond the snapshot. */
 export interface Pass {
   readonly failures?: Failures;
+  readonly sent?: Sent;
   /** Whether `plan.reads` will be made. Then planning stops early while the set itself is unread. */
   readonly canRead?: boolean;
   /** The owner as our own writes have left it, which does not count as a change. */
@@ -55,17 +57,19 @@ export interface Pass {
 
 export interface Planned extends Pick<Assembled, "unready"> {
   readonly plan: Plan;
+  /** With their answers, the plan may be another. */
+  readonly dryRuns: readonly DryRun[];
 }
 
 export function planPass(knowledge: Knowledge, checked: CheckedInput, pass: Pass = {}): Checked<Planned> {
   const view = new View(knowledge, checked.definitions);
   return checkingLiveObjects(view, () => {
-    const context = contextFor(view, checked, pass.failures);
+    const context = contextFor(view, checked, pass);
     const { steps, blocked, notes, unready, errors } = planSet(checked, context, pass);
     const { manager, owner } = context;
     const planned: Plan = { version: 1, manager, owner: owner.target, steps, blocked, notes, reads: view.unanswered };
     const defersErrors = pass.canRead && checked.errors.length === 0 && readsMayFix(errors, planned.reads);
-    return unlessErrors(defersErrors ? [] : errors, { plan: planned, unready });
+    return unlessErrors(defersErrors ? [] : errors, { plan: planned, unready, dryRuns: view.untried });
   });
 }
 

@@ -18,8 +18,11 @@ import { performWrite } from "./write.js";
 export interface Report {
   readonly writes: Written[];
   readonly edits: Edit[];
-  /** The server's warnings. */
   readonly notes: Problem[];
+  /** What the server stored for each write, by the id of its step. */
+  readonly replies: Map<string, ApiObject>;
+  /** The ids of the writes that may yet be stored. */
+  readonly timedOut: string[];
   /** By the id of the step that failed. */
   readonly failures: Map<string, Problem>;
   /** The steps that found the cluster other than the plan saw it. */
@@ -45,6 +48,8 @@ class Execution {
     writes: [],
     edits: [],
     notes: [],
+    replies: new Map(),
+    timedOut: [],
     failures: new Map(),
     stale: [],
     advanced: undefined,
@@ -55,7 +60,6 @@ class Execution {
   readonly #options: RunOptions;
   readonly #queue: StepQueue;
   readonly #ended = new Set<Step>();
-  readonly #replies = new Map<string, ApiObject>();
   readonly #discovery = new GroupDiscovery();
   readonly #outages = new Map<string, { readonly count: number; readonly problem: Problem }>();
   readonly #newDefinitions: ReadonlySet<string>;
@@ -114,7 +118,13 @@ class Execution {
     const { waitMs: deletionWaitMs = WAIT_MS } = this.#options;
     const definitionLagMs = this.#newDefinitions.has(`${resource}.${group}`) ? deletionWaitMs : 0;
     const { manager } = this.#plan;
-    return yield* performWrite(step, { manager, resource, replies: this.#replies, definitionLagMs, deletionWaitMs });
+    return yield* performWrite(step, {
+      manager,
+      resource,
+      replies: this.report.replies,
+      definitionLagMs,
+      deletionWaitMs,
+    });
   }
 
   #record(step: Step, result: StepResult): void {
@@ -124,6 +134,7 @@ class Execution {
     else if (result.result === "failed") {
       report.failures.set(step.id, result.problem);
       report.retryAfterMs = Math.max(report.retryAfterMs, result.failure?.retryAfterMs ?? 0);
+      if (result.failure?.timedOut && isWrite(step)) report.timedOut.push(step.id);
       report.aborted ||= result.failure?.aborted === true;
     } else {
       this.#queue.done(step);
@@ -132,7 +143,7 @@ class Execution {
       report.writes.push({ step: id, action, target, ...(result.replaced && { replaced: result.replaced }) });
       report.notes.push(...(result.notes ?? []));
       if (result.reply === undefined) return;
-      this.#replies.set(id, result.reply);
+      this.report.replies.set(id, result.reply);
       if (sameIdentity(identityOfRef(target), identityOfRef(this.#plan.owner))) report.advanced = result.reply;
     }
   }

@@ -4,13 +4,16 @@ import type { Desired } from "../model/desired.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Outcome, Written } from "../model/outcome.js";
 import type { Problem, Read } from "../model/problem.js";
-import { describe, identityOf, identityOfRef, sameIdentity } from "../model/ref.js";
+import { describe, identityOf, identityOfRef, keyOf, sameIdentity } from "../model/ref.js";
 import { isWrite, type Plan } from "../model/step.js";
 import { checkInput, type CheckedInput } from "../plan/input/check.js";
 import { planPass, type Planned } from "../plan/plan.js";
+import { stepId } from "../plan/tasks/step-id.js";
 import { Catalog } from "../snapshot/catalog.js";
+import type { DryRunAnswer } from "../snapshot/dry-runs.js";
 import { checkSnapshot, knowledgeOf, nothingKnown, withEdits, type Knowledge } from "../snapshot/snapshot.js";
 import type { Edit } from "../snapshot/store.js";
+import { asDryRun, tryAll } from "./dry-runs.js";
 import { execute, type Report } from "./execute.js";
 import { targetsOf, unseenWrites } from "./lag.js";
 import { now, type Machine } from "./machine.js";
@@ -36,6 +39,7 @@ class Reconciliation {
   readonly #input: CheckedInput;
   readonly #options: ReconcileOptions;
   readonly #failures = new Map<string, Problem>();
+  readonly #sent = new Map<string, "stored" | "timed-out">();
   /** Notes about steps, which are gone from the plan that follows those steps. */
   readonly #notesOnSteps = new Map<string, Problem>();
   #knowledge: Knowledge;
@@ -48,7 +52,8 @@ class Reconciliation {
   constructor(input: CheckedInput, options: ReconcileOptions) {
     this.#input = input;
     this.#options = options;
-    this.#knowledge = options.snapshot === undefined ? nothingKnown() : knowledgeOf(options.snapshot);
+    const known = options.snapshot === undefined ? nothingKnown() : knowledgeOf(options.snapshot);
+    this.#knowledge = { ...known, dryRuns: new Map() };
   }
 
   *run(): Machine<Outcome> {
@@ -65,7 +70,7 @@ class Reconciliation {
         return retry(`it did not settle: ${target} is to be written yet again`, this.#findings(planned));
       }
       const report = yield* execute(plan, this.#options);
-      this.#learn(report);
+      this.#learn(plan, report);
       const ending = this.#endingAfter(planned, report);
       if (ending !== undefined) return ending;
     }
@@ -91,11 +96,18 @@ class Reconciliation {
         if (isTerminating(this.#advanced ?? this.#input.owner)) return left(settled(this.#findings(), 0));
         return left(retry(`${describe(identityOf(this.#input.owner))} no longer exists`, this.#findings()));
       }
-      const pass = { failures: this.#failures, canRead: round < MAX_READ_ROUNDS, advanced: this.#advanced };
+      const pass = {
+        failures: this.#failures,
+        sent: this.#sent,
+        canRead: round < MAX_READ_ROUNDS,
+        advanced: this.#advanced,
+      };
       const planned = planPass(this.#knowledge, this.#input, pass);
       if (isLeft(planned)) return left(invalid(planned.left, this.#findings()));
-      if (planned.right.plan.reads.length === 0 || !pass.canRead) return planned;
-      yield* this.#read(planned.right.plan.reads);
+      const { plan, dryRuns } = planned.right;
+      if (plan.reads.length + dryRuns.length === 0 || !pass.canRead) return planned;
+      if (plan.reads.length > 0) yield* this.#read(plan.reads);
+      else this.#setDryRuns([...(this.#knowledge.dryRuns ?? []), ...(yield* tryAll(dryRuns, plan.manager))]);
     }
   }
 
@@ -106,8 +118,20 @@ class Reconciliation {
     this.#noticeOwner(result.edits);
   }
 
-  #learn(report: Report): void {
+  #setDryRuns(answers: Iterable<readonly [string, DryRunAnswer]>): void {
+    this.#knowledge = { ...this.#knowledge, dryRuns: new Map(answers) };
+  }
+
+  #learn({ steps }: Plan, report: Report): void {
     this.#knowledge = withEdits(this.#knowledge, report.edits);
+    // A refusal may not outlast these writes. And a reply tells what the same apply would do again.
+    const accepted = [...(this.#knowledge.dryRuns ?? [])].filter(([, answer]) => !isLeft(answer));
+    this.#setDryRuns([...accepted, ...steps.flatMap((step) => asDryRun(step, report.replies.get(step.id)))]);
+    for (const id of report.timedOut) this.#sent.set(id, "timed-out");
+    for (const { step } of report.writes) this.#sent.set(step, "stored");
+    // A fold of the owner's managedFields may be what its status was refused for.
+    if (report.advanced && report.replies.has(stepId("fold", { key: keyOf(identityOf(report.advanced)) })))
+      this.#failures.delete(stepId("status", { key: keyOf(identityOf(report.advanced)) }));
     this.#writes = this.#writes.concat(report.writes);
     this.#advanced = report.advanced ?? this.#advanced;
     for (const note of report.notes) this.#notesOnSteps.set(`${describe(note.target)} ${note.cause}`, note);
@@ -143,10 +167,18 @@ class Reconciliation {
 
   #findings(planned?: Planned): Findings {
     const { blocked = [], notes = [] }: Partial<Plan> = planned?.plan ?? {};
+    const lasting = notes.filter((note) => !isAboutStep(note));
+    // The plan's own note on a rewritten object says more than the one on its reply.
+    const rewritten = new Set(
+      lasting.flatMap(({ code, target }) => (code === "value-rewritten" ? describe(target) : [])),
+    );
+    const onSteps = [...this.#notesOnSteps.values()].filter(
+      ({ code, target }) => code !== "not-applied" || !rewritten.has(describe(target)),
+    );
     return {
       writes: this.#writes,
       problems: blocked,
-      notes: [...this.#notesOnSteps.values(), ...notes.filter((note) => !isAboutStep(note))],
+      notes: [...onSteps, ...lasting],
       ...(planned && { unready: planned.unready() }),
       ...(this.#unseen.length > 0 && { unseen: this.#unseen }),
     };
@@ -154,5 +186,5 @@ class Reconciliation {
 }
 
 function isAboutStep({ code }: Problem): boolean {
-  return code === "kept" || code === "field-contested";
+  return code === "kept" || code === "field-contested" || code === "unproven";
 }

@@ -58,6 +58,11 @@ export function writeRequest(step: WriteStep, resource: string, body: JsonObject
   return withBody("PATCH", endpoint + query({ fieldManager, force: "true" }), "application/apply-patch+yaml", body);
 }
 
+export function dryApplyRequest(target: Ref, resource: string, body: JsonObject, fieldManager: string): Request {
+  const parameters = query({ dryRun: "All", fieldManager, force: "true" });
+  return withBody("PATCH", objectPath(target, resource) + parameters, "application/apply-patch+yaml", body);
+}
+
 /** A create is validated before its name is checked, so while the old object exists, 409 means "valid". */
 export function dryRunRequest(target: Ref, resource: string, body: JsonObject, fieldManager: string): Request {
   const parameters = { dryRun: "All", fieldManager, fieldValidation: "Strict" };

@@ -1,5 +1,7 @@
+import type { JsonObject } from "../model/json/json.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import type { HoldCode, Problem } from "../model/problem.js";
+import type { Ref } from "../model/ref.js";
 import type { Edit } from "../snapshot/store.js";
 import { isWrite, type Step } from "../model/step.js";
 import { codeOf } from "./causes.js";
@@ -32,6 +34,17 @@ export function failed(step: Step, failure: Failure, attempt?: string): StepResu
   const { action, target } = step;
   const request = attempt ?? `its ${action === "confirm" ? "read" : action}`;
   const sent = step.action === "delete" ? (step.replacement ?? step.body) : isWrite(step) ? step.body : undefined;
+  const correction = action === "status" ? "the status, or let the CRD's schema allow it" : undefined;
+  return { result: "failed", edits: [], failure, problem: problemOf(target, failure, request, sent, correction) };
+}
+
+export function problemOf(
+  target: Ref,
+  failure: Failure,
+  request: string,
+  sent: JsonObject | undefined,
+  correction = "the manifest",
+): Problem {
   const message = sent && isSecret(target) ? redact(failure.message, sent) : shortened(failure.message);
   const cause =
     failure.status === 0
@@ -40,7 +53,5 @@ export function failed(step: Step, failure: Failure, attempt?: string): StepResu
         ? `${request} got a 404 that the API server does not confirm, as from a proxy`
         : `the server answered ${request} with ${failure.status}: ${message}`;
   const code = codeOf(failure);
-  const correction = action === "status" ? "the status, or let the CRD's schema allow it" : "the manifest";
-  const remedy = REMEDIES[code] ?? `Correct ${correction}.`;
-  return { result: "failed", edits: [], failure, problem: { code, target, cause, remedy } };
+  return { code, target, cause, remedy: REMEDIES[code] ?? `Correct ${correction}.` };
 }

@@ -7,20 +7,20 @@ import { numberAt, stringAt, type JsonObject } from "../model/json/json.js";
 import { builtinKind } from "../model/kinds/builtin.js";
 import { kindsOfDefinition } from "../model/kinds/custom.js";
 import { isSecret, isTerminating, type ApiObject } from "../model/object.js";
-import type { Problem } from "../model/problem.js";
-import { groupOf, identityOfRef } from "../model/ref.js";
+import { groupOf, identityOfRef, type Ref } from "../model/ref.js";
 import type { DeleteStep, WriteStep } from "../model/step.js";
 import { boundBody } from "../plan/preconditions.js";
 import { notReadyProblem } from "../plan/tasks/problems.js";
 import { fetchObject, objectIn, type Fetched } from "./fetch.js";
 import { poll, type Answer, type Machine } from "./machine.js";
-import { type Failure, failureOf, isNotFound, isStatus, isSuccess, malformedReply, warningsOf } from "./replies.js";
+import { type Failure, failureOf, isNotFound, isStatus, isSuccess, malformedReply } from "./replies.js";
 import { suggestsOldDefinition, suggestsStaleness, suggestsUnserved } from "./causes.js";
 import { fetchDefinition } from "./discover.js";
 import { exchange } from "./exchange.js";
+import { notesOnReply } from "./notes.js";
 import { writeRequest } from "./requests.js";
 import { failed, type StepResult } from "./step-result.js";
-import { redact, shortened } from "./redact.js";
+import { redact } from "./redact.js";
 import { tryReplacement } from "./replacement.js";
 
 interface WriteContext {
@@ -57,7 +57,11 @@ export function* performWrite(step: WriteStep, context: WriteContext): Machine<S
     const failure = failureOf(answer);
     const notServed = suggestsUnserved(failure) ? yield* notServedYet(step, failure, resource) : undefined;
     if (notServed !== undefined) return notServed;
-    if (!suggestsStaleness(failure)) return failed(step, yield* withoutStoredValues(step, failure, resource));
+    if (!suggestsStaleness(failure))
+      return failed(
+        step,
+        step.action === "create" ? failure : yield* withoutStoredValues(step.target, failure, resource),
+      );
 
     const reread = yield* fetchObject(step.target, resource);
     if (isLeft(reread)) return failed(step, reread.left, "a read after a conflict");
@@ -78,8 +82,8 @@ export function* performWrite(step: WriteStep, context: WriteContext): Machine<S
 }
 
 /** An admission webhook may quote the Secret as it is stored, whose values the plan does not know. */
-function* withoutStoredValues({ action, target }: WriteStep, failure: Failure, resource: string): Machine<Failure> {
-  if (!isSecret(target) || action === "create" || failure.status === 0) return failure;
+export function* withoutStoredValues(target: Ref, failure: Failure, resource: string): Machine<Failure> {
+  if (!isSecret(target) || failure.status === 0) return failure;
   const stored = yield* fetchObject(target, resource);
   if (isLeft(stored)) return { ...failure, message: "its message is withheld, since it may quote the Secret" };
   return { ...failure, message: redact(failure.message, stored.right[0] ?? {}) };
@@ -99,18 +103,8 @@ function accepted(step: WriteStep, answer: Answer, version: string | undefined):
   const isGone = reply === undefined || ((step.action === "delete" || isTerminating(reply)) && !isStillThere(reply));
   const changed = step.action !== "create" && (isGone || reply.metadata.resourceVersion !== version);
   const edits = [[identityOfRef(step.target), isGone ? undefined : reply] as const];
-  const notes = warningsOf(answer).map((text) => warningNote(step, text, reply));
+  const notes = notesOnReply(step, answer, reply);
   return { result: "done", reply, replaced: changed ? version : undefined, edits, notes };
-}
-
-function warningNote({ target, body }: WriteStep, text: string, stored: JsonObject = {}): Problem {
-  const cause = `the server warns: ${isSecret(target) ? redact(redact(text, body), stored) : shortened(text)}`;
-  return {
-    code: "server-warning",
-    target,
-    cause,
-    remedy: "The write was accepted. Change the manifest to silence this.",
-  };
 }
 
 /** A kind whose CRD exists is served within moments. */

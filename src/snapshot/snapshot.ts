@@ -14,6 +14,7 @@ import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject } from "../model/object.js";
 import { formatPlace, forEachObject, type Place } from "../model/decode/read-objects.js";
 import { identityOf, keyOf, type Identity, type Scope } from "../model/ref.js";
+import type { DryRunAnswer } from "./dry-runs.js";
 import { Store, Tables, type Edit } from "./store.js";
 
 /** What is known of a cluster. */
@@ -25,6 +26,8 @@ export interface Knowledge {
   readonly discovered: readonly Discovered[];
   /** Whether the objects are exactly what the server sent, so that missing `managedFields` really are missing. */
   readonly verbatim: boolean;
+  /** By `dryRunKey`. Only `reconcile` has any. */
+  readonly dryRuns?: ReadonlyMap<string, DryRunAnswer>;
   /** The last resourceVersion that `applyPlan` made up, so that it never uses one twice. */
   readonly simulatedVersion?: bigint;
   /** What each owner's plan looks at, once `withInterests` has said so. */

@@ -8,6 +8,7 @@ import { versionOf, type GroupKind, type Identity, type Scope } from "../model/r
 import { keepShapeOf } from "../model/shapes.js";
 import { Catalog } from "./catalog.js";
 import { questionOf, type FailedRead } from "./coverage.js";
+import { type DryRun, type DryRunAnswer, dryRunKey } from "./dry-runs.js";
 import { RecordingStore } from "./recording.js";
 import { nothingKnown, type Knowledge } from "./snapshot.js";
 
@@ -28,8 +29,9 @@ export class View {
   /** Whether the objects are exactly what the server sent, so that missing `managedFields` really are missing. */
   readonly verbatim: boolean;
   readonly #store: RecordingStore;
-  readonly #knowledge: Pick<Knowledge, "coverage" | "discovered">;
+  readonly #knowledge: Pick<Knowledge, "coverage" | "discovered" | "dryRuns">;
   readonly #unanswered = new Map<string, Read>();
+  readonly #untried: DryRun[] = [];
 
   /** `definitions` are the wanted CRDs. */
   constructor(knowledge: Knowledge, definitions: readonly ApiObject[] = []) {
@@ -42,6 +44,19 @@ export class View {
   /** The reads that would answer the questions so far. */
   get unanswered(): Read[] {
     return sortedBy([...this.#unanswered], ([key]) => key).map(([, read]) => read);
+  }
+
+  /** The dry runs that would answer the questions so far. */
+  get untried(): readonly DryRun[] {
+    return this.#untried;
+  }
+
+  /** What the server would do with a write. Without an answer, the rule has to go by our own tables. */
+  dryRun(question: DryRun): DryRunAnswer | undefined {
+    const { dryRuns } = this.#knowledge;
+    const answer = dryRuns?.get(dryRunKey(question));
+    if (answer === undefined && dryRuns !== undefined) this.#untried.push(question);
+    return answer;
   }
 
   /** The objects of the snapshot on which the answers so far depend. */

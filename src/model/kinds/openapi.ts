@@ -1,4 +1,4 @@
-import { isObject, listAt, objectAt, own, stringAt, type Json, type JsonObject } from "../json/json.js";
+import { isObject, type Json, type JsonObject, listAt, objectAt, own, stringAt } from "../json/json.js";
 import { ANY, type Field, type ListSchema, type MapSchema, type Scalar, type Schema } from "./schema.js";
 
 const QUANTITY = "io.k8s.apimachinery.pkg.api.resource.Quantity";
@@ -33,7 +33,8 @@ export class OpenApiReader {
   #inline(node: JsonObject, name?: string): Schema {
     const scalar = scalarOf(node);
     if (scalar !== undefined) return { type: "scalar", scalar };
-    if (node.type === "array") return { type: "list", ...listMerge(node), items: this.read(node.items) };
+    const nulls = isNullable(node.items) && { nullableItems: true };
+    if (node.type === "array") return { type: "list", ...listMerge(node), items: this.read(node.items), ...nulls };
     return node.type === "object" || isObject(node.properties) ? this.#map(node, name) : ANY;
   }
 
@@ -44,7 +45,13 @@ export class OpenApiReader {
     const fields = new Map<string, Field>();
     const atomic = node["x-kubernetes-map-type"] === "atomic";
     const values = isObject(extra) ? this.read(extra) : open ? ANY : undefined;
-    const schema: MapSchema = { type: "map", atomic, fields, values };
+    const schema: MapSchema = {
+      type: "map",
+      atomic,
+      fields,
+      values,
+      ...(isNullable(extra) && { nullableValues: true }),
+    };
     // Registered before its fields are read, because a struct can contain itself.
     if (name !== undefined) this.structs.set(name, schema);
     const required = listAt(node, "required");
@@ -53,13 +60,17 @@ export class OpenApiReader {
       fields.set(key, {
         schema: this.read(property),
         required: required.includes(key),
-        nullable: property.nullable === true,
+        nullable: isNullable(property),
         immutable: isImmutable(property),
         default: own(property, "default"),
       });
     }
     return schema;
   }
+}
+
+function isNullable(node: Json | undefined): boolean {
+  return isObject(node) && node.nullable === true;
 }
 
 function scalarOf(node: JsonObject): Scalar | undefined {

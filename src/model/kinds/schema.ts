@@ -18,6 +18,7 @@ export interface MapSchema {
   readonly atomic: boolean;
   readonly fields: ReadonlyMap<string, Field>;
   readonly values: Schema | undefined;
+  readonly nullableValues?: boolean;
 }
 
 export interface ListSchema {
@@ -25,6 +26,7 @@ export interface ListSchema {
   readonly merge: "atomic" | "set" | "keyed";
   readonly keys: readonly string[];
   readonly items: Schema;
+  readonly nullableItems?: boolean;
 }
 
 /** Free-form content: the server merges its maps by key and replaces its lists whole. */

@@ -2,5 +2,6 @@
 export { absentReference } from "./absent-reference.js";
 export { emptySet } from "./empty-set.js";
 export { inUse } from "./in-use.js";
+export { justCreated } from "./just-created.js";
 export { misspeltKind } from "./misspelt-kind.js";
 export { terminatingNamespace } from "./terminating-namespace.js";

@@ -15,7 +15,12 @@ export function choice({ metadata }: ApiObject, key: (typeof SWITCHES)[number]):
 }
 
 export function keepChoice(object: ApiObject): boolean | undefined {
-  return object.metadata.annotations?.[HELM_POLICY] === "keep" ? true : choice(object, KEEP);
+  return hasHelmKeep(object) || choice(object, KEEP);
+}
+
+/** Helm ignores case and spaces here. */
+export function hasHelmKeep({ metadata }: ApiObject): boolean {
+  return metadata.annotations?.[HELM_POLICY]?.trim().toLowerCase() === "keep";
 }
 
 /** Deleting one of these destroys what no manifest can bring back, so it takes the object's own annotation. */

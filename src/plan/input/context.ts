@@ -2,7 +2,7 @@ import type { Desired, PlanOptions, Policy } from "../../model/desired.js";
 import { extended } from "../../model/json/copy.js";
 import { words } from "../../model/json/json.js";
 import type { View } from "../../snapshot/view.js";
-import type { Failures } from "../tasks/step-id.js";
+import type { Failures, Sent } from "../tasks/step-id.js";
 import type { CheckedInput } from "./check.js";
 import type { Wanted } from "./member.js";
 import { resolveOwner, type Owner } from "./owner.js";
@@ -20,6 +20,7 @@ export interface Context {
   /** For objects that name none. Empty under a cluster-scoped owner, unless the caller gave one. */
   readonly namespace: string;
   readonly failures: Failures;
+  readonly sent: Sent;
 }
 
 /** What every rule starts from. */
@@ -28,17 +29,21 @@ export interface PlanInput extends Context {
 }
 
 /** With room for what later phases add, every context has this one shape, so V8 keeps the code compiled for it. */
-const SLOTS = words(`desired manager policy options now view owner namespace failures
+const SLOTS = words(`desired manager policy options now view owner namespace failures sent
   wanted writes deletes stamps decisions removals unmet`);
 const BLANK = extended({}, Object.fromEntries([...SLOTS].map((key) => [key, undefined])));
 
-export function contextFor(view: View, input: CheckedInput, failures: Failures = new Map()): Context {
+export function contextFor(
+  view: View,
+  input: CheckedInput,
+  { failures = new Map(), sent = new Map() }: Partial<Pick<Context, "failures" | "sent">> = {},
+): Context {
   const { desired, options } = input;
   const owner = resolveOwner(input.owner, view);
   const now = options.now === undefined ? undefined : new Date(options.now).getTime();
   const namespace = desired.namespace || owner.identity.namespace;
   const { manager, policy = {} } = desired;
-  return extended(BLANK as object, { desired, manager, policy, options, now, view, owner, namespace, failures });
+  return extended(BLANK as object, { desired, manager, policy, options, now, view, owner, namespace, failures, sent });
 }
 
 export function isRetired({ desired }: Context, manager: string | undefined): boolean {

@@ -2,7 +2,7 @@ import { applyEntry, entriesOf, ownsMetadata } from "../../diff/managers.js";
 import { HELM_POLICY, KEEP } from "../../model/format.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Identity } from "../../model/ref.js";
-import { holdsData, keepChoice } from "./choices.js";
+import { hasHelmKeep, holdsData, keepChoice } from "./choices.js";
 import type { Context } from "./context.js";
 
 /** Whether an object outlives its place in the set. `manifest` is absent once it has left the spec. */
@@ -21,7 +21,7 @@ export function isKept(
 
 function isOurChoice(live: ApiObject, { manager }: Context): boolean {
   const ours = applyEntry(entriesOf(live), manager);
-  return ownsMetadata(ours, "annotations", live.metadata.annotations?.[HELM_POLICY] === "keep" ? HELM_POLICY : KEEP);
+  return ownsMetadata(ours, "annotations", hasHelmKeep(live) ? HELM_POLICY : KEEP);
 }
 
 /** The owner's own Namespace or CRD: deleting it would wait for the owner, which would wait for it. */

@@ -1,4 +1,5 @@
 import { isLeft, isRight } from "fp-ts/lib/Either.js";
+import { cachedByObject } from "../../model/cache.js";
 import { labelOf, type InputError } from "../../model/decode/input-error.js";
 import type { Desired } from "../../model/desired.js";
 import { MANAGER, setIdOf, TOOLING } from "../../model/format.js";
@@ -7,7 +8,7 @@ import { observedKind } from "../../model/kinds/custom.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { NO_RECORDS, readRecords, withoutRecords, type Records } from "../../model/records.js";
-import { groupOf, identityOf, type Identity } from "../../model/ref.js";
+import { formatGroupKind, groupOf, type Identity, identityOf } from "../../model/ref.js";
 import { compareVersions } from "../../snapshot/snapshot.js";
 import type { View } from "../../snapshot/view.js";
 import { unreadableProblem } from "../tasks/problems.js";
@@ -56,6 +57,14 @@ export function isOwnerItself({ apiVersion, kind, metadata }: ApiObject, { targe
   const isOfKind = kind === target.kind && groupOf(apiVersion) === groupOf(target.apiVersion);
   return isOfKind && metadata.name === target.name && isThere;
 }
+
+/** Whether the inventory lists the object's kind and namespace. */
+export function isOnRecord({ group, kind, namespace }: Identity, { records, identity }: Owner): boolean {
+  const isPlace = namespace === "" || namespace === identity.namespace || setOfList(records.namespaces).has(namespace);
+  return isPlace && records.kinds.includes(formatGroupKind({ group, kind }));
+}
+
+const setOfList = cachedByObject((list: readonly string[]) => new Set(list));
 
 /** Whether what the caller rendered from has changed. What kubeplan itself keeps on the owner does not count. */
 export function hasChanged(before: ApiObject, after: ApiObject): boolean {

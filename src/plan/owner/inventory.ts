@@ -3,7 +3,7 @@ import { PART_OF } from "../../model/format.js";
 import { NONE, sorted } from "../../model/json/json.js";
 import { groupBy } from "../../model/order.js";
 import type { Records } from "../../model/records.js";
-import { formatGroupKind, identityOf, type Identity } from "../../model/ref.js";
+import { formatGroupKind, type Identity, identityOf, identityOfRef } from "../../model/ref.js";
 import type { Resolution } from "../resolve/resolve.js";
 import type { RuleResults } from "../rules/apply-rules.js";
 import { scopeKey, type InventoryScope } from "../rules/removals/inventory.js";
@@ -19,9 +19,12 @@ export interface InventoryChange extends Omit<RecordChange<Inventory>, "proofs">
   readonly dropped: readonly InventoryScope[];
 }
 
-export function inventoryChange({ facts, scopes, pruned }: RuleResults, { goesAhead }: Resolution): InventoryChange {
+export function inventoryChange(
+  { facts, scopes, pruned, pending }: RuleResults,
+  { goesAhead }: Resolution,
+): InventoryChange {
   const { records, identity: owner } = facts.owner;
-  const [there, held]: [Place[], Place[]] = [[], []];
+  const [there, held]: [Place[], Place[]] = [[], pending.map(({ target }) => identityOfRef(target))];
   let needsTeardown = false;
   for (const decision of facts.decisions) {
     const { member, live, task } = decision;

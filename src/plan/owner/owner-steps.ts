@@ -14,6 +14,7 @@ import { holdingAll, type Resolution } from "../resolve/resolve.js";
 import { toSteps } from "../resolve/steps.js";
 import type { RuleResults } from "../rules/apply-rules.js";
 import { foldInto } from "../rules/members/handover.js";
+import { inServedVersions } from "../rules/members/old-versions.js";
 import { failureOf, stepId, type StepId } from "../tasks/step-id.js";
 import { hasSteps, NO_WORK, type UnorderedStep } from "../tasks/task.js";
 import { fenceStep } from "./fence.js";
@@ -51,7 +52,9 @@ export function withOwnerSteps(rules: RuleResults, resolved: Resolution): Assemb
   const errors = [...readinessErrors(), ...errorsOf(status)];
   const { entries, work } = isRight(status) ? status.right : { entries: [], work: NO_WORK };
 
-  const opening = [fenceStep(facts), ...foldInto(entries, owner, owner.object, facts), ...(widen ? [widen] : [])];
+  const refusal = failures.get(stepId("status", owner));
+  const served = failures.has(stepId("fold", owner)) ? entries : inServedVersions(entries, owner.kind, refusal, facts);
+  const opening = [fenceStep(facts), ...foldInto(served, owner, owner.object, facts), ...(widen ? [widen] : [])];
   // One proof waits for every task and the rest wait for it, which keeps the number of edges linear.
   const closing = [
     proofs.slice(0, 1),

@@ -55,12 +55,14 @@ function distinct(records: readonly RecordedByProduct[]): RecordedByProduct[] {
 }
 
 export function targetsChange(
-  { contributions, facts }: RuleResults,
+  { contributions, facts, pending }: RuleResults,
   { goesAhead }: Resolution,
 ): RecordChange<Records["targets"]> {
   const recorded = IdentityMap.of(facts.owner.records.targets, identityOfRef);
   const wasRecorded = ({ ref }: PlannedTarget): boolean => recorded.has(identityOfRef(ref));
-  const isHeld = ({ task }: PlannedTarget): boolean => task !== undefined && !goesAhead(task);
+  const late = IdentityMap.of(pending, ({ target }) => identityOfRef(target));
+  const isHeld = ({ ref, task }: PlannedTarget): boolean =>
+    task === undefined ? pending.length > 0 && late.has(identityOfRef(ref)) : !goesAhead(task);
   const after = contributions.targets.filter((each) => (isHeld(each) ? wasRecorded(each) : each.isWanted));
   const forgotten = contributions.targets.filter((each) => !each.isWanted && !isHeld(each) && wasRecorded(each));
   return {

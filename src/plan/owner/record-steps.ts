@@ -43,12 +43,14 @@ export function recordSteps(rules: RuleResults, resolution: Resolution): RecordS
   const before: Records = extended(inventory.before, {
     byProducts: byProducts.before,
     targets: targets.before,
+    pending: rules.pending,
     finalizer: had || needsTeardown || cleaning,
   });
   // The members that are left to garbage collection stay on the inventory.
   const after: Records = extended(deleting ? inventory.before : inventory.after, {
     byProducts: byProducts.after,
     targets: targets.after,
+    pending: rules.pending,
     // Something that is held may still need the finalizer.
     finalizer: needsTeardown || (before.finalizer && resolution.blocked.length > 0),
   });

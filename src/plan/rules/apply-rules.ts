@@ -1,5 +1,6 @@
 // Runs the rules that others build on, each with the results that it needs.
 import { extended } from "../../model/json/copy.js";
+import type { PendingWrite } from "../../model/records.js";
 import type { PlanInput } from "../input/context.js";
 import { placeStamps } from "../input/stamps.js";
 import { findReferences } from "../references/wanted.js";
@@ -10,6 +11,7 @@ import { contribute, type ContributionPlan } from "./contributions/contribute.js
 import type { Facts, Removal, Rule } from "./facts.js";
 import { planMembers } from "./members/members.js";
 import type { FragmentPlan } from "./members/owner-fragment.js";
+import { pendingWrites } from "./pending-writes.js";
 import { unlistedScopes, type InventoryScope } from "./removals/inventory.js";
 import { prune } from "./removals/prune.js";
 import { deletesAmong } from "./removals/removal.js";
@@ -25,6 +27,7 @@ export interface RuleResults {
   readonly fragment: FragmentPlan;
   readonly byProducts: ByProductPlan;
   readonly contributions: ContributionPlan;
+  readonly pending: readonly PendingWrite[];
 }
 
 export function applyRules(input: PlanInput, scopes: readonly InventoryScope[], further: readonly Rule[]): RuleResults {
@@ -41,6 +44,7 @@ export function applyRules(input: PlanInput, scopes: readonly InventoryScope[], 
   const facts: Facts = extended(decided, { stamps, decisions, removals, unmet: findUnmet(decisions, decided) });
   const byProducts = cleanUpByProducts(uses, facts);
   const contributions = contribute(facts);
+  const late = pendingWrites(members.tasks.concat(contributions.tasks), facts);
   const all = combine([
     pruned,
     result({ errors }),
@@ -51,6 +55,16 @@ export function applyRules(input: PlanInput, scopes: readonly InventoryScope[], 
     unlistedScopes(scopes, input),
     byProducts,
     contributions,
+    late,
   ]);
-  return { facts, result: all, scopes, pruned: pruned.tasks, fragment, byProducts, contributions };
+  return {
+    facts,
+    result: all,
+    scopes,
+    pruned: pruned.tasks,
+    fragment,
+    byProducts,
+    contributions,
+    pending: late.pending,
+  };
 }

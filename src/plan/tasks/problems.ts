@@ -48,3 +48,7 @@ export function unreadableProblem(target: Ref, annotation: string): Problem {
 export function malformedProblem(target: Ref, { field, cause, remedy }: FieldError): Problem {
   return { code: "malformed", target, cause: `${field}: ${cause}`, remedy };
 }
+
+export function listed(paths: readonly string[]): string {
+  return paths.length <= 3 ? paths.join(", ") : `${paths.slice(0, 3).join(", ")} and ${paths.length - 3} more`;
+}

@@ -4,7 +4,11 @@ import type { PatchStep, Step, WaitStep } from "../../model/step.js";
 type Purpose = PatchStep["purpose"];
 
 export type StepVerb =
-  Exclude<Step["action"], "patch" | "wait"> | Purpose | `${Purpose}-status` | `wait-${WaitStep["until"]}`;
+  | Exclude<Step["action"], "patch" | "wait">
+  | "retry-update"
+  | Purpose
+  | `${Purpose}-status`
+  | `wait-${WaitStep["until"]}`;
 
 /** What a step does, and the key of the object that it does it to: `create:Deployment.apps/shop/web`. */
 export type StepId = `${StepVerb}:${string}`;
@@ -15,6 +19,9 @@ export function stepId(verb: StepVerb, { key }: { readonly key: string }): StepI
 
 /** What the server answered to the steps that it refused earlier in this pass. */
 export type Failures = Pick<ReadonlyMap<StepId, Problem>, "get" | "has" | "size" | "values">;
+
+/** The writes of this pass that were stored, or that got no answer in time and may yet be. */
+export type Sent = Pick<ReadonlyMap<StepId, "stored" | "timed-out">, "get" | "size">;
 
 /** The first of these steps' failures. */
 export function failureOf(steps: readonly { readonly id: StepId }[], failures: Failures): Problem | undefined {

@@ -1,5 +1,6 @@
 // Our entries in other people's lists. The owner records each target, so that it is found again after it leaves the spec.
-import { isRight, left } from "fp-ts/lib/Either.js";
+import { isLeft, isRight, left, right } from "fp-ts/lib/Either.js";
+import { entriesOf } from "../../../diff/managers.js";
 import { canonical, NONE } from "../../../model/json/json.js";
 import { ledgerKey } from "../../../model/ledger.js";
 import type { ApiObject } from "../../../model/object.js";
@@ -12,6 +13,8 @@ import { edge, type Result } from "../../tasks/result.js";
 import { addressOf, addressOfRef, verifyObject } from "../../tasks/steps.js";
 import { creates, hasSteps, newTask, NO_WORK, type Task, type UnorderedStep, type Work } from "../../tasks/task.js";
 import { isDeleted, type Facts } from "../facts.js";
+import { foldInto } from "../members/handover.js";
+import { inServedVersions } from "../members/old-versions.js";
 import { isSettledLike, type LiveTarget } from "./alike-targets.js";
 import { contributionSteps } from "./patch.js";
 import { findTargets, type Target } from "./targets.js";
@@ -82,5 +85,12 @@ function planTarget(
     owner,
     key,
   );
-  return isRight(work) && work.right.length === 0 ? { work, proof, live } : { work };
+  // Our patch leaves a managedFields entry, which must not outlive its API version.
+  const entries = entriesOf(live);
+  const isStale = entries.some((each) => each.manager === facts.manager && each.apiVersion !== live.apiVersion);
+  const isWanted = shares.some(({ wanted }) => wanted.length > 0);
+  if (isLeft(work) || work.right.length > 0) return { work };
+  const served =
+    isStale && isWanted && !isOwner && !writing ? inServedVersions(entries, address.kind, undefined, facts) : entries;
+  return served === entries ? { work, proof, live } : { work: right(foldInto(served, address, live, facts)) };
 }

@@ -22,11 +22,17 @@ export function withShare(
 ): { readonly items: readonly Json[]; readonly ledger: LedgerList } {
   const exactKey = (entry: Json): string => (isMergedList(schema) ? itemKey(schema, entry) : canonical(entry));
   const present = new Set(current.map(exactKey));
-  // Without a schema, the server may have added defaults that we cannot foresee.
+  // Admission, or a schema that we lack, may have added defaults. In a list without keys, the ledger shows that it did.
+  const recorded = new Set([ours, ...others].flatMap(({ added, found }) => [...added, ...found]).map(exactKey));
+  const mayBeDefaulted = (entry: Json): boolean =>
+    itemSchema(schema).type === "any" || (!isMergedList(schema) && recorded.has(exactKey(entry)));
+  // Ours were appended, so of several items that fit, the last is the likeliest. One that a set lists as it is, is its own.
+  const defaulted = (entry: Json): Json | undefined =>
+    itemSchema(schema).type === "any"
+      ? current.find((item) => contains(item, entry))
+      : current.findLast((item) => contains(item, entry) && !recorded.has(exactKey(item)));
   const keyOf = (entry: Json): string =>
-    present.has(exactKey(entry)) || itemSchema(schema).type !== "any"
-      ? exactKey(entry)
-      : exactKey(current.find((item) => contains(item, entry)) ?? entry);
+    exactKey(present.has(exactKey(entry)) || !mayBeDefaulted(entry) ? entry : (defaulted(entry) ?? entry));
   const keys = (entries: readonly Json[]): Set<string> => new Set(entries.map(keyOf));
 
   const wantedByKey = new Map(wanted.map((entry) => [keyOf(entry), entry]));

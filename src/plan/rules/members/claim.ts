@@ -1,9 +1,10 @@
 // Whose an existing object is.
-import { left, right, type Either } from "fp-ts/lib/Either.js";
+import { type Either, isLeft, left, right } from "fp-ts/lib/Either.js";
 import { applyEntry, entriesOf, isOn, ownsMetadata } from "../../../diff/managers.js";
-import { ADOPT, FRAGMENT_DIGEST, OWNER, PART_OF, setIdOf, setOf } from "../../../model/format.js";
+import { ADOPT, DIGEST, FRAGMENT_DIGEST, OWNER, PART_OF, setIdOf, setOf } from "../../../model/format.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
+import { readRecords } from "../../../model/records.js";
 import { describe, groupOf, parseKey, refOf, type Identity } from "../../../model/ref.js";
 import { choice } from "../../input/choices.js";
 import { isRetired, type Context } from "../../input/context.js";
@@ -39,13 +40,13 @@ export function standingOf(member: Member, live: ApiObject, context: Context): S
   const target = refOf(live);
   if (set !== undefined) {
     const holder = holderOf(live);
-    // A kept object can outlive its owner, and then nobody is left to hand it over.
-    const abandoned =
-      holder !== undefined &&
-      live.metadata.annotations?.[OWNER] !== undefined &&
-      context.view.find(holder).state === "absent";
-    if (abandoned && mayAdopt) return right("adopt");
-    const cause = `it belongs to ${holder === undefined ? `the set ${set}` : describe(holder)}${abandoned ? ", which is gone" : ""}`;
+    const loss = howAbandoned(live, holder, context);
+    const isControlled = live.metadata.ownerReferences?.some(
+      ({ uid, controller }) => controller && uid === context.owner.object.metadata.uid,
+    );
+    const abandoned = loss !== undefined;
+    if (abandoned && (mayAdopt || isControlled)) return right("adopt");
+    const cause = `it belongs to ${holder === undefined ? `the set ${set}` : describe(holder)}${loss ?? ""}`;
     const handOver = `Let that owner drop it first. If it is annotated kubeplan/keep: "true" by then, it stays, and can be adopted.`;
     return left({ code: "other-set", target, cause, remedy: abandoned ? ADOPT_IT : handOver });
   }
@@ -53,6 +54,18 @@ export function standingOf(member: Member, live: ApiObject, context: Context): S
   if (mayAdopt) return right("adopt");
   const cause = `it exists already, and ${heldBy(live)}`;
   return left({ code: "not-ours", target, cause, remedy: `${ADOPT_IT} Or use another name.` });
+}
+
+/** Why no owner will ever hand the object over, if none will. */
+function howAbandoned(live: ApiObject, holder: Identity | undefined, { view }: Context): string | undefined {
+  const { annotations, namespace = "" } = live.metadata;
+  // Each of our members names its owner. A copy in another namespace names one whose set has another id.
+  if (holder === undefined) return annotations?.[DIGEST] === undefined ? undefined : ", whose owner is not here";
+  const seen = annotations?.[OWNER] === undefined ? undefined : view.find(holder);
+  if (seen?.state !== "present") return seen?.state === "absent" ? ", which is gone" : undefined;
+  const records = readRecords(seen.object);
+  const isCovered = isLeft(records) || ["", holder.namespace, ...records.right.namespaces].includes(namespace);
+  return isCovered ? undefined : ", which has no members in this namespace";
 }
 
 const ADOPT_IT = 'To take it over, set `policy.adopt`, or annotate its manifest kubeplan/adopt: "true".';

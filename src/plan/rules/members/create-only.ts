@@ -1,12 +1,18 @@
 // A create-only object's content is frozen. Its place in the set is not: its label, owners and choices stay up to date.
+import { previewApply } from "../../../apiserver/index.js";
+import { changesBetween } from "../../../diff/changes.js";
 import { applyEntry, entriesOf, ownsMetadata } from "../../../diff/managers.js";
 import { HELM_POLICY, OWNER, PART_OF } from "../../../model/format.js";
+import { withMetadata } from "../../../model/json/copy.js";
 import { withValues } from "../../../model/json/edit.js";
-import { canonical, type Json, type Path } from "../../../model/json/json.js";
+import { canonical, childPath, type Json, type Path } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
+import type { Problem } from "../../../model/problem.js";
+import { refOf } from "../../../model/ref.js";
 import { SWITCHES } from "../../input/choices.js";
 import { isRetired, type Context } from "../../input/context.js";
 import type { Member } from "../../input/member.js";
+import { listed } from "../../tasks/problems.js";
 import { partOwned } from "./owned.js";
 
 const CHOICES = [...SWITCHES, HELM_POLICY];
@@ -39,4 +45,16 @@ export function withFrozenContent(
     annotations?.[key],
   ]);
   return { ...member, manifest: withValues(owned, [...choices, [["metadata", "ownerReferences"], ownerReferences]]) };
+}
+
+/** A value that differs is no news, as a generated password does at each render. A field that is missing is. */
+export function addedFieldNotes({ manifest, type }: Member, live: ApiObject, { manager }: Context): Problem[] {
+  const content = withMetadata(manifest, { ownerReferences: undefined });
+  const added = changesBetween(live, previewApply(live, content, type, manager), type.schema).filter(
+    ({ op, path }) => op === "add" && !CHOICES.some((key) => path === childPath("metadata.annotations", key)),
+  );
+  if (added.length === 0) return [];
+  const cause = `it is create-only, so ${listed(added.map(({ path }) => path))} is not added to it`;
+  const remedy = "Add that yourself, or put it in an object of its own, or delete the object to have it created again.";
+  return [{ code: "not-applied", target: refOf(live), cause, remedy }];
 }

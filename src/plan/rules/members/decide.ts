@@ -10,14 +10,16 @@ import type { Context } from "../../input/context.js";
 import { isKept } from "../../input/keep.js";
 import { canReferToOwner } from "../../input/marks.js";
 import { targetOf, type Member } from "../../input/member.js";
+import { isOnRecord } from "../../input/owner.js";
 import { malformedProblem, unknownProblem } from "../../tasks/problems.js";
 import { stepId } from "../../tasks/step-id.js";
 import { addressOf, createStep, waitStep } from "../../tasks/steps.js";
 import { newTask, NO_WORK, type UnorderedStep, type Work } from "../../tasks/task.js";
 import type { Decision, MemberInput } from "../facts.js";
+import { dryRun } from "./admission.js";
 import { render, type Rendered } from "./body.js";
 import { standingOf, type Standing } from "./claim.js";
-import { withFrozenContent } from "./create-only.js";
+import { addedFieldNotes, withFrozenContent } from "./create-only.js";
 import { foldInto } from "./handover.js";
 import { missingFieldsProblem } from "./missing-fields.js";
 import { immutableProblem, isOutlivedToken, mayRecreate, replacementSteps } from "./replace.js";
@@ -48,9 +50,10 @@ export function decide(member: Member, stamps: StampValues, input: MemberInput):
     return { live: member.stored, task: undefined, needsTeardown, notes: NONE };
   }
   const live = member.unknownKind === undefined ? member.stored : undefined;
-  const unknown = live === undefined && member.unknownKind === undefined ? unknownState(member, input) : undefined;
   const standing = live && standingOf(member, live, input);
   const rendered = render(member, live, isRight(stamps) ? stamps.right : NONE, input);
+  const isUnseen = live === undefined && member.unknownKind === undefined;
+  const unknown = isUnseen ? unknownState(member, rendered, input) : undefined;
   const problem =
     member.unknownKind ??
     (member.malformed && malformedProblem(targetOf(member), member.malformed)) ??
@@ -66,11 +69,15 @@ export function decide(member: Member, stamps: StampValues, input: MemberInput):
 }
 
 /** If the read is forbidden, a create is tried once. It fails if the object exists, so it assumes nothing. */
-function unknownState(member: Member, { view, failures }: Context): Problem | undefined {
+function unknownState(member: Member, rendered: Rendered, context: Context): Problem | undefined {
+  const { view, failures, owner } = context;
   const seen = view.find(member, member.type.apiVersion);
   if (seen.state !== "unknown") return undefined;
   const mayTry = seen.failure?.forbidden && !failures.has(stepId("create", addressOf(member, member.type)));
-  return mayTry ? undefined : unknownProblem(targetOf(member), seen);
+  // A scope that we may not list could never be forgotten, so it goes on record only if we may write there.
+  const tried = mayTry && !isOnRecord(member, owner) ? dryRun("apply", member, rendered, context) : undefined;
+  const isRefused = tried !== undefined && isLeft(tried) && tried.left.code === "forbidden";
+  return mayTry && !isRefused ? undefined : unknownProblem(targetOf(member), seen);
 }
 
 function forExisting(
@@ -91,7 +98,8 @@ function forExisting(
     return replacement(member, live, rendered, "its ServiceAccount is another one now", input);
   if (!createOnly) return inPlace(member, live, rendered, standing.right === "adopt", input);
   const frozen = standing.right === "ours" ? withFrozenContent(member, live, rendered.body, input) : undefined;
-  return frozen ? inPlace(frozen, live, render(frozen, live, NONE, input), false, input) : { work: NO_WORK };
+  const action = frozen ? inPlace(frozen, live, render(frozen, live, NONE, input), false, input) : { work: NO_WORK };
+  return { ...action, notes: addedFieldNotes(member, live, input) };
 }
 
 function inPlace(member: Member, live: ApiObject, rendered: Rendered, adopting: boolean, input: MemberInput): Action {
@@ -104,7 +112,7 @@ function inPlace(member: Member, live: ApiObject, rendered: Rendered, adopting: 
       ? replacement(member, live, rendered, cause, input)
       : { work: left(immutableProblem(member, cause)) };
   const update = planUpdate(member, live, rendered, adopting, input);
-  if (isLeft(update)) return recreate(update.left);
+  if (isLeft(update)) return update.left.code === "immutable" ? recreate(update.left.cause) : { work: update };
   const { entries, steps, expected, notes } = update.right;
   const refusal = input.failures.get(stepId("update", address));
   if (refusal?.code === "immutable" && steps.length > 0) return { ...recreate(refusal.cause), notes };

@@ -1,8 +1,8 @@
 // Which other managers' fields become ours before an apply.
-import { appliedFields, type FieldSet } from "../../../diff/field-set.js";
+import { appliedFields, difference, type FieldSet, setAt, union } from "../../../diff/field-set.js";
 import { applyEntry, entriesOf, fieldsOfEntry, handOver, type Entries } from "../../../diff/managers.js";
-import { setOf } from "../../../model/format.js";
-import { objectAt, sorted, stringAt } from "../../../model/json/json.js";
+import { HELM_POLICY, KEEP, setOf } from "../../../model/format.js";
+import { objectAt, own, sorted, stringAt, valueAt } from "../../../model/json/json.js";
 import { ledgersOn } from "../../../model/ledger.js";
 import type { ApiObject } from "../../../model/object.js";
 import { groupOf } from "../../../model/ref.js";
@@ -17,18 +17,22 @@ const INSTALLERS = new Set(["kubectl", "kubectl-client-side-apply", "kubectl-las
 interface Takeover {
   readonly adopting: boolean;
   readonly claim?: FieldSet;
+  /** Fields to take back from whoever restored the object. */
+  readonly restored?: FieldSet | undefined;
 }
 
 export function entriesBeforeApply(
   member: Member,
   live: ApiObject,
   body: ApiObject,
-  { adopting, claim }: Takeover,
+  { adopting, claim, restored }: Takeover,
   input: PlanInput,
 ): Entries {
   const { manager, desired } = input;
   const ours = { manager, apiVersion: body.apiVersion, subresource: undefined };
   let entries = entriesOf(live);
+  const nobody = { retired: () => false, yielding: () => false, wanted: () => ({}) };
+  if (restored !== undefined) entries = handOver(entries, { ...ours, ...nobody, claim: restored });
   if (adopting || claim !== undefined || desired.retire !== undefined || desired.takeOver !== undefined) {
     let wanted: FieldSet | undefined;
     entries = handOver(entries, {
@@ -37,18 +41,28 @@ export function entriesBeforeApply(
       yielding: (entry) => adopting || desired.takeOver?.includes(entry.manager ?? "") === true,
       wanted: () => (wanted ??= appliedFields(body, member.type)),
       claim,
+      disown: difference(lastingFields(member), fieldsOfEntry(applyEntry(entries, manager))),
       shared: [...ledgersOn(live).values()].flatMap((ledger) => ledger?.lists.map(({ path }) => path) ?? []),
     });
     if (!member.isOwner) entries = withoutRetiredSubresources(entries, input);
   }
   if (!isLeftToAutoscaler(member, entries, input)) return entries;
-  return handOver(entries, {
-    ...ours,
-    retired: () => false,
-    yielding: () => false,
-    wanted: () => ({}),
-    disown: REPLICAS,
-  });
+  return handOver(entries, { ...ours, ...nobody, disown: REPLICAS });
+}
+
+/** Where a claim or a pod was bound. No update can undo that, whoever owns the field. */
+const BINDINGS: Readonly<Record<string, readonly string[]>> = {
+  PersistentVolumeClaim: ["volumeName", "storageClassName"],
+  Pod: ["nodeName"],
+};
+
+/** What a former manager set and is to stay, although our manifest does not have it. */
+function lastingFields({ manifest, group, kind }: Member): FieldSet {
+  const paths = [
+    ...[HELM_POLICY, KEEP].map((key) => ["metadata", "annotations", key]),
+    ...((group === "" && own(BINDINGS, kind)) || []).map((key) => ["spec", key]),
+  ];
+  return paths.map((path) => setAt(path, valueAt(manifest, path) === undefined ? {} : undefined)).reduce(union);
 }
 
 /** We write no subresource of a member, so a former manager's values there stay, owned by nobody. */

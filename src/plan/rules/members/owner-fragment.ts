@@ -48,7 +48,7 @@ export function planOwnerFragment(stamps: StampValues, input: MemberInput): Frag
   const update = planUpdate(member, live, rendered, false, input);
   if (isLeft(update)) {
     const remedy = "Take the change out of the owner's fragment.";
-    return only(left({ code: "immutable", target: owner.target, cause: update.left, remedy }));
+    return only(update.left.code === "immutable" ? left({ ...update.left, remedy }) : update);
   }
   const { steps, expected, notes, entries: folded } = update.right;
   return {

@@ -1,33 +1,30 @@
 // What it takes to make an existing object match its body.
-import { left, right, type Either } from "fp-ts/lib/Either.js";
-import { immutableChanges, previewApply } from "../../../apiserver/index.js";
+import { type Either, isRight, left, right } from "fp-ts/lib/Either.js";
+import { immutableChanges, previewApply, validate } from "../../../apiserver/index.js";
 import { changesBetween } from "../../../diff/changes.js";
 import { compare } from "../../../diff/compare.js";
-import { appliedFields, difference, union, type FieldSet } from "../../../diff/field-set.js";
+import { union } from "../../../diff/field-set.js";
 import { ignoredPaths, withLiveIgnored } from "../../../diff/ignore.js";
-import {
-  applyEntry,
-  entriesOf,
-  fieldsOfEntry,
-  otherManagersOf,
-  withEntries,
-  type Entries,
-} from "../../../diff/managers.js";
+import { applyEntry, type Entries, fieldsOfEntry, withEntries } from "../../../diff/managers.js";
+import { remainsOfDropped } from "../../../diff/remains.js";
 import { leftoverAlternatives } from "../../../diff/unions.js";
 import { equal, formatPath, isEmpty, NONE, objectAt, stringAt, type JsonObject } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
-import { refOf } from "../../../model/ref.js";
-import type { Change } from "../../../model/step.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { digestKey } from "../../input/marks.js";
 import type { Member } from "../../input/member.js";
+import { stepId } from "../../tasks/step-id.js";
 import { addressOf, applyStep } from "../../tasks/steps.js";
 import type { UnorderedStep } from "../../tasks/task.js";
 import { leftoverAlias } from "./account-alias.js";
-import type { Rendered } from "./body.js";
+import { asCreated, type Body, dryRun, isNoOp } from "./admission.js";
+import { rewrittenNote, type Why, whyItDrifted } from "./drift.js";
 import { emptyingStep } from "./emptying.js";
 import { entriesBeforeApply } from "./handover.js";
+import { inServedVersions } from "./old-versions.js";
+import { immutableProblem } from "./replace.js";
+import { restoredFields } from "./restored.js";
 
 export interface Update {
   /** The `managedFields` that the steps rely on. If they are not the live ones, a fold has to come first. */
@@ -37,45 +34,78 @@ export interface Update {
   readonly notes: readonly Problem[];
 }
 
-/** On the left is why no update can do it: an immutable field would change. */
+/** On the left is why no update can do it. Its code is `immutable` if an immutable field would change. */
 export function planUpdate(
   member: Member,
   live: ApiObject,
-  rendered: Pick<Rendered, "body" | "bindings">,
+  rendered: Body,
   adopting: boolean,
   input: PlanInput,
-): Either<string, Update> {
+): Either<Problem, Update> {
+  const draft = draftUpdate(member, live, rendered, adopting, input);
+  const cause = (fields: readonly string[]): Problem =>
+    immutableProblem(member, `${fields.join(", ")} cannot change once it exists`);
+  // The server would accept this one, and not carry it out.
+  if (stopsBeingHeadless(live, draft, input)) return left(cause([...draft.immutable, "spec.clusterIP"]));
+  const answer = draft.immutable.length === 0 ? undefined : dryRun("apply", member, draft, input);
+  if (answer === undefined) return draft.immutable.length === 0 ? right(draft) : left(cause(draft.immutable));
+  if (isRight(answer)) return right(draft);
+  if (answer.left.code !== "immutable") return answer;
+
+  const admitted = asCreated(member, draft, input);
+  const second = admitted && draftUpdate(member, live, admitted, adopting, input);
+  if (second === undefined || second.immutable.length > 0) return left(cause(draft.immutable));
+  return right({ ...second, notes: [rewrittenNote(live, draft.immutable)] });
+}
+
+/** An update, and the fields that our tables say it cannot change. */
+interface Draft extends Update, Body {
+  readonly immutable: readonly string[];
+}
+
+function draftUpdate(member: Member, live: ApiObject, rendered: Body, adopting: boolean, input: PlanInput): Draft {
   const { manager } = input;
   const { type } = member;
+  const { bindings } = rendered;
   const patterns = ignoredPaths(rendered.body);
-  let entries = entriesBeforeApply(member, live, rendered.body, { adopting }, input);
+  const restored = restoredFields(member, live, rendered.body, input);
+  const takeover = { adopting, restored: restored?.fields };
+  let entries = entriesBeforeApply(member, live, rendered.body, takeover, input);
   const ours = fieldsOfEntry(applyEntry(entries, manager));
   const body =
     patterns.length === 0 ? rendered.body : withLiveIgnored(rendered.body, patterns, live, ours, type.schema);
+  const asItIs = (rewritten: readonly string[]): Draft => {
+    const notes = rewritten.length === 0 ? NONE : [rewrittenNote(live, rewritten)];
+    return { body, bindings, entries, steps: NONE, expected: () => live, notes, immutable: NONE };
+  };
 
   const key = digestKey(member.isOwner);
   const sameSpec = body.metadata.annotations?.[key] === live.metadata.annotations?.[key];
-  const comparison = sameSpec && rendered.bindings.length === 0 ? compare(body, live, ours, type.schema) : undefined;
-  if (comparison?.intact) {
-    const notes = comparison.rewritten.length === 0 ? NONE : [rewrittenNote(live, comparison.rewritten)];
-    return right({ entries, steps: NONE, expected: () => live, notes });
-  }
+  const comparison = sameSpec && bindings.length === 0 ? compare(body, live, ours, type.schema) : undefined;
+  if (comparison?.intact) return asItIs(comparison.rewritten);
 
+  const address = addressOf(member, type);
+  const refusal = input.failures.get(stepId("update", address));
   let preview = previewApply(withEntries(live, entries), body, type, manager);
-  const claim = union(leftoverAlternatives(body, preview, type), leftoverAlias(member, body, live, ours));
+  const objection = (): string =>
+    [refusal?.cause, ...validate(preview, live, type).map(({ field }) => `${field}:`)].join(" ");
+  const remains = entries.some((entry) => entry.manager !== manager && !entry.subresource)
+    ? remainsOfDropped(ours, body, preview, type, objection)
+    : {};
+  const claim = [leftoverAlternatives(body, preview, type), leftoverAlias(member, body, live, ours), remains].reduce(
+    union,
+  );
   if (!isEmpty(claim)) {
-    entries = entriesBeforeApply(member, live, body, { adopting, claim }, input);
+    entries = entriesBeforeApply(member, live, body, { ...takeover, claim }, input);
     preview = previewApply(withEntries(live, entries), body, type, manager);
   }
-  const address = addressOf(member, type);
+  const relabelled = inServedVersions(entries, type, refusal, input);
+  const isRetry = refusal !== undefined && (relabelled !== entries || !isEmpty(remains));
+  entries = relabelled;
   const emptying = type.custom
     ? emptyingStep(address, withEntries(live, entries), body, manager, undefined)
     : undefined;
   if (emptying !== undefined) preview = previewApply(emptying.emptied, body, type, manager);
-
-  const fixed = immutableChanges(live, preview, type).map(({ path }) => formatPath(path));
-  if (stopsBeingHeadless(live, body, ours)) fixed.push("spec.clusterIP");
-  if (fixed.length > 0) return left(`${fixed.join(", ")} cannot change once it exists`);
 
   const changes = changesBetween(live, preview, type.schema);
   const { reason, notes = NONE }: Why = adopting
@@ -83,9 +113,24 @@ export function planUpdate(
     : sameSpec
       ? whyItDrifted(member, live, body, changes, input)
       : { reason: "its manifest changed" };
-  const apply = applyStep("update", address, live, { body, changes, reason, bindings: rendered.bindings });
-  const steps = emptying === undefined ? [apply] : [emptying.step, apply];
-  return right({ entries, steps, expected: () => withGeneration(live, preview), notes });
+  // Ownership does not show who changed a Secret's value or the order of a list, and it may have been admission.
+  const unexplained =
+    comparison && notes.length === 0 ? changes.filter(({ op, secret }) => op === "reorder" || secret) : NONE;
+  if (unexplained.length > 0 && isNoOp(member, live, { body, bindings }, input))
+    return asItIs(changes.map(({ path }) => path));
+
+  const update = applyStep("update", address, live, { body, changes, reason, bindings });
+  // A step that was refused is held for the rest of the pass, unless it has another id.
+  const apply = isRetry ? { ...update, id: stepId("retry-update", address) } : update;
+  return {
+    body,
+    bindings,
+    entries,
+    steps: emptying === undefined ? [apply] : [emptying.step, apply],
+    expected: () => withGeneration(live, preview),
+    notes: restored?.note === undefined ? notes : [...notes, restored.note],
+    immutable: immutableChanges(live, preview, type).map(({ path }) => formatPath(path)),
+  };
 }
 
 /** So that readiness does not take the old status for the new spec's. */
@@ -98,51 +143,13 @@ function withGeneration(live: ApiObject, next: ApiObject): ApiObject {
 }
 
 /** The server takes an omitted `clusterIP` for "as it was", so the Service would silently stay headless. */
-function stopsBeingHeadless(live: ApiObject, body: ApiObject, ours: FieldSet): boolean {
+function stopsBeingHeadless(live: ApiObject, { body, entries }: Draft, { manager }: Context): boolean {
   if (live.kind !== "Service" || live.apiVersion !== "v1" || stringAt(live, "spec", "clusterIP") !== "None")
     return false;
+  const ours = fieldsOfEntry(applyEntry(entries, manager));
   const isDropped =
     objectAt(ours, "f:spec", "f:clusterIP") !== undefined && stringAt(body, "spec", "clusterIP") === undefined;
   return (
     isDropped && stringAt(body, "spec", "clusterIPs", 0) !== "None" && stringAt(body, "spec", "type") !== "ExternalName"
   );
-}
-
-type Why = { readonly reason: string; readonly notes?: readonly Problem[] };
-
-/** The manifest is as it was, so somebody else has changed the object. */
-function whyItDrifted(
-  { type }: Member,
-  live: ApiObject,
-  body: ApiObject,
-  changes: readonly Change[],
-  { manager }: Context,
-): Why {
-  const entries = entriesOf(live);
-  const lost = difference(appliedFields(body, type), fieldsOfEntry(applyEntry(entries, manager)));
-  const others = otherManagersOf(entries, manager, lost).join(", ");
-  if (others === "")
-    return {
-      reason: type.kind === "Secret" && changes.some(({ secret }) => secret) ? "its data differs" : "repair drift",
-    };
-  const note: Problem = {
-    code: "field-contested",
-    target: refOf(live),
-    cause: `the manager ${others} took ${changes.length === 0 ? "fields" : listed(changes.map(({ path }) => path))} from us`,
-    remedy: "If this recurs, leave the field out of the manifest, or list it in the annotation kubeplan/ignore.",
-  };
-  return { reason: `repair drift caused by ${others}`, notes: [note] };
-}
-
-function rewrittenNote(live: ApiObject, paths: readonly string[]): Problem {
-  return {
-    code: "value-rewritten",
-    target: refOf(live),
-    cause: `the server stores another value than we sent for ${listed(paths)}; admission or a feature gate changes it`,
-    remedy: "Nothing is written, since it would be changed again. Declare the stored value to silence this.",
-  };
-}
-
-function listed(paths: readonly string[]): string {
-  return paths.length <= 3 ? paths.join(", ") : `${paths.slice(0, 3).join(", ")} and ${paths.length - 3} more`;
 }

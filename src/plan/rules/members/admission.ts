@@ -1,0 +1,54 @@
+// Asks the server what admission and feature gates make of a body, where our own tables would have us guess.
+import { isRight } from "fp-ts/lib/Either.js";
+import { changesBetween } from "../../../diff/changes.js";
+import { redigested } from "../../../diff/digest.js";
+import { appliedFields, extract } from "../../../diff/field-set.js";
+import { applyEntry, entriesOf, fieldsOfEntry } from "../../../diff/managers.js";
+import { withValues } from "../../../model/json/edit.js";
+import { equal, type JsonObject } from "../../../model/json/json.js";
+import type { ApiObject } from "../../../model/object.js";
+import type { DryRun, DryRunAnswer } from "../../../snapshot/dry-runs.js";
+import type { Context } from "../../input/context.js";
+import type { Member } from "../../input/member.js";
+import type { Rendered } from "./body.js";
+
+export type Body = Pick<Rendered, "body" | "bindings">;
+
+/** A dry run cannot wait for bound values, and they do not decide whether the object is valid. */
+export function withoutBound({ body, bindings }: Body): ApiObject {
+  const paths = bindings.map(({ path }) => (path[1] === "ownerReferences" ? path.slice(0, 2) : path));
+  return withValues(
+    body,
+    paths.map((path) => [path, undefined]),
+  );
+}
+
+export function dryRun(
+  verb: DryRun["verb"],
+  { type: { plural: resource }, stored }: Member,
+  body: Body,
+  { view }: Context,
+): DryRunAnswer | undefined {
+  const resourceVersion = stored?.metadata.resourceVersion ?? "";
+  return resource === undefined
+    ? undefined
+    : view.dryRun({ verb, resource, body: withoutBound(body), resourceVersion });
+}
+
+/** Whether the server says that the apply would change neither a value nor what we own. */
+export function isNoOp(member: Member, live: ApiObject, body: Body, context: Context): boolean {
+  const answer = dryRun("apply", member, body, context);
+  if (answer === undefined || !isRight(answer)) return false;
+  const ours = (object: ApiObject): JsonObject => fieldsOfEntry(applyEntry(entriesOf(object), context.manager));
+  const changes = changesBetween(live, { ...answer.right, status: live.status }, member.type.schema);
+  return changes.length === 0 && equal(ours(live), ours(answer.right));
+}
+
+/** The body with the values that a new object would get. A webhook may rewrite creates and leave updates alone. */
+export function asCreated(member: Member, body: Body, context: Context): Body | undefined {
+  const answer = body.bindings.length === 0 ? dryRun("create", member, body, context) : undefined;
+  if (answer === undefined || !isRight(answer)) return undefined;
+  const { apiVersion, kind, metadata } = body.body;
+  const content = extract(answer.right, appliedFields(body.body, member.type), member.type.schema) as JsonObject;
+  return { body: redigested({ ...content, apiVersion, kind, metadata }), bindings: [] };
+}

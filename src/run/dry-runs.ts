@@ -1,0 +1,51 @@
+// Makes the dry runs that a plan asked for.
+import { left, right } from "fp-ts/lib/Either.js";
+import { withMetadata } from "../model/json/copy.js";
+import { objectAt, parseJson } from "../model/json/json.js";
+import type { ApiObject } from "../model/object.js";
+import { refOf } from "../model/ref.js";
+import type { Step } from "../model/step.js";
+import { dryRunKey, type DryRun, type DryRunAnswer } from "../snapshot/dry-runs.js";
+import { exchange } from "./exchange.js";
+import type { Machine } from "./machine.js";
+import { failureOf, isSuccess, malformedReply } from "./replies.js";
+import { dryApplyRequest, dryRunRequest } from "./requests.js";
+import { problemOf } from "./step-result.js";
+import { withoutStoredValues } from "./write.js";
+
+/** Leaves room for the server's suffix within the 52 characters that a CronJob's name may have. */
+const MAX_NAME_PREFIX = 40;
+
+export function* tryAll(questions: readonly DryRun[], manager: string): Machine<[string, DryRunAnswer][]> {
+  const answers: [string, DryRunAnswer][] = [];
+  function* ask(question: DryRun): Machine<void> {
+    answers.push([dryRunKey(question), yield* answerTo(question, manager)]);
+  }
+  const queue = questions.map(ask).values();
+  yield { do: "all", next: () => queue.next().value };
+  return answers;
+}
+
+function* answerTo({ verb, resource, body }: DryRun, manager: string): Machine<DryRunAnswer> {
+  const target = refOf(body);
+  const unnamed = withMetadata(body, { name: undefined, generateName: target.name.slice(0, MAX_NAME_PREFIX) });
+  const answer = yield* exchange(
+    verb === "apply"
+      ? dryApplyRequest(target, resource, body, manager)
+      : dryRunRequest(target, resource, unnamed, manager),
+  );
+  const stored = parseJson(answer.body);
+  if (isSuccess(answer) && objectAt(stored, "metadata") !== undefined) return right(stored as ApiObject);
+  const refusal = isSuccess(answer) ? malformedReply(answer) : failureOf(answer);
+  const failure = yield* withoutStoredValues(target, refusal, resource);
+  const problem = problemOf(target, failure, "a dry run", body);
+  // The server has many ways to say that a field cannot change, and all come with this status.
+  return left(failure.status === 422 ? { ...problem, code: "immutable" } : problem);
+}
+
+/** The reply to an apply is also the answer to a dry run of that apply on the object that it left. */
+export function asDryRun({ action }: Step, reply: ApiObject | undefined): [string, DryRunAnswer][] {
+  if (reply === undefined || (action !== "create" && action !== "update")) return [];
+  const { resourceVersion = "" } = reply.metadata;
+  return [[dryRunKey({ verb: "apply", body: reply, resourceVersion }), right(reply)]];
+}
