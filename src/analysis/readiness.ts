@@ -4,7 +4,7 @@ import type { ApiObject, KubeObject } from "../model/object.js";
 import type { Readiness, ReadinessRule } from "../model/readiness.js";
 import { readinessOf as judge } from "../plan/readiness/index.js";
 
-/** Judges an object as kstatus does. `rules` (default: none) are tried first, and get the object in its wire form. */
+/** Judges an object as kstatus does, but is stricter about Jobs and about custom resources without a Ready condition. `rules` (default: none) are tried first, and get the object in its wire form. */
 export function readinessOf(object: KubeObject, rules: readonly ReadinessRule[] = []): Readiness {
   const read = readObject(object, "object", "live");
   if (isRight(read)) return judge(read.right, rules);

@@ -20,10 +20,20 @@ export const MANAGER = "kubeplan/manager";
 export const BY_PRODUCTS = "kubeplan/by-products";
 export const TARGETS = "kubeplan/targets";
 export const PENDING = "kubeplan/pending";
+export const STILL_USED = "kubeplan/still-used";
 export const FRAGMENT_DIGEST = "kubeplan/fragment-digest";
 export const FINALIZER = "kubeplan/teardown";
 export const THIS_TOOLING = "kubeplan/v1";
-export const RECORD_ANNOTATIONS = [TOOLING, GROUP_KINDS, NAMESPACES, MANAGER, BY_PRODUCTS, TARGETS, PENDING];
+export const RECORD_ANNOTATIONS = [
+  TOOLING,
+  GROUP_KINDS,
+  NAMESPACES,
+  MANAGER,
+  BY_PRODUCTS,
+  TARGETS,
+  PENDING,
+  STILL_USED,
+];
 
 // On the targets of contributions, followed by a hash of the contributing set's id.
 export const LEDGER_PREFIX = "kubeplan/ledger.";

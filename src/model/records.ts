@@ -17,8 +17,12 @@ export interface Records {
   readonly byProducts: readonly RecordedByProduct[];
   readonly targets: readonly Ref[];
   readonly pending: readonly PendingWrite[];
+  readonly stillUsed: readonly Use[];
   readonly finalizer: boolean;
 }
+
+/** The key of a workload, and of an object that only its older pods name. */
+export type Use = readonly [workload: string, used: string];
 
 /** A write that timed out, and that the server may still carry out. */
 export type PendingWrite = {
@@ -40,6 +44,7 @@ export const NO_RECORDS: Records = {
   byProducts: [],
   targets: [],
   pending: [],
+  stillUsed: [],
   finalizer: false,
 };
 
@@ -66,6 +71,8 @@ const PendingCodec = t.type({
   items: list(t.type({ target: RefCodec, resourceVersion: t.string, until: t.string })),
 });
 
+const UsesCodec = t.type({ v: t.literal(1), items: list(t.tuple([t.string, t.string])) });
+
 /** On the left is the annotation that cannot be read. */
 export function readRecords({ metadata }: ApiObject): Either<string, Records> {
   const annotations = metadata.annotations ?? {};
@@ -80,10 +87,12 @@ export function readRecords({ metadata }: ApiObject): Either<string, Records> {
   if (!namespaces.every(Namespace.is)) return left(format.NAMESPACES);
   if (!ByProductsCodec.is(byProducts)) return left(format.BY_PRODUCTS);
   if (!TargetsCodec.is(targets)) return left(format.TARGETS);
-  const pending = stored(annotations[format.PENDING]);
+  const [pending, stillUsed] = [stored(annotations[format.PENDING]), stored(annotations[format.STILL_USED])];
+  if (!UsesCodec.is(stillUsed)) return left(format.STILL_USED);
   if (!PendingCodec.is(pending)) return left(format.PENDING);
   return right({
     pending: pending.items,
+    stillUsed: stillUsed.items,
     kinds,
     namespaces,
     byProducts: byProducts.items,
@@ -118,6 +127,7 @@ function annotationsFor(records: Records, manager: string): Record<string, strin
     [format.BY_PRODUCTS]: versioned(records.byProducts.map(encodeByProduct)),
     [format.TARGETS]: versioned(encodeTargets(records.targets)),
     [format.PENDING]: versioned(records.pending.map(canonical)),
+    [format.STILL_USED]: versioned(records.stillUsed.map(canonical)),
   };
 }
 

@@ -88,7 +88,7 @@ export interface ApplyStep extends WriteBase {
 /** A JSON merge patch. */
 export interface PatchStep extends WriteBase {
   readonly action: "patch";
-  readonly purpose: "widen" | "narrow" | "fold" | "clear" | "release" | "contribute";
+  readonly purpose: "widen" | "narrow" | "fold" | "clear" | "release" | "contribute" | "grow";
   /** Set when the patch goes to the status subresource. */
   readonly subresource?: "status";
   readonly changes: readonly Change[];
@@ -105,6 +105,8 @@ export interface WaitStep extends StepBase {
   readonly action: "wait";
   readonly until: "established" | "ready" | "gone";
   readonly uid?: string;
+  /** The target's schema declares conditions or `observedGeneration`, so it is not ready while it has neither. */
+  readonly expectsStatus?: boolean;
 }
 
 /** Reads `scope` from the server, and stops its dependents if it holds an object that the plan did not account for. */
@@ -155,11 +157,15 @@ const StepCodec: t.Type<Step> = t.union(
     variant("status", { body: AnyObject, changes }, write),
     variant(
       "patch",
-      { body: AnyObject, changes, purpose: oneOf("widen", "narrow", "fold", "clear", "release", "contribute") },
+      { body: AnyObject, changes, purpose: oneOf("widen", "narrow", "fold", "clear", "release", "contribute", "grow") },
       { ...write, subresource: t.literal("status") },
     ),
     variant("delete", { body: AnyObject }, { ...write, replacement: AnyObject }),
-    variant("wait", { until: oneOf("established", "ready", "gone") }, { resource, uid: t.string }),
+    variant(
+      "wait",
+      { until: oneOf("established", "ready", "gone") },
+      { resource, uid: t.string, expectsStatus: t.boolean },
+    ),
     variant(
       "verify",
       {

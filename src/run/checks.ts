@@ -27,11 +27,11 @@ export function* confirm(step: ConfirmStep, resource: string): Machine<StepResul
 }
 
 export function* wait(step: WaitStep, resource: string, { waitMs, readiness: rules }: RunOptions): Machine<StepResult> {
-  const { until, target, uid } = step;
+  const { until, target, uid, expectsStatus } = step;
   const judge = ([object]: readonly ApiObject[]): Readiness["state"] => {
     if (until === "gone")
       return object === undefined ? "current" : object.metadata.uid === uid ? "in-progress" : "not-found";
-    return object === undefined ? "not-found" : judged(object, until === "ready" ? rules : []).state;
+    return object === undefined ? "not-found" : judged(object, until === "ready" ? rules : [], expectsStatus).state;
   };
   const limit = waitMs ?? (until === "established" ? DEFINITION_WAIT_MS : WAIT_MS);
   const fetched = yield* poll(
@@ -47,14 +47,16 @@ export function* wait(step: WaitStep, resource: string, { waitMs, readiness: rul
   if (state === "current") return { result: "done", edits };
   if (state === "not-found" || object === undefined) return { result: "stale", edits };
   const problem =
-    until === "gone" ? terminatingProblem(target, object) : notReadyProblem(target, judged(object, rules));
+    until === "gone"
+      ? terminatingProblem(target, object)
+      : notReadyProblem(target, judged(object, rules, expectsStatus));
   return { result: "failed", edits, problem };
 }
 
 /** If a rule throws, the object does not count as ready. */
-function judged(object: ApiObject, rules: RunOptions["readiness"]): Readiness {
+function judged(object: ApiObject, rules: RunOptions["readiness"], expectsStatus?: boolean): Readiness {
   try {
-    return readinessOf(object, rules);
+    return readinessOf(object, rules, expectsStatus);
   } catch (error) {
     return { state: "unknown", message: `a readiness rule threw: ${messageOf(error)}` };
   }

@@ -9,7 +9,7 @@ import { dryRunKey, type DryRun, type DryRunAnswer } from "../snapshot/dry-runs.
 import { exchange } from "./exchange.js";
 import type { Machine } from "./machine.js";
 import { failureOf, isSuccess, malformedReply } from "./replies.js";
-import { dryApplyRequest, dryRunRequest } from "./requests.js";
+import { dryPatchRequest, dryRunRequest } from "./requests.js";
 import { problemOf } from "./step-result.js";
 import { withoutStoredValues } from "./write.js";
 
@@ -30,17 +30,15 @@ function* answerTo({ verb, resource, body }: DryRun, manager: string): Machine<D
   const target = refOf(body);
   const unnamed = withMetadata(body, { name: undefined, generateName: target.name.slice(0, MAX_NAME_PREFIX) });
   const answer = yield* exchange(
-    verb === "apply"
-      ? dryApplyRequest(target, resource, body, manager)
-      : dryRunRequest(target, resource, unnamed, manager),
+    verb === "create"
+      ? dryRunRequest(target, resource, unnamed, manager)
+      : dryPatchRequest(verb, target, resource, body, manager),
   );
   const stored = parseJson(answer.body);
   if (isSuccess(answer) && objectAt(stored, "metadata") !== undefined) return right(stored as ApiObject);
   const refusal = isSuccess(answer) ? malformedReply(answer) : failureOf(answer);
   const failure = yield* withoutStoredValues(target, refusal, resource);
-  const problem = problemOf(target, failure, "a dry run", body);
-  // The server has many ways to say that a field cannot change, and all come with this status.
-  return left(failure.status === 422 ? { ...problem, code: "immutable" } : problem);
+  return left(problemOf(target, failure, "a dry run", body));
 }
 
 /** The reply to an apply is also the answer to a dry run of that apply on the object that it left. */

@@ -63,11 +63,16 @@ class Execution {
   readonly #discovery = new GroupDiscovery();
   readonly #outages = new Map<string, { readonly count: number; readonly problem: Problem }>();
   readonly #newDefinitions: ReadonlySet<string>;
+  /** The deletes that have a wait step of their own. */
+  readonly #awaited: ReadonlySet<string>;
 
   constructor(plan: Plan, options: RunOptions) {
     this.#plan = plan;
     this.#options = options;
     this.#queue = new StepQueue(plan.steps);
+    this.#awaited = new Set(
+      plan.steps.flatMap((step) => (step.action === "wait" && step.until === "gone" ? step.after : [])),
+    );
     this.#newDefinitions = new Set(
       plan.steps.flatMap((step) => (step.action === "wait" && step.until === "established" ? step.target.name : [])),
     );
@@ -115,8 +120,9 @@ class Execution {
     if (step.action === "confirm") return yield* confirm(step, resource);
     if (step.action === "wait") return yield* wait(step, resource, this.#options);
     if (step.action === "verify") return yield* verify(step, resource);
-    const { waitMs: deletionWaitMs = WAIT_MS } = this.#options;
-    const definitionLagMs = this.#newDefinitions.has(`${resource}.${group}`) ? deletionWaitMs : 0;
+    const { waitMs = WAIT_MS } = this.#options;
+    const definitionLagMs = this.#newDefinitions.has(`${resource}.${group}`) ? waitMs : 0;
+    const deletionWaitMs = this.#awaited.has(step.id) ? 0 : waitMs;
     const { manager } = this.#plan;
     return yield* performWrite(step, {
       manager,

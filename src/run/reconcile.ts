@@ -1,10 +1,11 @@
 // Read, plan, run, and plan again from the replies, until a plan has no steps.
 import { isLeft, left, type Either } from "fp-ts/lib/Either.js";
+import { isOverQuota } from "../diff/quota.js";
 import type { Desired } from "../model/desired.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Outcome, Written } from "../model/outcome.js";
 import type { Problem, Read } from "../model/problem.js";
-import { describe, identityOf, identityOfRef, keyOf, sameIdentity } from "../model/ref.js";
+import { describe, groupOf, identityOf, identityOfRef, keyOf, sameIdentity } from "../model/ref.js";
 import { isWrite, type Plan } from "../model/step.js";
 import { checkInput, type CheckedInput } from "../plan/input/check.js";
 import { planPass, type Planned } from "../plan/plan.js";
@@ -48,6 +49,7 @@ class Reconciliation {
   #advanced: ApiObject | undefined;
   #retryAfterMs = 0;
   #ownerIsGone = false;
+  #hasLookedAtRollouts = false;
 
   constructor(input: CheckedInput, options: ReconcileOptions) {
     this.#input = input;
@@ -63,6 +65,7 @@ class Reconciliation {
       if (isLeft(next)) return next.left;
       const planned = next.right;
       const { plan } = planned;
+      if (plan.steps.length === 0 && (yield* this.#lookAtRollouts(plan))) continue;
       if (plan.steps.length === 0) return settled(this.#findings(planned), this.#retryAfterMs);
       plans += plan.blocked.some(({ code }) => code === "deferred") ? BACKLOG_WEIGHT : 1;
       if (plans > (this.#options.maxPlans ?? MAX_PLANS)) {
@@ -87,6 +90,15 @@ class Reconciliation {
     this.#unseen = unseen.filter(
       ({ target }, index) => version(this.#knowledge.store.get(identityOfRef(target))) !== version(before[index]),
     );
+  }
+
+  /** The reply to a workload's update shows the status from before it. Says whether there was one to read again. */
+  *#lookAtRollouts({ blocked }: Plan): Machine<boolean> {
+    if (this.#hasLookedAtRollouts || !blocked.some(({ code }) => code === "still-needed")) return false;
+    this.#hasLookedAtRollouts = true;
+    const workloads = targetsOf(this.#writes).filter(({ apiVersion }) => groupOf(apiVersion) === "apps");
+    yield* this.#read(workloads.map((target) => ({ verb: "read", ...target })));
+    return workloads.length > 0;
   }
 
   *#readAndPlan(): Machine<Either<Outcome, Planned>> {
@@ -136,6 +148,8 @@ class Reconciliation {
     this.#advanced = report.advanced ?? this.#advanced;
     for (const note of report.notes) this.#notesOnSteps.set(`${describe(note.target)} ${note.cause}`, note);
     this.#retryAfterMs = Math.max(this.#retryAfterMs, report.retryAfterMs);
+    if (report.writes.some(({ action }) => action === "delete"))
+      for (const [id, { cause }] of this.#failures) if (isOverQuota(cause)) this.#failures.delete(id);
     for (const [id, problem] of report.failures) this.#failures.set(id, problem);
     this.#noticeOwner(report.edits);
   }

@@ -58,9 +58,16 @@ export function writeRequest(step: WriteStep, resource: string, body: JsonObject
   return withBody("PATCH", endpoint + query({ fieldManager, force: "true" }), "application/apply-patch+yaml", body);
 }
 
-export function dryApplyRequest(target: Ref, resource: string, body: JsonObject, fieldManager: string): Request {
-  const parameters = query({ dryRun: "All", fieldManager, force: "true" });
-  return withBody("PATCH", objectPath(target, resource) + parameters, "application/apply-patch+yaml", body);
+export function dryPatchRequest(
+  verb: "apply" | "patch",
+  target: Ref,
+  resource: string,
+  body: JsonObject,
+  fieldManager: string,
+): Request {
+  const path =
+    objectPath(target, resource) + query({ dryRun: "All", fieldManager, force: verb === "apply" ? "true" : undefined });
+  return withBody("PATCH", path, `application/${verb === "apply" ? "apply-patch+yaml" : "merge-patch+json"}`, body);
 }
 
 /** A create is validated before its name is checked, so while the old object exists, 409 means "valid". */

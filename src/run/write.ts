@@ -121,13 +121,12 @@ function* notServedYet({ target }: WriteStep, failure: Failure, resource: string
 
 /** Waits briefly for a deleted object, since the control plane removes its own finalizers within moments. */
 function* awaitDeletion(
-  { target, replacement }: DeleteStep,
+  { target }: DeleteStep,
   result: StepResult,
   { resource, deletionWaitMs }: WriteContext,
 ): Machine<StepResult> {
   const terminating = result.edits[0]?.[1];
-  // A replacement has a step of its own for this.
-  if (terminating === undefined || replacement !== undefined) return result;
+  if (terminating === undefined || deletionWaitMs === 0) return result;
   const isOver = (fetched: Fetched): boolean =>
     isLeft(fetched) || fetched.right[0]?.metadata.uid !== terminating.metadata.uid;
   const fetched = yield* poll(deletionWaitMs, () => fetchObject(target, resource), isOver);

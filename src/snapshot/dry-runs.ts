@@ -1,13 +1,14 @@
 // A question that only the server can answer: what would it do with this write?
 import type { Either } from "fp-ts/lib/Either.js";
 import { DIGEST, FRAGMENT_DIGEST } from "../model/format.js";
+import { canonical } from "../model/json/json.js";
 import type { ApiObject } from "../model/object.js";
 import type { Problem } from "../model/problem.js";
 import { identityOf, keyOf } from "../model/ref.js";
 
 export interface DryRun {
   /** `create` makes a new object with this content, under a name that the server chooses. */
-  readonly verb: "apply" | "create";
+  readonly verb: "apply" | "patch" | "create";
   readonly resource: string;
   readonly body: ApiObject;
   /** The version of the live object that the question is about. Empty if there is none. */
@@ -19,5 +20,6 @@ export type DryRunAnswer = Either<Problem, ApiObject>;
 
 export function dryRunKey({ verb, body, resourceVersion }: Omit<DryRun, "resource">): string {
   const { annotations } = body.metadata;
-  return `${verb} ${keyOf(identityOf(body))} ${resourceVersion} ${annotations?.[DIGEST] ?? annotations?.[FRAGMENT_DIGEST]}`;
+  const content = annotations?.[DIGEST] ?? annotations?.[FRAGMENT_DIGEST] ?? canonical(body);
+  return `${verb} ${keyOf(identityOf(body))} ${resourceVersion} ${content}`;
 }

@@ -59,6 +59,12 @@ export class View {
     return answer;
   }
 
+  /** Unlike `dryRun`, this asks for none. */
+  triedBefore(question: Omit<DryRun, "resource">): DryRunAnswer | undefined {
+    const { dryRuns } = this.#knowledge;
+    return dryRuns?.size ? dryRuns.get(dryRunKey(question)) : undefined;
+  }
+
   /** The objects of the snapshot on which the answers so far depend. */
   objectsRead(): ApiObject[] {
     return this.#store.objectsRead();

@@ -13,6 +13,8 @@ export interface Backend {
 
 type Request = Parameters<Send>[0];
 
+export const isWrite = ({ method, path }: Request): boolean => method !== "GET" && !path.includes("dryRun=All");
+
 export const MANAGER = "tester";
 let worlds = 0;
 
@@ -152,7 +154,7 @@ export class World extends Api {
   }
 
   get writes(): (Request & { status: number })[] {
-    return this.sent.filter(({ method }) => method !== "GET");
+    return this.sent.filter(isWrite);
   }
 
   /** With the owner as it is now. */
@@ -188,9 +190,7 @@ export class World extends Api {
   async crash(spec: Spec, writes: number): Promise<boolean> {
     let left = writes;
     const dying: Send = (request) =>
-      left < 0 || (request.method !== "GET" && --left < 0)
-        ? Promise.reject(new Error("crashed"))
-        : this.backend.send(request);
+      left < 0 || (isWrite(request) && --left < 0) ? Promise.reject(new Error("crashed")) : this.backend.send(request);
     await this.reconcile(spec, { concurrency: 1 }, dying);
     return left < 0;
   }

@@ -23,6 +23,7 @@ import { collectWanted } from "../../plan/input/wanted.js";
 import { planPass } from "../../plan/plan.js";
 import { byProductsOf } from "../../plan/references/by-products.js";
 import { mayRecreate } from "../../plan/rules/members/replace.js";
+import { CLAIM, isStatefulSet, templatesOf } from "../../plan/rules/members/stateful-sets.js";
 import { Coverage, questionOf } from "../../snapshot/coverage.js";
 import { nothingKnown, type Knowledge, type Snapshot } from "../../snapshot/snapshot.js";
 import { View } from "../../snapshot/view.js";
@@ -134,6 +135,8 @@ function forMembers(input: PlanInput): Need[] {
   const writes = members.flatMap((member) => {
     const stays = isKept(member, member.manifest, undefined, input) && !mayRecreate(member, input);
     const made = byProducts.of(member.manifest).map(({ target }) => need(identityOfRef(target), ["delete", "get"]));
+    const growsClaims = isStatefulSet(member) && mayRecreate(member, input) && templatesOf(member.manifest).length > 0;
+    if (growsClaims) made.push(need({ ...CLAIM, namespace: member.namespace }, ["get", "list", "patch"]));
     return [need(member, stays ? ["create", "get", "patch"] : ["create", "delete", "get", "patch"]), ...made];
   });
   const lists = sorted([...kinds, ...records.kinds]).flatMap((kind) => {

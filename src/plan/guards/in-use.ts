@@ -3,12 +3,11 @@ import { NONE } from "../../model/json/json.js";
 import { groupBy, sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import { describe, identityOf, type Identity } from "../../model/ref.js";
-import { keepChoice } from "../input/choices.js";
 import { isKept } from "../input/keep.js";
 import { OWNED } from "../references/reference.js";
 import { containersOf } from "../references/references.js";
 import type { Facts, Guard } from "../rules/facts.js";
-import { hasSteps, type Task } from "../tasks/task.js";
+import { deletes as deletesObject, hasSteps, type Task } from "../tasks/task.js";
 
 const REMEDIES = {
   wanted: 'Put it back, drop what depends on it, or annotate it kubeplan/keep: "true" to let go of it.',
@@ -58,7 +57,7 @@ function toMembers(facts: Facts): Danger[] {
       if (removals.length > 0) dangers.push(...danger(deletes.get(needed), member, "wanted"));
       // What a replaced owner takes with it is created again, but its data is not.
       const writing = needed.relation === OWNED && live !== undefined ? writes.get(needed) : undefined;
-      if (writing?.steps[0]?.action === "delete" && isKept(member, member.manifest, live, facts))
+      if (deletesObject(writing) && isKept(member, member.manifest, live, facts))
         dangers.push(...danger(writing, member, "kept"));
     }
   }
@@ -67,7 +66,7 @@ function toMembers(facts: Facts): Danger[] {
 
 function toReleased({ removals, deletes, view }: Facts): Danger[] {
   return removals
-    .filter(({ purpose, live }) => purpose === "keep" && keepChoice(live) === true)
+    .filter(({ purpose }) => purpose === "keep")
     .flatMap((release) =>
       containersOf(release.target.namespace ?? "", view.catalog.of(release.live)).flatMap((container) =>
         danger(deletes.get(container), identityOf(release.live), "kept", release),

@@ -4,4 +4,6 @@ export { emptySet } from "./empty-set.js";
 export { inUse } from "./in-use.js";
 export { justCreated } from "./just-created.js";
 export { misspeltKind } from "./misspelt-kind.js";
+export { olderPods } from "./older-pods.js";
+export { refusedWorkload } from "./refused-workload.js";
 export { terminatingNamespace } from "./terminating-namespace.js";

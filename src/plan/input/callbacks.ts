@@ -34,6 +34,6 @@ export function callEach<T>(
   return pipe(options[option] ?? [], RA.traverseWithIndex(Validation)(call), E.map(RA.flatten));
 }
 
-export function judgeReadiness(object: ApiObject, { options }: Context): Checked<Readiness> {
-  return attempt("options.readiness", object, () => readinessOf(object, options.readiness));
+export function judgeReadiness(object: ApiObject, { options }: Context, expectsStatus = false): Checked<Readiness> {
+  return attempt("options.readiness", object, () => readinessOf(object, options.readiness, expectsStatus));
 }

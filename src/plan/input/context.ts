@@ -30,7 +30,7 @@ export interface PlanInput extends Context {
 
 /** With room for what later phases add, every context has this one shape, so V8 keeps the code compiled for it. */
 const SLOTS = words(`desired manager policy options now view owner namespace failures sent
-  wanted writes deletes stamps decisions removals unmet`);
+  wanted writes deletes stamps decisions removals unmet stillUsed`);
 const BLANK = extended({}, Object.fromEntries([...SLOTS].map((key) => [key, undefined])));
 
 export function contextFor(

@@ -1,5 +1,8 @@
 import { entriesOf, isOn } from "../../diff/managers.js";
-import type { Problem } from "../../model/problem.js";
+import type { ApiObject } from "../../model/object.js";
+import { type Problem, stateOf } from "../../model/problem.js";
+import type { Ref } from "../../model/ref.js";
+import { terminatingProblem } from "../tasks/problems.js";
 import type { Context } from "./context.js";
 
 const DEFAULT_DEADLINE_MS = 10 * 60_000;
@@ -20,7 +23,12 @@ export function latest(times: readonly (string | undefined)[]): string | undefin
 /** A wait that began at `since` becomes a block once the deadline has passed. */
 export function withDeadline({ now, policy }: Context, problem: Problem, since: string | undefined): Problem {
   const limit = policy.deadlineMs ?? DEFAULT_DEADLINE_MS;
+  if (stateOf(problem) === "blocked") return problem;
   if (now === undefined || since === undefined || !(now - Date.parse(since) > limit)) return problem;
   const cause = `${problem.cause}, and the wait since ${since} is past its deadline`;
   return { ...problem, code: "deadline-exceeded", cause };
+}
+
+export function stillTerminating(target: Ref, live: ApiObject, context: Context): Problem {
+  return withDeadline(context, terminatingProblem(target, live), live.metadata.deletionTimestamp);
 }

@@ -7,6 +7,7 @@ import { formatGroupKind, type Identity, identityOf, identityOfRef } from "../..
 import type { Resolution } from "../resolve/resolve.js";
 import type { RuleResults } from "../rules/apply-rules.js";
 import { scopeKey, type InventoryScope } from "../rules/removals/inventory.js";
+import { needsOrderedTeardown } from "../rules/removals/order.js";
 import { verifyStep } from "../tasks/steps.js";
 import type { UnorderedStep } from "../tasks/task.js";
 import type { RecordChange } from "./record-changes.js";
@@ -55,7 +56,7 @@ export function inventoryChange(
   const dropped = scopes.filter(
     (scope) => !after.kinds.includes(formatGroupKind(scope)) || !stays.has(scope.namespace),
   );
-  return { before, after, dropped, needsTeardown };
+  return { before, after, dropped, needsTeardown: needsTeardown || (there.length > 0 && needsOrderedTeardown(facts)) };
 }
 
 function extentOf(places: readonly Place[]): { kinds: ReadonlySet<string>; namespaces: ReadonlySet<string> } {

@@ -44,6 +44,7 @@ export function recordSteps(rules: RuleResults, resolution: Resolution): RecordS
     byProducts: byProducts.before,
     targets: targets.before,
     pending: rules.pending,
+    stillUsed: context.stillUsed,
     finalizer: had || needsTeardown || cleaning,
   });
   // The members that are left to garbage collection stay on the inventory.
@@ -51,6 +52,7 @@ export function recordSteps(rules: RuleResults, resolution: Resolution): RecordS
     byProducts: byProducts.after,
     targets: targets.after,
     pending: rules.pending,
+    stillUsed: context.stillUsed,
     // Something that is held may still need the finalizer.
     finalizer: needsTeardown || (before.finalizer && resolution.blocked.length > 0),
   });

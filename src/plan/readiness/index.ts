@@ -1,29 +1,39 @@
-import { listAt, numberAt, stringAt, type Json } from "../../model/json/json.js";
+import { listAt, numberAt, stringAt, valueAt } from "../../model/json/json.js";
+import { builtinVersions } from "../../model/kinds/builtin.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Readiness, ReadinessRule } from "../../model/readiness.js";
 import { formatGroupKind, identityOf } from "../../model/ref.js";
+import { byConvention } from "./conventions.js";
 import { BY_KIND } from "./kinds.js";
-import { condition, current, failed, inProgress } from "./verdicts.js";
+import { BEHIND, condition, current, failed, inProgress, isBehind } from "./verdicts.js";
 
-/** Judges an object as kstatus does: by the caller's rules, then its generation and standard conditions, then its kind. */
-export function readinessOf(object: ApiObject, rules: readonly ReadinessRule[] = []): Readiness {
+/**
+ * Judges by the caller's rules, then the object's generation and standard conditions, then its kind, and last by common
+ * conventions. With `expectsStatus`, an object that its controller has not written to yet is in progress.
+ */
+export function readinessOf(object: ApiObject, rules: readonly ReadinessRule[] = [], expectsStatus = false): Readiness {
   if (isTerminating(object)) return { state: "terminating", message: "it is being deleted" };
   for (const rule of rules) {
     const verdict = rule(object);
     if (typeof verdict?.state === "string") return verdict;
   }
-  return byConvention(object) ?? BY_KIND.get(formatGroupKind(identityOf(object)))?.(object) ?? byReadyCondition(object);
+  const identity = identityOf(object);
+  const verdict = byStandard(object) ?? BY_KIND.get(formatGroupKind(identity))?.(object) ?? byReadyCondition(object);
+  if (verdict !== undefined || builtinVersions(identity).length > 0) return verdict ?? current;
+  const hasStatus =
+    listAt(object, "status", "conditions").length > 0 ||
+    valueAt(object, ["status", "observedGeneration"]) !== undefined;
+  return (
+    byConvention(object) ??
+    (expectsStatus && !hasStatus ? inProgress("its controller has not reported on it yet") : current)
+  );
 }
 
-function isBehind(object: ApiObject, status: Json | undefined): boolean {
-  const observed = numberAt(status, "observedGeneration");
-  return observed !== undefined && observed < (object.metadata.generation ?? 0);
-}
-
-const BEHIND = inProgress("its controller has not seen its latest generation");
-
-function byConvention(object: ApiObject): Readiness | undefined {
-  if (isBehind(object, object.status)) return BEHIND;
+function byStandard(object: ApiObject): Readiness | undefined {
+  // After a restore, a status can be ahead of its object.
+  const { generation } = object.metadata;
+  if (generation !== undefined && (numberAt(object, "status", "observedGeneration") ?? generation) !== generation)
+    return BEHIND;
   for (const each of listAt(object, "status", "conditions")) {
     if (stringAt(each, "status") !== "True") continue;
     const message = stringAt(each, "message") ?? stringAt(each, "reason");
@@ -33,9 +43,9 @@ function byConvention(object: ApiObject): Readiness | undefined {
   return undefined;
 }
 
-function byReadyCondition(object: ApiObject): Readiness {
+function byReadyCondition(object: ApiObject): Readiness | undefined {
   const ready = condition(object, "Ready");
-  if (ready === undefined) return current;
+  if (ready === undefined) return undefined;
   if (isBehind(object, ready)) return BEHIND;
   return ready.status === "True"
     ? current

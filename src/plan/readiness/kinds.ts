@@ -20,6 +20,8 @@ function surplus(object: ApiObject): Readiness | undefined {
   return extra > 0 ? inProgress(`${extra} old pods have yet to stop`) : undefined;
 }
 
+const NO_DEADLINE = 2 ** 31 - 1;
+
 const deployment: Judge = (object) => {
   const progress = condition(object, "Progressing");
   if (progress?.reason === "ProgressDeadlineExceeded") return failed("its rollout passed its progress deadline");
@@ -31,25 +33,35 @@ const deployment: Judge = (object) => {
   };
   const lagging = shortfall(object, replicas(object), counts) ?? surplus(object);
   if (lagging !== undefined) return lagging;
-  if (progress !== undefined && progress.reason !== "NewReplicaSetAvailable")
+  // The largest 32-bit number turns the deadline off, and the condition with it.
+  const reportsProgress =
+    progress !== undefined || (numberAt(object, "spec", "progressDeadlineSeconds") ?? NO_DEADLINE) < NO_DEADLINE;
+  if (reportsProgress && (progress?.status !== "True" || progress.reason !== "NewReplicaSetAvailable"))
     return inProgress("its rollout is not complete");
   return holds(object, "Available") ? current : inProgress("it is not available");
 };
 
 const statefulSet: Judge = (object) => {
   if (stringAt(object, "spec", "updateStrategy", "type") === "OnDelete") return current;
-  const partition = numberAt(object, "spec", "updateStrategy", "rollingUpdate", "partition") ?? 0;
+  const given = numberAt(object, "spec", "updateStrategy", "rollingUpdate", "partition");
+  const partition = given ?? 0;
   const lagging =
     shortfall(object, replicas(object), { replicas: "created", readyReplicas: "ready" }) ??
     surplus(object) ??
-    shortfall(object, replicas(object) - partition, { updatedReplicas: "updated" });
+    shortfall(object, replicas(object) - partition, { updatedReplicas: "updated" }) ??
+    (given === undefined ? shortfall(object, replicas(object), { currentReplicas: "updated" }) : undefined);
   const rolling =
     partition === 0 && stringAt(object, "status", "currentRevision") !== stringAt(object, "status", "updateRevision");
   return lagging ?? (rolling ? inProgress("its rollout is not complete") : current);
 };
 
 const daemonSet: Judge = (object) => {
-  if (count(object, "observedGeneration") === 0) return inProgress("its controller has not seen it");
+  if (
+    count(object, "observedGeneration") === 0 ||
+    object.metadata.generation === undefined ||
+    numberAt(object, "status", "desiredNumberScheduled") === undefined
+  )
+    return inProgress("its controller has not seen it");
   const counts = {
     currentNumberScheduled: "scheduled",
     updatedNumberScheduled: "updated",
@@ -68,7 +80,7 @@ const replicaSet: Judge = (object) => {
 /** As in kstatus, a Pod that has finished is current however it ended. */
 const pod: Judge = (object) => {
   const phase = stringAt(object, "status", "phase") ?? "Pending";
-  if (phase === "Succeeded" || phase === "Failed" || holds(object, "Ready")) return current;
+  if (phase === "Succeeded" || phase === "Failed" || (phase === "Running" && holds(object, "Ready"))) return current;
   const crashing = listAt(object, "status", "containerStatuses").find(
     (each) => stringAt(each, "state", "waiting", "reason") === "CrashLoopBackOff",
   );
@@ -77,12 +89,16 @@ const pod: Judge = (object) => {
   return inProgress(phase === "Running" ? "it is running, but not ready" : "it is pending");
 };
 
-/** As in kstatus, a Job that has started is current. A rule of the caller's can wait for its end instead. */
+/** Unlike kstatus, which takes a Job that has started for current. What depends on a migration needs its end. */
 const job: Judge = (object) => {
-  if (holds(object, "Failed")) return failed(stringAt(condition(object, "Failed"), "message") ?? "it failed");
-  return holds(object, "Complete") || stringAt(object, "status", "startTime") !== undefined
-    ? current
-    : inProgress("it has not started");
+  const failure = ["Failed", "FailureTarget"].find((type) => holds(object, type));
+  if (failure !== undefined) return failed(stringAt(condition(object, failure), "message") ?? "it failed");
+  if (holds(object, "Complete")) return current;
+  if (count(object, "failed") > 0)
+    return inProgress(`it is not complete, and ${count(object, "failed")} of its pods have failed`);
+  return inProgress(
+    stringAt(object, "status", "startTime") === undefined ? "it has not started" : "it is not complete",
+  );
 };
 
 const claim: Judge = (object) =>

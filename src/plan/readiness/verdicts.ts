@@ -1,4 +1,4 @@
-import { isObject, listAt, type JsonObject } from "../../model/json/json.js";
+import { isObject, type Json, type JsonObject, listAt, numberAt } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Readiness } from "../../model/readiness.js";
 
@@ -20,4 +20,11 @@ export function condition(object: ApiObject, type: string): JsonObject | undefin
 
 export function holds(object: ApiObject, type: string): boolean {
   return condition(object, type)?.status === "True";
+}
+
+export const BEHIND = inProgress("its controller has not seen its latest generation");
+
+export function isBehind(object: ApiObject, reported: Json | undefined): boolean {
+  const observed = numberAt(reported, "observedGeneration");
+  return observed !== undefined && observed < (object.metadata.generation ?? 0);
 }

@@ -1,13 +1,16 @@
 // One function for each way in which a well-known kind names another object.
-import { listAt, stringAt, type Json } from "../../model/json/json.js";
+import { selects } from "../../apiserver/label-selector.js";
+import { type Json, listAt, objectAt, stringAt } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
+import { groupOf } from "../../model/ref.js";
 import { accountOfToken } from "../input/well-known.js";
-import { MENTIONED, OWNED, reference, SERVED, type Reference, type Relation } from "./reference.js";
+import { limitsIn, type Neighbours, referenceTo } from "./neighbours.js";
+import { CLASSED, MENTIONED, OWNED, reference, type Reference, type Relation, SERVED } from "./reference.js";
 
 const RBAC = "rbac.authorization.k8s.io";
 const CERT_MANAGER = "cert-manager.io";
 
-type Finder = (object: ApiObject, namespace: string) => readonly Reference[];
+type Finder = (object: ApiObject, namespace: string, neighbours: Neighbours) => readonly Reference[];
 
 function named(relation: Relation, group: string, kind: string, namespace: string, name?: string): Reference[] {
   return name === undefined ? [] : [reference(relation, group, kind, namespace, name)];
@@ -45,24 +48,69 @@ const webhookServices: Finder = (configuration) =>
   listAt(configuration, "webhooks").flatMap((hook) => service(hook, "clientConfig", "service"));
 const apiBackend: Finder = (api) => service(api, "spec", "service");
 
-const admissionPolicy: Finder = (binding) =>
-  named(
+const conversionService: Finder = (crd) => service(crd, "spec", "conversion", "webhook", "clientConfig", "service");
+
+/** A binding without its parameters can deny every request. Their kind is in the policy. */
+const admissionPolicy: Finder = (binding, _, neighbours) => {
+  const policies = named(
     SERVED,
     "admissionregistration.k8s.io",
     binding.kind.replace(/Binding$/, ""),
     "",
     stringAt(binding, "spec", "policyName"),
   );
+  const type = objectAt(policies[0] && neighbours.get(policies[0]), "spec", "paramKind");
+  const parameters = objectAt(binding, "spec", "paramRef");
+  if (parameters === undefined) return policies;
+  // Where the policy is not among the objects, its parameters are most often a ConfigMap.
+  const kind = { group: groupOf(stringAt(type, "apiVersion") ?? "v1"), kind: stringAt(type, "kind") ?? "ConfigMap" };
+  const selector = objectAt(parameters, "selector");
+  const chosen = neighbours
+    .ofKind(kind, stringAt(parameters, "namespace"))
+    .filter(({ metadata }) =>
+      selector === undefined ? metadata.name === parameters.name : selects(selector, metadata.labels),
+    );
+  return [...policies, ...referenceTo(SERVED, chosen)];
+};
 
 const pullSecrets: Finder = (account, namespace) =>
   listAt(account, "imagePullSecrets").flatMap((secret) =>
     named(MENTIONED, "", "Secret", namespace, stringAt(secret, "name")),
   );
 
-const storage: Finder = (claim) => [
-  ...named(MENTIONED, "storage.k8s.io", "StorageClass", "", stringAt(claim, "spec", "storageClassName")),
+const storageClass = (holder: Json): Reference[] =>
+  named(CLASSED, "storage.k8s.io", "StorageClass", "", stringAt(holder, "spec", "storageClassName"));
+
+const storage: Finder = (claim, namespace, neighbours) => [
+  ...storageClass(claim),
   ...named(MENTIONED, "", "PersistentVolume", "", stringAt(claim, "spec", "volumeName")),
+  ...limitsIn(namespace, neighbours),
 ];
+
+const claimTemplates: Finder = (set) => listAt(set, "spec", "volumeClaimTemplates").flatMap(storageClass);
+
+const volumeSecrets: Finder = (volume) =>
+  Object.entries(objectAt(volume, "spec", "csi") ?? {})
+    .filter(([field]) => field.endsWith("SecretRef"))
+    .flatMap(([, secret]) =>
+      named(CLASSED, "", "Secret", stringAt(secret, "namespace") ?? "", stringAt(secret, "name")),
+    );
+
+const classSecrets: Finder = (storageClass) =>
+  Object.keys(objectAt(storageClass, "parameters") ?? {})
+    .filter((key) => /^csi\.storage\.k8s\.io\/.*secret-name$/.test(key))
+    .flatMap((key) =>
+      named(
+        CLASSED,
+        "",
+        "Secret",
+        stringAt(storageClass, "parameters", `${key}space`) ?? "",
+        stringAt(storageClass, "parameters", key),
+      ),
+    );
+
+const ingressClass: Finder = (ingress) =>
+  named(CLASSED, "networking.k8s.io", "IngressClass", "", stringAt(ingress, "spec", "ingressClassName"));
 
 const ingressBackends: Finder = (ingress, namespace) => {
   const paths = listAt(ingress, "spec", "rules").flatMap((rule) => listAt(rule, "http", "paths"));
@@ -95,7 +143,11 @@ export const FINDERS_BY_KIND: ReadonlyMap<string, KindFinders> = new Map([
   ["PersistentVolumeClaim", { group: "", finders: [storage] }],
   ["RoleBinding", bindings],
   ["ClusterRoleBinding", bindings],
-  ["Ingress", { group: "networking.k8s.io", finders: [ingressBackends] }],
+  ["Ingress", { group: "networking.k8s.io", finders: [ingressBackends, ingressClass] }],
+  ["StatefulSet", { group: "apps", finders: [claimTemplates] }],
+  ["PersistentVolume", { group: "", finders: [storageClass, volumeSecrets] }],
+  ["StorageClass", { group: "storage.k8s.io", finders: [classSecrets] }],
+  ["CustomResourceDefinition", { group: "apiextensions.k8s.io", finders: [conversionService], callsPods: true }],
   ["Certificate", { group: CERT_MANAGER, finders: [issuer] }],
   ["MutatingWebhookConfiguration", webhooks],
   ["ValidatingWebhookConfiguration", webhooks],

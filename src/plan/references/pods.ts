@@ -1,5 +1,5 @@
-import { isList, isObject, NONE, objectAt, own, type Json, type JsonObject } from "../../model/json/json.js";
-import { MENTIONED, reference, USED, type Reference } from "./reference.js";
+import { isList, isObject, type Json, type JsonObject, NONE, objectAt, own, stringAt } from "../../model/json/json.js";
+import { CLASSED, MENTIONED, reference, type Reference, USED } from "./reference.js";
 
 /** Volume plugins that take their credentials from a Secret. */
 const SECRET_FIELDS: Readonly<Record<string, string>> = {
@@ -13,12 +13,18 @@ const SECRET_FIELDS: Readonly<Record<string, string>> = {
   storageos: "secretRef",
 };
 
+const DEVICE_CLAIMS = Object.entries({
+  ResourceClaim: "resourceClaimName",
+  ResourceClaimTemplate: "resourceClaimTemplateName",
+});
+
 const items = (value: Json | undefined): readonly Json[] => (isList(value) ? value : NONE);
 
 /** What a pod needs before it can start. A custom kind may run its pods elsewhere, so there it only gives order. */
 export function podReferences(spec: JsonObject, namespace: string, custom: boolean): Reference[] {
   const found: Reference[] = [];
   const required = custom ? MENTIONED : USED;
+  const classed = custom ? MENTIONED : CLASSED;
   const named = (kind: string, name: Json | undefined, optional: boolean): void => {
     if (typeof name !== "string" || name === "") return;
     found.push(
@@ -38,7 +44,18 @@ export function podReferences(spec: JsonObject, namespace: string, custom: boole
   if (typeof priority === "string" && priority !== "" && !priority.startsWith("system-"))
     found.push(reference(required, "scheduling.k8s.io", "PriorityClass", "", priority));
   if (typeof runtime === "string" && runtime !== "")
-    found.push(reference(MENTIONED, "node.k8s.io", "RuntimeClass", "", runtime));
+    found.push(reference(classed, "node.k8s.io", "RuntimeClass", "", runtime));
+  for (const volume of items(spec.volumes)) {
+    const name = stringAt(volume, "ephemeral", "volumeClaimTemplate", "spec", "storageClassName");
+    if (name !== undefined) found.push(reference(classed, "storage.k8s.io", "StorageClass", "", name));
+  }
+  for (const claim of items(spec.resourceClaims)) {
+    for (const [kind, field] of DEVICE_CLAIMS) {
+      // Before Kubernetes 1.31 these fields were inside `source`.
+      const name = stringAt(claim, field) ?? stringAt(claim, "source", field);
+      if (name !== undefined) found.push(reference(classed, "resource.k8s.io", kind, namespace, name));
+    }
+  }
   return found;
 }
 

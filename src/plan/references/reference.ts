@@ -47,5 +47,7 @@ export const DECLARED_READY: Relation = { ...DECLARED, until: "ready" };
 export const USED: Relation = { edge: "soft", whenAbsent: "report" };
 /** An object and what makes it work, such as a binding and its role. */
 export const SERVED: Relation = { edge: "soft", whenAbsent: "ignore" };
+/** An object and a class or a limit that is looked up when it, or its pod, is created. */
+export const CLASSED: Relation = { ...SERVED, presenceSuffices: true };
 /** Any other reference, such as an optional one. */
 export const MENTIONED: Relation = { edge: "order-only", whenAbsent: "ignore" };

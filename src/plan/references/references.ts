@@ -3,31 +3,17 @@ import { pipe } from "fp-ts/lib/function.js";
 import { cached } from "../../model/cache.js";
 import type { Checked } from "../../model/decode/input-error.js";
 import { DEPENDS_ON } from "../../model/format.js";
-import { isEmpty, NONE, objectAt } from "../../model/json/json.js";
+import { NONE, objectAt } from "../../model/json/json.js";
 import { CRD } from "../../model/kinds/custom.js";
 import type { Kind } from "../../model/kinds/kind.js";
-import { hasLabels, type ApiObject, type Labels } from "../../model/object.js";
-import { identityOf, type GroupKind, type Identity } from "../../model/ref.js";
+import type { ApiObject } from "../../model/object.js";
 import type { Context } from "../input/context.js";
 import { podTemplatePath } from "../input/well-known.js";
 import { FINDERS_BY_KIND } from "./builtin.js";
 import { dependenciesOf, dependsOn, ownersOf } from "./declared.js";
+import { aroundPod, type Neighbours, operatorsOf, workloadsBehind } from "./neighbours.js";
 import { podReferences } from "./pods.js";
-import { CONTAINED, DEFINED, reference, SERVED, type Reference } from "./reference.js";
-
-/** The objects among which a Service's selector is resolved: the wanted ones, or the live ones. */
-export interface Neighbours {
-  readonly get: (identity: Identity) => ApiObject | undefined;
-  readonly ofKind: (groupKind: GroupKind, namespace: string) => readonly ApiObject[];
-}
-
-const WORKLOADS: readonly GroupKind[] = [
-  { group: "apps", kind: "Deployment" },
-  { group: "apps", kind: "StatefulSet" },
-  { group: "apps", kind: "DaemonSet" },
-  { group: "apps", kind: "ReplicaSet" },
-  { group: "", kind: "Pod" },
-];
+import { CONTAINED, DEFINED, reference, type Reference } from "./reference.js";
 
 /** Everything that an object refers to. */
 export function referencesOf(
@@ -38,12 +24,14 @@ export function referencesOf(
 ): Checked<readonly Reference[]> {
   const { namespace = "", ownerReferences, annotations } = object.metadata;
   const template = podTemplatePath(object, type);
-  const pod = template && objectAt(object, ...template, "spec");
-  const found = pod === undefined ? [] : podReferences(pod, namespace, type.custom);
-
+  const pod = template && objectAt(object, ...template);
+  const spec = objectAt(pod, "spec");
+  const found = spec === undefined ? [] : podReferences(spec, namespace, type.custom);
+  if (type.custom) found.push(...operatorsOf(type.group, neighbours));
+  else if (pod !== undefined) found.push(...aroundPod(pod, namespace, neighbours));
   const known = FINDERS_BY_KIND.get(type.kind);
   for (const finder of known?.group === type.group ? known.finders : NONE)
-    for (const each of finder(object, namespace))
+    for (const each of finder(object, namespace, neighbours))
       found.push(each, ...(known?.callsPods ? workloadsBehind(each, neighbours) : NONE));
 
   if (ownerReferences !== undefined) found.push(...ownersOf(object, context));
@@ -67,16 +55,3 @@ export function containersOf(namespace: string, { custom, plural, group }: Kind)
 const namespaceOnly = cached((namespace): readonly Reference[] =>
   namespace === "" ? [] : [reference(CONTAINED, "", "Namespace", "", namespace)],
 );
-
-function workloadsBehind(service: Reference, neighbours: Neighbours): Reference[] {
-  const selector = objectAt(neighbours.get(service), "spec", "selector") as Labels | undefined;
-  if (selector === undefined || isEmpty(selector)) return [];
-  return WORKLOADS.flatMap((groupKind) =>
-    neighbours.ofKind(groupKind, service.namespace).flatMap((workload) => {
-      const labels = objectAt(workload, ...(podTemplatePath(workload, groupKind) ?? []), "metadata", "labels");
-      return hasLabels(labels as Labels | undefined, selector)
-        ? [{ ...identityOf(workload), apiVersion: undefined, relation: SERVED }]
-        : [];
-    }),
-  );
-}

@@ -10,8 +10,9 @@ import type { Member, Wanted } from "../input/member.js";
 import type { PlacedStamp, Source, Stamps } from "../input/stamps.js";
 import { sortByNeeds, type Sorted } from "../tasks/sort.js";
 import { declarationErrors } from "./declared.js";
+import { neighboursOf } from "./neighbours.js";
 import { MENTIONED, type Reference } from "./reference.js";
-import { referencesOf, type Neighbours } from "./references.js";
+import { referencesOf } from "./references.js";
 
 export interface Referrer {
   readonly member: Member;
@@ -26,10 +27,10 @@ export interface Referrers {
 
 export function findReferences(input: PlanInput, stamps: Stamps): Referrers {
   const { all, byIdentity } = input.wanted;
-  const neighbours: Neighbours = {
-    get: (identity) => byIdentity.get(identity)?.manifest,
-    ofKind: (groupKind, namespace) => byIdentity.ofKind(groupKind, namespace).map(({ manifest }) => manifest),
-  };
+  const neighbours = neighboursOf(
+    (identity) => byIdentity.get(identity)?.manifest,
+    (groupKind, namespace) => byIdentity.ofKind(groupKind, namespace).map(({ manifest }) => manifest),
+  );
   const referrers: Referrer[] = [];
   const errors: InputError[] = [];
   for (const member of all) {

@@ -11,12 +11,14 @@ import { contribute, type ContributionPlan } from "./contributions/contribute.js
 import type { Facts, Removal, Rule } from "./facts.js";
 import { planMembers } from "./members/members.js";
 import type { FragmentPlan } from "./members/owner-fragment.js";
+import { findStillUsed } from "./older-pods.js";
 import { pendingWrites } from "./pending-writes.js";
 import { unlistedScopes, type InventoryScope } from "./removals/inventory.js";
 import { prune } from "./removals/prune.js";
 import { deletesAmong } from "./removals/removal.js";
 import { sweep } from "./removals/sweep.js";
 import { usesOf } from "./removals/uses.js";
+import { sourcesWithWorkload } from "./sources-with-workload.js";
 
 export interface RuleResults {
   readonly facts: Facts;
@@ -41,7 +43,13 @@ export function applyRules(input: PlanInput, scopes: readonly InventoryScope[], 
   const { decisions, writes, fragment } = members;
   const removals = pruned.tasks.concat(swept.tasks);
   const decided = extended(input, { writes, deletes: swept.tasks.length === 0 ? deletes : deletesAmong(removals) });
-  const facts: Facts = extended(decided, { stamps, decisions, removals, unmet: findUnmet(decisions, decided) });
+  const facts: Facts = extended(decided, {
+    stamps,
+    decisions,
+    removals,
+    unmet: findUnmet(decisions, decided),
+    stillUsed: findStillUsed(decisions, decided),
+  });
   const byProducts = cleanUpByProducts(uses, facts);
   const contributions = contribute(facts);
   const late = pendingWrites(members.tasks.concat(contributions.tasks), facts);
@@ -59,7 +67,7 @@ export function applyRules(input: PlanInput, scopes: readonly InventoryScope[], 
   ]);
   return {
     facts,
-    result: all,
+    result: combine([all, sourcesWithWorkload(all.edges, facts)]),
     scopes,
     pruned: pruned.tasks,
     fragment,

@@ -2,6 +2,7 @@
 import type { ReadonlyIdentityMap } from "../../model/identity-map.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
+import type { Use } from "../../model/records.js";
 import type { Identity } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
 import type { PlanInput } from "../input/context.js";
@@ -48,6 +49,7 @@ export interface Facts extends MemberInput {
   readonly decisions: readonly Decision[];
   readonly removals: readonly Removal[];
   readonly unmet: readonly Unmet[];
+  readonly stillUsed: readonly Use[];
 }
 
 export type Rule = (facts: Facts) => Result;

@@ -1,7 +1,11 @@
 // One wait for each object that others need to be ready, or to be established.
 import { isLeft, left, right } from "fp-ts/lib/Either.js";
+import { isDeclared } from "../../diff/field-set.js";
 import { applyEntry, entriesOf } from "../../diff/managers.js";
+import type { Kind } from "../../model/kinds/kind.js";
+import { childSchema } from "../../model/kinds/schema.js";
 import { groupBy } from "../../model/order.js";
+import { stateOf } from "../../model/problem.js";
 import { keyOf, sameIdentity } from "../../model/ref.js";
 import { judgeReadiness } from "../input/callbacks.js";
 import { latest, ownerChangedAt, withDeadline } from "../input/deadline.js";
@@ -40,19 +44,32 @@ function waitFor(waiters: readonly [Waiter, ...Waiter[]], facts: Facts): Result 
   const writing = facts.writes.get(awaited);
   const object = writing?.expected?.() ?? facts.view.held(awaited);
   if (object === undefined) return result();
-  const readiness = judgeReadiness(object, facts);
+  const kind = facts.view.catalog.of(object);
+  const expectsStatus = until === "ready" && declaresStatus(kind);
+  const readiness = judgeReadiness(object, facts, expectsStatus);
   if (isLeft(readiness)) return result({ errors: readiness.left });
-  // A changed CRD is served a moment after its write returns, although it never stops being established.
-  if (readiness.right.state === "current" && !(hasSteps(writing) && until === "established")) return result();
+  // A changed CRD is served a moment after its write returns, although it never stops being established. And what a
+  // controller makes of a custom resource cannot be foreseen.
+  const isForeseen = !hasSteps(writing) || (until === "ready" && !kind.custom);
+  if (readiness.right.state === "current" && isForeseen) return result();
 
-  const address = addressOf(awaited, facts.view.catalog.of(object));
+  const address = addressOf(awaited, kind);
   const since = hasSteps(writing)
     ? undefined
     : latest([applyEntry(entriesOf(object), facts.manager)?.time, ownerChangedAt(facts)]);
   const problem = withDeadline(facts, notReadyProblem(address.target, readiness.right), since);
   const reason = until === "ready" ? "others depend on it" : "its resources can be written only once it is served";
-  const work = problem.code === "deadline-exceeded" ? left(problem) : right([waitStep(address, until, reason)]);
+  const work =
+    stateOf(problem) === "blocked" && !hasSteps(writing)
+      ? left(problem)
+      : right([{ ...waitStep(address, until, reason), ...(expectsStatus && { expectsStatus }) }]);
   const wait = newTask("wait", address, work);
   const edges = [...edge(wait, writing, "hard"), ...waiters.flatMap(({ task }) => edge(task, wait, "hard"))];
   return result({ tasks: [wait], edges });
+}
+
+function declaresStatus({ custom, schema }: Kind): boolean {
+  return (
+    custom && ["conditions", "observedGeneration"].some((field) => isDeclared(childSchema(schema, "status"), field))
+  );
 }

@@ -18,8 +18,11 @@ export const FAULTS = [
   "owner-deleted",
 ] as const;
 
+/** These are used only when the option `faults` names them. */
+export const FURTHER_FAULTS = ["lying-proxy", "late-delivery", "foreign-finalizer", "restore"] as const;
+
 /** A value for the option `faults`. */
-export type FaultName = (typeof FAULTS)[number];
+export type FaultName = (typeof FAULTS)[number] | (typeof FURTHER_FAULTS)[number];
 
 /** The pass's read or write with this number, counted from 0. */
 export interface Moment {
@@ -29,7 +32,8 @@ export interface Moment {
 
 /** A fault that affects one request. */
 export interface RequestFault extends Moment {
-  readonly kind: "crash" | "lost-reply" | "duplicate" | "forbidden" | "throttled" | "server-error";
+  readonly kind:
+    "crash" | "lost-reply" | "duplicate" | "forbidden" | "throttled" | "server-error" | "lying-proxy" | "late-delivery";
 }
 
 export interface Drift {
@@ -45,6 +49,7 @@ export type Interference<Spec> = Moment &
   (
     | Drift
     | { readonly kind: "look-alike"; readonly object: number }
+    | { readonly kind: "foreign-finalizer"; readonly object: number }
     | { readonly kind: "spec-change" }
     | { readonly kind: "second-owner"; readonly spec: Spec; readonly leaves: boolean }
     | { readonly kind: "event"; readonly name: string }
@@ -56,13 +61,15 @@ export type PassFault =
   | { readonly kind: "lagging-cache"; readonly behind: number }
   | { readonly kind: "stale-owner" }
   | { readonly kind: "slow-controllers" }
+  /** Once the reconciler is at rest, its objects lose their managedFields, or are copied to another namespace. */
+  | { readonly kind: "restore"; readonly elsewhere: boolean }
   /** Each choice picks one of the writes that are in flight together. After the last, they go in the order sent. */
   | { readonly kind: "reorder"; readonly choices: readonly number[] };
 
 /** What can go wrong during one pass of a reconciler. It is plain data, so that it shrinks and prints. */
 export type Fault<Spec> = RequestFault | Interference<Spec> | PassFault;
 
-const INTERFERENCES = new Set(["drift", "look-alike", "spec-change", "second-owner", "event"]);
+const INTERFERENCES = new Set(["drift", "look-alike", "foreign-finalizer", "spec-change", "second-owner", "event"]);
 
 export function isInterference<Spec>(fault: Fault<Spec>): fault is Interference<Spec> {
   return INTERFERENCES.has(fault.kind);

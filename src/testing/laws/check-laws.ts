@@ -3,7 +3,7 @@ import { sorted } from "../../model/json/json.js";
 import type { KubeObject } from "../../model/object.js";
 import { schedules } from "../faults/schedules.js";
 import { RefusedError } from "../cluster/client.js";
-import { FAULTS, type FaultName, type Schedule } from "../faults/fault.js";
+import { type FaultName, FAULTS, FURTHER_FAULTS, type Schedule } from "../faults/fault.js";
 import { explore, type Attempt } from "./explore.js";
 import { FreshInstalls } from "./fresh.js";
 import { codesOf, isConverged } from "./rest.js";
@@ -23,7 +23,7 @@ export async function checkLaws<Spec, Owner extends KubeObject = KubeObject>(
   const options = given as unknown as LawOptions<Spec>;
   const { specs, events = {}, examples = [], exhaustive = false, runs = exhaustive ? 10 : 100, seed } = options;
   checkNames("law", options.laws, LAWS);
-  checkNames("fault", options.faults, FAULTS);
+  checkNames("fault", options.faults, [...FAULTS, ...FURTHER_FAULTS]);
   if (!Number.isInteger(runs) || runs < 0 || runs + examples.length === 0)
     throw new RangeError(`runs is ${runs}. It must be a whole number, and above 0 unless there are examples.`);
 

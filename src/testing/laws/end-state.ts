@@ -3,6 +3,8 @@ import { formatPath, type Json, type Path } from "../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
 import { OTHER_MANAGER } from "../faults/drift.js";
+import { hasForeignFinalizer } from "../faults/finalizer.js";
+import { RESTORER } from "../faults/restore.js";
 import { byProductsInUse, isCreateOnly, isKept, mayDiffer, recordsByProducts } from "./by-design.js";
 import { differences, type Difference } from "./differences.js";
 import { isAppliedBy, managersOf } from "./ownership.js";
@@ -52,6 +54,7 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
       const { path } = difference.left;
       const isByDesign =
         mayDiffer(counterpart, path) ||
+        (path[1] === "finalizers" && [...found.values()].some(hasForeignFinalizer)) ||
         (recordsByProducts(path) && (stillInUse.length > 0 || written.some(isCreateOnly)));
       if (isByDesign || isOthers(difference, object, counterpart, actual) || exempt(object, formatPath(path))) continue;
       const [is, should] = [difference.left, difference.right].map(({ value }) => shown(value, object, path));
@@ -85,7 +88,8 @@ function isOthers<Spec>({ left, right }: Difference, found: ApiObject, wanted: A
   const managers = [
     ...(left.value === undefined ? [] : managersOf(found, left.path)),
     ...(right.value === undefined ? [] : managersOf(wanted, right.path)),
-  ];
+    // A restorer owns only what the reconciler had applied.
+  ].filter((manager) => manager !== RESTORER);
   if (managers.some((manager) => world.managers.has(manager))) return false;
   // If the reconciler only patches an object that was there before, a field that is missing was removed by it.
   const key = keyOfObject(found);

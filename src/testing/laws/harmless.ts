@@ -1,11 +1,14 @@
 // What no write of a reconciler may bring about, at any moment.
 import { immutableChanges } from "../../apiserver/index.js";
 import { ACCOUNT_NAME, ACCOUNT_UID } from "../../model/format.js";
+import { objectAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
-import { describe, refOf } from "../../model/ref.js";
+import { describe, identityOf, refOf, sameIdentity } from "../../model/ref.js";
+import { podReferences } from "../../plan/references/pods.js";
 import { kindNamed } from "../cluster/catalog.js";
 import type { StoredChange } from "../cluster/types.js";
 import { OTHERS_ANNOTATION } from "../faults/drift.js";
+import { hasForeignFinalizer } from "../faults/finalizer.js";
 import type { Objects } from "./end-state.js";
 import { keyOfObject, type World } from "./world.js";
 
@@ -41,9 +44,14 @@ export function harmDone<Spec>(
   const deleted = removals(direct);
   if (deleted.some(mayBeDeleted)) return undefined;
 
+  const watched = deleted.length > 0 && world.check.faults?.includes("foreign-finalizer") ? world.cluster.list() : [];
+  const leaving = watched.filter((each) => hasForeignFinalizer(each) && isTerminating(each));
   for (const object of deleted) {
     const key = keyOfObject(object);
     const origin = world.origins.get(key);
+    const user = leaving.find((each) => podsNeed(each, object));
+    if (user !== undefined)
+      return `${describe(refOf(object))} was deleted while ${describe(refOf(user))}, which needs it, was still there.`;
     const isOurs = origin?.by === "reconciler" ? origin.owner === owner : origin?.by === "controller";
     if (!isOurs && !touched.has(key)) return `${describe(refOf(object))} was deleted, and no spec has a claim on it.`;
   }
@@ -52,6 +60,13 @@ export function harmDone<Spec>(
       wanted.length > 0 && wanted.every((objects) => objects.has(keyOfObject(object))) && !mayBeDeleted(object),
   );
   return lost && `${describe(refOf(lost))} was deleted, although it is wanted before and after.`;
+}
+
+function podsNeed(workload: ApiObject, used: ApiObject): boolean {
+  const pod = objectAt(workload, "spec", "template", "spec") ?? {};
+  return podReferences(pod, workload.metadata.namespace ?? "", false).some((each) =>
+    sameIdentity(each, identityOf(used)),
+  );
 }
 
 /** Whether no update could turn it into what is wanted. */

@@ -1,4 +1,5 @@
 // Plays the faults in which somebody else acts on the cluster.
+import { setOf } from "../../model/format.js";
 import type { Path } from "../../model/json/json.js";
 import { isDefinition } from "../../model/kinds/custom.js";
 import type { ApiObject, KubeObject } from "../../model/object.js";
@@ -7,6 +8,9 @@ import { RefusedError, unlessRefused } from "../cluster/client.js";
 import type { Cluster } from "../cluster/types.js";
 import { drift, lookAlike, pick } from "../faults/drift.js";
 import type { Interference } from "../faults/fault.js";
+import { addFinalizer } from "../faults/finalizer.js";
+import { restoreElsewhere, restoreInPlace } from "../faults/restore.js";
+import { isCreateOnly } from "./by-design.js";
 import { managersOf } from "./ownership.js";
 import { keyOfObject, type World } from "./world.js";
 
@@ -40,7 +44,7 @@ export function playEvent<Spec>(world: World<Spec>, name: string, spec: Spec): v
   });
 }
 
-type EditOrCopy = Extract<Interference<unknown>, { kind: "drift" | "look-alike" }>;
+type EditOrCopy = Extract<Interference<unknown>, { kind: "drift" | "look-alike" | "foreign-finalizer" }>;
 
 export function editOrCopy<Spec>(world: World<Spec>, fault: EditOrCopy): void {
   const { cluster, origins, managers } = world;
@@ -50,6 +54,12 @@ export function editOrCopy<Spec>(world: World<Spec>, fault: EditOrCopy): void {
   const object = pick(cluster.list().filter(mayEdit), fault.object);
   // A copy of a Certificate would fight over the Secret, which no reconciler can prevent.
   if (object === undefined || (fault.kind === "look-alike" && object.kind === "Certificate")) return;
+  if (fault.kind === "foreign-finalizer") {
+    return interfereWith(world, () => {
+      addFinalizer(cluster, object);
+      return `somebody else puts a finalizer on ${describe(refOf(object))}`;
+    });
+  }
   const isOurs = (path: Path): boolean => managersOf(object, path).some((manager) => managers.has(manager));
   interfereWith(world, () => {
     const description =
@@ -58,4 +68,17 @@ export function editOrCopy<Spec>(world: World<Spec>, fault: EditOrCopy): void {
         : `creates ${describe(refOf(lookAlike(cluster, object)))}, with the same labels`;
     return description && `somebody else ${description}`;
   });
+}
+
+/** Only ConfigMaps are copied, since controllers would act on a copy of most other kinds. */
+export function restore<Spec>(world: World<Spec>, elsewhere: boolean): void {
+  const { cluster, origins } = world;
+  for (const object of cluster.list()) {
+    const isMember = origins.get(keyOfObject(object))?.by === "reconciler" && setOf(object) !== undefined;
+    if (!isMember || isCreateOnly(object) || (elsewhere && object.kind !== "ConfigMap")) continue;
+    interfereWith(world, () => {
+      (elsewhere ? restoreElsewhere : restoreInPlace)(cluster, object);
+      return `${describe(refOf(object))} is restored ${elsewhere ? "into another namespace" : "without its managedFields"}`;
+    });
+  }
 }

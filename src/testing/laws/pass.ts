@@ -5,6 +5,7 @@ import { describe, refOf } from "../../model/ref.js";
 import type { Reply, Request } from "../../model/send.js";
 import { messageOf } from "../../model/thrown.js";
 import { wireForm } from "../cluster/client.js";
+import { queryOf } from "../cluster/replies.js";
 import type { StoredChange, Checkpoint, Cluster } from "../cluster/types.js";
 import { passFault, isInterference, type Fault, type Interference } from "../faults/fault.js";
 import { REFUSALS } from "../faults/refusals.js";
@@ -70,6 +71,7 @@ class Pass<Spec> {
     world.check.counts.passes++;
     world.controllersLag = passFault(this.#faults, "slow-controllers") !== undefined;
     world.settle();
+    const late = world.inFlight.splice(0);
     const environment = this.#environment();
     const reorder = passFault(this.#faults, "reorder");
     const choose = (count: number): number => (reorder?.choices[this.#choiceCounts.push(count) - 1] ?? 0) % count;
@@ -89,6 +91,7 @@ class Pass<Spec> {
     const outcome = result.outcome?.state === undefined ? undefined : result.outcome;
     const summary = result.error === undefined ? describeOutcome(outcome) : `throws: ${result.error}`;
     if (!this.#crashed) world.log(`  ${summary}`);
+    world.deliverLate(late);
     for (const fault of this.#pending) if (isInterference(fault)) await interfere?.(fault);
     const state = result.error === undefined ? (outcome?.state ?? "converged") : "retry";
     return { state, outcome, summary, writes: this.#sent.write, choiceCounts: this.#choiceCounts };
@@ -122,7 +125,7 @@ class Pass<Spec> {
   }
 
   async #serve(request: Request): Promise<Reply> {
-    const on = request.method === "GET" ? "read" : "write";
+    const on = request.method === "GET" || queryOf(request).has("dryRun") ? "read" : "write";
     const at = this.#sent[on]++;
     const due = this.#faults.filter((fault) => "at" in fault && fault.on === on && fault.at === at);
     let reply: Reply | undefined;
@@ -161,7 +164,10 @@ class Pass<Spec> {
     if (due.has("forbidden")) this.#forbidden.add(route);
     const refusal = this.#forbidden.has(route)
       ? "forbidden"
-      : (["throttled", "server-error"] as const).find((kind) => due.has(kind));
+      : (["throttled", "server-error", "lying-proxy", "late-delivery"] as const).find((kind) => due.has(kind));
+    // A reconciler can remember the write only if the rest of its pass goes well.
+    if (refusal === "late-delivery" && this.#faults.length === 1)
+      world.inFlight.push({ owner: keyOfObject(this.#options.owner), request });
     if (refusal !== undefined) {
       world.log(`  ${describeRequest(request)} -> ${REFUSALS[refusal].status} (${refusal})`);
       return REFUSALS[refusal];

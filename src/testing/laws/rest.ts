@@ -49,9 +49,14 @@ export async function comeToRest<Spec>(world: World<Spec>, owners: readonly Owne
       else convergedAt.delete(tested);
       results.push(result);
     }
+    // With its owner gone, there was no pass for a late write to follow.
+    world.deliverLate(world.inFlight.splice(0));
     world.settle(BETWEEN_PASSES_MS);
     for (let waits = 0; world.isBusy && waits < MAX_WAITS; waits++) world.settle(WHILE_BUSY_MS);
-    if (total() === start) return { unchanged: true, unfinished: results.filter(({ state }) => state !== "converged") };
+    const isPending = codesOf({ unchanged: true, unfinished: results }).includes("write-pending");
+    if (isPending) world.settle(WHILE_BUSY_MS * 5);
+    else if (total() === start)
+      return { unchanged: true, unfinished: results.filter(({ state }) => state !== "converged") };
   }
   return { unchanged: false, unfinished: results };
 }
@@ -64,9 +69,11 @@ export function codesOf({ unfinished }: Rest): ProblemCode[] {
   return unfinished.flatMap(({ outcome }) => outcome?.problems.map(({ code }) => code) ?? []);
 }
 
-/** These three codes count as one, since only time turns one into another. */
+/** These codes count as one, since only time turns one into another. */
 function canonicalCode(code: ProblemCode): ProblemCode {
-  return code === "deadline-exceeded" || code === "not-ready" ? "reference-missing" : code;
+  return code === "deadline-exceeded" || code === "not-ready" || code === "dependency-failed"
+    ? "reference-missing"
+    : code;
 }
 
 /** Ending as waiting or blocked breaks no law if every problem is in `tolerated`. */

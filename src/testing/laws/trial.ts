@@ -8,13 +8,13 @@ import type { FreshInstalls, Install } from "./fresh.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
 import { runPass, type PassResult } from "./pass.js";
 import { checkConverged, codesOf, comeToRest, isConverged, type Rest, type OwnerUnderTest } from "./rest.js";
-import { interfereWith, playEvent, setOwner, editOrCopy } from "./others.js";
+import { editOrCopy, interfereWith, playEvent, restore, setOwner } from "./others.js";
 import type { Law } from "./types.js";
 import { show } from "./violation.js";
 import { World } from "./world.js";
 
 /** These come from what was there before, so a fresh install never meets them. */
-const TOLERATED: readonly ProblemCode[] = ["immutable", "in-use", "empty-set"];
+const TOLERATED: readonly ProblemCode[] = ["immutable", "in-use", "empty-set", "still-needed"];
 
 /** Throws a `Violation`, or returns how each faulty pass ended. */
 export async function runTrial<Spec>(fresh: FreshInstalls<Spec>, schedule: Schedule<Spec>): Promise<PassResult[]> {
@@ -40,6 +40,7 @@ class Trial<Spec> {
   #wanted: readonly Objects[];
   #second: OwnerUnderTest<Spec> | undefined;
   #beforeChange: { readonly owner: ApiObject; readonly state: Checkpoint } | undefined;
+  #restore: { readonly elsewhere: boolean } | undefined;
   /** The next round's change, until it is made. */
   #upcoming: OwnerChange<Spec> | undefined;
 
@@ -93,6 +94,7 @@ class Trial<Spec> {
 
   async #faultyPass(faults: readonly Fault<Spec>[]): Promise<PassResult[]> {
     for (const { kind } of faults) this.#faultKinds.add(kind);
+    this.#restore = passFault(faults, "restore") ?? this.#restore;
     const { manifest, ...tested } = this.#first;
     const stale = passFault(faults, "stale-owner") && this.#beforeChange;
     const owner = stale?.owner ?? this.#world.cluster.get(manifest);
@@ -146,6 +148,10 @@ class Trial<Spec> {
     const difference = discrepancy(world, baseline.world, name);
     if (difference !== undefined) world.breaks(this.#lawOfEndState(), difference);
     this.#wanted = this.#wanted.slice(-1);
+    if (this.#restore === undefined) return;
+    restore(world, this.#restore.elsewhere);
+    this.#restore = undefined;
+    await this.#recover();
   }
 
   /** A fresh install of the last spec, to which the caller's events and the second owner then happen. */

@@ -72,7 +72,7 @@ export interface LawOptions<Spec, Owner = KubeObject> {
   readonly events?: Readonly<Record<string, (cluster: Cluster, spec: Spec) => unknown>>;
   /** The manifest of another owner that the same reconciler serves. The fault `second-owner` needs it. */
   readonly secondOwner?: (spec: Spec) => KubeObject;
-  /** Default: all. */
+  /** Default: `FAULTS`. Beside those, there are lying-proxy, late-delivery, foreign-finalizer and restore. */
   readonly faults?: readonly FaultName[];
   /** Default: all. Invariants are checked whatever this says. */
   readonly laws?: readonly Law[];
@@ -81,7 +81,7 @@ export interface LawOptions<Spec, Owner = KubeObject> {
   readonly retired?: readonly string[];
   /** Whether an object, or with `field` a part of it, may differ from a fresh install. Default: none may. */
   readonly exempt?: (object: ApiObject, field?: string) => boolean;
-  /** Problems that a history may end with although a fresh install does not. Default: immutable, in-use, empty-set. */
+  /** Problems that a history may end with although a fresh install does not. Default: immutable, in-use, empty-set, still-needed. */
   readonly tolerate?: readonly ProblemCode[];
 
   /** Random histories to try. Default: 100, or 10 if `exhaustive`. */

@@ -7,6 +7,8 @@ import { secretValues } from "../../run/redact.js";
 import { createCluster } from "../cluster/cluster.js";
 import { managerOf } from "../cluster/replies.js";
 import type { StoredChange, Checkpoint, Cluster } from "../cluster/types.js";
+import { slowFinalizer } from "../faults/finalizer.js";
+import { describeRequest } from "./transcript.js";
 import type { Check, Law } from "./types.js";
 import { Violation } from "./violation.js";
 
@@ -46,6 +48,8 @@ export class World<Spec> {
   readonly changes = { ours: 0, theirs: 0 };
   /** While set, controllers act only when time passes. */
   controllersLag = false;
+  /** Writes that timed out, and land after the next pass. */
+  readonly inFlight: { readonly owner: string; readonly request: Request }[] = [];
   readonly #secrets: Set<ApiObject>;
   #recent: StoredChange[] = [];
 
@@ -66,7 +70,7 @@ export class World<Spec> {
     };
     this.cluster = createCluster({
       ...check.cluster,
-      controllers: [...(check.cluster?.controllers ?? []), observer],
+      controllers: [...(check.cluster?.controllers ?? []), slowFinalizer, observer],
       objects: from === undefined ? check.objects : undefined,
       settle: "manual",
       log: false,
@@ -83,6 +87,16 @@ export class World<Spec> {
     }
     if (changes.length > 0 && request.method !== "DELETE") this.managers.add(managerOf(request));
     return { result, changes };
+  }
+
+  /** Nobody waits for these replies, so to the reconciler they are somebody else's changes. */
+  deliverLate(writes: World<Spec>["inFlight"]): void {
+    for (const { owner, request } of writes) {
+      const { result, changes } = this.asReconciler(owner, request);
+      this.changes.theirs += changes.length;
+      this.log(`meanwhile, ${describeRequest(request)} arrives -> ${result.status}`);
+      this.settle();
+    }
   }
 
   asOthers(act: () => unknown): void {

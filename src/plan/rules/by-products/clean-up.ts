@@ -10,8 +10,9 @@ import { encodeByProduct, type RecordedByProduct } from "../../../model/records.
 import { describe, identityOfRef, sameIdentity } from "../../../model/ref.js";
 import { keepChoice } from "../../input/choices.js";
 import type { Context } from "../../input/context.js";
+import { stillTerminating } from "../../input/deadline.js";
 import { isProven } from "../../references/by-products.js";
-import { terminatingProblem, unknownProblem } from "../../tasks/problems.js";
+import { unknownProblem } from "../../tasks/problems.js";
 import { combine, edge, result, type Edge, type Result, type SharedProblem } from "../../tasks/result.js";
 import { addressOf, addressOfRef, deleteStep, verifyObject } from "../../tasks/steps.js";
 import { byTarget, creates, newTask, NO_WORK, type Task, type UnorderedStep, type Work } from "../../tasks/task.js";
@@ -101,8 +102,9 @@ function beforeMaker(candidate: Candidate, facts: Facts): CleanUp {
 function deletionOf(
   record: RecordedByProduct,
   reason: string,
-  { view }: Context,
+  context: Context,
 ): { work: Work; proof?: UnorderedStep } {
+  const { view } = context;
   const identity = identityOfRef(record.target);
   const seen = view.find(identity, record.target.apiVersion);
   if (seen.state === "unknown") return { work: E.left(unknownProblem(record.target, seen)) };
@@ -116,7 +118,7 @@ function deletionOf(
   if (live === undefined || stays) return { work: NO_WORK, proof };
   return {
     work: isTerminating(live)
-      ? E.left(terminatingProblem(record.target, live))
+      ? E.left(stillTerminating(record.target, live, context))
       : E.right([deleteStep(address, live, reason)]),
     proof,
   };

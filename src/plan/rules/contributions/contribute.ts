@@ -82,7 +82,7 @@ function planTarget(
     address,
     live,
     sortedBy(shares, ({ path }) => canonical(path)),
-    owner,
+    facts,
     key,
   );
   // Our patch leaves a managedFields entry, which must not outlive its API version.

@@ -1,5 +1,5 @@
 // The one guarded merge patch that changes a target's lists together with our ledger.
-import { left, right } from "fp-ts/lib/Either.js";
+import { isRight, left, right } from "fp-ts/lib/Either.js";
 import { mergePatch, withDefaults } from "../../../apiserver/index.js";
 import { changesBetween } from "../../../diff/changes.js";
 import { withValues } from "../../../model/json/edit.js";
@@ -17,14 +17,15 @@ import {
   type Path,
 } from "../../../model/json/json.js";
 import type { Kind } from "../../../model/kinds/kind.js";
-import { allowsField, childSchema, type Schema } from "../../../model/kinds/schema.js";
-import { encodeLedger, ledgersOn, listOf } from "../../../model/ledger.js";
+import { allowsField, childSchema, isMergedList, type Schema } from "../../../model/kinds/schema.js";
+import { encodeLedger, type LedgerList, ledgersOn, listOf } from "../../../model/ledger.js";
 import type { ApiObject } from "../../../model/object.js";
-import type { Owner } from "../../input/owner.js";
+import type { View } from "../../../snapshot/view.js";
+import type { Context } from "../../input/context.js";
 import { unreadableProblem } from "../../tasks/problems.js";
 import { patchStep, type Address } from "../../tasks/steps.js";
 import { NO_WORK, type Work } from "../../tasks/task.js";
-import { withShare, type Share } from "./share.js";
+import { type Admitted, type Share, withShare } from "./share.js";
 
 export interface ListShare extends Share {
   readonly path: readonly string[];
@@ -38,7 +39,7 @@ export function contributionSteps(
   address: Address,
   live: ApiObject,
   shares: readonly ListShare[],
-  owner: Owner,
+  { owner, view }: Context,
   key: string,
 ): Work {
   const { target, kind } = address;
@@ -59,13 +60,12 @@ export function contributionSteps(
   const ledgerLists = lists.map(({ path, wanted, former }) => {
     const current = listAt(live, ...path);
     const share = { wanted: asStored(wanted, live, kind, path), former: asStored(former, live, kind, path) };
-    const { items, ledger } = withShare(
-      current,
-      share,
-      listOf(ours, path),
-      others.map((other) => listOf(other, path)),
-      schemaAt(kind, path),
-    );
+    const [mine, theirs] = [listOf(ours, path), others.map((other) => listOf(other, path))];
+    const shared = (admitted?: Admitted): ReturnType<typeof withShare> =>
+      withShare(current, share, mine, theirs, schemaAt(kind, path), admitted);
+    const guess = shared();
+    const admitted = equal(guess.items, current) ? undefined : admittedForms(mine, address, live, view);
+    const { items, ledger } = admitted === undefined ? guess : shared(admitted);
     if (!equal(items, current)) values.push([path, items.length === 0 && !isRequired(kind, path) ? null : items]);
     return ledger;
   });
@@ -79,6 +79,28 @@ export function contributionSteps(
   const changes = changesBetween(live, mergePatch(live, listsOnly) as ApiObject, kind.schema);
   const reason = ledger === undefined ? "withdraw our entries" : "bring our entries up to date";
   return right([patchStep("contribute", address, live, { body, changes, reason })]);
+}
+
+/** An entry that we added and cannot find was removed, or admission changed it. A dry run that adds it shows which. */
+function admittedForms(
+  { path, added }: LedgerList,
+  { kind, target }: Address,
+  live: ApiObject,
+  view: View,
+): Admitted | undefined {
+  const current = listAt(live, ...path);
+  const present = new Set(current.map(canonical));
+  const lost = added.filter((entry) => isObject(entry) && !present.has(canonical(entry)));
+  if (lost.length === 0 || kind.plural === undefined || isMergedList(schemaAt(kind, path))) return undefined;
+  const { apiVersion, kind: name, ...metadata } = target;
+  const body = withValues<ApiObject>({ apiVersion, kind: name, metadata }, [[path, [...current, ...lost]]]);
+  const resourceVersion = live.metadata.resourceVersion ?? "";
+  const answer = view.dryRun({ verb: "patch", resource: kind.plural, body, resourceVersion });
+  const stored = answer !== undefined && isRight(answer) ? listAt(answer.right, ...path) : [];
+  const isInOrder = stored.length === current.length + lost.length && equal(stored.slice(0, current.length), current);
+  return isInOrder
+    ? new Map(lost.map((entry, index) => [canonical(entry), stored[current.length + index] ?? entry]))
+    : undefined;
 }
 
 /** Entries are compared with what the server has stored, so they get its defaults first. */

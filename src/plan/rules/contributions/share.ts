@@ -9,6 +9,9 @@ export interface Share {
   readonly former: readonly Json[];
 }
 
+/** What the server says that it stores for some entries, by the canonical text of each. */
+export type Admitted = ReadonlyMap<string, Json>;
+
 /**
  * One list with our share of it brought up to date. An entry stays while any set wants it, or if it was there before
  * them. Entries that stay keep their places.
@@ -19,20 +22,19 @@ export function withShare(
   ours: LedgerList,
   others: readonly LedgerList[],
   schema: Schema,
+  admitted?: Admitted,
 ): { readonly items: readonly Json[]; readonly ledger: LedgerList } {
   const exactKey = (entry: Json): string => (isMergedList(schema) ? itemKey(schema, entry) : canonical(entry));
   const present = new Set(current.map(exactKey));
-  // Admission, or a schema that we lack, may have added defaults. In a list without keys, the ledger shows that it did.
   const recorded = new Set([ours, ...others].flatMap(({ added, found }) => [...added, ...found]).map(exactKey));
-  const mayBeDefaulted = (entry: Json): boolean =>
-    itemSchema(schema).type === "any" || (!isMergedList(schema) && recorded.has(exactKey(entry)));
-  // Ours were appended, so of several items that fit, the last is the likeliest. One that a set lists as it is, is its own.
-  const defaulted = (entry: Json): Json | undefined =>
-    itemSchema(schema).type === "any"
-      ? current.find((item) => contains(item, entry))
-      : current.findLast((item) => contains(item, entry) && !recorded.has(exactKey(item)));
+  // A schema that we lack may have added defaults to any entry, and admission to one that the ledger shows was written.
+  const storedAs = (entry: Json): Json | undefined => {
+    if (itemSchema(schema).type === "any") return current.find((item) => contains(item, entry));
+    if (isMergedList(schema) || !recorded.has(exactKey(entry))) return undefined;
+    return current.findLast((item) => contains(item, entry) && !recorded.has(exactKey(item)));
+  };
   const keyOf = (entry: Json): string =>
-    exactKey(present.has(exactKey(entry)) || !mayBeDefaulted(entry) ? entry : (defaulted(entry) ?? entry));
+    exactKey(present.has(exactKey(entry)) ? entry : (admitted?.get(canonical(entry)) ?? storedAs(entry) ?? entry));
   const keys = (entries: readonly Json[]): Set<string> => new Set(entries.map(keyOf));
 
   const wantedByKey = new Map(wanted.map((entry) => [keyOf(entry), entry]));
@@ -40,13 +42,18 @@ export function withShare(
   const addedByOthers = keys(others.flatMap(({ added }) => added));
   const wantedByOthers = keys(others.flatMap(({ added, found }) => [...added, ...found]));
 
-  const staying = current.flatMap((item) => {
+  const asWritten = new Set([...ours.added, ...former].map(exactKey));
+  const staying = current.flatMap((item, index) => {
     const key = exactKey(item);
     if (!addedByUs.has(key) || wantedByOthers.has(key)) return [item];
     const entry = wantedByKey.get(key);
-    if (entry === undefined) return [];
+    // Admission may have made our entry the twin of somebody else's. Ours was appended.
+    if (entry === undefined)
+      return !asWritten.has(key) && current.findLastIndex((each) => exactKey(each) === key) > index ? [item] : [];
     // In a keyed list, an entry of ours alone can change its other fields.
-    const isAsWanted = contains(item, entry) && ours.added.every((each) => keyOf(each) !== key || equal(each, entry));
+    const isAsWanted =
+      (contains(item, entry) || admitted?.has(canonical(entry))) &&
+      ours.added.every((each) => keyOf(each) !== key || equal(each, entry));
     return [isAsWanted ? item : entry];
   });
   const entries = [...wantedByKey];

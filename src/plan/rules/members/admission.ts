@@ -7,9 +7,12 @@ import { applyEntry, entriesOf, fieldsOfEntry } from "../../../diff/managers.js"
 import { withValues } from "../../../model/json/edit.js";
 import { equal, type JsonObject } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
+import type { Problem } from "../../../model/problem.js";
+import { keyOf } from "../../../model/ref.js";
 import type { DryRun, DryRunAnswer } from "../../../snapshot/dry-runs.js";
 import type { Context } from "../../input/context.js";
 import type { Member } from "../../input/member.js";
+import { stepId } from "../../tasks/step-id.js";
 import type { Rendered } from "./body.js";
 
 export type Body = Pick<Rendered, "body" | "bindings">;
@@ -33,6 +36,17 @@ export function dryRun(
   return resource === undefined
     ? undefined
     : view.dryRun({ verb, resource, body: withoutBound(body), resourceVersion });
+}
+
+/** Why the server has refused this update in this pass, be it for real or in a dry run. */
+export function refusalOf(member: Member, body: ApiObject, { failures, view }: Context): Problem | undefined {
+  const tried = view.triedBefore({
+    verb: "apply",
+    body,
+    resourceVersion: member.stored?.metadata.resourceVersion ?? "",
+  });
+  const refusal = failures.get(stepId("update", { key: keyOf(member) }));
+  return refusal ?? (tried === undefined || isRight(tried) ? undefined : tried.left);
 }
 
 /** Whether the server says that the apply would change neither a value nor what we own. */

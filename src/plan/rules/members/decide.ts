@@ -6,7 +6,8 @@ import { NONE } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { choice } from "../../input/choices.js";
-import type { Context } from "../../input/context.js";
+import type { Context, PlanInput } from "../../input/context.js";
+import { stillTerminating } from "../../input/deadline.js";
 import { isKept } from "../../input/keep.js";
 import { canReferToOwner } from "../../input/marks.js";
 import { targetOf, type Member } from "../../input/member.js";
@@ -24,6 +25,7 @@ import { foldInto } from "./handover.js";
 import { missingFieldsProblem } from "./missing-fields.js";
 import { immutableProblem, isOutlivedToken, mayRecreate, replacementSteps } from "./replace.js";
 import { NO_STAMPS, type StampValues } from "./stamps.js";
+import { beforeCreation, isStatefulSet } from "./stateful-sets.js";
 import { planUpdate } from "./update.js";
 
 export interface Verdict extends Pick<Decision, "live" | "task" | "needsTeardown"> {
@@ -88,6 +90,8 @@ function forExisting(
   input: MemberInput,
 ): Action {
   if (isTerminating(live)) {
+    const overdue = stillTerminating(targetOf(member), live, input);
+    if (overdue.code === "deadline-exceeded") return { work: left(overdue) };
     const reason = "it is wanted, but still being deleted";
     const wait = waitStep(addressOf(member, member.type), "gone", reason, live.metadata.uid);
     return creation(member, rendered, [wait], input);
@@ -114,8 +118,6 @@ function inPlace(member: Member, live: ApiObject, rendered: Rendered, adopting: 
   const update = planUpdate(member, live, rendered, adopting, input);
   if (isLeft(update)) return update.left.code === "immutable" ? recreate(update.left.cause) : { work: update };
   const { entries, steps, expected, notes } = update.right;
-  const refusal = input.failures.get(stepId("update", address));
-  if (refusal?.code === "immutable" && steps.length > 0) return { ...recreate(refusal.cause), notes };
   return { work: right([...foldInto(entries, address, live, input), ...steps]), expected, notes };
 }
 
@@ -123,16 +125,21 @@ function creation(
   member: Member,
   { body, bindings }: Rendered,
   before: readonly UnorderedStep[],
-  { manager }: Context,
+  input: PlanInput,
 ): Action {
   const create = createStep(addressOf(member, member.type), body, bindings, "it does not exist");
-  return {
-    work: right([...before, create]),
-    expected: () => previewApply(undefined, create.body, member.type, manager),
-  };
+  const expected = (): ApiObject => previewApply(undefined, create.body, member.type, input.manager);
+  return withClaims(member, undefined, { work: right([...before, create]), expected }, input);
 }
 
-function replacement(member: Member, live: ApiObject, rendered: Rendered, why: string, { manager }: Context): Action {
+function replacement(member: Member, live: ApiObject, rendered: Rendered, why: string, input: PlanInput): Action {
   const work = right(replacementSteps(member, live, rendered, why));
-  return { work, expected: () => previewApply(undefined, rendered.body, member.type, manager) };
+  const expected = (): ApiObject => previewApply(undefined, rendered.body, member.type, input.manager);
+  return withClaims(member, live, { work, expected }, input);
+}
+
+function withClaims(member: Member, old: ApiObject | undefined, action: Action, input: PlanInput): Action {
+  if (!isStatefulSet(member) || !mayRecreate(member, input) || isLeft(action.work)) return action;
+  const { work, notes } = beforeCreation(member, old, input);
+  return isLeft(work) ? { work } : { ...action, work: right([...work.right, ...action.work.right]), notes };
 }

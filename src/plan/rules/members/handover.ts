@@ -1,7 +1,7 @@
 // Which other managers' fields become ours before an apply.
 import { appliedFields, difference, type FieldSet, setAt, union } from "../../../diff/field-set.js";
 import { applyEntry, entriesOf, fieldsOfEntry, handOver, type Entries } from "../../../diff/managers.js";
-import { HELM_POLICY, KEEP, setOf } from "../../../model/format.js";
+import { DIGEST, HELM_POLICY, KEEP, setOf } from "../../../model/format.js";
 import { objectAt, own, sorted, stringAt, valueAt } from "../../../model/json/json.js";
 import { ledgersOn } from "../../../model/ledger.js";
 import type { ApiObject } from "../../../model/object.js";
@@ -32,7 +32,13 @@ export function entriesBeforeApply(
   const ours = { manager, apiVersion: body.apiVersion, subresource: undefined };
   let entries = entriesOf(live);
   const nobody = { retired: () => false, yielding: () => false, wanted: () => ({}) };
-  if (restored !== undefined) entries = handOver(entries, { ...ours, ...nobody, claim: restored });
+  // Without the digest, the object counts as drifted until the apply, even if we stop after the fold.
+  if (restored !== undefined)
+    entries = handOver(entries, {
+      ...ours,
+      ...nobody,
+      claim: difference(restored, setAt(["metadata", "annotations", DIGEST], {})),
+    });
   if (adopting || claim !== undefined || desired.retire !== undefined || desired.takeOver !== undefined) {
     let wanted: FieldSet | undefined;
     entries = handOver(entries, {

@@ -1,7 +1,6 @@
 // Deleting an object in order to create it again.
 import { ACCOUNT_UID, RECREATE } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
-import { equal, listAt, numberAt, valueAt, type Path } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { choice, holdsData, keepChoice } from "../../input/choices.js";
@@ -11,7 +10,10 @@ import { accountOfToken } from "../../input/well-known.js";
 import { addressOf, createStep, deleteStep, waitStep } from "../../tasks/steps.js";
 import { creates, type UnorderedStep } from "../../tasks/task.js";
 import type { MemberInput } from "../facts.js";
+import { withoutBound } from "./admission.js";
+import { allocatedToBoth } from "./allocated.js";
 import type { Rendered } from "./body.js";
+import { adoptsPods, isStatefulSet } from "./stateful-sets.js";
 
 function isPrecious(member: Member): boolean {
   return holdsData(member) || (keepChoice(member.manifest) ?? (member.stored && keepChoice(member.stored))) === true;
@@ -21,50 +23,31 @@ export function mayRecreate(member: Member, { policy }: Context): boolean {
   return choice(member.manifest, RECREATE) ?? (policy.recreate === true && !isPrecious(member));
 }
 
+const GROWS_CLAIMS = "kubeplan then grows the existing claims first, and replaces the StatefulSet while its pods run.";
+
 export function immutableProblem(member: Member, cause: string): Problem {
   const allow = isPrecious(member)
     ? 'annotate it kubeplan/recreate: "true", which destroys what it holds'
     : 'set `policy.recreate` or annotate it kubeplan/recreate: "true"';
-  return { code: "immutable", target: targetOf(member), cause, remedy: `Undo the change, or ${allow}.` };
+  const how = isStatefulSet(member) && cause.includes("volumeClaimTemplates") ? ` ${GROWS_CLAIMS}` : "";
+  return { code: "immutable", target: targetOf(member), cause, remedy: `Undo the change, or ${allow}.${how}` };
 }
 
-export function replacementSteps(
-  member: Member,
-  live: ApiObject,
-  { body, bindings }: Rendered,
-  why: string,
-): UnorderedStep[] {
+export function replacementSteps(member: Member, live: ApiObject, rendered: Rendered, why: string): UnorderedStep[] {
+  const { body, bindings } = rendered;
   const address = addressOf(member, member.type);
-  // A dry run cannot wait for bound values, and they do not decide whether the object is valid.
-  const leftOut = [
-    ["metadata", "ownerReferences"],
-    ...bindings.map(({ path }) => path),
-    ...allocatedToBoth(live, body),
-  ];
+  // The old object still holds its allocations during the dry run. Any other that is taken is a real refusal.
+  const leftOut = [["metadata", "ownerReferences"], ...allocatedToBoth(live, body)];
   const replacement = withValues(
-    body,
+    withoutBound(rendered),
     leftOut.map((path) => [path, undefined]),
   );
-  // The new StatefulSet adopts the pods of the old one, and with them their claims.
-  const orphan = member.kind === "StatefulSet" && member.group === "apps";
+  const orphan = isStatefulSet(member) && adoptsPods(live, body);
   return [
     deleteStep(address, live, `replace it: ${why}`, { orphan, replacement }),
     waitStep(address, "gone", "the name is free only once the old object is gone", live.metadata.uid),
     createStep(address, body, bindings, `replace it: ${why}`),
   ];
-}
-
-/** The old Service still holds these during the dry run. Any other that is taken is a real refusal. */
-function allocatedToBoth(live: ApiObject, body: ApiObject): Path[] {
-  if (live.kind !== "Service") return [];
-  const held = new Set(listAt(live, "spec", "ports").map((port) => numberAt(port, "nodePort")));
-  const ports = listAt(body, "spec", "ports").flatMap((port, index) =>
-    held.has(numberAt(port, "nodePort")) ? [["spec", "ports", index, "nodePort"]] : [],
-  );
-  const same = ["clusterIP", "clusterIPs", "healthCheckNodePort"]
-    .map((key) => ["spec", key])
-    .filter((path) => equal(valueAt(live, path), valueAt(body, path)) && valueAt(body, path) !== "None");
-  return [...ports, ...same];
 }
 
 /** A token Secret that was issued for an earlier ServiceAccount of that name is about to be deleted, updated or not. */

@@ -18,7 +18,7 @@ import { stepId } from "../../tasks/step-id.js";
 import { addressOf, applyStep } from "../../tasks/steps.js";
 import type { UnorderedStep } from "../../tasks/task.js";
 import { leftoverAlias } from "./account-alias.js";
-import { asCreated, type Body, dryRun, isNoOp } from "./admission.js";
+import { asCreated, type Body, dryRun, isNoOp, refusalOf } from "./admission.js";
 import { rewrittenNote, type Why, whyItDrifted } from "./drift.js";
 import { emptyingStep } from "./emptying.js";
 import { entriesBeforeApply } from "./handover.js";
@@ -45,17 +45,23 @@ export function planUpdate(
   const draft = draftUpdate(member, live, rendered, adopting, input);
   const cause = (fields: readonly string[]): Problem =>
     immutableProblem(member, `${fields.join(", ")} cannot change once it exists`);
+  // The server knows of immutable fields that our tables do not.
+  const unlessRefused = (update: Draft): Either<Problem, Update> => {
+    const refusal = update.steps.length === 0 ? undefined : refusalOf(member, update.body, input);
+    return refusal?.code === "immutable" ? left(refusal) : right(update);
+  };
   // The server would accept this one, and not carry it out.
   if (stopsBeingHeadless(live, draft, input)) return left(cause([...draft.immutable, "spec.clusterIP"]));
   const answer = draft.immutable.length === 0 ? undefined : dryRun("apply", member, draft, input);
-  if (answer === undefined) return draft.immutable.length === 0 ? right(draft) : left(cause(draft.immutable));
-  if (isRight(answer)) return right(draft);
-  if (answer.left.code !== "immutable") return answer;
+  if (answer === undefined) return draft.immutable.length === 0 ? unlessRefused(draft) : left(cause(draft.immutable));
+  if (isRight(answer)) return unlessRefused(draft);
+  // The server has many ways to say that a field cannot change, and all come with this status.
+  if (!answer.left.cause.includes(" with 422: ")) return answer;
 
   const admitted = asCreated(member, draft, input);
   const second = admitted && draftUpdate(member, live, admitted, adopting, input);
   if (second === undefined || second.immutable.length > 0) return left(cause(draft.immutable));
-  return right({ ...second, notes: [rewrittenNote(live, draft.immutable)] });
+  return unlessRefused({ ...second, notes: [rewrittenNote(live, draft.immutable)] });
 }
 
 /** An update, and the fields that our tables say it cannot change. */
@@ -85,7 +91,7 @@ function draftUpdate(member: Member, live: ApiObject, rendered: Body, adopting: 
   if (comparison?.intact) return asItIs(comparison.rewritten);
 
   const address = addressOf(member, type);
-  const refusal = input.failures.get(stepId("update", address));
+  const refusal = refusalOf(member, body, input);
   let preview = previewApply(withEntries(live, entries), body, type, manager);
   const objection = (): string =>
     [refusal?.cause, ...validate(preview, live, type).map(({ field }) => `${field}:`)].join(" ");

@@ -1,25 +1,79 @@
 import { isLeft } from "fp-ts/lib/Either.js";
-import type { InputError } from "../../../model/decode/input-error.js";
-import type { ReadonlyIdentityMap } from "../../../model/identity-map.js";
-import { referencesOf, type Neighbours } from "../../references/references.js";
+import type { Checked, InputError } from "../../../model/decode/input-error.js";
+import { IdentityMap, type ReadonlyIdentityMap } from "../../../model/identity-map.js";
+import { NONE } from "../../../model/json/json.js";
+import type { Kind } from "../../../model/kinds/kind.js";
+import type { ApiObject } from "../../../model/object.js";
+import { groupBy } from "../../../model/order.js";
+import { identityOf } from "../../../model/ref.js";
+import type { Context } from "../../input/context.js";
+import { isKept } from "../../input/keep.js";
+import type { Member } from "../../input/member.js";
+import { neighboursOf } from "../../references/neighbours.js";
+import { DECLARED, DECLARED_READY, type Reference } from "../../references/reference.js";
+import { referencesOf } from "../../references/references.js";
 import { edge, result, type Edge, type Result } from "../../tasks/result.js";
 import type { Task } from "../../tasks/task.js";
 import type { Facts } from "../facts.js";
 
 /** Deletes go in reverse: each waits for the tasks on the live objects that refer to what it deletes. */
 export function afterUsers(deletes: ReadonlyIdentityMap<Task>, facts: Facts): Result {
-  const { view, removals, writes } = facts;
-  const neighbours: Neighbours = {
-    get: (identity) => view.held(identity),
-    ofKind: (groupKind, namespace) => view.select(groupKind, namespace, {}),
-  };
+  const referencesOfLive = liveReferences(facts);
   const edges: Edge[] = [];
   const errors: InputError[] = [];
-  for (const user of writes.values().concat(removals)) {
-    const found = user.live && referencesOf(user.live, view.catalog.of(user.live), neighbours, facts);
+  for (const user of facts.writes.values().concat(facts.removals)) {
+    const found = user.live && referencesOfLive(user.live);
     if (found === undefined) continue;
     if (isLeft(found)) errors.push(...found.left);
     else for (const used of found.right) for (const each of edge(deletes.get(used), user, "soft")) edges.push(each);
   }
   return result({ edges, errors });
+}
+
+export function liveReferences(context: Context): (live: ApiObject) => Checked<readonly Reference[]> {
+  const { view } = context;
+  const neighbours = neighboursOf(
+    (identity) => view.held(identity),
+    (groupKind, namespace = "") => view.select(groupKind, namespace, {}),
+  );
+  return (live) => referencesOf(live, view.catalog.of(live), neighbours, context);
+}
+
+/**
+ * Whether it matters that an object is gone before what it refers to. A finalizer can come at any time, so it also does
+ * for a custom resource, and wherever the caller has stated the dependency.
+ */
+export function outlives({ relation }: Reference, user: ApiObject, { custom }: Kind): boolean {
+  const isStated = relation === DECLARED || relation === DECLARED_READY;
+  return isStated || (!relation.vital && (custom || Boolean(user.metadata.finalizers?.length)));
+}
+
+/** Whether garbage collection could take the wanted objects in a harmful order. */
+export function needsOrderedTeardown(facts: Facts): boolean {
+  const goes = (member: Member | undefined): boolean =>
+    member !== undefined && !member.isOwner && !isKept(member, member.manifest, member.stored, facts);
+  return facts.decisions.some(({ member, live, references }) =>
+    references.some(
+      (each) =>
+        outlives(each, live ?? member.manifest, member.type) && goes(facts.wanted.byIdentity.get(each)) && goes(member),
+    ),
+  );
+}
+
+/** Of the members that go with the owner, those that must be gone before another, and all that refer to those. */
+export function goingFirst(going: readonly ApiObject[], context: Context): ReadonlySet<ApiObject> {
+  const [byIdentity, referencesOfLive] = [IdentityMap.of(going, identityOf), liveReferences(context)];
+  const uses = going.flatMap((user) => {
+    const found = referencesOfLive(user);
+    return (isLeft(found) ? NONE : found.right).flatMap((reference) => {
+      const used = byIdentity.get(reference);
+      return used === undefined ? NONE : { user, used, reference };
+    });
+  });
+  const usersOf = groupBy(uses, ({ used }) => used);
+  const first = new Set(
+    uses.flatMap(({ user, reference }) => (outlives(reference, user, context.view.catalog.of(user)) ? user : NONE)),
+  );
+  for (const each of first) for (const { user } of usersOf.get(each) ?? NONE) first.add(user);
+  return first;
 }

@@ -8,11 +8,14 @@ import type { Problem } from "../../../model/problem.js";
 import { identityOf, refOf, sameIdentity } from "../../../model/ref.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { isKept } from "../../input/keep.js";
+import { isOnRecord } from "../../input/owner.js";
 import { byProductsOf } from "../../references/by-products.js";
 import { result } from "../../tasks/result.js";
 import { isProvenMember } from "../members/claim.js";
 import { missingFieldsProblem } from "../members/missing-fields.js";
-import { deletion, release, removal, type Removals } from "./removal.js";
+import { isRestoredMember, looksRestored } from "../members/restored.js";
+import { foreignReferences } from "./other-owners.js";
+import { deletion, release, removal, type Removals, spareShared } from "./removal.js";
 import { tearDown } from "./teardown.js";
 
 export function prune(input: PlanInput): Removals {
@@ -21,9 +24,12 @@ export function prune(input: PlanInput): Removals {
     const problem = missingFieldsProblem(live, input);
     return problem === undefined ? NONE : removal("keep", live, input, () => left(problem));
   });
-  const members = unwanted.filter((live) => isProvenMember(live, input));
+  const { left: strangers, right: members } = RA.partition(
+    (live: ApiObject) => isProvenMember(live, input) || isRestoredMember(live, input),
+  )(unwanted.filter((live) => missingFieldsProblem(live, input) === undefined));
   const decided = isTerminating(input.owner.object) ? tearDown(members, input) : leave(members, input);
-  return { ...decided, tasks: unjudged.concat(decided.tasks) };
+  const notes = decided.notes.concat(strangers.filter((live) => mayBeMember(live, input)).map(unprovenNote));
+  return { ...decided, notes, tasks: unjudged.concat(decided.tasks) };
 }
 
 function unwantedLabelled({ wanted, owner, view }: PlanInput): readonly ApiObject[] {
@@ -31,19 +37,35 @@ function unwantedLabelled({ wanted, owner, view }: PlanInput): readonly ApiObjec
   if (stillWanted.length === view.countLabelled(owner.setId)) return NONE;
   return view.labelled(owner.setId).filter((live) => {
     const identity = identityOf(live);
-    return !wanted.byIdentity.has(identity) && !sameIdentity(identity, owner.identity);
+    // A restore or a copy puts our marks on objects in places where the set has never been.
+    return !wanted.byIdentity.has(identity) && !sameIdentity(identity, owner.identity) && isOnRecord(identity, owner);
   });
 }
 
-function leave(members: readonly ApiObject[], context: Context): Removals {
+function leave(members: readonly ApiObject[], input: PlanInput): Removals {
   const isStaying = (live: ApiObject): boolean =>
-    !isTerminating(live) && isKept(identityOf(live), undefined, live, context);
-  const { left: going, right: kept } = RA.partition(isStaying)(members);
-  const byProducts = byProductsOf(going, context);
+    !isTerminating(live) && isKept(identityOf(live), undefined, live, input);
+  const { left: unkept, right: kept } = RA.partition(isStaying)(members);
+  const { going, ...shared } = spareShared(unkept, input);
+  const byProducts = byProductsOf(going, input);
   const tasks = going
-    .map((live) => deletion(live, "it left the spec", byProducts, context))
-    .concat(kept.map((live) => release(live, "it left the spec, and is kept", context)));
-  return { ...result({ notes: kept.map(keptNote), errors: byProducts.errors }), tasks };
+    .map((live) => deletion(live, "it left the spec", byProducts, input))
+    .concat(
+      kept.map((live) => release(live, "it left the spec, and is kept", input)),
+      shared.tasks,
+    );
+  return { ...result({ notes: [...kept.map(keptNote), ...shared.notes], errors: byProducts.errors }), tasks };
+}
+
+/** A controller that copies our marks onto an object of its own also puts its reference there. */
+function mayBeMember(live: ApiObject, context: Context): boolean {
+  return looksRestored(live, context) && !foreignReferences(live, context).some(({ controller }) => controller);
+}
+
+function unprovenNote(live: ApiObject): Problem {
+  const cause =
+    "it has the set's marks and is not wanted, but no managedFields entry shows that we applied it, as after a restore";
+  return { code: "unproven", target: refOf(live), cause, remedy: "It stays. Delete it yourself if it is not needed." };
 }
 
 function keptNote(live: ApiObject): Problem {

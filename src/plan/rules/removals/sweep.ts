@@ -12,6 +12,7 @@ import { byProductsOf, certificateOf, includesTarget, type ByProducts } from "..
 import { unknownProblem } from "../../tasks/problems.js";
 import { result } from "../../tasks/result.js";
 import type { Removal } from "../facts.js";
+import { otherOwner } from "./other-owners.js";
 import { deletion, type Removals } from "./removal.js";
 import type { Uses } from "./uses.js";
 
@@ -34,7 +35,10 @@ export function sweep(pruned: readonly Removal[], uses: Uses, input: PlanInput):
     identityOfRef(target),
   );
   const tasks = leftovers
-    .filter((live) => !made.has(identityOf(live)) && !isStillIssued(live, byProducts, input))
+    .filter(
+      (live) =>
+        !made.has(identityOf(live)) && !isStillIssued(live, byProducts, input) && otherOwner(live, input) === undefined,
+    )
     .map((live) => deletion(live, "it matches a sweep, and is not wanted", byProducts, input));
   return { ...result({ problems, errors: byProducts.errors }), tasks };
 }

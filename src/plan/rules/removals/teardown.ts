@@ -2,19 +2,26 @@
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { OWNER } from "../../../model/format.js";
 import type { ApiObject } from "../../../model/object.js";
-import { identityOf } from "../../../model/ref.js";
-import type { Context } from "../../input/context.js";
+import { identityOf, keyOf } from "../../../model/ref.js";
+import type { Context, PlanInput } from "../../input/context.js";
 import { isKept } from "../../input/keep.js";
 import { byProductsOf } from "../../references/by-products.js";
 import { edge, result } from "../../tasks/result.js";
+import { stepId } from "../../tasks/step-id.js";
 import { sortById } from "../../tasks/task.js";
-import { deletion, release, type Removals } from "./removal.js";
+import { goingFirst } from "./order.js";
+import { deletion, release, type Removals, spareShared } from "./removal.js";
 
-/** Only what garbage collection cannot reach is deleted, or what it would take before its by-products. */
-export function tearDown(members: readonly ApiObject[], context: Context): Removals {
+/** Only what garbage collection cannot reach is deleted, or what it might take too late: it keeps no order. */
+export function tearDown(members: readonly ApiObject[], context: PlanInput): Removals {
   if (isOrphaning(members, context)) return releaseAll(members, context);
   const isStaying = (live: ApiObject): boolean => isKept(identityOf(live), undefined, live, context);
-  const { left: going, right: kept } = RA.partition(isStaying)(members);
+  const { left: unkept, right: kept } = RA.partition(isStaying)(members);
+  const { going, ...shared } = spareShared(unkept, context);
+  const early = goingFirst(going, context);
+  // Order is no reason to need a right that garbage collection has made unnecessary so far.
+  const isEarly = (live: ApiObject): boolean =>
+    early.has(live) && context.failures.get(stepId("delete", { key: keyOf(identityOf(live)) }))?.code !== "forbidden";
   const goingUids = new Set(going.map(({ metadata }) => metadata.uid));
   const isCollected = (live: ApiObject): boolean => {
     const references = live.metadata.ownerReferences ?? [];
@@ -22,10 +29,13 @@ export function tearDown(members: readonly ApiObject[], context: Context): Remov
   };
   const byProducts = byProductsOf(going, context);
   const tasks = going
-    .filter((live) => !isCollected(live) || byProducts.of(live).length > 0)
+    .filter((live) => !isCollected(live) || byProducts.of(live).length > 0 || isEarly(live))
     .map((live) => deletion(live, "the owner is being deleted", byProducts, context))
-    .concat(kept.map((live) => release(live, "the owner is being deleted, and it is kept", context)));
-  return { ...result({ errors: byProducts.errors }), tasks };
+    .concat(
+      kept.map((live) => release(live, "the owner is being deleted, and it is kept", context)),
+      shared.tasks,
+    );
+  return { ...result({ errors: byProducts.errors, notes: shared.notes }), tasks };
 }
 
 /** Only a lost ownerReference shows the orphan policy. One such member goes last, so that a later pass still sees it. */

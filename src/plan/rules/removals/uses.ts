@@ -3,7 +3,7 @@ import type { InputError } from "../../../model/decode/input-error.js";
 import { tryWalk } from "../../../model/decode/read-objects.js";
 import { toWire } from "../../../model/decode/wire.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../../model/identity-map.js";
-import { isList, isObject, NONE, type Json } from "../../../model/json/json.js";
+import { isList, isObject, type Json, NONE, stringAt } from "../../../model/json/json.js";
 import { ANY } from "../../../model/kinds/schema.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { RecordedByProduct } from "../../../model/records.js";
@@ -54,21 +54,16 @@ function afterPlan({ member, live, task }: Decision): ApiObject {
 }
 
 function namedBy(decisions: readonly Decision[], context: Context): ReadonlyIdentityMap<Identity> {
-  const secrets = (names: readonly string[], namespace: string): Identity[] =>
-    names.map((name) => ({ group: "", kind: "Secret", namespace, name }));
   const byMembers = decisions.flatMap(({ member: { type, manifest, namespace }, references }): readonly Identity[] =>
     type.custom
-      ? [
-          ...references,
-          ...secrets(secretNames({ ...manifest, metadata: undefined }, false), namespace || context.namespace),
-        ]
+      ? [...references, ...secretsIn({ ...manifest, metadata: undefined }, false, [namespace || context.namespace])]
       : references,
   );
   const byContributions = (context.desired.contributions ?? []).flatMap(({ target, path, entries }) => {
     // What is wrong with the entries is reported when they are planned.
     const wire = tryWalk("contributions", undefined, () => toWire(entries, ANY));
-    const names = isRight(wire) ? secretNames(wire.right, NAMES_SECRETS.test(path.at(-1) ?? "")) : [];
-    return secrets(names, target.namespace ?? context.namespace);
+    const inSecretField = NAMES_SECRETS.test(path.at(-1) ?? "");
+    return isRight(wire) ? secretsIn(wire.right, inSecretField, [target.namespace ?? context.namespace]) : [];
   });
   return IdentityMap.of([...byMembers, ...byContributions], (each) => each);
 }
@@ -76,11 +71,26 @@ function namedBy(decisions: readonly Decision[], context: Context): ReadonlyIden
 const NAMES_SECRETS = /secret|certificateRef|credentialName/i;
 
 /** Custom kinds name Secrets in fields of their own, such as an Issuer's `ca.secretName` or a Gateway's `certificateRefs`. */
-function secretNames(value: Json | undefined, inSecretField: boolean): readonly string[] {
-  if (typeof value === "string") return inSecretField ? [value] : NONE;
-  if (isList(value)) return value.flatMap((item) => secretNames(item, inSecretField));
+function secretsIn(
+  value: Json | undefined,
+  inSecretField: boolean,
+  namespaces: readonly string[],
+): readonly Identity[] {
+  if (typeof value === "string") {
+    const [name = "", namespace] = inSecretField ? value.split("/").toReversed() : [];
+    return (name === "" ? NONE : namespace ? [namespace] : namespaces).map((each) => ({
+      group: "",
+      kind: "Secret",
+      namespace: each,
+      name,
+    }));
+  }
+  if (isList(value)) return value.flatMap((item) => secretsIn(item, inSecretField, namespaces));
   if (!isObject(value)) return NONE;
+  // A namespace beside the name may be the Secret's or something else's, so both places count.
+  const beside = Object.keys(value).flatMap((key) => (/namespace$/i.test(key) ? (stringAt(value, key) ?? NONE) : NONE));
+  const isSecretRef = inSecretField || value.kind === "Secret";
   return Object.keys(value).flatMap((key) =>
-    secretNames(value[key], NAMES_SECRETS.test(key) || (inSecretField && key === "name")),
+    secretsIn(value[key], NAMES_SECRETS.test(key) || (isSecretRef && key === "name"), [...beside, ...namespaces]),
   );
 }

@@ -1,0 +1,47 @@
+// Whether deleting one object would let another past a ResourceQuota.
+import { equal, listAt, objectAt, stringAt, valueAt, type JsonObject } from "../model/json/json.js";
+import { quantityAmount } from "./quantity.js";
+
+const EXCEEDED = /exceeded quota: .*, used: (\S+), limited: (\S+)$/;
+
+export function isOverQuota(refusal: string): boolean {
+  return EXCEEDED.test(refusal);
+}
+
+/** `refusal` is the server's message for `next`. It names only one quota, so `next` must take no more of any. */
+export function makesRoom(old: JsonObject, next: JsonObject, refusal: string): boolean {
+  const [, used, limited] = EXCEEDED.exec(refusal) ?? [];
+  if (used === undefined || limited === undefined) return false;
+  const limits = amounts(limited);
+  return amounts(used).every((amount, index) => amount <= (limits[index] ?? 0n)) && takesNoMore(next, old);
+}
+
+/** Reads `pods=2,requests.cpu=500m`. */
+function amounts(list: string): bigint[] {
+  return list.split(",").map((each) => quantityAmount(each.split("=")[1]) ?? 0n);
+}
+
+/** Quotas count every kind. Of these three, they also measure what is inside. */
+function takesNoMore(next: JsonObject, old: JsonObject): boolean {
+  const keeps = (field: string): boolean => {
+    const value = valueAt(next, ["spec", field]);
+    return value === undefined || equal(value, valueAt(old, ["spec", field]));
+  };
+  if (!keeps("storageClassName") || !keeps("priorityClassName")) return false;
+  const before = usageOf(old);
+  return [...usageOf(next)].every(([name, amount]) => amount <= (before.get(name) ?? 0n));
+}
+
+function usageOf(object: JsonObject): ReadonlyMap<string, bigint> {
+  const type = object.kind === "Service" ? stringAt(object, "spec", "type") : undefined;
+  const usage = new Map([
+    ["loadbalancers", type === "LoadBalancer" ? 1n : 0n],
+    ["nodeports", type === "LoadBalancer" || type === "NodePort" ? BigInt(listAt(object, "spec", "ports").length) : 0n],
+  ]);
+  const containers = [...listAt(object, "spec", "containers"), ...listAt(object, "spec", "initContainers")];
+  for (const holder of [object.spec, ...containers])
+    for (const bound of ["requests", "limits"])
+      for (const [name, amount] of Object.entries(objectAt(holder, "resources", bound) ?? {}))
+        usage.set(`${bound}.${name}`, (usage.get(`${bound}.${name}`) ?? 0n) + (quantityAmount(amount) ?? 0n));
+  return usage;
+}

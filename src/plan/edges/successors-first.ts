@@ -1,0 +1,74 @@
+// A rename is a create and a prune. Nothing says which create follows which object, so a prune follows all of its kind.
+import { isLeft } from "fp-ts/lib/Either.js";
+import { isOverQuota, makesRoom } from "../../diff/quota.js";
+import { withValues } from "../../model/json/edit.js";
+import { NONE } from "../../model/json/json.js";
+import { groupBy } from "../../model/order.js";
+import { formatGroupKind, identityOfRef } from "../../model/ref.js";
+import { allocatedToBoth } from "../rules/members/allocated.js";
+import { dryRun } from "../rules/members/admission.js";
+import type { Decision, Facts, Removal, Rule } from "../rules/facts.js";
+import { barrier } from "../tasks/barrier.js";
+import { combine, edge, result, type Result } from "../tasks/result.js";
+import { failureOf } from "../tasks/step-id.js";
+import { sortById, type Task } from "../tasks/task.js";
+
+type Write = Decision & { readonly task: Task };
+
+export const successorsFirst: Rule = (facts) => {
+  const deletes = facts.removals.filter(({ purpose }) => purpose === "delete");
+  if (deletes.length === 0) return result();
+  const writes = facts.decisions.filter((each): each is Write => each.task !== undefined && !each.member.isOwner);
+  const writesByKind = groupBy(writes, ({ member }) => formatGroupKind(member));
+  const byKind = groupBy(sortById(deletes), ({ target }) => formatGroupKind(identityOfRef(target)));
+  return combine([...byKind].map(([kind, going]) => forKind(going, writesByKind.get(kind) ?? NONE, facts)));
+};
+
+function forKind(going: readonly Removal[], writes: readonly Write[], facts: Facts): Result {
+  const pinning = writes.filter(({ member: { manifest } }) => allocatedToBoth(manifest, manifest).length > 0);
+  const handovers = going.flatMap((old) => pinning.flatMap((write) => handOver(old, write, facts) ?? NONE));
+  const first = new Set([...handovers.map(({ old }) => old), ...inTheWayOfQuota(going, writes, facts)]);
+  const successors = writes.filter(({ live }) => live === undefined);
+  const rest = going.filter((old) => !first.has(old));
+  return combine([...handovers.map((each) => each.result), barrier(rest, successors)]);
+}
+
+/** If the old object holds what the new one asks for, it goes first, provided that the rest of the new one is valid. */
+function handOver(old: Removal, { member, task }: Write, facts: Facts): { old: Removal; result: Result } | undefined {
+  const taken = allocatedToBoth(old.live, member.manifest);
+  if (taken.length === 0) return undefined;
+  const body = withValues(
+    member.manifest,
+    [...taken, ["metadata", "ownerReferences"]].map((path) => [path, undefined]),
+  );
+  const tried =
+    task.problem === undefined && old.problem === undefined
+      ? dryRun("apply", member, { body, bindings: NONE }, facts)
+      : undefined;
+  const refusal =
+    tried &&
+    isLeft(tried) &&
+    !makesRoom(old.live, body, tried.left.cause) &&
+    !/already allocated/.test(tried.left.cause)
+      ? tried.left
+      : undefined;
+  const problems = refusal === undefined ? NONE : [{ id: task.id, problem: refusal, holds: [old] }];
+  return { old, result: result({ edges: [...edge(task, old, "hard"), ...edge(old, task, "hold-only")], problems }) };
+}
+
+/** For each create that a quota has refused, one object whose deletion makes room for it. */
+function inTheWayOfQuota(going: readonly Removal[], writes: readonly Write[], { failures }: Facts): Removal[] {
+  if (failures.size === 0) return [];
+  const left = new Set(going);
+  const refused = sortById(
+    writes
+      .map((write) => ({ ...write, id: write.task.id, cause: failureOf(write.task.steps, failures)?.cause ?? "" }))
+      .filter(({ cause }) => isOverQuota(cause)),
+  );
+  return refused.flatMap(({ member, cause }) => {
+    const old = [...left].find(
+      ({ live }) => live.metadata.namespace === member.namespace && makesRoom(live, member.manifest, cause),
+    );
+    return old !== undefined && left.delete(old) ? old : NONE;
+  });
+}

@@ -1,0 +1,129 @@
+// References that an object does not spell out: they show only in the other objects.
+import { selects } from "../../apiserver/label-selector.js";
+import { isEmpty, listAt, NONE, objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
+import { hasLabels, type ApiObject, type Labels } from "../../model/object.js";
+import { groupBy } from "../../model/order.js";
+import { identityOf, type GroupKind, type Identity } from "../../model/ref.js";
+import { podTemplatePath } from "../input/well-known.js";
+import { CLASSED, MENTIONED, SERVED, type Reference, type Relation } from "./reference.js";
+
+/** The objects among which selectors and subjects are resolved: the wanted ones, or the live ones. */
+export interface Neighbours {
+  readonly get: (identity: Identity) => ApiObject | undefined;
+  /** In every namespace, unless one is given. */
+  readonly ofKind: (groupKind: GroupKind, namespace?: string) => readonly ApiObject[];
+  /** The objects that `index` files under a key. It is built on first use, once for each plan. */
+  readonly lookUp: (index: Index, key: string) => readonly ApiObject[];
+}
+
+interface Index {
+  readonly kinds: readonly GroupKind[];
+  readonly keysOf: (object: ApiObject, neighbours: Neighbours) => readonly string[];
+}
+
+export function neighboursOf(get: Neighbours["get"], ofKind: Neighbours["ofKind"]): Neighbours {
+  const built = new Map<Index, ReadonlyMap<string, readonly ApiObject[]>>();
+  const build = ({ kinds, keysOf }: Index): ReadonlyMap<string, readonly ApiObject[]> => {
+    const objects = kinds.flatMap((kind) => ofKind(kind));
+    const filed = objects.flatMap((object) => [...new Set(keysOf(object, neighbours))].map((key) => ({ key, object })));
+    return new Map([...groupBy(filed, ({ key }) => key)].map(([key, all]) => [key, all.map(({ object }) => object)]));
+  };
+  const lookUp: Neighbours["lookUp"] = (index, key) => {
+    if (!built.has(index)) built.set(index, build(index));
+    return built.get(index)?.get(key) ?? NONE;
+  };
+  const neighbours = { get, ofKind, lookUp };
+  return neighbours;
+}
+
+const RBAC = "rbac.authorization.k8s.io";
+const WORKLOADS: readonly GroupKind[] = [
+  ...["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"].map((kind) => ({ group: "apps", kind })),
+  { group: "", kind: "Pod" },
+];
+const BINDINGS = ["RoleBinding", "ClusterRoleBinding"].map((kind) => ({ group: RBAC, kind }));
+
+export function referenceTo(relation: Relation, objects: readonly ApiObject[]): readonly Reference[] {
+  return objects.length === 0
+    ? NONE
+    : objects.map((object) => ({ ...identityOf(object), apiVersion: undefined, relation }));
+}
+
+function podOf(workload: ApiObject): JsonObject | undefined {
+  return objectAt(workload, ...(podTemplatePath(workload, identityOf(workload)) ?? []));
+}
+
+function accountOf(pod: JsonObject | undefined, namespace: string): string {
+  return `${namespace}/${stringAt(pod, "spec", "serviceAccountName") ?? stringAt(pod, "spec", "serviceAccount") ?? "default"}`;
+}
+
+/** As `NAMESPACE/NAME`, or `NAMESPACE` for the group of all accounts there. */
+function accountsIn(binding: ApiObject): string[] {
+  return listAt(binding, "subjects").flatMap((subject) => {
+    const name = stringAt(subject, "name") ?? "";
+    if (stringAt(subject, "kind") === "ServiceAccount")
+      return `${stringAt(subject, "namespace") ?? binding.metadata.namespace}/${name}`;
+    return /^system:serviceaccounts?:(.+)$/.exec(name)?.[1]?.replace(":", "/") ?? [];
+  });
+}
+
+const BINDINGS_BY_ACCOUNT: Index = { kinds: BINDINGS, keysOf: accountsIn };
+const LIMITS_BY_NAMESPACE: Index = {
+  kinds: [{ group: "", kind: "LimitRange" }],
+  keysOf: ({ metadata }) => [metadata.namespace ?? ""],
+};
+const POLICIES_BY_LABEL: Index = {
+  kinds: [{ group: "networking.k8s.io", kind: "NetworkPolicy" }],
+  keysOf: (policy) => {
+    const [label] = Object.entries(objectAt(policy, "spec", "podSelector", "matchLabels") ?? {});
+    return [`${policy.metadata.namespace} ${label?.join("=") ?? ""}`];
+  },
+};
+
+/** A pod that starts before these has too few rights, an open network, or no default limits. */
+export function aroundPod(pod: JsonObject, namespace: string, neighbours: Neighbours): readonly Reference[] {
+  const labels = objectAt(pod, "metadata", "labels");
+  const keys = ["", ...Object.entries(labels ?? {}).map((label) => label.join("="))];
+  const policies = keys
+    .flatMap((key) => neighbours.lookUp(POLICIES_BY_LABEL, `${namespace} ${key}`))
+    .filter((policy) => selects(objectAt(policy, "spec", "podSelector") ?? {}, labels));
+  const bindings = [accountOf(pod, namespace), namespace].flatMap((key) => neighbours.lookUp(BINDINGS_BY_ACCOUNT, key));
+  return referenceTo(CLASSED, [...bindings, ...policies]).concat(limitsIn(namespace, neighbours));
+}
+
+export function limitsIn(namespace: string, neighbours: Neighbours): readonly Reference[] {
+  return referenceTo(CLASSED, neighbours.lookUp(LIMITS_BY_NAMESPACE, namespace));
+}
+
+export function workloadsBehind(service: Reference, neighbours: Neighbours): readonly Reference[] {
+  const selector = objectAt(neighbours.get(service), "spec", "selector") as Labels | undefined;
+  if (selector === undefined || isEmpty(selector)) return NONE;
+  const isSelected = (workload: ApiObject): boolean =>
+    hasLabels(objectAt(podOf(workload), "metadata", "labels") as Labels | undefined, selector);
+  return referenceTo(
+    SERVED,
+    WORKLOADS.flatMap((kind) => neighbours.ofKind(kind, service.namespace).filter(isSelected)),
+  );
+}
+
+const WORKLOADS_BY_WRITABLE_GROUP: Index = {
+  kinds: WORKLOADS,
+  keysOf: (workload, { get, lookUp }) =>
+    lookUp(BINDINGS_BY_ACCOUNT, accountOf(podOf(workload), workload.metadata.namespace ?? "")).flatMap((binding) => {
+      const [kind = "", name = ""] = ["kind", "name"].map((field) => stringAt(binding, "roleRef", field));
+      const role = get({
+        group: RBAC,
+        kind,
+        namespace: kind === "Role" ? (binding.metadata.namespace ?? "") : "",
+        name,
+      });
+      return listAt(role, "rules")
+        .filter((rule) => listAt(rule, "verbs").some((verb) => verb === "update" || verb === "patch" || verb === "*"))
+        .flatMap((rule) => listAt(rule, "apiGroups").filter((group) => typeof group === "string"));
+    }),
+};
+
+/** The workloads whose role names a custom API group and may write there. One of them removes its resources' finalizers. */
+export function operatorsOf(group: string, neighbours: Neighbours): readonly Reference[] {
+  return referenceTo(MENTIONED, neighbours.lookUp(WORKLOADS_BY_WRITABLE_GROUP, group));
+}

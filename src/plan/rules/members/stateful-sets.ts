@@ -1,0 +1,135 @@
+// A StatefulSet's pods and claims outlast it, so creating it again does not bring them up to date.
+import { left, right } from "fp-ts/lib/Either.js";
+import { selects } from "../../../apiserver/label-selector.js";
+import { quantityAmount } from "../../../diff/quantity.js";
+import { withValues } from "../../../model/json/edit.js";
+import {
+  equal,
+  formatPath,
+  listAt,
+  NONE,
+  numberAt,
+  objectAt,
+  stringAt,
+  valueAt,
+  type Json,
+  type JsonObject,
+} from "../../../model/json/json.js";
+import { isTerminating, type ApiObject, type Labels } from "../../../model/object.js";
+import { sortedBy } from "../../../model/order.js";
+import type { Problem } from "../../../model/problem.js";
+import { identityOf, type GroupKind } from "../../../model/ref.js";
+import type { Unknown } from "../../../snapshot/view.js";
+import type { PlanInput } from "../../input/context.js";
+import { targetOf, type Member } from "../../input/member.js";
+import { listed, unknownProblem } from "../../tasks/problems.js";
+import { addressOf, patchStep } from "../../tasks/steps.js";
+import type { UnorderedStep, Work } from "../../tasks/task.js";
+
+export const CLAIM = { group: "", kind: "PersistentVolumeClaim" };
+const SIZE = ["spec", "resources", "requests", "storage"];
+
+export function isStatefulSet({ group, kind }: GroupKind): boolean {
+  return kind === "StatefulSet" && group === "apps";
+}
+
+/** A pod that the new selector misses would keep its name for ever, and no pod could take its place. */
+export function adoptsPods(old: ApiObject, next: ApiObject): boolean {
+  return selects(objectAt(next, "spec", "selector") ?? {}, objectAt(old, "spec", "template", "metadata", "labels"));
+}
+
+export function templatesOf(set: ApiObject | undefined): readonly Json[] {
+  return listAt(set, "spec", "volumeClaimTemplates");
+}
+
+const nameOf = (object: Json | undefined): string | undefined => stringAt(object, "metadata", "name");
+const sizeOf = (object: Json | undefined): bigint => quantityAmount(valueAt(object, SIZE)) ?? 0n;
+
+/**
+ * The steps that have to come before a StatefulSet is created, in place of `old` or of none. The claims grow while the
+ * old template still differs, so a pass that stops anywhere leaves the next one a reason to go on.
+ */
+export function beforeCreation(
+  member: Member,
+  old: ApiObject | undefined,
+  input: PlanInput,
+): { readonly work: Work; readonly notes: readonly Problem[] } {
+  const target = targetOf(member);
+  const stop = (problem: Problem): ReturnType<typeof beforeCreation> => ({ work: left(problem), notes: NONE });
+  const deletesClaims = stringAt(old, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") === "Delete";
+  if (old !== undefined && deletesClaims && templatesOf(old).length > 0 && !adoptsPods(old, member.manifest)) {
+    const cause = "its new selector misses its pods, and deleting it with them would destroy its claims";
+    const remedy =
+      "First set persistentVolumeClaimRetentionPolicy.whenDeleted to Retain, and then change the selector.";
+    return stop({ code: "in-use", target, cause, remedy });
+  }
+  const steps: UnorderedStep[] = [];
+  const notes: Problem[] = [];
+  for (const template of templatesOf(member.manifest)) {
+    const before = templatesOf(old).find((each) => nameOf(each) === nameOf(template));
+    const isResized = before !== undefined && sizeOf(before) !== sizeOf(template);
+    const unchanged = before === undefined ? [] : fixedDifferences(template, before);
+    if (unchanged.length > 0) {
+      const cause = `the claims of its template ${nameOf(template)} that exist keep their ${listed(unchanged)}`;
+      notes.push({ code: "kept", target, cause, remedy: "Move their data to new claims yourself." });
+    }
+    if (old !== undefined && !isResized) continue;
+    const { claims, unknown } = claimsOf(template, old ?? member.manifest, member, input);
+    // A first install has never needed the right to read claims.
+    if (unknown !== undefined && (isResized || unknown.failure?.forbidden === false))
+      return stop(unknownProblem(target, unknown));
+    const larger =
+      isResized && sizeOf(template) < sizeOf(before) ? claims.filter((claim) => sizeOf(claim) > sizeOf(template)) : [];
+    if (larger.length > 0) {
+      const cause = `its claim template ${nameOf(template)} shrinks, and a claim cannot: ${listed(larger.map(({ metadata }) => metadata.name))}`;
+      return stop({
+        code: "immutable",
+        target,
+        cause,
+        remedy: "Undo the change, or move the data to smaller claims yourself.",
+      });
+    }
+    for (const claim of claims) if (sizeOf(claim) < sizeOf(template)) steps.push(growStep(claim, template, input));
+  }
+  return { work: right(steps), notes };
+}
+
+function fixedDifferences(template: Json, before: Json): string[] {
+  return ["storageClassName", "accessModes", "volumeMode"].filter((field) => {
+    const value = valueAt(template, ["spec", field]);
+    return value !== undefined && !equal(value, valueAt(before, ["spec", field]));
+  });
+}
+
+/** The controller gives a claim the labels of the selector. One that was made by hand has only the name. */
+function claimsOf(
+  template: Json,
+  set: ApiObject,
+  { name, namespace }: Member,
+  { view, wanted }: PlanInput,
+): { readonly claims: readonly ApiObject[]; readonly unknown: Unknown | undefined } {
+  const prefix = `${nameOf(template)}-${name}-`;
+  const labels = (objectAt(set, "spec", "selector", "matchLabels") ?? {}) as Labels;
+  const start = numberAt(set, "spec", "ordinals", "start") ?? 0;
+  const inUse = Array.from(
+    { length: numberAt(set, "status", "replicas") ?? 0 },
+    (_, index) => prefix + (start + index),
+  );
+  const unknown =
+    view.unlisted(CLAIM, "v1", namespace, labels) ??
+    inUse.map((each) => view.find({ ...CLAIM, namespace, name: each }, "v1")).find((seen) => seen.state === "unknown");
+  const claims = view.select(CLAIM, namespace, {}).filter((claim) => {
+    const isItsName = claim.metadata.name.startsWith(prefix) && /^\d+$/.test(claim.metadata.name.slice(prefix.length));
+    return isItsName && !isTerminating(claim) && !wanted.byIdentity.has(identityOf(claim));
+  });
+  return { claims: sortedBy(claims, ({ metadata }) => metadata.name), unknown };
+}
+
+function growStep(claim: ApiObject, template: Json, { view }: PlanInput): UnorderedStep {
+  const [before, after] = [valueAt(claim, SIZE), valueAt(template, SIZE)];
+  return patchStep("grow", addressOf(identityOf(claim), view.catalog.of(claim)), claim, {
+    body: withValues<JsonObject>({}, [[SIZE, after]]),
+    changes: [{ op: "replace", path: formatPath(SIZE), before, after }],
+    reason: "its StatefulSet's claim template is larger",
+  });
+}
