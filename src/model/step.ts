@@ -88,7 +88,7 @@ export interface ApplyStep extends WriteBase {
 /** A JSON merge patch. */
 export interface PatchStep extends WriteBase {
   readonly action: "patch";
-  readonly purpose: "widen" | "narrow" | "fold" | "clear" | "release" | "contribute" | "grow";
+  readonly purpose: "widen" | "narrow" | "fold" | "clear" | "release" | "contribute";
   /** Set when the patch goes to the status subresource. */
   readonly subresource?: "status";
   readonly changes: readonly Change[];
@@ -157,7 +157,7 @@ const StepCodec: t.Type<Step> = t.union(
     variant("status", { body: AnyObject, changes }, write),
     variant(
       "patch",
-      { body: AnyObject, changes, purpose: oneOf("widen", "narrow", "fold", "clear", "release", "contribute", "grow") },
+      { body: AnyObject, changes, purpose: oneOf("widen", "narrow", "fold", "clear", "release", "contribute") },
       { ...write, subresource: t.literal("status") },
     ),
     variant("delete", { body: AnyObject }, { ...write, replacement: AnyObject }),

@@ -49,6 +49,7 @@ export function plan<Owner extends KubeObject = KubeObject, Status extends AnySt
 export interface Pass {
   readonly failures?: Failures;
   readonly sent?: Sent;
+  readonly serverNow?: number | undefined;
   /** Whether `plan.reads` will be made. Then planning stops early while the set itself is unread. */
   readonly canRead?: boolean;
   /** The owner as our own writes have left it, which does not count as a change. */

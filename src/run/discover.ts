@@ -64,26 +64,28 @@ export class GroupDiscovery {
     return right(undefined);
   }
 
-  /** A CRD is missing from discovery for a moment after its creation. Its name is a guess, so discovery is asked again too. */
+  /** A CRD is missing from discovery for a moment after its creation. If we may not read CRDs, we wait that long. */
   *#justDefined(question: Discovered): Machine<readonly Kind[]> {
     const { group, version, kind } = question;
     if (version === undefined || !group.includes(".") || this.#hasWaited) return [];
-    const plural = `${kind
-      .toLowerCase()
-      .replace(/(?<![aeiou])y$/, "ie")
-      .replace(/(s|x|ch|sh)$/, "$1e")}s`;
-    const defined = yield* definedBy(`${plural}.${group}`, apiVersionOf(group, version), kind);
-    if (defined.length > 0) return defined;
-    this.#hasWaited = true;
-    yield { do: "sleep", ms: DISCOVERY_LAG_MS, idle: true };
-    this.#documents.clear();
-    return (yield* this.discover(question)).kinds;
+    for (const plural of likelyPlurals(kind.toLowerCase())) {
+      const fetched = yield* fetchDefinition(`${plural}.${group}`);
+      if (isLeft(fetched)) {
+        this.#hasWaited = true;
+        yield { do: "sleep", ms: fetched.left.status === 403 ? DISCOVERY_LAG_MS : 0, idle: true };
+        this.#documents.clear();
+        return (yield* this.discover(question)).kinds;
+      }
+      if (fetched.right.length > 0) return definedBy(fetched, apiVersionOf(group, version), kind);
+    }
+    return [];
   }
 
   /** The schema comes from our table, from the CRD if we may read it, or else from OpenAPI, which is open to everyone. */
   *#withSchema(kind: Kind): Machine<readonly Kind[]> {
     const builtin = builtinKind(kind.apiVersion, kind.kind);
-    const defined = builtin ? [builtin] : yield* definedBy(`${kind.plural}.${kind.group}`, kind.apiVersion, kind.kind);
+    if (builtin !== undefined) return [builtin];
+    const defined = definedBy(yield* fetchDefinition(`${kind.plural}.${kind.group}`), kind.apiVersion, kind.kind);
     if (defined.length > 0) return defined;
     const resources = yield* this.#get(rootOf(kind.apiVersion));
     const openApi = yield* this.#get(`/openapi/v3${rootOf(kind.apiVersion)}`);
@@ -109,8 +111,12 @@ export function fetchDefinition(name: string): Machine<Fetched> {
 }
 
 /** Every version that a CRD defines, if this one is among them and we may read it. */
-function* definedBy(name: string, apiVersion: string, kind: string): Machine<readonly Kind[]> {
-  const fetched = yield* fetchDefinition(name);
+function definedBy(fetched: Fetched, apiVersion: string, kind: string): readonly Kind[] {
   const defined = isRight(fetched) ? fetched.right.flatMap(kindsOfDefinition) : [];
   return defined.some((each) => each.apiVersion === apiVersion && each.kind === kind) ? defined : [];
+}
+
+function likelyPlurals(kind: string): string[] {
+  if (kind.endsWith("y")) return [`${kind.slice(0, -1)}ies`, `${kind}s`];
+  return /(s|x|ch|sh)$/.test(kind) ? [`${kind}es`, kind, `${kind}s`] : [`${kind}s`];
 }

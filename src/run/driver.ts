@@ -13,6 +13,7 @@ import type { Answer, Effect, Machine } from "./machine.js";
 import { dryRunErrors, OptionsCodec, type ReconcileOptions, type RunOptions } from "./options.js";
 import { invalid } from "./outcome.js";
 import { reconciling } from "./reconcile.js";
+import { header } from "./replies.js";
 import { running } from "./run.js";
 import { Slots } from "./slots.js";
 
@@ -49,6 +50,7 @@ class Driver {
   readonly #slots: Slots;
   /** One listener on the caller's signal serves every request and pause. */
   readonly #interruptible = new Set<() => void>();
+  #lastAnswer: Answer | undefined;
 
   constructor(send: Send, options: ReconcileOptions) {
     this.#send = send;
@@ -83,6 +85,8 @@ class Driver {
         return this.#slots.drain(effect.next, (machine) => this.#play(machine));
       case "now":
         return typeof now === "function" ? (toUndefined(tryCatch(now)) ?? Number.NaN) : now;
+      case "server-time":
+        return this.#lastAnswer && (Date.parse(header(this.#lastAnswer, "date")) || undefined);
       case "report":
         // An `onStep` that throws or rejects must not leave a plan half run.
         new Promise((resolve) => resolve(onStep?.(effect.event))).catch(() => {});
@@ -104,7 +108,7 @@ class Driver {
       }
     };
     const answer = await this.#within(requestTimeoutMs, sent);
-    if (answer !== undefined) return answer;
+    if (answer !== undefined) return (this.#lastAnswer = answer);
     abandon.abort(signal?.reason);
     return signal?.aborted
       ? noReply("aborted", true)

@@ -8,6 +8,8 @@ export type Effect =
   | { readonly do: "sleep"; readonly ms: number; readonly idle: boolean }
   | { readonly do: "report"; readonly event: StepEvent }
   | { readonly do: "now" }
+  /** The time that the server's last reply gave, if any did. */
+  | { readonly do: "server-time" }
   /** Runs machines side by side, until none is running and `next` has none to give. */
   | { readonly do: "all"; readonly next: () => Machine<void> | undefined };
 
@@ -27,6 +29,10 @@ export function* send(request: Request): Machine<Answer> {
 
 export function* now(): Machine<number> {
   return (yield { do: "now" }) as number;
+}
+
+export function* serverTime(): Machine<number | undefined> {
+  return (yield { do: "server-time" }) as number | undefined;
 }
 
 const FIRST_POLL_MS = 20;

@@ -2,11 +2,36 @@
 import { childPath, isList, isObject, own, stringAt, type Json } from "../model/json/json.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import type { Problem } from "../model/problem.js";
+import { describe } from "../model/ref.js";
 import type { WriteStep } from "../model/step.js";
 import { listed } from "../plan/tasks/problems.js";
 import type { Answer } from "./machine.js";
 import { redact, shortened } from "./redact.js";
 import { warningsOf } from "./replies.js";
+
+const isAboutStep = ({ code }: Problem): boolean => code === "kept" || code === "field-contested";
+const keyOf = ({ code, target, cause }: Problem): string =>
+  `${code} ${describe(target)} ${code === "server-warning" ? cause : ""}`;
+
+/** The notes of one pass. Those about steps are gone from the plan that follows the steps, so they are kept here. */
+export class PassNotes {
+  readonly #kept = new Map<string, Problem>();
+
+  keep(ofPlan: readonly Problem[], ofReplies: readonly Problem[]): void {
+    const passing = ofPlan.filter((note) => isAboutStep(note) || note.code === "unproven");
+    for (const note of [...passing, ...ofReplies]) this.#kept.set(keyOf(note), note);
+  }
+
+  /** Together with those of the last plan, whose steps were not taken. */
+  with(last: readonly Problem[]): Problem[] {
+    const lasting = last.filter((note) => !isAboutStep(note));
+    // A note that the plan gives at every pass says more than one on a reply.
+    const said = new Set(
+      lasting.map((note) => keyOf(note.code === "value-rewritten" ? { ...note, code: "not-applied" } : note)),
+    );
+    return [...this.#kept].flatMap(([key, note]) => (said.has(key) ? [] : note)).concat(lasting);
+  }
+}
 
 export function notesOnReply({ action, target, body }: WriteStep, answer: Answer, stored?: ApiObject): Problem[] {
   const notes = warningsOf(answer).map((text): Problem => {

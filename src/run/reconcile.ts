@@ -17,7 +17,8 @@ import type { Edit } from "../snapshot/store.js";
 import { asDryRun, tryAll } from "./dry-runs.js";
 import { execute, type Report } from "./execute.js";
 import { targetsOf, unseenWrites } from "./lag.js";
-import { now, type Machine } from "./machine.js";
+import { type Machine, now, serverTime } from "./machine.js";
+import { PassNotes } from "./notes.js";
 import type { ReconcileOptions } from "./options.js";
 import { invalid, retry, settled, type Findings } from "./outcome.js";
 import { readAll } from "./read.js";
@@ -41,8 +42,7 @@ class Reconciliation {
   readonly #options: ReconcileOptions;
   readonly #failures = new Map<string, Problem>();
   readonly #sent = new Map<string, "stored" | "timed-out">();
-  /** Notes about steps, which are gone from the plan that follows those steps. */
-  readonly #notesOnSteps = new Map<string, Problem>();
+  readonly #notes = new PassNotes();
   #knowledge: Knowledge;
   #writes: readonly Written[] = [];
   #unseen: readonly Written[] = [];
@@ -108,7 +108,9 @@ class Reconciliation {
         if (isTerminating(this.#advanced ?? this.#input.owner)) return left(settled(this.#findings(), 0));
         return left(retry(`${describe(identityOf(this.#input.owner))} no longer exists`, this.#findings()));
       }
+      const serverNow = this.#options.now === undefined ? yield* serverTime() : undefined;
       const pass = {
+        serverNow,
         failures: this.#failures,
         sent: this.#sent,
         canRead: round < MAX_READ_ROUNDS,
@@ -134,7 +136,7 @@ class Reconciliation {
     this.#knowledge = { ...this.#knowledge, dryRuns: new Map(answers) };
   }
 
-  #learn({ steps }: Plan, report: Report): void {
+  #learn({ steps, notes }: Plan, report: Report): void {
     this.#knowledge = withEdits(this.#knowledge, report.edits);
     // A refusal may not outlast these writes. And a reply tells what the same apply would do again.
     const accepted = [...(this.#knowledge.dryRuns ?? [])].filter(([, answer]) => !isLeft(answer));
@@ -146,7 +148,7 @@ class Reconciliation {
       this.#failures.delete(stepId("status", { key: keyOf(identityOf(report.advanced)) }));
     this.#writes = this.#writes.concat(report.writes);
     this.#advanced = report.advanced ?? this.#advanced;
-    for (const note of report.notes) this.#notesOnSteps.set(`${describe(note.target)} ${note.cause}`, note);
+    this.#notes.keep(notes, report.notes);
     this.#retryAfterMs = Math.max(this.#retryAfterMs, report.retryAfterMs);
     if (report.writes.some(({ action }) => action === "delete"))
       for (const [id, { cause }] of this.#failures) if (isOverQuota(cause)) this.#failures.delete(id);
@@ -163,7 +165,6 @@ class Reconciliation {
   /** The cases in which planning again would not help. */
   #endingAfter(planned: Planned, { aborted, failures, stale, writes }: Report): Outcome | undefined {
     const { steps, blocked } = planned.plan;
-    this.#keepNotes(planned.plan);
     // Readiness is left out: this plan judged objects as written, and they may not have been.
     const findings = { ...this.#findings(), problems: [...blocked, ...new Set(failures.values())] };
     if (aborted) return retry("it was aborted", findings);
@@ -175,30 +176,14 @@ class Reconciliation {
     return changedNothing ? settled(this.#findings(planned), this.#retryAfterMs) : undefined;
   }
 
-  #keepNotes({ notes }: Plan): void {
-    for (const note of notes.filter(isAboutStep)) this.#notesOnSteps.set(`${note.code} ${describe(note.target)}`, note);
-  }
-
   #findings(planned?: Planned): Findings {
     const { blocked = [], notes = [] }: Partial<Plan> = planned?.plan ?? {};
-    const lasting = notes.filter((note) => !isAboutStep(note));
-    // The plan's own note on a rewritten object says more than the one on its reply.
-    const rewritten = new Set(
-      lasting.flatMap(({ code, target }) => (code === "value-rewritten" ? describe(target) : [])),
-    );
-    const onSteps = [...this.#notesOnSteps.values()].filter(
-      ({ code, target }) => code !== "not-applied" || !rewritten.has(describe(target)),
-    );
     return {
       writes: this.#writes,
       problems: blocked,
-      notes: [...onSteps, ...lasting],
+      notes: this.#notes.with(notes),
       ...(planned && { unready: planned.unready() }),
       ...(this.#unseen.length > 0 && { unseen: this.#unseen }),
     };
   }
-}
-
-function isAboutStep({ code }: Problem): boolean {
-  return code === "kept" || code === "field-contested" || code === "unproven";
 }

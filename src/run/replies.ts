@@ -50,7 +50,7 @@ export function malformedReply({ status }: Answer): Failure {
   return failureOf({ status, body: "the reply is not what a Kubernetes API server sends" });
 }
 
-function header({ headers = {} }: Answer, wanted: string): string {
+export function header({ headers = {} }: Answer, wanted: string): string {
   return Object.entries(headers).find(([name]) => name.toLowerCase() === wanted)?.[1] ?? "";
 }
 

@@ -196,7 +196,7 @@ export function drift(scenario: Scenario): void {
         container: {
           env: [
             { name: "A", value: "1" },
-            { name: "A", value: "2" },
+            { name: "A", value: "$(A)2" },
           ],
         },
       }),

@@ -135,7 +135,7 @@ export function immutable(scenario: Scenario): void {
       policy: recreate,
     });
     expect(verdict(outcome)).toEqual(["blocked", "refused x"]);
-    expect(world.writes.map(({ path }) => path.includes("dryRun=All"))).toEqual([true]);
+    expect(world.writes).toEqual([]);
   });
 
   scenario("a recreated StatefulSet leaves its pods", async (world) => {

@@ -211,6 +211,8 @@ export function verdict({ state, problems }: Outcome): string[] {
   return [state, ...problems.map(({ code, target }) => `${code} ${target.name}`)];
 }
 
+export const notesOf = ({ notes }: Outcome): string[] => notes.map(({ code, target }) => `${code} ${target.name}`);
+
 export const managersOf = (object: any): string[] =>
   object.metadata.managedFields
     .map(({ manager, operation, subresource }: any) => [manager, operation, subresource].filter(Boolean).join(" "))

@@ -15,6 +15,8 @@ export interface Context {
   readonly options: PlanOptions;
   /** Epoch milliseconds. */
   readonly now: number | undefined;
+  /** The time by the server's clock, if the caller gave none. */
+  readonly serverNow: number | undefined;
   readonly view: View;
   readonly owner: Owner;
   /** For objects that name none. Empty under a cluster-scoped owner, unless the caller gave one. */
@@ -29,21 +31,33 @@ export interface PlanInput extends Context {
 }
 
 /** With room for what later phases add, every context has this one shape, so V8 keeps the code compiled for it. */
-const SLOTS = words(`desired manager policy options now view owner namespace failures sent
+const SLOTS = words(`desired manager policy options now serverNow view owner namespace failures sent
   wanted writes deletes stamps decisions removals unmet stillUsed`);
 const BLANK = extended({}, Object.fromEntries([...SLOTS].map((key) => [key, undefined])));
 
 export function contextFor(
   view: View,
   input: CheckedInput,
-  { failures = new Map(), sent = new Map() }: Partial<Pick<Context, "failures" | "sent">> = {},
+  { failures = new Map(), sent = new Map(), serverNow }: Partial<Pick<Context, "failures" | "sent" | "serverNow">> = {},
 ): Context {
   const { desired, options } = input;
   const owner = resolveOwner(input.owner, view);
   const now = options.now === undefined ? undefined : new Date(options.now).getTime();
   const namespace = desired.namespace || owner.identity.namespace;
   const { manager, policy = {} } = desired;
-  return extended(BLANK as object, { desired, manager, policy, options, now, view, owner, namespace, failures, sent });
+  return extended(BLANK as object, {
+    desired,
+    manager,
+    policy,
+    options,
+    now,
+    serverNow,
+    view,
+    owner,
+    namespace,
+    failures,
+    sent,
+  });
 }
 
 export function isRetired({ desired }: Context, manager: string | undefined): boolean {

@@ -6,6 +6,7 @@ import { terminatingProblem } from "../tasks/problems.js";
 import type { Context } from "./context.js";
 
 const DEFAULT_DEADLINE_MS = 10 * 60_000;
+const MAX_SKEW_MS = 60 * 60_000;
 
 /** When somebody else last changed the owner, which is when waits for what it asks for began. */
 export function ownerChangedAt({ owner: { object }, manager }: Context): string | undefined {
@@ -21,7 +22,10 @@ export function latest(times: readonly (string | undefined)[]): string | undefin
 }
 
 /** A wait that began at `since` becomes a block once the deadline has passed. */
-export function withDeadline({ now, policy }: Context, problem: Problem, since: string | undefined): Problem {
+export function withDeadline(context: Context, problem: Problem, since: string | undefined): Problem {
+  const { policy, serverNow } = context;
+  // `since` is the server's time. Its clock is coarser than ours, so it counts only if the two are far apart.
+  const now = Math.abs((serverNow ?? NaN) - (context.now ?? NaN)) > MAX_SKEW_MS ? serverNow : context.now;
   const limit = policy.deadlineMs ?? DEFAULT_DEADLINE_MS;
   if (stateOf(problem) === "blocked") return problem;
   if (now === undefined || since === undefined || !(now - Date.parse(since) > limit)) return problem;

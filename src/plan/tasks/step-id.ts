@@ -6,6 +6,7 @@ type Purpose = PatchStep["purpose"];
 export type StepVerb =
   | Exclude<Step["action"], "patch" | "wait">
   | "retry-update"
+  | "grow"
   | Purpose
   | `${Purpose}-status`
   | `wait-${WaitStep["until"]}`;

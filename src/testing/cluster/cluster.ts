@@ -28,7 +28,8 @@ function clusterOn(server: Server, options: ClusterOptions): Cluster {
   const afterRequest = (): void => (automatic ? settle(server) : undefined);
 
   const answer = (from: Server, request: Request): Reply => {
-    const reply = route(from, lister, request);
+    const routed = route(from, lister, request);
+    const reply = { ...routed, headers: { ...routed.headers, date: new Date(server.state.clockMs).toUTCString() } };
     if (options.log !== false) log.push({ request, reply });
     afterRequest();
     return reply;

@@ -82,6 +82,7 @@ describe("stripped managedFields", () => {
 
   it("are drift when only one object of a kind lacks them", () => {
     expect(idsOf(planOf([secret("a"), secret("b"), account("stale")], strip(/^a$/))).slice(1)).toEqual([
+      "fold:Secret/shop/a",
       "update:Secret/shop/a",
     ]);
   });

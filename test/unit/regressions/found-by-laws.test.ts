@@ -29,17 +29,16 @@ test("a Secret that passes to another Certificate is cleaned up before cert-mana
     to({}, { passes: [[{ kind: "slow-controllers" }]] }),
   ));
 
-test("a by-product goes after the workload that mounts it", async () => {
+test("a by-product stays while older pods of a workload mount it", async () => {
   const { seen, desired, options } = await arrange({
     kind: "App",
     before: { parts: { certificates: 0, web: 3 } },
     after: { parts: { web: 0 } },
     installer: "one",
   });
-  const { steps } = right(plan(seen, desired, options));
-  expect(steps.find(({ id }) => id === "delete:Secret/default/one-key")?.after).toContain(
-    "update:Deployment.apps/default/one-web",
-  );
+  const { steps, blocked } = right(plan(seen, desired, options));
+  expect(steps.map(({ id }) => id)).not.toContain("delete:Secret/default/one-key");
+  expect(blocked).toMatchObject([{ code: "still-needed", target: { name: "one-key" } }]);
 });
 
 test("a port that somebody renumbered is put back, although its name is taken", async () => {

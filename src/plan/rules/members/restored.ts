@@ -43,6 +43,7 @@ export function restoredFields(
   // An apply of the marks is a former manager's, and no restore.
   if (entries.some((entry) => entry.operation === "Apply" && ownsMetadata(entry, "labels", PART_OF))) return undefined;
   const wanted = appliedFields(body, type);
+  if (body.metadata.annotations?.[DIGEST] === live.metadata.annotations?.[DIGEST]) return { fields: wanted };
   const defaulted = appliedFields(previewApply(undefined, body, type, context.manager), type);
   const later = fieldsOfEntries(entries.filter((entry) => !ownsMetadata(entry, "annotations", DIGEST)));
   const surplus = difference(declaredFields(live, type), [defaulted, wanted, later].reduce(union));

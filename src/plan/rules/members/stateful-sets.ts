@@ -23,6 +23,7 @@ import type { Unknown } from "../../../snapshot/view.js";
 import type { PlanInput } from "../../input/context.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { listed, unknownProblem } from "../../tasks/problems.js";
+import { stepId } from "../../tasks/step-id.js";
 import { addressOf, patchStep } from "../../tasks/steps.js";
 import type { UnorderedStep, Work } from "../../tasks/task.js";
 
@@ -127,9 +128,11 @@ function claimsOf(
 
 function growStep(claim: ApiObject, template: Json, { view }: PlanInput): UnorderedStep {
   const [before, after] = [valueAt(claim, SIZE), valueAt(template, SIZE)];
-  return patchStep("grow", addressOf(identityOf(claim), view.catalog.of(claim)), claim, {
+  const address = addressOf(identityOf(claim), view.catalog.of(claim));
+  const step = patchStep("contribute", address, claim, {
     body: withValues<JsonObject>({}, [[SIZE, after]]),
     changes: [{ op: "replace", path: formatPath(SIZE), before, after }],
     reason: "its StatefulSet's claim template is larger",
   });
+  return { ...step, id: stepId("grow", address) };
 }

@@ -116,9 +116,9 @@ function draftUpdate(member: Member, live: ApiObject, rendered: Body, adopting: 
   const changes = changesBetween(live, preview, type.schema);
   const { reason, notes = NONE }: Why = adopting
     ? { reason: "adopt it into the set" }
-    : sameSpec
+    : sameSpec && restored === undefined
       ? whyItDrifted(member, live, body, changes, input)
-      : { reason: "its manifest changed" };
+      : { reason: sameSpec ? "it has lost its managedFields" : "its manifest changed" };
   // Ownership does not show who changed a Secret's value or the order of a list, and it may have been admission.
   const unexplained =
     comparison && notes.length === 0 ? changes.filter(({ op, secret }) => op === "reorder" || secret) : NONE;
