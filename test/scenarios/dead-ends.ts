@@ -113,7 +113,8 @@ export function deadEnds(scenario: Scenario): void {
       await world.apply(shop("v1"), "author");
       await world.converge({ owner: shop("v1"), objects: [configMap("x")] });
       await world.converge({ owner: shop("v2"), objects: [configMap("x")] });
-      expect(await versions()).toEqual({ author: "v1", [MANAGER]: "v2" });
+      expect(await versions()).toEqual({ author: "v2", [MANAGER]: "v2" });
+      await world.apply(shop("v1"), "author");
       await define("v2");
       await world.eventually(async () => expect((await world.call("GET", `/apis/${group}/v1`)).status).toBe(404));
       await world.converge({ owner: shop("v2"), objects: [configMap("x")] });

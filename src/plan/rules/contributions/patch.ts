@@ -64,7 +64,9 @@ export function contributionSteps(
     const shared = (admitted?: Admitted): ReturnType<typeof withShare> =>
       withShare(current, share, mine, theirs, schemaAt(kind, path), admitted);
     const guess = shared();
-    const admitted = equal(guess.items, current) ? undefined : admittedForms(mine, address, live, view);
+    const stillAdded = new Set(guess.ledger.added.map(canonical));
+    const isSettled = equal(guess.items, current) && mine.added.every((entry) => stillAdded.has(canonical(entry)));
+    const admitted = isSettled ? undefined : admittedForms(mine, address, live, view);
     const { items, ledger } = admitted === undefined ? guess : shared(admitted);
     if (!equal(items, current)) values.push([path, items.length === 0 && !isRequired(kind, path) ? null : items]);
     return ledger;

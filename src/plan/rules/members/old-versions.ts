@@ -25,13 +25,18 @@ export function inServedVersions(
 ): Entries {
   const { apiVersion, schema } = type;
   if (!type.custom || entries.every((entry) => entry.apiVersion === apiVersion)) return entries;
-  const moves = (entry: ManagedFieldsEntry): boolean =>
-    entry.apiVersion !== apiVersion &&
-    (CANNOT_CONVERT.test(refusal?.cause ?? "") ||
-      (entry.manager === context.manager && fits(fieldsOfEntry(entry), schema)) ||
-      context.view.kind(type, entry.apiVersion).state === "absent");
-  const moved = entries.map((entry) => (moves(entry) ? { ...entry, apiVersion } : entry));
-  if (moved.every((entry, index) => entry === entries[index])) return entries;
+  const others = entries.filter((entry) => entry.apiVersion !== apiVersion);
+  const mustMove = (entry: ManagedFieldsEntry): boolean =>
+    CANNOT_CONVERT.test(refusal?.cause ?? "") || context.view.kind(type, entry.apiVersion).state === "absent";
+  const mayMove = (entry: ManagedFieldsEntry): boolean => fits(fieldsOfEntry(entry), schema);
+  // Our next apply moves its own entry.
+  const isOursForGood = ({ manager, operation, subresource }: ManagedFieldsEntry): boolean =>
+    manager === context.manager && (operation !== "Apply" || Boolean(subresource));
+  if (!others.some((entry) => mustMove(entry) || (isOursForGood(entry) && mayMove(entry)))) return entries;
+  // If a patch leaves one entry that the server cannot convert, it drops them all. So all move that can.
+  const moved = entries.map((entry) =>
+    others.includes(entry) && (mustMove(entry) || mayMove(entry)) ? { ...entry, apiVersion } : entry,
+  );
   // A manager has one Update entry for each version, and the server would keep only the last of two.
   const groups = groupBy(moved, (each) => [each.manager, each.operation, each.subresource, each.apiVersion].join(" "));
   return [...groups.values()].map(([first, ...rest]) =>

@@ -18,7 +18,7 @@ import {
 import { isTerminating, type ApiObject, type Labels } from "../../../model/object.js";
 import { sortedBy } from "../../../model/order.js";
 import type { Problem } from "../../../model/problem.js";
-import { identityOf, type GroupKind } from "../../../model/ref.js";
+import { type GroupKind, identityOf, refOf } from "../../../model/ref.js";
 import type { Unknown } from "../../../snapshot/view.js";
 import type { PlanInput } from "../../input/context.js";
 import { targetOf, type Member } from "../../input/member.js";
@@ -90,7 +90,10 @@ export function beforeCreation(
         remedy: "Undo the change, or move the data to smaller claims yourself.",
       });
     }
-    for (const claim of claims) if (sizeOf(claim) < sizeOf(template)) steps.push(growStep(claim, template, input));
+    for (const claim of claims.filter((each) => sizeOf(each) < sizeOf(template))) {
+      if (stringAt(claim, "status", "phase") === "Bound") steps.push(growStep(claim, template, input));
+      else notes.push(unboundNote(claim));
+    }
   }
   return { work: right(steps), notes };
 }
@@ -124,6 +127,13 @@ function claimsOf(
     return isItsName && !isTerminating(claim) && !wanted.byIdentity.has(identityOf(claim));
   });
   return { claims: sortedBy(claims, ({ metadata }) => metadata.name), unknown };
+}
+
+/** Waiting could last for ever, since its size may be why it is not bound. */
+function unboundNote(claim: ApiObject): Problem {
+  const cause = "it is smaller than its template, and the server lets only a bound claim grow";
+  const remedy = "Delete it and its pod to get a claim of the new size, or raise its size once it is bound.";
+  return { code: "kept", target: refOf(claim), cause, remedy };
 }
 
 function growStep(claim: ApiObject, template: Json, { view }: PlanInput): UnorderedStep {
