@@ -3,12 +3,12 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 
-const VERSION = "1.34.3";
+const VERSION = process.env.KUBE_VERSION || "1.34.3";
 const PROGRAMS = ["etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm"];
 const PACKAGES = [`kubernetes-server=${VERSION}`, `kubernetes-client=${VERSION}`, "etcd", "kubernetes-helm"];
 
 const HOW_TO_GET_THEM =
-  `Set KUBE_BIN to a folder that holds ${PROGRAMS.join(", ")} (Kubernetes 1.34), ` +
+  `Set KUBE_BIN to a folder that holds ${PROGRAMS.join(", ")} (Kubernetes ${VERSION}), ` +
   "or put micromamba on the PATH so that they can be installed from conda-forge.";
 
 const missingFrom = (folder: string): string[] => PROGRAMS.filter((name) => !existsSync(join(folder, name)));
