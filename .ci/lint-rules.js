@@ -30,7 +30,7 @@ const FILES = "its own files";
 const SUBFOLDERS = {
   model: ["json", "kinds", "decode"],
   diff: ["hash", "fast"],
-  plan: ["tasks", "readiness", "input", "references", "rules", "edges", "guards", "resolve", "owner", FILES],
+  plan: ["tasks", "readiness", "input", "derive", "references", "rules", "edges", "guards", "resolve", "owner", FILES],
   "plan/rules": ["members", "removals", "by-products", "contributions"],
   analysis: ["permissions", "watch"],
   testing: ["cluster", "faults", "arbitraries", "laws"],

@@ -2,6 +2,7 @@ export { explain, explainErrors, explainOutcome, maskPlan, toMermaid } from "./e
 export { withEvent, withList } from "./snapshot/informers.js";
 export { objectsOf, snapshot } from "./snapshot/snapshot.js";
 export { applyPlan } from "./analysis/apply-plan.js";
+export { hold, type Generated, type Hold, type Live } from "./model/live.js";
 export { ownedFields } from "./plan/rules/members/owned.js";
 export { permissions } from "./analysis/permissions/permissions.js";
 export { plan } from "./plan/plan.js";
@@ -15,8 +16,10 @@ export type {
   Dependency,
   Desired,
   DesiredArgument,
+  Finalize,
   PlanOptions,
   Policy,
+  Rollout,
   Seen,
   Selection,
   Stamp,

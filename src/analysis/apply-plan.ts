@@ -18,7 +18,7 @@ import { checkSnapshot, withEdits, wrap, type Knowledge, type Snapshot } from ".
 
 /**
  * The cluster as the plan would leave it, if no other controller acted. A step whose precondition fails changes nothing,
- * and stops the steps after it, as on the server. Waits for readiness pass. A bad argument throws a `TypeError`.
+ * and stops the steps after it, as on the server. Waits for readiness and calls pass. A bad argument throws a `TypeError`.
  */
 export function applyPlan(snapshot: Snapshot, plan: Plan, options: Pick<PlanOptions, "now"> = {}): Snapshot {
   const knowledge = orThrow("applyPlan", checkSnapshot(snapshot, "snapshot"));
@@ -86,6 +86,8 @@ class Simulation {
         return (
           step.until !== "gone" || this.#get(identity) === undefined || this.#get(identity)?.metadata.uid !== step.uid
         );
+      case "call":
+        return true;
       case "verify":
         return unaccounted(step, this.#list(step.scope)).length === 0;
       default:

@@ -12,6 +12,7 @@ export const APPEARANCE: Readonly<Record<Category, { readonly mark: string; read
 };
 
 export function categoryOf(step: Step): Category {
+  if (step.action === "call") return "update";
   if (!isWrite(step) || isInventory(step)) return "quiet";
   return step.action === "create" || step.action === "delete" ? step.action : "update";
 }

@@ -27,7 +27,15 @@ export function maskPlan(plan: Plan): Plan {
 function maskStep(step: Step): Step {
   // A patch's body does not name its kind, so the target decides.
   const secret = isSecret(step.target);
-  const mask = (object: JsonObject): JsonObject => maskObject(object, secret);
+  const copied = ("secretPaths" in step && step.secretPaths) || [];
+  const mask = (object: JsonObject): JsonObject =>
+    maskObject(
+      withValues(
+        object,
+        copied.flatMap((path) => (valueAt(object, path) === undefined ? [] : [[path, MASK] as const])),
+      ),
+      secret,
+    );
   return {
     ...step,
     ...("body" in step && { body: mask(step.body) }),

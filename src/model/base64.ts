@@ -1,4 +1,5 @@
 import { toBase64 as bytesToBase64 } from "@exodus/bytes/base64.js";
+import { latin1fromString } from "@exodus/bytes/single-byte.js";
 import { utf8ToBytes } from "@noble/hashes/utils.js";
 
 const ASCII = /^[\t-~]*$/;
@@ -15,4 +16,9 @@ export function fromBase64(encoded: string): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** The text that some base64 holds in UTF-8. */
+export function textFromBase64(encoded: string): string {
+  return new TextDecoder("utf-8", { ignoreBOM: true }).decode(latin1fromString(fromBase64(encoded) ?? ""));
 }

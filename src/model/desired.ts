@@ -17,6 +17,7 @@ import {
   text,
 } from "./decode/codecs.js";
 import { isEmpty, isObject, type Json } from "./json/json.js";
+import type { Hold, Live } from "./live.js";
 import type { ApiObject, KubeObject, Labels } from "./object.js";
 import type { Problem } from "./problem.js";
 import type { Readiness, ReadinessRule, Unready } from "./readiness.js";
@@ -31,6 +32,14 @@ export interface Desired<Owner = KubeObject, Status = AnyStatus> {
   readonly owner: Owner;
   /** Manifests, in any order. Fragments of one object are merged, and may describe the owner itself. */
   readonly objects: readonly KubeObject[];
+  /** More objects, as a pure function of the cluster. It is called for each plan. Default: none. */
+  readonly derive?: DeriveFunction<Owner>;
+  /** Members that are updated and pruned a few at a time. Default: none. */
+  readonly rollouts?: readonly Rollout[];
+  /** What has to happen when the owner is deleted, before any member goes. Default: nothing. */
+  readonly finalize?: Finalize;
+  /** Write nothing but the status. Default: false. */
+  readonly paused?: boolean | undefined;
   /** For objects that name none. Default: the owner's. */
   readonly namespace?: string;
   /** The owner's whole status: an object, fragments to merge, or a pure function. Default: it is left alone. */
@@ -53,6 +62,23 @@ export interface Desired<Owner = KubeObject, Status = AnyStatus> {
 
 // A method's parameter is compared both ways, so a `Desired<App>` can go wherever a plain `Desired` can.
 type StatusFunction<Owner, Status> = { of(seen: Seen<Typed<Owner>>): StatusValue<Status> | undefined }["of"];
+
+type DeriveFunction<Owner> = { of(live: Live<Typed<Owner>>): readonly (KubeObject | Hold)[] }["of"];
+
+/** Updates, replacements and prunes of these members go in this order. */
+export interface Rollout {
+  readonly members: readonly Ref[];
+  /** How many may be unready before a ready one has to wait. Default: 1. */
+  readonly maxUnavailable?: number;
+}
+
+/** The last work of an owner. */
+export interface Finalize {
+  /** Created first, and awaited until they are ready. Default: none. */
+  readonly objects?: readonly KubeObject[];
+  /** The names of functions in the option `calls`, which are then called in this order, at least once. Default: none. */
+  readonly calls?: readonly string[];
+}
 
 /** A `Desired` as functions take it. Its owner gives `status` its type, and a union of different owners still fits. */
 export interface DesiredArgument<Owner, Status> extends Omit<Desired<NoInfer<Owner>, NoInfer<Status>>, "owner"> {
@@ -142,9 +168,16 @@ export interface PlanOptions {
   readonly byProducts?: readonly ((object: ApiObject) => readonly ByProduct[])[];
   /** Tried before the built-in rules. */
   readonly readiness?: readonly ReadinessRule[];
+  /** Secret random bytes, 32 or more, from which `generated` makes new values. `plan` has no default. */
+  readonly entropy?: Uint8Array | string;
 }
 
 export const Duration = guard("a number of milliseconds", (ms): ms is number => typeof ms === "number" && ms >= 0);
+export const Count = guard(
+  "a whole number from 1 up",
+  (value): value is number => Number.isInteger(value) && Number(value) >= 1,
+);
+
 const Manager = text("a name of 1 to 128 printable characters", /^[^\p{C}]{1,128}$/u);
 
 function nonEmpty<T extends object>(codec: t.Type<T>, expected: string): t.Type<T> {
@@ -179,6 +212,10 @@ export const DesiredCodec: t.Mixed = struct(
     objects: guard("a list of manifests", Array.isArray),
   },
   {
+    derive: Callback,
+    rollouts: list(struct({ members: list(RefCodec) }, { maxUnavailable: Count })),
+    finalize: closed({ objects: guard("a list of manifests", Array.isArray), calls: list(text("a name", /./)) }),
+    paused: t.boolean,
     namespace: Namespace,
     status: guard("an object, a list of objects or a function", (value): value is unknown =>
       Array.isArray(value) ? value.every(isObject) : isObject(value) || Callback.is(value),
@@ -223,7 +260,19 @@ export const Instant = guard(
     !Number.isNaN(new Date(value).getTime()),
 );
 
+const Entropy = guard(
+  "random bytes or text",
+  (value): value is Uint8Array | string =>
+    (value instanceof Uint8Array || typeof value === "string") && value.length > 0,
+);
+
 export const PlanOptionsCodec: t.Mixed = t.partial(
-  { now: Instant, dependencies: list(Callback), byProducts: list(Callback), readiness: list(Callback) },
+  {
+    now: Instant,
+    dependencies: list(Callback),
+    byProducts: list(Callback),
+    readiness: list(Callback),
+    entropy: Entropy,
+  },
   "an object",
 );

@@ -10,6 +10,7 @@ import type { Identity } from "./ref.js";
 export const PART_OF = "applyset.kubernetes.io/part-of";
 export const DIGEST = "kubeplan/digest";
 export const OWNER = "kubeplan/owner";
+export const GENERATED = "kubeplan/generated";
 
 // On the owner.
 export const SET_ID = "applyset.kubernetes.io/id";
@@ -21,19 +22,15 @@ export const BY_PRODUCTS = "kubeplan/by-products";
 export const TARGETS = "kubeplan/targets";
 export const PENDING = "kubeplan/pending";
 export const STILL_USED = "kubeplan/still-used";
+export const COMPLETED = "kubeplan/completed";
+export const FINALIZED = "kubeplan/finalized";
 export const FRAGMENT_DIGEST = "kubeplan/fragment-digest";
 export const FINALIZER = "kubeplan/teardown";
 export const THIS_TOOLING = "kubeplan/v1";
-export const RECORD_ANNOTATIONS = [
-  TOOLING,
-  GROUP_KINDS,
-  NAMESPACES,
-  MANAGER,
-  BY_PRODUCTS,
-  TARGETS,
-  PENDING,
-  STILL_USED,
-];
+export const FIRST_RECORDS = [TOOLING, GROUP_KINDS, NAMESPACES, MANAGER, BY_PRODUCTS, TARGETS];
+export const RECORD_ANNOTATIONS = [...FIRST_RECORDS, PENDING, STILL_USED, COMPLETED, FINALIZED];
+/** Set by a person, to let an owner go whose `finalize` cannot be done. */
+export const SKIP_FINALIZE = "kubeplan/skip-finalize";
 
 // On the targets of contributions, followed by a hash of the contributing set's id.
 export const LEDGER_PREFIX = "kubeplan/ledger.";
@@ -43,6 +40,7 @@ export const KEEP = "kubeplan/keep";
 export const ADOPT = "kubeplan/adopt";
 export const RECREATE = "kubeplan/recreate";
 export const CREATE_ONLY = "kubeplan/create-only";
+export const RUN_ONCE = "kubeplan/run-once";
 export const IGNORE = "kubeplan/ignore";
 export const DEPENDS_ON = "config.kubernetes.io/depends-on";
 export const HELM_POLICY = "helm.sh/resource-policy";

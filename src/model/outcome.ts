@@ -10,7 +10,8 @@ export type Outcome = OutcomeBase &
     | {
         /** Nothing is left to write. Whether workloads are ready is in `unready`. */
         readonly state: "converged";
-        readonly requeueAfterMs?: undefined;
+        /** Set only if `derive` asked about a time that is still to come. */
+        readonly requeueAfterMs?: number | undefined;
       }
     | {
         /** `waiting` clears with time, `blocked` when someone acts on `problems`. */

@@ -18,6 +18,10 @@ export interface Records {
   readonly targets: readonly Ref[];
   readonly pending: readonly PendingWrite[];
   readonly stillUsed: readonly Use[];
+  /** The key of each run-once Job that has completed, and the hash of the pod template that it ran. */
+  readonly completed: readonly (readonly [job: string, template: string])[];
+  /** The parts of `finalize` that are done: `objects`, and `call:NAME` for each call. */
+  readonly finalized: readonly string[];
   readonly finalizer: boolean;
 }
 
@@ -45,6 +49,8 @@ export const NO_RECORDS: Records = {
   targets: [],
   pending: [],
   stillUsed: [],
+  completed: [],
+  finalized: [],
   finalizer: false,
 };
 
@@ -71,7 +77,8 @@ const PendingCodec = t.type({
   items: list(t.type({ target: RefCodec, resourceVersion: t.string, until: t.string })),
 });
 
-const UsesCodec = t.type({ v: t.literal(1), items: list(t.tuple([t.string, t.string])) });
+const PartsCodec = t.type({ v: t.literal(1), items: list(t.string) });
+const PairsCodec = t.type({ v: t.literal(1), items: list(t.tuple([t.string, t.string])) });
 
 /** On the left is the annotation that cannot be read. */
 export function readRecords({ metadata }: ApiObject): Either<string, Records> {
@@ -88,11 +95,16 @@ export function readRecords({ metadata }: ApiObject): Either<string, Records> {
   if (!ByProductsCodec.is(byProducts)) return left(format.BY_PRODUCTS);
   if (!TargetsCodec.is(targets)) return left(format.TARGETS);
   const [pending, stillUsed] = [stored(annotations[format.PENDING]), stored(annotations[format.STILL_USED])];
-  if (!UsesCodec.is(stillUsed)) return left(format.STILL_USED);
+  if (!PairsCodec.is(stillUsed)) return left(format.STILL_USED);
+  const [completed, finalized] = [stored(annotations[format.COMPLETED]), stored(annotations[format.FINALIZED])];
+  if (!PairsCodec.is(completed)) return left(format.COMPLETED);
+  if (!PartsCodec.is(finalized)) return left(format.FINALIZED);
   if (!PendingCodec.is(pending)) return left(format.PENDING);
   return right({
     pending: pending.items,
     stillUsed: stillUsed.items,
+    completed: completed.items,
+    finalized: finalized.items,
     kinds,
     namespaces,
     byProducts: byProducts.items,
@@ -116,7 +128,8 @@ function encodeTargets(targets: readonly Ref[]): string[] {
 }
 
 function annotationsFor(records: Records, manager: string): Record<string, string | undefined> {
-  if (records.kinds.length + records.byProducts.length + records.targets.length === 0) return {};
+  if (records.kinds.length + records.byProducts.length + records.targets.length + records.finalized.length === 0)
+    return {};
   const versioned = (items: string[]): string | undefined =>
     items.length === 0 ? undefined : `{"v":1,"items":[${items.toSorted(compareText).join(",")}]}`;
   return {
@@ -128,6 +141,8 @@ function annotationsFor(records: Records, manager: string): Record<string, strin
     [format.TARGETS]: versioned(encodeTargets(records.targets)),
     [format.PENDING]: versioned(records.pending.map(canonical)),
     [format.STILL_USED]: versioned(records.stillUsed.map(canonical)),
+    [format.COMPLETED]: versioned(records.completed.map(canonical)),
+    [format.FINALIZED]: versioned(records.finalized.map(canonical)),
   };
 }
 

@@ -16,10 +16,12 @@ export interface Plan {
   readonly notes: readonly Problem[];
   /** What the snapshot could not answer. Read these and plan again to get a fuller plan. */
   readonly reads: readonly Read[];
+  /** When the earliest time that `derive` asked about will come. */
+  readonly requeueAfterMs?: number;
 }
 
 /** One request, or one series of reads. `action` tells which. */
-export type Step = ConfirmStep | ApplyStep | PatchStep | DeleteStep | WaitStep | VerifyStep;
+export type Step = ConfirmStep | ApplyStep | PatchStep | DeleteStep | WaitStep | VerifyStep | CallStep;
 export type WriteStep = ApplyStep | PatchStep | DeleteStep;
 
 interface StepBase {
@@ -37,6 +39,8 @@ interface WriteBase extends StepBase {
   readonly bindings?: readonly Binding[];
   /** A digest of the target without its status. After a conflict, the write is sent again if this still matches. */
   readonly seen?: string;
+  /** The places in the body that hold text which `derive` took from a Secret. */
+  readonly secretPaths?: readonly Path[];
 }
 
 /** A place in a body for a value that only the server knows. Several parts are joined as text. */
@@ -113,7 +117,19 @@ export interface WaitStep extends StepBase {
 export interface VerifyStep extends StepBase {
   readonly action: "verify";
   readonly scope: Scope;
-  readonly accounted: readonly { readonly name: string; readonly resourceVersion?: string }[];
+  readonly accounted: readonly {
+    readonly name: string;
+    readonly namespace?: string;
+    readonly resourceVersion?: string;
+  }[];
+  /** Each of `accounted` must be there too, in its namespace. */
+  readonly exact?: boolean;
+}
+
+/** Calls one of the caller's functions, for `finalize`. The target is the owner. */
+export interface CallStep extends StepBase {
+  readonly action: "call";
+  readonly name: string;
 }
 
 export function isWrite(step: Step): step is WriteStep {
@@ -132,7 +148,7 @@ const BindingCodec = t.type({
   path: list(Segment),
   parts: list(t.union([t.string, t.type({ step: t.string, field: oneOf("uid", "resourceVersion", "generation") })])),
 });
-const write = { resource, bindings: list(BindingCodec), seen: t.string };
+const write = { resource, bindings: list(BindingCodec), seen: t.string, secretPaths: list(list(Segment)) };
 
 const changes = list(
   t.intersection([
@@ -170,10 +186,13 @@ const StepCodec: t.Type<Step> = t.union(
       "verify",
       {
         scope: ScopeCodec,
-        accounted: list(t.intersection([t.type({ name: t.string }), t.partial({ resourceVersion: t.string })])),
+        accounted: list(
+          t.intersection([t.type({ name: t.string }), t.partial({ namespace: t.string, resourceVersion: t.string })]),
+        ),
       },
-      { resource },
+      { resource, exact: t.boolean },
     ),
+    variant("call", { name: t.string }, { resource }),
   ],
   "a step",
 );

@@ -2,30 +2,40 @@
 import { sequenceT } from "fp-ts/lib/Apply.js";
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
-import { unlessErrors, Validation, type Checked, type InputErrors } from "../model/decode/input-error.js";
+import {
+  type Checked,
+  type InputError,
+  type InputErrors,
+  unlessErrors,
+  Validation,
+} from "../model/decode/input-error.js";
 import type { DesiredArgument, PlanOptions } from "../model/desired.js";
-import { extended } from "../model/json/copy.js";
 import { NONE } from "../model/json/json.js";
 import { isTerminating, type ApiObject, type KubeObject } from "../model/object.js";
 import type { Read } from "../model/problem.js";
+import type { Identity } from "../model/ref.js";
 import type { Plan } from "../model/step.js";
 import type { AnyStatus } from "../model/typed.js";
 import type { DryRun } from "../snapshot/dry-runs.js";
 import { checkSnapshot, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
 import { View } from "../snapshot/view.js";
+import { masksFor } from "./derive/secrets.js";
+import { inputFor } from "./derive/wanted.js";
 import * as edges from "./edges/index.js";
 import * as guards from "./guards/index.js";
-import { checkInput, type CheckedInput } from "./input/check.js";
+import { type CheckedInput, checkInput, definitionsAmong } from "./input/check.js";
 import { contextFor, type Context, type PlanInput } from "./input/context.js";
-import { hasChanged, isOwnerItself, ownerChanged, ownerErrors, ownerProblem } from "./input/owner.js";
+import type { Observation } from "./input/derived.js";
+import { hasChanged, ownerChanged, ownerErrors, ownerProblem } from "./input/owner.js";
 import { select } from "./input/refs.js";
-import { collectWanted } from "./input/wanted.js";
 import { checkingLiveObjects } from "./live-values.js";
 import { withOwnerSteps, type Assembled } from "./owner/owner-steps.js";
 import { resolve } from "./resolve/resolve.js";
 import { applyRules } from "./rules/apply-rules.js";
+import { withChangesKnown } from "./rules/changing.js";
 import type { Guard, Rule } from "./rules/facts.js";
 import * as rules from "./rules/index.js";
+import { rollingWorkloads } from "./rules/older-pods.js";
 import { inventoryScopes } from "./rules/removals/inventory.js";
 import type { Failures, Sent } from "./tasks/step-id.js";
 
@@ -60,49 +70,99 @@ export interface Planned extends Pick<Assembled, "unready"> {
   readonly plan: Plan;
   /** With their answers, the plan may be another. */
   readonly dryRuns: readonly DryRun[];
+  readonly members: readonly Identity[];
+  /** The objects whose change would let the plan go on. */
+  readonly observed: readonly Observation[];
 }
 
 export function planPass(knowledge: Knowledge, checked: CheckedInput, pass: Pass = {}): Checked<Planned> {
   const view = new View(knowledge, checked.definitions);
   return checkingLiveObjects(view, () => {
     const context = contextFor(view, checked, pass);
-    const { steps, blocked, notes, unready, errors } = planSet(checked, context, pass);
-    const { manager, owner } = context;
-    const planned: Plan = { version: 1, manager, owner: owner.target, steps, blocked, notes, reads: view.unanswered };
+    const input = inputFor(checked, context);
+    const undefinedKinds = definitionsAmong(input.derived.manifests).filter(
+      ({ metadata }) => !checked.definitions.some((known) => known.metadata.name === metadata.name),
+    );
+    if (undefinedKinds.length > 0)
+      return planPass(knowledge, { ...checked, definitions: [...checked.definitions, ...undefinedKinds] }, pass);
+    const { steps, blocked, notes, unready, errors, observed, wakeAt } = planSet(checked, input, pass);
+    const { manager, owner, now = 0 } = context;
+    const wake = wakeAt !== undefined && { requeueAfterMs: wakeAt - now };
+    const planned: Plan = {
+      version: 1,
+      manager,
+      owner: owner.target,
+      steps,
+      blocked,
+      notes,
+      reads: view.unanswered,
+      ...wake,
+    };
     const defersErrors = pass.canRead && checked.errors.length === 0 && readsMayFix(errors, planned.reads);
-    return unlessErrors(defersErrors ? [] : errors, { plan: planned, unready, dryRuns: view.untried });
+    return unlessErrors(defersErrors ? [] : errors, {
+      plan: planned,
+      unready,
+      observed,
+      members: input.wanted.all,
+      dryRuns: view.untried,
+    });
   });
 }
 
-const NOTHING: Assembled = { steps: NONE, blocked: NONE, notes: NONE, unready: () => NONE, errors: NONE };
+interface PlannedSet extends Assembled, Pick<Planned, "observed"> {
+  readonly wakeAt?: number | undefined;
+}
 
-function planSet(checked: CheckedInput, context: Context, { canRead, advanced }: Pass): Assembled {
-  const { owner, desired } = context;
-  // A terminating owner wants no members, so no mistake in them can hold up its deletion.
-  const deleting = isTerminating(owner.object);
-  const manifests = deleting
-    ? checked.manifests.filter(({ object }) => isOwnerItself(object, owner))
-    : checked.manifests;
-  const input: PlanInput = extended(context, { wanted: collectWanted(manifests, context) });
-  const inputErrors = [...ownerErrors(owner), ...(deleting ? [] : checked.errors), ...input.wanted.errors];
+const NOTHING: PlannedSet = {
+  steps: NONE,
+  blocked: NONE,
+  notes: NONE,
+  unready: () => NONE,
+  errors: NONE,
+  observed: NONE,
+};
+
+function planSet(checked: CheckedInput, input: PlanInput, { canRead, advanced }: Pass): PlannedSet {
+  const { owner, desired } = input;
   const unfit = ownerProblem(owner, desired);
-  if (unfit !== undefined) return { ...NOTHING, blocked: [unfit], errors: inputErrors };
-  const scopes = inventoryScopes(input);
-  if (canRead) askForSelections(context);
-  if (canRead && context.view.unanswered.length > 0) return { ...NOTHING, errors: inputErrors };
+  if (unfit !== undefined) return { ...NOTHING, blocked: [unfit], errors: inputErrors(checked, input) };
 
-  const applied = applyRules(input, scopes, RULES);
-  const resolution = resolve(
-    applied.result,
-    GUARDS.map((guard) => guard(applied.facts)),
-    context.failures,
+  const scopes = inventoryScopes(input);
+  if (canRead) askForSelections(input);
+  if (canRead && input.view.unanswered.length > 0) return { ...NOTHING, errors: inputErrors(checked, input) };
+
+  const applied = withChangesKnown(applyRules(input, scopes, RULES), (changing) =>
+    applyRules(inputFor(checked, input, changing), scopes, RULES),
   );
-  const assembled = withOwnerSteps(applied, resolution);
-  const errors = [...inputErrors, ...applied.result.errors, ...assembled.errors];
+  const { facts } = applied;
+  const guards = GUARDS.map((guard) => guard(facts));
+  const masks = masksFor(facts.derived.secrets);
+  const assembled = withOwnerSteps(applied, resolve(applied.result, guards, input.failures), masks);
+
+  const errors = inputErrors(checked, facts, [...applied.result.errors, ...assembled.errors]);
   const isOutdated = assembled.steps.length > 0 && hasChanged(advanced ?? owner.rendered, owner.object);
   return isOutdated
     ? { ...NOTHING, blocked: [ownerChanged(owner)], notes: assembled.notes, errors }
-    : { ...assembled, errors };
+    : {
+        ...assembled,
+        errors,
+        observed: [...applied.observed, ...rollingWorkloads(facts)],
+        wakeAt: facts.derived.wakeAt,
+      };
+}
+
+function inputErrors(
+  checked: CheckedInput,
+  { owner, wanted, derived }: PlanInput,
+  later: readonly InputError[] = NONE,
+): readonly InputError[] {
+  // What `derive` returns without its answers may be wrong in any way.
+  const counts = ({ at }: InputError): boolean =>
+    derived.unknown === undefined || !at.some((place) => place.startsWith("derive"));
+  const given = isTerminating(owner.object) ? NONE : checked.errors;
+  const errors = [...ownerErrors(owner), ...given, ...derived.errors, ...[...wanted.errors, ...later].filter(counts)];
+  const masks = errors.length === 0 ? undefined : masksFor(derived.secrets);
+  return masks ? errors.map(masks.cause) : errors;
 }
 
 /** Reads may still fix a conflict that comes from a missing schema, or a function that threw for want of an object. */

@@ -3,15 +3,27 @@ import { redigested } from "../diff/digest.js";
 import { withValues } from "../model/json/edit.js";
 import type { Json, JsonObject } from "../model/json/json.js";
 import type { ApiObject, Metadata } from "../model/object.js";
+import { type Identity, identityOf, identityOfRef } from "../model/ref.js";
 import type { Binding, VerifyStep, WriteStep } from "../model/step.js";
 
-/** The objects in a verified scope that the plan did not know would be there. */
-export function unaccounted({ accounted }: VerifyStep, found: readonly ApiObject[]): ApiObject[] {
-  const versions = new Map(accounted.map(({ name, resourceVersion }) => [name, resourceVersion]));
-  return found.filter(
-    ({ metadata: { name, resourceVersion } }) =>
-      !versions.has(name) || (versions.get(name) || resourceVersion) !== resourceVersion,
+type Edit = readonly [Identity, ApiObject | undefined];
+
+/** The objects in a verified scope that are not as the plan saw them. `undefined` is one that has gone. */
+export function unaccounted({ accounted, scope, exact }: VerifyStep, found: readonly ApiObject[]): Edit[] {
+  const keyIn = ({ namespace, name }: VerifyStep["accounted"][number]): string =>
+    exact ? `${namespace ?? ""}/${name}` : name;
+  const versions = new Map(accounted.map((each) => [keyIn(each), each.resourceVersion]));
+  const present = new Set(found.map(({ metadata }) => keyIn(metadata)));
+  const changed = found.filter(
+    ({ metadata }) =>
+      !versions.has(keyIn(metadata)) ||
+      (versions.get(keyIn(metadata)) || metadata.resourceVersion) !== metadata.resourceVersion,
   );
+  const gone = exact ? accounted.filter((each) => !present.has(keyIn(each))) : [];
+  return [
+    ...changed.map((object): Edit => [identityOf(object), object]),
+    ...gone.map(({ namespace, name }): Edit => [identityOfRef({ ...scope, namespace, name }), undefined]),
+  ];
 }
 
 /**

@@ -1,9 +1,12 @@
 // The steps that only read: confirm, wait and verify.
 import { isLeft } from "fp-ts/lib/Either.js";
+import { own } from "../model/json/json.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
+import type { HoldCode } from "../model/problem.js";
 import type { Readiness } from "../model/readiness.js";
-import { identityOf, identityOfRef, refOf } from "../model/ref.js";
-import type { ConfirmStep, VerifyStep, WaitStep } from "../model/step.js";
+import { shortened } from "../model/redact.js";
+import { identityOfRef, refOf } from "../model/ref.js";
+import type { CallStep, ConfirmStep, VerifyStep, WaitStep } from "../model/step.js";
 import { messageOf } from "../model/thrown.js";
 import { passesFence } from "../plan/owner/fence.js";
 import { unaccounted } from "../plan/preconditions.js";
@@ -66,10 +69,27 @@ export function* verify(step: VerifyStep, resource: string): Machine<StepResult>
   const { scope } = step;
   const { fetched } = yield* new GroupDiscovery().fetch(scope, resource, scope.namespace !== undefined);
   if (isLeft(fetched)) return failed(step, fetched.left, `a read of ${scope.kind}`);
-  const extra = unaccounted(step, fetched.right);
-  const edits = extra.map((object): Edit => [identityOf(object), object]);
-  const terminating = extra.every(isTerminating) ? extra[0] : undefined;
+  const edits = unaccounted(step, fetched.right);
+  const terminating =
+    !step.exact && edits.every(([, object]) => object && isTerminating(object)) ? edits[0]?.[1] : undefined;
   if (terminating !== undefined)
     return { result: "failed", edits, problem: terminatingProblem(refOf(terminating), terminating) };
-  return { result: extra.length === 0 ? "done" : "stale", edits };
+  return { result: edits.length === 0 ? "done" : "stale", edits };
+}
+
+export function* call({ name, target }: CallStep, { calls }: RunOptions): Machine<StepResult> {
+  const failed = (code: HoldCode, cause: string, remedy: string): StepResult => ({
+    result: "failed",
+    edits: [],
+    problem: { code, target, cause, remedy },
+  });
+  if (own(calls, name) === undefined)
+    return failed(
+      "cannot-finalize",
+      `\`finalize\` names the call ${name}, and the option \`calls\` lacks it`,
+      "Pass a function of that name.",
+    );
+  const error = (yield { do: "call", name }) as string | undefined;
+  if (error === undefined) return { result: "done", edits: [] };
+  return failed("call-failed", `the call ${name} failed: ${shortened(error)}`, "It is made again in the next pass.");
 }

@@ -9,7 +9,7 @@ import { apiVersionOf, groupOf, type Scope } from "../model/ref.js";
 import { DISCOVERY_LAG_MS, exchange } from "./exchange.js";
 import { type Fetched, fetchObject, fetchScope } from "./fetch.js";
 import type { Machine } from "./machine.js";
-import { shortened } from "./redact.js";
+import { shortened } from "../model/redact.js";
 import { type Failure, failureOf, isNotFound, isSuccess, malformedReply } from "./replies.js";
 import { getPath, rootOf } from "./requests.js";
 

@@ -1,4 +1,4 @@
-// The one place where kubeplan awaits, sleeps and reads a clock. The machines make every decision.
+// The one place where kubeplan awaits, sleeps, reads a clock and draws random bytes. The machines make every decision.
 import { isNonEmpty } from "fp-ts/lib/Array.js";
 import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
 import type { DesiredArgument } from "../model/desired.js";
@@ -85,6 +85,10 @@ class Driver {
         return this.#slots.drain(effect.next, (machine) => this.#play(machine));
       case "now":
         return typeof now === "function" ? (toUndefined(tryCatch(now)) ?? Number.NaN) : now;
+      case "entropy":
+        return crypto.getRandomValues(new Uint8Array(32));
+      case "call":
+        return this.#call(effect.name);
       case "server-time":
         return this.#lastAnswer && (Date.parse(header(this.#lastAnswer, "date")) || undefined);
       case "report":
@@ -110,9 +114,19 @@ class Driver {
     const answer = await this.#within(requestTimeoutMs, sent);
     if (answer !== undefined) return (this.#lastAnswer = answer);
     abandon.abort(signal?.reason);
-    return signal?.aborted
-      ? noReply("aborted", true)
-      : { ...noReply(`${requestTimeoutMs} ms went by`), timedOut: true };
+    return signal?.aborted ? noReply("aborted", true) : noReply(`${requestTimeoutMs} ms went by`);
+  }
+
+  async #call(name: string): Promise<string | undefined> {
+    const { calls, requestTimeoutMs = DEFAULT_TIMEOUT_MS } = this.#options;
+    const made = async (): Promise<unknown> => calls?.[name]?.();
+    const result = await this.#within(requestTimeoutMs, () =>
+      made().then(
+        () => ({}),
+        (error: unknown) => ({ error: messageOf(error) }),
+      ),
+    );
+    return result === undefined ? "it did not end in time" : "error" in result ? String(result.error) : undefined;
   }
 
   async #sleep(ms: number): Promise<void> {

@@ -30,10 +30,11 @@ function* answerTo({ verb, resource, body }: DryRun, manager: string): Machine<D
   const target = refOf(body);
   const unnamed = withMetadata(body, { name: undefined, generateName: target.name.slice(0, MAX_NAME_PREFIX) });
   const answer = yield* exchange(
-    verb === "create"
-      ? dryRunRequest(target, resource, unnamed, manager)
+    verb === "create" || verb === "recreate"
+      ? dryRunRequest(target, resource, verb === "create" ? unnamed : body, manager)
       : dryPatchRequest(verb, target, resource, body, manager),
   );
+  if (verb === "recreate" && answer.status === 409) return right(body);
   const stored = parseJson(answer.body);
   if (isSuccess(answer) && objectAt(stored, "metadata") !== undefined) return right(stored as ApiObject);
   const refusal = isSuccess(answer) ? malformedReply(answer) : failureOf(answer);
@@ -42,8 +43,8 @@ function* answerTo({ verb, resource, body }: DryRun, manager: string): Machine<D
 }
 
 /** The reply to an apply is also the answer to a dry run of that apply on the object that it left. */
-export function asDryRun({ action }: Step, reply: ApiObject | undefined): [string, DryRunAnswer][] {
-  if (reply === undefined || (action !== "create" && action !== "update")) return [];
+export function asDryRun(step: Step, reply: ApiObject | undefined): [string, DryRunAnswer][] {
+  if (reply === undefined || (step.action !== "create" && step.action !== "update")) return [];
   const { resourceVersion = "" } = reply.metadata;
-  return [[dryRunKey({ verb: "apply", body: reply, resourceVersion }), right(reply)]];
+  return [[dryRunKey({ verb: "apply", body: { ...reply, data: step.body.data }, resourceVersion }), right(reply)]];
 }

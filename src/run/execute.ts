@@ -7,7 +7,7 @@ import { formatGroupKind, groupOf, identityOfRef, sameIdentity, versionOf } from
 import { isWrite, type Plan, type Step } from "../model/step.js";
 import type { Edit } from "../snapshot/store.js";
 import { suggestsOutage } from "./causes.js";
-import { confirm, verify, wait, WAIT_MS } from "./checks.js";
+import { call, confirm, verify, wait, WAIT_MS } from "./checks.js";
 import { GroupDiscovery } from "./discover.js";
 import type { Machine } from "./machine.js";
 import type { RunOptions, StepEvent } from "./options.js";
@@ -104,6 +104,7 @@ class Execution {
   }
 
   *#perform(step: Step): Machine<StepResult> {
+    if (step.action === "call") return yield* call(step, this.#options);
     const { apiVersion, kind } = step.action === "verify" ? step.scope : step.target;
     const group = groupOf(apiVersion);
     let { resource } = step;

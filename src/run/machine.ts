@@ -8,6 +8,9 @@ export type Effect =
   | { readonly do: "sleep"; readonly ms: number; readonly idle: boolean }
   | { readonly do: "report"; readonly event: StepEvent }
   | { readonly do: "now" }
+  | { readonly do: "entropy" }
+  /** Calls one of the option `calls`. The result is why it failed, or nothing. */
+  | { readonly do: "call"; readonly name: string }
   /** The time that the server's last reply gave, if any did. */
   | { readonly do: "server-time" }
   /** Runs machines side by side, until none is running and `next` has none to give. */
@@ -16,7 +19,6 @@ export type Effect =
 /** Status 0 means that no reply came, and `body` says why. A write may have been stored all the same. */
 export interface Answer extends Reply {
   readonly aborted?: boolean;
-  readonly timedOut?: boolean;
   /** A 404 that may not be the API server's. */
   readonly unconfirmed?: boolean;
 }

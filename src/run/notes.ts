@@ -6,8 +6,9 @@ import { describe } from "../model/ref.js";
 import type { WriteStep } from "../model/step.js";
 import { listed } from "../plan/tasks/problems.js";
 import type { Answer } from "./machine.js";
-import { redact, shortened } from "./redact.js";
+import { redact, shortened } from "../model/redact.js";
 import { warningsOf } from "./replies.js";
+import { withoutCopied } from "./step-result.js";
 
 const isAboutStep = ({ code }: Problem): boolean => code === "kept" || code === "field-contested";
 const keyOf = ({ code, target, cause }: Problem): string =>
@@ -33,9 +34,10 @@ export class PassNotes {
   }
 }
 
-export function notesOnReply({ action, target, body }: WriteStep, answer: Answer, stored?: ApiObject): Problem[] {
+export function notesOnReply(step: WriteStep, answer: Answer, stored?: ApiObject): Problem[] {
+  const { action, target, body } = step;
   const notes = warningsOf(answer).map((text): Problem => {
-    const cause = `the server warns: ${isSecret(target) ? redact(redact(text, body), stored ?? {}) : shortened(text)}`;
+    const cause = `the server warns: ${isSecret(target) ? redact(redact(text, body), stored ?? {}) : shortened(withoutCopied(text, step))}`;
     const remedy = "The write was accepted. Change the manifest to silence this.";
     return { code: "server-warning", target, cause, remedy };
   });

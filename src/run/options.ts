@@ -33,6 +33,8 @@ export interface RunOptions extends Pick<PlanOptions, "readiness"> {
   readonly waitMs?: number;
   /** How long to wait for `send` before the request is aborted. Default: 60 s. */
   readonly requestTimeoutMs?: number;
+  /** The functions that `finalize.calls` names. Each must bear being called twice. Default: none. */
+  readonly calls?: Readonly<Record<string, () => unknown>>;
   /** Called once for each step, when it ends. Default: none. */
   readonly onStep?: (event: StepEvent) => void;
   /** For a virtual clock. Default: a timer. */
@@ -41,6 +43,8 @@ export interface RunOptions extends Pick<PlanOptions, "readiness"> {
 
 /** The options of `reconcile`. */
 export interface ReconcileOptions extends RunOptions, Omit<PlanOptions, "now"> {
+  /** Default: the platform's secure random bytes. */
+  readonly entropy?: Uint8Array | string;
   /** Default: the system's clock. */
   readonly now?: Date | number | string | (() => Date | number | string);
   /** What is known already, as from informers. Only what it does not cover is read. Default: nothing. */
@@ -62,6 +66,7 @@ export const OptionsCodec: t.Mixed = t.partial(
     waitMs: Duration,
     requestTimeoutMs: Duration,
     onStep: Callback,
+    calls: t.record(t.string, Callback, "functions by name"),
     sleep: Callback,
     now: guard(
       "a time, or a function that returns one",

@@ -18,13 +18,18 @@ export function retry(cause: string, findings: Findings, retryAfterMs = 0): Outc
 }
 
 /** The outcome when nothing more can be done now. The problem that can clear soonest sets `requeueAfterMs`. */
-export function settled(findings: Findings, retryAfterMs: number): Outcome {
+export function settled(findings: Findings, retryAfterMs: number, wakeMs?: number): Outcome {
   const first = (state: ReturnType<typeof stateOf>): Problem | undefined =>
     findings.problems.find((problem) => stateOf(problem) === state);
   const transient = first("retry");
   if (transient !== undefined)
     return retry(`${describe(transient.target)}: ${transient.cause}`, findings, retryAfterMs);
   const soonest = (["waiting", "blocked"] as const).find(first);
-  if (soonest === undefined) return { state: "converged", ...findings };
-  return { state: first("blocked") ? "blocked" : "waiting", requeueAfterMs: REQUEUE_MS[soonest], ...findings };
+  if (soonest === undefined)
+    return { state: "converged", ...(wakeMs !== undefined && { requeueAfterMs: wakeMs }), ...findings };
+  return {
+    state: first("blocked") ? "blocked" : "waiting",
+    requeueAfterMs: Math.min(REQUEUE_MS[soonest], wakeMs ?? Infinity),
+    ...findings,
+  };
 }

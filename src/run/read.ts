@@ -11,7 +11,7 @@ import { type Batch, coalesce, isForNames } from "./coalesce.js";
 import { GroupDiscovery } from "./discover.js";
 import { fetchPage, type Page } from "./fetch.js";
 import type { Machine } from "./machine.js";
-import { shortened } from "./redact.js";
+import { shortened } from "../model/redact.js";
 
 interface ReadResult {
   readonly knowledge: Knowledge;

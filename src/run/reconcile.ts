@@ -1,13 +1,15 @@
 // Read, plan, run, and plan again from the replies, until a plan has no steps.
 import { isLeft, left, type Either } from "fp-ts/lib/Either.js";
-import { isOverQuota } from "../diff/quota.js";
+import { isClash } from "../diff/clash.js";
 import type { Desired } from "../model/desired.js";
+import { isObject, stringAt } from "../model/json/json.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Outcome, Written } from "../model/outcome.js";
 import type { Problem, Read } from "../model/problem.js";
-import { describe, groupOf, identityOf, identityOfRef, keyOf, sameIdentity } from "../model/ref.js";
+import { describe, identityOf, identityOfRef, keyOf, sameIdentity } from "../model/ref.js";
 import { isWrite, type Plan } from "../model/step.js";
 import { checkInput, type CheckedInput } from "../plan/input/check.js";
+import { accountOfToken } from "../plan/input/well-known.js";
 import { planPass, type Planned } from "../plan/plan.js";
 import { stepId } from "../plan/tasks/step-id.js";
 import { Catalog } from "../snapshot/catalog.js";
@@ -21,18 +23,21 @@ import { type Machine, now, serverTime } from "./machine.js";
 import { PassNotes } from "./notes.js";
 import type { ReconcileOptions } from "./options.js";
 import { invalid, retry, settled, type Findings } from "./outcome.js";
+import { isForOwner, unsettled, unsettledProblem, weightOf } from "./progress.js";
 import { readAll } from "./read.js";
 
 const MAX_PLANS = 8;
-/** A plan that works off one batch of a backlog is progress, so it counts for less. */
-const BACKLOG_WEIGHT = 1 / 16;
 /** Each round of reads can reveal the next: the owner's kind, the owner, its kinds, their members, what those name. */
 const MAX_READ_ROUNDS = 16;
+/** The pauses before each further look at a value that another controller is about to fill in. */
+const PAUSES_MS = [20, 40, 80, 160, 320, 640, 740];
 
 export function* reconciling(desired: Desired, options: ReconcileOptions): Machine<Outcome> {
   const known = options.snapshot === undefined ? undefined : checkSnapshot(options.snapshot, "options.snapshot");
   if (known && isLeft(known)) return invalid(known.left);
-  const input = checkInput(desired, { ...options, now: yield* now() });
+  const drawsEntropy = options.entropy === undefined && isObject(desired) && desired.derive !== undefined;
+  const entropy = drawsEntropy ? ((yield { do: "entropy" }) as Uint8Array) : options.entropy;
+  const input = checkInput(desired, { ...options, entropy, now: yield* now() });
   if (isLeft(input)) return invalid(input.left);
   return yield* new Reconciliation(input.right, options).run();
 }
@@ -49,13 +54,16 @@ class Reconciliation {
   #advanced: ApiObject | undefined;
   #retryAfterMs = 0;
   #ownerIsGone = false;
-  #hasLookedAtRollouts = false;
+  #hasGivenUp = false;
+  /** How many members had been written when the plan's observations were last read again. */
+  #lookedAfter = 0;
+  #pauses = 0;
 
   constructor(input: CheckedInput, options: ReconcileOptions) {
     this.#input = input;
     this.#options = options;
     const known = options.snapshot === undefined ? nothingKnown() : knowledgeOf(options.snapshot);
-    this.#knowledge = { ...known, dryRuns: new Map() };
+    this.#knowledge = input.desired.paused ? known : { ...known, dryRuns: new Map() };
   }
 
   *run(): Machine<Outcome> {
@@ -65,10 +73,19 @@ class Reconciliation {
       if (isLeft(next)) return next.left;
       const planned = next.right;
       const { plan } = planned;
-      if (plan.steps.length === 0 && (yield* this.#lookAtRollouts(plan))) continue;
-      if (plan.steps.length === 0) return settled(this.#findings(planned), this.#retryAfterMs);
-      plans += plan.blocked.some(({ code }) => code === "deferred") ? BACKLOG_WEIGHT : 1;
-      if (plans > (this.#options.maxPlans ?? MAX_PLANS)) {
+      if (yield* this.#lookAgain(planned)) continue;
+      if (plan.steps.length === 0) return this.#settled(planned);
+
+      plans += weightOf(plan, this.#input.desired);
+      const isOver = plans > (this.#options.maxPlans ?? MAX_PLANS);
+      const circling = this.#input.desired.derive ? unsettled(plan, this.#writes, isOver) : [];
+      for (const [id, problem] of circling) this.#failures.set(id, problem);
+      if (circling.length > 0 && !this.#hasGivenUp) {
+        // One more plan is allowed, for the status.
+        [this.#hasGivenUp, plans] = [isOver, Math.min(plans, (this.#options.maxPlans ?? MAX_PLANS) - 1)];
+        continue;
+      }
+      if (isOver) {
         const target = describe(plan.steps.find(isWrite)?.target ?? plan.owner);
         return retry(`it did not settle: ${target} is to be written yet again`, this.#findings(planned));
       }
@@ -92,13 +109,35 @@ class Reconciliation {
     );
   }
 
-  /** The reply to a workload's update shows the status from before it. Says whether there was one to read again. */
-  *#lookAtRollouts({ blocked }: Plan): Machine<boolean> {
-    if (this.#hasLookedAtRollouts || !blocked.some(({ code }) => code === "still-needed")) return false;
-    this.#hasLookedAtRollouts = true;
-    const workloads = targetsOf(this.#writes).filter(({ apiVersion }) => groupOf(apiVersion) === "apps");
-    yield* this.#read(workloads.map((target) => ({ verb: "read", ...target })));
-    return workloads.length > 0;
+  /**
+   * A reply shows an object from before any controller has acted on it. So once only the owner is left to write, what
+   * the plan waits for is read again, and for a moment longer if a value may be on its way. Says whether it was.
+   */
+  *#lookAgain({ plan, observed }: Planned): Machine<boolean> {
+    if (
+      observed.length === 0 ||
+      plan.steps.some((step) => step.action === "call" || (isWrite(step) && !isForOwner(step, plan)))
+    )
+      return false;
+    const written = this.#writes.filter((write) => !isForOwner(write, plan)).length;
+    if (written === this.#lookedAfter) {
+      const lacksToken = observed.some(({ found }) =>
+        found.some((each) => accountOfToken(each) && !stringAt(each, "data", "token")),
+      );
+      const isAwaiting = written > 0 && (lacksToken || plan.blocked.some(({ code }) => code === "held"));
+      const spent = PAUSES_MS.slice(0, this.#pauses + 1).reduce((sum, each) => sum + each, 0);
+      const ms = PAUSES_MS[this.#pauses];
+      if (!isAwaiting || ms === undefined || spent > (this.#options.waitMs ?? Infinity)) return false;
+      this.#pauses++;
+      yield { do: "sleep", ms, idle: true };
+    }
+    this.#lookedAfter = written;
+    yield* this.#read(observed.map(({ scope }) => ({ verb: "read", ...scope })));
+    return true;
+  }
+
+  #settled(planned: Planned): Outcome {
+    return settled(this.#findings(planned), this.#retryAfterMs, planned.plan.requeueAfterMs);
   }
 
   *#readAndPlan(): Machine<Either<Outcome, Planned>> {
@@ -119,6 +158,10 @@ class Reconciliation {
       const planned = planPass(this.#knowledge, this.#input, pass);
       if (isLeft(planned)) return left(invalid(planned.left, this.#findings()));
       const { plan, dryRuns } = planned.right;
+      if (!pass.canRead && plan.reads.length > 0 && this.#input.desired.derive !== undefined) {
+        const problems = [unsettledProblem(plan.owner, "asks for another object after each read")];
+        return left(settled({ ...this.#findings(), problems }, 0));
+      }
       if (plan.reads.length + dryRuns.length === 0 || !pass.canRead) return planned;
       if (plan.reads.length > 0) yield* this.#read(plan.reads);
       else this.#setDryRuns([...(this.#knowledge.dryRuns ?? []), ...(yield* tryAll(dryRuns, plan.manager))]);
@@ -133,7 +176,7 @@ class Reconciliation {
   }
 
   #setDryRuns(answers: Iterable<readonly [string, DryRunAnswer]>): void {
-    this.#knowledge = { ...this.#knowledge, dryRuns: new Map(answers) };
+    if (this.#knowledge.dryRuns !== undefined) this.#knowledge = { ...this.#knowledge, dryRuns: new Map(answers) };
   }
 
   #learn({ steps, notes }: Plan, report: Report): void {
@@ -151,7 +194,7 @@ class Reconciliation {
     this.#notes.keep(notes, report.notes);
     this.#retryAfterMs = Math.max(this.#retryAfterMs, report.retryAfterMs);
     if (report.writes.some(({ action }) => action === "delete"))
-      for (const [id, { cause }] of this.#failures) if (isOverQuota(cause)) this.#failures.delete(id);
+      for (const [id, { cause }] of this.#failures) if (isClash(cause)) this.#failures.delete(id);
     for (const [id, problem] of report.failures) this.#failures.set(id, problem);
     this.#noticeOwner(report.edits);
   }
@@ -173,7 +216,7 @@ class Reconciliation {
       stale.length + failures.size === 0 &&
       writes.every(({ action, replaced }) => action !== "create" && action !== "delete" && replaced === undefined);
     if (fenceFailed) return settled(findings, this.#retryAfterMs);
-    return changedNothing ? settled(this.#findings(planned), this.#retryAfterMs) : undefined;
+    return changedNothing ? this.#settled(planned) : undefined;
   }
 
   #findings(planned?: Planned): Findings {

@@ -12,7 +12,7 @@ export interface Failure {
   readonly unconfirmed: boolean;
   readonly causes: readonly { readonly reason: string; readonly field: string }[];
   readonly aborted: boolean;
-  /** We or a gateway stopped waiting, so the server may still carry the request out. */
+  /** We or a gateway stopped waiting or lost the connection, so the server may still carry the request out. */
   readonly timedOut: boolean;
   readonly retryAfterMs: number | undefined;
 }
@@ -41,7 +41,7 @@ export function failureOf(answer: Answer): Failure {
   const text = /^\s*[{[]/.test(answer.body) ? "" : answer.body.trim();
   const message = (stringAt(body, "message") ?? text) || "no message";
   const { status, aborted = false, unconfirmed = false } = answer;
-  const timedOut = answer.timedOut === true || status === 504;
+  const timedOut = status === 0 || status === 502 || status === 504;
   return { status, message, structured, unconfirmed, causes, aborted, timedOut, retryAfterMs: retryAfter(answer) };
 }
 

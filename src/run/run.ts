@@ -21,9 +21,9 @@ export function* running(plan: Plan, options: RunOptions): Machine<Outcome> {
   const findings = { writes, problems: [...plan.blocked, ...new Set(failures.values())], notes };
   if (aborted) return retry("it was aborted", findings);
   const [moved] = stale;
-  if (moved === undefined) return settled(findings, retryAfterMs);
+  if (moved === undefined) return settled(findings, retryAfterMs, plan.requeueAfterMs);
   return retry(
-    moved.action === "verify"
+    moved.action === "verify" && !moved.exact
       ? `the server has ${moved.scope.kind} objects that the plan did not see`
       : `${describe(moved.target)} changed after the plan was made`,
     findings,

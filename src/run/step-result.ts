@@ -1,11 +1,11 @@
-import type { JsonObject } from "../model/json/json.js";
+import { type JsonObject, stringAt } from "../model/json/json.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import type { HoldCode, Problem } from "../model/problem.js";
 import type { Ref } from "../model/ref.js";
 import type { Edit } from "../snapshot/store.js";
 import { isWrite, type Step } from "../model/step.js";
 import { codeOf } from "./causes.js";
-import { redact, shortened } from "./redact.js";
+import { redact, shortened, withoutTexts } from "../model/redact.js";
 import type { Failure } from "./replies.js";
 
 /** `edits` is what the step saw of the cluster, whatever its result. */
@@ -35,7 +35,14 @@ export function failed(step: Step, failure: Failure, attempt?: string): StepResu
   const request = attempt ?? `its ${action === "confirm" ? "read" : action}`;
   const sent = step.action === "delete" ? (step.replacement ?? step.body) : isWrite(step) ? step.body : undefined;
   const correction = action === "status" ? "the status, or let the CRD's schema allow it" : undefined;
-  return { result: "failed", edits: [], failure, problem: problemOf(target, failure, request, sent, correction) };
+  const problem = problemOf(
+    target,
+    { ...failure, message: withoutCopied(failure.message, step) },
+    request,
+    sent,
+    correction,
+  );
+  return { result: "failed", edits: [], failure, problem };
 }
 
 export function problemOf(
@@ -54,4 +61,14 @@ export function problemOf(
         : `the server answered ${request} with ${failure.status}: ${message}`;
   const code = codeOf(failure);
   return { code, target, cause, remedy: REMEDIES[code] ?? `Correct ${correction}.` };
+}
+
+/** Masks what `derive` has copied from a Secret into the step's body. */
+export function withoutCopied(message: string, step: Step): string {
+  if (!isWrite(step) || step.secretPaths === undefined) return message;
+  const body = step.action === "delete" ? step.replacement : step.body;
+  return withoutTexts(
+    message,
+    step.secretPaths.flatMap((path) => stringAt(body, ...path) ?? []),
+  );
 }

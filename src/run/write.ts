@@ -20,7 +20,7 @@ import { exchange } from "./exchange.js";
 import { notesOnReply } from "./notes.js";
 import { writeRequest } from "./requests.js";
 import { failed, type StepResult } from "./step-result.js";
-import { redact } from "./redact.js";
+import { redact } from "../model/redact.js";
 import { tryReplacement } from "./replacement.js";
 
 interface WriteContext {

@@ -1,13 +1,12 @@
 // Real admission webhooks, served on 127.0.0.1.
 import { afterAll, expect, onTestFinished } from "vitest";
-import { configMap, deployment, inNamespace, job, namespace, ref, secret } from "../support/manifests.js";
+import { APP_CRD, configMap, deployment, inNamespace, job, ref, secret } from "../support/manifests.js";
 import { kindsOf, notesOf, verdict, type World } from "../support/world.js";
 import { containerOf, scenariosOn } from "../scenarios/scenario.js";
 import { realBackend } from "./support/backend.js";
 import { startControlPlane } from "./support/control-plane.js";
 import { sendWithLeastPrivilege } from "./support/least-privilege.js";
 import { startWebhook, type Admit } from "./support/webhook.js";
-import { APP_CRD } from "../support/manifests.js";
 
 // Autoscalers are served in v1 alone, which our table lists after v2.
 const plane = await startControlPlane({
@@ -36,6 +35,22 @@ scenario("a Deployment that is renamed while a webhook is down stays", async (wo
   webhook.isDown = true;
   expect(verdict(await world.reconcile([deployment("new")]))).toEqual(["retry", "unanswered new"]);
   expect(await world.get(deployment("old"))).toBeDefined();
+});
+
+scenario("a renamed Ingress takes its host from the old one, if a webhook lets only one have it", async (world) => {
+  const ingress = (name: string) => ({
+    apiVersion: "networking.k8s.io/v1",
+    kind: "Ingress",
+    metadata: { name },
+    spec: { rules: [{ host: "shop.example.test" }] },
+  });
+  await admitting(world, "ingresses", async ({ metadata }) => {
+    const others = (await world.list(ingress(""))).filter((each) => each.metadata.name !== metadata.name);
+    return others.length === 0 ? undefined : 'host "shop.example.test" is already defined';
+  });
+  await world.converge([ingress("first")]);
+  await world.converge([ingress("second")]);
+  await world.expectGone(ingress("first"));
 });
 
 scenario("ConfigMaps behind a dead webhook do not keep a Secret from being created", async (world) => {

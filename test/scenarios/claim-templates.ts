@@ -68,6 +68,12 @@ export function claimTemplates(scenario: Scenario): void {
     expect(await sizes(world)).toEqual(["2Gi", "5Gi", "2Gi"]);
   });
 
+  scenario("no claim grows for a replacement that the server would refuse", async (world) => {
+    await install(world, "1Gi", ["1Gi"]);
+    const outcome = await world.reconcile({ objects: [vault(world, "2Gi", { replicas: -1 })], policy });
+    expect([verdict(outcome), world.writes]).toEqual([["blocked", "refused vault"], []]);
+  });
+
   scenario("a shrink is blocked", async (world) => {
     await install(world, "2Gi", ["2Gi"]);
     const outcome = await world.reconcile({ objects: [vault(world, "1Gi")], policy });

@@ -80,11 +80,16 @@ export async function installAndUpgrade(
       );
       expect(world.writes).toEqual([]);
     }
-    await world.converge(clashing.length > 0 ? { ...withRepeats, objects: objects.toReversed() } : withRepeats);
+    const spec = clashing.length > 0 ? { ...withRepeats, objects: objects.toReversed() } : withRepeats;
+    const { problems } = await world.reconcile(spec);
     expect(
       world.writes.filter(({ status }) => status === 422 || status === 400 || status >= 500).map(({ path }) => path),
     ).toEqual([]);
 
+    expect(problems.filter(({ code }) => code !== "still-needed")).toEqual([]);
+    if (problems.length > 0) await finishRollouts(world, spec);
+    await world.converge(spec);
+    expect(world.writes).toEqual([]);
     for (const object of objects)
       expect((await world.get(object))?.metadata.labels[PART_OF], identity(object, world.ns)).toBeDefined();
     const wanted = new Set(objects.map((object) => identity(object, world.ns)));
@@ -96,4 +101,14 @@ export async function installAndUpgrade(
     await check?.({ world, objects });
     previous = objects;
   }
+}
+
+/** No pod ever runs here, so this reports them as ready until nothing waits for older ones. */
+async function finishRollouts(world: World, spec: object): Promise<void> {
+  const status = { phase: "Running", conditions: [{ type: "Ready", status: "True" }] };
+  await world.eventually(async () => {
+    for (const pod of (await world.call("GET", "/api/v1/pods")).json.items)
+      await world.patch({ apiVersion: "v1", kind: "Pod", ...pod }, { status }, "kubelet", "status");
+    expect((await world.reconcile(spec)).problems).toEqual([]);
+  });
 }

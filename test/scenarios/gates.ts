@@ -44,6 +44,21 @@ export function gates(scenario: Scenario): void {
     expect(verdict(await world.reconcile(spec))).toEqual(["blocked", "dependency-failed migrate"]);
   });
 
+  scenario("a migration Pod that has failed blocks too", async (world) => {
+    const pod = {
+      ...deployment("migrate").spec.template,
+      apiVersion: "v1",
+      kind: "Pod",
+      metadata: { name: "migrate", labels: { app: "migrate" } },
+    };
+    const spec = [pod, dependingOn(pod, world.ns, configMap("user"))];
+    await world.eventually(async () =>
+      expect(verdict(await world.reconcile(spec, BRIEFLY))).toEqual(["waiting", "not-ready migrate"]),
+    );
+    await setPodPhase(world, "migrate", "Failed");
+    expect(verdict(await world.reconcile(spec))).toEqual(["blocked", "dependency-failed migrate"]);
+  });
+
   scenario("a stamp's source waits with its workload", async (world) => {
     await world.converge({ objects: [configMap("settings"), reading("web", "settings")], stamps });
     const objects = [

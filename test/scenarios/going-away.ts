@@ -1,6 +1,6 @@
 // What an object depends on stays until that object is gone.
 import { expect } from "vitest";
-import { account, configMap, crd, deployment, namespace, role, roleBinding } from "../support/manifests.js";
+import { account, configMap, crd, deployment, role, roleBinding } from "../support/manifests.js";
 import { verdict, type World } from "../support/world.js";
 import type { Scenario } from "./scenario.js";
 import type { Send } from "kubeplan";
@@ -50,6 +50,34 @@ export function goingAway(scenario: Scenario): void {
       },
     );
   }
+
+  scenario("a teardown does not wait for a finalizer that waits for another member", async (world) => {
+    await world.converge([
+      configMap("a"),
+      dependingOn(configMap("a"), world.ns, configMap("b")),
+      configMap("unrelated"),
+    ]);
+    await world.patch(configMap("b"), HOLD);
+    await world.delete(world.owner);
+    expect(verdict(await world.reconcile([], BRIEFLY))).toEqual(["waiting", "terminating b"]);
+    expect([await world.get(configMap("unrelated")), (await world.get(configMap("a"))).kind]).toEqual([
+      undefined,
+      "ConfigMap",
+    ]);
+  });
+
+  scenario("an account that stays for older pods keeps its rights", async (world) => {
+    const as = (name: string) => [
+      account(name),
+      role(name),
+      roleBinding(name, name, [{ kind: "ServiceAccount", name, namespace: world.ns }]),
+      deployment("web", { pod: { serviceAccountName: name } }),
+    ];
+    await world.converge(as("old"));
+    await setRollout(world, deployment("web"));
+    expect((await world.reconcile(as("new"))).state).toBe("waiting");
+    for (const each of as("old")) expect(await world.get(each)).toBeDefined();
+  });
 
   scenario("a teardown that may not delete leaves the order to garbage collection", async (world) => {
     await world.converge([configMap("a"), dependingOn(configMap("a"), world.ns, configMap("b"))]);

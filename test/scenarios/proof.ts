@@ -12,6 +12,7 @@ import {
   namespace,
   secret,
   service,
+  statefulSet,
 } from "../support/manifests.js";
 import { isWrite, MANAGER, managersOf, notesOf, PART_OF, verdict, type World } from "../support/world.js";
 import type { Scenario } from "./scenario.js";
@@ -89,6 +90,25 @@ export function proof(scenario: Scenario): void {
     await world.expectGone(configMap("stale"));
     await world.converge([deployment("new")]);
     await world.expectGone(deployment("old"));
+  });
+
+  scenario("an object that changes its kind and keeps its name stays until its successor stands", async (world) => {
+    await world.converge([deployment("db")]);
+    await world.reconcile([statefulSet("db")], {}, refusing(world, /statefulsets/));
+    expect(await world.get(deployment("db"))).toBeDefined();
+  });
+
+  scenario("a member stays whose other owner is itself released", async (world) => {
+    await world.converge([configMap("stay"), configMap("x"), configMap("y")]);
+    await world.apply({
+      ...configMap("y", {}),
+      metadata: { name: "y", ownerReferences: [ownedBy(await world.create(secret("outside")))] },
+    });
+    await world.apply({
+      ...configMap("x", {}),
+      metadata: { name: "x", ownerReferences: [ownedBy(await world.get(configMap("y")))] },
+    });
+    expect(notesOf(await world.converge([configMap("stay")]))).toEqual(["kept x", "kept y"]);
   });
 
   scenario("one failed create among many holds all the prunes of its kind", async (world) => {

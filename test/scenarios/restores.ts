@@ -1,15 +1,6 @@
 // Members that have come back from a backup, without their managedFields.
 import { expect } from "vitest";
-import {
-  account,
-  claim,
-  configMap,
-  deployment,
-  inNamespace,
-  namespace,
-  secret,
-  service,
-} from "../support/manifests.js";
+import { annotated, claim, configMap, deployment, inNamespace, secret, service } from "../support/manifests.js";
 import { notesOf, verdict, type World } from "../support/world.js";
 import { containerOf, type Scenario } from "./scenario.js";
 import { exported, restore } from "../support/situations.js";
@@ -71,6 +62,14 @@ export function restores(scenario: Scenario): void {
     await world.patch(configMap("x"), { data: { b: "3" } }, "restorer");
     const { notes } = await world.converge([configMap("x", { a: "1" })]);
     expect(notes).toMatchObject([{ code: "unproven", cause: expect.stringContaining("data.b") }]);
+  });
+
+  scenario("a create-only Secret keeps its content", async (world) => {
+    const spec = [annotated(secret("keys", { a: "1" }), { "kubeplan/create-only": "true" })];
+    await world.converge(spec);
+    await restore(world, ...spec);
+    await world.converge(spec);
+    expect(await keys(world)).toEqual(["a"]);
   });
 
   scenario("a copy under another name is no member", async (world) => {

@@ -1,7 +1,9 @@
 import * as E from "fp-ts/lib/Either.js";
+import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { unlessErrors, type Checked, type InputError, type InputErrors } from "../../model/decode/input-error.js";
 import type { DesiredArgument, PlanOptions } from "../../model/desired.js";
+import { RUN_ONCE } from "../../model/format.js";
 import { sorted } from "../../model/json/json.js";
 import { CRD } from "../../model/kinds/custom.js";
 import type { KubeObject } from "../../model/object.js";
@@ -15,11 +17,12 @@ import {
   type Scope,
 } from "../../model/ref.js";
 import type { AnyStatus } from "../../model/typed.js";
-import { checkInput } from "../../plan/input/check.js";
+import { inputFor } from "../../plan/derive/wanted.js";
+import { type CheckedInput, checkInput, definitionsAmong } from "../../plan/input/check.js";
+import { choice } from "../../plan/input/choices.js";
 import { contextFor, type Context, type PlanInput } from "../../plan/input/context.js";
 import { isKept } from "../../plan/input/keep.js";
 import { resolveRef } from "../../plan/input/refs.js";
-import { collectWanted } from "../../plan/input/wanted.js";
 import { planPass } from "../../plan/plan.js";
 import { byProductsOf } from "../../plan/references/by-products.js";
 import { mayRecreate } from "../../plan/rules/members/replace.js";
@@ -28,6 +31,7 @@ import { Coverage, questionOf } from "../../snapshot/coverage.js";
 import { nothingKnown, type Knowledge, type Snapshot } from "../../snapshot/snapshot.js";
 import { View } from "../../snapshot/view.js";
 import { knowledgeIn } from "../options.js";
+import { ANY_ENTROPY, variantsOf } from "../variants.js";
 import { toGrantRoles } from "./escalation.js";
 import { toPermissions, type Grant, type Permissions } from "./grants.js";
 
@@ -55,19 +59,40 @@ export function permissions<Owner extends KubeObject = KubeObject, Status extend
 ): E.Either<InputErrors, Permissions[]> {
   return pipe(
     E.Do,
-    E.bind("knowledge", () => pipe(knowledgeIn(options), E.map(definitionsOnly))),
-    E.bind("checked", () => checkInput(desired, { now: 0, ...options })),
+    E.bind("given", () => knowledgeIn(options)),
+    E.bind("checked", () => checkInput(desired, { now: 0, entropy: ANY_ENTROPY, ...options })),
+    E.let("blank", ({ given }) => definitionsOnly(given)),
     // A plan that knows nothing asks for everything that it would read.
-    E.bind("planned", ({ knowledge, checked }) => planPass(knowledge, checked)),
-    E.flatMap(({ knowledge, checked, planned }) => {
-      const context = contextFor(new View(knowledge, checked.definitions), checked);
-      return rulesFor(planned.plan.reads, { ...context, wanted: collectWanted(checked.manifests, context) });
+    E.bind("planned", ({ blank, checked }) => planPass(blank, checked)),
+    E.flatMap(({ given, blank, checked, planned }) => {
+      const variants = variantsOf(checked);
+      const derived = (checked.desired.derive ? [checked, ...variants] : []).flatMap(
+        (each) => inputFor(each, contextFor(new View(blank), each)).derived.manifests,
+      );
+      const definitions = [...checked.definitions, ...definitionsAmong([...derived, ...checked.finalObjects])];
+      const inputOn = (knowledge: Knowledge, each: CheckedInput): PlanInput =>
+        inputFor(each, contextFor(new View(knowledge, definitions), each));
+      const reads = [planned, ...RA.rights(variants.map((each) => planPass(blank, each)))].flatMap(
+        ({ plan }) => plan.reads,
+      );
+      const asItIs = checked.desired.derive === undefined ? [] : [inputOn(given, checked)];
+      return rulesFor(reads, [inputOn(blank, checked), ...variants.map((each) => inputOn(blank, each)), ...asItIs]);
     }),
   );
 }
 
-function rulesFor(reads: readonly Read[], input: PlanInput): Checked<Permissions[]> {
-  const needs = [...reads.flatMap(toRead), ...forOwner(input), ...forMembers(input), ...forOthers(input)];
+function rulesFor(reads: readonly Read[], inputs: readonly [PlanInput, ...PlanInput[]]): Checked<Permissions[]> {
+  const members = inputs.flatMap(({ wanted }) => wanted.all);
+  const input = { ...inputs[0], wanted: { ...inputs[0].wanted, all: members } };
+  const observed = inputs
+    .flatMap(({ derived }) => derived.observed)
+    .map(({ scope }): Read => ({ verb: "read", ...scope }));
+  const needs = [
+    ...[...reads, ...observed].flatMap(toRead),
+    ...forOwner(input),
+    ...forMembers(input),
+    ...forOthers(input),
+  ];
   const typed = needs.map((need) => ({ ...need, type: input.view.catalog.versions(need)[0] }));
   const grants = typed.flatMap(({ type, namespace, verbs, subresource }): Grant[] => {
     if (type?.plural === undefined) return [];
@@ -89,7 +114,7 @@ function rulesFor(reads: readonly Read[], input: PlanInput): Checked<Permissions
     errors,
     toPermissions(
       grants,
-      input.wanted.all.flatMap((member) => toGrantRoles(member, input.wanted)),
+      inputs.flatMap(({ wanted }) => wanted.all.flatMap((member) => toGrantRoles(member, wanted))),
     ),
   );
 }
@@ -133,7 +158,10 @@ function forMembers(input: PlanInput): Need[] {
     input,
   );
   const writes = members.flatMap((member) => {
-    const stays = isKept(member, member.manifest, undefined, input) && !mayRecreate(member, input);
+    const stays =
+      isKept(member, member.manifest, undefined, input) &&
+      !mayRecreate(member, input) &&
+      !choice(member.manifest, RUN_ONCE);
     const made = byProducts.of(member.manifest).map(({ target }) => need(identityOfRef(target), ["delete", "get"]));
     const growsClaims = isStatefulSet(member) && mayRecreate(member, input) && templatesOf(member.manifest).length > 0;
     if (growsClaims) made.push(need({ ...CLAIM, namespace: member.namespace }, ["get", "list", "patch"]));

@@ -16,11 +16,13 @@ import { Catalog } from "../../snapshot/catalog.js";
 import { questionOf } from "../../snapshot/coverage.js";
 import { nothingKnown, type Knowledge } from "../../snapshot/snapshot.js";
 import { View } from "../../snapshot/view.js";
+import { ANY_ENTROPY } from "../variants.js";
 
 export interface Survey {
   readonly input: CheckedInput;
   readonly owner: Identity;
   readonly answers: readonly Answer[];
+  readonly members: readonly Identity[];
 }
 
 /** One read of the plan, answered from the snapshot. */
@@ -38,11 +40,14 @@ type Discover = Extract<Read, { verb: "discover" }>;
 const MAX_ROUNDS = 16;
 
 export function survey(cache: Knowledge, desired: Desired, options: PlanOptions): Either<InputErrors, Survey> {
-  const checked = checkInput(desired, { ...options, now: options.now ?? 0 });
-  if (isLeft(checked)) return checked;
-  const input = checked.right;
+  const checked = checkInput(desired, { ...options, now: options.now ?? 0, entropy: ANY_ENTROPY });
+  return isLeft(checked) ? checked : surveyOf(cache, checked.right);
+}
+
+export function surveyOf(cache: Knowledge, input: CheckedInput): Either<InputErrors, Survey> {
   const catalog = new Catalog(cache, input.definitions);
   const answers: Answer[] = [];
+  let members: readonly Identity[] = [];
   let known = nothingKnown();
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const planned = planPass(known, input, { canRead: true });
@@ -50,6 +55,7 @@ export function survey(cache: Knowledge, desired: Desired, options: PlanOptions)
     const errors = errorsOf(planned).filter(({ code }) => code !== "callback");
     if (isNonEmpty(errors)) return left(errors);
     const reads = isLeft(planned) ? [] : planned.right.plan.reads;
+    if (!isLeft(planned)) members = planned.right.members;
     if (reads.length === 0) break;
 
     const discovered = reads.filter((read) => read.verb === "discover");
@@ -64,7 +70,12 @@ export function survey(cache: Knowledge, desired: Desired, options: PlanOptions)
       discovered: [...known.discovered, ...discovered],
     };
   }
-  return right({ input, owner: resolveOwner(input.owner, new View(known, input.definitions)).identity, answers });
+  return right({
+    input,
+    owner: resolveOwner(input.owner, new View(known, input.definitions)).identity,
+    answers,
+    members,
+  });
 }
 
 function answer({ apiVersion, kind, namespace, name, matchLabels }: Scope, cache: Knowledge, catalog: Catalog): Answer {

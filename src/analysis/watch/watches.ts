@@ -1,4 +1,5 @@
 import * as E from "fp-ts/lib/Either.js";
+import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import type { InputErrors } from "../../model/decode/input-error.js";
 import type { DesiredArgument, PlanOptions } from "../../model/desired.js";
@@ -13,7 +14,8 @@ import { questionOf } from "../../snapshot/coverage.js";
 import type { Snapshot } from "../../snapshot/snapshot.js";
 import type { Watch } from "../../snapshot/watch.js";
 import { knowledgeIn } from "../options.js";
-import { survey, type Survey } from "./survey.js";
+import { variantsOf } from "../variants.js";
+import { survey, type Survey, surveyOf } from "./survey.js";
 
 /** The options of `watchesFor`. */
 export interface WatchOptions extends PlanOptions {
@@ -31,7 +33,19 @@ export function watchesFor<Owner extends KubeObject = KubeObject, Status extends
 ): E.Either<InputErrors, Watch[]> {
   return pipe(
     knowledgeIn(options),
-    E.flatMap((knowledge) => survey(knowledge, desired, options)),
+    E.flatMap((knowledge) =>
+      pipe(
+        survey(knowledge, desired, options),
+        E.map((first) => {
+          const all = [first, ...RA.rights(variantsOf(first.input).map((each) => surveyOf(knowledge, each)))];
+          return {
+            ...first,
+            answers: all.flatMap(({ answers }) => answers),
+            members: all.flatMap(({ members }) => members),
+          };
+        }),
+      ),
+    ),
     E.map(toWatches),
   );
 }
@@ -62,11 +76,10 @@ function widerKeys(watch: Watch): string[] {
 }
 
 /** The narrowest selector that an informer for a scope can have, and still serve other owners. */
-function selectors({ input, owner }: Survey): (scope: Scope) => string {
+function selectors({ input, owner, members: wanted }: Survey): (scope: Scope) => string {
   const home = input.desired.namespace || owner.namespace;
   const members = new IdentityMap<true>();
-  for (const { object } of input.manifests) {
-    const identity = identityOf(object);
+  for (const identity of [...input.manifests.map(({ object }) => identityOf(object)), ...wanted]) {
     for (const namespace of [identity.namespace || home, ""]) members.set({ ...identity, namespace }, true);
   }
   return (scope) => {

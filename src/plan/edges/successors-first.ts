@@ -1,6 +1,6 @@
 // A rename is a create and a prune. Nothing says which create follows which object, so a prune follows all of its kind.
 import { isLeft } from "fp-ts/lib/Either.js";
-import { isOverQuota, makesRoom } from "../../diff/quota.js";
+import { isClash, isInTheWay } from "../../diff/clash.js";
 import { withValues } from "../../model/json/edit.js";
 import { NONE } from "../../model/json/json.js";
 import { groupBy } from "../../model/order.js";
@@ -8,7 +8,7 @@ import { formatGroupKind, identityOfRef } from "../../model/ref.js";
 import { allocatedToBoth } from "../rules/members/allocated.js";
 import { dryRun } from "../rules/members/admission.js";
 import type { Decision, Facts, Removal, Rule } from "../rules/facts.js";
-import { barrier } from "../tasks/barrier.js";
+import { barrier } from "./barrier.js";
 import { combine, edge, result, type Result } from "../tasks/result.js";
 import { failureOf } from "../tasks/step-id.js";
 import { sortById, type Task } from "../tasks/task.js";
@@ -21,13 +21,26 @@ export const successorsFirst: Rule = (facts) => {
   const writes = facts.decisions.filter((each): each is Write => each.task !== undefined && !each.member.isOwner);
   const writesByKind = groupBy(writes, ({ member }) => formatGroupKind(member));
   const byKind = groupBy(sortById(deletes), ({ target }) => formatGroupKind(identityOfRef(target)));
-  return combine([...byKind].map(([kind, going]) => forKind(going, writesByKind.get(kind) ?? NONE, facts)));
+  // An object that keeps its name and changes its kind, as from a Deployment to a StatefulSet.
+  const byName = groupBy(
+    writes.filter(({ live }) => live === undefined),
+    ({ member }) => `${member.namespace}/${member.name}`,
+  );
+  const edges = deletes.flatMap((old) =>
+    (byName.get(`${old.target.namespace ?? ""}/${old.target.name}`) ?? NONE).flatMap(({ task }) =>
+      edge(old, task, "soft"),
+    ),
+  );
+  return combine([
+    result({ edges }),
+    ...[...byKind].map(([kind, going]) => forKind(going, writesByKind.get(kind) ?? NONE, facts)),
+  ]);
 };
 
 function forKind(going: readonly Removal[], writes: readonly Write[], facts: Facts): Result {
   const pinning = writes.filter(({ member: { manifest } }) => allocatedToBoth(manifest, manifest).length > 0);
   const handovers = going.flatMap((old) => pinning.flatMap((write) => handOver(old, write, facts) ?? NONE));
-  const first = new Set([...handovers.map(({ old }) => old), ...inTheWayOfQuota(going, writes, facts)]);
+  const first = new Set([...handovers.map(({ old }) => old), ...inTheWay(going, writes, facts)]);
   const successors = writes.filter(({ live }) => live === undefined);
   const rest = going.filter((old) => !first.has(old));
   return combine([...handovers.map((each) => each.result), barrier(rest, successors)]);
@@ -48,7 +61,7 @@ function handOver(old: Removal, { member, task }: Write, facts: Facts): { old: R
   const refusal =
     tried &&
     isLeft(tried) &&
-    !makesRoom(old.live, body, tried.left.cause) &&
+    !isInTheWay(old.live, member.namespace, tried.left.cause) &&
     !/already allocated/.test(tried.left.cause)
       ? tried.left
       : undefined;
@@ -56,19 +69,17 @@ function handOver(old: Removal, { member, task }: Write, facts: Facts): { old: R
   return { old, result: result({ edges: [...edge(task, old, "hard"), ...edge(old, task, "hold-only")], problems }) };
 }
 
-/** For each create that a quota has refused, one object whose deletion makes room for it. */
-function inTheWayOfQuota(going: readonly Removal[], writes: readonly Write[], { failures }: Facts): Removal[] {
+/** For each create that a quota or a webhook has refused, one object whose deletion makes room for it. */
+function inTheWay(going: readonly Removal[], writes: readonly Write[], { failures }: Facts): Removal[] {
   if (failures.size === 0) return [];
   const left = new Set(going);
   const refused = sortById(
     writes
       .map((write) => ({ ...write, id: write.task.id, cause: failureOf(write.task.steps, failures)?.cause ?? "" }))
-      .filter(({ cause }) => isOverQuota(cause)),
+      .filter(({ cause }) => isClash(cause)),
   );
   return refused.flatMap(({ member, cause }) => {
-    const old = [...left].find(
-      ({ live }) => live.metadata.namespace === member.namespace && makesRoom(live, member.manifest, cause),
-    );
+    const old = [...left].find(({ live }) => isInTheWay(live, member.namespace, cause));
     return old !== undefined && left.delete(old) ? old : NONE;
   });
 }

@@ -5,7 +5,7 @@ import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { identityOfRef } from "../../model/ref.js";
 import type { Facts, Guard } from "../rules/facts.js";
-import { dryRun } from "../rules/members/admission.js";
+import { dryRun, refusalOfReplacement } from "../rules/members/admission.js";
 import { stampedWrites } from "../rules/sources-with-workload.js";
 import { creates, type Task } from "../tasks/task.js";
 
@@ -19,9 +19,14 @@ export const refusedWorkload: Guard = (facts) => {
   return (task) => refusals.get(task);
 };
 
-/** Only a plain update can be tried: after a fold, the server may answer otherwise. */
-function refusalOf({ steps: [step, ...more], target }: Task, facts: Facts): Problem | undefined {
+/** An update that follows a fold cannot be tried, since the fold may change the answer. */
+function refusalOf(task: Task, facts: Facts): Problem | undefined {
+  const {
+    steps: [step, ...more],
+    target,
+  } = task;
   const member = facts.wanted.byIdentity.get(identityOfRef(target));
+  if (member !== undefined && creates(task)) return refusalOfReplacement(member, task.steps, facts);
   if (step?.action !== "update" || more.length > 0 || member === undefined) return undefined;
   const body = withMetadata(step.body as ApiObject, { uid: undefined, resourceVersion: undefined });
   const answer = dryRun("apply", member, { body, bindings: step.bindings ?? NONE }, facts);

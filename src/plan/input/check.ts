@@ -4,7 +4,14 @@ import * as E from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { normalise } from "../../diff/normalise.js";
-import { decode, Validation, type Checked, type InputError, type InputErrors } from "../../model/decode/input-error.js";
+import {
+  type Checked,
+  decode,
+  type InputError,
+  type InputErrors,
+  unlessErrors,
+  Validation,
+} from "../../model/decode/input-error.js";
 import { readObject, readObjects, tryWalk, type Placed } from "../../model/decode/read-objects.js";
 import { toWire } from "../../model/decode/wire.js";
 import { DesiredCodec, PlanOptionsCodec, type Desired, type PlanOptions } from "../../model/desired.js";
@@ -19,6 +26,8 @@ export interface CheckedInput {
   readonly options: PlanOptions;
   readonly owner: ApiObject;
   readonly manifests: readonly Placed[];
+  /** The objects of `finalize`. */
+  readonly finalObjects: readonly Placed[];
   /** The CRDs among the manifests, in wire form. */
   readonly definitions: readonly ApiObject[];
   /** What is wrong with the other manifests. It is reported together with whatever planning finds. */
@@ -32,6 +41,11 @@ export function checkInput(desired: Desired, options: PlanOptions): Checked<Chec
     "objects",
     "manifest",
   );
+  const final = readObjects(
+    Array.isArray(given?.finalize?.objects) ? given.finalize.objects : [],
+    "finalize.objects",
+    "manifest",
+  );
   return pipe(
     sequenceS(Validation)({
       desired: decode(DesiredCodec, desired, "desired"),
@@ -43,9 +57,18 @@ export function checkInput(desired: Desired, options: PlanOptions): Checked<Chec
       () => desired.standardConditions !== true || options.now !== undefined,
       (): InputErrors => [NEEDS_TIME],
     ),
+    E.flatMap((checked) => unlessErrors(final.errors, checked)),
     E.bimap(
       (fatal): InputErrors => [...fatal, ...errors] as InputErrors,
-      ({ owner }) => ({ desired, options, owner, manifests, definitions: definitionsAmong(manifests), errors }),
+      ({ owner }) => ({
+        desired,
+        options,
+        owner,
+        manifests,
+        finalObjects: final.objects,
+        definitions: definitionsAmong(manifests),
+        errors,
+      }),
     ),
   );
 }
@@ -67,7 +90,7 @@ function readOwner(value: unknown): Checked<ApiObject> {
 }
 
 /** A CRD that cannot be normalised defines nothing here, and is reported when it is planned. */
-function definitionsAmong(manifests: readonly Placed[]): readonly ApiObject[] {
+export function definitionsAmong(manifests: readonly Placed[]): readonly ApiObject[] {
   const normalised = manifests
     .filter(({ object }) => isDefinition(object))
     .flatMap(({ object, place }) => {

@@ -1,13 +1,23 @@
 // What an object's own annotations choose for it.
 import { parsePatterns } from "../../diff/ignore.js";
 import type { FieldError } from "../../model/decode/input-error.js";
-import { ADOPT, CREATE_ONLY, HELM_POLICY, IGNORE, KEEP, RECREATE } from "../../model/format.js";
+import {
+  ADOPT,
+  CREATE_ONLY,
+  GENERATED,
+  HELM_POLICY,
+  IGNORE,
+  KEEP,
+  RECREATE,
+  RUN_ONCE,
+  SKIP_FINALIZE,
+} from "../../model/format.js";
 import { childPath } from "../../model/json/json.js";
 import { CRD } from "../../model/kinds/custom.js";
 import type { ApiObject } from "../../model/object.js";
 import type { GroupKind } from "../../model/ref.js";
 
-export const SWITCHES = [KEEP, ADOPT, RECREATE, CREATE_ONLY] as const;
+export const SWITCHES = [KEEP, ADOPT, RECREATE, CREATE_ONLY, RUN_ONCE] as const;
 
 export function choice({ metadata }: ApiObject, key: (typeof SWITCHES)[number]): boolean | undefined {
   const value = metadata.annotations?.[key];
@@ -32,10 +42,10 @@ export function holdsData({ group, kind }: GroupKind): boolean {
 const field = (key: string): string => childPath("metadata.annotations", key);
 
 /** A misspelt choice would silently do nothing, and a misspelt `keep` would cost data. */
-export function choiceErrors({ metadata: { annotations } }: ApiObject): FieldError[] {
+export function choiceErrors({ kind, metadata: { annotations } }: ApiObject): FieldError[] {
   const errors: FieldError[] = [];
   for (const key in annotations) {
-    if (!key.startsWith("kubeplan/")) continue;
+    if (!key.startsWith("kubeplan/") || key === GENERATED || key === SKIP_FINALIZE) continue;
     const value = annotations[key] ?? "";
     if (key === IGNORE) {
       const remedy =
@@ -45,6 +55,8 @@ export function choiceErrors({ metadata: { annotations } }: ApiObject): FieldErr
     } else if (!(SWITCHES as readonly string[]).includes(key)) {
       const remedy = `Remove it, or use one of ${[...SWITCHES, IGNORE].join(", ")}.`;
       errors.push({ field: field(key), cause: "kubeplan has no such choice", remedy });
+    } else if (key === RUN_ONCE && kind !== "Job") {
+      errors.push({ field: field(key), cause: "only a Job can run once", remedy: "Remove it." });
     } else if (value !== "true" && value !== "false") {
       errors.push({ field: field(key), cause: "it is neither true nor false", remedy: 'Set it to "true" or "false".' });
     }

@@ -4,6 +4,7 @@ import { words } from "../../model/json/json.js";
 import type { View } from "../../snapshot/view.js";
 import type { Failures, Sent } from "../tasks/step-id.js";
 import type { CheckedInput } from "./check.js";
+import type { Derived } from "./derived.js";
 import type { Wanted } from "./member.js";
 import { resolveOwner, type Owner } from "./owner.js";
 
@@ -28,11 +29,12 @@ export interface Context {
 /** What every rule starts from. */
 export interface PlanInput extends Context {
   readonly wanted: Wanted;
+  readonly derived: Derived;
 }
 
 /** With room for what later phases add, every context has this one shape, so V8 keeps the code compiled for it. */
 const SLOTS = words(`desired manager policy options now serverNow view owner namespace failures sent
-  wanted writes deletes stamps decisions removals unmet stillUsed`);
+  wanted derived completed writes deletes stamps decisions removals unmet stillUsed`);
 const BLANK = extended({}, Object.fromEntries([...SLOTS].map((key) => [key, undefined])));
 
 export function contextFor(

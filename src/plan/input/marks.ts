@@ -4,9 +4,16 @@ import { entriesOf, ownsMetadata } from "../../diff/managers.js";
 import { DIGEST, FRAGMENT_DIGEST, OWNER, PART_OF, setOf } from "../../model/format.js";
 import { extensible } from "../../model/json/copy.js";
 import { objectAt } from "../../model/json/json.js";
-import type { ApiObject, ManagedFieldsEntry, Metadata, OwnerReference } from "../../model/object.js";
+import {
+  type ApiObject,
+  isTerminating,
+  type ManagedFieldsEntry,
+  type Metadata,
+  type OwnerReference,
+} from "../../model/object.js";
 import type { Identity } from "../../model/ref.js";
 import type { Context } from "./context.js";
+import { isAnchor } from "./finalize.js";
 
 export interface Owners {
   readonly references: readonly OwnerReference[];
@@ -35,8 +42,11 @@ export function withMarks<T extends Partial<Metadata>>(
 }
 
 /** Garbage collection looks for a namespaced owner only in the dependent's own namespace. */
-export function canReferToOwner({ namespace }: Identity, { owner }: Context): boolean {
-  return owner.identity.namespace === "" || owner.identity.namespace === namespace;
+export function canReferToOwner(identity: Identity, context: Context): boolean {
+  const { owner, desired, namespace } = context;
+  const goesByFinalize = desired.finalize !== undefined && (namespace !== "" || isTerminating(owner.object));
+  if (goesByFinalize) return isAnchor(identity, context);
+  return owner.identity.namespace === "" || owner.identity.namespace === identity.namespace;
 }
 
 /** An object can have only one controller, so our reference is none when another is declared or has adopted it. */

@@ -22,6 +22,8 @@ export interface Member extends Identity {
   readonly malformed: FieldError | undefined;
   /** Set when its kind is not known, so that nothing can be done for it. */
   readonly unknownKind: Problem | undefined;
+  /** Set on a run-once Job whose pod template has changed, which is replaced whatever the policy. */
+  readonly mayRerun?: true;
 }
 
 export interface Wanted {

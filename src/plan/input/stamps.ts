@@ -30,11 +30,21 @@ export function placeStamps(input: PlanInput): { readonly stamps: Stamps; readon
   // A terminating owner wants no objects, so its stamps have nowhere to go.
   const given = isTerminating(input.owner.object) ? [] : (input.desired.stamps ?? []);
   for (const [index, stamp] of given.entries()) {
+    if (isWithheld(resolveRef(stamp.to, input), input)) continue;
     const placed = place(stamp, stamps, input);
     if (isRight(placed)) stamps.set(...placed.right);
     else errors.push({ code: "invalid", at: [`stamps[${index}]`], object: describe(stamp.to), ...placed.left });
   }
   return { stamps, errors };
+}
+
+/** `derive` may return a workload only later. */
+function isWithheld(workload: Identity, { desired, wanted, derived }: PlanInput): boolean {
+  const member = wanted.byIdentity.get(workload);
+  return (
+    desired.derive !== undefined &&
+    (member === undefined || (member.stored === undefined && derived.holds.has(workload)))
+  );
 }
 
 /** The member that the stamp goes to, with all its stamps so far. */

@@ -1,7 +1,7 @@
 // A plan that writes starts by confirming that the owner is as it saw it, or by creating the owner.
 import { hash } from "../../diff/hash/hash.js";
 import { normalise } from "../../diff/normalise.js";
-import { FINALIZER, LAST_APPLIED, PENDING, RECORD_ANNOTATIONS, STILL_USED } from "../../model/format.js";
+import { FINALIZER, FIRST_RECORDS, LAST_APPLIED, RECORD_ANNOTATIONS } from "../../model/format.js";
 import { withValues } from "../../model/json/edit.js";
 import { isSecret, isTerminating, type ApiObject } from "../../model/object.js";
 import type { Fence } from "../../model/step.js";
@@ -39,7 +39,7 @@ export function passesFence(
 function recordsDigest({ metadata }: ApiObject): string {
   // Stored plans hold this digest, so a record that came later counts only when it is there.
   const keys = RECORD_ANNOTATIONS.filter(
-    (key) => (key !== PENDING && key !== STILL_USED) || metadata.annotations?.[key] !== undefined,
+    (key) => FIRST_RECORDS.includes(key) || metadata.annotations?.[key] !== undefined,
   );
   const annotations = keys.map((key) => metadata.annotations?.[key] ?? null);
   return hash([...annotations, metadata.finalizers?.includes(FINALIZER) === true]);

@@ -3,12 +3,13 @@ import { isLeft, isRight, right } from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { entriesOf } from "../../diff/managers.js";
 import { errorsOf, type InputError, type InputErrors } from "../../model/decode/input-error.js";
-import { canonical } from "../../model/json/json.js";
+import { canonical, NONE } from "../../model/json/json.js";
 import { isTerminating } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Unready } from "../../model/readiness.js";
 import type { Step } from "../../model/step.js";
+import type { Masks } from "../derive/secrets.js";
 import type { Context } from "../input/context.js";
 import { holdingAll, type Resolution } from "../resolve/resolve.js";
 import { toSteps } from "../resolve/steps.js";
@@ -18,6 +19,7 @@ import { inServedVersions } from "../rules/members/old-versions.js";
 import { failureOf, stepId, type StepId } from "../tasks/step-id.js";
 import { hasSteps, NO_WORK, type UnorderedStep } from "../tasks/task.js";
 import { fenceStep } from "./fence.js";
+import { checksOfObserved } from "./observations.js";
 import { recordSteps, type RecordSteps } from "./record-steps.js";
 import { seenBy } from "./seen.js";
 import { planStatus, type StatusPlan } from "./status.js";
@@ -32,20 +34,29 @@ export interface Assembled {
   readonly errors: readonly InputError[];
 }
 
-export function withOwnerSteps(rules: RuleResults, resolved: Resolution): Assembled {
+export function withOwnerSteps(rules: RuleResults, resolved: Resolution, masks: Masks | undefined): Assembled {
   const { facts, fragment } = rules;
-  const { owner, failures, view } = facts;
+  const { owner, failures, view, desired } = facts;
   const records = recordSteps(rules, resolved);
   // Nothing may be written that the owner cannot record.
-  const stopper = openingProblem(records, facts);
+  const checks = checksOfObserved(rules, resolved);
+  const stopper =
+    pausedProblem(records, resolved, facts) ?? failureOf(checks, failures) ?? openingProblem(records, facts);
   const resolution = stopper === undefined ? resolved : holdingAll(resolved, stopper);
   const { widen, proofs = [], narrow }: Partial<RecordSteps> = stopper === undefined ? records : {};
 
-  const blocked = [...resolution.blocked, ...(records.problem ? [records.problem] : [])];
-  const notes = sortedBy(rules.result.notes, ({ target, code, cause }) => `${canonical(target)}${code} ${cause}`);
+  const shown = (problems: readonly Problem[]): readonly Problem[] => (masks ? problems.map(masks.cause) : problems);
+  const blocked = shown([...resolution.blocked, ...(records.problem ? [records.problem] : [])]);
+  const notes = sortedBy(
+    shown(rules.result.notes),
+    ({ target, code, cause }) => `${canonical(target)}${code} ${cause}`,
+  );
   const { seen, errors: readinessErrors } = seenBy(blocked, notes, facts, resolution);
   const skipsStatus =
-    isTerminating(owner.object) || failures.has(stepId("fold", owner)) || failures.has(stepId("create", owner));
+    (isTerminating(owner.object) && (desired.finalize === undefined || (records.isLast && stopper === undefined))) ||
+    (stopper !== undefined && !owner.exists) ||
+    failures.has(stepId("fold", owner)) ||
+    failures.has(stepId("create", owner));
   const status = skipsStatus
     ? right<InputErrors, StatusPlan>({ entries: entriesOf(owner.object), work: NO_WORK })
     : planStatus(fragment.entries, lastToChangeGeneration(rules, resolution, widen, narrow), seen, facts);
@@ -54,7 +65,9 @@ export function withOwnerSteps(rules: RuleResults, resolved: Resolution): Assemb
 
   const refusal = failures.get(stepId("status", owner));
   const served = failures.has(stepId("fold", owner)) ? entries : inServedVersions(entries, owner.kind, refusal, facts);
-  const opening = [fenceStep(facts), ...foldInto(served, owner, owner.object, facts), ...(widen ? [widen] : [])];
+  const checked = stopper === undefined ? checks : NONE;
+  const fold = desired.paused ? NONE : foldInto(served, owner, owner.object, facts);
+  const opening = [[fenceStep(facts)], checked.slice(1), checked.slice(0, 1), fold, widen ? [widen] : []];
   // One proof waits for every task and the rest wait for it, which keeps the number of edges linear.
   const closing = [
     proofs.slice(0, 1),
@@ -63,15 +76,30 @@ export function withOwnerSteps(rules: RuleResults, resolved: Resolution): Assemb
     ...(isRight(work) ? work.right.map(RA.of) : []),
   ];
   const steps = toSteps(opening, resolution.order, closing);
-  const isIdle = steps.length === 1 && (owner.exists || stopper !== undefined);
+  const isIdle = steps.length === 1 && (owner.exists || stopper !== undefined || desired.paused);
   const isOver =
     isTerminating(owner.object) && view.find(owner.identity).state === "absent" && !rules.result.tasks.some(hasSteps);
   return {
-    steps: isIdle || isOver ? [] : steps,
-    blocked: isLeft(work) ? [...blocked, work.left] : blocked,
+    steps: isIdle || isOver ? [] : masks ? steps.map(masks.step) : steps,
+    blocked: isLeft(work) ? [...blocked, ...shown([work.left])] : blocked,
     notes,
     unready: () => seen.unready,
     errors,
+  };
+}
+
+/** A paused owner with nothing to do has no problem. */
+function pausedProblem(
+  { widen, narrow }: RecordSteps,
+  { order }: Resolution,
+  { desired, owner }: Context,
+): Problem | undefined {
+  if (!desired.paused || (order.tasks.length === 0 && widen === undefined && narrow === undefined)) return undefined;
+  return {
+    code: "paused",
+    target: owner.target,
+    cause: "it is paused, and has changes to make",
+    remedy: "Unset `paused`.",
   };
 }
 

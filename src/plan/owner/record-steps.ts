@@ -23,6 +23,8 @@ export interface RecordSteps {
   readonly narrow: UnorderedStep | undefined;
   /** Why the records stay wider than they need be. */
   readonly problem: Problem | undefined;
+  /** Whether `narrow` lets the owner go. */
+  readonly isLast: boolean;
   /** The bytes of annotations that the owner has to hold. */
   readonly size: number;
 }
@@ -36,15 +38,23 @@ export function recordSteps(rules: RuleResults, resolution: Resolution): RecordS
   const byProducts = byProductsChange(rules, resolution);
   const targets = targetsChange(rules, resolution);
   const deleting = isTerminating(owner.object);
-  const needsTeardown = !deleting && (inventory.needsTeardown || byProducts.needsTeardown || targets.needsTeardown);
+  const needsTeardown =
+    !deleting &&
+    (inventory.needsTeardown ||
+      byProducts.needsTeardown ||
+      targets.needsTeardown ||
+      context.desired.finalize !== undefined);
   const cleaning = !deleting && byProducts.before.length > 0;
 
+  const [finalized, part] = [deleting ? owner.records.finalized : [], rules.finalized];
   const had = owner.records.finalizer;
   const before: Records = extended(inventory.before, {
     byProducts: byProducts.before,
     targets: targets.before,
     pending: rules.pending,
     stillUsed: context.stillUsed,
+    completed: rules.runs,
+    finalized,
     finalizer: had || needsTeardown || cleaning,
   });
   // The members that are left to garbage collection stay on the inventory.
@@ -53,6 +63,9 @@ export function recordSteps(rules: RuleResults, resolution: Resolution): RecordS
     targets: targets.after,
     pending: rules.pending,
     stillUsed: context.stillUsed,
+    completed: rules.runs,
+    finalized:
+      part && (part.task === undefined || resolution.goesAhead(part.task)) ? [...finalized, part.name] : finalized,
     // Something that is held may still need the finalizer.
     finalizer: needsTeardown || (before.finalizer && resolution.blocked.length > 0),
   });
@@ -60,7 +73,12 @@ export function recordSteps(rules: RuleResults, resolution: Resolution): RecordS
   const widen = patchTo(before, owner.object, "widen", WHY_WIDEN, context);
   const widened = widen?.next ?? owner.object;
   const letsGo = before.finalizer && !after.finalizer;
-  const reason = deleting && letsGo ? "everything is cleaned up, so let the owner go" : "forget what is gone";
+  const reason =
+    deleting && letsGo
+      ? "everything is cleaned up, so let the owner go"
+      : part
+        ? "record what `finalize` has done"
+        : "forget what is gone";
   const applied = fragment !== undefined && resolution.goesAhead(fragment) ? fragment.expected?.() : undefined;
   const narrow = patchTo(after, withFinalizersOf(applied, widened), "narrow", reason, context)?.step;
   // Before the finalizer goes, every scope is checked, and not only those that are forgotten.
@@ -75,6 +93,7 @@ export function recordSteps(rules: RuleResults, resolution: Resolution): RecordS
   return {
     widen: widen?.step,
     size,
+    isLast: deleting && !after.finalizer && problem === undefined,
     problem,
     ...(problem === undefined ? { proofs, narrow } : { proofs: [], narrow: undefined }),
   };

@@ -10,6 +10,7 @@ import { identityOfRef, keyOf, type Identity } from "../../model/ref.js";
 import { judgeReadiness } from "../input/callbacks.js";
 import { targetOf } from "../input/member.js";
 import { resolveRef } from "../input/refs.js";
+import { COMPLETED_BEFORE } from "../readiness/verdicts.js";
 import type { Resolution } from "../resolve/resolve.js";
 import type { Facts } from "../rules/facts.js";
 
@@ -32,6 +33,7 @@ export function seenBy(
   };
 
   const readiness = (identity: Identity, apiVersion: string): Readiness => {
+    if (facts.completed.size > 0 && facts.completed.has(keyOf(identity))) return COMPLETED_BEFORE;
     const [writing, deleting] = [writes.get(identity), deletes.get(identity)];
     if (writing?.expected !== undefined && goesAhead(writing)) return judge(writing.expected());
     const found = view.find(identity, apiVersion);

@@ -1,15 +1,19 @@
+import { isDeclared } from "../../diff/field-set.js";
 import { listAt, numberAt, stringAt, valueAt } from "../../model/json/json.js";
 import { builtinVersions } from "../../model/kinds/builtin.js";
+import type { Kind } from "../../model/kinds/kind.js";
+import { childSchema } from "../../model/kinds/schema.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Readiness, ReadinessRule } from "../../model/readiness.js";
-import { formatGroupKind, identityOf } from "../../model/ref.js";
+import { formatGroupKind, type GroupKind, identityOf } from "../../model/ref.js";
 import { byConvention } from "./conventions.js";
 import { BY_KIND } from "./kinds.js";
 import { BEHIND, condition, current, failed, inProgress, isBehind } from "./verdicts.js";
 
 /**
  * Judges by the caller's rules, then the object's generation and standard conditions, then its kind, and last by common
- * conventions. With `expectsStatus`, an object that its controller has not written to yet is in progress.
+ * conventions. With `expectsStatus`, an object that its controller has not written to yet is in progress, and a Pod must
+ * not have failed.
  */
 export function readinessOf(object: ApiObject, rules: readonly ReadinessRule[] = [], expectsStatus = false): Readiness {
   if (isTerminating(object)) return { state: "terminating", message: "it is being deleted" };
@@ -18,6 +22,8 @@ export function readinessOf(object: ApiObject, rules: readonly ReadinessRule[] =
     if (typeof verdict?.state === "string") return verdict;
   }
   const identity = identityOf(object);
+  if (expectsStatus && isPod(identity) && stringAt(object, "status", "phase") === "Failed")
+    return failed("it has failed");
   const verdict = byStandard(object) ?? BY_KIND.get(formatGroupKind(identity))?.(object) ?? byReadyCondition(object);
   if (verdict !== undefined || builtinVersions(identity).length > 0) return verdict ?? current;
   const hasStatus =
@@ -50,4 +56,14 @@ function byReadyCondition(object: ApiObject): Readiness | undefined {
   return ready.status === "True"
     ? current
     : inProgress(stringAt(ready, "message") ?? "its Ready condition is not True");
+}
+
+const isPod = ({ group, kind }: GroupKind): boolean => group === "" && kind === "Pod";
+
+export function declaresStatus(kind: Kind): boolean {
+  const { custom, schema } = kind;
+  if (isPod(kind)) return true;
+  return (
+    custom && ["conditions", "observedGeneration"].some((field) => isDeclared(childSchema(schema, "status"), field))
+  );
 }

@@ -4,6 +4,8 @@ import type { Readiness } from "../../model/readiness.js";
 
 export const current: Readiness = { state: "current", message: "it is ready" };
 
+export const COMPLETED_BEFORE: Readiness = { state: "current", message: "it has run to completion" };
+
 export function inProgress(message: string): Readiness {
   return { state: "in-progress", message };
 }

@@ -4,7 +4,7 @@ import { type Json, listAt, objectAt, stringAt } from "../../model/json/json.js"
 import type { ApiObject } from "../../model/object.js";
 import { groupOf } from "../../model/ref.js";
 import { accountOfToken } from "../input/well-known.js";
-import { limitsIn, type Neighbours, referenceTo } from "./neighbours.js";
+import { claimsOfTemplates, limitsIn, type Neighbours, referenceTo } from "./neighbours.js";
 import { CLASSED, MENTIONED, OWNED, reference, type Reference, type Relation, SERVED } from "./reference.js";
 
 const RBAC = "rbac.authorization.k8s.io";
@@ -144,7 +144,7 @@ export const FINDERS_BY_KIND: ReadonlyMap<string, KindFinders> = new Map([
   ["RoleBinding", bindings],
   ["ClusterRoleBinding", bindings],
   ["Ingress", { group: "networking.k8s.io", finders: [ingressBackends, ingressClass] }],
-  ["StatefulSet", { group: "apps", finders: [claimTemplates] }],
+  ["StatefulSet", { group: "apps", finders: [claimTemplates, claimsOfTemplates] }],
   ["PersistentVolume", { group: "", finders: [storageClass, volumeSecrets] }],
   ["StorageClass", { group: "storage.k8s.io", finders: [classSecrets] }],
   ["CustomResourceDefinition", { group: "apiextensions.k8s.io", finders: [conversionService], callsPods: true }],

@@ -75,20 +75,35 @@ const LIMITS_BY_NAMESPACE: Index = {
 const POLICIES_BY_LABEL: Index = {
   kinds: [{ group: "networking.k8s.io", kind: "NetworkPolicy" }],
   keysOf: (policy) => {
-    const [label] = Object.entries(objectAt(policy, "spec", "podSelector", "matchLabels") ?? {});
+    const [label] = Object.entries((objectAt(policy, "spec", "podSelector", "matchLabels") ?? {}) as Labels);
     return [`${policy.metadata.namespace} ${label?.join("=") ?? ""}`];
   },
 };
 
 /** A pod that starts before these has too few rights, an open network, or no default limits. */
 export function aroundPod(pod: JsonObject, namespace: string, neighbours: Neighbours): readonly Reference[] {
-  const labels = objectAt(pod, "metadata", "labels");
+  const labels = objectAt(pod, "metadata", "labels") as Labels | undefined;
   const keys = ["", ...Object.entries(labels ?? {}).map((label) => label.join("="))];
   const policies = keys
     .flatMap((key) => neighbours.lookUp(POLICIES_BY_LABEL, `${namespace} ${key}`))
     .filter((policy) => selects(objectAt(policy, "spec", "podSelector") ?? {}, labels));
   const bindings = [accountOf(pod, namespace), namespace].flatMap((key) => neighbours.lookUp(BINDINGS_BY_ACCOUNT, key));
   return referenceTo(CLASSED, [...bindings, ...policies]).concat(limitsIn(namespace, neighbours));
+}
+
+const CLAIMS_BY_PREFIX: Index = {
+  kinds: [{ group: "", kind: "PersistentVolumeClaim" }],
+  keysOf: ({ metadata }) => [`${metadata.namespace}/${metadata.name.replace(/-\d+$/, "")}`],
+};
+
+export function claimsOfTemplates(set: ApiObject, namespace: string, neighbours: Neighbours): readonly Reference[] {
+  const prefixes = listAt(set, "spec", "volumeClaimTemplates").map(
+    (each) => `${stringAt(each, "metadata", "name")}-${set.metadata.name}`,
+  );
+  return referenceTo(
+    MENTIONED,
+    prefixes.flatMap((prefix) => neighbours.lookUp(CLAIMS_BY_PREFIX, `${namespace}/${prefix}`)),
+  );
 }
 
 export function limitsIn(namespace: string, neighbours: Neighbours): readonly Reference[] {
@@ -123,7 +138,10 @@ const WORKLOADS_BY_WRITABLE_GROUP: Index = {
     }),
 };
 
-/** The workloads whose role names a custom API group and may write there. One of them removes its resources' finalizers. */
+/** The workloads whose role may write to a custom API group. One of them removes its resources' finalizers. */
 export function operatorsOf(group: string, neighbours: Neighbours): readonly Reference[] {
-  return referenceTo(MENTIONED, neighbours.lookUp(WORKLOADS_BY_WRITABLE_GROUP, group));
+  return referenceTo(
+    MENTIONED,
+    [group, "*"].flatMap((key) => neighbours.lookUp(WORKLOADS_BY_WRITABLE_GROUP, key)),
+  );
 }

@@ -60,7 +60,7 @@ function withShared(
 ): readonly Origin[] {
   const byProblem = groupBy(heldByOthers, ({ problem }) => problem);
   const holdsOf = (problem: Problem): Task[] => byProblem.get(problem)?.map(({ task }) => task) ?? [];
-  const owned = new Set(own.values());
+  const owned = new Set([...own.values(), ...shared.map(({ problem }) => problem)]);
   const fromGuards = sortedBy(
     [...byProblem.keys()].filter((problem) => !owned.has(problem)),
     ({ cause }) => cause,
@@ -68,7 +68,7 @@ function withShared(
   return sortById([
     ...[...own].map(([task, problem]) => ({ id: task.id, problem, task, holds: holdsOf(problem) })),
     ...fromGuards.map((problem) => ({ id: `guard:${problem.code}`, problem, holds: holdsOf(problem) })),
-    ...shared,
+    ...shared.map((each) => ({ ...each, holds: [...(each.holds ?? []), ...holdsOf(each.problem)] })),
   ]);
 }
 

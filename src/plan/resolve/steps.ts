@@ -7,9 +7,9 @@ import { isWrite, type Step, type WriteStep } from "../../model/step.js";
 import type { Task, UnorderedStep } from "../tasks/task.js";
 import type { Order } from "./order.js";
 
-/** `opening` is a chain that comes first. Each stage of `closing` follows everything before it. */
+/** Each stage of `opening` and of `closing` follows everything before it. */
 export function toSteps(
-  opening: readonly UnorderedStep[],
+  opening: readonly (readonly UnorderedStep[])[],
   order: Order,
   closing: readonly (readonly UnorderedStep[])[],
 ): Step[] {
@@ -26,7 +26,10 @@ export function toSteps(
     return previous;
   };
 
-  const start = chain(opening, []);
+  const inStages = (stages: readonly (readonly UnorderedStep[])[], first: readonly string[]): readonly string[] =>
+    stages.reduce((last, stage) => (stage.length === 0 ? last : stage.flatMap((step) => chain([step], last))), first);
+
+  const start = inStages(opening, []);
   const placed = new Map<Task, { readonly end: readonly string[]; isNeeded: boolean }>();
   for (const task of order.tasks) {
     const after: string[] = [];
@@ -43,8 +46,7 @@ export function toSteps(
   }
   const ends: string[] = [];
   for (const { end, isNeeded } of placed.values()) if (!isNeeded) ends.push(...end);
-  let last = placed.size === 0 ? start : ends;
-  for (const stage of closing) if (stage.length > 0) last = stage.flatMap((step) => chain([step], last));
+  inStages(closing, placed.size === 0 ? start : ends);
   return steps;
 }
 

@@ -1,7 +1,8 @@
 // Runs the rules that others build on, each with the results that it needs.
 import { extended } from "../../model/json/copy.js";
-import type { PendingWrite } from "../../model/records.js";
+import type { PendingWrite, Records } from "../../model/records.js";
 import type { PlanInput } from "../input/context.js";
+import type { Observation } from "../input/derived.js";
 import { placeStamps } from "../input/stamps.js";
 import { findReferences } from "../references/wanted.js";
 import { combine, result, type Result } from "../tasks/result.js";
@@ -9,6 +10,7 @@ import { findUnmet } from "./absent-references.js";
 import { cleanUpByProducts, type ByProductPlan } from "./by-products/clean-up.js";
 import { contribute, type ContributionPlan } from "./contributions/contribute.js";
 import type { Facts, Removal, Rule } from "./facts.js";
+import { finalize, type FinalizePlan } from "./finalize.js";
 import { planMembers } from "./members/members.js";
 import type { FragmentPlan } from "./members/owner-fragment.js";
 import { findStillUsed } from "./older-pods.js";
@@ -18,6 +20,7 @@ import { prune } from "./removals/prune.js";
 import { deletesAmong } from "./removals/removal.js";
 import { sweep } from "./removals/sweep.js";
 import { usesOf } from "./removals/uses.js";
+import { rollOut } from "./rollouts.js";
 import { sourcesWithWorkload } from "./sources-with-workload.js";
 
 export interface RuleResults {
@@ -30,6 +33,10 @@ export interface RuleResults {
   readonly byProducts: ByProductPlan;
   readonly contributions: ContributionPlan;
   readonly pending: readonly PendingWrite[];
+  readonly runs: Records["completed"];
+  readonly finalized: FinalizePlan["part"];
+  /** What decisions rest on beyond the preconditions of their own steps. */
+  readonly observed: readonly Observation[];
 }
 
 export function applyRules(input: PlanInput, scopes: readonly InventoryScope[], further: readonly Rule[]): RuleResults {
@@ -45,6 +52,7 @@ export function applyRules(input: PlanInput, scopes: readonly InventoryScope[], 
   const decided = extended(input, { writes, deletes: swept.tasks.length === 0 ? deletes : deletesAmong(removals) });
   const facts: Facts = extended(decided, {
     stamps,
+    completed: members.completed,
     decisions,
     removals,
     unmet: findUnmet(decisions, decided),
@@ -53,7 +61,12 @@ export function applyRules(input: PlanInput, scopes: readonly InventoryScope[], 
   const byProducts = cleanUpByProducts(uses, facts);
   const contributions = contribute(facts);
   const late = pendingWrites(members.tasks.concat(contributions.tasks), facts);
+  const [rollouts, last] = [rollOut(facts), finalize(facts)];
+  const { unknown } = input.derived;
   const all = combine([
+    result({ problems: unknown === undefined ? [] : [{ id: "derive", problem: unknown }] }),
+    rollouts,
+    last,
     pruned,
     result({ errors }),
     members,
@@ -67,12 +80,15 @@ export function applyRules(input: PlanInput, scopes: readonly InventoryScope[], 
   ]);
   return {
     facts,
-    result: combine([all, sourcesWithWorkload(all.edges, facts)]),
+    result: combine([all, sourcesWithWorkload(all.edges, rollouts.waiting, facts)]),
     scopes,
     pruned: pruned.tasks,
     fragment,
     byProducts,
     contributions,
     pending: late.pending,
+    runs: members.runs,
+    finalized: last.part,
+    observed: [...input.derived.observed, ...rollouts.observed, ...last.observed],
   };
 }

@@ -50,6 +50,8 @@ export interface Facts extends MemberInput {
   readonly removals: readonly Removal[];
   readonly unmet: readonly Unmet[];
   readonly stillUsed: readonly Use[];
+  /** The keys of the run-once Jobs that have completed as they are wanted now, whether or not they are still there. */
+  readonly completed: ReadonlySet<string>;
 }
 
 export type Rule = (facts: Facts) => Result;

@@ -1,14 +1,15 @@
 // Once a workload is updated, it no longer shows what its older pods need in order to restart. So the owner records that.
+import { isLeft } from "fp-ts/lib/Either.js";
 import { applyEntry, entriesOf } from "../../diff/managers.js";
 import { REVISION } from "../../model/format.js";
-import { listAt, NONE, numberAt, objectAt, stringAt } from "../../model/json/json.js";
+import { listAt, NONE, numberAt, stringAt } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Use } from "../../model/records.js";
 import { formatGroupKind, identityOfRef, keyOf, parseKey, sameIdentity } from "../../model/ref.js";
-import { podTemplatePath } from "../input/well-known.js";
-import { podReferences } from "../references/pods.js";
+import { type Observation, observe } from "../input/derived.js";
 import { hasSteps } from "../tasks/task.js";
-import type { Decision, MemberInput } from "./facts.js";
+import type { Decision, Facts, MemberInput } from "./facts.js";
+import { liveReferences } from "./removals/order.js";
 
 /** In place of both keys when there are too many uses to record: any workload may need any object. */
 export const ANYTHING = "*";
@@ -22,12 +23,18 @@ export function findStillUsed(decisions: readonly Decision[], facts: MemberInput
   const isRolling = (key: string): boolean => {
     if (key === ANYTHING) return decisions.some(({ live }) => live !== undefined && hasOlderPods(live, manager));
     const identity = parseKey(key);
-    const live = identity && wanted.byIdentity.get(identity)?.stored;
-    return live !== undefined && hasOlderPods(live, manager);
+    const member = identity && wanted.byIdentity.get(identity);
+    if (member === undefined) return false;
+    // A StatefulSet that is replaced leaves its pods, and its successor has yet to count them.
+    const isUncounted =
+      member.kind === "StatefulSet" &&
+      (member.stored === undefined || count(member.stored, "observedGeneration") === 0);
+    return isUncounted || (member.stored !== undefined && hasOlderPods(member.stored, manager));
   };
+  const referencesOfLive = liveReferences(facts);
   const fresh = decisions
     .filter(({ task }) => task?.live !== undefined)
-    .flatMap((decision) => droppedBy(decision, facts));
+    .flatMap((decision) => droppedBy(decision, referencesOfLive, facts));
   const all = [
     ...new Map(
       [...owner.records.stillUsed.filter(([key]) => isRolling(key)), ...fresh].map((use) => [use.join(" "), use]),
@@ -37,14 +44,31 @@ export function findStillUsed(decisions: readonly Decision[], facts: MemberInput
   return size > MAX_RECORD_BYTES ? [[ANYTHING, ANYTHING]] : all.map(([, use]) => use);
 }
 
+export function rollingWorkloads({ stillUsed, view }: Facts): readonly Observation[] {
+  return [...new Set(stillUsed.map(([key]) => key))].flatMap((key) => {
+    const identity = parseKey(key);
+    const live = identity && view.held(identity);
+    return identity && live ? observe(identity, [live], view) : NONE;
+  });
+}
+
 function droppedBy(
   { member, live, task, references }: Decision,
+  referencesOfLive: ReturnType<typeof liveReferences>,
   { wanted, deletes, owner }: MemberInput,
 ): readonly Use[] {
   if (live === undefined || !hasSteps(task) || !hasPods(live) || !ROLLING.has(formatGroupKind(member))) return NONE;
-  const pod = objectAt(live, ...(podTemplatePath(live, member) ?? []), "spec") ?? {};
-  return podReferences(pod, member.namespace, false)
-    .filter((used) => used.group === "" && !references.some((each) => sameIdentity(each, used)))
+  const before = referencesOfLive(live);
+  const dropped = (isLeft(before) ? NONE : before.right).filter(
+    (used) => !used.relation.vital && !references.some((each) => sameIdentity(each, used)),
+  );
+  // An account that stays for older pods keeps its rights. Rights that are taken from the present one go at once.
+  const changesAccount = dropped.some(({ kind }) => kind === "ServiceAccount");
+  return dropped
+    .filter(
+      ({ kind }) =>
+        /^(ConfigMap|Secret|ServiceAccount)$/.test(kind) || (changesAccount && kind.endsWith("RoleBinding")),
+    )
     .filter(
       (used) =>
         wanted.byIdentity.has(used) ||

@@ -39,7 +39,7 @@ export function pendingWrites(tasks: readonly Task[], { sent, owner, view, now }
       problem: {
         code: "write-pending" as const,
         target,
-        cause: `a write to it timed out, and the server may carry it out until ${until}`,
+        cause: `a write to it got no answer, and the server may carry it out until ${until}`,
         remedy: "Wait. If it does, the next pass undoes it.",
       },
     }));

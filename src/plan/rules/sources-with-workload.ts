@@ -24,21 +24,33 @@ export function stampedWrites({ stamps, writes, policy }: Facts): readonly Stamp
   return sortById(all);
 }
 
-/** A source is held when its workload is, and waits for all that the workload waits for, unless that needs the source. */
-export function sourcesWithWorkload(edges: readonly Edge[], facts: Facts): Result {
+/**
+ * A source is held when its workload is, and waits for all that the workload waits for, unless that needs the source.
+ * A workload that waits for its turn in a rollout, or that `derive` holds, does not hold a source that others go on with.
+ */
+export function sourcesWithWorkload(edges: readonly Edge[], rationed: readonly Task[], facts: Facts): Result {
   const stamped = stampedWrites(facts);
   if (stamped.length === 0) return result();
   const needs = new Map<Task, Edge[]>();
-  const add = (each: Edge): void => void (needs.get(each.task)?.push(each) ?? needs.set(each.task, [each]));
+  const add = (each: Edge): void => {
+    if (!needs.has(each.task)) needs.set(each.task, []);
+    needs.get(each.task)?.push(each);
+  };
   edges.filter(({ type }) => type !== "hold-only").forEach(add);
   const reaches = (from: Task, to: Task): boolean => {
     const reached = new Set([from]);
     for (const task of reached) for (const each of needs.get(task) ?? NONE) reached.add(each.needs);
     return reached.has(to);
   };
-  const added = stamped.flatMap(({ task, sources }) => {
+  const inLine = new Set(rationed);
+  const standsBack = (task: Task): boolean => inLine.has(task) || task.problem?.code === "held";
+  const inDemand = new Set(
+    edges.flatMap(({ task, needs: source }) => (task.purpose === "write" && !standsBack(task) ? source : NONE)),
+  );
+  const added = stamped.flatMap(({ task, sources: all }) => {
+    const sources = standsBack(task) ? all.filter((source) => !inDemand.has(source)) : all;
     const others = sortById(
-      (needs.get(task) ?? NONE).flatMap((each) => (sources.includes(each.needs) ? NONE : each.needs)),
+      (needs.get(task) ?? NONE).flatMap((each) => (all.includes(each.needs) ? NONE : each.needs)),
     );
     return sources.flatMap((source) => {
       const waits = others.flatMap((other) => (reaches(other, source) ? NONE : edge(source, other, "order-only")));

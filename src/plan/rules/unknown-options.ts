@@ -5,8 +5,11 @@ import { result } from "../tasks/result.js";
 import type { Rule } from "./facts.js";
 
 /** Those of `plan`, `run` and `reconcile` together, since callers pass one object to all three. */
-const KNOWN = words(`now dependencies byProducts readiness
+const KNOWN = words(`now dependencies byProducts readiness entropy calls
   signal concurrency waitMs requestTimeoutMs onStep sleep snapshot previous maxPlans`);
+
+/** `checkLaws` gives this among the options. */
+const OF_THE_HARNESS = "cached";
 
 /** It is no error, because released programs pass keys of their own. */
 export const unknownOptions: Rule = ({ options, owner }) =>
@@ -14,7 +17,7 @@ export const unknownOptions: Rule = ({ options, owner }) =>
 
 export function unknownOptionNotes(options: object, target: Ref): Problem[] {
   return Object.entries(options)
-    .flatMap(([key, value]) => (value === undefined || KNOWN.has(key) ? [] : key))
+    .flatMap(([key, value]) => (value === undefined || KNOWN.has(key) || key === OF_THE_HARNESS ? [] : key))
     .map((key) => ({
       code: "unknown-option",
       target,

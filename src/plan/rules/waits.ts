@@ -1,14 +1,12 @@
 // One wait for each object that others need to be ready, or to be established.
 import { isLeft, left, right } from "fp-ts/lib/Either.js";
-import { isDeclared } from "../../diff/field-set.js";
 import { applyEntry, entriesOf } from "../../diff/managers.js";
-import type { Kind } from "../../model/kinds/kind.js";
-import { childSchema } from "../../model/kinds/schema.js";
 import { groupBy } from "../../model/order.js";
 import { stateOf } from "../../model/problem.js";
 import { keyOf, sameIdentity } from "../../model/ref.js";
 import { judgeReadiness } from "../input/callbacks.js";
 import { latest, ownerChangedAt, withDeadline } from "../input/deadline.js";
+import { declaresStatus } from "../readiness/index.js";
 import type { Reference } from "../references/reference.js";
 import { notReadyProblem } from "../tasks/problems.js";
 import { combine, edge, result, type Result } from "../tasks/result.js";
@@ -43,7 +41,7 @@ function waitFor(waiters: readonly [Waiter, ...Waiter[]], facts: Facts): Result 
   const until = waiters.some((each) => each.awaited.relation.until === "established") ? "established" : "ready";
   const writing = facts.writes.get(awaited);
   const object = writing?.expected?.() ?? facts.view.held(awaited);
-  if (object === undefined) return result();
+  if (object === undefined || facts.completed.has(keyOf(awaited))) return result();
   const kind = facts.view.catalog.of(object);
   const expectsStatus = until === "ready" && declaresStatus(kind);
   const readiness = judgeReadiness(object, facts, expectsStatus);
@@ -66,10 +64,4 @@ function waitFor(waiters: readonly [Waiter, ...Waiter[]], facts: Facts): Result 
   const wait = newTask("wait", address, work);
   const edges = [...edge(wait, writing, "hard"), ...waiters.flatMap(({ task }) => edge(task, wait, "hard"))];
   return result({ tasks: [wait], edges });
-}
-
-function declaresStatus({ custom, schema }: Kind): boolean {
-  return (
-    custom && ["conditions", "observedGeneration"].some((field) => isDeclared(childSchema(schema, "status"), field))
-  );
 }

@@ -31,6 +31,7 @@ const ID_PREFIXES = {
   "clean-up": "remove",
   contribute: "contribute",
   wait: "wait",
+  call: "call",
 } as const;
 
 /** The steps that do one thing to one object, in order. */

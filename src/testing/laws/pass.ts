@@ -117,6 +117,7 @@ class Pass<Spec> {
     );
     return {
       now: cluster.now,
+      entropy: "the laws",
       sleep: async (ms) => {
         if (!this.#over && !this.#crashed) world.settle(ms);
       },

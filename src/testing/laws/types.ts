@@ -29,6 +29,8 @@ export interface Environment {
   readonly now: () => string;
   /** Moves the virtual clock, and returns at once. */
   readonly sleep: (ms: number) => Promise<void>;
+  /** For `generated`. It is the same in every pass, so that end states can be compared. */
+  readonly entropy?: string;
   /** Every object as informers would show it, which under a fault is as it was a while ago. */
   readonly cached: () => ApiObject[];
 }

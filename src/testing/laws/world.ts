@@ -3,7 +3,7 @@ import { isSecret, type ApiObject } from "../../model/object.js";
 import { identityOf, keyOf } from "../../model/ref.js";
 import type { Reply, Request } from "../../model/send.js";
 import { scan } from "../../model/sorted-map.js";
-import { secretValues } from "../../run/redact.js";
+import { secretValues } from "../../model/redact.js";
 import { createCluster } from "../cluster/cluster.js";
 import { managerOf } from "../cluster/replies.js";
 import type { StoredChange, Checkpoint, Cluster } from "../cluster/types.js";

@@ -4,6 +4,7 @@ import { changesBetween } from "../../../diff/changes.js";
 import { redigested } from "../../../diff/digest.js";
 import { appliedFields, extract } from "../../../diff/field-set.js";
 import { applyEntry, entriesOf, fieldsOfEntry } from "../../../diff/managers.js";
+import { isOverQuota } from "../../../diff/quota.js";
 import { withValues } from "../../../model/json/edit.js";
 import { equal, type JsonObject } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
@@ -13,6 +14,7 @@ import type { DryRun, DryRunAnswer } from "../../../snapshot/dry-runs.js";
 import type { Context } from "../../input/context.js";
 import type { Member } from "../../input/member.js";
 import { stepId } from "../../tasks/step-id.js";
+import type { UnorderedStep } from "../../tasks/task.js";
 import type { Rendered } from "./body.js";
 
 export type Body = Pick<Rendered, "body" | "bindings">;
@@ -47,6 +49,17 @@ export function refusalOf(member: Member, body: ApiObject, { failures, view }: C
   });
   const refusal = failures.get(stepId("update", { key: keyOf(member) }));
   return refusal ?? (tried === undefined || isRight(tried) ? undefined : tried.left);
+}
+
+/** Why the server would refuse a replacement even once the old object is gone. A quota is judged at the delete. */
+export function refusalOfReplacement(
+  member: Member,
+  steps: readonly UnorderedStep[],
+  context: Context,
+): Problem | undefined {
+  const body = steps.find((step) => step.action === "delete")?.replacement as ApiObject | undefined;
+  const answer = body && dryRun("recreate", member, { body, bindings: [] }, context);
+  return answer === undefined || isRight(answer) || isOverQuota(answer.left.cause) ? undefined : answer.left;
 }
 
 /** Whether the server says that the apply would change neither a value nor what we own. */

@@ -17,7 +17,7 @@ import { stepId } from "../../tasks/step-id.js";
 import { addressOf, createStep, waitStep } from "../../tasks/steps.js";
 import { newTask, NO_WORK, type UnorderedStep, type Work } from "../../tasks/task.js";
 import type { Decision, MemberInput } from "../facts.js";
-import { dryRun } from "./admission.js";
+import { dryRun, refusalOfReplacement } from "./admission.js";
 import { render, type Rendered } from "./body.js";
 import { standingOf, type Standing } from "./claim.js";
 import { addedFieldNotes, withFrozenContent } from "./create-only.js";
@@ -39,18 +39,21 @@ export interface Action {
   readonly notes?: readonly Problem[];
 }
 
-export function verdictOf(member: Member, live: ApiObject | undefined, action: Action, needsTeardown = false): Verdict {
+export function verdictOf(member: Member, live: ApiObject | undefined, action: Action, isUncollected = false): Verdict {
   const { work, expected, notes = NONE } = action;
   const isIdle = isRight(work) && work.right.length === 0;
   const task = isIdle ? undefined : newTask("write", addressOf(member, member.type), work, live, expected);
-  return { live, task, needsTeardown, notes };
+  return { live, task, needsTeardown: isUncollected, notes };
+}
+
+/** For a member that is not rendered. */
+export function needsTeardown(member: Member, context: Context): boolean {
+  return !canReferToOwner(member, context) && !isKept(member, member.manifest, member.stored, context);
 }
 
 export function decide(member: Member, stamps: StampValues, input: MemberInput): Verdict {
-  if (member.atRest && stamps === NO_STAMPS) {
-    const needsTeardown = !canReferToOwner(member, input) && !isKept(member, member.manifest, member.stored, input);
-    return { live: member.stored, task: undefined, needsTeardown, notes: NONE };
-  }
+  if (member.atRest && stamps === NO_STAMPS)
+    return { live: member.stored, task: undefined, needsTeardown: needsTeardown(member, input), notes: NONE };
   const live = member.unknownKind === undefined ? member.stored : undefined;
   const standing = live && standingOf(member, live, input);
   const rendered = render(member, live, isRight(stamps) ? stamps.right : NONE, input);
@@ -141,5 +144,9 @@ function replacement(member: Member, live: ApiObject, rendered: Rendered, why: s
 function withClaims(member: Member, old: ApiObject | undefined, action: Action, input: PlanInput): Action {
   if (!isStatefulSet(member) || !mayRecreate(member, input) || isLeft(action.work)) return action;
   const { work, notes } = beforeCreation(member, old, input);
+  // Growth cannot be undone.
+  const refusal =
+    isRight(work) && work.right.length > 0 ? refusalOfReplacement(member, action.work.right, input) : undefined;
+  if (refusal !== undefined) return { work: left(refusal) };
   return isLeft(work) ? { work } : { ...action, work: right([...work.right, ...action.work.right]), notes };
 }

@@ -20,7 +20,7 @@ function isPrecious(member: Member): boolean {
 }
 
 export function mayRecreate(member: Member, { policy }: Context): boolean {
-  return choice(member.manifest, RECREATE) ?? (policy.recreate === true && !isPrecious(member));
+  return choice(member.manifest, RECREATE) ?? member.mayRerun ?? (policy.recreate === true && !isPrecious(member));
 }
 
 const GROWS_CLAIMS = "kubeplan then grows the existing claims first, and replaces the StatefulSet while its pods run.";

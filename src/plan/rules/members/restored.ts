@@ -5,13 +5,14 @@ import { redigested } from "../../../diff/digest.js";
 import { appliedFields, difference, extract, union, type FieldSet } from "../../../diff/field-set.js";
 import { entriesOf, fieldsOfEntries, ownsMetadata } from "../../../diff/managers.js";
 import { declaredPart } from "../../../diff/normalise.js";
-import { DIGEST, OWNER, PART_OF, setOf } from "../../../model/format.js";
+import { CREATE_ONLY, DIGEST, OWNER, PART_OF, setOf } from "../../../model/format.js";
 import { withMetadata } from "../../../model/json/copy.js";
 import { isEmpty, isObject, objectAt } from "../../../model/json/json.js";
 import type { Kind } from "../../../model/kinds/kind.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { refOf } from "../../../model/ref.js";
+import { choice } from "../../input/choices.js";
 import type { Context } from "../../input/context.js";
 import { referenceToOwner } from "../../input/marks.js";
 import type { Member } from "../../input/member.js";
@@ -39,6 +40,8 @@ export function restoredFields(
   context: Context,
 ): Restored | undefined {
   if (isOwner || !looksRestored(live, context)) return undefined;
+  // The body of a create-only object lacks its content, which would all seem to have been dropped.
+  if (choice(body, CREATE_ONLY)) return undefined;
   const entries = entriesOf(live);
   // An apply of the marks is a former manager's, and no restore.
   if (entries.some((entry) => entry.operation === "Apply" && ownsMetadata(entry, "labels", PART_OF))) return undefined;

@@ -1,5 +1,5 @@
 // A StatefulSet's pods and claims outlast it, so creating it again does not bring them up to date.
-import { left, right } from "fp-ts/lib/Either.js";
+import { isLeft, left, right } from "fp-ts/lib/Either.js";
 import { selects } from "../../../apiserver/label-selector.js";
 import { quantityAmount } from "../../../diff/quantity.js";
 import { withValues } from "../../../model/json/edit.js";
@@ -19,6 +19,7 @@ import { isTerminating, type ApiObject, type Labels } from "../../../model/objec
 import { sortedBy } from "../../../model/order.js";
 import type { Problem } from "../../../model/problem.js";
 import { type GroupKind, identityOf, refOf } from "../../../model/ref.js";
+import type { DryRunAnswer } from "../../../snapshot/dry-runs.js";
 import type { Unknown } from "../../../snapshot/view.js";
 import type { PlanInput } from "../../input/context.js";
 import { targetOf, type Member } from "../../input/member.js";
@@ -91,7 +92,10 @@ export function beforeCreation(
       });
     }
     for (const claim of claims.filter((each) => sizeOf(each) < sizeOf(template))) {
-      if (stringAt(claim, "status", "phase") === "Bound") steps.push(growStep(claim, template, input));
+      const isBound = stringAt(claim, "status", "phase") === "Bound";
+      const tried = isBound ? tryGrowing(claim, template, input) : undefined;
+      if (tried !== undefined && isLeft(tried)) return stop(tried.left);
+      if (isBound) steps.push(growStep(claim, template, input));
       else notes.push(unboundNote(claim));
     }
   }
@@ -115,13 +119,22 @@ function claimsOf(
   const prefix = `${nameOf(template)}-${name}-`;
   const labels = (objectAt(set, "spec", "selector", "matchLabels") ?? {}) as Labels;
   const start = numberAt(set, "spec", "ordinals", "start") ?? 0;
-  const inUse = Array.from(
-    { length: numberAt(set, "status", "replicas") ?? 0 },
-    (_, index) => prefix + (start + index),
+  const unlisted = view.unlisted(CLAIM, "v1", namespace, labels);
+  // Where claims may not be listed, those of the present replicas are read by name.
+  const isForbidden = unlisted?.failure?.forbidden === true;
+  const replicas = Math.max(
+    numberAt(set, "status", "replicas") ?? 0,
+    isForbidden ? (numberAt(set, "spec", "replicas") ?? 1) : 0,
   );
+  const inUse = Array.from({ length: replicas }, (_, index) => ({
+    ...CLAIM,
+    namespace,
+    name: prefix + (start + index),
+  }));
   const unknown =
-    view.unlisted(CLAIM, "v1", namespace, labels) ??
-    inUse.map((each) => view.find({ ...CLAIM, namespace, name: each }, "v1")).find((seen) => seen.state === "unknown");
+    unlisted !== undefined && !isForbidden
+      ? unlisted
+      : inUse.map((each) => view.find(each, "v1")).find((seen) => seen.state === "unknown");
   const claims = view.select(CLAIM, namespace, {}).filter((claim) => {
     const isItsName = claim.metadata.name.startsWith(prefix) && /^\d+$/.test(claim.metadata.name.slice(prefix.length));
     return isItsName && !isTerminating(claim) && !wanted.byIdentity.has(identityOf(claim));
@@ -134,6 +147,13 @@ function unboundNote(claim: ApiObject): Problem {
   const cause = "it is smaller than its template, and the server lets only a bound claim grow";
   const remedy = "Delete it and its pod to get a claim of the new size, or raise its size once it is bound.";
   return { code: "kept", target: refOf(claim), cause, remedy };
+}
+
+function tryGrowing(claim: ApiObject, template: Json, { view }: PlanInput): DryRunAnswer | undefined {
+  const { apiVersion, kind, ...metadata } = refOf(claim);
+  const body = withValues<ApiObject>({ apiVersion, kind, metadata }, [[SIZE, valueAt(template, SIZE)]]);
+  const { resourceVersion = "" } = claim.metadata;
+  return view.dryRun({ verb: "patch", resource: "persistentvolumeclaims", body, resourceVersion });
 }
 
 function growStep(claim: ApiObject, template: Json, { view }: PlanInput): UnorderedStep {

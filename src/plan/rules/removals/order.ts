@@ -3,7 +3,7 @@ import type { Checked, InputError } from "../../../model/decode/input-error.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../../model/identity-map.js";
 import { NONE } from "../../../model/json/json.js";
 import type { Kind } from "../../../model/kinds/kind.js";
-import type { ApiObject } from "../../../model/object.js";
+import { type ApiObject, isTerminating } from "../../../model/object.js";
 import { groupBy } from "../../../model/order.js";
 import { identityOf } from "../../../model/ref.js";
 import type { Context } from "../../input/context.js";
@@ -75,5 +75,10 @@ export function goingFirst(going: readonly ApiObject[], context: Context): Reado
     uses.flatMap(({ user, reference }) => (outlives(reference, user, context.view.catalog.of(user)) ? user : NONE)),
   );
   for (const each of first) for (const { user } of usersOf.get(each) ?? NONE) first.add(user);
-  return first;
+  if (![...first].some(isTerminating)) return first;
+  // A finalizer may wait for any other member, so only what it needs is left to garbage collection.
+  const usedBy = groupBy(uses, ({ user }) => user);
+  const needed = new Set(first);
+  for (const each of needed) for (const { used } of usedBy.get(each) ?? NONE) needed.add(used);
+  return new Set(going.filter((each) => first.has(each) || !needed.has(each)));
 }

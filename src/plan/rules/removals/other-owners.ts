@@ -21,7 +21,11 @@ export function foreignReferences(live: ApiObject, { owner, manager }: Context):
 export type OtherOwner = { readonly state: "present"; readonly identity: Identity } | Unknown;
 
 /** One that we may not read is taken to live. If it does not, garbage collection deletes the object. */
-export function otherOwner(live: ApiObject, input: PlanInput): OtherOwner | undefined {
+export function otherOwner(
+  live: ApiObject,
+  input: PlanInput,
+  dependents: readonly ApiObject[] = [],
+): OtherOwner | undefined {
   const found = foreignReferences(live, input).flatMap((reference): OtherOwner | readonly never[] => {
     const identity = resolveOwnerReference(reference, live.metadata.namespace ?? "", input);
     const seen = input.view.find(identity, reference.apiVersion);
@@ -29,7 +33,11 @@ export function otherOwner(live: ApiObject, input: PlanInput): OtherOwner | unde
     if (seen.state === "absent" || seen.object.metadata.uid !== reference.uid || isTerminating(seen.object))
       return NONE;
     const isUnwanted = setOf(seen.object) === input.owner.setId && !input.wanted.byIdentity.has(identity);
-    return isUnwanted && !isKept(identity, undefined, seen.object, input) ? NONE : { state: "present", identity };
+    if (!isUnwanted || isKept(identity, undefined, seen.object, input)) return { state: "present", identity };
+    const further = dependents.includes(seen.object)
+      ? undefined
+      : otherOwner(seen.object, input, [...dependents, live]);
+    return further?.state === "present" ? { state: "present", identity } : (further ?? NONE);
   });
   return found.find(({ state }) => state === "present") ?? found[0];
 }

@@ -7,6 +7,7 @@ import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { identityOf, refOf, sameIdentity } from "../../../model/ref.js";
 import type { Context, PlanInput } from "../../input/context.js";
+import { isFinalizing } from "../../input/finalize.js";
 import { isKept } from "../../input/keep.js";
 import { isOnRecord } from "../../input/owner.js";
 import { byProductsOf } from "../../references/by-products.js";
@@ -19,7 +20,7 @@ import { deletion, release, removal, type Removals, spareShared } from "./remova
 import { tearDown } from "./teardown.js";
 
 export function prune(input: PlanInput): Removals {
-  const unwanted = unwantedLabelled(input);
+  const unwanted = isFinalizing(input) ? NONE : unwantedLabelled(input);
   const unjudged = unwanted.flatMap((live) => {
     const problem = missingFieldsProblem(live, input);
     return problem === undefined ? NONE : removal("keep", live, input, () => left(problem));

@@ -1,7 +1,6 @@
 // Servers and HTTP clients quote the request in their errors, whole or in part.
-import { latin1fromString } from "@exodus/bytes/single-byte.js";
-import { fromBase64 } from "../model/base64.js";
-import { objectAt, type JsonObject } from "../model/json/json.js";
+import { fromBase64, textFromBase64 } from "./base64.js";
+import { objectAt, type JsonObject } from "./json/json.js";
 
 const MAX_MESSAGE = 800;
 const FRAGMENT = 6;
@@ -19,16 +18,20 @@ export function secretValues(secret: JsonObject): string[] {
   return Object.values(objectAt(secret, "data") ?? {}).flatMap((encoded) => {
     if (typeof encoded !== "string") return [];
     const bytes = fromBase64(encoded) ?? "";
-    const text = new TextDecoder().decode(latin1fromString(bytes));
+    const text = textFromBase64(encoded);
     return [...new Set([encoded, bytes, text, JSON.stringify(text).slice(1, -1)])];
   });
 }
 
 /** Masks every stretch of `message` that also occurs in one of the Secret's values, encoded or not. */
 export function redact(message: string, secret: JsonObject): string {
+  return withoutTexts(message, secretValues(secret));
+}
+
+export function withoutTexts(message: string, values: readonly string[]): string {
   const text = shortened(message.replaceAll(/\[\]byte\{[^}]*\}?|\[(\d{1,3} ){2,}\d{1,3}\]/g, MASK));
   const hidden = Array.from({ length: text.length }, () => false);
-  for (const value of secretValues(secret)) {
+  for (const value of values) {
     const width = Math.min(value.length, FRAGMENT);
     // Masking a one-letter value inside every word would give it away, and ruin the message.
     const standsAlone = (at: number): boolean =>

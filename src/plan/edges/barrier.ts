@@ -1,8 +1,8 @@
 import { right } from "fp-ts/lib/Either.js";
 import type { Member } from "../input/member.js";
-import { edge, result, type Result } from "./result.js";
-import { addressOf, verifyStep } from "./steps.js";
-import { newTask, sortById, type Task } from "./task.js";
+import { edge, result, type Result } from "../tasks/result.js";
+import { addressOf, verifyStep } from "../tasks/steps.js";
+import { newTask, sortById, type Task } from "../tasks/task.js";
 
 const MOST_DIRECT = 8;
 

@@ -1,0 +1,78 @@
+// Values that are made once and kept in a Secret. The Secret is their only memory.
+import { hkdf } from "@noble/hashes/hkdf.js";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import * as t from "io-ts";
+import { toBase64 } from "../../model/base64.js";
+import { guard, Name, Namespace, struct, text } from "../../model/decode/codecs.js";
+import { GENERATED } from "../../model/format.js";
+import { canonical, parseJson, stringAt, valueAt } from "../../model/json/json.js";
+import type { Generated } from "../../model/live.js";
+import type { ApiObject } from "../../model/object.js";
+import { keyOf, type Identity } from "../../model/ref.js";
+import type { NewValue } from "../input/derived.js";
+
+const LETTERS_AND_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
+const MAX_LENGTH = 1024;
+
+const lettersOf = (alphabet: string): string[] => [...new Set(alphabet)];
+
+export const GeneratedCodec: t.Type<Generated> = struct(
+  { secret: Name, key: text("a key of letters, digits, dots, dashes and underscores", /^[\w.-]+$/) },
+  {
+    rotate: t.string,
+    length: guard(
+      `a length from 1 to ${MAX_LENGTH}`,
+      (value): value is number => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= MAX_LENGTH,
+    ),
+    alphabet: guard(
+      "at least two different characters",
+      (value): value is string => typeof value === "string" && lettersOf(value).length > 1,
+    ),
+    namespace: Namespace,
+  },
+);
+
+export interface Value extends NewValue {
+  /** The `rotate` text that it was made for. */
+  readonly rotate: string;
+  readonly isNew: boolean;
+}
+
+/** A value that we have no note on was there before us, or has lost its annotation in a restore. It stays. */
+export function storedValue(
+  { key, rotate }: Generated,
+  secret: Identity,
+  live: ApiObject | undefined,
+): Value | undefined {
+  const encoded = stringAt(live, "data", key);
+  const madeFor = valueAt(parseJson(live?.metadata.annotations?.[GENERATED] ?? "{}"), [key]);
+  const last = typeof madeFor === "string" ? madeFor : undefined;
+  if (encoded === undefined || (rotate && last !== undefined && last !== rotate)) return undefined;
+  return { secret, key, encoded, rotate: rotate || last || "", isNew: false };
+}
+
+/** HKDF-SHA256, read as one number with 128 bits to spare, so that no character is likelier than another. */
+export function newValue(asked: Generated, secret: Identity, entropy: Uint8Array | string, setId: string): Value {
+  const { key, rotate = "", length = 32, alphabet = LETTERS_AND_DIGITS } = asked;
+  const letters = lettersOf(alphabet);
+  const seed = typeof entropy === "string" ? utf8ToBytes(entropy) : entropy;
+  const size = Math.ceil((length * Math.log2(letters.length)) / 8) + 16;
+  const bytes = hkdf(sha256, seed, utf8ToBytes(setId), utf8ToBytes(canonical([keyOf(secret), key, rotate])), size);
+  const [number, base] = [BigInt(`0x${bytesToHex(bytes)}`), BigInt(letters.length)];
+  const value = Array.from({ length }, (_, place) => letters[Number((number / base ** BigInt(place)) % base)]).join("");
+  return { secret, key, encoded: toBase64(value), rotate, isNew: true };
+}
+
+/** A fragment, so that the caller's own manifest of the Secret can add labels and other keys. */
+export function secretOf(values: readonly [Value, ...Value[]]): ApiObject {
+  const [{ secret }] = values;
+  const annotations = { [GENERATED]: canonical(Object.fromEntries(values.map(({ key, rotate }) => [key, rotate]))) };
+  const data = Object.fromEntries(values.map(({ key, encoded }) => [key, encoded]));
+  return {
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: { name: secret.name, namespace: secret.namespace, annotations },
+    data,
+  };
+}

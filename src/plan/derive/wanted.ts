@@ -1,0 +1,45 @@
+// All that the owner wants now: its objects and derived ones while it lives, and those of `finalize` once it is deleted.
+import type { Placed } from "../../model/decode/read-objects.js";
+import { RUN_ONCE } from "../../model/format.js";
+import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
+import { extended, withMetadata } from "../../model/json/copy.js";
+import { isTerminating } from "../../model/object.js";
+import type { Readiness } from "../../model/readiness.js";
+import type { CheckedInput } from "../input/check.js";
+import type { Context, PlanInput } from "../input/context.js";
+import { NOT_DERIVED } from "../input/derived.js";
+import { anchorManifest, OBJECTS, partsLeft } from "../input/finalize.js";
+import { isOwnerItself } from "../input/owner.js";
+import { collectWanted } from "../input/wanted.js";
+import { derive, identityIn } from "./derive.js";
+
+const NOTHING_CHANGES = new IdentityMap<Readiness>();
+
+export function inputFor(
+  checked: CheckedInput,
+  context: Context,
+  changing: ReadonlyIdentityMap<Readiness> = NOTHING_CHANGES,
+): PlanInput {
+  // A terminating owner wants no members, so no mistake in them can hold up its deletion.
+  if (isTerminating(context.owner.object)) {
+    const fragments = checked.manifests.filter(({ object }) => isOwnerItself(object, context.owner));
+    const final = partsLeft(context)[0] === OBJECTS ? checked.finalObjects.map(runningOnce) : [];
+    return extended(context, { derived: NOT_DERIVED, wanted: collectWanted([...fragments, ...final], context) });
+  }
+  const derived = derive(context, changing);
+  const more = [...derived.manifests, ...anchorManifest(context)];
+  const given =
+    derived.holds.values().length === 0
+      ? checked.manifests
+      : checked.manifests.filter((each) => !derived.holds.has(identityIn(each, context)));
+  return extended(context, { derived, wanted: collectWanted(more.length === 0 ? given : given.concat(more), context) });
+}
+
+/** So that a Job with a TTL is not made again, and one that has failed is run again once it is corrected. */
+export function runningOnce({ object, place }: Placed): Placed {
+  const annotations = { [RUN_ONCE]: "true", ...object.metadata.annotations };
+  return {
+    object: object.kind === "Job" && object.apiVersion === "batch/v1" ? withMetadata(object, { annotations }) : object,
+    place,
+  };
+}

@@ -1,0 +1,75 @@
+// What a call of `derive` has returned and looked at.
+import type { InputError } from "../../model/decode/input-error.js";
+import type { Placed } from "../../model/decode/read-objects.js";
+import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
+import { NONE } from "../../model/json/json.js";
+import type { Kind } from "../../model/kinds/kind.js";
+import type { ApiObject } from "../../model/object.js";
+import type { Problem } from "../../model/problem.js";
+import type { Identity, Scope } from "../../model/ref.js";
+import type { View } from "../../snapshot/view.js";
+
+/** What the snapshot showed of one object or selection, on which a decision rests. */
+export interface Observation {
+  readonly scope: Scope;
+  readonly kind: Kind;
+  readonly found: readonly ApiObject[];
+}
+
+export interface Derived {
+  /** Its objects, the Secrets of generated values, and for each held object what is there now. */
+  readonly manifests: readonly Placed[];
+  readonly holds: ReadonlyIdentityMap<Problem>;
+  /** Set if it asked for something that is not known. Then what it returned is only a hint. */
+  readonly unknown: Problem | undefined;
+  readonly observed: readonly Observation[];
+  /** The objects that it was told are ready. */
+  readonly foundReady: readonly Identity[];
+  readonly newValues: readonly NewValue[];
+  /** The objects that differ with the new values. */
+  readonly consumers: readonly Identity[];
+  /** The Secrets that it has seen, generated ones included. */
+  readonly secrets: readonly ApiObject[];
+  /** The earliest time that it asked about and that has not come. */
+  readonly wakeAt: number | undefined;
+  readonly errors: readonly InputError[];
+}
+
+/** A generated value that is not stored yet. */
+export interface NewValue {
+  readonly secret: Identity;
+  readonly key: string;
+  readonly encoded: string;
+}
+
+export const NOT_DERIVED: Derived = {
+  manifests: NONE,
+  holds: new IdentityMap(),
+  unknown: undefined,
+  observed: NONE,
+  foundReady: NONE,
+  newValues: NONE,
+  consumers: NONE,
+  secrets: NONE,
+  wakeAt: undefined,
+  errors: NONE,
+};
+
+/** Nothing for a kind that is not served. */
+export function observe(
+  question: Omit<Identity, "name"> & Pick<Scope, "name" | "matchLabels">,
+  found: readonly ApiObject[],
+  view: View,
+): readonly Observation[] {
+  const readable = view.readable(question, found[0]?.apiVersion);
+  if (readable.state !== "present") return NONE;
+  const { namespace, name, matchLabels } = question;
+  const { apiVersion, kind } = readable.kind;
+  return [
+    {
+      scope: { apiVersion, kind, ...(namespace && { namespace }), ...(name ? { name } : { matchLabels }) },
+      kind: readable.kind,
+      found,
+    },
+  ];
+}

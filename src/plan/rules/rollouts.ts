@@ -1,0 +1,94 @@
+// Members that are disrupted a few at a time. Nothing is stored: a member has had its turn if it needs no write.
+import { isLeft } from "fp-ts/lib/Either.js";
+import { applyEntry, entriesOf } from "../../diff/managers.js";
+import type { InputError } from "../../model/decode/input-error.js";
+import type { Rollout } from "../../model/desired.js";
+import { NONE } from "../../model/json/json.js";
+import type { ApiObject } from "../../model/object.js";
+import type { Problem } from "../../model/problem.js";
+import type { Readiness } from "../../model/readiness.js";
+import { type Identity, keyOf, makeRef } from "../../model/ref.js";
+import { judgeReadiness } from "../input/callbacks.js";
+import { latest, ownerChangedAt, withDeadline } from "../input/deadline.js";
+import { observe, type Observation } from "../input/derived.js";
+import { resolveRef } from "../input/refs.js";
+import { declaresStatus } from "../readiness/index.js";
+import { COMPLETED_BEFORE } from "../readiness/verdicts.js";
+import { notReadyProblem } from "../tasks/problems.js";
+import { combine, edge, result, type Result } from "../tasks/result.js";
+import type { Task } from "../tasks/task.js";
+import type { Facts } from "./facts.js";
+
+export interface RolloutPlan extends Result {
+  /** The tasks whose turn has not come. */
+  readonly waiting: readonly Task[];
+  /** The members as they were counted. A cache that lags could show an unready one as ready. */
+  readonly observed: readonly Observation[];
+}
+
+interface Place {
+  readonly identity: Identity;
+  readonly apiVersion: string;
+  readonly live: ApiObject | undefined;
+  readonly readiness: Readiness;
+  readonly errors: readonly InputError[];
+  /** Its update, replacement or delete. */
+  readonly task: Task | undefined;
+}
+
+export function rollOut(facts: Facts): RolloutPlan {
+  const plans = (facts.desired.rollouts ?? NONE).map((rollout) => planRollout(rollout, facts));
+  return {
+    ...combine(plans),
+    waiting: plans.flatMap(({ waiting }) => waiting),
+    observed: plans.flatMap(({ observed }) => observed),
+  };
+}
+
+function planRollout({ members, maxUnavailable = 1 }: Rollout, facts: Facts): RolloutPlan {
+  const refs = new Map(members.map((ref) => [keyOf(resolveRef(ref, facts)), ref]));
+  const places = [...refs.values()].flatMap((ref) => placeOf(resolveRef(ref, facts), ref.apiVersion, facts));
+  const unready = places.filter(({ readiness }) => readiness.state !== "current");
+  const queue = places.filter(({ readiness, task }) => readiness.state === "current" && task !== undefined);
+  const admitted = queue.slice(0, Math.max(0, maxUnavailable - unready.length));
+  const waiting = queue.slice(admitted.length).flatMap(({ task }) => task ?? NONE);
+  // A change to an unready member costs no availability, and may be what mends it.
+  const edges = [
+    ...unready.flatMap(({ task }) => edge(admitted[0]?.task, task, "order-only")),
+    ...admitted.flatMap(({ task }, index) => edge(task, admitted[index - 1]?.task, "soft")),
+  ];
+  const ahead = unready[0] ?? admitted[0];
+  const problems =
+    ahead === undefined || waiting.length === 0
+      ? NONE
+      : [{ id: `rollout:${keyOf(ahead.identity)}`, problem: awaiting(ahead, facts), holds: waiting }];
+  const observed =
+    queue.length === 0
+      ? NONE
+      : places.flatMap(({ identity, live }) => observe(identity, live ? [live] : [], facts.view));
+  return { ...result({ edges, problems, errors: places.flatMap(({ errors }) => errors) }), waiting, observed };
+}
+
+/** Nothing for an object that is neither wanted nor being pruned. */
+function placeOf(identity: Identity, apiVersion: string, facts: Facts): readonly Place[] {
+  const { wanted, writes, deletes, view, derived } = facts;
+  if (!wanted.byIdentity.has(identity) && !deletes.has(identity)) return NONE;
+  const live = view.held(identity);
+  const task = derived.holds.has(identity) ? undefined : (writes.get(identity) ?? deletes.get(identity));
+  const judged = live && judgeReadiness(live, facts, declaresStatus(view.catalog.of(live)));
+  const absent: Readiness = facts.completed.has(keyOf(identity))
+    ? COMPLETED_BEFORE
+    : { state: "not-found", message: "it does not exist" };
+  const readiness = judged === undefined || isLeft(judged) ? absent : judged.right;
+  return [{ identity, apiVersion, live, readiness, errors: judged && isLeft(judged) ? judged.left : NONE, task }];
+}
+
+function awaiting({ identity, apiVersion, live, readiness, task }: Place, facts: Facts): Problem {
+  const target = makeRef(apiVersion, identity.kind, identity.namespace, identity.name);
+  if (task !== undefined) {
+    const cause = "it has its turn in the rollout, and the next waits until it is ready";
+    return { code: "not-ready", target, cause, remedy: "Wait." };
+  }
+  const since = latest([live && applyEntry(entriesOf(live), facts.manager)?.time, ownerChangedAt(facts)]);
+  return withDeadline(facts, notReadyProblem(target, readiness), since);
+}
