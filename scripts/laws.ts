@@ -1,9 +1,11 @@
-// The long run: `npm run laws -- [--schedules 100000] [--from 1]`. Batches are numbered by seed and independent, so
+// The long run: `npm run laws -- [--schedules 100000] [--from 1] [--database]`. Batches are numbered by seed and independent, so
 // several processes can share the work, and `--from SEED --schedules 1` repeats one.
 import { parseArgs } from "node:util";
 import fc from "fast-check";
-import { checkLaws, FAULTS, LawError, schedules, type Blueprint, type Schedule } from "kubeplan/testing";
+import type { KubeObject } from "kubeplan";
+import { checkLaws, FAULTS, LawError, type LawOptions, type Schedule, schedules } from "kubeplan/testing";
 import { PART_NAMES } from "../src/testing/arbitraries/blueprints.js";
+import { DATABASE_FAULTS, databaseWorld } from "../test/property/database.js";
 import { lawOptions, THEMES, type Subject } from "../test/property/subject.js";
 
 const BATCH = 100;
@@ -27,7 +29,7 @@ function draw<T>(arbitrary: fc.Arbitrary<T>, numRuns: number, seed: number): T[]
 }
 
 /** The first spec, installed, and then the last change that has faults. */
-function shortened(schedule: Schedule<Blueprint>): Schedule<Blueprint> {
+function shortened<Spec>(schedule: Schedule<Spec>): Schedule<Spec> {
   const [first, ...later] = schedule;
   const troubled = later.findLast(({ passes }) => passes.length > 0);
   if (troubled === undefined) return [{ ...first!, passes: first!.passes.slice(0, 1) }];
@@ -37,12 +39,25 @@ function shortened(schedule: Schedule<Blueprint>): Schedule<Blueprint> {
   ];
 }
 
-async function batch(seed: number): Promise<void> {
+function batch(seed: number): Promise<void> {
   const subject = draw(subjects, 1, seed)[0]!;
-  const options = lawOptions(subject);
+  return values.database
+    ? play({ ...databaseWorld(subject.mode), faults: DATABASE_FAULTS }, subject.mode, seed)
+    : play(lawOptions(subject), subject, seed);
+}
+
+async function play<Spec, Owner extends KubeObject>(
+  options: LawOptions<Spec, Owner>,
+  subject: unknown,
+  seed: number,
+): Promise<void> {
   const specs = fc.constantFrom(...draw(options.specs, BLUEPRINTS, seed));
-  const hasFaults = (schedule: Schedule<Blueprint>): boolean => schedule.some(({ passes }) => passes.length > 0);
-  const drawn = draw(schedules(specs, FAULTS, Object.keys(options.events ?? {})).filter(hasFaults), BATCH, seed);
+  const hasFaults = (schedule: Schedule<Spec>): boolean => schedule.some(({ passes }) => passes.length > 0);
+  const drawn = draw(
+    schedules(specs, options.faults ?? FAULTS, Object.keys(options.events ?? {})).filter(hasFaults),
+    BATCH,
+    seed,
+  );
   const examples = drawn.map((schedule, index) => (index % LONG_EVERY === 0 ? schedule : shortened(schedule)));
   try {
     const tally = await checkLaws({ ...options, specs, examples, runs: 0, seed });
@@ -55,7 +70,11 @@ async function batch(seed: number): Promise<void> {
 }
 
 const { values } = parseArgs({
-  options: { schedules: { type: "string", default: "100000" }, from: { type: "string", default: "1" } },
+  options: {
+    schedules: { type: "string", default: "100000" },
+    from: { type: "string", default: "1" },
+    database: { type: "boolean" },
+  },
 });
 const [first, batches] = [Number(values.from), Math.ceil(Number(values.schedules) / BATCH)];
 if (!Number.isInteger(first) || !(batches >= 1)) throw new Error("--from and --schedules take whole numbers.");

@@ -32,6 +32,7 @@ const ACTIONS: Record<Step["action"], 1> = {
   delete: 1,
   wait: 1,
   verify: 1,
+  call: 1,
 };
 const PURPOSES: Record<Extract<Step, { action: "patch" }>["purpose"], 1> = {
   widen: 1,
@@ -46,7 +47,7 @@ const RELATIONS = Object.entries(relations).filter(([, each]) => typeof each ===
 
 const down: Send = async () => ({ status: 503, body: "" });
 
-/** The released blueprints cannot change, so safety.test.ts and the scenarios reach these. */
+/** The released blueprints cannot change, so safety.test.ts, database.test.ts and the scenarios reach these. */
 const REACHED_ELSEWHERE = [
   "write-pending",
   "dependency-failed",
@@ -54,6 +55,13 @@ const REACHED_ELSEWHERE = [
   "server-warning",
   "unknown-option",
   "CLASSED",
+  "call",
+  "call-failed",
+  "held",
+  "paused",
+  "finalizing",
+  "unsettled",
+  "cannot-finalize",
 ];
 
 test("the arbitraries reach every action, patch purpose, kind of edge and problem code", async () => {

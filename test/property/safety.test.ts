@@ -78,7 +78,7 @@ const SHOP: LawOptions<Shop, any> = {
   }),
   cluster: { controllers: jobs, without: ["workloads"] },
   reconcile: (owner, send, { now, sleep }) =>
-    reconcile({ manager: "shop", owner, ...render(owner.spec) }, send, { now, sleep, waitMs: 100 }),
+    reconcile({ manager: "shop", owner, ...render(owner.spec as any) }, send, { now, sleep, waitMs: 100 }),
   always: {
     "nothing rolls before its migration is complete": (cluster) => {
       const needed = cluster.get(deployment("web"))?.metadata.annotations?.["config.kubernetes.io/depends-on"];
@@ -137,7 +137,7 @@ describe("the laws hold", () => {
     holds(["restore"], {
       examples: [true, false].map((elsewhere) => [to({}, [[{ kind: "restore", elsewhere }]]), to({ extras: false })]),
       reconcile: (owner, send, { now, sleep, cached }) =>
-        reconcile({ manager: "shop", owner, ...render(owner.spec) }, send, {
+        reconcile({ manager: "shop", owner, ...render(owner.spec as any) }, send, {
           now,
           sleep,
           waitMs: 100,

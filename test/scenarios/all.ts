@@ -5,11 +5,13 @@ import { cases, hasCases } from "./cases.js";
 import { claimTemplates } from "./claim-templates.js";
 import { contributions } from "./contributions.js";
 import { deadEnds } from "./dead-ends.js";
+import { derive } from "./derive.js";
 import { drift } from "./drift.js";
 import { gates } from "./gates.js";
 import { goingAway } from "./going-away.js";
 import { adoption, readiness, terminating } from "./handover.js";
 import { immutable } from "./immutable.js";
+import { lifecycle } from "./lifecycle.js";
 import { proof } from "./proof.js";
 import { restores } from "./restores.js";
 import { deletes, fields } from "./safety.js";
@@ -43,6 +45,8 @@ const SUITES = {
   claimTemplates,
   transport,
   deadEnds,
+  derive,
+  lifecycle,
   ...(hasCases && { cases }),
 };
 

@@ -1,18 +1,9 @@
 // What waits for something goes ahead only once that is done.
 import { expect } from "vitest";
 import { configMap, crd, deployment, job, OPEN, ref } from "../support/manifests.js";
-import { verdict, type World } from "../support/world.js";
+import { verdict } from "../support/world.js";
 import type { Scenario } from "./scenario.js";
-import { BRIEFLY, dependingOn, reading, setPodPhase } from "../support/situations.js";
-
-async function endJob(world: World, name: string, phase: "Succeeded" | "Failed"): Promise<void> {
-  const type = phase === "Succeeded" ? "Complete" : "Failed";
-  if (world.backend.isReal) await setPodPhase(world, name, phase);
-  else await world.patch(job(name), { status: { conditions: [{ type, status: "True" }] } }, "controller", "status");
-  await world.eventually(async () =>
-    expect((await world.get(job(name))).status.conditions).toContainEqual(expect.objectContaining({ type })),
-  );
-}
+import { BRIEFLY, dependingOn, endJob, reading, setPodPhase } from "../support/situations.js";
 
 const migration = job("migrate", { spec: { backoffLimit: 0 } });
 const stamps = [{ key: "example.com/settings", to: ref(deployment("web")), from: [ref(configMap("settings"))] }];

@@ -1,6 +1,6 @@
 // What other actors do in the tests of safety: restores, finalizers, and pods that run.
 import { expect } from "vitest";
-import { annotated, deployment } from "./manifests.js";
+import { annotated, deployment, job } from "./manifests.js";
 import type { World } from "./world.js";
 
 export const BRIEFLY = { waitMs: 200 };
@@ -51,4 +51,13 @@ export async function setRollout(world: World, workload: any): Promise<void> {
     else await world.patch(workload, { status: done }, "controller", "status");
     expect((await world.get(workload)).status).toMatchObject(done);
   });
+}
+
+export async function endJob(world: World, name: string, phase: "Succeeded" | "Failed"): Promise<void> {
+  const type = phase === "Succeeded" ? "Complete" : "Failed";
+  if (world.backend.isReal) await setPodPhase(world, name, phase);
+  else await world.patch(job(name), { status: { conditions: [{ type, status: "True" }] } }, "controller", "status");
+  await world.eventually(async () =>
+    expect((await world.get(job(name))).status.conditions).toContainEqual(expect.objectContaining({ type })),
+  );
 }

@@ -2,6 +2,7 @@ import { describe, refOf } from "../../model/ref.js";
 import { erase, scan } from "../../model/sorted-map.js";
 import { clientOf, unlessRefused } from "./client.js";
 import * as builtins from "./controllers/index.js";
+import { withPods } from "./controllers/pods.js";
 import { Server, type Reaction, type State } from "./server.js";
 import type { Client, ClusterOptions, Controller } from "./types.js";
 
@@ -20,10 +21,17 @@ export function serverFor(state: State, options: ClusterOptions): Server {
 function controllersFor(server: () => Server, options: ClusterOptions): Controller[] {
   const { without = [], controllers = [], delaysMs } = options;
   const client = (): Client => clientOf(server(), "kube-controller-manager");
-  const builtin = BUILTIN.filter(({ name }) => without !== "all" && !without.includes(name)).map(
+  const simulated =
+    options.pods === undefined
+      ? BUILTIN
+      : [...BUILTIN.filter((each) => each !== builtins.workloads), ...withPods(options.pods)];
+  const builtin = simulated
+    .filter(({ name }) => without !== "all" && !(without as readonly string[]).includes(name))
     // A real controller logs a refusal and carries on.
-    (each): Controller => ({ ...each, react: (change) => unlessRefused(() => each.react(change, client(), server())) }),
-  );
+    .map((each): Controller => ({
+      ...each,
+      react: (change) => unlessRefused(() => each.react(change, client(), server())),
+    }));
   const all = [...builtin, ...controllers];
   const names = all.map(({ name }) => name);
   const repeated = names.find((name, index) => names.indexOf(name) !== index);

@@ -15,7 +15,7 @@ import { admit, deny } from "./admission.js";
 import { definedVersion } from "./catalog.js";
 import { brokenConstraints } from "./constraints.js";
 import { find, storageKey, store, type Storage } from "./storage.js";
-import type { StoredChange, Controller, Mutator } from "./types.js";
+import type { Mutator, StoredChange, TimedController } from "./types.js";
 
 /** A change that a controller has yet to see. */
 export interface Reaction {
@@ -61,7 +61,7 @@ export function served(object: ApiObject, kind: Kind): ApiObject | Refusal {
 export class Server {
   constructor(
     public state: State,
-    readonly controllers: readonly Controller[],
+    readonly controllers: readonly TimedController[],
     private readonly mutators: readonly Mutator[],
   ) {}
 
@@ -93,9 +93,9 @@ export class Server {
     const change: StoredChange = { before, after, object: after ?? before ?? object };
     const revision = Math.max(this.state.revision + 1, Number(after?.metadata.resourceVersion) || 0);
     let { reactions } = this.state;
-    for (const { name, watches, delayMs = 0 } of this.controllers) {
+    for (const { name, watches, delayMs = 0, delayOf } of this.controllers) {
       if (!watches(change)) continue;
-      const dueMs = clockMs + Math.ceil(delayMs);
+      const dueMs = clockMs + Math.ceil(delayOf?.(change) ?? delayMs);
       const order = `${String(dueMs).padStart(16, "0")} ${String(revision).padStart(16, "0")} ${name}`;
       reactions = insert(reactions, order, { controller: name, change, dueMs });
     }

@@ -47,6 +47,11 @@ export interface Controller {
   readonly delayMs?: number;
 }
 
+/** A controller whose delay may depend on the change. */
+export interface TimedController extends Controller {
+  readonly delayOf?: (change: StoredChange) => number;
+}
+
 /** Admission for writes other than to `/status`. It returns a changed object or nothing, or throws to deny. */
 export type Mutator = (object: ApiObject, live: ApiObject | undefined) => KubeObject | undefined;
 
@@ -77,6 +82,13 @@ export interface ClusterOptions {
   /** Built-in controllers to leave out. */
   readonly without?: readonly BuiltinController[] | "all";
   readonly admission?: readonly Mutator[];
+  /** With this, rollouts and Jobs take time, Jobs expire, and a StatefulSet gets Pods and claims. Default: all are done at once. */
+  readonly pods?: {
+    /** How long a rollout or a Job takes on the virtual clock. Default: 10 s. */
+    readonly startMs?: number;
+    /** What becomes of a workload's or a Job's pods, or of a Pod. Default: they succeed. */
+    readonly fate?: (workload: ApiObject) => "succeeds" | "fails" | "stalls";
+  };
   /** Whether to keep `log`. Default: true. */
   readonly log?: boolean;
 }

@@ -1,12 +1,22 @@
 // What kubeplan's own annotations allow to differ from a fresh install.
 import { isLeft } from "fp-ts/lib/Either.js";
 import { parsePatterns } from "../../diff/ignore.js";
-import { BY_PRODUCTS, CREATE_ONLY, DIGEST, FRAGMENT_DIGEST, IGNORE, OWNER, setOf } from "../../model/format.js";
+import {
+  BY_PRODUCTS,
+  CREATE_ONLY,
+  DIGEST,
+  FRAGMENT_DIGEST,
+  IGNORE,
+  OWNER,
+  RUN_ONCE,
+  setOf,
+} from "../../model/format.js";
 import type { Path } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { identityOf, identityOfRef, keyOf, type Ref } from "../../model/ref.js";
 import { holdsData, keepChoice } from "../../plan/input/choices.js";
 import { readRecords } from "../../model/records.js";
+import { keyOfObject, type World } from "./world.js";
 
 /** Whether it may stay after it has left the spec: it asks to, it holds data, or kubeplan has released it. */
 export function isKept(object: ApiObject): boolean {
@@ -14,6 +24,15 @@ export function isKept(object: ApiObject): boolean {
   const keptUnasked = holdsData(identityOf(object)) && keepChoice(object) === undefined;
   const released = annotations[OWNER] !== undefined && (keptUnasked || setOf(object) === undefined);
   return released || keepChoice(object) === true;
+}
+
+/** A StatefulSet's Pods come and go, and its claims outlast it. A run-once Job may expire. */
+export function comesAndGoes<Spec>(object: ApiObject, { check, origins }: World<Spec>): boolean {
+  const isSimulated = check.cluster?.pods !== undefined && origins.get(keyOfObject(object))?.by === "controller";
+  return (
+    (isSimulated && /^(Pod|PersistentVolumeClaim)$/.test(object.kind)) ||
+    object.metadata.annotations?.[RUN_ONCE] === "true"
+  );
 }
 
 export function isCreateOnly({ metadata }: ApiObject): boolean {

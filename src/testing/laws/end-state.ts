@@ -5,7 +5,7 @@ import { describe, refOf } from "../../model/ref.js";
 import { OTHER_MANAGER } from "../faults/drift.js";
 import { hasForeignFinalizer } from "../faults/finalizer.js";
 import { RESTORER } from "../faults/restore.js";
-import { byProductsInUse, isCreateOnly, isKept, mayDiffer, recordsByProducts } from "./by-design.js";
+import { byProductsInUse, comesAndGoes, isCreateOnly, isKept, mayDiffer, recordsByProducts } from "./by-design.js";
 import { differences, type Difference } from "./differences.js";
 import { isAppliedBy, managersOf } from "./ownership.js";
 import { keyOfObject, type World } from "./world.js";
@@ -25,7 +25,10 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
   const name = (object: ApiObject): string => describe(refOf(object));
   const mayVary = (object: ApiObject | undefined): boolean =>
     object !== undefined &&
-    (exempt(object) || isCreateOnly(object) || (isKept(object) && !isWritten(keyOfObject(object))));
+    (exempt(object) ||
+      comesAndGoes(object, actual) ||
+      isCreateOnly(object) ||
+      (isKept(object) && !isWritten(keyOfObject(object))));
   const isWritten = (key: string): boolean => wanted.has(key) && expected.written.has(key);
   /** What a controller makes for an object may vary whenever that object may. */
   const makerMayVary = ({ origins, deletedByOthers }: World<Spec>, key: string): boolean => {

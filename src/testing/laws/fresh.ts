@@ -51,7 +51,7 @@ export class FreshInstalls<Spec> {
   async #checked(spec: Spec): Promise<Install<Spec>> {
     const { world, rest } = await this.#install(spec);
     if (this.best === undefined || !isConverged(this.best)) this.best = rest;
-    checkInvariants(world, "invariants", spec, isConverged(rest));
+    checkInvariants(world, "invariants", spec, { converged: isConverged(rest) });
     checkConverged(world, rest, codesOf(rest));
     checkManagers(world, isConverged(rest));
     if (world.checksLaw("pure")) {

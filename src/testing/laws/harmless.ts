@@ -9,6 +9,7 @@ import { kindNamed } from "../cluster/catalog.js";
 import type { StoredChange } from "../cluster/types.js";
 import { OTHERS_ANNOTATION } from "../faults/drift.js";
 import { hasForeignFinalizer } from "../faults/finalizer.js";
+import { comesAndGoes } from "./by-design.js";
 import type { Objects } from "./end-state.js";
 import { keyOfObject, type World } from "./world.js";
 
@@ -40,7 +41,9 @@ export function harmDone<Spec>(
   }
   const latest = (object: ApiObject): ApiObject | undefined => wanted.at(-1)?.get(keyOfObject(object));
   const mayBeDeleted = (object: ApiObject): boolean =>
-    world.check.exempt?.(object) === true || needsReplacing(world, object, latest(object));
+    world.check.exempt?.(object) === true ||
+    (object.kind !== "PersistentVolumeClaim" && comesAndGoes(object, world)) ||
+    needsReplacing(world, object, latest(object));
   const deleted = removals(direct);
   if (deleted.some(mayBeDeleted)) return undefined;
 

@@ -2,19 +2,20 @@ import { describe, refOf } from "../../model/ref.js";
 import { messageOf } from "../../model/thrown.js";
 import { isCreateOnly, isKept } from "./by-design.js";
 import { isAppliedBy } from "./ownership.js";
+import type { Progress } from "./types.js";
 import { keyOfObject, type World } from "./world.js";
 
 export function checkInvariants<Spec>(
   world: World<Spec>,
-  which: "invariants" | "always",
+  which: "invariants" | "always" | "whileDeleting",
   spec: Spec,
-  converged = false,
+  progress: Progress,
 ): void {
-  const when = which === "always" ? "after the last write below" : "once the reconciler has come to rest";
+  const when = which !== "invariants" ? "after the last write below" : "once the reconciler has come to rest";
   for (const [name, invariant] of Object.entries(world.check[which] ?? {})) {
     let verdict: unknown;
     try {
-      verdict = invariant(world.cluster, spec, { converged });
+      verdict = invariant(world.cluster, spec, progress);
     } catch (error) {
       throw world.violation(name, `It does not hold ${when}: ${messageOf(error)}`);
     }

@@ -205,6 +205,6 @@ class Pass<Spec> {
     const harm =
       specObjects && harmDone(world, keyOfObject(owner), specObjects, changes, cannotForesee ? [] : following);
     if (harm !== undefined) world.breaks("harmless", harm);
-    if (!isTerminating(owner)) checkInvariants(world, "always", spec);
+    checkInvariants(world, isTerminating(owner) ? "whileDeleting" : "always", spec, { converged: false, changes });
   }
 }

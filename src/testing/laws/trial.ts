@@ -136,7 +136,7 @@ class Trial<Spec> {
     const world = this.#world;
     const rest = await comeToRest(world, this.#second === undefined ? [this.#first] : [this.#first, this.#second]);
     const converged = isConverged(rest);
-    if (this.#install !== undefined) checkInvariants(world, "invariants", this.#spec, converged);
+    if (this.#install !== undefined) checkInvariants(world, "invariants", this.#spec, { converged });
     const baseline = await this.#baseline();
     const expected = [...codesOf(baseline.rest), ...(converged ? [] : await this.#problemsOfEvents())];
     checkConverged(world, rest, [...(world.check.tolerate ?? TOLERATED), ...expected]);

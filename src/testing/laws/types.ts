@@ -4,7 +4,7 @@ import type { Outcome } from "../../model/outcome.js";
 import type { ProblemCode } from "../../model/problem.js";
 import type { Send } from "../../model/send.js";
 import type { Typed } from "../../model/typed.js";
-import type { Cluster, ClusterOptions } from "../cluster/types.js";
+import type { Cluster, ClusterOptions, StoredChange } from "../cluster/types.js";
 import type { FaultName, Schedule } from "../faults/fault.js";
 
 /** The laws that `checkLaws` checks by default. */
@@ -49,6 +49,8 @@ export type Invariant<Spec> = (cluster: Cluster, spec: Spec, progress: Progress)
 export interface Progress {
   /** False in the middle of a pass, and when the reconciler has come to rest waiting, blocked or failing. */
   readonly converged: boolean;
+  /** After a write, what that write stored. */
+  readonly changes?: readonly StoredChange[];
 }
 
 /** What `checkLaws` tries. Only the first three are required; lists and maps are empty by default. */
@@ -63,13 +65,15 @@ export interface LawOptions<Spec, Owner = KubeObject> {
   /** Runs once the owner is created, before the first pass: for what a former controller left. */
   readonly setup?: (cluster: Cluster, spec: Spec) => void;
   /** Controllers, their delays and admission. */
-  readonly cluster?: Pick<ClusterOptions, "controllers" | "without" | "delaysMs" | "admission">;
+  readonly cluster?: Pick<ClusterOptions, "controllers" | "without" | "delaysMs" | "admission" | "pods">;
 
   /** Hold whenever the reconciler has come to rest. */
   readonly invariants?: Readonly<Record<string, Invariant<Spec>>>;
   /** Hold after every write that the reconciler makes. `spec` is the one that its pass began with. */
   readonly always?: Readonly<Record<string, Invariant<Spec>>>;
 
+  /** The same, for the writes that it makes once the owner is being deleted. */
+  readonly whileDeleting?: Readonly<Record<string, Invariant<Spec>>>;
   /** What somebody else may do at any moment, such as deleting a Secret. */
   readonly events?: Readonly<Record<string, (cluster: Cluster, spec: Spec) => unknown>>;
   /** The manifest of another owner that the same reconciler serves. The fault `second-owner` needs it. */

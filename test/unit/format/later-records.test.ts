@@ -14,6 +14,6 @@ it("reads a pending write and a use by older pods, and writes them back unchange
     if (object.kind === "Deployment") object.status = { observedGeneration: 1, replicas: 2, updatedReplicas: 1 };
     return object;
   });
-  const made = planOf(spec, state, { now: "2030-01-01T00:00:00Z" });
+  const made = planOf(spec, state, { now: 0 });
   expect([codesOf(made), made.steps]).toEqual([["write-pending late", "still-needed one"], []]);
 });

@@ -1,12 +1,11 @@
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { groupOf } from "../../../model/ref.js";
 import type { Server } from "../server.js";
-import type { BuiltinController, StoredChange, Client } from "../types.js";
+import type { BuiltinController, Client, StoredChange, TimedController } from "../types.js";
 
 /** Unlike a caller's controller, a built-in one may read the server's index. */
-export interface Builtin {
-  readonly name: BuiltinController;
-  readonly watches: (change: StoredChange) => boolean;
+export interface Builtin extends Omit<TimedController, "react"> {
+  readonly name: BuiltinController | "workload-start" | "job-ttl" | "stateful-pods";
   readonly react: (change: StoredChange, client: Client, server: Server) => void;
 }
 

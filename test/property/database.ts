@@ -1,0 +1,130 @@
+// The database example as the laws see it, and what its users rely on.
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { readinessOf, snapshot } from "kubeplan";
+import { reconcile } from "kubeplan/run";
+import type { Cluster, FaultName, LawOptions } from "kubeplan/testing";
+import { DATABASE, DATABASE_CRD, type Database } from "../../examples/database/crd.js";
+import { DRAINED, render } from "../../examples/database/render.js";
+import { secret } from "../support/manifests.js";
+import { right } from "./subject.js";
+
+export type Spec = Database["spec"];
+
+const specs: fc.Arbitrary<Spec> = fc.record({
+  version: fc.constantFrom("1", "2", "2", "fails"),
+  instances: fc.integer({ min: 1, max: 3 }),
+  storage: fc.constantFrom("1Gi", "1Gi", "2Gi"),
+  rotate: fc.constantFrom("a", "b"),
+  paused: fc.constantFrom(false, false, false, false, true),
+});
+
+const get = (cluster: Cluster, apiVersion: string, kind: string, name: string): any =>
+  cluster.get({ apiVersion, kind, name });
+const imageOf = (workload: any): string => workload?.spec.template.spec.containers[0].image ?? "";
+const isReady = (object: any): boolean => readinessOf(object).state === "current";
+const isInstance = ({ kind }: { kind: string }): boolean => kind === "StatefulSet";
+
+/** Jobs expire and are deleted, so what has run is noted on an object of its own. */
+const LOG = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "completed", namespace: "default" } };
+const hasRun = (cluster: Cluster, image: string): boolean =>
+  Object.values(cluster.get(LOG)?.data ?? {}).includes(image);
+
+export function databaseWorld(mode: "reading" | "caching"): LawOptions<Spec, Database> {
+  return {
+    specs,
+    owner: (spec) => ({ ...DATABASE, metadata: { name: "db", namespace: "default" }, spec }),
+    objects: [DATABASE_CRD, LOG, secret("db-ca", { "ca.crt": "a certificate" })],
+    cluster: {
+      pods: {
+        startMs: 5000,
+        fate: (workload) =>
+          workload.kind === "Job" && imageOf(workload).endsWith("migrate:fails") ? "fails" : "succeeds",
+      },
+      controllers: [
+        {
+          name: "log",
+          watches: ({ after }) => after?.kind === "Job" && isReady(after),
+          react: ({ object }, client) =>
+            void client.patch(LOG, { data: { [imageOf(object).replaceAll(/\W/g, "-")]: imageOf(object) } }),
+        },
+        {
+          name: "drain",
+          delayMs: 20_000,
+          watches: ({ after }) => after?.kind === "Database",
+          react: ({ object }, client) => {
+            const { instances = 3 } = (client.get(object) as any)?.spec ?? {};
+            for (const each of client.list({ apiVersion: "apps/v1", kind: "StatefulSet" }))
+              if (Number(each.metadata.name.at(-1)) >= instances)
+                client.patch(each, { metadata: { annotations: { [DRAINED]: "true" } } });
+          },
+        },
+      ],
+    },
+    reconcile: (owner, send, { cached, ...environment }) =>
+      reconcile(render(owner), send, {
+        ...environment,
+        waitMs: 50,
+        calls: { deregister: async () => {} },
+        ...(mode === "caching" && { snapshot: right(snapshot(cached())) }),
+      }),
+    exempt: ({ kind, metadata }) =>
+      metadata.name === LOG.metadata.name || kind === "Endpoints" || kind === "EndpointSlice",
+    // A claim cannot shrink, and a paused owner leaves what it had.
+    tolerate: ["immutable", "paused", "not-ready", "still-needed"],
+    invariants: {
+      "every consumer has the stored password": (cluster, { paused }, { converged }) => {
+        if (!converged || paused) return;
+        const password = atob(get(cluster, "v1", "Secret", "db-admin").data.password);
+        assert(atob(get(cluster, "v1", "Secret", "db-connection").data.url).includes(`:${password}@`));
+      },
+    },
+    always: {
+      "no application runs ahead of its migration": (cluster, _, { changes = [] }) =>
+        changes.every(({ before, after }) => {
+          const image = after?.kind === "Deployment" && imageOf(after) !== imageOf(before) ? imageOf(after) : undefined;
+          const migration = get(cluster, "batch/v1", "Job", "db-migrate");
+          const wanted = image?.replace("app:", "migrate:");
+          return (
+            wanted === undefined || hasRun(cluster, wanted) || (imageOf(migration) === wanted && isReady(migration))
+          );
+        }),
+      "the rollout budget is never exceeded by us": (cluster, _, { changes = [] }) =>
+        changes.every(({ before, after }) => {
+          const disrupts = before && isInstance(before) && isReady(before) && !(after && isReady(after));
+          const others = cluster
+            .list()
+            .filter((each) => isInstance(each) && each.metadata.name !== before?.metadata.name);
+          return !disrupts || others.every(isReady);
+        }),
+    },
+    whileDeleting: {
+      "no member goes before the backup is complete": (cluster, { version }, { changes = [] }) => {
+        const goes = changes.some(
+          ({ after, object }) =>
+            !["Database", "Job"].includes(object.kind) && (!after || after.metadata.deletionTimestamp),
+        );
+        const backup = get(cluster, "batch/v1", "Job", "db-backup");
+        return !goes || hasRun(cluster, `example.com/backup:${version}`) || (backup !== undefined && isReady(backup));
+      },
+    },
+  };
+}
+
+/** Drift between two requests, or a server whose reads lag, can take an instance away where no reconciler could see it. */
+export const DATABASE_FAULTS: FaultName[] = [
+  "crash",
+  "lost-reply",
+  "duplicate",
+  "forbidden",
+  "throttled",
+  "server-error",
+  "lagging-cache",
+  "stale-owner",
+  "reorder",
+  "slow-controllers",
+  "spec-change",
+  "owner-deleted",
+  "lying-proxy",
+  "late-delivery",
+];
