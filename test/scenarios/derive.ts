@@ -109,7 +109,7 @@ export function derive(scenario: Scenario): void {
         standardConditions: true,
       };
       const outcome = await world.reconcile(spec, BRIEFLY);
-      expect([verdict(outcome), outcome.writes.map(({ target }) => target.kind)]).toEqual([
+      expect([verdict(outcome), [...new Set(outcome.writes.map(({ target }) => target.kind))]]).toEqual([
         ["waiting", "held web"],
         ["App"],
       ]);

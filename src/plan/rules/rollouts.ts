@@ -37,7 +37,9 @@ interface Place {
 }
 
 export function rollOut(facts: Facts): RolloutPlan {
-  const plans = (facts.desired.rollouts ?? NONE).map((rollout) => planRollout(rollout, facts));
+  const plans = ((!facts.desired.paused && facts.desired.rollouts) || NONE).map((rollout) =>
+    planRollout(rollout, facts),
+  );
   return {
     ...combine(plans),
     waiting: plans.flatMap(({ waiting }) => waiting),

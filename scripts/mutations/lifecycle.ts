@@ -1,0 +1,63 @@
+// The guards of derive, generated values, run-once Jobs, rollouts, finalize and pause.
+import { edit, type Mutation, type Mutations } from "../mutation.js";
+
+const scenario = (test: string): Mutation["caughtBy"] => ["unit/scenarios.test", test];
+
+export const MUTATIONS: Mutations = {
+  "derive-unknown": edit(
+    "plan/guards/partial-derive.ts",
+    "? unknown : undefined",
+    "? undefined : undefined",
+    scenario("while a read is forbidden"),
+  ),
+  "derive-awaits": edit(
+    "plan/guards/partial-derive.ts",
+    "awaitedMember(facts);",
+    "undefined;",
+    scenario("appear during a pass"),
+  ),
+  "derive-verify": edit(
+    "plan/owner/observations.ts",
+    "[...ofOwner, ...observed]",
+    "ofOwner",
+    scenario("older value back"),
+  ),
+  "derive-changing": edit("plan/rules/changing.ts", "foundReady === NONE", "true", scenario("about to be run again")),
+  "derive-masks": edit("plan/derive/secrets.ts", "values.length === 0", "true", scenario("masked wherever")),
+  "derive-unsettled": edit("run/reconcile.ts", "circling.length > 0", "false", scenario("never settles")),
+  "stored-first": edit("plan/rules/new-values.ts", 'edge(task, storing, "hard")', "[]", [
+    "lifecycle-records.test",
+    "generated value",
+  ]),
+  "stored-stays": edit(
+    "plan/guards/partial-derive.ts",
+    "keepsValues ? held",
+    "false ? held",
+    scenario("two passes at once"),
+  ),
+  "run-once-record": edit(
+    "plan/rules/members/run-once.ts",
+    "recorded === template",
+    "false",
+    scenario("once it has expired"),
+  ),
+  "run-once-ttl": edit("plan/rules/members/run-once.ts", '"ttlSecondsAfterFinished"', '"nothing"', [
+    "database.test",
+    "reading",
+  ]),
+  "rollout-budget": edit(
+    "plan/rules/rollouts.ts",
+    "maxUnavailable - unready.length",
+    "maxUnavailable",
+    scenario("uses up the budget"),
+  ),
+  "rollout-verify": edit("plan/rules/apply-rules.ts", "...rollouts.observed, ", "", scenario("prune waits its turn")),
+  "finalize-members": edit(
+    "plan/rules/removals/prune.ts",
+    "isFinalizing(input)",
+    "false",
+    scenario("before any member goes"),
+  ),
+  "finalize-foreground": edit("plan/input/marks.ts", "if (goesByFinalize)", "if (false)", scenario("goes: Foreground")),
+  paused: edit("plan/owner/owner-steps.ts", "!desired.paused ||", "true ||", scenario("a paused owner")),
+};
