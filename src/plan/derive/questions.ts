@@ -15,7 +15,7 @@ import type { Unknown } from "../../snapshot/view.js";
 import { judgeReadiness } from "../input/callbacks.js";
 import type { Context } from "../input/context.js";
 import { observe, type Observation } from "../input/derived.js";
-import { resolveRef, select } from "../input/refs.js";
+import { hasLeftTheSet, resolveRef, select } from "../input/refs.js";
 import { declaresStatus } from "../readiness/index.js";
 import { COMPLETED_BEFORE } from "../readiness/verdicts.js";
 import { GeneratedCodec, newValue, storedValue, type Value } from "./generated.js";
@@ -73,8 +73,9 @@ export class Questions {
   }
 
   #readiness(ref: Ref): Readiness {
-    const [identity, object] = [resolveRef(ref, this.#context), this.#get(ref)];
+    const identity = resolveRef(ref, this.#context);
     const hasRun = this.#context.owner.records.completed.some(([key]) => key === keyOf(identity));
+    const object = hasRun && hasLeftTheSet(identity, this.#context) ? undefined : this.#get(ref);
     const readiness =
       this.#changing.get(identity) ??
       (hasRun && (object === undefined || isTerminating(object)) ? COMPLETED_BEFORE : undefined) ??

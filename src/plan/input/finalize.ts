@@ -8,6 +8,8 @@ import type { Context } from "./context.js";
 
 export const OBJECTS = "objects";
 export const CALL = "call:";
+/** On record while the owner lives, so that a controller whose render fails knows not to let it go. */
+export const WANTED = "wanted";
 
 /** The parts that are left to do, as the owner records them. None unless it is being deleted. */
 export function partsLeft({ desired: { finalize }, owner }: Context): readonly string[] {

@@ -1,5 +1,6 @@
 // Which objects a `Ref` or a `Selection` of the caller's names.
 import type { Selection } from "../../model/desired.js";
+import { PART_OF } from "../../model/format.js";
 import type { ApiObject, OwnerReference } from "../../model/object.js";
 import { groupOf, type GroupKind, type Identity, type Ref } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
@@ -25,6 +26,14 @@ export function resolveOwnerReference(
   context: Context,
 ): Identity {
   return resolveRef({ apiVersion, kind, name }, context, namespace);
+}
+
+/** Whether a member is known not to be in the set. Unlike `find`, an informer of the members alone can answer this. */
+export function hasLeftTheSet(identity: Identity, { view, owner }: Context): boolean {
+  return (
+    view.held(identity) === undefined &&
+    view.unlisted(identity, undefined, identity.namespace, { [PART_OF]: owner.setId }) === undefined
+  );
 }
 
 interface Selected extends GroupKind {

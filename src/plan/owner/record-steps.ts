@@ -8,6 +8,7 @@ import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { recordsPatch, type Records } from "../../model/records.js";
 import type { Context } from "../input/context.js";
+import { WANTED } from "../input/finalize.js";
 import type { Resolution } from "../resolve/resolve.js";
 import type { RuleResults } from "../rules/apply-rules.js";
 import { failureOf } from "../tasks/step-id.js";
@@ -46,7 +47,10 @@ export function recordSteps(rules: RuleResults, resolution: Resolution): RecordS
       context.desired.finalize !== undefined);
   const cleaning = !deleting && byProducts.before.length > 0;
 
-  const [finalized, part] = [deleting ? owner.records.finalized : [], rules.finalized];
+  const [finalized, part] = [
+    deleting ? owner.records.finalized : context.desired.finalize ? [WANTED] : [],
+    rules.finalized,
+  ];
   const had = owner.records.finalizer;
   const before: Records = extended(inventory.before, {
     byProducts: byProducts.before,

@@ -4,7 +4,7 @@ import { changesBetween } from "../../../diff/changes.js";
 import { redigested } from "../../../diff/digest.js";
 import { appliedFields, difference, extract, union, type FieldSet } from "../../../diff/field-set.js";
 import { entriesOf, fieldsOfEntries, ownsMetadata } from "../../../diff/managers.js";
-import { declaredPart } from "../../../diff/normalise.js";
+import { normalise } from "../../../diff/normalise.js";
 import { CREATE_ONLY, DIGEST, OWNER, PART_OF, setOf } from "../../../model/format.js";
 import { withMetadata } from "../../../model/json/copy.js";
 import { isEmpty, isObject, objectAt } from "../../../model/json/json.js";
@@ -77,7 +77,7 @@ export function isRestoredMember(live: ApiObject, context: Context): boolean {
 }
 
 function declaredFields(live: ApiObject, type: Kind): FieldSet {
-  const declared = declaredPart(live, type, live.metadata.namespace ?? "");
+  const declared = normalise(live, type, live.metadata.namespace ?? "").value;
   return appliedFields(withMetadata(declared, { ownerReferences: undefined }), type);
 }
 

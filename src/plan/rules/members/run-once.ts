@@ -6,6 +6,7 @@ import { canonical, equal, NONE, valueAt } from "../../../model/json/json.js";
 import { isTerminating } from "../../../model/object.js";
 import { keyOf } from "../../../model/ref.js";
 import type { Member } from "../../input/member.js";
+import { hasLeftTheSet } from "../../input/refs.js";
 import type { PlacedStamp } from "../../input/stamps.js";
 import { holds } from "../../readiness/verdicts.js";
 import { creates } from "../../tasks/task.js";
@@ -29,9 +30,8 @@ export function decideRunOnce(
   const [, recorded] = input.owner.records.completed.find(([key]) => key === keyOf(member)) ?? NONE;
   const template = templateHash(member, placed, stamps);
   const { stored } = member;
-  const isGone =
-    stored === undefined ? input.view.find(member, member.type.apiVersion).state === "absent" : isTerminating(stored);
-  if (isGone && recorded === template && isRight(stamps))
+  const isGone = (): boolean => (stored === undefined ? hasLeftTheSet(member, input) : isTerminating(stored));
+  if (recorded === template && isRight(stamps) && isGone())
     return { live: undefined, task: undefined, needsTeardown: false, notes: NONE, ran: recorded, isDone: true };
 
   const ready = decide(member, stamps, input);
