@@ -16,6 +16,7 @@ const LAYERS = [
   "explain",
   "index",
   "run",
+  "controller",
   "testing",
   "cli",
 ];
@@ -41,6 +42,8 @@ const SUBFOLDERS = {
 /** Packages that belong to one part, so that the others' users never load them. */
 const RESERVED = { "fast-check": "testing", commander: "cli", yaml: "cli" };
 
+/** The command, when it is given a kubeconfig, and the in-memory cluster's HTTP server. */
+const MAY_CONNECT = /(cli\/connect|testing\/server\/\w+)\.ts$/;
 const SOCKETS = /^node:(?:net|tls|dgram|dns|http|https|http2|child_process)(?:\/|$)/;
 
 const partOf = (path) =>
@@ -56,7 +59,7 @@ function objection(file, specifier) {
       ? undefined
       : `src/${part} may not import ${target}.`;
   }
-  if (SOCKETS.test(specifier)) return "The package opens no socket and starts no program.";
+  if (SOCKETS.test(specifier) && !MAY_CONNECT.test(file)) return "The package opens no socket and starts no program.";
   const [name] = specifier.split("/");
   if (name === "kubeplan") return "Inside src, import by relative path.";
   return (RESERVED[name] ?? part) === part ? undefined : `Only src/${RESERVED[name]} may import ${name}.`;

@@ -42,7 +42,7 @@ const status = {
 export const SITE_CRD = {
   apiVersion: "apiextensions.k8s.io/v1",
   kind: "CustomResourceDefinition",
-  metadata: { name: "sites.example.com" },
+  metadata: { name: "sites.example.com", labels: { "applyset.kubernetes.io/is-parent-type": "true" } },
   spec: {
     group: "example.com",
     scope: "Namespaced",

@@ -1,14 +1,12 @@
-import { parseArgs } from "node:util";
-import { KubeConfig } from "@kubernetes/client-node";
-import { startController } from "./controller.js";
+import { startController } from "kubeplan/controller";
+import { fromFlags } from "../cluster.js";
+import { render, SITE, type Site } from "./site.js";
 
-const { kubeconfig } = parseArgs({ options: { kubeconfig: { type: "string" } } }).values;
-if (kubeconfig === undefined) {
-  console.error("Usage: main.ts --kubeconfig FILE");
-  process.exit(2);
-}
-
-const config = new KubeConfig();
-config.loadFromFile(kubeconfig);
-// It needs no shutdown hook: the next start picks up from whatever is in the cluster.
-await startController(config);
+const controller = await startController<Site>({
+  ...fromFlags("site-operator"),
+  kind: SITE,
+  render,
+  onOutcome: ({ state, writes }, { metadata }) =>
+    console.log(`${metadata.namespace}/${metadata.name}: ${state}, ${writes.length} written`),
+});
+process.once("SIGTERM", () => void controller.stop());

@@ -66,7 +66,7 @@ export function render(site: Site): Desired {
   };
 }
 
-/** A site that uses every feature. What the operator watches and may do is derived from it. */
+/** A site that uses every feature. What the operator may do is derived from it. */
 export const FULLEST_SITE: Site = {
   ...SITE,
   metadata: { name: "any", namespace: "any", uid: "any" },

@@ -25,16 +25,22 @@ export function variantsOf(checked: CheckedInput): readonly CheckedInput[] {
   const probed =
     derive === undefined
       ? []
-      : [false, true].map((passed) => ({
-          ...checked,
-          manifests,
-          desired: { ...desired, derive: probing(derive, passed) },
-        }));
+      : TEXTS.flatMap((text) => [false, true].map((passed) => [anythingAs(text), passed] as const)).map(
+          ([anything, passed]) => ({
+            ...checked,
+            manifests,
+            desired: { ...desired, derive: probing(derive, anything, passed) },
+          }),
+        );
   return [...final, ...probed];
 }
 
 /** Asks the real questions, and answers as if every object were there, with every field, and ready. */
-function probing(derive: NonNullable<Desired["derive"]>, passed: boolean): NonNullable<Desired["derive"]> {
+function probing(
+  derive: NonNullable<Desired["derive"]>,
+  anything: unknown,
+  passed: boolean,
+): NonNullable<Desired["derive"]> {
   return (live) => {
     const hopeful: Live = {
       ...live,
@@ -51,18 +57,21 @@ function plain<T>(value: T): T {
   return JSON.parse(JSON.stringify(value)) as T;
 }
 
-/** It is a name, a number and base64 at once. */
-const TEXT = "1111";
+/** Each passes for several things: a name, a number, base64, base64 of JSON, a URL. */
+const TEXTS = ["1111", "MTEx", "https://example.com"];
 
-/** Every field of it, and every result of calling it, is itself. As text it is `TEXT`, and as a list it has one item. */
-const anything: unknown = new Proxy(() => undefined, {
-  apply: () => anything,
-  get: (_, key) => {
-    if (key === Symbol.iterator) return () => [anything].values();
-    if (key === "map" || key === "flatMap") return (each: (item: unknown) => unknown) => [anything].flatMap(each);
-    if (key === "length") return 1;
-    return key === Symbol.toPrimitive || key === "toJSON" || key === "valueOf" || key === "toString"
-      ? () => TEXT
-      : anything;
-  },
-});
+/** Every field of it, and every result of calling it, is itself. As text it is `text`, and as a list it has one item. */
+function anythingAs(text: string): unknown {
+  const anything: unknown = new Proxy(() => undefined, {
+    apply: () => anything,
+    get: (_, key) => {
+      if (key === Symbol.iterator) return () => [anything].values();
+      if (key === "map" || key === "flatMap") return (each: (item: unknown) => unknown) => [anything].flatMap(each);
+      if (key === "length") return 1;
+      return key === Symbol.toPrimitive || key === "toJSON" || key === "valueOf" || key === "toString"
+        ? () => text
+        : anything;
+    },
+  });
+  return anything;
+}

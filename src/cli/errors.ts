@@ -26,7 +26,7 @@ export class ThrownInputError extends Error {
 }
 
 /** Reports input that is read as kubectl reads it, but probably not as its author meant it. */
-export type Warn = (warning: InputError) => void;
+export type Warn = (warning: InputError, losesObjects?: boolean) => void;
 
 const FILE_ERRORS: Readonly<Record<string, string>> = {
   ENOENT: "there is no such file or folder",

@@ -43,3 +43,9 @@ export function locateProblems(problems: readonly Problem[], desired: Located<un
     return places.length === 0 ? problem : { ...problem, cause: `${cause} (${places.join(", ")})` };
   });
 }
+
+/** A remedy that names the command's flag where the library's names its policy. */
+export function withFlags(problem: Problem): Problem {
+  const flagOf = (_: string, name: string): string => `pass --${name.replace("Empty", "-empty")}`;
+  return { ...problem, remedy: problem.remedy.replaceAll(/set `policy\.(adopt|recreate|allowEmpty)`/g, flagOf) };
+}

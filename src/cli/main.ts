@@ -15,6 +15,7 @@ function outputOf(stream: NodeJS.WriteStream): Output {
 
 const code = await runCommand(process.argv.slice(2), {
   stdin: () => process.stdin,
+  closeStdin: () => void process.stdin.destroy(),
   stdout: outputOf(process.stdout),
   stderr: outputOf(process.stderr),
 });

@@ -3,44 +3,117 @@ import { explainWarning } from "../explain/errors.js";
 import { printableLines } from "../explain/printable.js";
 import { applyPlan, explain, explainErrors, maskPlan, objectsOf, plan, snapshot, toMermaid } from "../index.js";
 import type { Desired } from "../model/desired.js";
-import type { InputErrors } from "../model/decode/input-error.js";
+import type { InputError, InputErrors } from "../model/decode/input-error.js";
+import type { ApiObject } from "../model/object.js";
+import { readRecords } from "../model/records.js";
+import { formatGroupKind, identityOf, identityOfRef, type Ref, sameIdentity } from "../model/ref.js";
 import type { Plan } from "../model/step.js";
+import { preview } from "../run/driver.js";
+import { connect, type Connection } from "./connect.js";
 import type { PlanFlags } from "./flags.js";
-import { desiredFrom, objectsFrom } from "./input.js";
-import { locate, locateProblems } from "./locate.js";
+import { desiredFrom, type Located, objectsFrom } from "./input.js";
+import { locate, locateProblems, withFlags } from "./locate.js";
 import { readDocuments } from "./read/files.js";
 import { saveSnapshot } from "./save-snapshot.js";
 import { EXIT, type ExitCode, type Terminal } from "./terminal.js";
-import { ThrownInputError, type Warn } from "./errors.js";
+import { inputError, ThrownInputError, type Warn } from "./errors.js";
 
 /** `kubeplan plan`: files in, plan out. */
 export async function planCommand(files: readonly string[], flags: PlanFlags, terminal: Terminal): Promise<ExitCode> {
-  const { stdin, stdout, stderr } = terminal;
+  const { stdin } = terminal;
   const { snapshot: snapshots = [], recursive = false, now = new Date() } = flags;
   checkStreams([...files, ...snapshots], flags.saveSnapshot);
 
-  const warn: Warn = (warning) => stderr.write(`${explainWarning(warning, stderr)}\n\n`);
-  const desired = desiredFrom(await readDocuments(files, { recursive, stdin, warn }), flags, warn);
+  if (flags.context !== undefined && flags.kubeconfig === undefined)
+    throw new ThrownInputError("--context needs --kubeconfig", "Name the file. No default one is read.");
+
+  const warn = warnOn(terminal);
+  const connection = flags.kubeconfig === undefined ? undefined : await connect(flags.kubeconfig, flags.context);
+  const desired = await readDesired(files, flags, connection, terminal, warn);
   const live = objectsFrom(await readDocuments(snapshots, { recursive, stdin, warn }));
-  const refuse = (errors: InputErrors): ExitCode => {
-    const located = errors.map((error) => locate(error, desired, live));
-    stderr.write(`${explainErrors(located, stderr)}\n`);
-    return EXIT.error;
-  };
+  if (connection !== undefined) {
+    const previewed = await previewOn(connection, desired, terminal, now);
+    return previewed === undefined ? EXIT.error : show(previewed, desired, flags, terminal);
+  }
 
   const state = snapshot(live.value);
-  if (isLeft(state)) return refuse(state.left);
+  if (isLeft(state)) return refuse(state.left, desired, live, terminal);
   // `plan` checks its input at run time.
   const result = plan(state.right, desired.value as Desired, { now });
-  if (isLeft(result)) return refuse(result.left);
-
+  if (isLeft(result)) return refuse(result.left, desired, live, terminal);
+  for (const warning of unseenKinds(objectsOf(state.right), result.right.owner)) warn(warning);
   if (flags.saveSnapshot !== undefined) {
     await saveSnapshot(flags.saveSnapshot, objectsOf(applyPlan(state.right, result.right, { now })));
   }
-  const { steps, blocked } = result.right;
-  const shown = { ...result.right, blocked: flags.output === "text" ? locateProblems(blocked, desired) : blocked };
+  return show(result.right, desired, flags, terminal);
+}
+
+export function warnOn({ stderr }: Terminal): Warn {
+  return (warning) => stderr.write(`${explainWarning(warning, stderr)}\n\n`);
+}
+
+export async function readDesired(
+  files: readonly string[],
+  flags: PlanFlags,
+  connection: Connection | undefined,
+  { stdin }: Terminal,
+  warn: Warn,
+): Promise<Located<object>> {
+  const documents = await readDocuments(files, { recursive: flags.recursive ?? false, stdin, warn });
+  // A Desired document says itself where its objects go.
+  const namespace = flags.namespace ?? (flags.owner === undefined ? undefined : connection?.namespace);
+  return desiredFrom(documents, { ...flags, namespace }, warn);
+}
+
+export function refuse(
+  errors: InputErrors,
+  desired: Located<unknown>,
+  live: Located<unknown>,
+  { stderr }: Terminal,
+): ExitCode {
+  stderr.write(
+    `${explainErrors(
+      errors.map((error) => locate(error, desired, live)),
+      stderr,
+    )}\n`,
+  );
+  return EXIT.error;
+}
+
+/** Nothing, once the error is printed. A plan made without all of its reads would look smaller than it is. */
+export async function previewOn(
+  { send, server }: Connection,
+  desired: Located<object>,
+  terminal: Terminal,
+  now?: Date,
+): Promise<Plan | undefined> {
+  const outcome = await preview(desired.value as Desired, send, { now });
+  if (outcome.state === "invalid") return void refuse(outcome.errors, desired, desired, terminal);
+  if (outcome.state !== "retry") return outcome.plan;
+  throw new ThrownInputError(
+    `${server} could not be read: ${outcome.cause}`,
+    "Check the kubeconfig, and that the cluster is up.",
+  );
+}
+
+export function show(result: Plan, desired: Located<unknown>, flags: PlanFlags, { stdout }: Terminal): ExitCode {
+  const blocked = result.blocked.map(withFlags);
+  const shown = { ...result, blocked: flags.output === "text" ? locateProblems(blocked, desired) : blocked };
   stdout.write(`${format(shown, flags, stdout.color)}\n`);
-  return steps.length + blocked.length === 0 ? EXIT.same : EXIT.different;
+  return result.steps.length + blocked.length === 0 ? EXIT.same : EXIT.different;
+}
+
+/** A kind that was left out of the snapshot makes an update or a replacement look like a harmless create. */
+function unseenKinds(objects: readonly ApiObject[], owner: Ref): InputError[] {
+  const live = objects.find((object) => sameIdentity(identityOf(object), identityOfRef(owner)));
+  const records = live && readRecords(live);
+  const seen = new Set(
+    objects.filter((object) => object !== live).map((object) => formatGroupKind(identityOf(object))),
+  );
+  const unseen = records === undefined || isLeft(records) ? [] : records.right.kinds.filter((kind) => !seen.has(kind));
+  if (unseen.length === 0) return [];
+  const cause = `the owner's inventory names ${unseen.join(", ")}, and the snapshot has no such object`;
+  return [inputError(cause, "Add those kinds to the snapshot, or use --kubeconfig in its place.")];
 }
 
 function checkStreams(inputs: readonly string[], saved: string | undefined): void {

@@ -2,7 +2,8 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { explainErrors } from "../explain/errors.js";
 import { printableLines } from "../explain/printable.js";
-import { declarePlan, type PlanFlags } from "./flags.js";
+import { applyCommand } from "./apply.js";
+import { declareApply, declarePlan, type PlanFlags } from "./flags.js";
 import { planCommand } from "./plan.js";
 import { EXIT, type ExitCode, type Output, type Terminal } from "./terminal.js";
 import { ThrownInputError } from "./errors.js";
@@ -14,16 +15,20 @@ export async function runCommand(args: readonly string[], given: Terminal): Prom
   let terminal = given;
   let code: ExitCode = EXIT.same;
   const program = new Command("kubeplan")
-    .description("Plan changes to Kubernetes objects, offline.")
+    .description("Plan changes to Kubernetes objects, and apply them.")
     .version(version)
     .exitOverride()
     .showHelpAfterError("Add --help for the usage.")
     .configureOutput({ writeOut: given.stdout.write, writeErr: (text) => given.stderr.write(printableLines(text)) });
-  declarePlan(program.command("plan")).action(async (files: string[], flags: PlanFlags) => {
-    const colored = (output: Output): Output => ({ ...output, color: flags.color ?? output.color });
-    terminal = { ...given, stdout: colored(given.stdout), stderr: colored(given.stderr) };
-    code = await planCommand(files, flags, terminal);
-  });
+  const action =
+    (command: typeof planCommand) =>
+    async (files: string[], flags: PlanFlags): Promise<void> => {
+      const colored = (output: Output): Output => ({ ...output, color: flags.color ?? output.color });
+      terminal = { ...given, stdout: colored(given.stdout), stderr: colored(given.stderr) };
+      code = await command(files, flags, terminal);
+    };
+  declarePlan(program.command("plan")).action(action(planCommand));
+  declareApply(program.command("apply")).action(action(applyCommand));
 
   try {
     await program.parseAsync(args, { from: "user" });

@@ -11,6 +11,8 @@ export interface Output {
 /** The command's standard streams. */
 export interface Terminal {
   readonly stdin: () => AsyncIterable<Uint8Array>;
+  /** An open terminal would keep the process alive. */
+  readonly closeStdin?: () => void;
   readonly stdout: Output;
   readonly stderr: Output;
 }

@@ -2,7 +2,7 @@
 import type { Selection } from "./desired.js";
 import type { ApiObject } from "./object.js";
 import type { Readiness } from "./readiness.js";
-import type { Ref } from "./ref.js";
+import { type Ref, refOf } from "./ref.js";
 
 /** The cluster as `derive` sees it. Each question is recorded, and what is not known yet is read before the answer counts. */
 export interface Live<Owner = ApiObject> {
@@ -40,6 +40,6 @@ export interface Hold {
 }
 
 /** For `derive` to return: the object is neither written nor pruned, its dependents wait, and the outcome is `waiting`. */
-export function hold(ref: Ref, reason: string): Hold {
-  return { hold: ref, reason };
+export function hold(ref: Ref | ApiObject, reason: string): Hold {
+  return { hold: "metadata" in ref ? refOf(ref) : ref, reason };
 }

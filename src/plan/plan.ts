@@ -18,9 +18,9 @@ import type { Plan } from "../model/step.js";
 import type { AnyStatus } from "../model/typed.js";
 import type { DryRun } from "../snapshot/dry-runs.js";
 import { checkSnapshot, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
-import { View } from "../snapshot/view.js";
+import { type Asked, View } from "../snapshot/view.js";
 import { masksFor } from "./derive/secrets.js";
-import { inputFor } from "./derive/wanted.js";
+import { inputFor, repeatedJobs } from "./derive/wanted.js";
 import * as edges from "./edges/index.js";
 import * as guards from "./guards/index.js";
 import { type CheckedInput, checkInput, definitionsAmong } from "./input/check.js";
@@ -71,6 +71,7 @@ export interface Planned extends Pick<Assembled, "unready"> {
   /** With their answers, the plan may be another. */
   readonly dryRuns: readonly DryRun[];
   readonly members: readonly Identity[];
+  readonly questions: readonly Asked[];
   /** The objects whose change would let the plan go on. */
   readonly observed: readonly Observation[];
 }
@@ -104,6 +105,7 @@ export function planPass(knowledge: Knowledge, checked: CheckedInput, pass: Pass
       unready,
       observed,
       members: input.wanted.all,
+      questions: view.questions,
       dryRuns: view.untried,
     });
   });
@@ -136,7 +138,7 @@ function planSet(checked: CheckedInput, input: PlanInput, { canRead, advanced }:
   );
   const { facts } = applied;
   const guards = GUARDS.map((guard) => guard(facts));
-  const masks = masksFor(facts.derived.secrets);
+  const masks = masksFor(facts);
   const assembled = withOwnerSteps(applied, resolve(applied.result, guards, input.failures), masks);
 
   const errors = inputErrors(checked, facts, [...applied.result.errors, ...assembled.errors]);
@@ -153,15 +155,16 @@ function planSet(checked: CheckedInput, input: PlanInput, { canRead, advanced }:
 
 function inputErrors(
   checked: CheckedInput,
-  { owner, wanted, derived }: PlanInput,
+  input: PlanInput,
   later: readonly InputError[] = NONE,
 ): readonly InputError[] {
+  const { owner, wanted, derived } = input;
   // What `derive` returns without its answers may be wrong in any way.
   const counts = ({ at }: InputError): boolean =>
     derived.unknown === undefined || !at.some((place) => place.startsWith("derive"));
-  const given = isTerminating(owner.object) ? NONE : checked.errors;
+  const given = isTerminating(owner.object) ? NONE : [...checked.errors, ...repeatedJobs(checked, input)];
   const errors = [...ownerErrors(owner), ...given, ...derived.errors, ...[...wanted.errors, ...later].filter(counts)];
-  const masks = errors.length === 0 ? undefined : masksFor(derived.secrets);
+  const masks = errors.length === 0 ? undefined : masksFor(input);
   return masks ? errors.map(masks.cause) : errors;
 }
 

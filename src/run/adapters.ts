@@ -1,5 +1,5 @@
 // A `Send` from the clients that callers already have. The client is an argument, so kubeplan depends on none.
-import type { Reply, Send } from "../model/send.js";
+import type { Reply, Request, Send, StreamedReply } from "../model/send.js";
 
 interface FetchInit {
   readonly method: string;
@@ -13,6 +13,8 @@ interface FetchResponse {
   readonly status: number;
   readonly headers: { forEach(visit: (value: string, name: string) => void): void };
   text(): Promise<string>;
+  /** For watches: an async iterable of bytes. */
+  readonly body?: unknown;
 }
 
 /** The options of `fromFetch`. */
@@ -27,16 +29,29 @@ export function fromFetch(
   server: string,
   { token }: FetchOptions = {},
 ): Send {
-  return async ({ method, path, headers: given, body, signal }) => {
+  const open = async ({ method, path, headers: given, body, signal }: Request): Promise<FetchResponse> => {
     const bearer = typeof token === "function" ? await token() : token;
     const headers = bearer === undefined ? given : { ...given, authorization: authorization(bearer) };
     // Following a redirect could turn a write into a GET, whose success would pass for the write's.
     const init: FetchInit = { method, headers, body, signal, redirect: "manual" };
-    const response = await fetch(urlOf(server, path), init).catch(withCause);
+    return fetch(urlOf(server, path), init).catch(withCause);
+  };
+  const stream = async (request: Request): Promise<StreamedReply> => {
+    const { status, body } = await open(request);
+    return { status, body: asText((body ?? []) as AsyncIterable<Uint8Array>) };
+  };
+  const send: Send = async (request) => {
+    const response = await open(request);
     const received: Record<string, string> = {};
     response.headers.forEach((value, name) => (received[name] = value));
     return { status: response.status, headers: received, body: await response.text() };
   };
+  return Object.assign(send, { stream });
+}
+
+async function* asText(chunks: AsyncIterable<Uint8Array>): AsyncIterable<string> {
+  const decoder = new TextDecoder();
+  for await (const chunk of chunks) yield decoder.decode(chunk, { stream: true });
 }
 
 /** `fetch` would refuse a malformed token with an error that quotes it. */
@@ -57,7 +72,11 @@ function urlOf(server: string, path: string): string {
 
 /** The part of client-node's `KubeConfig` that is needed. */
 interface KubeConfig {
-  getCurrentCluster(): { readonly server: string; readonly proxyUrl?: string | undefined } | null;
+  getCurrentCluster(): {
+    readonly server: string;
+    readonly proxyUrl?: string | undefined;
+    readonly skipTLSVerify?: boolean | undefined;
+  } | null;
   applyToHTTPSOptions(options: object): Promise<void>;
 }
 
@@ -85,25 +104,31 @@ interface HttpResponse extends AsyncIterable<unknown> {
 export function fromKubeConfig(config: KubeConfig, https: Https): Send {
   // client-node makes an agent for each request, and so a TLS handshake. This one pools connections by credentials.
   const pool = new https.Agent({ keepAlive: true });
-  return async ({ method, path, headers, body = "", signal }) => {
+  const open = async ({ method, path, headers, body = "", signal }: Request): Promise<HttpResponse> => {
     const cluster = config.getCurrentCluster();
     if (cluster === null) throw new Error("the kubeconfig has no current cluster");
     const bytes = new TextEncoder().encode(body);
     // Without a length, Node sends the body of a DELETE unframed, and the server deletes without its preconditions.
     const options = { method, signal, headers: { ...headers, "content-length": String(bytes.length) } };
-    await config.applyToHTTPSOptions(options);
+    // client-node refuses plain HTTP here. Like kubectl, we send no credentials over it unless the kubeconfig insists.
+    if (!cluster.server.startsWith("http:") || cluster.skipTLSVerify) await config.applyToHTTPSOptions(options);
     const pooled = cluster.proxyUrl ? options : { ...options, agent: pool };
     const response = await new Promise<HttpResponse>((resolve, reject) => {
       const request = https.request(urlOf(cluster.server, path), pooled, resolve);
       request.on("error", reject);
       request.end(bytes);
     });
-    return replyOf(response);
+    response.setEncoding("utf8");
+    return response;
   };
+  const stream = async (request: Request): Promise<StreamedReply> => {
+    const response = await open(request);
+    return { status: response.statusCode ?? 0, body: response as AsyncIterable<string> };
+  };
+  return Object.assign(async (request: Request) => replyOf(await open(request)), { stream });
 }
 
 async function replyOf(response: HttpResponse): Promise<Reply> {
-  response.setEncoding("utf8");
   let body = "";
   for await (const chunk of response) body += String(chunk);
   const headers = Object.entries(response.headers).map(([name, value]) => [name, String(value)] as const);

@@ -18,24 +18,41 @@ import { running } from "./run.js";
 import { Slots } from "./slots.js";
 
 /** Sends a plan's steps, as many at once as `after` allows. It never rejects for a cluster or input problem. */
-export function run(plan: Plan, send: Send, options: RunOptions = {}): Promise<Outcome> {
-  return start(() => running(plan, options), send, options);
+export async function run(plan: Plan, send: Send, options: RunOptions = {}): Promise<Outcome> {
+  return checked(send, options) ?? drive(running(plan, options), send, options);
 }
 
 /** Reads what the owner has, plans, runs, and plans again until nothing is left to do. It never rejects for a cluster or input problem. */
-export function reconcile<Owner extends KubeObject = KubeObject, Status extends AnyStatus = AnyStatus>(
+export async function reconcile<Owner extends KubeObject = KubeObject, Status extends AnyStatus = AnyStatus>(
   desired: DesiredArgument<Owner, Status>,
   send: Send,
   options: ReconcileOptions = {},
 ): Promise<Outcome> {
-  return start(() => reconciling(desired, options), send, options);
+  return checked(send, options) ?? (await drive(reconciling(desired, options), send, options)).outcome;
 }
 
-async function start(machine: () => Machine<Outcome>, send: Send, options: ReconcileOptions): Promise<Outcome> {
-  const errors = [...errorsOf(decode(OptionsCodec, options, "options")), ...dryRunErrors(options)];
+/** Reads what `reconcile` would, and gives its first plan. It sends nothing but GET, and never rejects for a cluster or input problem. */
+export async function preview<Owner extends KubeObject = KubeObject, Status extends AnyStatus = AnyStatus>(
+  desired: DesiredArgument<Owner, Status>,
+  send: Send,
+  options: ReconcileOptions = {},
+): Promise<Outcome & { readonly plan?: Plan }> {
+  const refusal = checked(send, options, false);
+  if (refusal !== undefined) return refusal;
+  const { outcome, planned } = await drive(reconciling(desired, options, "preview"), send, options);
+  return planned === undefined || outcome.state === "invalid" ? outcome : { ...outcome, plan: planned.plan };
+}
+
+/** The outcome for bad arguments, if they are. */
+function checked(send: Send, options: ReconcileOptions, writes = true): Outcome | undefined {
+  const errors = [...errorsOf(decode(OptionsCodec, options, "options")), ...(writes ? dryRunErrors(options) : [])];
   if (typeof send !== "function")
     errors.push({ code: "invalid", at: ["send"], cause: "it is not a function", remedy: "Pass a `Send`." });
-  return isNonEmpty(errors) ? invalid(errors) : new Driver(send, options).drive(machine());
+  return isNonEmpty(errors) ? invalid(errors) : undefined;
+}
+
+export function drive<T>(machine: Machine<T>, send: Send, options: ReconcileOptions): Promise<T> {
+  return new Driver(send, options).drive(machine);
 }
 
 const DEFAULT_CONCURRENCY = 8;

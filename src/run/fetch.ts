@@ -62,6 +62,7 @@ export interface Page {
   readonly objects: readonly ApiObject[];
   /** The token for the next page, if there is one. */
   readonly next: string | undefined;
+  readonly resourceVersion: string | undefined;
 }
 
 export function* fetchPage(
@@ -81,7 +82,11 @@ export function* fetchPage(
     if (isLeft(object)) return left(malformedReply(answer));
     objects.push(object.right);
   }
-  return right({ objects, next: stringAt(page, "metadata", "continue") });
+  return right({
+    objects,
+    next: stringAt(page, "metadata", "continue"),
+    resourceVersion: stringAt(page, "metadata", "resourceVersion"),
+  });
 }
 
 /** It fails with 404 if the kind is not served in that version. */

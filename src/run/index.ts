@@ -1,5 +1,5 @@
 export { fromFetch, fromKubeConfig } from "./adapters.js";
-export { reconcile, run } from "./driver.js";
+export { preview, reconcile, run } from "./driver.js";
 export { lagging } from "./lag.js";
 
 export type { FetchOptions } from "./adapters.js";

@@ -80,7 +80,7 @@ export const OptionsCodec: t.Mixed = t.partial(
 /** Whoever passes such an option believes that nothing will be written. */
 export function dryRunErrors(options: unknown): InputError[] {
   const cause = "there is no dry run, and the call would write";
-  const remedy = "Remove it. To see what would be written, call `plan` and `explain`.";
+  const remedy = "Remove it. To see what would be written, call `preview`.";
   return Object.entries(isObject(options) ? options : {})
     .filter(([key, value]) => /^dry.?run$/i.test(key) && Boolean(value) && value !== "none")
     .map(([field]) => ({ code: "invalid", at: ["options"], field, cause, remedy }));

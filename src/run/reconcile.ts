@@ -32,14 +32,27 @@ const MAX_READ_ROUNDS = 16;
 /** The pauses before each further look at a value that another controller is about to fill in. */
 const PAUSES_MS = [20, 40, 80, 160, 320, 640, 740];
 
-export function* reconciling(desired: Desired, options: ReconcileOptions): Machine<Outcome> {
+/** How a pass ended, and what it had learnt by then. */
+export interface PassEnd {
+  readonly outcome: Outcome;
+  readonly knowledge?: Knowledge;
+  /** Its last plan. */
+  readonly planned?: Planned | undefined;
+}
+
+export function* reconciling(
+  desired: Desired,
+  options: ReconcileOptions,
+  mode: "run" | "preview" = "run",
+): Machine<PassEnd> {
   const known = options.snapshot === undefined ? undefined : checkSnapshot(options.snapshot, "options.snapshot");
-  if (known && isLeft(known)) return invalid(known.left);
+  if (known && isLeft(known)) return { outcome: invalid(known.left) };
   const drawsEntropy = options.entropy === undefined && isObject(desired) && desired.derive !== undefined;
   const entropy = drawsEntropy ? ((yield { do: "entropy" }) as Uint8Array) : options.entropy;
   const input = checkInput(desired, { ...options, entropy, now: yield* now() });
-  if (isLeft(input)) return invalid(input.left);
-  return yield* new Reconciliation(input.right, options).run();
+  if (isLeft(input)) return { outcome: invalid(input.left) };
+  const pass = new Reconciliation(input.right, options, mode === "run" && !desired.paused);
+  return { outcome: yield* pass[mode](), ...pass.learnt };
 }
 
 class Reconciliation {
@@ -53,17 +66,33 @@ class Reconciliation {
   #unseen: readonly Written[] = [];
   #advanced: ApiObject | undefined;
   #retryAfterMs = 0;
+  #planned: Planned | undefined;
   #ownerIsGone = false;
   #hasGivenUp = false;
   /** How many members had been written when the plan's observations were last read again. */
   #lookedAfter = 0;
   #pauses = 0;
 
-  constructor(input: CheckedInput, options: ReconcileOptions) {
+  constructor(input: CheckedInput, options: ReconcileOptions, makesDryRuns: boolean) {
     this.#input = input;
     this.#options = options;
     const known = options.snapshot === undefined ? nothingKnown() : knowledgeOf(options.snapshot);
-    this.#knowledge = input.desired.paused ? known : { ...known, dryRuns: new Map() };
+    this.#knowledge = makesDryRuns ? { ...known, dryRuns: new Map() } : known;
+  }
+
+  get learnt(): Omit<PassEnd, "outcome"> {
+    return { knowledge: this.#knowledge, planned: this.#planned };
+  }
+
+  /** With steps left to take, the state is `waiting` at best. */
+  *preview(): Machine<Outcome> {
+    const planned = yield* this.#readAndPlan();
+    if (isLeft(planned)) return planned.left;
+    const { plan } = planned.right;
+    const outcome = { ...this.#settled(planned.right), notes: plan.notes };
+    return outcome.state === "converged" && plan.steps.length > 0
+      ? { ...outcome, state: "waiting", requeueAfterMs: 0 }
+      : outcome;
   }
 
   *run(): Machine<Outcome> {
@@ -157,7 +186,7 @@ class Reconciliation {
       };
       const planned = planPass(this.#knowledge, this.#input, pass);
       if (isLeft(planned)) return left(invalid(planned.left, this.#findings()));
-      const { plan, dryRuns } = planned.right;
+      const { plan, dryRuns } = (this.#planned = planned.right);
       if (!pass.canRead && plan.reads.length > 0 && this.#input.desired.derive !== undefined) {
         const problems = [unsettledProblem(plan.owner, "asks for another object after each read")];
         return left(settled({ ...this.#findings(), problems }, 0));

@@ -1,9 +1,11 @@
 // The HTTP form of each thing that kubeplan asks of the server.
 import { escapeUnit } from "../explain/printable.js";
 import type { JsonObject } from "../model/json/json.js";
-import { formatSelector, type Ref, type Scope } from "../model/ref.js";
+import type { ApiObject } from "../model/object.js";
+import { formatSelector, type Ref, refOf, type Scope } from "../model/ref.js";
 import type { Request } from "../model/send.js";
 import type { WriteStep } from "../model/step.js";
+import type { Listed } from "../snapshot/coverage.js";
 
 const ACCEPT = { accept: "application/json" };
 
@@ -32,11 +34,26 @@ export function getRequest(target: Ref, resource: string): Request {
   return getPath(objectPath(target, resource));
 }
 
-export function listRequest(scope: Scope, resource: string, limit?: number, next?: string): Request {
-  const labelSelector = scope.matchLabels && formatSelector(scope.matchLabels);
-  const fieldSelector = scope.name && `metadata.name=${scope.name.replaceAll(/[\\,=]/g, "\\$&")}`;
-  const parameters = { labelSelector, fieldSelector, limit: limit?.toString(), continue: next };
-  return getPath(collectionPath(scope, resource) + query(parameters));
+function selectors({ name, matchLabels = {}, labelKeys = [] }: Listed): Record<string, string | undefined> {
+  const labelSelector = [formatSelector(matchLabels), ...labelKeys].filter(Boolean).join(",");
+  return { labelSelector, fieldSelector: name && `metadata.name=${name.replaceAll(/[\\,=]/g, "\\$&")}` };
+}
+
+export function listRequest(scope: Listed, resource: string, limit?: number, next?: string): Request {
+  return getPath(
+    collectionPath(scope, resource) + query({ ...selectors(scope), limit: limit?.toString(), continue: next }),
+  );
+}
+
+export function watchRequest(scope: Listed, resource: string, resourceVersion: string, seconds: number): Request {
+  const parameters = { watch: "true", allowWatchBookmarks: "true", resourceVersion, timeoutSeconds: String(seconds) };
+  return getPath(collectionPath(scope, resource) + query({ ...selectors(scope), ...parameters }));
+}
+
+/** For objects that are no part of a set, such as a Lease or an Event. */
+export function plainRequest(method: "POST" | "PUT" | "PATCH", object: ApiObject, resource: string): Request {
+  const path = (method === "POST" ? collectionPath : objectPath)(refOf(object), resource);
+  return withBody(method, path, method === "PATCH" ? "application/merge-patch+json" : "application/json", object);
 }
 
 /** The server reads an apply as YAML, which refuses or folds these characters unless they are escaped. */

@@ -1,4 +1,4 @@
-import { type JsonObject, stringAt } from "../model/json/json.js";
+import { type JsonObject, stringAt, valueAt } from "../model/json/json.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import type { HoldCode, Problem } from "../model/problem.js";
 import type { Ref } from "../model/ref.js";
@@ -69,6 +69,6 @@ export function withoutCopied(message: string, step: Step): string {
   const body = step.action === "delete" ? step.replacement : step.body;
   return withoutTexts(
     message,
-    step.secretPaths.flatMap((path) => stringAt(body, ...path) ?? []),
+    step.secretPaths.flatMap((path) => stringAt(body, ...path) ?? JSON.stringify(valueAt(body, path) ?? "")),
   );
 }

@@ -1,8 +1,9 @@
 // Keeps a snapshot up to date from informers: a list now and then, and events in between.
 import { sequenceT } from "fp-ts/lib/Apply.js";
 import { flatMap, isRight, left, map, right, type Either } from "fp-ts/lib/Either.js";
+import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
-import { questionOf, selects, type Listed } from "./coverage.js";
+import { Coverage, type Listed, questionOf, selects } from "./coverage.js";
 import { IdentityMap } from "../model/identity-map.js";
 import { errorsOf, labelOf, unlessErrors, Validation } from "../model/decode/input-error.js";
 import type { Checked, InputErrors } from "../model/decode/input-error.js";
@@ -70,6 +71,22 @@ export function withEvent(state: Snapshot, event: WatchEvent, watch?: Watch): Ei
   if (errors.length > 0 || object === undefined || isOutdated(knowledgeOf(state), scope, object))
     return unlessErrors(errors, state);
   return right(edited(knowledgeOf(state), [[identityOf(object), event.type === "DELETED" ? undefined : object]]));
+}
+
+export function heldBy(state: Snapshot, watch: Watch): readonly ApiObject[] {
+  const scope = readWatch(watch);
+  return isRight(scope) ? heldIn(scope.right, knowledgeOf(state)) : [];
+}
+
+/** The snapshot once an informer has stopped. What none of the `remaining` ones covers is unknown again. */
+export function withoutInformer(state: Snapshot, watch: Watch, remaining: readonly Watch[]): Snapshot {
+  const [knowledge, scope] = [knowledgeOf(state), readWatch(watch)];
+  const scopes = RA.rights(remaining.map(readWatch));
+  const isCovered = (object: ApiObject): boolean =>
+    scopes.some((each) => isWithin(each, object) && selects(each, object.metadata.labels));
+  const dropped = isRight(scope) ? heldIn(scope.right, knowledge).filter((object) => !isCovered(object)) : [];
+  const store = knowledge.store.with(dropped.map((object): Edit => [identityOf(object), undefined]));
+  return wrap({ ...knowledge, store, coverage: new Coverage(scopes, []) });
 }
 
 function isOutdated(knowledge: Knowledge, scope: Listed | undefined, object: ApiObject): boolean {

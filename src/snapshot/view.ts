@@ -7,7 +7,7 @@ import type { Read } from "../model/problem.js";
 import { versionOf, type GroupKind, type Identity, type Scope } from "../model/ref.js";
 import { keepShapeOf } from "../model/shapes.js";
 import { Catalog } from "./catalog.js";
-import { questionOf, type FailedRead } from "./coverage.js";
+import { type FailedRead, type Question, questionOf } from "./coverage.js";
 import { type DryRun, type DryRunAnswer, dryRunKey } from "./dry-runs.js";
 import { RecordingStore } from "./recording.js";
 import { nothingKnown, type Knowledge } from "./snapshot.js";
@@ -19,6 +19,8 @@ export interface Unknown {
   readonly failure?: Omit<FailedRead, "scope"> | undefined;
 }
 
+export type Asked = Question & { readonly apiVersion: string | undefined };
+
 type Lookup<Found> = ({ readonly state: "present" } & Found) | { readonly state: "absent" } | Unknown;
 
 const ABSENT = { state: "absent" } as const;
@@ -29,8 +31,10 @@ export class View {
   /** Whether the objects are exactly what the server sent, so that missing `managedFields` really are missing. */
   readonly verbatim: boolean;
   readonly #store: RecordingStore;
-  readonly #knowledge: Pick<Knowledge, "coverage" | "discovered" | "dryRuns">;
+  readonly #knowledge: Pick<Knowledge, "coverage" | "discovered" | "dryRuns" | "interests">;
   readonly #unanswered = new Map<string, Read>();
+  /** Every question, answered or not. Kept only for a snapshot that has interests. */
+  readonly questions: Asked[] = [];
   readonly #untried: DryRun[] = [];
 
   /** `definitions` are the wanted CRDs. */
@@ -95,6 +99,10 @@ export class View {
   /** `apiVersion` is the version to read it in, if that matters. */
   find(identity: Identity, apiVersion?: string): Lookup<{ readonly object: ApiObject }> {
     const object = this.#store.get(identity);
+    if (this.#knowledge.interests) {
+      const { group, kind, namespace, name } = identity;
+      this.questions.push({ group, kind, namespace, name, apiVersion });
+    }
     if (object !== undefined) return { state: "present", object };
     const { namespace, name } = identity;
     return this.#uncovered(identity, apiVersion, namespace ? { namespace, name } : { name }) ?? ABSENT;
@@ -121,6 +129,8 @@ export class View {
     namespace: string,
     matchLabels: Labels,
   ): Unknown | undefined {
+    const { group, kind } = groupKind;
+    if (this.#knowledge.interests) this.questions.push({ group, kind, namespace, name: "", matchLabels, apiVersion });
     return this.#uncovered(groupKind, apiVersion, namespace ? { namespace, matchLabels } : { matchLabels });
   }
 

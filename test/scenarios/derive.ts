@@ -165,6 +165,14 @@ export function derive(scenario: Scenario): void {
     expect(await expectInStep(world)).toBe(password);
   });
 
+  scenario("a Secret that is kept keeps a value that is no longer asked for", async (world) => {
+    const objects = [annotated(secret("key", { other: "x" }), { "kubeplan/keep": "true" })];
+    await world.converge({ ...withPassword(), objects });
+    const password = await expectInStep(world);
+    await world.converge({ derive: () => [], objects });
+    expect(await expectInStep(world)).toBe(password);
+  });
+
   scenario("a value that cannot be stored is not used", async (world) => {
     const objects = [annotated(secret("key", { other: "x" }), { "kubeplan/create-only": "true" })];
     await world.converge(objects);

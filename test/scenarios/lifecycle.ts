@@ -35,8 +35,8 @@ async function nodes(world: World) {
       "status",
     );
   const spec = (version: string, names = "abc", maxUnavailable?: number) => ({
-    objects: [...names].map((name) => node(name, version)),
-    rollouts: [{ members: [..."cba"].map((name) => ref(node(name))), maxUnavailable }],
+    objects: names.split("").map((name) => node(name, version)),
+    rollouts: [{ members: "cba".split("").map((name) => ref(node(name))), maxUnavailable }],
   });
   const versions = async () => (await world.list(node(""))).map((each) => each.spec.version).join("");
   await world.converge(spec("1"));
@@ -91,10 +91,41 @@ export function lifecycle(scenario: Scenario): void {
     expect(await versions()).toBe("212");
   });
 
+  scenario(
+    "a member goes after one that it depends on, and a source is not held by a workload that waits for the rollout",
+    async (world) => {
+      const { node, report, spec, versions } = await nodes(world);
+      const at = (version: string) => ({
+        ...spec(version),
+        objects: [
+          configMap("settings", { version }),
+          node("a"),
+          node("b"),
+          dependingOn(node("b"), world.ns, node("c")),
+          dependingOn(node("a"), world.ns, secret("app")),
+        ],
+        stamps: [node("a"), node("b"), node("c"), secret("app")].map((to) => ({
+          from: [ref(configMap("settings"))],
+          to: ref(to),
+          key: "example.com/settings",
+          at: ["annotation" as const],
+        })),
+      });
+      for (const version of ["1", "2"]) {
+        for (let pass = 0; pass < 4; pass++) {
+          await world.reconcile(at(version), BRIEFLY);
+          for (const name of "abc") await report(name);
+        }
+        await world.converge(at(version));
+      }
+      expect([await versions(), (await world.get(configMap("settings"))).data.version]).toEqual(["", "2"]);
+    },
+  );
+
   scenario("a prune waits its turn, also when a cache shows a broken member as ready", async (world) => {
     const { node, report, spec, versions } = await nodes(world);
     const all = await Promise.all(
-      [world.owner, ...[..."abc"].map((name) => node(name))].map((each) => world.get(each)),
+      [world.owner, ..."abc".split("").map((name) => node(name))].map((each) => world.get(each)),
     );
     await report("a", "False");
     expect(verdict(await world.reconcile(spec("1", "a"), { snapshot: rightOf(snapshot(all)) }))).toEqual([

@@ -61,7 +61,7 @@ export function parseTree(source: string, { file, line }: Required<Place>, warn:
   }
   if (ignored) {
     const remedy = 'Start each document with a line "---", and end lines with LF or CRLF.';
-    warn(inputError("this document is skipped, as kubectl skips it", remedy, placeAt(ignored.range[0])));
+    warn(inputError("this document is skipped, as kubectl skips it", remedy, placeAt(ignored.range[0])), true);
   }
   return { root: document?.contents ?? null, placeOf: (node) => placeAt(node?.range?.[0] ?? 0) };
 }

@@ -15,17 +15,18 @@ import type { Readiness } from "../../model/readiness.js";
 import { type Identity, keyOf, makeRef, type Ref, refOf, sameIdentity } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
 import { attempt } from "../input/callbacks.js";
+import { keepChoice } from "../input/choices.js";
 import type { Context } from "../input/context.js";
 import { NOT_DERIVED, type Derived } from "../input/derived.js";
 import { resolveRef } from "../input/refs.js";
 import { unknownProblem } from "../tasks/problems.js";
-import { secretOf } from "./generated.js";
+import { secretOf, storedValues, type Value } from "./generated.js";
 import { Questions } from "./questions.js";
 
 const Results = t.array(t.unknown, "a list of manifests and holds");
 const HoldCodec: t.Type<Hold> = t.type({ hold: RefCodec, reason: t.string });
 
-export function derive(context: Context, changing: ReadonlyIdentityMap<Readiness>): Derived {
+export function derive(given: readonly Placed[], context: Context, changing: ReadonlyIdentityMap<Readiness>): Derived {
   if (context.desired.derive === undefined) return NOT_DERIVED;
   const asked = new Questions(context, context.options.entropy, changing);
   const { objects, holds, errors } = call(asked, context);
@@ -37,7 +38,7 @@ export function derive(context: Context, changing: ReadonlyIdentityMap<Readiness
   const [unknown] = sortedBy([...asked.unknown, ...standIns.flatMap((each) => each.unknown ?? NONE)], ({ read }) =>
     canonical(read),
   );
-  const values = [...asked.values.values()];
+  const values = [...new Map([...keptValues([...given, ...objects], context), ...asked.values]).values()];
   const secrets = [...groupBy(values, ({ secret }) => keyOf(secret)).values()].map(secretOf);
   const newValues = values.filter(({ isNew }) => isNew);
   const manifests = [...objects, ...secrets.map((object) => ({ object, place: "derive: live.generated" }))];
@@ -54,6 +55,17 @@ export function derive(context: Context, changing: ReadonlyIdentityMap<Readiness
     // It may have failed only for want of what is unknown.
     errors: asked.unknown.length > 0 ? NONE : errors,
   };
+}
+
+/** A Secret that is marked to be kept keeps its generated values, also those that nothing asks for any more. */
+function keptValues(manifests: readonly Placed[], context: Context): [string, Value][] {
+  return manifests
+    .filter(({ object }) => isSecret(object) && keepChoice(object) === true)
+    .flatMap((each) => {
+      const secret = identityIn(each, context);
+      return storedValues(secret, context.view.held(secret));
+    })
+    .map((value) => [`${keyOf(value.secret)} ${value.key}`, value]);
 }
 
 export function identityIn({ object }: Placed, context: Context): Identity {

@@ -6,7 +6,7 @@ import * as t from "io-ts";
 import { toBase64 } from "../../model/base64.js";
 import { guard, Name, Namespace, struct, text } from "../../model/decode/codecs.js";
 import { GENERATED } from "../../model/format.js";
-import { canonical, parseJson, stringAt, valueAt } from "../../model/json/json.js";
+import { canonical, objectAt, parseJson, stringAt, valueAt } from "../../model/json/json.js";
 import type { Generated } from "../../model/live.js";
 import type { ApiObject } from "../../model/object.js";
 import { keyOf, type Identity } from "../../model/ref.js";
@@ -50,6 +50,11 @@ export function storedValue(
   const last = typeof madeFor === "string" ? madeFor : undefined;
   if (encoded === undefined || (rotate && last !== undefined && last !== rotate)) return undefined;
   return { secret, key, encoded, rotate: rotate || last || "", isNew: false };
+}
+
+export function storedValues(secret: Identity, live: ApiObject | undefined): Value[] {
+  const keys = Object.keys(objectAt(parseJson(live?.metadata.annotations?.[GENERATED] ?? "{}")) ?? {});
+  return keys.flatMap((key) => storedValue({ secret: secret.name, key }, secret, live) ?? []);
 }
 
 /** HKDF-SHA256, read as one number with 128 bits to spare, so that no character is likelier than another. */

@@ -1,9 +1,14 @@
 // Finds text from a Secret wherever `derive` has put it, so that it is never shown.
 import { textFromBase64 } from "../../model/base64.js";
+import { IdentityMap } from "../../model/identity-map.js";
 import { isList, isObject, type Json, type Path } from "../../model/json/json.js";
-import type { ApiObject } from "../../model/object.js";
+import { isSecret } from "../../model/object.js";
 import { secretValues, withoutTexts } from "../../model/redact.js";
+import { identityOfRef } from "../../model/ref.js";
 import { isWrite, type Change, type Step } from "../../model/step.js";
+import type { PlanInput } from "../input/context.js";
+import { NOT_DERIVED } from "../input/derived.js";
+import { identityIn } from "./derive.js";
 
 /** A text counts as a Secret's if it shares a stretch of this length with one. */
 const STRETCH = 8;
@@ -16,9 +21,12 @@ export interface Masks {
   readonly cause: <T extends { readonly cause: string }>(holder: T) => T;
 }
 
-export function masksFor(secrets: readonly ApiObject[]): Masks | undefined {
+export function masksFor(input: PlanInput): Masks | undefined {
+  if (input.derived === NOT_DERIVED) return undefined;
+  const { secrets, manifests, observed } = input.derived;
   const values = secrets.flatMap(secretValues).filter(Boolean);
-  if (values.length === 0) return undefined;
+  const derived = IdentityMap.of(manifests, (each) => identityIn(each, input));
+  const missesSecret = observed.some(({ scope, found }) => isSecret(scope) && found.length === 0);
   const forms = [
     ...new Set([...values, ...values.map((value) => new URLSearchParams({ "": value }).toString().slice(1))]),
   ];
@@ -26,15 +34,31 @@ export function masksFor(secrets: readonly ApiObject[]): Masks | undefined {
   const pathsIn = (value: Json | undefined, path: Path): Path[] => {
     if (typeof value === "string") return (isSecretText ??= matcherOf(forms))(value) ? [path] : [];
     if (isList(value)) return value.flatMap((item, index) => pathsIn(item, [...path, index]));
-    return isObject(value) ? Object.keys(value).flatMap((key) => pathsIn(value[key], [...path, key])) : [];
+    if (!isObject(value)) return [];
+    // Only a whole value is looked for in keys, since a field's name can share a stretch with one.
+    if (
+      path.length > 0 &&
+      Object.keys(value).some((key) => values.some((each) => each.length >= STRETCH && key.includes(each)))
+    )
+      return [path];
+    return Object.keys(value).flatMap((key) => pathsIn(value[key], [...path, key]));
   };
   const holdsText = (value: Json | undefined): boolean =>
     typeof value === "string" || (typeof value === "object" && JSON.stringify(value).includes('"'));
-  // What is removed may be a value from before a rotation, which no Secret has any more.
-  const masked = (change: Change): Change =>
-    pathsIn([change.before ?? null, change.after ?? null], []).length > 0 ||
-    (change.op === "remove" && holdsText(change.before))
-      ? { op: change.op, path: change.path, secret: true }
+  // What was there before may come from a Secret that has changed since, or that is gone, or that is no longer read.
+  const mayBeOld = ({ op, before }: Change, isDerived: boolean): boolean =>
+    holdsText(before) &&
+    (op === "remove" ? isDerived || values.length > 0 : op === "replace" && isDerived && missesSecret);
+  const masked = (change: Change, isDerived: boolean): Change =>
+    pathsIn([change.before ?? null, change.after ?? null], []).length > 0 || mayBeOld(change, isDerived)
+      ? {
+          op: change.op,
+          path: withoutTexts(
+            change.path,
+            values.filter((each) => each.length >= STRETCH && change.path.includes(each)),
+          ),
+          secret: true,
+        }
       : change;
   return {
     step: (step) => {
@@ -43,7 +67,9 @@ export function masksFor(secrets: readonly ApiObject[]): Masks | undefined {
       const secretPaths = pathsIn(body, []).filter((path) => !isIdentity(path));
       return {
         ...step,
-        ...("changes" in step && { changes: step.changes.map(masked) }),
+        ...("changes" in step && {
+          changes: step.changes.map((change) => masked(change, derived.has(identityOfRef(step.target)))),
+        }),
         ...(secretPaths.length > 0 && { secretPaths }),
       };
     },

@@ -1,4 +1,5 @@
 // All that the owner wants now: its objects and derived ones while it lives, and those of `finalize` once it is deleted.
+import type { InputError } from "../../model/decode/input-error.js";
 import type { Placed } from "../../model/decode/read-objects.js";
 import { RUN_ONCE } from "../../model/format.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
@@ -10,7 +11,7 @@ import type { Context, PlanInput } from "../input/context.js";
 import { NOT_DERIVED } from "../input/derived.js";
 import { anchorManifest, OBJECTS, partsLeft } from "../input/finalize.js";
 import { isOwnerItself } from "../input/owner.js";
-import { collectWanted } from "../input/wanted.js";
+import { collectWanted, invalid } from "../input/wanted.js";
 import { derive, identityIn } from "./derive.js";
 
 const NOTHING_CHANGES = new IdentityMap<Readiness>();
@@ -26,7 +27,7 @@ export function inputFor(
     const final = partsLeft(context)[0] === OBJECTS ? checked.finalObjects.map(runningOnce) : [];
     return extended(context, { derived: NOT_DERIVED, wanted: collectWanted([...fragments, ...final], context) });
   }
-  const derived = derive(context, changing);
+  const derived = derive(checked.manifests, context, changing);
   const more = [...derived.manifests, ...anchorManifest(context)];
   const given =
     derived.holds.values().length === 0
@@ -42,4 +43,12 @@ export function runningOnce({ object, place }: Placed): Placed {
     object: object.kind === "Job" && object.apiVersion === "batch/v1" ? withMetadata(object, { annotations }) : object,
     place,
   };
+}
+
+/** An earlier run of such a Job would pass for the last one. */
+export function repeatedJobs({ finalObjects }: CheckedInput, input: PlanInput): InputError[] {
+  const error = { cause: "a member has this name too", remedy: "Give the Job of `finalize` a name of its own." };
+  return finalObjects
+    .filter((each) => each.object.kind === "Job" && input.wanted.byIdentity.has(identityIn(each, input)))
+    .map((each) => invalid(each, { field: "metadata.name", ...error }));
 }

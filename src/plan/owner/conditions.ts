@@ -5,8 +5,9 @@ import { allowsField, childSchema, itemSchema, type Schema } from "../../model/k
 import type { ApiObject } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
 import { stateOf, type Problem } from "../../model/problem.js";
-import { describe } from "../../model/ref.js";
+import { describe, type Ref } from "../../model/ref.js";
 import { timestamp } from "../../model/time.js";
+import { notReadyProblem } from "../tasks/problems.js";
 
 /** Fills in `observedGeneration`, and moves `lastTransitionTime` only when a condition's `status` changes. */
 export function withConditionTimes(
@@ -42,7 +43,15 @@ function summary(lines: readonly string[]): string {
   return `${first.slice(0, MAX_MESSAGE)}${lines.length > 1 ? ` (and ${lines.length - 1} more)` : ""}`;
 }
 
-function reasonOf({ code }: Problem): string {
+/** A cause speaks of its object as "it". */
+export function sentenceAbout(target: Ref, cause: string): string {
+  const text = /^its? /.test(cause)
+    ? cause.replace(/^it(s?) /, (_, s: string) => `${describe(target)}${s && "'s"} `)
+    : `${describe(target)}: ${cause}`;
+  return /[.!?]$/.test(text) ? text : `${text}.`;
+}
+
+export function reasonOf({ code }: Problem): string {
   return code.replaceAll(/(?:^|-)(\w)/g, (_, letter: string) => letter.toUpperCase());
 }
 
@@ -62,8 +71,8 @@ function standardConditions({ blocked, unready }: Seen): JsonObject[] {
       : reasonOf(problems[0]);
   const lines =
     problems.length > 0
-      ? problems.map(({ target, cause }) => `${describe(target)}: ${cause}`)
-      : objects.map(({ target, message }) => `${describe(target)}: ${message}`);
+      ? problems.map(({ target, cause }) => sentenceAbout(target, cause))
+      : objects.map(({ target, ...readiness }) => sentenceAbout(target, notReadyProblem(target, readiness).cause));
   const message = ready ? "everything is in place and ready" : summary(lines);
   const condition = (type: string, holds: boolean): JsonObject => ({
     type,

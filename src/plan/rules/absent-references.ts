@@ -2,18 +2,21 @@
 import { NONE, sorted } from "../../model/json/json.js";
 import { isTerminating } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
-import { describe, sameIdentity } from "../../model/ref.js";
+import { describe, keyOf, sameIdentity } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
 import type { Context } from "../input/context.js";
 import { targetOf, type Member } from "../input/member.js";
 import type { Reference } from "../references/reference.js";
 import { result } from "../tasks/result.js";
-import { isDeleted, type Decision, type MemberInput, type Rule, type Unmet } from "./facts.js";
+import { type Decision, type Facts, isDeleted, type MemberInput, type Rule, type Unmet } from "./facts.js";
 
-export function findUnmet(decisions: readonly Decision[], input: MemberInput): Unmet[] {
-  const { wanted, owner } = input;
+export function findUnmet(decisions: readonly Decision[], input: MemberInput & Pick<Facts, "completed">): Unmet[] {
+  const { wanted, owner, completed } = input;
   const isOutside = (each: Reference): boolean =>
-    each.relation.whenAbsent !== "ignore" && !wanted.byIdentity.has(each) && !sameIdentity(each, owner.identity);
+    each.relation.whenAbsent !== "ignore" &&
+    !wanted.byIdentity.has(each) &&
+    !sameIdentity(each, owner.identity) &&
+    !completed.has(keyOf(each));
   return decisions
     .filter(({ references }) => references.some(isOutside))
     .flatMap((each) => lookFor(each, each.references.filter(isOutside), input));

@@ -49,10 +49,13 @@ export function applyRules(input: PlanInput, scopes: readonly InventoryScope[], 
 
   const { decisions, writes, fragment } = members;
   const removals = pruned.tasks.concat(swept.tasks);
-  const decided = extended(input, { writes, deletes: swept.tasks.length === 0 ? deletes : deletesAmong(removals) });
+  const decided = extended(input, {
+    writes,
+    completed: members.completed,
+    deletes: swept.tasks.length === 0 ? deletes : deletesAmong(removals),
+  });
   const facts: Facts = extended(decided, {
     stamps,
-    completed: members.completed,
     decisions,
     removals,
     unmet: findUnmet(decisions, decided),
@@ -61,11 +64,10 @@ export function applyRules(input: PlanInput, scopes: readonly InventoryScope[], 
   const byProducts = cleanUpByProducts(uses, facts);
   const contributions = contribute(facts);
   const late = pendingWrites(members.tasks.concat(contributions.tasks), facts);
-  const [rollouts, last] = [rollOut(facts), finalize(facts)];
+  const last = finalize(facts);
   const { unknown } = input.derived;
   const all = combine([
     result({ problems: unknown === undefined ? [] : [{ id: "derive", problem: unknown }] }),
-    rollouts,
     last,
     pruned,
     result({ errors }),
@@ -78,9 +80,10 @@ export function applyRules(input: PlanInput, scopes: readonly InventoryScope[], 
     contributions,
     late,
   ]);
+  const rollouts = rollOut(all.edges, facts);
   return {
     facts,
-    result: combine([all, sourcesWithWorkload(all.edges, rollouts.waiting, facts)]),
+    result: combine([all, rollouts, sourcesWithWorkload(all.edges.concat(rollouts.edges), rollouts.waiting, facts)]),
     scopes,
     pruned: pruned.tasks,
     fragment,

@@ -4,10 +4,11 @@ import { applyEntry, entriesOf } from "../../diff/managers.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import type { Rollout } from "../../model/desired.js";
 import { NONE } from "../../model/json/json.js";
-import type { ApiObject } from "../../model/object.js";
+import { type ApiObject, isTerminating } from "../../model/object.js";
+import { groupBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Readiness } from "../../model/readiness.js";
-import { type Identity, keyOf, makeRef } from "../../model/ref.js";
+import { describe, type Identity, keyOf, makeRef, type Ref } from "../../model/ref.js";
 import { judgeReadiness } from "../input/callbacks.js";
 import { latest, ownerChangedAt, withDeadline } from "../input/deadline.js";
 import { observe, type Observation } from "../input/derived.js";
@@ -15,7 +16,8 @@ import { resolveRef } from "../input/refs.js";
 import { declaresStatus } from "../readiness/index.js";
 import { COMPLETED_BEFORE } from "../readiness/verdicts.js";
 import { notReadyProblem } from "../tasks/problems.js";
-import { combine, edge, result, type Result } from "../tasks/result.js";
+import { combine, edge, type Edge, result, type Result } from "../tasks/result.js";
+import { sortByNeeds } from "../tasks/sort.js";
 import type { Task } from "../tasks/task.js";
 import type { Facts } from "./facts.js";
 
@@ -36,22 +38,57 @@ interface Place {
   readonly task: Task | undefined;
 }
 
-export function rollOut(facts: Facts): RolloutPlan {
-  const plans = ((!facts.desired.paused && facts.desired.rollouts) || NONE).map((rollout) =>
-    planRollout(rollout, facts),
+/** `edges` are those of the other rules. */
+export function rollOut(edges: readonly Edge[], facts: Facts): RolloutPlan {
+  const rollouts = (!facts.desired.paused && facts.desired.rollouts) || NONE;
+  const needs = groupBy(
+    rollouts.length === 0 ? NONE : edges.filter(({ type }) => type !== "order-only"),
+    ({ task }) => task,
   );
+  const plans = rollouts.map((rollout) => planRollout(rollout, needs, facts));
   return {
-    ...combine(plans),
+    ...combine([...plans, result({ errors: contradictions(rollouts, facts) })]),
     waiting: plans.flatMap(({ waiting }) => waiting),
     observed: plans.flatMap(({ observed }) => observed),
   };
 }
 
-function planRollout({ members, maxUnavailable = 1 }: Rollout, facts: Facts): RolloutPlan {
+type Needs = ReadonlyMap<Task, readonly Edge[]>;
+
+/** Each would give the turn to a member that the other holds back. */
+function contradictions(rollouts: readonly Rollout[], facts: Facts): InputError[] {
+  const orders = rollouts.map(({ members }) => new Set(members.map((ref) => keyOf(resolveRef(ref, facts)))));
+  const shared = (order: ReadonlySet<string>, other: ReadonlySet<string>): string =>
+    [...order].filter((key) => other.has(key)).join();
+  return orders.flatMap((order, index): InputError[] => {
+    const earlier = orders.slice(0, index).findIndex((other) => shared(order, other) !== shared(other, order));
+    const cause = "they have the same members in different orders";
+    return earlier < 0
+      ? []
+      : [{ code: "conflict", at: [`rollouts[${earlier}]`, `rollouts[${index}]`], cause, remedy: "Use one order." }];
+  });
+}
+
+/** A member that waits for another cannot use its turn, so the other goes first. */
+function afterDependencies(queue: readonly Place[], needs: Needs): readonly Place[] {
+  const byTask = new Map(queue.map((place) => [place.task, place]));
+  return sortByNeeds(queue, ({ task }) => {
+    const reached = new Set(task && [task]);
+    for (const each of reached)
+      for (const { needs: next } of each === task || !byTask.has(each) ? (needs.get(each) ?? NONE) : NONE)
+        reached.add(next);
+    return [...reached].flatMap((each) => (each === task ? NONE : (byTask.get(each) ?? NONE)));
+  }).ordered;
+}
+
+function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, facts: Facts): RolloutPlan {
   const refs = new Map(members.map((ref) => [keyOf(resolveRef(ref, facts)), ref]));
   const places = [...refs.values()].flatMap((ref) => placeOf(resolveRef(ref, facts), ref.apiVersion, facts));
   const unready = places.filter(({ readiness }) => readiness.state !== "current");
-  const queue = places.filter(({ readiness, task }) => readiness.state === "current" && task !== undefined);
+  const queue = afterDependencies(
+    places.filter(({ readiness, task }) => readiness.state === "current" && task !== undefined),
+    needs,
+  );
   const admitted = queue.slice(0, Math.max(0, maxUnavailable - unready.length));
   const waiting = queue.slice(admitted.length).flatMap(({ task }) => task ?? NONE);
   // A change to an unready member costs no availability, and may be what mends it.
@@ -60,23 +97,35 @@ function planRollout({ members, maxUnavailable = 1 }: Rollout, facts: Facts): Ro
     ...admitted.flatMap(({ task }, index) => edge(task, admitted[index - 1]?.task, "soft")),
   ];
   const ahead = unready[0] ?? admitted[0];
+  // A member that has a problem of its own is reported for that.
+  const stuck =
+    ahead?.task?.problem === undefined ? NONE : waiting.flatMap((task) => edge(task, ahead.task, "hold-only"));
   const problems =
-    ahead === undefined || waiting.length === 0
+    ahead === undefined || waiting.length === stuck.length
       ? NONE
       : [{ id: `rollout:${keyOf(ahead.identity)}`, problem: awaiting(ahead, facts), holds: waiting }];
   const observed =
     queue.length === 0
       ? NONE
       : places.flatMap(({ identity, live }) => observe(identity, live ? [live] : [], facts.view));
-  return { ...result({ edges, problems, errors: places.flatMap(({ errors }) => errors) }), waiting, observed };
+  return {
+    ...result({
+      edges: [...edges, ...stuck],
+      problems,
+      notes: places.length === 0 ? strangers(members, facts) : NONE,
+      errors: places.flatMap(({ errors }) => errors),
+    }),
+    waiting,
+    observed,
+  };
 }
 
 /** Nothing for an object that is neither wanted nor being pruned. */
 function placeOf(identity: Identity, apiVersion: string, facts: Facts): readonly Place[] {
-  const { wanted, writes, deletes, view, derived } = facts;
+  const { wanted, writes, deletes, view } = facts;
   if (!wanted.byIdentity.has(identity) && !deletes.has(identity)) return NONE;
   const live = view.held(identity);
-  const task = derived.holds.has(identity) ? undefined : (writes.get(identity) ?? deletes.get(identity));
+  const task = writes.get(identity) ?? deletes.get(identity);
   const judged = live && judgeReadiness(live, facts, declaresStatus(view.catalog.of(live)));
   const absent: Readiness = facts.completed.has(keyOf(identity))
     ? COMPLETED_BEFORE
@@ -93,4 +142,17 @@ function awaiting({ identity, apiVersion, live, readiness, task }: Place, facts:
   }
   const since = latest([live && applyEntry(entriesOf(live), facts.manager)?.time, ownerChangedAt(facts)]);
   return withDeadline(facts, notReadyProblem(target, readiness), since);
+}
+
+function strangers([first]: readonly Ref[], { owner, derived }: Facts): readonly Problem[] {
+  if (first === undefined || isTerminating(owner.object) || derived.unknown !== undefined) return NONE;
+  const cause = `no member of the rollout of ${describe(first)} is among the objects, so it rations nothing`;
+  return [
+    {
+      code: "reference-absent",
+      target: owner.target,
+      cause,
+      remedy: "Check the apiVersion, kind and namespace of its members.",
+    },
+  ];
 }

@@ -1,5 +1,6 @@
 // Writing a stamp's source while its workload is held would leave the two out of step.
 import { NONE } from "../../model/json/json.js";
+import { groupBy } from "../../model/order.js";
 import type { Member } from "../input/member.js";
 import { edge, result, type Edge, type Result } from "../tasks/result.js";
 import { sortById, type Task } from "../tasks/task.js";
@@ -26,7 +27,7 @@ export function stampedWrites({ stamps, writes, policy }: Facts): readonly Stamp
 
 /**
  * A source is held when its workload is, and waits for all that the workload waits for, unless that needs the source.
- * A workload that waits for its turn in a rollout, or that `derive` holds, does not hold a source that others go on with.
+ * A workload that waits for its turn in a rollout, or for one that `derive` holds, does not hold a source that others go on with.
  */
 export function sourcesWithWorkload(edges: readonly Edge[], rationed: readonly Task[], facts: Facts): Result {
   const stamped = stampedWrites(facts);
@@ -42,8 +43,13 @@ export function sourcesWithWorkload(edges: readonly Edge[], rationed: readonly T
     for (const task of reached) for (const each of needs.get(task) ?? NONE) reached.add(each.needs);
     return reached.has(to);
   };
-  const inLine = new Set(rationed);
-  const standsBack = (task: Task): boolean => inLine.has(task) || task.problem?.code === "held";
+  const inLine = new Set([...rationed, ...facts.writes.values().filter(({ problem }) => problem?.code === "held")]);
+  const dependents = groupBy(
+    inLine.size === 0 ? NONE : edges.filter(({ type }) => type !== "order-only"),
+    (each) => each.needs,
+  );
+  for (const task of inLine) for (const each of dependents.get(task) ?? NONE) inLine.add(each.task);
+  const standsBack = (task: Task): boolean => inLine.has(task);
   const inDemand = new Set(
     edges.flatMap(({ task, needs: source }) => (task.purpose === "write" && !standsBack(task) ? source : NONE)),
   );

@@ -36,9 +36,14 @@ export function terminatingProblem(target: Ref, { metadata }: ApiObject): Proble
 export function notReadyProblem(target: Ref, { state, message }: Readiness): Problem {
   if (state === "failed") {
     const remedy = "Find out why. Then correct its manifest, or delete it to have it created again.";
-    return { code: "dependency-failed", target, cause: `it has failed: ${message}`, remedy };
+    return {
+      code: "dependency-failed",
+      target,
+      cause: /^it (has )?failed$/.test(message) ? "it has failed" : `it has failed: ${message}`,
+      remedy,
+    };
   }
-  const cause = `it is not ready: ${message}`;
+  const cause = message.startsWith("it ") ? message : `it is not ready: ${message}`;
   const remedy = "Wait, or find out what keeps it from becoming ready.";
   return { code: "not-ready", target, cause, remedy };
 }

@@ -6,6 +6,7 @@ import { route } from "./router.js";
 import { freshState, load } from "./seed.js";
 import { Server } from "./server.js";
 import type { Cluster, ClusterOptions, Exchange } from "./types.js";
+import { openWatch } from "./watching.js";
 
 /** A deterministic API server and its controllers, in memory. It starts with `default` and `kube-system`. */
 export function createCluster(options: ClusterOptions = {}): Cluster {
@@ -38,7 +39,7 @@ function clusterOn(server: Server, options: ClusterOptions): Cluster {
 
   return {
     ...clientOf(server, "test", afterRequest),
-    send: asSend(handle),
+    send: Object.assign(asSend(handle), { stream: async (request: Request) => openWatch(server, request) }),
     handle,
     log,
     advance: (ms) => {
@@ -47,6 +48,7 @@ function clusterOn(server: Server, options: ClusterOptions): Cluster {
       const clockMs = server.state.clockMs + Math.ceil(ms);
       if (automatic) settleUntil(server, clockMs);
       else server.state = { ...server.state, clockMs };
+      server.announce();
     },
     pending: () => [...new Set(Array.from(due(server), ({ value }) => value.controller))],
     step: (controller) => step(server, controller) !== undefined,
@@ -54,12 +56,16 @@ function clusterOn(server: Server, options: ClusterOptions): Cluster {
     checkpoint: () => server.state,
     rewind: (checkpoint) => {
       server.state = checkpoint;
+      server.announce();
     },
     fork: (checkpoint = server.state) => clusterOn(serverFor(checkpoint, options), options),
     sendAt: (checkpoint) => {
       const frozen = new Server(checkpoint, [], []);
       return asSend((request) => answer(request.method === "GET" ? frozen : server, request));
     },
-    compact: () => lister.compact(),
+    compact: () => {
+      lister.compact();
+      server.state = { ...server.state, history: { since: server.state.revision, latest: undefined } };
+    },
   };
 }

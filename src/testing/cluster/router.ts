@@ -1,4 +1,4 @@
-import type { Write } from "../../apiserver/index.js";
+import type { Refusal, Write } from "../../apiserver/index.js";
 import { badRequest, isRefusal, notFound, refuse } from "../../apiserver/refusal.js";
 import { listAt, type JsonObject } from "../../model/json/json.js";
 import type { Reply, Request } from "../../model/send.js";
@@ -49,7 +49,7 @@ export function route(server: Server, lister: Lister, request: Request): Reply {
   if (plural.endsWith("reviews") && apiVersion.includes(".k8s.io/"))
     return failure(notModelled("authentication or authorization"));
   if (plural === "watch" || /^(?:true|1)$/.test(queryOf(request).get("watch") ?? ""))
-    return failure(notModelled("watches"));
+    return failure(notModelled("a watch through `send`; use `send.stream`"));
   const kind = kindAt(server.storage, apiVersion, plural);
   if (kind === undefined || surplus.length > 0) return noSuchPath();
   if (inNamespace ? !kind.namespaced : kind.namespaced && name !== "") return noSuchPath();
@@ -60,6 +60,16 @@ export function route(server: Server, lister: Lister, request: Request): Reply {
   if (subresource === "scale") return scale(call);
   const known = !kind.custom && OTHER_SUBRESOURCES.test(subresource);
   return failure(known ? notModelled(`the ${subresource} subresource`) : notFound(kind, name), call.target);
+}
+
+/** The objects that a watch is for. */
+export function collectionAt({ storage }: Server, { path }: Request): Target | Refusal {
+  const [, apiVersion = "", namespace = "", plural = ""] =
+    /^\/(?:api(?=\/v1\/)|apis)\/(v1|[^/]+\/[^/]+)(?:\/namespaces\/([^/]+))?\/([^/?]+)(?:\?|$)/.exec(path) ?? [];
+  const kind = kindAt(storage, apiVersion, plural);
+  return kind === undefined
+    ? refuse(404, "NotFound", "the server could not find the requested resource")
+    : { kind, namespace, name: "" };
 }
 
 function discover({ storage }: Server, [root, first, second]: readonly string[]): Reply {

@@ -14,6 +14,7 @@ import { addressed, unversioned, type Target } from "./addressing.js";
 import { admit, deny } from "./admission.js";
 import { definedVersion } from "./catalog.js";
 import { brokenConstraints } from "./constraints.js";
+import { type History, withChange } from "./history.js";
 import { find, storageKey, store, type Storage } from "./storage.js";
 import type { Mutator, StoredChange, TimedController } from "./types.js";
 
@@ -32,6 +33,7 @@ export interface State {
   readonly serials: Readonly<Record<"uid" | "name" | "address" | "port", number>>;
   /** By due time, then in the order of the changes. */
   readonly reactions: SortedMap<Reaction>;
+  readonly history: History;
 }
 
 export const EMPTY: State = {
@@ -40,6 +42,7 @@ export const EMPTY: State = {
   clockMs: Date.UTC(2026, 0, 1),
   serials: { uid: 0, name: 0, address: 0, port: 0 },
   reactions: undefined,
+  history: { since: 100, latest: undefined },
 };
 
 const PERMANENT_NAMESPACES = new Set(["default", "kube-system", "kube-public"]);
@@ -64,6 +67,13 @@ export class Server {
     readonly controllers: readonly TimedController[],
     private readonly mutators: readonly Mutator[],
   ) {}
+
+  /** Those who wait for the next change of `state`. */
+  readonly listeners = new Set<() => void>();
+
+  announce(): void {
+    for (const listener of this.listeners) listener();
+  }
 
   get storage(): Storage {
     return this.state.storage;
@@ -99,7 +109,14 @@ export class Server {
       const order = `${String(dueMs).padStart(16, "0")} ${String(revision).padStart(16, "0")} ${name}`;
       reactions = insert(reactions, order, { controller: name, change, dueMs });
     }
-    this.state = { ...this.state, storage: store(storage, key, after), revision, reactions };
+    this.state = {
+      ...this.state,
+      storage: store(storage, key, after),
+      revision,
+      reactions,
+      history: withChange(this.state.history, revision, change),
+    };
+    this.announce();
   }
 
   nextVersion(): string {

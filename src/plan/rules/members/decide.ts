@@ -136,7 +136,7 @@ function creation(
 }
 
 function replacement(member: Member, live: ApiObject, rendered: Rendered, why: string, input: PlanInput): Action {
-  const work = right(replacementSteps(member, live, rendered, why));
+  const work = right(replacementSteps(member, live, rendered, why, input.manager));
   const expected = (): ApiObject => previewApply(undefined, rendered.body, member.type, input.manager);
   return withClaims(member, live, { work, expected }, input);
 }

@@ -7,7 +7,7 @@ import { NONE } from "../../../model/json/json.js";
 import { isTerminating } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import type { Records } from "../../../model/records.js";
-import { type Identity, keyOf, parseKey } from "../../../model/ref.js";
+import { type Identity, identityOfRef, keyOf, parseKey } from "../../../model/ref.js";
 import { choice } from "../../input/choices.js";
 import type { PlanInput } from "../../input/context.js";
 import type { Member } from "../../input/member.js";
@@ -44,9 +44,10 @@ export function planMembers(
     writes.set(identity, verdict.task);
   };
 
-  const completed = new Set<string>();
   // What `derive` holds, or may yet return, has not left the spec.
   const runs = new Map(input.owner.records.completed.filter(([key]) => mayReturn(key, input)));
+  // An object of `finalize` may depend on a Job that has expired long ago.
+  const completed = new Set(isTerminating(input.owner.object) ? runs.keys() : []);
   const verdictOn = (member: Member, values: StampValues): Verdict => {
     const held = input.derived.holds.get(member);
     if (held !== undefined) return asHeld(member, held, input);
@@ -77,8 +78,12 @@ export function planMembers(
 
 function mayReturn(key: string, { derived, wanted, owner }: PlanInput): boolean {
   const identity = parseKey(key);
-  if (identity === undefined || isTerminating(owner.object)) return false;
-  const isPartial = derived.holds.values().length > 0 && !wanted.byIdentity.has(identity);
+  if (identity === undefined) return false;
+  if (isTerminating(owner.object)) return !wanted.byIdentity.has(identity);
+  const awaitsMember = derived.observed.some(
+    ({ scope, found }) => found.length === 0 && wanted.byIdentity.has(identityOfRef({ name: "", ...scope })),
+  );
+  const isPartial = (awaitsMember || derived.holds.values().length > 0) && !wanted.byIdentity.has(identity);
   return derived.unknown !== undefined || derived.holds.has(identity) || isPartial;
 }
 

@@ -1,4 +1,6 @@
 // Deleting an object in order to create it again.
+import { previewApply } from "../../../apiserver/index.js";
+import { changesBetween } from "../../../diff/changes.js";
 import { ACCOUNT_UID, RECREATE } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
 import type { ApiObject } from "../../../model/object.js";
@@ -6,7 +8,7 @@ import type { Problem } from "../../../model/problem.js";
 import { choice, holdsData, keepChoice } from "../../input/choices.js";
 import type { Context } from "../../input/context.js";
 import { targetOf, type Member } from "../../input/member.js";
-import { accountOfToken } from "../../input/well-known.js";
+import { accountOfToken, podTemplatePath } from "../../input/well-known.js";
 import { addressOf, createStep, deleteStep, waitStep } from "../../tasks/steps.js";
 import { creates, type UnorderedStep } from "../../tasks/task.js";
 import type { MemberInput } from "../facts.js";
@@ -33,7 +35,13 @@ export function immutableProblem(member: Member, cause: string): Problem {
   return { code: "immutable", target: targetOf(member), cause, remedy: `Undo the change, or ${allow}.${how}` };
 }
 
-export function replacementSteps(member: Member, live: ApiObject, rendered: Rendered, why: string): UnorderedStep[] {
+export function replacementSteps(
+  member: Member,
+  live: ApiObject,
+  rendered: Rendered,
+  why: string,
+  manager: string,
+): UnorderedStep[] {
   const { body, bindings } = rendered;
   const address = addressOf(member, member.type);
   // The old object still holds its allocations during the dry run. Any other that is taken is a real refusal.
@@ -42,12 +50,22 @@ export function replacementSteps(member: Member, live: ApiObject, rendered: Rend
     withoutBound(rendered),
     leftOut.map((path) => [path, undefined]),
   );
+  const named = why.split(/[ ,:]+/).filter((word) => /^[a-z][\w.[\]]*$/i.test(word));
+  const forcing = changesBetween(live, previewApply(live, body, member.type, manager), member.type.schema).filter(
+    ({ path }) => named.some((field) => path === field || path.startsWith(`${field}.`) || path.startsWith(`${field}[`)),
+  );
   const orphan = isStatefulSet(member) && adoptsPods(live, body);
   return [
-    deleteStep(address, live, `replace it: ${why}`, { orphan, replacement }),
+    deleteStep(address, live, `replace it: ${why}${survivors(member, live, orphan)}`, { orphan, replacement }),
     waitStep(address, "gone", "the name is free only once the old object is gone", live.metadata.uid),
-    createStep(address, body, bindings, `replace it: ${why}`),
+    { ...createStep(address, body, bindings, `replace it: ${why}`), changes: forcing } as UnorderedStep,
   ];
+}
+
+function survivors(member: Member, live: ApiObject, orphan: boolean): string {
+  if (isStatefulSet(member)) return orphan ? "; its pods and claims stay" : "; its pods go, and its claims stay";
+  if (holdsData(member)) return "; what it holds is destroyed";
+  return podTemplatePath(live, member)?.length ? "; its pods go with it" : "";
 }
 
 /** A token Secret that was issued for an earlier ServiceAccount of that name is about to be deleted, updated or not. */

@@ -2,8 +2,8 @@
 import { getOrElseW } from "fp-ts/lib/Either.js";
 import { explainErrors, permissions, snapshot, watchesFor } from "kubeplan";
 import type { InputErrors, PolicyRule, Watch } from "kubeplan";
-import { SITE_CRD } from "./crd.js";
-import { FULLEST_SITE, render } from "./site.js";
+import { SITE_CRD } from "../../../examples/operator/crd.js";
+import { FULLEST_SITE, render } from "../../../examples/operator/site.js";
 
 const orThrow = getOrElseW((errors: InputErrors): never => {
   throw new Error(explainErrors(errors));

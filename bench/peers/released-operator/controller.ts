@@ -7,7 +7,7 @@ import { fromKubeConfig, reconcile } from "kubeplan/run";
 import { startInformer, type Handlers } from "./informer.js";
 import { BLANK_CACHE, WATCHES } from "./needs.js";
 import { WorkQueue } from "./queue.js";
-import { render, SITE, type Site } from "./site.js";
+import { render, SITE, type Site } from "../../../examples/operator/site.js";
 
 export async function startController(config: KubeConfig): Promise<void> {
   const send = fromKubeConfig(config, https);

@@ -1,0 +1,212 @@
+// Carries out the machine's commands, and tells it what came of them. It decides nothing.
+import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
+import { left, right, type Either } from "fp-ts/lib/Either.js";
+import { printable } from "../explain/printable.js";
+import type { Desired } from "../model/desired.js";
+import type { KubeObject } from "../model/object.js";
+import type { Outcome } from "../model/outcome.js";
+import type { Request, Send } from "../model/send.js";
+import { messageOf } from "../model/thrown.js";
+import { drive } from "../run/driver.js";
+import { send as sending } from "../run/machine.js";
+import type { ReconcileOptions } from "../run/options.js";
+import { retry } from "../run/outcome.js";
+import type { PassEnd } from "../run/reconcile.js";
+import { newElection } from "./election.js";
+import { recording } from "./events.js";
+import { mayWork, step } from "./machine.js";
+import { healthOf, metricsOf, NO_PASSES, withPass } from "./metrics.js";
+import { needsOf } from "./needs.js";
+import { checkOptions } from "./options.js";
+import { passing } from "./pass.js";
+import type { Command, Event, PassReport } from "./protocol.js";
+import { discovering, listing, readEvents, requestFor } from "./reading.js";
+import { initialState, type State } from "./state.js";
+import type { Clock, ControllerOptions, Options, RunningController } from "./types.js";
+
+const LEASE_TIMEOUT_MS = 5000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const SYSTEM_CLOCK: Clock = {
+  now: () => performance.timeOrigin + performance.now(),
+  after: (ms, wake) => {
+    const timer = setTimeout(wake, Math.min(ms, LONGEST_TIMER_MS));
+    return () => clearTimeout(timer);
+  },
+};
+
+/** Keeps every owner of one kind reconciled. It rejects only for bad options, or if the kind cannot be discovered. */
+export async function startController<Owner extends KubeObject = KubeObject>(
+  given: ControllerOptions<Owner>,
+): Promise<RunningController> {
+  const options = given as unknown as Options;
+  checkOptions(options);
+  const { lease, shard, namespaces, workers = 8 } = options;
+  const kind = await drive(discovering(options.kind), options.send, {});
+  const election =
+    lease &&
+    newElection(
+      lease.namespace,
+      shard ? `${lease.name}-${shard.index}` : lease.name,
+      lease.identity ?? bytesToHex(randomBytes(8)),
+    );
+  return new Driver(options, initialState({ kind, shard, namespaces, workers }, election)).start();
+}
+
+class Driver {
+  readonly #options: Options;
+  readonly #clock: Clock;
+  readonly #timers = new Map<string, () => void>();
+  readonly #connections = new Map<string, AbortController>();
+  readonly #passes = new Set<AbortController>();
+  #state: State;
+  #tally = NO_PASSES;
+  #finish = (): void => {};
+
+  constructor(options: Options, state: State) {
+    this.#options = options;
+    this.#clock = options.clock ?? SYSTEM_CLOCK;
+    this.#state = state;
+  }
+
+  start(): RunningController {
+    const finished = new Promise<void>((resolve) => (this.#finish = resolve));
+    this.#dispatch({ type: "start" });
+    return {
+      stop: () => {
+        this.#dispatch({ type: "stop" });
+        return finished;
+      },
+      health: () => healthOf(this.#state, this.#clock.now()),
+      metrics: () => metricsOf(this.#state, this.#tally, this.#clock.now()),
+    };
+  }
+
+  #dispatch(event: Event): void {
+    const [state, commands] = step(this.#state, event, this.#clock.now());
+    this.#state = state;
+    for (const command of commands) this.#perform(command);
+  }
+
+  #perform(command: Command): void {
+    const { send, log = console.error } = this.#options;
+    const now = this.#clock.now();
+    switch (command.do) {
+      case "timer": {
+        const { name, at } = command;
+        this.#timers.get(name)?.();
+        if (at === undefined) return void this.#timers.delete(name);
+        const wake = (): void => {
+          this.#timers.delete(name);
+          this.#dispatch({ type: "timer", name });
+        };
+        return void this.#timers.set(name, this.#clock.after(Math.max(0, Math.ceil(at - now)), wake));
+      }
+      case "list":
+        return this.#report(
+          drive(listing(command), send, { signal: this.#reconnect(command.key), ...this.#virtualTime() }),
+        );
+      case "watch":
+        return this.#report(this.#watch(command, this.#reconnect(command.key)));
+      case "close":
+        this.#connections.get(command.key)?.abort();
+        return void this.#connections.delete(command.key);
+      case "pass":
+        return this.#report(this.#pass(command).then((report) => ({ type: "passed", key: command.key, report })));
+      case "abort-passes":
+        return this.#passes.forEach((each) => each.abort());
+      case "lease": {
+        const { method } = command.request;
+        const replied = drive(sending(command.request), send, { requestTimeoutMs: LEASE_TIMEOUT_MS });
+        return this.#report(replied.then((reply) => ({ type: "lease", method, sentAt: now, reply })));
+      }
+      case "log":
+        return quietly(() => log(printable(`kubeplan: ${command.line}`)));
+      case "finish":
+        this.#timers.forEach((cancel) => cancel());
+        return this.#finish();
+    }
+  }
+
+  #report(event: Promise<Event>): void {
+    void event.then((each) => this.#dispatch(each));
+  }
+
+  #reconnect(key: string): AbortSignal {
+    this.#connections.get(key)?.abort();
+    const connection = new AbortController();
+    this.#connections.set(key, connection);
+    return connection.signal;
+  }
+
+  #virtualTime(): Pick<ReconcileOptions, "now" | "sleep"> {
+    const { clock } = this.#options;
+    return clock === undefined
+      ? {}
+      : { now: clock.now, sleep: (ms) => new Promise((resolve) => clock.after(ms, resolve)) };
+  }
+
+  async #watch(command: Extract<Command, { do: "watch" }>, signal: AbortSignal): Promise<Event> {
+    const { key, serial } = command;
+    try {
+      const reply = await (this.#options.send as Required<Send>).stream({ ...requestFor(command), signal });
+      return {
+        type: "closed",
+        key,
+        serial,
+        ...(await readEvents(reply, (event) => this.#dispatch({ type: "changed", key, serial, event }))),
+      };
+    } catch (error) {
+      return { type: "closed", key, serial, status: 0, message: messageOf(error) };
+    }
+  }
+
+  async #pass({ owner, snapshot, previous }: Extract<Command, { do: "pass" }>): Promise<PassReport> {
+    const { render, calls = {}, options, events = true, onOutcome, namespaces } = this.#options;
+    const [pass, started] = [new AbortController(), this.#clock.now()];
+    this.#passes.add(pass);
+    // A process that was frozen wakes up before its timers fire, so each request checks the Lease for itself.
+    const whileLeading = async <T>(act: () => T): Promise<Awaited<T>> => {
+      if (!mayWork(this.#state, this.#clock.now())) throw new Error("this replica does not hold the Lease");
+      return await act();
+    };
+    const send = (request: Request): ReturnType<Send> => whileLeading(() => this.#options.send(request));
+    const bound = Object.fromEntries(
+      Object.entries(calls).map(([name, call]) => [name, () => whileLeading(() => call(structuredClone(owner)))]),
+    );
+    // A waiting owner is woken by a watch, and holds no worker meanwhile.
+    const all: ReconcileOptions = {
+      waitMs: 0,
+      ...this.#virtualTime(),
+      ...options,
+      calls: bound,
+      snapshot,
+      previous,
+      signal: pass.signal,
+    };
+    const aborted = new Promise<never>((_, reject) =>
+      pass.signal.addEventListener("abort", () => reject(new Error("it was aborted"))),
+    );
+    const rendered = await Promise.race([(async () => render(structuredClone(owner)))(), aborted]).then(
+      (desired): Either<string, Desired> => right(desired as Desired),
+      (error: unknown) => left(messageOf(error)),
+    );
+    const end = await drive(passing(owner, rendered, all), send, all).catch((error: unknown): PassEnd => ({
+      outcome: crashed(error),
+    }));
+    if (events) await drive(recording(owner, end.outcome, previous), send, all);
+    this.#passes.delete(pass);
+    this.#tally = withPass(this.#tally, end.outcome, this.#clock.now() - started);
+    quietly(() => onOutcome?.(end.outcome, owner));
+    return { outcome: end.outcome, needs: needsOf(end, owner, namespaces !== undefined) };
+  }
+}
+
+function crashed(error: unknown): Outcome {
+  return retry(`this is a bug in kubeplan: ${messageOf(error)}`, { writes: [], problems: [], notes: [] });
+}
+
+/** A hook that throws or rejects must not stop the controller. */
+function quietly(call: () => unknown): void {
+  new Promise((resolve) => resolve(call())).catch(() => {});
+}

@@ -1,0 +1,3 @@
+export { startController } from "./driver.js";
+export { controllerPermissions } from "./permissions.js";
+export type { Clock, ControllerOptions, Health, Metric, RunningController } from "./types.js";

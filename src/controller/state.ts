@@ -1,0 +1,77 @@
+import { shortHash } from "../model/format.js";
+import type { Kind } from "../model/kinds/kind.js";
+import type { ApiObject } from "../model/object.js";
+import { keyOf, type Identity } from "../model/ref.js";
+import type { SortedMap } from "../model/sorted-map.js";
+import { Interests } from "../snapshot/interests.js";
+import { knowledgeOf, nothingKnown, wrap, type Snapshot } from "../snapshot/snapshot.js";
+import type { Election } from "./election.js";
+import type { Informer } from "./informer.js";
+import type { Command, Next } from "./protocol.js";
+import { add, EMPTY_QUEUE, versionOf, type Queue } from "./queue.js";
+import type { Options } from "./types.js";
+
+export interface Config extends Pick<Options, "shard" | "namespaces"> {
+  /** The owners' kind, as discovery gave it. */
+  readonly kind: Kind;
+  readonly workers: number;
+}
+
+export interface State {
+  readonly config: Config;
+  readonly phase: "running" | "draining" | "releasing" | "stopped";
+  readonly election: Election | undefined;
+  readonly isWatching: boolean;
+  readonly informers: SortedMap<Informer>;
+  /** Counts the lists and watches so far. */
+  readonly connections: number;
+  readonly cache: Snapshot;
+  readonly queue: Queue;
+}
+
+export function initialState(config: Config, election: Election | undefined): State {
+  return {
+    config,
+    phase: "running",
+    election,
+    isWatching: false,
+    informers: undefined,
+    connections: 0,
+    cache: emptyCache(config),
+    queue: EMPTY_QUEUE,
+  };
+}
+
+export function emptyCache({ kind }: Config): Snapshot {
+  return wrap({ ...nothingKnown(), kinds: kind.custom ? [kind] : [], interests: new Interests() });
+}
+
+export function andThen([state, commands]: Next<State>, act: (state: State) => Next<State>): Next<State> {
+  const [next, more] = act(state);
+  return [next, more.length === 0 ? commands : commands.concat(more)];
+}
+
+export function ownerIn({ cache }: State, identity: Identity): ApiObject | undefined {
+  return knowledgeOf(cache).store.get(identity);
+}
+
+function isOurs({ shard, namespaces, kind }: Config, { namespace, name }: Identity): boolean {
+  if (kind.namespaced && namespaces?.includes(namespace) === false) return false;
+  return (
+    shard === undefined ||
+    Number.parseInt(shortHash(`${namespace}/${name}`).slice(0, 8), 16) % shard.count === shard.index
+  );
+}
+
+/** With `isDue`, no back-off holds them. */
+export function enqueue(state: State, owners: readonly Identity[], now: number, isDue = false): Next<State> {
+  let { queue } = state;
+  const commands: Command[] = [];
+  for (const identity of state.isWatching ? owners.filter((each) => isOurs(state.config, each)) : []) {
+    const owner = isDue ? undefined : ownerIn(state, identity);
+    const [next, more] = add(queue, keyOf(identity), identity, owner && versionOf(owner), now);
+    queue = next;
+    commands.push(...more);
+  }
+  return [queue === state.queue ? state : { ...state, queue }, commands];
+}

@@ -1,0 +1,76 @@
+import type { Desired } from "../model/desired.js";
+import type { KubeObject } from "../model/object.js";
+import type { Outcome } from "../model/outcome.js";
+import type { Ref } from "../model/ref.js";
+import type { Send } from "../model/send.js";
+import type { AnyStatus, Typed } from "../model/typed.js";
+import type { ReconcileOptions } from "../run/options.js";
+
+/** What `startController` needs. Only the first three are required. */
+export interface ControllerOptions<Owner = KubeObject> {
+  /** The owners' kind. */
+  readonly kind: Pick<Ref, "apiVersion" | "kind">;
+  /** What an owner wants. It is called for a terminating owner too. */
+  readonly render: (owner: Typed<Owner>) => Desired<unknown, AnyStatus> | Promise<Desired<unknown, AnyStatus>>;
+  /** It must be able to watch, as those of `fromKubeConfig`, `fromFetch` and `createCluster` are. */
+  readonly send: Send;
+  /** Work only while holding this Lease. `identity` defaults to a random text. Default: no leader election. */
+  readonly lease?: { readonly namespace: string; readonly name: string; readonly identity?: string };
+  /** Serve one share of the owners, under the Lease `NAME-INDEX`. Default: all owners. */
+  readonly shard?: { readonly index: number; readonly count: number };
+  /** Serve only the owners there, and make no watch across namespaces. Default: the whole cluster. */
+  readonly namespaces?: readonly string[];
+  /** Passes that run at once. Default: 8. */
+  readonly workers?: number;
+  /** The functions that `finalize.calls` names. Each gets the owner. Default: none. */
+  readonly calls?: Readonly<Record<string, (owner: Typed<Owner>) => unknown>>;
+  /** For each pass. Default: none. */
+  readonly options?: Omit<ReconcileOptions, "snapshot" | "previous" | "signal" | "calls">;
+  /** Whether to record Kubernetes Events for problems and changes. Default: true. */
+  readonly events?: boolean;
+  /** Called after each pass. Default: none. */
+  readonly onOutcome?: (outcome: Outcome, owner: Typed<Owner>) => unknown;
+  /** Told of leadership, and of watches that fail. Default: `console.error`. */
+  readonly log?: (line: string) => void;
+  /** Default: the system's. */
+  readonly clock?: Clock;
+}
+
+export interface Clock {
+  /** Epoch milliseconds that never go back. */
+  readonly now: () => number;
+  /** Calls `wake` after `ms`, unless the function that it returns is called first. */
+  readonly after: (ms: number, wake: () => void) => () => void;
+}
+
+/** What `startController` resolves to. */
+export interface RunningController {
+  /** Lets the running passes end, and then gives up the Lease. */
+  readonly stop: () => Promise<void>;
+  readonly health: () => Health;
+  /** Under controller-runtime's names, in the form of prom-client's `getMetricsAsJSON`. */
+  readonly metrics: () => Metric[];
+}
+
+export interface Health {
+  /** Whether it has listed its owners, or else can see the Lease that another replica holds. */
+  readonly ready: boolean;
+  readonly leading: boolean;
+  /** One sentence for each watch that is failing or polled, and for a Lease that cannot be reached. */
+  readonly problems: readonly string[];
+}
+
+export interface Metric {
+  readonly name: string;
+  readonly help: string;
+  readonly type: "counter" | "gauge" | "histogram";
+  readonly aggregator: "sum";
+  readonly values: {
+    readonly labels: Record<string, string | number>;
+    readonly value: number;
+    readonly metricName?: string;
+  }[];
+}
+
+/** Inside, an owner is any object. */
+export type Options = ControllerOptions;

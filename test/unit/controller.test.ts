@@ -1,0 +1,283 @@
+// The controller on the in-memory cluster and a virtual clock.
+import { hold, type Outcome, type Request, type Send } from "kubeplan";
+import { startController, type ControllerOptions } from "kubeplan/controller";
+import { createCluster } from "kubeplan/testing";
+import { AggregatorRegistry } from "prom-client";
+import { expect, it, onTestFinished } from "vitest";
+import { TestClock } from "../support/clock.js";
+import { APP_CRD, configMap, job, ref, secret } from "../support/manifests.js";
+
+const APP = { apiVersion: "kubeplan.test/v1", kind: "App" };
+const app = (name: string, spec: any = { value: "1" }) => ({ ...APP, metadata: { name }, spec });
+const plain = (owner: any) => ({
+  manager: "m",
+  owner,
+  standardConditions: true,
+  objects: [configMap(owner.metadata.name, { value: owner.spec.value })],
+});
+const copying = (owner: any) => ({
+  ...plain(owner),
+  objects: [],
+  derive: (live: any) => {
+    const source = owner.spec.source && live.get(ref(secret(owner.spec.source)));
+    return source ? [configMap("copy", source.data)] : [hold(ref(configMap("copy")), "no source")];
+  },
+});
+const lease = { namespace: "default", name: "leader" };
+const refusal = { status: 403, body: '{"kind":"Status","message":"User cannot watch resource"}' };
+
+function setUp() {
+  const cluster = createCluster({ objects: [APP_CRD], pods: {} });
+  const clock = new TestClock(cluster);
+  async function start(options: Partial<ControllerOptions<any>> = {}) {
+    const replica = {
+      outcomes: [] as Outcome[],
+      log: [] as string[],
+      sent: [] as Request[],
+      watches: [] as Request[],
+      isCutOff: false,
+      ...({} as { mangle?: (request: Request) => any }),
+    };
+    const send: Send = Object.assign(
+      async (request: Request) => (
+        replica.sent.push(request),
+        replica.isCutOff ? Promise.reject(new Error("cut off")) : cluster.send(request)
+      ),
+      {
+        stream: async (request: Request) => (
+          replica.watches.push(request),
+          replica.mangle?.(request) ?? cluster.send.stream!(request)
+        ),
+      },
+    );
+    const controller = await startController<any>({
+      kind: APP,
+      render: plain,
+      send,
+      clock,
+      log: (line) => replica.log.push(line),
+      onOutcome: (outcome) => replica.outcomes.push(outcome),
+      ...options,
+    });
+    onTestFinished(async () => void (await Promise.all([controller.stop(), clock.advance(60_000)])));
+    await clock.advance();
+    return Object.assign(replica, controller, {
+      open: () =>
+        replica.watches
+          .filter(({ signal }) => !signal!.aborted)
+          .map(({ path }) => decodeURIComponent(path).replace(/&?watch=.*/, "")),
+    });
+  }
+  const valueOf = (name: string): unknown => (cluster.get(configMap(name)) as any)?.data.value;
+  return { cluster, clock, start, valueOf };
+}
+
+it("follows specs, repairs members, and at rest only watches", async () => {
+  const { cluster, clock, start, valueOf } = setUp();
+  cluster.apply(app("a"));
+  const replica = await start();
+  cluster.apply(app("a", { value: "2" }));
+  await clock.advance();
+  cluster.delete(configMap("a"));
+  await clock.advance();
+  expect([valueOf("a"), replica.health()]).toEqual(["2", { ready: true, leading: true, problems: [] }]);
+  const [sent, passes] = [replica.sent.length, replica.outcomes.length];
+  await clock.advance(600_000);
+  expect([replica.sent.length, replica.outcomes.length]).toEqual([sent, passes]);
+  expect(replica.open()).toEqual(
+    expect.arrayContaining(["/api/v1/configmaps?labelSelector=applyset.kubernetes.io/part-of"]),
+  );
+  await replica.stop();
+  expect([replica.open(), clock.pending]).toEqual([[], 0]);
+});
+
+it("watches the one Secret that a plan reads, for as long as it does", async () => {
+  const { cluster, clock, start } = setUp();
+  cluster.apply(app("a", { source: "one" }));
+  const replica = await start({ render: copying });
+  cluster.apply(secret("one", { value: "x" }));
+  await clock.advance();
+  expect(cluster.get(configMap("copy"))).toMatchObject({ data: { value: btoa("x") } });
+  const secrets = () => replica.open().filter((path) => path.includes("secrets"));
+  expect(secrets()).toEqual(["/api/v1/secrets?fieldSelector=metadata.name=one"]);
+  cluster.apply(app("a", { source: "two" }));
+  await clock.advance();
+  expect(secrets()).toEqual(["/api/v1/secrets?fieldSelector=metadata.name=two"]);
+  cluster.delete(app("a"));
+  await clock.advance();
+  expect(replica.open()).toEqual(["/apis/kubeplan.test/v1/apps?"]);
+});
+
+it.each<[string, (request: Request) => any, RegExp | undefined]>([
+  [
+    "has gone silent",
+    ({ signal }) => ({
+      status: 200,
+      body: {
+        [Symbol.asyncIterator]: () => ({
+          next: () => new Promise((_, reject) => signal!.addEventListener("abort", reject)),
+        }),
+      },
+    }),
+    undefined,
+  ],
+  ["has expired", () => ({ status: 200, body: ['{"type":"ERROR","object":{"code":410}}\n'] }), undefined],
+  ["is forbidden", () => ({ ...refusal, body: [refusal.body] }), /may not be watched, so it is polled/],
+  ["fails", () => Promise.reject(new Error("no route")), /is failing: no route/],
+])("catches up when a watch %s", async (_, mangle, said) => {
+  const { cluster, clock, start, valueOf } = setUp();
+  const replica = await start();
+  replica.mangle = mangle;
+  await clock.advance(80_000);
+  cluster.apply(app("a"));
+  if (said)
+    expect([replica.log[0], replica.health().problems[0]]).toEqual([
+      expect.stringMatching(said),
+      expect.stringMatching(said),
+    ]);
+  if (!said?.source.includes("polled")) replica.mangle = undefined;
+  await clock.advance(80_000);
+  expect(valueOf("a")).toBe("1");
+  expect(replica.watches.length).toBeLessThan(25);
+});
+
+it("shows a render that throws on its owner alone, backs off, and clears that afterwards", async () => {
+  const { cluster, clock, start, valueOf } = setUp();
+  for (const each of [app("bad", {}), app("good")]) cluster.apply(each);
+  const render = (owner: any) => ({
+    ...plain(owner),
+    standardConditions: false,
+    namespace: owner.spec.value.slice(0, 0),
+  });
+  const replica = await start({ render });
+  const conditions = () => (cluster.get(app("bad")) as any).status?.conditions ?? [];
+  await clock.advance(60_000);
+  expect([valueOf("good"), conditions()]).toEqual([
+    "1",
+    expect.arrayContaining([
+      expect.objectContaining({ type: "Stalled", status: "True", message: expect.stringContaining("slice") }),
+    ]),
+  ]);
+  expect(replica.outcomes.filter(({ state }) => state === "invalid").length).toBeLessThan(10);
+  expect(
+    cluster
+      .list({ apiVersion: "v1", kind: "Event" })
+      .map(({ type, reason }: any) => `${type} ${reason}`)
+      .toSorted(),
+  ).toEqual(["Normal Created", "Warning InvalidSpec"]);
+  cluster.apply(app("bad"));
+  await clock.advance();
+  expect([valueOf("bad"), conditions()]).toEqual(["1", []]);
+});
+
+it("lets a deleted owner go without a render, unless that would skip its finalize", async () => {
+  const { cluster, clock, start } = setUp();
+  const [finalize, made] = [{ objects: [job("backup")], calls: ["leave"] }, [] as string[]];
+  let isBroken = false;
+  const render = (owner: any) =>
+    isBroken
+      ? JSON.parse("{")
+      : {
+          ...plain(owner),
+          ...(owner.spec.last
+            ? { finalize }
+            : { objects: [{ ...configMap("far"), metadata: { name: "far", namespace: "kube-system" } }] }),
+        };
+  await start({ render, calls: { leave: ({ metadata }) => made.push(metadata.name) } });
+  for (const each of [app("plain"), app("last", { value: "1", last: true })]) cluster.apply(each);
+  await clock.advance();
+  isBroken = true;
+  for (const name of ["plain", "last"]) cluster.delete(app(name));
+  await clock.advance(20_000);
+  expect(cluster.list(APP).map(({ metadata }) => metadata.name)).toEqual(["last"]);
+  isBroken = false;
+  await clock.advance(120_000);
+  expect([cluster.list(APP), made]).toEqual([[], ["last"]]);
+});
+
+it("wakes for a time that derive asked about, and slows down one that never settles", async () => {
+  const { cluster, clock, start, valueOf } = setUp();
+  const expiry = clock.now() + 3_600_000;
+  const derive = (live: any) => [
+    configMap(live.owner.metadata.name, {
+      value: live.owner.spec.restless
+        ? (live.get(ref(configMap("restless")))?.metadata.resourceVersion ?? "")
+        : `${live.passed(expiry)}`,
+    }),
+  ];
+  const replica = await start({ render: (owner) => ({ manager: "m", owner, objects: [], derive }) });
+  cluster.apply(app("restless", { restless: true }));
+  await clock.advance(120_000);
+  expect(replica.outcomes.length).toBeLessThan(30);
+  cluster.delete(app("restless"));
+  cluster.apply(app("timed"));
+  await clock.advance(3_479_000);
+  expect(valueOf("timed")).toBe("false");
+  await clock.advance(1000);
+  expect(valueOf("timed")).toBe("true");
+});
+
+it("has one leader, which stops before the next starts, and hands over at once when it is stopped", async () => {
+  const { cluster, clock, start, valueOf } = setUp();
+  const [first, second, third] = [await start({ lease }), await start({ lease }), await start({ lease })];
+  const leaders = () => [first, second, third].filter((each) => each.health().leading);
+  cluster.apply(app("a"));
+  await clock.advance(5000);
+  expect([leaders(), second.outcomes, second.watches, second.health().ready]).toEqual([[first], [], [], true]);
+  first.isCutOff = true;
+  const counts = [];
+  for (let seconds = 0; seconds < 25; seconds++) counts.push(await clock.advance(1000).then(() => leaders().length));
+  expect(counts.join("")).toMatch(/^1{8,10}0{5,}1+$/);
+  const [next] = leaders();
+  await next!.stop();
+  cluster.apply(app("a", { value: "2" }));
+  await clock.advance(4500);
+  expect([
+    leaders().length,
+    valueOf("a"),
+    cluster.get({ apiVersion: "coordination.k8s.io/v1", kind: "Lease", ...lease }),
+  ]).toMatchObject([1, "2", { spec: { leaseTransitions: 2 } }]);
+});
+
+it("gives each owner to one shard, and keeps to its namespaces", async () => {
+  const { cluster, clock, start } = setUp();
+  const served: string[][] = [[], [], []];
+  for (let index = 0; index < 30; index++) cluster.apply(app(`app-${index}`));
+  cluster.apply({ ...app("far"), metadata: { name: "far", namespace: "kube-system" } });
+  for (const [index, names] of served.entries()) {
+    const replica = await start({
+      lease,
+      namespaces: ["default"],
+      shard: { index, count: 3 },
+      onOutcome: (_, { metadata }) => names.push(metadata.name),
+    });
+    expect(replica.open().filter((path) => !path.includes("/namespaces/default/"))).toEqual([]);
+  }
+  await clock.advance();
+  const shares = served.map((names) => new Set(names).size);
+  expect([shares.reduce((sum, each) => sum + each), Math.min(...shares) > 0, served.flat().includes("far")]).toEqual([
+    30,
+    true,
+    false,
+  ]);
+});
+
+it("has metrics that prom-client serves", async () => {
+  const { cluster, start } = setUp();
+  cluster.apply(app("a"));
+  const { metrics, outcomes } = await start({ lease });
+  const text = await AggregatorRegistry.aggregate([metrics()]).metrics();
+  for (const line of [
+    `controller_runtime_reconcile_total{controller="app",result="success"} ${outcomes.length}`,
+    `controller_runtime_reconcile_time_seconds_count{controller="app"} ${outcomes.length}`,
+    'leader_election_master_status{name="leader"} 1',
+  ])
+    expect(text).toContain(line);
+});
+
+it.each([
+  [{ send: async () => refusal }, /cannot stream a watch/],
+  [{ kind: { apiVersion: "example.com/v1", kind: "Nothing" } }, /Install its CRD/],
+  [{ shard: { index: 3, count: 3 } }, /shard.index/],
+  [{ leese: lease }, /leese/],
+])("refuses %j", (options, message) => expect(setUp().start(options as any)).rejects.toThrow(message));
