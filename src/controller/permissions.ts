@@ -33,7 +33,7 @@ export function controllerPermissions(
 ): E.Either<InputErrors, Permissions[]> {
   /** What a sample needs in its own namespace is needed wherever an owner can be. */
   const placesFor = (namespace: string | undefined, { owner }: Desired): readonly string[] =>
-    namespace && namespaces ? (namespace === owner.metadata?.namespace ? namespaces : [namespace]) : [""];
+    namespace && namespaces ? (namespace === homeOf(owner) ? namespaces : [namespace]) : [""];
   const needsOf = (spec: Desired): E.Either<InputErrors, readonly (Grant | WholeRule)[]> =>
     pipe(
       E.Do,

@@ -138,8 +138,11 @@ it("installs, rotates, upgrades, grows, shrinks, pauses and is deleted", { timeo
     const { json } = await world.call("GET", `${await world.collection(watch)}?${selector.toString()}`);
     cache = rightOf(withList(cache, watch, json.items));
   }
-  const silent: Send = async ({ path }) => expect.unreachable(path);
-  expect(verdict(await reconcile(render(live), silent, { snapshot: cache }))).toEqual(["converged"]);
+  const sent: string[] = [];
+  const outcome = await reconcile(render(live), (request) => (sent.push(request.path), send(request)), {
+    snapshot: cache,
+  });
+  expect([verdict(outcome), sent]).toEqual([["converged"], []]);
 
   await world.delete(owner);
   await runUntil(["converged"]);

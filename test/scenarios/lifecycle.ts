@@ -1,6 +1,6 @@
 // Run-once Jobs, rollouts, pause, and the last work of an owner.
 import { expect } from "vitest";
-import { snapshot } from "kubeplan";
+import { hold, snapshot } from "kubeplan";
 import { annotated, configMap, crd, job, OPEN, ref, secret } from "../support/manifests.js";
 import { verdict, type World } from "../support/world.js";
 import { containerOf, type Scenario } from "./scenario.js";
@@ -188,6 +188,13 @@ export function lifecycle(scenario: Scenario): void {
       if (policy === "Orphan") expect(await world.get(configMap("data"))).toBeDefined();
     });
   }
+
+  scenario("when finalize is added, a held member loses its ownerReference too", async (world) => {
+    await world.converge([configMap("data")]);
+    await world.reconcile({ ...leaving, derive: () => [hold(ref(configMap("data")), "it is busy")] }, BRIEFLY);
+    expect((await world.get(configMap("data"))).metadata.ownerReferences).toBeUndefined();
+    await world.converge(leaving);
+  });
 
   scenario("a failed backup or a missing call blocks, and there is a way out", async (world) => {
     await world.converge(leaving);

@@ -19,6 +19,8 @@ export interface ControlPlane {
   readonly kubeconfig: string;
   /** Runs `kubectl` or `helm` against this control plane only. */
   readonly exec: (program: "kubectl" | "helm", args: string[], input?: string) => SpawnSyncReturns<string>;
+  /** Kills the API server, and resolves once another serves on the same port. */
+  readonly restartApiServer: () => Promise<void>;
   readonly stop: () => Promise<void>;
 }
 
@@ -161,5 +163,14 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
       maxBuffer: 1 << 28,
       env: { PATH: process.env.PATH, HOME: folder },
     });
-  return { send, sendAs, kubeconfig, exec, stop };
+  const restartApiServer = async (): Promise<void> => {
+    const [server] = children.splice(
+      children.findIndex(({ spawnfile }) => spawnfile.endsWith("kube-apiserver")),
+      1,
+    );
+    if (server!.kill("SIGKILL")) await once(server!, "exit");
+    launch("kube-apiserver", apiServer, options.apiServerFlags);
+    await awaitPath("/readyz", "kube-apiserver");
+  };
+  return { send, sendAs, kubeconfig, exec, restartApiServer, stop };
 }
