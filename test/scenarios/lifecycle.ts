@@ -54,6 +54,7 @@ export function lifecycle(scenario: Scenario): void {
   scenario("a run-once Job is not made again once it has expired, unless its template changes", async (world) => {
     const spec = (image: string) => [once(image), dependingOn(once(image), world.ns, configMap("app", { image }))];
     await world.reconcile(spec("one"), BRIEFLY);
+    expect((await world.get(once(""))).spec.ttlSecondsAfterFinished).toBeUndefined();
     await endJob(world, "migrate", "Succeeded");
     await world.backend.sleep(300);
     expect((await world.reconcile(spec("one"))).state).toBe("converged");

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as core from "kubeplan";
+import * as controller from "kubeplan/controller";
 import * as runner from "kubeplan/run";
 import * as testing from "kubeplan/testing";
 import { afterAll, expect, it } from "vitest";
@@ -78,6 +79,8 @@ it("lists every problem code with its outcome, cause and remedy", () => {
 it("mentions every export", () => {
   const manual = PAGES.map(read).join("\n");
   expect(
-    Object.keys({ ...core, ...runner, ...testing }).filter((name) => !new RegExp(`\\b${name}\\b`).test(manual)),
+    Object.keys({ ...core, ...runner, ...controller, ...testing }).filter(
+      (name) => !new RegExp(`\\b${name}\\b`).test(manual),
+    ),
   ).toEqual([]);
 });

@@ -36,26 +36,21 @@ export function watchesFor<Owner extends KubeObject = KubeObject, Status extends
     E.flatMap((knowledge) =>
       pipe(
         survey(knowledge, desired, options),
-        E.map((first) => {
-          const all = [first, ...RA.rights(variantsOf(first.input).map((each) => surveyOf(knowledge, each)))];
-          return {
-            ...first,
-            answers: all.flatMap(({ answers }) => answers),
-            members: all.flatMap(({ members }) => members),
-          };
-        }),
+        E.map((first) => [first, ...RA.rights(variantsOf(first.input).map((each) => surveyOf(knowledge, each)))]),
       ),
     ),
     E.map(toWatches),
   );
 }
 
-function toWatches(surveyed: Survey): Watch[] {
-  const selectorFor = selectors(surveyed);
+function toWatches(surveys: readonly Survey[]): Watch[] {
+  const answers = surveys.flatMap((each) => {
+    const selectorFor = selectors(each);
+    return each.answers.map((answer) => ({ ...answer, labelSelector: selectorFor(answer.scope) }));
+  });
   const watches = new Map<string, Watch>();
-  for (const { scope, resource } of surveyed.answers) {
+  for (const { scope, resource, labelSelector } of answers) {
     const { apiVersion, kind, namespace } = scope;
-    const labelSelector = selectorFor(scope);
     watches.set(canonical([questionOf(scope).group, kind, namespace ?? "", labelSelector]), {
       apiVersion,
       kind,

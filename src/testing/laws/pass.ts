@@ -52,6 +52,7 @@ class Pass<Spec> {
   readonly #sent = { read: 0, write: 0 };
   readonly #choiceCounts: number[] = [];
   readonly #forbidden = new Set<string>();
+  readonly #misrouted = new Set<string>();
   #laggingCluster: Cluster | undefined;
   #over = false;
   #crashed = false;
@@ -163,9 +164,13 @@ class Pass<Spec> {
     }
     const route = `${request.method} ${request.path}`;
     if (due.has("forbidden")) this.#forbidden.add(route);
+    const group = request.path.split("/", 3).join("/");
+    if (due.has("lying-proxy")) this.#misrouted.add(group);
     const refusal = this.#forbidden.has(route)
       ? "forbidden"
-      : (["throttled", "server-error", "lying-proxy", "late-delivery"] as const).find((kind) => due.has(kind));
+      : this.#misrouted.has(group)
+        ? "lying-proxy"
+        : (["throttled", "server-error", "late-delivery"] as const).find((kind) => due.has(kind));
     // A reconciler can remember the write only if the rest of its pass goes well.
     if (refusal === "late-delivery" && this.#faults.length === 1)
       world.inFlight.push({ owner: keyOfObject(this.#options.owner), request });

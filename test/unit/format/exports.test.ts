@@ -13,7 +13,10 @@ function exportsOf(entry: string): string[] {
     .toSorted();
 }
 
-it.each(["index.ts", "run/index.ts", "testing/index.ts"])("src/%s exports what it did", (entry) => {
-  const pinned = JSON.parse(readFileSync(new URL("exports.json", import.meta.url), "utf8"));
-  expect(exportsOf(entry)).toEqual(pinned[entry]);
-});
+it.each(["index.ts", "run/index.ts", "controller/index.ts", "testing/index.ts"])(
+  "src/%s exports what it did",
+  (entry) => {
+    const pinned = JSON.parse(readFileSync(new URL("exports.json", import.meta.url), "utf8"));
+    expect(exportsOf(entry)).toEqual(pinned[entry]);
+  },
+);
