@@ -34,7 +34,7 @@ const SUBFOLDERS = {
   plan: ["tasks", "readiness", "input", "derive", "references", "rules", "edges", "guards", "resolve", "owner", FILES],
   "plan/rules": ["members", "removals", "by-products", "contributions"],
   analysis: ["permissions", "watch"],
-  testing: ["cluster", "faults", "arbitraries", "laws"],
+  testing: ["cluster", "faults", "arbitraries", "laws", "server"],
   "testing/cluster": ["controllers"],
   cli: ["read"],
 };

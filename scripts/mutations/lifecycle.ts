@@ -41,10 +41,12 @@ export const MUTATIONS: Mutations = {
     "false",
     scenario("once it has expired"),
   ),
-  "run-once-ttl": edit("plan/rules/members/run-once.ts", '"ttlSecondsAfterFinished"', '"nothing"', [
-    "database.test",
-    "reading",
-  ]),
+  "run-once-ttl": edit(
+    "plan/rules/members/run-once.ts",
+    '"ttlSecondsAfterFinished"',
+    '"nothing"',
+    scenario("once it has expired"),
+  ),
   "rollout-budget": edit(
     "plan/rules/rollouts.ts",
     "maxUnavailable - unready.length",
