@@ -27,6 +27,13 @@ const isInstance = ({ kind }: { kind: string }): boolean => kind === "StatefulSe
 
 /** Jobs expire and are deleted, so what has run is noted on an object of its own. */
 const LOG = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "completed", namespace: "default" } };
+const STORAGE = {
+  apiVersion: "storage.k8s.io/v1",
+  kind: "StorageClass",
+  metadata: { name: "standard", annotations: { "storageclass.kubernetes.io/is-default-class": "true" } },
+  provisioner: "example.com/disks",
+  allowVolumeExpansion: true,
+};
 const hasRun = (cluster: Cluster, image: string): boolean =>
   Object.values(cluster.get(LOG)?.data ?? {}).includes(image);
 
@@ -34,7 +41,7 @@ export function databaseWorld(mode: "reading" | "caching"): LawOptions<Spec, Dat
   return {
     specs,
     owner: (spec) => ({ ...DATABASE, metadata: { name: "db", namespace: "default" }, spec }),
-    objects: [DATABASE_CRD, LOG, secret("db-ca", { "ca.crt": "a certificate" })],
+    objects: [DATABASE_CRD, LOG, STORAGE, secret("db-ca", { "ca.crt": "a certificate" })],
     cluster: {
       pods: {
         startMs: 5000,
