@@ -1,8 +1,8 @@
 // Sites that a test edits at random, and the check that the cluster is exactly what their last specs call for.
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
-import type { Api } from "../../support/world.js";
-import { Dice } from "../differential/dice.js";
+import { Api } from "../../support/world.js";
+import type { Dice } from "../differential/dice.js";
 import { realBackend } from "./backend.js";
 import type { ControlPlane } from "./control-plane.js";
 
