@@ -47,11 +47,21 @@ export const MUTATIONS: Mutations = {
     '"nothing"',
     scenario("once it has expired"),
   ),
+  "dry-run-uid": edit("plan/rules/members/admission.ts", "? answer : undefined", "? answer : answer", [
+    "found-by-laws.test",
+    "a Job that has gone",
+  ]),
   "rollout-budget": edit(
     "plan/rules/rollouts.ts",
     "maxUnavailable - unready.length",
     "maxUnavailable",
     scenario("uses up the budget"),
+  ),
+  "rollout-unready": edit(
+    "plan/rules/rollouts.ts",
+    "places.some(({ live, task }) => live !== undefined && task !== undefined)",
+    "queue.length > 0",
+    ["found-by-laws.test", "out of turn"],
   ),
   "rollout-verify": edit("plan/rules/apply-rules.ts", "...rollouts.observed, ", "", scenario("prune waits its turn")),
   "finalize-members": edit(

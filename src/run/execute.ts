@@ -3,7 +3,7 @@ import { isLeft } from "fp-ts/lib/Either.js";
 import type { ApiObject } from "../model/object.js";
 import type { Written } from "../model/outcome.js";
 import type { Problem } from "../model/problem.js";
-import { formatGroupKind, groupOf, identityOfRef, sameIdentity, versionOf } from "../model/ref.js";
+import { formatGroupKind, groupOf, identityOfRef, sameIdentity, versionOf, keyOf } from "../model/ref.js";
 import { isWrite, type Plan, type Step } from "../model/step.js";
 import type { Edit } from "../snapshot/store.js";
 import { suggestsOutage } from "./causes.js";
@@ -11,6 +11,7 @@ import { call, confirm, verify, wait, WAIT_MS } from "./checks.js";
 import { GroupDiscovery } from "./discover.js";
 import type { Machine } from "./machine.js";
 import type { RunOptions, StepEvent } from "./options.js";
+import { isForOwner } from "./progress.js";
 import { StepQueue } from "./step-queue.js";
 import { failed, type StepResult } from "./step-result.js";
 import { performWrite } from "./write.js";
@@ -65,6 +66,8 @@ class Execution {
   readonly #newDefinitions: ReadonlySet<string>;
   /** The deletes that have a wait step of their own. */
   readonly #awaited: ReadonlySet<string>;
+  /** The objects whose status the plan rests on as well. */
+  readonly #observed: ReadonlySet<string>;
 
   constructor(plan: Plan, options: RunOptions) {
     this.#plan = plan;
@@ -72,6 +75,11 @@ class Execution {
     this.#queue = new StepQueue(plan.steps);
     this.#awaited = new Set(
       plan.steps.flatMap((step) => (step.action === "wait" && step.until === "gone" ? step.after : [])),
+    );
+    this.#observed = new Set(
+      plan.steps.flatMap((step) =>
+        step.action === "verify" && step.exact && step.scope.name ? keyOf(identityOfRef(step.target)) : [],
+      ),
     );
     this.#newDefinitions = new Set(
       plan.steps.flatMap((step) => (step.action === "wait" && step.until === "established" ? step.target.name : [])),
@@ -131,6 +139,7 @@ class Execution {
       replies: this.report.replies,
       definitionLagMs,
       deletionWaitMs,
+      mayResend: !this.#observed.has(keyOf(identityOfRef(step.target))) || isForOwner(step, this.#plan),
     });
   }
 

@@ -31,6 +31,8 @@ interface WriteContext {
   readonly definitionLagMs: number;
   /** How long to watch a deleted object that finalizers hold. */
   readonly deletionWaitMs: number;
+  /** Whether the write still stands if only the target's status has changed. */
+  readonly mayResend: boolean;
 }
 
 const MAX_RESENDS = 5;
@@ -73,7 +75,8 @@ export function* performWrite(step: WriteStep, context: WriteContext): Machine<S
     const isAsSeen =
       step.action === "create" ? live === undefined : live !== undefined && live.metadata.resourceVersion === version;
     if (isAsSeen && failure.status !== 409) return failed(step, failure);
-    if (live === undefined || resends === MAX_RESENDS || fingerprint(live) !== baseline(step, replies))
+    const resendsLeft = context.mayResend ? MAX_RESENDS - resends : 0;
+    if (live === undefined || resendsLeft === 0 || fingerprint(live) !== baseline(step, replies))
       return { result: "stale", edits };
     // From the text that was sent, because `body` shares values with a manifest that may have changed meanwhile.
     const sent = JSON.parse(request.body as string) as JsonObject;

@@ -8,6 +8,7 @@ import { isTerminating } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Unready } from "../../model/readiness.js";
+import type { Ref } from "../../model/ref.js";
 import type { Step } from "../../model/step.js";
 import type { Masks } from "../derive/secrets.js";
 import type { Context } from "../input/context.js";
@@ -41,7 +42,7 @@ export function withOwnerSteps(rules: RuleResults, resolved: Resolution, masks: 
   // Nothing may be written that the owner cannot record.
   const checks = checksOfObserved(rules, resolved);
   const stopper =
-    pausedProblem(records, resolved, facts) ?? failureOf(checks, failures) ?? openingProblem(records, facts);
+    heldByPause(records, resolved, facts) ?? failureOf(checks, failures) ?? openingProblem(records, facts);
   const resolution = stopper === undefined ? resolved : holdingAll(resolved, stopper);
   const { widen, proofs = [], narrow }: Partial<RecordSteps> = stopper === undefined ? records : {};
 
@@ -89,18 +90,17 @@ export function withOwnerSteps(rules: RuleResults, resolved: Resolution, masks: 
 }
 
 /** A paused owner with nothing to do has no problem. */
-function pausedProblem(
+function heldByPause(
   { widen, narrow }: RecordSteps,
   { order }: Resolution,
   { desired, owner }: Context,
 ): Problem | undefined {
   if (!desired.paused || (order.tasks.length === 0 && widen === undefined && narrow === undefined)) return undefined;
-  return {
-    code: "paused",
-    target: owner.target,
-    cause: "it is paused, and has changes to make",
-    remedy: "Unset `paused`.",
-  };
+  return pausedProblem(owner.target);
+}
+
+export function pausedProblem(target: Ref): Problem {
+  return { code: "paused", target, cause: "it is paused, and has changes to make", remedy: "Unset `paused`." };
 }
 
 function openingProblem({ size }: RecordSteps, { owner, failures }: Context): Problem | undefined {

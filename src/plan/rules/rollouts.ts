@@ -24,7 +24,7 @@ import type { Facts } from "./facts.js";
 export interface RolloutPlan extends Result {
   /** The tasks whose turn has not come. */
   readonly waiting: readonly Task[];
-  /** The members as they were counted. A cache that lags could show an unready one as ready. */
+  /** The members as they were counted. A cache that lags could show an unready one as ready, or the reverse. */
   readonly observed: readonly Observation[];
 }
 
@@ -104,10 +104,9 @@ function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, fac
     ahead === undefined || waiting.length === stuck.length
       ? NONE
       : [{ id: `rollout:${keyOf(ahead.identity)}`, problem: awaiting(ahead, facts), holds: waiting }];
-  const observed =
-    queue.length === 0
-      ? NONE
-      : places.flatMap(({ identity, live }) => observe(identity, live ? [live] : [], facts.view));
+  const observed = places.some(({ live, task }) => live !== undefined && task !== undefined)
+    ? places.flatMap(({ identity, live }) => observe(identity, live ? [live] : [], facts.view))
+    : NONE;
   return {
     ...result({
       edges: [...edges, ...stuck],
@@ -137,7 +136,7 @@ function placeOf(identity: Identity, apiVersion: string, facts: Facts): readonly
 function awaiting({ identity, apiVersion, live, readiness, task }: Place, facts: Facts): Problem {
   const target = makeRef(apiVersion, identity.kind, identity.namespace, identity.name);
   if (task !== undefined) {
-    const cause = "it has its turn in the rollout, and the next waits until it is ready";
+    const cause = "it comes earlier in the rollout, and the next waits until it is changed and ready";
     return { code: "not-ready", target, cause, remedy: "Wait." };
   }
   const since = latest([live && applyEntry(entriesOf(live), facts.manager)?.time, ownerChangedAt(facts)]);

@@ -2,6 +2,7 @@
 import { plan } from "kubeplan";
 import { checkLaws, type Blueprint, type Schedule } from "kubeplan/testing";
 import { expect, test } from "vitest";
+import { databaseWorld, type Spec } from "../../property/database.js";
 import { arrange } from "../../property/situations.js";
 import { lawOptions, right } from "../../property/subject.js";
 
@@ -59,3 +60,30 @@ test("a Secret that has just passed to another Certificate is cleaned up when ga
     ...to({}),
     change: { deletion: "Foreground" },
   }));
+
+test("a dry run for a Job that has gone does not make its new template count as run", async () => {
+  const install: Spec = { version: "2", instances: 2, storage: "2Gi" };
+  const schedule: Schedule<Spec> = [
+    { change: { spec: install }, passes: [], recovers: true },
+    {
+      change: { spec: { ...install, version: "1" } },
+      passes: [[{ kind: "lagging-cache", behind: 9 }]],
+      recovers: true,
+    },
+  ];
+  const { schedules } = await checkLaws({ ...databaseWorld("caching"), examples: [schedule], runs: 0 });
+  expect(schedules).toBe(1);
+});
+
+test("a cache that shows ready instances as unready does not let them go out of turn", async () => {
+  const schedule: Schedule<Spec> = [
+    { change: { spec: { version: "fails", instances: 2, storage: "1Gi" } }, passes: [], recovers: true },
+    {
+      change: { spec: { version: "2", instances: 3, storage: "2Gi" } },
+      passes: [[{ kind: "lagging-cache", behind: 16 }]],
+      recovers: true,
+    },
+  ];
+  const { schedules } = await checkLaws({ ...databaseWorld("caching"), examples: [schedule], runs: 0 });
+  expect(schedules).toBe(1);
+});

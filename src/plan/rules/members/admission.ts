@@ -35,9 +35,11 @@ export function dryRun(
   { view }: Context,
 ): DryRunAnswer | undefined {
   const resourceVersion = stored?.metadata.resourceVersion ?? "";
-  return resource === undefined
-    ? undefined
-    : view.dryRun({ verb, resource, body: withoutBound(body), resourceVersion });
+  if (resource === undefined) return undefined;
+  const answer = view.dryRun({ verb, resource, body: withoutBound(body), resourceVersion });
+  if (verb !== "apply" || answer === undefined || !isRight(answer) || stored === undefined) return answer;
+  // The object has gone since it was read, so the server answered for a new one, which says nothing about an update.
+  return answer.right.metadata.uid === stored.metadata.uid ? answer : undefined;
 }
 
 /** Why the server has refused this update in this pass, be it for real or in a dry run. */

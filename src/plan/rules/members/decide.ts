@@ -5,6 +5,7 @@ import { CREATE_ONLY } from "../../../model/format.js";
 import { NONE } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
+import type { Unknown } from "../../../snapshot/view.js";
 import { choice } from "../../input/choices.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { stillTerminating } from "../../input/deadline.js";
@@ -58,7 +59,8 @@ export function decide(member: Member, stamps: StampValues, input: MemberInput):
   const standing = live && standingOf(member, live, input);
   const rendered = render(member, live, isRight(stamps) ? stamps.right : NONE, input);
   const isUnseen = live === undefined && member.unknownKind === undefined;
-  const unknown = isUnseen ? unknownState(member, rendered, input) : undefined;
+  const seen = isUnseen ? input.view.find(member, member.type.apiVersion) : undefined;
+  const unknown = seen?.state === "unknown" ? unknownState(member, seen, rendered, input) : undefined;
   const problem =
     member.unknownKind ??
     (member.malformed && malformedProblem(targetOf(member), member.malformed)) ??
@@ -67,6 +69,8 @@ export function decide(member: Member, stamps: StampValues, input: MemberInput):
 
   let action: Action;
   if (problem !== undefined) action = { work: left(problem) };
+  else if (seen?.state === "unknown")
+    action = creation(member, rendered, NONE, input, "it may not be read, so a create is tried");
   else if (live === undefined || standing === undefined) action = creation(member, rendered, NONE, input);
   else action = forExisting(member, live, standing, rendered, input);
   const isOurs = standing !== undefined && isRight(standing) && standing.right === "ours";
@@ -74,10 +78,8 @@ export function decide(member: Member, stamps: StampValues, input: MemberInput):
 }
 
 /** If the read is forbidden, a create is tried once. It fails if the object exists, so it assumes nothing. */
-function unknownState(member: Member, rendered: Rendered, context: Context): Problem | undefined {
-  const { view, failures, owner } = context;
-  const seen = view.find(member, member.type.apiVersion);
-  if (seen.state !== "unknown") return undefined;
+function unknownState(member: Member, seen: Unknown, rendered: Rendered, context: Context): Problem | undefined {
+  const { failures, owner } = context;
   const mayTry = seen.failure?.forbidden && !failures.has(stepId("create", addressOf(member, member.type)));
   // A scope that we may not list could never be forgotten, so it goes on record only if we may write there.
   const tried = mayTry && !isOnRecord(member, owner) ? dryRun("apply", member, rendered, context) : undefined;
@@ -129,8 +131,9 @@ function creation(
   { body, bindings }: Rendered,
   before: readonly UnorderedStep[],
   input: PlanInput,
+  reason = "it does not exist",
 ): Action {
-  const create = createStep(addressOf(member, member.type), body, bindings, "it does not exist");
+  const create = createStep(addressOf(member, member.type), body, bindings, reason);
   const expected = (): ApiObject => previewApply(undefined, create.body, member.type, input.manager);
   return withClaims(member, undefined, { work: right([...before, create]), expected }, input);
 }
