@@ -6,9 +6,11 @@ import type { Desired } from "../model/desired.js";
 import type { InputError, InputErrors } from "../model/decode/input-error.js";
 import type { ApiObject } from "../model/object.js";
 import { readRecords } from "../model/records.js";
-import { formatGroupKind, identityOf, identityOfRef, type Ref, sameIdentity } from "../model/ref.js";
+import { formatGroupKind, identityOf, identityOfRef, type Ref, sameIdentity, describe } from "../model/ref.js";
+import type { Send } from "../model/send.js";
 import type { Plan } from "../model/step.js";
 import { preview } from "../run/driver.js";
+import { isForOwner } from "../run/progress.js";
 import { connect, type Connection } from "./connect.js";
 import type { PlanFlags } from "./flags.js";
 import { desiredFrom, type Located, objectsFrom } from "./input.js";
@@ -87,12 +89,29 @@ export async function previewOn(
   terminal: Terminal,
   now?: Date,
 ): Promise<Plan | undefined> {
-  const outcome = await preview(desired.value as Desired, send, { now });
+  const refused: string[] = [];
+  const noting: Send = async (request) => {
+    const reply = await send(request);
+    if (reply.status === 403) refused.push(request.path);
+    return reply;
+  };
+  const outcome = await preview(desired.value as Desired, noting, { now });
   if (outcome.state === "invalid") return void refuse(outcome.errors, desired, desired, terminal);
-  if (outcome.state !== "retry") return outcome.plan;
+  const { plan: previewed } = outcome;
+  const unread = previewed?.blocked.find(
+    (problem) => ["forbidden", "unknown"].includes(problem.code) && isForOwner(problem, previewed),
+  );
+  // The engine tries to create what it may not read, and here that would pass for a first install.
+  const [first] = previewed?.steps ?? [];
+  const isGuess =
+    first?.action === "create" &&
+    refused.some((path) => path.endsWith(`/${first.resource}/${encodeURIComponent(first.target.name)}`));
+  const cause =
+    outcome.state === "retry" ? outcome.cause : isGuess ? `${describe(first.target)} is forbidden` : unread?.cause;
+  if (cause === undefined) return previewed;
   throw new ThrownInputError(
-    `${server} could not be read: ${outcome.cause}`,
-    "Check the kubeconfig, and that the cluster is up.",
+    `${server} could not be read: ${cause}`,
+    "Check the kubeconfig and its rights, and that the cluster is up.",
   );
 }
 

@@ -3,7 +3,8 @@ import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import { left, right, type Either } from "fp-ts/lib/Either.js";
 import { printable } from "../explain/printable.js";
 import type { Desired } from "../model/desired.js";
-import type { KubeObject } from "../model/object.js";
+import { isObject } from "../model/json/json.js";
+import type { ApiObject, KubeObject } from "../model/object.js";
 import type { Outcome } from "../model/outcome.js";
 import type { Request, Send } from "../model/send.js";
 import { messageOf } from "../model/thrown.js";
@@ -19,12 +20,13 @@ import { healthOf, metricsOf, NO_PASSES, withPass } from "./metrics.js";
 import { needsOf } from "./needs.js";
 import { checkOptions } from "./options.js";
 import { passing } from "./pass.js";
-import type { Command, Event, PassReport } from "./protocol.js";
+import type { Command, Connection, Event, PassReport } from "./protocol.js";
 import { discovering, listing, readEvents, requestFor } from "./reading.js";
 import { initialState, type State } from "./state.js";
 import type { Clock, ControllerOptions, Options, RunningController } from "./types.js";
 
 const LEASE_TIMEOUT_MS = 5000;
+const RENDER_TIMEOUT_MS = 60_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const SYSTEM_CLOCK: Clock = {
@@ -103,11 +105,9 @@ class Driver {
         return void this.#timers.set(name, this.#clock.after(Math.max(0, Math.ceil(at - now)), wake));
       }
       case "list":
-        return this.#report(
-          drive(listing(command), send, { signal: this.#reconnect(command.key), ...this.#virtualTime() }),
-        );
+        return this.#connect(command, (signal) => drive(listing(command), send, { signal, ...this.#virtualTime() }));
       case "watch":
-        return this.#report(this.#watch(command, this.#reconnect(command.key)));
+        return this.#connect(command, (signal) => this.#watch(command, signal));
       case "close":
         this.#connections.get(command.key)?.abort();
         return void this.#connections.delete(command.key);
@@ -132,11 +132,12 @@ class Driver {
     void event.then((each) => this.#dispatch(each));
   }
 
-  #reconnect(key: string): AbortSignal {
+  #connect({ key, serial }: Connection, open: (signal: AbortSignal) => Promise<Event>): void {
     this.#connections.get(key)?.abort();
     const connection = new AbortController();
     this.#connections.set(key, connection);
-    return connection.signal;
+    const failed = (error: unknown): Event => ({ type: "closed", key, serial, status: 0, message: messageOf(error) });
+    this.#report(open(connection.signal).catch(failed));
   }
 
   #virtualTime(): Pick<ReconcileOptions, "now" | "sleep"> {
@@ -148,21 +149,32 @@ class Driver {
 
   async #watch(command: Extract<Command, { do: "watch" }>, signal: AbortSignal): Promise<Event> {
     const { key, serial } = command;
+    const reply = await (this.#options.send as Required<Send>).stream({ ...requestFor(command), signal });
+    const end = await readEvents(reply, (event) => this.#dispatch({ type: "changed", key, serial, event }));
+    return { type: "closed", key, serial, ...end };
+  }
+
+  /** On the left is why there is no spec. A render that never settles must not keep its worker. */
+  async #render(owner: ApiObject, signal: AbortSignal): Promise<Either<string, Desired>> {
+    const { render, options } = this.#options;
+    let cancel = (): void => {};
     try {
-      const reply = await (this.#options.send as Required<Send>).stream({ ...requestFor(command), signal });
-      return {
-        type: "closed",
-        key,
-        serial,
-        ...(await readEvents(reply, (event) => this.#dispatch({ type: "changed", key, serial, event }))),
-      };
+      const ms = options?.requestTimeoutMs ?? RENDER_TIMEOUT_MS;
+      const desired = await new Promise((resolve, reject) => {
+        signal.addEventListener("abort", () => reject(new Error("it was aborted")));
+        cancel = this.#clock.after(ms, () => reject(new Error(`it did not return within ${ms / 1000} s`)));
+        Promise.resolve(render(structuredClone(owner))).then(resolve, reject);
+      });
+      return isObject(desired) ? right(desired as unknown as Desired) : left("it returned no object");
     } catch (error) {
-      return { type: "closed", key, serial, status: 0, message: messageOf(error) };
+      return left(messageOf(error));
+    } finally {
+      cancel();
     }
   }
 
   async #pass({ owner, snapshot, previous }: Extract<Command, { do: "pass" }>): Promise<PassReport> {
-    const { render, calls = {}, options, events = true, onOutcome, namespaces } = this.#options;
+    const { calls = {}, options, events = true, onOutcome, namespaces } = this.#options;
     const [pass, started] = [new AbortController(), this.#clock.now()];
     this.#passes.add(pass);
     // A process that was frozen wakes up before its timers fire, so each request checks the Lease for itself.
@@ -184,13 +196,7 @@ class Driver {
       previous,
       signal: pass.signal,
     };
-    const aborted = new Promise<never>((_, reject) =>
-      pass.signal.addEventListener("abort", () => reject(new Error("it was aborted"))),
-    );
-    const rendered = await Promise.race([(async () => render(structuredClone(owner)))(), aborted]).then(
-      (desired): Either<string, Desired> => right(desired as Desired),
-      (error: unknown) => left(messageOf(error)),
-    );
+    const rendered = await this.#render(owner, pass.signal);
     const end = await drive(passing(owner, rendered, all), send, all).catch((error: unknown): PassEnd => ({
       outcome: crashed(error),
     }));

@@ -90,7 +90,9 @@ export function answered(
     const { status, structured, message } = failureOf(reply);
     // Somebody has deleted it, and its holder may not have noticed yet.
     if (method === "GET" && status === 404 && structured)
-      return isOpen(idle, now) ? claim({ ...idle, lease: undefined }, now) : [idle, [retry(1)]];
+      return isOpen(idle, now)
+        ? claim({ ...idle, lease: undefined, failure: before.failure }, now)
+        : [idle, [retry(1)]];
     const failure = status === 409 ? undefined : `the Lease ${before.target.name} cannot be reached: ${message}`;
     return [
       { ...idle, failure },
@@ -101,7 +103,7 @@ export function answered(
   const seen = { ...idle, lease, changedAt: equal(lease.spec, before.lease?.spec) ? before.changedAt : now };
   if (method === "GET")
     return isOpen(seen, now)
-      ? claim(seen, now)
+      ? claim({ ...seen, failure: before.failure }, now)
       : [{ ...seen, leadsUntil: 0 }, [retry(1 + 1.2 * jitter(seen.identity, now))]];
   if (holderOf(seen) !== seen.identity) return [seen, []];
   const leadsUntil = sentAt + RENEW_DEADLINE_MS;

@@ -16,6 +16,8 @@ export interface Informer {
   readonly resourceVersion: string | undefined;
   /** Whether the cache has what it covers. */
   readonly isSynced: boolean;
+  /** Whether the cache may lack some of its events. Then it lists again when its watch ends. */
+  readonly isBehind: boolean;
   readonly isPolled: boolean;
   readonly failures: number;
   readonly problem: string | undefined;
@@ -37,6 +39,7 @@ export function newInformer(key: string, watch: Watch): Informer {
     since: 0,
     resourceVersion: undefined,
     isSynced: false,
+    isBehind: false,
     isPolled: false,
     failures: 0,
     problem: undefined,
@@ -48,9 +51,9 @@ const timer = ({ key }: Informer, at: number | undefined): Command => ({ do: "ti
 /** `serial` must be new among all informers, since one may be stopped and started again. */
 export function connect(informer: Informer, serial: number, now: number): Next<Informer> {
   const { key, watch, resourceVersion } = informer;
-  if (resourceVersion === undefined)
+  if (resourceVersion === undefined || informer.isBehind)
     return [
-      { ...informer, phase: "listing", serial, since: now },
+      { ...informer, phase: "listing", serial, since: now, resourceVersion: undefined, isBehind: false },
       [{ do: "list", key, serial, watch }, timer(informer, undefined)],
     ];
   const seconds = Math.round(WATCH_S * (1 + jitter(key, now) / 2));

@@ -108,15 +108,23 @@ function leave(state: State, user: string, key: string): Next<State> {
   return [uncovered({ ...state, informers: erase(state.informers, key) }, informer), disconnect(informer)];
 }
 
+/** The cache ignores an informer by label about what another one covers, and that one may have been lagging. */
 function uncovered(state: State, { key, watch }: Informer): State {
-  const remaining = allInformers(state).flatMap((each) => (each.isSynced && each.key !== key ? each.watch : []));
-  return { ...state, cache: withoutInformer(state.cache, watch, remaining) };
+  const remaining = allInformers(state).filter((each) => each.isSynced && each.key !== key);
+  const informers = remaining
+    .filter((each) => !watch.labelSelector && each.watch.labelSelector && each.watch.kind === watch.kind)
+    .reduce((all, each) => insert(all, each.key, { ...each, isBehind: true }), state.informers);
+  const watches = remaining.map((each) => each.watch);
+  return { ...state, informers, cache: withoutInformer(state.cache, watch, watches) };
 }
 
-/** Its pause is over, or its watch has gone silent. */
+/** Its pause is over, or its watch has gone silent. If that happens again, lists stand in for it. */
 export function onInformerTimer(state: State, key: string, now: number): Next<State> {
   const informer = lookup(state.informers, key);
-  return informer === undefined || informer.phase === "listing" ? [state, []] : connected(state, informer, now);
+  if (informer === undefined || informer.phase === "listing") return [state, []];
+  if (informer.phase === "pausing") return connected(state, informer, now);
+  const silent = { ...informer, isBehind: informer.isBehind || informer.failures > 0 };
+  return onClosed(state, silent, 0, "it has gone silent", now);
 }
 
 export function onConnection(state: State, event: Extract<Event, Connection>, now: number): Next<State> {
@@ -162,7 +170,12 @@ function onListed(
   ];
   const synced = connected(
     { ...state, cache: cache.right },
-    { ...informer, resourceVersion, isSynced: true, problem: informer.isPolled ? informer.problem : undefined },
+    {
+      ...informer,
+      resourceVersion,
+      isSynced: true,
+      problem: informer.isPolled || informer.failures > 1 ? informer.problem : undefined,
+    },
     now,
   );
   return andThen(synced, (each) => enqueue(each, owners, now));

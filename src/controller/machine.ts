@@ -59,11 +59,15 @@ function onTimer(state: State, name: Timer, now: number): Next<State> {
 function onPassed(state: State, { key, report }: Extract<Event, { type: "passed" }>, now: number): Next<State> {
   const entry = lookup(state.queue.entries, key);
   if (entry === undefined || (entry.phase !== "running" && entry.phase !== "stale")) return [state, []];
-  const [queue, commands] = queues.end(state.queue, key, entry, report.outcome, now);
-  const ended: Next<State> = [{ ...state, queue }, commands];
-  if (!state.isWatching) return ended;
-  const informed = andThen(ended, (each) => (report.needs ? withNeeds(each, key, report.needs, now) : [each, []]));
-  return entry.phase === "stale" ? andThen(informed, (each) => enqueue(each, [entry.identity], now)) : informed;
+  const informed: Next<State> =
+    state.isWatching && report.needs ? withNeeds(state, key, report.needs, now) : [state, []];
+  return andThen(informed, (each) => {
+    const latest = lookup(each.queue.entries, key) ?? entry;
+    const watchesMore = latest.informers.some((name) => !entry.informers.includes(name));
+    const [queue, commands] = queues.end(each.queue, key, latest, report.outcome, watchesMore, now);
+    const again = latest.phase === "stale" ? [entry.identity] : [];
+    return andThen([{ ...each, queue }, commands], (ended) => enqueue(ended, again, now));
+  });
 }
 
 /** A replica that does not lead holds no cache, so the next term starts from a fresh list. */

@@ -1,7 +1,7 @@
 // One owner's turn: render, reconcile, and tell its author how that went.
 import { SKIP_FINALIZE, MANAGER } from "../model/format.js";
 import type { Desired } from "../model/desired.js";
-import { isObject, listAt, objectAt, stringAt, type JsonObject } from "../model/json/json.js";
+import { listAt, objectAt, stringAt, type JsonObject } from "../model/json/json.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Outcome } from "../model/outcome.js";
 import { readRecords } from "../model/records.js";
@@ -11,13 +11,16 @@ import type { ReconcileOptions } from "../run/options.js";
 import { invalid } from "../run/outcome.js";
 import { reconciling, type PassEnd } from "../run/reconcile.js";
 import { isLeft, type Either } from "fp-ts/lib/Either.js";
-import { labelOf } from "../model/decode/input-error.js";
+import { labelOf, type InputError } from "../model/decode/input-error.js";
+import type { Problem } from "../model/problem.js";
+import { refOf } from "../model/ref.js";
+import { pausedProblem } from "../plan/owner/owner-steps.js";
 
 /** Writes the status of an owner that has never been rendered, and so has no known manager. */
 const FALLBACK_MANAGER = "kubeplan-controller";
 const REASON = "InvalidSpec";
 
-/** On the left of `rendered` is what the render function threw. */
+/** On the left of `rendered` is why the render function gave no spec. */
 export function* passing(
   owner: ApiObject,
   rendered: Either<string, Desired>,
@@ -27,24 +30,32 @@ export function* passing(
     (isLeft(rendered) ? undefined : stringAt(rendered.right as unknown as JsonObject, "manager")) ??
     owner.metadata.annotations?.[MANAGER] ??
     FALLBACK_MANAGER;
-  if (isLeft(rendered) && mayGoUnrendered(owner)) return yield* reconciling({ manager, owner, objects: [] }, options);
+  // Only a render can say that the pause is over.
+  const pause = isLeft(rendered) ? lastPause(owner, options.previous) : [];
+  if (isLeft(rendered) && pause.length === 0 && mayGoUnrendered(owner))
+    return yield* reconciling({ manager, owner, objects: [] }, options);
   const end: PassEnd = isLeft(rendered)
-    ? {
-        outcome: invalid([
-          {
-            code: "callback",
-            at: ["render"],
-            object: labelOf(owner),
-            cause: `the function threw: ${rendered.left}`,
-            remedy: "Make it return for every owner.",
-          },
-        ]),
-      }
+    ? { outcome: { ...invalid([renderError(owner, rendered.left)]), problems: pause } }
     : yield* reconciling(withoutComplaint(rendered.right, owner), options);
-  if (end.outcome.state !== "invalid") return end;
+  if (end.outcome.state !== "invalid" || pause.length > 0) return end;
   const told = yield* reconciling(complaint(owner, manager, end.outcome), options);
   // What `derive` read before it threw may be what mends it.
   return { ...end, outcome: { ...end.outcome, writes: [...end.outcome.writes, ...told.outcome.writes] } };
+}
+
+function renderError(owner: ApiObject, why: string): InputError {
+  const remedy = "Make it return a spec for every owner.";
+  return { code: "callback", at: ["render"], object: labelOf(owner), cause: `the function failed: ${why}`, remedy };
+}
+
+/** By the last outcome, or after a restart by the conditions that it wrote. */
+function lastPause(owner: ApiObject, previous: Outcome | undefined): readonly Problem[] {
+  if (previous !== undefined) return previous.problems.filter(({ code }) => code === "paused");
+  return hasReason(owner, "Paused") ? [pausedProblem(refOf(owner))] : [];
+}
+
+function hasReason(owner: ApiObject, reason: string): boolean {
+  return listAt(owner, "status", "conditions").some((each) => stringAt(each, "reason") === reason);
 }
 
 /** A teardown needs no render, unless it would skip a `finalize`. */
@@ -89,8 +100,7 @@ function complaint(
 
 /** Once the owner renders again, the conditions of `complaint` have to go, even if the spec has no status. */
 function withoutComplaint(desired: Desired, owner: ApiObject): Desired {
-  if (!isObject(desired) || !listAt(owner, "status", "conditions").some((each) => stringAt(each, "reason") === REASON))
-    return desired;
+  if (!hasReason(owner, REASON)) return desired;
   const retire = [...(desired.retire ?? []), FALLBACK_MANAGER];
   return { ...desired, retire, status: desired.status ?? statusBesides(owner, desired.manager) };
 }

@@ -37,7 +37,8 @@ export function controllerPermissions(
   const needsOf = (spec: Desired): E.Either<InputErrors, readonly (Grant | WholeRule)[]> =>
     pipe(
       E.Do,
-      E.bind("granted", () => permissions(spec, options)),
+      // A render that fails shows in the conditions, whether or not the spec has a status.
+      E.bind("granted", () => permissions({ ...spec, standardConditions: true }, options)),
       E.bind("watches", () => watchesFor(spec, options)),
       E.map(({ granted, watches }) => {
         const watching = watches.map(({ apiVersion, resource = "", namespace }) => ({

@@ -22,7 +22,7 @@ export interface Entry {
   readonly previous: Outcome | undefined;
   /** The uid, generation and deletion that the last pass saw. A new one ends any back-off. */
   readonly version: string;
-  /** Passes in a row that failed, and that failed or wrote. */
+  /** Passes in a row that failed, and that failed, wrote or asked for a new watch. */
   readonly failures: number;
   readonly streak: number;
   /** Until then, an event starts no pass. */
@@ -94,11 +94,18 @@ export function begin(queue: Queue, key: string, entry: Entry, version: string):
   return { ...withEntry(queue, key, { ...entry, ...counts, phase: "running", version }), running: queue.running + 1 };
 }
 
-export function end(queue: Queue, key: string, entry: Entry, outcome: Outcome, now: number): Next<Queue> {
+export function end(
+  queue: Queue,
+  key: string,
+  entry: Entry,
+  outcome: Outcome,
+  watchesMore: boolean,
+  now: number,
+): Next<Queue> {
   const hasFailed = outcome.state === "retry" || outcome.state === "invalid";
   const [failures, streak] = [
     hasFailed ? entry.failures + 1 : 0,
-    hasFailed || outcome.writes.length > 0 ? entry.streak + 1 : 0,
+    hasFailed || watchesMore || outcome.writes.length > 0 ? entry.streak + 1 : 0,
   ];
   const backoff = Math.min(1000 * 2 ** (failures - 1), LONGEST_BACKOFF_MS);
   const requeueMs = hasFailed ? Math.max(outcome.requeueAfterMs ?? 0, backoff) : outcome.requeueAfterMs;

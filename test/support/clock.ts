@@ -29,6 +29,8 @@ export class TestClock implements Clock {
       const step = (next?.at ?? end) - this.#ms;
       this.#ms += step;
       this.cluster.advance(step);
+      // What the cluster did on the way, such as ending a watch, came before the timer.
+      if (step > 0) await turn();
       if (next !== undefined && this.#timers.delete(next)) next.wake();
     }
   }

@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { compareText } from "../../model/json/json.js";
-import { fileError, ThrownInputError, type Warn } from "../errors.js";
+import { fileError, inputError, ThrownInputError, type Warn } from "../errors.js";
 import type { Document } from "./document.js";
 import { MAX_FILE_MIB, MIB } from "./limits.js";
 import { parseDocuments } from "./parse.js";
@@ -19,38 +19,42 @@ const MANIFEST = /\.(?:json|ya?ml)$/;
 export async function readDocuments(paths: readonly string[], options: ReadOptions): Promise<Document[]> {
   const documents: Document[][] = [];
   for (const path of paths) {
-    for (const file of path === "-" ? [path] : await filesAt(path, options.recursive)) {
+    for (const file of path === "-" ? [path] : await filesAt(path, options)) {
       const name = file === "-" ? "<stdin>" : file;
       const bytes = await readBytes(file === "-" ? options.stdin() : createReadStream(file), name);
+      if (bytes.length === 0 && (file !== path || paths.length > 1))
+        options.warn(inputError("this file is empty", "Check that it was written whole.", { file: name }));
       documents.push(parseDocuments(bytes, name, options.warn));
     }
   }
   return documents.flat();
 }
 
-async function filesAt(path: string, recursive: boolean): Promise<string[]> {
+async function filesAt(path: string, options: ReadOptions): Promise<string[]> {
   if (/^https?:\/\//.test(path)) {
     throw new ThrownInputError("kubeplan does not fetch URLs", 'Download the file, or pipe it to "-".', { file: path });
   }
   try {
     if (!(await stat(path)).isDirectory()) return [path];
-    const files = await manifestsIn(path, recursive);
+    const files = await manifestsIn(path, options);
     if (files.length > 0) return files;
   } catch (error) {
     throw fileError(error, path);
   }
-  const remedy = recursive ? "Check the path." : "Check the path, or add --recursive to read its subfolders.";
+  const remedy = options.recursive ? "Check the path." : "Check the path, or add --recursive to read its subfolders.";
   throw new ThrownInputError("this folder holds no .yaml, .yml or .json file", remedy, { file: path });
 }
 
 /** Links to files are read. Links to folders are not followed, so there can be no loop. */
-async function manifestsIn(folder: string, recursive: boolean): Promise<string[]> {
+async function manifestsIn(folder: string, options: ReadOptions): Promise<string[]> {
   const entries = await readdir(folder, { withFileTypes: true });
   const files: string[][] = [];
   for (const entry of entries.toSorted((left, right) => compareText(left.name, right.name))) {
     const path = join(folder, entry.name);
-    if (entry.isDirectory()) files.push(recursive ? await manifestsIn(path, recursive) : []);
-    else if (MANIFEST.test(entry.name)) files.push([path]);
+    if (!entry.isDirectory()) files.push(MANIFEST.test(entry.name) ? [path] : []);
+    else if (options.recursive) files.push(await manifestsIn(path, options));
+    else if (!entry.name.startsWith("."))
+      options.warn(inputError("this subfolder is not read", "Add --recursive if it holds manifests.", { file: path }));
   }
   return files.flat();
 }

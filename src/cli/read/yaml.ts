@@ -1,5 +1,5 @@
 import { isMap, isNode, isScalar, isSeq } from "yaml";
-import { ThrownInputError, type Place, type Warn } from "../errors.js";
+import { inputError, ThrownInputError, type Place, type Warn } from "../errors.js";
 import type { Document } from "./document.js";
 import { documentTooLarge, MAX_ALIAS_MIB, MAX_YAML_DOCUMENT_LENGTH, MIB } from "./limits.js";
 import { parseTree, type Tree } from "./yaml-syntax.js";
@@ -11,7 +11,7 @@ interface Piece extends Required<Place> {
 
 export function yamlDocuments(text: string, start: Required<Place>, warn: Warn): Document[] {
   const budget: AliasBudget = { bytes: MAX_ALIAS_MIB * MIB };
-  return split(text, start).map(({ text: piece, file, line }) => {
+  return split(text, start, warn).map(({ text: piece, file, line }) => {
     if (piece.length > MAX_YAML_DOCUMENT_LENGTH) throw documentTooLarge({ file, line });
     const tree = parseTree(piece, { file, line }, warn);
     return { value: valueOf(tree, budget), ...tree.placeOf(tree.root), itemLines: itemLinesOf(tree) };
@@ -19,7 +19,7 @@ export function yamlDocuments(text: string, start: Required<Place>, warn: Warn):
 }
 
 /** kubectl cuts at every line that starts with `---` before it parses anything, and ends each piece with a newline. */
-function split(text: string, { file, line: first }: Required<Place>): Piece[] {
+function split(text: string, { file, line: first }: Required<Place>, warn: Warn): Piece[] {
   const pieces: Piece[] = [];
   let [offset, start, startLine] = [0, 0, first];
   const cut = (end: number): void => {
@@ -31,6 +31,10 @@ function split(text: string, { file, line: first }: Required<Place>): Piece[] {
     if (text.startsWith("---", offset)) {
       if (!/^\s*(?:#|$)/.test(text.slice(offset + 3, next))) {
         throw new ThrownInputError('text follows "---" on the same line', "Move it to the next line.", { file, line });
+      }
+      if (/\r\s*\S/.test(text.slice(offset, next))) {
+        const cause = 'the comment after "---" runs on past a CR, and what follows is skipped';
+        warn(inputError(cause, "Save the file with LF or CRLF line ends.", { file, line }), true);
       }
       cut(offset);
       [start, startLine] = [next, line + 1];

@@ -70,7 +70,17 @@ export const LabelKey = text(
 const LabelValue = text("a label value", /^(?:[A-Za-z0-9](?:[\w.-]{0,61}[A-Za-z0-9])?)?$/);
 
 /** Labels to select by. They go into a query, where a comma or an operator would change the selection. */
-export const Selector: t.Type<Labels> = t.record(LabelKey, LabelValue, "a map of labels");
+export const Selector: t.Type<Labels> = t.intersection(
+  [
+    t.record(t.string, LabelValue, "a map of labels"),
+    // `t.record` would pass over a bad key.
+    guard(
+      'label keys such as "app" or "example.com/tier"',
+      (value): value is Labels => !isObject(value) || Object.keys(value).every(LabelKey.is),
+    ),
+  ],
+  "a map of labels",
+);
 
 export const AnyJson = guard("a JSON value", (value): value is Json => value !== undefined);
 export const AnyObject = guard<JsonObject>("an object", isObject);

@@ -1,20 +1,10 @@
 // The controller on the in-memory cluster and a virtual clock.
-import { hold, type Outcome, type Request, type Send } from "kubeplan";
-import { startController, type ControllerOptions } from "kubeplan/controller";
-import { createCluster } from "kubeplan/testing";
+import { hold, type Request } from "kubeplan";
 import { AggregatorRegistry } from "prom-client";
-import { expect, it, onTestFinished } from "vitest";
-import { TestClock } from "../support/clock.js";
-import { APP_CRD, configMap, job, ref, secret } from "../support/manifests.js";
+import { expect, it } from "vitest";
+import { configMap, job, ref, secret } from "../../support/manifests.js";
+import { APP, app, lease, plain, setUp } from "./support.js";
 
-const APP = { apiVersion: "kubeplan.test/v1", kind: "App" };
-const app = (name: string, spec: any = { value: "1" }) => ({ ...APP, metadata: { name }, spec });
-const plain = (owner: any) => ({
-  manager: "m",
-  owner,
-  standardConditions: true,
-  objects: [configMap(owner.metadata.name, { value: owner.spec.value })],
-});
 const copying = (owner: any) => ({
   ...plain(owner),
   objects: [],
@@ -23,54 +13,7 @@ const copying = (owner: any) => ({
     return source ? [configMap("copy", source.data)] : [hold(ref(configMap("copy")), "no source")];
   },
 });
-const lease = { namespace: "default", name: "leader" };
 const refusal = { status: 403, body: '{"kind":"Status","message":"User cannot watch resource"}' };
-
-function setUp() {
-  const cluster = createCluster({ objects: [APP_CRD], pods: {} });
-  const clock = new TestClock(cluster);
-  async function start(options: Partial<ControllerOptions<any>> = {}) {
-    const replica = {
-      outcomes: [] as Outcome[],
-      log: [] as string[],
-      sent: [] as Request[],
-      watches: [] as Request[],
-      isCutOff: false,
-      ...({} as { mangle?: (request: Request) => any }),
-    };
-    const send: Send = Object.assign(
-      async (request: Request) => (
-        replica.sent.push(request),
-        replica.isCutOff ? Promise.reject(new Error("cut off")) : cluster.send(request)
-      ),
-      {
-        stream: async (request: Request) => (
-          replica.watches.push(request),
-          replica.mangle?.(request) ?? cluster.send.stream!(request)
-        ),
-      },
-    );
-    const controller = await startController<any>({
-      kind: APP,
-      render: plain,
-      send,
-      clock,
-      log: (line) => replica.log.push(line),
-      onOutcome: (outcome) => replica.outcomes.push(outcome),
-      ...options,
-    });
-    onTestFinished(async () => void (await Promise.all([controller.stop(), clock.advance(60_000)])));
-    await clock.advance();
-    return Object.assign(replica, controller, {
-      open: () =>
-        replica.watches
-          .filter(({ signal }) => !signal!.aborted)
-          .map(({ path }) => decodeURIComponent(path).replace(/&?watch=.*/, "")),
-    });
-  }
-  const valueOf = (name: string): unknown => (cluster.get(configMap(name)) as any)?.data.value;
-  return { cluster, clock, start, valueOf };
-}
 
 it("follows specs, repairs members, and at rest only watches", async () => {
   const { cluster, clock, start, valueOf } = setUp();

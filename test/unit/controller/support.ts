@@ -1,0 +1,62 @@
+import type { Outcome, Request, Send } from "kubeplan";
+import { startController, type ControllerOptions } from "kubeplan/controller";
+import { createCluster } from "kubeplan/testing";
+import { onTestFinished } from "vitest";
+import { TestClock } from "../../support/clock.js";
+import { APP_CRD, configMap } from "../../support/manifests.js";
+
+export const APP = { apiVersion: "kubeplan.test/v1", kind: "App" };
+export const app = (name: string, spec: any = { value: "1" }) => ({ ...APP, metadata: { name }, spec });
+export const plain = (owner: any) => ({
+  manager: "m",
+  owner,
+  standardConditions: true,
+  objects: [configMap(owner.metadata.name, { value: owner.spec.value })],
+});
+export const lease = { namespace: "default", name: "leader" };
+
+export function setUp() {
+  const cluster = createCluster({ objects: [APP_CRD], pods: {} });
+  const clock = new TestClock(cluster);
+  async function start(options: Partial<ControllerOptions<any>> = {}) {
+    const replica = {
+      outcomes: [] as Outcome[],
+      log: [] as string[],
+      sent: [] as Request[],
+      watches: [] as Request[],
+      isCutOff: false,
+      ...({} as { mangle?: (request: Request) => any }),
+    };
+    const send: Send = Object.assign(
+      async (request: Request) => (
+        replica.sent.push(request),
+        replica.isCutOff ? Promise.reject(new Error("cut off")) : cluster.send(request)
+      ),
+      {
+        stream: async (request: Request) => (
+          replica.watches.push(request),
+          replica.mangle?.(request) ?? cluster.send.stream!(request)
+        ),
+      },
+    );
+    const controller = await startController<any>({
+      kind: APP,
+      render: plain,
+      send,
+      clock,
+      log: (line) => replica.log.push(line),
+      onOutcome: (outcome) => replica.outcomes.push(outcome),
+      ...options,
+    });
+    onTestFinished(async () => void (await Promise.all([controller.stop(), clock.advance(60_000)])));
+    await clock.advance();
+    return Object.assign(replica, controller, {
+      open: () =>
+        replica.watches
+          .filter(({ signal }) => !signal!.aborted)
+          .map(({ path }) => decodeURIComponent(path).replace(/&?watch=.*/, "")),
+    });
+  }
+  const valueOf = (name: string): unknown => (cluster.get(configMap(name)) as any)?.data.value;
+  return { cluster, clock, start, valueOf };
+}
