@@ -62,6 +62,8 @@ function objection(file, specifier) {
   if (SOCKETS.test(specifier) && !MAY_CONNECT.test(file)) return "The package opens no socket and starts no program.";
   const [name] = specifier.split("/");
   if (name === "kubeplan") return "Inside src, import by relative path.";
+  // `serve` takes YAML bodies, and has an entry of its own.
+  if (name === "yaml" && MAY_CONNECT.test(file)) return undefined;
   return (RESERVED[name] ?? part) === part ? undefined : `Only src/${RESERVED[name]} may import ${name}.`;
 }
 

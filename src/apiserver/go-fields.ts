@@ -1,6 +1,7 @@
 import { cachedByObject } from "../model/cache.js";
 import { words, type Json } from "../model/json/json.js";
 import type { Field, MapSchema } from "../model/kinds/schema.js";
+import { timestamp } from "../model/time.js";
 
 /*
  * What OpenAPI does not say about Go structs: which fields drop a zero value, and which are written even when unset.
@@ -34,6 +35,15 @@ const NULL_WHEN_UNSET = words(`
 
 /** Published with a zero default, yet left out when empty. */
 const NO_DEFAULT = words("name ReplicationControllerSpec.minReadySeconds");
+
+/** Times of the type MicroTime. */
+export const IN_MICROSECONDS = words("acquireTime renewTime eventTime lastObservedTime");
+
+/** Any other time is stored in UTC and in whole seconds. A JavaScript client sends it back with milliseconds. */
+export function inSeconds(time: Json): Json {
+  const ms = typeof time === "string" && /T.*[.+-]/.test(time) ? Date.parse(time) : Number.NaN;
+  return Number.isNaN(ms) ? time : timestamp(ms);
+}
 
 interface GoStruct {
   readonly dropsZero: ReadonlySet<string>;

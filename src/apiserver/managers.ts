@@ -4,6 +4,7 @@ import { goJson } from "../model/kinds/schema.js";
 import type { ApiObject, ManagedFieldsEntry } from "../model/object.js";
 import { childSet, difference, intersection, isMember, overlap, union, type FieldSet } from "../diff/field-set.js";
 import { withKeys } from "../model/json/copy.js";
+import { inSeconds } from "./go-fields.js";
 import { refuse } from "./refusal.js";
 import type { Refusal } from "./request.js";
 import { fieldsOfEntry, type Entries } from "../diff/managers.js";
@@ -81,7 +82,11 @@ export function requestedEntries(sent: Json | undefined, live: Entries, custom: 
   if (sent.length === 0) return custom ? live : [];
   if (equal(sent, [{}])) return [];
   if (!sent.every(isWellFormed)) return live;
-  return lastOfEach(sent.map((entry) => ({ ...entry, fieldsV1: withGoKeys(fieldsOfEntry(entry)) })));
+  return lastOfEach(
+    sent.map((entry) =>
+      withKeys(entry, { time: entry.time && inSeconds(entry.time), fieldsV1: withGoKeys(fieldsOfEntry(entry)) }),
+    ),
+  );
 }
 
 function isWellFormed(entry: Json): entry is JsonObject {

@@ -10,6 +10,7 @@ interface WriteOptions {
 export type Write =
   | (WriteOptions & { readonly verb: "apply"; readonly body: JsonObject; readonly force: boolean })
   | (WriteOptions & { readonly verb: "merge-patch" | "create" | "update"; readonly body: JsonObject })
+  | (WriteOptions & { readonly verb: "strategic-merge-patch"; readonly body: JsonObject })
   | (WriteOptions & { readonly verb: "json-patch"; readonly body: readonly Json[] })
   | { readonly verb: "scale"; readonly manager: string; readonly path: readonly string[]; readonly replicas: number }
   | { readonly verb: "delete"; /** DeleteOptions. */ readonly options: JsonObject };

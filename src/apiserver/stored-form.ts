@@ -6,7 +6,7 @@ import type { ApiObject } from "../model/object.js";
 import { canonicalQuantity, resourceQuantity } from "../diff/quantity.js";
 import { DEFAULTS } from "./defaults.js";
 import { mapItems, mapValues, withKeys } from "../model/json/copy.js";
-import { goStruct } from "./go-fields.js";
+import { goStruct, IN_MICROSECONDS, inSeconds } from "./go-fields.js";
 
 /** The object as the server would store it: defaults, Go zero values, quantities. Unknown fields pass through. */
 export function withDefaults(object: ApiObject, kind: Kind): ApiObject {
@@ -53,6 +53,7 @@ function throughStruct(value: JsonObject, schema: MapSchema, stored: JsonObject 
       const fallback = unset.get(key);
       return fallback === undefined ? undefined : throughGo(fallback, field, undefined);
     }
+    if (field.type === "scalar" && field.scalar === "time" && !IN_MICROSECONDS.has(key)) return inSeconds(child);
     return throughGo(child, field, own(stored, key));
   });
   for (const [key, fallback] of unset) {

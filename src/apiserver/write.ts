@@ -15,6 +15,7 @@ import * as refusal from "./refusal.js";
 import { stored, type Cause, type Refusal, type Write, type WriteContext, type WriteResult } from "./request.js";
 import { asRead } from "./service.js";
 import { pruned, storedForm, withDefaults } from "./stored-form.js";
+import { strategicMergePatch } from "./strategic.js";
 import { applyErrors, decodingErrors } from "./typecheck.js";
 import { validate, validateTransition } from "./validate.js";
 
@@ -108,13 +109,15 @@ function applied(live: ApiObject | undefined, { body, force }: Apply, call: Call
   return recordApply(live, body, force, call);
 }
 
-function requestedObject(live: ApiObject | undefined, request: Update): Json | undefined {
+function requestedObject(live: ApiObject | undefined, request: Update, kind: Kind): Json | Refusal | undefined {
   switch (request.verb) {
     case "create":
     case "update":
       return request.body;
     case "merge-patch":
       return mergePatch(live, request.body);
+    case "strategic-merge-patch":
+      return strategicMergePatch(live ?? {}, request.body, kind.schema);
     case "json-patch":
       return jsonPatch(live ?? {}, request.body);
     case "scale":
@@ -125,7 +128,8 @@ function requestedObject(live: ApiObject | undefined, request: Update): Json | u
 function updated(live: ApiObject | undefined, request: Update, call: Call): ApiObject | Refusal {
   const { kind, subresource } = call;
   const { strict } = call.context;
-  const body = requestedObject(live, request);
+  const body = requestedObject(live, request, kind);
+  if (request.verb === "strategic-merge-patch" && isObject(body) && refusal.isRefusal(body)) return body;
   if (!isObject(body))
     return refusal.refuse(422, "Invalid", "the server rejected our request due to an error in our request");
   const errors = strict ? decodingErrors(body, kind).join("; ") : "";
@@ -178,7 +182,7 @@ function update(sent: ApiObject, live: ApiObject, { request, kind, context }: Ca
   }
   const subresource = request.verb === "scale" ? undefined : request.subresource;
   const prepared = prepareUpdate(sent, live, kind, subresource, context.allocate);
-  const body = request.verb === "apply" ? request.body : requestedObject(live, request);
+  const body = request.verb === "apply" ? request.body : (requestedObject(live, request, kind) as Json);
   const next = subresource === "status" ? prepared : withNextGeneration(prepared, live, kind, body);
   const causes = [
     ...validateTransition(live, next),

@@ -2,9 +2,10 @@ import { compareText, type JsonObject } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import { groupOf, versionOf } from "../../model/ref.js";
 import { scalePaths, servedKinds } from "./catalog.js";
+import { otherNames } from "./names.js";
 import type { Storage } from "./storage.js";
 
-const VERBS = ["create", "delete", "deletecollection", "get", "list", "patch", "update"];
+const VERBS = ["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"];
 const SUBRESOURCE_VERBS = ["get", "patch", "update"];
 
 /** Kubernetes prefers stable to beta to alpha, and then the higher number. */
@@ -43,7 +44,7 @@ export function resourceList(storage: Storage, groupVersion: string): JsonObject
     const subresource = { singularName: "", namespaced, kind, verbs: SUBRESOURCE_VERBS };
     const scale = { ...subresource, name: `${plural}/scale`, group: "autoscaling", version: "v1", kind: "Scale" };
     return [
-      { name: plural, singularName: kind.toLowerCase(), namespaced, kind, verbs: VERBS },
+      { name: plural, ...otherNames(storage, each), namespaced, kind, verbs: VERBS },
       ...(scalePaths(storage, each) ? [scale] : []),
       ...(hasStatus ? [{ ...subresource, name: `${plural}/status` }] : []),
     ];

@@ -6,7 +6,7 @@ import { identityOf } from "../../model/ref.js";
 import { lookup } from "../../model/sorted-map.js";
 import type { Target } from "./addressing.js";
 import { filterOf, type ListFilter } from "./selectors.js";
-import { served, type State } from "./server.js";
+import { notModelled, served, type State } from "./server.js";
 import { prefixOf, select, storageKey, type Storage } from "./storage.js";
 
 export interface Page {
@@ -49,6 +49,8 @@ export class Lister {
   list(current: State, target: Target, query: URLSearchParams): Page | Refusal {
     const filter = filterOf(query, target.kind);
     if (isRefusal(filter)) return filter;
+    if (query.get("resourceVersionMatch") === "Exact" && query.get("resourceVersion") !== String(current.revision))
+      return notModelled("a list at an exact earlier resourceVersion");
     const token = query.get("continue");
     if (token && !/^\d+$/.test(token)) return badRequest("the continue token is not valid");
     const resumed = this.#open.get(Number(token));

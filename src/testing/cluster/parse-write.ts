@@ -8,7 +8,11 @@ import type { Request } from "../../model/send.js";
 import { header, managerOf, queryOf } from "./replies.js";
 import { notModelled } from "./server.js";
 
+type Verb = Exclude<Write["verb"], "scale" | "delete">;
+
 const MAX_BODY_BYTES = 3 * 1024 * 1024;
+
+const YAML_BODIES = "YAML bodies through `send`; send JSON, or use `serve`";
 
 const badOption = (cause: Cause): Refusal =>
   refuse(422, "Invalid", `the request's options are invalid: ${cause.field}: ${cause.message}`, [cause]);
@@ -36,22 +40,27 @@ export function parseWrite(request: Request, kind: Kind, subresource?: "status")
   const manager = managerOf(request);
   if (verb === "json-patch")
     return isList(body) ? { verb, body, manager, subresource } : badRequest("a JSON patch is a list");
-  if (verb === "apply" && body === undefined && /^[\w#-]/.test(text)) return notModelled("YAML bodies; send JSON");
+  if (verb === "apply" && body === undefined && /^[\w#-]/.test(text)) return notModelled(YAML_BODIES);
   if (!isObject(body)) return badRequest("the body is not a JSON object");
   if (verb === "apply")
     return { verb, body, manager, subresource, force: /^(?!false$|0$)/i.test(query.get("force") ?? "false") };
-  if (query.get("fieldValidation") === "Strict" && hasUnknownField(body, kind)) {
+  if (query.get("fieldValidation") === "Strict" && hasUnknownField(withoutDirectives(body, verb), kind)) {
     const message = "strict decoding error: unknown field";
-    return verb === "merge-patch" ? refuse(422, "Invalid", message) : badRequest(message);
+    return request.method === "PATCH" ? refuse(422, "Invalid", message) : badRequest(message);
   }
   return { verb, body, manager, subresource };
+}
+
+function withoutDirectives(body: Json, verb: Verb): Json {
+  if (verb !== "strategic-merge-patch") return body;
+  return JSON.parse(JSON.stringify(body, (key, value: Json) => (key.startsWith("$") ? undefined : value))) as Json;
 }
 
 function hasUnknownField(body: Json, { schema }: Kind): boolean {
   return !equal(pruned(body, schema, true), pruned(body, schema, false));
 }
 
-function verbOf(request: Request, kind: Kind): "create" | "update" | "apply" | "merge-patch" | "json-patch" | Refusal {
+function verbOf(request: Request, kind: Kind): Verb | Refusal {
   const [type = ""] = header(request, "content-type").split(";");
   if (request.method !== "PATCH" && (type === "" || type === "application/json")) {
     return request.method === "POST" ? "create" : "update";
@@ -60,8 +69,8 @@ function verbOf(request: Request, kind: Kind): "create" | "update" | "apply" | "
     if (type === "application/apply-patch+yaml") return "apply";
     if (type === "application/merge-patch+json") return "merge-patch";
     if (type === "application/json-patch+json") return "json-patch";
-    if (type === "application/strategic-merge-patch+json" && !kind.custom)
-      return notModelled("strategic merge patches");
+    if (type === "application/strategic-merge-patch+json" && !kind.custom) return "strategic-merge-patch";
   }
+  if (request.method !== "PATCH" && type === "application/yaml") return notModelled(YAML_BODIES);
   return refuse(415, "UnsupportedMediaType", `the body of the request was in an unknown format: ${type}`);
 }

@@ -81,6 +81,10 @@ const metadataOnly = ({ metadata }: ApiObject): JsonObject => ({
   metadata,
 });
 
+/** An object in a watch event. */
+export const asWatched = (object: ApiObject, request: Request): JsonObject =>
+  wantsMetadata(request) ? metadataOnly(object) : asRead(object);
+
 export function objectReply(code: number, object: ApiObject, request: Request): Reply {
   if (wantsMetadata(request)) return json(code, metadataOnly(object));
   const asStored = request.method === "DELETE" || /\/status(?:\?|$)/.test(request.path);

@@ -48,7 +48,8 @@ export function route(server: Server, lister: Lister, request: Request): Reply {
   const [plural = "", name = "", subresource, ...surplus] = inNamespace ? rest.slice(2) : rest;
   if (plural.endsWith("reviews") && apiVersion.includes(".k8s.io/"))
     return failure(notModelled("authentication or authorization"));
-  if (plural === "watch" || /^(?:true|1)$/.test(queryOf(request).get("watch") ?? ""))
+  if (plural === "watch") return failure(notModelled("the deprecated /watch/ paths; use ?watch=true"));
+  if (/^(?:true|1)$/.test(queryOf(request).get("watch") ?? ""))
     return failure(notModelled("a watch through `send`; use `send.stream`"));
   const kind = kindAt(server.storage, apiVersion, plural);
   if (kind === undefined || surplus.length > 0) return noSuchPath();
@@ -66,6 +67,7 @@ export function route(server: Server, lister: Lister, request: Request): Reply {
 export function collectionAt({ storage }: Server, { path }: Request): Target | Refusal {
   const [, apiVersion = "", namespace = "", plural = ""] =
     /^\/(?:api(?=\/v1\/)|apis)\/(v1|[^/]+\/[^/]+)(?:\/namespaces\/([^/]+))?\/([^/?]+)(?:\?|$)/.exec(path) ?? [];
+  if (plural === "") return notModelled("a watch of one object's path; select it by the field metadata.name");
   const kind = kindAt(storage, apiVersion, plural);
   return kind === undefined
     ? refuse(404, "NotFound", "the server could not find the requested resource")

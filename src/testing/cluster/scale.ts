@@ -26,7 +26,7 @@ export function scaleOf(object: ApiObject, paths: Paths): JsonObject {
 
 /** Turns a write to an object's Scale into a write to the object. */
 export function scaleWrite(request: Write, live: ApiObject, kind: Kind, paths: Paths): Write | Refusal {
-  if (request.verb !== "update" && request.verb !== "merge-patch" && request.verb !== "json-patch") {
+  if (request.verb === "apply" || !("body" in request)) {
     return notModelled(`${request.verb} on the scale subresource`);
   }
   const { name, resourceVersion } = live.metadata;

@@ -48,7 +48,7 @@ export const EMPTY: State = {
 const PERMANENT_NAMESPACES = new Set(["default", "kube-system", "kube-public"]);
 
 export const notModelled = (what: string): Refusal =>
-  refuse(501, "NotImplemented", `the in-memory cluster does not model ${what}`);
+  refuse(501, "NotImplemented", `the in-memory cluster does not model ${what}. This is a limit of the test harness.`);
 
 /** A stored object as a version serves it. A custom resource is read through its CRD's present schema. */
 export function served(object: ApiObject, kind: Kind): ApiObject | Refusal {

@@ -8,7 +8,7 @@ import { identityOf } from "../../model/ref.js";
 import type { Request, StreamedReply } from "../../model/send.js";
 import type { Target } from "./addressing.js";
 import { changesAfter, type Entry } from "./history.js";
-import { failure, queryOf } from "./replies.js";
+import { asWatched, failure, queryOf } from "./replies.js";
 import { collectionAt } from "./router.js";
 import { filterOf, type ListFilter } from "./selectors.js";
 import { served, type Server } from "./server.js";
@@ -39,13 +39,14 @@ async function* events(
   const [query, { kind, namespace }, { signal }] = [queryOf(request), target, request];
   const endsMs = server.state.clockMs + 1000 * (Number(query.get("timeoutSeconds")) || Infinity);
   let seen = Number(query.get("resourceVersion"));
-  if (!seen) {
+  const initial = query.get("sendInitialEvents");
+  if (!seen && initial === "false") seen = server.state.revision;
+  if (!seen || initial === "true") {
     seen = server.state.revision;
     const existing = [...select(server.storage, prefixOf(kind, namespace || undefined))];
     for (const object of existing)
-      yield* eventOf({ revision: seen, change: { before: undefined, after: object, object } }, target, filter);
-    if (query.get("sendInitialEvents") === "true")
-      yield bookmark(target, seen, { "k8s.io/initial-events-end": "true" });
+      yield* eventOf({ revision: seen, change: { before: undefined, after: object, object } }, target, filter, request);
+    if (initial === "true") yield bookmark(target, request, seen, { "k8s.io/initial-events-end": "true" });
   }
   let marked = { revision: seen, clockMs: server.state.clockMs };
   while (!signal?.aborted && server.state.clockMs < endsMs) {
@@ -57,21 +58,24 @@ async function* events(
       };
       return;
     }
-    for (const entry of changesAfter(state.history, seen)) yield* eventOf(entry, target, filter);
+    for (const entry of changesAfter(state.history, seen)) yield* eventOf(entry, target, filter, request);
     seen = state.revision;
     const isDue =
       seen - marked.revision >= BOOKMARK_EVERY_CHANGES || state.clockMs - marked.clockMs >= BOOKMARK_EVERY_MS;
     if (isDue) marked = { revision: seen, clockMs: state.clockMs };
-    if (isDue && query.get("allowWatchBookmarks") === "true") yield bookmark(target, seen);
+    if (isDue && query.get("allowWatchBookmarks") === "true") yield bookmark(target, request, seen);
     if (server.state === state) await nextChange(server, signal);
   }
 }
 
-function bookmark({ kind: { apiVersion, kind } }: Target, revision: number, annotations?: JsonObject): JsonObject {
-  return {
-    type: "BOOKMARK",
-    object: { apiVersion, kind, metadata: { resourceVersion: String(revision), annotations } },
-  };
+function bookmark(
+  { kind: { apiVersion, kind } }: Target,
+  request: Request,
+  revision: number,
+  annotations?: JsonObject,
+): JsonObject {
+  const object: JsonObject = { apiVersion, kind, metadata: { resourceVersion: String(revision), annotations } };
+  return { type: "BOOKMARK", object: asWatched(object as ApiObject, request) };
 }
 
 /** An object that stops matching is reported as deleted, in its last state that matched. */
@@ -79,6 +83,7 @@ function eventOf(
   { revision, change: { before, after, object } }: Entry,
   { kind, namespace }: Target,
   filter: ListFilter,
+  request: Request,
 ): JsonObject[] {
   const identity = identityOf(object);
   if (
@@ -92,7 +97,7 @@ function eventOf(
   const shown = last && served(last, kind);
   return shown === undefined || isRefusal(shown)
     ? []
-    : [{ type: is ? (was ? "MODIFIED" : "ADDED") : "DELETED", object: shown }];
+    : [{ type: is ? (was ? "MODIFIED" : "ADDED") : "DELETED", object: asWatched(shown, request) }];
 }
 
 function nextChange({ listeners }: Server, signal: AbortSignal | undefined): Promise<void> {

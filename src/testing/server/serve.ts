@@ -3,8 +3,12 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import type { Request, Send } from "../../model/send.js";
+import type { Reply, Request, Send } from "../../model/send.js";
 import { messageOf } from "../../model/thrown.js";
+import { queryOf } from "../cluster/replies.js";
+import { translate } from "./translate.js";
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 interface Served {
   readonly url: string;
@@ -29,24 +33,31 @@ export async function serve({ send }: { readonly send: Send }): Promise<Served> 
 }
 
 async function answer(send: Send, incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-  const gone = new AbortController();
-  response.on("close", () => gone.abort());
+  const ended = new AbortController();
+  response.on("close", () => ended.abort());
   const { method = "GET", url: path = "/" } = incoming;
-  const request: Request = {
-    method,
-    path,
-    headers: incoming.headers as Request["headers"],
-    body: await text(incoming),
-    signal: gone.signal,
-  };
-  if (method !== "GET" || !/[?&]watch=(true|1)(&|$)/.test(path) || send.stream === undefined) {
-    const { status, headers, body } = await send(request);
-    return void response.writeHead(status, { "content-type": "application/json", ...headers }).end(body);
-  }
+  const headers = incoming.headers as Request["headers"];
+  const request = translate({ method, path, headers, body: await text(incoming), signal: ended.signal });
+  if ("status" in request) return reply(response, request);
+  const query = queryOf(request);
+  if (method !== "GET" || !/^(?:true|1)$/.test(query.get("watch") ?? "") || send.stream === undefined)
+    return reply(response, await send(request));
+
   const { status, body } = await send.stream(request);
-  response.writeHead(status, { "content-type": "application/json" }).flushHeaders();
-  for await (const chunk of body) response.write(chunk);
-  response.end();
+  // The cluster's clock may never move, but the client waits in real time.
+  const timeoutMs = 1000 * Number(query.get("timeoutSeconds"));
+  const timer = timeoutMs > 0 ? setTimeout(() => ended.abort(), Math.min(timeoutMs, LONGEST_TIMER_MS)) : undefined;
+  try {
+    response.writeHead(status, { "content-type": "application/json" }).flushHeaders();
+    for await (const chunk of body) response.write(chunk);
+    response.end();
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function reply(response: ServerResponse, { status, headers, body }: Reply): void {
+  response.writeHead(status, { "content-type": "application/json", ...headers }).end(body);
 }
 
 /** client-node refuses plain HTTP unless TLS checks are skipped. */

@@ -68,7 +68,8 @@ test("a namespace must exist, and not be terminating", () => {
 
 test.for([
   ["GET", `${MAPS}?watch=true`, undefined, 501],
-  ["PATCH", `${MAPS}/a`, "application/strategic-merge-patch+json", 501],
+  ["PUT", `${MAPS}/a`, "application/yaml", 501],
+  ["GET", `${MAPS}?resourceVersion=1&resourceVersionMatch=Exact`, undefined, 501],
   ["PATCH", `${MAPS}/a`, "application/apply-patch+yaml", 422],
   ["PATCH", `${MAPS}/a`, "text/plain", 415],
   ["PUT", `${MAPS}/b`, undefined, 400],

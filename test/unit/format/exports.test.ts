@@ -13,7 +13,7 @@ function exportsOf(entry: string): string[] {
     .toSorted();
 }
 
-it.each(["index.ts", "run/index.ts", "controller/index.ts", "testing/index.ts"])(
+it.each(["index.ts", "run/index.ts", "controller/index.ts", "testing/index.ts", "testing/server/index.ts"])(
   "src/%s exports what it did",
   (entry) => {
     const pinned = JSON.parse(readFileSync(new URL("exports.json", import.meta.url), "utf8"));
