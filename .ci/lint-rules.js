@@ -43,7 +43,7 @@ const SUBFOLDERS = {
 const RESERVED = { "fast-check": "testing", commander: "cli", yaml: "cli" };
 
 /** The command, when it is given a kubeconfig, and the in-memory cluster's HTTP server. */
-const MAY_CONNECT = /(cli\/connect|testing\/server\/\w+)\.ts$/;
+const MAY_CONNECT = /(cli\/connect|testing\/server\/[\w-]+)\.ts$/;
 const SOCKETS = /^node:(?:net|tls|dgram|dns|http|https|http2|child_process)(?:\/|$)/;
 
 const partOf = (path) =>

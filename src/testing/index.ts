@@ -11,3 +11,5 @@ export { LawError } from "./laws/violation.js";
 export { blueprints, desiredBy, type Blueprint, type OwnerKind } from "./arbitraries/blueprints.js";
 export type { PartName } from "./arbitraries/parts.js";
 export { schedules } from "./faults/schedules.js";
+export { checkController, type ControllerLawOptions } from "./laws/whole/check-controller.js";
+export { fromCrd } from "./arbitraries/crd.js";

@@ -19,7 +19,23 @@ export const FAULTS = [
 ] as const;
 
 /** These are used only when the option `faults` names them. */
-export const FURTHER_FAULTS = ["lying-proxy", "late-delivery", "foreign-finalizer", "restore"] as const;
+export const FURTHER_FAULTS = [
+  "lying-proxy",
+  "late-delivery",
+  "foreign-finalizer",
+  "restore",
+  "owner-recreated",
+  "time-passes",
+  "pod-failure",
+  "job-failure",
+  "watch-drop",
+  "watch-skip",
+  "watch-rewind",
+] as const;
+
+/** These need a whole controller, and those after them need a pass that the check calls itself. */
+export const WATCH_FAULTS: readonly FaultName[] = ["watch-drop", "watch-skip", "watch-rewind"];
+export const PASS_FAULTS: readonly FaultName[] = ["lagging-reads", "lagging-cache", "stale-owner", "reorder"];
 
 /** A value for the option `faults`. */
 export type FaultName = (typeof FAULTS)[number] | (typeof FURTHER_FAULTS)[number];
@@ -51,6 +67,9 @@ export type Interference<Spec> = Moment &
     | { readonly kind: "look-alike"; readonly object: number }
     | { readonly kind: "foreign-finalizer"; readonly object: number }
     | { readonly kind: "spec-change" }
+    | { readonly kind: "time-passes"; readonly hours: number }
+    | { readonly kind: "pod-failure"; readonly object: number }
+    | { readonly kind: "job-failure"; readonly object: number }
     | { readonly kind: "second-owner"; readonly spec: Spec; readonly leaves: boolean }
     | { readonly kind: "event"; readonly name: string }
   );
@@ -63,13 +82,31 @@ export type PassFault =
   | { readonly kind: "slow-controllers" }
   /** Once the reconciler is at rest, its objects lose their managedFields, or are copied to another namespace. */
   | { readonly kind: "restore"; readonly elsewhere: boolean }
+  /** Once the controller is at rest, its watches go back by this many changes of a spec or deletions, and catch up slowly. */
+  | { readonly kind: "watch-rewind"; readonly behind: number }
   /** Each choice picks one of the writes that are in flight together. After the last, they go in the order sent. */
   | { readonly kind: "reorder"; readonly choices: readonly number[] };
 
-/** What can go wrong during one pass of a reconciler. It is plain data, so that it shrinks and prints. */
-export type Fault<Spec> = RequestFault | Interference<Spec> | PassFault;
+/** After this many of the controller's writes, its watches break, or else fall silent and later end with 410. */
+export interface WatchFault {
+  readonly kind: "watch-drop" | "watch-skip";
+  readonly after: number;
+}
 
-const INTERFERENCES = new Set(["drift", "look-alike", "foreign-finalizer", "spec-change", "second-owner", "event"]);
+/** What can go wrong during one pass of a reconciler. It is plain data, so that it shrinks and prints. */
+export type Fault<Spec> = RequestFault | Interference<Spec> | PassFault | WatchFault;
+
+const INTERFERENCES = new Set([
+  "drift",
+  "look-alike",
+  "foreign-finalizer",
+  "spec-change",
+  "second-owner",
+  "event",
+  "time-passes",
+  "pod-failure",
+  "job-failure",
+]);
 
 export function isInterference<Spec>(fault: Fault<Spec>): fault is Interference<Spec> {
   return INTERFERENCES.has(fault.kind);

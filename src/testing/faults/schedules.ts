@@ -1,11 +1,25 @@
 // Random histories of an owner: its changes, and the faults in between.
 import fc, { type Arbitrary } from "fast-check";
-import { FAULTS, type Fault, type FaultName, type Moment, type OwnerChange, type Schedule } from "./fault.js";
+import {
+  FAULTS,
+  type Fault,
+  type FaultName,
+  type Moment,
+  type OwnerChange,
+  type Schedule,
+  type Round,
+} from "./fault.js";
 
 /** Most passes are short, so early moments are the likeliest to come. */
 const index = fc.oneof({ arbitrary: fc.nat(4), weight: 3 }, { arbitrary: fc.nat(24), weight: 1 });
 const write = { on: fc.constant<Moment["on"]>("write"), at: index };
 const anyMoment = { on: fc.constantFrom<Moment["on"]>("write", "write", "read"), at: index };
+
+/** Just past an hour, a day, a month, a quarter and a year, which is what things expire after. */
+const HOURS = [2, 25, 32 * 24, 100 * 24, 400 * 24];
+
+/** Any other fault has the weight 1. */
+const WEIGHTS: Partial<Record<FaultName, number>> = { crash: 4, "watch-skip": 2, "watch-rewind": 4 };
 
 function faultsByName<Spec>(specs: Arbitrary<Spec>): Partial<Record<FaultName, Arbitrary<Fault<Spec>>>> {
   const kind = <Name extends FaultName>(name: Name): { kind: Arbitrary<Name> } => ({ kind: fc.constant(name) });
@@ -34,10 +48,16 @@ function faultsByName<Spec>(specs: Arbitrary<Spec>): Partial<Record<FaultName, A
     "look-alike": fc.record({ ...kind("look-alike"), ...anyMoment, object: fc.nat(11) }),
     "spec-change": fc.record({ ...kind("spec-change"), ...anyMoment }),
     "second-owner": fc.record({ ...kind("second-owner"), ...anyMoment, spec: specs, leaves: fc.boolean() }),
+    "time-passes": fc.record({ ...kind("time-passes"), ...anyMoment, hours: fc.constantFrom(...HOURS) }),
+    "pod-failure": fc.record({ ...kind("pod-failure"), ...anyMoment, object: fc.nat(11) }),
+    "job-failure": fc.record({ ...kind("job-failure"), ...write, object: fc.nat(3) }),
+    "watch-drop": fc.record({ ...kind("watch-drop"), after: fc.nat(3) }),
+    "watch-skip": fc.record({ ...kind("watch-skip"), after: fc.nat(2) }),
+    "watch-rewind": fc.record({ ...kind("watch-rewind"), behind: fc.constantFrom(1, 4, 16, 16) }),
   };
 }
 
-/** One to three specs, the first of which may come back, and perhaps a deletion. Default: all faults, and no events. */
+/** One to three specs, the first of which may come back, and perhaps a deletion or a namesake after it. Default: all faults, and no events. */
 export function schedules<Spec>(
   specs: Arbitrary<Spec>,
   names: readonly FaultName[] = FAULTS,
@@ -45,7 +65,7 @@ export function schedules<Spec>(
 ): Arbitrary<Schedule<Spec>> {
   const byName = faultsByName(specs);
   const weighted = [
-    ...names.flatMap((name) => (byName[name] ? [{ arbitrary: byName[name], weight: name === "crash" ? 4 : 1 }] : [])),
+    ...names.flatMap((name) => (byName[name] ? [{ arbitrary: byName[name], weight: WEIGHTS[name] ?? 1 }] : [])),
     ...events.map((name) => ({
       arbitrary: fc.record({ kind: fc.constant("event"), name: fc.constant(name), ...anyMoment }),
       weight: 3,
@@ -62,7 +82,7 @@ export function schedules<Spec>(
     ? ["back", { deletion: "Background" }, { deletion: "Foreground" }]
     : ["back"];
 
-  return fc
+  const life = fc
     .tuple(
       fc.array(round(respec), { minLength: 1, maxLength: 3 }),
       fc.option(round(fc.constantFrom(...endings)), { freq: 2 }),
@@ -71,4 +91,10 @@ export function schedules<Spec>(
       const change = last?.change === "back" ? rounds.at(-2)?.change : last?.change;
       return last === null || change === undefined ? rounds : [...rounds, { ...last, change }];
     });
+  if (!names.includes("owner-recreated")) return life;
+  const deletion: Round<Spec> = { change: { deletion: "Background" }, passes: [], recovers: true };
+  return fc.oneof(
+    life,
+    fc.tuple(round(respec), round(respec)).map(([first, again]) => [first, deletion, again]),
+  );
 }

@@ -35,6 +35,11 @@ export function comesAndGoes<Spec>(object: ApiObject, { check, origins }: World<
   );
 }
 
+/** A running controller writes these all the time, whatever its owners want. */
+export function isChatter({ apiVersion, kind }: Pick<ApiObject, "apiVersion" | "kind">): boolean {
+  return /^(?:(?:events\.k8s\.io\/)?v1 Event|coordination\.k8s\.io\/v1 Lease)$/.test(`${apiVersion} ${kind}`);
+}
+
 export function isCreateOnly({ metadata }: ApiObject): boolean {
   return metadata.annotations?.[CREATE_ONLY] === "true";
 }

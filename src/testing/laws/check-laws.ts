@@ -1,15 +1,17 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { sorted } from "../../model/json/json.js";
 import type { KubeObject } from "../../model/object.js";
-import { schedules } from "../faults/schedules.js";
 import { RefusedError } from "../cluster/client.js";
-import { type FaultName, FAULTS, FURTHER_FAULTS, type Schedule } from "../faults/fault.js";
+import type { Schedule } from "../faults/fault.js";
+import { schedules } from "../faults/schedules.js";
+import { findIneffective } from "./effective.js";
 import { explore, type Attempt } from "./explore.js";
 import { FreshInstalls } from "./fresh.js";
+import { lawsAndFaults } from "./presets.js";
 import { codesOf, isConverged } from "./rest.js";
 import { simplify, type Counterexample } from "./simplify.js";
 import { runTrial } from "./trial.js";
-import { LAWS, type Check, type LawOptions, type Tally } from "./types.js";
+import type { Check, LawOptions, Tally } from "./types.js";
 import { LawError, Violation } from "./violation.js";
 
 /**
@@ -21,63 +23,95 @@ export async function checkLaws<Spec, Owner extends KubeObject = KubeObject>(
 ): Promise<Tally> {
   // The reconciler is only ever called with the live form of the caller's own manifests.
   const options = given as unknown as LawOptions<Spec>;
-  const { specs, events = {}, examples = [], exhaustive = false, runs = exhaustive ? 10 : 100, seed } = options;
-  checkNames("law", options.laws, LAWS);
-  checkNames("fault", options.faults, [...FAULTS, ...FURTHER_FAULTS]);
+  return runCheck(options, options.reconcile);
+}
+
+/** With `patient`, runs may not repeat exactly, and a law counts as broken only if it breaks for that subject too. */
+export async function runCheck<Spec>(
+  options: Omit<Check<Spec>, "laws" | "faults" | "subject" | "counts" | "unmodelled"> &
+    Partial<Pick<Check<Spec>, "laws" | "faults">>,
+  subject: Check<Spec>["subject"],
+  patient?: Check<Spec>["subject"],
+): Promise<Tally> {
+  const { examples = [], exhaustive = false, runs = exhaustive ? 10 : 100 } = options;
+  const chosen = lawsAndFaults(options, typeof subject !== "function");
   if (!Number.isInteger(runs) || runs < 0 || runs + examples.length === 0)
     throw new RangeError(`runs is ${runs}. It must be a whole number, and above 0 unless there are examples.`);
+  const counts = { schedules: 0, passes: 0, requests: 0, compared: 0 };
+  const check: Check<Spec> = { ...options, ...chosen, runs, subject, counts, unmodelled: new Set() };
+  const { seed, failure } = await search(
+    new FreshInstalls(check),
+    patient && new FreshInstalls({ ...check, subject: patient }),
+  );
+  const unmodelled = sorted(check.unmodelled);
+  if (failure === undefined) return { seed, ...counts, ...(unmodelled.length > 0 && { unmodelled }) };
+  if (unmodelled.length === 0) throw failure;
+  const lines = ["The check has met a limit of the harness, and so cannot judge the controller:", ...unmodelled];
+  throw new Error(`${lines.join("\n  ")}\nLeave that part out for the check. \`cause\` has what followed.`, {
+    cause: failure,
+  });
+}
 
-  const check: Check<Spec> = { ...options, counts: { schedules: 0, passes: 0, requests: 0, compared: 0 } };
-  const fresh = new FreshInstalls(check);
-  const faults = faultsFor(options);
+async function search<Spec>(
+  fresh: FreshInstalls<Spec>,
+  patient: FreshInstalls<Spec> | undefined,
+): Promise<{ readonly seed: number; readonly failure: Error | undefined }> {
+  const { check } = fresh.bare;
+  const { specs, faults, events = {}, examples = [], exhaustive, runs = 0 } = check;
   const histories = exhaustive
     ? schedules(specs, faults.includes("owner-deleted") ? ["owner-deleted"] : [])
     : schedules(specs, faults, Object.keys(events));
+
   let smallest: Counterexample<Spec> | undefined;
-  const attempt: Attempt<Spec> = (schedule) =>
-    runTrial(fresh, schedule).catch((violation: unknown) => {
+  const attempt: Attempt<Spec> = async (schedule) => {
+    try {
+      return await runTrial(fresh, schedule).catch((error: unknown) =>
+        patient && error instanceof Violation ? runTrial(patient, schedule) : Promise.reject(error as Error),
+      );
+    } catch (violation) {
       if (violation instanceof Violation) smallest = { schedule, violation };
       throw violation;
-    });
+    }
+  };
   const property = fc.asyncProperty(histories, async (schedule) => {
     await (exhaustive ? explore(schedule, faults, attempt) : attempt(schedule));
   });
-  const result = await fc.check(property, {
+  const {
+    seed,
+    failed,
+    errorInstance: cause,
+  } = await fc.check(property, {
     numRuns: runs + examples.length,
     examples: examples.map((each): [Schedule<Spec>] => [each]),
-    ...(seed !== undefined && { seed }),
+    endOnFailure: patient !== undefined,
+    ...(check.seed !== undefined && { seed: check.seed }),
   });
-  if (!result.failed) {
-    if (runs > 0 && options.events === undefined) checkSomethingConverged(fresh, result.seed);
-    return { seed: result.seed, ...check.counts };
-  }
+  const broken = ({ violation, schedule }: Counterexample<Spec>): LawError =>
+    new LawError(violation, schedule, seed, patient === undefined);
 
-  if (smallest !== undefined && result.errorInstance instanceof Violation) {
-    const { violation, schedule } = await simplify(fresh, smallest);
-    throw new LawError(violation, schedule, result.seed);
+  if (!failed) {
+    const idle = runs > 0 && check.events === undefined ? nothingConverged(fresh, seed) : undefined;
+    const ineffective = idle ? undefined : await findIneffective(patient ?? fresh, seed);
+    return { seed, failure: ineffective ? broken(ineffective) : idle };
   }
-  const cause = result.errorInstance;
+  if (smallest !== undefined && cause instanceof Violation) {
+    const [confirmed, simpler] = [smallest, await simplify(fresh, smallest)];
+    if (patient === undefined) return { seed, failure: broken(simpler) };
+    if (simpler !== confirmed) await attempt(simpler.schedule).catch(() => undefined);
+    return { seed, failure: broken(smallest) };
+  }
   const remedy = cause instanceof RefusedError && cause.status === 404 ? `\n${PROVIDE_IT}` : "";
-  throw new Error(`The check itself failed, with { seed: ${result.seed} }: ${String(cause)}${remedy}`, { cause });
+  return {
+    seed,
+    failure: new Error(`The check itself failed, with { seed: ${seed} }: ${String(cause)}${remedy}`, { cause }),
+  };
 }
 
 const PROVIDE_IT = "Add the CRDs, Namespaces and other objects that are needed to `objects`.";
 
 /** A reconciler that is blocked for every spec breaks no law, but then the check has tested nothing. */
-function checkSomethingConverged<Spec>({ best, bare }: FreshInstalls<Spec>, seed: number): void {
-  if (best === undefined || isConverged(best) || !bare.checksLaw("converges")) return;
+function nothingConverged<Spec>({ best, bare }: FreshInstalls<Spec>, seed: number): Error | undefined {
+  if (best === undefined || isConverged(best) || !bare.checksLaw("converges")) return undefined;
   const problems = sorted(codesOf(best)).join(", ");
-  throw new Error(`No spec converged, with { seed: ${seed} }. The last was held by: ${problems}.\n${PROVIDE_IT}`);
-}
-
-function faultsFor<Spec>({ faults, secondOwner }: LawOptions<Spec>): readonly FaultName[] {
-  if (secondOwner !== undefined) return faults ?? FAULTS;
-  if (faults?.includes("second-owner")) throw new TypeError("The fault second-owner needs the option `secondOwner`.");
-  return faults ?? FAULTS.filter((name) => name !== "second-owner");
-}
-
-/** A misspelt name would quietly check less. */
-function checkNames(what: string, given: readonly string[] = [], known: readonly string[]): void {
-  const unknown = given.find((name) => !known.includes(name));
-  if (unknown !== undefined) throw new TypeError(`There is no ${what} "${unknown}". There are: ${known.join(", ")}.`);
+  return new Error(`No spec converged, with { seed: ${seed} }. The last was held by: ${problems}.\n${PROVIDE_IT}`);
 }

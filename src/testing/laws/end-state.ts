@@ -1,11 +1,20 @@
+import { quantityAmount } from "../../diff/quantity.js";
 // Compares the cluster that a history left with one on which nothing went wrong.
-import { formatPath, type Json, type Path } from "../../model/json/json.js";
-import { isSecret, type ApiObject } from "../../model/object.js";
+import { formatPath, type Json, type Path, valueAt } from "../../model/json/json.js";
+import { isSecret, type ApiObject, type KubeObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
 import { OTHER_MANAGER } from "../faults/drift.js";
 import { hasForeignFinalizer } from "../faults/finalizer.js";
 import { RESTORER } from "../faults/restore.js";
-import { byProductsInUse, comesAndGoes, isCreateOnly, isKept, mayDiffer, recordsByProducts } from "./by-design.js";
+import {
+  byProductsInUse,
+  comesAndGoes,
+  isCreateOnly,
+  isKept,
+  mayDiffer,
+  recordsByProducts,
+  isChatter,
+} from "./by-design.js";
 import { differences, type Difference } from "./differences.js";
 import { isAppliedBy, managersOf } from "./ownership.js";
 import { keyOfObject, type World } from "./world.js";
@@ -48,6 +57,8 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
   const counterparts = counterpartsOf(found, wanted);
   for (const [key, object] of found) {
     const counterpart = wanted.get(key);
+    if (counterpart && comesAndGoes(object, actual) && !exempt(object) && sizeOf(object) < sizeOf(counterpart))
+      return `${name(object)} is smaller than in ${baseline}.`;
     if (counterpart === object || mayVary(object) || mayVary(counterpart) || makerMayVary(actual, key)) continue;
     if (counterpart === undefined) {
       if (!isCausedByReconciler(actual, key) || stillInUse.includes(key)) continue;
@@ -65,6 +76,31 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
     }
   }
   return undefined;
+}
+
+function sizeOf(claim: ApiObject): bigint {
+  return quantityAmount(valueAt(claim, ["spec", "resources", "requests", "storage"])) ?? 0n;
+}
+
+/** Whether two installs are the same in all but the owner's manifest. */
+export function looksAlike<Spec>(one: World<Spec>, other: World<Spec>, manifest: KubeObject): boolean {
+  const [found, wanted] = [objectsIn(one), objectsIn(other)];
+  const counterparts = counterpartsOf(found, wanted);
+  const owner = one.cluster.get(manifest);
+  const shape = (object: ApiObject | undefined, key: string): Json | undefined =>
+    owner && key === keyOfObject(owner)
+      ? { ...object, ...Object.fromEntries(Object.keys(manifest).map((each) => [each, undefined])) }
+      : object;
+  const generated = ({ cluster }: World<Spec>): Json =>
+    cluster
+      .list()
+      .flatMap((each) => (each.metadata.generateName && each.kind !== "Event" ? { ...each, metadata: undefined } : []));
+  const pairs = [...new Set([...found.keys(), ...wanted.keys()])]
+    .filter((key) => ![found.get(key), wanted.get(key)].some((each) => each && isChatter(each)))
+    .map((key) => [shape(found.get(key), key), shape(wanted.get(key), key)]);
+  return [...pairs, [generated(one), generated(other)]].every(
+    ([left, right]) => differences({ path: [], value: left }, { path: [], value: right }, counterparts).next().done,
+  );
 }
 
 export function isWanted<Spec>(world: World<Spec>, key: string): boolean {

@@ -1,3 +1,4 @@
+import { stringify } from "fast-check";
 // What a spec leads to when nothing goes wrong: the baseline for every history that ends with it.
 import { discrepancy, isWanted, objectsIn, type Objects } from "./end-state.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
@@ -22,7 +23,7 @@ export class FreshInstalls<Spec> {
   readonly bare: World<Spec>;
   /** How an install that converged ended, or the last install if none has converged. */
   best: Rest | undefined;
-  readonly #known = new Map<Spec, Install<Spec>>();
+  readonly #known = new Map<unknown, Install<Spec>>();
 
   constructor(check: Check<Spec>) {
     this.bare = new World(check);
@@ -41,28 +42,32 @@ export class FreshInstalls<Spec> {
   }
 
   async of(spec: Spec): Promise<Install<Spec>> {
-    const install = this.#known.get(spec) ?? (await this.#checked(spec));
-    this.#known.delete(spec);
-    this.#known.set(spec, install);
+    // An install by a whole controller takes long enough to be worth sharing among equal specs.
+    const key = this.bare.controller ? stringify(spec) : spec;
+    const install = this.#known.get(key) ?? (await this.#checked(spec));
+    this.#known.delete(key);
+    this.#known.set(key, install);
     for (const oldest of this.#known.keys()) if (this.#known.size > MAX_REMEMBERED) this.#known.delete(oldest);
     return install;
   }
 
   async #checked(spec: Spec): Promise<Install<Spec>> {
-    const { world, rest } = await this.#install(spec);
+    const { world, rest } = await this.install(spec);
+    await world.controller?.checkRestart(world, [{ manifest: world.check.owner(spec), spec }]);
     if (this.best === undefined || !isConverged(this.best)) this.best = rest;
     checkInvariants(world, "invariants", spec, { converged: isConverged(rest) });
     checkConverged(world, rest, codesOf(rest));
     checkManagers(world, isConverged(rest));
     if (world.checksLaw("pure")) {
-      const again = await this.#install(spec);
+      const again = await this.install(spec);
       const difference = discrepancy(again.world, world, "the first");
       if (difference !== undefined) again.world.breaks("pure", `The same install, done twice, differs: ${difference}`);
     }
     return { world, rest, objects: new Map([...objectsIn(world)].filter(([key]) => isWanted(world, key))) };
   }
 
-  async #install(spec: Spec): Promise<Omit<Install<Spec>, "objects">> {
+  /** Unlike `of`, it neither judges nor remembers. */
+  async install(spec: Spec): Promise<Omit<Install<Spec>, "objects">> {
     const world = this.begin(spec);
     return { world, rest: await comeToRest(world, [{ manifest: world.check.owner(spec), spec }]) };
   }

@@ -7,6 +7,7 @@ import { describe, refOf } from "../../model/ref.js";
 import { RefusedError, unlessRefused } from "../cluster/client.js";
 import type { Cluster } from "../cluster/types.js";
 import { drift, lookAlike, pick } from "../faults/drift.js";
+import { fail, isRunningJob, runsPods } from "../faults/failures.js";
 import type { Interference } from "../faults/fault.js";
 import { addFinalizer } from "../faults/finalizer.js";
 import { restoreElsewhere, restoreInPlace } from "../faults/restore.js";
@@ -81,4 +82,28 @@ export function restore<Spec>(world: World<Spec>, elsewhere: boolean): void {
       return `${describe(refOf(object))} is restored ${elsewhere ? "into another namespace" : "without its managedFields"}`;
     });
   }
+}
+
+export function passTime<Spec>(world: World<Spec>, hours: number): void {
+  world.log(`meanwhile, ${hours < 48 ? `${hours} hours` : `${Math.round(hours / 24)} days`} pass`);
+  world.settle(hours * 3_600_000);
+}
+
+/** Returns what brings the pods back, or "for good", or nothing if nothing was running. */
+export function failOne<Spec>(
+  world: World<Spec>,
+  fault: Extract<Interference<unknown>, { kind: "pod-failure" | "job-failure" }>,
+): (() => void) | "for good" | undefined {
+  const { cluster } = world;
+  const object = pick(cluster.list().filter(fault.kind === "job-failure" ? isRunningJob : runsPods), fault.object);
+  if (object === undefined) return undefined;
+  const name = describe(refOf(object));
+  let comeBack: (() => boolean) | undefined;
+  interfereWith(world, () => {
+    comeBack = fail(cluster, object);
+    return `${comeBack ? `a pod of ${name}` : name} fails`;
+  });
+  return comeBack
+    ? () => interfereWith(world, () => (comeBack?.() ? `the pod of ${name} is back` : undefined))
+    : "for good";
 }

@@ -1,8 +1,7 @@
 // With no more faults, reconciles until nothing changes.
 import type { KubeObject } from "../../model/object.js";
-import type { ProblemCode } from "../../model/problem.js";
 import type { SpecObjects } from "./harmless.js";
-import { runPass, type PassResult } from "./pass.js";
+import { runPass, type PassResult, type Ending } from "./pass.js";
 import type { World } from "./world.js";
 
 /** An owner as its user last wrote it. */
@@ -16,7 +15,7 @@ export interface Rest {
   /** Whether a round of passes changed nothing. */
   readonly unchanged: boolean;
   /** The last pass of each owner that has not converged. */
-  readonly unfinished: readonly PassResult[];
+  readonly unfinished: readonly Ending[];
 }
 
 const MAX_ROUNDS = 12;
@@ -26,6 +25,7 @@ const WHILE_BUSY_MS = 30_000;
 const MAX_WAITS = 20;
 
 export async function comeToRest<Spec>(world: World<Spec>, owners: readonly OwnerUnderTest<Spec>[]): Promise<Rest> {
+  if (world.controller) return world.controller.comeToRest(world, owners);
   const { changes, cluster } = world;
   const total = (): number => changes.ours + changes.theirs;
   /** For each converged owner, what `total` gives as long as nobody else has changed anything since its pass began. */
@@ -65,23 +65,26 @@ export function isConverged({ unchanged, unfinished }: Rest): boolean {
   return unchanged && unfinished.length === 0;
 }
 
-export function codesOf({ unfinished }: Rest): ProblemCode[] {
-  return unfinished.flatMap(({ outcome }) => outcome?.problems.map(({ code }) => code) ?? []);
+export function codesOf({ unfinished }: Rest): string[] {
+  return unfinished.flatMap(({ codes }) => codes);
 }
 
 /** These codes count as one, since only time turns one into another. */
-function canonicalCode(code: ProblemCode): ProblemCode {
+function canonicalCode(code: string): string {
   return code === "deadline-exceeded" || code === "not-ready" || code === "dependency-failed"
     ? "reference-missing"
     : code;
 }
 
 /** Ending as waiting or blocked breaks no law if every problem is in `tolerated`. */
-export function checkConverged<Spec>(world: World<Spec>, rest: Rest, tolerated: readonly ProblemCode[]): void {
+export function checkConverged<Spec>(world: World<Spec>, rest: Rest, tolerated: readonly string[]): void {
   if (!rest.unchanged) world.breaks("converges", `After ${MAX_ROUNDS} passes with no faults, it is still writing.`);
-  for (const { state, outcome, summary } of rest.unfinished) {
+  for (const { state, codes, summary } of rest.unfinished) {
     const isHeld = state === "waiting" || state === "blocked";
-    if (!isHeld || !outcome?.problems.every(({ code }) => tolerated.map(canonicalCode).includes(canonicalCode(code))))
-      world.breaks("converges", `With no faults, every pass ends the same way: ${summary}`);
+    if (!isHeld || !codes.every((code) => tolerated.map(canonicalCode).includes(canonicalCode(code))))
+      world.breaks(
+        "converges",
+        `With no faults, ${world.controller ? "it comes to rest too soon" : "every pass ends the same way"}: ${summary}`,
+      );
   }
 }

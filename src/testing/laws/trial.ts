@@ -8,9 +8,9 @@ import type { FreshInstalls, Install } from "./fresh.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
 import { runPass, type PassResult } from "./pass.js";
 import { checkConverged, codesOf, comeToRest, isConverged, type Rest, type OwnerUnderTest } from "./rest.js";
-import { editOrCopy, interfereWith, playEvent, restore, setOwner } from "./others.js";
+import { editOrCopy, interfereWith, playEvent, restore, setOwner, failOne, passTime } from "./others.js";
 import type { Law } from "./types.js";
-import { show } from "./violation.js";
+import { show, Violation } from "./violation.js";
 import { World } from "./world.js";
 
 /** These come from what was there before, so a fresh install never meets them. */
@@ -22,8 +22,11 @@ export async function runTrial<Spec>(fresh: FreshInstalls<Spec>, schedule: Sched
   if (first === undefined || !("spec" in first.change)) throw new TypeError("A schedule starts with a spec.");
   fresh.bare.check.counts.schedules++;
   const { spec } = first.change;
+  const { controller } = fresh.bare;
+  // Only one controller runs at a time, and what it remembers cannot be copied from an install.
+  if (controller) for (const { change } of later) if ("spec" in change) await fresh.of(change.spec);
   const install = await fresh.of(spec);
-  const isUneventful = first.passes.length === 0 && (first.recovers || later.length === 0);
+  const isUneventful = !controller && first.passes.length === 0 && (first.recovers || later.length === 0);
   const world = isUneventful ? new World(install.world.check, install.world) : fresh.begin(spec);
   return new Trial(fresh, world, spec, install).play(schedule, Number(isUneventful));
 }
@@ -32,7 +35,12 @@ class Trial<Spec> {
   readonly #fresh: FreshInstalls<Spec>;
   readonly #world: World<Spec>;
   readonly #touched: Set<string>;
-  readonly #events: { readonly name: string; readonly spec: Spec }[] = [];
+  /** What has happened that a fresh install would feel too: the caller's events, and the passing of time. */
+  readonly #events: ((world: World<Spec>) => void)[] = [];
+  /** Each brings a failed pod back. */
+  readonly #restarts: (() => void)[] = [];
+  #hasFailedForGood = false;
+  #rewind: { readonly behind: number } | undefined;
   readonly #faultKinds = new Set<Fault<Spec>["kind"]>();
   #spec: Spec;
   /** None once the owner is deleted. */
@@ -60,14 +68,27 @@ class Trial<Spec> {
       await this.#change();
       this.#upcoming = schedule[index + 1]?.change;
       for (const faults of passes) results.push(...(await this.#faultyPass(faults)));
-      if (recovers || index === schedule.length - 1) await this.#recover();
+      if (recovers || index === schedule.length - 1)
+        await this.#recover().catch((error: unknown) => this.#blameRestart(error));
     }
+    await this.#world.controller?.checkRestart(this.#world, this.#owners);
     return results;
   }
 
   get #first(): OwnerUnderTest<Spec> {
     const specObjects = { wanted: this.#wanted, touched: this.#touched };
     return { manifest: this.#world.check.owner(this.#spec), spec: this.#spec, specObjects };
+  }
+
+  get #owners(): OwnerUnderTest<Spec>[] {
+    return this.#second === undefined ? [this.#first] : [this.#first, this.#second];
+  }
+
+  /** If a restart would mend it, the law that is broken is `wakes`. */
+  async #blameRestart(error: unknown): Promise<never> {
+    if (error instanceof Violation && error.law !== "harmless")
+      await this.#world.controller?.checkRestart(this.#world, this.#owners, ["wakes"]);
+    throw error;
   }
 
   async #change(): Promise<void> {
@@ -95,11 +116,14 @@ class Trial<Spec> {
   async #faultyPass(faults: readonly Fault<Spec>[]): Promise<PassResult[]> {
     for (const { kind } of faults) this.#faultKinds.add(kind);
     this.#restore = passFault(faults, "restore") ?? this.#restore;
+    this.#rewind = passFault(faults, "watch-rewind") ?? this.#rewind;
+    const interfere = (fault: Interference<Spec>): Promise<void> => this.#interfere(fault);
+    const { controller } = this.#world;
+    if (controller) return [await controller.runTroubled(this.#world, () => this.#first, faults, interfere)];
     const { manifest, ...tested } = this.#first;
     const stale = passFault(faults, "stale-owner") && this.#beforeChange;
     const owner = stale?.owner ?? this.#world.cluster.get(manifest);
     if (owner === undefined) return [];
-    const interfere = (fault: Interference<Spec>): Promise<void> => this.#interfere(fault);
     return [await runPass(this.#world, { ...tested, owner, faults, interfere, outdated: stale?.state })];
   }
 
@@ -107,9 +131,18 @@ class Trial<Spec> {
     const world = this.#world;
     if (fault.kind === "spec-change") return this.#change();
     if (fault.kind === "second-owner") return this.#secondOwner(fault.spec, fault.leaves);
-    if (fault.kind !== "event") return editOrCopy(world, fault);
-    this.#events.push({ name: fault.name, spec: this.#spec });
-    playEvent(world, fault.name, this.#spec);
+    if (fault.kind === "pod-failure" || fault.kind === "job-failure") {
+      const restart = failOne(world, fault);
+      if (restart === "for good") this.#hasFailedForGood = true;
+      else if (restart) this.#restarts.unshift(restart);
+      return;
+    }
+    if (fault.kind !== "event" && fault.kind !== "time-passes") return editOrCopy(world, fault);
+    const spec = this.#spec;
+    const event = (each: World<Spec>): void =>
+      fault.kind === "event" ? playEvent(each, fault.name, spec) : passTime(each, fault.hours);
+    this.#events.push(event);
+    event(world);
   }
 
   /** The second owner gets a whole pass between two requests of the first owner's. */
@@ -129,14 +162,18 @@ class Trial<Spec> {
       });
     }
     const owner = cluster.get(manifest);
-    if (owner !== undefined) await runPass(world, { owner, spec: this.#second?.spec ?? spec });
+    if (owner !== undefined && !world.controller) await runPass(world, { owner, spec: this.#second?.spec ?? spec });
   }
 
   async #recover(): Promise<void> {
     const world = this.#world;
-    const rest = await comeToRest(world, this.#second === undefined ? [this.#first] : [this.#first, this.#second]);
+    for (const restart of this.#restarts.splice(0)) restart();
+    const rest = await comeToRest(world, this.#owners);
     const converged = isConverged(rest);
     if (this.#install !== undefined) checkInvariants(world, "invariants", this.#spec, { converged });
+    // Whether to try again what has failed is the reconciler's choice, but it has to come to rest.
+    if (this.#hasFailedForGood && this.#install !== undefined)
+      return checkConverged(world, { ...rest, unfinished: [] }, []);
     const baseline = await this.#baseline();
     const expected = [...codesOf(baseline.rest), ...(converged ? [] : await this.#problemsOfEvents())];
     checkConverged(world, rest, [...(world.check.tolerate ?? TOLERATED), ...expected]);
@@ -148,9 +185,11 @@ class Trial<Spec> {
     const difference = discrepancy(world, baseline.world, name);
     if (difference !== undefined) world.breaks(this.#lawOfEndState(), difference);
     this.#wanted = this.#wanted.slice(-1);
-    if (this.#restore === undefined) return;
-    restore(world, this.#restore.elsewhere);
-    this.#restore = undefined;
+    const [restored, rewound] = [this.#restore, this.#rewind];
+    if (restored === undefined && rewound === undefined) return;
+    this.#restore = this.#rewind = undefined;
+    if (restored) restore(world, restored.elsewhere);
+    if (rewound) await world.controller?.rewind(world, () => this.#first, rewound.behind);
     await this.#recover();
   }
 
@@ -160,25 +199,24 @@ class Trial<Spec> {
     const second = this.#second && this.#world.cluster.get(this.#second.manifest) ? [this.#second] : [];
     if (this.#events.length + second.length === 0) return base;
     const world = new World(base.world.check, base.world);
-    for (const { name, spec } of this.#events) playEvent(world, name, spec);
+    for (const event of this.#events) event(world);
     for (const { manifest, spec } of second)
       interfereWith(world, () => setOwner(world.cluster, manifest) && `a second owner wants ${show(spec)}`);
     return { world, rest: await comeToRest(world, [{ ...this.#first, specObjects: undefined }, ...second]) };
   }
 
   /** What would hold an install if the caller's events came before it. */
-  async #problemsOfEvents(): Promise<ProblemCode[]> {
+  async #problemsOfEvents(): Promise<string[]> {
     if (this.#events.length === 0 || this.#install === undefined) return [];
     const world = this.#fresh.begin(this.#spec);
-    for (const { name, spec } of this.#events) playEvent(world, name, spec);
+    for (const event of this.#events) event(world);
     return codesOf(await comeToRest(world, [{ ...this.#first, specObjects: undefined }]));
   }
 
   /** Three laws ask for the same end state, so the faults that occurred decide which one is broken. */
   #lawOfEndState(): Law {
     const faultKinds = this.#faultKinds;
-    if (faultKinds.has("lagging-reads") || faultKinds.has("lagging-cache") || faultKinds.has("stale-owner"))
-      return "stale-safe";
+    if ([...faultKinds].some((kind) => /^(?:lagging|stale|watch)-/.test(kind))) return "stale-safe";
     return faultKinds.size === 1 && faultKinds.has("reorder") ? "ordered" : "crash-safe";
   }
 }

@@ -6,6 +6,7 @@ import type { Send } from "../../model/send.js";
 import type { Typed } from "../../model/typed.js";
 import type { Cluster, ClusterOptions, StoredChange } from "../cluster/types.js";
 import type { FaultName, Schedule } from "../faults/fault.js";
+import type { WholeController } from "./whole/controller.js";
 
 /** The laws that `checkLaws` checks by default. */
 export const LAWS = [
@@ -22,6 +23,11 @@ export const LAWS = [
 
 /** A value for the option `laws`. */
 export type Law = (typeof LAWS)[number];
+
+/** These are checked only when `laws` or a preset names them. `wakes` needs a whole controller. */
+export const FURTHER_LAWS = ["effective", "wakes"] as const;
+
+export type AnyLaw = Law | (typeof FURTHER_LAWS)[number];
 
 /** What a pass needs besides `send`. It can be given to kubeplan's `reconcile` as its options. */
 export interface Environment {
@@ -78,10 +84,14 @@ export interface LawOptions<Spec, Owner = KubeObject> {
   readonly events?: Readonly<Record<string, (cluster: Cluster, spec: Spec) => unknown>>;
   /** The manifest of another owner that the same reconciler serves. The fault `second-owner` needs it. */
   readonly secondOwner?: (spec: Spec) => KubeObject;
-  /** Default: `FAULTS`. Beside those, there are lying-proxy, late-delivery, foreign-finalizer and restore. */
+  /** Sets `laws` and `faults`. `essential` checks only what loses data or never converges. Default: none. */
+  readonly preset?: "essential" | "thorough";
+  /** Default: the preset's, or `FAULTS`. `FaultName` has more. */
   readonly faults?: readonly FaultName[];
-  /** Default: all. Invariants are checked whatever this says. */
-  readonly laws?: readonly Law[];
+  /** Default: the preset's, or `LAWS`. Invariants are checked whatever this says. */
+  readonly laws?: readonly AnyLaw[];
+  /** Fields of the spec, such as `backup.retain`, that the law `effective` leaves out, with all that is in them. */
+  readonly inert?: readonly string[];
 
   /** Former managers, which `one-manager` expects to be gone from `managedFields`. */
   readonly retired?: readonly string[];
@@ -108,9 +118,17 @@ export interface Tally {
   readonly requests: number;
   /** End states that were compared with a fresh install's. A blocked one is not. */
   readonly compared: number;
+  /** Requests that the in-memory cluster does not model, and answered with 501. Absent if there were none. */
+  readonly unmodelled?: readonly string[];
 }
 
 /** What the parts of one check share. */
-export interface Check<Spec> extends LawOptions<Spec> {
-  readonly counts: Record<Exclude<keyof Tally, "seed">, number>;
+export interface Check<Spec> extends Omit<LawOptions<Spec>, "reconcile" | "tolerate"> {
+  readonly laws: readonly AnyLaw[];
+  readonly faults: readonly FaultName[];
+  readonly tolerate?: readonly string[];
+  /** A function that the check calls for each pass, or a controller that runs its own. */
+  readonly subject: Reconciler | WholeController;
+  readonly counts: Record<Exclude<keyof Tally, "seed" | "unmodelled">, number>;
+  readonly unmodelled: Set<string>;
 }

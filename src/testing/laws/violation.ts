@@ -24,9 +24,10 @@ export class LawError extends Error {
   readonly schedule: Schedule<unknown>;
   readonly transcript: readonly string[];
 
-  constructor({ law, message, transcript }: Violation, schedule: Schedule<unknown>, seed: number) {
+  constructor({ law, message, transcript }: Violation, schedule: Schedule<unknown>, seed: number, repeats = true) {
     const story = shortened(transcript).map((line) => `  ${line}`);
-    super([`Broken: ${law}`, message, "", ...story, "", `To see it again, pass { seed: ${seed} }.`].join("\n"));
+    const again = `To see it again, pass { seed: ${seed} }.${repeats ? "" : " The program ran in real time, so a run may not repeat exactly."}`;
+    super([`Broken: ${law}`, message, "", ...story, "", again].join("\n"));
     this.law = law;
     this.seed = seed;
     this.schedule = schedule;

@@ -1,5 +1,5 @@
 // One cluster under test, with a record of who did what to it.
-import { isSecret, type ApiObject } from "../../model/object.js";
+import { isSecret, type ApiObject, isTerminating } from "../../model/object.js";
 import { identityOf, keyOf } from "../../model/ref.js";
 import type { Reply, Request } from "../../model/send.js";
 import { scan } from "../../model/sorted-map.js";
@@ -9,8 +9,9 @@ import { managerOf } from "../cluster/replies.js";
 import type { StoredChange, Checkpoint, Cluster } from "../cluster/types.js";
 import { slowFinalizer } from "../faults/finalizer.js";
 import { describeRequest } from "./transcript.js";
-import type { Check, Law } from "./types.js";
+import type { AnyLaw, Check } from "./types.js";
 import { Violation } from "./violation.js";
+import type { WholeController } from "./whole/controller.js";
 
 export const keyOfObject = (object: ApiObject): string => keyOf(identityOf(object));
 
@@ -44,6 +45,8 @@ export class World<Spec> {
   readonly managers: Set<string>;
   /** The state after each step since the owner was created, for caches that lag. */
   readonly past: Checkpoint[];
+  /** The state just after each change of a spec by somebody else, and each start of a deletion. */
+  readonly turningPoints: Checkpoint[] = [];
   /** How many changes the reconciler has stored, and how many everybody else. */
   readonly changes = { ours: 0, theirs: 0 };
   /** While set, controllers act only when time passes. */
@@ -76,6 +79,10 @@ export class World<Spec> {
       log: false,
     });
     if (from !== undefined) this.cluster.rewind(from.cluster.checkpoint());
+  }
+
+  get controller(): WholeController | undefined {
+    return typeof this.check.subject === "function" ? undefined : this.check.subject;
   }
 
   /** Handles a request of the reconciler's, and returns the reply and what was stored. */
@@ -121,6 +128,15 @@ export class World<Spec> {
     }
   }
 
+  /** When the next of the cluster's controllers acts. */
+  get nextReactionMs(): number {
+    return scan(this.cluster.checkpoint().reactions).next().value?.value.dueMs ?? Infinity;
+  }
+
+  get nowMs(): number {
+    return this.cluster.checkpoint().clockMs;
+  }
+
   /** Whether a controller with a delay has yet to act. */
   get isBusy(): boolean {
     return this.cluster.checkpoint().reactions !== undefined;
@@ -130,12 +146,12 @@ export class World<Spec> {
     this.transcript.push(line);
   }
 
-  checksLaw(law: Law): boolean {
-    return this.check.laws?.includes(law) ?? true;
+  checksLaw(law: AnyLaw): boolean {
+    return this.check.laws.includes(law);
   }
 
   /** Ends the trial, unless the caller left the law out. */
-  breaks(law: Law, detail: string): void {
+  breaks(law: AnyLaw, detail: string): void {
     if (this.checksLaw(law)) throw this.violation(law, detail);
   }
 
@@ -167,8 +183,15 @@ export class World<Spec> {
     }
     this.changes[whose] += changes.length;
     if (changes.length > 0) this.past.push(this.cluster.checkpoint());
+    if (this.controller && changes.some((change) => isTurningPoint(change, origin)))
+      this.turningPoints.push(this.cluster.checkpoint());
     return { result, changes };
   }
+}
+
+function isTurningPoint({ before, after }: StoredChange, { by }: Origin): boolean {
+  if (after === undefined) return false;
+  return by === "others" || (isTerminating(after) && before !== undefined && !isTerminating(before));
 }
 
 /** A shorter value is not masked, since it also occurs in ordinary words. */

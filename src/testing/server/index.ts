@@ -1,1 +1,2 @@
 export { serve } from "./serve.js";
+export { checkProgram, type ProgramLawOptions } from "./check-program.js";

@@ -19,8 +19,14 @@ interface Served {
 
 /** Listens on a free port of 127.0.0.1. It checks no credentials. */
 export async function serve({ send }: { readonly send: Send }): Promise<Served> {
+  return listen(send, () => {});
+}
+
+type Refused = (request: Request, reply: Reply) => void;
+
+export async function listen(send: Send, refused: Refused): Promise<Served> {
   const server = createServer((incoming, response) => {
-    answer(send, incoming, response).catch((error: unknown) => response.destroy(new Error(messageOf(error))));
+    answer(send, refused, incoming, response).catch((error: unknown) => response.destroy(new Error(messageOf(error))));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
@@ -32,13 +38,22 @@ export async function serve({ send }: { readonly send: Send }): Promise<Served> 
   return { url, kubeconfig: kubeconfigFor(url), close };
 }
 
-async function answer(send: Send, incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+async function answer(
+  send: Send,
+  refused: Refused,
+  incoming: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
   const ended = new AbortController();
   response.on("close", () => ended.abort());
   const { method = "GET", url: path = "/" } = incoming;
   const headers = incoming.headers as Request["headers"];
-  const request = translate({ method, path, headers, body: await text(incoming), signal: ended.signal });
-  if ("status" in request) return reply(response, request);
+  const sent: Request = { method, path, headers, body: await text(incoming), signal: ended.signal };
+  const request = translate(sent);
+  if ("status" in request) {
+    refused(sent, request);
+    return reply(response, request);
+  }
   const query = queryOf(request);
   if (method !== "GET" || !/^(?:true|1)$/.test(query.get("watch") ?? "") || send.stream === undefined)
     return reply(response, await send(request));

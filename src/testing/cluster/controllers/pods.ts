@@ -28,10 +28,10 @@ export function withPods({
 }
 
 const isJob = (object: ApiObject): boolean => is(object, "Job", "batch");
-const hasEnded = (object: ApiObject): boolean =>
+export const hasEnded = (object: ApiObject): boolean =>
   isJob(object) && (holds(object, "Complete") || holds(object, "Failed"));
 
-function failureOf(object: ApiObject, lastTransitionTime: string): JsonObject | undefined {
+export function failureOf(object: ApiObject, lastTransitionTime: string): JsonObject | undefined {
   const condition = (type: string, status: string, reason: string): JsonObject => ({
     conditions: [{ type, status, reason, lastTransitionTime }],
   });

@@ -1,0 +1,38 @@
+// Pods and Jobs that fail through no fault of the reconciler's.
+import { numberAt, objectAt } from "../../model/json/json.js";
+import { isTerminating, type ApiObject } from "../../model/object.js";
+import { failureOf, hasEnded } from "../cluster/controllers/pods.js";
+import type { Client } from "../cluster/types.js";
+
+const AS_KUBELET = { manager: "kubelet", subresource: "status" } as const;
+
+const readyField = ({ kind }: ApiObject): readonly string[] =>
+  kind === "DaemonSet" ? ["numberReady", "numberAvailable"] : ["readyReplicas", "availableReplicas"];
+
+export function runsPods(object: ApiObject): boolean {
+  if (isTerminating(object)) return false;
+  if (object.apiVersion === "v1")
+    return object.kind === "Pod" && object.metadata.ownerReferences?.[0]?.apiVersion !== "apps/v1";
+  return object.apiVersion === "apps/v1" && readyField(object).some((key) => numberAt(object, "status", key));
+}
+
+export function isRunningJob(object: ApiObject): boolean {
+  return object.apiVersion === "batch/v1" && object.kind === "Job" && !hasEnded(object) && !isTerminating(object);
+}
+
+/** A Job or a bare Pod fails for good. A workload's pods come back when the function that this returns is called. */
+export function fail(client: Client, object: ApiObject): (() => boolean) | undefined {
+  if (object.apiVersion !== "apps/v1")
+    return void client.patch(object, { status: failureOf(object, client.now()) }, AS_KUBELET);
+  const counts = (less: number): Record<string, number> =>
+    Object.fromEntries(
+      readyField(object).map((key) => [key, Math.max(0, (numberAt(objectAt(object, "status"), key) ?? 0) - less)]),
+    );
+  client.patch(object, { status: counts(1) }, AS_KUBELET);
+  return () => {
+    const { uid, generation } = client.get(object)?.metadata ?? {};
+    const isSame = uid === object.metadata.uid && generation === object.metadata.generation;
+    if (isSame) client.patch(object, { status: counts(0) }, AS_KUBELET);
+    return isSame;
+  };
+}

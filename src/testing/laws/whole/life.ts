@@ -1,0 +1,31 @@
+// A controller from its start to its end, wherever it runs.
+import type { Reply, Request, Send } from "../../../model/send.js";
+
+export interface Connection {
+  readonly send: Send;
+  readonly nowMs: () => number;
+  /** To be told of a request that was refused before it reached `send`. */
+  readonly refused: (request: Request, reply: Reply) => void;
+  /** To be called if the controller ends by itself. */
+  readonly exited: (why: string) => void;
+}
+
+/** What the cluster has seen of a controller. */
+export interface Activity {
+  /** Its requests, and the events that it was sent. */
+  readonly messages: number;
+  /** Its writes that changed more than a time. */
+  readonly changes: number;
+  /** The requests that failed and the watches that ended, until it sends each again. */
+  readonly toRetry: Set<string>;
+}
+
+export interface Life {
+  /** Resolves once it will do nothing more unless the cluster's clock moves. With `retries`, it is given time for those. */
+  readonly idle: (activity: Activity, retries: boolean) => Promise<void>;
+  /** Its next timer on the cluster's clock, if it runs on that. */
+  readonly nextTimer: () => { readonly atMs: number; readonly fire: () => void } | undefined;
+  readonly kill: () => Promise<void>;
+}
+
+export type Launch = (connection: Connection) => Life | Promise<Life>;
