@@ -51,7 +51,15 @@ try {
   const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(MUTATIONS);
   const stray = names.find((name) => !Object.hasOwn(MUTATIONS, name));
   if (stray !== undefined) throw new Error(`There is no mutation ${stray}: ${Object.keys(MUTATIONS).join(", ")}.`);
-  for (const each of ["src", "test", "package.json", "tsconfig.json", "tsconfig.dev.json", "vitest.config.ts"])
+  for (const each of [
+    "src",
+    "test",
+    "examples",
+    "package.json",
+    "tsconfig.json",
+    "tsconfig.dev.json",
+    "vitest.config.ts",
+  ])
     cpSync(join(root, each), join(copy, each), { recursive: true });
   symlinkSync(join(root, "node_modules"), join(copy, "node_modules"));
 

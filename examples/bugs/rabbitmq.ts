@@ -2,7 +2,7 @@
 import type { Controller } from "kubeplan/testing";
 import type { Bug } from "./bug.js";
 import { namespace, type Pass, type Store } from "./loop.js";
-import { claimSpec, finalizing, gigabytes, keepSet, listClaims, MERGE, readSet, report } from "./steps.js";
+import { claimSpec, finalizing, gigabytes, keepSet, listClaims, MERGE, readSet, report, isCurrent } from "./steps.js";
 
 /** It stops the StatefulSet of a Store that is going, and takes a later namesake's for it. */
 const deletesNamesake: Bug = {
@@ -27,6 +27,7 @@ async function resize(pass: Pass, bug: "any difference" | "only with the Statefu
   const sizes = claims.map(({ spec }) => gigabytes(spec?.resources?.requests?.storage));
   const set = await readSet(pass);
   if (store.metadata.deletionTimestamp || (set && set.metadata?.ownerReferences?.[0]?.uid !== uid)) return;
+  if (bug !== "any difference" && !(await isCurrent(pass))) return;
   const present = gigabytes(set?.spec?.volumeClaimTemplates?.[0]?.spec?.resources?.requests?.storage);
   const replaces = set !== undefined && (bug === "any difference" ? wanted !== present : wanted > present);
   if (replaces) await apps.deleteNamespacedStatefulSet({ namespace, name });
@@ -42,7 +43,7 @@ async function resize(pass: Pass, bug: "any difference" | "only with the Statefu
 
 const GROWING = { sizes: ["1Gi", "2Gi"], options: () => ({ tolerate: ["CannotShrink"] }) };
 
-/** An older, smaller size from its cache counts as a resize. */
+/** An older size from its cache counts as a resize. */
 const resizesBackwards: Bug = {
   ...GROWING,
   source: "rabbitmq/cluster-operator#653",

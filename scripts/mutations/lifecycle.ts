@@ -71,5 +71,9 @@ export const MUTATIONS: Mutations = {
     scenario("before any member goes"),
   ),
   "finalize-foreground": edit("plan/input/marks.ts", "if (goesByFinalize)", "if (false)", scenario("goes: Foreground")),
+  requeue: edit("controller/queue.ts", "requeueMs === undefined ? undefined : now + requeueMs", "undefined", [
+    "property/whole.test",
+    "is requeued",
+  ]),
   paused: edit("plan/owner/owner-steps.ts", "!desired.paused ||", "true ||", scenario("a paused owner")),
 };

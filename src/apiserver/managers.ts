@@ -1,13 +1,14 @@
 import { compareText, equal, isEmpty, isList, isObject, parseJson, put, stringAt } from "../model/json/json.js";
 import type { Json, JsonObject, MutableJsonObject } from "../model/json/json.js";
-import { goJson } from "../model/kinds/schema.js";
+import { goJson, type Schema, isAtomicMap, childSchema, itemSchema } from "../model/kinds/schema.js";
 import type { ApiObject, ManagedFieldsEntry } from "../model/object.js";
 import { childSet, difference, intersection, isMember, overlap, union, type FieldSet } from "../diff/field-set.js";
-import { withKeys } from "../model/json/copy.js";
+import { withKeys, mapValues } from "../model/json/copy.js";
 import { inSeconds } from "./go-fields.js";
 import { refuse } from "./refusal.js";
 import type { Refusal } from "./request.js";
 import { fieldsOfEntry, type Entries } from "../diff/managers.js";
+import type { Kind } from "../model/kinds/kind.js";
 
 const MOST_UPDATE_ENTRIES = 10;
 
@@ -37,6 +38,23 @@ export function sameWriter(left: ManagedFieldsEntry, right: ManagedFieldsEntry):
 export function withoutFields(entries: Entries, lost: FieldSet): Entries {
   return entries.map((entry) =>
     overlap(lost, fieldsOfEntry(entry)) ? { ...entry, fieldsV1: difference(fieldsOfEntry(entry), lost) } : entry,
+  );
+}
+
+/** Once a CRD makes a map or a list atomic, whoever held a part of it holds all of it. */
+export function inPresentSchema(entries: Entries, { custom, schema }: Kind): Entries {
+  return custom
+    ? entries.map((entry) => withKeys(entry, { fieldsV1: collapsed(fieldsOfEntry(entry), schema) }))
+    : entries;
+}
+
+function collapsed(fields: FieldSet, schema: Schema): FieldSet {
+  if (schema.type === "any" || isEmpty(fields)) return fields;
+  if (schema.type === "list" ? schema.merge === "atomic" : isAtomicMap(schema)) return {};
+  return mapValues(fields, (child, key) =>
+    isObject(child)
+      ? collapsed(child, key.startsWith("f:") ? childSchema(schema, key.slice(2)) : itemSchema(schema))
+      : child,
   );
 }
 

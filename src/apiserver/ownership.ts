@@ -4,7 +4,15 @@ import type { ApiObject, ManagedFieldsEntry } from "../model/object.js";
 import { appliedFields, difference, intersection, overlap, recordable, setAt, union } from "../diff/field-set.js";
 import { compare, SAME } from "./compare.js";
 import { withKeys, withMetadata } from "../model/json/copy.js";
-import { capUpdates, entriesOf, ownershipConflict, sameWriter, storedEntries, withoutFields } from "./managers.js";
+import {
+  capUpdates,
+  entriesOf,
+  ownershipConflict,
+  sameWriter,
+  storedEntries,
+  withoutFields,
+  inPresentSchema,
+} from "./managers.js";
 import { merge, removeDropped } from "./merge.js";
 import type { Refusal } from "./request.js";
 import { blankObject } from "./stored-form.js";
@@ -45,7 +53,9 @@ export function recordUpdate(
   writer: Writer,
 ): ApiObject {
   const tracked = live === undefined || entries.length > 0;
-  const updated = tracked ? afterUpdate(live ?? blankObject(writer.kind), next, entries, writer) : entries;
+  const updated = tracked
+    ? afterUpdate(live ?? blankObject(writer.kind), next, inPresentSchema(entries, writer.kind), writer)
+    : entries;
   return withMetadata(next, { managedFields: storedEntries(updated) });
 }
 
@@ -81,7 +91,7 @@ export function recordApply(
   const { kind, now } = writer;
   const subresource = writer.subresource === "status" ? "status" : undefined;
   const base = live ?? blankObject(kind);
-  let entries = entriesOf(live);
+  let entries = inPresentSchema(entriesOf(live), kind);
   if (live !== undefined && entries.length === 0) {
     entries = afterUpdate(blankObject(kind), live, [], { ...writer, manager: "before-first-apply" });
   }

@@ -97,7 +97,7 @@ export function pruned(value: Json, schema: Schema, dropUnknown: boolean): Json 
   if (!isObject(value) || schema.type !== "map") return value;
   return mapValues(value, (child, key) => {
     if (!allowsField(schema, key)) return dropUnknown ? undefined : child;
-    if (child === null && schema.fields.get(key)?.nullable === false) return undefined;
+    if (child === null && (schema.fields.get(key)?.nullable ?? schema.nullableValues) === false) return undefined;
     return pruned(child, childSchema(schema, key), dropUnknown);
   });
 }

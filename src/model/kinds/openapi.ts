@@ -50,7 +50,7 @@ export class OpenApiReader {
       atomic,
       fields,
       values,
-      ...(isNullable(extra) && { nullableValues: true }),
+      ...(isObject(extra) && { nullableValues: isNullable(extra) }),
     };
     // Registered before its fields are read, because a struct can contain itself.
     if (name !== undefined) this.structs.set(name, schema);

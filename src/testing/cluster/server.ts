@@ -5,13 +5,15 @@ import { isRefusal, notFound, refuse } from "../../apiserver/refusal.js";
 import { pruned, withDefaults } from "../../apiserver/stored-form.js";
 import { objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
-import type { ApiObject } from "../../model/object.js";
+import { type ApiObject, isTerminating } from "../../model/object.js";
 import { identityOf } from "../../model/ref.js";
 import { insert, lookup, type SortedMap } from "../../model/sorted-map.js";
 import { messageOf } from "../../model/thrown.js";
 import { timestamp } from "../../model/time.js";
 import { addressed, unversioned, type Target } from "./addressing.js";
 import { admit, deny } from "./admission.js";
+import { collisions, isAllocated } from "./allocations.js";
+import { convertAutoscaler } from "./autoscaler.js";
 import { definedVersion } from "./catalog.js";
 import { brokenConstraints } from "./constraints.js";
 import { type History, withChange } from "./history.js";
@@ -45,6 +47,8 @@ export const EMPTY: State = {
   history: { since: 100, latest: undefined },
 };
 
+const NODE_PORTS = 2768;
+
 const PERMANENT_NAMESPACES = new Set(["default", "kube-system", "kube-public"]);
 
 export const notModelled = (what: string): Refusal =>
@@ -57,6 +61,7 @@ export function served(object: ApiObject, kind: Kind): ApiObject | Refusal {
     return withDefaults(pruned(converted, kind.schema, true) as ApiObject, kind);
   }
   if (object.apiVersion === kind.apiVersion) return object;
+  if (kind.kind === "HorizontalPodAutoscaler") return withDefaults(convertAutoscaler(object), kind);
   return notModelled(`the conversion of a ${kind.kind} from ${object.apiVersion} to ${kind.apiVersion}`);
 }
 
@@ -134,13 +139,16 @@ export class Server {
     const live = this.read(target);
     if (live !== undefined && isRefusal(live)) return live;
     // A dry run never reaches the storage layer, which is what refuses a create that has a version.
-    const result = write(live, dryRun ? unversioned(request) : request, kind, this.#context(kind, request));
+    const result = write(live, dryRun ? unversioned(request) : request, kind, this.#context(kind, request, dryRun));
     if (result.outcome === "refused") return result.status === 404 && !result.about ? notFound(kind, name) : result;
     if (dryRun) {
       const resourceVersion = stringAt(live ?? ("body" in request ? request.body : {}), "metadata", "resourceVersion");
       return { ...result, object: withMetadata(result.object, { resourceVersion }) };
     }
 
+    // A watch sees a Pod terminating, even if it goes at once.
+    if (result.outcome === "removed" && isTerminating(result.object) && live && !isTerminating(live))
+      this.commit(withMetadata(result.object, { resourceVersion: this.nextVersion() }), "stored");
     if (result.outcome === "removed" || result.object !== live) this.commit(result.object, result.outcome);
     return result;
   }
@@ -151,12 +159,20 @@ export class Server {
     return serials[counter];
   }
 
+  /** If all are taken, the write is refused for the last one. */
+  #free<Value extends string | number>(counter: "address" | "port", valueOf: (serial: number) => Value): Value {
+    for (let tries = 1; ; tries++) {
+      const value = valueOf(this.#next(counter));
+      if (tries === NODE_PORTS || !isAllocated(this.storage, value)) return value;
+    }
+  }
+
   #nameFor(body: JsonObject): string {
     const [name, stem] = [stringAt(body, "metadata", "name"), stringAt(body, "metadata", "generateName")];
     return name ?? (stem === undefined ? "" : stem.slice(0, 58) + this.#next("name").toString(36).padStart(5, "0"));
   }
 
-  #context(kind: Kind, request: Write): WriteContext {
+  #context(kind: Kind, request: Write, dryRun: boolean): WriteContext {
     const schema = objectAt(definedVersion(this.storage, kind), "schema", "openAPIV3Schema");
     return {
       now: this.now(),
@@ -165,13 +181,17 @@ export class Server {
       resourceVersion: () => this.nextVersion(),
       admit: (object, live) =>
         live && "subresource" in request && request.subresource ? object : this.#admit(kind, object, live),
-      validate: (object, live) => brokenConstraints(object, live, schema),
+      validate: (object, live) => [
+        ...brokenConstraints(object, live, schema),
+        ...collisions(this.storage, object, live, dryRun),
+      ],
       allocate: {
-        clusterIP: () => {
-          const serial = this.#next("address") + 10;
-          return `10.${96 + (serial >> 16)}.${(serial >> 8) & 255}.${serial & 255}`;
-        },
-        nodePort: () => 30_000 + (this.#next("port") % 2768),
+        clusterIP: () =>
+          this.#free(
+            "address",
+            (serial) => `10.${96 + ((serial + 10) >> 16)}.${((serial + 10) >> 8) & 255}.${(serial + 10) & 255}`,
+          ),
+        nodePort: () => this.#free("port", (serial) => 30_000 + (serial % NODE_PORTS)),
       },
     };
   }

@@ -1,4 +1,4 @@
-import { listAt, stringAt } from "../../model/json/json.js";
+import { listAt, stringAt, numberAt } from "../../model/json/json.js";
 import { definedBy, isDefinition } from "../../model/kinds/custom.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { formatGroupKind, identityOf, type GroupKind, type Identity } from "../../model/ref.js";
@@ -35,12 +35,26 @@ export const indexKey = {
   naming: (kind: string, namespace: string | undefined, name: string): string => `names ${kind}/${namespace}/${name}\n`,
   defining: (groupKind: GroupKind): string => `defines ${formatGroupKind(groupKind)}\n`,
   aggregating: "aggregates\n",
+  allocated: (value: string | number): string => `holds ${value}\n`,
 };
 
 export function claimsOf(pod: ApiObject): string[] {
   return listAt(pod, "spec", "volumes").flatMap(
     (volume) => stringAt(volume, "persistentVolumeClaim", "claimName") ?? [],
   );
+}
+
+/** A Service's cluster IP and node ports, each with its field. */
+export function allocationsOf(object: ApiObject | undefined): (readonly [field: string, value: string | number])[] {
+  if (object?.kind !== "Service" || object.apiVersion !== "v1") return [];
+  const all = [
+    ["spec.clusterIPs", stringAt(object, "spec", "clusterIP")] as const,
+    ["spec.healthCheckNodePort", numberAt(object, "spec", "healthCheckNodePort")] as const,
+    ...listAt(object, "spec", "ports").map(
+      (port, index) => [`spec.ports[${index}].nodePort`, numberAt(port, "nodePort")] as const,
+    ),
+  ];
+  return all.flatMap(([field, value]) => (value && value !== "None" ? [[field, value] as const] : []));
 }
 
 function indexKeysOf(object: ApiObject | undefined): string[] {
@@ -55,6 +69,7 @@ function indexKeysOf(object: ApiObject | undefined): string[] {
   if (object.kind === "Certificate") names("Secret", stringAt(object, "spec", "secretName"));
   if (isSecret(object) && object.type === TOKEN_TYPE) names("ServiceAccount", annotations?.[ACCOUNT_NAME]);
   if (object.kind === "ClusterRole" && object.aggregationRule !== undefined) indexKeys.push(indexKey.aggregating);
+  for (const [, value] of allocationsOf(object)) indexKeys.push(indexKey.allocated(value));
   if (isDefinition(object)) indexKeys.push(indexKey.defining(definedBy(object)));
   return indexKeys;
 }

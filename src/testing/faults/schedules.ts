@@ -93,8 +93,8 @@ export function schedules<Spec>(
     });
   if (!names.includes("owner-recreated")) return life;
   const deletion: Round<Spec> = { change: { deletion: "Background" }, passes: [], recovers: true };
-  return fc.oneof(
-    life,
-    fc.tuple(round(respec), round(respec)).map(([first, again]) => [first, deletion, again]),
-  );
+  const recreated = fc
+    .tuple(round(respec), round(respec))
+    .map(([first, again]) => [{ ...first, recovers: true }, deletion, again]);
+  return fc.oneof({ arbitrary: life, weight: 2 }, { arbitrary: recreated, weight: 1 });
 }

@@ -73,7 +73,11 @@ function podsNeed(workload: ApiObject, used: ApiObject): boolean {
 }
 
 /** Whether no update could turn it into what is wanted. */
-function needsReplacing<Spec>({ cluster }: World<Spec>, live: ApiObject, wanted: ApiObject | undefined): boolean {
+function needsReplacing<Spec>(
+  { cluster, controller }: World<Spec>,
+  live: ApiObject,
+  wanted: ApiObject | undefined,
+): boolean {
   if (wanted === undefined) return false;
   const { namespace, annotations = {} } = live.metadata;
   const name = annotations[ACCOUNT_NAME];
@@ -84,6 +88,12 @@ function needsReplacing<Spec>({ cluster }: World<Spec>, live: ApiObject, wanted:
     if (account?.metadata.uid !== annotations[ACCOUNT_UID]) return true;
   }
   const kind = kindNamed(cluster.checkpoint().storage, live.apiVersion, live.kind);
-  const fixed = kind === undefined ? [] : immutableChanges(live, wanted, kind);
+  // An owner that was created again has another uid than in a fresh install, and may have put that in a selector.
+  const [from, to] = controller ? [withoutUids(live), withoutUids(wanted)] : [live, wanted];
+  const fixed = kind === undefined ? [] : immutableChanges(from, to, kind);
   return fixed.some(({ path }) => !String(path[1]).startsWith("clusterIP"));
+}
+
+function withoutUids(object: ApiObject): ApiObject {
+  return JSON.parse(JSON.stringify(object).replaceAll(/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g, "uid")) as ApiObject;
 }

@@ -18,8 +18,25 @@ export function customSpec(dice: Dice): JsonObject {
     set: dice.maybe(dice.some("p", "q", "r")),
     list: dice.maybe(dice.some("p", "q")),
     free: dice.maybe(freeForm(dice)),
+    nullable: dice.maybe(dictionary(dice, "1", "2", null), dictionary(dice, "1", null), null),
+    nested: dice.maybe(dictionary(dice, null, {}, dictionary(dice, "1", "2", null)), null),
+    tree: dice.chance(0.7) ? tree(dice, 3) : undefined,
+    loose: dice.rarely(dictionary(dice, "1", null), null),
+    struct: dice.maybe(dictionary(dice, "1", "2")),
   };
 }
+
+/** Maps in maps, with null wherever a branch ends. */
+function tree(dice: Dice, depth: number): Json {
+  if (depth === 0 || dice.chance(0.25)) return null;
+  return Object.fromEntries(dice.some("a", "b").map((key) => [key, tree(dice, depth - 1)]));
+}
+
+const treeOf = (depth: number): JsonObject => ({
+  type: "object",
+  nullable: true,
+  additionalProperties: depth === 0 ? { type: "string" } : treeOf(depth - 1),
+});
 
 export const freeForm = (dice: Dice): JsonObject =>
   dictionary(dice, 1, "s", [1], [], null, {}, dictionary(dice, 1, 2, { deep: true }));
@@ -56,6 +73,11 @@ const widgetSpec = {
   set: { type: "array", "x-kubernetes-list-type": "set", items: text },
   list: { type: "array", items: text },
   free: open,
+  nullable: { type: "object", nullable: true, additionalProperties: { ...text, nullable: true } },
+  nested: { type: "object", nullable: true, additionalProperties: { ...texts, nullable: true } },
+  tree: treeOf(3),
+  loose: texts,
+  struct: { type: "object", "x-kubernetes-map-type": "atomic", properties: { a: text, b: text, c: text } },
 };
 const widgetStatus = {
   phase: text,

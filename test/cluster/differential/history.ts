@@ -1,3 +1,4 @@
+import { text } from "node:stream/consumers";
 import {
   canonical,
   compareText,
@@ -10,7 +11,8 @@ import {
 } from "../../../src/model/json/json.js";
 import type { Json, JsonObject, Path } from "../../../src/model/json/json.js";
 import type { ApiObject } from "../../../src/model/object.js";
-import type { Reply, Send } from "../../../src/model/send.js";
+import type { Reply, Send, Request } from "../../../src/model/send.js";
+import type { Cluster } from "../../../src/testing/index.js";
 import { Dice } from "./dice.js";
 import { SUBJECTS, type Subject } from "./subjects.js";
 import { collectionOf, MERGE, randomWrite, request } from "./writes.js";
@@ -92,13 +94,17 @@ export interface Report {
   readonly statuses: readonly number[];
   /** The transcript up to the first disagreement, if there is one. */
   readonly disagreement?: string;
+  /** The same for the events that a watch would have got. A real watch takes a second to end. */
+  readonly watched?: Promise<{ readonly events: number; readonly disagreement?: string }>;
 }
 
 /** Sends one seeded history of writes to both clusters. The seed also picks the kind. */
-export async function runHistory(seed: number, realSend: Send, modelSend: Send): Promise<Report> {
+export async function runHistory(seed: number, realSend: Send, twin: Cluster): Promise<Report> {
   const subject = SUBJECTS[seed % SUBJECTS.length] as Subject;
-  const [real, model] = [new Side(realSend, subject, `h${seed}`), new Side(modelSend, subject, `h${seed}`)];
+  const [real, model] = [new Side(realSend, subject, `h${seed}`), new Side(twin.send, subject, `h${seed}`)];
   const [dice, statuses, transcript] = [new Dice(seed), [] as number[], [] as string[]];
+  const watch = `${collectionOf(subject)}?fieldSelector=metadata.name%3Dh${seed}${seed % 2 ? "&labelSelector=a" : ""}`;
+  const [realWatch, modelWatch] = await Promise.all([watchFromNow(realSend, watch), watchFromNow(twin.send, watch)]);
   for (let count = 0; count < WRITES_PER_HISTORY; count++) {
     const [writeSeed, before] = [dice.below(2 ** 31), real.live];
     const [expected, actual] = [await real.write(writeSeed), await model.write(writeSeed)];
@@ -119,11 +125,46 @@ export async function runHistory(seed: number, realSend: Send, modelSend: Send):
       disagreement: [...lines, ...transcript, `before the last write: ${JSON.stringify(before)}`].join("\n"),
     };
   }
+  const last = real.live?.metadata.resourceVersion;
+  const watched = Promise.all([realSend(realWatch).then(({ body }) => body), drain(twin, modelWatch)]).then((texts) => {
+    const [expected, actual] = texts.map(eventsIn) as [Json[], Json[]];
+    // What follows the last write is the Service's clean-up below.
+    const found = differences(subject.kind === "Service" && last ? expected.slice(0, actual.length) : expected, actual);
+    return {
+      events: actual.length,
+      ...(found.length > 0 && {
+        disagreement: [
+          `seed ${seed} (${subject.kind}), watched`,
+          ...found.map((line) => line.slice(0, 3000)),
+          ...transcript,
+        ].join("\n"),
+      }),
+    };
+  });
   // Node ports are few, so a Service must give its own back.
   if (subject.kind === "Service") {
     const path = `${collectionOf(subject)}/h${seed}`;
     await realSend(request("PATCH", path, { metadata: { finalizers: null } }, MERGE));
     await realSend(request("DELETE", path));
   }
-  return { statuses };
+  return { statuses, watched };
+}
+
+async function watchFromNow(send: Send, path: string): Promise<Request> {
+  const version = stringAt(parseJson((await send(request("GET", path))).body), "metadata", "resourceVersion");
+  return request("GET", `${path}&watch=true&timeoutSeconds=1&resourceVersion=${version}`);
+}
+
+async function drain(twin: Cluster, watch: Request): Promise<string> {
+  const { body } = await twin.send.stream!(watch);
+  setImmediate(() => twin.advance(1000));
+  return text(body);
+}
+
+/** A real server also tells of some writes that change nothing but the stored bytes. */
+function eventsIn(lines: string): Json[] {
+  const events = lines.split("\n").flatMap((line) => (line ? [comparable(line) as JsonObject] : []));
+  return events.filter(
+    ({ type, object }, index) => type !== "MODIFIED" || differences(object, events[index - 1]?.object).length > 0,
+  );
 }

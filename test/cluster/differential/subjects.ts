@@ -10,7 +10,7 @@ export interface Subject {
   readonly plural: string;
   readonly clusterScoped?: true;
   readonly scalable?: true;
-  readonly content: (dice: Dice) => JsonObject;
+  readonly content: (dice: Dice, seed: number) => JsonObject;
   readonly status?: (dice: Dice) => JsonObject;
 }
 
@@ -25,6 +25,9 @@ const conditions = (dice: Dice): Json[] =>
 
 const rules = (dice: Dice): Json[] =>
   dice.some("pods", "secrets").map((resource) => ({ apiGroups: [""], resources: [resource], verbs: ["get"] }));
+
+/** Another Service holds these. */
+export const TAKEN = { clusterIP: "127.77.0.5", nodePort: 30_001 };
 
 const [apps, rbac] = ["apps/v1", "rbac.authorization.k8s.io/v1"];
 
@@ -63,16 +66,25 @@ export const SUBJECTS: readonly Subject[] = [
     apiVersion: "v1",
     kind: "Service",
     plural: "services",
-    content: (dice) => ({
+    content: (dice, seed) => ({
       spec: {
-        ...(dice.rarely({ type: "ExternalName", externalName: "a.invalid" }, { clusterIP: "None" }) ?? {
+        ...(dice.rarely(
+          { type: "ExternalName", externalName: "a.invalid" },
+          { clusterIP: "None" },
+          { clusterIP: TAKEN.clusterIP },
+        ) ?? {
           type: dice.maybe("ClusterIP", "NodePort", "LoadBalancer"),
         }),
         selector: dice.maybe(dictionary(dice, "1", "2")),
         sessionAffinity: dice.rarely("ClientIP", "None"),
         externalTrafficPolicy: dice.rarely("Local"),
         ports: [
-          { name: "web", port: dice.rarely(81) ?? 80, targetPort: dice.maybe(8080, "web") },
+          {
+            name: "web",
+            port: dice.rarely(81) ?? 80,
+            targetPort: dice.maybe(8080, "web"),
+            nodePort: dice.rarely(TAKEN.nodePort, 30_040 + (seed % 41)),
+          },
           ...dice.some({ name: "dns", port: 53, protocol: "UDP" }),
         ],
       },

@@ -1,6 +1,6 @@
 import { union } from "../../../src/diff/field-set.js";
 import { mergePatch } from "../../../src/apiserver/index.js";
-import { isObject, type Json, type JsonObject } from "../../../src/model/json/json.js";
+import { isObject, type Json, type JsonObject, isList } from "../../../src/model/json/json.js";
 import type { ApiObject } from "../../../src/model/object.js";
 import type { Request } from "../../../src/model/send.js";
 import { dictionary, type Dice } from "./dice.js";
@@ -9,6 +9,7 @@ import type { Subject } from "./subjects.js";
 export const APPLY = "application/apply-patch+yaml";
 export const MERGE = "application/merge-patch+json";
 const JSON_PATCH = "application/json-patch+json";
+const STRATEGIC = "application/strategic-merge-patch+json";
 const WRONG_UID = "99999999-9999-4999-8999-999999999999";
 
 export function request(method: string, path: string, body?: Json, type = "application/json"): Request {
@@ -67,8 +68,19 @@ function rewrittenEntries(dice: Dice, live: ApiObject | undefined, manager: stri
     { manager, operation: "Apply", apiVersion, fieldsType: "FieldsV1", fieldsV1 },
     ...entries.filter((entry) => entry.subresource),
   ];
+  // As a manager would have left them before a CRD made these fields atomic.
+  const parts = {
+    "f:spec": { "f:struct": { "f:a": {} }, "f:atomic": { ".": {}, "f:b": {} }, "f:list": { 'v:"p"': {} } },
+  };
+  const early = {
+    manager: "early",
+    operation: dice.pick("Apply", "Update"),
+    apiVersion,
+    fieldsType: "FieldsV1",
+    fieldsV1: parts,
+  };
   return dice.pick(
-    folded,
+    live?.kind === "Widget" ? [...entries.filter((entry) => entry.manager !== "early"), early] : folded,
     folded,
     entries.filter((entry) => entry.manager !== manager),
     [{}],
@@ -76,6 +88,38 @@ function rewrittenEntries(dice: Dice, live: ApiObject | undefined, manager: stri
     [{ manager, operation: "Other" }],
   );
 }
+
+/** A strategic merge patch that deletes, replaces or reorders here and there. */
+function withDirectives(dice: Dice, value: Json | undefined, key = ""): Json | undefined {
+  if (isList(value)) {
+    const items = value.map((item) => withDirectives(dice, item) as Json);
+    const mergeKey = MERGE_KEYS[key];
+    if (mergeKey === undefined) return items;
+    const marked = items.map((item: any) =>
+      dice.chance(0.15) ? { [mergeKey]: item[mergeKey], $patch: "delete" } : item,
+    );
+    return dice.chance(0.1) ? [...marked, { $patch: "replace" }] : marked;
+  }
+  if (!isObject(value)) return value;
+  const patch: any = Object.fromEntries(
+    Object.entries(value).map(([name, child]) => [name, withDirectives(dice, child, name)]),
+  );
+  if (patch.env && dice.chance(0.3)) patch["$setElementOrder/env"] = (value.env as any[]).map(({ name }) => ({ name }));
+  if (key === "metadata" && !value.finalizers && dice.chance(0.15))
+    patch["$deleteFromPrimitiveList/finalizers"] = ["example.test/a"];
+  if (key === "strategy" && dice.chance(0.5)) patch.$retainKeys = Object.keys(value);
+  if (/^(?:labels|data)$/.test(key) && dice.chance(0.15)) patch.$patch = dice.pick("replace", "delete");
+  return patch;
+}
+
+const MERGE_KEYS: Record<string, string> = {
+  env: "name",
+  volumes: "name",
+  containers: "name",
+  secrets: "name",
+  conditions: "type",
+  ownerReferences: "uid",
+};
 
 /** One random write. It draws the same dice whatever `live` holds, so both clusters get the same write. */
 export function randomWrite(dice: Dice, subject: Subject, name: string, live: ApiObject | undefined): Request {
@@ -85,7 +129,7 @@ export function randomWrite(dice: Dice, subject: Subject, name: string, live: Ap
   const toStatus = subject.status !== undefined && dice.chance(0.2);
   const object = `${collectionOf(subject)}/${name}`;
   const path = `${object}${toStatus ? "/status" : ""}${query}`;
-  const content = dice.chance(toStatus ? 0.15 : live ? 0.8 : 0.97) ? subject.content(dice) : {};
+  const content = dice.chance(toStatus ? 0.15 : live ? 0.8 : 0.97) ? subject.content(dice, Number(name.slice(1))) : {};
   const status = dice.chance(toStatus ? 0.9 : 0.05) ? subject.status?.(dice) : undefined;
   const metadata = { ...(toStatus && dice.chance(0.7) ? { name } : metadataOf(dice, name)), ...guards(dice, live) };
   const body = {
@@ -97,6 +141,7 @@ export function randomWrite(dice: Dice, subject: Subject, name: string, live: Ap
     unknown: dice.chance(0.02) ? 1 : undefined,
   };
 
+  if (dice.chance(live ? 0.15 : 0.01)) return request("PATCH", path, withDirectives(dice, body), STRATEGIC);
   const roll = dice.below(100);
   if (roll < 48) return request("PATCH", `${path}&force=${dice.chance(0.65)}`, body, APPLY);
   if (roll < (live ? 50 : 85)) return request("POST", collectionOf(subject) + query, body);

@@ -1,3 +1,4 @@
+import { selects } from "../../../apiserver/label-selector.js";
 import { shortHash } from "../../../model/format.js";
 import { canonical, listAt, numberAt, objectAt, stringAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
@@ -25,26 +26,31 @@ export const statefulPods: Builtin = {
     const replicas = numberAt(set, "spec", "replicas") ?? 1;
     for (let ordinal = 0; ordinal < replicas; ordinal++) keepPod(set, `${name}-${ordinal}`, client);
     for (const pod of client.list({ apiVersion: "v1", kind: "Pod", namespace: set.metadata.namespace })) {
-      const isOwned = pod.metadata.ownerReferences?.some(({ uid }) => uid === set.metadata.uid);
-      if (isOwned && Number(pod.metadata.name.slice(name.length + 1)) >= replicas) client.delete(pod);
+      const [, stem, ordinal] = /^(.*)-(\d+)$/.exec(pod.metadata.name) ?? [];
+      const isOurs =
+        pod.metadata.ownerReferences?.some(({ uid }) => uid === set.metadata.uid) ??
+        selects(objectAt(set, "spec", "selector") ?? {}, pod.metadata.labels);
+      if (stem !== name || !isOurs || Number(ordinal) < replicas) continue;
+      client.delete(pod);
+      if (deletesClaims(set, "whenScaled"))
+        for (const each of listAt(set, "spec", "volumeClaimTemplates"))
+          client.delete({
+            apiVersion: "v1",
+            kind: "PersistentVolumeClaim",
+            namespace: set.metadata.namespace,
+            name: `${stringAt(each, "metadata", "name")}-${pod.metadata.name}`,
+          });
     }
   },
 };
 
+function deletesClaims(set: ApiObject, when: "whenScaled" | "whenDeleted"): boolean {
+  return stringAt(set, "spec", "persistentVolumeClaimRetentionPolicy", when) === "Delete";
+}
+
 function keepPod(set: ApiObject, name: string, client: Client): void {
   const { namespace, uid = "" } = set.metadata;
   const template = objectAt(set, "spec", "template") ?? {};
-  const volumes = listAt(set, "spec", "volumeClaimTemplates").map((each) => {
-    const [volume, labels] = [stringAt(each, "metadata", "name"), objectAt(set, "spec", "selector", "matchLabels")];
-    const claim = {
-      apiVersion: "v1",
-      kind: "PersistentVolumeClaim",
-      metadata: { name: `${volume}-${name}`, namespace, labels },
-      spec: objectAt(each, "spec"),
-    };
-    if (client.get(claim) === undefined) client.create(claim);
-    return { name: volume, persistentVolumeClaim: { claimName: claim.metadata.name } };
-  });
   const ownerReferences = [
     {
       apiVersion: "apps/v1",
@@ -55,6 +61,19 @@ function keepPod(set: ApiObject, name: string, client: Client): void {
       blockOwnerDeletion: true,
     },
   ];
+  const volumes = listAt(set, "spec", "volumeClaimTemplates").map((each) => {
+    const [volume, labels] = [stringAt(each, "metadata", "name"), objectAt(set, "spec", "selector", "matchLabels")];
+    const claim = {
+      apiVersion: "v1",
+      kind: "PersistentVolumeClaim",
+      metadata: { name: `${volume}-${name}`, namespace, labels },
+      spec: objectAt(each, "spec"),
+    };
+    const owners = (client.get(claim) ?? client.create(claim)).metadata.ownerReferences ?? [];
+    if (deletesClaims(set, "whenDeleted") ? owners.length === 0 : owners[0]?.uid === uid)
+      client.patch(claim, { metadata: { ownerReferences: owners.length === 0 ? ownerReferences : null } });
+    return { name: volume, persistentVolumeClaim: { claimName: claim.metadata.name } };
+  });
   const labels = {
     ...objectAt(template, "metadata", "labels"),
     [REVISION]: shortHash(canonical(template)).slice(0, 10),
