@@ -1,7 +1,7 @@
 // Pods and Jobs that fail through no fault of the reconciler's.
 import { numberAt, objectAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
-import { failureOf, hasEnded } from "../cluster/controllers/pods.js";
+import { failureOf, hasEnded, isSuspended } from "../cluster/controllers/pods.js";
 import type { Client } from "../cluster/types.js";
 
 const AS_KUBELET = { manager: "kubelet", subresource: "status" } as const;
@@ -17,7 +17,13 @@ export function runsPods(object: ApiObject): boolean {
 }
 
 export function isRunningJob(object: ApiObject): boolean {
-  return object.apiVersion === "batch/v1" && object.kind === "Job" && !hasEnded(object) && !isTerminating(object);
+  return (
+    object.apiVersion === "batch/v1" &&
+    object.kind === "Job" &&
+    !hasEnded(object) &&
+    !isSuspended(object) &&
+    !isTerminating(object)
+  );
 }
 
 /** A Job or a bare Pod fails for good. A workload's pods come back when the function that this returns is called. */

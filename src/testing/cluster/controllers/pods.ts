@@ -16,7 +16,13 @@ export function withPods({
     delayMs: startMs,
     react: (change, client, server) => {
       const current = alive(client, change.object);
-      if (current === undefined || current.metadata.uid !== change.object.metadata.uid || hasEnded(current)) return;
+      if (
+        current === undefined ||
+        current.metadata.uid !== change.object.metadata.uid ||
+        hasEnded(current) ||
+        isSuspended(current)
+      )
+        return;
       const outcome = fate(current);
       if (outcome === "succeeds") workloads.react(change, client, server);
       const status =
@@ -28,6 +34,7 @@ export function withPods({
 }
 
 const isJob = (object: ApiObject): boolean => is(object, "Job", "batch");
+export const isSuspended = (job: ApiObject): boolean => valueAt(job, ["spec", "suspend"]) === true;
 export const hasEnded = (object: ApiObject): boolean =>
   isJob(object) && (holds(object, "Complete") || holds(object, "Failed"));
 
@@ -53,9 +60,7 @@ const start: Builtin = {
 };
 
 function startOfJob(job: ApiObject, startTime: string): JsonObject | undefined {
-  return valueAt(job, ["spec", "suspend"]) === true || valueAt(job, ["status", "startTime"])
-    ? undefined
-    : { startTime };
+  return isSuspended(job) || valueAt(job, ["status", "startTime"]) ? undefined : { startTime };
 }
 
 /** A Deployment keeps its old pods until the new ones are ready. The other kinds stop theirs first. */
