@@ -6,6 +6,7 @@ export { hold } from "./model/live.js";
 export { ownedFields } from "./plan/rules/members/owned.js";
 export { permissions } from "./analysis/permissions/permissions.js";
 export { plan } from "./plan/plan.js";
+export { prepare, replan, type Prepared } from "./plan/replan/prepared.js";
 export { readinessOf } from "./analysis/readiness.js";
 export { ownersFor, withInterests } from "./analysis/watch/owners.js";
 export { watchesFor } from "./analysis/watch/watches.js";

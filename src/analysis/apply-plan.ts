@@ -15,6 +15,7 @@ import { passesFence } from "../plan/owner/fence.js";
 import { boundBody, unaccounted } from "../plan/preconditions.js";
 import { Catalog } from "../snapshot/catalog.js";
 import { checkSnapshot, withEdits, wrap, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
+import { laterVersion } from "../snapshot/store.js";
 
 /**
  * The cluster as the plan would leave it, if no other controller acted. A step whose precondition fails changes nothing,
@@ -62,7 +63,11 @@ class Simulation {
     const assumed = steps.flatMap((step) =>
       step.action === "confirm" && step.assumed ? [step.assumed as ApiObject] : [],
     );
-    this.#version = [...knowledge.store.all(), ...assumed].reduce(laterVersion, knowledge.simulatedVersion ?? 1n);
+    const [latest, simulated = 1n] = [
+      BigInt(assumed.reduce(laterVersion, knowledge.store.latestVersion)),
+      knowledge.simulatedVersion,
+    ];
+    this.#version = latest > simulated ? latest : simulated;
     const resourceVersion = (): string => String(++this.#version);
     const uid = (): string => shortHash(`uid ${++this.#version}`).replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
     this.#context = { now, uid, resourceVersion, strict: false };
@@ -136,10 +141,6 @@ class Simulation {
     const edited = this.#edits.ofKind(groupKind, namespace).flatMap(([, object]) => object ?? []);
     return [...untouched, ...edited].filter(({ metadata }) => hasLabels(metadata.labels, matchLabels));
   }
-}
-
-function laterVersion(latest: bigint, { metadata: { resourceVersion = "" } }: ApiObject): bigint {
-  return /^\d+$/.test(resourceVersion) && BigInt(resourceVersion) > latest ? BigInt(resourceVersion) : latest;
 }
 
 /** The control plane removes its own finalizers without anybody's help. */

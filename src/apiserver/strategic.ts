@@ -1,6 +1,16 @@
 // Strategic merge patch: a merge patch that merges some lists item by item, and takes directives that start with `$`.
 import { mapValues, withKeys } from "../model/json/copy.js";
-import { equal, isList, isObject, own, valueAt, words, type Json, type JsonObject } from "../model/json/json.js";
+import {
+  equal,
+  isList,
+  isObject,
+  own,
+  valueAt,
+  words,
+  type Json,
+  type JsonObject,
+  listAt,
+} from "../model/json/json.js";
 import { childSchema, itemSchema, type Schema } from "../model/kinds/schema.js";
 import { badRequest, refuse } from "./refusal.js";
 import type { Refusal } from "./request.js";
@@ -145,7 +155,11 @@ function ordered(
 ): Json | undefined {
   if (!isList(order) || (patch !== undefined && !isList(patch))) fail("$setElementOrder applies to lists only");
   const places = (patch ?? []).flatMap((item) => (directiveOf(item) ? [] : position(order, item, strategy)));
-  if (order.length > 0 && places.some((place, index) => place <= (places[index - 1] ?? -1)))
+  // The server also stumbles over a directive that follows the last item of the order.
+  const endsInDirective = directiveOf(patch?.findLast((item) => directiveOf(item) !== "delete") ?? null) !== undefined;
+  const overruns = endsInDirective && places.at(-1) === order.length - 1;
+  if (patch?.length === 0 && listAt(live).length === 0) fail("no elements in any of the given slices");
+  if (order.length > 0 && (overruns || places.some((place, index) => place <= (places[index - 1] ?? -1))))
     fail("the order in the patch's list does not match $setElementOrder");
   if (!isList(live)) return patch && arranged(plain(patch) as readonly Json[], order, [], strategy);
   if (patch === undefined || !strategy.merges) return arranged(patch ?? live, order, live, strategy);

@@ -173,7 +173,7 @@ class Driver {
     }
   }
 
-  async #pass({ owner, snapshot, previous }: Extract<Command, { do: "pass" }>): Promise<PassReport> {
+  async #pass({ owner, snapshot, previous, prepared }: Extract<Command, { do: "pass" }>): Promise<PassReport> {
     const { calls = {}, options, events = true, onOutcome, namespaces } = this.#options;
     const [pass, started] = [new AbortController(), this.#clock.now()];
     this.#passes.add(pass);
@@ -196,7 +196,7 @@ class Driver {
       previous,
       signal: pass.signal,
     };
-    const rendered = await this.#render(owner, pass.signal);
+    const rendered = prepared ? right(prepared) : await this.#render(owner, pass.signal);
     const end = await drive(passing(owner, rendered, all), send, all).catch((error: unknown): PassEnd => ({
       outcome: crashed(error),
     }));
@@ -204,7 +204,16 @@ class Driver {
     this.#passes.delete(pass);
     this.#tally = withPass(this.#tally, end.outcome, this.#clock.now() - started);
     quietly(() => onOutcome?.(end.outcome, owner));
-    return { outcome: end.outcome, needs: needsOf(end, owner, namespaces !== undefined) };
+    // After a failure it renders again, in case the render read something that has been mended.
+    const isSound = end.outcome.state === "converged" || end.outcome.state === "waiting";
+    return {
+      outcome: end.outcome,
+      needs: needsOf(end, owner, namespaces !== undefined),
+      rendered:
+        isSound && end.prepared
+          ? { resourceVersion: owner.metadata.resourceVersion, prepared: end.prepared }
+          : undefined,
+    };
   }
 }
 

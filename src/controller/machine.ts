@@ -64,7 +64,7 @@ function onPassed(state: State, { key, report }: Extract<Event, { type: "passed"
   return andThen(informed, (each) => {
     const latest = lookup(each.queue.entries, key) ?? entry;
     const watchesMore = latest.informers.some((name) => !entry.informers.includes(name));
-    const [queue, commands] = queues.end(each.queue, key, latest, report.outcome, watchesMore, now);
+    const [queue, commands] = queues.end(each.queue, key, latest, report, watchesMore, now);
     const again = latest.phase === "stale" ? [entry.identity] : [];
     return andThen([{ ...each, queue }, commands], (ended) => enqueue(ended, again, now));
   });
@@ -99,13 +99,14 @@ function startPass(state: State, key: string, entry: queues.Entry, now: number):
     const [next, commands] = withNeeds(state, key, undefined, now);
     return [{ ...next, queue: queues.withEntry(next.queue, key, undefined) }, commands];
   }
-  const { previous } = entry;
+  const { previous, rendered } = entry;
+  const prepared = rendered?.resourceVersion === owner.metadata.resourceVersion ? rendered?.prepared : undefined;
   // A schema that has changed since its discovery may be why the last pass failed.
   const snapshot =
     previous?.state === "blocked" || previous?.state === "invalid" ? withoutKinds(state.cache) : state.cache;
   return [
     { ...state, queue: queues.begin(state.queue, key, entry, queues.versionOf(owner)) },
-    [{ do: "pass", key, owner, snapshot, previous }],
+    [{ do: "pass", key, owner, snapshot, previous, prepared }],
   ];
 }
 

@@ -1,6 +1,5 @@
 // From what a plan has looked at to the watches that keep it known.
 import { PART_OF } from "../model/format.js";
-import { IdentityMap } from "../model/identity-map.js";
 import { canonical, isEmpty } from "../model/json/json.js";
 import { formatSelector, identityOf, sameIdentity } from "../model/ref.js";
 import type { ApiObject } from "../model/object.js";
@@ -15,7 +14,7 @@ import type { Needs } from "./protocol.js";
  */
 export function needsOf({ knowledge, planned }: PassEnd, owner: ApiObject, confined: boolean): Needs | undefined {
   if (knowledge === undefined || planned === undefined) return undefined;
-  const [catalog, members] = [new Catalog(knowledge), IdentityMap.of(planned.members, (member) => member)];
+  const [catalog, members] = [new Catalog(knowledge), planned.members];
   const others = planned.questions.filter(
     (each) => each.name === "" || !(members.has(each) || sameIdentity(each, identityOf(owner))),
   );

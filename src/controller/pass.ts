@@ -10,22 +10,24 @@ import type { Machine } from "../run/machine.js";
 import type { ReconcileOptions } from "../run/options.js";
 import { invalid } from "../run/outcome.js";
 import { reconciling, type PassEnd } from "../run/reconcile.js";
-import { isLeft, type Either } from "fp-ts/lib/Either.js";
+import { isLeft, type Either, map } from "fp-ts/lib/Either.js";
 import { labelOf, type InputError } from "../model/decode/input-error.js";
 import type { Problem } from "../model/problem.js";
 import { refOf } from "../model/ref.js";
 import { pausedProblem } from "../plan/owner/owner-steps.js";
+import { type Prepared, preparationOf, prepare } from "../plan/replan/prepared.js";
 
 /** Writes the status of an owner that has never been rendered, and so has no known manager. */
 const FALLBACK_MANAGER = "kubeplan-controller";
 const REASON = "InvalidSpec";
 
-/** On the left of `rendered` is why the render function gave no spec. */
+/** On the left of `given` is why the render function gave no spec. */
 export function* passing(
   owner: ApiObject,
-  rendered: Either<string, Desired>,
+  given: Either<string, Desired | Prepared>,
   options: ReconcileOptions,
 ): Machine<PassEnd> {
+  const rendered = map((each: Desired | Prepared) => preparationOf(each)?.input.desired ?? (each as Desired))(given);
   const manager =
     (isLeft(rendered) ? undefined : stringAt(rendered.right as unknown as JsonObject, "manager")) ??
     owner.metadata.annotations?.[MANAGER] ??
@@ -36,11 +38,20 @@ export function* passing(
     return yield* reconciling({ manager, owner, objects: [] }, options);
   const end: PassEnd = isLeft(rendered)
     ? { outcome: { ...invalid([renderError(owner, rendered.left)]), problems: pause } }
-    : yield* reconciling(withoutComplaint(rendered.right, owner), options);
+    : yield* reconciling(toReconcile(isLeft(given) ? rendered.right : given.right, owner, options), options);
   if (end.outcome.state !== "invalid" || pause.length > 0) return end;
   const told = yield* reconciling(complaint(owner, manager, end.outcome), options);
   // What `derive` read before it threw may be what mends it.
   return { ...end, outcome: { ...end.outcome, writes: [...end.outcome.writes, ...told.outcome.writes] } };
+}
+
+/** A spec that `prepare` refuses goes as it is, so that `reconcile` reports all its errors. */
+function toReconcile(given: Desired | Prepared, owner: ApiObject, options: ReconcileOptions): Desired | Prepared {
+  if (preparationOf(given) !== undefined) return given;
+  const desired = withoutComplaint(given as Desired, owner);
+  const { dependencies, byProducts, readiness } = options;
+  const prepared = prepare(desired, { dependencies, byProducts, readiness });
+  return isLeft(prepared) ? desired : prepared.right;
 }
 
 function renderError(owner: ApiObject, why: string): InputError {

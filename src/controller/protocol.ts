@@ -7,6 +7,7 @@ import type { Question } from "../snapshot/coverage.js";
 import type { Snapshot } from "../snapshot/snapshot.js";
 import type { Watch, WatchEvent } from "../snapshot/watch.js";
 import { shortHash } from "../model/format.js";
+import type { Prepared } from "../plan/replan/prepared.js";
 
 /** One list or watch of an informer. An event that names an earlier one is ignored. */
 export interface Connection {
@@ -31,6 +32,13 @@ export interface PassReport {
   readonly outcome: Outcome;
   /** What its last plan looked at. Absent if it made none, and then the earlier needs stand. */
   readonly needs?: Needs | undefined;
+  readonly rendered?: Rendered | undefined;
+}
+
+/** What one version of an owner wants, with what its last plan found out. */
+export interface Rendered {
+  readonly resourceVersion: string | undefined;
+  readonly prepared: Prepared;
 }
 
 export interface Needs {
@@ -57,6 +65,8 @@ export type Command =
       readonly owner: ApiObject;
       readonly snapshot: Snapshot;
       readonly previous: Outcome | undefined;
+      /** Set if there is no need to render again. */
+      readonly prepared: Prepared | undefined;
     }
   | { readonly do: "abort-passes" | "finish" }
   | { readonly do: "lease"; readonly request: Request }

@@ -3,7 +3,7 @@ import type { ApiObject } from "../model/object.js";
 import type { Outcome } from "../model/outcome.js";
 import type { Identity } from "../model/ref.js";
 import { erase, insert, lookup, scan, type SortedMap } from "../model/sorted-map.js";
-import type { Command, Next } from "./protocol.js";
+import type { Command, Next, PassReport, Rendered } from "./protocol.js";
 
 export interface Queue {
   readonly entries: SortedMap<Entry>;
@@ -20,6 +20,7 @@ export interface Entry {
   /** `stale` is running, with a change since the pass began. */
   readonly phase: "idle" | "due" | "running" | "stale";
   readonly previous: Outcome | undefined;
+  readonly rendered: Rendered | undefined;
   /** The uid, generation and deletion that the last pass saw. A new one ends any back-off. */
   readonly version: string;
   /** Passes in a row that failed, and that failed, wrote or asked for a new watch. */
@@ -58,6 +59,7 @@ export function add(
     identity,
     phase: "idle",
     previous: undefined,
+    rendered: undefined,
     version: "",
     failures: 0,
     streak: 0,
@@ -98,7 +100,7 @@ export function end(
   queue: Queue,
   key: string,
   entry: Entry,
-  outcome: Outcome,
+  { outcome, rendered }: PassReport,
   watchesMore: boolean,
   now: number,
 ): Next<Queue> {
@@ -110,7 +112,15 @@ export function end(
   const backoff = Math.min(1000 * 2 ** (failures - 1), LONGEST_BACKOFF_MS);
   const requeueMs = hasFailed ? Math.max(outcome.requeueAfterMs ?? 0, backoff) : outcome.requeueAfterMs;
   const restMs = streak <= FREE_STREAK ? 0 : Math.min(100 * 2 ** (streak - FREE_STREAK), LONGEST_REST_MS);
-  const idle: Entry = { ...entry, phase: "idle", previous: outcome, failures, streak, restsUntil: now + restMs };
+  const idle: Entry = {
+    ...entry,
+    phase: "idle",
+    previous: outcome,
+    rendered,
+    failures,
+    streak,
+    restsUntil: now + restMs,
+  };
   const counted = {
     ...withEntry(queue, key, idle),
     running: queue.running - 1,

@@ -1,3 +1,4 @@
+import { cachedByObject } from "../model/cache.js";
 import { childPath, objectAt, type Json, type JsonObject } from "../model/json/json.js";
 import type { Change } from "../model/step.js";
 import { lineDiff, type Row } from "./line-diff.js";
@@ -34,9 +35,14 @@ export function changeLines(change: Change, body: JsonObject): Line[] {
 
 /** A change never holds a Secret's value. The body has the new one, unless it has been masked. */
 function secretValue({ path }: Change, body: JsonObject): string {
-  const entry = Object.entries(objectAt(body, "data") ?? {}).find(([key]) => childPath("data", key) === path);
-  return typeof entry?.[1] === "string" && entry[1] !== MASK ? JSON.stringify(entry[1]) : MASK;
+  const value = valuesByPath(body).get(path);
+  return typeof value === "string" && value !== MASK ? JSON.stringify(value) : MASK;
 }
+
+const valuesByPath = cachedByObject(
+  (body: JsonObject) =>
+    new Map(Object.entries(objectAt(body, "data") ?? {}).map(([key, value]) => [childPath("data", key), value])),
+);
 
 function sides(before: Json | undefined, after: Json | undefined): [string[], string[]] {
   const linesOf = (value: Json | undefined): string[] => (value === undefined ? [] : block(value));

@@ -10,6 +10,7 @@ import {
   Validation,
 } from "../model/decode/input-error.js";
 import type { DesiredArgument, PlanOptions } from "../model/desired.js";
+import type { ReadonlyIdentityMap } from "../model/identity-map.js";
 import { NONE } from "../model/json/json.js";
 import { isTerminating, type ApiObject, type KubeObject } from "../model/object.js";
 import type { Read } from "../model/problem.js";
@@ -20,7 +21,7 @@ import type { DryRun } from "../snapshot/dry-runs.js";
 import { checkSnapshot, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
 import { type Asked, View } from "../snapshot/view.js";
 import { masksFor } from "./derive/secrets.js";
-import { inputFor, repeatedJobs } from "./derive/wanted.js";
+import { inputFor, repeatedJobs, type Shortcut } from "./derive/wanted.js";
 import * as edges from "./edges/index.js";
 import * as guards from "./guards/index.js";
 import { type CheckedInput, checkInput, definitionsAmong } from "./input/check.js";
@@ -33,7 +34,7 @@ import { withOwnerSteps, type Assembled } from "./owner/owner-steps.js";
 import { resolve } from "./resolve/resolve.js";
 import { applyRules } from "./rules/apply-rules.js";
 import { withChangesKnown } from "./rules/changing.js";
-import type { Guard, Rule } from "./rules/facts.js";
+import type { Guard, Rule, Facts } from "./rules/facts.js";
 import * as rules from "./rules/index.js";
 import { rollingWorkloads } from "./rules/older-pods.js";
 import { inventoryScopes } from "./rules/removals/inventory.js";
@@ -64,29 +65,36 @@ export interface Pass {
   readonly canRead?: boolean;
   /** The owner as our own writes have left it, which does not count as a change. */
   readonly advanced?: ApiObject | undefined;
+  readonly shortcut?: Shortcut | undefined;
 }
 
 export interface Planned extends Pick<Assembled, "unready"> {
   readonly plan: Plan;
   /** With their answers, the plan may be another. */
   readonly dryRuns: readonly DryRun[];
-  readonly members: readonly Identity[];
+  readonly members: ReadonlyIdentityMap<Identity>;
   readonly questions: readonly Asked[];
   /** The objects whose change would let the plan go on. */
   readonly observed: readonly Observation[];
+  /** What the rules worked from, unless planning stopped early or ran them twice. */
+  readonly facts?: Facts | undefined;
 }
 
 export function planPass(knowledge: Knowledge, checked: CheckedInput, pass: Pass = {}): Checked<Planned> {
   const view = new View(knowledge, checked.definitions);
   return checkingLiveObjects(view, () => {
     const context = contextFor(view, checked, pass);
-    const input = inputFor(checked, context);
+    const input = inputFor(checked, context, undefined, pass.shortcut);
     const undefinedKinds = definitionsAmong(input.derived.manifests).filter(
       ({ metadata }) => !checked.definitions.some((known) => known.metadata.name === metadata.name),
     );
     if (undefinedKinds.length > 0)
-      return planPass(knowledge, { ...checked, definitions: [...checked.definitions, ...undefinedKinds] }, pass);
-    const { steps, blocked, notes, unready, errors, observed, wakeAt } = planSet(checked, input, pass);
+      return planPass(
+        knowledge,
+        { ...checked, definitions: [...checked.definitions, ...undefinedKinds] },
+        { ...pass, shortcut: undefined },
+      );
+    const { steps, blocked, notes, unready, errors, observed, wakeAt, facts } = planSet(checked, input, pass);
     const { manager, owner, now = 0 } = context;
     const wake = wakeAt !== undefined && { requeueAfterMs: wakeAt - now };
     const planned: Plan = {
@@ -104,14 +112,15 @@ export function planPass(knowledge: Knowledge, checked: CheckedInput, pass: Pass
       plan: planned,
       unready,
       observed,
-      members: input.wanted.all,
+      members: input.wanted.resting?.earlier ?? input.wanted.byIdentity,
+      facts,
       questions: view.questions,
       dryRuns: view.untried,
     });
   });
 }
 
-interface PlannedSet extends Assembled, Pick<Planned, "observed"> {
+interface PlannedSet extends Assembled, Pick<Planned, "observed" | "facts"> {
   readonly wakeAt?: number | undefined;
 }
 
@@ -124,7 +133,7 @@ const NOTHING: PlannedSet = {
   observed: NONE,
 };
 
-function planSet(checked: CheckedInput, input: PlanInput, { canRead, advanced }: Pass): PlannedSet {
+function planSet(checked: CheckedInput, input: PlanInput, { canRead, advanced, shortcut }: Pass): PlannedSet {
   const { owner, desired } = input;
   const unfit = ownerProblem(owner, desired);
   if (unfit !== undefined) return { ...NOTHING, blocked: [unfit], errors: inputErrors(checked, input) };
@@ -134,7 +143,7 @@ function planSet(checked: CheckedInput, input: PlanInput, { canRead, advanced }:
   if (canRead && input.view.unanswered.length > 0) return { ...NOTHING, errors: inputErrors(checked, input) };
 
   const applied = withChangesKnown(applyRules(input, scopes, RULES), (changing) =>
-    applyRules(inputFor(checked, input, changing), scopes, RULES),
+    applyRules(inputFor(checked, input, changing, shortcut), scopes, RULES),
   );
   const { facts } = applied;
   const guards = GUARDS.map((guard) => guard(facts));
@@ -150,6 +159,7 @@ function planSet(checked: CheckedInput, input: PlanInput, { canRead, advanced }:
         errors,
         observed: [...applied.observed, ...rollingWorkloads(facts)],
         wakeAt: facts.derived.wakeAt,
+        facts: facts.wanted === input.wanted ? facts : undefined,
       };
 }
 

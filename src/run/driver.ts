@@ -9,6 +9,7 @@ import type { Outcome } from "../model/outcome.js";
 import type { Request, Send } from "../model/send.js";
 import type { Plan } from "../model/step.js";
 import { messageOf } from "../model/thrown.js";
+import type { Prepared } from "../plan/replan/prepared.js";
 import type { Answer, Effect, Machine } from "./machine.js";
 import { dryRunErrors, OptionsCodec, type ReconcileOptions, type RunOptions } from "./options.js";
 import { invalid } from "./outcome.js";
@@ -22,13 +23,19 @@ export async function run(plan: Plan, send: Send, options: RunOptions = {}): Pro
   return checked(send, options) ?? drive(running(plan, options), send, options);
 }
 
-/** Reads what the owner has, plans, runs, and plans again until nothing is left to do. It never rejects for a cluster or input problem. */
+/**
+ * Reads what the owner has, plans, runs, and plans again until nothing is left to do. It never rejects for a cluster or
+ * input problem. Given a `Prepared`, its outcome has the one for the next pass.
+ */
 export async function reconcile<Owner extends KubeObject = KubeObject, Status extends AnyStatus = AnyStatus>(
-  desired: DesiredArgument<Owner, Status>,
+  desired: DesiredArgument<Owner, Status> | Prepared,
   send: Send,
   options: ReconcileOptions = {},
-): Promise<Outcome> {
-  return checked(send, options) ?? (await drive(reconciling(desired, options), send, options)).outcome;
+): Promise<Outcome & { readonly prepared?: Prepared }> {
+  const refusal = checked(send, options);
+  if (refusal !== undefined) return refusal;
+  const { outcome, prepared } = await drive(reconciling(desired, options), send, options);
+  return prepared === undefined ? outcome : { ...outcome, prepared };
 }
 
 /** Reads what `reconcile` would, and gives its first plan. It sends nothing but GET, and never rejects for a cluster or input problem. */

@@ -1,6 +1,7 @@
 // Read, plan, run, and plan again from the replies, until a plan has no steps.
-import { isLeft, left, type Either } from "fp-ts/lib/Either.js";
+import { isLeft, left, type Either, right } from "fp-ts/lib/Either.js";
 import { isClash } from "../diff/clash.js";
+import type { Checked } from "../model/decode/input-error.js";
 import type { Desired } from "../model/desired.js";
 import { isObject, stringAt } from "../model/json/json.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
@@ -8,9 +9,11 @@ import type { Outcome, Written } from "../model/outcome.js";
 import type { Problem, Read } from "../model/problem.js";
 import { describe, identityOf, identityOfRef, keyOf, sameIdentity } from "../model/ref.js";
 import { isWrite, type Plan } from "../model/step.js";
-import { checkInput, type CheckedInput } from "../plan/input/check.js";
+import { checkInput, type CheckedInput, withOptions } from "../plan/input/check.js";
 import { accountOfToken } from "../plan/input/well-known.js";
-import { planPass, type Planned } from "../plan/plan.js";
+import { planPass, type Planned, type Pass } from "../plan/plan.js";
+import { replanPass } from "../plan/replan/memo.js";
+import { type Prepared, type Preparation, preparationOf, preparedFrom } from "../plan/replan/prepared.js";
 import { stepId } from "../plan/tasks/step-id.js";
 import { Catalog } from "../snapshot/catalog.js";
 import type { DryRunAnswer } from "../snapshot/dry-runs.js";
@@ -38,20 +41,35 @@ export interface PassEnd {
   readonly knowledge?: Knowledge;
   /** Its last plan. */
   readonly planned?: Planned | undefined;
+  /** For the next pass, if this one was given a prepared spec. */
+  readonly prepared?: Prepared | undefined;
 }
 
 export function* reconciling(
-  desired: Desired,
+  given: Desired | Prepared,
   options: ReconcileOptions,
   mode: "run" | "preview" = "run",
 ): Machine<PassEnd> {
   const known = options.snapshot === undefined ? undefined : checkSnapshot(options.snapshot, "options.snapshot");
   if (known && isLeft(known)) return { outcome: invalid(known.left) };
-  const drawsEntropy = options.entropy === undefined && isObject(desired) && desired.derive !== undefined;
-  const entropy = drawsEntropy ? ((yield { do: "entropy" }) as Uint8Array) : options.entropy;
-  const input = checkInput(desired, { ...options, entropy, now: yield* now() });
+  const preparation = preparationOf(given);
+  const desired = preparation?.input.desired ?? (given as Desired);
+  const drawsEntropy =
+    (options.entropy ?? preparation?.input.options.entropy) === undefined &&
+    isObject(desired) &&
+    desired.derive !== undefined;
+  const entropy = drawsEntropy
+    ? ((yield { do: "entropy" }) as Uint8Array)
+    : (options.entropy ?? preparation?.input.options.entropy);
+  const current = { ...options, entropy, now: yield* now() };
+  const input = preparation ? withOptions(preparation.input, current) : checkInput(desired, current);
   if (isLeft(input)) return { outcome: invalid(input.left) };
-  const pass = new Reconciliation(input.right, options, mode === "run" && !desired.paused);
+  const pass = new Reconciliation(
+    input.right,
+    { ...options, readiness: input.right.options.readiness },
+    mode === "run" && !desired.paused,
+    preparation,
+  );
   return { outcome: yield* pass[mode](), ...pass.learnt };
 }
 
@@ -67,13 +85,20 @@ class Reconciliation {
   #advanced: ApiObject | undefined;
   #retryAfterMs = 0;
   #planned: Planned | undefined;
+  #preparation: Preparation | undefined;
   #ownerIsGone = false;
   #hasGivenUp = false;
   /** How many members had been written when the plan's observations were last read again. */
   #lookedAfter = 0;
   #pauses = 0;
 
-  constructor(input: CheckedInput, options: ReconcileOptions, makesDryRuns: boolean) {
+  constructor(
+    input: CheckedInput,
+    options: ReconcileOptions,
+    makesDryRuns: boolean,
+    preparation: Preparation | undefined,
+  ) {
+    this.#preparation = preparation;
     this.#input = input;
     this.#options = options;
     const known = options.snapshot === undefined ? nothingKnown() : knowledgeOf(options.snapshot);
@@ -81,7 +106,11 @@ class Reconciliation {
   }
 
   get learnt(): Omit<PassEnd, "outcome"> {
-    return { knowledge: this.#knowledge, planned: this.#planned };
+    return {
+      knowledge: this.#knowledge,
+      planned: this.#planned,
+      prepared: this.#preparation && preparedFrom(this.#preparation),
+    };
   }
 
   /** With steps left to take, the state is `waiting` at best. */
@@ -184,7 +213,7 @@ class Reconciliation {
         canRead: round < MAX_READ_ROUNDS,
         advanced: this.#advanced,
       };
-      const planned = planPass(this.#knowledge, this.#input, pass);
+      const planned = this.#plan(pass);
       if (isLeft(planned)) return left(invalid(planned.left, this.#findings()));
       const { plan, dryRuns } = (this.#planned = planned.right);
       if (!pass.canRead && plan.reads.length > 0 && this.#input.desired.derive !== undefined) {
@@ -195,6 +224,14 @@ class Reconciliation {
       if (plan.reads.length > 0) yield* this.#read(plan.reads);
       else this.#setDryRuns([...(this.#knowledge.dryRuns ?? []), ...(yield* tryAll(dryRuns, plan.manager))]);
     }
+  }
+
+  #plan(pass: Pass): Checked<Planned> {
+    if (this.#preparation === undefined) return planPass(this.#knowledge, this.#input, pass);
+    const next = replanPass(this.#knowledge, this.#input, this.#preparation.memo, pass);
+    if (isLeft(next)) return next;
+    this.#preparation = { ...this.#preparation, memo: next.right.memo };
+    return right(next.right.planned);
   }
 
   *#read(reads: readonly Read[]): Machine<void> {

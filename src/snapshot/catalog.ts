@@ -7,8 +7,8 @@ import { formatGroupKind, groupOf, type GroupKind } from "../model/ref.js";
 import type { Knowledge } from "./snapshot.js";
 import type { Store } from "./store.js";
 
-/** Reading a large CRD's schema takes milliseconds, and a snapshot's objects never change. */
-const kindsOfLiveDefinition = cachedByObject(kindsOfDefinition);
+/** Reading a large CRD's schema takes milliseconds, and neither a snapshot's objects nor normalised ones ever change. */
+const cachedKindsOf = cachedByObject(kindsOfDefinition);
 
 interface Definitions extends Pick<Knowledge, "kinds"> {
   readonly store: Pick<Store, "ofKind" | "observed">;
@@ -24,7 +24,7 @@ export class Catalog {
   constructor(knowledge: Definitions, wantedDefinitions: readonly ApiObject[] = []) {
     this.#knowledge = knowledge;
     for (const crd of wantedDefinitions) {
-      const kinds = kindsOfDefinition(crd);
+      const kinds = cachedKindsOf(crd);
       if (kinds.length > 0) this.#wanted.set(formatGroupKind(definedBy(crd)), { crd, kinds });
     }
   }
@@ -46,7 +46,7 @@ export class Catalog {
   served(groupKind: GroupKind): readonly Kind[] {
     const builtin = builtinVersions(groupKind);
     const crd = builtin.length > 0 ? undefined : this.#liveDefinition(groupKind);
-    if (crd !== undefined) return kindsOfLiveDefinition(crd);
+    if (crd !== undefined) return cachedKindsOf(crd);
     const discovered = this.#knowledge.kinds.filter(
       ({ group, kind }) => kind === groupKind.kind && group === groupKind.group,
     );

@@ -1,3 +1,4 @@
+import { IdentityMap, type ReadonlyIdentityMap } from "../model/identity-map.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject } from "../model/object.js";
 import { formatGroupKind, type GroupKind, type Identity } from "../model/ref.js";
@@ -9,6 +10,7 @@ export class RecordingStore {
   readonly #identities: Identity[] = [];
   readonly #lists = new Map<string, readonly [GroupKind, string | undefined]>();
   readonly #sets = new Set<string>();
+  readonly #listedSets = new Set<string>();
 
   constructor(store: Store) {
     this.#store = store;
@@ -31,6 +33,7 @@ export class RecordingStore {
 
   labelled(setId: string): ApiObject[] {
     this.#sets.add(setId);
+    this.#listedSets.add(setId);
     return this.#store.labelled(setId);
   }
 
@@ -46,7 +49,60 @@ export class RecordingStore {
     return [...new Set([...named, ...listed, ...[...this.#sets].flatMap((id) => this.#store.labelled(id))])];
   }
 
+  answers(): Answers {
+    const store = this.#store;
+    const named = IdentityMap.of(
+      this.#identities.map((identity) => ({ identity, object: store.get(identity) })),
+      ({ identity }) => identity,
+    );
+    const lists = [...this.#lists.values()].map(([{ group, kind }, namespace]) => ({
+      group,
+      kind,
+      namespace,
+      objects: store.ofKind({ group, kind }, namespace),
+    }));
+    const sets = [...this.#sets].map((id) => ({
+      id,
+      count: this.#listedSets.has(id) ? undefined : store.countLabelled(id),
+    }));
+    return { named, lists, sets };
+  }
+
   #noteList(groupKind: GroupKind, namespace: string | undefined): void {
     this.#lists.set(`${formatGroupKind(groupKind)}/${namespace ?? "*"}`, [groupKind, namespace]);
   }
+}
+
+/** All that a store was asked, and what it said. It does not keep the store alive. */
+export interface Answers {
+  readonly named: ReadonlyIdentityMap<{ readonly identity: Identity; readonly object: ApiObject | undefined }>;
+  readonly lists: readonly (GroupKind & {
+    readonly namespace: string | undefined;
+    readonly objects: readonly ApiObject[];
+  })[];
+  /** Without a count, the set's objects were read, and any edit may matter. */
+  readonly sets: readonly { readonly id: string; readonly count: number | undefined }[];
+}
+
+/** Whether another store would give the same answers. `edited` narrows down where it may differ, if that is known. */
+export function answersHold(
+  { named, lists, sets }: Answers,
+  store: Store,
+  edited: readonly Identity[] | undefined,
+): boolean {
+  if (edited?.length === 0) return true;
+  const suspects = edited?.flatMap((identity) => named.get(identity) ?? []) ?? named.values();
+  return (
+    suspects.every(({ identity, object }) => store.get(identity) === object) &&
+    sets.every(({ id, count }) => store.countLabelled(id) === count) &&
+    lists.every(
+      (list) =>
+        edited?.every(({ kind }) => kind !== list.kind) || areSame(list.objects, store.ofKind(list, list.namespace)),
+    )
+  );
+}
+
+/** The very same items, in the same order. */
+export function areSame<T>(left: readonly T[] = [], right: readonly T[] = []): boolean {
+  return left.length === right.length && left.every((item, index) => item === right[index]);
 }

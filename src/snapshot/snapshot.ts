@@ -15,7 +15,7 @@ import type { ApiObject } from "../model/object.js";
 import { formatPlace, forEachObject, type Place } from "../model/decode/read-objects.js";
 import { identityOf, keyOf, type Identity, type Scope } from "../model/ref.js";
 import type { DryRunAnswer } from "./dry-runs.js";
-import { Store, Tables, type Edit } from "./store.js";
+import { Store, Tables, type Edit, laterVersion } from "./store.js";
 
 /** What is known of a cluster. */
 export interface Knowledge {
@@ -94,12 +94,18 @@ export function snapshot(objects: unknown, options: SnapshotOptions = {}): Eithe
 }
 
 function readStore(objects: unknown): Checked<Store> {
-  const tables = new Tables();
-  const errors = forEachObject(objects, "snapshot", "live", undefined, index.bind(undefined, tables));
-  return unlessErrors(errors, new Store(tables));
+  const reading = { tables: new Tables(), latestVersion: "0" };
+  const errors = forEachObject(objects, "snapshot", "live", undefined, index.bind(undefined, reading));
+  return unlessErrors(errors, new Store(reading.tables, reading.latestVersion));
 }
 
-function index(tables: Tables, read: ApiObject, place: Place): InputErrors | undefined {
+function index(
+  reading: { readonly tables: Tables; latestVersion: string },
+  read: ApiObject,
+  place: Place,
+): InputErrors | undefined {
+  const { tables } = reading;
+  reading.latestVersion = laterVersion(reading.latestVersion, read);
   const object = inOwnScope(read);
   const identity = identityOf(object);
   const earlier = tables.put(identity, object);
@@ -140,7 +146,7 @@ export function withEdits(knowledge: Knowledge, edits: readonly Edit[]): Knowled
   const gone = edits.filter(([identity, object]) => object === undefined && !knowledge.coverage.covers(identity));
   return {
     ...knowledge,
-    store: knowledge.store.with(edits),
+    store: knowledge.store.with(edits, true),
     coverage: knowledge.coverage.with(gone.map(([identity]) => scopeOf(identity))),
   };
 }

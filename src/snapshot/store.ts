@@ -50,17 +50,31 @@ export class Tables {
 
 const MIN_HISTORY = 1024;
 
+/** A version's place among its relatives. It holds no object, so it can be kept where the version itself should not be. */
+export interface Revision {
+  readonly parent: Revision | undefined;
+  /** What was edited since the parent. */
+  readonly edited: readonly Identity[];
+  /** The edits since the last copy. */
+  readonly depth: number;
+}
+
 /**
  * An immutable set of objects whose next version costs only the edit, however large it is (Baker's rerooting). The
  * version read last holds the tables; any other holds the edits that lead to it, and takes the tables back when read.
  */
 export class Store {
+  readonly revision: Revision;
+  /** The highest resourceVersion that it or an earlier version has held. */
+  readonly latestVersion: string;
   #state: Tables | { readonly edits: readonly Edit[]; readonly from: Store };
-  readonly #history: number;
+  /** The edits that have been undone for its sake. */
+  #undone = 0;
 
-  constructor(tables: Tables, history = 0) {
+  constructor(tables: Tables, latestVersion = "0", revision: Revision = { parent: undefined, edited: [], depth: 0 }) {
     this.#state = tables;
-    this.#history = history;
+    this.latestVersion = latestVersion;
+    this.revision = revision;
   }
 
   get(identity: Identity): ApiObject | undefined {
@@ -94,20 +108,34 @@ export class Store {
     return this.#tables().objects.values();
   }
 
-  with(edits: readonly Edit[]): Store {
+  /** A branch lasts for one pass. It copies later than the line that it comes from, which would otherwise copy for each. */
+  with(edits: readonly Edit[], isBranch = false): Store {
     if (edits.length === 0) return this;
     const tables = this.#tables();
-    const history = this.#history + edits.length;
+    const depth = this.revision.depth + edits.length;
+    const latest = edits.reduce((version, [, object]) => laterVersion(version, object), this.latestVersion);
     // An old version keeps every later edit alive. A copy now and then cuts that chain, at constant cost per edit.
-    if (history > Math.max(tables.size, MIN_HISTORY)) {
-      const copy = new Tables();
-      for (const object of tables.objects.values()) copy.put(identityOf(object), object);
-      applyEdits(copy, edits);
-      return new Store(copy);
-    }
-    const next = new Store(tables, history);
+    if (depth > Math.max(tables.size, MIN_HISTORY) * (isBranch ? 2 : 1))
+      return new Store(editedCopy(tables, edits), latest);
+    const next = new Store(tables, latest, {
+      parent: this.revision,
+      edited: edits.map(([identity]) => identity),
+      depth,
+    });
     this.#state = { edits: applyEdits(tables, edits), from: next };
     return next;
+  }
+
+  /** What may differ from a related version, perhaps with repeats. Nothing if it is no relative, or too distant a one. */
+  editedSince(other: Revision, limit: number): Identity[] | undefined {
+    const edited: Identity[] = [];
+    for (let [left, right] = [this.revision, other]; left !== right;) {
+      if (left.depth < right.depth) [left, right] = [right, left];
+      if (left.parent === undefined || edited.length + left.edited.length > limit) return undefined;
+      for (const identity of left.edited) edited.push(identity);
+      left = left.parent;
+    }
+    return edited;
   }
 
   #tables(): Tables {
@@ -119,6 +147,15 @@ export class Store {
       holder = holder.#state.from;
     }
     const tables = holder.#state;
+    // A version that is read again and again while others move on gets tables of its own, once that is the cheaper way.
+    this.#undone += path.reduce((sum, { edits }) => sum + edits.length, 0);
+    if (this.#undone > Math.max(tables.size, MIN_HISTORY)) {
+      this.#undone = 0;
+      return (this.#state = editedCopy(
+        tables,
+        path.toReversed().flatMap(({ edits }) => edits),
+      ));
+    }
     for (const { store, edits } of path.toReversed()) {
       holder.#state = { edits: applyEdits(tables, edits), from: store };
       store.#state = tables;
@@ -126,6 +163,19 @@ export class Store {
     }
     return tables;
   }
+}
+
+export function laterVersion(latest: string, object: ApiObject | undefined): string {
+  const version = object?.metadata.resourceVersion ?? "";
+  const isLater = version.length === latest.length ? version > latest : version.length > latest.length;
+  return isLater && /^[1-9]\d*$/.test(version) ? version : latest;
+}
+
+function editedCopy(tables: Tables, edits: readonly Edit[]): Tables {
+  const copy = new Tables();
+  for (const object of tables.objects.values()) copy.put(identityOf(object), object);
+  for (const [identity, object] of edits) copy.put(identity, object);
+  return copy;
 }
 
 /** Returns the edits that undo these. */

@@ -9,7 +9,7 @@ import { keepShapeOf } from "../model/shapes.js";
 import { Catalog } from "./catalog.js";
 import { type FailedRead, type Question, questionOf } from "./coverage.js";
 import { type DryRun, type DryRunAnswer, dryRunKey } from "./dry-runs.js";
-import { RecordingStore } from "./recording.js";
+import { RecordingStore, type Answers } from "./recording.js";
 import { nothingKnown, type Knowledge } from "./snapshot.js";
 
 /** A question that the snapshot cannot answer. With a `failure`, the read was tried. */
@@ -72,6 +72,10 @@ export class View {
   /** The objects of the snapshot on which the answers so far depend. */
   objectsRead(): ApiObject[] {
     return this.#store.objectsRead();
+  }
+
+  answers(): Answers {
+    return this.#store.answers();
   }
 
   /** A kind in one version, or in whichever the server prefers. `absent` means that the server does not serve it. */

@@ -14,7 +14,7 @@ import { questionOf, type Question } from "../../snapshot/coverage.js";
 import { Interests } from "../../snapshot/interests.js";
 import { checkSnapshot, knowledgeOf, wrap, type Snapshot } from "../../snapshot/snapshot.js";
 import { readEvent, readWatch, type Watch, type WatchEvent } from "../../snapshot/watch.js";
-import { survey, type Answer } from "./survey.js";
+import { survey, type Answer, quickSurvey } from "./survey.js";
 
 /**
  * The snapshot, remembering what the plan for `desired` looks at, so that `ownersFor` finds its owner from objects
@@ -27,7 +27,13 @@ export function withInterests<Owner extends KubeObject = KubeObject, Status exte
 ): E.Either<InputErrors, Snapshot> {
   return pipe(
     sequenceT(Validation)(checkSnapshot(state, "snapshot"), decode(PlanOptionsCodec, options, "options")),
-    E.flatMap(([knowledge]) => survey(knowledge, desired, options)),
+    E.flatMap(([knowledge]) =>
+      pipe(
+        quickSurvey(knowledge, desired, options),
+        E.fromNullable(undefined),
+        E.orElseW(() => survey(knowledge, desired, options)),
+      ),
+    ),
     E.map(({ owner, answers }) => {
       const { interests = new Interests() } = knowledgeOf(state);
       return wrap({ ...knowledgeOf(state), interests: interests.with(owner, answers.flatMap(questionsOf)) });

@@ -4,6 +4,7 @@ import { isLeft, left, right, type Either } from "fp-ts/lib/Either.js";
 import { errorsOf, type InputErrors } from "../../model/decode/input-error.js";
 import type { Desired, PlanOptions } from "../../model/desired.js";
 import { PART_OF } from "../../model/format.js";
+import { canonical } from "../../model/json/json.js";
 import { observedKind } from "../../model/kinds/custom.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import { hasLabels, type ApiObject } from "../../model/object.js";
@@ -11,9 +12,10 @@ import type { Read } from "../../model/problem.js";
 import { apiVersionOf, groupOf, identityOf, type Identity, type Scope } from "../../model/ref.js";
 import { checkInput, type CheckedInput } from "../../plan/input/check.js";
 import { resolveOwner } from "../../plan/input/owner.js";
-import { planPass } from "../../plan/plan.js";
+import { planPass, type Planned } from "../../plan/plan.js";
 import { Catalog } from "../../snapshot/catalog.js";
-import { questionOf } from "../../snapshot/coverage.js";
+import { questionOf, type Question } from "../../snapshot/coverage.js";
+import { Interests } from "../../snapshot/interests.js";
 import { nothingKnown, type Knowledge } from "../../snapshot/snapshot.js";
 import { View } from "../../snapshot/view.js";
 import { ANY_ENTROPY } from "../variants.js";
@@ -44,6 +46,37 @@ export function survey(cache: Knowledge, desired: Desired, options: PlanOptions)
   return isLeft(checked) ? checked : surveyOf(cache, checked.right);
 }
 
+/** The same from one plan, if the snapshot can answer all of it. Members that name their owner are left out. */
+export function quickSurvey(
+  cache: Knowledge,
+  desired: Desired,
+  options: PlanOptions,
+): Pick<Survey, "owner" | "answers"> | undefined {
+  const checked = checkInput(desired, { ...options, now: options.now ?? 0, entropy: ANY_ENTROPY });
+  const planned = isLeft(checked)
+    ? checked
+    : planPass({ ...cache, interests: new Interests() }, checked.right, { canRead: true });
+  const { facts, plan, questions } = isLeft(planned) ? ({} as Partial<Planned>) : planned.right;
+  if (facts === undefined || questions === undefined || plan?.reads.length !== 0) return undefined;
+  const others = facts.wanted.all
+    .filter(({ atRest }) => !atRest)
+    .map(({ group, kind, namespace, name }): Question => ({ group, kind, namespace, name }));
+  const scopes = [...questions, ...others].map(({ group, kind, namespace, name, matchLabels }): Scope => ({
+    apiVersion: apiVersionOf(group, "v1"),
+    kind,
+    ...(namespace && { namespace }),
+    ...(name && { name }),
+    ...(matchLabels && { matchLabels }),
+  }));
+  const distinct = [...new Map(scopes.map((scope) => [canonical(scope), scope])).values()];
+  const answers = distinct.map((scope) => ({
+    scope,
+    resource: undefined,
+    found: scope.matchLabels?.[PART_OF] === facts.owner.setId ? [] : objectsIn(scope, cache),
+  }));
+  return { owner: facts.owner.identity, answers };
+}
+
 export function surveyOf(cache: Knowledge, input: CheckedInput): Either<InputErrors, Survey> {
   const catalog = new Catalog(cache, input.definitions);
   const answers: Answer[] = [];
@@ -55,7 +88,7 @@ export function surveyOf(cache: Knowledge, input: CheckedInput): Either<InputErr
     const errors = errorsOf(planned).filter(({ code }) => code !== "callback");
     if (isNonEmpty(errors)) return left(errors);
     const reads = isLeft(planned) ? [] : planned.right.plan.reads;
-    if (!isLeft(planned)) members = planned.right.members;
+    if (!isLeft(planned)) members = planned.right.members.values();
     if (reads.length === 0) break;
 
     const discovered = reads.filter((read) => read.verb === "discover");

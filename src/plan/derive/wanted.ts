@@ -8,18 +8,23 @@ import { isTerminating } from "../../model/object.js";
 import type { Readiness } from "../../model/readiness.js";
 import type { CheckedInput } from "../input/check.js";
 import type { Context, PlanInput } from "../input/context.js";
-import { NOT_DERIVED } from "../input/derived.js";
+import { NOT_DERIVED, type Derived } from "../input/derived.js";
 import { anchorManifest, OBJECTS, partsLeft } from "../input/finalize.js";
+import type { Wanted } from "../input/member.js";
 import { isOwnerItself } from "../input/owner.js";
 import { collectWanted, invalid } from "../input/wanted.js";
 import { derive, identityIn } from "./derive.js";
 
 const NOTHING_CHANGES = new IdentityMap<Readiness>();
 
+/** A quicker way to the wanted objects. It returns nothing where it does not apply. */
+export type Shortcut = (derived: Derived, context: Context) => Wanted | undefined;
+
 export function inputFor(
   checked: CheckedInput,
   context: Context,
   changing: ReadonlyIdentityMap<Readiness> = NOTHING_CHANGES,
+  shortcut?: Shortcut,
 ): PlanInput {
   // A terminating owner wants no members, so no mistake in them can hold up its deletion.
   if (isTerminating(context.owner.object)) {
@@ -28,6 +33,8 @@ export function inputFor(
     return extended(context, { derived: NOT_DERIVED, wanted: collectWanted([...fragments, ...final], context) });
   }
   const derived = derive(checked.manifests, context, changing);
+  const quick = shortcut?.(derived, context);
+  if (quick !== undefined) return extended(context, { derived, wanted: quick });
   const more = [...derived.manifests, ...anchorManifest(context)];
   const given =
     derived.holds.values().length === 0

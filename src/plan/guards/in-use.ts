@@ -6,7 +6,7 @@ import { describe, identityOf, type Identity } from "../../model/ref.js";
 import { isKept } from "../input/keep.js";
 import { OWNED } from "../references/reference.js";
 import { containersOf } from "../references/references.js";
-import type { Facts, Guard } from "../rules/facts.js";
+import { type Facts, type Guard, withResting } from "../rules/facts.js";
 import { deletes as deletesObject, hasSteps, type Task } from "../tasks/task.js";
 
 const REMEDIES = {
@@ -51,7 +51,7 @@ function danger(
 function toMembers(facts: Facts): Danger[] {
   const { decisions, removals, deletes, writes } = facts;
   const dangers: Danger[] = [];
-  for (const { member, live, task, references } of decisions) {
+  for (const { member, live, task, references } of removals.length > 0 ? withResting(decisions, facts) : decisions) {
     for (const needed of removals.length > 0 || task !== undefined ? references : NONE) {
       if (!needed.relation.vital) continue;
       if (removals.length > 0) dangers.push(...danger(deletes.get(needed), member, "wanted"));

@@ -73,6 +73,18 @@ export function checkInput(desired: Desired, options: PlanOptions): Checked<Chec
   );
 }
 
+/** The same input, with further options. */
+export function withOptions(input: CheckedInput, more: PlanOptions): Checked<CheckedInput> {
+  return pipe(
+    decode(PlanOptionsCodec, more, "options"),
+    E.map(() => ({ ...input, options: { ...input.options, ...more } })),
+    E.filterOrElse(
+      ({ desired, options }) => desired.standardConditions !== true || options.now !== undefined,
+      (): InputErrors => [NEEDS_TIME],
+    ),
+  );
+}
+
 const NEEDS_TIME: InputError = {
   code: "invalid",
   at: ["options"],

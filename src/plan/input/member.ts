@@ -1,6 +1,6 @@
 import type { Fragment } from "../../diff/merge-fragments.js";
 import type { FieldError, InputError } from "../../model/decode/input-error.js";
-import type { Place } from "../../model/decode/read-objects.js";
+import type { Place, Placed } from "../../model/decode/read-objects.js";
 import type { ReadonlyIdentityMap } from "../../model/identity-map.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
@@ -17,6 +17,8 @@ export interface Member extends Identity {
   readonly isOwner: boolean;
   /** Whether `stored` is already known to match the manifest. A stamp may still ask for a write. */
   readonly atRest: boolean;
+  /** The manifest as it was given, or the first of them. */
+  readonly given?: Placed;
   readonly place: Place;
   /** Why the server would refuse the manifest. */
   readonly malformed: FieldError | undefined;
@@ -27,14 +29,32 @@ export interface Member extends Identity {
 }
 
 export interface Wanted {
-  /** In the order of the input, which no result may depend on. */
+  /** All that are not `resting`, in the order of the input, which no result may depend on. */
   readonly all: readonly Member[];
+  /** The resting ones too. */
   readonly byIdentity: ReadonlyIdentityMap<Member>;
+  readonly resting?: Resting | undefined;
   /** The fragment of the owner. It is in `all` and `byIdentity` too. */
   readonly fragment: Member | undefined;
   /** The `status` parts of the owner's fragments. */
   readonly statusFragments: readonly Fragment[];
   readonly errors: readonly InputError[];
+}
+
+/** The members that `replan` leaves out, because they need no write and all that they refer to is there. */
+export interface Resting {
+  readonly count: number;
+  /** This costs as much as their number. */
+  readonly members: () => readonly Member[];
+  /** Every member as the last full plan saw it. Only its manifest and its type are sure to be current. */
+  readonly earlier: ReadonlyIdentityMap<Member>;
+  readonly types: readonly Kind[];
+  readonly kinds: readonly string[];
+  readonly namespaces: readonly string[];
+  /** Whether one of them needs the owner's finalizer. */
+  readonly needsTeardown: boolean;
+  /** Whether the whole set has to go in order. Absent if the other members may have changed that. */
+  readonly needsOrderedTeardown: boolean | undefined;
 }
 
 export function targetOf({ type, namespace, name }: Member): Ref {

@@ -67,7 +67,21 @@ function toMember(given: Placed, marks: SetMarks, context: Context): Checked<Mem
     // A fragment that was copied from the live owner must not apply the inventory.
     const declared = declaredPart(isOwner ? withoutRecords(object) : object, type, namespace);
     const { manifest, malformed, atRest } = cleanUnlessAtRest(declared, type, existing, marks, context);
-    return { group, kind, namespace, name, type, manifest, stored, isOwner, atRest, place, malformed, unknownKind };
+    return {
+      group,
+      kind,
+      namespace,
+      name,
+      type,
+      manifest,
+      stored,
+      isOwner,
+      atRest,
+      given,
+      place,
+      malformed,
+      unknownKind,
+    };
   });
 }
 

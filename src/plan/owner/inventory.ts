@@ -26,7 +26,8 @@ export function inventoryChange(
 ): InventoryChange {
   const { records, identity: owner } = facts.owner;
   const [there, held]: [Place[], Place[]] = [[], pending.map(({ target }) => identityOfRef(target))];
-  let needsTeardown = false;
+  const { resting } = facts.wanted;
+  let needsTeardown = resting?.needsTeardown ?? false;
   for (const decision of facts.decisions) {
     const { member, live, task } = decision;
     const isThere = live !== undefined || (task !== undefined && goesAhead(task));
@@ -42,9 +43,14 @@ export function inventoryChange(
   const others = (namespaces: Iterable<string>): string[] =>
     sorted(namespaces).filter((each) => each !== "" && each !== owner.namespace);
   const after = {
-    kinds: sorted([...needed.kinds, ...records.kinds.filter((each) => doubtful.kinds.has(each))]),
+    kinds: sorted([
+      ...needed.kinds,
+      ...(resting?.kinds ?? NONE),
+      ...records.kinds.filter((each) => doubtful.kinds.has(each)),
+    ]),
     namespaces: others([
       ...needed.namespaces,
+      ...(resting?.namespaces ?? NONE),
       ...records.namespaces.filter((each) => keepsAll || doubtful.namespaces.has(each)),
     ]),
   };
@@ -56,7 +62,12 @@ export function inventoryChange(
   const dropped = scopes.filter(
     (scope) => !after.kinds.includes(formatGroupKind(scope)) || !stays.has(scope.namespace),
   );
-  return { before, after, dropped, needsTeardown: needsTeardown || (there.length > 0 && needsOrderedTeardown(facts)) };
+  return {
+    before,
+    after,
+    dropped,
+    needsTeardown: needsTeardown || (there.length + (resting?.count ?? 0) > 0 && needsOrderedTeardown(facts)),
+  };
 }
 
 function extentOf(places: readonly Place[]): { kinds: ReadonlySet<string>; namespaces: ReadonlySet<string> } {
@@ -77,7 +88,7 @@ export function inventoryProofs(scopes: readonly InventoryScope[], { facts, prun
   const { owner, view, wanted } = facts;
   const leaving = new Set(pruned.map(({ live }) => live));
   const labelled = view.labelled(owner.setId).filter((live) => !leaving.has(live));
-  const staying = groupBy([...labelled.map(identityOf), ...wanted.all], scopeKey);
+  const staying = groupBy([...labelled.map(identityOf), ...wanted.byIdentity.values()], scopeKey);
   return scopes.flatMap((scope) => {
     const { type, namespace } = scope;
     if (type === undefined) return [];

@@ -1,5 +1,6 @@
 // The references of each wanted object, and an order in which a body can use the replies to the writes before it.
 import { isLeft } from "fp-ts/lib/Either.js";
+import { cachedByObject } from "../../model/cache.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import { formatPlace } from "../../model/decode/read-objects.js";
 import { NONE, sorted } from "../../model/json/json.js";
@@ -25,12 +26,16 @@ export interface Referrers {
   readonly errors: readonly InputError[];
 }
 
-export function findReferences(input: PlanInput, stamps: Stamps): Referrers {
-  const { all, byIdentity } = input.wanted;
-  const neighbours = neighboursOf(
-    (identity) => byIdentity.get(identity)?.manifest,
-    (groupKind, namespace) => byIdentity.ofKind(groupKind, namespace).map(({ manifest }) => manifest),
-  );
+/** Its indexes last as long as the members do. */
+const neighboursAmong = cachedByObject((members: Wanted["byIdentity"]) =>
+  neighboursOf(
+    (identity) => members.get(identity)?.manifest,
+    (groupKind, namespace) => members.ofKind(groupKind, namespace).map(({ manifest }) => manifest),
+  ),
+);
+
+export function findReferences(input: PlanInput, stamps: Stamps, all = input.wanted.all): Referrers {
+  const neighbours = neighboursAmong(input.wanted.resting?.earlier ?? input.wanted.byIdentity);
   const referrers: Referrer[] = [];
   const errors: InputError[] = [];
   for (const member of all) {

@@ -8,7 +8,7 @@ import type { Context } from "../input/context.js";
 import { targetOf, type Member } from "../input/member.js";
 import type { Reference } from "../references/reference.js";
 import { result } from "../tasks/result.js";
-import { type Decision, type Facts, isDeleted, type MemberInput, type Rule, type Unmet } from "./facts.js";
+import { type Decision, type Facts, isDeleted, type MemberInput, type Rule, type Unmet, withResting } from "./facts.js";
 
 export function findUnmet(decisions: readonly Decision[], input: MemberInput & Pick<Facts, "completed">): Unmet[] {
   const { wanted, owner, completed } = input;
@@ -16,8 +16,9 @@ export function findUnmet(decisions: readonly Decision[], input: MemberInput & P
     each.relation.whenAbsent !== "ignore" &&
     !wanted.byIdentity.has(each) &&
     !sameIdentity(each, owner.identity) &&
-    !completed.has(keyOf(each));
-  return decisions
+    (completed.size === 0 || !completed.has(keyOf(each)));
+  // What a resting member refers to is there, unless this plan deletes it.
+  return (wanted.resting && input.deletes.values().length > 0 ? withResting(decisions, input) : decisions)
     .filter(({ references }) => references.some(isOutside))
     .flatMap((each) => lookFor(each, each.references.filter(isOutside), input));
 }

@@ -6,9 +6,11 @@ import type { Use } from "../../model/records.js";
 import type { Identity } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
 import type { PlanInput } from "../input/context.js";
+import { isKept } from "../input/keep.js";
+import { canReferToOwner } from "../input/marks.js";
 import type { Stamps } from "../input/stamps.js";
 import type { Reference } from "../references/reference.js";
-import type { Referrer } from "../references/wanted.js";
+import { type Referrer, findReferences } from "../references/wanted.js";
 import type { Result } from "../tasks/result.js";
 import { hasSteps, type Task } from "../tasks/task.js";
 
@@ -46,6 +48,7 @@ export interface Unmet {
 /** What further rules, edges and guards work from: the input, and what is to happen to each object. */
 export interface Facts extends MemberInput {
   readonly stamps: Stamps;
+  /** Every member that has a task is among these. For the others too, see `withResting`. */
   readonly decisions: readonly Decision[];
   readonly removals: readonly Removal[];
   readonly unmet: readonly Unmet[];
@@ -65,4 +68,15 @@ export type Guard = (facts: Facts) => (task: Task) => Problem | undefined;
 /** Whether this plan sends a delete for the object. One that is already terminating needs none. */
 export function isDeleted(identity: Identity, { deletes }: Pick<MemberInput, "deletes">): boolean {
   return hasSteps(deletes.get(identity));
+}
+
+/** The decisions about all members. A rule that looks at members without a task must go by these. */
+export function withResting(decisions: readonly Decision[], input: PlanInput): readonly Decision[] {
+  const members = input.wanted.resting?.members();
+  if (members === undefined) return decisions;
+  const resting = findReferences(input, new Map(), members).ordered.map(({ member, references }): Decision => {
+    const needsTeardown = !canReferToOwner(member, input) && !isKept(member, member.manifest, member.stored, input);
+    return { member, references, live: member.stored, task: undefined, needsTeardown };
+  });
+  return decisions.concat(resting);
 }

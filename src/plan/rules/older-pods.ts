@@ -8,7 +8,7 @@ import type { Use } from "../../model/records.js";
 import { formatGroupKind, identityOfRef, keyOf, parseKey, sameIdentity } from "../../model/ref.js";
 import { type Observation, observe } from "../input/derived.js";
 import { hasSteps } from "../tasks/task.js";
-import type { Decision, Facts, MemberInput } from "./facts.js";
+import { type Decision, type Facts, type MemberInput, withResting } from "./facts.js";
 import { liveReferences } from "./removals/order.js";
 
 /** In place of both keys when there are too many uses to record: any workload may need any object. */
@@ -21,7 +21,8 @@ const ROLLING = new Set(["Deployment.apps", "StatefulSet.apps", "DaemonSet.apps"
 export function findStillUsed(decisions: readonly Decision[], facts: MemberInput): readonly Use[] {
   const { owner, wanted, manager } = facts;
   const isRolling = (key: string): boolean => {
-    if (key === ANYTHING) return decisions.some(({ live }) => live !== undefined && hasOlderPods(live, manager));
+    if (key === ANYTHING)
+      return withResting(decisions, facts).some(({ live }) => live !== undefined && hasOlderPods(live, manager));
     const identity = parseKey(key);
     const member = identity && wanted.byIdentity.get(identity);
     if (member === undefined) return false;

@@ -15,13 +15,17 @@ const OF_THE_HARNESS = "cached";
 export const unknownOptions: Rule = ({ options, owner }) =>
   result({ notes: unknownOptionNotes(options, owner.target) });
 
+export function unknownOptionsIn(options: object): string[] {
+  return Object.entries(options).flatMap(([key, value]) =>
+    value === undefined || KNOWN.has(key) || key === OF_THE_HARNESS ? [] : key,
+  );
+}
+
 export function unknownOptionNotes(options: object, target: Ref): Problem[] {
-  return Object.entries(options)
-    .flatMap(([key, value]) => (value === undefined || KNOWN.has(key) || key === OF_THE_HARNESS ? [] : key))
-    .map((key) => ({
-      code: "unknown-option",
-      target,
-      cause: `kubeplan has no option ${JSON.stringify(key)}, so it does nothing`,
-      remedy: `Remove it, or use one of ${[...KNOWN].join(", ")}.`,
-    }));
+  return unknownOptionsIn(options).map((key) => ({
+    code: "unknown-option",
+    target,
+    cause: `kubeplan has no option ${JSON.stringify(key)}, so it does nothing`,
+    remedy: `Remove it, or use one of ${[...KNOWN].join(", ")}.`,
+  }));
 }

@@ -1,7 +1,8 @@
 import { contains } from "../../../diff/compare.js";
-import { canonical, equal, type Json } from "../../../model/json/json.js";
+import { canonical, equal, type Json, NONE } from "../../../model/json/json.js";
 import { isMergedList, itemKey, itemSchema, type Schema } from "../../../model/kinds/schema.js";
 import type { LedgerList } from "../../../model/ledger.js";
+import { groupBy } from "../../../model/order.js";
 
 export interface Share {
   readonly wanted: readonly Json[];
@@ -27,11 +28,12 @@ export function withShare(
   const exactKey = (entry: Json): string => (isMergedList(schema) ? itemKey(schema, entry) : canonical(entry));
   const present = new Set(current.map(exactKey));
   const recorded = new Set([ours, ...others].flatMap(({ added, found }) => [...added, ...found]).map(exactKey));
+  const candidatesFor = byScalars(current);
   // A schema that we lack may have added defaults to any entry, and admission to one that the ledger shows was written.
   const storedAs = (entry: Json): Json | undefined => {
-    if (itemSchema(schema).type === "any") return current.find((item) => contains(item, entry));
+    if (itemSchema(schema).type === "any") return candidatesFor(entry).find((item) => contains(item, entry));
     if (isMergedList(schema) || !recorded.has(exactKey(entry))) return undefined;
-    return current.findLast((item) => contains(item, entry) && !recorded.has(exactKey(item)));
+    return candidatesFor(entry).findLast((item) => contains(item, entry) && !recorded.has(exactKey(item)));
   };
   const keyOf = (entry: Json): string =>
     exactKey(present.has(exactKey(entry)) ? entry : (admitted?.get(canonical(entry)) ?? storedAs(entry) ?? entry));
@@ -43,17 +45,18 @@ export function withShare(
   const wantedByOthers = keys(others.flatMap(({ added, found }) => [...added, ...found]));
 
   const asWritten = new Set([...ours.added, ...former].map(exactKey));
+  const lastIndex = new Map(current.map((item, index) => [exactKey(item), index]));
+  const oursByKey = groupBy(ours.added, keyOf);
   const staying = current.flatMap((item, index) => {
     const key = exactKey(item);
     if (!addedByUs.has(key) || wantedByOthers.has(key)) return [item];
     const entry = wantedByKey.get(key);
     // Admission may have made our entry the twin of somebody else's. Ours was appended.
-    if (entry === undefined)
-      return !asWritten.has(key) && current.findLastIndex((each) => exactKey(each) === key) > index ? [item] : [];
+    if (entry === undefined) return !asWritten.has(key) && (lastIndex.get(key) ?? index) > index ? [item] : [];
     // In a keyed list, an entry of ours alone can change its other fields.
     const isAsWanted =
       (contains(item, entry) || admitted?.has(canonical(entry))) &&
-      ours.added.every((each) => keyOf(each) !== key || equal(each, entry));
+      (oursByKey.get(key) ?? NONE).every((each) => equal(each, entry));
     return [isAsWanted ? item : entry];
   });
   const entries = [...wantedByKey];
@@ -66,4 +69,25 @@ export function withShare(
       found: entries.filter(([key]) => !isAdded(key)).map(([, entry]) => entry),
     },
   };
+}
+
+/** For an entry, the few items that could contain it, in order: those that share the rarest of its scalars. */
+function byScalars(items: readonly Json[]): (entry: Json) => readonly Json[] {
+  let index: ReadonlyMap<string, readonly { readonly item: Json }[]> | undefined;
+  return (entry) => {
+    index ??= groupBy(
+      items.flatMap((item) => scalarsOf(item, "").map((scalar) => ({ scalar, item }))),
+      ({ scalar }) => scalar,
+    );
+    const [first, ...others] = scalarsOf(entry, "").map((scalar) => index?.get(scalar) ?? NONE);
+    return first === undefined
+      ? items
+      : others.reduce((fewest, each) => (each.length < fewest.length ? each : fewest), first).map(({ item }) => item);
+  };
+}
+
+/** Each with its path. A zero value is left out, since an item may lack it. */
+function scalarsOf(value: Json | undefined, path: string): string[] {
+  if (typeof value !== "object" || value === null) return value ? [`${path}=${value}`] : [];
+  return Object.entries(value).flatMap(([key, child]) => scalarsOf(child as Json, `${path}/${key}`));
 }

@@ -12,12 +12,12 @@ import { tryWalk } from "../../../model/decode/read-objects.js";
 import type { Contribution, Selection } from "../../../model/desired.js";
 import { IdentityMap } from "../../../model/identity-map.js";
 import { extended } from "../../../model/json/copy.js";
-import { canonical, equal, formatPath, isList, NONE, valueAt, type Json } from "../../../model/json/json.js";
+import { canonical, formatPath, isList, NONE, valueAt, type Json } from "../../../model/json/json.js";
 import type { Kind } from "../../../model/kinds/kind.js";
 import { ANY, isMergedList, itemKey, type Schema } from "../../../model/kinds/schema.js";
 import { hasLabels, isTerminating } from "../../../model/object.js";
-import { sortedBy } from "../../../model/order.js";
-import { describe, identityOf, identityOfRef, makeRef, type Identity, type Ref } from "../../../model/ref.js";
+import { sortedBy, groupBy } from "../../../model/order.js";
+import { describe, identityOf, identityOfRef, makeRef, type Identity, type Ref, keyOf } from "../../../model/ref.js";
 import type { Unknown } from "../../../snapshot/view.js";
 import { resolveRef, select } from "../../input/refs.js";
 import { unknownProblem } from "../../tasks/problems.js";
@@ -30,12 +30,21 @@ export interface Target {
   readonly shares: readonly ListShare[];
 }
 
+/** The contributions to one list so far. `seen` has the text of their entries by key. */
+interface ListParts {
+  readonly identity: Identity;
+  readonly shares: ListShare[];
+  readonly seen: Map<string, string>;
+  hasConflict: boolean;
+}
+
 /** The targets on record come too, with no share, so that our entries there are withdrawn. */
 export function findTargets(facts: Facts): Result & { readonly targets: readonly Target[] } {
   const { owner, desired, view, wanted } = facts;
   const targets = new IdentityMap<Target>();
   for (const ref of owner.records.targets) targets.set(identityOfRef(ref), { ref, shares: [] });
   const recorded = IdentityMap.of(owner.records.targets, identityOfRef);
+  const lists = new Map<string, ListParts>();
   const problems: SharedProblem[] = [];
   const errors: InputError[] = [];
   for (const [index, contribution] of (isTerminating(owner.object) ? [] : (desired.contributions ?? [])).entries()) {
@@ -52,21 +61,31 @@ export function findTargets(facts: Facts): Result & { readonly targets: readonly
       problems.push({ id: `select:${canonical(unknown.read)}`, problem: unknownProblem(owner.target, unknown) });
     for (const identity of identities) {
       const earlier = targets.get(identity);
-      const other = earlier?.shares.find((each) => equal(each.path, path));
-      const whole = other === undefined ? share : combined(other, share);
+      const list = `${keyOf(identity)} ${canonical(path)}`;
       if (valueAt(wanted.byIdentity.get(identity)?.manifest, path) !== undefined)
         errors.push({ code: "invalid", at: [at], object: describe(identity), ...setByManifest(path) });
-      if (kind !== undefined && hasConflict(whole.wanted, schemaAt(kind, path)))
-        errors.push({ code: "conflict", at: [at], object: describe(identity), ...CONFLICT });
+      const parts = lists.get(list) ?? { identity, shares: [], seen: new Map<string, string>(), hasConflict: false };
+      lists.set(list, parts);
+      parts.shares.push(share);
+      for (const [key, text] of kind === undefined ? NONE : keyed(share.wanted, schemaAt(kind, path))) {
+        parts.hasConflict ||= (parts.seen.get(key) ?? text) !== text;
+        parts.seen.set(key, text);
+      }
+      if (parts.hasConflict) errors.push({ code: "conflict", at: [at], object: describe(identity), ...CONFLICT });
       // Of several versions, the first by name is used, whatever the order of the contributions.
       const keepsRef = earlier !== undefined && (recorded.has(identity) || earlier.ref.apiVersion <= target.apiVersion);
       targets.set(identity, {
         ref: keepsRef ? earlier.ref : makeRef(target.apiVersion, target.kind, identity.namespace, identity.name),
-        shares: [...(earlier?.shares.filter((each) => each !== other) ?? []), whole],
+        shares: NONE,
       });
     }
   }
-  return extended(result({ problems, errors }), { targets: targets.values() });
+  const byTarget = groupBy([...lists.values()], ({ identity }) => keyOf(identity));
+  const sharesOf = (ref: Ref): ListShare[] =>
+    (byTarget.get(keyOf(identityOfRef(ref))) ?? NONE).flatMap(({ shares }) => combined(shares));
+  return extended(result({ problems, errors }), {
+    targets: targets.values().map(({ ref }) => ({ ref, shares: sharesOf(ref) })),
+  });
 }
 
 const CONFLICT: FieldError = {
@@ -80,15 +99,20 @@ function setByManifest(path: readonly string[]): FieldError {
   return { field: "path", cause: `its own manifest sets ${formatPath(path)} too`, remedy };
 }
 
-function hasConflict(entries: readonly Json[], schema: Schema): boolean {
-  if (entries.length < 2 || !isMergedList(schema)) return false;
-  return new Set(entries.map((entry) => itemKey(schema, entry))).size < new Set(entries.map(canonical)).size;
+/** The key and the whole text of each entry, if entries have keys. */
+function keyed(entries: readonly Json[], schema: Schema): (readonly [string, string])[] {
+  return isMergedList(schema) ? entries.map((entry) => [itemKey(schema, entry), canonical(entry)]) : [];
 }
 
-/** In an order that does not depend on which came first. */
-function combined(one: ListShare, other: ListShare): ListShare {
-  const wanted = sortedBy([...one.wanted, ...other.wanted], canonical);
-  return { path: one.path, wanted, former: [...one.former, ...other.former] };
+/** One share, in an order that does not depend on which came first. */
+function combined(shares: readonly ListShare[]): readonly ListShare[] {
+  const [first] = shares;
+  if (first === undefined || shares.length === 1) return shares;
+  const wanted = sortedBy(
+    shares.flatMap((each) => each.wanted),
+    canonical,
+  );
+  return [{ path: first.path, wanted, former: shares.flatMap((each) => each.former) }];
 }
 
 function shareOf(contribution: Contribution, kind: Kind | undefined, at: string): Checked<ListShare> {

@@ -5,6 +5,7 @@ import { pipe } from "fp-ts/lib/function.js";
 import { previewApply } from "../../../apiserver/index.js";
 import { ignoredPaths, withLiveIgnored } from "../../../diff/ignore.js";
 import { entriesOf } from "../../../diff/managers.js";
+import { cachedByObject } from "../../../model/cache.js";
 import { CREATE_ONLY, shortHash } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
 import { canonical, NONE, valueAt, type JsonObject } from "../../../model/json/json.js";
@@ -43,6 +44,9 @@ export function stampValues(member: Member, stamps: Stamps, input: MemberInput):
   return pipe(placed, E.traverseArray(valuesOf), E.map(RA.flatten));
 }
 
+/** By the sources, for the length of one plan, since many workloads may share a large one. */
+const wholeHashes = cachedByObject((_: MemberInput["writes"]) => new Map<string, string>());
+
 function liveSource(source: Source, input: MemberInput): ApiObject | undefined {
   return isDeleted(source, input) ? undefined : input.view.held(source);
 }
@@ -58,9 +62,10 @@ function versionAfterPlan(source: Source, input: MemberInput): Binding["parts"][
  * before the create. A stamp over all of its content is stored format too, and stays for as long as it is true.
  */
 function contentStamp({ sources, paths }: PlacedStamp, workload: Member, stamps: Stamps, input: MemberInput): string {
-  const objects = sources.map((source) => ({ source, object: afterPlan(source, input) }));
+  let objects: readonly { readonly source: Source; readonly object: ApiObject | undefined }[] | undefined;
   // Salted with the set and the sources' names, so that equal Secrets elsewhere do not show as equal.
   const hashOf = (part: (object: ApiObject, source: Source) => ApiObject): string => {
+    objects ??= sources.map((source) => ({ source, object: afterPlan(source, input) }));
     const contents = objects.map(({ source, object }) => [
       keyOf(source),
       object ? contentOf(part(object, source)) : ABSENT,
@@ -73,7 +78,9 @@ function contentStamp({ sources, paths }: PlacedStamp, workload: Member, stamps:
       ? member
       : undefined;
   };
-  const whole = hashOf((object) => object);
+  const [known, name] = [wholeHashes(input.writes), sources.map(keyOf).join(" ")];
+  const whole = known.get(name) ?? hashOf((object) => object);
+  known.set(name, whole);
   if (!sources.some(serverFilled) || paths.some((path) => valueAt(workload.stored, path) === whole)) return whole;
   return hashOf((object, source) => {
     const entries = entriesOf(object).filter(({ subresource }) => subresource !== "status");

@@ -20,7 +20,10 @@ export interface InventoryScope extends GroupKind {
 
 export function inventoryScopes({ owner, view, wanted }: PlanInput): InventoryScope[] {
   const namespaces = sorted([owner.identity.namespace, ...owner.records.namespaces]).filter(Boolean);
-  const types = sortedBy([...new Set(wanted.all.map(({ type }) => type))], ({ apiVersion }) => apiVersion);
+  const types = sortedBy(
+    [...(wanted.resting?.types ?? new Set(wanted.all.map(({ type }) => type)))],
+    ({ apiVersion }) => apiVersion,
+  );
   const versions = new Map(types.map((type) => [formatGroupKind(type), type.apiVersion]));
   const ofTheSet = { [PART_OF]: owner.setId };
   return owner.records.kinds.flatMap((name): InventoryScope[] => {

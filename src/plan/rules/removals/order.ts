@@ -14,7 +14,7 @@ import { DECLARED, DECLARED_READY, type Reference } from "../../references/refer
 import { referencesOf } from "../../references/references.js";
 import { edge, result, type Edge, type Result } from "../../tasks/result.js";
 import type { Task } from "../../tasks/task.js";
-import type { Facts } from "../facts.js";
+import { type Facts, withResting } from "../facts.js";
 
 /** Deletes go in reverse: each waits for the tasks on the live objects that refer to what it deletes. */
 export function afterUsers(deletes: ReadonlyIdentityMap<Task>, facts: Facts): Result {
@@ -50,9 +50,11 @@ export function outlives({ relation }: Reference, user: ApiObject, { custom }: K
 
 /** Whether garbage collection could take the wanted objects in a harmful order. */
 export function needsOrderedTeardown(facts: Facts): boolean {
+  const known = facts.wanted.resting?.needsOrderedTeardown;
+  if (known !== undefined) return known;
   const goes = (member: Member | undefined): boolean =>
     member !== undefined && !member.isOwner && !isKept(member, member.manifest, member.stored, facts);
-  return facts.decisions.some(({ member, live, references }) =>
+  return withResting(facts.decisions, facts).some(({ member, live, references }) =>
     references.some(
       (each) =>
         outlives(each, live ?? member.manifest, member.type) && goes(facts.wanted.byIdentity.get(each)) && goes(member),

@@ -35,7 +35,7 @@ export function prune(input: PlanInput): Removals {
 
 function unwantedLabelled({ wanted, owner, view }: PlanInput): readonly ApiObject[] {
   const stillWanted = wanted.all.filter(({ atRest, stored }) => atRest || (stored && setOf(stored) === owner.setId));
-  if (stillWanted.length === view.countLabelled(owner.setId)) return NONE;
+  if (stillWanted.length + (wanted.resting?.count ?? 0) === view.countLabelled(owner.setId)) return NONE;
   return view.labelled(owner.setId).filter((live) => {
     const identity = identityOf(live);
     // A restore or a copy puts our marks on objects in places where the set has never been.

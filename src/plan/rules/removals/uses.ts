@@ -8,11 +8,11 @@ import { ANY } from "../../../model/kinds/schema.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { RecordedByProduct } from "../../../model/records.js";
 import { identityOfRef, keyOf, type Identity } from "../../../model/ref.js";
-import type { Context } from "../../input/context.js";
+import type { Context, PlanInput } from "../../input/context.js";
 import { targetOf } from "../../input/member.js";
 import { byProductsOf, mayHaveByProducts } from "../../references/by-products.js";
 import { creates, hasSteps } from "../../tasks/task.js";
-import type { Decision } from "../facts.js";
+import { type Decision, withResting } from "../facts.js";
 
 /** What the wanted objects will have made, and what they name. Neither may be cleaned up. */
 export interface Uses {
@@ -22,7 +22,7 @@ export interface Uses {
   readonly errors: readonly InputError[];
 }
 
-export function usesOf(decisions: readonly Decision[], context: Context): Uses {
+export function usesOf(decisions: readonly Decision[], context: PlanInput): Uses {
   const makers = decisions
     .filter(({ member }) => mayHaveByProducts(member, context))
     .map((each) => ({ member: each.member, object: afterPlan(each) }));
@@ -45,7 +45,11 @@ export function usesOf(decisions: readonly Decision[], context: Context): Uses {
     }
   }
   let named: ReadonlyIdentityMap<Identity> | undefined;
-  return { made, errors, isNamed: (identity) => (named ??= namedBy(decisions, context)).has(identity) };
+  return {
+    made,
+    errors,
+    isNamed: (identity) => (named ??= namedBy(withResting(decisions, context), context)).has(identity),
+  };
 }
 
 /** An object that is not being written keeps making what it makes now, whatever its manifest says. */
