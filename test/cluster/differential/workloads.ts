@@ -75,8 +75,12 @@ const garbage: Workload = {
       return `let ${held?.metadata.name} go`;
     }
     const made: any[] = [];
+    const roots = new Map<unknown, number[]>();
     for (let ordinal = 0; ordinal < 6; ordinal++) {
-      const owners = dice.some(...made).slice(0, dice.pick(1, 1, 2));
+      const [first, ...others] = ordinal < 2 ? [] : dice.some(...made);
+      // Where one deletion reaches both owners, the real collector's result depends on a race.
+      const second = others.find((each) => !roots.get(each)!.some((root) => roots.get(first)!.includes(root)));
+      const owners = [first, second].filter(Boolean);
       const ownerReferences = owners.map(({ metadata: { name, uid } }) => ({
         apiVersion: "v1",
         kind: "ConfigMap",
@@ -90,6 +94,7 @@ const garbage: Workload = {
         finalizers: dice.chance(0.2) ? ["example.test/a"] : [],
       };
       made.push(await api.apply("configmaps", { apiVersion: "v1", kind: "ConfigMap", metadata }));
+      roots.set(made.at(-1), owners.length === 0 ? [ordinal] : owners.flatMap((each) => roots.get(each)!));
     }
     return JSON.stringify(
       made.map(({ metadata }) => [
