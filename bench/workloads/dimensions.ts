@@ -116,13 +116,10 @@ export const DIMENSIONS: Readonly<Record<string, Dimension>> = {
   ],
   "Changed keys of a ConfigMap": [
     1000,
-    (size) =>
-      changing(
-        ...(["a", "b"].map((value) => ({ objects: [core("ConfigMap", "keys", { data: keys(size, value) })] })) as [
-          Spec,
-          Spec,
-        ]),
-      ),
+    (size) => {
+      const spec = (value: string): Spec => ({ objects: [core("ConfigMap", "keys", { data: keys(size, value) })] });
+      return changing(spec("a"), spec("b"));
+    },
   ],
   "Fragments of one object": [
     250,

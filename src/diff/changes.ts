@@ -53,11 +53,17 @@ function diffItems(before: readonly Json[], after: readonly Json[], list: ListSc
   const byKey = (items: readonly Json[]): Map<string, Json> =>
     new Map(items.map((item) => [itemKey(list, item), item]));
   const [was, is] = [byKey(before), byKey(after)];
-  const changes = [...new Map([...was, ...is])]
-    .filter(([key]) => !equal(was.get(key), is.get(key)))
-    .flatMap(([key, item]) => diff(was.get(key), is.get(key), list.items, path + itemLabel(list, item)));
-  const order = (items: Map<string, Json>, other: Map<string, Json>): string[] =>
-    [...items].filter(([key]) => other.has(key)).map(([, item]) => itemLabel(list, item).slice(1, -1));
-  const [oldOrder, newOrder] = [order(was, is), order(is, was)];
-  return equal(oldOrder, newOrder) ? changes : [...changes, { op: "reorder", path, before: oldOrder, after: newOrder }];
+  const changes: Change[] = [];
+  const compare = (old: Json | undefined, fresh: Json | undefined): void => {
+    if (!equal(old, fresh)) changes.push(...diff(old, fresh, list.items, path + itemLabel(list, fresh ?? old ?? null)));
+  };
+  was.forEach((old, key) => compare(old, is.get(key)));
+  is.forEach((fresh, key) => was.has(key) || compare(undefined, fresh));
+  const shared = (items: Map<string, Json>, other: Map<string, Json>): string[] =>
+    [...items.keys()].filter((key) => other.has(key));
+  const [oldKeys, newKeys] = [shared(was, is), shared(is, was)];
+  if (equal(oldKeys, newKeys)) return changes;
+  const labels = (keys: readonly string[], items: Map<string, Json>): string[] =>
+    keys.map((key) => itemLabel(list, items.get(key) ?? null).slice(1, -1));
+  return [...changes, { op: "reorder", path, before: labels(oldKeys, was), after: labels(newKeys, is) }];
 }

@@ -1,6 +1,6 @@
 import type { InputError } from "../model/decode/input-error.js";
 import { formatPlace, type Place } from "../model/decode/read-objects.js";
-import { canonical, childPath, equal, isList, isObject, own } from "../model/json/json.js";
+import { canonical, childPath, equal, isList, isObject } from "../model/json/json.js";
 import type { Json, JsonObject } from "../model/json/json.js";
 import { childSchema, isAtomicMap, isMergedList, itemKey } from "../model/kinds/schema.js";
 import type { ListSchema, Schema } from "../model/kinds/schema.js";
@@ -51,12 +51,12 @@ function merge(parts: readonly Fragment[], schema: Schema, path: string): Merged
 }
 
 function mergeMaps(parts: readonly Fragment[], schema: Schema, path: string): Merged {
-  const keys = new Set(parts.flatMap(({ value }) => Object.keys(value as JsonObject)));
-  const fields = [...keys].map((key) => {
-    const children = parts.flatMap(({ value, place }) => {
-      const child = own(value as JsonObject, key);
-      return child === undefined ? [] : [{ value: child, place }];
-    });
+  const all = parts.flatMap(({ value, place }) =>
+    Object.entries(value as JsonObject).flatMap(([key, child]) =>
+      child === undefined ? [] : { key, value: child, place },
+    ),
+  );
+  const fields = [...groupBy(all, ({ key }) => key)].map(([key, children]) => {
     const inner = childSchema(schema, key);
     return [key, merge(children, key === "conditions" ? asConditions(inner) : inner, childPath(path, key))] as const;
   });

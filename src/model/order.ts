@@ -1,5 +1,4 @@
 import { fromCompare, type Ord } from "fp-ts/lib/Ord.js";
-import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { compareText } from "./json/json.js";
 
 /** Orders things by a text, code unit by code unit, which is the same on every machine. */
@@ -10,7 +9,7 @@ export function byText<T>(textOf: (item: T) => string): Ord<T> {
 /** Works out each item's text only once, so it may be costly. */
 export function sortedBy<T>(items: readonly T[], textOf: (item: T) => string): T[] {
   const keyed = items.map((item) => ({ item, text: textOf(item) }));
-  return RA.sort(byText<(typeof keyed)[number]>(({ text }) => text))(keyed).map(({ item }) => item);
+  return keyed.toSorted((left, right) => compareText(left.text, right.text)).map(({ item }) => item);
 }
 
 /** The items by key, each list in the order given. */

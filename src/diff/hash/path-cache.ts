@@ -8,11 +8,14 @@ import { START, stepA, stepB, stepC, stepD, Sum, TEXT, type HashState } from "./
 const MAX_PATHS = 20_000;
 const MAX_KEPT_INDEX = 64;
 const MAX_KEPT_KEY = 320;
+/** Beyond this many, the keys of one map are data that will not come up again, and would only push field names out. */
+const MAX_KEPT_CHILDREN = 256;
 
 let roots = new WeakMap<Schema, CachedPath>();
 let kept = 0;
 
-const hashOfKey = cached((key): HashState => new Sum().addLeaf(START, TEXT, key));
+const hashAfresh = (key: string): HashState => new Sum().addLeaf(START, TEXT, key);
+const hashOfKey = cached(hashAfresh);
 
 export class CachedPath implements HashState {
   /** The hash of the path. */
@@ -33,7 +36,14 @@ export class CachedPath implements HashState {
   #first: CachedPath | undefined;
   #next: CachedPath | undefined;
 
-  private constructor(schema: Schema, parent: CachedPath | undefined, key: string, word: HashState, isKept: boolean) {
+  private constructor(
+    schema: Schema,
+    parent: CachedPath | undefined,
+    key: string,
+    word: HashState,
+    isKept: boolean,
+    member = memberOf(key),
+  ) {
     const { a, b, c, d } = parent ?? START;
     this.a = stepA(a, word.a);
     this.b = stepB(b, word.b);
@@ -41,7 +51,7 @@ export class CachedPath implements HashState {
     this.d = stepD(d, word.d);
     this.depth = parent === undefined ? 0 : parent.depth + 1;
     this.key = key;
-    this.member = memberOf(key);
+    this.member = member;
     this.schema = schema;
     this.#isKept = isKept;
     if (isKept) kept++;
@@ -67,6 +77,8 @@ export class CachedPath implements HashState {
   #find(key: string, previous: CachedPath | undefined): CachedPath {
     let child = this.#children?.get(key);
     if (child === undefined) {
+      if (this.#children !== undefined && this.#children.size >= MAX_KEPT_CHILDREN)
+        return new CachedPath(childSchema(this.schema, key), this, key, hashAfresh(key), false, `f:${key}`);
       const isKept = this.#isKept && kept < MAX_PATHS && key.length <= MAX_KEPT_KEY;
       child = new CachedPath(childSchema(this.schema, key), this, key, hashOfKey(key), isKept);
       if (!isKept) return child;

@@ -3,6 +3,7 @@ import { textFromBase64 } from "../../model/base64.js";
 import { IdentityMap } from "../../model/identity-map.js";
 import { isList, isObject, type Json, type Path } from "../../model/json/json.js";
 import { isSecret } from "../../model/object.js";
+import { groupBy } from "../../model/order.js";
 import { secretValues, withoutTexts } from "../../model/redact.js";
 import { identityOfRef } from "../../model/ref.js";
 import { isWrite, type Change, type Step } from "../../model/step.js";
@@ -30,17 +31,21 @@ export function masksFor(input: PlanInput): Masks | undefined {
   const forms = [
     ...new Set([...values, ...values.map((value) => new URLSearchParams({ "": value }).toString().slice(1))]),
   ];
+  const byStart = groupBy(
+    values.filter(({ length }) => length >= STRETCH),
+    (each) => each.slice(0, STRETCH),
+  );
+  const valuesIn = (text: string): string[] =>
+    byStart.size === 0
+      ? []
+      : stretchesOf(text).flatMap((start) => byStart.get(start)?.filter((each) => text.includes(each)) ?? []);
   let isSecretText: ((text: string) => boolean) | undefined;
   const pathsIn = (value: Json | undefined, path: Path): Path[] => {
     if (typeof value === "string") return (isSecretText ??= matcherOf(forms))(value) ? [path] : [];
     if (isList(value)) return value.flatMap((item, index) => pathsIn(item, [...path, index]));
     if (!isObject(value)) return [];
     // Only a whole value is looked for in keys, since a field's name can share a stretch with one.
-    if (
-      path.length > 0 &&
-      Object.keys(value).some((key) => values.some((each) => each.length >= STRETCH && key.includes(each)))
-    )
-      return [path];
+    if (path.length > 0 && Object.keys(value).some((key) => valuesIn(key).length > 0)) return [path];
     return Object.keys(value).flatMap((key) => pathsIn(value[key], [...path, key]));
   };
   const holdsText = (value: Json | undefined): boolean =>
@@ -53,10 +58,7 @@ export function masksFor(input: PlanInput): Masks | undefined {
     pathsIn([change.before ?? null, change.after ?? null], []).length > 0 || mayBeOld(change, isDerived)
       ? {
           op: change.op,
-          path: withoutTexts(
-            change.path,
-            values.filter((each) => each.length >= STRETCH && change.path.includes(each)),
-          ),
+          path: withoutTexts(change.path, valuesIn(change.path)),
           secret: true,
         }
       : change;

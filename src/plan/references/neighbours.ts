@@ -2,7 +2,6 @@
 import { selects } from "../../apiserver/label-selector.js";
 import { isEmpty, listAt, NONE, objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
 import { hasLabels, type ApiObject, type Labels } from "../../model/object.js";
-import { groupBy } from "../../model/order.js";
 import { identityOf, type GroupKind, type Identity } from "../../model/ref.js";
 import { podTemplatePath } from "../input/well-known.js";
 import { CLASSED, MENTIONED, SERVED, type Reference, type Relation } from "./reference.js";
@@ -14,6 +13,7 @@ export interface Neighbours {
   readonly ofKind: (groupKind: GroupKind, namespace?: string) => readonly ApiObject[];
   /** The objects that `index` files under a key. It is built on first use, once for each plan. */
   readonly lookUp: (index: Index, key: string) => readonly ApiObject[];
+  readonly isEmpty: (index: Index) => boolean;
 }
 
 interface Index {
@@ -23,16 +23,24 @@ interface Index {
 
 export function neighboursOf(get: Neighbours["get"], ofKind: Neighbours["ofKind"]): Neighbours {
   const built = new Map<Index, ReadonlyMap<string, readonly ApiObject[]>>();
-  const build = ({ kinds, keysOf }: Index): ReadonlyMap<string, readonly ApiObject[]> => {
-    const objects = kinds.flatMap((kind) => ofKind(kind));
-    const filed = objects.flatMap((object) => [...new Set(keysOf(object, neighbours))].map((key) => ({ key, object })));
-    return new Map([...groupBy(filed, ({ key }) => key)].map(([key, all]) => [key, all.map(({ object }) => object)]));
+  const build = (index: Index): ReadonlyMap<string, readonly ApiObject[]> => {
+    const filed = new Map<string, ApiObject[]>();
+    for (const object of index.kinds.flatMap((kind) => ofKind(kind)))
+      for (const key of index.keysOf(object, neighbours)) {
+        const others = filed.get(key);
+        if (others === undefined) filed.set(key, [object]);
+        else if (others.at(-1) !== object) others.push(object);
+      }
+    built.set(index, filed);
+    return filed;
   };
-  const lookUp: Neighbours["lookUp"] = (index, key) => {
-    if (!built.has(index)) built.set(index, build(index));
-    return built.get(index)?.get(key) ?? NONE;
+  const lookUp: Neighbours["lookUp"] = (index, key) => (built.get(index) ?? build(index)).get(key) ?? NONE;
+  const neighbours: Neighbours = {
+    get,
+    ofKind,
+    lookUp,
+    isEmpty: (index) => (built.get(index) ?? build(index)).size === 0,
   };
-  const neighbours = { get, ofKind, lookUp };
   return neighbours;
 }
 
@@ -82,13 +90,24 @@ const POLICIES_BY_LABEL: Index = {
 
 /** A pod that starts before these has too few rights, an open network, or no default limits. */
 export function aroundPod(pod: JsonObject, namespace: string, neighbours: Neighbours): readonly Reference[] {
+  const bindings = neighbours.isEmpty(BINDINGS_BY_ACCOUNT)
+    ? NONE
+    : neighbours
+        .lookUp(BINDINGS_BY_ACCOUNT, accountOf(pod, namespace))
+        .concat(neighbours.lookUp(BINDINGS_BY_ACCOUNT, namespace));
+  return referenceTo(CLASSED, [
+    ...bindings,
+    ...policiesFor(pod, namespace, neighbours),
+    ...neighbours.lookUp(LIMITS_BY_NAMESPACE, namespace),
+  ]);
+}
+
+function policiesFor(pod: JsonObject, namespace: string, neighbours: Neighbours): readonly ApiObject[] {
+  if (neighbours.isEmpty(POLICIES_BY_LABEL)) return NONE;
   const labels = objectAt(pod, "metadata", "labels") as Labels | undefined;
-  const keys = ["", ...Object.entries(labels ?? {}).map((label) => label.join("="))];
-  const policies = keys
+  return ["", ...Object.entries(labels ?? {}).map((label) => label.join("="))]
     .flatMap((key) => neighbours.lookUp(POLICIES_BY_LABEL, `${namespace} ${key}`))
     .filter((policy) => selects(objectAt(policy, "spec", "podSelector") ?? {}, labels));
-  const bindings = [accountOf(pod, namespace), namespace].flatMap((key) => neighbours.lookUp(BINDINGS_BY_ACCOUNT, key));
-  return referenceTo(CLASSED, [...bindings, ...policies]).concat(limitsIn(namespace, neighbours));
 }
 
 const CLAIMS_BY_PREFIX: Index = {
@@ -121,6 +140,19 @@ export function workloadsBehind(service: Reference, neighbours: Neighbours): rea
   );
 }
 
+function writableGroups(role: ApiObject | undefined): string[] {
+  const groups: string[] = [];
+  for (const rule of listAt(role, "rules"))
+    if (listAt(rule, "verbs").some((verb) => verb === "update" || verb === "patch" || verb === "*"))
+      for (const group of listAt(rule, "apiGroups")) if (typeof group === "string") groups.push(group);
+  return groups;
+}
+
+const ROLES_BY_WRITABLE_GROUP: Index = {
+  kinds: ["Role", "ClusterRole"].map((kind) => ({ group: RBAC, kind })),
+  keysOf: writableGroups,
+};
+
 const WORKLOADS_BY_WRITABLE_GROUP: Index = {
   kinds: WORKLOADS,
   keysOf: (workload, { get, lookUp }) =>
@@ -132,16 +164,18 @@ const WORKLOADS_BY_WRITABLE_GROUP: Index = {
         namespace: kind === "Role" ? (binding.metadata.namespace ?? "") : "",
         name,
       });
-      return listAt(role, "rules")
-        .filter((rule) => listAt(rule, "verbs").some((verb) => verb === "update" || verb === "patch" || verb === "*"))
-        .flatMap((rule) => listAt(rule, "apiGroups").filter((group) => typeof group === "string"));
+      return writableGroups(role);
     }),
 };
 
 /** The workloads whose role may write to a custom API group. One of them removes its resources' finalizers. */
 export function operatorsOf(group: string, neighbours: Neighbours): readonly Reference[] {
-  return referenceTo(
-    MENTIONED,
-    [group, "*"].flatMap((key) => neighbours.lookUp(WORKLOADS_BY_WRITABLE_GROUP, key)),
-  );
+  // Few sets have such a role, and it is quicker to find than its workloads.
+  const writable = [group, "*"].filter((key) => neighbours.lookUp(ROLES_BY_WRITABLE_GROUP, key).length > 0);
+  return writable.length === 0
+    ? NONE
+    : referenceTo(
+        MENTIONED,
+        writable.flatMap((key) => neighbours.lookUp(WORKLOADS_BY_WRITABLE_GROUP, key)),
+      );
 }

@@ -1,6 +1,7 @@
 // One wait for each object that others need to be ready, or to be established.
 import { isLeft, left, right } from "fp-ts/lib/Either.js";
 import { applyEntry, entriesOf } from "../../diff/managers.js";
+import type { ApiObject } from "../../model/object.js";
 import { groupBy } from "../../model/order.js";
 import { stateOf } from "../../model/problem.js";
 import { keyOf, sameIdentity } from "../../model/ref.js";
@@ -40,7 +41,7 @@ function waitFor(waiters: readonly [Waiter, ...Waiter[]], facts: Facts): Result 
   // A CRD is ready once it is established, so that wait serves every dependent.
   const until = waiters.some((each) => each.awaited.relation.until === "established") ? "established" : "ready";
   const writing = facts.writes.get(awaited);
-  const object = writing?.expected?.() ?? facts.view.held(awaited);
+  const object = asCreated(writing, awaited, facts) ?? writing?.expected?.() ?? facts.view.held(awaited);
   if (object === undefined || facts.completed.has(keyOf(awaited))) return result();
   const kind = facts.view.catalog.of(object);
   const expectsStatus = until === "ready" && declaresStatus(kind);
@@ -64,4 +65,11 @@ function waitFor(waiters: readonly [Waiter, ...Waiter[]], facts: Facts): Result 
   const wait = newTask("wait", address, work);
   const edges = [...edge(wait, writing, "hard"), ...waiters.flatMap(({ task }) => edge(task, wait, "hard"))];
   return result({ tasks: [wait], edges });
+}
+
+/** Working out what the server will store is costly, and adds nothing to readiness where there is no status. */
+function asCreated(writing: Task | undefined, awaited: Reference, { wanted, options }: Facts): ApiObject | undefined {
+  const [step, type] = [writing?.steps.at(-1), writing && wanted.byIdentity.get(awaited)?.type];
+  const isPlain = type?.custom === false && !type.hasStatus && options.readiness === undefined;
+  return isPlain && step?.action === "create" ? (step.body as ApiObject) : undefined;
 }

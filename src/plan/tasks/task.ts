@@ -1,9 +1,7 @@
 import { isLeft, right, type Either } from "fp-ts/lib/Either.js";
-import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
-import { NONE } from "../../model/json/json.js";
+import { NONE, compareText } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
-import { byText } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import { identityOfRef, type Ref } from "../../model/ref.js";
 import type { Step } from "../../model/step.js";
@@ -79,4 +77,7 @@ export function byTarget(tasks: readonly Task[]): ReadonlyIdentityMap<Task> {
   return IdentityMap.of(tasks, ({ target }) => identityOfRef(target));
 }
 
-export const sortById = RA.sort(byText<{ readonly id: string }>(({ id }) => id));
+/** A hot loop, so it does without `Ord`. */
+export function sortById<T extends { readonly id: string }>(items: readonly T[]): readonly T[] {
+  return items.length < 2 ? items : items.toSorted((left, right) => compareText(left.id, right.id));
+}

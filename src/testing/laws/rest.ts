@@ -81,7 +81,9 @@ export function checkConverged<Spec>(world: World<Spec>, rest: Rest, tolerated: 
   if (!rest.unchanged) world.breaks("converges", `After ${MAX_ROUNDS} passes with no faults, it is still writing.`);
   for (const { state, codes, summary } of rest.unfinished) {
     const isHeld = state === "waiting" || state === "blocked";
-    if (!isHeld || !codes.every((code) => tolerated.map(canonicalCode).includes(canonicalCode(code))))
+    // A paused owner does nothing about its other problems.
+    const reasons = codes.includes("paused") ? ["paused"] : codes;
+    if (!isHeld || !reasons.every((code) => tolerated.map(canonicalCode).includes(canonicalCode(code))))
       world.breaks(
         "converges",
         `With no faults, ${world.controller ? "it comes to rest too soon" : "every pass ends the same way"}: ${summary}`,

@@ -5,7 +5,7 @@ import { NONE } from "../../../model/json/json.js";
 import type { Kind } from "../../../model/kinds/kind.js";
 import { type ApiObject, isTerminating } from "../../../model/object.js";
 import { groupBy } from "../../../model/order.js";
-import { identityOf } from "../../../model/ref.js";
+import { identityOf, type GroupKind, groupOf } from "../../../model/ref.js";
 import type { Context } from "../../input/context.js";
 import { isKept } from "../../input/keep.js";
 import type { Member } from "../../input/member.js";
@@ -31,10 +31,16 @@ export function afterUsers(deletes: ReadonlyIdentityMap<Task>, facts: Facts): Re
 }
 
 export function liveReferences(context: Context): (live: ApiObject) => Checked<readonly Reference[]> {
-  const { view } = context;
+  const { view, owner } = context;
+  // Across namespaces only our own members count, or a small owner's plan would cost as much as the cluster is large.
+  let members: ReadonlyMap<string, readonly ApiObject[]> | undefined;
+  const ours = ({ group, kind }: GroupKind): readonly ApiObject[] =>
+    ((members ??= groupBy(view.labelled(owner.setId), (each) => each.kind)).get(kind) ?? NONE).filter(
+      (each) => groupOf(each.apiVersion) === group,
+    );
   const neighbours = neighboursOf(
     (identity) => view.held(identity),
-    (groupKind, namespace = "") => view.select(groupKind, namespace, {}),
+    (groupKind, namespace) => (namespace ? view.select(groupKind, namespace, {}) : ours(groupKind)),
   );
   return (live) => referencesOf(live, view.catalog.of(live), neighbours, context);
 }
