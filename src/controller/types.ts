@@ -10,7 +10,7 @@ import type { ReconcileOptions } from "../run/options.js";
 export interface ControllerOptions<Owner = KubeObject> {
   /** The owners' kind. */
   readonly kind: Pick<Ref, "apiVersion" | "kind">;
-  /** What an owner wants. It is called for a terminating owner too. */
+  /** What an owner wants. It is called again when the owner changes or a pass fails, and for a terminating owner too. */
   readonly render: (owner: Typed<Owner>) => Desired<unknown, AnyStatus> | Promise<Desired<unknown, AnyStatus>>;
   /** It must be able to watch, as those of `fromKubeConfig`, `fromFetch` and `createCluster` are. */
   readonly send: Send;

@@ -7,7 +7,8 @@ function container(dice: Dice, name: string): JsonObject {
   const field = { valueFrom: { fieldRef: { fieldPath: "metadata.name" } } };
   return {
     name,
-    image: dice.pick("app:1", "app:2", "app", "app:latest"),
+    // Without one, it is a fragment that adds to somebody else's container.
+    image: dice.chance(0.1) ? undefined : dice.pick("app:1", "app:2", "app", "app:latest"),
     args: dice.rarely([], ["a"], ["a", "b"]),
     tty: dice.rarely(false, true),
     env: dice.maybe(
@@ -47,7 +48,9 @@ export function podSpec(dice: Dice): JsonObject {
       { hostPath: { path: "/a" } },
     );
   return {
-    containers: [container(dice, "main"), ...(dice.chance(0.3) ? [container(dice, "side")] : [])],
+    containers: dice
+      .pick(["main"], ["main"], ["main"], ["main", "side"], ["main", "side"], ["side"])
+      .map((name) => container(dice, name)),
     volumes: dice.chance(0.3) ? dice.some("v", "w").map((name) => ({ name, ...source() })) : undefined,
     nodeSelector: dice.rarely(dictionary(dice, "1", "2")),
     serviceAccountName: dice.rarely("default"),
