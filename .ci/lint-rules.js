@@ -49,6 +49,7 @@ const SUBFOLDERS = {
   analysis: ["permissions", "watch"],
   testing: ["cluster", "faults", "arbitraries", "laws", "server"],
   "testing/cluster": ["controllers"],
+  "testing/laws": ["whole"],
   cli: ["read"],
 };
 

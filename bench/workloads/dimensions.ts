@@ -8,8 +8,12 @@ type Spec = Partial<Desired>;
 type Dimension = readonly [from: number, prepare: (size: number) => () => unknown];
 
 const OPTIONS = { now: NOW, entropy: "the bench's own entropy" };
-const core = (kind: string, name: string, rest: object = {}, metadata: object = {}): ApiObject =>
-  ({ apiVersion: "v1", kind, metadata: { name, namespace: "default", ...metadata }, ...rest }) as ApiObject;
+const core = (kind: string, name: string, rest: object = {}, metadata: object = {}): ApiObject => ({
+  apiVersion: "v1",
+  kind,
+  metadata: { name, namespace: "default", ...metadata },
+  ...rest,
+});
 const stored = (object: ApiObject): ApiObject => ({
   ...object,
   metadata: { ...object.metadata, uid: `uid-${object.metadata.name}`, resourceVersion: "1" },

@@ -67,8 +67,10 @@ export async function keepSet(pass: Pass, replicas = pass.store.spec.replicas): 
   const { store, apps } = pass;
   const [{ name }, labels, live] = [store.metadata, labelsOf(store), await readSet(pass)];
   if (live?.spec?.replicas === replicas || store.metadata.deletionTimestamp || !(await isCurrent(pass))) return;
-  if (live)
-    return void (await apps.patchNamespacedStatefulSet({ namespace, name, body: { spec: { replicas } } }, STRATEGIC));
+  if (live) {
+    await apps.patchNamespacedStatefulSet({ namespace, name, body: { spec: { replicas } } }, STRATEGIC);
+    return;
+  }
   const spec = {
     replicas,
     selector: { matchLabels: labels },

@@ -187,6 +187,9 @@ export const KIND_CHECKS: Readonly<Record<string, Check>> = {
   ],
   DaemonSet: (object) => [...workload(object), ...strategy(object, "updateStrategy", "OnDelete")],
   ReplicaSet: workload,
+  ReplicationController: (object) => template(objectAt(object, "spec"), "spec", ["Always"]),
+  PodTemplate: (object) =>
+    validatePodSpec(objectAt(object, "template", "spec") ?? {}, "template.spec", ["Always", ...UNTIL_DONE]),
   Job: (object) => [...selection(object), ...template(objectAt(object, "spec"), "spec", UNTIL_DONE)],
   CronJob: (object) => [
     ...unless(stringAt(object, "spec", "schedule"), required("spec.schedule")),

@@ -76,7 +76,7 @@ export interface Planned extends Pick<Assembled, "unready"> {
   readonly questions: readonly Asked[];
   /** The objects whose change would let the plan go on. */
   readonly observed: readonly Observation[];
-  /** What the rules worked from, unless planning stopped early or ran them twice. */
+  /** What the rules worked from, unless planning stopped early, ran them twice or put off an error. */
   readonly facts?: Facts | undefined;
 }
 
@@ -113,7 +113,7 @@ export function planPass(knowledge: Knowledge, checked: CheckedInput, pass: Pass
       unready,
       observed,
       members: input.wanted.resting?.earlier ?? input.wanted.byIdentity,
-      facts,
+      facts: errors.length === 0 ? facts : undefined,
       questions: view.questions,
       dryRuns: view.untried,
     });

@@ -30,7 +30,8 @@ async function disagreement(seed: number, { step, show }: Workload): Promise<str
     story.push(await step(real, new Dice(stepSeed), index));
     await step(model, new Dice(stepSeed), index);
     const expected = JSON.stringify(await show(model));
-    for (let [steady, deadline] = [0, Date.now() + PATIENCE_MS]; steady < STEADY_LOOKS; await sleep(LOOK_MS)) {
+    const deadline = Date.now() + PATIENCE_MS;
+    for (let steady = 0; steady < STEADY_LOOKS; await sleep(LOOK_MS)) {
       await playKubelet(real);
       const actual = JSON.stringify(await show(real));
       steady = actual === expected ? steady + 1 : 0;

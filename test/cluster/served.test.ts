@@ -51,7 +51,7 @@ test("kube-controller-manager rolls a Deployment out, and replaces a Pod, on wat
   cluster.apply({ ...web, spec: { ...web.spec, replicas: 3 } });
   await kubectl("rollout", "status", "deploy/web", "--timeout=60s");
   const lists = (): number =>
-    cluster.log.filter(({ request }) => request.method === "GET" && /^\/api\/v1\/pods\?/.test(request.path)).length;
+    cluster.log.filter(({ request }) => request.method === "GET" && request.path.startsWith("/api/v1/pods?")).length;
   const listed = lists();
   await kubectl("set", "image", "deploy/web", "*=app:2");
   await kubectl("rollout", "status", "deploy/web", "--timeout=60s");

@@ -18,7 +18,7 @@ import { preparationOf } from "../../src/plan/replan/prepared.js";
 import { drift } from "../../src/testing/faults/drift.js";
 import { unlessRefused } from "../../src/testing/cluster/client.js";
 import { render } from "../../examples/database/render.js";
-import { APP_CRD, configMap, deployment } from "../support/manifests.js";
+import { APP_CRD, configMap, deployment, crd, ref, secret } from "../support/manifests.js";
 import { right } from "./subject.js";
 import { databaseWorld } from "./database.js";
 import { arrange, recipes } from "./situations.js";
@@ -186,4 +186,52 @@ test("bad arguments are errors that say what to pass", () => {
   });
   const prepared = right(prepare({ manager: "m", owner, objects: [], standardConditions: true }));
   expect(replan(prepared, state)).toMatchObject({ left: [{ field: "now" }] });
+});
+
+async function installed(rest: any, others: any[]) {
+  const cluster = createCluster({ objects: [APP_CRD, ...others] });
+  const owner = cluster.apply({ apiVersion: "kubeplan.test/v1", kind: "App", metadata: { name: "a" } });
+  const desired = { manager: "m", owner, objects: [], ...rest };
+  await reconcile(desired, cluster.send, { now: cluster.now });
+  return { cluster, desired };
+}
+
+const reused: any = configMap("out", {});
+test.for<[string, (value: string) => any]>([
+  ["a date", (value) => configMap("out", { at: new Date(Number(value) * 1e9) } as any)],
+  ["one object again and again", (value) => Object.assign(reused, { data: { value } })],
+])("a change shows when derive returns %s", async ([, make]) => {
+  const source = configMap("source", { value: "1" });
+  const { cluster, desired } = await installed({ derive: (live: any) => [make(live.get(ref(source)).data.value)] }, [
+    source,
+  ]);
+  const before = right(snapshot(cluster.list()));
+  const { prepared } = right(replan(right(prepare(desired)), before));
+  const after = right(withEvent(before, { type: "MODIFIED", object: cluster.patch(source, { data: { value: "2" } }) }));
+  expect(right(replan(prepared, after)).plan.steps.map(({ id }) => id)).toContain("update:ConfigMap/default/out");
+});
+
+test("an error that waited for a read is still reported", async () => {
+  const web = deployment("web", { container: { envFrom: [{ secretRef: { name: "outside" } }] } });
+  const { cluster, desired } = await installed({ objects: [web, configMap("c")] }, [secret("outside")]);
+  const dependencies = [({ metadata }: any) => (metadata.name === "c" ? JSON.parse("{") : [])];
+  const cold = right(snapshot([cluster.get(APP_CRD)], { listed: [] }));
+  const outcome = await reconcile(right(prepare(desired, { dependencies })), cluster.send, {
+    now: cluster.now,
+    snapshot: cold,
+  });
+  expect(outcome.state).toBe("invalid");
+});
+
+test("a member whose scope is guessed follows the objects that it is guessed from", async () => {
+  const definition: any = crd("x.test", "Widget", { spec: { type: "object" } });
+  definition.spec.scope = "Cluster";
+  const widget = { apiVersion: "x.test/v1", kind: "Widget", metadata: { name: "w" } };
+  const { cluster, desired } = await installed({ objects: [widget, configMap("c")] }, [definition]);
+  const before = right(snapshot(cluster.list().filter(({ metadata }) => metadata.name !== definition.metadata.name)));
+  const { prepared } = right(replan(right(prepare(desired)), before));
+  const after = right(
+    withEvent(before, { type: "ADDED", object: { ...widget, metadata: { name: "z", namespace: "q" } } }),
+  );
+  expect(right(replan(prepared, after)).plan).toEqual(right(plan(after, desired)));
 });

@@ -23,7 +23,7 @@ const deafTo =
       stream: async (request: any) => {
         const { status, body } = await send.stream!(request);
         async function* bookmarks(): AsyncIterable<string> {
-          for await (const line of body as AsyncIterable<string>) {
+          for await (const line of body) {
             const { object } = JSON.parse(line);
             yield `${JSON.stringify({ type: "BOOKMARK", object })}\n`;
           }

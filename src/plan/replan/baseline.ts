@@ -1,14 +1,16 @@
 // Cache: what one full plan found out about the members, so that later plans can leave most of them out.
 import { extended } from "../../model/json/copy.js";
-import { equal, type Json, NONE } from "../../model/json/json.js";
+import { type Json, NONE, canonical } from "../../model/json/json.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { isRight } from "fp-ts/lib/Either.js";
-import type { Placed } from "../../model/decode/read-objects.js";
+import { type Placed, tryWalk } from "../../model/decode/read-objects.js";
+import { toWire } from "../../model/decode/wire.js";
 import type { PlanOptions } from "../../model/desired.js";
 import { RUN_ONCE, setOf } from "../../model/format.js";
 import { CRD } from "../../model/kinds/custom.js";
 import type { Kind } from "../../model/kinds/kind.js";
+import { ANY } from "../../model/kinds/schema.js";
 import { groupBy } from "../../model/order.js";
 import { type Identity, formatGroupKind, keyOf, sameIdentity } from "../../model/ref.js";
 import { areSame } from "../../snapshot/recording.js";
@@ -44,7 +46,8 @@ export interface Baseline extends Pick<Knowledge, "kinds" | "discovered"> {
   /** Whether a member has to be ready in order to rest. */
   readonly judgesReadiness: boolean;
   readonly definitions: readonly ApiObject[];
-  readonly derived: readonly Placed[];
+  /** What `derive` returned, as text. */
+  readonly derived: string;
   readonly members: ReadonlyIdentityMap<Member>;
   readonly types: readonly Kind[];
   readonly sleepers: ReadonlyIdentityMap<Sleeper>;
@@ -82,8 +85,10 @@ export function baselineOf(
 ): Baseline | undefined {
   const { wanted, derived, owner, view, decisions } = facts;
   const isUnsettled =
-    wanted.all.some(({ unknownKind }) => unknownKind) || definitionsAmong(derived.manifests).length > 0;
-  if (isUnsettled || !isComplete(derived) || !owner.exists || isTerminating(owner.object)) return undefined;
+    wanted.all.some(({ type }) => view.catalog.defined(type.apiVersion, type.kind) === undefined) ||
+    definitionsAmong(derived.manifests).length > 0;
+  const text = textOf(derived);
+  if (isUnsettled || text === undefined || !owner.exists || isTerminating(owner.object)) return undefined;
   const sleepers = decisions.flatMap((decision) => asSleeper(decision, facts, judgesReadiness) ?? NONE);
   const referrers = new IdentityMap<readonly Sleeper[]>();
   const uses = sleepers.flatMap((sleeper) => sleeper.outside.map((used) => ({ used, sleeper })));
@@ -101,7 +106,7 @@ export function baselineOf(
     marks: marksOfSet(facts),
     judgesReadiness,
     definitions: knowledge.store.ofKind(CRD),
-    derived: derived.manifests,
+    derived: text,
     members: wanted.byIdentity,
     types: [...new Set(wanted.all.map(({ type }) => type))],
     sleepers: IdentityMap.of(sleepers, ({ member }) => member),
@@ -114,7 +119,12 @@ export function baselineOf(
   };
 }
 
-const isComplete = ({ unknown, holds }: Derived): boolean => unknown === undefined && holds.values().length === 0;
+/** A copy, since `derive` may return dates, or change an object that it returned before. Nothing unless it is complete. */
+function textOf({ unknown, holds, manifests }: Derived): string | undefined {
+  if (unknown !== undefined || holds.values().length > 0) return undefined;
+  const text = tryWalk("derive", undefined, () => canonical(toWire(manifests, ANY) as Json));
+  return isRight(text) ? text.right : undefined;
+}
 
 const planningOptions = ({ dependencies, byProducts, readiness }: PlanOptions): PlanOptions => ({
   dependencies,
@@ -207,9 +217,5 @@ export function wantsTheSame(baseline: Baseline, derived: Derived, { owner }: Co
     owner.object.metadata.uid === earlier.object.metadata.uid &&
     owner.key === earlier.key &&
     owner.kind.plural === earlier.kind.plural;
-  return (
-    isSameOwner &&
-    isComplete(derived) &&
-    equal(derived.manifests as unknown as Json, baseline.derived as unknown as Json)
-  );
+  return isSameOwner && textOf(derived) === baseline.derived;
 }

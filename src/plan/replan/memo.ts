@@ -18,8 +18,8 @@ import { baselineOf, stillApplies, type Baseline, type Sleeper, asSleeper } from
 
 export interface Memo {
   readonly baseline: Baseline;
-  /** The version of the store that `awake` and `quiet` are true of. */
-  readonly revision: Revision;
+  /** The version of the store that `awake` and `quiet` are true of. Held weakly, or an idle owner would keep its ancestors. */
+  readonly revision: WeakRef<Revision>;
   readonly awake: readonly Sleeper[];
   /** How often a member was decided that a new baseline would let rest. */
   readonly wasted: number;
@@ -64,7 +64,13 @@ export function replanPass(
   if (planned.facts === undefined || planned.facts.wanted.resting !== undefined) return result;
 
   const baseline = baselineOf(planned.facts, input, knowledge, judgesReadiness);
-  const fresh = baseline && { baseline, revision: knowledge.store.revision, awake: [], wasted: 0, quiet: undefined };
+  const fresh = baseline && {
+    baseline,
+    revision: new WeakRef(knowledge.store.revision),
+    awake: [],
+    wasted: 0,
+    quiet: undefined,
+  };
   // A full plan has read every member. One without the sleepers shows what else the result rests on.
   return fresh && isQuiet(planned, planned.facts, knowledge, pass)
     ? planWith(fresh, knowledge, input, pass)
@@ -88,7 +94,8 @@ function planWith(memo: Memo | undefined, knowledge: Knowledge, input: CheckedIn
 /** Nothing if its baseline is of no more use. It has a quiet plan only if that is still the plan. */
 export function broughtUpTo(knowledge: Knowledge, input: CheckedInput, memo: Memo): Memo | undefined {
   const { store } = knowledge;
-  const edited = store.editedSince(memo.revision, Math.max(FEW_EDITS, memo.baseline.count));
+  const since = memo.revision.deref();
+  const edited = since && store.editedSince(since, Math.max(FEW_EDITS, memo.baseline.count));
   if (!stillApplies(memo.baseline, knowledge, input, edited)) return undefined;
   let awake: readonly Sleeper[];
   try {
@@ -105,7 +112,7 @@ export function broughtUpTo(knowledge: Knowledge, input: CheckedInput, memo: Mem
     answersHold(quiet.answers, store, edited);
   return {
     baseline: memo.baseline,
-    revision: store.revision,
+    revision: new WeakRef(store.revision),
     awake,
     wasted: memo.wasted,
     quiet: holds ? quiet : undefined,

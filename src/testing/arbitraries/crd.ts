@@ -9,6 +9,7 @@ import {
   stringAt,
   type Json,
   type JsonObject,
+  own,
 } from "../../model/json/json.js";
 import type { KubeObject } from "../../model/object.js";
 import { wireForm } from "../cluster/client.js";
@@ -29,6 +30,11 @@ const MAX_DEPTH = 4;
 const TEXTS: readonly (readonly [RegExp, readonly string[]])[] = [
   [/^date-time /, ["2026-01-01T00:00:00Z", "2027-01-01T00:00:00Z"]],
   [/^date /, ["2026-01-01", "2027-01-01"]],
+  [/^ipv4 /, ["192.0.2.1", "192.0.2.2"]],
+  [/^ipv6 /, ["2001:db8::1", "2001:db8::2"]],
+  [/^cidr /, ["192.0.2.0/24", "198.51.100.0/24"]],
+  [/^email /, ["a@example.com", "b@example.com"]],
+  [/^uuid /, ["11111111-1111-4111-8111-111111111111", "22222222-2222-4222-8222-222222222222"]],
   [/^byte /, ["YQ==", "Yg=="]],
   [/^uri |(?:url|uri|endpoint)$/i, ["https://a.example", "https://b.example"]],
   [/^duration |(?:duration|interval|timeout|ttl)$/i, ["1h", "24h"]],
@@ -45,17 +51,20 @@ const TEXTS: readonly (readonly [RegExp, readonly string[]])[] = [
  * the values of single fields, by paths such as `backup.bucket` or `users[].name`.
  */
 export function fromCrd(crd: KubeObject, fields: Overrides = {}): FromCrd {
-  const definition = wireForm(crd);
+  const definition = isObject(crd) ? wireForm(crd) : {};
   const version = listAt(definition, "spec", "versions").find((each) => isObject(each) && each.storage === true);
   const schema = objectAt(version, "schema", "openAPIV3Schema", "properties", "spec");
-  if (definition.kind !== "CustomResourceDefinition" || schema === undefined)
-    throw new TypeError("fromCrd needs a CustomResourceDefinition whose storage version has a schema for `spec`.");
-  const unused = new Set(Object.keys(fields));
-  const specs = valuesOf(schema, "", (path) =>
-    unused.delete(path) ? (fields[path] as fc.Arbitrary<Json>) : undefined,
-  );
-  for (const path of unused)
-    throw new TypeError(`The CRD's spec has no field ${path}. Write a path such as users[].name.`);
+  if (definition.kind !== "CustomResourceDefinition" || schema?.properties === undefined)
+    throw new TypeError(
+      "fromCrd needs a CustomResourceDefinition whose storage version lists the fields of `spec`. Otherwise write `specs` and `owner` yourself.",
+    );
+  for (const [path, values] of Object.entries(fields)) {
+    if (!hasField(schema, path))
+      throw new TypeError(`The CRD's spec has no field ${path}. Write a path such as users[].name.`);
+    if (typeof values?.generate !== "function")
+      throw new TypeError(`The values for ${path} must be a fast-check arbitrary, such as fc.constant(1).`);
+  }
+  const specs = valuesOf(schema, "", fields);
   const type = {
     apiVersion: `${stringAt(definition, "spec", "group")}/${stringAt(version, "name")}`,
     kind: stringAt(definition, "spec", "names", "kind") ?? "",
@@ -67,17 +76,23 @@ export function fromCrd(crd: KubeObject, fields: Overrides = {}): FromCrd {
   };
 }
 
-type Given = (path: string) => fc.Arbitrary<Json> | undefined;
+function hasField(schema: JsonObject, path: string): boolean {
+  const below = (parent: JsonObject | undefined, step: string): JsonObject | undefined =>
+    step === "[]"
+      ? objectAt(parent, "items")
+      : (objectAt(parent, "properties", step) ?? objectAt(parent, "additionalProperties"));
+  return (path.match(/\[\]|[^.[\]]+/g) ?? []).reduce<JsonObject | undefined>(below, schema) !== undefined;
+}
 
-function valuesOf(schema: JsonObject, path: string, given: Given): fc.Arbitrary<Json> {
-  const values = given(path) ?? generated(schema, path, given);
+function valuesOf(schema: JsonObject, path: string, given: Overrides): fc.Arbitrary<Json> {
+  const values = (own(given, path) as fc.Arbitrary<Json> | undefined) ?? generated(schema, path, given);
   const isFixed = listAt(schema, "x-kubernetes-validations").some((each) =>
     /^\s*(?:self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$/.test(stringAt(each, "rule") ?? ""),
   );
   return isFixed ? fc.constantFrom(...fc.sample(values, { numRuns: 1, seed: 0 })) : values;
 }
 
-function generated(schema: JsonObject, path: string, given: Given): fc.Arbitrary<Json> {
+function generated(schema: JsonObject, path: string, given: Overrides): fc.Arbitrary<Json> {
   if (schema.type === "array") return lists(schema, path, given);
   if (schema.type === "object") return maps(schema, path, given);
   const fits = (value: Json): boolean => brokenConstraints(value, undefined, schema).length === 0;
@@ -110,7 +125,7 @@ function matching(schema: JsonObject): string[] {
     .toSorted((left, right) => left.length - right.length);
 }
 
-function lists(schema: JsonObject, path: string, given: Given): fc.Arbitrary<Json> {
+function lists(schema: JsonObject, path: string, given: Overrides): fc.Arbitrary<Json> {
   const keys = listAt(schema, "x-kubernetes-list-map-keys") as string[];
   const item = objectAt(schema, "items") ?? {};
   const items = valuesOf({ ...item, required: [...listAt(item, "required"), ...keys] }, `${path}[]`, given);
@@ -122,21 +137,28 @@ function lists(schema: JsonObject, path: string, given: Given): fc.Arbitrary<Jso
   return minLength > 2 ? fc.array(items, limits) : fc.uniqueArray(items, { ...limits, selector });
 }
 
-function maps(schema: JsonObject, path: string, given: Given): fc.Arbitrary<Json> {
+function maps(schema: JsonObject, path: string, given: Overrides): fc.Arbitrary<Json> {
   const others = objectAt(schema, "additionalProperties");
   const keys = /(?:requests|limits)$/.test(path) ? ["cpu", "memory"] : ["a", "b"];
   const properties =
     objectAt(schema, "properties") ?? (others && Object.fromEntries(keys.map((key) => [key, others]))) ?? {};
+  // Of fields that exclude each other, the first is used.
+  const [chosen = [], ...excluded] = listAt(schema, "oneOf").map((each) => listAt(each, "required"));
   const required = [
     ...listAt(schema, "required"),
+    ...chosen,
     ...Object.keys(properties).slice(0, numberAt(schema, "minProperties") ?? 0),
   ];
   const depth = path.split(".").length;
   const fields = Object.entries(properties).flatMap(([key, field]) => {
     // A field that cannot change must not come and go either.
     const isNeeded = required.includes(key) || canonical(listAt(field, "x-kubernetes-validations")).includes("oldSelf");
-    if (!isNeeded && depth >= MAX_DEPTH) return [];
-    const values = valuesOf(objectAt(field) ?? {}, path === "" ? key : `${path}.${key}`, given);
+    const at = path === "" ? key : `${path}.${key}`;
+    const isGiven = Object.keys(given).some(
+      (each) => each === at || each.startsWith(`${at}.`) || each.startsWith(`${at}[`),
+    );
+    if (!isNeeded && !isGiven && (depth >= MAX_DEPTH || excluded.flat().includes(key))) return [];
+    const values = valuesOf(objectAt(field) ?? {}, at, given);
     // Of many optional fields, a few are set.
     const absent = { arbitrary: fc.constant(undefined), weight: Math.ceil(Object.keys(properties).length / 4) };
     return [[key, isNeeded ? values : fc.oneof(absent, { arbitrary: values, weight: 2 })] as const];

@@ -28,17 +28,27 @@ export async function checkLaws<Spec, Owner extends KubeObject = KubeObject>(
 
 /** With `patient`, runs may not repeat exactly, and a law counts as broken only if it breaks for that subject too. */
 export async function runCheck<Spec>(
-  options: Omit<Check<Spec>, "laws" | "faults" | "subject" | "counts" | "unmodelled"> &
+  options: Omit<Check<Spec>, "laws" | "faults" | "subject" | "counts" | "unmodelled" | "varying"> &
     Partial<Pick<Check<Spec>, "laws" | "faults">>,
   subject: Check<Spec>["subject"],
   patient?: Check<Spec>["subject"],
 ): Promise<Tally> {
+  if (typeof options.specs?.generate !== "function" || typeof options.owner !== "function")
+    throw new TypeError("Give `specs`, a fast-check arbitrary, and `owner`, a function. `fromCrd` makes both.");
   const { examples = [], exhaustive = false, runs = exhaustive ? 10 : 100 } = options;
   const chosen = lawsAndFaults(options, typeof subject !== "function");
   if (!Number.isInteger(runs) || runs < 0 || runs + examples.length === 0)
     throw new RangeError(`runs is ${runs}. It must be a whole number, and above 0 unless there are examples.`);
   const counts = { schedules: 0, passes: 0, requests: 0, compared: 0 };
-  const check: Check<Spec> = { ...options, ...chosen, runs, subject, counts, unmodelled: new Set() };
+  const check: Check<Spec> = {
+    ...options,
+    ...chosen,
+    runs,
+    subject,
+    counts,
+    unmodelled: new Set(),
+    varying: new Set(),
+  };
   const { seed, failure } = await search(
     new FreshInstalls(check),
     patient && new FreshInstalls({ ...check, subject: patient }),
@@ -110,8 +120,14 @@ async function search<Spec>(
 const PROVIDE_IT = "Add the CRDs, Namespaces and other objects that are needed to `objects`.";
 
 /** A reconciler that is blocked for every spec breaks no law, but then the check has tested nothing. */
-function nothingConverged<Spec>({ best, bare }: FreshInstalls<Spec>, seed: number): Error | undefined {
+function nothingConverged<Spec>({ best, bare, hasWritten }: FreshInstalls<Spec>, seed: number): Error | undefined {
+  if (bare.controller && !hasWritten)
+    return new Error(
+      "The controller changed nothing for any spec. Check that it watches the owner's kind and namespace.",
+    );
   if (best === undefined || isConverged(best) || !bare.checksLaw("converges")) return undefined;
   const problems = sorted(codesOf(best)).join(", ");
-  return new Error(`No spec converged, with { seed: ${seed} }. The last was held by: ${problems}.\n${PROVIDE_IT}`);
+  return new Error(
+    `No spec converged, with { seed: ${seed} }. The last was held by: ${problems}.${bare.controller ? ` That is, ${best.unfinished[0]?.summary}.` : ""}\n${PROVIDE_IT}`,
+  );
 }

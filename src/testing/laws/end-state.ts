@@ -70,12 +70,24 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
         mayDiffer(counterpart, path) ||
         (path[1] === "finalizers" && [...found.values()].some(hasForeignFinalizer)) ||
         (recordsByProducts(path) && (stillInUse.length > 0 || written.some(isCreateOnly)));
+      if (actual.check.varying.has(`${key} ${formatPath(path)}`)) continue;
       if (isByDesign || isOthers(difference, object, counterpart, actual) || exempt(object, formatPath(path))) continue;
       const [is, should] = [difference.left, difference.right].map(({ value }) => shown(value, object, path));
-      return `${name(object)} has ${is} at ${formatPath(path)}, where ${baseline} has ${should}.`;
+      return `${name(object)} has ${is} at ${formatPath(path)}, where ${baseline} has ${is === should ? "another " : ""}${should}.`;
     }
   }
   return undefined;
+}
+
+export function varyingFields<Spec>(one: World<Spec>, other: World<Spec>): string[] {
+  const [found, wanted] = [objectsIn(one), objectsIn(other)];
+  const counterparts = counterpartsOf(found, wanted);
+  return [...found].flatMap(([key, value]) =>
+    Array.from(
+      differences({ path: [], value }, { path: [], value: wanted.get(key) ?? value }, counterparts),
+      ({ left }) => `${key} ${formatPath(left.path)}`,
+    ),
+  );
 }
 
 function sizeOf(claim: ApiObject): bigint {

@@ -1,6 +1,6 @@
 import { stringify } from "fast-check";
 // What a spec leads to when nothing goes wrong: the baseline for every history that ends with it.
-import { discrepancy, isWanted, objectsIn, type Objects } from "./end-state.js";
+import { discrepancy, isWanted, objectsIn, type Objects, varyingFields } from "./end-state.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
 import { checkConverged, codesOf, comeToRest, isConverged, type Rest } from "./rest.js";
 import { setOwner } from "./others.js";
@@ -23,6 +23,8 @@ export class FreshInstalls<Spec> {
   readonly bare: World<Spec>;
   /** How an install that converged ended, or the last install if none has converged. */
   best: Rest | undefined;
+  /** Whether any install has changed anything. */
+  hasWritten = false;
   readonly #known = new Map<unknown, Install<Spec>>();
 
   constructor(check: Check<Spec>) {
@@ -51,9 +53,16 @@ export class FreshInstalls<Spec> {
     return install;
   }
 
+  /** Installs a spec once more. Whatever then differs, such as a generated password, is not compared from now on. */
+  async noteWhatVaries(spec: Spec): Promise<void> {
+    const { world } = await this.of(spec);
+    for (const field of varyingFields(world, (await this.install(spec)).world)) world.check.varying.add(field);
+  }
+
   async #checked(spec: Spec): Promise<Install<Spec>> {
     const { world, rest } = await this.install(spec);
     await world.controller?.checkRestart(world, [{ manifest: world.check.owner(spec), spec }]);
+    this.hasWritten ||= world.changes.ours > 0;
     if (this.best === undefined || !isConverged(this.best)) this.best = rest;
     checkInvariants(world, "invariants", spec, { converged: isConverged(rest) });
     checkConverged(world, rest, codesOf(rest));

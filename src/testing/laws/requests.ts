@@ -42,6 +42,8 @@ export class Requests<Spec> {
   /** The faults whose moment has not come. */
   readonly pending: Set<Fault<Spec>>;
   crashed = false;
+  /** The last write, if the server refused it for good, and how often in a row. */
+  refused: { readonly what: string; readonly times: number } | undefined;
   readonly #world: World<Spec>;
   readonly #options: RequestOptions<Spec>;
   readonly #forbidden = new Set<string>();
@@ -65,6 +67,11 @@ export class Requests<Spec> {
     for (const fault of due) if (isInterference(fault)) await this.#options.interfere?.(fault);
     const reply = this.#deliver(request, new Set(due.map(({ kind }) => kind)));
     if (reply !== undefined) noteUnmodelled(this.#world, request, reply);
+    if (reply !== undefined && on === "write") {
+      const what = `${describeRequest(request)} -> ${reply.status}`;
+      const times = this.refused?.what === what ? this.refused.times + 1 : 1;
+      this.refused = [400, 403, 415, 422].includes(reply.status) ? { what, times } : undefined;
+    }
     return reply;
   }
 

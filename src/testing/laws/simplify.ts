@@ -14,9 +14,13 @@ export async function simplify<Spec>(
   fresh: FreshInstalls<Spec>,
   found: Counterexample<Spec>,
 ): Promise<Counterexample<Spec>> {
+  // These two are one check, named after the faults that occurred. A fault that has no part in it should go.
+  const isSameFinding = (...laws: string[]): boolean =>
+    laws[0] === laws[1] ||
+    (fresh.bare.controller !== undefined && laws.every((law) => law === "crash-safe" || law === "stale-safe"));
   for (const schedule of simplerThan(found.schedule)) {
     const violation: unknown = await runTrial(fresh, schedule).catch((error: unknown) => error);
-    if (violation instanceof Violation && violation.law === found.violation.law)
+    if (violation instanceof Violation && isSameFinding(violation.law, found.violation.law))
       return simplify(fresh, { schedule, violation });
   }
   return found;

@@ -182,6 +182,8 @@ class Trial<Spec> {
 
     world.check.counts.compared++;
     const name = this.#install === undefined ? "a cluster that never had the owner" : "a fresh install";
+    if (world.controller && this.#install && discrepancy(world, baseline.world, name))
+      await this.#fresh.noteWhatVaries(this.#spec);
     const difference = discrepancy(world, baseline.world, name);
     if (difference !== undefined) world.breaks(this.#lawOfEndState(), difference);
     this.#wanted = this.#wanted.slice(-1);

@@ -131,4 +131,6 @@ export interface Check<Spec> extends Omit<LawOptions<Spec>, "reconcile" | "toler
   readonly subject: Reconciler | WholeController;
   readonly counts: Record<Exclude<keyof Tally, "seed" | "unmodelled">, number>;
   readonly unmodelled: Set<string>;
+  /** Fields that differ between any two installs, each as its object's key and its path. */
+  readonly varying: Set<string>;
 }

@@ -68,8 +68,9 @@ async function overHttp(
     },
     nextTimer: () => undefined,
     // It may be waiting for a reply, which only the end of the connection lets it give up.
-    kill: async () =>
-      void (await Promise.all([started.then((each) => each?.stop()).catch(() => {}), sleep(0).then(close)])),
+    kill: async () => {
+      await Promise.all([started.then((each) => each?.stop()).catch(() => {}), sleep(0).then(close)]);
+    },
   };
 }
 

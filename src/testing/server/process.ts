@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { printable } from "../../explain/printable.js";
 
 const OUTPUT_KEPT = 1000;
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
 export function spawnWith(
   [command = "", ...args]: readonly string[],
@@ -41,10 +42,12 @@ export function spawnWith(
     kill();
     if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
   };
-  process.once("exit", kill).once("SIGINT", interrupted).once("SIGTERM", interrupted);
+  process.once("exit", kill);
+  for (const signal of SIGNALS) process.once(signal, interrupted);
   return {
     stop: () => {
-      process.off("exit", kill).off("SIGINT", interrupted).off("SIGTERM", interrupted);
+      process.off("exit", kill);
+      for (const signal of SIGNALS) process.off(signal, interrupted);
       kill();
       return closed;
     },

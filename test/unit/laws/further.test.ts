@@ -1,7 +1,7 @@
 // What is asked for by name: presets, further laws and faults, and specs from a CRD.
 import * as fc from "fast-check";
 import { reconcile } from "kubeplan/run";
-import { checkLaws, createCluster, fromCrd, LawError, type LawOptions } from "kubeplan/testing";
+import { checkLaws, createCluster, fromCrd, LawError, type LawOptions, checkController } from "kubeplan/testing";
 import { expect, test } from "vitest";
 import { configMap, crd, deployment } from "../../support/manifests.js";
 
@@ -139,4 +139,40 @@ test("specs from a CRD are accepted one after another, and overlap", () => {
     1,
   ]);
   expect(() => fromCrd(definition, { nothing: fc.nat() })).toThrow("no field nothing");
+});
+
+/** A controller that polls its owner, and applies what `make` returns if that is not there. */
+const polling = (make: () => any) =>
+  checkController({
+    specs: fc.constantFrom("a", "b"),
+    owner,
+    faults: ["crash"],
+    restMs: 5000,
+    runs: 3,
+    seed: 1,
+    start: ({ send, clock }) => {
+      const poll = async (): Promise<void> => {
+        const [object, path] = [make(), "/api/v1/namespaces/default/secrets"];
+        const { status } = await send({ method: "GET", path: `${path}/${object?.metadata.name}`, headers: {} });
+        if (object && status === 404) await send({ method: "POST", path, headers: {}, body: JSON.stringify(object) });
+        clock.after(1000, () => void poll());
+      };
+      void poll();
+    },
+  });
+
+test("a controller that does nothing, or is always refused, does not pass", async () => {
+  await expect(polling(() => undefined)).rejects.toThrow("changed nothing for any spec");
+  let calls = 0;
+  const names = () => ({ metadata: { name: calls++ === 0 ? "fine" : "Not_A_Name" } });
+  await expect(polling(names)).rejects.toThrow(/keeps sending POST default\/secrets -> 422/);
+});
+
+test("a password that is generated once is no difference from a fresh install", async () => {
+  let count = 0;
+  const { compared } = await polling(() => ({
+    metadata: { name: "admin" },
+    stringData: { password: `secret-${count++}` },
+  }));
+  expect(compared).toBeGreaterThan(0);
 });

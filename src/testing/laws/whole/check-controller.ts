@@ -95,6 +95,7 @@ function onVirtualClock(start: ControllerLawOptions<unknown>["start"], { send, n
   return {
     // Nothing waits for real time, so a turn of the event loop without a message is the last.
     idle: async (activity) => {
+      // oxlint-disable-next-line no-restricted-globals -- It waits for no time, only for every promise to settle.
       for (let seen = -1; seen !== activity.messages; await new Promise(setImmediate)) seen = activity.messages;
     },
     nextTimer: () =>

@@ -62,10 +62,11 @@ export class WholeController {
     }
     if (!(await this.#runner.run(world, requests, { quietMs: this.#judging.restMs, retries: true })))
       world.breaks("converges", "With no faults, it never stops changing things.");
-    return {
-      unchanged: true,
-      unfinished: owners.flatMap(({ manifest }) => this.#endingOf(world.cluster.get(manifest))),
-    };
+    const unfinished = owners.flatMap(({ manifest }) => this.#endingOf(world.cluster.get(manifest)));
+    // An owner without a status looks ready whatever its controller does.
+    const { what, times = 0 } = requests.refused ?? {};
+    const refused: Ending = { state: "blocked", codes: ["refused"], summary: `it keeps sending ${what}` };
+    return { unchanged: true, unfinished: unfinished.length === 0 && times > 1 ? [refused] : unfinished };
   }
 
   /** Its watches show each of the last few turning points in turn, as those of a server that lags would. */

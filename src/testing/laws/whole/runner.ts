@@ -116,7 +116,8 @@ export class Runner {
     for (const lease of cluster.list({ apiVersion: "coordination.k8s.io/v1", kind: "Lease" }))
       if (lease.metadata.managedFields?.every(({ manager }) => manager !== "test")) cluster.delete(lease);
     world.check.counts.passes++;
-    const [session, exit] = [new Session(world) as unknown as Session<never>, {} as Running["exit"]];
+    const session = new Session(world as unknown as World<never>);
+    const exit: Running["exit"] = {};
     const exited = (why: string): void => void (exit.why ??= why);
     const life = await this.#launch({
       send: session.send,

@@ -93,8 +93,7 @@ export class Session<Spec> implements Activity {
     await this.#admit(request);
     const signal = AbortSignal.any([this.#ended.signal, ...(request.signal ? [request.signal] : [])]);
     const { status, body } = await (this.world.cluster.send as Required<Send>).stream({ ...request, signal });
-    if (status === 501)
-      for await (const line of body) noteUnmodelled(this.world, request, { status, body: line as string });
+    if (status === 501) for await (const line of body) noteUnmodelled(this.world, request, { status, body: line });
     if (status !== 200) return { status, body };
     const watch = new Watch(request, body);
     this.watches.add(watch);
