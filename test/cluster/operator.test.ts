@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { build } from "esbuild";
+import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { Dice } from "./differential/dice.js";
 import { startControlPlane, type ControlPlane } from "./support/control-plane.js";
@@ -46,10 +47,14 @@ function startReplica(plane: ControlPlane, shard: string | undefined) {
   config.users[0].user = { token };
   writeFileSync(file(identity), JSON.stringify(config), { mode: 0o600 });
   const flags = ["--kubeconfig", file(identity), "--identity", identity, ...(shard ? ["--shard", shard] : [])];
-  const child = spawn(process.execPath, [file("main.mjs"), ...flags], { env: {}, stdio: "ignore" });
+  const child = spawn(process.execPath, [file("main.mjs"), ...flags], { env: {}, stdio: ["ignore", "ignore", "pipe"] });
+  // It resolves to the exit code, and to what the process said if that is not 0.
+  const ended = Promise.all([once(child, "exit"), text(child.stderr)]).then(([[code], said]) =>
+    code === 0 ? 0 : `${code}: ${said.slice(-2000)}`,
+  );
   onTestFinished(() => void child.kill("SIGKILL"));
   const credential = `JTI=${JSON.parse(Buffer.from(token.split(".")[1]!, "base64url").toString()).jti}`;
-  return { identity, shard, child, credential, thawedAt: 0 };
+  return { identity, shard, child, ended, credential, thawedAt: 0 };
 }
 
 it.for([1, 3])(`${SITES} sites end right, with %i shards`, { timeout: 1_800_000 }, async (count) => {
@@ -93,6 +98,8 @@ it.for([1, 3])(`${SITES} sites end right, with %i shards`, { timeout: 1_800_000 
   frozen.child.kill("SIGCONT");
   await plane.restartApiServer();
   for (let edits = 0; edits < 10; edits++) await api.eventually(churn);
+  for (const { child, ended } of replicas)
+    if (child.exitCode !== null) throw new Error(`A replica ended by itself: ${await ended}`);
   await settles();
   await breakSome();
   await settles();
@@ -134,10 +141,9 @@ it.for([1, 3])(`${SITES} sites end right, with %i shards`, { timeout: 1_800_000 
   await removeAll();
   await settles();
   const living = replicas.filter(({ child }) => child !== killed.child);
-  const exits = living.map(({ child }) => once(child, "exit"));
   for (const { child } of living) child.kill("SIGTERM");
-  expect([await Promise.all(exits), (await api.get(lease)).spec.holderIdentity]).toEqual([
-    living.map(() => [0, null]),
+  expect([await Promise.all(living.map(({ ended }) => ended)), (await api.get(lease)).spec.holderIdentity]).toEqual([
+    living.map(() => 0),
     "",
   ]);
 });
