@@ -2,9 +2,9 @@ import { canonical } from "../model/json/json.js";
 import { CRD } from "../model/kinds/custom.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { hasLabels, type ApiObject, type Labels } from "../model/object.js";
-import { sortedBy } from "../model/order.js";
+import { sortedBy, groupBy } from "../model/order.js";
 import type { Read } from "../model/problem.js";
-import { versionOf, type GroupKind, type Identity, type Scope } from "../model/ref.js";
+import { versionOf, type GroupKind, type Identity, type Scope, formatGroupKind } from "../model/ref.js";
 import { keepShapeOf } from "../model/shapes.js";
 import { Catalog } from "./catalog.js";
 import { type FailedRead, type Question, questionOf } from "./coverage.js";
@@ -36,6 +36,7 @@ export class View {
   /** Every question, answered or not. Kept only for a snapshot that has interests. */
   readonly questions: Asked[] = [];
   readonly #untried: DryRun[] = [];
+  readonly #byLabel = new Map<string, ReturnType<typeof byLabel> | undefined>();
 
   /** `definitions` are the wanted CRDs. */
   constructor(knowledge: Knowledge, definitions: readonly ApiObject[] = []) {
@@ -140,9 +141,14 @@ export class View {
 
   /** An empty `namespace` means all of them. */
   select(groupKind: GroupKind, namespace: string, matchLabels: Labels): ApiObject[] {
-    return this.#store
-      .ofKind(groupKind, namespace || undefined)
-      .filter(({ metadata }) => hasLabels(metadata.labels, matchLabels));
+    const [list, [label]] = [`${formatGroupKind(groupKind)}/${namespace}`, Object.entries(matchLabels)];
+    const all = (): ApiObject[] => this.#store.ofKind(groupKind, namespace || undefined);
+    if (label === undefined) return all();
+    // From the second selection among the same objects on, an index keeps the cost linear.
+    const index = this.#byLabel.has(list) ? (this.#byLabel.get(list) ?? byLabel(all())) : undefined;
+    this.#byLabel.set(list, index);
+    const candidates = index ? (index.get(label.join("=")) ?? []).map(({ object }) => object) : all();
+    return candidates.filter(({ metadata }) => hasLabels(metadata.labels, matchLabels));
   }
 
   /** The version in which objects of a kind can be read now. A wanted CRD may not be there yet, or serve others. */
@@ -179,6 +185,13 @@ export class View {
   #want(read: Read): void {
     this.#unanswered.set(canonical(read), read);
   }
+}
+
+function byLabel(objects: readonly ApiObject[]): ReadonlyMap<string, readonly { readonly object: ApiObject }[]> {
+  const labelled = objects.flatMap((object) =>
+    Object.entries(object.metadata.labels ?? {}).map((label) => ({ label: label.join("="), object })),
+  );
+  return groupBy(labelled, ({ label }) => label);
 }
 
 keepShapeOf(new View(nothingKnown()));
