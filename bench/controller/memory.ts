@@ -22,14 +22,22 @@ export async function heapOverEvents(total: number) {
     onOutcome: () => passes++,
   });
   const samples = [];
+  let advancedAt = performance.now();
   for (let events = 1, oldest = 0; events <= total; events++) {
-    if (events % OWNERS === 1) await turn();
+    if (events % OWNERS === 1) {
+      // The cluster ends watches by its own clock, and the controller expects that in real time.
+      const now = performance.now();
+      cluster.advance(now - advancedAt);
+      advancedAt = now;
+      await turn();
+    }
     if (events % 1000 === 0) {
       cluster.delete(site(oldest));
       cluster.apply(site(OWNERS + oldest++));
       await turn();
     }
     const member = { apiVersion: "v1", kind: "ConfigMap", name: `site-${oldest + (events % OWNERS)}` };
+    while (cluster.get(member) === undefined) await turn();
     cluster.patch(member, { metadata: { annotations: { seen: String(events) } } });
     if (events % (total / SAMPLES) !== 0) continue;
     await turn();
