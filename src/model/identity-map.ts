@@ -50,7 +50,7 @@ export class IdentityMap<T> {
   ofKind(groupKind: GroupKind, namespace?: string): T[] {
     const namespaces = this.#table(groupKind)?.namespaces;
     if (namespace !== undefined) return [...(namespaces?.get(namespace)?.values() ?? [])];
-    return [...(namespaces?.values() ?? [])].flatMap((names) => [...names.values()]);
+    return namespaces === undefined ? [] : valuesIn([{ namespaces }]);
   }
 
   hasNamespaced(groupKind: GroupKind): boolean {
@@ -59,7 +59,7 @@ export class IdentityMap<T> {
   }
 
   values(): T[] {
-    return [...this.#kinds].flatMap(([kind, tables]) => tables.flatMap(({ group }) => this.ofKind({ group, kind })));
+    return valuesIn([...this.#kinds.values()].flat());
   }
 
   #table({ group, kind }: GroupKind): KindTable<T> | undefined {
@@ -73,4 +73,11 @@ export class IdentityMap<T> {
     this.#kinds.set(kind, [...(this.#kinds.get(kind) ?? []), table]);
     return table;
   }
+}
+
+function valuesIn<T>(tables: readonly Pick<KindTable<T>, "namespaces">[]): T[] {
+  const values: T[] = [];
+  for (const { namespaces } of tables)
+    for (const names of namespaces.values()) for (const value of names.values()) values.push(value);
+  return values;
 }

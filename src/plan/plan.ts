@@ -11,6 +11,7 @@ import {
 } from "../model/decode/input-error.js";
 import type { DesiredArgument, PlanOptions } from "../model/desired.js";
 import type { ReadonlyIdentityMap } from "../model/identity-map.js";
+import { extended } from "../model/json/copy.js";
 import { NONE } from "../model/json/json.js";
 import { isTerminating, type ApiObject, type KubeObject } from "../model/object.js";
 import type { Read } from "../model/problem.js";
@@ -154,13 +155,12 @@ function planSet(checked: CheckedInput, input: PlanInput, { canRead, advanced, s
   const isOutdated = assembled.steps.length > 0 && hasChanged(advanced ?? owner.rendered, owner.object);
   return isOutdated
     ? { ...NOTHING, blocked: [ownerChanged(owner)], notes: assembled.notes, errors }
-    : {
-        ...assembled,
+    : extended(assembled, {
         errors,
         observed: [...applied.observed, ...rollingWorkloads(facts)],
         wakeAt: facts.derived.wakeAt,
         facts: facts.wanted === input.wanted ? facts : undefined,
-      };
+      });
 }
 
 function inputErrors(

@@ -68,7 +68,7 @@ export function withOwnerSteps(rules: RuleResults, resolved: Resolution, masks: 
   const served = failures.has(stepId("fold", owner)) ? entries : inServedVersions(entries, owner.kind, refusal, facts);
   const checked = stopper === undefined ? checks : NONE;
   const fold = desired.paused ? NONE : foldInto(served, owner, owner.object, facts);
-  const opening = [[fenceStep(facts)], checked.slice(1), checked.slice(0, 1), fold, widen ? [widen] : []];
+  const opening = [checked.slice(1), checked.slice(0, 1), fold, widen ? [widen] : []];
   // One proof waits for every task and the rest wait for it, which keeps the number of edges linear.
   const closing = [
     proofs.slice(0, 1),
@@ -76,12 +76,13 @@ export function withOwnerSteps(rules: RuleResults, resolved: Resolution, masks: 
     narrow ? [narrow] : [],
     ...(isRight(work) ? work.right.map(RA.of) : []),
   ];
-  const steps = toSteps(opening, resolution.order, closing);
-  const isIdle = steps.length === 1 && (owner.exists || stopper !== undefined || desired.paused);
+  const hasWork = resolution.order.tasks.some(hasSteps) || [...opening, ...closing].some(RA.isNonEmpty);
+  const isIdle = !hasWork && (owner.exists || stopper !== undefined || desired.paused);
   const isOver =
     isTerminating(owner.object) && view.find(owner.identity).state === "absent" && !rules.result.tasks.some(hasSteps);
+  const steps = isIdle || isOver ? [] : toSteps([[fenceStep(facts)], ...opening], resolution.order, closing);
   return {
-    steps: isIdle || isOver ? [] : masks ? steps.map(masks.step) : steps,
+    steps: masks ? steps.map(masks.step) : steps,
     blocked: isLeft(work) ? [...blocked, ...shown([work.left])] : blocked,
     notes,
     unready: () => seen.unready,

@@ -14,6 +14,18 @@ import { COMPLETED_BEFORE } from "../readiness/verdicts.js";
 import type { Resolution } from "../resolve/resolve.js";
 import type { Facts } from "../rules/facts.js";
 
+const FIND_UNREADY = Symbol("find unready");
+type Lazy = { readonly [FIND_UNREADY]: () => readonly Unready[] };
+
+/** One getter for all plans. V8 would keep a plan's own getter, and so the whole plan, until a full collection. */
+const UNREADY: PropertyDescriptor & ThisType<Lazy> = {
+  enumerable: true,
+  configurable: true,
+  get(): readonly Unready[] {
+    return this[FIND_UNREADY]();
+  },
+};
+
 /**
  * The world as a status sees it. The status is written last, so an object that this plan writes is judged as written.
  * `errors` gives those of the readiness rules that have thrown so far.
@@ -52,7 +64,7 @@ export function seenBy(
     return sortedBy(all, ({ target }) => keyOf(identityOfRef(target)));
   };
 
-  const seen: Seen = {
+  const seen: Omit<Seen, "unready"> & Lazy = {
     owner: owner.object,
     blocked,
     notes,
@@ -61,9 +73,7 @@ export function seenBy(
       return found.state === "present" ? found.object : undefined;
     },
     readiness: (ref) => readiness(resolveRef(ref, facts), ref.apiVersion),
-    get unready(): readonly Unready[] {
-      return (unready ??= findUnready());
-    },
+    [FIND_UNREADY]: () => (unready ??= findUnready()),
   };
-  return { seen, errors: () => errors };
+  return { seen: Object.defineProperty(seen, "unready", UNREADY) as Seen & Lazy, errors: () => errors };
 }

@@ -11,7 +11,7 @@ import type { Member, Wanted } from "../input/member.js";
 import type { PlacedStamp, Source, Stamps } from "../input/stamps.js";
 import { sortByNeeds, type Sorted } from "../tasks/sort.js";
 import { declarationErrors } from "./declared.js";
-import { neighboursOf } from "./neighbours.js";
+import { neighboursOf, type Neighbours } from "./neighbours.js";
 import { MENTIONED, type Reference } from "./reference.js";
 import { referencesOf } from "./references.js";
 
@@ -26,16 +26,21 @@ export interface Referrers {
   readonly errors: readonly InputError[];
 }
 
-/** Its indexes last as long as the members do. */
-const neighboursAmong = cachedByObject((members: Wanted["byIdentity"]) =>
-  neighboursOf(
+function neighboursAmong(members: Wanted["byIdentity"]): Neighbours {
+  return neighboursOf(
     (identity) => members.get(identity)?.manifest,
     (groupKind, namespace) => members.ofKind(groupKind, namespace).map(({ manifest }) => manifest),
-  ),
-);
+  );
+}
+
+/** `replan` uses the indexes again. For a few members, keeping them costs the garbage collector more than it saves. */
+const cachedNeighboursAmong = cachedByObject(neighboursAmong);
+const FEW_MEMBERS = 100;
 
 export function findReferences(input: PlanInput, stamps: Stamps, all = input.wanted.all): Referrers {
-  const neighbours = neighboursAmong(input.wanted.resting?.earlier ?? input.wanted.byIdentity);
+  const { resting, byIdentity } = input.wanted;
+  const isSmall = resting === undefined && input.wanted.all.length <= FEW_MEMBERS;
+  const neighbours = (isSmall ? neighboursAmong : cachedNeighboursAmong)(resting?.earlier ?? byIdentity);
   const referrers: Referrer[] = [];
   const errors: InputError[] = [];
   for (const member of all) {

@@ -3,6 +3,7 @@ import { isLeft, right } from "fp-ts/lib/Either.js";
 import { cachedByObject } from "../../model/cache.js";
 import { errorsOf } from "../../model/decode/input-error.js";
 import { SKIP_FINALIZE } from "../../model/format.js";
+import { extended } from "../../model/json/copy.js";
 import { NONE } from "../../model/json/json.js";
 import { isTerminating } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
@@ -42,7 +43,7 @@ export function finalizingProblem(facts: Facts): Problem | undefined {
 export function finalize(facts: Facts): FinalizePlan {
   const [name] = partsLeft(facts);
   const problem = finalizingProblem(facts);
-  if (name === undefined || problem === undefined) return { ...result(), observed: NONE };
+  if (name === undefined || problem === undefined) return extended(result(), { observed: NONE });
   const standing = result({ problems: [{ id: "~finalize", problem }] });
   if (name !== OBJECTS) {
     const address = { ...facts.owner, key: name.slice(CALL.length) };

@@ -14,8 +14,11 @@ export interface PendingWrites extends Result {
   readonly pending: readonly PendingWrite[];
 }
 
+const NONE_PENDING: PendingWrites = { ...result(), pending: [] };
+
 /** `tasks` are the writes to members and to the targets of contributions. */
 export function pendingWrites(tasks: readonly Task[], { sent, owner, view, now }: Context): PendingWrites {
+  if (sent.size === 0 && owner.records.pending.length === 0) return NONE_PENDING;
   // A late write to a member that exists changes nothing that the next pass would not see.
   const timedOut = (sent.size === 0 ? [] : tasks).filter(
     (task) => (creates(task) || task.live === undefined) && task.steps.some(({ id }) => sent.get(id) === "timed-out"),

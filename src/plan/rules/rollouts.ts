@@ -38,11 +38,14 @@ interface Place {
   readonly task: Task | undefined;
 }
 
+const NO_ROLLOUTS: RolloutPlan = { ...result(), waiting: NONE, observed: NONE };
+
 /** `edges` are those of the other rules. */
 export function rollOut(edges: readonly Edge[], facts: Facts): RolloutPlan {
   const rollouts = (!facts.desired.paused && facts.desired.rollouts) || NONE;
+  if (rollouts.length === 0) return NO_ROLLOUTS;
   const needs = groupBy(
-    rollouts.length === 0 ? NONE : edges.filter(({ type }) => type !== "order-only"),
+    edges.filter(({ type }) => type !== "order-only"),
     ({ task }) => task,
   );
   const plans = rollouts.map((rollout) => planRollout(rollout, needs, facts));

@@ -58,9 +58,17 @@ export function result(parts: Partial<Result> = {}): Result {
   return { tasks, edges, problems, notes, errors };
 }
 
-/** It combines by halves, since adding one result at a time would copy the whole for each. */
 export function combine(results: readonly Result[]): Result {
+  return byHalves(results.filter(saysAnything));
+}
+
+function saysAnything({ tasks, edges, problems, notes, errors }: Result): boolean {
+  return tasks.length + edges.length + problems.length + notes.length + errors.length > 0;
+}
+
+/** Adding one result at a time would copy the whole for each. */
+function byHalves(results: readonly Result[]): Result {
   if (results.length <= 1) return results[0] ?? Results.empty;
   const half = results.length >> 1;
-  return Results.concat(combine(results.slice(0, half)), combine(results.slice(half)));
+  return Results.concat(byHalves(results.slice(0, half)), byHalves(results.slice(half)));
 }
