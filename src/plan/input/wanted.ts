@@ -38,9 +38,9 @@ export function collectWanted(manifests: readonly Placed[], context: Context): W
     const { status } = given.object;
     if (member.isOwner && member.type.hasStatus && isObject(status))
       statusFragments.push({ value: status, place: given.place });
-    const isRepeat = byIdentity.has(member);
-    (isRepeat ? repeats : firsts).push(member);
-    if (!isRepeat) byIdentity.set(member, member);
+    const first = byIdentity.set(member, member);
+    (first === undefined ? firsts : repeats).push(member);
+    if (first !== undefined) byIdentity.set(first, first);
   }
   for (const [first, rest] of groupBy(repeats, (member) => byIdentity.get(member) ?? member)) {
     const { member, conflicts } = merged(first, rest);

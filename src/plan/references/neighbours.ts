@@ -4,7 +4,7 @@ import { isEmpty, listAt, NONE, objectAt, stringAt, type JsonObject } from "../.
 import { hasLabels, type ApiObject, type Labels } from "../../model/object.js";
 import { identityOf, type GroupKind, type Identity } from "../../model/ref.js";
 import { podTemplatePath } from "../input/well-known.js";
-import { CLASSED, MENTIONED, SERVED, type Reference, type Relation } from "./reference.js";
+import { CLASSED, MENTIONED, reference, SERVED, type Reference, type Relation } from "./reference.js";
 
 /** The objects among which selectors and subjects are resolved: the wanted ones, or the live ones. */
 export interface Neighbours {
@@ -52,9 +52,10 @@ const WORKLOADS: readonly GroupKind[] = [
 const BINDINGS = ["RoleBinding", "ClusterRoleBinding"].map((kind) => ({ group: RBAC, kind }));
 
 export function referenceTo(relation: Relation, objects: readonly ApiObject[]): readonly Reference[] {
-  return objects.length === 0
-    ? NONE
-    : objects.map((object) => ({ ...identityOf(object), apiVersion: undefined, relation }));
+  if (objects.length === 0) return NONE;
+  return objects
+    .map(identityOf)
+    .map(({ group, kind, namespace, name }) => reference(relation, group, kind, namespace, name));
 }
 
 function podOf(workload: ApiObject): JsonObject | undefined {
