@@ -1,4 +1,4 @@
-// `npm run bench:controller`: the example operator beside the first release's loop, on a real control plane.
+// `npm run bench:controller`: the example operator on a real control plane.
 import { spawn } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -11,17 +11,14 @@ import { SITE } from "../../examples/operator/site.js";
 import { startControlPlane } from "../../test/cluster/support/control-plane.js";
 import { heapOverEvents } from "./memory.js";
 
-const LOOPS = {
-  startController: "examples/operator/main.ts",
-  "released loop": "bench/peers/released-operator/main.ts",
-};
+const OPERATOR = "examples/operator/main.ts";
 const EDITS = 31;
 const folder = mkdtempSync(join(tmpdir(), "kubeplan-bench-"));
 
-async function measure(entry: string, owners: number) {
+async function measure(owners: number) {
   const outfile = join(folder, "main.mjs");
   const js = 'import * as module_ from "node:module"; const require = module_.createRequire(import.meta.url);';
-  await build({ entryPoints: [entry], outfile, bundle: true, platform: "node", format: "esm", banner: { js } });
+  await build({ entryPoints: [OPERATOR], outfile, bundle: true, platform: "node", format: "esm", banner: { js } });
   const plane = await startControlPlane({ controllers: false });
   const apply = (index: number, html: string) =>
     plane.send({
@@ -41,7 +38,7 @@ async function measure(entry: string, owners: number) {
   async function untilWritten(count: number): Promise<void> {
     for (const done = new Set<string>(); done.size < count;) {
       const { value, done: hasExited } = await passes.next();
-      if (hasExited) throw new Error(`${entry} has exited`);
+      if (hasExited) throw new Error(`${OPERATOR} has exited`);
       const [, key] = /^(\S+): converged, [1-9]/.exec(value) ?? [];
       if (key !== undefined) done.add(key);
     }
@@ -72,8 +69,7 @@ async function measure(entry: string, owners: number) {
 }
 
 const rows = [];
-for (const owners of [100, 1000])
-  for (const [loop, entry] of Object.entries(LOOPS)) rows.push({ loop, owners, ...(await measure(entry, owners)) });
+for (const owners of [100, 1000]) rows.push({ owners, ...(await measure(owners)) });
 rmSync(folder, { recursive: true });
 console.table(rows);
 console.table(await heapOverEvents(200_000));

@@ -1,5 +1,5 @@
 // The working tree's library beside a commit's. Runs come in pairs, so that a change in the machine's load falls on both.
-import { buildCommit, buildWorkingTree } from "../../scripts/builds.js";
+import { buildCommit, buildWorkingTree } from "./builds.js";
 import { table } from "../report/table.js";
 import { median } from "./clock.js";
 import { isolated } from "./isolate.js";

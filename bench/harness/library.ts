@@ -1,5 +1,5 @@
 // The library that is measured: the one compiled with the bench, or the build that `--against` gives this process.
-import { loadLibrary } from "../../scripts/builds.js";
+import { loadLibrary } from "./builds.js";
 import * as engine from "../../src/index.js";
 import * as run from "../../src/run/index.js";
 import * as testing from "../../src/testing/index.js";

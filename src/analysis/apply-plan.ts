@@ -1,7 +1,7 @@
 import { left } from "fp-ts/lib/Either.js";
 import { write, type Write, type WriteContext } from "../apiserver/index.js";
 import { decode, orThrow, type Checked } from "../model/decode/input-error.js";
-import { PlanOptionsCodec, type PlanOptions } from "../model/desired.js";
+import { checkPlanOptions, type PlanOptions } from "../model/desired.js";
 import { shortHash } from "../model/format.js";
 import { IdentityMap } from "../model/identity-map.js";
 import { isObject, type JsonObject } from "../model/json/json.js";
@@ -32,7 +32,7 @@ export function applyPlan(snapshot: Snapshot, plan: Plan, options: Pick<PlanOpti
     return simulation.result() ?? snapshot;
   } catch (error) {
     // These are checked only after a failure, because a plan may lack what is not needed here, such as its notes.
-    orThrow("applyPlan", decode(PlanOptionsCodec, options, "options"));
+    orThrow("applyPlan", checkPlanOptions(options));
     orThrow("applyPlan", checkPlan(plan));
     throw error;
   }

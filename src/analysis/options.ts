@@ -1,13 +1,13 @@
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
-import { decode, type Checked } from "../model/decode/input-error.js";
-import { PlanOptionsCodec, type PlanOptions } from "../model/desired.js";
+import type { Checked } from "../model/decode/input-error.js";
+import { checkPlanOptions, type PlanOptions } from "../model/desired.js";
 import { checkSnapshot, nothingKnown, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
 
 /** Checks the options of an analysis that can take a snapshot. Without one, nothing is known. */
 export function knowledgeIn(options: PlanOptions & { readonly snapshot?: Snapshot }): Checked<Knowledge> {
   return pipe(
-    decode(PlanOptionsCodec, options, "options"),
+    checkPlanOptions(options),
     E.flatMap(() =>
       options.snapshot === undefined ? E.right(nothingKnown()) : checkSnapshot(options.snapshot, "options.snapshot"),
     ),

@@ -15,7 +15,8 @@ import {
 } from "../model/decode/codecs.js";
 import { decode, errorsOf, type InputError } from "../model/decode/input-error.js";
 import { Count } from "../model/desired.js";
-import { dryRunErrors, OptionsCodec } from "../run/options.js";
+import { unknownOptionErrors } from "../model/option-names.js";
+import { OptionsCodec } from "../run/options.js";
 import type { Options } from "./types.js";
 
 const Place = t.intersection([Namespace, text("a namespace", /./)]);
@@ -54,7 +55,7 @@ export function checkOptions(options: Options): void {
       errors.push(...invalid("shard.index", "it is not below `count`", "Count shards from 0."));
     if (namespaces?.length === 0)
       errors.push(...invalid("namespaces", "it is empty", "Leave it out to serve the whole cluster."));
-    errors.push(...dryRunErrors(options.options));
+    errors.push(...unknownOptionErrors(options.options, "options.options"));
   }
   if (isNonEmpty(errors)) throw new TypeError(`startController:\n${explainErrors(errors)}`);
 }

@@ -16,9 +16,11 @@ import {
   struct,
   text,
 } from "./decode/codecs.js";
+import { decode, errorsOf, unlessErrors, type Checked } from "./decode/input-error.js";
 import { isEmpty, isObject, type Json } from "./json/json.js";
 import type { Hold, Live } from "./live.js";
 import type { ApiObject, KubeObject, Labels } from "./object.js";
+import { unknownOptionErrors } from "./option-names.js";
 import type { Problem } from "./problem.js";
 import type { Readiness, ReadinessRule, Unready } from "./readiness.js";
 import type { Ref } from "./ref.js";
@@ -266,7 +268,7 @@ const Entropy = guard(
     (value instanceof Uint8Array || typeof value === "string") && value.length > 0,
 );
 
-export const PlanOptionsCodec: t.Mixed = t.partial(
+const PlanOptionsCodec: t.Mixed = t.partial(
   {
     now: Instant,
     dependencies: list(Callback),
@@ -276,3 +278,10 @@ export const PlanOptionsCodec: t.Mixed = t.partial(
   },
   "an object",
 );
+
+export function checkPlanOptions(options: PlanOptions): Checked<PlanOptions> {
+  return unlessErrors(
+    [...errorsOf(decode(PlanOptionsCodec, options, "options")), ...unknownOptionErrors(options)],
+    options,
+  );
+}

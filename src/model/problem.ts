@@ -52,11 +52,13 @@ export const NOTES = [
   "not-applied",
   "unproven",
   "server-warning",
-  "unknown-option",
 ] as const;
 
+/** No plan has this note any more, but a stored plan may. */
+const STORED_ONLY = "unknown-option";
+
 export type HoldCode = keyof typeof HOLDS;
-export type ProblemCode = HoldCode | (typeof NOTES)[number];
+export type ProblemCode = HoldCode | (typeof NOTES)[number] | typeof STORED_ONLY;
 
 /** Something that a plan would need to know. */
 export type Read =
@@ -88,7 +90,7 @@ export const ReadCodec: t.Type<Read> = t.union([
 
 export const ProblemCodec: t.Type<Problem> = t.intersection([
   t.type({
-    code: oneOf<ProblemCode>(...(Object.keys(HOLDS) as HoldCode[]), ...NOTES),
+    code: oneOf<ProblemCode>(...(Object.keys(HOLDS) as HoldCode[]), ...NOTES, STORED_ONLY),
     target: RefCodec,
     cause: t.string,
     remedy: t.string,

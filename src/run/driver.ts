@@ -1,17 +1,18 @@
 // The one place where kubeplan awaits, sleeps, reads a clock and draws random bytes. The machines make every decision.
 import { isNonEmpty } from "fp-ts/lib/Array.js";
 import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
+import { decode, errorsOf } from "../model/decode/input-error.js";
 import type { DesiredArgument } from "../model/desired.js";
 import type { KubeObject } from "../model/object.js";
-import type { AnyStatus } from "../model/typed.js";
-import { decode, errorsOf } from "../model/decode/input-error.js";
+import { unknownOptionErrors } from "../model/option-names.js";
 import type { Outcome } from "../model/outcome.js";
 import type { Request, Send } from "../model/send.js";
 import type { Plan } from "../model/step.js";
 import { messageOf } from "../model/thrown.js";
+import type { AnyStatus } from "../model/typed.js";
 import type { Prepared } from "../plan/replan/prepared.js";
 import type { Answer, Effect, Machine } from "./machine.js";
-import { dryRunErrors, OptionsCodec, type ReconcileOptions, type RunOptions } from "./options.js";
+import { OptionsCodec, type ReconcileOptions, type RunOptions } from "./options.js";
 import { invalid } from "./outcome.js";
 import { reconciling } from "./reconcile.js";
 import { header } from "./replies.js";
@@ -44,15 +45,15 @@ export async function preview<Owner extends KubeObject = KubeObject, Status exte
   send: Send,
   options: ReconcileOptions = {},
 ): Promise<Outcome & { readonly plan?: Plan }> {
-  const refusal = checked(send, options, false);
+  const refusal = checked(send, options);
   if (refusal !== undefined) return refusal;
   const { outcome, planned } = await drive(reconciling(desired, options, "preview"), send, options);
   return planned === undefined || outcome.state === "invalid" ? outcome : { ...outcome, plan: planned.plan };
 }
 
 /** The outcome for bad arguments, if they are. */
-function checked(send: Send, options: ReconcileOptions, writes = true): Outcome | undefined {
-  const errors = [...errorsOf(decode(OptionsCodec, options, "options")), ...(writes ? dryRunErrors(options) : [])];
+function checked(send: Send, options: ReconcileOptions): Outcome | undefined {
+  const errors = [...errorsOf(decode(OptionsCodec, options, "options")), ...unknownOptionErrors(options)];
   if (typeof send !== "function")
     errors.push({ code: "invalid", at: ["send"], cause: "it is not a function", remedy: "Pass a `Send`." });
   return isNonEmpty(errors) ? invalid(errors) : undefined;

@@ -1,13 +1,12 @@
 import * as t from "io-ts";
 import { Callback, guard, list, RefCodec } from "../model/decode/codecs.js";
-import type { InputError } from "../model/decode/input-error.js";
 import { Duration, Instant, type PlanOptions } from "../model/desired.js";
 import { isObject } from "../model/json/json.js";
 import type { Outcome } from "../model/outcome.js";
 import type { Problem } from "../model/problem.js";
 import type { Ref } from "../model/ref.js";
-import type { Snapshot } from "../snapshot/snapshot.js";
 import type { Step } from "../model/step.js";
+import type { Snapshot } from "../snapshot/snapshot.js";
 
 /** How one step ended. It holds no request body, so it is safe to log. */
 export interface StepEvent {
@@ -76,12 +75,3 @@ export const OptionsCodec: t.Mixed = t.partial(
   },
   "an object",
 );
-
-/** Whoever passes such an option believes that nothing will be written. */
-export function dryRunErrors(options: unknown): InputError[] {
-  const cause = "there is no dry run, and the call would write";
-  const remedy = "Remove it. To see what would be written, call `preview`.";
-  return Object.entries(isObject(options) ? options : {})
-    .filter(([key, value]) => /^dry.?run$/i.test(key) && Boolean(value) && value !== "none")
-    .map(([field]) => ({ code: "invalid", at: ["options"], field, cause, remedy }));
-}

@@ -1,11 +1,10 @@
 import { isNonEmpty } from "fp-ts/lib/Array.js";
 import { isLeft } from "fp-ts/lib/Either.js";
 import { decode, type InputError } from "../model/decode/input-error.js";
-import type { Outcome } from "../model/outcome.js";
 import { jsonErrors } from "../model/decode/read-objects.js";
+import type { Outcome } from "../model/outcome.js";
 import { describe } from "../model/ref.js";
 import { isWrite, PlanCodec, type Plan, type Step } from "../model/step.js";
-import { unknownOptionNotes } from "../plan/rules/unknown-options.js";
 import { execute } from "./execute.js";
 import type { Machine } from "./machine.js";
 import type { RunOptions } from "./options.js";
@@ -17,7 +16,7 @@ export function* running(plan: Plan, options: RunOptions): Machine<Outcome> {
   const errors = [...orderErrors(plan.steps), ...plan.steps.flatMap(bodyErrors)];
   if (isNonEmpty(errors)) return invalid(errors);
   const { writes, failures, stale, aborted, retryAfterMs, notes: warnings } = yield* execute(plan, options);
-  const notes = [...plan.notes, ...unknownOptionNotes(options, plan.owner), ...warnings];
+  const notes = [...plan.notes, ...warnings];
   const findings = { writes, problems: [...plan.blocked, ...new Set(failures.values())], notes };
   if (aborted) return retry("it was aborted", findings);
   const [moved] = stale;

@@ -1,6 +1,6 @@
 // What the first release installed is taken up as it is.
 import { describe, expect, it, onTestFinished } from "vitest";
-import { buildCommit, loadLibrary } from "../../scripts/builds.js";
+import { buildCommit, loadLibrary } from "../../bench/harness/builds.js";
 import { lastOfEach, prepare } from "../scenarios/corpus.js";
 import { corpusProjects } from "../support/corpus.js";
 import {

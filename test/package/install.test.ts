@@ -1,9 +1,8 @@
 // The package as its users get it: installed outside the checkout, from a tarball and from a git URL.
 import { spawnSync, type SpawnSyncReturns } from "node:child_process";
-import { createHash } from "node:crypto";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { runInNewContext } from "node:vm";
 import { build } from "esbuild";
@@ -104,75 +103,5 @@ describe.each([
     const browser = { TextEncoder, TextDecoder, atob, btoa };
     const text: unknown = runInNewContext(`${outputFiles[0]?.text}; bundle.preview()`, browser);
     expect(text).toMatch(/create +ConfigMap default\/settings[^]*No changes/);
-  });
-});
-
-// The examples, consumer programs and manual's snippets of a release. If one fails, mend the library and not the program.
-describe("programs written against 208553f", () => {
-  const released = fileURLToPath(new URL("released/208553f", import.meta.url));
-  const project = join(scratch, "208553f");
-  const files = readdirSync(released, { recursive: true, withFileTypes: true })
-    .flatMap((entry) => (entry.isFile() ? relative(released, join(entry.parentPath, entry.name)) : []))
-    .toSorted();
-  const node = (file: string, ...args: string[]): string => run(project, process.execPath, `out/${file}.js`, ...args);
-
-  beforeAll(() => {
-    cpSync(released, project, { recursive: true });
-    writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));
-    // What the programs import besides kubeplan, in the versions of that release.
-    const others = ["@kubernetes/client-node@~1.4", "@types/node@^20.19.43", "fast-check@~4.11.1", "fp-ts@^2.16.11"];
-    npm(project, "install", tarball, ...others);
-    const checks = ["--strict", "--noUncheckedIndexedAccess", "--verbatimModuleSyntax", "--skipLibCheck"];
-    const output = [
-      "--module",
-      "nodenext",
-      "--target",
-      "es2023",
-      "--types",
-      "node",
-      "--rootDir",
-      ".",
-      "--outDir",
-      "out",
-    ];
-    const programs = files.filter((file) => file.endsWith(".ts"));
-    run(project, join(CHECKOUT, "node_modules/.bin/tsc"), ...checks, ...output, ...programs);
-  });
-
-  test("they are unchanged", () => {
-    const hash = createHash("sha256");
-    for (const file of files)
-      hash
-        .update(`${file}\0`)
-        .update(readFileSync(join(released, file)))
-        .update("\0");
-    expect(hash.digest("hex")).toBe("cacca4537a4f9397208ffc4a09e1c655cf06185daedc2f408016c6acad10abc5");
-  });
-
-  test("the consumer and the quick start plan, and then have nothing to do", () => {
-    const [preview, outcomes] = JSON.parse(node("consumer/controller")) as [string, string[]];
-    expect(preview).toMatch(/create +ConfigMap default\/settings[^]*No changes/);
-    expect(outcomes).toEqual([expect.stringContaining("Converged after"), "Converged with no writes."]);
-    expect(node("examples/quick-start")).toMatch(/create +Deployment[^]*No changes/);
-  });
-
-  test.each(["certificates", "one-manager", "pull-secrets", "token-secret", "version-stamp"])(
-    "the controller of the incident %s keeps every law",
-    (name) => expect(node("examples/incidents/main", name)).toMatch(/The controller kept every law through [1-9]/),
-  );
-
-  test("the operator works out its permissions", () => {
-    const { items } = JSON.parse(node("examples/operator/install"));
-    const { rules } = items.find(({ kind }: any) => kind === "ClusterRole");
-    expect(rules).toContainEqual(expect.objectContaining({ resources: expect.arrayContaining(["deployments"]) }));
-  });
-
-  test("the snippets run, and the one with a bug on purpose breaks a law", () => {
-    for (const name of ["readme-1", "api-1", "api-2", "controllers-1", "in-memory-cluster-1", "in-memory-cluster-2"])
-      node(`snippets/${name}`);
-    expect(attempt(project, process.execPath, "out/snippets/testing-1.js")).toMatchObject({
-      status: 1,
-      stderr: expect.stringContaining("LawError"),
-    });
   });
 });

@@ -53,7 +53,7 @@ const REACHED_ELSEWHERE = [
   "dependency-failed",
   "unproven",
   "server-warning",
-  "unknown-option",
+
   "CLASSED",
   "call",
   "call-failed",

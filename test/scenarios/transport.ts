@@ -101,10 +101,15 @@ export function transport(scenario: Scenario): void {
     expect(seen.length).toBeLessThanOrEqual(32);
   });
 
-  scenario("a dry run is refused, and a misspelt option gets a note", async (world) => {
-    const outcome = await world.reconcile([configMap("x")], { dryRun: true } as any);
-    expect([outcome, world.sent]).toMatchObject([{ state: "invalid", errors: [{ field: "dryRun" }] }, []]);
-    const { notes } = await world.converge([configMap("x")], { waitMS: 1 } as any);
-    expect(notes).toMatchObject([{ code: "unknown-option", cause: expect.stringContaining("waitMS") }]);
+  scenario("an unknown option is refused before any request, with the nearest name", async (world) => {
+    for (const [field, advice] of Object.entries({
+      dryRun: "preview",
+      waitMS: "waitMs",
+      timeout: "requestTimeoutMs",
+    })) {
+      const outcome = await world.reconcile([configMap("x")], { [field]: 1 } as any);
+      const errors = [{ field, remedy: expect.stringContaining(`\`${advice}\``) }];
+      expect([outcome, world.sent]).toMatchObject([{ state: "invalid", errors }, []]);
+    }
   });
 }

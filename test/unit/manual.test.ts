@@ -26,9 +26,7 @@ const squeezed = (code: string): string => code.replaceAll(/\s+/g, " ").trim();
 
 it("has snippets that compile and run", { timeout: 180_000 }, async () => {
   // A block is an excerpt of tested code, or a module of its own, or goes on from the block before it.
-  const tested = [...filesIn("examples", ".ts"), ...filesIn("test", ".ts")]
-    .filter((file) => !file.includes("released"))
-    .map((file) => squeezed(read(file)));
+  const tested = [...filesIn("examples", ".ts"), ...filesIn("test", ".ts")].map((file) => squeezed(read(file)));
   const modules = new Map<string, string>();
   for (const page of PAGES) {
     let file = "";

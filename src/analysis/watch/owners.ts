@@ -2,8 +2,8 @@
 import { sequenceT } from "fp-ts/lib/Apply.js";
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
-import { decode, Validation, type InputErrors } from "../../model/decode/input-error.js";
-import { PlanOptionsCodec, type DesiredArgument, type PlanOptions } from "../../model/desired.js";
+import { Validation, type InputErrors } from "../../model/decode/input-error.js";
+import { checkPlanOptions, type DesiredArgument, type PlanOptions } from "../../model/desired.js";
 import { ledgersOn } from "../../model/ledger.js";
 import type { ApiObject, KubeObject } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
@@ -14,7 +14,7 @@ import { questionOf, type Question } from "../../snapshot/coverage.js";
 import { Interests } from "../../snapshot/interests.js";
 import { checkSnapshot, knowledgeOf, wrap, type Snapshot } from "../../snapshot/snapshot.js";
 import { readEvent, readWatch, type Watch, type WatchEvent } from "../../snapshot/watch.js";
-import { survey, type Answer, quickSurvey } from "./survey.js";
+import { quickSurvey, survey, type Answer } from "./survey.js";
 
 /**
  * The snapshot, remembering what the plan for `desired` looks at, so that `ownersFor` finds its owner from objects
@@ -26,7 +26,7 @@ export function withInterests<Owner extends KubeObject = KubeObject, Status exte
   options: PlanOptions = {},
 ): E.Either<InputErrors, Snapshot> {
   return pipe(
-    sequenceT(Validation)(checkSnapshot(state, "snapshot"), decode(PlanOptionsCodec, options, "options")),
+    sequenceT(Validation)(checkSnapshot(state, "snapshot"), checkPlanOptions(options)),
     E.flatMap(([knowledge]) =>
       pipe(
         quickSurvey(knowledge, desired, options),

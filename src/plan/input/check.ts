@@ -5,16 +5,16 @@ import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { normalise } from "../../diff/normalise.js";
 import {
-  type Checked,
   decode,
-  type InputError,
-  type InputErrors,
   unlessErrors,
   Validation,
+  type Checked,
+  type InputError,
+  type InputErrors,
 } from "../../model/decode/input-error.js";
 import { readObject, readObjects, tryWalk, type Placed } from "../../model/decode/read-objects.js";
 import { toWire } from "../../model/decode/wire.js";
-import { DesiredCodec, PlanOptionsCodec, type Desired, type PlanOptions } from "../../model/desired.js";
+import { checkPlanOptions, DesiredCodec, type Desired, type PlanOptions } from "../../model/desired.js";
 import { isObject } from "../../model/json/json.js";
 import { builtinKind } from "../../model/kinds/builtin.js";
 import { isDefinition } from "../../model/kinds/custom.js";
@@ -49,7 +49,7 @@ export function checkInput(desired: Desired, options: PlanOptions): Checked<Chec
   return pipe(
     sequenceS(Validation)({
       desired: decode(DesiredCodec, desired, "desired"),
-      options: decode(PlanOptionsCodec, options, "options"),
+      options: checkPlanOptions(options),
       // Without an owner, the check of `desired` fails.
       owner: isObject(given?.owner) ? readOwner(given.owner) : E.right(undefined as never),
     }),
@@ -76,7 +76,7 @@ export function checkInput(desired: Desired, options: PlanOptions): Checked<Chec
 /** The same input, with further options. */
 export function withOptions(input: CheckedInput, more: PlanOptions): Checked<CheckedInput> {
   return pipe(
-    decode(PlanOptionsCodec, more, "options"),
+    checkPlanOptions(more),
     E.map(() => ({ ...input, options: { ...input.options, ...more } })),
     E.filterOrElse(
       ({ desired, options }) => desired.standardConditions !== true || options.now !== undefined,

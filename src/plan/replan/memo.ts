@@ -12,9 +12,8 @@ import type { Revision } from "../../snapshot/store.js";
 import type { CheckedInput } from "../input/check.js";
 import { planPass, type Pass, type Planned } from "../plan.js";
 import type { Facts } from "../rules/facts.js";
-import { unknownOptionsIn } from "../rules/unknown-options.js";
 import { onlyAwake, woken } from "./awake.js";
-import { baselineOf, stillApplies, type Baseline, type Sleeper, asSleeper } from "./baseline.js";
+import { asSleeper, baselineOf, stillApplies, type Baseline, type Sleeper } from "./baseline.js";
 
 export interface Memo {
   readonly baseline: Baseline;
@@ -30,7 +29,7 @@ export interface Memo {
 interface Quiet extends Pick<Knowledge, "coverage" | "verbatim"> {
   readonly planned: Planned;
   readonly answers: Answers;
-  readonly optionNames: string;
+
   readonly now: number | undefined;
   readonly wakeAt: number;
 }
@@ -122,16 +121,11 @@ export function broughtUpTo(knowledge: Knowledge, input: CheckedInput, memo: Mem
 const timeOf = ({ options: { now } }: CheckedInput): number | undefined =>
   now === undefined ? undefined : new Date(now).getTime();
 
-/** The names matter, since an unknown one gets a note. */
-const optionNamesOf = ({ options }: Pick<CheckedInput, "options">): string => unknownOptionsIn(options).join();
-
 function isTimely(quiet: Quiet, { coverage, verbatim }: Knowledge, input: CheckedInput): boolean {
   const now = timeOf(input);
   const isInTime =
     now === undefined || quiet.now === undefined ? now === quiet.now : now >= quiet.now && now < quiet.wakeAt;
-  return (
-    isInTime && coverage === quiet.coverage && verbatim === quiet.verbatim && optionNamesOf(input) === quiet.optionNames
-  );
+  return isInTime && coverage === quiet.coverage && verbatim === quiet.verbatim;
 }
 
 function isUntroubled({ dryRuns }: Knowledge, { failures, sent }: Pass): boolean {
@@ -158,7 +152,7 @@ function quietOf(
     answers: facts.view.answers(),
     coverage: knowledge.coverage,
     verbatim: knowledge.verbatim,
-    optionNames: optionNamesOf(facts),
+
     now: facts.now,
     wakeAt: facts.derived.wakeAt ?? Infinity,
   };

@@ -2,6 +2,6 @@
 export { absentReferences } from "./absent-references.js";
 export { jobReruns } from "./job-reruns.js";
 export { newValues } from "./new-values.js";
-export { unknownOptions } from "./unknown-options.js";
+
 export { unlinks } from "./unlinks.js";
 export { waits } from "./waits.js";

@@ -3,7 +3,7 @@ import type { ApiObject, Send } from "kubeplan";
 import type { Cluster } from "kubeplan/testing";
 import { snapshotAfter } from "../../test/property/histories.js";
 import { right } from "../../test/property/subject.js";
-import type { Library } from "../builds.js";
+import type { Library } from "../harness/builds.js";
 import type { Case } from "./cases.js";
 
 export type Results = Record<string, unknown>;

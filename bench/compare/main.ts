@@ -1,6 +1,6 @@
 // Checks that the working tree gives the same results as a commit.
 import { Command, InvalidArgumentError } from "commander";
-import { buildCommit, buildWorkingTree, loadLibrary } from "../builds.js";
+import { buildCommit, buildWorkingTree, loadLibrary } from "../harness/builds.js";
 import { benchCases, corpusCases, generatedCase, type Case } from "./cases.js";
 import { firstDifference, formatPath, kindOf, type Difference } from "./difference.js";
 import { resultsOf } from "./results.js";

@@ -2,16 +2,16 @@
 import fc from "fast-check";
 import type { ApiObject, Desired, PlanOptions, SnapshotOptions } from "kubeplan";
 import { createCluster, desiredBy, type Cluster } from "kubeplan/testing";
-import { certificates, chain, longLists, pullSecrets } from "../../bench/workloads/incidents.js";
-import { mix, SMALLEST_MIX } from "../../bench/workloads/mix.js";
-import { inputOf, NOW } from "../../bench/workloads/workload.js";
+import { certificates, chain, longLists, pullSecrets } from "../workloads/incidents.js";
+import { mix, SMALLEST_MIX } from "../workloads/mix.js";
+import { inputOf, NOW } from "../workloads/workload.js";
 import { PLAN_OPTIONS } from "../../test/property/plan-options.js";
 import { arrangeGraph, graphs } from "../../test/property/graphs.js";
 import { histories, type History } from "../../test/property/histories.js";
 import { arrange, recipes } from "../../test/property/situations.js";
 import { right } from "../../test/property/subject.js";
 import { corpusDefinitions, corpusProjects } from "../../test/support/corpus.js";
-import type { Library } from "../builds.js";
+import type { Library } from "../harness/builds.js";
 
 export interface Case {
   readonly source: "corpus" | "bench" | "blueprints" | "graphs";

@@ -3,9 +3,9 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type * as Engine from "../src/index.js";
-import type * as Run from "../src/run/index.js";
-import type * as Testing from "../src/testing/index.js";
+import type * as Engine from "../../src/index.js";
+import type * as Run from "../../src/run/index.js";
+import type * as Testing from "../../src/testing/index.js";
 
 /** All that the package exports. */
 export type Library = typeof Engine & typeof Run & typeof Testing;
