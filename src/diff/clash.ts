@@ -1,18 +1,15 @@
 // Whether the server has refused an object because another one is in its way.
 import type { ApiObject } from "../model/object.js";
-import { fitsWithout, isOverQuota } from "./quota.js";
+import type { Rejection } from "../model/rejection.js";
+import { fitsWithout } from "./quota.js";
 
-const DUPLICATE = /denied (the )?request.*(already|duplicate|conflict|in use|is taken|must be unique)/is;
-
-export function isClash(refusal: string): boolean {
-  return isOverQuota(refusal) || DUPLICATE.test(refusal);
+export function isClash(rejection: Rejection | undefined): rejection is Rejection {
+  return rejection !== undefined && rejection.overQuota.length + rejection.duplicates.length > 0;
 }
 
-/** Admission has to name the old object, or a host that it holds. */
-export function isInTheWay(old: ApiObject, namespace: string, refusal: string): boolean {
-  if (isOverQuota(refusal)) return (old.metadata.namespace ?? "") === namespace && fitsWithout(old, refusal);
-  const reason = DUPLICATE.test(refusal) ? refusal.slice(refusal.search(/denied/i)) : "";
+/** For a duplicate, admission has to name the old object, or a host that the old object holds. */
+export function isInTheWay(old: ApiObject, namespace: string, { overQuota, duplicates }: Rejection): boolean {
+  if (overQuota.length > 0) return (old.metadata.namespace ?? "") === namespace && fitsWithout(old, overQuota);
   const content = JSON.stringify(old.spec ?? null);
-  const words = reason.match(/[\w*-]+(\.[\w-]+)*/g) ?? [];
-  return words.some((word) => word === old.metadata.name || (word.includes(".") && content.includes(`"${word}"`)));
+  return duplicates.some((word) => word === old.metadata.name || (word.includes(".") && content.includes(`"${word}"`)));
 }

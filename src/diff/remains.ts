@@ -8,18 +8,18 @@ import { entriesOf, fieldsOfEntries } from "./managers.js";
 
 /**
  * The remains that have to go too: those of a list item that only we listed, and those of a struct that are invalid
- * alone. `merged` is the object after the apply, and `objection` is what is said to be wrong with it.
+ * alone. `merged` is the object after the apply, and `invalidFields` are the fields that are wrong with it.
  */
 export function remainsOfDropped(
   ours: FieldSet,
   body: ApiObject,
   merged: ApiObject,
   kind: Kind,
-  objection: () => string,
+  invalidFields: () => readonly string[],
 ): FieldSet {
   const theirs = fieldsOfEntries(entriesOf(merged).filter((entry) => !entry.subresource));
   const node = { ours: { ...ours, "f:metadata": undefined }, theirs, wanted: body, left: merged, schema: kind.schema };
-  return below(node, objection) ?? {};
+  return below(node, invalidFields) ?? {};
 }
 
 /** One place in an object. Below what was dropped, `theirs` holds only other managers' fields. */
@@ -31,13 +31,16 @@ interface Node {
   readonly schema: Schema;
 }
 
-function below({ ours, theirs, wanted, left, schema }: Node, objection: () => string): FieldSet | undefined {
+function below(
+  { ours, theirs, wanted, left, schema }: Node,
+  invalidFields: () => readonly string[],
+): FieldSet | undefined {
   const found: MutableJsonObject = {};
   const visit = (member: string, part: Omit<Node, "ours" | "theirs">, hasToGo: (node: Node) => boolean): void => {
     const node = { ...part, ours: childSet(ours, member), theirs: childSet(theirs, member) };
     if (node.ours === undefined || node.theirs === undefined || (!isObject(node.left) && !isList(node.left))) return;
     const goes = node.wanted === undefined && hasToGo(node);
-    const fields = goes ? { ".": {}, ...fieldsOf(node.left, node.schema) } : below(node, objection);
+    const fields = goes ? { ".": {}, ...fieldsOf(node.left, node.schema) } : below(node, invalidFields);
     if (fields !== undefined) found[member] = fields;
   };
   if (isList(left) && isMergedList(schema)) {
@@ -53,7 +56,7 @@ function below({ ours, theirs, wanted, left, schema }: Node, objection: () => st
         left: left[key],
         schema: childSchema(schema, key),
       };
-      const isNamed = (): boolean => [".", ":"].some((end) => objection().includes(`.${key}${end}`));
+      const isNamed = (): boolean => invalidFields().some((field) => `${field}.`.includes(`.${key}.`));
       visit(
         memberOf(key),
         part,

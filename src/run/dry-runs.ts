@@ -39,7 +39,7 @@ function* answerTo({ verb, resource, body }: DryRun, manager: string): Machine<D
   if (isSuccess(answer) && objectAt(stored, "metadata") !== undefined) return right(stored as ApiObject);
   const refusal = isSuccess(answer) ? malformedReply(answer) : failureOf(answer);
   const failure = yield* withoutStoredValues(target, refusal, resource);
-  return left(problemOf(target, failure, "a dry run", body));
+  return left({ problem: problemOf(target, failure, "a dry run", body), rejection: failure.rejection });
 }
 
 /** The reply to an apply is also the answer to a dry run of that apply on the object that it left. */

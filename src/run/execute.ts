@@ -3,10 +3,10 @@ import { isLeft } from "fp-ts/lib/Either.js";
 import type { ApiObject } from "../model/object.js";
 import type { Written } from "../model/outcome.js";
 import type { Problem } from "../model/problem.js";
-import { formatGroupKind, groupOf, identityOfRef, sameIdentity, versionOf, keyOf } from "../model/ref.js";
+import { formatGroupKind, groupOf, identityOfRef, keyOf, sameIdentity, versionOf } from "../model/ref.js";
+import type { Rejection, Setback } from "../model/rejection.js";
 import { isWrite, type Plan, type Step } from "../model/step.js";
 import type { Edit } from "../snapshot/store.js";
-import { suggestsOutage } from "./causes.js";
 import { call, confirm, verify, wait, WAIT_MS } from "./checks.js";
 import { GroupDiscovery } from "./discover.js";
 import type { Machine } from "./machine.js";
@@ -25,7 +25,7 @@ export interface Report {
   /** The ids of the writes that may yet be stored. */
   readonly timedOut: string[];
   /** By the id of the step that failed. */
-  readonly failures: Map<string, Problem>;
+  readonly failures: Map<string, Setback>;
   /** The steps that found the cluster other than the plan saw it. */
   readonly stale: Step[];
   /** The owner, as our last write to it left it. */
@@ -104,7 +104,7 @@ class Execution {
         : yield* this.#perform(step);
     const problem = result.result === "failed" ? result.problem : undefined;
     if (result.result !== "failed") this.#outages.delete(kind);
-    else if (result.failure !== undefined && suggestsOutage(result.failure))
+    else if (result.failure !== undefined && suggestsOutage(result.failure.rejection))
       this.#outages.set(kind, { count: (this.#outages.get(kind)?.count ?? 0) + 1, problem: result.problem });
     else if (result.failure !== undefined) this.#outages.delete(kind);
     this.#record(step, result);
@@ -148,7 +148,7 @@ class Execution {
     for (const edit of result.edits) report.edits.push(edit);
     if (result.result === "stale") report.stale.push(step);
     else if (result.result === "failed") {
-      report.failures.set(step.id, result.problem);
+      report.failures.set(step.id, { problem: result.problem, rejection: result.failure?.rejection });
       report.retryAfterMs = Math.max(report.retryAfterMs, result.failure?.retryAfterMs ?? 0);
       if (result.failure?.timedOut && isWrite(step)) report.timedOut.push(step.id);
       report.aborted ||= result.failure?.aborted === true;
@@ -170,4 +170,14 @@ class Execution {
     const progress = { ended: this.#ended.size, total: this.#plan.steps.length };
     yield { do: "report", event: { id, action, target, reason, result, ...(problem && { problem }), ...progress } };
   }
+}
+
+/** A webhook that fails may intercept only some objects, so it says nothing about the next request. */
+function suggestsOutage({ code, isFromWebhook }: Rejection): boolean {
+  return code === "unanswered" && !isFromWebhook;
+}
+
+/** One problem can be that of several steps, and is listed once. */
+export function problemsIn(failures: Report["failures"]): Problem[] {
+  return [...new Set([...failures.values()].map(({ problem }) => problem))];
 }

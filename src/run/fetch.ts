@@ -1,13 +1,12 @@
 // Reading one object, or one list.
 import { isLeft, isRight, left, right, type Either } from "fp-ts/lib/Either.js";
+import { readObject } from "../model/decode/read-objects.js";
 import { isList, isObject, parseJson, stringAt } from "../model/json/json.js";
 import type { ApiObject } from "../model/object.js";
-import { readObject } from "../model/decode/read-objects.js";
 import type { Ref, Scope } from "../model/ref.js";
-import { suggestsUnserved } from "./causes.js";
 import { exchange } from "./exchange.js";
 import type { Answer, Machine } from "./machine.js";
-import { type Failure, failureOf, isNotFound, isSuccess, malformedReply } from "./replies.js";
+import { failureOf, isNotFound, isSuccess, malformedReply, type Failure } from "./replies.js";
 import { getRequest, listRequest } from "./requests.js";
 
 export type Fetched = Either<Failure, readonly ApiObject[]>;
@@ -28,7 +27,7 @@ function* fetchOne(target: Ref, resource: string): Machine<Fetched> {
   const answer = yield* exchange(getRequest(target, resource));
   if (!isSuccess(answer)) {
     const failure = failureOf(answer);
-    return isNotFound(failure) && !suggestsUnserved(failure) ? right([]) : left(failure);
+    return isNotFound(failure) && !failure.rejection.isUnserved ? right([]) : left(failure);
   }
   const object = objectIn(answer, target);
   return object === undefined ? left(malformedReply(answer)) : right([object]);

@@ -1,28 +1,29 @@
 // Read, plan, run, and plan again from the replies, until a plan has no steps.
-import { isLeft, left, type Either, right } from "fp-ts/lib/Either.js";
+import { isLeft, left, right, type Either } from "fp-ts/lib/Either.js";
 import { isClash } from "../diff/clash.js";
 import type { Checked } from "../model/decode/input-error.js";
 import type { Desired } from "../model/desired.js";
 import { isObject, stringAt } from "../model/json/json.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Outcome, Written } from "../model/outcome.js";
-import type { Problem, Read } from "../model/problem.js";
+import type { Read } from "../model/problem.js";
 import { describe, identityOf, identityOfRef, keyOf, sameIdentity } from "../model/ref.js";
+import type { Setback } from "../model/rejection.js";
 import { isWrite, type Plan } from "../model/step.js";
-import { checkInput, type CheckedInput, withOptions } from "../plan/input/check.js";
+import { checkInput, withOptions, type CheckedInput } from "../plan/input/check.js";
 import { accountOfToken } from "../plan/input/well-known.js";
-import { planPass, type Planned, type Pass } from "../plan/plan.js";
+import { planPass, type Pass, type Planned } from "../plan/plan.js";
 import { replanPass } from "../plan/replan/memo.js";
-import { type Prepared, type Preparation, preparationOf, preparedFrom } from "../plan/replan/prepared.js";
+import { preparationOf, preparedFrom, type Preparation, type Prepared } from "../plan/replan/prepared.js";
 import { stepId } from "../plan/tasks/step-id.js";
 import { Catalog } from "../snapshot/catalog.js";
 import type { DryRunAnswer } from "../snapshot/dry-runs.js";
 import { checkSnapshot, knowledgeOf, nothingKnown, withEdits, type Knowledge } from "../snapshot/snapshot.js";
 import type { Edit } from "../snapshot/store.js";
 import { asDryRun, tryAll } from "./dry-runs.js";
-import { execute, type Report } from "./execute.js";
+import { execute, problemsIn, type Report } from "./execute.js";
 import { targetsOf, unseenWrites } from "./lag.js";
-import { type Machine, now, serverTime } from "./machine.js";
+import { now, serverTime, type Machine } from "./machine.js";
 import { PassNotes } from "./notes.js";
 import type { ReconcileOptions } from "./options.js";
 import { invalid, retry, settled, type Findings } from "./outcome.js";
@@ -76,7 +77,7 @@ export function* reconciling(
 class Reconciliation {
   readonly #input: CheckedInput;
   readonly #options: ReconcileOptions;
-  readonly #failures = new Map<string, Problem>();
+  readonly #failures = new Map<string, Setback>();
   readonly #sent = new Map<string, "stored" | "timed-out">();
   readonly #notes = new PassNotes();
   #knowledge: Knowledge;
@@ -137,7 +138,7 @@ class Reconciliation {
       plans += weightOf(plan, this.#input.desired);
       const isOver = plans > (this.#options.maxPlans ?? MAX_PLANS);
       const circling = this.#input.desired.derive ? unsettled(plan, this.#writes, isOver) : [];
-      for (const [id, problem] of circling) this.#failures.set(id, problem);
+      for (const [id, problem] of circling) this.#failures.set(id, { problem });
       if (circling.length > 0 && !this.#hasGivenUp) {
         // One more plan is allowed, for the status.
         [this.#hasGivenUp, plans] = [isOver, Math.min(plans, (this.#options.maxPlans ?? MAX_PLANS) - 1)];
@@ -260,8 +261,8 @@ class Reconciliation {
     this.#notes.keep(notes, report.notes);
     this.#retryAfterMs = Math.max(this.#retryAfterMs, report.retryAfterMs);
     if (report.writes.some(({ action }) => action === "delete"))
-      for (const [id, { cause }] of this.#failures) if (isClash(cause)) this.#failures.delete(id);
-    for (const [id, problem] of report.failures) this.#failures.set(id, problem);
+      for (const [id, { rejection }] of this.#failures) if (isClash(rejection)) this.#failures.delete(id);
+    for (const [id, setback] of report.failures) this.#failures.set(id, setback);
     this.#noticeOwner(report.edits);
   }
 
@@ -275,7 +276,7 @@ class Reconciliation {
   #endingAfter(planned: Planned, { aborted, failures, stale, writes }: Report): Outcome | undefined {
     const { steps, blocked } = planned.plan;
     // Readiness is left out: this plan judged objects as written, and they may not have been.
-    const findings = { ...this.#findings(), problems: [...blocked, ...new Set(failures.values())] };
+    const findings = { ...this.#findings(), problems: [...blocked, ...problemsIn(failures)] };
     if (aborted) return retry("it was aborted", findings);
     const fenceFailed = steps[0]?.action === "confirm" && failures.has(steps[0].id);
     const changedNothing =

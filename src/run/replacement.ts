@@ -1,7 +1,7 @@
 // An object is deleted for the sake of a replacement only on proof that the server will accept the replacement.
 import { isLeft, isRight } from "fp-ts/lib/Either.js";
-import { isOverQuota, makesRoom } from "../diff/quota.js";
-import { type JsonObject, stringAt } from "../model/json/json.js";
+import { makesRoom } from "../diff/quota.js";
+import { stringAt, type JsonObject } from "../model/json/json.js";
 import type { DeleteStep } from "../model/step.js";
 import { exchange } from "./exchange.js";
 import { fetchObject } from "./fetch.js";
@@ -22,17 +22,17 @@ export function* tryReplacement(step: DeleteStep, resource: string, manager: str
 }
 
 function* clashesOnlyWithOld(
-  { message }: Failure,
+  { rejection: { defaultClass, overQuota } }: Failure,
   { target }: DeleteStep,
   replacement: JsonObject,
   resource: string,
 ): Machine<boolean> {
   // A plan of format version 1 may still have `globalDefault` in the replacement.
-  if (message.includes(`PriorityClass ${target.name} is already marked as default`)) return true;
-  if (!isOverQuota(message)) return false;
+  if (defaultClass === target.name) return true;
+  if (overQuota.length === 0) return false;
   const fetched = yield* fetchObject(target, resource);
   const [old] = isLeft(fetched) ? [] : fetched.right;
-  return old !== undefined && makesRoom(old, replacement, message);
+  return old !== undefined && makesRoom(old, replacement, overQuota);
 }
 
 /** A dry run does not check whether a cluster IP is free. From Kubernetes 1.33 an IPAddress shows it, if we may read it. */

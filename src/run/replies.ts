@@ -1,16 +1,12 @@
 // What a reply means.
 import { listAt, parseJson, stringAt } from "../model/json/json.js";
+import type { Rejection } from "../model/rejection.js";
 import type { Answer } from "./machine.js";
+import { rejectionOf, type RefusedReply } from "./rejection.js";
 
 /** A request that was refused, got no reply, or got one that makes no sense. */
-export interface Failure {
-  readonly status: number;
-  /** It may echo the request, so it must pass through `redact` if that held a Secret. */
-  readonly message: string;
-  /** Whether the server answered with a `Status`. A path that it does not serve gives plain text. */
-  readonly structured: boolean;
-  readonly unconfirmed: boolean;
-  readonly causes: readonly { readonly reason: string; readonly field: string }[];
+export interface Failure extends RefusedReply {
+  readonly rejection: Rejection;
   readonly aborted: boolean;
   /** We or a gateway stopped waiting or lost the connection, so the server may still carry the request out. */
   readonly timedOut: boolean;
@@ -42,7 +38,8 @@ export function failureOf(answer: Answer): Failure {
   const message = (stringAt(body, "message") ?? text) || "no message";
   const { status, aborted = false, unconfirmed = false } = answer;
   const timedOut = status === 0 || status === 502 || status === 504;
-  return { status, message, structured, unconfirmed, causes, aborted, timedOut, retryAfterMs: retryAfter(answer) };
+  const reply = { status, message, structured, unconfirmed, causes };
+  return { ...reply, rejection: rejectionOf(reply), aborted, timedOut, retryAfterMs: retryAfter(answer) };
 }
 
 /** A success whose body is not what was asked for, as from a proxy. It is not quoted, since it may be half a Secret. */

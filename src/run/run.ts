@@ -5,7 +5,7 @@ import { jsonErrors } from "../model/decode/read-objects.js";
 import type { Outcome } from "../model/outcome.js";
 import { describe } from "../model/ref.js";
 import { isWrite, PlanCodec, type Plan, type Step } from "../model/step.js";
-import { execute } from "./execute.js";
+import { execute, problemsIn } from "./execute.js";
 import type { Machine } from "./machine.js";
 import type { RunOptions } from "./options.js";
 import { invalid, retry, settled } from "./outcome.js";
@@ -17,7 +17,7 @@ export function* running(plan: Plan, options: RunOptions): Machine<Outcome> {
   if (isNonEmpty(errors)) return invalid(errors);
   const { writes, failures, stale, aborted, retryAfterMs, notes: warnings } = yield* execute(plan, options);
   const notes = [...plan.notes, ...warnings];
-  const findings = { writes, problems: [...plan.blocked, ...new Set(failures.values())], notes };
+  const findings = { writes, problems: [...plan.blocked, ...problemsIn(failures)], notes };
   if (aborted) return retry("it was aborted", findings);
   const [moved] = stale;
   if (moved === undefined) return settled(findings, retryAfterMs, plan.requeueAfterMs);

@@ -1,11 +1,10 @@
-import { type JsonObject, stringAt, valueAt } from "../model/json/json.js";
+import { stringAt, valueAt, type JsonObject } from "../model/json/json.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import type { HoldCode, Problem } from "../model/problem.js";
-import type { Ref } from "../model/ref.js";
-import type { Edit } from "../snapshot/store.js";
-import { isWrite, type Step } from "../model/step.js";
-import { codeOf } from "./causes.js";
 import { redact, shortened, withoutTexts } from "../model/redact.js";
+import type { Ref } from "../model/ref.js";
+import { isWrite, type Step } from "../model/step.js";
+import type { Edit } from "../snapshot/store.js";
 import type { Failure } from "./replies.js";
 
 /** `edits` is what the step saw of the cluster, whatever its result. */
@@ -59,7 +58,7 @@ export function problemOf(
       : failure.unconfirmed
         ? `${request} got a 404 that the API server does not confirm, as from a proxy`
         : `the server answered ${request} with ${failure.status}: ${message}`;
-  const code = codeOf(failure);
+  const { code } = failure.rejection;
   return { code, target, cause, remedy: REMEDIES[code] ?? `Correct ${correction}.` };
 }
 

@@ -7,21 +7,21 @@ import { numberAt, stringAt, type JsonObject } from "../model/json/json.js";
 import { builtinKind } from "../model/kinds/builtin.js";
 import { kindsOfDefinition } from "../model/kinds/custom.js";
 import { isSecret, isTerminating, type ApiObject } from "../model/object.js";
+import { redact } from "../model/redact.js";
 import { groupOf, identityOfRef, type Ref } from "../model/ref.js";
+import type { Rejection } from "../model/rejection.js";
 import type { DeleteStep, WriteStep } from "../model/step.js";
 import { boundBody } from "../plan/preconditions.js";
 import { notReadyProblem } from "../plan/tasks/problems.js";
-import { fetchObject, objectIn, type Fetched } from "./fetch.js";
-import { poll, type Answer, type Machine } from "./machine.js";
-import { type Failure, failureOf, isNotFound, isStatus, isSuccess, malformedReply } from "./replies.js";
-import { suggestsOldDefinition, suggestsStaleness, suggestsUnserved } from "./causes.js";
 import { fetchDefinition } from "./discover.js";
 import { exchange } from "./exchange.js";
+import { fetchObject, objectIn, type Fetched } from "./fetch.js";
+import { poll, type Answer, type Machine } from "./machine.js";
 import { notesOnReply } from "./notes.js";
+import { tryReplacement } from "./replacement.js";
+import { failureOf, isNotFound, isStatus, isSuccess, malformedReply, type Failure } from "./replies.js";
 import { writeRequest } from "./requests.js";
 import { failed, type StepResult } from "./step-result.js";
-import { redact } from "../model/redact.js";
-import { tryReplacement } from "./replacement.js";
 
 interface WriteContext {
   readonly manager: string;
@@ -49,7 +49,7 @@ export function* performWrite(step: WriteStep, context: WriteContext): Machine<S
     const answer = yield* poll(
       definitionLagMs,
       () => exchange(request),
-      (each) => isSuccess(each) || !suggestsOldDefinition(failureOf(each)),
+      (each) => isSuccess(each) || !suggestsOldDefinition(failureOf(each).rejection),
     );
     const version = stringAt(body, guard, "resourceVersion");
     if (isSuccess(answer) || (step.action === "delete" && isNotFound(answer))) {
@@ -57,7 +57,7 @@ export function* performWrite(step: WriteStep, context: WriteContext): Machine<S
       return step.action === "delete" ? yield* awaitDeletion(step, result, context) : result;
     }
     const failure = failureOf(answer);
-    const notServed = suggestsUnserved(failure) ? yield* notServedYet(step, failure, resource) : undefined;
+    const notServed = failure.rejection.isUnserved ? yield* notServedYet(step, failure, resource) : undefined;
     if (notServed !== undefined) return notServed;
     if (!suggestsStaleness(failure))
       return failed(
@@ -82,6 +82,18 @@ export function* performWrite(step: WriteStep, context: WriteContext): Machine<S
     const sent = JSON.parse(request.body as string) as JsonObject;
     body = withValues(sent, [[[guard, "resourceVersion"], live.metadata.resourceVersion]]);
   }
+}
+
+/** Whether the object may have changed, so that reading it again could explain the failure. */
+function suggestsStaleness({ status, structured, rejection }: Failure): boolean {
+  return (
+    status === 409 || (status === 404 && structured) || (status === 422 && rejection.fields.includes("metadata.uid"))
+  );
+}
+
+/** Right after a CRD's write, the server may still answer from the definition before it. */
+function suggestsOldDefinition({ isUnserved, lacksField }: Rejection): boolean {
+  return isUnserved || lacksField;
 }
 
 /** An admission webhook may quote the Secret as it is stored, whose values the plan does not know. */

@@ -2,9 +2,9 @@
 import type { Either } from "fp-ts/lib/Either.js";
 import { DIGEST, FRAGMENT_DIGEST } from "../model/format.js";
 import { canonical } from "../model/json/json.js";
-import { type ApiObject, isSecret } from "../model/object.js";
-import type { Problem } from "../model/problem.js";
+import { isSecret, type ApiObject } from "../model/object.js";
 import { identityOf, keyOf } from "../model/ref.js";
+import type { Setback } from "../model/rejection.js";
 
 export interface DryRun {
   /** `create` makes a new object with this content, under a name that the server chooses, and `recreate` under its own. */
@@ -16,7 +16,7 @@ export interface DryRun {
 }
 
 /** The refusal, or the object that the server would store. */
-export type DryRunAnswer = Either<Problem, ApiObject>;
+export type DryRunAnswer = Either<Setback, ApiObject>;
 
 export function dryRunKey({ verb, body, resourceVersion }: Omit<DryRun, "resource">): string {
   const { annotations } = body.metadata;

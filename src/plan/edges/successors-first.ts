@@ -5,13 +5,15 @@ import { withValues } from "../../model/json/edit.js";
 import { NONE } from "../../model/json/json.js";
 import { groupBy } from "../../model/order.js";
 import { formatGroupKind, identityOfRef } from "../../model/ref.js";
-import { allocatedToBoth } from "../rules/members/allocated.js";
-import { dryRun } from "../rules/members/admission.js";
+import type { Setback } from "../../model/rejection.js";
+import type { Member } from "../input/member.js";
 import type { Decision, Facts, Removal, Rule } from "../rules/facts.js";
-import { barrier } from "./barrier.js";
+import { dryRun } from "../rules/members/admission.js";
+import { allocatedToBoth } from "../rules/members/allocated.js";
 import { combine, edge, result, type Result } from "../tasks/result.js";
-import { failureOf } from "../tasks/step-id.js";
+import { setbackOf } from "../tasks/step-id.js";
 import { sortById, type Task } from "../tasks/task.js";
+import { barrier } from "./barrier.js";
 
 type Write = Decision & { readonly task: Task };
 
@@ -58,28 +60,23 @@ function handOver(old: Removal, { member, task }: Write, facts: Facts): { old: R
     task.problem === undefined && old.problem === undefined
       ? dryRun("apply", member, { body, bindings: NONE }, facts)
       : undefined;
-  const refusal =
-    tried &&
-    isLeft(tried) &&
-    !isInTheWay(old.live, member.namespace, tried.left.cause) &&
-    !/already allocated/.test(tried.left.cause)
-      ? tried.left
-      : undefined;
+  const refusal = tried && isLeft(tried) && !isDueTo(old, member, tried.left) ? tried.left.problem : undefined;
   const problems = refusal === undefined ? NONE : [{ id: task.id, problem: refusal, holds: [old] }];
   return { old, result: result({ edges: [...edge(task, old, "hard"), ...edge(old, task, "hold-only")], problems }) };
+}
+
+function isDueTo(old: Removal, { namespace }: Member, { rejection }: Setback): boolean {
+  return rejection !== undefined && (rejection.isAllocated || isInTheWay(old.live, namespace, rejection));
 }
 
 /** For each create that a quota or a webhook has refused, one object whose deletion makes room for it. */
 function inTheWay(going: readonly Removal[], writes: readonly Write[], { failures }: Facts): Removal[] {
   if (failures.size === 0) return [];
   const left = new Set(going);
-  const refused = sortById(
-    writes
-      .map((write) => ({ ...write, id: write.task.id, cause: failureOf(write.task.steps, failures)?.cause ?? "" }))
-      .filter(({ cause }) => isClash(cause)),
-  );
-  return refused.flatMap(({ member, cause }) => {
-    const old = [...left].find(({ live }) => isInTheWay(live, member.namespace, cause));
+  return sortById(writes.map(({ member, task }) => ({ ...task, member }))).flatMap(({ member, steps }) => {
+    const rejection = setbackOf(steps, failures)?.rejection;
+    if (!isClash(rejection)) return NONE;
+    const old = [...left].find(({ live }) => isInTheWay(live, member.namespace, rejection));
     return old !== undefined && left.delete(old) ? old : NONE;
   });
 }

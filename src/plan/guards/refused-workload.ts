@@ -30,5 +30,5 @@ function refusalOf(task: Task, facts: Facts): Problem | undefined {
   if (step?.action !== "update" || more.length > 0 || member === undefined) return undefined;
   const body = withMetadata(step.body as ApiObject, { uid: undefined, resourceVersion: undefined });
   const answer = dryRun("apply", member, { body, bindings: step.bindings ?? NONE }, facts);
-  return answer !== undefined && isLeft(answer) ? answer.left : undefined;
+  return answer !== undefined && isLeft(answer) ? answer.left.problem : undefined;
 }

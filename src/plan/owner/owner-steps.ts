@@ -64,7 +64,7 @@ export function withOwnerSteps(rules: RuleResults, resolved: Resolution, masks: 
   const errors = [...readinessErrors(), ...errorsOf(status)];
   const { entries, work } = isRight(status) ? status.right : { entries: [], work: NO_WORK };
 
-  const refusal = failures.get(stepId("status", owner));
+  const refusal = failures.get(stepId("status", owner))?.rejection;
   const served = failures.has(stepId("fold", owner)) ? entries : inServedVersions(entries, owner.kind, refusal, facts);
   const checked = stopper === undefined ? checks : NONE;
   const fold = desired.paused ? NONE : foldInto(served, owner, owner.object, facts);

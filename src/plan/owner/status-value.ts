@@ -78,7 +78,7 @@ function withConditions(given: JsonObject, schema: Schema, seen: Seen, context: 
 
 /** A refusal that a later plan got round, as by recreating, no longer counts. */
 function hasFailedStep({ blocked }: Seen, { failures }: Context): boolean {
-  const failed = new Set([...failures.values()].map(({ target }) => describe(target)));
+  const failed = new Set([...failures.values()].map(({ problem }) => describe(problem.target)));
   return blocked.some(({ target }) => failed.has(describe(target)));
 }
 

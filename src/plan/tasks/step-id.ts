@@ -1,4 +1,5 @@
 import type { Problem } from "../../model/problem.js";
+import type { Setback } from "../../model/rejection.js";
 import type { PatchStep, Step, WaitStep } from "../../model/step.js";
 
 type Purpose = PatchStep["purpose"];
@@ -19,12 +20,16 @@ export function stepId(verb: StepVerb, { key }: { readonly key: string }): StepI
 }
 
 /** What the server answered to the steps that it refused earlier in this pass. */
-export type Failures = Pick<ReadonlyMap<StepId, Problem>, "get" | "has" | "size" | "values">;
+export type Failures = Pick<ReadonlyMap<StepId, Setback>, "get" | "has" | "size" | "values">;
 
 /** The writes of this pass that were stored, or that got no answer in time and may yet be. */
 export type Sent = Pick<ReadonlyMap<StepId, "stored" | "timed-out">, "get" | "size">;
 
-/** The first of these steps' failures. */
+/** The problem of the first of these steps that has failed. */
 export function failureOf(steps: readonly { readonly id: StepId }[], failures: Failures): Problem | undefined {
+  return setbackOf(steps, failures)?.problem;
+}
+
+export function setbackOf(steps: readonly { readonly id: StepId }[], failures: Failures): Setback | undefined {
   return failures.size === 0 ? undefined : steps.map(({ id }) => failures.get(id)).find((each) => each !== undefined);
 }

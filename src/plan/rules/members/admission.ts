@@ -4,12 +4,12 @@ import { changesBetween } from "../../../diff/changes.js";
 import { redigested } from "../../../diff/digest.js";
 import { appliedFields, extract } from "../../../diff/field-set.js";
 import { applyEntry, entriesOf, fieldsOfEntry } from "../../../diff/managers.js";
-import { isOverQuota } from "../../../diff/quota.js";
 import { withValues } from "../../../model/json/edit.js";
 import { equal, type JsonObject } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { keyOf } from "../../../model/ref.js";
+import type { Setback } from "../../../model/rejection.js";
 import type { DryRun, DryRunAnswer } from "../../../snapshot/dry-runs.js";
 import type { Context } from "../../input/context.js";
 import type { Member } from "../../input/member.js";
@@ -43,7 +43,7 @@ export function dryRun(
 }
 
 /** Why the server has refused this update in this pass, be it for real or in a dry run. */
-export function refusalOf(member: Member, body: ApiObject, { failures, view }: Context): Problem | undefined {
+export function refusalOf(member: Member, body: ApiObject, { failures, view }: Context): Setback | undefined {
   const tried = view.triedBefore({
     verb: "apply",
     body,
@@ -61,7 +61,8 @@ export function refusalOfReplacement(
 ): Problem | undefined {
   const body = steps.find((step) => step.action === "delete")?.replacement as ApiObject | undefined;
   const answer = body && dryRun("recreate", member, { body, bindings: [] }, context);
-  return answer === undefined || isRight(answer) || isOverQuota(answer.left.cause) ? undefined : answer.left;
+  if (answer === undefined || isRight(answer)) return undefined;
+  return answer.left.rejection?.overQuota.length ? undefined : answer.left.problem;
 }
 
 /** Whether the server says that the apply would change neither a value nor what we own. */

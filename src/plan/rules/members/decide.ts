@@ -27,10 +27,12 @@ import { missingFieldsProblem } from "./missing-fields.js";
 import { immutableProblem, isOutlivedToken, mayRecreate, replacementSteps } from "./replace.js";
 import { NO_STAMPS, type StampValues } from "./stamps.js";
 import { beforeCreation, isStatefulSet } from "./stateful-sets.js";
-import { planUpdate } from "./update.js";
+import { isImmutable, planUpdate, type ImmutableFields } from "./update.js";
 
 export interface Verdict extends Pick<Decision, "live" | "task" | "needsTeardown"> {
   readonly notes: readonly Problem[];
+  /** The fields that keep it from being updated. */
+  readonly immutable?: readonly string[] | undefined;
 }
 
 /** What to do to one object, before it is made into a task. */
@@ -38,13 +40,14 @@ export interface Action {
   readonly work: Work;
   readonly expected?: () => ApiObject;
   readonly notes?: readonly Problem[];
+  readonly immutable?: Verdict["immutable"];
 }
 
 export function verdictOf(member: Member, live: ApiObject | undefined, action: Action, isUncollected = false): Verdict {
-  const { work, expected, notes = NONE } = action;
+  const { work, expected, notes = NONE, immutable } = action;
   const isIdle = isRight(work) && work.right.length === 0;
   const task = isIdle ? undefined : newTask("write", addressOf(member, member.type), work, live, expected);
-  return { live, task, needsTeardown: isUncollected, notes };
+  return { live, task, needsTeardown: isUncollected, notes, immutable };
 }
 
 /** For a member that is not rendered. */
@@ -83,7 +86,7 @@ function unknownState(member: Member, seen: Unknown, rendered: Rendered, context
   const mayTry = seen.failure?.forbidden && !failures.has(stepId("create", addressOf(member, member.type)));
   // A scope that we may not list could never be forgotten, so it goes on record only if we may write there.
   const tried = mayTry && !isOnRecord(member, owner) ? dryRun("apply", member, rendered, context) : undefined;
-  const isRefused = tried !== undefined && isLeft(tried) && tried.left.code === "forbidden";
+  const isRefused = tried !== undefined && isLeft(tried) && tried.left.problem.code === "forbidden";
   return mayTry && !isRefused ? undefined : unknownProblem(targetOf(member), seen);
 }
 
@@ -104,7 +107,7 @@ function forExisting(
   const createOnly = choice(member.manifest, CREATE_ONLY) === true;
   if (isLeft(standing)) return { work: createOnly && standing.left.code === "not-ours" ? NO_WORK : standing };
   if (isOutlivedToken(member, live, input))
-    return replacement(member, live, rendered, "its ServiceAccount is another one now", input);
+    return replacement(member, live, rendered, { fields: NONE, cause: "its ServiceAccount is another one now" }, input);
   if (!createOnly) return inPlace(member, live, rendered, standing.right === "adopt", input);
   const frozen = standing.right === "ours" ? withFrozenContent(member, live, rendered.body, input) : undefined;
   const action = frozen ? inPlace(frozen, live, render(frozen, live, NONE, input), false, input) : { work: NO_WORK };
@@ -116,12 +119,12 @@ function inPlace(member: Member, live: ApiObject, rendered: Rendered, adopting: 
   if (blind !== undefined) return { work: left(blind) };
 
   const address = addressOf(member, member.type);
-  const recreate = (cause: string): Action =>
+  const recreate = (change: ImmutableFields): Action =>
     mayRecreate(member, input)
-      ? replacement(member, live, rendered, cause, input)
-      : { work: left(immutableProblem(member, cause)) };
+      ? replacement(member, live, rendered, change, input)
+      : { work: left(immutableProblem(member, change)), immutable: change.fields };
   const update = planUpdate(member, live, rendered, adopting, input);
-  if (isLeft(update)) return update.left.code === "immutable" ? recreate(update.left.cause) : { work: update };
+  if (isLeft(update)) return isImmutable(update.left) ? recreate(update.left) : { work: left(update.left) };
   const { entries, steps, expected, notes } = update.right;
   return { work: right([...foldInto(entries, address, live, input), ...steps]), expected, notes };
 }
@@ -138,7 +141,13 @@ function creation(
   return withClaims(member, undefined, { work: right([...before, create]), expected }, input);
 }
 
-function replacement(member: Member, live: ApiObject, rendered: Rendered, why: string, input: PlanInput): Action {
+function replacement(
+  member: Member,
+  live: ApiObject,
+  rendered: Rendered,
+  why: ImmutableFields,
+  input: PlanInput,
+): Action {
   const work = right(replacementSteps(member, live, rendered, why, input.manager));
   const expected = (): ApiObject => previewApply(undefined, rendered.body, member.type, input.manager);
   return withClaims(member, live, { work, expected }, input);

@@ -6,12 +6,8 @@ import type { Kind } from "../../../model/kinds/kind.js";
 import { allowsField, childSchema, itemSchema, type Schema } from "../../../model/kinds/schema.js";
 import type { ManagedFieldsEntry } from "../../../model/object.js";
 import { groupBy } from "../../../model/order.js";
-import type { Problem } from "../../../model/problem.js";
+import type { Rejection } from "../../../model/rejection.js";
 import type { Context } from "../../input/context.js";
-
-/** How the server says that it could not convert the object to the version of some entry. */
-const CANNOT_CONVERT =
-  /with 500: .*(not declared in schema|invalid group\/version|failed to convert|no corresponding type)/;
 
 /**
  * Moves entries to the version that we write in, with the fields that they own: those whose version is gone, ours
@@ -20,14 +16,14 @@ const CANNOT_CONVERT =
 export function inServedVersions(
   entries: Entries,
   type: Kind,
-  refusal: Problem | undefined,
+  rejection: Rejection | undefined,
   context: Context,
 ): Entries {
   const { apiVersion, schema } = type;
   if (!type.custom || entries.every((entry) => entry.apiVersion === apiVersion)) return entries;
   const others = entries.filter((entry) => entry.apiVersion !== apiVersion);
   const mustMove = (entry: ManagedFieldsEntry): boolean =>
-    CANNOT_CONVERT.test(refusal?.cause ?? "") || context.view.kind(type, entry.apiVersion).state === "absent";
+    rejection?.cannotConvert === true || context.view.kind(type, entry.apiVersion).state === "absent";
   const mayMove = (entry: ManagedFieldsEntry): boolean => fits(fieldsOfEntry(entry), schema);
   // Our next apply moves its own entry.
   const isOursForGood = ({ manager, operation, subresource }: ManagedFieldsEntry): boolean =>

@@ -11,13 +11,14 @@ import { isRetired, type Context, type PlanInput } from "../../input/context.js"
 import { targetOf, type Member } from "../../input/member.js";
 import type { Owner } from "../../input/owner.js";
 import { malformedProblem } from "../../tasks/problems.js";
-import { type Work } from "../../tasks/task.js";
+import type { Work } from "../../tasks/task.js";
 import type { MemberInput } from "../facts.js";
 import { render } from "./body.js";
 import { verdictOf, type Verdict } from "./decide.js";
 import { partOwned } from "./owned.js";
+import { immutableProblem } from "./replace.js";
 import type { StampValues } from "./stamps.js";
-import { planUpdate } from "./update.js";
+import { isImmutable, planUpdate } from "./update.js";
 
 export interface FragmentPlan extends Verdict {
   /** The owner's `managedFields` once former managers are folded in. That fold opens the plan. */
@@ -48,7 +49,7 @@ export function planOwnerFragment(stamps: StampValues, input: MemberInput): Frag
   const update = planUpdate(member, live, rendered, false, input);
   if (isLeft(update)) {
     const remedy = "Take the change out of the owner's fragment.";
-    return only(update.left.code === "immutable" ? left({ ...update.left, remedy }) : update);
+    return only(left(isImmutable(update.left) ? { ...immutableProblem(member, update.left), remedy } : update.left));
   }
   const { steps, expected, notes, entries: folded } = update.right;
   return {

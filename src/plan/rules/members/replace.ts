@@ -16,6 +16,7 @@ import { withoutBound } from "./admission.js";
 import { allocatedToBoth } from "./allocated.js";
 import type { Rendered } from "./body.js";
 import { adoptsPods, isStatefulSet } from "./stateful-sets.js";
+import type { ImmutableFields } from "./update.js";
 
 function isPrecious(member: Member): boolean {
   return holdsData(member) || (keepChoice(member.manifest) ?? (member.stored && keepChoice(member.stored))) === true;
@@ -25,13 +26,22 @@ export function mayRecreate(member: Member, { policy }: Context): boolean {
   return choice(member.manifest, RECREATE) ?? member.mayRerun ?? (policy.recreate === true && !isPrecious(member));
 }
 
+function isWithin(path: string, field: string): boolean {
+  return path === field || path.startsWith(`${field}.`) || path.startsWith(`${field}[`);
+}
+
+/** Whether one of the paths is this field, or lies inside it. */
+export function touches(paths: readonly string[], field: string): boolean {
+  return paths.some((path) => isWithin(path, field));
+}
+
 const GROWS_CLAIMS = "kubeplan then grows the existing claims first, and replaces the StatefulSet while its pods run.";
 
-export function immutableProblem(member: Member, cause: string): Problem {
+export function immutableProblem(member: Member, { fields, cause }: ImmutableFields): Problem {
   const allow = isPrecious(member)
     ? 'annotate it kubeplan/recreate: "true", which destroys what it holds'
     : 'set `policy.recreate` or annotate it kubeplan/recreate: "true"';
-  const how = isStatefulSet(member) && cause.includes("volumeClaimTemplates") ? ` ${GROWS_CLAIMS}` : "";
+  const how = isStatefulSet(member) && touches(fields, "spec.volumeClaimTemplates") ? ` ${GROWS_CLAIMS}` : "";
   return { code: "immutable", target: targetOf(member), cause, remedy: `Undo the change, or ${allow}.${how}` };
 }
 
@@ -39,7 +49,7 @@ export function replacementSteps(
   member: Member,
   live: ApiObject,
   rendered: Rendered,
-  why: string,
+  { fields, cause: why }: ImmutableFields,
   manager: string,
 ): UnorderedStep[] {
   const { body, bindings } = rendered;
@@ -50,9 +60,8 @@ export function replacementSteps(
     withoutBound(rendered),
     leftOut.map((path) => [path, undefined]),
   );
-  const named = why.split(/[ ,:]+/).filter((word) => /^[a-z][\w.[\]]*$/i.test(word));
   const forcing = changesBetween(live, previewApply(live, body, member.type, manager), member.type.schema).filter(
-    ({ path }) => named.some((field) => path === field || path.startsWith(`${field}.`) || path.startsWith(`${field}[`)),
+    ({ path }) => fields.some((field) => isWithin(path, field)),
   );
   const orphan = isStatefulSet(member) && adoptsPods(live, body);
   return [

@@ -12,6 +12,7 @@ import { holds } from "../../readiness/verdicts.js";
 import { creates } from "../../tasks/task.js";
 import type { MemberInput } from "../facts.js";
 import { decide, type Verdict } from "./decide.js";
+import { touches } from "./replace.js";
 import type { StampValues } from "./stamps.js";
 
 export interface RunOnceVerdict extends Verdict {
@@ -45,8 +46,7 @@ export function decideRunOnce(
     manifest: withValues(member.manifest, [[["spec", "ttlSecondsAfterFinished"], undefined]]),
   };
   const verdict = decide(running, stamps, input);
-  const isNewTemplate =
-    verdict.task?.problem?.code === "immutable" && verdict.task.problem.cause.includes("spec.template");
+  const isNewTemplate = touches(verdict.immutable ?? NONE, "spec.template");
   const isAnotherRun = verdict.live !== undefined && !holds(verdict.live, "Complete");
   return {
     ...(isNewTemplate ? decide({ ...running, mayRerun: true }, stamps, input) : verdict),

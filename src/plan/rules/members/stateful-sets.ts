@@ -94,7 +94,7 @@ export function beforeCreation(
     for (const claim of claims.filter((each) => sizeOf(each) < sizeOf(template))) {
       const isBound = stringAt(claim, "status", "phase") === "Bound";
       const tried = isBound ? tryGrowing(claim, template, input) : undefined;
-      if (tried !== undefined && isLeft(tried)) return stop(tried.left);
+      if (tried !== undefined && isLeft(tried)) return stop(tried.left.problem);
       if (isBound) steps.push(growStep(claim, template, input));
       else notes.push(unboundNote(claim));
     }

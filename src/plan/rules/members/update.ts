@@ -1,11 +1,11 @@
 // What it takes to make an existing object match its body.
-import { type Either, isRight, left, right } from "fp-ts/lib/Either.js";
+import { isRight, left, right, type Either } from "fp-ts/lib/Either.js";
 import { immutableChanges, previewApply, validate } from "../../../apiserver/index.js";
 import { changesBetween } from "../../../diff/changes.js";
 import { compare } from "../../../diff/compare.js";
 import { union } from "../../../diff/field-set.js";
 import { ignoredPaths, withLiveIgnored } from "../../../diff/ignore.js";
-import { applyEntry, type Entries, fieldsOfEntry, withEntries } from "../../../diff/managers.js";
+import { applyEntry, fieldsOfEntry, withEntries, type Entries } from "../../../diff/managers.js";
 import { remainsOfDropped } from "../../../diff/remains.js";
 import { leftoverAlternatives } from "../../../diff/unions.js";
 import { equal, formatPath, isEmpty, NONE, objectAt, stringAt, type JsonObject } from "../../../model/json/json.js";
@@ -18,12 +18,11 @@ import { stepId } from "../../tasks/step-id.js";
 import { addressOf, applyStep } from "../../tasks/steps.js";
 import type { UnorderedStep } from "../../tasks/task.js";
 import { leftoverAlias } from "./account-alias.js";
-import { asCreated, type Body, dryRun, isNoOp, refusalOf } from "./admission.js";
-import { rewrittenNote, type Why, whyItDrifted } from "./drift.js";
+import { asCreated, dryRun, isNoOp, refusalOf, type Body } from "./admission.js";
+import { rewrittenNote, whyItDrifted, type Why } from "./drift.js";
 import { emptyingStep } from "./emptying.js";
 import { entriesBeforeApply } from "./handover.js";
 import { inServedVersions } from "./old-versions.js";
-import { immutableProblem } from "./replace.js";
 import { restoredFields } from "./restored.js";
 
 export interface Update {
@@ -34,33 +33,45 @@ export interface Update {
   readonly notes: readonly Problem[];
 }
 
-/** On the left is why no update can do it. Its code is `immutable` if an immutable field would change. */
+/** An update that would change fields which cannot change. Only a replacement can make it. */
+export interface ImmutableFields {
+  readonly fields: readonly string[];
+  /** For people: what our tables or the server say about those fields. */
+  readonly cause: string;
+}
+
+export function isImmutable(obstacle: Problem | ImmutableFields): obstacle is ImmutableFields {
+  return "fields" in obstacle;
+}
+
+/** On the left is why no update can do it. */
 export function planUpdate(
   member: Member,
   live: ApiObject,
   rendered: Body,
   adopting: boolean,
   input: PlanInput,
-): Either<Problem, Update> {
+): Either<Problem | ImmutableFields, Update> {
   const draft = draftUpdate(member, live, rendered, adopting, input);
-  const cause = (fields: readonly string[]): Problem =>
-    immutableProblem(member, `${fields.join(", ")} cannot change once it exists`);
+  const changing = (fields: readonly string[]): Either<ImmutableFields, never> =>
+    left({ fields, cause: `${fields.join(", ")} cannot change once it exists` });
   // The server knows of immutable fields that our tables do not.
-  const unlessRefused = (update: Draft): Either<Problem, Update> => {
+  const unlessRefused = (update: Draft): Either<ImmutableFields, Update> => {
     const refusal = update.steps.length === 0 ? undefined : refusalOf(member, update.body, input);
-    return refusal?.code === "immutable" ? left(refusal) : right(update);
+    if (refusal?.rejection?.code !== "immutable") return right(update);
+    return left({ fields: refusal.rejection.fields, cause: refusal.problem.cause });
   };
   // The server would accept this one, and not carry it out.
-  if (stopsBeingHeadless(live, draft, input)) return left(cause([...draft.immutable, "spec.clusterIP"]));
+  if (stopsBeingHeadless(live, draft, input)) return changing([...draft.immutable, "spec.clusterIP"]);
   const answer = draft.immutable.length === 0 ? undefined : dryRun("apply", member, draft, input);
-  if (answer === undefined) return draft.immutable.length === 0 ? unlessRefused(draft) : left(cause(draft.immutable));
+  if (answer === undefined) return draft.immutable.length === 0 ? unlessRefused(draft) : changing(draft.immutable);
   if (isRight(answer)) return unlessRefused(draft);
   // The server has many ways to say that a field cannot change, and all come with this status.
-  if (!answer.left.cause.includes(" with 422: ")) return answer;
+  if (answer.left.rejection?.status !== 422) return left(answer.left.problem);
 
   const admitted = asCreated(member, draft, input);
   const second = admitted && draftUpdate(member, live, admitted, adopting, input);
-  if (second === undefined || second.immutable.length > 0) return left(cause(draft.immutable));
+  if (second === undefined || second.immutable.length > 0) return changing(draft.immutable);
   return unlessRefused({ ...second, notes: [rewrittenNote(live, draft.immutable)] });
 }
 
@@ -93,10 +104,12 @@ function draftUpdate(member: Member, live: ApiObject, rendered: Body, adopting: 
   const address = addressOf(member, type);
   const refusal = refusalOf(member, body, input);
   let preview = previewApply(withEntries(live, entries), body, type, manager);
-  const objection = (): string =>
-    [refusal?.cause, ...validate(preview, live, type).map(({ field }) => `${field}:`)].join(" ");
+  const invalidFields = (): readonly string[] => [
+    ...(refusal?.rejection?.fields ?? NONE),
+    ...validate(preview, live, type).map(({ field }) => field),
+  ];
   const remains = entries.some((entry) => entry.manager !== manager && !entry.subresource)
-    ? remainsOfDropped(ours, body, preview, type, objection)
+    ? remainsOfDropped(ours, body, preview, type, invalidFields)
     : {};
   const claim = [leftoverAlternatives(body, preview, type), leftoverAlias(member, body, live, ours), remains].reduce(
     union,
@@ -105,7 +118,7 @@ function draftUpdate(member: Member, live: ApiObject, rendered: Body, adopting: 
     entries = entriesBeforeApply(member, live, body, { ...takeover, claim }, input);
     preview = previewApply(withEntries(live, entries), body, type, manager);
   }
-  const relabelled = inServedVersions(entries, type, refusal, input);
+  const relabelled = inServedVersions(entries, type, refusal?.rejection, input);
   const isRetry = refusal !== undefined && (relabelled !== entries || !isEmpty(remains));
   entries = relabelled;
   const emptying = type.custom

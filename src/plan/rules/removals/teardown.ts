@@ -21,7 +21,8 @@ export function tearDown(members: readonly ApiObject[], context: PlanInput): Rem
   const early = goingFirst(going, context);
   // Order is no reason to need a right that garbage collection has made unnecessary so far.
   const isEarly = (live: ApiObject): boolean =>
-    early.has(live) && context.failures.get(stepId("delete", { key: keyOf(identityOf(live)) }))?.code !== "forbidden";
+    early.has(live) &&
+    context.failures.get(stepId("delete", { key: keyOf(identityOf(live)) }))?.problem.code !== "forbidden";
   const goingUids = new Set(going.map(({ metadata }) => metadata.uid));
   const isCollected = (live: ApiObject): boolean => {
     const references = live.metadata.ownerReferences ?? [];
