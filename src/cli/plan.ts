@@ -2,23 +2,23 @@ import { isLeft } from "fp-ts/lib/Either.js";
 import { explainWarning } from "../explain/errors.js";
 import { printableLines } from "../explain/printable.js";
 import { applyPlan, explain, explainErrors, maskPlan, objectsOf, plan, snapshot, toMermaid } from "../index.js";
-import type { Desired } from "../model/desired.js";
 import type { InputError, InputErrors } from "../model/decode/input-error.js";
+import type { Desired } from "../model/desired.js";
 import type { ApiObject } from "../model/object.js";
 import { readRecords } from "../model/records.js";
-import { formatGroupKind, identityOf, identityOfRef, type Ref, sameIdentity, describe } from "../model/ref.js";
+import { describe, formatGroupKind, identityOf, identityOfRef, sameIdentity, type Ref } from "../model/ref.js";
 import type { Send } from "../model/send.js";
 import type { Plan } from "../model/step.js";
+import { isForOwner } from "../plan/progress.js";
 import { preview } from "../run/driver.js";
-import { isForOwner } from "../run/progress.js";
 import { connect, type Connection } from "./connect.js";
+import { inputError, ThrownInputError, type Warn } from "./errors.js";
 import type { PlanFlags } from "./flags.js";
-import { desiredFrom, type Located, objectsFrom } from "./input.js";
+import { desiredFrom, objectsFrom, type Located } from "./input.js";
 import { locate, locateProblems, withFlags } from "./locate.js";
 import { readDocuments } from "./read/files.js";
 import { saveSnapshot } from "./save-snapshot.js";
 import { EXIT, type ExitCode, type Terminal } from "./terminal.js";
-import { inputError, ThrownInputError, type Warn } from "./errors.js";
 
 /** `kubeplan plan`: files in, plan out. */
 export async function planCommand(files: readonly string[], flags: PlanFlags, terminal: Terminal): Promise<ExitCode> {

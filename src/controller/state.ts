@@ -2,14 +2,14 @@ import { shortHash } from "../model/format.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject } from "../model/object.js";
 import { keyOf, type Identity } from "../model/ref.js";
-import { type SortedMap, lookup } from "../model/sorted-map.js";
-import { ifStillQuiet } from "../plan/replan/prepared.js";
+import { lookup, type SortedMap } from "../model/sorted-map.js";
+import { isStillIdle } from "../plan/replan/prepared.js";
 import { Interests } from "../snapshot/interests.js";
 import { knowledgeOf, nothingKnown, wrap, type Snapshot } from "../snapshot/snapshot.js";
 import type { Election } from "./election.js";
 import type { Informer } from "./informer.js";
 import type { Command, Next } from "./protocol.js";
-import { add, EMPTY_QUEUE, versionOf, type Queue, withEntry, type Entry } from "./queue.js";
+import { add, EMPTY_QUEUE, versionOf, type Entry, type Queue } from "./queue.js";
 import type { Options } from "./types.js";
 
 export interface Config extends Pick<Options, "shard" | "namespaces"> {
@@ -70,11 +70,7 @@ export function enqueue(state: State, owners: readonly Identity[], now: number, 
   const commands: Command[] = [];
   for (const identity of state.isWatching ? owners.filter((each) => isOurs(state.config, each)) : []) {
     const key = keyOf(identity);
-    const unmoved = isDue ? undefined : ifUnmoved(lookup(queue.entries, key), state, now);
-    if (unmoved !== undefined) {
-      queue = withEntry(queue, key, unmoved);
-      continue;
-    }
+    if (!isDue && needsNoPass(lookup(queue.entries, key), state, now)) continue;
     const owner = isDue ? undefined : ownerIn(state, identity);
     const [next, more] = add(queue, key, identity, owner && versionOf(owner), now);
     queue = next;
@@ -84,8 +80,7 @@ export function enqueue(state: State, owners: readonly Identity[], now: number, 
 }
 
 /** An owner that had nothing to do needs no pass for a change that leaves its plan as it is. */
-function ifUnmoved(entry: Entry | undefined, { cache }: State, now: number): Entry | undefined {
-  if (entry?.phase !== "idle" || entry.rendered === undefined || entry.previous?.unseen !== undefined) return undefined;
-  const prepared = ifStillQuiet(entry.rendered.prepared, knowledgeOf(cache), { now });
-  return prepared && { ...entry, rendered: { ...entry.rendered, prepared } };
+function needsNoPass(entry: Entry | undefined, { cache }: State, now: number): boolean {
+  if (entry?.phase !== "idle" || entry.rendered === undefined || entry.previous?.unseen !== undefined) return false;
+  return isStillIdle(entry.rendered.prepared, knowledgeOf(cache), { now });
 }

@@ -22,7 +22,7 @@ export interface ControllerOptions<Owner = KubeObject> {
   readonly namespaces?: readonly string[];
   /** Passes that run at once. Default: 8. */
   readonly workers?: number;
-  /** The functions that `finalize.calls` names. Each gets the owner. Default: none. */
+  /** The functions for the calls that the spec names. Each gets the owner. Default: none. */
   readonly calls?: Readonly<Record<string, (owner: Typed<Owner>) => unknown>>;
   /** For each pass. Default: none. */
   readonly options?: Omit<ReconcileOptions, "snapshot" | "previous" | "signal" | "calls">;

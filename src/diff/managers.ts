@@ -1,8 +1,9 @@
 // Reads and rewrites `managedFields`. A rewrite changes who owns a field, never its value.
-import { FINALIZER, LEDGER_PREFIX, RECORD_ANNOTATIONS, SET_ID } from "../model/format.js";
-import { equal, isEmpty, isObject, objectAt, sorted, type JsonObject } from "../model/json/json.js";
+import { FINALIZER, LEDGER_PREFIX, SET_ID } from "../model/format.js";
 import { withMetadata } from "../model/json/copy.js";
+import { equal, isEmpty, isObject, objectAt, sorted, type JsonObject } from "../model/json/json.js";
 import type { ApiObject, ManagedFieldsEntry } from "../model/object.js";
+import { RECORD_ANNOTATIONS } from "../model/records.js";
 import { difference, intersection, overlap, setAt, union, type FieldSet } from "./field-set.js";
 
 type Paths = readonly (readonly string[])[];

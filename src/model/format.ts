@@ -27,8 +27,7 @@ export const FINALIZED = "kubeplan/finalized";
 export const FRAGMENT_DIGEST = "kubeplan/fragment-digest";
 export const FINALIZER = "kubeplan/teardown";
 export const THIS_TOOLING = "kubeplan/v1";
-export const FIRST_RECORDS = [TOOLING, GROUP_KINDS, NAMESPACES, MANAGER, BY_PRODUCTS, TARGETS];
-export const RECORD_ANNOTATIONS = [...FIRST_RECORDS, PENDING, STILL_USED, COMPLETED, FINALIZED];
+
 /** Set by a person, to let an owner go whose `finalize` cannot be done. */
 export const SKIP_FINALIZE = "kubeplan/skip-finalize";
 

@@ -23,3 +23,8 @@ export function groupBy<K, T>(items: Iterable<T>, keyOf: (item: T) => K): Readon
   }
   return groups;
 }
+
+/** The very same items, in the same order. */
+export function areSame<T>(left: readonly T[] = [], right: readonly T[] = []): boolean {
+  return left.length === right.length && left.every((item, index) => item === right[index]);
+}

@@ -3,14 +3,13 @@ import { sequenceT } from "fp-ts/lib/Apply.js";
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import {
+  unlessErrors,
+  Validation,
   type Checked,
   type InputError,
   type InputErrors,
-  unlessErrors,
-  Validation,
 } from "../model/decode/input-error.js";
 import type { DesiredArgument, PlanOptions } from "../model/desired.js";
-import type { ReadonlyIdentityMap } from "../model/identity-map.js";
 import { extended } from "../model/json/copy.js";
 import { NONE } from "../model/json/json.js";
 import { isTerminating, type ApiObject, type KubeObject } from "../model/object.js";
@@ -19,29 +18,26 @@ import type { Identity } from "../model/ref.js";
 import type { Plan } from "../model/step.js";
 import type { AnyStatus } from "../model/typed.js";
 import type { DryRun } from "../snapshot/dry-runs.js";
+import { checkingLiveObjects } from "../snapshot/live-values.js";
 import { checkSnapshot, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
-import { type Asked, View } from "../snapshot/view.js";
+import { View, type Asked } from "../snapshot/view.js";
+import { applyRules } from "./apply-rules.js";
 import { masksFor } from "./derive/secrets.js";
-import { inputFor, repeatedJobs, type Shortcut } from "./derive/wanted.js";
-import * as edges from "./edges/index.js";
+import { inputFor, repeatedJobs } from "./derive/wanted.js";
+import { DIRECT, type Evaluation } from "./evaluation.js";
 import * as guards from "./guards/index.js";
-import { type CheckedInput, checkInput, definitionsAmong } from "./input/check.js";
-import { contextFor, type Context, type PlanInput } from "./input/context.js";
-import type { Observation } from "./input/derived.js";
+import { checkInput, definitionsAmong, type CheckedInput } from "./input/check.js";
+import { contextFor, isPaused, type Context, type PassSoFar, type PlanInput } from "./input/context.js";
 import { hasChanged, ownerChanged, ownerErrors, ownerProblem } from "./input/owner.js";
 import { select } from "./input/refs.js";
-import { checkingLiveObjects } from "./live-values.js";
 import { withOwnerSteps, type Assembled } from "./owner/owner-steps.js";
+import { PHASES, type Phase } from "./phases.js";
 import { resolve } from "./resolve/resolve.js";
-import { applyRules } from "./rules/apply-rules.js";
 import { withChangesKnown } from "./rules/changing.js";
-import type { Guard, Rule, Facts } from "./rules/facts.js";
-import * as rules from "./rules/index.js";
-import { rollingWorkloads } from "./rules/older-pods.js";
+import type { Facts, Guard } from "./rules/facts.js";
 import { inventoryScopes } from "./rules/removals/inventory.js";
-import type { Failures, Sent } from "./tasks/step-id.js";
+import type { Observation } from "./tasks/observation.js";
 
-const RULES: readonly Rule[] = [...Object.values(rules), ...Object.values(edges)];
 const GUARDS: readonly Guard[] = Object.values(guards);
 
 /** The steps that bring the cluster to what is desired. Pure: equal input, in any order, gives an equal plan. */
@@ -58,22 +54,20 @@ export function plan<Owner extends KubeObject = KubeObject, Status extends AnySt
 }
 
 /** What `reconcile` knows beyond the snapshot. */
-export interface Pass {
-  readonly failures?: Failures;
-  readonly sent?: Sent;
-  readonly serverNow?: number | undefined;
+export interface Pass extends PassSoFar {
   /** Whether `plan.reads` will be made. Then planning stops early while the set itself is unread. */
   readonly canRead?: boolean;
   /** The owner as our own writes have left it, which does not count as a change. */
   readonly advanced?: ApiObject | undefined;
-  readonly shortcut?: Shortcut | undefined;
+  /** Default: `PHASES`. */
+  readonly phases?: readonly Phase[];
 }
 
 export interface Planned extends Pick<Assembled, "unready"> {
   readonly plan: Plan;
   /** With their answers, the plan may be another. */
   readonly dryRuns: readonly DryRun[];
-  readonly members: ReadonlyIdentityMap<Identity>;
+  readonly members: { readonly has: (identity: Identity) => boolean; readonly values: () => readonly Identity[] };
   readonly questions: readonly Asked[];
   /** The objects whose change would let the plan go on. */
   readonly observed: readonly Observation[];
@@ -81,21 +75,27 @@ export interface Planned extends Pick<Assembled, "unready"> {
   readonly facts?: Facts | undefined;
 }
 
-export function planPass(knowledge: Knowledge, checked: CheckedInput, pass: Pass = {}): Checked<Planned> {
-  const view = new View(knowledge, checked.definitions);
-  return checkingLiveObjects(view, () => {
+export function planPass(
+  knowledge: Knowledge,
+  checked: CheckedInput,
+  pass: Pass = {},
+  evaluation = DIRECT,
+): Checked<Planned> {
+  const view = new View(knowledge, checked.definitions, evaluation.recorder);
+  return checkingLiveObjects(knowledge, () => {
     const context = contextFor(view, checked, pass);
-    const input = inputFor(checked, context, undefined, pass.shortcut);
+    const input = inputFor(checked, context, undefined, evaluation.collector);
     const undefinedKinds = definitionsAmong(input.derived.manifests).filter(
       ({ metadata }) => !checked.definitions.some((known) => known.metadata.name === metadata.name),
     );
     if (undefinedKinds.length > 0)
-      return planPass(
-        knowledge,
-        { ...checked, definitions: [...checked.definitions, ...undefinedKinds] },
-        { ...pass, shortcut: undefined },
-      );
-    const { steps, blocked, notes, unready, errors, observed, wakeAt, facts } = planSet(checked, input, pass);
+      return planPass(knowledge, { ...checked, definitions: [...checked.definitions, ...undefinedKinds] }, pass);
+    const { steps, blocked, notes, unready, errors, observed, wakeAt, facts } = planSet(
+      checked,
+      input,
+      pass,
+      evaluation,
+    );
     const { manager, owner, now = 0 } = context;
     const wake = wakeAt !== undefined && { requeueAfterMs: wakeAt - now };
     const planned: Plan = {
@@ -113,10 +113,10 @@ export function planPass(knowledge: Knowledge, checked: CheckedInput, pass: Pass
       plan: planned,
       unready,
       observed,
-      members: input.wanted.resting?.earlier ?? input.wanted.byIdentity,
+      members: input.wanted,
       facts: errors.length === 0 ? facts : undefined,
       questions: view.questions,
-      dryRuns: view.untried,
+      dryRuns: isPaused(context) ? NONE : view.untried,
     });
   });
 }
@@ -134,7 +134,12 @@ const NOTHING: PlannedSet = {
   observed: NONE,
 };
 
-function planSet(checked: CheckedInput, input: PlanInput, { canRead, advanced, shortcut }: Pass): PlannedSet {
+function planSet(
+  checked: CheckedInput,
+  input: PlanInput,
+  { canRead, advanced, phases = PHASES }: Pass,
+  evaluation: Evaluation,
+): PlannedSet {
   const { owner, desired } = input;
   const unfit = ownerProblem(owner, desired);
   if (unfit !== undefined) return { ...NOTHING, blocked: [unfit], errors: inputErrors(checked, input) };
@@ -143,23 +148,20 @@ function planSet(checked: CheckedInput, input: PlanInput, { canRead, advanced, s
   if (canRead) askForSelections(input);
   if (canRead && input.view.unanswered.length > 0) return { ...NOTHING, errors: inputErrors(checked, input) };
 
-  const applied = withChangesKnown(applyRules(input, scopes, RULES), (changing) =>
-    applyRules(inputFor(checked, input, changing, shortcut), scopes, RULES),
+  const facts = withChangesKnown(applyRules(input, scopes, phases, evaluation), (changing) =>
+    applyRules(inputFor(checked, input, changing), scopes, phases, DIRECT),
   );
-  const { facts } = applied;
   const guards = GUARDS.map((guard) => guard(facts));
-  const masks = masksFor(facts);
-  const assembled = withOwnerSteps(applied, resolve(applied.result, guards, input.failures), masks);
-
-  const errors = inputErrors(checked, facts, [...applied.result.errors, ...assembled.errors]);
+  const assembled = withOwnerSteps(facts, resolve(facts.earlier, guards, input.failures), masksFor(facts));
+  const errors = inputErrors(checked, facts, [...facts.earlier.errors, ...assembled.errors]);
   const isOutdated = assembled.steps.length > 0 && hasChanged(advanced ?? owner.rendered, owner.object);
   return isOutdated
     ? { ...NOTHING, blocked: [ownerChanged(owner)], notes: assembled.notes, errors }
     : extended(assembled, {
         errors,
-        observed: [...applied.observed, ...rollingWorkloads(facts)],
+        observed: facts.earlier.observed,
         wakeAt: facts.derived.wakeAt,
-        facts: facts.wanted === input.wanted ? facts : undefined,
+        facts: facts.derived === input.derived ? facts : undefined,
       });
 }
 

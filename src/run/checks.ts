@@ -2,7 +2,7 @@
 import { isLeft } from "fp-ts/lib/Either.js";
 import { own } from "../model/json/json.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
-import type { HoldCode } from "../model/problem.js";
+import type { Problem } from "../model/problem.js";
 import type { Readiness } from "../model/readiness.js";
 import { shortened } from "../model/redact.js";
 import { identityOfRef, refOf } from "../model/ref.js";
@@ -11,7 +11,7 @@ import { messageOf } from "../model/thrown.js";
 import { passesFence } from "../plan/owner/fence.js";
 import { unaccounted } from "../plan/preconditions.js";
 import { readinessOf } from "../plan/readiness/index.js";
-import { notReadyProblem, terminatingProblem } from "../plan/tasks/problems.js";
+import { missingCallProblem, notReadyProblem, terminatingProblem } from "../plan/tasks/problems.js";
 import type { Edit } from "../snapshot/store.js";
 import { GroupDiscovery } from "./discover.js";
 import { fetchObject } from "./fetch.js";
@@ -78,18 +78,10 @@ export function* verify(step: VerifyStep, resource: string): Machine<StepResult>
 }
 
 export function* call({ name, target }: CallStep, { calls }: RunOptions): Machine<StepResult> {
-  const failed = (code: HoldCode, cause: string, remedy: string): StepResult => ({
-    result: "failed",
-    edits: [],
-    problem: { code, target, cause, remedy },
-  });
-  if (own(calls, name) === undefined)
-    return failed(
-      "cannot-finalize",
-      `\`finalize\` names the call ${name}, and the option \`calls\` lacks it`,
-      "Pass a function of that name.",
-    );
+  const failedWith = (problem: Problem): StepResult => ({ result: "failed", edits: [], problem });
+  if (own(calls, name) === undefined) return failedWith(missingCallProblem(target, name));
   const error = (yield { do: "call", name }) as string | undefined;
   if (error === undefined) return { result: "done", edits: [] };
-  return failed("call-failed", `the call ${name} failed: ${shortened(error)}`, "It is made again in the next pass.");
+  const cause = `the call ${name} failed: ${shortened(error)}`;
+  return failedWith({ code: "call-failed", target, cause, remedy: "It is made again in the next pass." });
 }

@@ -32,7 +32,7 @@ export interface RunOptions extends Pick<PlanOptions, "readiness"> {
   readonly waitMs?: number;
   /** How long to wait for `send` before the request is aborted. Default: 60 s. */
   readonly requestTimeoutMs?: number;
-  /** The functions that `finalize.calls` names. Each must bear being called twice. Default: none. */
+  /** The functions for the calls that the spec names. Each must bear being called twice. Default: none. */
   readonly calls?: Readonly<Record<string, () => unknown>>;
   /** Called once for each step, when it ends. Default: none. */
   readonly onStep?: (event: StepEvent) => void;

@@ -1,9 +1,8 @@
 // Read, plan, run, and plan again from the replies, until a plan has no steps.
-import { isLeft, left, right, type Either } from "fp-ts/lib/Either.js";
+import { isLeft, left, type Either } from "fp-ts/lib/Either.js";
 import { isClash } from "../diff/clash.js";
 import type { Checked } from "../model/decode/input-error.js";
 import type { Desired } from "../model/desired.js";
-import { isObject, stringAt } from "../model/json/json.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Outcome, Written } from "../model/outcome.js";
 import type { Read } from "../model/problem.js";
@@ -11,9 +10,9 @@ import { describe, identityOf, identityOfRef, keyOf, sameIdentity } from "../mod
 import type { Setback } from "../model/rejection.js";
 import { isWrite, type Plan } from "../model/step.js";
 import { checkInput, withOptions, type CheckedInput } from "../plan/input/check.js";
-import { accountOfToken } from "../plan/input/well-known.js";
 import { planPass, type Pass, type Planned } from "../plan/plan.js";
-import { replanPass } from "../plan/replan/memo.js";
+import { awaitsValue, endlessReadsProblem, isForOwner, unsettledSteps, weightOf } from "../plan/progress.js";
+import { Memo } from "../plan/replan/memo.js";
 import { preparationOf, preparedFrom, type Preparation, type Prepared } from "../plan/replan/prepared.js";
 import { stepId } from "../plan/tasks/step-id.js";
 import { Catalog } from "../snapshot/catalog.js";
@@ -27,7 +26,6 @@ import { now, serverTime, type Machine } from "./machine.js";
 import { PassNotes } from "./notes.js";
 import type { ReconcileOptions } from "./options.js";
 import { invalid, retry, settled, type Findings } from "./outcome.js";
-import { isForOwner, unsettled, unsettledProblem, weightOf } from "./progress.js";
 import { readAll } from "./read.js";
 
 const MAX_PLANS = 8;
@@ -54,22 +52,16 @@ export function* reconciling(
   const known = options.snapshot === undefined ? undefined : checkSnapshot(options.snapshot, "options.snapshot");
   if (known && isLeft(known)) return { outcome: invalid(known.left) };
   const preparation = preparationOf(given);
-  const desired = preparation?.input.desired ?? (given as Desired);
-  const drawsEntropy =
-    (options.entropy ?? preparation?.input.options.entropy) === undefined &&
-    isObject(desired) &&
-    desired.derive !== undefined;
-  const entropy = drawsEntropy
-    ? ((yield { do: "entropy" }) as Uint8Array)
-    : (options.entropy ?? preparation?.input.options.entropy);
+
+  const entropy = options.entropy ?? preparation?.input.options.entropy ?? ((yield { do: "entropy" }) as Uint8Array);
   const current = { ...options, entropy, now: yield* now() };
-  const input = preparation ? withOptions(preparation.input, current) : checkInput(desired, current);
+  const input = preparation ? withOptions(preparation.input, current) : checkInput(given as Desired, current);
   if (isLeft(input)) return { outcome: invalid(input.left) };
   const pass = new Reconciliation(
     input.right,
     { ...options, readiness: input.right.options.readiness },
-    mode === "run" && !desired.paused,
-    preparation,
+    mode === "run",
+    preparation && { input: preparation.input, memo: preparation.memo ?? new Memo() },
   );
   return { outcome: yield* pass[mode](), ...pass.learnt };
 }
@@ -77,8 +69,8 @@ export function* reconciling(
 class Reconciliation {
   readonly #input: CheckedInput;
   readonly #options: ReconcileOptions;
-  readonly #failures = new Map<string, Setback>();
-  readonly #sent = new Map<string, "stored" | "timed-out">();
+  #failures: ReadonlyMap<string, Setback> | undefined;
+  #sent: ReadonlyMap<string, "stored" | "timed-out"> | undefined;
   readonly #notes = new PassNotes();
   #knowledge: Knowledge;
   #writes: readonly Written[] = [];
@@ -86,7 +78,7 @@ class Reconciliation {
   #advanced: ApiObject | undefined;
   #retryAfterMs = 0;
   #planned: Planned | undefined;
-  #preparation: Preparation | undefined;
+  readonly #preparation: Preparation | undefined;
   #ownerIsGone = false;
   #hasGivenUp = false;
   /** How many members had been written when the plan's observations were last read again. */
@@ -114,7 +106,7 @@ class Reconciliation {
     };
   }
 
-  /** With steps left to take, the state is `waiting` at best. */
+  /** If the plan has steps, the state is never `converged`. */
   *preview(): Machine<Outcome> {
     const planned = yield* this.#readAndPlan();
     if (isLeft(planned)) return planned.left;
@@ -137,8 +129,12 @@ class Reconciliation {
 
       plans += weightOf(plan, this.#input.desired);
       const isOver = plans > (this.#options.maxPlans ?? MAX_PLANS);
-      const circling = this.#input.desired.derive ? unsettled(plan, this.#writes, isOver) : [];
-      for (const [id, problem] of circling) this.#failures.set(id, { problem });
+      const circling = unsettledSteps(plan, this.#input.desired, this.#writes, isOver);
+      if (circling.length > 0)
+        this.#failures = new Map([
+          ...(this.#failures ?? []),
+          ...circling.map(([id, problem]) => [id, { problem }] as const),
+        ]);
       if (circling.length > 0 && !this.#hasGivenUp) {
         // One more plan is allowed, for the status.
         [this.#hasGivenUp, plans] = [isOver, Math.min(plans, (this.#options.maxPlans ?? MAX_PLANS) - 1)];
@@ -172,7 +168,8 @@ class Reconciliation {
    * A reply shows an object from before any controller has acted on it. So once only the owner is left to write, what
    * the plan waits for is read again, and for a moment longer if a value may be on its way. Says whether it was.
    */
-  *#lookAgain({ plan, observed }: Planned): Machine<boolean> {
+  *#lookAgain(planned: Planned): Machine<boolean> {
+    const { plan, observed } = planned;
     if (
       observed.length === 0 ||
       plan.steps.some((step) => step.action === "call" || (isWrite(step) && !isForOwner(step, plan)))
@@ -180,10 +177,7 @@ class Reconciliation {
       return false;
     const written = this.#writes.filter((write) => !isForOwner(write, plan)).length;
     if (written === this.#lookedAfter) {
-      const lacksToken = observed.some(({ found }) =>
-        found.some((each) => accountOfToken(each) && !stringAt(each, "data", "token")),
-      );
-      const isAwaiting = written > 0 && (lacksToken || plan.blocked.some(({ code }) => code === "held"));
+      const isAwaiting = written > 0 && awaitsValue(planned);
       const spent = PAUSES_MS.slice(0, this.#pauses + 1).reduce((sum, each) => sum + each, 0);
       const ms = PAUSES_MS[this.#pauses];
       if (!isAwaiting || ms === undefined || spent > (this.#options.waitMs ?? Infinity)) return false;
@@ -217,10 +211,8 @@ class Reconciliation {
       const planned = this.#plan(pass);
       if (isLeft(planned)) return left(invalid(planned.left, this.#findings()));
       const { plan, dryRuns } = (this.#planned = planned.right);
-      if (!pass.canRead && plan.reads.length > 0 && this.#input.desired.derive !== undefined) {
-        const problems = [unsettledProblem(plan.owner, "asks for another object after each read")];
-        return left(settled({ ...this.#findings(), problems }, 0));
-      }
+      const endless = pass.canRead ? undefined : endlessReadsProblem(plan, this.#input.desired);
+      if (endless !== undefined) return left(settled({ ...this.#findings(), problems: [endless] }, 0));
       if (plan.reads.length + dryRuns.length === 0 || !pass.canRead) return planned;
       if (plan.reads.length > 0) yield* this.#read(plan.reads);
       else this.#setDryRuns([...(this.#knowledge.dryRuns ?? []), ...(yield* tryAll(dryRuns, plan.manager))]);
@@ -228,11 +220,9 @@ class Reconciliation {
   }
 
   #plan(pass: Pass): Checked<Planned> {
-    if (this.#preparation === undefined) return planPass(this.#knowledge, this.#input, pass);
-    const next = replanPass(this.#knowledge, this.#input, this.#preparation.memo, pass);
-    if (isLeft(next)) return next;
-    this.#preparation = { ...this.#preparation, memo: next.right.memo };
-    return right(next.right.planned);
+    return (
+      this.#preparation?.memo?.plan(this.#knowledge, this.#input, pass) ?? planPass(this.#knowledge, this.#input, pass)
+    );
   }
 
   *#read(reads: readonly Read[]): Machine<void> {
@@ -251,18 +241,16 @@ class Reconciliation {
     // A refusal may not outlast these writes. And a reply tells what the same apply would do again.
     const accepted = [...(this.#knowledge.dryRuns ?? [])].filter(([, answer]) => !isLeft(answer));
     this.#setDryRuns([...accepted, ...steps.flatMap((step) => asDryRun(step, report.replies.get(step.id)))]);
-    for (const id of report.timedOut) this.#sent.set(id, "timed-out");
-    for (const { step } of report.writes) this.#sent.set(step, "stored");
-    // A fold of the owner's managedFields may be what its status was refused for.
-    if (report.advanced && report.replies.has(stepId("fold", { key: keyOf(identityOf(report.advanced)) })))
-      this.#failures.delete(stepId("status", { key: keyOf(identityOf(report.advanced)) }));
+    this.#sent = new Map([
+      ...(this.#sent ?? []),
+      ...report.timedOut.map((id) => [id, "timed-out"] as const),
+      ...report.writes.map(({ step }) => [step, "stored"] as const),
+    ]);
+    this.#failures = failuresAfter(this.#failures ?? new Map(), report);
     this.#writes = this.#writes.concat(report.writes);
     this.#advanced = report.advanced ?? this.#advanced;
     this.#notes.keep(notes, report.notes);
     this.#retryAfterMs = Math.max(this.#retryAfterMs, report.retryAfterMs);
-    if (report.writes.some(({ action }) => action === "delete"))
-      for (const [id, { rejection }] of this.#failures) if (isClash(rejection)) this.#failures.delete(id);
-    for (const [id, setback] of report.failures) this.#failures.set(id, setback);
     this.#noticeOwner(report.edits);
   }
 
@@ -296,4 +284,17 @@ class Reconciliation {
       ...(this.#unseen.length > 0 && { unseen: this.#unseen }),
     };
   }
+}
+
+/** A step that has failed is not tried again in the same pass, unless one of these writes may have removed the cause. */
+function failuresAfter(
+  earlier: ReadonlyMap<string, Setback>,
+  { advanced, replies, writes, failures }: Report,
+): ReadonlyMap<string, Setback> {
+  const owner = advanced && { key: keyOf(identityOf(advanced)) };
+  // The owner's managedFields may be what its status was refused for.
+  const mended = owner && replies.has(stepId("fold", owner)) ? stepId("status", owner) : undefined;
+  const hasMadeRoom = writes.some(({ action }) => action === "delete");
+  const standing = [...earlier].filter(([id, { rejection }]) => id !== mended && !(hasMadeRoom && isClash(rejection)));
+  return new Map([...standing, ...failures]);
 }

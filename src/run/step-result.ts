@@ -62,7 +62,7 @@ export function problemOf(
   return { code, target, cause, remedy: REMEDIES[code] ?? `Correct ${correction}.` };
 }
 
-/** Masks what `derive` has copied from a Secret into the step's body. */
+/** Masks the text in the step's body that was copied from a Secret. */
 export function withoutCopied(message: string, step: Step): string {
   if (!isWrite(step) || step.secretPaths === undefined) return message;
   const body = step.action === "delete" ? step.replacement : step.body;

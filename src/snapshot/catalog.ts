@@ -4,6 +4,7 @@ import { CRD, definedBy, kindsOfDefinition, observedKind } from "../model/kinds/
 import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject } from "../model/object.js";
 import { formatGroupKind, groupOf, type GroupKind } from "../model/ref.js";
+import { observedProbe, type Recorder } from "./recorder.js";
 import type { Knowledge } from "./snapshot.js";
 import type { Store } from "./store.js";
 
@@ -17,11 +18,13 @@ interface Definitions extends Pick<Knowledge, "kinds"> {
 /** The kinds that one plan can see: built in, defined by a live or a wanted CRD, or discovered. */
 export class Catalog {
   readonly #knowledge: Definitions;
+  readonly #recorder: Recorder | undefined;
   readonly #wanted = new Map<string, { readonly crd: ApiObject; readonly kinds: readonly Kind[] }>();
   readonly #resolved = new Map<string, Kind[]>();
   #live: Map<string, ApiObject> | undefined;
 
-  constructor(knowledge: Definitions, wantedDefinitions: readonly ApiObject[] = []) {
+  constructor(knowledge: Definitions, wantedDefinitions: readonly ApiObject[] = [], recorder?: Recorder) {
+    this.#recorder = recorder;
     this.#knowledge = knowledge;
     for (const crd of wantedDefinitions) {
       const kinds = cachedKindsOf(crd);
@@ -56,6 +59,7 @@ export class Catalog {
 
   /** For a kind that nothing defines, what its live objects show. */
   observed(groupKind: GroupKind): Kind | undefined {
+    this.#recorder?.probe(observedProbe(groupKind));
     return this.#knowledge.store.observed(groupKind);
   }
 

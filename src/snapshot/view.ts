@@ -2,15 +2,16 @@ import { canonical } from "../model/json/json.js";
 import { CRD } from "../model/kinds/custom.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { hasLabels, type ApiObject, type Labels } from "../model/object.js";
-import { sortedBy, groupBy } from "../model/order.js";
+import { groupBy, sortedBy } from "../model/order.js";
 import type { Read } from "../model/problem.js";
-import { versionOf, type GroupKind, type Identity, type Scope, formatGroupKind } from "../model/ref.js";
+import { formatGroupKind, versionOf, type GroupKind, type Identity, type Scope } from "../model/ref.js";
 import { keepShapeOf } from "../model/shapes.js";
 import { Catalog } from "./catalog.js";
-import { type FailedRead, type Question, questionOf } from "./coverage.js";
-import { type DryRun, type DryRunAnswer, dryRunKey } from "./dry-runs.js";
-import { RecordingStore, type Answers } from "./recording.js";
+import { Coverage, questionOf, type FailedRead, type Question } from "./coverage.js";
+import { dryRunKey, type DryRun, type DryRunAnswer } from "./dry-runs.js";
+import { knowledgeProbe, labelledProbe, listProbe, type Recorder } from "./recorder.js";
 import { nothingKnown, type Knowledge } from "./snapshot.js";
+import { Store } from "./store.js";
 
 /** A question that the snapshot cannot answer. With a `failure`, the read was tried. */
 export interface Unknown {
@@ -25,24 +26,27 @@ type Lookup<Found> = ({ readonly state: "present" } & Found) | { readonly state:
 
 const ABSENT = { state: "absent" } as const;
 
-/** The planner's only way into a snapshot. It records every read, and each question that it could not answer. */
+/** The planner's only way into a snapshot. It collects each question that it could not answer. */
 export class View {
   readonly catalog: Catalog;
   /** Whether the objects are exactly what the server sent, so that missing `managedFields` really are missing. */
   readonly verbatim: boolean;
-  readonly #store: RecordingStore;
+  readonly #store: Store;
+  readonly #recorder: Recorder | undefined;
   readonly #knowledge: Pick<Knowledge, "coverage" | "discovered" | "dryRuns" | "interests">;
   readonly #unanswered = new Map<string, Read>();
   /** Every question, answered or not. Kept only for a snapshot that has interests. */
   readonly questions: Asked[] = [];
   readonly #untried: DryRun[] = [];
   readonly #byLabel = new Map<string, ReturnType<typeof byLabel> | undefined>();
+  #kindsWithFields: ReadonlySet<string> | undefined;
 
-  /** `definitions` are the wanted CRDs. */
-  constructor(knowledge: Knowledge, definitions: readonly ApiObject[] = []) {
-    this.#store = new RecordingStore(knowledge.store);
+  /** `definitions` are the wanted CRDs. The `recorder` is told of every read but those of CRDs and discovered kinds. */
+  constructor(knowledge: Knowledge, definitions: readonly ApiObject[] = [], recorder?: Recorder) {
+    this.#store = knowledge.store;
+    this.#recorder = recorder;
     this.#knowledge = knowledge;
-    this.catalog = new Catalog({ store: this.#store, kinds: knowledge.kinds }, definitions);
+    this.catalog = new Catalog(knowledge, definitions, recorder);
     this.verbatim = knowledge.verbatim;
   }
 
@@ -58,25 +62,19 @@ export class View {
 
   /** What the server would do with a write. Without an answer, the rule has to go by our own tables. */
   dryRun(question: DryRun): DryRunAnswer | undefined {
-    const { dryRuns } = this.#knowledge;
-    const answer = dryRuns?.get(dryRunKey(question));
-    if (answer === undefined && dryRuns !== undefined) this.#untried.push(question);
+    const answer = this.triedBefore(question);
+    if (answer === undefined && this.#knowledge.dryRuns !== undefined) {
+      this.#recorder?.unanswered();
+      this.#untried.push(question);
+    }
     return answer;
   }
 
   /** Unlike `dryRun`, this asks for none. */
   triedBefore(question: Omit<DryRun, "resource">): DryRunAnswer | undefined {
+    this.#recorder?.probe(knowledgeProbe("dryRuns"));
     const { dryRuns } = this.#knowledge;
     return dryRuns?.size ? dryRuns.get(dryRunKey(question)) : undefined;
-  }
-
-  /** The objects of the snapshot on which the answers so far depend. */
-  objectsRead(): ApiObject[] {
-    return this.#store.objectsRead();
-  }
-
-  answers(): Answers {
-    return this.#store.answers();
   }
 
   /** A kind in one version, or in whichever the server prefers. `absent` means that the server does not serve it. */
@@ -89,7 +87,7 @@ export class View {
 
     const version = apiVersion && versionOf(apiVersion);
     const read: Read = { verb: "discover", group, ...(version && { version }), kind: name };
-    const { discovered, coverage } = this.#knowledge;
+    const { discovered } = this.#knowledge;
     const asked = discovered.find((each) => each.group === group && each.kind === name && each.version === version);
     if (asked === undefined) this.#want(read);
     if (asked !== undefined && asked.failure === undefined) return ABSENT;
@@ -98,12 +96,12 @@ export class View {
       return { state: "present", kind: { ...observed, apiVersion: apiVersion ?? observed.apiVersion } };
     if (asked?.failure !== undefined)
       return { state: "unknown", read, failure: { forbidden: false, message: asked.failure } };
-    return coverage.isComplete ? ABSENT : { state: "unknown", read };
+    return this.#coverage().isComplete ? ABSENT : { state: "unknown", read };
   }
 
   /** `apiVersion` is the version to read it in, if that matters. */
   find(identity: Identity, apiVersion?: string): Lookup<{ readonly object: ApiObject }> {
-    const object = this.#store.get(identity);
+    const object = this.held(identity);
     if (this.#knowledge.interests) {
       const { group, kind, namespace, name } = identity;
       this.questions.push({ group, kind, namespace, name, apiVersion });
@@ -115,16 +113,27 @@ export class View {
 
   /** What the snapshot happens to hold. Unlike `find` it asks for no read, so `undefined` does not prove absence. */
   held(identity: Identity): ApiObject | undefined {
+    this.#recorder?.object(identity);
     return this.#store.get(identity);
   }
 
   /** The objects that carry a set's label, rightly or not. */
   labelled(setId: string): ApiObject[] {
+    this.#recorder?.probe(labelledProbe(setId));
     return this.#store.labelled(setId);
   }
 
   countLabelled(setId: string): number {
+    this.#recorder?.probe(labelledProbe(setId));
     return this.#store.countLabelled(setId);
+  }
+
+  /** The kinds of which some object with this label has `managedFields`. One view is asked about one set only. */
+  kindsWithManagedFields(setId: string): ReadonlySet<string> {
+    this.#recorder?.probe(labelledProbe(setId));
+    return (this.#kindsWithFields ??= new Set(
+      this.#store.labelled(setId).flatMap(({ kind, metadata }) => (metadata.managedFields?.length ? kind : [])),
+    ));
   }
 
   /** Why the snapshot may lack some of the objects that carry these labels, if it may. */
@@ -141,6 +150,7 @@ export class View {
 
   /** An empty `namespace` means all of them. */
   select(groupKind: GroupKind, namespace: string, matchLabels: Labels): ApiObject[] {
+    this.#recorder?.probe(listProbe(groupKind, namespace));
     const [list, [label]] = [`${formatGroupKind(groupKind)}/${namespace}`, Object.entries(matchLabels)];
     const all = (): ApiObject[] => this.#store.ofKind(groupKind, namespace || undefined);
     if (label === undefined) return all();
@@ -170,7 +180,7 @@ export class View {
     apiVersion: string | undefined,
     rest: Omit<Scope, "apiVersion" | "kind">,
   ): Unknown | undefined {
-    const { coverage } = this.#knowledge;
+    const coverage = this.#coverage();
     if (coverage.coversEverything) return undefined;
     const question = questionOf({ apiVersion: `${groupKind.group}/`, kind: groupKind.kind, ...rest });
     if (coverage.covers(question)) return undefined;
@@ -182,7 +192,13 @@ export class View {
     return { state: "unknown", read, failure };
   }
 
+  #coverage(): Coverage {
+    this.#recorder?.probe(knowledgeProbe("coverage"));
+    return this.#knowledge.coverage;
+  }
+
   #want(read: Read): void {
+    this.#recorder?.unanswered();
     this.#unanswered.set(canonical(read), read);
   }
 }

@@ -14,14 +14,13 @@ import {
 import { reconcile } from "kubeplan/run";
 import { createCluster, desiredBy, type Cluster } from "kubeplan/testing";
 import { expect, test } from "vitest";
-import { preparationOf } from "../../src/plan/replan/prepared.js";
-import { drift } from "../../src/testing/faults/drift.js";
-import { unlessRefused } from "../../src/testing/cluster/client.js";
 import { render } from "../../examples/database/render.js";
-import { APP_CRD, configMap, deployment, crd, ref, secret } from "../support/manifests.js";
-import { right } from "./subject.js";
+import { unlessRefused } from "../../src/testing/cluster/client.js";
+import { drift } from "../../src/testing/faults/drift.js";
+import { APP_CRD, configMap, crd, deployment, ref, secret } from "../support/manifests.js";
 import { databaseWorld } from "./database.js";
 import { arrange, recipes } from "./situations.js";
+import { right } from "./subject.js";
 
 const RUNS = Number(process.env.REPLAN_RUNS ?? 0);
 const timeout = 180_000 + RUNS * 1000;
@@ -64,7 +63,7 @@ const steps = fc.array(
 );
 type Steps = typeof steps extends fc.Arbitrary<infer T> ? T : never;
 
-const ways = { full: 0, partial: 0, reused: 0 };
+const ways = { planned: 0, reused: 0 };
 
 async function play(cluster: Cluster, desired: Desired<any, any>, given: any, history: Steps): Promise<void> {
   const { now: _, sleep, ...fixed } = given;
@@ -72,6 +71,7 @@ async function play(cluster: Cluster, desired: Desired<any, any>, given: any, hi
   if (first._tag === "Left") return expect(plan(right(snapshot(cluster.list())), desired, given)._tag).toBe("Left");
   let [held, latest] = [cluster.list(), right(snapshot(cluster.list()))];
   const [snapshots, states] = [[latest], [first.right]];
+  let last: unknown;
   const catchUp = (): Snapshot => {
     const [before, after] = [held, (held = cluster.list())];
     const gone = before.filter(({ metadata }) => !after.some((each) => each.metadata.uid === metadata.uid));
@@ -111,14 +111,9 @@ async function play(cluster: Cluster, desired: Desired<any, any>, given: any, hi
     const [expected, actual] = [plan(state, desired, { ...fixed, ...options }), replan(prepared, state, options)];
     expect(actual._tag === "Left" ? actual : { _tag: "Right", right: actual.right.plan }).toEqual(expected);
     if (actual._tag === "Left") continue;
-    const [before, after] = [prepared, actual.right.prepared].map((each) => preparationOf(each)!.memo);
-    ways[
-      !before?.baseline.count || before.baseline !== after?.baseline
-        ? "full"
-        : after.quiet && after.quiet === before.quiet
-          ? "reused"
-          : "partial"
-    ]++;
+    if (actual.right.plan === last) ways.reused++;
+    else ways.planned++;
+    last = actual.right.plan;
     snapshots.push(state);
     states.push(actual.right.prepared);
   }

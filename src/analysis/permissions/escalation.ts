@@ -11,7 +11,7 @@ export function toGrantRoles(member: Member, wanted: Wanted): WholeRule[] {
   const isBinding = member.kind.endsWith("Binding");
   const kind = isBinding ? (stringAt(manifest, "roleRef", "kind") ?? "") : member.kind;
   const name = isBinding ? (stringAt(manifest, "roleRef", "name") ?? "") : member.name;
-  const role = wanted.byIdentity.get({
+  const role = wanted.get({
     group: RBAC,
     kind,
     namespace: kind === "Role" ? namespace : "",

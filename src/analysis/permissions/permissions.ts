@@ -82,8 +82,8 @@ export function permissions<Owner extends KubeObject = KubeObject, Status extend
 }
 
 function rulesFor(reads: readonly Read[], inputs: readonly [PlanInput, ...PlanInput[]]): Checked<Permissions[]> {
-  const members = inputs.flatMap(({ wanted }) => wanted.all);
-  const input = { ...inputs[0], wanted: { ...inputs[0].wanted, all: members } };
+  const members = inputs.flatMap(({ wanted }) => wanted.values());
+  const input = { ...inputs[0], wanted: { ...inputs[0].wanted, values: () => members } };
   const observed = inputs
     .flatMap(({ derived }) => derived.observed)
     .map(({ scope }): Read => ({ verb: "read", ...scope }));
@@ -114,7 +114,7 @@ function rulesFor(reads: readonly Read[], inputs: readonly [PlanInput, ...PlanIn
     errors,
     toPermissions(
       grants,
-      inputs.flatMap(({ wanted }) => wanted.all.flatMap((member) => toGrantRoles(member, wanted))),
+      inputs.flatMap(({ wanted }) => wanted.values().flatMap((member) => toGrantRoles(member, wanted))),
     ),
   );
 }
@@ -136,9 +136,9 @@ function toRead(read: Read): Need[] {
 
 function forOwner({ owner: { identity, exists }, desired, wanted }: PlanInput): Need[] {
   const hasStatus = desired.status !== undefined || desired.standardConditions || wanted.statusFragments.length > 0;
-  const isReferenced = wanted.all.some(
-    (member) => !member.isOwner && [member.namespace, ""].includes(identity.namespace),
-  );
+  const isReferenced = wanted
+    .values()
+    .some((member) => !member.isOwner && [member.namespace, ""].includes(identity.namespace));
   return [
     need(identity, exists ? ["get", "patch"] : ["create", "get", "patch"]),
     ...(hasStatus ? [need(identity, ["patch"], "status")] : []),
@@ -150,7 +150,7 @@ function forOwner({ owner: { identity, exists }, desired, wanted }: PlanInput): 
 /** An inventory lists kinds and namespaces apart, so each kind is listed in each namespace. */
 function forMembers(input: PlanInput): Need[] {
   const { records, identity } = input.owner;
-  const members = input.wanted.all.filter(({ isOwner }) => !isOwner);
+  const members = input.wanted.values().filter(({ isOwner }) => !isOwner);
   const kinds = new Set(members.map(formatGroupKind));
   const namespaces = new Set([identity.namespace, ...members.map(({ namespace }) => namespace)]);
   const byProducts = byProductsOf(

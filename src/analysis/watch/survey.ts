@@ -58,7 +58,8 @@ export function quickSurvey(
     : planPass({ ...cache, interests: new Interests() }, checked.right, { canRead: true });
   const { facts, plan, questions } = isLeft(planned) ? ({} as Partial<Planned>) : planned.right;
   if (facts === undefined || questions === undefined || plan?.reads.length !== 0) return undefined;
-  const others = facts.wanted.all
+  const others = facts.wanted
+    .values()
     .filter(({ atRest }) => !atRest)
     .map(({ group, kind, namespace, name }): Question => ({ group, kind, namespace, name }));
   const scopes = [...questions, ...others].map(({ group, kind, namespace, name, matchLabels }): Scope => ({

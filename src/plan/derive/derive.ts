@@ -28,7 +28,7 @@ const HoldCodec: t.Type<Hold> = t.type({ hold: RefCodec, reason: t.string });
 
 export function derive(given: readonly Placed[], context: Context, changing: ReadonlyIdentityMap<Readiness>): Derived {
   if (context.desired.derive === undefined) return NOT_DERIVED;
-  const asked = new Questions(context, context.options.entropy, changing);
+  const asked = new Questions(context, context.entropy, changing);
   const { objects, holds, errors } = call(asked, context);
   const held = IdentityMap.of(
     sortedBy(holds, ({ reason }) => reason).map((hold) => heldProblem(hold, context)),
@@ -52,12 +52,12 @@ export function derive(given: readonly Placed[], context: Context, changing: Rea
     consumers: newValues.length === 0 || unknown !== undefined ? NONE : consumersAmong(objects, context, changing),
     secrets: [...asked.observed.flatMap(({ found }) => found), context.owner.object].filter(isSecret).concat(secrets),
     wakeAt: asked.times.length === 0 ? undefined : asked.times.reduce((one, other) => Math.min(one, other)),
-    // It may have failed only for want of what is unknown.
+    // `derive` may have thrown only because an object was not read yet, so its errors count once all are read.
     errors: asked.unknown.length > 0 ? NONE : errors,
   };
 }
 
-/** A Secret that is marked to be kept keeps its generated values, also those that nothing asks for any more. */
+/** The generated values in Secrets that are marked to be kept. They stay even if `derive` no longer asks for them. */
 function keptValues(manifests: readonly Placed[], context: Context): [string, Value][] {
   return manifests
     .filter(({ object }) => isSecret(object) && keepChoice(object) === true)
@@ -111,7 +111,7 @@ function heldProblem({ hold, reason }: Hold, context: Context): Problem {
   };
 }
 
-/** A held object wants to be what it is, so all that it names and makes stays too. */
+/** A held object counts as wanted in its live form, so the objects that it refers to and its by-products are not pruned. */
 function standIn(target: Ref, context: Context): Placed & { readonly unknown: Unknown | undefined } {
   const { apiVersion, kind, ...metadata } = target;
   const seen = context.view.find(resolveRef(target, context), apiVersion);
@@ -119,7 +119,9 @@ function standIn(target: Ref, context: Context): Placed & { readonly unknown: Un
   return { object, place: "derive: hold", unknown: seen.state === "unknown" ? seen : undefined };
 }
 
-/** A value may be encoded or hashed on its way, so the objects that use one are those that differ with another. */
+/** Finds the objects that use a new generated value. `derive` may have encoded or hashed the value, so searching for its
+ * text would miss some. Instead `derive` is called again with other values, and the objects that change are the users.
+ */
 function consumersAmong(
   objects: readonly Placed[],
   context: Context,

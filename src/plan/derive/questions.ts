@@ -2,7 +2,7 @@
 import { isLeft, left } from "fp-ts/lib/Either.js";
 import type * as t from "io-ts";
 import { textFromBase64 } from "../../model/base64.js";
-import { open, ApiVersion, KindName, Namespace, RefCodec, Selector } from "../../model/decode/codecs.js";
+import { ApiVersion, KindName, Namespace, open, RefCodec, Selector } from "../../model/decode/codecs.js";
 import { decode, type Checked, type InputError } from "../../model/decode/input-error.js";
 import { Instant, type Selection } from "../../model/desired.js";
 import type { ReadonlyIdentityMap } from "../../model/identity-map.js";
@@ -10,14 +10,14 @@ import type { Generated, Live } from "../../model/live.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
 import type { Readiness } from "../../model/readiness.js";
-import { describe, type Identity, identityOf, keyOf, type Ref, sameIdentity } from "../../model/ref.js";
+import { describe, identityOf, keyOf, sameIdentity, type Identity, type Ref } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
 import { judgeReadiness } from "../input/callbacks.js";
 import type { Context } from "../input/context.js";
-import { observe, type Observation } from "../input/derived.js";
 import { hasLeftTheSet, resolveRef, select } from "../input/refs.js";
 import { declaresStatus } from "../readiness/index.js";
 import { COMPLETED_BEFORE } from "../readiness/verdicts.js";
+import { observe, type Observation } from "../tasks/observation.js";
 import { GeneratedCodec, newValue, storedValue, type Value } from "./generated.js";
 
 const SelectionCodec = open(

@@ -17,14 +17,14 @@ import { derive, identityIn } from "./derive.js";
 
 const NOTHING_CHANGES = new IdentityMap<Readiness>();
 
-/** A quicker way to the wanted objects. It returns nothing where it does not apply. */
-export type Shortcut = (derived: Derived, context: Context) => Wanted | undefined;
+/** Calls `collect`, unless it has the answer already. */
+export type Collector = (derived: Derived, context: Context, collect: () => Wanted) => Wanted;
 
 export function inputFor(
   checked: CheckedInput,
   context: Context,
   changing: ReadonlyIdentityMap<Readiness> = NOTHING_CHANGES,
-  shortcut?: Shortcut,
+  collector?: Collector,
 ): PlanInput {
   // A terminating owner wants no members, so no mistake in them can hold up its deletion.
   if (isTerminating(context.owner.object)) {
@@ -33,14 +33,13 @@ export function inputFor(
     return extended(context, { derived: NOT_DERIVED, wanted: collectWanted([...fragments, ...final], context) });
   }
   const derived = derive(checked.manifests, context, changing);
-  const quick = shortcut?.(derived, context);
-  if (quick !== undefined) return extended(context, { derived, wanted: quick });
-  const more = [...derived.manifests, ...anchorManifest(context)];
-  const given =
-    derived.holds.values().length === 0
-      ? checked.manifests
-      : checked.manifests.filter((each) => !derived.holds.has(identityIn(each, context)));
-  return extended(context, { derived, wanted: collectWanted(more.length === 0 ? given : given.concat(more), context) });
+  const collect = (): Wanted => {
+    const more = [...derived.manifests, ...anchorManifest(context)];
+    const holds = derived.holds.values().length === 0 ? undefined : derived.holds;
+    const given = holds ? checked.manifests.filter((each) => !holds.has(identityIn(each, context))) : checked.manifests;
+    return collectWanted(more.length === 0 ? given : given.concat(more), context, holds);
+  };
+  return extended(context, { derived, wanted: collector ? collector(derived, context, collect) : collect() });
 }
 
 /** So that a Job with a TTL is not made again, and one that has failed is run again once it is corrected. */
@@ -56,6 +55,6 @@ export function runningOnce({ object, place }: Placed): Placed {
 export function repeatedJobs({ finalObjects }: CheckedInput, input: PlanInput): InputError[] {
   const error = { cause: "a member has this name too", remedy: "Give the Job of `finalize` a name of its own." };
   return finalObjects
-    .filter((each) => each.object.kind === "Job" && input.wanted.byIdentity.has(identityIn(each, input)))
+    .filter((each) => each.object.kind === "Job" && input.wanted.has(identityIn(each, input)))
     .map((each) => invalid(each, { field: "metadata.name", ...error }));
 }

@@ -1,15 +1,14 @@
-import { NONE } from "../../model/json/json.js";
 import { isTerminating } from "../../model/object.js";
 import { sameIdentity } from "../../model/ref.js";
-import type { Rule } from "../rules/facts.js";
+import type { SetRule } from "../rules/facts.js";
 import { edge, result, type Edge } from "../tasks/result.js";
 import { creates } from "../tasks/task.js";
 
 /** An object is written after those that it refers to. */
-export const afterReferences: Rule = ({ decisions, writes, owner, view }) => {
+export const afterReferences: SetRule = ({ written, referencesOf, writes, owner, view }) => {
   const edges: Edge[] = [];
-  for (const { task, references } of decisions) {
-    for (const used of task === undefined ? NONE : references) {
+  for (const task of written) {
+    for (const used of referencesOf(task.member)) {
       const writing = writes.get(used);
       // The owner is there before any member.
       if (writing === undefined || sameIdentity(used, owner.identity)) continue;

@@ -7,20 +7,18 @@ import { groupBy } from "../../model/order.js";
 import { formatGroupKind, identityOfRef } from "../../model/ref.js";
 import type { Setback } from "../../model/rejection.js";
 import type { Member } from "../input/member.js";
-import type { Decision, Facts, Removal, Rule } from "../rules/facts.js";
+import type { Facts, Removal, SetRule, WriteTask } from "../rules/facts.js";
 import { dryRun } from "../rules/members/admission.js";
 import { allocatedToBoth } from "../rules/members/allocated.js";
 import { combine, edge, result, type Result } from "../tasks/result.js";
 import { setbackOf } from "../tasks/step-id.js";
-import { sortById, type Task } from "../tasks/task.js";
+import { sortById } from "../tasks/task.js";
 import { barrier } from "./barrier.js";
 
-type Write = Decision & { readonly task: Task };
-
-export const successorsFirst: Rule = (facts) => {
+export const successorsFirst: SetRule = (facts) => {
   const deletes = facts.removals.filter(({ purpose }) => purpose === "delete");
   if (deletes.length === 0) return result();
-  const writes = facts.decisions.filter((each): each is Write => each.task !== undefined && !each.member.isOwner);
+  const writes = facts.written.filter(({ member }) => !member.isOwner);
   const writesByKind = groupBy(writes, ({ member }) => formatGroupKind(member));
   const byKind = groupBy(sortById(deletes), ({ target }) => formatGroupKind(identityOfRef(target)));
   // An object that keeps its name and changes its kind, as from a Deployment to a StatefulSet.
@@ -29,9 +27,7 @@ export const successorsFirst: Rule = (facts) => {
     ({ member }) => `${member.namespace}/${member.name}`,
   );
   const edges = deletes.flatMap((old) =>
-    (byName.get(`${old.target.namespace ?? ""}/${old.target.name}`) ?? NONE).flatMap(({ task }) =>
-      edge(old, task, "soft"),
-    ),
+    (byName.get(`${old.target.namespace ?? ""}/${old.target.name}`) ?? NONE).flatMap((task) => edge(old, task, "soft")),
   );
   return combine([
     result({ edges }),
@@ -39,7 +35,7 @@ export const successorsFirst: Rule = (facts) => {
   ]);
 };
 
-function forKind(going: readonly Removal[], writes: readonly Write[], facts: Facts): Result {
+function forKind(going: readonly Removal[], writes: readonly WriteTask[], facts: Facts): Result {
   const pinning = writes.filter(({ member: { manifest } }) => allocatedToBoth(manifest, manifest).length > 0);
   const handovers = going.flatMap((old) => pinning.flatMap((write) => handOver(old, write, facts) ?? NONE));
   const first = new Set([...handovers.map(({ old }) => old), ...inTheWay(going, writes, facts)]);
@@ -49,7 +45,8 @@ function forKind(going: readonly Removal[], writes: readonly Write[], facts: Fac
 }
 
 /** If the old object holds what the new one asks for, it goes first, provided that the rest of the new one is valid. */
-function handOver(old: Removal, { member, task }: Write, facts: Facts): { old: Removal; result: Result } | undefined {
+function handOver(old: Removal, task: WriteTask, facts: Facts): { old: Removal; result: Result } | undefined {
+  const { member } = task;
   const taken = allocatedToBoth(old.live, member.manifest);
   if (taken.length === 0) return undefined;
   const body = withValues(
@@ -70,10 +67,10 @@ function isDueTo(old: Removal, { namespace }: Member, { rejection }: Setback): b
 }
 
 /** For each create that a quota or a webhook has refused, one object whose deletion makes room for it. */
-function inTheWay(going: readonly Removal[], writes: readonly Write[], { failures }: Facts): Removal[] {
+function inTheWay(going: readonly Removal[], writes: readonly WriteTask[], { failures }: Facts): Removal[] {
   if (failures.size === 0) return [];
   const left = new Set(going);
-  return sortById(writes.map(({ member, task }) => ({ ...task, member }))).flatMap(({ member, steps }) => {
+  return sortById(writes).flatMap(({ member, steps }) => {
     const rejection = setbackOf(steps, failures)?.rejection;
     if (!isClash(rejection)) return NONE;
     const old = [...left].find(({ live }) => isInTheWay(live, member.namespace, rejection));

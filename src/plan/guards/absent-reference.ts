@@ -1,14 +1,13 @@
 import type { Problem } from "../../model/problem.js";
 import { ownerChangedAt, withDeadline } from "../input/deadline.js";
-import { mustWaitFor, namesOf } from "../rules/absent-references.js";
-import type { Guard } from "../rules/facts.js";
+import { mustWaitFor, namesOf, unmetBy } from "../rules/absent-references.js";
+import { isWriteTask, type Guard } from "../rules/facts.js";
 import { unknownProblem } from "../tasks/problems.js";
 
 /** An object is not written while something that it must wait for is absent, or cannot be read. */
 export const absentReference: Guard = (facts) => {
-  const byTask = new Map(facts.unmet.map((each) => [each.decision.task, each]));
   return (task) => {
-    const unmet = byTask.get(task);
+    const unmet = isWriteTask(task) ? unmetBy(task.member, facts) : undefined;
     if (unmet?.unknown !== undefined) return unknownProblem(task.target, unmet.unknown);
     const awaited = unmet?.absent.filter((each) => mustWaitFor(each, facts));
     if (awaited === undefined || awaited.length === 0) return undefined;

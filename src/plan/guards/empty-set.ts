@@ -8,9 +8,9 @@ import { hasSteps, type Task } from "../tasks/task.js";
 export const emptySet: Guard = (facts) => {
   const { wanted, removals, policy, owner, derived } = facts;
   const isEmpty =
+    removals.length > 0 &&
     derived.unknown === undefined &&
-    !wanted.resting?.count &&
-    wanted.all.every((member) => member.isOwner || isAnchor(member, facts));
+    wanted.values().every((member) => member.isOwner || isAnchor(member, facts));
   const isSuspect = isEmpty && !policy.allowEmpty && !isTerminating(owner.object);
   const leaving = new Set<Task>(isSuspect ? removals.filter(hasSteps) : []);
   const cause = `no object is wanted, which would prune all ${leaving.size}`;

@@ -6,7 +6,7 @@ import { describe, identityOf, type Identity } from "../../model/ref.js";
 import { isKept } from "../input/keep.js";
 import { OWNED } from "../references/reference.js";
 import { containersOf } from "../references/references.js";
-import { type Facts, type Guard, withResting } from "../rules/facts.js";
+import { liveOf, type Facts, type Guard } from "../rules/facts.js";
 import { deletes as deletesObject, hasSteps, type Task } from "../tasks/task.js";
 
 const REMEDIES = {
@@ -49,15 +49,17 @@ function danger(
 }
 
 function toMembers(facts: Facts): Danger[] {
-  const { decisions, removals, deletes, writes } = facts;
+  const { wanted, written, removals, deletes, writes, referencesOf } = facts;
+  const isReplacing = written.some(deletesObject);
   const dangers: Danger[] = [];
-  for (const { member, live, task, references } of removals.length > 0 ? withResting(decisions, facts) : decisions) {
-    for (const needed of removals.length > 0 || task !== undefined ? references : NONE) {
+  for (const member of removals.length > 0 || isReplacing ? wanted.values() : NONE) {
+    for (const needed of referencesOf(member)) {
       if (!needed.relation.vital) continue;
-      if (removals.length > 0) dangers.push(...danger(deletes.get(needed), member, "wanted"));
+      dangers.push(...danger(deletes.get(needed), member, "wanted"));
       // What a replaced owner takes with it is created again, but its data is not.
-      const writing = needed.relation === OWNED && live !== undefined ? writes.get(needed) : undefined;
-      if (deletesObject(writing) && isKept(member, member.manifest, live, facts))
+      const writing = needed.relation === OWNED ? writes.get(needed) : undefined;
+      const live = deletesObject(writing) ? liveOf(member, facts) : undefined;
+      if (live !== undefined && isKept(member, member.manifest, live, facts))
         dangers.push(...danger(writing, member, "kept"));
     }
   }

@@ -7,5 +7,6 @@ export { justCreated } from "./just-created.js";
 export { misspeltKind } from "./misspelt-kind.js";
 export { olderPods } from "./older-pods.js";
 export { partialDerive } from "./partial-derive.js";
+export { paused } from "./paused.js";
 export { refusedWorkload } from "./refused-workload.js";
 export { terminatingNamespace } from "./terminating-namespace.js";

@@ -8,8 +8,11 @@ import { creates, deletes, hasSteps } from "../tasks/task.js";
 
 /** What a workload's older pods name stays until they are gone. */
 export const olderPods: Guard = (facts) => {
+  const stillUsed = facts.earlier.records.flatMap(
+    (each) => ("throughout" in each && each.throughout?.stillUsed) || NONE,
+  );
   const users = groupBy(
-    sortedBy(facts.stillUsed, ([workload]) => workload),
+    sortedBy(stillUsed, ([workload]) => workload),
     ([, used]) => used,
   );
   return (task) => {

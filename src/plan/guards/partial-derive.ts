@@ -16,6 +16,7 @@ export const partialDerive: Guard = (facts) => {
   const [held] = sortedBy(holds.values(), ({ target }) => keyOf(identityOfRef(target)));
   if (unknown === undefined && awaited === undefined && held === undefined) return () => undefined;
   return (task) => {
+    if (task.purpose === "record") return undefined;
     if (unknown !== undefined) return takesAway(task) || derived.has(identityOfRef(task.target)) ? unknown : undefined;
     // A function that returns early with a hold may not have come to its `generated`.
     const keepsValues = task.live?.metadata.annotations?.[GENERATED] !== undefined;

@@ -25,7 +25,7 @@ function refusalOf(task: Task, facts: Facts): Problem | undefined {
     steps: [step, ...more],
     target,
   } = task;
-  const member = facts.wanted.byIdentity.get(identityOfRef(target));
+  const member = facts.wanted.get(identityOfRef(target));
   if (member !== undefined && creates(task)) return refusalOfReplacement(member, task.steps, facts);
   if (step?.action !== "update" || more.length > 0 || member === undefined) return undefined;
   const body = withMetadata(step.body as ApiObject, { uid: undefined, resourceVersion: undefined });

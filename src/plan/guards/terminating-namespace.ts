@@ -12,7 +12,7 @@ export const terminatingNamespace: Guard = (facts) => (task) => {
   const namespace = { group: "", kind: "Namespace", namespace: "", name };
   const live = view.held(namespace);
   if (live === undefined || !isTerminating(live)) return undefined;
-  if (wanted.byIdentity.has(namespace) || sameIdentity(namespace, owner.identity)) return undefined;
+  if (wanted.has(namespace) || sameIdentity(namespace, owner.identity)) return undefined;
   const remedy = "Create the namespace again once it is gone.";
   const cause = `its namespace ${name} is being deleted`;
   return withDeadline(

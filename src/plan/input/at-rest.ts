@@ -42,7 +42,7 @@ export function isAtRest(manifest: ApiObject, existing: Existing, marks: SetMark
   const direct = canReferToOwner(existing, context) && !isKept(existing, manifest, live, context);
   const { annotations, ownerReferences } = live.metadata;
   const namesOwner = direct
-    ? ownerReferences?.length === 1 && ownerReferences[0]?.uid === owner.object.metadata.uid
+    ? ownerReferences?.length === 1 && ownerReferences[0]?.uid === owner.uid
     : annotations?.[OWNER] === owner.key;
   const ours = fieldsOfEntry(applyEntry(entriesOf(live), manager));
   return namesOwner && isUntouched(manifest, direct ? marks.direct : marks.indirect, live, ours, type.schema);
@@ -55,7 +55,7 @@ function marksOf(direct: boolean, context: Context): Marks {
     sum: sumOf({ metadata }),
     labels: Object.keys(metadata.labels ?? {}).map(memberOf),
     annotations: Object.keys(metadata.annotations).map(memberOf),
-    ownerReference: direct ? referenceMember(context.owner.object.metadata.uid) : undefined,
+    ownerReference: direct ? referenceMember(context.owner.uid) : undefined,
   };
 }
 

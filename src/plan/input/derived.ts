@@ -3,18 +3,10 @@ import type { InputError } from "../../model/decode/input-error.js";
 import type { Placed } from "../../model/decode/read-objects.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
 import { NONE } from "../../model/json/json.js";
-import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
-import type { Identity, Scope } from "../../model/ref.js";
-import type { View } from "../../snapshot/view.js";
-
-/** What the snapshot showed of one object or selection, on which a decision rests. */
-export interface Observation {
-  readonly scope: Scope;
-  readonly kind: Kind;
-  readonly found: readonly ApiObject[];
-}
+import type { Identity } from "../../model/ref.js";
+import type { Observation } from "../tasks/observation.js";
 
 export interface Derived {
   /** Its objects, the Secrets of generated values, and for each held object what is there now. */
@@ -54,22 +46,3 @@ export const NOT_DERIVED: Derived = {
   wakeAt: undefined,
   errors: NONE,
 };
-
-/** Nothing for a kind that is not served. */
-export function observe(
-  question: Omit<Identity, "name"> & Pick<Scope, "name" | "matchLabels">,
-  found: readonly ApiObject[],
-  view: View,
-): readonly Observation[] {
-  const readable = view.readable(question, found[0]?.apiVersion);
-  if (readable.state !== "present") return NONE;
-  const { namespace, name, matchLabels } = question;
-  const { apiVersion, kind } = readable.kind;
-  return [
-    {
-      scope: { apiVersion, kind, ...(namespace && { namespace }), ...(name ? { name } : { matchLabels }) },
-      kind: readable.kind,
-      found,
-    },
-  ];
-}

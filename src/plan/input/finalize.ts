@@ -44,3 +44,8 @@ export function isAnchor(identity: Identity, context: Context): boolean {
   const anchor = identity.name.startsWith("kubeplan-") ? anchorOf(context) : undefined;
   return anchor !== undefined && sameIdentity(identity, anchor);
 }
+
+/** With `finalize`, a deletion can take long or get stuck, so the owner's status is still written. */
+export function reportsWhileDeleted({ desired }: Context): boolean {
+  return desired.finalize !== undefined;
+}

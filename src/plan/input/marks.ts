@@ -56,7 +56,7 @@ export function referenceToOwner(
   { owner }: Context,
 ): OwnerReference {
   const { apiVersion, kind, name } = owner.target;
-  const uid = owner.object.metadata.uid ?? "";
+  const uid = owner.uid ?? "";
   const controls = (other: OwnerReference): boolean => other.controller === true && other.uid !== uid;
   const controller =
     !declared.some(controls) &&

@@ -1,14 +1,15 @@
 import type { Fragment } from "../../diff/merge-fragments.js";
 import type { FieldError, InputError } from "../../model/decode/input-error.js";
 import type { Place, Placed } from "../../model/decode/read-objects.js";
-import type { ReadonlyIdentityMap } from "../../model/identity-map.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
-import { makeRef, type Identity, type Ref } from "../../model/ref.js";
+import { makeRef, type GroupKind, type Identity, type Ref } from "../../model/ref.js";
 
 /** One wanted object, normalised, with its fragments merged. */
 export interface Member extends Identity {
+  /** Its place in `wanted.values()`. */
+  readonly index: number;
   readonly type: Kind;
   readonly manifest: ApiObject;
   /** What the snapshot holds under its identity, whoever's it is. */
@@ -17,44 +18,32 @@ export interface Member extends Identity {
   readonly isOwner: boolean;
   /** Whether `stored` is already known to match the manifest. A stamp may still ask for a write. */
   readonly atRest: boolean;
-  /** The manifest as it was given, or the first of them. */
-  readonly given?: Placed;
+  /** The manifest as it was given, unless several were merged. */
+  readonly given: Placed | undefined;
   readonly place: Place;
   /** Why the server would refuse the manifest. */
   readonly malformed: FieldError | undefined;
   /** Set when its kind is not known, so that nothing can be done for it. */
   readonly unknownKind: Problem | undefined;
+  /** Set if the caller wants it left as it is for now. Its manifest is then the live object. */
+  readonly held: Problem | undefined;
   /** Set on a run-once Job whose pod template has changed, which is replaced whatever the policy. */
   readonly mayRerun?: true;
 }
 
+/** Every wanted object, the owner's fragment included. */
 export interface Wanted {
-  /** All that are not `resting`, in the order of the input, which no result may depend on. */
-  readonly all: readonly Member[];
-  /** The resting ones too. */
-  readonly byIdentity: ReadonlyIdentityMap<Member>;
-  readonly resting?: Resting | undefined;
-  /** The fragment of the owner. It is in `all` and `byIdentity` too. */
-  readonly fragment: Member | undefined;
+  readonly size: number;
+  readonly types: readonly Kind[];
+  readonly has: (identity: Identity) => boolean;
+  readonly get: (identity: Identity) => Member | undefined;
+  /** In one namespace, or in all. */
+  readonly ofKind: (groupKind: GroupKind, namespace?: string) => readonly Member[];
+  /** In the order of the input, which no result may depend on. */
+  readonly values: () => readonly Member[];
   /** The `status` parts of the owner's fragments. */
   readonly statusFragments: readonly Fragment[];
   readonly errors: readonly InputError[];
-}
-
-/** The members that `replan` leaves out, because they need no write and all that they refer to is there. */
-export interface Resting {
-  readonly count: number;
-  /** This costs as much as their number. */
-  readonly members: () => readonly Member[];
-  /** Every member as the last full plan saw it. Only its manifest and its type are sure to be current. */
-  readonly earlier: ReadonlyIdentityMap<Member>;
-  readonly types: readonly Kind[];
-  readonly kinds: readonly string[];
-  readonly namespaces: readonly string[];
-  /** Whether one of them needs the owner's finalizer. */
-  readonly needsTeardown: boolean;
-  /** Whether the whole set has to go in order. Absent if the other members may have changed that. */
-  readonly needsOrderedTeardown: boolean | undefined;
 }
 
 export function targetOf({ type, namespace, name }: Member): Ref {

@@ -7,8 +7,9 @@ import { equal, type JsonObject } from "../../model/json/json.js";
 import { observedKind } from "../../model/kinds/custom.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
-import { NO_RECORDS, readRecords, withoutRecords, type Records } from "../../model/records.js";
-import { formatGroupKind, groupOf, type Identity, identityOf } from "../../model/ref.js";
+import type { Records } from "../../model/record-table.js";
+import { NO_RECORDS, readRecords, withoutRecords } from "../../model/records.js";
+import { formatGroupKind, groupOf, identityOf, type Identity } from "../../model/ref.js";
 import { compareVersions } from "../../snapshot/snapshot.js";
 import type { View } from "../../snapshot/view.js";
 import { unreadableProblem } from "../tasks/problems.js";
@@ -17,6 +18,8 @@ import { addressOf, type Address } from "../tasks/steps.js";
 export interface Owner extends Address {
   readonly identity: Identity;
   readonly setId: string;
+  /** None until it exists. */
+  readonly uid: string | undefined;
   /** The latest state that is known: the snapshot's or the caller's. */
   readonly object: ApiObject;
   /** The state that the caller rendered from. */
@@ -44,6 +47,7 @@ export function resolveOwner(given: ApiObject, view: View): Owner {
     kind,
     identity,
     setId: setIdOf(identity),
+    uid: object.metadata.uid,
     object,
     rendered: given.metadata.uid ? given : object,
     exists: object === live || Boolean(object.metadata.uid),
@@ -59,9 +63,25 @@ export function isOwnerItself({ apiVersion, kind, metadata }: ApiObject, { targe
 }
 
 /** Whether the inventory lists the object's kind and namespace. */
-export function isOnRecord({ group, kind, namespace }: Identity, { records, identity }: Owner): boolean {
-  const isPlace = namespace === "" || namespace === identity.namespace || setOfList(records.namespaces).has(namespace);
-  return isPlace && records.kinds.includes(formatGroupKind({ group, kind }));
+export function isOnRecord({ group, kind, namespace }: Identity, owner: Owner): boolean {
+  const isPlace = isImplied(namespace, owner) || setOfList(owner.records.namespaces).has(namespace);
+  return isPlace && owner.records.kinds.includes(formatGroupKind({ group, kind }));
+}
+
+/** An inventory does not list the owner's own namespace, nor any for a cluster-scoped member. */
+export function isImplied(namespace: string, { identity }: Owner): boolean {
+  return namespace === "" || namespace === identity.namespace;
+}
+
+/** The part of the inventory that covers these objects. Recording it again keeps it, and adds nothing. */
+export function inventoryCovering(places: readonly Omit<Identity, "name">[], owner: Owner): Partial<Records> {
+  const { kinds, namespaces } = owner.records;
+  return {
+    kinds: [...new Set(places.map(formatGroupKind))].filter((each) => kinds.includes(each)),
+    namespaces: [...new Set(places.map(({ namespace }) => namespace))].filter(
+      (each) => !isImplied(each, owner) && setOfList(namespaces).has(each),
+    ),
+  };
 }
 
 const setOfList = cachedByObject((list: readonly string[]) => new Set(list));

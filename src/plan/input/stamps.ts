@@ -7,7 +7,6 @@ import { isTerminating } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
 import { describe, keyOf, type Identity } from "../../model/ref.js";
 import type { PlanInput } from "./context.js";
-import type { Member } from "./member.js";
 import { resolveRef } from "./refs.js";
 import { podTemplatePath } from "./well-known.js";
 
@@ -22,10 +21,11 @@ export interface PlacedStamp {
   readonly paths: readonly Path[];
 }
 
-export type Stamps = ReadonlyMap<Member, readonly PlacedStamp[]>;
+/** By the `index` of the member that they go to. */
+export type Stamps = ReadonlyMap<number, readonly PlacedStamp[]>;
 
 export function placeStamps(input: PlanInput): { readonly stamps: Stamps; readonly errors: readonly InputError[] } {
-  const stamps = new Map<Member, readonly PlacedStamp[]>();
+  const stamps = new Map<number, readonly PlacedStamp[]>();
   const errors: InputError[] = [];
   // A terminating owner wants no objects, so its stamps have nowhere to go.
   const given = isTerminating(input.owner.object) ? [] : (input.desired.stamps ?? []);
@@ -39,20 +39,19 @@ export function placeStamps(input: PlanInput): { readonly stamps: Stamps; readon
 }
 
 /** `derive` may return a workload only later. */
-function isWithheld(workload: Identity, { desired, wanted, derived }: PlanInput): boolean {
-  const member = wanted.byIdentity.get(workload);
+function isWithheld(workload: Identity, { desired, wanted }: PlanInput): boolean {
+  const member = wanted.get(workload);
   return (
-    desired.derive !== undefined &&
-    (member === undefined || (member.stored === undefined && derived.holds.has(workload)))
+    desired.derive !== undefined && (member === undefined || (member.stored === undefined && member.held !== undefined))
   );
 }
 
-/** The member that the stamp goes to, with all its stamps so far. */
-function place(stamp: Stamp, earlier: Stamps, input: PlanInput): Either<FieldError, [Member, PlacedStamp[]]> {
+/** The index of the member that the stamp goes to, with all its stamps so far. */
+function place(stamp: Stamp, earlier: Stamps, input: PlanInput): Either<FieldError, [number, PlacedStamp[]]> {
   const { from, to, key, value = "content", at = ["podAnnotation"] } = stamp;
   const fail = (field: string, cause: string, remedy: string): Either<FieldError, never> =>
     left({ field, cause, remedy });
-  const member = input.wanted.byIdentity.get(resolveRef(to, input));
+  const member = input.wanted.get(resolveRef(to, input));
   if (member === undefined)
     return fail("to", "it is not among the objects", "Add it to `objects`, or remove the stamp.");
   const pod = podTemplatePath(member.manifest, member);
@@ -65,7 +64,7 @@ function place(stamp: Stamp, earlier: Stamps, input: PlanInput): Either<FieldErr
     each === "podLabel" ? "labels" : "annotations",
     key,
   ]);
-  const others = earlier.get(member) ?? [];
+  const others = earlier.get(member.index) ?? [];
   if (others.some((other) => other.paths.some((taken) => paths.some((path) => equal(path, taken))))) {
     const remedy = "Use another key, or list all the sources in one stamp.";
     return fail("key", "an earlier stamp sets the same key there", remedy);
@@ -75,5 +74,5 @@ function place(stamp: Stamp, earlier: Stamps, input: PlanInput): Either<FieldErr
   if (value === "resourceVersion" && byKey.has(input.owner.key))
     return fail("from", "the owner's resourceVersion moves with kubeplan's own writes", 'Use `value: "content"`.');
   const placed = { sources: sortedBy([...byKey.values()], keyOf), value, paths };
-  return right([member, sortedBy([...others, placed], (each) => canonical(each.paths))]);
+  return right([member.index, sortedBy([...others, placed], (each) => canonical(each.paths))]);
 }

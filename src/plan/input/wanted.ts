@@ -4,7 +4,7 @@ import { mergeFragments, type Fragment } from "../../diff/merge-fragments.js";
 import { cleaned, declaredPart } from "../../diff/normalise.js";
 import { labelOf, type Checked, type FieldError, type InputError } from "../../model/decode/input-error.js";
 import { formatPlace, tryWalk, type Placed } from "../../model/decode/read-objects.js";
-import { IdentityMap } from "../../model/identity-map.js";
+import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
 import { isObject } from "../../model/json/json.js";
 import { observedKind } from "../../model/kinds/custom.js";
 import type { Kind } from "../../model/kinds/kind.js";
@@ -19,15 +19,20 @@ import { choiceErrors } from "./choices.js";
 import type { Context } from "./context.js";
 import type { Member, Wanted } from "./member.js";
 
-export function collectWanted(manifests: readonly Placed[], context: Context): Wanted {
+export function collectWanted(
+  manifests: readonly Placed[],
+  context: Context,
+  holds?: ReadonlyIdentityMap<Problem>,
+): Wanted {
   const marks = marksOfSet(context);
   const byIdentity = new IdentityMap<Member>();
   const firsts: Member[] = [];
   const repeats: Member[] = [];
+  const types = new Set<Kind>();
   const statusFragments: Fragment[] = [];
   const errors: InputError[] = [];
   for (const given of manifests) {
-    const read = toMember(given, marks, context);
+    const read = toMember(given, firsts.length, marks, context, holds);
     if (isLeft(read)) {
       errors.push(...read.left);
       continue;
@@ -40,7 +45,8 @@ export function collectWanted(manifests: readonly Placed[], context: Context): W
       statusFragments.push({ value: status, place: given.place });
     const first = byIdentity.set(member, member);
     (first === undefined ? firsts : repeats).push(member);
-    if (first !== undefined) byIdentity.set(first, first);
+    if (first === undefined) types.add(member.type);
+    else byIdentity.set(first, first);
   }
   for (const [first, rest] of groupBy(repeats, (member) => byIdentity.get(member) ?? member)) {
     const { member, conflicts } = merged(first, rest);
@@ -48,10 +54,46 @@ export function collectWanted(manifests: readonly Placed[], context: Context): W
     errors.push(...conflicts);
   }
   const all = repeats.length === 0 ? firsts : firsts.map((first) => byIdentity.get(first) ?? first);
-  return { all, byIdentity, fragment: byIdentity.get(context.owner.identity), statusFragments, errors };
+  return wantedOf(all, byIdentity, { types: [...types], statusFragments, errors });
 }
 
-function toMember(given: Placed, marks: SetMarks, context: Context): Checked<Member> {
+/** A function of its own, so that these closures keep no context, and with it no snapshot, alive. */
+function wantedOf(
+  all: readonly Member[],
+  byIdentity: ReadonlyIdentityMap<Member>,
+  { types, statusFragments, errors }: Pick<Wanted, "types" | "statusFragments" | "errors">,
+): Wanted {
+  return {
+    size: all.length,
+    types,
+    has: byIdentity.has.bind(byIdentity),
+    get: byIdentity.get.bind(byIdentity),
+    ofKind: byIdentity.ofKind.bind(byIdentity),
+    values: () => all,
+    statusFragments,
+    errors,
+  };
+}
+
+/** The member that `collectWanted` would make if the snapshot held `stored` under its identity. */
+export function withStored(member: Member, stored: ApiObject | undefined, marks: SetMarks, context: Context): Member {
+  const { given, group, kind, namespace, name, type } = member;
+  if (given === undefined || member.isOwner || member.unknownKind) return { ...member, stored };
+  const existing = stored && { group, kind, namespace, name, type, live: stored };
+  return {
+    ...member,
+    stored,
+    ...cleanUnlessAtRest(declaredPart(given.object, type, namespace), type, existing, marks, context),
+  };
+}
+
+function toMember(
+  given: Placed,
+  index: number,
+  marks: SetMarks,
+  context: Context,
+  holds: ReadonlyIdentityMap<Problem> | undefined,
+): Checked<Member> {
   const { object, place } = given;
   const { type, unknownKind } = typeOf(object, context);
   const namespace = type.namespaced ? object.metadata.namespace || context.namespace : "";
@@ -72,6 +114,7 @@ function toMember(given: Placed, marks: SetMarks, context: Context): Checked<Mem
       kind,
       namespace,
       name,
+      index,
       type,
       manifest,
       stored,
@@ -81,6 +124,7 @@ function toMember(given: Placed, marks: SetMarks, context: Context): Checked<Mem
       place,
       malformed,
       unknownKind,
+      held: holds?.get(identity),
     };
   });
 }
@@ -138,5 +182,8 @@ function merged(first: Member, rest: readonly Member[]): { member: Member; confl
   const fragments = parts.map(({ manifest, place }) => ({ value: manifest, place }));
   const { value, errors } = mergeFragments(fragments, first.type.schema, describe(first));
   const malformed = parts.find((part) => part.malformed !== undefined)?.malformed;
-  return { member: { ...first, manifest: value as ApiObject, atRest: false, malformed }, conflicts: errors };
+  return {
+    member: { ...first, manifest: value as ApiObject, given: undefined, atRest: false, malformed },
+    conflicts: errors,
+  };
 }

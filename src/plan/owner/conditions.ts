@@ -2,20 +2,16 @@
 import type { Seen } from "../../model/desired.js";
 import { isList, isObject, listAt, stringAt, type Json, type JsonObject } from "../../model/json/json.js";
 import { allowsField, childSchema, itemSchema, type Schema } from "../../model/kinds/schema.js";
-import type { ApiObject } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
 import { stateOf, type Problem } from "../../model/problem.js";
 import { describe, type Ref } from "../../model/ref.js";
 import { timestamp } from "../../model/time.js";
+import type { Context } from "../input/context.js";
 import { notReadyProblem } from "../tasks/problems.js";
 
 /** Fills in `observedGeneration`, and moves `lastTransitionTime` only when a condition's `status` changes. */
-export function withConditionTimes(
-  status: JsonObject,
-  owner: ApiObject,
-  schema: Schema,
-  now: number | undefined,
-): JsonObject {
+export function withConditionTimes(status: JsonObject, schema: Schema, context: Context): JsonObject {
+  const owner = context.owner.object;
   if (!isList(status.conditions)) return status;
   const item = itemSchema(childSchema(schema, "conditions"));
   const previous = listAt(owner, "status", "conditions");
@@ -26,8 +22,11 @@ export function withConditionTimes(
     const steady = isObject(before) && before.status === condition.status;
     // A condition that was carried forward and then flipped still has its old time.
     const given = condition.lastTransitionTime === since && !steady ? undefined : condition.lastTransitionTime;
-    const time =
-      (steady ? since : undefined) ?? given ?? (now === undefined ? condition.lastTransitionTime : timestamp(now));
+    const present = (): Json | undefined =>
+      context.now === undefined ? condition.lastTransitionTime : timestamp(context.now);
+    const time = allowsField(item, "lastTransitionTime")
+      ? ((steady ? since : undefined) ?? given ?? present())
+      : undefined;
     const observedGeneration = condition.observedGeneration ?? owner.metadata.generation;
     const filled = Object.entries({ lastTransitionTime: time, observedGeneration });
     const allowed = filled.filter(([key, value]) => value !== undefined && allowsField(item, key));

@@ -1,9 +1,10 @@
 // A plan that writes starts by confirming that the owner is as it saw it, or by creating the owner.
 import { hash } from "../../diff/hash/hash.js";
 import { normalise } from "../../diff/normalise.js";
-import { FINALIZER, FIRST_RECORDS, LAST_APPLIED, RECORD_ANNOTATIONS } from "../../model/format.js";
+import { BY_PRODUCTS, GROUP_KINDS, LAST_APPLIED, MANAGER, NAMESPACES, TARGETS, TOOLING } from "../../model/format.js";
 import { withValues } from "../../model/json/edit.js";
 import { isSecret, isTerminating, type ApiObject } from "../../model/object.js";
+import { hasFinalizer, RECORD_ANNOTATIONS } from "../../model/records.js";
 import type { Fence } from "../../model/step.js";
 import type { Context } from "../input/context.js";
 import { createStep, stepBase } from "../tasks/steps.js";
@@ -35,14 +36,14 @@ export function passesFence(
   return isSameVersion && recordsDigest(owner) === records;
 }
 
+/** Stored plans hold the digest of these, present or not. Any other record counts only when it is there. */
+const ALWAYS_DIGESTED = [TOOLING, GROUP_KINDS, NAMESPACES, MANAGER, BY_PRODUCTS, TARGETS];
+
 /** Tells whether a plan saw the records that the owner holds now. A lagging cache may have shown others. */
-function recordsDigest({ metadata }: ApiObject): string {
-  // Stored plans hold this digest, so a record that came later counts only when it is there.
-  const keys = RECORD_ANNOTATIONS.filter(
-    (key) => FIRST_RECORDS.includes(key) || metadata.annotations?.[key] !== undefined,
-  );
-  const annotations = keys.map((key) => metadata.annotations?.[key] ?? null);
-  return hash([...annotations, metadata.finalizers?.includes(FINALIZER) === true]);
+function recordsDigest(owner: ApiObject): string {
+  const { annotations = {} } = owner.metadata;
+  const others = RECORD_ANNOTATIONS.filter((key) => !ALWAYS_DIGESTED.includes(key) && annotations[key] !== undefined);
+  return hash([...[...ALWAYS_DIGESTED, ...others].map((key) => annotations[key] ?? null), hasFinalizer(owner)]);
 }
 
 function withoutValues(secret: ApiObject): ApiObject {

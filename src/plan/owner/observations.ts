@@ -1,18 +1,14 @@
 // A precondition guards only the object that is written. What else the writes rest on is read from the server first.
 import { canonical, NONE } from "../../model/json/json.js";
 import { describeScope, formatSelector, identityOfRef, keyOf, type Ref } from "../../model/ref.js";
-import { observe, type Observation } from "../input/derived.js";
-import type { Resolution } from "../resolve/resolve.js";
-import type { RuleResults } from "../rules/apply-rules.js";
+import type { Facts } from "../rules/facts.js";
+import { observe, type Observation } from "../tasks/observation.js";
 import { verifyStep } from "../tasks/steps.js";
 import { sortById, type UnorderedStep } from "../tasks/task.js";
 
-export function checksOfObserved(
-  { observed, facts, finalized }: RuleResults,
-  { order }: Resolution,
-): readonly UnorderedStep[] {
+export function checksOfObserved(facts: Facts): readonly UnorderedStep[] {
   const { owner, desired, view } = facts;
-  if (order.tasks.length === 0 && finalized === undefined) return NONE;
+  const observed = facts.earlier.observed.filter(({ onlyDelays }) => !onlyDelays);
   // The fence sees a change of spec, and `derive` may have read the owner's annotations or status too.
   const ofOwner =
     desired.derive !== undefined && owner.object.metadata.resourceVersion

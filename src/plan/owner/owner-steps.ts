@@ -8,17 +8,17 @@ import { isTerminating } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Unready } from "../../model/readiness.js";
-import type { Ref } from "../../model/ref.js";
 import type { Step } from "../../model/step.js";
 import type { Masks } from "../derive/secrets.js";
 import type { Context } from "../input/context.js";
+import { reportsWhileDeleted } from "../input/finalize.js";
 import { holdingAll, type Resolution } from "../resolve/resolve.js";
 import { toSteps } from "../resolve/steps.js";
-import type { RuleResults } from "../rules/apply-rules.js";
+import type { Facts } from "../rules/facts.js";
 import { foldInto } from "../rules/members/handover.js";
 import { inServedVersions } from "../rules/members/old-versions.js";
 import { failureOf, stepId, type StepId } from "../tasks/step-id.js";
-import { hasSteps, NO_WORK, type UnorderedStep } from "../tasks/task.js";
+import { hasSteps, newTask, NO_WORK, type UnorderedStep } from "../tasks/task.js";
 import { fenceStep } from "./fence.js";
 import { checksOfObserved } from "./observations.js";
 import { recordSteps, type RecordSteps } from "./record-steps.js";
@@ -35,39 +35,40 @@ export interface Assembled {
   readonly errors: readonly InputError[];
 }
 
-export function withOwnerSteps(rules: RuleResults, resolved: Resolution, masks: Masks | undefined): Assembled {
-  const { facts, fragment } = rules;
-  const { owner, failures, view, desired } = facts;
-  const records = recordSteps(rules, resolved);
+export function withOwnerSteps(facts: Facts, resolved: Resolution, masks: Masks | undefined): Assembled {
+  const { owner, failures, view } = facts;
+  const records = recordSteps(facts, resolved);
+  const objection = resolved.objectionTo(newTask("record", owner, NO_WORK));
+  const checks =
+    objection === undefined && (resolved.order.tasks.length > 0 || records.concludes) ? checksOfObserved(facts) : NONE;
   // Nothing may be written that the owner cannot record.
-  const checks = checksOfObserved(rules, resolved);
   const stopper =
-    heldByPause(records, resolved, facts) ?? failureOf(checks, failures) ?? openingProblem(records, facts);
+    ((records.widen ?? records.narrow) && objection) ?? failureOf(checks, failures) ?? openingProblem(records, facts);
   const resolution = stopper === undefined ? resolved : holdingAll(resolved, stopper);
   const { widen, proofs = [], narrow }: Partial<RecordSteps> = stopper === undefined ? records : {};
 
   const shown = (problems: readonly Problem[]): readonly Problem[] => (masks ? problems.map(masks.cause) : problems);
   const blocked = shown([...resolution.blocked, ...(records.problem ? [records.problem] : [])]);
   const notes = sortedBy(
-    shown(rules.result.notes),
+    shown(facts.earlier.notes),
     ({ target, code, cause }) => `${canonical(target)}${code} ${cause}`,
   );
   const { seen, errors: readinessErrors } = seenBy(blocked, notes, facts, resolution);
   const skipsStatus =
-    (isTerminating(owner.object) && (desired.finalize === undefined || (records.isLast && stopper === undefined))) ||
-    (stopper !== undefined && !owner.exists) ||
+    (isTerminating(owner.object) && (!reportsWhileDeleted(facts) || (records.isLast && stopper === undefined))) ||
+    ((stopper ?? objection) !== undefined && !owner.exists) ||
     failures.has(stepId("fold", owner)) ||
     failures.has(stepId("create", owner));
   const status = skipsStatus
     ? right<InputErrors, StatusPlan>({ entries: entriesOf(owner.object), work: NO_WORK })
-    : planStatus(fragment.entries, lastToChangeGeneration(rules, resolution, widen, narrow), seen, facts);
+    : planStatus(records.managedFields, lastToChangeGeneration(facts, resolution, widen, narrow), seen, facts);
   const errors = [...readinessErrors(), ...errorsOf(status)];
   const { entries, work } = isRight(status) ? status.right : { entries: [], work: NO_WORK };
 
   const refusal = failures.get(stepId("status", owner))?.rejection;
   const served = failures.has(stepId("fold", owner)) ? entries : inServedVersions(entries, owner.kind, refusal, facts);
   const checked = stopper === undefined ? checks : NONE;
-  const fold = desired.paused ? NONE : foldInto(served, owner, owner.object, facts);
+  const fold = objection ? NONE : foldInto(served, owner, owner.object, facts);
   const opening = [checked.slice(1), checked.slice(0, 1), fold, widen ? [widen] : []];
   // One proof waits for every task and the rest wait for it, which keeps the number of edges linear.
   const closing = [
@@ -77,9 +78,9 @@ export function withOwnerSteps(rules: RuleResults, resolved: Resolution, masks: 
     ...(isRight(work) ? work.right.map(RA.of) : []),
   ];
   const hasWork = resolution.order.tasks.some(hasSteps) || [...opening, ...closing].some(RA.isNonEmpty);
-  const isIdle = !hasWork && (owner.exists || stopper !== undefined || desired.paused);
+  const isIdle = !hasWork && (owner.exists || (stopper ?? objection) !== undefined);
   const isOver =
-    isTerminating(owner.object) && view.find(owner.identity).state === "absent" && !rules.result.tasks.some(hasSteps);
+    isTerminating(owner.object) && view.find(owner.identity).state === "absent" && !facts.earlier.tasks.some(hasSteps);
   const steps = isIdle || isOver ? [] : toSteps([[fenceStep(facts)], ...opening], resolution.order, closing);
   return {
     steps: masks ? steps.map(masks.step) : steps,
@@ -88,20 +89,6 @@ export function withOwnerSteps(rules: RuleResults, resolved: Resolution, masks: 
     unready: () => seen.unready,
     errors,
   };
-}
-
-/** A paused owner with nothing to do has no problem. */
-function heldByPause(
-  { widen, narrow }: RecordSteps,
-  { order }: Resolution,
-  { desired, owner }: Context,
-): Problem | undefined {
-  if (!desired.paused || (order.tasks.length === 0 && widen === undefined && narrow === undefined)) return undefined;
-  return pausedProblem(owner.target);
-}
-
-export function pausedProblem(target: Ref): Problem {
-  return { code: "paused", target, cause: "it is paused, and has changes to make", remedy: "Unset `paused`." };
 }
 
 function openingProblem({ size }: RecordSteps, { owner, failures }: Context): Problem | undefined {
@@ -117,11 +104,12 @@ function openingProblem({ size }: RecordSteps, { owner, failures }: Context): Pr
 }
 
 function lastToChangeGeneration(
-  { fragment: { task }, facts: { owner } }: RuleResults,
+  { owner, writes }: Facts,
   { goesAhead }: Resolution,
   widen: UnorderedStep | undefined,
   narrow: UnorderedStep | undefined,
 ): StepId | undefined {
+  const task = writes.get(owner.identity);
   const changes =
     task !== undefined && goesAhead(task) && task.expected?.().metadata.generation !== owner.object.metadata.generation;
   const apply = changes ? task.steps.at(-1) : undefined;

@@ -1,21 +1,22 @@
 // The writes to the owner's records that open and close a plan.
 import { mergePatch } from "../../apiserver/index.js";
 import { changesBetween } from "../../diff/changes.js";
+import { entriesOf, type Entries } from "../../diff/managers.js";
 import { FINALIZER } from "../../model/format.js";
-import { extended } from "../../model/json/copy.js";
 import { withValues } from "../../model/json/edit.js";
+import { NONE } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
-import { recordsPatch, type Records } from "../../model/records.js";
+import type { Records } from "../../model/record-table.js";
+import { hasFinalizer, isBlank, recordsPatch, unionOf } from "../../model/records.js";
 import type { Context } from "../input/context.js";
-import { WANTED } from "../input/finalize.js";
 import type { Resolution } from "../resolve/resolve.js";
-import type { RuleResults } from "../rules/apply-rules.js";
+import type { Facts } from "../rules/facts.js";
+import type { RecordChange } from "../tasks/recording.js";
 import { failureOf } from "../tasks/step-id.js";
 import { patchStep } from "../tasks/steps.js";
 import { sortById, type UnorderedStep } from "../tasks/task.js";
-import { inventoryChange, inventoryProofs } from "./inventory.js";
-import { byProductsChange, targetsChange } from "./record-changes.js";
+import { droppedScopes, inventoryProofs } from "./inventory.js";
 
 export interface RecordSteps {
   /** Before the first write, so that a crash after any write leaves it findable. */
@@ -28,67 +29,49 @@ export interface RecordSteps {
   readonly isLast: boolean;
   /** The bytes of annotations that the owner has to hold. */
   readonly size: number;
+  /** Whether `narrow` records something that follows from what the rules observed. */
+  readonly concludes: boolean;
+  /** The `managedFields` that the owner must have before the tasks run. */
+  readonly managedFields: Entries;
 }
 
 const WHY_WIDEN = "record what this plan may leave behind, before writing it";
 
-export function recordSteps(rules: RuleResults, resolution: Resolution): RecordSteps {
-  const [context, fragment] = [rules.facts, rules.fragment.task];
-  const { owner, failures } = context;
-  const inventory = inventoryChange(rules, resolution);
-  const byProducts = byProductsChange(rules, resolution);
-  const targets = targetsChange(rules, resolution);
-  const deleting = isTerminating(owner.object);
-  const needsTeardown =
-    !deleting &&
-    (inventory.needsTeardown ||
-      byProducts.needsTeardown ||
-      targets.needsTeardown ||
-      context.desired.finalize !== undefined);
-  const cleaning = !deleting && byProducts.before.length > 0;
-
-  const [finalized, part] = [
-    deleting ? owner.records.finalized : context.desired.finalize ? [WANTED] : [],
-    rules.finalized,
+export function recordSteps(facts: Facts, resolution: Resolution): RecordSteps {
+  const { owner, failures } = facts;
+  const changes = [
+    ...new Set(facts.earlier.records.map((each) => (typeof each === "function" ? each(resolution) : each))),
   ];
-  const had = owner.records.finalizer;
-  const before: Records = extended(inventory.before, {
-    byProducts: byProducts.before,
-    targets: targets.before,
-    pending: rules.pending,
-    stillUsed: context.stillUsed,
-    completed: rules.runs,
-    finalized,
-    finalizer: had || needsTeardown || cleaning,
-  });
-  // The members that are left to garbage collection stay on the inventory.
-  const after: Records = extended(deleting ? inventory.before : inventory.after, {
-    byProducts: byProducts.after,
-    targets: targets.after,
-    pending: rules.pending,
-    stillUsed: context.stillUsed,
-    completed: rules.runs,
-    finalized:
-      part && (part.task === undefined || resolution.goesAhead(part.task)) ? [...finalized, part.name] : finalized,
-    // Something that is held may still need the finalizer.
-    finalizer: needsTeardown || (before.finalizer && resolution.blocked.length > 0),
-  });
+  const throughout = unionOf(changes.flatMap((each) => each.throughout ?? NONE));
+  const before = unionOf([throughout, ...changes.flatMap((each) => each.before ?? NONE)]);
+  const after = unionOf([throughout, ...changes.flatMap((each) => each.after ?? NONE)]);
 
-  const widen = patchTo(before, owner.object, "widen", WHY_WIDEN, context);
+  const deleting = isTerminating(owner.object);
+  const asksFinalizer = (span: RecordChange["finalizer"]): boolean =>
+    !deleting && changes.some(({ finalizer }) => finalizer === span);
+  const needsTeardown = asksFinalizer("throughout") && !isBlank(after);
+  const finalizerBefore = hasFinalizer(owner.object) || needsTeardown || asksFinalizer("before");
+  // Something that is held may still need the finalizer.
+  const finalizerAfter = needsTeardown || (finalizerBefore && resolution.blocked.length > 0);
+  const letsGo = finalizerBefore && !finalizerAfter;
+
+  const widen = patchTo(before, finalizerBefore, owner.object, "widen", WHY_WIDEN, facts);
   const widened = widen?.next ?? owner.object;
-  const letsGo = before.finalizer && !after.finalizer;
+  const conclusion = changes.find((each) => each.conclusion !== undefined)?.conclusion;
   const reason =
-    deleting && letsGo
-      ? "everything is cleaned up, so let the owner go"
-      : part
-        ? "record what `finalize` has done"
-        : "forget what is gone";
+    deleting && letsGo ? "everything is cleaned up, so let the owner go" : (conclusion ?? "forget what is gone");
+  const fragment = facts.writes.get(owner.identity);
   const applied = fragment !== undefined && resolution.goesAhead(fragment) ? fragment.expected?.() : undefined;
-  const narrow = patchTo(after, withFinalizersOf(applied, widened), "narrow", reason, context)?.step;
+  const narrow = patchTo(after, finalizerAfter, withFinalizersOf(applied, widened), "narrow", reason, facts)?.step;
+
   // Before the finalizer goes, every scope is checked, and not only those that are forgotten.
-  const scopes = letsGo ? rules.scopes : deleting ? [] : inventory.dropped;
   const checks =
-    narrow === undefined ? [] : [...inventoryProofs(scopes, rules), ...byProducts.proofs, ...targets.proofs];
+    narrow === undefined
+      ? []
+      : [
+          ...inventoryProofs(letsGo ? facts.scopes : droppedScopes(after, facts), facts),
+          ...changes.flatMap(({ proofs = NONE }) => proofs),
+        ];
   const proofs = sortById([...new Map(checks.map((step) => [step.id, step])).values()]);
   const problem = narrow && failureOf([...proofs, narrow], failures);
   const size = Object.entries(widened.metadata.annotations ?? {})
@@ -97,7 +80,9 @@ export function recordSteps(rules: RuleResults, resolution: Resolution): RecordS
   return {
     widen: widen?.step,
     size,
-    isLast: deleting && !after.finalizer && problem === undefined,
+    concludes: conclusion !== undefined,
+    managedFields: changes.find((each) => each.managedFields)?.managedFields ?? entriesOf(owner.object),
+    isLast: deleting && !finalizerAfter && problem === undefined,
     problem,
     ...(problem === undefined ? { proofs, narrow } : { proofs: [], narrow: undefined }),
   };
@@ -113,12 +98,13 @@ function withFinalizersOf(applied: ApiObject | undefined, widened: ApiObject): A
 
 function patchTo(
   records: Records,
+  withFinalizer: boolean,
   from: ApiObject,
   purpose: "widen" | "narrow",
   reason: string,
   { owner, manager }: Context,
 ): { step: UnorderedStep; next: ApiObject } | undefined {
-  const body = recordsPatch(from, records, owner.setId, manager);
+  const body = recordsPatch(from, records, withFinalizer, owner.setId, manager);
   if (body === undefined) return undefined;
   const next = mergePatch(from, body) as ApiObject;
   return {

@@ -1,18 +1,19 @@
-import { isRight } from "fp-ts/lib/Either.js";
-import { errorsOf, type InputError } from "../../model/decode/input-error.js";
+import { isRight, right } from "fp-ts/lib/Either.js";
+import { constFalse } from "fp-ts/lib/function.js";
+import { errorsOf, type Checked, type InputError } from "../../model/decode/input-error.js";
 import type { Seen } from "../../model/desired.js";
 import { NONE } from "../../model/json/json.js";
-import type { ApiObject } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Readiness, Unready } from "../../model/readiness.js";
-import { identityOfRef, keyOf, type Identity } from "../../model/ref.js";
+import { identityOfRef, keyOf, type Identity, type Ref } from "../../model/ref.js";
 import { judgeReadiness } from "../input/callbacks.js";
-import { targetOf } from "../input/member.js";
+import { targetOf, type Member } from "../input/member.js";
 import { resolveRef } from "../input/refs.js";
 import { COMPLETED_BEFORE } from "../readiness/verdicts.js";
 import type { Resolution } from "../resolve/resolve.js";
-import type { Facts } from "../rules/facts.js";
+import { hasFinished, type Facts } from "../rules/facts.js";
+import type { Fates } from "../tasks/recording.js";
 
 const FIND_UNREADY = Symbol("find unready");
 type Lazy = { readonly [FIND_UNREADY]: () => readonly Unready[] };
@@ -36,34 +37,23 @@ export function seenBy(
   facts: Facts,
   { goesAhead }: Resolution,
 ): { readonly seen: Seen; readonly errors: () => readonly InputError[] } {
-  const { view, owner, wanted, writes, deletes } = facts;
+  const { owner, view, written } = facts;
   const errors: InputError[] = [];
-  const judge = (object: ApiObject): Readiness => {
-    const judged = judgeReadiness(object, facts);
+  const noted = (judged: Checked<Readiness>): Readiness => {
     errors.push(...errorsOf(judged));
     return isRight(judged) ? judged.right : { state: "unknown", message: "its rule threw" };
   };
-
-  const readiness = (identity: Identity, apiVersion: string): Readiness => {
-    if (facts.completed.size > 0 && facts.completed.has(keyOf(identity))) return COMPLETED_BEFORE;
-    const [writing, deleting] = [writes.get(identity), deletes.get(identity)];
-    if (writing?.expected !== undefined && goesAhead(writing)) return judge(writing.expected());
-    const found = view.find(identity, apiVersion);
-    if (found.state === "unknown") return { state: "unknown", message: "it could not be read" };
-    if (found.state === "absent" || (deleting !== undefined && goesAhead(deleting)))
-      return { state: "not-found", message: "it does not exist" };
-    return writing === undefined ? judge(found.object) : { state: "in-progress", message: "its update is held" };
-  };
-
   let unready: readonly Unready[] | undefined;
   const findUnready = (): Unready[] => {
-    const all = wanted.all.flatMap((member) => {
-      const verdict = member.isOwner ? undefined : readiness(member, member.type.apiVersion);
-      return verdict === undefined || verdict.state === "current" ? NONE : { target: targetOf(member), ...verdict };
-    });
-    return sortedBy(all, ({ target }) => keyOf(identityOfRef(target)));
+    const all = [
+      ...facts.eachMember(unreadyWithoutWrite),
+      ...written.flatMap(({ member }) => unlessReady(member, facts, goesAhead) ?? NONE),
+    ];
+    return sortedBy(
+      all.map(({ target, judged }) => ({ target, ...noted(judged) })),
+      ({ target }) => keyOf(identityOfRef(target)),
+    );
   };
-
   const seen: Omit<Seen, "unready"> & Lazy = {
     owner: owner.object,
     blocked,
@@ -72,8 +62,42 @@ export function seenBy(
       const found = view.find(resolveRef(ref, facts), ref.apiVersion);
       return found.state === "present" ? found.object : undefined;
     },
-    readiness: (ref) => readiness(resolveRef(ref, facts), ref.apiVersion),
+    readiness: (ref) => noted(readinessAfter(resolveRef(ref, facts), ref.apiVersion, facts, goesAhead)),
     [FIND_UNREADY]: () => (unready ??= findUnready()),
   };
   return { seen: Object.defineProperty(seen, "unready", UNREADY) as Seen & Lazy, errors: () => errors };
+}
+
+interface Judged {
+  readonly target: Ref;
+  readonly judged: Checked<Readiness>;
+}
+
+/** Without a task, a member's readiness does not depend on what goes ahead. */
+function unreadyWithoutWrite(member: Member, facts: Facts): Judged | undefined {
+  return facts.writes.has(member) ? undefined : unlessReady(member, facts, constFalse);
+}
+
+function unlessReady(member: Member, facts: Facts, goesAhead: Fates["goesAhead"]): Judged | undefined {
+  if (member.isOwner) return undefined;
+  const judged = readinessAfter(member, member.type.apiVersion, facts, goesAhead);
+  return isRight(judged) && judged.right.state === "current" ? undefined : { target: targetOf(member), judged };
+}
+
+function readinessAfter(
+  identity: Identity,
+  apiVersion: string,
+  facts: Facts,
+  goesAhead: Fates["goesAhead"],
+): Checked<Readiness> {
+  if (hasFinished(identity, facts)) return right(COMPLETED_BEFORE);
+  const [writing, deleting] = [facts.writes.get(identity), facts.deletes.get(identity)];
+  if (writing?.expected !== undefined && goesAhead(writing)) return judgeReadiness(writing.expected(), facts);
+  const found = facts.view.find(identity, apiVersion);
+  if (found.state === "unknown") return right({ state: "unknown", message: "it could not be read" });
+  if (found.state === "absent" || (deleting !== undefined && goesAhead(deleting)))
+    return right({ state: "not-found", message: "it does not exist" });
+  return writing === undefined
+    ? judgeReadiness(found.object, facts)
+    : right({ state: "in-progress", message: "its update is held" });
 }

@@ -67,13 +67,12 @@ function cleanPart({ value, place }: Part, owner: Owner): Checked<Fragment & Pic
 }
 
 function withConditions(given: JsonObject, schema: Schema, seen: Seen, context: Context): JsonObject | undefined {
-  const { desired, owner, now } = context;
+  const { desired } = context;
   // A status that was fixed beforehand assumed that every step would succeed. After a failure, the last one stands.
   const isOutdated = typeof desired.status !== "function" && hasFailedStep(seen, context);
-  if (desired.standardConditions !== true)
-    return isOutdated ? undefined : withConditionTimes(given, owner.object, schema, now);
+  if (desired.standardConditions !== true) return isOutdated ? undefined : withConditionTimes(given, schema, context);
   const status = withStandardConditions(isOutdated ? lastStatus(context) : given, seen, schema);
-  return withConditionTimes(status, owner.object, schema, now);
+  return withConditionTimes(status, schema, context);
 }
 
 /** A refusal that a later plan got round, as by recreating, no longer counts. */

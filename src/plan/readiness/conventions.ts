@@ -1,4 +1,5 @@
-// How custom resources without a Ready condition commonly report their state. A word that is not known holds nothing.
+// How custom resources without a Ready condition commonly report their state.
+// An unrecognised condition or phase does not delay the object's dependents.
 import { isObject, listAt, numberAt, stringAt, valueAt, type Json, type JsonObject } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Readiness } from "../../model/readiness.js";

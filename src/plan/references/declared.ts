@@ -60,7 +60,7 @@ export function declarationErrors({ manifest, place, namespace }: Member, contex
   const unreachable = (ownerReferences ?? []).flatMap((each, index): FieldError[] => {
     const named = resolveOwnerReference(each, namespace, context);
     const isOwnerElsewhere =
-      each.uid === owner.object.metadata.uid &&
+      each.uid === owner.uid &&
       named.namespace !== owner.identity.namespace &&
       sameIdentity({ ...named, namespace: owner.identity.namespace }, owner.identity);
     if (!isOwnerElsewhere && !(namespace === "" && view.catalog.versions(named)[0]?.namespaced)) return [];

@@ -1,6 +1,5 @@
 // The references of each wanted object, and an order in which a body can use the replies to the writes before it.
 import { isLeft } from "fp-ts/lib/Either.js";
-import { cachedByObject } from "../../model/cache.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import { formatPlace } from "../../model/decode/read-objects.js";
 import { NONE, sorted } from "../../model/json/json.js";
@@ -8,53 +7,69 @@ import { describe, keyOf, sameIdentity } from "../../model/ref.js";
 import { holdsData } from "../input/choices.js";
 import type { PlanInput } from "../input/context.js";
 import type { Member, Wanted } from "../input/member.js";
-import type { PlacedStamp, Source, Stamps } from "../input/stamps.js";
+import { placeStamps, type PlacedStamp, type Source, type Stamps } from "../input/stamps.js";
 import { sortByNeeds, type Sorted } from "../tasks/sort.js";
 import { declarationErrors } from "./declared.js";
-import { neighboursOf, type Neighbours } from "./neighbours.js";
+import { neighboursOf } from "./neighbours.js";
 import { MENTIONED, type Reference } from "./reference.js";
 import { referencesOf } from "./references.js";
 
-export interface Referrer {
+interface Referrer {
   readonly member: Member;
   readonly references: readonly Reference[];
 }
 
-export interface Referrers {
-  /** Each follows the members that it has a hard edge to. */
-  readonly ordered: readonly Referrer[];
+/** How the members depend on each other and on other objects. It follows from their manifests alone. */
+export interface Links {
+  /** Each member comes after those that it has a hard edge to. */
+  readonly ordered: readonly Member[];
+  /** Everything that a member's manifest refers to, and the sources of its stamps. */
+  readonly referencesOf: (member: Member) => readonly Reference[];
+  readonly stampsOf: (member: Member) => readonly PlacedStamp[] | undefined;
   readonly errors: readonly InputError[];
 }
 
-function neighboursAmong(members: Wanted["byIdentity"]): Neighbours {
-  return neighboursOf(
-    (identity) => members.get(identity)?.manifest,
-    (groupKind, namespace) => members.ofKind(groupKind, namespace).map(({ manifest }) => manifest),
+export function findLinks(input: PlanInput): Links {
+  const { wanted } = input;
+  const { stamps, errors: stampErrors } = placeStamps(input);
+  const neighbours = neighboursOf(
+    (identity) => wanted.get(identity)?.manifest,
+    (groupKind, namespace) => wanted.ofKind(groupKind, namespace).map(({ manifest }) => manifest),
   );
-}
-
-/** `replan` uses the indexes again. For a few members, keeping them costs the garbage collector more than it saves. */
-const cachedNeighboursAmong = cachedByObject(neighboursAmong);
-const FEW_MEMBERS = 100;
-
-export function findReferences(input: PlanInput, stamps: Stamps, all = input.wanted.all): Referrers {
-  const { resting, byIdentity } = input.wanted;
-  const isSmall = resting === undefined && input.wanted.all.length <= FEW_MEMBERS;
-  const neighbours = (isSmall ? neighboursAmong : cachedNeighboursAmong)(resting?.earlier ?? byIdentity);
   const referrers: Referrer[] = [];
-  const errors: InputError[] = [];
-  for (const member of all) {
+  const errors = [...stampErrors];
+  for (const member of wanted.values()) {
     for (const error of declarationErrors(member, input)) errors.push(error);
     const found = referencesOf(member.manifest, member.type, neighbours, input);
     if (isLeft(found)) errors.push(...found.left);
     const references = isLeft(found) ? NONE : found.right;
     referrers.push({
       member,
-      references: stamps.size === 0 ? references : withSources(references, stamps.get(member)),
+      references: stamps.size === 0 ? references : withSources(references, stamps.get(member.index)),
     });
   }
-  const { ordered, cycles } = inOrder(referrers, input.wanted);
-  return { ordered, errors: [...errors, ...cycles.map(cycleError)] };
+  const { ordered, cycles } = inOrder(referrers, wanted);
+  return linksOf(
+    ordered.map(({ member }) => member),
+    referrers,
+    stamps,
+    [...errors, ...cycles.map(cycleError)],
+  );
+}
+
+/** A function of its own, so that these closures keep no context, and with it no snapshot, alive. */
+function linksOf(
+  ordered: readonly Member[],
+  referrers: readonly Referrer[],
+  stamps: Stamps,
+  errors: readonly InputError[],
+): Links {
+  return {
+    ordered,
+    referencesOf: ({ index }) => referrers[index]?.references ?? NONE,
+    stampsOf: ({ index }) => stamps.get(index),
+    errors,
+  };
 }
 
 /** A workload follows the sources of its stamps. One that its pod marks optional may be absent. */
@@ -82,7 +97,7 @@ function inOrder(referrers: readonly Referrer[], wanted: Wanted): Sorted<Referre
   const { ordered, cycles } = sortByNeeds(sorting, ({ references }) =>
     references.flatMap((each) => {
       // The owner is there before any member, so naming it orders nothing.
-      const member = each.relation.edge === "hard" ? wanted.byIdentity.get(each) : undefined;
+      const member = each.relation.edge === "hard" ? wanted.get(each) : undefined;
       return (member !== undefined && !member.isOwner && byMember.get(member)) || [];
     }),
   );

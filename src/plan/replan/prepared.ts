@@ -1,25 +1,26 @@
 // `prepare` and `replan`.
+import { sequenceT } from "fp-ts/lib/Apply.js";
 import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
-import { sequenceT } from "fp-ts/lib/Apply.js";
-import { type InputErrors, unlessErrors, Validation } from "../../model/decode/input-error.js";
+import { unlessErrors, Validation, type InputErrors } from "../../model/decode/input-error.js";
 import type { DesiredArgument, PlanOptions } from "../../model/desired.js";
 import { isObject } from "../../model/json/json.js";
-import { type KubeObject, isTerminating } from "../../model/object.js";
+import { isTerminating, type KubeObject } from "../../model/object.js";
 import type { Plan } from "../../model/step.js";
 import type { AnyStatus } from "../../model/typed.js";
-import { type Snapshot, checkSnapshot, type Knowledge } from "../../snapshot/snapshot.js";
+import { checkSnapshot, type Knowledge, type Snapshot } from "../../snapshot/snapshot.js";
 import { checkInput, withOptions, type CheckedInput } from "../input/check.js";
-import { broughtUpTo, replanPass, type Memo } from "./memo.js";
+import { Memo } from "./memo.js";
 
 const PREPARED = Symbol("kubeplan.prepared");
 
 export interface Preparation {
   readonly input: CheckedInput;
+  /** None before the first plan, so that two users of one `prepare` do not share it. */
   readonly memo: Memo | undefined;
 }
 
-/** A checked spec, with what the last plan of it found out. It is immutable, and its content is private. */
+/** A checked spec, with what the last plan of it found out. Its content is private, and it can be used any number of times. */
 export interface Prepared {
   readonly [PREPARED]: Preparation;
 }
@@ -56,17 +57,16 @@ export function replan(
     const remedy = "Pass the `right` of what `prepare()` returns, or the `prepared` of an earlier `replan()`.";
     return E.left([{ code: "invalid", at: ["prepared"], cause: "it is not a prepared spec", remedy }]);
   }
-  const { input, memo } = preparation;
+  const { input, memo = new Memo() } = preparation;
   return pipe(
     sequenceT(Validation)(checkSnapshot(snapshot, "snapshot"), withOptions(input, options)),
-    E.flatMap(([knowledge, current]) => replanPass(knowledge, current, memo)),
-    E.map((next) => ({ plan: next.planned.plan, prepared: preparedFrom({ input, memo: next.memo }) })),
+    E.flatMap(([knowledge, current]) => memo.plan(knowledge, current)),
+    E.map(({ plan }) => ({ plan, prepared: preparedFrom({ input, memo }) })),
   );
 }
 
-/** The next state, if the last plan had nothing to do and a new one would be the same. It plans nothing. */
-export function ifStillQuiet(prepared: Prepared, knowledge: Knowledge, options: PlanOptions): Prepared | undefined {
+/** Whether the last plan had nothing to do, and a new one would be the same. */
+export function isStillIdle(prepared: Prepared, knowledge: Knowledge, options: PlanOptions): boolean {
   const { input, memo } = prepared[PREPARED];
-  const next = memo?.quiet && broughtUpTo(knowledge, { ...input, options: { ...input.options, ...options } }, memo);
-  return next?.quiet && preparedFrom({ input, memo: next });
+  return memo?.idlePlan(knowledge, { ...input, options: { ...input.options, ...options } }) !== undefined;
 }

@@ -4,15 +4,15 @@ import { byText, groupBy, sortedBy } from "../../model/order.js";
 import type { Problem, ProblemCode } from "../../model/problem.js";
 import { identityOfRef, sameIdentity } from "../../model/ref.js";
 import type { Guard } from "../rules/facts.js";
+import type { Fates } from "../tasks/recording.js";
 import type { Edge, Result, SharedProblem } from "../tasks/result.js";
 import { failureOf, type Failures } from "../tasks/step-id.js";
 import { sortById, type Task } from "../tasks/task.js";
 import { NO_ORDER, orderTasks, type Order } from "./order.js";
 
-export interface Resolution {
-  /** What holds a task: a problem of its own, or one that reached it along edges. */
-  readonly problemOf: (task: Task) => Problem | undefined;
-  readonly goesAhead: (task: Task) => boolean;
+export interface Resolution extends Fates {
+  /** What the guards say to a task that no rule has returned. */
+  readonly objectionTo: (task: Task) => Problem | undefined;
   /** Each problem once, with the objects that it holds. */
   readonly blocked: readonly Problem[];
   /** The tasks that go ahead and have steps. */
@@ -39,13 +39,22 @@ export function resolve({ tasks, edges, problems }: Result, guards: readonly Che
   }
   const { held, blocked } = spread(own, withShared(problems, own, heldByOthers), edges);
   const goesAhead = (task: Task): boolean => !held.has(task);
-  return { problemOf: (task) => held.get(task), goesAhead, blocked, order: orderTasks(tasks, edges, goesAhead) };
+  const objectionTo = (task: Task): Problem | undefined => guards.map((guard) => guard(task)).find(Boolean);
+  return {
+    problemOf: (task) => held.get(task),
+    goesAhead,
+    objectionTo,
+    blocked,
+    order: orderTasks(tasks, edges, goesAhead),
+  };
 }
 
 /** For a problem that lets nothing be written. */
 export function holdingAll(resolution: Resolution, problem: Problem): Resolution {
   const problemOf = (task: Task): Problem => resolution.problemOf(task) ?? problem;
-  return { problemOf, goesAhead: () => false, blocked: [problem, ...resolution.blocked], order: NO_ORDER };
+  const isReported = resolution.blocked.some(({ code, target }) => code === problem.code && target === problem.target);
+  const blocked = isReported ? resolution.blocked : [problem, ...resolution.blocked];
+  return { ...resolution, problemOf, goesAhead: () => false, blocked, order: NO_ORDER };
 }
 
 /** Of several objections to one task, only one is reported. A danger to other objects comes first. */

@@ -1,29 +1,42 @@
 // Looks for what members refer to outside the wanted objects. The guard of the same name holds those that must wait.
 import { NONE, sorted } from "../../model/json/json.js";
 import { isTerminating } from "../../model/object.js";
-import type { Problem } from "../../model/problem.js";
-import { describe, keyOf, sameIdentity } from "../../model/ref.js";
+import { describe, sameIdentity } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
 import type { Context } from "../input/context.js";
 import { targetOf, type Member } from "../input/member.js";
 import type { Reference } from "../references/reference.js";
 import { result } from "../tasks/result.js";
-import { type Decision, type Facts, isDeleted, type MemberInput, type Rule, type Unmet, withResting } from "./facts.js";
+import { hasFinished, isDeleted, type Facts, type MemberRule } from "./facts.js";
 
-export function findUnmet(decisions: readonly Decision[], input: MemberInput & Pick<Facts, "completed">): Unmet[] {
-  const { wanted, owner, completed } = input;
-  const isOutside = (each: Reference): boolean =>
-    each.relation.whenAbsent !== "ignore" &&
-    !wanted.byIdentity.has(each) &&
-    !sameIdentity(each, owner.identity) &&
-    (completed.size === 0 || !completed.has(keyOf(each)));
-  // What a resting member refers to is there, unless this plan deletes it.
-  return (wanted.resting && input.deletes.values().length > 0 ? withResting(decisions, input) : decisions)
-    .filter(({ references }) => references.some(isOutside))
-    .flatMap((each) => lookFor(each, each.references.filter(isOutside), input));
+export interface Unmet {
+  readonly absent: readonly Reference[];
+  /** The first that could not be read, of those that the member must not be written without. */
+  readonly unknown: Unknown | undefined;
 }
 
-function lookFor(decision: Decision, references: readonly Reference[], input: MemberInput): Unmet | readonly never[] {
+export function unmetBy(member: Member, facts: Facts): Unmet | undefined {
+  const references = facts.referencesOf(member);
+  for (const reference of references)
+    if (isOutside(reference, facts))
+      return lookFor(
+        member,
+        references.filter((each) => isOutside(each, facts)),
+        facts,
+      );
+  return undefined;
+}
+
+function isOutside(reference: Reference, facts: Facts): boolean {
+  return (
+    reference.relation.whenAbsent !== "ignore" &&
+    !facts.wanted.has(reference) &&
+    !sameIdentity(reference, facts.owner.identity) &&
+    !hasFinished(reference, facts)
+  );
+}
+
+function lookFor(member: Member, references: readonly Reference[], input: Facts): Unmet {
   const found = references.map((each) => ({ each, seen: input.view.find(each, each.apiVersion) }));
   const absent = found.flatMap(({ each, seen }) => {
     if (seen.state !== "present") return seen.state === "absent" ? each : NONE;
@@ -31,9 +44,9 @@ function lookFor(decision: Decision, references: readonly Reference[], input: Me
     return (each.relation.vital ? isTerminating(seen.object) : isDeleted(each, input)) ? each : NONE;
   });
   const [unknown] = found.flatMap(({ each, seen }) =>
-    seen.state === "unknown" && mustWaitFor(each, input) && !isVouchedFor(each, seen, decision.member) ? seen : NONE,
+    seen.state === "unknown" && mustWaitFor(each, input) && !isVouchedFor(each, seen, member) ? seen : NONE,
   );
-  return absent.length > 0 || unknown !== undefined ? { decision, absent, unknown } : NONE;
+  return { absent, unknown };
 }
 
 export function mustWaitFor({ relation }: Reference, { policy }: Context): boolean {
@@ -52,13 +65,12 @@ export function namesOf(references: readonly Reference[]): string {
   return sorted(references.map(describe)).join(", ");
 }
 
-/** What is absent and holds nothing gets a note. */
-export const absentReferences: Rule = (facts) => {
-  const notes = facts.unmet.flatMap(({ decision: { member, task }, absent }): Problem[] => {
-    if (absent.length === 0 || (task !== undefined && absent.some((each) => mustWaitFor(each, facts)))) return [];
-    const cause = `it refers to ${namesOf(absent)}, which does not exist`;
-    const remedy = "Create it, or remove the reference. Until then, pods may not start.";
-    return [{ code: "reference-absent", target: targetOf(member), cause, remedy }];
-  });
-  return result({ notes });
+/** A reference to an absent object gets a note, unless it holds the member's write and so is reported as a problem. */
+export const absentReferences: MemberRule = (member, facts) => {
+  const absent = unmetBy(member, facts)?.absent ?? NONE;
+  if (absent.length === 0 || (facts.writes.has(member) && absent.some((each) => mustWaitFor(each, facts))))
+    return result();
+  const cause = `it refers to ${namesOf(absent)}, which does not exist`;
+  const remedy = "Create it, or remove the reference. Until then, pods may not start.";
+  return result({ notes: [{ code: "reference-absent", target: targetOf(member), cause, remedy }] });
 };

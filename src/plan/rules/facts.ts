@@ -1,35 +1,19 @@
-// What one phase hands to the next.
+// The two shapes of rule, and all that a rule may look at.
+import { setOf } from "../../model/format.js";
 import type { ReadonlyIdentityMap } from "../../model/identity-map.js";
-import type { ApiObject } from "../../model/object.js";
+import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
-import type { Use } from "../../model/records.js";
-import type { Identity } from "../../model/ref.js";
-import type { Unknown } from "../../snapshot/view.js";
+import { keyOf, type Identity } from "../../model/ref.js";
 import type { PlanInput } from "../input/context.js";
-import { isKept } from "../input/keep.js";
-import { canReferToOwner } from "../input/marks.js";
-import type { Stamps } from "../input/stamps.js";
-import type { Reference } from "../references/reference.js";
-import { type Referrer, findReferences } from "../references/wanted.js";
+import type { Member } from "../input/member.js";
+import type { Links } from "../references/wanted.js";
 import type { Result } from "../tasks/result.js";
 import { hasSteps, type Task } from "../tasks/task.js";
+import type { InventoryScope } from "./removals/inventory.js";
 
-/** What the decision about one member can see of the decisions before it. */
-export interface MemberInput extends PlanInput {
-  /** The creates, updates and replacements, by target. A member that is as it should be has none. */
-  readonly writes: ReadonlyIdentityMap<Task>;
-  /** The deletes of unwanted members and leftovers, by target. */
-  readonly deletes: ReadonlyIdentityMap<Task>;
-}
-
-/** What is to happen to one wanted object. */
-export interface Decision extends Referrer {
-  /** The live object, if it is in the set. */
-  readonly live: ApiObject | undefined;
-  /** None if it is as it should be. */
-  readonly task: Task | undefined;
-  /** Whether it should go with the owner, and garbage collection would not see to that. */
-  readonly needsTeardown: boolean;
+/** The task that creates, updates or replaces a wanted object. */
+export interface WriteTask extends Task {
+  readonly member: Member;
 }
 
 /** The task that deletes or keeps an object that is not wanted. */
@@ -37,27 +21,34 @@ export interface Removal extends Task {
   readonly live: ApiObject;
 }
 
-/** What a member refers to outside the wanted objects, and may not find. */
-export interface Unmet {
-  readonly decision: Decision;
-  readonly absent: readonly Reference[];
-  /** The first that could not be read, of those that it must not be written without. */
-  readonly unknown: Unknown | undefined;
-}
-
-/** What further rules, edges and guards work from: the input, and what is to happen to each object. */
-export interface Facts extends MemberInput {
-  readonly stamps: Stamps;
-  /** Every member that has a task is among these. For the others too, see `withResting`. */
-  readonly decisions: readonly Decision[];
+/** The input, and what the rules of earlier phases have returned. Every collection here is complete. */
+export interface Facts extends PlanInput, Pick<Links, "referencesOf" | "stampsOf"> {
+  /** Each kind in each namespace of the inventory. */
+  readonly scopes: readonly InventoryScope[];
+  /** The objects of these kinds that carry the set's label, rightly or not, and are not wanted. */
+  readonly unwanted: (kinds: readonly string[]) => readonly ApiObject[];
+  /** What a query gives for the members, without repeats. The query has to return plain data. */
+  readonly eachMember: <T extends object>(query: MemberQuery<T>) => readonly T[];
+  /** The number of phases that have run. */
+  readonly phase: number;
+  /** Their results, combined. The fields below are parts of it, for looking up. */
+  readonly earlier: Result;
+  /** By target. A member that is as it should be has none. */
+  readonly writes: ReadonlyIdentityMap<WriteTask>;
+  readonly written: readonly WriteTask[];
+  /** The deletes of unwanted members and leftovers, by target. */
+  readonly deletes: ReadonlyIdentityMap<Task>;
   readonly removals: readonly Removal[];
-  readonly unmet: readonly Unmet[];
-  readonly stillUsed: readonly Use[];
-  /** The keys of the run-once Jobs that have completed as they are wanted now, whether or not they are still there. */
-  readonly completed: ReadonlySet<string>;
+  readonly finished: ReadonlySet<string>;
 }
 
-export type Rule = (facts: Facts) => Result;
+export type MemberQuery<T> = (member: Member, facts: Facts) => T | undefined;
+
+/** It is called for each wanted object. A result that it returns for several of them counts once. */
+export type MemberRule = (member: Member, facts: Facts) => Result;
+
+/** It is called once for the whole set. */
+export type SetRule = (facts: Facts) => Result;
 
 /**
  * A reason for a task not to go ahead. A guard gets the facts once, so that it can index them, and then each task.
@@ -65,18 +56,25 @@ export type Rule = (facts: Facts) => Result;
  */
 export type Guard = (facts: Facts) => (task: Task) => Problem | undefined;
 
+export function isWriteTask(task: Task): task is WriteTask {
+  return "member" in task;
+}
+
 /** Whether this plan sends a delete for the object. One that is already terminating needs none. */
-export function isDeleted(identity: Identity, { deletes }: Pick<MemberInput, "deletes">): boolean {
+export function isDeleted(identity: Identity, { deletes }: Facts): boolean {
   return hasSteps(deletes.get(identity));
 }
 
-/** The decisions about all members. A rule that looks at members without a task must go by these. */
-export function withResting(decisions: readonly Decision[], input: PlanInput): readonly Decision[] {
-  const members = input.wanted.resting?.members();
-  if (members === undefined) return decisions;
-  const resting = findReferences(input, new Map(), members).ordered.map(({ member, references }): Decision => {
-    const needsTeardown = !canReferToOwner(member, input) && !isKept(member, member.manifest, member.stored, input);
-    return { member, references, live: member.stored, task: undefined, needsTeardown };
-  });
-  return decisions.concat(resting);
+export function hasFinished(identity: Identity, { finished }: Facts): boolean {
+  return finished.size > 0 && finished.has(keyOf(identity));
+}
+
+/** A member's live object, if that is in the set. */
+export function liveOf(member: Member, { writes, owner }: Facts): ApiObject | undefined {
+  const { stored } = member;
+  const write = writes.get(member);
+  if (write !== undefined) return write.live;
+  return stored !== undefined && !member.isOwner && setOf(stored) === owner.setId && !isTerminating(stored)
+    ? stored
+    : undefined;
 }

@@ -2,10 +2,10 @@ import { NONE, stringAt } from "../../model/json/json.js";
 import type { Problem } from "../../model/problem.js";
 import { keyOf, makeRef } from "../../model/ref.js";
 import { combine, edge, result } from "../tasks/result.js";
-import type { Rule } from "./facts.js";
+import type { SetRule } from "./facts.js";
 
 /** A generated value is stored before anything that uses it is written. */
-export const newValues: Rule = ({ derived, writes }) => {
+export const newValues: SetRule = ({ derived, writes }) => {
   const consumers = derived.consumers.flatMap((each) => writes.get(each) ?? NONE);
   return combine(
     derived.newValues.map(({ secret, key, encoded }) => {

@@ -4,11 +4,13 @@ import { applyEntry, entriesOf } from "../../diff/managers.js";
 import { REVISION } from "../../model/format.js";
 import { listAt, NONE, numberAt, stringAt } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
-import type { Use } from "../../model/records.js";
+import type { Records } from "../../model/record-table.js";
 import { formatGroupKind, identityOfRef, keyOf, parseKey, sameIdentity } from "../../model/ref.js";
-import { type Observation, observe } from "../input/derived.js";
+import { observe, type Observation } from "../tasks/observation.js";
+import { remember } from "../tasks/recording.js";
+import { result } from "../tasks/result.js";
 import { hasSteps } from "../tasks/task.js";
-import { type Decision, type Facts, type MemberInput, withResting } from "./facts.js";
+import { liveOf, type Facts, type SetRule, type WriteTask } from "./facts.js";
 import { liveReferences } from "./removals/order.js";
 
 /** In place of both keys when there are too many uses to record: any workload may need any object. */
@@ -17,14 +19,27 @@ const MAX_RECORD_BYTES = 32 * 1024;
 
 const ROLLING = new Set(["Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "CronJob.batch"]);
 
+type Use = Records["stillUsed"][number];
+
+/** The guard of the same name holds the deletes of what this rule records. */
+export const olderPods: SetRule = (facts) => {
+  const stillUsed = findStillUsed(facts);
+  return stillUsed.length === 0
+    ? result()
+    : result({ records: [remember({ stillUsed })], observed: rollingWorkloads(stillUsed, facts) });
+};
+
 /** What workloads have stopped naming, or stop in this plan, while they have pods of an older revision. */
-export function findStillUsed(decisions: readonly Decision[], facts: MemberInput): readonly Use[] {
+function findStillUsed(facts: Facts): readonly Use[] {
   const { owner, wanted, manager } = facts;
   const isRolling = (key: string): boolean => {
     if (key === ANYTHING)
-      return withResting(decisions, facts).some(({ live }) => live !== undefined && hasOlderPods(live, manager));
+      return wanted
+        .values()
+        .map((each) => liveOf(each, facts))
+        .some((live) => live !== undefined && hasOlderPods(live, manager));
     const identity = parseKey(key);
-    const member = identity && wanted.byIdentity.get(identity);
+    const member = identity && wanted.get(identity);
     if (member === undefined) return false;
     // A StatefulSet that is replaced leaves its pods, and its successor has yet to count them.
     const isUncounted =
@@ -33,9 +48,9 @@ export function findStillUsed(decisions: readonly Decision[], facts: MemberInput
     return isUncounted || (member.stored !== undefined && hasOlderPods(member.stored, manager));
   };
   const referencesOfLive = liveReferences(facts);
-  const fresh = decisions
-    .filter(({ task }) => task?.live !== undefined)
-    .flatMap((decision) => droppedBy(decision, referencesOfLive, facts));
+  const fresh = facts.written
+    .filter(({ live }) => live !== undefined)
+    .flatMap((write) => droppedBy(write, referencesOfLive, facts));
   const all = [
     ...new Map(
       [...owner.records.stillUsed.filter(([key]) => isRolling(key)), ...fresh].map((use) => [use.join(" "), use]),
@@ -45,23 +60,27 @@ export function findStillUsed(decisions: readonly Decision[], facts: MemberInput
   return size > MAX_RECORD_BYTES ? [[ANYTHING, ANYTHING]] : all.map(([, use]) => use);
 }
 
-export function rollingWorkloads({ stillUsed, view }: Facts): readonly Observation[] {
+function rollingWorkloads(stillUsed: readonly Use[], { view }: Facts): readonly Observation[] {
   return [...new Set(stillUsed.map(([key]) => key))].flatMap((key) => {
     const identity = parseKey(key);
     const live = identity && view.held(identity);
-    return identity && live ? observe(identity, [live], view) : NONE;
+    return (identity && live ? observe(identity, [live], view) : NONE).map((each): Observation => ({
+      ...each,
+      onlyDelays: true,
+    }));
   });
 }
 
 function droppedBy(
-  { member, live, task, references }: Decision,
+  task: WriteTask,
   referencesOfLive: ReturnType<typeof liveReferences>,
-  { wanted, deletes, owner }: MemberInput,
+  { wanted, deletes, owner, referencesOf }: Facts,
 ): readonly Use[] {
+  const { member, live } = task;
   if (live === undefined || !hasSteps(task) || !hasPods(live) || !ROLLING.has(formatGroupKind(member))) return NONE;
   const before = referencesOfLive(live);
   const dropped = (isLeft(before) ? NONE : before.right).filter(
-    (used) => !used.relation.vital && !references.some((each) => sameIdentity(each, used)),
+    (used) => !used.relation.vital && !referencesOf(member).some((each) => sameIdentity(each, used)),
   );
   // An account that stays for older pods keeps its rights. Rights that are taken from the present one go at once.
   const changesAccount = dropped.some(({ kind }) => kind === "ServiceAccount");
@@ -72,7 +91,7 @@ function droppedBy(
     )
     .filter(
       (used) =>
-        wanted.byIdentity.has(used) ||
+        wanted.has(used) ||
         deletes.has(used) ||
         owner.records.byProducts.some(({ target }) => sameIdentity(identityOfRef(target), used)),
     )

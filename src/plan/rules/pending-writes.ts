@@ -1,24 +1,19 @@
 // A write that timed out may still land. Until it cannot, the owner must not forget where to look for it.
 import { IdentityMap } from "../../model/identity-map.js";
-import type { PendingWrite } from "../../model/records.js";
 import { identityOfRef, keyOf } from "../../model/ref.js";
 import { timestamp } from "../../model/time.js";
-import type { Context } from "../input/context.js";
-import { result, type Result } from "../tasks/result.js";
-import { creates, type Task } from "../tasks/task.js";
+import { inventoryCovering } from "../input/owner.js";
+import { result } from "../tasks/result.js";
+import { creates } from "../tasks/task.js";
+import type { SetRule } from "./facts.js";
 
 /** Twice the time after which an API server gives up on a request. */
 const PENDING_MS = 120_000;
 
-export interface PendingWrites extends Result {
-  readonly pending: readonly PendingWrite[];
-}
-
-const NONE_PENDING: PendingWrites = { ...result(), pending: [] };
-
-/** `tasks` are the writes to members and to the targets of contributions. */
-export function pendingWrites(tasks: readonly Task[], { sent, owner, view, now }: Context): PendingWrites {
-  if (sent.size === 0 && owner.records.pending.length === 0) return NONE_PENDING;
+export const pendingWrites: SetRule = (facts) => {
+  const { sent, owner, view } = facts;
+  if (sent.size === 0 && owner.records.pending.length === 0) return result();
+  const tasks = facts.earlier.tasks.filter(({ purpose }) => purpose === "write" || purpose === "contribute");
   // A late write to a member that exists changes nothing that the next pass would not see.
   const timedOut = (sent.size === 0 ? [] : tasks).filter(
     (task) => (creates(task) || task.live === undefined) && task.steps.some(({ id }) => sent.get(id) === "timed-out"),
@@ -26,10 +21,10 @@ export function pendingWrites(tasks: readonly Task[], { sent, owner, view, now }
   const fresh = timedOut.map((task) => ({
     target: task.target,
     resourceVersion: view.held(identityOfRef(task.target))?.metadata.resourceVersion ?? "",
-    until: timestamp((now ?? 0) + PENDING_MS),
+    until: timestamp((facts.now ?? 0) + PENDING_MS),
   }));
   const earlier = owner.records.pending.filter(({ target, resourceVersion, until }) => {
-    if (now !== undefined && !(now <= Date.parse(until))) return false;
+    if (facts.now !== undefined && !(facts.now <= Date.parse(until))) return false;
     const seen = view.find(identityOfRef(target), target.apiVersion);
     return seen.state === "present" ? seen.object.metadata.resourceVersion === resourceVersion : true;
   });
@@ -46,6 +41,9 @@ export function pendingWrites(tasks: readonly Task[], { sent, owner, view, now }
         remedy: "Wait. If it does, the next pass undoes it.",
       },
     }));
-  const pending = IdentityMap.of([...earlier, ...fresh], ({ target }) => identityOfRef(target)).values();
-  return { ...result({ problems }), pending };
-}
+  const pending = IdentityMap.of([...earlier, ...fresh], ({ target }) => identityOfRef(target));
+  const places = pending.values().map(({ target }) => identityOfRef(target));
+  const targets = owner.records.targets.filter((each) => pending.has(identityOfRef(each)));
+  const throughout = { pending: pending.values(), targets, ...inventoryCovering(places, owner) };
+  return result({ problems, records: [{ throughout, finalizer: targets.length > 0 ? "throughout" : undefined }] });
+};

@@ -4,29 +4,23 @@ import { applyEntry, entriesOf } from "../../diff/managers.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import type { Rollout } from "../../model/desired.js";
 import { NONE } from "../../model/json/json.js";
-import { type ApiObject, isTerminating } from "../../model/object.js";
+import { isTerminating, type ApiObject } from "../../model/object.js";
 import { groupBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Readiness } from "../../model/readiness.js";
-import { describe, type Identity, keyOf, makeRef, type Ref } from "../../model/ref.js";
+import { describe, keyOf, makeRef, type Identity, type Ref } from "../../model/ref.js";
 import { judgeReadiness } from "../input/callbacks.js";
+import { isPaused } from "../input/context.js";
 import { latest, ownerChangedAt, withDeadline } from "../input/deadline.js";
-import { observe, type Observation } from "../input/derived.js";
 import { resolveRef } from "../input/refs.js";
 import { declaresStatus } from "../readiness/index.js";
 import { COMPLETED_BEFORE } from "../readiness/verdicts.js";
+import { observe } from "../tasks/observation.js";
 import { notReadyProblem } from "../tasks/problems.js";
-import { combine, edge, type Edge, result, type Result } from "../tasks/result.js";
+import { combine, edge, result, type Edge, type Result } from "../tasks/result.js";
 import { sortByNeeds } from "../tasks/sort.js";
 import type { Task } from "../tasks/task.js";
-import type { Facts } from "./facts.js";
-
-export interface RolloutPlan extends Result {
-  /** The tasks whose turn has not come. */
-  readonly waiting: readonly Task[];
-  /** The members as they were counted. A cache that lags could show an unready one as ready, or the reverse. */
-  readonly observed: readonly Observation[];
-}
+import { hasFinished, type Facts, type SetRule } from "./facts.js";
 
 interface Place {
   readonly identity: Identity;
@@ -38,27 +32,22 @@ interface Place {
   readonly task: Task | undefined;
 }
 
-const NO_ROLLOUTS: RolloutPlan = { ...result(), waiting: NONE, observed: NONE };
-
-/** `edges` are those of the other rules. */
-export function rollOut(edges: readonly Edge[], facts: Facts): RolloutPlan {
-  const rollouts = (!facts.desired.paused && facts.desired.rollouts) || NONE;
-  if (rollouts.length === 0) return NO_ROLLOUTS;
+export const rollOut: SetRule = (facts) => {
+  const rollouts = (!isPaused(facts) && facts.desired.rollouts) || NONE;
+  if (rollouts.length === 0) return result();
   const needs = groupBy(
-    edges.filter(({ type }) => type !== "order-only"),
+    facts.earlier.edges.filter(({ type }) => type !== "order-only"),
     ({ task }) => task,
   );
-  const plans = rollouts.map((rollout) => planRollout(rollout, needs, facts));
-  return {
-    ...combine([...plans, result({ errors: contradictions(rollouts, facts) })]),
-    waiting: plans.flatMap(({ waiting }) => waiting),
-    observed: plans.flatMap(({ observed }) => observed),
-  };
-}
+  return combine([
+    ...rollouts.map((rollout) => planRollout(rollout, needs, facts)),
+    result({ errors: contradictions(rollouts, facts) }),
+  ]);
+};
 
 type Needs = ReadonlyMap<Task, readonly Edge[]>;
 
-/** Each would give the turn to a member that the other holds back. */
+/** Two rollouts that order the same members differently would each hold back the member whose turn it is in the other. */
 function contradictions(rollouts: readonly Rollout[], facts: Facts): InputError[] {
   const orders = rollouts.map(({ members }) => new Set(members.map((ref) => keyOf(resolveRef(ref, facts)))));
   const shared = (order: ReadonlySet<string>, other: ReadonlySet<string>): string =>
@@ -84,7 +73,7 @@ function afterDependencies(queue: readonly Place[], needs: Needs): readonly Plac
   }).ordered;
 }
 
-function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, facts: Facts): RolloutPlan {
+function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, facts: Facts): Result {
   const refs = new Map(members.map((ref) => [keyOf(resolveRef(ref, facts)), ref]));
   const places = [...refs.values()].flatMap((ref) => placeOf(resolveRef(ref, facts), ref.apiVersion, facts));
   const unready = places.filter(({ readiness }) => readiness.state !== "current");
@@ -107,29 +96,28 @@ function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, fac
     ahead === undefined || waiting.length === stuck.length
       ? NONE
       : [{ id: `rollout:${keyOf(ahead.identity)}`, problem: awaiting(ahead, facts), holds: waiting }];
+  // A cache that lags could show an unready member as ready, or the reverse.
   const observed = places.some(({ live, task }) => live !== undefined && task !== undefined)
     ? places.flatMap(({ identity, live }) => observe(identity, live ? [live] : [], facts.view))
     : NONE;
-  return {
-    ...result({
-      edges: [...edges, ...stuck],
-      problems,
-      notes: places.length === 0 ? strangers(members, facts) : NONE,
-      errors: places.flatMap(({ errors }) => errors),
-    }),
-    waiting,
+  return result({
+    edges: [...edges, ...stuck],
+    problems,
+    notes: places.length === 0 ? withoutMembersNote(members, facts) : NONE,
+    errors: places.flatMap(({ errors }) => errors),
+    queued: waiting,
     observed,
-  };
+  });
 }
 
 /** Nothing for an object that is neither wanted nor being pruned. */
 function placeOf(identity: Identity, apiVersion: string, facts: Facts): readonly Place[] {
   const { wanted, writes, deletes, view } = facts;
-  if (!wanted.byIdentity.has(identity) && !deletes.has(identity)) return NONE;
+  if (!wanted.has(identity) && !deletes.has(identity)) return NONE;
   const live = view.held(identity);
   const task = writes.get(identity) ?? deletes.get(identity);
   const judged = live && judgeReadiness(live, facts, declaresStatus(view.catalog.of(live)));
-  const absent: Readiness = facts.completed.has(keyOf(identity))
+  const absent: Readiness = hasFinished(identity, facts)
     ? COMPLETED_BEFORE
     : { state: "not-found", message: "it does not exist" };
   const readiness = judged === undefined || isLeft(judged) ? absent : judged.right;
@@ -146,7 +134,7 @@ function awaiting({ identity, apiVersion, live, readiness, task }: Place, facts:
   return withDeadline(facts, notReadyProblem(target, readiness), since);
 }
 
-function strangers([first]: readonly Ref[], { owner, derived }: Facts): readonly Problem[] {
+function withoutMembersNote([first]: readonly Ref[], { owner, derived }: Facts): readonly Problem[] {
   if (first === undefined || isTerminating(owner.object) || derived.unknown !== undefined) return NONE;
   const cause = `no member of the rollout of ${describe(first)} is among the objects, so it rations nothing`;
   return [

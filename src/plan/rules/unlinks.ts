@@ -1,4 +1,6 @@
-// When `finalize` is added, members lose their ownerReference with their next write. One that has to wait cannot wait for that.
+// With `finalize`, members must have no ownerReference to the owner, or garbage collection could delete them before
+// `finalize` is done. A member's next apply removes the reference. If that apply may be held, as in a rollout, this rule
+// removes the reference at once with a patch of its own.
 import { right } from "fp-ts/lib/Either.js";
 import { OWNER } from "../../model/format.js";
 import { IdentityMap } from "../../model/identity-map.js";
@@ -8,19 +10,20 @@ import { resolveRef } from "../input/refs.js";
 import { combine, edge, result } from "../tasks/result.js";
 import { addressOf, patchStep } from "../tasks/steps.js";
 import { newTask } from "../tasks/task.js";
-import type { Rule } from "./facts.js";
+import type { SetRule } from "./facts.js";
 
-export const unlinks: Rule = (facts) => {
-  const { desired, owner, decisions, derived } = facts;
+export const unlinks: SetRule = (facts) => {
+  const { desired, owner, written } = facts;
   if (desired.finalize === undefined) return result();
   const rolling = IdentityMap.of(desired.rollouts?.flatMap(({ members }) => members) ?? NONE, (ref) =>
     resolveRef(ref, facts),
   );
-  const isOurs = ({ uid }: { readonly uid?: string }): boolean => uid === owner.object.metadata.uid;
+  const isOurs = ({ uid }: { readonly uid?: string }): boolean => uid === owner.uid;
   return combine(
-    decisions.flatMap(({ member, live, task }) => {
-      const isDeclared = !derived.holds.has(member) && member.manifest.metadata.ownerReferences !== undefined;
-      const mayWait = task !== undefined && (task.problem !== undefined || rolling.has(member));
+    written.flatMap((task) => {
+      const { member, live } = task;
+      const isDeclared = member.held === undefined && member.manifest.metadata.ownerReferences !== undefined;
+      const mayWait = task.problem !== undefined || rolling.has(member);
       const references = live?.metadata.ownerReferences ?? NONE;
       if (live === undefined || !mayWait || isDeclared || !references.some(isOurs) || canReferToOwner(member, facts))
         return NONE;
@@ -33,7 +36,7 @@ export const unlinks: Rule = (facts) => {
         changes: [],
         reason: "it must outlast the owner's `finalize`",
       });
-      const unlink = newTask("contribute", { ...address, key: `${address.key}/owner` }, right([step]));
+      const unlink = newTask("contribute", { ...address, key: `${address.key}/owner` }, right([step]), live);
       return result({ tasks: [unlink], edges: edge(task, unlink, "order-only") });
     }),
   );

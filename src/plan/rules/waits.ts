@@ -13,18 +13,18 @@ import { notReadyProblem } from "../tasks/problems.js";
 import { combine, edge, result, type Result } from "../tasks/result.js";
 import { addressOf, waitStep } from "../tasks/steps.js";
 import { hasSteps, newTask, type Task } from "../tasks/task.js";
-import { isDeleted, type Facts, type Rule } from "./facts.js";
+import { hasFinished, isDeleted, type Facts, type SetRule } from "./facts.js";
 
 interface Waiter {
   readonly task: Task;
   readonly awaited: Reference;
 }
 
-export const waits: Rule = (facts) => {
+export const waits: SetRule = (facts) => {
   const waiters: Waiter[] = [];
-  for (const { task, references } of facts.decisions)
-    if (task !== undefined)
-      for (const awaited of references) if (isAwaited(awaited, facts)) waiters.push({ task, awaited });
+  for (const task of facts.written)
+    for (const awaited of facts.referencesOf(task.member))
+      if (isAwaited(awaited, facts)) waiters.push({ task, awaited });
   const byObject = groupBy(waiters, ({ awaited }) => keyOf(awaited));
   return combine([...byObject.values()].map((all) => waitFor(all, facts)));
 };
@@ -33,7 +33,7 @@ export const waits: Rule = (facts) => {
 function isAwaited(awaited: Reference, facts: Facts): boolean {
   const { until } = awaited.relation;
   if (until === undefined || sameIdentity(awaited, facts.owner.identity)) return false;
-  return until === "established" ? facts.wanted.byIdentity.has(awaited) : !isDeleted(awaited, facts);
+  return until === "established" ? facts.wanted.has(awaited) : !isDeleted(awaited, facts);
 }
 
 function waitFor(waiters: readonly [Waiter, ...Waiter[]], facts: Facts): Result {
@@ -42,7 +42,7 @@ function waitFor(waiters: readonly [Waiter, ...Waiter[]], facts: Facts): Result 
   const until = waiters.some((each) => each.awaited.relation.until === "established") ? "established" : "ready";
   const writing = facts.writes.get(awaited);
   const object = asCreated(writing, awaited, facts) ?? writing?.expected?.() ?? facts.view.held(awaited);
-  if (object === undefined || facts.completed.has(keyOf(awaited))) return result();
+  if (object === undefined || hasFinished(awaited, facts)) return result();
   const kind = facts.view.catalog.of(object);
   const expectsStatus = until === "ready" && declaresStatus(kind);
   const readiness = judgeReadiness(object, facts, expectsStatus);
@@ -69,7 +69,7 @@ function waitFor(waiters: readonly [Waiter, ...Waiter[]], facts: Facts): Result 
 
 /** Working out what the server will store is costly, and adds nothing to readiness where there is no status. */
 function asCreated(writing: Task | undefined, awaited: Reference, { wanted, options }: Facts): ApiObject | undefined {
-  const [step, type] = [writing?.steps.at(-1), writing && wanted.byIdentity.get(awaited)?.type];
+  const [step, type] = [writing?.steps.at(-1), writing && wanted.get(awaited)?.type];
   const isPlain = type?.custom === false && !type.hasStatus && options.readiness === undefined;
   return isPlain && step?.action === "create" ? (step.body as ApiObject) : undefined;
 }

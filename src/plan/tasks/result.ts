@@ -4,6 +4,8 @@ import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import { NONE } from "../../model/json/json.js";
 import type { Problem } from "../../model/problem.js";
+import type { Observation } from "./observation.js";
+import type { Recording } from "./recording.js";
 import type { Task } from "./task.js";
 
 export interface Result {
@@ -14,6 +16,14 @@ export interface Result {
   readonly notes: readonly Problem[];
   /** What is wrong with the input. With any of these, there is no plan. */
   readonly errors: readonly InputError[];
+  /** What the rule went by, besides the objects that it writes. The plan checks these on the server before it writes. */
+  readonly observed: readonly Observation[];
+  /** What the owner should record. An item that no rule lists is forgotten. */
+  readonly records: readonly Recording[];
+  /** The keys of members that have done their work. Later rules count them as ready, even when they are gone. */
+  readonly finished: readonly string[];
+  /** Tasks that are held only until their turn comes. What other members need is written without waiting for these. */
+  readonly queued: readonly Task[];
 }
 
 /**
@@ -45,30 +55,56 @@ export interface SharedProblem {
   readonly holds?: readonly Task[];
 }
 
-const Results: Monoid<Result> = struct<Result>({
+export const Results: Monoid<Result> = struct<Result>({
   tasks: RA.getMonoid(),
   edges: RA.getMonoid(),
   problems: RA.getMonoid(),
   notes: RA.getMonoid(),
   errors: RA.getMonoid(),
+  observed: RA.getMonoid(),
+  records: RA.getMonoid(),
+  finished: RA.getMonoid(),
+  queued: RA.getMonoid(),
 });
 
-export function result(parts: Partial<Result> = {}): Result {
+/** Every result that says nothing is this one value. */
+const SILENT: Result = withDefaults({});
+
+function withDefaults(parts: Partial<Result>): Result {
   const { tasks = NONE, edges = NONE, problems = NONE, notes = NONE, errors = NONE } = parts;
-  return { tasks, edges, problems, notes, errors };
+  const { observed = NONE, records = NONE, finished = NONE, queued = NONE } = parts;
+  return { tasks, edges, problems, notes, errors, observed, records, finished, queued };
 }
+
+export function result(parts?: Partial<Result>): Result {
+  for (const part in parts) if (parts[part as keyof Result]?.length) return withDefaults(parts);
+  return SILENT;
+}
+
+const FEW_RESULTS = 4;
 
 export function combine(results: readonly Result[]): Result {
-  return byHalves(results.filter(saysAnything));
+  const saying = results.filter((each) => each !== SILENT);
+  if (saying.length > FEW_RESULTS) return inOnePass(saying);
+  return saying.length === 0 ? SILENT : saying.reduce(Results.concat);
 }
 
-function saysAnything({ tasks, edges, problems, notes, errors }: Result): boolean {
-  return tasks.length + edges.length + problems.length + notes.length + errors.length > 0;
-}
-
-/** Adding one result at a time would copy the whole for each. */
-function byHalves(results: readonly Result[]): Result {
-  if (results.length <= 1) return results[0] ?? Results.empty;
-  const half = results.length >> 1;
-  return Results.concat(byHalves(results.slice(0, half)), byHalves(results.slice(half)));
+/** Adding 100,000 results one at a time would copy the whole for each. */
+function inOnePass(results: readonly Result[]): Result {
+  const all = <T>(partOf: (each: Result) => readonly T[]): readonly T[] => {
+    const items: T[] = [];
+    for (const each of results) for (const item of partOf(each)) items.push(item);
+    return items;
+  };
+  return {
+    tasks: all((each) => each.tasks),
+    edges: all((each) => each.edges),
+    problems: all((each) => each.problems),
+    notes: all((each) => each.notes),
+    errors: all((each) => each.errors),
+    observed: all((each) => each.observed),
+    records: all((each) => each.records),
+    finished: all((each) => each.finished),
+    queued: all((each) => each.queued),
+  };
 }

@@ -33,3 +33,6 @@ export function failureOf(steps: readonly { readonly id: StepId }[], failures: F
 export function setbackOf(steps: readonly { readonly id: StepId }[], failures: Failures): Setback | undefined {
   return failures.size === 0 ? undefined : steps.map(({ id }) => failures.get(id)).find((each) => each !== undefined);
 }
+
+export const NO_FAILURES: Failures = new Map();
+export const NOTHING_SENT: Sent = new Map();

@@ -30,6 +30,8 @@ const ID_PREFIXES = {
   contribute: "contribute",
   wait: "wait",
   call: "call",
+  /** Write the owner's own records. It is only shown to the guards, since these steps open and close the plan. */
+  record: "record",
 } as const;
 
 /** The steps that do one thing to one object, in order. */

@@ -3,7 +3,7 @@ import type { InputError } from "../../../model/decode/input-error.js";
 import type { ByProduct } from "../../../model/desired.js";
 import { equal } from "../../../model/json/json.js";
 import { groupBy, sortedBy } from "../../../model/order.js";
-import type { RecordedByProduct } from "../../../model/records.js";
+import type { RecordedByProduct } from "../../../model/record-table.js";
 import { identityOfRef, keyOf, refOf } from "../../../model/ref.js";
 import type { Context } from "../../input/context.js";
 import { byProductsOf, includesTarget, isProven, mayHaveByProducts } from "../../references/by-products.js";
@@ -23,7 +23,7 @@ export interface Candidate {
 /** Those whose clean-up has begun come first. */
 export function findCandidates(facts: Facts): { candidates: Candidate[]; errors: readonly InputError[] } {
   const { owner, view, writes, deletes } = facts;
-  const changing = [...writes.values(), ...deletes.values()].filter(
+  const changing = [...facts.written, ...facts.removals.filter(({ purpose }) => purpose === "delete")].filter(
     (task): task is Removal => task.live !== undefined && mayHaveByProducts(task.target, facts),
   );
   const recorded = owner.records.byProducts.map((record) => {

@@ -3,46 +3,33 @@ import * as E from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { setOf } from "../../../model/format.js";
-import { extended } from "../../../model/json/copy.js";
+import { canonical } from "../../../model/json/json.js";
 import { isTerminating } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
-import { encodeByProduct, type RecordedByProduct } from "../../../model/records.js";
+import type { RecordedByProduct } from "../../../model/record-table.js";
 import { describe, identityOfRef, sameIdentity } from "../../../model/ref.js";
 import { keepChoice } from "../../input/choices.js";
 import type { Context } from "../../input/context.js";
 import { stillTerminating } from "../../input/deadline.js";
 import { isProven } from "../../references/by-products.js";
 import { unknownProblem } from "../../tasks/problems.js";
-import { combine, edge, result, type Edge, type Result, type SharedProblem } from "../../tasks/result.js";
+import { combine, edge, result, type Result, type SharedProblem } from "../../tasks/result.js";
 import { addressOf, addressOfRef, deleteStep, verifyObject } from "../../tasks/steps.js";
-import { byTarget, creates, newTask, NO_WORK, type Task, type UnorderedStep, type Work } from "../../tasks/task.js";
+import { byTarget, creates, newTask, NO_WORK, type UnorderedStep, type Work } from "../../tasks/task.js";
 import type { Facts } from "../facts.js";
 import { afterUsers } from "../removals/order.js";
-import type { Uses } from "../removals/uses.js";
+import { usesOf, type Uses } from "../removals/uses.js";
 import { findCandidates, provesAlone, type Candidate } from "./candidates.js";
+import { byProductRecords, type CleanUp } from "./records.js";
 
 /** All of an object's annotations have to fit in 256 KiB. */
 const RECORD_BUDGET = 96 * 1024;
 
-export interface CleanUp extends Candidate {
-  readonly task: Task;
-  readonly edges: readonly Edge[];
-  /** The read that must show it gone before the owner forgets it. */
-  readonly proof: UnorderedStep | undefined;
-}
-
-export interface ByProductPlan extends Result {
-  readonly cleanUps: readonly CleanUp[];
-  /** Those that their makers have dropped, and that something wanted still needs. */
-  readonly inUse: readonly Candidate[];
-  /** What the wanted objects make. */
-  readonly made: readonly RecordedByProduct[];
-  /** Whether `made` fits on record too. */
-  readonly hasRoom: boolean;
-}
-
-export function cleanUpByProducts(uses: Uses, facts: Facts): ByProductPlan {
+export function cleanUpByProducts(facts: Facts): Result {
+  const uses = usesOf(facts);
   const { candidates, errors } = findCandidates(facts);
+  const made = uses.made.values();
+  if (candidates.length + made.length === 0) return result({ errors: [...uses.errors, ...errors] });
   const fates = candidates.map((candidate) => ({ candidate, fate: fateOf(candidate, uses, facts) }));
   const inUse = fates.flatMap(({ candidate, fate }) =>
     fate === "in-use" ? { ...candidate, record: { ...candidate.record, doomed: false } } : [],
@@ -62,17 +49,16 @@ export function cleanUpByProducts(uses: Uses, facts: Facts): ByProductPlan {
     tasks: cleanUps.map(({ task }) => task),
     edges: cleanUps.flatMap(({ edges }) => edges),
     problems,
-    errors,
+    errors: [...uses.errors, ...errors],
+    records: [byProductRecords({ cleanUps, inUse, made, hasRoom: sizeOf(made) <= room }, facts.owner)],
   });
-  const made = uses.made.values();
-  const all = unwanted.length === 0 ? own : combine([own, afterUsers(byTarget(unwanted), facts)]);
-  return extended(all, { cleanUps, inUse, made, hasRoom: sizeOf(made) <= room });
+  return unwanted.length === 0 ? own : combine([own, afterUsers(byTarget(unwanted), facts)]);
 }
 
 function fateOf(candidate: Candidate, uses: Uses, facts: Facts): "delete" | "renew" | "in-use" | "forget" {
   const { record, isMadeForAnother } = candidate;
   const identity = identityOfRef(record.target);
-  if (facts.wanted.byIdentity.has(identity)) return "forget";
+  if (facts.wanted.has(identity)) return "forget";
   const made = uses.made.get(identity);
   if (made === undefined) return uses.isNamed(identity) ? "in-use" : isMadeForAnother() ? "forget" : "delete";
   if (record.doomed && sameIdentity(identityOfRef(made.maker), identityOfRef(record.maker))) return "renew";
@@ -127,7 +113,7 @@ function deletionOf(
 /** The bytes that records take. It stops counting once they are past the budget. */
 function sizeOf(records: readonly RecordedByProduct[]): number {
   let size = 0;
-  for (const record of records) if ((size += encodeByProduct(record).length + 1) > RECORD_BUDGET) break;
+  for (const record of records) if ((size += canonical({ ...record }).length + 1) > RECORD_BUDGET) break;
   return size;
 }
 

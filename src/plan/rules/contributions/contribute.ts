@@ -1,6 +1,7 @@
 // Our entries in other people's lists. The owner records each target, so that it is found again after it leaves the spec.
 import { isLeft, isRight, left, right } from "fp-ts/lib/Either.js";
 import { entriesOf } from "../../../diff/managers.js";
+import { IdentityMap } from "../../../model/identity-map.js";
 import { canonical, NONE } from "../../../model/json/json.js";
 import { ledgerKey } from "../../../model/ledger.js";
 import type { ApiObject } from "../../../model/object.js";
@@ -8,8 +9,10 @@ import { sortedBy } from "../../../model/order.js";
 import type { Problem } from "../../../model/problem.js";
 import { identityOfRef, sameIdentity, type Ref } from "../../../model/ref.js";
 import { ownerChangedAt, withDeadline } from "../../input/deadline.js";
+import type { Owner } from "../../input/owner.js";
 import { unknownProblem } from "../../tasks/problems.js";
-import { edge, type Result } from "../../tasks/result.js";
+import type { Fates, RecordChange } from "../../tasks/recording.js";
+import { edge, result, type Result } from "../../tasks/result.js";
 import { addressOf, addressOfRef, verifyObject } from "../../tasks/steps.js";
 import { creates, hasSteps, newTask, NO_WORK, type Task, type UnorderedStep, type Work } from "../../tasks/task.js";
 import { isDeleted, type Facts } from "../facts.js";
@@ -19,7 +22,7 @@ import { isSettledLike, type LiveTarget } from "./alike-targets.js";
 import { contributionSteps } from "./patch.js";
 import { findTargets, type Target } from "./targets.js";
 
-export interface PlannedTarget {
+interface PlannedTarget {
   readonly ref: Ref;
   readonly isWanted: boolean;
   readonly task: Task | undefined;
@@ -27,11 +30,8 @@ export interface PlannedTarget {
   readonly proof: UnorderedStep | undefined;
 }
 
-export interface ContributionPlan extends Result {
-  readonly targets: readonly PlannedTarget[];
-}
-
-export function contribute(facts: Facts): ContributionPlan {
+export function contribute(facts: Facts): Result {
+  if (facts.desired.contributions === undefined && facts.owner.records.targets.length === 0) return result();
   const { targets: found, problems, errors } = findTargets(facts);
   const key = ledgerKey(facts.owner.setId);
   let settled: LiveTarget | undefined;
@@ -44,7 +44,22 @@ export function contribute(facts: Facts): ContributionPlan {
   });
   const tasks = targets.flatMap(({ task }) => task ?? NONE);
   const edges = tasks.flatMap((task) => edge(task, facts.writes.get(identityOfRef(task.target)), "hard"));
-  return { tasks, edges, problems, notes: NONE, errors, targets };
+  return result({ tasks, edges, problems, errors, records: [(fates) => recordsOf(targets, facts.owner, fates)] });
+}
+
+/** A target whose task is held stays on record if it is there, and is not added. */
+function recordsOf(targets: readonly PlannedTarget[], owner: Owner, { goesAhead }: Fates): RecordChange {
+  const recorded = IdentityMap.of(owner.records.targets, identityOfRef);
+  const wasRecorded = ({ ref }: PlannedTarget): boolean => recorded.has(identityOfRef(ref));
+  const isHeld = ({ task }: PlannedTarget): boolean => task !== undefined && !goesAhead(task);
+  const staying = targets.filter((each) => (isHeld(each) ? wasRecorded(each) : each.isWanted));
+  const forgotten = targets.filter((each) => !each.isWanted && !isHeld(each) && wasRecorded(each));
+  return {
+    throughout: { targets: staying.map(({ ref }) => ref) },
+    before: { targets: forgotten.map(({ ref }) => ref) },
+    proofs: forgotten.flatMap(({ proof }) => proof ?? []),
+    finalizer: staying.length > 0 ? "throughout" : undefined,
+  };
 }
 
 /** `settled` is the last target that needed no write. */

@@ -62,7 +62,7 @@ export function findTargets(facts: Facts): Result & { readonly targets: readonly
     for (const identity of identities) {
       const earlier = targets.get(identity);
       const list = `${keyOf(identity)} ${canonical(path)}`;
-      if (valueAt(wanted.byIdentity.get(identity)?.manifest, path) !== undefined)
+      if (valueAt(wanted.get(identity)?.manifest, path) !== undefined)
         errors.push({ code: "invalid", at: [at], object: describe(identity), ...setByManifest(path) });
       const parts = lists.get(list) ?? { identity, shares: [], seen: new Map<string, string>(), hasConflict: false };
       lists.set(list, parts);
@@ -148,7 +148,7 @@ function identitiesOf(
   }
   const { matchLabels } = target as Selection;
   const { objects, unknown, ...scope } = select(target as Selection, facts);
-  const members = facts.wanted.byIdentity
+  const members = facts.wanted
     .ofKind(scope, scope.namespace || undefined)
     .filter(({ manifest }) => hasLabels(manifest.metadata.labels, matchLabels));
   const staying = objects.map(identityOf).filter((each) => !isDeleted(each, facts));

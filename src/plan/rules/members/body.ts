@@ -13,7 +13,7 @@ import { resolveOwnerReference } from "../../input/refs.js";
 import { stepId } from "../../tasks/step-id.js";
 import { placeholder } from "../../tasks/steps.js";
 import { creates } from "../../tasks/task.js";
-import type { MemberInput } from "../facts.js";
+import type { Facts } from "../facts.js";
 
 export interface Rendered {
   readonly body: ApiObject;
@@ -26,7 +26,7 @@ export function render(
   member: Member,
   live: ApiObject | undefined,
   stamps: readonly Binding[],
-  input: MemberInput,
+  input: Facts,
 ): Rendered {
   const { manifest, isOwner } = member;
   const kept = isOwner || isKept(member, manifest, live, input);
@@ -65,7 +65,7 @@ interface OwnersWithUids extends Owners {
 }
 
 /** A reference to another member replaces ours. Every uid is the current one, whatever the manifest says. */
-function ownersFor(member: Member, kept: boolean, live: ApiObject | undefined, input: MemberInput): OwnersWithUids {
+function ownersFor(member: Member, kept: boolean, live: ApiObject | undefined, input: Facts): OwnersWithUids {
   const { owner, wanted } = input;
   const declared = member.manifest.metadata.ownerReferences ?? NONE;
   const legal = !kept && canReferToOwner(member, input);
@@ -76,7 +76,7 @@ function ownersFor(member: Member, kept: boolean, live: ApiObject | undefined, i
 
   const named = declared.map((each) => resolveOwnerReference(each, member.namespace, input));
   const namesOwner = named.some((identity) => sameIdentity(identity, owner.identity));
-  const siblings = named.flatMap((identity) => wanted.byIdentity.get(identity) ?? []).filter(({ isOwner }) => !isOwner);
+  const siblings = named.flatMap((identity) => wanted.get(identity) ?? []).filter(({ isOwner }) => !isOwner);
   const addsOurs = legal && !namesOwner && siblings.length === 0;
   const references = addsOurs ? [...declared, referenceToOwner(declared, live, input)] : declared;
   const uids = [...named, ...(addsOurs ? [owner.identity] : [])].map((identity, index) => ({
@@ -89,7 +89,7 @@ function ownersFor(member: Member, kept: boolean, live: ApiObject | undefined, i
   return { references, uids, direct, collected };
 }
 
-function currentUid(identity: Identity, { owner, view, writes }: MemberInput): Binding["parts"][number] | undefined {
+function currentUid(identity: Identity, { owner, view, writes }: Facts): Binding["parts"][number] | undefined {
   const isOwner = sameIdentity(identity, owner.identity);
   if (isOwner ? !owner.exists : creates(writes.get(identity)))
     return { step: stepId("create", { key: keyOf(identity) }), field: "uid" };

@@ -42,7 +42,7 @@ export function standingOf(member: Member, live: ApiObject, context: Context): S
     const holder = holderOf(live);
     const loss = howAbandoned(live, holder, context);
     const isControlled = live.metadata.ownerReferences?.some(
-      ({ uid, controller }) => controller && uid === context.owner.object.metadata.uid,
+      ({ uid, controller }) => controller && uid === context.owner.uid,
     );
     const abandoned = loss !== undefined;
     if (abandoned && (mayAdopt || isControlled)) return right("adopt");
@@ -75,7 +75,7 @@ function wasOurs(live: ApiObject, context: Context): boolean {
   const { owner, manager } = context;
   const { ownerReferences = [], annotations = {} } = live.metadata;
   const controller = ownerReferences.find((reference) => reference.controller === true);
-  if (controller !== undefined) return controller.uid === owner.object.metadata.uid;
+  if (controller !== undefined) return controller.uid === owner.uid;
   if (annotations[OWNER] !== undefined) return annotations[OWNER] === owner.key;
   const entries = entriesOf(live);
   if (entries.some((entry) => isOn(entry, undefined) && isRetired(context, entry.manager))) return true;

@@ -16,8 +16,8 @@ import { isOnRecord } from "../../input/owner.js";
 import { malformedProblem, unknownProblem } from "../../tasks/problems.js";
 import { stepId } from "../../tasks/step-id.js";
 import { addressOf, createStep, waitStep } from "../../tasks/steps.js";
-import { newTask, NO_WORK, type UnorderedStep, type Work } from "../../tasks/task.js";
-import type { Decision, MemberInput } from "../facts.js";
+import { NO_WORK, type UnorderedStep } from "../../tasks/task.js";
+import type { Facts } from "../facts.js";
 import { dryRun, refusalOfReplacement } from "./admission.js";
 import { render, type Rendered } from "./body.js";
 import { standingOf, type Standing } from "./claim.js";
@@ -28,34 +28,14 @@ import { immutableProblem, isOutlivedToken, mayRecreate, replacementSteps } from
 import { NO_STAMPS, type StampValues } from "./stamps.js";
 import { beforeCreation, isStatefulSet } from "./stateful-sets.js";
 import { isImmutable, planUpdate, type ImmutableFields } from "./update.js";
+import { verdictOf, type Action, type Verdict } from "./verdict.js";
 
-export interface Verdict extends Pick<Decision, "live" | "task" | "needsTeardown"> {
-  readonly notes: readonly Problem[];
-  /** The fields that keep it from being updated. */
-  readonly immutable?: readonly string[] | undefined;
-}
-
-/** What to do to one object, before it is made into a task. */
-export interface Action {
-  readonly work: Work;
-  readonly expected?: () => ApiObject;
-  readonly notes?: readonly Problem[];
-  readonly immutable?: Verdict["immutable"];
-}
-
-export function verdictOf(member: Member, live: ApiObject | undefined, action: Action, isUncollected = false): Verdict {
-  const { work, expected, notes = NONE, immutable } = action;
-  const isIdle = isRight(work) && work.right.length === 0;
-  const task = isIdle ? undefined : newTask("write", addressOf(member, member.type), work, live, expected);
-  return { live, task, needsTeardown: isUncollected, notes, immutable };
-}
-
-/** For a member that is not rendered. */
+/** As `render` would say for a member that declares no ownerReference. */
 export function needsTeardown(member: Member, context: Context): boolean {
   return !canReferToOwner(member, context) && !isKept(member, member.manifest, member.stored, context);
 }
 
-export function decide(member: Member, stamps: StampValues, input: MemberInput): Verdict {
+export function decide(member: Member, stamps: StampValues, input: Facts): Verdict {
   if (member.atRest && stamps === NO_STAMPS)
     return { live: member.stored, task: undefined, needsTeardown: needsTeardown(member, input), notes: NONE };
   const live = member.unknownKind === undefined ? member.stored : undefined;
@@ -90,13 +70,7 @@ function unknownState(member: Member, seen: Unknown, rendered: Rendered, context
   return mayTry && !isRefused ? undefined : unknownProblem(targetOf(member), seen);
 }
 
-function forExisting(
-  member: Member,
-  live: ApiObject,
-  standing: Standing,
-  rendered: Rendered,
-  input: MemberInput,
-): Action {
+function forExisting(member: Member, live: ApiObject, standing: Standing, rendered: Rendered, input: Facts): Action {
   if (isTerminating(live)) {
     const overdue = stillTerminating(targetOf(member), live, input);
     if (overdue.code === "deadline-exceeded") return { work: left(overdue) };
@@ -114,7 +88,7 @@ function forExisting(
   return { ...action, notes: addedFieldNotes(member, live, input) };
 }
 
-function inPlace(member: Member, live: ApiObject, rendered: Rendered, adopting: boolean, input: MemberInput): Action {
+function inPlace(member: Member, live: ApiObject, rendered: Rendered, adopting: boolean, input: Facts): Action {
   const blind = missingFieldsProblem(live, input);
   if (blind !== undefined) return { work: left(blind) };
 

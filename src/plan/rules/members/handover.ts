@@ -92,12 +92,7 @@ function isLeftToAutoscaler(member: Member, entries: Entries, { wanted, view, ma
     const group = groupOf(field("apiVersion") ?? member.type.apiVersion);
     return field("name") === member.name && (field("kind") ?? "Deployment") === member.kind && group === member.group;
   };
-  if (
-    (wanted.resting?.earlier.values() ?? wanted.all).some(
-      (other) => other.namespace === member.namespace && scales(other.manifest),
-    )
-  )
-    return true;
+  if (wanted.values().some((other) => other.namespace === member.namespace && scales(other.manifest))) return true;
   // If autoscalers cannot be listed, one may exist.
   if (view.unlisted(AUTOSCALER, undefined, member.namespace, {}) !== undefined) return true;
   return view.select(AUTOSCALER, member.namespace, {}).some((each) => scales(each) && setOf(each) !== owner.setId);

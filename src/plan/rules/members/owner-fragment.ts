@@ -7,32 +7,41 @@ import { withValues } from "../../../model/json/edit.js";
 import { NONE } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
-import { isRetired, type Context, type PlanInput } from "../../input/context.js";
+import { isRetired, type Context } from "../../input/context.js";
 import { targetOf, type Member } from "../../input/member.js";
 import type { Owner } from "../../input/owner.js";
 import { malformedProblem } from "../../tasks/problems.js";
+import { result } from "../../tasks/result.js";
 import type { Work } from "../../tasks/task.js";
-import type { MemberInput } from "../facts.js";
+import type { Facts, SetRule } from "../facts.js";
 import { render } from "./body.js";
-import { verdictOf, type Verdict } from "./decide.js";
 import { partOwned } from "./owned.js";
 import { immutableProblem } from "./replace.js";
-import type { StampValues } from "./stamps.js";
+import { NO_STAMPS, stampValues } from "./stamps.js";
 import { isImmutable, planUpdate } from "./update.js";
+import { verdictOf, type Verdict } from "./verdict.js";
 
-export interface FragmentPlan extends Verdict {
+interface FragmentPlan extends Verdict {
   /** The owner's `managedFields` once former managers are folded in. That fold opens the plan. */
   readonly entries: Entries;
 }
 
-export function planOwnerFragment(stamps: StampValues, input: MemberInput): FragmentPlan {
-  const { owner, manager, wanted } = input;
+/** Without a fragment, the fields that an earlier one set may still have to go. */
+export const ownerFragment: SetRule = (facts) => {
+  const { task, notes, entries } = planFragment(facts.wanted.get(facts.owner.identity), facts);
+  const records = entries === entriesOf(facts.owner.object) ? NONE : [{ managedFields: entries }];
+  return result({ tasks: task === undefined ? NONE : [task], notes, records });
+};
+
+function planFragment(fragment: Member | undefined, input: Facts): FragmentPlan {
+  const { owner, manager } = input;
+  const stamps = fragment === undefined ? NO_STAMPS : stampValues(fragment, input);
   const live = owner.object;
   const entries = entriesOf(live);
   const ours = applyEntry(entries, manager);
   const isAlsoMember = ownsMetadata(ours, "labels", PART_OF);
-  const given = wanted.fragment !== undefined && !saysNothing(wanted.fragment.manifest) ? wanted.fragment : undefined;
-  const declared = !isTerminating(live) ? given : isAlsoMember ? undefined : withoutDroppedFinalizers(input);
+  const given = fragment !== undefined && !saysNothing(fragment.manifest) ? fragment : undefined;
+  const declared = !isTerminating(live) ? given : isAlsoMember ? undefined : withoutDroppedFinalizers(fragment, input);
   const hasLeftovers =
     ownsMetadata(ours, "annotations", FRAGMENT_DIGEST) ||
     entries.some((entry) => isOn(entry, undefined) && entry.manager !== manager && isRetired(input, entry.manager));
@@ -63,12 +72,12 @@ function saysNothing({ metadata, ...rest }: ApiObject): boolean {
 }
 
 /** A terminating owner keeps the fields that we gave it. Only finalizers that its fragment has dropped are taken off. */
-function withoutDroppedFinalizers({ owner, manager, wanted }: PlanInput): Member | undefined {
+function withoutDroppedFinalizers(fragment: Member | undefined, { owner, manager }: Context): Member | undefined {
   const ours = applyEntry(entriesOf(owner.object), manager);
   if (ours === undefined || !ownsMetadata(ours, "annotations", FRAGMENT_DIGEST)) return undefined;
   const owned = partOwned(owner.object, [ours], owner.kind);
   const held = owned.metadata.finalizers ?? [];
-  const finalizers = held.filter((finalizer) => wanted.fragment?.manifest.metadata.finalizers?.includes(finalizer));
+  const finalizers = held.filter((finalizer) => fragment?.manifest.metadata.finalizers?.includes(finalizer));
   if (finalizers.length === held.length) return undefined;
   const manifest = withValues(owned, [[["metadata", "finalizers"], finalizers.length === 0 ? undefined : finalizers]]);
   return { ...emptyFragment(owner), manifest };
@@ -78,7 +87,7 @@ function withoutDroppedFinalizers({ owner, manager, wanted }: PlanInput): Member
 function emptyFragment({ identity, target, object, kind: type }: Owner): Member {
   const { apiVersion, kind, ...metadata } = target;
   const manifest = { apiVersion, kind, metadata };
-  const sound = { malformed: undefined, unknownKind: undefined };
+  const sound = { index: -1, given: undefined, malformed: undefined, unknownKind: undefined, held: undefined };
   return { ...identity, type, manifest, stored: object, isOwner: true, atRest: false, place: "owner", ...sound };
 }
 

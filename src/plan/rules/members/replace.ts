@@ -11,7 +11,7 @@ import { targetOf, type Member } from "../../input/member.js";
 import { accountOfToken, podTemplatePath } from "../../input/well-known.js";
 import { addressOf, createStep, deleteStep, waitStep } from "../../tasks/steps.js";
 import { creates, type UnorderedStep } from "../../tasks/task.js";
-import type { MemberInput } from "../facts.js";
+import type { Facts } from "../facts.js";
 import { withoutBound } from "./admission.js";
 import { allocatedToBoth } from "./allocated.js";
 import type { Rendered } from "./body.js";
@@ -78,7 +78,7 @@ function survivors(member: Member, live: ApiObject, orphan: boolean): string {
 }
 
 /** A token Secret that was issued for an earlier ServiceAccount of that name is about to be deleted, updated or not. */
-export function isOutlivedToken(member: Member, live: ApiObject, { view, writes }: MemberInput): boolean {
+export function isOutlivedToken(member: Member, live: ApiObject, { view, writes }: Facts): boolean {
   const name = accountOfToken(live);
   if (name === undefined) return false;
   if (name !== accountOfToken(member.manifest)) return accountOfToken(member.manifest) !== undefined;

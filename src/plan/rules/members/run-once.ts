@@ -1,35 +1,68 @@
-// A Job that is remembered as done. Its TTL is kept from the server until then, so it cannot vanish unseen.
+// A run-once Job is recorded on the owner when it completes. Its TTL is sent only after that, so that the Job cannot be
+// deleted before a pass has seen it complete.
 import { isRight } from "fp-ts/lib/Either.js";
 import { shortHash } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
 import { canonical, equal, NONE, valueAt } from "../../../model/json/json.js";
 import { isTerminating } from "../../../model/object.js";
-import { keyOf } from "../../../model/ref.js";
+import { identityOfRef, keyOf, parseKey } from "../../../model/ref.js";
+import type { PlanInput } from "../../input/context.js";
 import type { Member } from "../../input/member.js";
 import { hasLeftTheSet } from "../../input/refs.js";
 import type { PlacedStamp } from "../../input/stamps.js";
 import { holds } from "../../readiness/verdicts.js";
+import { remember } from "../../tasks/recording.js";
+import { combine, result, type Result } from "../../tasks/result.js";
 import { creates } from "../../tasks/task.js";
-import type { MemberInput } from "../facts.js";
-import { decide, type Verdict } from "./decide.js";
+import type { Facts, SetRule } from "../facts.js";
+import { decide } from "./decide.js";
 import { touches } from "./replace.js";
 import type { StampValues } from "./stamps.js";
+import { resultOf, type Verdict } from "./verdict.js";
 
-export interface RunOnceVerdict extends Verdict {
+interface RunOnceVerdict extends Verdict {
   /** The hash of the pod template that the owner is to remember as run, if any. */
   readonly ran: string | undefined;
   /** Whether that is the one that is wanted now. */
   readonly isDone: boolean;
 }
 
-export function decideRunOnce(
-  member: Member,
-  placed: readonly PlacedStamp[],
-  stamps: StampValues,
-  input: MemberInput,
-): RunOnceVerdict {
+export function runOnce(member: Member, stamps: StampValues, facts: Facts): Result {
+  const verdict = decideRunOnce(member, stamps, facts);
+  const { ran, isDone } = verdict;
+  // While `derive` lacks an answer, the template may not be the real one, so `earlierRuns` keeps the record as it is.
+  const records =
+    ran === undefined || facts.derived.unknown !== undefined ? NONE : [remember({ completed: [[keyOf(member), ran]] })];
+  return combine([
+    resultOf(member, verdict, facts.owner),
+    result({ records, finished: isDone ? [keyOf(member)] : NONE }),
+  ]);
+}
+
+/** Keeps the records of the Jobs that `runOnce` does not judge in this plan, unless they have really left the spec. */
+export const earlierRuns: SetRule = (facts) => {
+  const completed = facts.owner.records.completed.filter(([key]) => mayReturn(key, facts));
+  if (completed.length === 0) return result();
+  // An object of `finalize` may depend on a Job that has expired long ago.
+  const finished = isTerminating(facts.owner.object) ? completed.map(([key]) => key) : NONE;
+  return result({ records: [remember({ completed })], finished });
+};
+
+/** A Job that `derive` holds, or may return once it has all its answers, has not left the spec. */
+function mayReturn(key: string, { derived, wanted, owner }: PlanInput): boolean {
+  const identity = parseKey(key);
+  if (identity === undefined) return false;
+  if (isTerminating(owner.object)) return !wanted.has(identity);
+  const awaitsMember = derived.observed.some(
+    ({ scope, found }) => found.length === 0 && wanted.has(identityOfRef({ name: "", ...scope })),
+  );
+  const isPartial = (awaitsMember || derived.holds.values().length > 0) && !wanted.has(identity);
+  return derived.unknown !== undefined || derived.holds.has(identity) || isPartial;
+}
+
+function decideRunOnce(member: Member, stamps: StampValues, input: Facts): RunOnceVerdict {
   const [, recorded] = input.owner.records.completed.find(([key]) => key === keyOf(member)) ?? NONE;
-  const template = templateHash(member, placed, stamps);
+  const template = templateHash(member, input.stampsOf(member) ?? NONE, stamps);
   const { stored } = member;
   const isGone = (): boolean => (stored === undefined ? hasLeftTheSet(member, input) : isTerminating(stored));
   if (recorded === template && isRight(stamps) && isGone())

@@ -10,14 +10,16 @@ import { CREATE_ONLY, shortHash } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
 import { canonical, NONE, valueAt, type JsonObject } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
+import { areSame } from "../../../model/order.js";
 import type { Problem } from "../../../model/problem.js";
 import { keyOf, sameIdentity, type Ref } from "../../../model/ref.js";
 import type { Binding } from "../../../model/step.js";
+import { View } from "../../../snapshot/view.js";
 import { choice } from "../../input/choices.js";
 import { targetOf, type Member } from "../../input/member.js";
-import type { PlacedStamp, Source, Stamps } from "../../input/stamps.js";
+import type { PlacedStamp, Source } from "../../input/stamps.js";
 import { unknownProblem } from "../../tasks/problems.js";
-import { isDeleted, type MemberInput } from "../facts.js";
+import { isDeleted, type Facts } from "../facts.js";
 import { partOwned } from "./owned.js";
 
 export type StampValues = E.Either<Problem, readonly Binding[]>;
@@ -26,32 +28,34 @@ export const NO_STAMPS: StampValues = E.right(NONE);
 
 const ABSENT = "absent";
 
-export function stampValues(member: Member, stamps: Stamps, input: MemberInput): StampValues {
-  const placed = stamps.get(member);
+export function stampValues(member: Member, input: Facts): StampValues {
+  const placed = input.stampsOf(member);
   if (placed === undefined) return NO_STAMPS;
   const valuesOf = (stamp: PlacedStamp): StampValues => {
-    const outside = stamp.sources.filter((source) => !input.wanted.byIdentity.has(source));
+    const outside = stamp.sources.filter((source) => !input.wanted.has(source));
     const unknown = outside
       .map((source) => input.view.find(source, source.apiVersion))
       .find((seen) => seen.state === "unknown");
     if (unknown !== undefined) return E.left(unknownProblem(targetOf(member), unknown));
     const parts =
       stamp.value === "content"
-        ? [contentStamp(stamp, member, stamps, input)]
+        ? [contentStamp(stamp, member, input)]
         : stamp.sources.flatMap((source) => [".", versionAfterPlan(source, input)]).slice(1);
     return E.right(stamp.paths.map((path) => ({ path, parts })));
   };
   return pipe(placed, E.traverseArray(valuesOf), E.map(RA.flatten));
 }
 
-/** By the sources, for the length of one plan, since many workloads may share a large one. */
-const wholeHashes = cachedByObject((_: MemberInput["writes"]) => new Map<string, string>());
+/** The last hash of each list of sources, for the length of one plan, since many workloads may share a large source. */
+const wholeHashes = cachedByObject(
+  (_: View) => new Map<string, { readonly objects: readonly unknown[]; readonly hash: string }>(),
+);
 
-function liveSource(source: Source, input: MemberInput): ApiObject | undefined {
+function liveSource(source: Source, input: Facts): ApiObject | undefined {
   return isDeleted(source, input) ? undefined : input.view.held(source);
 }
 
-function versionAfterPlan(source: Source, input: MemberInput): Binding["parts"][number] {
+function versionAfterPlan(source: Source, input: Facts): Binding["parts"][number] {
   const last = input.writes.get(source)?.steps.at(-1);
   if (last !== undefined) return { step: last.id, field: "resourceVersion" };
   return liveSource(source, input)?.metadata.resourceVersion ?? ABSENT;
@@ -61,41 +65,41 @@ function versionAfterPlan(source: Source, input: MemberInput): Binding["parts"][
  * Of a create-only source, only the fields that some manager set count, because what the server fills in cannot be known
  * before the create. A stamp over all of its content is stored format too, and stays for as long as it is true.
  */
-function contentStamp({ sources, paths }: PlacedStamp, workload: Member, stamps: Stamps, input: MemberInput): string {
-  let objects: readonly { readonly source: Source; readonly object: ApiObject | undefined }[] | undefined;
+function contentStamp({ sources, paths }: PlacedStamp, workload: Member, input: Facts): string {
+  const objects = sources.map((source) => afterPlan(source, input));
   // Salted with the set and the sources' names, so that equal Secrets elsewhere do not show as equal.
   const hashOf = (part: (object: ApiObject, source: Source) => ApiObject): string => {
-    objects ??= sources.map((source) => ({ source, object: afterPlan(source, input) }));
-    const contents = objects.map(({ source, object }) => [
-      keyOf(source),
-      object ? contentOf(part(object, source)) : ABSENT,
-    ]);
+    const contents = sources.map((source, index) => {
+      const object = objects[index];
+      return [keyOf(source), object ? contentOf(part(object, source)) : ABSENT];
+    });
     return shortHash(canonical([input.owner.setId, contents]));
   };
   const serverFilled = (source: Source): Member | undefined => {
-    const member = input.wanted.byIdentity.get(source);
+    const member = input.wanted.get(source);
     return member && !member.isOwner && choice(member.manifest, CREATE_ONLY) && !holdsPlainData(member.type)
       ? member
       : undefined;
   };
-  const [known, name] = [wholeHashes(input.writes), sources.map(keyOf).join(" ")];
-  const whole = known.get(name) ?? hashOf((object) => object);
-  known.set(name, whole);
+  const [hashes, name] = [wholeHashes(input.view), sources.map(keyOf).join(" ")];
+  const known = hashes.get(name);
+  const whole = known !== undefined && areSame(known.objects, objects) ? known.hash : hashOf((object) => object);
+  hashes.set(name, { objects, hash: whole });
   if (!sources.some(serverFilled) || paths.some((path) => valueAt(workload.stored, path) === whole)) return whole;
   return hashOf((object, source) => {
     const entries = entriesOf(object).filter(({ subresource }) => subresource !== "status");
     const member = serverFilled(source);
     if (member === undefined || entries.length === 0) return object;
     // Its own stamps are not in its manifest, so before the create they are not there to hash.
-    const stamped = (stamps.get(member) ?? []).flatMap((stamp) => stamp.paths.map((path) => [path, ""] as const));
+    const stamped = (input.stampsOf(member) ?? []).flatMap((stamp) => stamp.paths.map((path) => [path, ""] as const));
     return withValues(partOwned(object, entries, member.type), stamped);
   });
 }
 
 /** What the source will hold, as far as we decide that. */
-function afterPlan(source: Source, input: MemberInput): ApiObject | undefined {
+function afterPlan(source: Source, input: Facts): ApiObject | undefined {
   if (sameIdentity(source, input.owner.identity)) return input.owner.object;
-  const [member, live] = [input.wanted.byIdentity.get(source), liveSource(source, input)];
+  const [member, live] = [input.wanted.get(source), liveSource(source, input)];
   if (member === undefined) return live;
   const { manifest, type } = member;
   const [createOnly, ignored] = [choice(manifest, CREATE_ONLY), ignoredPaths(manifest)];

@@ -137,7 +137,7 @@ function claimsOf(
       : inUse.map((each) => view.find(each, "v1")).find((seen) => seen.state === "unknown");
   const claims = view.select(CLAIM, namespace, {}).filter((claim) => {
     const isItsName = claim.metadata.name.startsWith(prefix) && /^\d+$/.test(claim.metadata.name.slice(prefix.length));
-    return isItsName && !isTerminating(claim) && !wanted.byIdentity.has(identityOf(claim));
+    return isItsName && !isTerminating(claim) && !wanted.has(identityOf(claim));
   });
   return { claims: sortedBy(claims, ({ metadata }) => metadata.name), unknown };
 }

@@ -2,12 +2,16 @@
 import { GROUP_KINDS, NAMESPACES, PART_OF } from "../../../model/format.js";
 import { sorted } from "../../../model/json/json.js";
 import type { Kind } from "../../../model/kinds/kind.js";
+import { isTerminating } from "../../../model/object.js";
 import { sortedBy } from "../../../model/order.js";
 import { formatGroupKind, parseGroupKind, type GroupKind, type Identity } from "../../../model/ref.js";
 import type { Unknown } from "../../../snapshot/view.js";
-import type { Context, PlanInput } from "../../input/context.js";
+import type { PlanInput } from "../../input/context.js";
+import { inventoryCovering, isImplied, type Owner } from "../../input/owner.js";
 import { unknownProblem } from "../../tasks/problems.js";
-import { result, type Result } from "../../tasks/result.js";
+import { remember, type RecordChange } from "../../tasks/recording.js";
+import { result, type SharedProblem } from "../../tasks/result.js";
+import type { SetRule } from "../facts.js";
 
 /** One kind in one namespace of the inventory. */
 export interface InventoryScope extends GroupKind {
@@ -20,10 +24,7 @@ export interface InventoryScope extends GroupKind {
 
 export function inventoryScopes({ owner, view, wanted }: PlanInput): InventoryScope[] {
   const namespaces = sorted([owner.identity.namespace, ...owner.records.namespaces]).filter(Boolean);
-  const types = sortedBy(
-    [...(wanted.resting?.types ?? new Set(wanted.all.map(({ type }) => type)))],
-    ({ apiVersion }) => apiVersion,
-  );
+  const types = sortedBy(wanted.types, ({ apiVersion }) => apiVersion);
   const versions = new Map(types.map((type) => [formatGroupKind(type), type.apiVersion]));
   const ofTheSet = { [PART_OF]: owner.setId };
   return owner.records.kinds.flatMap((name): InventoryScope[] => {
@@ -42,16 +43,34 @@ export function scopeKey(scope: Omit<Identity, "name">): string {
   return `${formatGroupKind(scope)}/${scope.namespace === "" ? "" : `${scope.namespace}/`}*`;
 }
 
-/** Where the members cannot be listed, some may be left to prune. */
-export function unlistedScopes(scopes: readonly InventoryScope[], { owner }: Context): Result {
-  const problems = scopes.flatMap((scope) => {
+/**
+ * What the inventory lists now stays on record while the tasks run. Afterwards it stays only where a member may be left:
+ * each member records its own kind and namespace, and this rule keeps the scopes that could not be listed.
+ */
+export const inventory: SetRule = ({ scopes, owner }) => {
+  const stored = {
+    kinds: owner.records.kinds,
+    namespaces: owner.records.namespaces.filter((each) => !isImplied(each, owner)),
+  };
+  const unlisted = scopes.filter(({ unknown }) => unknown !== undefined);
+  const records: RecordChange[] = [
+    // The members of a deleted owner that are left to garbage collection stay on record.
+    isTerminating(owner.object) ? remember(stored) : { before: stored },
+    remember(inventoryCovering(unlisted, owner)),
+  ];
+  // A kind that cannot be discovered may have members in any of the namespaces.
+  if (unlisted.some(({ type }) => type === undefined)) records.push(remember({ namespaces: stored.namespaces }));
+  return result({ problems: unlistedProblems(unlisted, owner), records });
+};
+
+function unlistedProblems(scopes: readonly InventoryScope[], owner: Owner): SharedProblem[] {
+  return scopes.flatMap((scope) => {
     if (scope.unknown === undefined) return [];
     const problem = unknownProblem(owner.target, scope.unknown);
     // A mistake that the server refused stays on record too, and cannot be ruled out without the list.
     const remedy = problem.code === "forbidden" ? `${problem.remedy} ${EDIT_THE_INVENTORY}` : problem.remedy;
     return { id: `prune:${scopeKey(scope)}`, problem: { ...problem, remedy } };
   });
-  return result({ problems });
 }
 
 const EDIT_THE_INVENTORY = `If none is there or wanted, take the kind or namespace out of the owner's annotation ${GROUP_KINDS} or ${NAMESPACES}.`;

@@ -3,9 +3,9 @@ import type { Checked, InputError } from "../../../model/decode/input-error.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../../model/identity-map.js";
 import { NONE } from "../../../model/json/json.js";
 import type { Kind } from "../../../model/kinds/kind.js";
-import { type ApiObject, isTerminating } from "../../../model/object.js";
+import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { groupBy } from "../../../model/order.js";
-import { identityOf, type GroupKind, groupOf } from "../../../model/ref.js";
+import { groupOf, identityOf, type GroupKind } from "../../../model/ref.js";
 import type { Context } from "../../input/context.js";
 import { isKept } from "../../input/keep.js";
 import type { Member } from "../../input/member.js";
@@ -14,14 +14,14 @@ import { DECLARED, DECLARED_READY, type Reference } from "../../references/refer
 import { referencesOf } from "../../references/references.js";
 import { edge, result, type Edge, type Result } from "../../tasks/result.js";
 import type { Task } from "../../tasks/task.js";
-import { type Facts, withResting } from "../facts.js";
+import type { Facts, MemberRule } from "../facts.js";
 
 /** Deletes go in reverse: each waits for the tasks on the live objects that refer to what it deletes. */
 export function afterUsers(deletes: ReadonlyIdentityMap<Task>, facts: Facts): Result {
   const referencesOfLive = liveReferences(facts);
   const edges: Edge[] = [];
   const errors: InputError[] = [];
-  for (const user of facts.writes.values().concat(facts.removals)) {
+  for (const user of [...facts.written, ...facts.removals]) {
     const found = user.live && referencesOfLive(user.live);
     if (found === undefined) continue;
     if (isLeft(found)) errors.push(...found.left);
@@ -54,18 +54,19 @@ export function outlives({ relation }: Reference, user: ApiObject, { custom }: K
   return isStated || (!relation.vital && (custom || Boolean(user.metadata.finalizers?.length)));
 }
 
-/** Whether garbage collection could take the wanted objects in a harmful order. */
-export function needsOrderedTeardown(facts: Facts): boolean {
-  const known = facts.wanted.resting?.needsOrderedTeardown;
-  if (known !== undefined) return known;
-  const goes = (member: Member | undefined): boolean =>
-    member !== undefined && !member.isOwner && !isKept(member, member.manifest, member.stored, facts);
-  return withResting(facts.decisions, facts).some(({ member, live, references }) =>
-    references.some(
-      (each) =>
-        outlives(each, live ?? member.manifest, member.type) && goes(facts.wanted.byIdentity.get(each)) && goes(member),
-    ),
-  );
+const NEEDS_FINALIZER = result({ records: [{ finalizer: "throughout" }] });
+
+/** Garbage collection keeps no order. So the owner needs its finalizer if this member has to be gone before another. */
+export const teardownOrder: MemberRule = (member, facts) => {
+  for (const reference of facts.referencesOf(member)) {
+    if (!outlives(reference, member.stored ?? member.manifest, member.type)) continue;
+    if (goesWithOwner(facts.wanted.get(reference), facts) && goesWithOwner(member, facts)) return NEEDS_FINALIZER;
+  }
+  return result();
+};
+
+function goesWithOwner(member: Member | undefined, context: Context): boolean {
+  return member !== undefined && !member.isOwner && !isKept(member, member.manifest, member.stored, context);
 }
 
 /** Of the members that go with the owner, those that must be gone before another, and all that refer to those. */

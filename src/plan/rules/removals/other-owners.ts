@@ -12,7 +12,7 @@ import { resolveOwnerReference } from "../../input/refs.js";
 
 /** The ownerReferences that neither name our owner nor come from our apply. */
 export function foreignReferences(live: ApiObject, { owner, manager }: Context): readonly OwnerReference[] {
-  const others = live.metadata.ownerReferences?.filter(({ uid }) => uid !== owner.object.metadata.uid) ?? NONE;
+  const others = live.metadata.ownerReferences?.filter(({ uid }) => uid !== owner.uid) ?? NONE;
   if (others.length === 0) return others;
   const applied = objectAt(applyEntry(entriesOf(live), manager)?.fieldsV1, "f:metadata", "f:ownerReferences");
   return others.filter(({ uid }) => applied?.[referenceMember(uid)] === undefined);
@@ -32,7 +32,7 @@ export function otherOwner(
     if (seen.state === "unknown") return seen.failure?.forbidden ? { state: "present", identity } : seen;
     if (seen.state === "absent" || seen.object.metadata.uid !== reference.uid || isTerminating(seen.object))
       return NONE;
-    const isUnwanted = setOf(seen.object) === input.owner.setId && !input.wanted.byIdentity.has(identity);
+    const isUnwanted = setOf(seen.object) === input.owner.setId && !input.wanted.has(identity);
     if (!isUnwanted || isKept(identity, undefined, seen.object, input)) return { state: "present", identity };
     const further = dependents.includes(seen.object)
       ? undefined

@@ -1,7 +1,6 @@
 // Members that are no longer wanted.
 import { left } from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
-import { setOf } from "../../../model/format.js";
 import { NONE } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
@@ -9,17 +8,19 @@ import { identityOf, refOf, sameIdentity } from "../../../model/ref.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { isFinalizing } from "../../input/finalize.js";
 import { isKept } from "../../input/keep.js";
-import { isOnRecord } from "../../input/owner.js";
+import { inventoryCovering, isOnRecord } from "../../input/owner.js";
 import { byProductsOf } from "../../references/by-products.js";
-import { result } from "../../tasks/result.js";
+import { remember, type Recording } from "../../tasks/recording.js";
+import { result, type Result } from "../../tasks/result.js";
+import type { Facts } from "../facts.js";
 import { isProvenMember } from "../members/claim.js";
 import { missingFieldsProblem } from "../members/missing-fields.js";
 import { isRestoredMember, looksRestored } from "../members/restored.js";
 import { foreignReferences } from "./other-owners.js";
-import { deletion, release, removal, type Removals, spareShared } from "./removal.js";
+import { deletion, release, removal, spareShared, type Removals } from "./removal.js";
 import { tearDown } from "./teardown.js";
 
-export function prune(input: PlanInput): Removals {
+export function prune(input: Facts): Result {
   const unwanted = isFinalizing(input) ? NONE : unwantedLabelled(input);
   const unjudged = unwanted.flatMap((live) => {
     const problem = missingFieldsProblem(live, input);
@@ -30,16 +31,22 @@ export function prune(input: PlanInput): Removals {
   )(unwanted.filter((live) => missingFieldsProblem(live, input) === undefined));
   const decided = isTerminating(input.owner.object) ? tearDown(members, input) : leave(members, input);
   const notes = decided.notes.concat(strangers.filter((live) => mayBeMember(live, input)).map(unprovenNote));
-  return { ...decided, notes, tasks: unjudged.concat(decided.tasks) };
+  const tasks = unjudged.concat(decided.tasks);
+  const whileHeld: Recording = ({ goesAhead }) =>
+    remember(
+      inventoryCovering(
+        tasks.filter((task) => !goesAhead(task)).map(({ live }) => identityOf(live)),
+        input.owner,
+      ),
+    );
+  return result({ ...decided, notes, tasks, records: tasks.length === 0 ? NONE : [whileHeld] });
 }
 
-function unwantedLabelled({ wanted, owner, view }: PlanInput): readonly ApiObject[] {
-  const stillWanted = wanted.all.filter(({ atRest, stored }) => atRest || (stored && setOf(stored) === owner.setId));
-  if (stillWanted.length + (wanted.resting?.count ?? 0) === view.countLabelled(owner.setId)) return NONE;
-  return view.labelled(owner.setId).filter((live) => {
+function unwantedLabelled({ unwanted, owner }: Facts): readonly ApiObject[] {
+  return unwanted(owner.records.kinds).filter((live) => {
     const identity = identityOf(live);
     // A restore or a copy puts our marks on objects in places where the set has never been.
-    return !wanted.byIdentity.has(identity) && !sameIdentity(identity, owner.identity) && isOnRecord(identity, owner);
+    return !sameIdentity(identity, owner.identity) && isOnRecord(identity, owner);
   });
 }
 

@@ -3,7 +3,6 @@ import { left, right } from "fp-ts/lib/Either.js";
 import { mergePatch } from "../../../apiserver/index.js";
 import { changesBetween } from "../../../diff/changes.js";
 import { DIGEST, PART_OF } from "../../../model/format.js";
-import type { ReadonlyIdentityMap } from "../../../model/identity-map.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { describe, identityOf, refOf } from "../../../model/ref.js";
@@ -13,7 +12,7 @@ import type { ByProducts } from "../../references/by-products.js";
 import { unknownProblem } from "../../tasks/problems.js";
 import type { Result } from "../../tasks/result.js";
 import { addressOf, deleteStep, patchStep, waitStep, type Address } from "../../tasks/steps.js";
-import { byTarget, newTask, type Task, type Work } from "../../tasks/task.js";
+import { newTask, type Work } from "../../tasks/task.js";
 import type { Removal } from "../facts.js";
 import { foreignReferences, otherOwner } from "./other-owners.js";
 
@@ -79,8 +78,4 @@ export function spareShared(
     }
   }
   return { going, tasks, notes };
-}
-
-export function deletesAmong(removals: readonly Removal[]): ReadonlyIdentityMap<Task> {
-  return byTarget(removals.filter(({ purpose }) => purpose === "delete"));
 }

@@ -12,14 +12,16 @@ import { sortById } from "../../tasks/task.js";
 import { goingFirst } from "./order.js";
 import { deletion, release, type Removals, spareShared } from "./removal.js";
 
-/** Only what garbage collection cannot reach is deleted, or what it might take too late: it keeps no order. */
+/** Most members are left to garbage collection. We delete those that it cannot reach, those that have by-products, and
+ * those that must be gone before another, because garbage collection keeps no order.
+ */
 export function tearDown(members: readonly ApiObject[], context: PlanInput): Removals {
   if (isOrphaning(members, context)) return releaseAll(members, context);
   const isStaying = (live: ApiObject): boolean => isKept(identityOf(live), undefined, live, context);
   const { left: unkept, right: kept } = RA.partition(isStaying)(members);
   const { going, ...shared } = spareShared(unkept, context);
   const early = goingFirst(going, context);
-  // Order is no reason to need a right that garbage collection has made unnecessary so far.
+  // If we may not delete a member, garbage collection takes it out of order. That is better than an owner that never goes.
   const isEarly = (live: ApiObject): boolean =>
     early.has(live) &&
     context.failures.get(stepId("delete", { key: keyOf(identityOf(live)) }))?.problem.code !== "forbidden";
@@ -39,7 +41,9 @@ export function tearDown(members: readonly ApiObject[], context: PlanInput): Rem
   return { ...result({ errors: byProducts.errors, notes: shared.notes }), tasks };
 }
 
-/** Only a lost ownerReference shows the orphan policy. One such member goes last, so that a later pass still sees it. */
+/** The only sign of an orphan deletion is that members have lost their ownerReference. One of those members is released
+ * last, so that a pass after a crash still sees the sign.
+ */
 function releaseAll(members: readonly ApiObject[], context: Context): Removals {
   const tasks = members.map((live) => release(live, "the owner is deleted with the orphan policy", context));
   const [last] = sortById(tasks.filter(({ live }) => hadReference(live)));
@@ -51,10 +55,10 @@ function hadReference({ metadata }: ApiObject): boolean {
 }
 
 function namesOwner(live: ApiObject, { owner }: Context): boolean {
-  return live.metadata.ownerReferences?.some(({ uid }) => uid === owner.object.metadata.uid) === true;
+  return live.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid) === true;
 }
 
-/** The `orphan` finalizer goes within moments. What stays is that every member has lost its reference to the owner. */
+/** The owner has the `orphan` finalizer only for a moment, while garbage collection removes the members' references. */
 function isOrphaning(members: readonly ApiObject[], context: Context): boolean {
   const referencing = members.filter(hadReference);
   const allLost = referencing.length > 0 && !referencing.some((live) => namesOwner(live, context));

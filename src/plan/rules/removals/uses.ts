@@ -3,16 +3,15 @@ import type { InputError } from "../../../model/decode/input-error.js";
 import { tryWalk } from "../../../model/decode/read-objects.js";
 import { toWire } from "../../../model/decode/wire.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../../model/identity-map.js";
-import { isList, isObject, type Json, NONE, stringAt } from "../../../model/json/json.js";
+import { isList, isObject, NONE, stringAt, type Json } from "../../../model/json/json.js";
 import { ANY } from "../../../model/kinds/schema.js";
 import type { ApiObject } from "../../../model/object.js";
-import type { RecordedByProduct } from "../../../model/records.js";
+import type { RecordedByProduct } from "../../../model/record-table.js";
 import { identityOfRef, keyOf, type Identity } from "../../../model/ref.js";
-import type { Context, PlanInput } from "../../input/context.js";
-import { targetOf } from "../../input/member.js";
+import { targetOf, type Member } from "../../input/member.js";
 import { byProductsOf, mayHaveByProducts } from "../../references/by-products.js";
 import { creates, hasSteps } from "../../tasks/task.js";
-import { type Decision, withResting } from "../facts.js";
+import { liveOf, type Facts } from "../facts.js";
 
 /** What the wanted objects will have made, and what they name. Neither may be cleaned up. */
 export interface Uses {
@@ -22,47 +21,47 @@ export interface Uses {
   readonly errors: readonly InputError[];
 }
 
-export function usesOf(decisions: readonly Decision[], context: PlanInput): Uses {
-  const makers = decisions
-    .filter(({ member }) => mayHaveByProducts(member, context))
-    .map((each) => ({ member: each.member, object: afterPlan(each) }));
-  const { of, errors } = byProductsOf(
-    makers.map(({ object }) => object),
-    context,
-  );
+export function usesOf(facts: Facts): Uses {
+  const makers = facts.eachMember(madeBy);
   const made = new IdentityMap<RecordedByProduct>();
-  for (const { member, object } of makers) {
-    for (const each of of(object)) {
-      // Of several makers, the first by name is recorded, whatever the order of the input.
-      const other = made.get(identityOfRef(each.target));
-      if (other === undefined || keyOf(member) < keyOf(identityOfRef(other.maker)))
-        made.set(identityOfRef(each.target), {
-          target: each.target,
-          proof: each.proof,
-          maker: targetOf(member),
-          doomed: false,
-        });
-    }
+  for (const each of makers.flatMap(({ records }) => records)) {
+    // Of several makers, the first by name is recorded, whatever the order of the input.
+    const other = made.get(identityOfRef(each.target));
+    if (other === undefined || keyOf(identityOfRef(each.maker)) < keyOf(identityOfRef(other.maker)))
+      made.set(identityOfRef(each.target), each);
   }
   let named: ReadonlyIdentityMap<Identity> | undefined;
   return {
     made,
-    errors,
-    isNamed: (identity) => (named ??= namedBy(withResting(decisions, context), context)).has(identity),
+    errors: makers.flatMap(({ errors }) => errors),
+    isNamed: (identity) => (named ??= namedBy(facts)).has(identity),
   };
 }
 
-/** An object that is not being written keeps making what it makes now, whatever its manifest says. */
-function afterPlan({ member, live, task }: Decision): ApiObject {
-  return (hasSteps(task) ? (creates(task) ? undefined : task.expected?.()) : live) ?? member.manifest;
+function madeBy(
+  member: Member,
+  facts: Facts,
+): { readonly records: readonly RecordedByProduct[]; readonly errors: readonly InputError[] } | undefined {
+  if (!mayHaveByProducts(member, facts)) return undefined;
+  const maker = afterPlan(member, facts);
+  const { of, errors } = byProductsOf([maker], facts);
+  const records = of(maker).map(({ target, proof }) => ({ target, proof, maker: targetOf(member), doomed: false }));
+  return records.length + errors.length === 0 ? undefined : { records, errors };
 }
 
-function namedBy(decisions: readonly Decision[], context: Context): ReadonlyIdentityMap<Identity> {
-  const byMembers = decisions.flatMap(({ member: { type, manifest, namespace }, references }): readonly Identity[] =>
-    type.custom
+/** An object that is not being written keeps making what it makes now, whatever its manifest says. */
+function afterPlan(member: Member, facts: Facts): ApiObject {
+  const task = facts.writes.get(member);
+  return (hasSteps(task) ? (creates(task) ? undefined : task.expected?.()) : liveOf(member, facts)) ?? member.manifest;
+}
+
+function namedBy(context: Facts): ReadonlyIdentityMap<Identity> {
+  const byMembers = context.wanted.values().flatMap((member): readonly Identity[] => {
+    const [{ type, manifest, namespace }, references] = [member, context.referencesOf(member)];
+    return type.custom
       ? [...references, ...secretsIn({ ...manifest, metadata: undefined }, false, [namespace || context.namespace])]
-      : references,
-  );
+      : references;
+  });
   const byContributions = (context.desired.contributions ?? []).flatMap(({ target, path, entries }) => {
     // What is wrong with the entries is reported when they are planned.
     const wire = tryWalk("contributions", undefined, () => toWire(entries, ANY));

@@ -8,26 +8,27 @@ import { jsonErrors } from "../model/decode/read-objects.js";
 import type { ApiObject } from "../model/object.js";
 import { identityOfRef } from "../model/ref.js";
 import type { Plan } from "../model/step.js";
-import type { View } from "../snapshot/view.js";
+import type { Knowledge } from "./snapshot.js";
 
 export function checkingLiveObjects<T extends { readonly plan: Plan }>(
-  view: View,
+  knowledge: Knowledge,
   planning: () => Checked<T>,
 ): Checked<T> {
+  const { store } = knowledge;
   const errorsIn = (objects: readonly ApiObject[]): InputError[] =>
     [...new Set(objects)].flatMap((object) => jsonErrors(object, "snapshot"));
   // A create or a delete carries no live value.
   const edited = ({ steps }: Plan): ApiObject[] =>
     steps
       .filter(({ action }) => action !== "create" && action !== "delete")
-      .flatMap(({ target }) => view.held(identityOfRef(target)) ?? []);
+      .flatMap(({ target }) => store.get(identityOfRef(target)) ?? []);
   try {
     return pipe(
       planning(),
       E.flatMap((planned) => unlessErrors(errorsIn(edited(planned.plan)), planned)),
     );
   } catch (error) {
-    const errors = errorsIn(view.objectsRead());
+    const errors = errorsIn(store.all());
     if (isNonEmpty(errors)) return E.left(errors);
     throw error;
   }

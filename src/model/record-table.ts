@@ -1,0 +1,54 @@
+// Everything that the owner remembers between passes. docs/stored-format.md shows each annotation.
+import * as t from "io-ts";
+import { guard, KindName, Namespace, RefCodec } from "./decode/codecs.js";
+import type { ByProduct } from "./desired.js";
+import { BY_PRODUCTS, COMPLETED, FINALIZED, GROUP_KINDS, NAMESPACES, PENDING, STILL_USED, TARGETS } from "./format.js";
+import { jsonList, nameList, refList, type RecordFormat } from "./record-formats.js";
+import { parseGroupKind, type Ref } from "./ref.js";
+
+export interface RecordedByProduct extends ByProduct {
+  readonly maker: Ref;
+  /** Its clean-up has begun, and is finished even if its maker is wanted again. */
+  readonly doomed: boolean;
+}
+
+const Strings = t.record(t.string, t.string);
+const Pair = t.tuple([t.string, t.string]);
+
+const GroupKindName = guard("a kind and its group", (text): text is string => {
+  const { group, kind } = parseGroupKind(String(text));
+  return KindName.is(kind) && /^[a-z0-9.-]*$/.test(group);
+});
+
+const ByProductCodec: t.Type<RecordedByProduct> = t.type({
+  maker: RefCodec,
+  target: RefCodec,
+  proof: t.partial({ labels: Strings, annotations: Strings }),
+  doomed: t.boolean,
+});
+
+/** Each record is a set of items. A row here is all that it takes to read, write and remove a new one. */
+export const RECORDS = {
+  /** The kinds of the members, such as `Deployment.apps`. An ApplySet must have this annotation. */
+  kinds: nameList(GROUP_KINDS, GroupKindName, ""),
+  /** The namespaces of the members, besides the owner's own. */
+  namespaces: nameList(NAMESPACES, Namespace),
+  /** What other controllers make for the members, and leave behind. */
+  byProducts: jsonList(BY_PRODUCTS, ByProductCodec),
+  /** The objects that hold entries of our contributions. */
+  targets: refList(TARGETS),
+  /** Writes that timed out and may still land, each with its precondition. That of a create is empty. */
+  pending: jsonList(PENDING, t.type({ target: RefCodec, resourceVersion: t.string, until: t.string })),
+  /** The key of a workload, and the key of an object that only its older pods name. */
+  stillUsed: jsonList(STILL_USED, Pair),
+  /** The key of a run-once Job that has completed, and the hash of the pod template that it ran. */
+  completed: jsonList(COMPLETED, Pair),
+  /** `wanted` while the spec has `finalize`, and then each part that is done: `objects`, or `call:NAME`. */
+  finalized: jsonList(FINALIZED, t.string),
+};
+
+export type RecordName = keyof typeof RECORDS;
+
+export type Records = {
+  readonly [Name in RecordName]: (typeof RECORDS)[Name] extends RecordFormat<infer Item> ? readonly Item[] : never;
+};

@@ -1,0 +1,77 @@
+// The points at which a cache can stand between the planner and its rules. `plan` uses none.
+import { setOf } from "../model/format.js";
+import { IdentityMap } from "../model/identity-map.js";
+import { NONE } from "../model/json/json.js";
+import type { ApiObject } from "../model/object.js";
+import { formatGroupKind, identityOf, parseGroupKind } from "../model/ref.js";
+import type { Recorder } from "../snapshot/recorder.js";
+import type { Collector } from "./derive/wanted.js";
+import type { PlanInput } from "./input/context.js";
+import type { Member, Wanted } from "./input/member.js";
+import { findLinks, type Links } from "./references/wanted.js";
+import type { Facts, MemberQuery } from "./rules/facts.js";
+import type { Task } from "./tasks/task.js";
+
+/** The wanted objects as rules are to see them, and their links. */
+export interface Linked {
+  readonly wanted: Wanted;
+  readonly links: Links;
+}
+
+export interface Evaluation {
+  /** Is told of every read through the view. */
+  readonly recorder: Recorder | undefined;
+  readonly collector: Collector | undefined;
+  linked(input: PlanInput): Linked;
+  /** An empty index of tasks by their targets. */
+  taskIndex<T extends Task>(): IdentityMap<T>;
+  unwanted(kinds: readonly string[], input: PlanInput): readonly ApiObject[];
+  /** The distinct values of a query, in the order of the members. `onValue` gets each as soon as it is computed. */
+  eachMember<T extends object>(
+    query: MemberQuery<T>,
+    facts: Facts,
+    links: Links,
+    onValue?: (value: T) => void,
+  ): readonly T[];
+  /** The facts as a set rule or a guard gets them. */
+  forSet(facts: Facts): Facts;
+}
+
+export const DIRECT: Evaluation = {
+  recorder: undefined,
+  collector: undefined,
+  linked: (input) => ({ wanted: input.wanted, links: findLinks(input) }),
+  taskIndex: () => new IdentityMap(),
+  unwanted,
+  eachMember: (query, facts, { ordered }, onValue) => callForEach(ordered, query, facts, onValue),
+  forSet: (facts) => facts,
+};
+
+export function callForEach<T extends object>(
+  members: readonly Member[],
+  query: MemberQuery<T>,
+  facts: Facts,
+  onValue?: (value: T) => void,
+): T[] {
+  const values = new Set<T>();
+  let last: T | undefined;
+  for (const member of members) {
+    const value = query(member, facts);
+    if (value === undefined || value === last) continue;
+    values.add((last = value));
+    onValue?.(value);
+  }
+  return [...values];
+}
+
+function unwanted(kinds: readonly string[], { wanted, owner, view }: PlanInput): readonly ApiObject[] {
+  let labelled = 0;
+  for (const { atRest, stored } of wanted.values()) if (atRest || (stored && setOf(stored) === owner.setId)) labelled++;
+  if (labelled === view.countLabelled(owner.setId)) return NONE;
+  const names = new Set(kinds.map((each) => parseGroupKind(each).kind));
+  return view.labelled(owner.setId).filter((live) => {
+    if (!names.has(live.kind)) return false;
+    const identity = identityOf(live);
+    return !wanted.has(identity) && kinds.includes(formatGroupKind(identity));
+  });
+}

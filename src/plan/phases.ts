@@ -1,0 +1,37 @@
+// Every rule, in the order in which they run.
+import * as edgeRules from "./edges/index.js";
+import { derivedObjects } from "./rules/derived-objects.js";
+import type { MemberRule, SetRule } from "./rules/facts.js";
+import * as memberRules from "./rules/member-rules.js";
+import { writeMember } from "./rules/members/members.js";
+import { ownerFragment } from "./rules/members/owner-fragment.js";
+import { earlierRuns } from "./rules/members/run-once.js";
+import { pendingWrites } from "./rules/pending-writes.js";
+import { prune } from "./rules/removals/prune.js";
+import { sweep } from "./rules/removals/sweep.js";
+import { rollOut } from "./rules/rollouts.js";
+import * as setRules from "./rules/set-rules.js";
+import { sourcesWithWorkload } from "./rules/sources-with-workload.js";
+
+/**
+ * A rule sees the results of earlier phases. A member rule also finds in `writes` the tasks that have been returned so
+ * far in its own phase, which include those of the members that its member has a hard edge to.
+ */
+export interface Phase {
+  readonly members?: readonly MemberRule[];
+  readonly set?: readonly SetRule[];
+}
+
+export const PHASES: readonly Phase[] = [
+  // What is no longer wanted. A stamp has to know whether its source is being deleted.
+  { set: [derivedObjects, prune] },
+  // What is wanted.
+  { members: [writeMember], set: [ownerFragment, earlierRuns] },
+  // Leftovers, unless a wanted object will make or name them.
+  { set: [sweep] },
+  // What follows from those writes and removals. Most rules belong here.
+  { members: Object.values(memberRules), set: [...Object.values(setRules), ...Object.values(edgeRules)] },
+  // These go by the tasks and edges of all the rules above.
+  { set: [pendingWrites, rollOut] },
+  { set: [sourcesWithWorkload] },
+];

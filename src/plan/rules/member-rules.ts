@@ -1,0 +1,4 @@
+// The member rules that run once every object's write or removal is known. Their order does not matter.
+export { absentReferences } from "./absent-references.js";
+export { jobReruns } from "./job-reruns.js";
+export { teardownOrder } from "./removals/order.js";

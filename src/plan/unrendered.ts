@@ -1,0 +1,83 @@
+// What a controller does for an owner that it has no valid spec for.
+import { isLeft } from "fp-ts/lib/Either.js";
+import type { Desired } from "../model/desired.js";
+import { MANAGER, SKIP_FINALIZE } from "../model/format.js";
+import { listAt, objectAt, stringAt, type JsonObject } from "../model/json/json.js";
+import { isTerminating, type ApiObject } from "../model/object.js";
+import type { Outcome } from "../model/outcome.js";
+import type { Problem } from "../model/problem.js";
+import { readRecords } from "../model/records.js";
+import { refOf } from "../model/ref.js";
+import { ownedFields } from "./rules/members/owned.js";
+import { pausedProblem } from "./tasks/problems.js";
+
+/** Writes the status of an owner that has never been rendered, and so has no known manager. */
+const FALLBACK_MANAGER = "kubeplan-controller";
+const REASON = "InvalidSpec";
+
+export function managerOf(owner: ApiObject): string {
+  return owner.metadata.annotations?.[MANAGER] ?? FALLBACK_MANAGER;
+}
+
+/**
+ * The problems that forbid any write until a render says that they are over: a pause. It shows in the last outcome, or
+ * after a restart in the conditions that were written.
+ */
+export function standingProblems(owner: ApiObject, previous: Outcome | undefined): readonly Problem[] {
+  if (previous !== undefined) return previous.problems.filter(({ code }) => code === "paused");
+  return hasReason(owner, "Paused") ? [pausedProblem(refOf(owner))] : [];
+}
+
+function hasReason(owner: ApiObject, reason: string): boolean {
+  return listAt(owner, "status", "conditions").some((each) => stringAt(each, "reason") === reason);
+}
+
+/** A teardown needs no render, unless it would skip a `finalize`. */
+export function mayGoUnrendered(owner: ApiObject): boolean {
+  const records = readRecords(owner);
+  const hasFinalize = isLeft(records) || records.right.finalized.length > 0;
+  return isTerminating(owner) && (!hasFinalize || owner.metadata.annotations?.[SKIP_FINALIZE] === "true");
+}
+
+const STANDARD = { Ready: "False", Reconciling: "False", Stalled: "True" };
+
+function statusBesides(owner: ApiObject, manager: string): JsonObject {
+  const status = objectAt(ownedFields(owner, manager), "status");
+  return {
+    ...status,
+    conditions: listAt(status, "conditions").filter((each) => !Object.hasOwn(STANDARD, stringAt(each, "type") ?? "")),
+  };
+}
+
+/**
+ * A spec that only tells the owner's author of an error. It is paused, so that nothing but the status is written. For a
+ * terminating owner it has `finalize`, without which no status would be written either.
+ */
+export function complaint(
+  owner: ApiObject,
+  manager: string,
+  { errors: [{ object, field, cause }] }: Extract<Outcome, { state: "invalid" }>,
+): Desired {
+  const message = `The controller cannot act on it: ${[object, field, cause].filter(Boolean).join(": ")}`.slice(
+    0,
+    1024,
+  );
+  const conditions = Object.entries(STANDARD).map(([type, status]) => ({ type, status, reason: REASON, message }));
+  const status = statusBesides(owner, manager);
+  const held = isTerminating(owner) && { finalize: { calls: ["none"] } };
+  return {
+    manager,
+    owner,
+    objects: [],
+    paused: true,
+    status: { ...status, conditions: [...listAt(status, "conditions"), ...conditions] },
+    ...held,
+  };
+}
+
+/** Once the owner renders again, the conditions of `complaint` have to go, even if the spec has no status. */
+export function withoutComplaint(desired: Desired, owner: ApiObject): Desired {
+  if (!hasReason(owner, REASON)) return desired;
+  const retire = [...(desired.retire ?? []), FALLBACK_MANAGER];
+  return { ...desired, retire, status: desired.status ?? statusBesides(owner, desired.manager) };
+}
