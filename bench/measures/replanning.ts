@@ -4,6 +4,7 @@ import { cpuMs, median, timed } from "../harness/clock.js";
 import { plan, prepare, reconcile, replan, snapshot, withEvent, withInterests } from "../harness/library.js";
 import { count, rounded, type Measure, type Row, type Settings } from "../harness/measure.js";
 import { profile } from "../harness/profile.js";
+import { descendantsOf } from "../workloads/descendants.js";
 import { mix, SMALLEST_MIX } from "../workloads/mix.js";
 import { times } from "../workloads/random.js";
 import { NOW, orThrow, parse } from "../workloads/workload.js";
@@ -17,14 +18,20 @@ const modified = (live: ApiObject, metadata: object, rest: object = {}): WatchEv
   object: { ...live, ...rest, metadata: { ...live.metadata, ...metadata } },
 });
 
-/** Each with the events to time, and the steps that its plan must have. */
-const CHANGES: Record<string, readonly [Change, events: number, steps: number]> = {
-  "a status event": [
-    (live, resourceVersion) => modified(live, { resourceVersion }, { status: { observedGeneration: 1, replicas: 9 } }),
+const newStatus: Change = (live, resourceVersion) =>
+  modified(live, { resourceVersion }, { status: { observedGeneration: 1, replicas: 9 } });
+
+/** Each with the kind that it befalls, the events to time, the steps that its plan must have, and its target in percent. */
+const CHANGES: Record<string, readonly [Change, kind: string, events: number, steps: number, atMost: number]> = {
+  "a status event": [newStatus, "Deployment", 2000, 0, 0.1],
+  "an EndpointSlice's event": [
+    (live, resourceVersion) => modified(live, { resourceVersion }),
+    "EndpointSlice",
     2000,
     0,
+    0.1,
   ],
-  "a deletion": [(live) => ({ type: "DELETED", object: live }), 100, 2],
+  "a deletion": [(live) => ({ type: "DELETED", object: live }), "Deployment", 100, 2, 1],
   "a drift": [
     (live, resourceVersion) => {
       const managedFields = live.metadata.managedFields?.map((entry) => ({
@@ -33,7 +40,9 @@ const CHANGES: Record<string, readonly [Change, events: number, steps: number]> 
       }));
       return modified(live, { resourceVersion, managedFields }, { spec: { ...(live.spec as object), replicas: 9 } });
     },
+    "Deployment",
     100,
+    2,
     2,
   ],
 };
@@ -41,11 +50,12 @@ const CHANGES: Record<string, readonly [Change, events: number, steps: number]> 
 /** CPU milliseconds: of a fresh plan, and of `withEvent` and `replan` for each change. */
 async function costsAt(size: number, settings: Settings, name: string): Promise<Record<string, number>> {
   const { live, desired } = parse(mix(size, "unchanged"));
-  const state = orThrow(snapshot(live));
+  const descendants = descendantsOf(live);
+  const state = orThrow(snapshot([...live, ...descendants]));
   const costs: Record<string, number> = {
     fresh: median(times(settings.repetitions, () => timed(() => plan(state, desired, OPTIONS))[1].cpuMs)),
   };
-  const workloads = live.filter(({ kind }) => kind === "Deployment");
+
   let [latest, version] = [state, 1e7];
   let { prepared } = orThrow(replan(orThrow(prepare(desired)), state, OPTIONS));
   const take = (event: WatchEvent): number => {
@@ -54,11 +64,12 @@ async function costsAt(size: number, settings: Settings, name: string): Promise<
     prepared = next.prepared;
     return next.plan.steps.length;
   };
-  for (const [what, [change, events, steps]] of Object.entries(CHANGES)) {
+  for (const [what, [change, kind, events, steps]] of Object.entries(CHANGES)) {
+    const subjects = [...live, ...descendants].filter((each) => each.kind === kind);
     const sample = (): number => {
       const chosen = times(
         settings.quick ? 3 : events,
-        () => workloads[(++version * 7919) % workloads.length] as ApiObject,
+        () => subjects[(++version * 7919) % subjects.length] as ApiObject,
       );
       let spent = 0;
       for (const object of chosen) {
@@ -85,9 +96,9 @@ export const replanning: Measure = async (settings, name) => {
     await costsAt(size, settings, name),
   ];
   const micros = (ms = NaN): string => `${rounded(ms * 1000)} µs`;
-  const rows = Object.keys(CHANGES).map((what, index): Row => ({
+  const rows = Object.entries(CHANGES).map(([what, [, , , , atMost]]): Row => ({
     measure: `replan after ${what} on one of ${count(size)}`,
-    target: { atMost: index === 0 ? 0.1 : 2 },
+    target: { atMost },
     value: (100 * large[what]!) / large.fresh!,
     unit: "% of a plan",
     detail: `${micros(large[what])} against ${rounded(large.fresh!)} ms`,

@@ -7,11 +7,11 @@ import type { Read } from "../model/problem.js";
 import { formatGroupKind, versionOf, type GroupKind, type Identity, type Scope } from "../model/ref.js";
 import { keepShapeOf } from "../model/shapes.js";
 import { Catalog } from "./catalog.js";
-import { Coverage, questionOf, type FailedRead, type Question } from "./coverage.js";
+import { questionOf, type FailedRead, type Question, type Coverage } from "./coverage.js";
 import { dryRunKey, type DryRun, type DryRunAnswer } from "./dry-runs.js";
 import { knowledgeProbe, labelledProbe, listProbe, type Recorder } from "./recorder.js";
 import { nothingKnown, type Knowledge } from "./snapshot.js";
-import { Store } from "./store.js";
+import type { Store } from "./store.js";
 
 /** A question that the snapshot cannot answer. With a `failure`, the read was tried. */
 export interface Unknown {
@@ -58,6 +58,11 @@ export class View {
   /** The dry runs that would answer the questions so far. */
   get untried(): readonly DryRun[] {
     return this.#untried;
+  }
+
+  /** Adds the questions of a call whose result is reused. */
+  askAgain(questions: readonly Asked[]): void {
+    for (const question of questions) this.questions.push(question);
   }
 
   /** What the server would do with a write. Without an answer, the rule has to go by our own tables. */

@@ -107,7 +107,7 @@ export function transport(scenario: Scenario): void {
       waitMS: "waitMs",
       timeout: "requestTimeoutMs",
     })) {
-      const outcome = await world.reconcile([configMap("x")], { [field]: 1 } as any);
+      const outcome = await world.reconcile([configMap("x")], { [field]: 1 });
       const errors = [{ field, remedy: expect.stringContaining(`\`${advice}\``) }];
       expect([outcome, world.sent]).toMatchObject([{ state: "invalid", errors }, []]);
     }

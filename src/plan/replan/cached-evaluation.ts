@@ -1,5 +1,5 @@
 // Cache: the `Evaluation` of one `replan`. It records what the rules read, and calls a member rule only where it has to.
-import { IdentityMap } from "../../model/identity-map.js";
+import type { IdentityMap } from "../../model/identity-map.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Probe } from "../../snapshot/recorder.js";
 import type { Knowledge } from "../../snapshot/snapshot.js";
@@ -10,7 +10,7 @@ import type { Member, Wanted } from "../input/member.js";
 import { findLinks, type Links } from "../references/wanted.js";
 import type { Facts, MemberQuery } from "../rules/facts.js";
 import { MemberCache, originOf } from "./member-cache.js";
-import { MemberCalls, type CallContext } from "./member-calls.js";
+import type { CallContext, MemberCalls } from "./member-calls.js";
 import { ReadRecorder, RecordedTasks, recordingFields } from "./reads.js";
 
 /** A query that a plan has run for every member. */
@@ -96,8 +96,8 @@ export class CachedEvaluation implements Evaluation {
     }
     const calls = cached.cache.callsOf(query, facts.phase);
     const values = this.inCalls(() => calls.values(facts, cached, onValue));
-    for (const question of calls.questions()) facts.view.questions.push(question);
-    this.runs.push({ calls: calls as MemberCalls<object>, facts });
+    facts.view.askAgain(calls.questions());
+    this.runs.push({ calls: calls, facts });
     return values;
   }
 

@@ -15,12 +15,20 @@ export class DistinctItems<T extends object> {
     const old = this.#items[position];
     if (old === item) return;
     this.#items[position] = item;
-    const leaving = old && this.#occurrences.get(old);
-    if (leaving !== undefined && --leaving.count === 0) this.#occurrences.delete(old as T);
-    else if (leaving?.first === position) leaving.first = this.#items.indexOf(old, position);
+    if (old !== undefined) this.#leave(old, position);
     if (item === undefined) return;
     const { first, count } = this.#occurrences.get(item) ?? { first: position, count: 0 };
     this.#occurrences.set(item, { first: Math.min(first, position), count: count + 1 });
+  }
+
+  #leave(item: T, position: number): void {
+    const { first, count } = this.#occurrences.get(item) ?? { first: position, count: 1 };
+    if (count === 1) this.#occurrences.delete(item);
+    else
+      this.#occurrences.set(item, {
+        first: first === position ? this.#items.indexOf(item, position) : first,
+        count: count - 1,
+      });
   }
 
   /** Each item once, in the order of the list, as if `more` stood at their positions too. */

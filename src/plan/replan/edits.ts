@@ -1,6 +1,6 @@
 import { NONE } from "../../model/json/json.js";
 import type { Identity } from "../../model/ref.js";
-import { Store, type Revision } from "../../snapshot/store.js";
+import type { Revision, Store } from "../../snapshot/store.js";
 
 /** Tells which objects may have changed between the snapshots that one cache is used with. */
 export class Edits {

@@ -12,8 +12,8 @@ import type { Planned } from "../plan.js";
 import type { Facts, WriteTask } from "../rules/facts.js";
 import { result } from "../tasks/result.js";
 import { CachedEvaluation } from "./cached-evaluation.js";
-import { MemberCache } from "./member-cache.js";
-import { MemberCalls } from "./member-calls.js";
+import type { MemberCache } from "./member-cache.js";
+import type { MemberCalls } from "./member-calls.js";
 import { Validity, type Answerer } from "./read-index.js";
 
 /** The facts that lead to a snapshot. An idle owner must not keep one alive, so these are made anew for each check. */

@@ -8,7 +8,7 @@ import { ANY } from "../../model/kinds/schema.js";
 import { areSame } from "../../model/order.js";
 import { knowledgeProbe, listProbe, type Probe, type Recorder } from "../../snapshot/recorder.js";
 import type { Knowledge } from "../../snapshot/snapshot.js";
-import { Store } from "../../snapshot/store.js";
+import type { Store } from "../../snapshot/store.js";
 import { marksOfSet, type SetMarks } from "../input/at-rest.js";
 import type { Context, PlanInput } from "../input/context.js";
 import type { Derived } from "../input/derived.js";

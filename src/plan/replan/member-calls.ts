@@ -11,7 +11,7 @@ import type { Result } from "../tasks/result.js";
 import { DistinctItems } from "./distinct.js";
 import { Edits } from "./edits.js";
 import { ReadIndex, type Answerer } from "./read-index.js";
-import { fieldOf, ReadRecorder, recordingFields, type Reads } from "./reads.js";
+import { fieldOf, recordingFields, type Reads, type ReadRecorder } from "./reads.js";
 
 /** One plan's way to the members, which are numbered in the order in which rules are called for them. */
 export interface Positions {

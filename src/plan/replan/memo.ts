@@ -6,7 +6,7 @@ import { circumstancesOf } from "../input/context.js";
 import { planPass, type Pass, type Planned } from "../plan.js";
 import { CachedEvaluation } from "./cached-evaluation.js";
 import { idlePlanOf, ifStillIdle, type IdlePlan } from "./idle-plan.js";
-import { MemberCache } from "./member-cache.js";
+import type { MemberCache } from "./member-cache.js";
 
 /**
  * Cache: what `replan` keeps from one plan of a prepared spec to the next. It is right for any snapshot, so the states

@@ -1,4 +1,4 @@
-// Cache: who has read what, and the answer that they got.
+// Hot loop: a cache of who has read what, and of the answer that they got. It changes its own tables in place.
 import { IdentityMap } from "../../model/identity-map.js";
 import { NONE } from "../../model/json/json.js";
 import { areSame } from "../../model/order.js";

@@ -42,6 +42,10 @@ export class ReadRecorder implements Recorder {
     }
   }
 
+  noteTask(target: Identity): void {
+    this.tasked.push(target);
+  }
+
   object(identity: Identity): void {
     this.#reads.objects.push(identity);
   }
@@ -80,7 +84,7 @@ export class RecordedTasks<T> extends IdentityMap<T> {
   }
 
   override set(identity: Identity, task: T): T | undefined {
-    this.#recorder.tasked.push(identity);
+    this.#recorder.noteTask(identity);
     return super.set(identity, task);
   }
 

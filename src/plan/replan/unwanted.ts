@@ -3,7 +3,7 @@ import { IdentityMap } from "../../model/identity-map.js";
 import type { ApiObject } from "../../model/object.js";
 import { identityOf, parseGroupKind } from "../../model/ref.js";
 import type { Probe } from "../../snapshot/recorder.js";
-import { Store } from "../../snapshot/store.js";
+import type { Store } from "../../snapshot/store.js";
 import type { Wanted } from "../input/member.js";
 import { Edits } from "./edits.js";
 

@@ -3,7 +3,7 @@ import { NONE } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Identity, Scope } from "../../model/ref.js";
-import { View } from "../../snapshot/view.js";
+import type { View } from "../../snapshot/view.js";
 
 /** What the snapshot showed of one object or selection, on which a decision rests. */
 export interface Observation {

@@ -12,9 +12,9 @@ import { IDENTITIES } from "./world.js";
 
 type Target = (typeof IDENTITIES)[number];
 
-const version = (object: any) => object && `${object.metadata.name}@${object.metadata.resourceVersion}`;
+const version = (object: any): string => object && `${object.metadata.name}@${object.metadata.resourceVersion}`;
 const versions = (objects: readonly any[]) => objects.map(version).toSorted();
-const ids = (tasks: readonly any[]) => tasks.map(({ id }) => id).toSorted();
+const ids = (tasks: readonly any[]) => tasks.map(({ id }): string => id).toSorted();
 const storedOf = ({ stored }: any) => stored && { version: version(stored) };
 
 /** One entry for each way in which a rule can learn something. */

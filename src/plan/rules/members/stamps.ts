@@ -14,7 +14,7 @@ import { areSame } from "../../../model/order.js";
 import type { Problem } from "../../../model/problem.js";
 import { keyOf, sameIdentity, type Ref } from "../../../model/ref.js";
 import type { Binding } from "../../../model/step.js";
-import { View } from "../../../snapshot/view.js";
+import type { View } from "../../../snapshot/view.js";
 import { choice } from "../../input/choices.js";
 import { targetOf, type Member } from "../../input/member.js";
 import type { PlacedStamp, Source } from "../../input/stamps.js";
