@@ -63,7 +63,12 @@ export const MUTATIONS: Mutations = {
     "queue.length > 0",
     ["found-by-laws.test", "out of turn"],
   ),
-  "rollout-verify": edit("plan/rules/apply-rules.ts", "...rollouts.observed, ", "", scenario("prune waits its turn")),
+  "rollout-verify": edit(
+    "plan/rules/rollouts.ts",
+    "observe(identity, live ? [live] : [], facts.view)",
+    "[]",
+    scenario("prune waits its turn"),
+  ),
   "finalize-members": edit(
     "plan/rules/removals/prune.ts",
     "isFinalizing(input)",
@@ -75,5 +80,5 @@ export const MUTATIONS: Mutations = {
     "property/whole.test",
     "is requeued",
   ]),
-  paused: edit("plan/owner/owner-steps.ts", "!desired.paused ||", "true ||", scenario("a paused owner")),
+  paused: edit("plan/guards/paused.ts", "isPaused(facts) ?", "false ?", scenario("a paused owner")),
 };

@@ -43,7 +43,7 @@ export const MUTATIONS: Mutations = {
     "holds: []",
     scenario("gives up its node port"),
   ),
-  "replacement-quota": edit("run/replacement.ts", "makesRoom(old, replacement, message)", "true", [
+  "replacement-quota": edit("run/replacement.ts", "makesRoom(old, replacement, overQuota)", "true", [
     "run/replacement.test",
     "takes more",
   ]),
@@ -52,9 +52,9 @@ export const MUTATIONS: Mutations = {
   "until-gone": edit(`${REMOVALS}/removal.ts`, " && !mayLinger(live)", "", laws("foreign finalizers")),
   "teardown-order": edit(`${REMOVALS}/teardown.ts`, " || isEarly(live)", "", scenario("operator outlasts")),
   "teardown-finalizer": edit(
-    "plan/owner/inventory.ts",
-    "needsOrderedTeardown(facts)",
-    "false",
+    `${REMOVALS}/order.ts`,
+    "return NEEDS_FINALIZER",
+    "return result()",
     scenario("operator outlasts"),
   ),
   "older-pods": without("guards", "olderPods", "older-pods", scenario("older pods name it")),

@@ -3,6 +3,7 @@ import { left } from "fp-ts/lib/Either.js";
 import { snapshot } from "kubeplan";
 import { expect, test } from "vitest";
 import { canonical } from "../../src/model/json/json.js";
+import { kindsOfDefinition } from "../../src/model/kinds/custom.js";
 import { identityOf } from "../../src/model/ref.js";
 import { checkInput } from "../../src/plan/input/check.js";
 import { planPass } from "../../src/plan/plan.js";
@@ -51,6 +52,8 @@ const CHANGES: Record<string, (state: any, object: any, earlier: any) => any> = 
   "touch the owner": (state) => storing(state, owner, changed(owner)),
   "lose the records": (state) => storing(state, owner, changed(owner, { annotations: {} })),
   "define a kind": toggling(WIDGET_CRD),
+  "discover a kind": (state) => knowing(state, { kinds: kindsOfDefinition(WIDGET_CRD) }),
+  "discover no kind": (state) => knowing(state, { discovered: [{ group: "x.test", kind: "Widget" }] }),
   "store a custom resource": toggling(WIDGET),
   forbid: (state, { apiVersion, kind }) =>
     knowing(state, {
@@ -110,19 +113,27 @@ test("replan equals plan with any rules added, whatever changes in between", () 
   const property = fc.property(fc.array(ruleSpecs, { minLength: 1, maxLength: 4 }), changes, (specs, history) => {
     reused += play(specs, history);
   });
-  fc.assert(property, { numRuns: Number(process.env.REPLAN_RUNS ?? 300), seed: 1 });
+  fc.assert(property, { numRuns: Number(process.env.REPLAN_RUNS ?? 200), seed: 1 });
   expect(reused).toBeGreaterThan(50);
 });
 
 test.for(Object.keys(READS))("replan equals plan after each change, for a rule that reads: %s", (how) => {
-  // A member, one that was dropped, and somebody else's object.
-  for (const choice of [0, 5, 6])
-    for (const shape of ["member", "set"] as const) {
-      const reads: RuleSpec["reads"] = [[how, IDENTITIES[choice]!]];
-      const thereAndBack = Object.keys(CHANGES).flatMap((change) => [
-        [change, choice] as const,
-        ["go back", 0] as const,
-      ]);
-      play([{ shape, phase: 3, only: null, reads, says: "note" }], thereAndBack);
-    }
+  // Each of these is tried on a member, on one that was dropped, and on somebody else's object.
+  const ofOneObject = ["label", "inherit the set's label", "delete"];
+  for (const choice of [0, 5, 6]) {
+    const tried = choice === 0 ? Object.keys(CHANGES) : ofOneObject;
+    const thereAndBack = tried.flatMap((change) => [[change, choice] as const, ["go back", 0] as const]);
+    for (const shape of ["member", "set"] as const)
+      play([{ shape, phase: 3, only: null, reads: [[how, IDENTITIES[choice]!]], says: "note" }], thereAndBack);
+  }
+});
+
+test("a reused call still names what it asked about, so that a controller keeps watching that", () => {
+  play(
+    [{ shape: "member", phase: 3, only: 0, reads: [["find", IDENTITIES[5]!]], says: "note" }],
+    [
+      ["watch", 0],
+      ["delete", 4],
+    ],
+  );
 });

@@ -44,6 +44,12 @@ export function neighboursOf(get: Neighbours["get"], ofKind: Neighbours["ofKind"
   return neighbours;
 }
 
+/** For the references that an object spells out itself. */
+export const NO_NEIGHBOURS: Neighbours = neighboursOf(
+  () => undefined,
+  () => NONE,
+);
+
 const RBAC = "rbac.authorization.k8s.io";
 const WORKLOADS: readonly GroupKind[] = [
   ...["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"].map((kind) => ({ group: "apps", kind })),

@@ -10,8 +10,9 @@ import type { Facts, MemberQuery } from "../rules/facts.js";
 import type { Result } from "../tasks/result.js";
 import { DistinctItems } from "./distinct.js";
 import { Edits } from "./edits.js";
+import { PositionSet } from "./position-set.js";
 import { ReadIndex, type Answerer } from "./read-index.js";
-import { fieldOf, recordingFields, type Reads, type ReadRecorder } from "./reads.js";
+import { fieldOf, recordingFields, type ReadRecorder, type Reads } from "./reads.js";
 
 /** One plan's way to the members, which are numbered in the order in which rules are called for them. */
 export interface Positions {
@@ -20,14 +21,12 @@ export interface Positions {
   readonly positionOf: (identity: Identity) => number | undefined;
 }
 
-const STALE = 1;
-
 export class MemberCalls<T extends object> {
   readonly #query: MemberQuery<T>;
   readonly #values: DistinctItems<T>;
   /** The live object that each call's member had. */
   readonly #stored: (ApiObject | undefined)[];
-  readonly #stale: Uint8Array;
+  readonly #stale: PositionSet;
   /** What each call asked about objects that are not members. A controller has to keep watching those. */
   readonly #questions = new Map<number, readonly Asked[]>();
   readonly #index = new ReadIndex();
@@ -38,12 +37,12 @@ export class MemberCalls<T extends object> {
     this.#query = query;
     this.#values = new DistinctItems(size);
     this.#stored = Array.from({ length: size });
-    this.#stale = new Uint8Array(size).fill(STALE);
+    this.#stale = new PositionSet(size);
   }
 
   /** It stays the same for as long as every call gives an equal value. Nothing while some call cannot be reused. */
   get version(): number | undefined {
-    return this.#stale.includes(STALE) ? undefined : this.#changes;
+    return this.#stale.isEmpty ? this.#changes : undefined;
   }
 
   /** The distinct values of all the calls, as `callForEach` gives them. */
@@ -70,7 +69,9 @@ export class MemberCalls<T extends object> {
     for (let [position, tasks] = [-1, 0]; ;) {
       // A call may have returned a task for an object that a later call found none for.
       for (; tasks < recorder.tasked.length; tasks++) this.#markTasked(recorder.tasked[tasks] as Identity, members);
-      if ((position = this.#stale.indexOf(STALE, position + 1)) < 0) return once;
+      const next = this.#stale.after(position);
+      if (next === undefined) return once;
+      position = next;
       const [member, given, asked] = [
         members.at(position),
         (recording ??= recordingFields(facts, recorder)),
@@ -95,18 +96,17 @@ export class MemberCalls<T extends object> {
 
   #markOutdated(source: Answerer, members: Positions): void {
     const { store } = source.knowledge;
-    const edited = this.#edits.upTo(store, this.#stale.length);
-    const suspects = edited?.flatMap((identity) => members.positionOf(identity) ?? NONE) ?? this.#stale.keys();
+    const edited = this.#edits.upTo(store, this.#stored.length);
+    const suspects = edited?.flatMap((identity) => members.positionOf(identity) ?? NONE) ?? this.#stored.keys();
     for (const position of suspects)
-      if (this.#stale[position] !== STALE && store.get(members.identityAt(position)) !== this.#stored[position])
-        this.#stale[position] = STALE;
-    for (const position of this.#index.takeOutdated(source, edited)) this.#stale[position] = STALE;
+      if (store.get(members.identityAt(position)) !== this.#stored[position]) this.#stale.add(position);
+    for (const position of this.#index.takeOutdated(source, edited)) this.#stale.add(position);
   }
 
   #markTasked(identity: Identity, members: Positions): void {
     const own = members.positionOf(identity);
-    if (own !== undefined) this.#stale[own] = STALE;
-    for (const position of this.#index.takeTasked(identity)) this.#stale[position] = STALE;
+    if (own !== undefined) this.#stale.add(own);
+    for (const position of this.#index.takeTasked(identity)) this.#stale.add(position);
   }
 
   #keep(position: number, member: Member, value: T | undefined, questions: readonly Asked[]): void {
@@ -116,7 +116,7 @@ export class MemberCalls<T extends object> {
     if (questions.length > 0) this.#questions.set(position, questions);
     else this.#questions.delete(position);
     this.#stored[position] = member.stored;
-    this.#stale[position] = 0;
+    this.#stale.delete(position);
   }
 
   #forget(position: number): void {

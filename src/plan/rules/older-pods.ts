@@ -1,11 +1,15 @@
 // Once a workload is updated, it no longer shows what its older pods need in order to restart. So the owner records that.
 import { isLeft } from "fp-ts/lib/Either.js";
 import { applyEntry, entriesOf } from "../../diff/managers.js";
+import type { Checked } from "../../model/decode/input-error.js";
 import { REVISION } from "../../model/format.js";
 import { listAt, NONE, numberAt, stringAt } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Records } from "../../model/record-table.js";
 import { formatGroupKind, identityOfRef, keyOf, parseKey, sameIdentity } from "../../model/ref.js";
+import { NO_NEIGHBOURS } from "../references/neighbours.js";
+import type { Reference } from "../references/reference.js";
+import { referencesOf } from "../references/references.js";
 import { observe, type Observation } from "../tasks/observation.js";
 import { remember } from "../tasks/recording.js";
 import { result } from "../tasks/result.js";
@@ -71,24 +75,23 @@ function rollingWorkloads(stillUsed: readonly Use[], { view }: Facts): readonly 
   });
 }
 
-function droppedBy(
-  task: WriteTask,
-  referencesOfLive: ReturnType<typeof liveReferences>,
-  { wanted, deletes, owner, referencesOf }: Facts,
-): readonly Use[] {
+function droppedBy(task: WriteTask, referencesOfLive: ReturnType<typeof liveReferences>, facts: Facts): readonly Use[] {
+  const { wanted, deletes, owner } = facts;
   const { member, live } = task;
   if (live === undefined || !hasSteps(task) || !hasPods(live) || !ROLLING.has(formatGroupKind(member))) return NONE;
-  const before = referencesOfLive(live);
-  const dropped = (isLeft(before) ? NONE : before.right).filter(
-    (used) => !used.relation.vital && !referencesOf(member).some((each) => sameIdentity(each, used)),
+  const droppedAmong = (before: Checked<readonly Reference[]>): Reference[] =>
+    (isLeft(before) ? NONE : before.right).filter(
+      (used) => !used.relation.vital && !facts.referencesOf(member).some((each) => sameIdentity(each, used)),
+    );
+  const named = droppedAmong(referencesOf(live, member.type, NO_NEIGHBOURS, facts)).filter(({ kind }) =>
+    /^(ConfigMap|Secret|ServiceAccount)$/.test(kind),
   );
   // An account that stays for older pods keeps its rights. Rights that are taken from the present one go at once.
-  const changesAccount = dropped.some(({ kind }) => kind === "ServiceAccount");
-  return dropped
-    .filter(
-      ({ kind }) =>
-        /^(ConfigMap|Secret|ServiceAccount)$/.test(kind) || (changesAccount && kind.endsWith("RoleBinding")),
-    )
+  const changesAccount = named.some(({ kind }) => kind === "ServiceAccount");
+  const rights = changesAccount
+    ? droppedAmong(referencesOfLive(live)).filter(({ kind }) => kind.endsWith("RoleBinding"))
+    : NONE;
+  return [...named, ...rights]
     .filter(
       (used) =>
         wanted.has(used) ||

@@ -29,6 +29,7 @@ export const READS: Record<string, (facts: Facts, target: Target, member: any) =
   "count labelled": ({ view, owner }) => view.countLabelled(owner.setId),
   "managed fields": ({ view, owner }) => [...view.kindsWithManagedFields(owner.setId)].toSorted(),
   defined: ({ view }) => view.catalog.versions({ group: "x.test", kind: "Widget" }).length,
+  served: ({ view }) => view.kind({ group: "x.test", kind: "Widget" }).state,
   observed: ({ view }) => view.catalog.observed({ group: "x.test", kind: "Widget" })?.apiVersion,
   verbatim: ({ view }) => view.verbatim,
   "dry run": ({ view }) => view.dryRun(DRY_RUN)?._tag,

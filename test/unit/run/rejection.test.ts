@@ -1,0 +1,35 @@
+import { expect, test } from "vitest";
+import { failureOf } from "../../../src/run/replies.js";
+import { problemOf } from "../../../src/run/step-result.js";
+import { ref, secret } from "../../support/manifests.js";
+
+const failure = (status: number, message: string, causes: object[] = []) =>
+  failureOf({ status, body: JSON.stringify({ kind: "Status", message, details: { causes } }) });
+
+test("a refusal keeps its meaning when a Secret holds the server's very words", () => {
+  const message = 'Secret "s" is invalid: type: Invalid value: "Opaque": field is immutable';
+  const refused = failure(422, message, [{ field: "type" }]);
+  const problem = problemOf(ref(secret("s")), refused, "its update", { data: { text: btoa(message) } });
+  expect(problem.cause).not.toContain("immutable");
+  expect([problem.code, refused.rejection.fields]).toEqual(["immutable", ["type"]]);
+});
+
+test.for([
+  [422, 'ConfigMap "c" is invalid: metadata.labels: Invalid value: "is immutable!": a valid label must be', "refused"],
+  [403, 'configmaps "quota" is forbidden: User "u" may not', "forbidden"],
+  [500, 'failed calling webhook: the value "cannot unmarshal \\"x\\"" timed out', "unanswered"],
+] as const)("a value that the server quotes is not taken for its own words: %s %s", ([status, message, code]) => {
+  expect(failure(status, message).rejection.code).toBe(code);
+});
+
+test("a quota's refusal gives each resource with its amounts", () => {
+  const message =
+    "exceeded quota: q, requested: pods=1,requests.cpu=500m, used: pods=2,requests.cpu=1, limited: pods=2,requests.cpu=1";
+  const [pods, cpu] = failure(403, message).rejection.overQuota;
+  expect([pods?.resource, cpu?.resource]).toEqual(["pods", "requests.cpu"]);
+  expect([pods?.used, pods?.limited, cpu!.requested * 2n]).toEqual([
+    pods!.requested * 2n,
+    pods!.requested * 2n,
+    cpu?.limited,
+  ]);
+});
