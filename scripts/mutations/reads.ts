@@ -29,6 +29,7 @@ export const MUTATIONS: Mutations = {
     "if (identity === undefined) this.#reads.isReusable = false;",
     "if (identity === undefined);",
   ),
+  "read-through-closure": unrecorded("plan/replan/cached-evaluation.ts", " || !isCacheable(query)"),
   "read-field": unrecorded("plan/replan/reads.ts", "recorder.field(prefix + key);", ";"),
   "read-owner-field": unrecorded("plan/replan/reads.ts", "key target kind", "records key target kind"),
   "read-set-rule-field": unrecorded("plan/replan/idle-plan.ts", "name in circumstances", "false"),

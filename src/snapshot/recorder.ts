@@ -13,8 +13,8 @@ export interface Probe<Answer = unknown> {
 export interface Recorder {
   object(identity: Identity): void;
   probe(probe: Probe): void;
-  /** The reader has asked for a read or a dry run, and has to ask again in the next plan. */
-  unanswered(): void;
+  /** The reader has asked for a read or a dry run, or has looked at what others asked. It must run in each plan. */
+  unrepeatable(): void;
 }
 
 export function listProbe({ group, kind }: GroupKind, namespace = ""): Probe {

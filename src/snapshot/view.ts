@@ -35,13 +35,12 @@ export class View {
   readonly #recorder: Recorder | undefined;
   readonly #knowledge: Pick<Knowledge, "coverage" | "discovered" | "dryRuns" | "interests">;
   readonly #unanswered = new Map<string, Read>();
-  /** Every question, answered or not. Kept only for a snapshot that has interests. */
-  readonly questions: Asked[] = [];
+  readonly #questions: Asked[] = [];
   readonly #untried: DryRun[] = [];
   readonly #byLabel = new Map<string, ReturnType<typeof byLabel> | undefined>();
   #kindsWithFields: ReadonlySet<string> | undefined;
 
-  /** `definitions` are the wanted CRDs. The `recorder` is told of every read but those of CRDs and discovered kinds. */
+  /** `definitions` are the wanted CRDs. The `recorder` is told of every read except of CRDs, discovery and `verbatim`. */
   constructor(knowledge: Knowledge, definitions: readonly ApiObject[] = [], recorder?: Recorder) {
     this.#store = knowledge.store;
     this.#recorder = recorder;
@@ -52,24 +51,32 @@ export class View {
 
   /** The reads that would answer the questions so far. */
   get unanswered(): Read[] {
+    this.#recorder?.unrepeatable();
     return sortedBy([...this.#unanswered], ([key]) => key).map(([, read]) => read);
   }
 
   /** The dry runs that would answer the questions so far. */
   get untried(): readonly DryRun[] {
+    this.#recorder?.unrepeatable();
     return this.#untried;
+  }
+
+  /** Every question, answered or not. Kept only for a snapshot that has interests. */
+  get questions(): readonly Asked[] {
+    this.#recorder?.unrepeatable();
+    return this.#questions;
   }
 
   /** Adds the questions of a call whose result is reused. */
   askAgain(questions: readonly Asked[]): void {
-    for (const question of questions) this.questions.push(question);
+    for (const question of questions) this.#questions.push(question);
   }
 
   /** What the server would do with a write. Without an answer, the rule has to go by our own tables. */
   dryRun(question: DryRun): DryRunAnswer | undefined {
     const answer = this.triedBefore(question);
     if (answer === undefined && this.#knowledge.dryRuns !== undefined) {
-      this.#recorder?.unanswered();
+      this.#recorder?.unrepeatable();
       this.#untried.push(question);
     }
     return answer;
@@ -109,7 +116,7 @@ export class View {
     const object = this.held(identity);
     if (this.#knowledge.interests) {
       const { group, kind, namespace, name } = identity;
-      this.questions.push({ group, kind, namespace, name, apiVersion });
+      this.#questions.push({ group, kind, namespace, name, apiVersion });
     }
     if (object !== undefined) return { state: "present", object };
     const { namespace, name } = identity;
@@ -149,7 +156,7 @@ export class View {
     matchLabels: Labels,
   ): Unknown | undefined {
     const { group, kind } = groupKind;
-    if (this.#knowledge.interests) this.questions.push({ group, kind, namespace, name: "", matchLabels, apiVersion });
+    if (this.#knowledge.interests) this.#questions.push({ group, kind, namespace, name: "", matchLabels, apiVersion });
     return this.#uncovered(groupKind, apiVersion, namespace ? { namespace, matchLabels } : { matchLabels });
   }
 
@@ -203,7 +210,7 @@ export class View {
   }
 
   #want(read: Read): void {
-    this.#recorder?.unanswered();
+    this.#recorder?.unrepeatable();
     this.#unanswered.set(canonical(read), read);
   }
 }

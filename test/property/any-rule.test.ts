@@ -49,6 +49,7 @@ const CHANGES: Record<string, (state: any, object: any, earlier: any) => any> = 
   "inherit the set's label": editing(() => ({ labels: { [SET]: dropped.metadata.labels![SET] } })),
   "lose managedFields": editing(() => ({ managedFields: [] })),
   delete: (state, object) => storing(state, object, undefined),
+  "edit a stamp's source": (state) => storing(state, originals[7], { ...changed(originals[7]), data: {} }),
   "touch the owner": (state) => storing(state, owner, changed(owner)),
   "lose the records": (state) => storing(state, owner, changed(owner, { annotations: {} })),
   "define a kind": toggling(WIDGET_CRD),

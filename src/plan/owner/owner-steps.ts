@@ -39,11 +39,12 @@ export function withOwnerSteps(facts: Facts, resolved: Resolution, masks: Masks 
   const { owner, failures, view } = facts;
   const records = recordSteps(facts, resolved);
   const objection = resolved.objectionTo(newTask("record", owner, NO_WORK));
+  const changesRecords = (records.widen ?? records.narrow) !== undefined;
   const checks =
-    objection === undefined && (resolved.order.tasks.length > 0 || records.concludes) ? checksOfObserved(facts) : NONE;
+    objection === undefined && (resolved.order.tasks.length > 0 || changesRecords) ? checksOfObserved(facts) : NONE;
   // Nothing may be written that the owner cannot record.
   const stopper =
-    ((records.widen ?? records.narrow) && objection) ?? failureOf(checks, failures) ?? openingProblem(records, facts);
+    (changesRecords ? objection : undefined) ?? failureOf(checks, failures) ?? openingProblem(records, facts);
   const resolution = stopper === undefined ? resolved : holdingAll(resolved, stopper);
   const { widen, proofs = [], narrow }: Partial<RecordSteps> = stopper === undefined ? records : {};
 

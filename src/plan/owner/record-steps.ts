@@ -29,8 +29,6 @@ export interface RecordSteps {
   readonly isLast: boolean;
   /** The bytes of annotations that the owner has to hold. */
   readonly size: number;
-  /** Whether `narrow` records something that follows from what the rules observed. */
-  readonly concludes: boolean;
   /** The `managedFields` that the owner must have before the tasks run. */
   readonly managedFields: Entries;
 }
@@ -57,9 +55,9 @@ export function recordSteps(facts: Facts, resolution: Resolution): RecordSteps {
 
   const widen = patchTo(before, finalizerBefore, owner.object, "widen", WHY_WIDEN, facts);
   const widened = widen?.next ?? owner.object;
-  const conclusion = changes.find((each) => each.conclusion !== undefined)?.conclusion;
+  const given = changes.find((each) => each.reason !== undefined)?.reason;
   const reason =
-    deleting && letsGo ? "everything is cleaned up, so let the owner go" : (conclusion ?? "forget what is gone");
+    deleting && letsGo ? "everything is cleaned up, so let the owner go" : (given ?? "forget what is gone");
   const fragment = facts.writes.get(owner.identity);
   const applied = fragment !== undefined && resolution.goesAhead(fragment) ? fragment.expected?.() : undefined;
   const narrow = patchTo(after, finalizerAfter, withFinalizersOf(applied, widened), "narrow", reason, facts)?.step;
@@ -80,7 +78,7 @@ export function recordSteps(facts: Facts, resolution: Resolution): RecordSteps {
   return {
     widen: widen?.step,
     size,
-    concludes: conclusion !== undefined,
+
     managedFields: changes.find((each) => each.managedFields)?.managedFields ?? entriesOf(owner.object),
     isLast: deleting && !finalizerAfter && problem === undefined,
     problem,

@@ -12,7 +12,7 @@ import { targetOf, type Member } from "../input/member.js";
 import { resolveRef } from "../input/refs.js";
 import { COMPLETED_BEFORE } from "../readiness/verdicts.js";
 import type { Resolution } from "../resolve/resolve.js";
-import { hasFinished, type Facts } from "../rules/facts.js";
+import { cacheable, hasFinished, type Facts } from "../rules/facts.js";
 import type { Fates } from "../tasks/recording.js";
 
 const FIND_UNREADY = Symbol("find unready");
@@ -74,9 +74,9 @@ interface Judged {
 }
 
 /** Without a task, a member's readiness does not depend on what goes ahead. */
-function unreadyWithoutWrite(member: Member, facts: Facts): Judged | undefined {
-  return facts.writes.has(member) ? undefined : unlessReady(member, facts, constFalse);
-}
+const unreadyWithoutWrite = cacheable((member, facts) =>
+  facts.writes.has(member) ? undefined : unlessReady(member, facts, constFalse),
+);
 
 function unlessReady(member: Member, facts: Facts, goesAhead: Fates["goesAhead"]): Judged | undefined {
   if (member.isOwner) return undefined;

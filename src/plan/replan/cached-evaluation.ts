@@ -8,7 +8,7 @@ import { callForEach, DIRECT, type Evaluation, type Linked } from "../evaluation
 import type { Context, PlanInput } from "../input/context.js";
 import type { Member, Wanted } from "../input/member.js";
 import { findLinks, type Links } from "../references/wanted.js";
-import type { Facts, MemberQuery } from "../rules/facts.js";
+import { isCacheable, type Facts, type MemberQuery } from "../rules/facts.js";
 import { MemberCache, originOf } from "./member-cache.js";
 import type { CallContext, MemberCalls } from "./member-calls.js";
 import { ReadRecorder, RecordedTasks, recordingFields } from "./reads.js";
@@ -85,8 +85,8 @@ export class CachedEvaluation implements Evaluation {
     const cached = this.#cached;
     if (cached === undefined) return DIRECT.eachMember(query, facts, links, onValue);
 
-    // Inside another call, all that this query reads counts as that call's own reads.
-    if (this.#isInCall) {
+    // Here, all that the query reads counts as read by its caller.
+    if (this.#isInCall || !isCacheable(query)) {
       const members = facts.wanted.values();
       return callForEach(
         links.ordered.map(({ index }) => members[index] as Member),

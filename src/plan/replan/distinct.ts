@@ -11,6 +11,10 @@ export class DistinctItems<T extends object> {
     return this.#items[position];
   }
 
+  countOf(item: T | undefined): number {
+    return (item && this.#occurrences.get(item)?.count) ?? 0;
+  }
+
   set(position: number, item: T | undefined): void {
     const old = this.#items[position];
     if (old === item) return;

@@ -48,7 +48,7 @@ export function originOf({ manifests, holds }: Derived, { owner }: Context): str
 
 export class MemberCache {
   readonly origin: string;
-  /** Only the manifests in these two are sure to be current. */
+  /** The members in `wanted` and `links` hold the live objects of the first plan. `wantedAt` gives current ones. */
   readonly wanted: Wanted;
   readonly links: Links;
   readonly unwanted: UnwantedObjects;

@@ -110,8 +110,11 @@ export class MemberCalls<T extends object> {
   }
 
   #keep(position: number, member: Member, value: T | undefined, questions: readonly Asked[]): void {
-    const before = [this.#values.at(position), this.#questions.get(position) ?? NONE];
-    if (!equal(before as Json, [value, questions] as Json)) this.#changes++;
+    const old = this.#values.at(position);
+    // A value that another member has too counts once, so an equal copy of it is a change.
+    const isUnshared = this.#values.countOf(old) === 1 && this.#values.countOf(value) === 0;
+    const isSame = old === value || (isUnshared && equal(old as Json, value as Json));
+    if (!isSame || !equal(this.#questions.get(position) ?? NONE, questions)) this.#changes++;
     this.#values.set(position, value);
     if (questions.length > 0) this.#questions.set(position, questions);
     else this.#questions.delete(position);

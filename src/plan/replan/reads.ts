@@ -54,7 +54,7 @@ export class ReadRecorder implements Recorder {
     this.#reads.probes.push(probe);
   }
 
-  unanswered(): void {
+  unrepeatable(): void {
     this.#reads.isReusable = false;
   }
 

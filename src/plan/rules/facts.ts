@@ -21,13 +21,13 @@ export interface Removal extends Task {
   readonly live: ApiObject;
 }
 
-/** The input, and what the rules of earlier phases have returned. Every collection here is complete. */
+/** The input, and all that the rules of earlier phases have returned. */
 export interface Facts extends PlanInput, Pick<Links, "referencesOf" | "stampsOf"> {
   /** Each kind in each namespace of the inventory. */
   readonly scopes: readonly InventoryScope[];
   /** The objects of these kinds that carry the set's label, rightly or not, and are not wanted. */
   readonly unwanted: (kinds: readonly string[]) => readonly ApiObject[];
-  /** What a query gives for the members, without repeats. The query has to return plain data. */
+  /** What a query gives for each member. The very same value counts once, however many members give it. */
   readonly eachMember: <T extends object>(query: MemberQuery<T>) => readonly T[];
   /** The number of phases that have run. */
   readonly phase: number;
@@ -44,7 +44,22 @@ export interface Facts extends PlanInput, Pick<Links, "referencesOf" | "stampsOf
 
 export type MemberQuery<T> = (member: Member, facts: Facts) => T | undefined;
 
-/** It is called for each wanted object. A result that it returns for several of them counts once. */
+const CACHEABLE = new WeakSet<object>();
+
+/**
+ * Lets `replan` cache the calls of a query, as it does those of a member rule. Use it only at the top of a module, where
+ * the query can read nothing but its two arguments. The query has to return plain data.
+ */
+export function cacheable<T>(query: MemberQuery<T>): MemberQuery<T> {
+  CACHEABLE.add(query);
+  return query;
+}
+
+export function isCacheable(query: MemberQuery<unknown>): boolean {
+  return CACHEABLE.has(query);
+}
+
+/** It is called for each wanted object. The very same result counts once, however many members give it. */
 export type MemberRule = (member: Member, facts: Facts) => Result;
 
 /** It is called once for the whole set. */

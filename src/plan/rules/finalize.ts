@@ -44,7 +44,7 @@ export const finalize: SetRule = (facts) => {
 };
 
 function asDone(finalized: readonly string[]): RecordChange {
-  return { after: { finalized }, conclusion: "record what `finalize` has done" };
+  return { after: { finalized }, reason: "record what `finalize` has done" };
 }
 
 function makeCall(part: string, { owner }: Facts): Result {

@@ -15,8 +15,8 @@ export interface RecordChange {
   readonly proofs?: readonly UnorderedStep[];
   /** Whether the owner needs its finalizer, because garbage collection alone would not clean up properly. */
   readonly finalizer?: "before" | "throughout" | undefined;
-  /** Set if `after` follows from what the rule observed, which is then checked even in a plan without tasks. */
-  readonly conclusion?: string;
+  /** The reason to show on the step that writes `after`, in place of "forget what is gone". */
+  readonly reason?: string;
   /** The owner's `managedFields`, if they have to be rewritten before the tasks run. */
   readonly managedFields?: readonly ManagedFieldsEntry[];
 }

@@ -3,7 +3,7 @@ import { right } from "fp-ts/lib/Either.js";
 import fc from "fast-check";
 import { PHASES, type Phase } from "../../../src/plan/phases.js";
 import { targetOf } from "../../../src/plan/input/member.js";
-import type { Facts } from "../../../src/plan/rules/facts.js";
+import { cacheable, type Facts } from "../../../src/plan/rules/facts.js";
 import { remember } from "../../../src/plan/tasks/recording.js";
 import { result, type Result } from "../../../src/plan/tasks/result.js";
 import { addressOf, waitStep } from "../../../src/plan/tasks/steps.js";
@@ -16,6 +16,9 @@ const version = (object: any): string => object && `${object.metadata.name}@${ob
 const versions = (objects: readonly any[]) => objects.map(version).toSorted();
 const ids = (tasks: readonly any[]) => tasks.map(({ id }): string => id).toSorted();
 const storedOf = ({ stored }: any) => stored && { version: version(stored) };
+const cachedStoredOf = cacheable(storedOf.bind(undefined));
+const SHARED = { isThere: true };
+const sharedOrEqual = cacheable((_, { view }) => (view.held(IDENTITIES[6]!) ? { ...SHARED } : SHARED));
 
 /** One entry for each way in which a rule can learn something. */
 export const READS: Record<string, (facts: Facts, target: Target, member: any) => unknown> = {
@@ -36,7 +39,11 @@ export const READS: Record<string, (facts: Facts, target: Target, member: any) =
   member: ({ wanted }, target) => version(wanted.get(target)?.stored),
   "members of a kind": ({ wanted }, target) => wanted.ofKind(target).map(storedOf),
   "all members": ({ wanted }) => wanted.values().map(storedOf),
-  "each member": ({ eachMember }) => eachMember(storedOf),
+  "each member": ({ eachMember }) => eachMember(cachedStoredOf),
+  "each member, through a closure": ({ eachMember, view }, target) =>
+    eachMember(() => storedOf({ stored: view.held(target) })),
+  "each member, with shared values": ({ eachMember }) => eachMember(sharedOrEqual).length,
+  unanswered: ({ view }) => view.unanswered.length,
   unwanted: ({ unwanted }) => versions(unwanted(["ConfigMap", "Secret"])),
   write: ({ writes }, target) => writes.get(target)?.steps.map(({ reason }) => reason),
   writes: ({ writes }) => ids(writes.values()),

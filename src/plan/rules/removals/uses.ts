@@ -11,7 +11,7 @@ import { identityOfRef, keyOf, type Identity } from "../../../model/ref.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { byProductsOf, mayHaveByProducts } from "../../references/by-products.js";
 import { creates, hasSteps } from "../../tasks/task.js";
-import { liveOf, type Facts } from "../facts.js";
+import { cacheable, liveOf, type Facts } from "../facts.js";
 
 /** What the wanted objects will have made, and what they name. Neither may be cleaned up. */
 export interface Uses {
@@ -22,7 +22,7 @@ export interface Uses {
 }
 
 export function usesOf(facts: Facts): Uses {
-  const makers = facts.eachMember(madeBy);
+  const makers = facts.eachMember(MADE_BY);
   const made = new IdentityMap<RecordedByProduct>();
   for (const each of makers.flatMap(({ records }) => records)) {
     // Of several makers, the first by name is recorded, whatever the order of the input.
@@ -37,6 +37,8 @@ export function usesOf(facts: Facts): Uses {
     isNamed: (identity) => (named ??= namedBy(facts)).has(identity),
   };
 }
+
+const MADE_BY = cacheable(madeBy);
 
 function madeBy(
   member: Member,
