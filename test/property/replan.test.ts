@@ -2,6 +2,7 @@
 import * as fc from "fast-check";
 import {
   applyPlan,
+  hold,
   objectsOf,
   plan,
   prepare,
@@ -229,4 +230,19 @@ test("a member whose scope is guessed follows the objects that it is guessed fro
     withEvent(before, { type: "ADDED", object: { ...widget, metadata: { name: "z", namespace: "q" } } }),
   );
   expect(right(replan(prepared, after)).plan).toEqual(right(plan(after, desired)));
+});
+
+test("a hold that also keeps a generated value is one problem, in every plan", async () => {
+  let isHolding = false;
+  const derive = (live: any) =>
+    isHolding
+      ? [hold(ref(configMap("out")), "later")]
+      : [secret("url", { url: live.generated({ secret: "g", key: "k" }) })];
+  const { cluster, desired } = await installed({ objects: [configMap("c")], derive }, []);
+  isHolding = true;
+  const state = right(snapshot(cluster.list()));
+  const { prepared } = right(replan(right(prepare(desired)), state));
+  const again = right(replan(prepared, state)).plan;
+  expect(again).toEqual(right(plan(state, desired)));
+  expect(again.blocked.map(({ code }) => code)).toEqual(["held"]);
 });

@@ -1,8 +1,10 @@
 // The one place that decides which tasks go ahead, and in what order.
 import { min } from "fp-ts/lib/Ord.js";
+import { cachedByObject } from "../../model/cache.js";
+import { NONE } from "../../model/json/json.js";
 import { byText, groupBy, sortedBy } from "../../model/order.js";
 import type { Problem, ProblemCode } from "../../model/problem.js";
-import { identityOfRef, sameIdentity } from "../../model/ref.js";
+import { describe, identityOfRef, sameIdentity } from "../../model/ref.js";
 import type { Guard } from "../rules/facts.js";
 import type { Fates } from "../tasks/recording.js";
 import type { Edge, Result, SharedProblem } from "../tasks/result.js";
@@ -67,11 +69,17 @@ function withShared(
   own: ReadonlyMap<Task, Problem>,
   heldByOthers: readonly { readonly task: Task; readonly problem: Problem }[],
 ): readonly Origin[] {
-  const byProblem = groupBy(heldByOthers, ({ problem }) => problem);
-  const holdsOf = (problem: Problem): Task[] => byProblem.get(problem)?.map(({ task }) => task) ?? [];
-  const owned = new Set([...own.values(), ...shared.map(({ problem }) => problem)]);
+  // Equal problems are one problem, whichever rule or guard has made them.
+  const textOf = cachedByObject((problem: Problem) => ({
+    text: `${problem.code} ${describe(problem.target)} ${problem.cause}`,
+  }));
+  const byProblem = groupBy(heldByOthers, ({ problem }) => textOf(problem).text);
+  const holdsOf = (problem: Problem): Task[] =>
+    (byProblem.size > 0 && byProblem.get(textOf(problem).text)?.map(({ task }) => task)) || [];
+  const reported = byProblem.size === 0 ? NONE : [...own.values(), ...shared.map(({ problem }) => problem)];
+  const owned = new Set(reported.map((problem) => textOf(problem).text));
   const fromGuards = sortedBy(
-    [...byProblem.keys()].filter((problem) => !owned.has(problem)),
+    [...byProblem].flatMap(([text, [{ problem }]]) => (owned.has(text) ? NONE : problem)),
     ({ cause }) => cause,
   );
   return sortById([
