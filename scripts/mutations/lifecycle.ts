@@ -23,7 +23,7 @@ export const MUTATIONS: Mutations = {
     scenario("older value back"),
   ),
   "derive-changing": edit("plan/rules/changing.ts", "foundReady === NONE", "true", scenario("about to be run again")),
-  "derive-masks": edit("plan/derive/secrets.ts", "matcherOf(forms)", "matcherOf([])", scenario("masked wherever")),
+  "derive-masks": edit("plan/derive/provenance.ts", "value !== counterpart", "false", scenario("masked wherever")),
   "derive-unsettled": edit("run/reconcile.ts", "circling.length > 0", "false", scenario("never settles")),
   "stored-first": edit("plan/rules/new-values.ts", 'edge(task, storing, "hard")', "[]", [
     "lifecycle-records.test",
@@ -65,8 +65,8 @@ export const MUTATIONS: Mutations = {
   ),
   "rollout-verify": edit(
     "plan/rules/rollouts.ts",
-    "observe(identity, live ? [live] : [], facts.view)",
-    "[]",
+    "? observedAmong(places, facts)",
+    "? []",
     scenario("prune waits its turn"),
   ),
   "finalize-members": edit(

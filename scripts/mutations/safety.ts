@@ -49,7 +49,7 @@ export const MUTATIONS: Mutations = {
   ]),
   "just-created": without("guards", "justCreated", "just-created", ["run/replacement.test", "has just created"]),
 
-  "until-gone": edit(`${REMOVALS}/removal.ts`, " && !mayLinger(live)", "", laws("foreign finalizers")),
+  "until-gone": edit(`${REMOVALS}/removal.ts`, " || mayLinger(live)", "", laws("foreign finalizers")),
   "teardown-order": edit(`${REMOVALS}/teardown.ts`, " || isEarly(live)", "", scenario("operator outlasts")),
   "teardown-finalizer": edit(
     `${REMOVALS}/order.ts`,
@@ -72,7 +72,7 @@ export const MUTATIONS: Mutations = {
   "refused-workload": without("guards", "refusedWorkload", "refused-workload", scenario("would refuse its workload")),
   "expected-status": edit(
     "plan/rules/waits.ts",
-    "declaresStatus(kind);",
+    "expectedStatus(kind);",
     "false;",
     scenario("until its controller reports"),
   ),

@@ -2,6 +2,7 @@
 export { immutableChanges } from "./immutable.js";
 export type { ImmutableChange } from "./rule.js";
 export { withInferredSchema } from "./infer-schema.js";
+export { merge } from "./merge.js";
 export { mergePatch } from "./patch.js";
 export type { Cause, Refusal, Write, WriteContext, WriteResult } from "./request.js";
 export { withDefaults } from "./stored-form.js";

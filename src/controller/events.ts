@@ -3,6 +3,7 @@ import { shortHash } from "../model/format.js";
 import type { ApiObject } from "../model/object.js";
 import type { Outcome, Written } from "../model/outcome.js";
 import { stateOf } from "../model/problem.js";
+import { asMessage } from "../model/redact.js";
 import { describe, identityOf, identityOfRef, refOf, sameIdentity } from "../model/ref.js";
 import { timestamp } from "../model/time.js";
 import { reasonOf, sentenceAbout } from "../plan/owner/conditions.js";
@@ -74,7 +75,7 @@ export function* recording(owner: ApiObject, outcome: Outcome, previous: Outcome
       count: 1,
     };
     const { status } = yield* exchange(
-      plainRequest("POST", { ...repeat, ...about, ...notice, message: notice.message.slice(0, 1024) }, "events"),
+      plainRequest("POST", { ...repeat, ...about, ...notice, message: asMessage(notice.message) }, "events"),
     );
     if (status === 409) yield* exchange(plainRequest("PATCH", repeat, "events"));
   }

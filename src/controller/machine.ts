@@ -1,9 +1,11 @@
 // The controller as one pure function. It decides everything, and its driver only carries out the commands.
+import { isLoss } from "../model/problem.js";
 import { lookup } from "../model/sorted-map.js";
-import { knowledgeOf, type Snapshot, wrap } from "../snapshot/snapshot.js";
+import { sentenceAbout } from "../plan/owner/conditions.js";
+import { knowledgeOf, wrap, type Snapshot } from "../snapshot/snapshot.js";
 import { answered, attempt, release, type Election } from "./election.js";
 import { onConnection, onInformerTimer, startWatching, stopWatching, withNeeds } from "./informers.js";
-import type { Event, Next, Timer } from "./protocol.js";
+import type { Command, Event, Next, Timer } from "./protocol.js";
 import * as queues from "./queue.js";
 import { andThen, enqueue, ownerIn, type State } from "./state.js";
 
@@ -66,7 +68,10 @@ function onPassed(state: State, { key, report }: Extract<Event, { type: "passed"
     const watchesMore = latest.informers.some((name) => !entry.informers.includes(name));
     const [queue, commands] = queues.end(each.queue, key, latest, report, watchesMore, now);
     const again = latest.phase === "stale" ? [entry.identity] : [];
-    return andThen([{ ...each, queue }, commands], (ended) => enqueue(ended, again, now));
+    const losses = report.outcome.notes
+      .filter(isLoss)
+      .map(({ target, cause, remedy }): Command => ({ do: "log", line: `${sentenceAbout(target, cause)} ${remedy}` }));
+    return andThen([{ ...each, queue }, [...commands, ...losses]], (ended) => enqueue(ended, again, now));
   });
 }
 

@@ -3,13 +3,21 @@ import { isLeft, map, type Either } from "fp-ts/lib/Either.js";
 import { labelOf, type InputError } from "../model/decode/input-error.js";
 import type { Desired } from "../model/desired.js";
 import { stringAt, type JsonObject } from "../model/json/json.js";
-import type { ApiObject } from "../model/object.js";
+import { isTerminating, type ApiObject } from "../model/object.js";
 import { preparationOf, prepare, type Prepared } from "../plan/replan/prepared.js";
-import { complaint, managerOf, mayGoUnrendered, standingProblems, withoutComplaint } from "../plan/unrendered.js";
+import {
+  complaint,
+  managerOf,
+  mayGoUnrendered,
+  reminderFor,
+  standingProblems,
+  withoutComplaint,
+} from "../plan/unrendered.js";
 import type { Machine } from "../run/machine.js";
 import type { ReconcileOptions } from "../run/options.js";
-import { invalid } from "../run/outcome.js";
+import { invalid, retry } from "../run/outcome.js";
 import { reconciling, type PassEnd } from "../run/reconcile.js";
+import { running } from "../run/run.js";
 
 /** On the left of `given` is why the render function gave no spec. */
 export function* passing(
@@ -27,6 +35,10 @@ export function* passing(
   const end: PassEnd = isLeft(rendered)
     ? { outcome: { ...invalid([renderError(owner, rendered.left)]), problems: standing } }
     : yield* reconciling(toReconcile(isLeft(given) ? rendered.right : given.right, owner, options), options);
+  const reminder = isLeft(rendered) ? undefined : reminderFor(owner, rendered.right);
+  const reminded = reminder && (yield* running(reminder, options));
+  if (reminded?.state === "retry" && !isTerminating(owner))
+    return { ...end, outcome: retry(reminded.cause, end.outcome) };
   if (end.outcome.state !== "invalid" || standing.length > 0) return end;
   const told = yield* reconciling(complaint(owner, manager, end.outcome), options);
   // The first pass is the one reported, because a change to what it has read may mend the error.

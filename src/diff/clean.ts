@@ -48,6 +48,8 @@ export class Cleaner {
   /** The first field found that the server would refuse. Each level adds to `path` on the way out. */
   #malformed: (FieldError & { readonly path: (string | number)[] }) | undefined;
   #storage: Storage;
+  /** Whether some key may be one of kubeplan's own labels and annotations. Finding that out here saves a walk. */
+  mayHaveMarks = false;
   #bytes = 0;
   #depth = 0;
 
@@ -118,6 +120,7 @@ export class Cleaner {
       let name = key;
       let field = fields?.get(key);
       if (field === undefined && others === undefined) field = fields?.get((name = wireName(schema, key)));
+      if (field === undefined) this.mayHaveMarks ||= key.startsWith("kubeplan/") || key.startsWith("applyset.");
       const original = map[key];
       const inner = field?.schema ?? others;
       // Most values are strings where strings belong.

@@ -1,10 +1,22 @@
 // The `kubeplan/ignore` annotation: paths that are set when the object is created, and left to others afterwards.
-import { withValues } from "../model/json/edit.js";
 import { IGNORE } from "../model/format.js";
-import { NONE, isEmpty, isList, isObject, own, parseJson, valueAt, type Json, type Path } from "../model/json/json.js";
+import { withValues } from "../model/json/edit.js";
+import {
+  childPath,
+  isEmpty,
+  isList,
+  isObject,
+  listAt,
+  NONE,
+  own,
+  parseJson,
+  valueAt,
+  type Json,
+  type Path,
+} from "../model/json/json.js";
 import { ANY, childSchema, isAtomicMap, itemSchema, type Schema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../model/object.js";
-import type { FieldSet } from "./field-set.js";
+import { isDeclared, type FieldSet } from "./field-set.js";
 import { ItemFields, mergedAs } from "./list-items.js";
 
 /** A field name, or the items of a list: those whose field has a value, or all of them. */
@@ -48,6 +60,30 @@ export function ignoredPaths(body: ApiObject): readonly Pattern[] {
   return isSecret(body)
     ? patterns.map(([first = "", ...rest]) => [first === "stringData" ? "data" : first, ...rest])
     : patterns;
+}
+
+/** The paths that name neither something in the manifest nor a field of its kind, as their text. */
+export function unmatchedPaths(manifest: ApiObject, schema: Schema): string[] {
+  const matches = ([segment, ...rest]: Pattern, value: Json | undefined, at: Schema): boolean => {
+    if (segment === undefined) return true;
+    if (typeof segment === "string") {
+      const child = isObject(value) ? own(value, segment) : undefined;
+      return (child !== undefined || isDeclared(at, segment)) && matches(rest, child, childSchema(at, segment));
+    }
+    const items = listAt(value).filter(
+      (item) => segment.field === undefined || hasValue(item, segment.field, segment.value),
+    );
+    return (segment.field === undefined ? [...items, undefined] : items).some((item) =>
+      matches(rest, item, itemSchema(at)),
+    );
+  };
+  const spelt = (path: string, segment: Segment): string =>
+    typeof segment === "string"
+      ? childPath(path, segment)
+      : `${path}[${segment.field === undefined ? "*" : `${segment.field}=${segment.value}`}]`;
+  return ignoredPaths(manifest)
+    .filter((pattern) => !matches(pattern, manifest, schema))
+    .map((pattern) => pattern.reduce(spelt, ""));
 }
 
 export function withoutIgnored(body: ApiObject, patterns: readonly Pattern[]): ApiObject {

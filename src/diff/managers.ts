@@ -52,6 +52,8 @@ interface Handover {
   readonly subresource: Subresource;
   /** Entries whose fields all become ours. */
   readonly retired: (entry: ManagedFieldsEntry) => boolean;
+  /** The part of a retired entry that stays with its manager. Default: none. */
+  readonly spared?: ((fields: FieldSet) => FieldSet) | undefined;
   /** Entries that lose only `wanted`. */
   readonly yielding: (entry: ManagedFieldsEntry) => boolean;
   readonly wanted: () => FieldSet;
@@ -68,7 +70,12 @@ export function handOver(entries: Entries, handover: Handover): Entries {
   const { manager, subresource, claim = {}, disown = {}, shared = [] } = handover;
   const ours = applyEntry(entries, manager, subresource);
   const others = entries.filter((entry) => entry !== ours && isOn(entry, subresource));
-  const retiring = others.filter((entry) => handover.retired(entry) && !isOnlyOurRecords(entry, manager, shared));
+  const sparedOf = (entry: ManagedFieldsEntry): FieldSet => handover.spared?.(fieldsOfEntry(entry)) ?? {};
+  const leaving = (entry: ManagedFieldsEntry): FieldSet => difference(fieldsOfEntry(entry), sparedOf(entry));
+  const retiring = others.filter((entry) => {
+    if (!handover.retired(entry) || (!isEmpty(sparedOf(entry)) && isEmpty(leaving(entry)))) return false;
+    return !isOnlyOurRecords({ ...entry, fieldsV1: leaving(entry) }, manager, shared);
+  });
   // Paths can differ between versions, and an entry has only one. The server converts it at our next apply.
   const apiVersion = retiring[0]?.apiVersion ?? ours?.apiVersion ?? handover.apiVersion;
   const retired = retiring.filter((entry) => entry.apiVersion === retiring[0]?.apiVersion);
@@ -81,8 +88,8 @@ export function handOver(entries: Entries, handover: Handover): Entries {
     const fields = fieldsOfEntry(entry);
     if (retired.includes(entry)) {
       records = union(records, recordsIn(fields, shared));
-      gained = union(gained, difference(fields, recordsIn(fields, shared)));
-      return [];
+      gained = union(gained, difference(leaving(entry), recordsIn(fields, shared)));
+      return isEmpty(sparedOf(entry)) ? [] : [{ ...entry, fieldsV1: sparedOf(entry) }];
     }
     const yielded =
       entry.manager !== manager && handover.yielding(entry) ? intersection(fields, handover.wanted()) : {};

@@ -27,10 +27,14 @@ export function normalise(manifest: ApiObject, kind: Kind, namespace: string): N
 }
 
 /** The second half of `normalise`, which walks the whole object. */
-export function cleaned(declared: ApiObject, kind: Kind): Normalised<ApiObject> {
+export function cleaned(declared: ApiObject, kind: Kind): Normalised<ApiObject> & { readonly mayHaveMarks: boolean } {
   const cleaner = new Cleaner(kind.custom ? "custom" : "builtin");
   const value = cleaner.resource(declared, kind.schema) as ApiObject;
-  return { value: isSecret(value) ? withEncodedData(value) : value, malformed: cleaner.malformed() };
+  return {
+    value: isSecret(value) ? withEncodedData(value) : value,
+    malformed: cleaner.malformed(),
+    mayHaveMarks: cleaner.mayHaveMarks,
+  };
 }
 
 export function normaliseStatus(status: unknown, kind: Kind): Normalised<JsonObject> {

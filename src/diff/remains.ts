@@ -7,8 +7,8 @@ import { childSet, fieldsOf, isGranularMap, isMember, memberOf, type FieldSet } 
 import { entriesOf, fieldsOfEntries } from "./managers.js";
 
 /**
- * The remains that have to go too: those of a list item that only we listed, and those of a struct that are invalid
- * alone. `merged` is the object after the apply, and `invalidFields` are the fields that are wrong with it.
+ * The remains that have to go too: those of a list item that only we listed, and those of an item or a struct that are
+ * invalid alone. `merged` is the object after the apply, and `invalidFields` are the fields that are wrong with it.
  */
 export function remainsOfDropped(
   ours: FieldSet,
@@ -47,7 +47,11 @@ function below(
     const items = new Map((isList(wanted) ? wanted : []).map((item) => [itemKey(schema, item), item]));
     for (const item of left) {
       const key = itemKey(schema, item);
-      visit(key, { wanted: items.get(key), left: item, schema: schema.items }, (node) => !isMember(node.theirs));
+      visit(
+        key,
+        { wanted: items.get(key), left: item, schema: schema.items },
+        (node) => !isMember(node.theirs) || lacksRequired(node),
+      );
     }
   } else if (isGranularMap(left, schema)) {
     for (const key in left) {

@@ -42,6 +42,9 @@ function maskStep(step: Step): Step {
     ...("replacement" in step && step.replacement && { replacement: mask(step.replacement) }),
     ...("assumed" in step && step.assumed && { assumed: mask(step.assumed) }),
     ...("changes" in step && { changes: step.changes.map((change) => maskChange(change, secret)) }),
+    ...("bindings" in step && {
+      bindings: step.bindings?.map((each) => (each.hashed ? { ...each, parts: [MASK] } : each)),
+    }),
     // Guesses at a short password could be tested against a digest.
     ...(secret && "seen" in step && { seen: MASK }),
   };

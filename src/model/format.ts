@@ -12,6 +12,13 @@ export const DIGEST = "kubeplan/digest";
 export const OWNER = "kubeplan/owner";
 export const GENERATED = "kubeplan/generated";
 
+/** The keys of a Secret's generated values that open nothing, and so need not be kept. */
+export const DISPOSABLE = "kubeplan/disposable";
+/** On a replacement: the fields that it has from other managers of the object that it replaced. */
+export const CARRIED = "kubeplan/carried";
+/** On an object of `finalize`: the uid of the owner that it was made for. */
+export const FINALIZES = "kubeplan/finalizes";
+
 // On the owner.
 export const SET_ID = "applyset.kubernetes.io/id";
 export const TOOLING = "applyset.kubernetes.io/tooling";
@@ -24,6 +31,8 @@ export const PENDING = "kubeplan/pending";
 export const STILL_USED = "kubeplan/still-used";
 export const COMPLETED = "kubeplan/completed";
 export const FINALIZED = "kubeplan/finalized";
+/** Set by the controller while the last render had `paused`. */
+export const PAUSED = "kubeplan/paused";
 export const FRAGMENT_DIGEST = "kubeplan/fragment-digest";
 export const FINALIZER = "kubeplan/teardown";
 export const THIS_TOOLING = "kubeplan/v1";
@@ -40,6 +49,7 @@ export const ADOPT = "kubeplan/adopt";
 export const RECREATE = "kubeplan/recreate";
 export const CREATE_ONLY = "kubeplan/create-only";
 export const RUN_ONCE = "kubeplan/run-once";
+export const NO_STATUS = "kubeplan/no-status";
 export const IGNORE = "kubeplan/ignore";
 export const DEPENDS_ON = "config.kubernetes.io/depends-on";
 export const HELM_POLICY = "helm.sh/resource-policy";
@@ -54,6 +64,7 @@ export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 /** Annotations that come along with an exported object. An outdated account uid would get a token Secret deleted. */
 export const NEVER_DECLARED = [
   LAST_APPLIED,
+  CARRIED,
   DIGEST,
   FRAGMENT_DIGEST,
   OWNER,

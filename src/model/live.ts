@@ -31,6 +31,8 @@ export interface Generated {
   readonly alphabet?: string;
   /** Default: the namespace of the desired objects. */
   readonly namespace?: string;
+  /** Set it to false for a value that opens no data. It then goes when nothing asks for it, and with the owner. Default: true. */
+  readonly keep?: boolean;
 }
 
 /** What `hold` returns. */

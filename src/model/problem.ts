@@ -52,10 +52,18 @@ export const NOTES = [
   "not-applied",
   "unproven",
   "server-warning",
+  "stuck-pod",
+  "ignores-nothing",
+  "finalize-skipped",
 ] as const;
 
 /** No plan has this note any more, but a stored plan may. */
 const STORED_ONLY = "unknown-option";
+
+/** These tell of something that cannot be made up for. The pass reports them to its end, and a controller logs them. */
+export function isLoss({ code }: Problem): boolean {
+  return code === "finalize-skipped";
+}
 
 export type HoldCode = keyof typeof HOLDS;
 export type ProblemCode = HoldCode | (typeof NOTES)[number] | typeof STORED_ONLY;

@@ -13,3 +13,6 @@ export type ReadinessRule = (object: ApiObject) => Readiness | undefined;
 export interface Unready extends Readiness {
   readonly target: Ref;
 }
+
+/** What an object must report before it is ready: nothing, `any` status, or conditions or `observedGeneration`. */
+export type StatusExpectation = boolean | "any";

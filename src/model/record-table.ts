@@ -1,6 +1,6 @@
 // Everything that the owner remembers between passes. docs/stored-format.md shows each annotation.
 import * as t from "io-ts";
-import { guard, KindName, Namespace, RefCodec } from "./decode/codecs.js";
+import { AnyObject, guard, KindName, list, Namespace, RefCodec } from "./decode/codecs.js";
 import type { ByProduct } from "./desired.js";
 import { BY_PRODUCTS, COMPLETED, FINALIZED, GROUP_KINDS, NAMESPACES, PENDING, STILL_USED, TARGETS } from "./format.js";
 import { jsonList, nameList, refList, type RecordFormat } from "./record-formats.js";
@@ -45,6 +45,14 @@ export const RECORDS = {
   completed: jsonList(COMPLETED, Pair),
   /** `wanted` while the spec has `finalize`, and then each part that is done: `objects`, or `call:NAME`. */
   finalized: jsonList(FINALIZED, t.string),
+  /** `cascade`, once the owner's deletion is known not to orphan. */
+  deletion: jsonList("kubeplan/deletion", t.string),
+  /** The key of an object that is being replaced, with what its successor takes over. */
+  replacing: jsonList("kubeplan/replacing", t.type({ key: t.string, values: AnyObject, stamps: list(t.string) })),
+  /** The StatefulSets whose claims may name them as owner, or have yet to grow. */
+  claimsOf: jsonList("kubeplan/claims-of", t.string),
+  /** The key of a member, and a place in it that holds text from a Secret. */
+  secretFields: jsonList("kubeplan/secret-fields", Pair),
 };
 
 export type RecordName = keyof typeof RECORDS;

@@ -1,7 +1,7 @@
 // Reads and writes the owner's records. It goes by the table in record-table.ts, and knows no single record.
 import { left, right, type Either } from "fp-ts/lib/Either.js";
 import { cachedByObject } from "./cache.js";
-import { FINALIZER, MANAGER, SET_ID, THIS_TOOLING, TOOLING } from "./format.js";
+import { FINALIZER, MANAGER, PAUSED, SET_ID, THIS_TOOLING, TOOLING } from "./format.js";
 import { isEmpty, NONE, type Json, type JsonObject } from "./json/json.js";
 import type { ApiObject, Labels } from "./object.js";
 import type { RecordFormat } from "./record-formats.js";
@@ -79,7 +79,7 @@ export function withoutRecords(owner: ApiObject): ApiObject {
   const metadata = {
     ...owner.metadata,
     labels: without(labels, [SET_ID]),
-    annotations: without(annotations, RECORD_ANNOTATIONS),
+    annotations: without(annotations, [...RECORD_ANNOTATIONS, PAUSED]),
     finalizers: finalizers.filter((finalizer) => finalizer !== FINALIZER),
   };
   return { ...owner, metadata };

@@ -6,11 +6,21 @@ const MAX_MESSAGE = 800;
 const FRAGMENT = 6;
 const MASK = "***";
 
+/** Cutting or masking text can leave half of a character, which a server refuses. */
+export function wholeCharacters(text: string): string {
+  return text.replaceAll(/\p{Surrogate}/gu, "");
+}
+
+/** As much of a text as a condition or an Event should hold. */
+export function asMessage(text: string): string {
+  return wholeCharacters(text.slice(0, 1024));
+}
+
 /** A refusal can quote a whole pod template, with the reason at its very end. */
 export function shortened(message: string): string {
   return message.length <= MAX_MESSAGE
     ? message
-    : `${message.slice(0, MAX_MESSAGE / 2)} ... ${message.slice(-MAX_MESSAGE / 2)}`;
+    : wholeCharacters(`${message.slice(0, MAX_MESSAGE / 2)} ... ${message.slice(-MAX_MESSAGE / 2)}`);
 }
 
 /** Each value of a Secret, in every form in which a message may quote it. */
@@ -40,5 +50,5 @@ export function withoutTexts(message: string, values: readonly string[]): string
       if (value.includes(text.slice(at, at + width)) && standsAlone(at)) hidden.fill(true, at, at + width);
     }
   }
-  return hidden.map((isHidden, at) => (!isHidden ? text[at] : hidden[at - 1] ? "" : MASK)).join("");
+  return wholeCharacters(hidden.map((isHidden, at) => (!isHidden ? text[at] : hidden[at - 1] ? "" : MASK)).join(""));
 }

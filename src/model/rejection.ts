@@ -15,6 +15,7 @@ export interface Rejection {
   readonly cannotConvert: boolean;
   /** Another Service holds a port or an address that the body asks for. */
   readonly isAllocated: boolean;
+  readonly isNamespaceTerminating: boolean;
   readonly isFromWebhook: boolean;
   /** Each resource that the write would take more of than a ResourceQuota allows. */
   readonly overQuota: readonly QuotaExcess[];

@@ -1,7 +1,9 @@
 import * as t from "io-ts";
-import { AnyJson, AnyObject, guard, list, oneOf, RefCodec, ScopeCodec, text } from "./decode/codecs.js";
+import { AnyJson, AnyObject, guard, list, oneOf, open, RefCodec, ScopeCodec, Selector, text } from "./decode/codecs.js";
 import type { Json, JsonObject, Path } from "./json/json.js";
+import type { Labels } from "./object.js";
 import { ProblemCodec, ReadCodec, type Problem, type Read } from "./problem.js";
+import type { StatusExpectation } from "./readiness.js";
 import type { Ref, Scope } from "./ref.js";
 
 /** Plain JSON. It holds the request bodies, and so the values of Secrets. */
@@ -47,6 +49,8 @@ interface WriteBase extends StepBase {
 export interface Binding {
   readonly path: Path;
   readonly parts: readonly (string | ReplyField)[];
+  /** The value is the hash of the joined parts. Their text may then let a guess of a Secret be tested. */
+  readonly hashed?: boolean;
 }
 
 /** A field of `metadata` in the reply to an earlier step. */
@@ -104,13 +108,19 @@ export interface DeleteStep extends WriteBase {
   readonly replacement?: JsonObject;
 }
 
-/** Reads the target until it is ready (for a CRD, established), or until the object with `uid` is gone. */
+/**
+ * Reads the target until it is ready (for a CRD, established), or until the object with `uid` is gone. With `stopped` it
+ * lists `pods` until none runs, and with `drained` until none is terminating. If it may not list them, it does not wait.
+ */
 export interface WaitStep extends StepBase {
   readonly action: "wait";
-  readonly until: "established" | "ready" | "gone";
+  readonly until: "established" | "ready" | "gone" | "stopped" | "drained";
   readonly uid?: string;
-  /** The target's schema declares conditions or `observedGeneration`, so it is not ready while it has neither. */
-  readonly expectsStatus?: boolean;
+  readonly expectsStatus?: StatusExpectation;
+  /** The labels of the pods, which are in the target's namespace. */
+  readonly pods?: Labels;
+  /** The places in the target that hold text from a Secret. */
+  readonly secretPaths?: readonly Path[];
 }
 
 /** Reads `scope` from the server, and stops its dependents if it holds an object that the plan did not account for. */
@@ -144,10 +154,13 @@ const Segment = guard("a field name or a list index", (value): value is string |
   typeof value === "number" ? Number.isInteger(value) && value >= 0 && value <= MAX_INDEX : typeof value === "string",
 );
 
-const BindingCodec = t.type({
-  path: list(Segment),
-  parts: list(t.union([t.string, t.type({ step: t.string, field: oneOf("uid", "resourceVersion", "generation") })])),
-});
+const BindingCodec = open(
+  {
+    path: list(Segment),
+    parts: list(t.union([t.string, t.type({ step: t.string, field: oneOf("uid", "resourceVersion", "generation") })])),
+  },
+  { hashed: t.boolean },
+);
 const write = { resource, bindings: list(BindingCodec), seen: t.string, secretPaths: list(list(Segment)) };
 
 const changes = list(
@@ -179,8 +192,14 @@ const StepCodec: t.Type<Step> = t.union(
     variant("delete", { body: AnyObject }, { ...write, replacement: AnyObject }),
     variant(
       "wait",
-      { until: oneOf("established", "ready", "gone") },
-      { resource, uid: t.string, expectsStatus: t.boolean },
+      { until: oneOf("established", "ready", "gone", "stopped", "drained") },
+      {
+        resource,
+        uid: t.string,
+        expectsStatus: t.union([t.boolean, t.literal("any")]),
+        pods: Selector,
+        secretPaths: write.secretPaths,
+      },
     ),
     variant(
       "verify",

@@ -1,6 +1,7 @@
 // Every rule, in the order in which they run.
 import * as edgeRules from "./edges/index.js";
 import { derivedObjects } from "./rules/derived-objects.js";
+import { drainingPods } from "./rules/draining-pods.js";
 import type { MemberRule, SetRule } from "./rules/facts.js";
 import * as memberRules from "./rules/member-rules.js";
 import { writeMember } from "./rules/members/members.js";
@@ -32,6 +33,6 @@ export const PHASES: readonly Phase[] = [
   // What follows from those writes and removals. Most rules belong here.
   { members: Object.values(memberRules), set: [...Object.values(setRules), ...Object.values(edgeRules)] },
   // These go by the tasks and edges of all the rules above.
-  { set: [pendingWrites, rollOut] },
+  { set: [pendingWrites, rollOut, drainingPods] },
   { set: [sourcesWithWorkload] },
 ];

@@ -22,7 +22,6 @@ import { checkingLiveObjects } from "../snapshot/live-values.js";
 import { checkSnapshot, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
 import { View, type Asked } from "../snapshot/view.js";
 import { applyRules } from "./apply-rules.js";
-import { masksFor } from "./derive/secrets.js";
 import { inputFor, repeatedJobs } from "./derive/wanted.js";
 import { DIRECT, type Evaluation } from "./evaluation.js";
 import * as guards from "./guards/index.js";
@@ -30,6 +29,7 @@ import { checkInput, definitionsAmong, type CheckedInput } from "./input/check.j
 import { contextFor, isPaused, type Context, type PassSoFar, type PlanInput } from "./input/context.js";
 import { hasChanged, ownerChanged, ownerErrors, ownerProblem } from "./input/owner.js";
 import { select } from "./input/refs.js";
+import { maskedError } from "./owner/masks.js";
 import { withOwnerSteps, type Assembled } from "./owner/owner-steps.js";
 import { PHASES, type Phase } from "./phases.js";
 import { resolve } from "./resolve/resolve.js";
@@ -152,7 +152,7 @@ function planSet(
     applyRules(inputFor(checked, input, changing), scopes, phases, DIRECT),
   );
   const guards = GUARDS.map((guard) => guard(facts));
-  const assembled = withOwnerSteps(facts, resolve(facts.earlier, guards, input.failures), masksFor(facts));
+  const assembled = withOwnerSteps(facts, resolve(facts.earlier, guards, input.failures));
   const errors = inputErrors(checked, facts, [...facts.earlier.errors, ...assembled.errors]);
   const isOutdated = assembled.steps.length > 0 && hasChanged(advanced ?? owner.rendered, owner.object);
   return isOutdated
@@ -176,8 +176,7 @@ function inputErrors(
     derived.unknown === undefined || !at.some((place) => place.startsWith("derive"));
   const given = isTerminating(owner.object) ? NONE : [...checked.errors, ...repeatedJobs(checked, input)];
   const errors = [...ownerErrors(owner), ...given, ...derived.errors, ...[...wanted.errors, ...later].filter(counts)];
-  const masks = errors.length === 0 ? undefined : masksFor(input);
-  return masks ? errors.map(masks.cause) : errors;
+  return errors.map((error) => maskedError(error, input));
 }
 
 /** Reads may still fix a conflict that comes from a missing schema, or a function that threw for want of an object. */

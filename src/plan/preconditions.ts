@@ -1,9 +1,10 @@
 // What a plan's own steps mean, for the runner and for `applyPlan` alike.
 import { redigested } from "../diff/digest.js";
+import { shortHash } from "../model/format.js";
 import { withValues } from "../model/json/edit.js";
 import type { Json, JsonObject } from "../model/json/json.js";
 import type { ApiObject, Metadata } from "../model/object.js";
-import { type Identity, identityOf, identityOfRef } from "../model/ref.js";
+import { identityOf, identityOfRef, type Identity } from "../model/ref.js";
 import type { Binding, VerifyStep, WriteStep } from "../model/step.js";
 
 type Edit = readonly [Identity, ApiObject | undefined];
@@ -34,8 +35,9 @@ export function boundBody(
   { action, body, bindings = [] }: WriteStep,
   replyTo: (step: string) => Metadata | undefined,
 ): JsonObject {
-  const valueOf = ({ parts }: Binding): Json | undefined => {
+  const valueOf = ({ parts, hashed }: Binding): Json | undefined => {
     const values = parts.map((part) => (typeof part === "string" ? part : replyTo(part.step)?.[part.field]));
+    if (hashed) return shortHash(values.join(""));
     return values.length === 1 ? values[0] : values.join("");
   };
   const filled = withValues(

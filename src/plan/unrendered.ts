@@ -1,15 +1,20 @@
 // What a controller does for an owner that it has no valid spec for.
 import { isLeft } from "fp-ts/lib/Either.js";
 import type { Desired } from "../model/desired.js";
-import { MANAGER, SKIP_FINALIZE } from "../model/format.js";
+import { MANAGER, PAUSED, SKIP_FINALIZE } from "../model/format.js";
 import { listAt, objectAt, stringAt, type JsonObject } from "../model/json/json.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Outcome } from "../model/outcome.js";
 import type { Problem } from "../model/problem.js";
-import { readRecords } from "../model/records.js";
+import { hasFinalizer, readRecords } from "../model/records.js";
+import { asMessage } from "../model/redact.js";
 import { refOf } from "../model/ref.js";
+import type { Plan, Step } from "../model/step.js";
+import { isPaused } from "./input/context.js";
 import { ownedFields } from "./rules/members/owned.js";
 import { pausedProblem } from "./tasks/problems.js";
+import { stepId } from "./tasks/step-id.js";
+import { addressOfRef } from "./tasks/steps.js";
 
 /** Writes the status of an owner that has never been rendered, and so has no known manager. */
 const FALLBACK_MANAGER = "kubeplan-controller";
@@ -20,12 +25,34 @@ export function managerOf(owner: ApiObject): string {
 }
 
 /**
- * The problems that forbid any write until a render says that they are over: a pause. It shows in the last outcome, or
- * after a restart in the conditions that were written.
+ * The problems that forbid any write until a render says that they are over: a pause. It shows in the annotation of
+ * `reminderFor`, in the last outcome, or after a restart in the conditions that were written.
  */
 export function standingProblems(owner: ApiObject, previous: Outcome | undefined): readonly Problem[] {
+  if (owner.metadata.annotations?.[PAUSED] !== undefined) return [pausedProblem(refOf(owner))];
   if (previous !== undefined) return previous.problems.filter(({ code }) => code === "paused");
   return hasReason(owner, "Paused") ? [pausedProblem(refOf(owner))] : [];
+}
+
+/**
+ * A plan that notes on the owner whether it is paused, if that has changed. Without the note, an owner whose render fails
+ * would be torn down on deletion. Only an owner with our finalizer is ever torn down by us.
+ */
+export function reminderFor(owner: ApiObject, desired: Desired): Plan | undefined {
+  const wanted = isPaused({ desired }) && hasFinalizer(owner) ? "true" : undefined;
+  if (wanted === owner.metadata.annotations?.[PAUSED]) return undefined;
+  const target = refOf(owner);
+  const step: Step = {
+    action: "patch",
+    purpose: wanted ? "widen" : "narrow",
+    id: stepId(wanted ? "widen" : "narrow", addressOfRef(target)),
+    target,
+    after: [],
+    reason: "remember whether the owner is paused, in case its render fails",
+    body: { metadata: { uid: owner.metadata.uid, annotations: { [PAUSED]: wanted ?? null } } },
+    changes: [],
+  };
+  return { version: 1, manager: desired.manager, owner: target, steps: [step], blocked: [], notes: [], reads: [] };
 }
 
 function hasReason(owner: ApiObject, reason: string): boolean {
@@ -58,10 +85,7 @@ export function complaint(
   manager: string,
   { errors: [{ object, field, cause }] }: Extract<Outcome, { state: "invalid" }>,
 ): Desired {
-  const message = `The controller cannot act on it: ${[object, field, cause].filter(Boolean).join(": ")}`.slice(
-    0,
-    1024,
-  );
+  const message = asMessage(`The controller cannot act on it: ${[object, field, cause].filter(Boolean).join(": ")}`);
   const conditions = Object.entries(STANDARD).map(([type, status]) => ({ type, status, reason: REASON, message }));
   const status = statusBesides(owner, manager);
   const held = isTerminating(owner) && { finalize: { calls: ["none"] } };

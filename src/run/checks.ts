@@ -1,20 +1,20 @@
 // The steps that only read: confirm, wait and verify.
 import { isLeft } from "fp-ts/lib/Either.js";
-import { own } from "../model/json/json.js";
+import { own, stringAt } from "../model/json/json.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Problem } from "../model/problem.js";
-import type { Readiness } from "../model/readiness.js";
-import { shortened } from "../model/redact.js";
+import type { Readiness, StatusExpectation } from "../model/readiness.js";
+import { shortened, withoutTexts } from "../model/redact.js";
 import { identityOfRef, refOf } from "../model/ref.js";
 import type { CallStep, ConfirmStep, VerifyStep, WaitStep } from "../model/step.js";
 import { messageOf } from "../model/thrown.js";
 import { passesFence } from "../plan/owner/fence.js";
 import { unaccounted } from "../plan/preconditions.js";
 import { readinessOf } from "../plan/readiness/index.js";
-import { missingCallProblem, notReadyProblem, terminatingProblem } from "../plan/tasks/problems.js";
+import { missingCallProblem, notReadyProblem, stoppingProblem, terminatingProblem } from "../plan/tasks/problems.js";
 import type { Edit } from "../snapshot/store.js";
 import { GroupDiscovery } from "./discover.js";
-import { fetchObject } from "./fetch.js";
+import { fetchObject, fetchScope } from "./fetch.js";
 import { poll, type Machine } from "./machine.js";
 import type { RunOptions } from "./options.js";
 import { failed, type StepResult } from "./step-result.js";
@@ -31,6 +31,7 @@ export function* confirm(step: ConfirmStep, resource: string): Machine<StepResul
 
 export function* wait(step: WaitStep, resource: string, { waitMs, readiness: rules }: RunOptions): Machine<StepResult> {
   const { until, target, uid, expectsStatus } = step;
+  if (step.pods !== undefined) return yield* waitForPods(step, waitMs ?? WAIT_MS);
   const judge = ([object]: readonly ApiObject[]): Readiness["state"] => {
     if (until === "gone")
       return object === undefined ? "current" : object.metadata.uid === uid ? "in-progress" : "not-found";
@@ -49,15 +50,35 @@ export function* wait(step: WaitStep, resource: string, { waitMs, readiness: rul
   const state = judge(fetched.right);
   if (state === "current") return { result: "done", edits };
   if (state === "not-found" || object === undefined) return { result: "stale", edits };
-  const problem =
-    until === "gone"
-      ? terminatingProblem(target, object)
-      : notReadyProblem(target, judged(object, rules, expectsStatus));
-  return { result: "failed", edits, problem };
+  if (until === "gone") return { result: "failed", edits, problem: terminatingProblem(target, object) };
+  const readiness = judged(object, rules, expectsStatus);
+  const copied = (step.secretPaths ?? []).flatMap((path) => stringAt(object, ...path) ?? []);
+  return {
+    result: "failed",
+    edits,
+    problem: notReadyProblem(target, { ...readiness, message: withoutTexts(readiness.message, copied) }),
+  };
+}
+
+function* waitForPods(step: WaitStep, limitMs: number): Machine<StepResult> {
+  const { target, until, pods: matchLabels } = step;
+  const isInTheWay = (pod: ApiObject): boolean =>
+    !/^(Succeeded|Failed)$/.test(stringAt(pod, "status", "phase") ?? "") && (until === "stopped" || isTerminating(pod));
+  const fetched = yield* poll(
+    limitMs,
+    () => fetchScope({ apiVersion: "v1", kind: "Pod", namespace: target.namespace, matchLabels }, "pods", true),
+    (each) => isLeft(each) || !each.right.some(isInTheWay),
+  );
+  if (isLeft(fetched) && fetched.left.rejection.code !== "forbidden")
+    return failed(step, fetched.left, "a read of its pods");
+  const pod = isLeft(fetched) ? undefined : fetched.right.find(isInTheWay);
+  return pod === undefined
+    ? { result: "done", edits: [] }
+    : { result: "failed", edits: [], problem: stoppingProblem(target, pod) };
 }
 
 /** If a rule throws, the object does not count as ready. */
-function judged(object: ApiObject, rules: RunOptions["readiness"], expectsStatus?: boolean): Readiness {
+function judged(object: ApiObject, rules: RunOptions["readiness"], expectsStatus?: StatusExpectation): Readiness {
   try {
     return readinessOf(object, rules, expectsStatus);
   } catch (error) {

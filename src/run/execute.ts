@@ -28,6 +28,8 @@ export interface Report {
   readonly failures: Map<string, Setback>;
   /** The steps that found the cluster other than the plan saw it. */
   readonly stale: Step[];
+  /** The ids of the exact `verify` steps that got an answer, whatever it was. */
+  readonly checked: string[];
   /** The owner, as our last write to it left it. */
   advanced: ApiObject | undefined;
   retryAfterMs: number;
@@ -37,8 +39,9 @@ export interface Report {
 /** After this many requests in a row without an answer, a kind's other steps are left for the next pass. */
 const MAX_UNANSWERED = 3;
 
-export function* execute(plan: Plan, options: RunOptions): Machine<Report> {
-  const execution = new Execution(plan, options);
+/** `justChecked` are the ids of the exact `verify` steps whose answers this plan was made from, so that they need no read. */
+export function* execute(plan: Plan, options: RunOptions, justChecked: readonly string[] = []): Machine<Report> {
+  const execution = new Execution(plan, options, justChecked);
   yield { do: "all", next: () => execution.next() };
   yield* execution.skipTheRest();
   return execution.report;
@@ -53,6 +56,7 @@ class Execution {
     timedOut: [],
     failures: new Map(),
     stale: [],
+    checked: [],
     advanced: undefined,
     retryAfterMs: 0,
     aborted: false,
@@ -69,7 +73,10 @@ class Execution {
   /** The objects whose status the plan rests on as well. */
   readonly #observed: ReadonlySet<string>;
 
-  constructor(plan: Plan, options: RunOptions) {
+  readonly #justChecked: ReadonlySet<string>;
+
+  constructor(plan: Plan, options: RunOptions, justChecked: readonly string[]) {
+    this.#justChecked = new Set(justChecked);
     this.#plan = plan;
     this.#options = options;
     this.#queue = new StepQueue(plan.steps);
@@ -78,7 +85,9 @@ class Execution {
     );
     this.#observed = new Set(
       plan.steps.flatMap((step) =>
-        step.action === "verify" && step.exact && step.scope.name ? keyOf(identityOfRef(step.target)) : [],
+        step.action === "verify" && step.exact
+          ? step.accounted.map(({ name, namespace }) => keyOf(identityOfRef({ ...step.scope, name, namespace })))
+          : [],
       ),
     );
     this.#newDefinitions = new Set(
@@ -112,6 +121,7 @@ class Execution {
   }
 
   *#perform(step: Step): Machine<StepResult> {
+    if (this.#justChecked.has(step.id)) return { result: "done", edits: [] };
     if (step.action === "call") return yield* call(step, this.#options);
     const { apiVersion, kind } = step.action === "verify" ? step.scope : step.target;
     const group = groupOf(apiVersion);
@@ -146,6 +156,7 @@ class Execution {
   #record(step: Step, result: StepResult): void {
     const { report } = this;
     for (const edit of result.edits) report.edits.push(edit);
+    if (step.action === "verify" && step.exact && result.result !== "failed") report.checked.push(step.id);
     if (result.result === "stale") report.stale.push(step);
     else if (result.result === "failed") {
       report.failures.set(step.id, { problem: result.problem, rejection: result.failure?.rejection });

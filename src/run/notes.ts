@@ -1,12 +1,12 @@
 // What the user should know about a write that the server accepted.
-import { childPath, isList, isObject, own, stringAt, type Json } from "../model/json/json.js";
+import { droppedFields } from "../diff/dropped.js";
 import { isSecret, type ApiObject } from "../model/object.js";
-import type { Problem } from "../model/problem.js";
+import { isLoss, type Problem } from "../model/problem.js";
+import { redact, shortened } from "../model/redact.js";
 import { describe } from "../model/ref.js";
 import type { WriteStep } from "../model/step.js";
-import { listed } from "../plan/tasks/problems.js";
+import { droppedNote } from "../plan/tasks/problems.js";
 import type { Answer } from "./machine.js";
-import { redact, shortened } from "../model/redact.js";
 import { warningsOf } from "./replies.js";
 import { withoutCopied } from "./step-result.js";
 
@@ -19,7 +19,7 @@ export class PassNotes {
   readonly #kept = new Map<string, Problem>();
 
   keep(ofPlan: readonly Problem[], ofReplies: readonly Problem[]): void {
-    const passing = ofPlan.filter((note) => isAboutStep(note) || note.code === "unproven");
+    const passing = ofPlan.filter((note) => isAboutStep(note) || note.code === "unproven" || isLoss(note));
     for (const note of [...passing, ...ofReplies]) this.#kept.set(keyOf(note), note);
   }
 
@@ -41,29 +41,6 @@ export function notesOnReply(step: WriteStep, answer: Answer, stored?: ApiObject
     const remedy = "The write was accepted. Change the manifest to silence this.";
     return { code: "server-warning", target, cause, remedy };
   });
-  const dropped = stored && (action === "create" || action === "update") ? droppedFields(body, stored, "") : [];
-  if (dropped.length === 0) return notes;
-  const cause = `the server did not store ${listed(dropped)}; admission or a feature gate drops it`;
-  const remedy = "Take it out of the manifest, or have the cluster allow it.";
-  return [...notes, { code: "not-applied", target, cause, remedy }];
-}
-
-/** A zero value is not missed, because Go leaves most of them out. */
-function droppedFields(sent: Json | undefined, stored: Json | undefined, path: string): string[] {
-  if (isObject(sent))
-    return Object.entries(sent).flatMap(([key, value]) =>
-      droppedFields(value, isObject(stored) ? own(stored, key) : undefined, childPath(path, key)),
-    );
-  if (!isList(sent)) return sent && stored === undefined ? [path] : [];
-  const items = isList(stored) ? stored : [];
-  if (items.length < sent.length) return [path];
-  // Admission may add items and reorder them, so an item is whole if any stored one has all of its fields.
-  return sent.flatMap((item, index) => {
-    const name = stringAt(item, "name");
-    const missing = (other: Json | undefined): string[] => droppedFields(item, other, childPath(path, index));
-    const inPlace = missing(items[index]);
-    if (inPlace.length === 0 && stringAt(items[index], "name") === name) return [];
-    const alike = items.filter((other) => stringAt(other, "name") === name).map(missing);
-    return alike.find((each) => each.length === 0) ?? alike[0] ?? inPlace;
-  });
+  const dropped = stored && (action === "create" || action === "update") ? droppedFields(body, stored) : [];
+  return dropped.length === 0 ? notes : [...notes, droppedNote(target, dropped)];
 }

@@ -14,7 +14,7 @@ export function invalid(errors: InputErrors, findings = NOTHING): Outcome {
 }
 
 export function retry(cause: string, findings: Findings, retryAfterMs = 0): Outcome {
-  return { state: "retry", cause, requeueAfterMs: Math.max(REQUEUE_MS.retry, retryAfterMs), ...findings };
+  return { ...findings, state: "retry", cause, requeueAfterMs: Math.max(REQUEUE_MS.retry, retryAfterMs) };
 }
 
 /** The outcome when nothing more can be done now. The problem that can clear soonest sets `requeueAfterMs`. */

@@ -1,17 +1,18 @@
 // Makes the reads that a plan asked for, and adds their answers to what is known.
 import { isLeft, isRight, map } from "fp-ts/lib/Either.js";
-import type { Discovered, FailedRead } from "../snapshot/coverage.js";
 import type { Kind } from "../model/kinds/kind.js";
+import type { ApiObject } from "../model/object.js";
 import type { Read } from "../model/problem.js";
+import { shortened } from "../model/redact.js";
 import { groupOf, identityOf, identityOfRef, type Scope } from "../model/ref.js";
-import type { Knowledge } from "../snapshot/snapshot.js";
-import type { Edit } from "../snapshot/store.js";
 import type { Catalog } from "../snapshot/catalog.js";
-import { type Batch, coalesce, isForNames } from "./coalesce.js";
+import type { Discovered, FailedRead } from "../snapshot/coverage.js";
+import { compareVersions, versionKey, type Knowledge } from "../snapshot/snapshot.js";
+import type { Edit } from "../snapshot/store.js";
+import { coalesce, isForNames, type Batch } from "./coalesce.js";
 import { GroupDiscovery } from "./discover.js";
 import { fetchPage, type Page } from "./fetch.js";
 import type { Machine } from "./machine.js";
-import { shortened } from "../model/redact.js";
 
 interface ReadResult {
   readonly knowledge: Knowledge;
@@ -22,10 +23,12 @@ interface ReadResult {
 
 export function* readAll(reads: readonly Read[], knowledge: Knowledge, catalog: Catalog): Machine<ReadResult> {
   const edits: Edit[] = [];
+  const fromLists: Edit[] = [];
   const listed: Scope[] = [];
   const failed: FailedRead[] = [];
   const kinds: Kind[] = [];
   const discovered: Discovered[] = [];
+  const otherVersions: [string, ApiObject][] = [];
   let retryAfterMs = 0;
 
   function* discoverGroup(questions: readonly Discovered[]): Machine<void> {
@@ -60,7 +63,15 @@ export function* readAll(reads: readonly Read[], knowledge: Knowledge, catalog: 
     kinds.push(...served);
     if (isRight(result)) {
       listed.push(scope);
-      for (const object of result.right) edits.push([identityOf(object), object]);
+      for (const object of result.right) {
+        const held = knowledge.store.get(identityOf(object));
+        // A plan may ask for one state of an object in two versions.
+        const isSecondVersion =
+          held !== undefined && held.apiVersion !== object.apiVersion && compareVersions(held, object) === 0;
+        if (isSecondVersion && scope.name !== undefined)
+          otherVersions.push([versionKey(identityOf(object), scope.apiVersion), object]);
+        else (scope.name === undefined ? fromLists : edits).push([identityOf(object), object]);
+      }
       const found = new Set(result.right.map(({ metadata }) => `${metadata.namespace ?? ""}/${metadata.name}`));
       for (const { name, ...each } of parts) {
         if (name !== undefined && !found.has(`${each.namespace ?? ""}/${name}`))
@@ -86,12 +97,17 @@ export function* readAll(reads: readonly Read[], knowledge: Knowledge, catalog: 
   let position = 0;
   yield { do: "all", next: () => (position < queue.length ? queue[position++]?.() : undefined) };
 
+  // Members are listed in the version of their manifests, which is the one to keep.
+  const all = [...edits, ...fromLists];
   return {
-    edits,
+    edits: all,
     retryAfterMs,
     knowledge: {
       ...knowledge,
-      store: knowledge.store.with(edits),
+      store: knowledge.store.with(all),
+      ...(otherVersions.length > 0 && {
+        otherVersions: new Map([...(knowledge.otherVersions ?? []), ...otherVersions]),
+      }),
       coverage: knowledge.coverage.with(listed, failed),
       kinds: [...knowledge.kinds, ...kinds],
       discovered: [...knowledge.discovered, ...discovered],

@@ -84,6 +84,8 @@ class Reconciliation {
   /** How many members had been written when the plan's observations were last read again. */
   #lookedAfter = 0;
   #pauses = 0;
+  /** Checks that have just read from the server. Repeating them would starve an owner that reads something with a heartbeat. */
+  #justChecked: readonly string[] = [];
 
   constructor(
     input: CheckedInput,
@@ -144,7 +146,7 @@ class Reconciliation {
         const target = describe(plan.steps.find(isWrite)?.target ?? plan.owner);
         return retry(`it did not settle: ${target} is to be written yet again`, this.#findings(planned));
       }
-      const report = yield* execute(plan, this.#options);
+      const report = yield* execute(plan, this.#options, this.#justChecked);
       this.#learn(plan, report);
       const ending = this.#endingAfter(planned, report);
       if (ending !== undefined) return ending;
@@ -247,6 +249,8 @@ class Reconciliation {
       ...report.writes.map(({ step }) => [step, "stored"] as const),
     ]);
     this.#failures = failuresAfter(this.#failures ?? new Map(), report);
+    const stoppedAtCheck = report.stale.length > 0 && report.stale.every(({ id }) => report.checked.includes(id));
+    this.#justChecked = stoppedAtCheck ? [...this.#justChecked, ...report.checked] : [];
     this.#writes = this.#writes.concat(report.writes);
     this.#advanced = report.advanced ?? this.#advanced;
     this.#notes.keep(notes, report.notes);

@@ -43,6 +43,7 @@ export function rejectionOf(reply: RefusedReply): Rejection {
     lacksField: status === 500 && /not declared in schema/.test(wording),
     cannotConvert: status === 500 && CANNOT_CONVERT.test(wording),
     isAllocated: /already allocated/.test(wording),
+    isNamespaceTerminating: causes.some(({ reason }) => reason === "NamespaceTerminating"),
     isFromWebhook: /webhook/.test(wording),
     overQuota: excessesIn(wording),
     duplicates: DUPLICATE.test(wording) ? wordsIn(message.slice(message.search(/denied (the )?request/i))) : [],

@@ -28,6 +28,8 @@ export interface Knowledge {
   readonly verbatim: boolean;
   /** By `dryRunKey`. Only `reconcile` has any. */
   readonly dryRuns?: ReadonlyMap<string, DryRunAnswer>;
+  /** Objects in another API version than `store` has them in, by `versionKey`. Only `reconcile` has any. */
+  readonly otherVersions?: ReadonlyMap<string, ApiObject>;
   /** The last resourceVersion that `applyPlan` made up, so that it never uses one twice. */
   readonly simulatedVersion?: bigint;
   /** What each owner's plan looks at, once `withInterests` has said so. */
@@ -149,4 +151,8 @@ export function withEdits(knowledge: Knowledge, edits: readonly Edit[]): Knowled
     store: knowledge.store.with(edits, true),
     coverage: knowledge.coverage.with(gone.map(([identity]) => scopeOf(identity))),
   };
+}
+
+export function versionKey(identity: Identity, apiVersion: string): string {
+  return `${apiVersion} ${keyOf(identity)}`;
 }

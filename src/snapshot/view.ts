@@ -4,13 +4,21 @@ import type { Kind } from "../model/kinds/kind.js";
 import { hasLabels, type ApiObject, type Labels } from "../model/object.js";
 import { groupBy, sortedBy } from "../model/order.js";
 import type { Read } from "../model/problem.js";
-import { formatGroupKind, versionOf, type GroupKind, type Identity, type Scope } from "../model/ref.js";
+import {
+  formatGroupKind,
+  identityOf,
+  refOf,
+  versionOf,
+  type GroupKind,
+  type Identity,
+  type Scope,
+} from "../model/ref.js";
 import { keepShapeOf } from "../model/shapes.js";
 import { Catalog } from "./catalog.js";
-import { questionOf, type FailedRead, type Question, type Coverage } from "./coverage.js";
+import { questionOf, type Coverage, type FailedRead, type Question } from "./coverage.js";
 import { dryRunKey, type DryRun, type DryRunAnswer } from "./dry-runs.js";
 import { knowledgeProbe, labelledProbe, listProbe, type Recorder } from "./recorder.js";
-import { nothingKnown, type Knowledge } from "./snapshot.js";
+import { compareVersions, nothingKnown, versionKey, type Knowledge } from "./snapshot.js";
 import type { Store } from "./store.js";
 
 /** A question that the snapshot cannot answer. With a `failure`, the read was tried. */
@@ -33,7 +41,8 @@ export class View {
   readonly verbatim: boolean;
   readonly #store: Store;
   readonly #recorder: Recorder | undefined;
-  readonly #knowledge: Pick<Knowledge, "coverage" | "discovered" | "dryRuns" | "interests">;
+  readonly #knowledge: Knowledge;
+  readonly #definitions: readonly ApiObject[];
   readonly #unanswered = new Map<string, Read>();
   readonly #questions: Asked[] = [];
   readonly #untried: DryRun[] = [];
@@ -45,8 +54,14 @@ export class View {
     this.#store = knowledge.store;
     this.#recorder = recorder;
     this.#knowledge = knowledge;
+    this.#definitions = definitions;
     this.catalog = new Catalog(knowledge, definitions, recorder);
     this.verbatim = knowledge.verbatim;
+  }
+
+  /** A view of the same snapshot whose open questions lead to no read. */
+  aside(): View {
+    return new View(this.#knowledge, this.#definitions, this.#recorder);
   }
 
   /** The reads that would answer the questions so far. */
@@ -121,6 +136,26 @@ export class View {
     if (object !== undefined) return { state: "present", object };
     const { namespace, name } = identity;
     return this.#uncovered(identity, apiVersion, namespace ? { namespace, name } : { name }) ?? ABSENT;
+  }
+
+  /** An object of the snapshot in this API version, if the server has that version. Its fields can differ between them. */
+  inVersion(
+    object: ApiObject,
+    apiVersion: string,
+  ): Exclude<Lookup<{ readonly object: ApiObject }>, { state: "absent" }> {
+    const identity = identityOf(object);
+    if (
+      object.apiVersion === apiVersion ||
+      !this.catalog.served(identity).some((each) => each.apiVersion === apiVersion)
+    )
+      return { state: "present", object };
+    this.#recorder?.probe(knowledgeProbe("otherVersions"));
+    const other = this.#knowledge.otherVersions?.get(versionKey(identity, apiVersion));
+    if (other !== undefined && compareVersions(other, object) >= 0) return { state: "present", object: other };
+    const read: Read = { verb: "read", ...refOf(object), apiVersion };
+    const failure = this.#coverage().failure(identity);
+    if (failure === undefined) this.#want(read);
+    return { state: "unknown", read, failure };
   }
 
   /** What the snapshot happens to hold. Unlike `find` it asks for no read, so `undefined` does not prove absence. */

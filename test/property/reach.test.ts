@@ -42,7 +42,13 @@ const PURPOSES: Record<Extract<Step, { action: "patch" }>["purpose"], 1> = {
   release: 1,
   contribute: 1,
 };
-const WAITS: Record<Extract<Step, { action: "wait" }>["until"], 1> = { established: 1, ready: 1, gone: 1 };
+const WAITS: Record<Extract<Step, { action: "wait" }>["until"], 1> = {
+  established: 1,
+  ready: 1,
+  gone: 1,
+  stopped: 1,
+  drained: 1,
+};
 const RELATIONS = Object.entries(relations).filter(([, each]) => typeof each === "object");
 
 const down: Send = async () => ({ status: 503, body: "" });
@@ -53,6 +59,11 @@ const REACHED_ELSEWHERE = [
   "dependency-failed",
   "unproven",
   "server-warning",
+  "stopped",
+  "drained",
+  "stuck-pod",
+  "ignores-nothing",
+  "finalize-skipped",
 
   "CLASSED",
   "call",

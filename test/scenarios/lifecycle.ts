@@ -165,7 +165,7 @@ export function lifecycle(scenario: Scenario): void {
       await world.converge(leaving);
       await world.delete(world.owner, policy);
       await world.eventually(async () =>
-        expect((await world.get(world.owner)).metadata.finalizers).toEqual(["kubeplan/teardown"]),
+        expect((await world.get(world.owner)).metadata.finalizers).not.toContain("orphan"),
       );
       expect(verdict(await world.reconcile(leaving, { calls }))).toEqual([
         "waiting",
@@ -215,12 +215,19 @@ export function lifecycle(scenario: Scenario): void {
     await world.expectGone(world.owner, configMap("data"));
   });
 
-  scenario("a backup that a terminating namespace makes impossible blocks", async (world) => {
-    await world.converge(leaving);
+  scenario("a terminating namespace gets the calls without the backup, and data elsewhere stays", async (world) => {
+    const made: string[] = [];
+    const calls = { first: async () => made.push("first"), second: async () => made.push("second") };
+    const far = await world.addNamespace("far");
+    const [data, robot] = [configMap("data"), account("robot")].map((each) => inNamespace(far, each));
+    const spec = { ...leaving, objects: [configMap("near"), data, robot] };
+    await world.converge(spec);
     await world.delete({ apiVersion: "v1", kind: "Namespace", metadata: { name: world.ns } });
     await world.eventually(async () => expect((await world.get(world.owner)).metadata.deletionTimestamp).toBeDefined());
-    expect(verdict(await world.reconcile(leaving))).toEqual(
-      expect.arrayContaining(["blocked", "cannot-finalize backup"]),
-    );
+    const { state, notes } = await world.reconcile(spec, { calls });
+    expect([state, made]).toEqual(["converged", ["first", "second"]]);
+    expect(notes.map(({ code }) => code)).toContain("finalize-skipped");
+    await world.expectGone(world.owner, robot);
+    expect(await world.get(data)).toBeDefined();
   });
 }

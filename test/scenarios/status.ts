@@ -153,7 +153,7 @@ export function managers(scenario: Scenario): void {
       await world.converge(spec);
       const live = await world.get(owner);
       expect([live.spec, live.status]).toEqual([
-        { size: 1, gates: ["a"], seeded: 1, lifecycle: "Draft" },
+        { size: 1, gates: ["a"], seeded: 1, lifecycle: "Draft", stale: 1 },
         { phase: "A", names: ["kept"], counts: { seeded: 1, theirs: 1 } },
       ]);
       expect(managersOf(live)).toEqual([

@@ -18,7 +18,9 @@ export function toGrantRoles(member: Member, wanted: Wanted): WholeRule[] {
     name,
   })?.manifest;
   if (role !== undefined && role.aggregationRule === undefined)
-    return listAt(role, "rules").flatMap((rule) => (isObject(rule) ? { namespace, rule } : []));
+    return listAt(role, "rules")
+      .filter(isObject)
+      .map((rule) => ({ namespace: rule.nonResourceURLs ? "" : namespace, rule }));
   // Its rules are not ours to know, so the right is given for this one role by name.
   const resources = [kind === "Role" ? "roles" : "clusterroles"];
   const verbs = [isBinding ? "bind" : "escalate"];

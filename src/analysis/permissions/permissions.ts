@@ -18,15 +18,17 @@ import {
 } from "../../model/ref.js";
 import type { AnyStatus } from "../../model/typed.js";
 import { inputFor } from "../../plan/derive/wanted.js";
-import { type CheckedInput, checkInput, definitionsAmong } from "../../plan/input/check.js";
-import { choice } from "../../plan/input/choices.js";
+import { checkInput, definitionsAmong, type CheckedInput } from "../../plan/input/check.js";
+import { choice, holdsData, keepChoice } from "../../plan/input/choices.js";
 import { contextFor, type Context, type PlanInput } from "../../plan/input/context.js";
-import { isKept } from "../../plan/input/keep.js";
-import { resolveRef } from "../../plan/input/refs.js";
+import { isOnlyNamed, type Member } from "../../plan/input/member.js";
+import { resolveOwnerReference, resolveRef } from "../../plan/input/refs.js";
+import { POD } from "../../plan/input/well-known.js";
 import { planPass } from "../../plan/plan.js";
 import { byProductsOf } from "../../plan/references/by-products.js";
+import { CLAIM } from "../../plan/rules/members/claims.js";
 import { mayRecreate } from "../../plan/rules/members/replace.js";
-import { CLAIM, isStatefulSet, templatesOf } from "../../plan/rules/members/stateful-sets.js";
+import { isStatefulSet, templatesOf } from "../../plan/rules/members/stateful-sets.js";
 import { Coverage, questionOf } from "../../snapshot/coverage.js";
 import { nothingKnown, type Knowledge, type Snapshot } from "../../snapshot/snapshot.js";
 import { View } from "../../snapshot/view.js";
@@ -154,18 +156,20 @@ function forMembers(input: PlanInput): Need[] {
   const kinds = new Set(members.map(formatGroupKind));
   const namespaces = new Set([identity.namespace, ...members.map(({ namespace }) => namespace)]);
   const byProducts = byProductsOf(
-    members.map(({ manifest }) => manifest),
+    members.flatMap((member) => (isOnlyNamed(member) ? [] : member.manifest)),
     input,
   );
   const writes = members.flatMap((member) => {
-    const stays =
-      isKept(member, member.manifest, undefined, input) &&
-      !mayRecreate(member, input) &&
-      !choice(member.manifest, RUN_ONCE);
+    // Some clusters ask for `delete` before they let an object's ownerReferences change, as they do when it becomes kept.
+    const hasFixedOwners =
+      holdsData(member) && keepChoice(member.manifest) === undefined && !member.manifest.metadata.ownerReferences;
+    const stays = hasFixedOwners && !mayRecreate(member, input);
     const made = byProducts.of(member.manifest).map(({ target }) => need(identityOfRef(target), ["delete", "get"]));
-    const growsClaims = isStatefulSet(member) && mayRecreate(member, input) && templatesOf(member.manifest).length > 0;
-    if (growsClaims) made.push(need({ ...CLAIM, namespace: member.namespace }, ["get", "list", "patch"]));
-    return [need(member, stays ? ["create", "get", "patch"] : ["create", "delete", "get", "patch"]), ...made];
+    return [
+      need(member, stays ? ["create", "get", "patch"] : ["create", "delete", "get", "patch"]),
+      ...made,
+      ...around(member, input),
+    ];
   });
   const lists = sorted([...kinds, ...records.kinds]).flatMap((kind) => {
     const isNamespaced = input.view.catalog.versions(parseGroupKind(kind))[0]?.namespaced;
@@ -175,6 +179,21 @@ function forMembers(input: PlanInput): Need[] {
     });
   });
   return writes.concat(lists);
+}
+
+/** The rights on a member's claims, pods and other owners. */
+function around(member: Member, input: PlanInput): Need[] {
+  const { manifest, namespace } = member;
+  const blocked = (manifest.metadata.ownerReferences ?? []).filter(({ blockOwnerDeletion }) => blockOwnerDeletion);
+  const readsPods =
+    isStatefulSet(member) || formatGroupKind(member) === "Deployment.apps" || choice(manifest, RUN_ONCE);
+  return [
+    ...(isStatefulSet(member) && templatesOf(manifest).length > 0
+      ? [need({ ...CLAIM, namespace }, ["get", "list", "patch"])]
+      : []),
+    ...(readsPods ? [need({ ...POD, namespace }, ["list"])] : []),
+    ...blocked.map((each) => need(resolveOwnerReference(each, namespace, input), ["update"], "finalizers")),
+  ];
 }
 
 function forOthers(context: Context): Need[] {

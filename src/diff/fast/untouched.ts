@@ -1,19 +1,20 @@
 // Hot loop: the at-rest shortcut. It does the work of `digestOf` and `compare` in one walk, for the usual case that
 // nothing has changed. It returns true only if both would find nothing. If it returns false, the full comparison runs.
 // test/property/at-rest.test.ts checks that every plan is the same without it.
+import { isPlain } from "../../model/decode/wire.js";
 import { DIGEST } from "../../model/format.js";
 import { isEmpty, isList, isObject, type Json, type JsonObject } from "../../model/json/json.js";
 import { isAtomicMap, type Schema } from "../../model/kinds/schema.js";
 import { isSecret, type ApiObject, type Metadata } from "../../model/object.js";
-import { isPlain } from "../../model/decode/wire.js";
 import { contains, sameScalar } from "../compare.js";
 import { isDigestOf } from "../digest.js";
+import { isStoredInPlace } from "../dropped.js";
 import { memberCount, type FieldSet } from "../field-set.js";
 import { Hasher } from "../hash/hash.js";
-import type { HashState } from "../hash/sum.js";
-import { memberFor } from "./item-key-cache.js";
-import { indexOfItem, mergedAs } from "../list-items.js";
 import { CachedPath } from "../hash/path-cache.js";
+import type { HashState } from "../hash/sum.js";
+import { indexOfItem, mergedAs } from "../list-items.js";
+import { memberFor } from "./item-key-cache.js";
 
 /** What a body has in its metadata beyond the manifest: its share of the digest, and its members in `managedFields`. */
 export interface Marks {
@@ -126,7 +127,10 @@ function valueHolds(
     return hasher.add(wanted, path) && (wanted === live || sameScalar(wanted as Json, live, path.schema));
   if (isList(wanted)) return listHolds(wanted, live, fields, path, hasher);
   if (isEmpty(fields))
-    return hasher.add(wanted, path) && (isAtomicMap(path.schema) || isEmpty(wanted) || contains(live, wanted));
+    return (
+      hasher.add(wanted, path) &&
+      (isAtomicMap(path.schema) ? isStoredInPlace(wanted, live) : isEmpty(wanted) || contains(live, wanted))
+    );
   return isObject(live) && isPlain(wanted) && mapHolds(wanted, live, fields, path, hasher);
 }
 
@@ -150,7 +154,7 @@ function listHolds(
   hasher: Hasher,
 ): boolean {
   const list = mergedAs(path.schema, fields, wanted);
-  if (list === undefined) return hasher.add(wanted, path);
+  if (list === undefined) return hasher.add(wanted, path) && isStoredInPlace(wanted, live);
   if (!isList(live) || wanted.length === 0 || memberCount(fields) !== wanted.length) return false;
   let position = -1;
   for (let index = 0; index < wanted.length; index++) {

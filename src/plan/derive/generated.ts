@@ -5,11 +5,11 @@ import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import * as t from "io-ts";
 import { toBase64 } from "../../model/base64.js";
 import { guard, Name, Namespace, struct, text } from "../../model/decode/codecs.js";
-import { GENERATED } from "../../model/format.js";
-import { canonical, objectAt, parseJson, stringAt, valueAt } from "../../model/json/json.js";
+import { DISPOSABLE, GENERATED, KEEP } from "../../model/format.js";
+import { canonical, objectAt, parseJson, sorted, stringAt, valueAt } from "../../model/json/json.js";
 import type { Generated } from "../../model/live.js";
-import type { ApiObject } from "../../model/object.js";
-import { keyOf, type Identity } from "../../model/ref.js";
+import { isSecret, type ApiObject } from "../../model/object.js";
+import { identityOf, keyOf, type Identity } from "../../model/ref.js";
 import type { NewValue } from "../input/derived.js";
 
 const LETTERS_AND_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
@@ -30,6 +30,7 @@ export const GeneratedCodec: t.Type<Generated> = struct(
       (value): value is string => typeof value === "string" && lettersOf(value).length > 1,
     ),
     namespace: Namespace,
+    keep: t.boolean,
   },
 );
 
@@ -37,11 +38,12 @@ export interface Value extends NewValue {
   /** The `rotate` text that it was made for. */
   readonly rotate: string;
   readonly isNew: boolean;
+  readonly keep: boolean;
 }
 
 /** A value that we have no note on was there before us, or has lost its annotation in a restore. It stays. */
 export function storedValue(
-  { key, rotate }: Generated,
+  { key, rotate, keep = true }: Generated,
   secret: Identity,
   live: ApiObject | undefined,
 ): Value | undefined {
@@ -49,12 +51,15 @@ export function storedValue(
   const madeFor = valueAt(parseJson(live?.metadata.annotations?.[GENERATED] ?? "{}"), [key]);
   const last = typeof madeFor === "string" ? madeFor : undefined;
   if (encoded === undefined || (rotate && last !== undefined && last !== rotate)) return undefined;
-  return { secret, key, encoded, rotate: rotate || last || "", isNew: false };
+  return { secret, key, encoded, rotate: rotate || last || "", isNew: false, keep };
 }
 
-export function storedValues(secret: Identity, live: ApiObject | undefined): Value[] {
-  const keys = Object.keys(objectAt(parseJson(live?.metadata.annotations?.[GENERATED] ?? "{}")) ?? {});
-  return keys.flatMap((key) => storedValue({ secret: secret.name, key }, secret, live) ?? []);
+/** The generated values in a live Secret that may open data. */
+export function lastingValues(live: ApiObject | undefined): Value[] {
+  const { [GENERATED]: text, [DISPOSABLE]: disposable = "" } = live?.metadata.annotations ?? {};
+  if (live === undefined || text === undefined || !isSecret(live)) return [];
+  const keys = Object.keys(objectAt(parseJson(text)) ?? {}).filter((key) => !disposable.split(",").includes(key));
+  return keys.flatMap((key) => storedValue({ secret: live.metadata.name, key }, identityOf(live), live) ?? []);
 }
 
 /** HKDF-SHA256, read as one number with 128 bits to spare, so that no character is likelier than another. */
@@ -66,13 +71,18 @@ export function newValue(asked: Generated, secret: Identity, entropy: Uint8Array
   const bytes = hkdf(sha256, seed, utf8ToBytes(setId), utf8ToBytes(canonical([keyOf(secret), key, rotate])), size);
   const [number, base] = [BigInt(`0x${bytesToHex(bytes)}`), BigInt(letters.length)];
   const value = Array.from({ length }, (_, place) => letters[Number((number / base ** BigInt(place)) % base)]).join("");
-  return { secret, key, encoded: toBase64(value), rotate, isNew: true };
+  return { secret, key, encoded: toBase64(value), rotate, isNew: true, keep: asked.keep ?? true };
 }
 
 /** A fragment, so that the caller's own manifest of the Secret can add labels and other keys. */
-export function secretOf(values: readonly [Value, ...Value[]]): ApiObject {
+export function secretOf(values: readonly [Value, ...Value[]], outlivesOwner: boolean): ApiObject {
   const [{ secret }] = values;
-  const annotations = { [GENERATED]: canonical(Object.fromEntries(values.map(({ key, rotate }) => [key, rotate]))) };
+  const disposable = sorted(values.filter(({ keep }) => !keep).map(({ key }) => key)).join();
+  const annotations = {
+    [GENERATED]: canonical(Object.fromEntries(values.map(({ key, rotate }) => [key, rotate]))),
+    ...(disposable && { [DISPOSABLE]: disposable }),
+    ...(outlivesOwner && { [KEEP]: "true" }),
+  };
   const data = Object.fromEntries(values.map(({ key, encoded }) => [key, encoded]));
   return {
     apiVersion: "v1",

@@ -15,7 +15,6 @@ import type { Unknown } from "../../snapshot/view.js";
 import { judgeReadiness } from "../input/callbacks.js";
 import type { Context } from "../input/context.js";
 import { hasLeftTheSet, resolveRef, select } from "../input/refs.js";
-import { declaresStatus } from "../readiness/index.js";
 import { COMPLETED_BEFORE } from "../readiness/verdicts.js";
 import { observe, type Observation } from "../tasks/observation.js";
 import { GeneratedCodec, newValue, storedValue, type Value } from "./generated.js";
@@ -57,10 +56,16 @@ export class Questions {
   #get(ref: Ref): ApiObject | undefined {
     const { view, owner } = this.#context;
     const identity = resolveRef(ref, this.#context);
-    if (sameIdentity(identity, owner.identity)) return owner.object;
+    if (sameIdentity(identity, owner.identity)) return this.#inVersion(owner.object, ref);
     const seen = view.find(identity, ref.apiVersion);
     if (seen.state === "unknown") this.unknown.push(seen);
     else this.observed.push(...observe(identity, seen.state === "present" ? [seen.object] : [], view));
+    return seen.state === "present" ? this.#inVersion(seen.object, ref) : undefined;
+  }
+
+  #inVersion(object: ApiObject, { apiVersion }: Pick<Ref, "apiVersion">): ApiObject | undefined {
+    const seen = this.#context.view.inVersion(object, apiVersion);
+    if (seen.state === "unknown") this.unknown.push(seen);
     return seen.state === "present" ? seen.object : undefined;
   }
 
@@ -69,7 +74,7 @@ export class Questions {
     const found = sortedBy(objects, (object) => keyOf(identityOf(object)));
     if (unknown !== undefined) this.unknown.push(unknown);
     else this.observed.push(...observe({ ...place, matchLabels: selection.matchLabels }, found, this.#context.view));
-    return found;
+    return found.flatMap((object) => this.#inVersion(object, selection) ?? []);
   }
 
   #readiness(ref: Ref): Readiness {
@@ -79,8 +84,7 @@ export class Questions {
     const readiness =
       this.#changing.get(identity) ??
       (hasRun && (object === undefined || isTerminating(object)) ? COMPLETED_BEFORE : undefined) ??
-      (object &&
-        this.#orStop(judgeReadiness(object, this.#context, declaresStatus(this.#context.view.catalog.of(object)))));
+      (object && this.#orStop(judgeReadiness(object, this.#context)));
     if (readiness?.state === "current") this.foundReady.push(identity);
     return readiness ?? { state: "not-found", message: "it does not exist" };
   }
@@ -110,7 +114,8 @@ export class Questions {
         ]),
       );
     }
-    this.values.set(id, value);
+    // If any caller says that the value opens data, it is kept.
+    this.values.set(id, { ...value, keep: value.keep || asked.keep !== false });
     return textFromBase64(value.encoded);
   }
 

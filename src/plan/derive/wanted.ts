@@ -1,7 +1,7 @@
 // All that the owner wants now: its objects and derived ones while it lives, and those of `finalize` once it is deleted.
 import type { InputError } from "../../model/decode/input-error.js";
 import type { Placed } from "../../model/decode/read-objects.js";
-import { RUN_ONCE } from "../../model/format.js";
+import { FINALIZES, RUN_ONCE } from "../../model/format.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
 import { extended, withMetadata } from "../../model/json/copy.js";
 import { isTerminating } from "../../model/object.js";
@@ -11,7 +11,7 @@ import type { Context, PlanInput } from "../input/context.js";
 import { NOT_DERIVED, type Derived } from "../input/derived.js";
 import { anchorManifest, OBJECTS, partsLeft } from "../input/finalize.js";
 import type { Wanted } from "../input/member.js";
-import { isOwnerItself } from "../input/owner.js";
+import { isOwnerItself, type Owner } from "../input/owner.js";
 import { collectWanted, invalid } from "../input/wanted.js";
 import { derive, identityIn } from "./derive.js";
 
@@ -29,7 +29,10 @@ export function inputFor(
   // A terminating owner wants no members, so no mistake in them can hold up its deletion.
   if (isTerminating(context.owner.object)) {
     const fragments = checked.manifests.filter(({ object }) => isOwnerItself(object, context.owner));
-    const final = partsLeft(context)[0] === OBJECTS ? checked.finalObjects.map(runningOnce) : [];
+    const final =
+      partsLeft(context)[0] === OBJECTS
+        ? checked.finalObjects.map((each) => markedFor(context.owner, runningOnce(each)))
+        : [];
     return extended(context, { derived: NOT_DERIVED, wanted: collectWanted([...fragments, ...final], context) });
   }
   const derived = derive(checked.manifests, context, changing);
@@ -49,6 +52,10 @@ export function runningOnce({ object, place }: Placed): Placed {
     object: object.kind === "Job" && object.apiVersion === "batch/v1" ? withMetadata(object, { annotations }) : object,
     place,
   };
+}
+
+function markedFor({ uid = "" }: Owner, { object, place }: Placed): Placed {
+  return { object: withMetadata(object, { annotations: { ...object.metadata.annotations, [FINALIZES]: uid } }), place };
 }
 
 /** An earlier run of such a Job would pass for the last one. */

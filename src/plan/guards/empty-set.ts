@@ -1,17 +1,12 @@
-import { isTerminating } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
-import { isAnchor } from "../input/finalize.js";
+import { rendersNothing } from "../rules/empty-render.js";
 import type { Guard } from "../rules/facts.js";
 import { hasSteps, type Task } from "../tasks/task.js";
 
 /** An empty render is more often a bug than a wish, so it prunes nothing. */
 export const emptySet: Guard = (facts) => {
-  const { wanted, removals, policy, owner, derived } = facts;
-  const isEmpty =
-    removals.length > 0 &&
-    derived.unknown === undefined &&
-    wanted.values().every((member) => member.isOwner || isAnchor(member, facts));
-  const isSuspect = isEmpty && !policy.allowEmpty && !isTerminating(owner.object);
+  const { removals, owner } = facts;
+  const isSuspect = removals.length > 0 && rendersNothing(facts);
   const leaving = new Set<Task>(isSuspect ? removals.filter(hasSteps) : []);
   const cause = `no object is wanted, which would prune all ${leaving.size}`;
   const remedy = "If that is meant, set `policy.allowEmpty`.";

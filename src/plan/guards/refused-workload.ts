@@ -12,12 +12,16 @@ import { creates, type Task } from "../tasks/task.js";
 /** A stamp's source is changed only if the server would accept what has to change with it. Edges hold the rest. */
 export const refusedWorkload: Guard = (facts) => {
   const together = stampedWrites(facts).flatMap(({ task, sources }): readonly Task[] => {
-    const changed = sources.filter((source) => !creates(source) && source.problem === undefined);
+    const changed = sources.filter((source) => changesExisting(source) && source.problem === undefined);
     return changed.length === 0 ? NONE : changed.length === 1 ? [task] : [task, ...changed];
   });
   const refusals = new Map([...new Set(together)].map((task) => [task, refusalOf(task, facts)]));
   return (task) => refusals.get(task);
 };
+
+function changesExisting(task: Task): boolean {
+  return !creates(task) || task.steps.some(({ action }) => action === "delete");
+}
 
 /** An update that follows a fold cannot be tried, since the fold may change the answer. */
 function refusalOf(task: Task, facts: Facts): Problem | undefined {

@@ -7,7 +7,7 @@ import { decode, labelOf, Validation, type Checked, type InputErrors } from "../
 import type { ApiObject } from "../../model/object.js";
 import type { Readiness } from "../../model/readiness.js";
 import { messageOf } from "../../model/thrown.js";
-import { readinessOf } from "../readiness/index.js";
+import { expectedStatus, readinessOf } from "../readiness/index.js";
 import type { Context } from "./context.js";
 
 export function attempt<T>(at: string, object: ApiObject, call: () => T): Checked<T> {
@@ -34,6 +34,10 @@ export function callEach<T>(
   return pipe(options[option] ?? [], RA.traverseWithIndex(Validation)(call), E.map(RA.flatten));
 }
 
-export function judgeReadiness(object: ApiObject, { options }: Context, expectsStatus = false): Checked<Readiness> {
+export function judgeReadiness(
+  object: ApiObject,
+  { options, view }: Context,
+  expectsStatus = expectedStatus(view.catalog.of(object)),
+): Checked<Readiness> {
   return attempt("options.readiness", object, () => readinessOf(object, options.readiness, expectsStatus));
 }

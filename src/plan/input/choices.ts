@@ -4,20 +4,22 @@ import type { FieldError } from "../../model/decode/input-error.js";
 import {
   ADOPT,
   CREATE_ONLY,
+  DISPOSABLE,
+  FINALIZES,
   GENERATED,
   HELM_POLICY,
   IGNORE,
   KEEP,
+  NO_STATUS,
   RECREATE,
   RUN_ONCE,
-  SKIP_FINALIZE,
 } from "../../model/format.js";
 import { childPath } from "../../model/json/json.js";
 import { CRD } from "../../model/kinds/custom.js";
 import type { ApiObject } from "../../model/object.js";
 import type { GroupKind } from "../../model/ref.js";
 
-export const SWITCHES = [KEEP, ADOPT, RECREATE, CREATE_ONLY, RUN_ONCE] as const;
+export const SWITCHES = [KEEP, ADOPT, RECREATE, CREATE_ONLY, RUN_ONCE, NO_STATUS] as const;
 
 export function choice({ metadata }: ApiObject, key: (typeof SWITCHES)[number]): boolean | undefined {
   const value = metadata.annotations?.[key];
@@ -45,7 +47,7 @@ const field = (key: string): string => childPath("metadata.annotations", key);
 export function choiceErrors({ kind, metadata: { annotations } }: ApiObject): FieldError[] {
   const errors: FieldError[] = [];
   for (const key in annotations) {
-    if (!key.startsWith("kubeplan/") || key === GENERATED || key === SKIP_FINALIZE) continue;
+    if (!key.startsWith("kubeplan/") || [GENERATED, DISPOSABLE, FINALIZES].includes(key)) continue;
     const value = annotations[key] ?? "";
     if (key === IGNORE) {
       const remedy =

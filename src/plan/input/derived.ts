@@ -22,9 +22,18 @@ export interface Derived {
   readonly consumers: readonly Identity[];
   /** The Secrets that it has seen, generated ones included. */
   readonly secrets: readonly ApiObject[];
+  readonly provenance: Provenance;
   /** The earliest time that it asked about and that has not come. */
   readonly wakeAt: number | undefined;
   readonly errors: readonly InputError[];
+}
+
+/** What has come from a Secret, by the key of the object. */
+export interface Provenance {
+  /** Values and keys in its manifest. */
+  readonly texts: ReadonlyMap<string, readonly string[]>;
+  /** The reasons for which it is held. */
+  readonly reasons: ReadonlyMap<string, readonly string[]>;
 }
 
 /** A generated value that is not stored yet. */
@@ -43,6 +52,7 @@ export const NOT_DERIVED: Derived = {
   newValues: NONE,
   consumers: NONE,
   secrets: NONE,
+  provenance: { texts: new Map(), reasons: new Map() },
   wakeAt: undefined,
   errors: NONE,
 };

@@ -1,10 +1,13 @@
 // How far an owner's `finalize` has got, and what it changes for the members.
 import type { Placed } from "../../model/decode/read-objects.js";
-import { shortHash, SKIP_FINALIZE } from "../../model/format.js";
+import { FINALIZER, FINALIZES, shortHash, SKIP_FINALIZE } from "../../model/format.js";
 import { NONE } from "../../model/json/json.js";
-import { isTerminating } from "../../model/object.js";
-import { type Identity, sameIdentity } from "../../model/ref.js";
+import { isTerminating, type ApiObject } from "../../model/object.js";
+import type { Problem } from "../../model/problem.js";
+import { sameIdentity, type Identity } from "../../model/ref.js";
 import type { Context } from "./context.js";
+import { targetOf, type Member } from "./member.js";
+import type { Owner } from "./owner.js";
 
 export const OBJECTS = "objects";
 export const CALL = "call:";
@@ -23,26 +26,60 @@ export function isFinalizing(context: Context): boolean {
   return partsLeft(context).length > 0;
 }
 
+/** Stands among the finished parts if the objects could not be made, so that no data may be deleted. */
+export const SKIPPED = "objects-skipped";
+
 /**
  * A foreground deletion takes whatever has an ownerReference at once, so with `finalize` no member has one but this empty
- * ConfigMap. If it loses its reference, the deletion is one that orphans.
+ * ConfigMap. If it loses its reference, the deletion is one that orphans. Its finalizer keeps it there until a plan has looked.
  */
 export function anchorOf({ desired, owner, namespace }: Context): Identity | undefined {
   const place = owner.identity.namespace || namespace;
   if (desired.finalize === undefined || place === "") return undefined;
-  return { group: "", kind: "ConfigMap", namespace: place, name: `kubeplan-${shortHash(owner.setId).slice(0, 12)}` };
+  return { group: "", kind: "ConfigMap", namespace: place, name: anchorName(owner) };
+}
+
+export function anchorName({ setId }: Owner): string {
+  return `kubeplan-${shortHash(setId).slice(0, 12)}`;
 }
 
 export function anchorManifest(context: Context): readonly Placed[] {
   const anchor = anchorOf(context);
   if (anchor === undefined) return NONE;
   const { name, namespace } = anchor;
-  return [{ object: { apiVersion: "v1", kind: "ConfigMap", metadata: { name, namespace } }, place: "finalize" }];
+  return [
+    {
+      object: { apiVersion: "v1", kind: "ConfigMap", metadata: { name, namespace, finalizers: [FINALIZER] } },
+      place: "finalize",
+    },
+  ];
 }
 
 export function isAnchor(identity: Identity, context: Context): boolean {
   const anchor = identity.name.startsWith("kubeplan-") ? anchorOf(context) : undefined;
   return anchor !== undefined && sameIdentity(identity, anchor);
+}
+
+/** Whether an object of `finalize` shows the work that was done for an earlier owner of this name. */
+export function isOfEarlierOwner({ manifest, type, kind }: Member, live: ApiObject, { owner }: Context): boolean {
+  if (manifest.metadata.annotations?.[FINALIZES] === undefined || !(kind === "Job" || (type.custom && type.hasStatus)))
+    return false;
+  const { annotations, creationTimestamp = "" } = live.metadata;
+  if (annotations?.[FINALIZES] !== undefined) return annotations[FINALIZES] !== owner.uid;
+  // Format version 1 has no mark.
+  const { deletionTimestamp = "", creationTimestamp: ownerCreated = "" } = owner.object.metadata;
+  return creationTimestamp < (kind === "Job" ? deletionTimestamp : ownerCreated);
+}
+
+/** Deleting a custom resource could destroy the very backup that it stands for. */
+export function earlierWorkProblem(member: Member): Problem {
+  const cause = "`finalize` needs it, and the one that exists was made for an earlier owner of this name";
+  return {
+    code: "cannot-finalize",
+    target: targetOf(member),
+    cause,
+    remedy: "Delete it if it is no longer needed, or put the owner's uid in its name.",
+  };
 }
 
 /** With `finalize`, a deletion can take long or get stuck, so the owner's status is still written. */

@@ -46,6 +46,11 @@ export interface Wanted {
   readonly errors: readonly InputError[];
 }
 
+/** A held object that does not exist has no manifest to show to the caller's functions. */
+export function isOnlyNamed({ held, stored }: Member): boolean {
+  return held !== undefined && stored === undefined;
+}
+
 export function targetOf({ type, namespace, name }: Member): Ref {
   return makeRef(type.apiVersion, type.kind, namespace, name);
 }

@@ -17,6 +17,7 @@ import { unknownProblem } from "../tasks/problems.js";
 import { isAtRest, marksOfSet, type Existing, type SetMarks } from "./at-rest.js";
 import { choiceErrors } from "./choices.js";
 import type { Context } from "./context.js";
+import { withoutInherited } from "./inherited.js";
 import type { Member, Wanted } from "./member.js";
 
 export function collectWanted(
@@ -139,7 +140,10 @@ function cleanUnlessAtRest(
 ): Pick<Member, "manifest" | "malformed" | "atRest"> {
   if (existing !== undefined && !type.custom && isAtRest(declared, existing, marks, context))
     return { manifest: declared, malformed: undefined, atRest: true };
-  const { value: manifest, malformed } = cleaned(declared, type);
+  const { value, malformed, mayHaveMarks } = cleaned(declared, type);
+  const plain = mayHaveMarks ? withoutInherited(value, type, existing?.live) : value;
+  // Without its marks, a map may be empty, and a clean manifest has no empty maps.
+  const manifest = plain === value ? value : cleaned(plain, type).value;
   const isWorthTrying = existing !== undefined && malformed === undefined && (type.custom || manifest !== declared);
   return { manifest, malformed, atRest: isWorthTrying && isAtRest(manifest, existing, marks, context) };
 }

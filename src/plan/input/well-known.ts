@@ -20,3 +20,5 @@ export function accountOfToken(object: ApiObject): string | undefined {
   const isToken = isSecret(object) && object.type === "kubernetes.io/service-account-token";
   return isToken ? object.metadata.annotations?.[ACCOUNT_NAME] || undefined : undefined;
 }
+
+export const POD: GroupKind = { group: "", kind: "Pod" };

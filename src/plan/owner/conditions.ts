@@ -4,6 +4,7 @@ import { isList, isObject, listAt, stringAt, type Json, type JsonObject } from "
 import { allowsField, childSchema, itemSchema, type Schema } from "../../model/kinds/schema.js";
 import { sortedBy } from "../../model/order.js";
 import { stateOf, type Problem } from "../../model/problem.js";
+import { asMessage } from "../../model/redact.js";
 import { describe, type Ref } from "../../model/ref.js";
 import { timestamp } from "../../model/time.js";
 import type { Context } from "../input/context.js";
@@ -35,11 +36,9 @@ export function withConditionTimes(status: JsonObject, schema: Schema, context: 
   return { ...status, conditions };
 }
 
-const MAX_MESSAGE = 1024;
-
 function summary(lines: readonly string[]): string {
   const first = lines[0] ?? "";
-  return `${first.slice(0, MAX_MESSAGE)}${lines.length > 1 ? ` (and ${lines.length - 1} more)` : ""}`;
+  return `${asMessage(first)}${lines.length > 1 ? ` (and ${lines.length - 1} more)` : ""}`;
 }
 
 /** A cause speaks of its object as "it". */

@@ -9,7 +9,6 @@ import { sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Unready } from "../../model/readiness.js";
 import type { Step } from "../../model/step.js";
-import type { Masks } from "../derive/secrets.js";
 import type { Context } from "../input/context.js";
 import { reportsWhileDeleted } from "../input/finalize.js";
 import { holdingAll, type Resolution } from "../resolve/resolve.js";
@@ -20,6 +19,7 @@ import { inServedVersions } from "../rules/members/old-versions.js";
 import { failureOf, stepId, type StepId } from "../tasks/step-id.js";
 import { hasSteps, newTask, NO_WORK, type UnorderedStep } from "../tasks/task.js";
 import { fenceStep } from "./fence.js";
+import { maskedProblem, maskedStep } from "./masks.js";
 import { checksOfObserved } from "./observations.js";
 import { recordSteps, type RecordSteps } from "./record-steps.js";
 import { seenBy } from "./seen.js";
@@ -35,7 +35,7 @@ export interface Assembled {
   readonly errors: readonly InputError[];
 }
 
-export function withOwnerSteps(facts: Facts, resolved: Resolution, masks: Masks | undefined): Assembled {
+export function withOwnerSteps(facts: Facts, resolved: Resolution): Assembled {
   const { owner, failures, view } = facts;
   const records = recordSteps(facts, resolved);
   const objection = resolved.objectionTo(newTask("record", owner, NO_WORK));
@@ -48,7 +48,8 @@ export function withOwnerSteps(facts: Facts, resolved: Resolution, masks: Masks 
   const resolution = stopper === undefined ? resolved : holdingAll(resolved, stopper);
   const { widen, proofs = [], narrow }: Partial<RecordSteps> = stopper === undefined ? records : {};
 
-  const shown = (problems: readonly Problem[]): readonly Problem[] => (masks ? problems.map(masks.cause) : problems);
+  const shown = (problems: readonly Problem[]): readonly Problem[] =>
+    problems.map((each) => maskedProblem(each, facts));
   const blocked = shown([...resolution.blocked, ...(records.problem ? [records.problem] : [])]);
   const notes = sortedBy(
     shown(facts.earlier.notes),
@@ -84,7 +85,7 @@ export function withOwnerSteps(facts: Facts, resolved: Resolution, masks: Masks 
     isTerminating(owner.object) && view.find(owner.identity).state === "absent" && !facts.earlier.tasks.some(hasSteps);
   const steps = isIdle || isOver ? [] : toSteps([[fenceStep(facts)], ...opening], resolution.order, closing);
   return {
-    steps: masks ? steps.map(masks.step) : steps,
+    steps: steps.map((step) => maskedStep(step, facts)),
     blocked: isLeft(work) ? [...blocked, ...shown([work.left])] : blocked,
     notes,
     unready: () => seen.unready,

@@ -2,11 +2,12 @@ import { isRight, right } from "fp-ts/lib/Either.js";
 import { constFalse } from "fp-ts/lib/function.js";
 import { errorsOf, type Checked, type InputError } from "../../model/decode/input-error.js";
 import type { Seen } from "../../model/desired.js";
+import { IdentityMap } from "../../model/identity-map.js";
 import { NONE } from "../../model/json/json.js";
 import { sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Readiness, Unready } from "../../model/readiness.js";
-import { identityOfRef, keyOf, type Identity, type Ref } from "../../model/ref.js";
+import { identityOfRef, keyOf, makeRef, type Identity, type Ref } from "../../model/ref.js";
 import { judgeReadiness } from "../input/callbacks.js";
 import { targetOf, type Member } from "../input/member.js";
 import { resolveRef } from "../input/refs.js";
@@ -14,6 +15,7 @@ import { COMPLETED_BEFORE } from "../readiness/verdicts.js";
 import type { Resolution } from "../resolve/resolve.js";
 import { cacheable, hasFinished, type Facts } from "../rules/facts.js";
 import type { Fates } from "../tasks/recording.js";
+import { maskedText } from "./masks.js";
 
 const FIND_UNREADY = Symbol("find unready");
 type Lazy = { readonly [FIND_UNREADY]: () => readonly Unready[] };
@@ -43,16 +45,29 @@ export function seenBy(
     errors.push(...errorsOf(judged));
     return isRight(judged) ? judged.right : { state: "unknown", message: "its rule threw" };
   };
+  const ofRules = IdentityMap.of(
+    sortedBy(facts.earlier.unready, ({ message }) => message),
+    ({ target }) => identityOfRef(target),
+  );
   let unready: readonly Unready[] | undefined;
   const findUnready = (): Unready[] => {
     const all = [
       ...facts.eachMember(unreadyWithoutWrite),
       ...written.flatMap(({ member }) => unlessReady(member, facts, goesAhead) ?? NONE),
     ];
-    return sortedBy(
-      all.map(({ target, judged }) => ({ target, ...noted(judged) })),
-      ({ target }) => keyOf(identityOfRef(target)),
-    );
+    const judged = all.map(({ target, judged: each }) => ({ target, ...noted(each) }));
+    const distinct = IdentityMap.of([...judged, ...ofRules.values()], ({ target }) => identityOfRef(target));
+    const masked = distinct
+      .values()
+      .map((each) => ({ ...each, message: maskedText(each.message, each.target, facts) }));
+    return sortedBy(masked, ({ target }) => keyOf(identityOfRef(target)));
+  };
+  const readiness = (identity: Identity, apiVersion: string): Readiness => {
+    const { state, message } = ofRules.get(identity) ?? noted(readinessAfter(identity, apiVersion, facts, goesAhead));
+    return {
+      state,
+      message: maskedText(message, makeRef(apiVersion, identity.kind, identity.namespace, identity.name), facts),
+    };
   };
   const seen: Omit<Seen, "unready"> & Lazy = {
     owner: owner.object,
@@ -62,7 +77,7 @@ export function seenBy(
       const found = view.find(resolveRef(ref, facts), ref.apiVersion);
       return found.state === "present" ? found.object : undefined;
     },
-    readiness: (ref) => noted(readinessAfter(resolveRef(ref, facts), ref.apiVersion, facts, goesAhead)),
+    readiness: (ref) => readiness(resolveRef(ref, facts), ref.apiVersion),
     [FIND_UNREADY]: () => (unready ??= findUnready()),
   };
   return { seen: Object.defineProperty(seen, "unready", UNREADY) as Seen & Lazy, errors: () => errors };

@@ -1,11 +1,12 @@
 import { isDeclared } from "../../diff/field-set.js";
-import { listAt, numberAt, stringAt, valueAt } from "../../model/json/json.js";
+import { NO_STATUS } from "../../model/format.js";
+import { isEmpty, listAt, numberAt, objectAt, stringAt, valueAt } from "../../model/json/json.js";
 import { builtinVersions } from "../../model/kinds/builtin.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import { childSchema } from "../../model/kinds/schema.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
-import type { Readiness, ReadinessRule } from "../../model/readiness.js";
-import { formatGroupKind, type GroupKind, identityOf } from "../../model/ref.js";
+import type { Readiness, ReadinessRule, StatusExpectation } from "../../model/readiness.js";
+import { formatGroupKind, identityOf, type GroupKind } from "../../model/ref.js";
 import { byConvention } from "./conventions.js";
 import { BY_KIND } from "./kinds.js";
 import { BEHIND, condition, current, failed, inProgress, isBehind } from "./verdicts.js";
@@ -15,7 +16,11 @@ import { BEHIND, condition, current, failed, inProgress, isBehind } from "./verd
  * conventions. With `expectsStatus`, an object that its controller has not written to yet is in progress, and a Pod must
  * not have failed.
  */
-export function readinessOf(object: ApiObject, rules: readonly ReadinessRule[] = [], expectsStatus = false): Readiness {
+export function readinessOf(
+  object: ApiObject,
+  rules: readonly ReadinessRule[] = [],
+  expectsStatus: StatusExpectation = false,
+): Readiness {
   if (isTerminating(object)) return { state: "terminating", message: "it is being deleted" };
   for (const rule of rules) {
     const verdict = rule(object);
@@ -26,12 +31,15 @@ export function readinessOf(object: ApiObject, rules: readonly ReadinessRule[] =
     return failed("it has failed");
   const verdict = byStandard(object) ?? BY_KIND.get(formatGroupKind(identity))?.(object) ?? byReadyCondition(object);
   if (verdict !== undefined || builtinVersions(identity).length > 0) return verdict ?? current;
-  const hasStatus =
-    listAt(object, "status", "conditions").length > 0 ||
-    valueAt(object, ["status", "observedGeneration"]) !== undefined;
+  const isSilent =
+    expectsStatus && !hasReported(object, expectsStatus) && object.metadata.annotations?.[NO_STATUS] !== "true";
+  return byConvention(object) ?? (isSilent ? inProgress("its controller has not reported on it yet") : current);
+}
+
+function hasReported(object: ApiObject, expected: StatusExpectation): boolean {
+  if (expected === "any") return !isEmpty(objectAt(object, "status") ?? {});
   return (
-    byConvention(object) ??
-    (expectsStatus && !hasStatus ? inProgress("its controller has not reported on it yet") : current)
+    listAt(object, "status", "conditions").length > 0 || valueAt(object, ["status", "observedGeneration"]) !== undefined
   );
 }
 
@@ -60,10 +68,11 @@ function byReadyCondition(object: ApiObject): Readiness | undefined {
 
 const isPod = ({ group, kind }: GroupKind): boolean => group === "" && kind === "Pod";
 
-export function declaresStatus(kind: Kind): boolean {
-  const { custom, schema } = kind;
-  if (isPod(kind)) return true;
-  return (
-    custom && ["conditions", "observedGeneration"].some((field) => isDeclared(childSchema(schema, "status"), field))
+export function expectedStatus(kind: Kind): StatusExpectation {
+  const { custom, schema, hasStatus } = kind;
+  if (!custom) return isPod(kind);
+  const isStandard = ["conditions", "observedGeneration"].some((field) =>
+    isDeclared(childSchema(schema, "status"), field),
   );
+  return isStandard || (hasStatus && "any");
 }

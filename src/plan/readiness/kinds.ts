@@ -1,5 +1,6 @@
 // What "ready" means for the built-in kinds that do not say it with a Ready condition alone.
-import { listAt, numberAt, stringAt } from "../../model/json/json.js";
+import { quantityAmount } from "../../diff/quantity.js";
+import { listAt, numberAt, stringAt, valueAt } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Readiness } from "../../model/readiness.js";
 import { condition, current, failed, holds, inProgress } from "./verdicts.js";
@@ -16,7 +17,7 @@ function shortfall(object: ApiObject, wanted: number, counts: Readonly<Record<st
 }
 
 function surplus(object: ApiObject): Readiness | undefined {
-  const extra = count(object, "replicas") - replicas(object);
+  const extra = Math.max(0, count(object, "replicas") - replicas(object)) + count(object, "terminatingReplicas");
   return extra > 0 ? inProgress(`${extra} old pods have yet to stop`) : undefined;
 }
 
@@ -42,12 +43,15 @@ const deployment: Judge = (object) => {
 };
 
 const statefulSet: Judge = (object) => {
-  if (stringAt(object, "spec", "updateStrategy", "type") === "OnDelete") return current;
+  const isDelayed = (numberAt(object, "spec", "minReadySeconds") ?? 0) > 0;
+  const counts = { replicas: "created", readyReplicas: "ready", ...(isDelayed && { availableReplicas: "available" }) };
+  const missing = shortfall(object, replicas(object), counts) ?? surplus(object);
+  // With OnDelete, pods of an older revision are as the user wants them.
+  if (missing !== undefined || stringAt(object, "spec", "updateStrategy", "type") === "OnDelete")
+    return missing ?? current;
   const given = numberAt(object, "spec", "updateStrategy", "rollingUpdate", "partition");
   const partition = given ?? 0;
   const lagging =
-    shortfall(object, replicas(object), { replicas: "created", readyReplicas: "ready" }) ??
-    surplus(object) ??
     shortfall(object, replicas(object) - partition, { updatedReplicas: "updated" }) ??
     (given === undefined ? shortfall(object, replicas(object), { currentReplicas: "updated" }) : undefined);
   const rolling =
@@ -101,8 +105,20 @@ const job: Judge = (object) => {
   );
 };
 
-const claim: Judge = (object) =>
-  stringAt(object, "status", "phase") === "Bound" ? current : inProgress("it is not bound");
+const claim: Judge = (object) => {
+  if (stringAt(object, "status", "phase") !== "Bound") return inProgress("it is not bound");
+  const [requested, capacity] = [
+    valueAt(object, ["spec", "resources", "requests", "storage"]),
+    valueAt(object, ["status", "capacity", "storage"]),
+  ];
+  const isSmall = (quantityAmount(capacity) ?? Infinity) < (quantityAmount(requested) ?? 0n);
+  // What is left then is done when a pod mounts it, so pods must not wait for that.
+  if (!isSmall || holds(object, "FileSystemResizePending")) return current;
+  const hasFailed = /Infeasible|Failed/.test(stringAt(object, "status", "allocatedResourceStatuses", "storage") ?? "");
+  return hasFailed
+    ? failed("its volume cannot grow to the requested size")
+    : inProgress("its volume has yet to grow to the requested size");
+};
 
 const service: Judge = (object) =>
   stringAt(object, "spec", "type") === "LoadBalancer" && stringAt(object, "spec", "clusterIP") === undefined

@@ -1,12 +1,13 @@
 // The references of each wanted object, and an order in which a body can use the replies to the writes before it.
-import { isLeft } from "fp-ts/lib/Either.js";
+import { isLeft, right } from "fp-ts/lib/Either.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import { formatPlace } from "../../model/decode/read-objects.js";
 import { NONE, sorted } from "../../model/json/json.js";
+import { isSecret } from "../../model/object.js";
 import { describe, keyOf, sameIdentity } from "../../model/ref.js";
 import { holdsData } from "../input/choices.js";
 import type { PlanInput } from "../input/context.js";
-import type { Member, Wanted } from "../input/member.js";
+import { isOnlyNamed, type Member, type Wanted } from "../input/member.js";
 import { placeStamps, type PlacedStamp, type Source, type Stamps } from "../input/stamps.js";
 import { sortByNeeds, type Sorted } from "../tasks/sort.js";
 import { declarationErrors } from "./declared.js";
@@ -40,7 +41,7 @@ export function findLinks(input: PlanInput): Links {
   const errors = [...stampErrors];
   for (const member of wanted.values()) {
     for (const error of declarationErrors(member, input)) errors.push(error);
-    const found = referencesOf(member.manifest, member.type, neighbours, input);
+    const found = isOnlyNamed(member) ? right(NONE) : referencesOf(member.manifest, member.type, neighbours, input);
     if (isLeft(found)) errors.push(...found.left);
     const references = isLeft(found) ? NONE : found.right;
     referrers.push({
@@ -72,12 +73,14 @@ function linksOf(
   };
 }
 
-/** A workload follows the sources of its stamps. One that its pod marks optional may be absent. */
+/** A workload follows the sources of its stamps. It needs the reply to a source's write for a resourceVersion, or for the
+ * uid of a Secret. A source that its pod marks optional may be absent.
+ */
 function withSources(references: readonly Reference[], stamps: readonly PlacedStamp[] = NONE): readonly Reference[] {
   const toSource = (source: Source, { value }: PlacedStamp): Reference => {
     const isOptional = references.some((each) => each.relation === MENTIONED && sameIdentity(each, source));
     const whenAbsent = isOptional ? "ignore" : "report";
-    return { ...source, relation: { edge: value === "content" ? "soft" : "hard", whenAbsent } };
+    return { ...source, relation: { edge: value === "content" && !isSecret(source) ? "soft" : "hard", whenAbsent } };
   };
   return references.concat(stamps.flatMap((stamp) => stamp.sources.map((source) => toSource(source, stamp))));
 }

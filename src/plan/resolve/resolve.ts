@@ -15,8 +15,6 @@ import { NO_ORDER, orderTasks, type Order } from "./order.js";
 export interface Resolution extends Fates {
   /** What the guards say to a task that no rule has returned. */
   readonly objectionTo: (task: Task) => Problem | undefined;
-  /** Each problem once, with the objects that it holds. */
-  readonly blocked: readonly Problem[];
   /** The tasks that go ahead and have steps. */
   readonly order: Order;
 }

@@ -5,17 +5,16 @@ import { SKIP_FINALIZE } from "../../model/format.js";
 import { NONE } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
-import { keyOf } from "../../model/ref.js";
+import { keyOf, type Ref } from "../../model/ref.js";
 import { judgeReadiness } from "../input/callbacks.js";
 import { withDeadline } from "../input/deadline.js";
-import { CALL, OBJECTS, partsLeft, WANTED } from "../input/finalize.js";
+import { CALL, OBJECTS, partsLeft, SKIPPED, WANTED } from "../input/finalize.js";
 import { targetOf, type Member } from "../input/member.js";
-import { declaresStatus } from "../readiness/index.js";
 import { observe } from "../tasks/observation.js";
 import { notReadyProblem } from "../tasks/problems.js";
 import type { RecordChange } from "../tasks/recording.js";
 import { combine, result, type Result } from "../tasks/result.js";
-import { failureOf } from "../tasks/step-id.js";
+import { setbackOf } from "../tasks/step-id.js";
 import { stepBase } from "../tasks/steps.js";
 import { creates, newTask } from "../tasks/task.js";
 import { hasFinished, liveOf, type Facts, type SetRule } from "./facts.js";
@@ -25,7 +24,10 @@ const WAY_OUT = `To delete the owner without it, annotate the owner ${SKIP_FINAL
 export const finalize: SetRule = (facts) => {
   const { desired, owner } = facts;
   const finalized = isTerminating(owner.object) ? owner.records.finalized : desired.finalize ? [WANTED] : NONE;
-  const soFar = result({ records: [{ throughout: { finalized }, finalizer: desired.finalize && "throughout" }] });
+  const soFar = result({
+    notes: finalized.includes(SKIPPED) ? [skippedNote(owner.target)] : NONE,
+    records: [{ throughout: { finalized }, finalizer: desired.finalize && "throughout" }],
+  });
   const [part] = partsLeft(facts);
   if (part === undefined) return soFar;
   const awaited =
@@ -42,6 +44,12 @@ export const finalize: SetRule = (facts) => {
     part === OBJECTS ? awaitObjects(facts) : makeCall(part, facts),
   ]);
 };
+
+function skippedNote(target: Ref): Problem {
+  const cause = "its namespace is being deleted, so the objects of `finalize` could not be made";
+  const remedy = "Do their work some other way. Members outside that namespace that may hold data were kept.";
+  return { code: "finalize-skipped", target, cause, remedy };
+}
 
 function asDone(finalized: readonly string[]): RecordChange {
   return { after: { finalized }, reason: "record what `finalize` has done" };
@@ -63,28 +71,38 @@ function awaitObjects(facts: Facts): Result {
     .values()
     .filter(({ isOwner }) => !isOwner)
     .map((member) => ({ member, live: liveOf(member, facts) }));
+  // Nothing can start in a namespace that is being deleted, and waiting would only keep that namespace from going.
+  const isLost = objects.some(
+    ({ member }) => member.namespace === facts.owner.identity.namespace && cannotBeCreated(member, facts),
+  );
+  if (isLost) return result({ records: [asDone([OBJECTS, SKIPPED])] });
   const unready = objects.flatMap(({ member, live }) => whyUnready(member, live, facts) ?? NONE);
   const observed = objects.flatMap(({ member, live }) => observe(member, live ? [live] : [], facts.view));
   return combine([...unready, result({ observed, records: unready.length === 0 ? [asDone([OBJECTS])] : NONE })]);
 }
 
+function cannotBeCreated(member: Member, { view, writes, failures }: Facts): boolean {
+  const task = writes.get(member);
+  const namespace = view.held({ group: "", kind: "Namespace", namespace: "", name: member.namespace });
+  const isRefused = setbackOf(task?.steps.slice(-1) ?? NONE, failures)?.rejection?.isNamespaceTerminating === true;
+  return creates(task) && (isRefused || (namespace !== undefined && isTerminating(namespace)));
+}
+
 /** Nothing if it is ready. The result is empty if its own task already says what it waits for. */
 function whyUnready(member: Member, live: ApiObject | undefined, facts: Facts): Result | undefined {
-  const { view, owner, failures } = facts;
+  const { owner } = facts;
   if (hasFinished(member, facts)) return undefined;
   const task = facts.writes.get(member);
   const report = (problem: Problem): Result =>
     result({
       problems: [{ id: `finalize:${keyOf(member)}`, problem: { ...problem, remedy: `${problem.remedy} ${WAY_OUT}` } }],
     });
-  const namespace = view.held({ group: "", kind: "Namespace", namespace: "", name: member.namespace });
-  const isRefused = failureOf(task?.steps.slice(-1) ?? NONE, failures)?.code === "terminating";
-  if (creates(task) && (isRefused || (namespace !== undefined && isTerminating(namespace)))) {
-    const cause = "`finalize` needs it, and it cannot be created while its namespace or its CRD is being deleted";
+  if (cannotBeCreated(member, facts)) {
+    const cause = "`finalize` needs it, and it cannot be created while its namespace is being deleted";
     return report({ code: "cannot-finalize", target: targetOf(member), cause, remedy: "Do that work some other way." });
   }
   if (task !== undefined || live === undefined) return result();
-  const judged = judgeReadiness(live, facts, declaresStatus(member.type));
+  const judged = judgeReadiness(live, facts);
   if (isLeft(judged)) return result({ errors: errorsOf(judged) });
   if (judged.right.state === "current") return undefined;
   return report(

@@ -2,3 +2,6 @@
 export { absentReferences } from "./absent-references.js";
 export { jobReruns } from "./job-reruns.js";
 export { teardownOrder } from "./removals/order.js";
+export { statefulClaims } from "./stateful-claims.js";
+export { stuckPods } from "./stuck-pods.js";
+export { unmatchedIgnores } from "./unmatched-ignores.js";

@@ -2,7 +2,6 @@
 import { isLeft } from "fp-ts/lib/Either.js";
 import { applyEntry, entriesOf } from "../../diff/managers.js";
 import type { Checked } from "../../model/decode/input-error.js";
-import { REVISION } from "../../model/format.js";
 import { listAt, NONE, numberAt, stringAt } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Records } from "../../model/record-table.js";
@@ -16,6 +15,7 @@ import { result } from "../tasks/result.js";
 import { hasSteps } from "../tasks/task.js";
 import { liveOf, type Facts, type SetRule, type WriteTask } from "./facts.js";
 import { liveReferences } from "./removals/order.js";
+import { hasPods, statusCount } from "./workloads.js";
 
 /** In place of both keys when there are too many uses to record: any workload may need any object. */
 export const ANYTHING = "*";
@@ -48,7 +48,7 @@ function findStillUsed(facts: Facts): readonly Use[] {
     // A StatefulSet that is replaced leaves its pods, and its successor has yet to count them.
     const isUncounted =
       member.kind === "StatefulSet" &&
-      (member.stored === undefined || count(member.stored, "observedGeneration") === 0);
+      (member.stored === undefined || statusCount(member.stored, "observedGeneration") === 0);
     return isUncounted || (member.stored !== undefined && hasOlderPods(member.stored, manager));
   };
   const referencesOfLive = liveReferences(facts);
@@ -78,7 +78,8 @@ function rollingWorkloads(stillUsed: readonly Use[], { view }: Facts): readonly 
 function droppedBy(task: WriteTask, referencesOfLive: ReturnType<typeof liveReferences>, facts: Facts): readonly Use[] {
   const { wanted, deletes, owner } = facts;
   const { member, live } = task;
-  if (live === undefined || !hasSteps(task) || !hasPods(live) || !ROLLING.has(formatGroupKind(member))) return NONE;
+  if (live === undefined || !hasSteps(task) || !ROLLING.has(formatGroupKind(member))) return NONE;
+  if (!hasPods(live) && !isPartitioned(member.manifest)) return NONE;
   const droppedAmong = (before: Checked<readonly Reference[]>): Reference[] =>
     (isLeft(before) ? NONE : before.right).filter(
       (used) => !used.relation.vital && !facts.referencesOf(member).some((each) => sameIdentity(each, used)),
@@ -101,25 +102,29 @@ function droppedBy(task: WriteTask, referencesOfLive: ReturnType<typeof liveRefe
     .map((used) => [keyOf(member), keyOf(used)]);
 }
 
-const count = (workload: ApiObject, field: string): number => numberAt(workload, "status", field) ?? 0;
-
-/** The counts in a status lag behind the pods, so a controller that has seen the workload is taken to have made some. */
-function hasPods(workload: ApiObject): boolean {
-  const isSeen = count(workload, "observedGeneration") > 0 || workload.metadata.annotations?.[REVISION] !== undefined;
-  const running =
-    count(workload, "replicas") +
-    count(workload, "currentNumberScheduled") +
-    listAt(workload, "status", "active").length;
-  return running > 0 || (isSeen && (numberAt(workload, "spec", "replicas") ?? 0) > 0);
+/** Pods below a partition are created from the older revision, however long after the change. */
+function isPartitioned(workload: ApiObject): boolean {
+  return (numberAt(workload, "spec", "updateStrategy", "rollingUpdate", "partition") ?? 0) > 0;
 }
 
 function hasOlderPods(workload: ApiObject, manager: string): boolean {
+  const count = (field: string): number => statusCount(workload, field);
+  const isBehind = count("observedGeneration") < (workload.metadata.generation ?? 0);
+  const [current, update] = ["currentRevision", "updateRevision"].map((field) => stringAt(workload, "status", field));
+  if (isPartitioned(workload) && (isBehind || current !== update)) return true;
   if (!hasPods(workload)) return false;
-  if (workload.kind === "CronJob")
-    return (stringAt(workload, "status", "lastScheduleTime") ?? "") <= (updatedAt(workload, manager) ?? "");
-  if (count(workload, "observedGeneration") < (workload.metadata.generation ?? 0)) return true;
-  const updated = count(workload, "updatedReplicas") + count(workload, "updatedNumberScheduled");
-  return count(workload, "replicas") + count(workload, "currentNumberScheduled") > updated;
+  if (workload.kind === "CronJob") return hasOlderJobs(workload, manager);
+  const all = count("replicas") + count("terminatingReplicas") + count("currentNumberScheduled");
+  return isBehind || all > count("updatedReplicas") + count("updatedNumberScheduled");
+}
+
+/** A CronJob names each Job after the minute for which it was scheduled. A Job of any other name may be of any age. */
+function hasOlderJobs(cronJob: ApiObject, manager: string): boolean {
+  const updatedMs = Date.parse(updatedAt(cronJob, manager) ?? "");
+  return listAt(cronJob, "status", "active").some((job) => {
+    const minute = /-(\d{8,})$/.exec(stringAt(job, "name") ?? "")?.[1];
+    return !(Number(minute) * 60_000 > updatedMs);
+  });
 }
 
 export function updatedAt(workload: ApiObject, manager: string): string | undefined {

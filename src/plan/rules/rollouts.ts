@@ -1,11 +1,13 @@
 // Members that are disrupted a few at a time. Nothing is stored: a member has had its turn if it needs no write.
-import { isLeft } from "fp-ts/lib/Either.js";
+import { isLeft, isRight } from "fp-ts/lib/Either.js";
 import { applyEntry, entriesOf } from "../../diff/managers.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import type { Rollout } from "../../model/desired.js";
-import { NONE } from "../../model/json/json.js";
+import { PART_OF, setOf } from "../../model/format.js";
+import { withMetadata } from "../../model/json/copy.js";
+import { NONE, numberAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
-import { groupBy } from "../../model/order.js";
+import { groupBy, sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Readiness } from "../../model/readiness.js";
 import { describe, keyOf, makeRef, type Identity, type Ref } from "../../model/ref.js";
@@ -13,20 +15,22 @@ import { judgeReadiness } from "../input/callbacks.js";
 import { isPaused } from "../input/context.js";
 import { latest, ownerChangedAt, withDeadline } from "../input/deadline.js";
 import { resolveRef } from "../input/refs.js";
-import { declaresStatus } from "../readiness/index.js";
 import { COMPLETED_BEFORE } from "../readiness/verdicts.js";
-import { observe } from "../tasks/observation.js";
+import { observe, type Observation } from "../tasks/observation.js";
 import { notReadyProblem } from "../tasks/problems.js";
 import { combine, edge, result, type Edge, type Result } from "../tasks/result.js";
 import { sortByNeeds } from "../tasks/sort.js";
 import type { Task } from "../tasks/task.js";
 import { hasFinished, type Facts, type SetRule } from "./facts.js";
+import { scopeKey } from "./removals/inventory.js";
 
 interface Place {
   readonly identity: Identity;
   readonly apiVersion: string;
   readonly live: ApiObject | undefined;
   readonly readiness: Readiness;
+  /** Whether its pods were up when its controller last reported, so that changing it would cost availability. */
+  readonly isUp: boolean;
   readonly errors: readonly InputError[];
   /** Its update, replacement or delete. */
   readonly task: Task | undefined;
@@ -78,14 +82,14 @@ function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, fac
   const places = [...refs.values()].flatMap((ref) => placeOf(resolveRef(ref, facts), ref.apiVersion, facts));
   const unready = places.filter(({ readiness }) => readiness.state !== "current");
   const queue = afterDependencies(
-    places.filter(({ readiness, task }) => readiness.state === "current" && task !== undefined),
+    places.filter(({ isUp, task }) => isUp && task !== undefined),
     needs,
   );
   const admitted = queue.slice(0, Math.max(0, maxUnavailable - unready.length));
   const waiting = queue.slice(admitted.length).flatMap(({ task }) => task ?? NONE);
-  // A change to an unready member costs no availability, and may be what mends it.
+  // A change to a member that is down costs no availability, and may be what mends it.
   const edges = [
-    ...unready.flatMap(({ task }) => edge(admitted[0]?.task, task, "order-only")),
+    ...unready.flatMap(({ isUp, task }) => (isUp ? NONE : edge(admitted[0]?.task, task, "order-only"))),
     ...admitted.flatMap(({ task }, index) => edge(task, admitted[index - 1]?.task, "soft")),
   ];
   const ahead = unready[0] ?? admitted[0];
@@ -98,7 +102,7 @@ function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, fac
       : [{ id: `rollout:${keyOf(ahead.identity)}`, problem: awaiting(ahead, facts), holds: waiting }];
   // A cache that lags could show an unready member as ready, or the reverse.
   const observed = places.some(({ live, task }) => live !== undefined && task !== undefined)
-    ? places.flatMap(({ identity, live }) => observe(identity, live ? [live] : [], facts.view))
+    ? observedAmong(places, facts)
     : NONE;
   return result({
     edges: [...edges, ...stuck],
@@ -116,17 +120,48 @@ function placeOf(identity: Identity, apiVersion: string, facts: Facts): readonly
   if (!wanted.has(identity) && !deletes.has(identity)) return NONE;
   const live = view.held(identity);
   const task = writes.get(identity) ?? deletes.get(identity);
-  const judged = live && judgeReadiness(live, facts, declaresStatus(view.catalog.of(live)));
+  const judged = live && judgeReadiness(live, facts);
   const absent: Readiness = hasFinished(identity, facts)
     ? COMPLETED_BEFORE
     : { state: "not-found", message: "it does not exist" };
   const readiness = judged === undefined || isLeft(judged) ? absent : judged.right;
-  return [{ identity, apiVersion, live, readiness, errors: judged && isLeft(judged) ? judged.left : NONE, task }];
+  const isUp = readiness.state === "current" || (live !== undefined && wasReady(live, facts));
+  return [{ identity, apiVersion, live, readiness, isUp, errors: judged && isLeft(judged) ? judged.left : NONE, task }];
 }
 
-function awaiting({ identity, apiVersion, live, readiness, task }: Place, facts: Facts): Problem {
+/** Any write to a Deployment's annotations raises its generation, and makes it unready until its controller has looked. */
+function wasReady(live: ApiObject, facts: Facts): boolean {
+  const generation = numberAt(live, "status", "observedGeneration");
+  const judged = generation === undefined ? undefined : judgeReadiness(withMetadata(live, { generation }), facts);
+  return judged !== undefined && isRight(judged) && judged.right.state === "current";
+}
+
+/** One list for each kind and namespace, where that saves reads. Otherwise each turn would read every member. */
+function observedAmong(places: readonly Place[], { view, owner }: Facts): readonly Observation[] {
+  const matchLabels = { [PART_OF]: owner.setId };
+  return [...groupBy(places, ({ identity }) => scopeKey(identity)).values()].flatMap((all) => {
+    const [
+      {
+        identity: { group, kind, namespace },
+      },
+    ] = all;
+    const isListed =
+      all.length > MOST_READ_BY_NAME && all.every(({ live }) => live === undefined || setOf(live) === owner.setId);
+    return isListed
+      ? observe(
+          { group, kind, namespace, matchLabels },
+          sortedBy(view.select({ group, kind }, namespace, matchLabels), ({ metadata }) => metadata.name),
+          view,
+        )
+      : all.flatMap(({ identity, live }) => observe(identity, live ? [live] : [], view));
+  });
+}
+
+const MOST_READ_BY_NAME = 2;
+
+function awaiting({ identity, apiVersion, live, readiness, isUp, task }: Place, facts: Facts): Problem {
   const target = makeRef(apiVersion, identity.kind, identity.namespace, identity.name);
-  if (task !== undefined) {
+  if (task !== undefined && (!isUp || readiness.state === "current")) {
     const cause = "it comes earlier in the rollout, and the next waits until it is changed and ready";
     return { code: "not-ready", target, cause, remedy: "Wait." };
   }

@@ -1,9 +1,13 @@
 // The set rules that run once every object's write or removal is known. Their order does not matter.
+export { anchor } from "./anchor.js";
 export { cleanUpByProducts } from "./by-products/clean-up.js";
 export { contribute } from "./contributions/contribute.js";
 export { finalize } from "./finalize.js";
 export { newValues } from "./new-values.js";
 export { olderPods } from "./older-pods.js";
 export { inventory } from "./removals/inventory.js";
+export { unfinishedReplacements } from "./replacements.js";
+export { secretFields } from "./secret-fields.js";
+export { claimsOutliveSet } from "./stateful-claims.js";
 export { unlinks } from "./unlinks.js";
 export { waits } from "./waits.js";

@@ -7,7 +7,7 @@ import { stateOf } from "../../model/problem.js";
 import { keyOf, sameIdentity } from "../../model/ref.js";
 import { judgeReadiness } from "../input/callbacks.js";
 import { latest, ownerChangedAt, withDeadline } from "../input/deadline.js";
-import { declaresStatus } from "../readiness/index.js";
+import { expectedStatus } from "../readiness/index.js";
 import type { Reference } from "../references/reference.js";
 import { notReadyProblem } from "../tasks/problems.js";
 import { combine, edge, result, type Result } from "../tasks/result.js";
@@ -44,7 +44,7 @@ function waitFor(waiters: readonly [Waiter, ...Waiter[]], facts: Facts): Result 
   const object = asCreated(writing, awaited, facts) ?? writing?.expected?.() ?? facts.view.held(awaited);
   if (object === undefined || hasFinished(awaited, facts)) return result();
   const kind = facts.view.catalog.of(object);
-  const expectsStatus = until === "ready" && declaresStatus(kind);
+  const expectsStatus = until === "ready" && expectedStatus(kind);
   const readiness = judgeReadiness(object, facts, expectsStatus);
   if (isLeft(readiness)) return result({ errors: readiness.left });
   // A changed CRD is served a moment after its write returns, although it never stops being established. And what a

@@ -26,6 +26,8 @@ export interface Fates {
   /** What holds a task: a problem of its own, or one that reached it along edges. */
   readonly problemOf: (task: Task) => Problem | undefined;
   readonly goesAhead: (task: Task) => boolean;
+  /** Each problem once, with the objects that it holds. */
+  readonly blocked: readonly Problem[];
 }
 
 /** A function, if the change depends on which tasks go ahead. */

@@ -4,6 +4,7 @@ import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import { NONE } from "../../model/json/json.js";
 import type { Problem } from "../../model/problem.js";
+import type { Unready } from "../../model/readiness.js";
 import type { Observation } from "./observation.js";
 import type { Recording } from "./recording.js";
 import type { Task } from "./task.js";
@@ -22,6 +23,8 @@ export interface Result {
   readonly records: readonly Recording[];
   /** The keys of members that have done their work. Later rules count them as ready, even when they are gone. */
   readonly finished: readonly string[];
+  /** Members that are not ready although their own status says so, or for a reason that it does not give. */
+  readonly unready: readonly Unready[];
   /** Tasks that are held only until their turn comes. What other members need is written without waiting for these. */
   readonly queued: readonly Task[];
 }
@@ -64,6 +67,7 @@ export const Results: Monoid<Result> = struct<Result>({
   observed: RA.getMonoid(),
   records: RA.getMonoid(),
   finished: RA.getMonoid(),
+  unready: RA.getMonoid(),
   queued: RA.getMonoid(),
 });
 
@@ -72,8 +76,8 @@ const SILENT: Result = withDefaults({});
 
 function withDefaults(parts: Partial<Result>): Result {
   const { tasks = NONE, edges = NONE, problems = NONE, notes = NONE, errors = NONE } = parts;
-  const { observed = NONE, records = NONE, finished = NONE, queued = NONE } = parts;
-  return { tasks, edges, problems, notes, errors, observed, records, finished, queued };
+  const { observed = NONE, records = NONE, finished = NONE, unready = NONE, queued = NONE } = parts;
+  return { tasks, edges, problems, notes, errors, observed, records, finished, unready, queued };
 }
 
 export function result(parts?: Partial<Result>): Result {
@@ -105,6 +109,7 @@ function inOnePass(results: readonly Result[]): Result {
     observed: all((each) => each.observed),
     records: all((each) => each.records),
     finished: all((each) => each.finished),
+    unready: all((each) => each.unready),
     queued: all((each) => each.queued),
   };
 }

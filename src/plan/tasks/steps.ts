@@ -3,7 +3,7 @@ import { fingerprint } from "../../diff/digest.js";
 import { extensible } from "../../model/json/copy.js";
 import type { JsonObject } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
-import type { ApiObject, ManagedFieldsEntry } from "../../model/object.js";
+import type { ApiObject, Labels, ManagedFieldsEntry } from "../../model/object.js";
 import { identityOfRef, keyOf, makeRef, type Identity, type Ref, type Scope } from "../../model/ref.js";
 import type { Binding, Change, PatchStep, VerifyStep, WaitStep } from "../../model/step.js";
 import { stepId, type StepVerb } from "./step-id.js";
@@ -123,14 +123,16 @@ export function foldStep(
   return { action: "patch", purpose: "fold", ...stepBase("fold", address, reason), body, changes: [] };
 }
 
-/** The policy is always stated, because by default a Job leaves its Pods behind. */
+/** The policy is always stated, because by default a Job leaves its Pods behind. In the foreground, they go first. */
 export function deleteStep(
   address: Address,
   live: ApiObject,
   reason: string,
-  { orphan = false, replacement }: { readonly orphan?: boolean; readonly replacement?: JsonObject } = {},
+  {
+    propagationPolicy = "Background",
+    replacement,
+  }: { readonly propagationPolicy?: "Background" | "Foreground" | "Orphan"; readonly replacement?: JsonObject } = {},
 ): UnorderedStep {
-  const propagationPolicy = orphan ? "Orphan" : "Background";
   const body = { apiVersion: "v1", kind: "DeleteOptions", propagationPolicy, preconditions: preconditions(live) };
   return {
     action: "delete",
@@ -143,6 +145,15 @@ export function deleteStep(
 
 export function waitStep(address: Address, until: WaitStep["until"], reason: string, uid?: string): UnorderedStep {
   return { action: "wait", ...stepBase(`wait-${until}`, address, reason), until, ...(uid && { uid }) };
+}
+
+export function waitForPodsStep(
+  address: Address,
+  until: "stopped" | "drained",
+  pods: Labels,
+  reason: string,
+): UnorderedStep {
+  return { action: "wait", ...stepBase(`wait-${until}`, address, reason), until, pods };
 }
 
 export function verifyStep(

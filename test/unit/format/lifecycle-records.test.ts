@@ -25,6 +25,8 @@ it("goes on with the call that is not recorded as made", () => {
   const owner = { ...OWNER, metadata: { ...OWNER.metadata, ...deleted } };
   expect(idsOf(planOf({ ...spec, owner }, state))).toEqual([
     "confirm:ConfigMap/shop/owner",
+    "verify:ConfigMap/shop/kubeplan-b5e7aef36e91/as-seen",
+    "widen:ConfigMap/shop/owner",
     "call:second",
     "narrow:ConfigMap/shop/owner",
   ]);

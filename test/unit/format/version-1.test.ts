@@ -32,9 +32,9 @@ it("finds all that version 1 recorded when it leaves the spec", () => {
   );
 });
 
-it("makes and simulates the plan that version 1 made", () => {
+it("plans the steps that version 1 planned, and simulates its plan", () => {
   const state = rightOf(snapshot(before));
-  expect(planOf(desired, state, { now })).toEqual(firstPlan);
+  expect(idsOf(planOf(desired, state, { now }))).toEqual(idsOf(firstPlan));
   expect(idsOf(planOf(desired, applyPlan(state, firstPlan), { now }))).toEqual([]);
 });
 

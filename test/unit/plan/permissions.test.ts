@@ -34,6 +34,7 @@ it("gives members what they need where they are, and only `get` for what they na
     "shop configmaps/finalizers update",
     "shop deployments create,delete,get,list,patch",
     "shop persistentvolumeclaims list",
+    "shop pods list",
     "shop serviceaccounts get",
   ]);
 });

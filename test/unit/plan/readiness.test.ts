@@ -40,7 +40,7 @@ it.each<[string, any, string, any?]>([
     "current",
     { updateStrategy: { rollingUpdate: { partition: 1 } } },
   ],
-  ["apps/v1 StatefulSet", {}, "current", { updateStrategy: { type: "OnDelete" } }],
+  ["apps/v1 StatefulSet", {}, "in-progress", { updateStrategy: { type: "OnDelete" } }],
   ["apps/v1 DaemonSet", scheduled, "current"],
   ["apps/v1 DaemonSet", { ...scheduled, numberReady: 1 }, "in-progress"],
   ["apps/v1 DaemonSet", { observedGeneration: 2 }, "in-progress"],

@@ -2,10 +2,11 @@
 import { isRight } from "fp-ts/lib/Either.js";
 import { changesBetween } from "../../../diff/changes.js";
 import { redigested } from "../../../diff/digest.js";
+import { droppedFields } from "../../../diff/dropped.js";
 import { appliedFields, extract } from "../../../diff/field-set.js";
 import { applyEntry, entriesOf, fieldsOfEntry } from "../../../diff/managers.js";
 import { withValues } from "../../../model/json/edit.js";
-import { equal, type JsonObject } from "../../../model/json/json.js";
+import { equal, NONE, type JsonObject } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { keyOf } from "../../../model/ref.js";
@@ -81,4 +82,11 @@ export function asCreated(member: Member, body: Body, context: Context): Body | 
   const { apiVersion, kind, metadata } = body.body;
   const content = extract(answer.right, appliedFields(body.body, member.type), member.type.schema) as JsonObject;
   return { body: redigested({ ...content, apiVersion, kind, metadata }), bindings: [] };
+}
+
+/** Whether the server would now store a field that it dropped earlier, as after a webhook has been mended. */
+export function wouldRestoreFields(member: Member, live: ApiObject, body: ApiObject, context: Context): boolean {
+  const missing = live.apiVersion === body.apiVersion ? droppedFields(body, live).length : 0;
+  const answer = missing === 0 ? undefined : dryRun("apply", member, { body, bindings: NONE }, context);
+  return answer !== undefined && isRight(answer) && droppedFields(body, answer.right).length < missing;
 }

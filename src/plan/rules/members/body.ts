@@ -42,7 +42,7 @@ export function render(
   const values = [...owners.uids, ...stamps];
   const filled = withValues(
     plain,
-    values.map(({ path, parts }) => [path, withPlaceholders(parts)]),
+    values.map((each) => [each.path, withPlaceholders(each)]),
   );
   const body = withValues(filled, [[["metadata", "annotations", digestKey(isOwner)], digestOf(filled)]]);
   return {
@@ -52,7 +52,8 @@ export function render(
   };
 }
 
-function withPlaceholders(parts: Binding["parts"]): string {
+function withPlaceholders({ parts, hashed }: Binding): string {
+  if (hashed) return placeholder("stamp");
   return parts
     .map((part) => (typeof part === "string" ? part : placeholder(`${part.field} from ${part.step}`)))
     .join("");

@@ -1,7 +1,8 @@
 // What happens to one wanted object: nothing, a create, an update, a replacement, or a problem.
 import { isLeft, isRight, left, right } from "fp-ts/lib/Either.js";
 import { previewApply } from "../../../apiserver/index.js";
-import { CREATE_ONLY } from "../../../model/format.js";
+import { Selector } from "../../../model/decode/codecs.js";
+import { CREATE_ONLY, RUN_ONCE } from "../../../model/format.js";
 import { NONE } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
@@ -9,20 +10,24 @@ import type { Unknown } from "../../../snapshot/view.js";
 import { choice } from "../../input/choices.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { stillTerminating } from "../../input/deadline.js";
+import { earlierWorkProblem, isOfEarlierOwner } from "../../input/finalize.js";
 import { isKept } from "../../input/keep.js";
 import { canReferToOwner } from "../../input/marks.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { isOnRecord } from "../../input/owner.js";
-import { malformedProblem, unknownProblem } from "../../tasks/problems.js";
+import { listed, malformedProblem, unknownProblem } from "../../tasks/problems.js";
+import { result } from "../../tasks/result.js";
 import { stepId } from "../../tasks/step-id.js";
-import { addressOf, createStep, waitStep } from "../../tasks/steps.js";
+import { addressOf, createStep, waitForPodsStep, waitStep } from "../../tasks/steps.js";
 import { NO_WORK, type UnorderedStep } from "../../tasks/task.js";
 import type { Facts } from "../facts.js";
 import { dryRun, refusalOfReplacement } from "./admission.js";
 import { render, type Rendered } from "./body.js";
+import { carriedFrom, carriedOnRecord, whileReplacing, withCarried } from "./carried.js";
 import { standingOf, type Standing } from "./claim.js";
 import { addedFieldNotes, withFrozenContent } from "./create-only.js";
 import { foldInto } from "./handover.js";
+import { valueAtRiskProblem } from "./kept-values.js";
 import { missingFieldsProblem } from "./missing-fields.js";
 import { immutableProblem, isOutlivedToken, mayRecreate, replacementSteps } from "./replace.js";
 import { NO_STAMPS, type StampValues } from "./stamps.js";
@@ -82,6 +87,12 @@ function forExisting(member: Member, live: ApiObject, standing: Standing, render
   if (isLeft(standing)) return { work: createOnly && standing.left.code === "not-ours" ? NO_WORK : standing };
   if (isOutlivedToken(member, live, input))
     return replacement(member, live, rendered, { fields: NONE, cause: "its ServiceAccount is another one now" }, input);
+  if (isOfEarlierOwner(member, live, input)) {
+    const why = { fields: NONE, cause: "it was made for an earlier owner" };
+    return member.kind === "Job"
+      ? replacement(member, live, rendered, why, input)
+      : { work: left(earlierWorkProblem(member)) };
+  }
   if (!createOnly) return inPlace(member, live, rendered, standing.right === "adopt", input);
   const frozen = standing.right === "ours" ? withFrozenContent(member, live, rendered.body, input) : undefined;
   const action = frozen ? inPlace(frozen, live, render(frozen, live, NONE, input), false, input) : { work: NO_WORK };
@@ -99,32 +110,50 @@ function inPlace(member: Member, live: ApiObject, rendered: Rendered, adopting: 
       : { work: left(immutableProblem(member, change)), immutable: change.fields };
   const update = planUpdate(member, live, rendered, adopting, input);
   if (isLeft(update)) return isImmutable(update.left) ? recreate(update.left) : { work: left(update.left) };
-  const { entries, steps, expected, notes } = update.right;
-  return { work: right([...foldInto(entries, address, live, input), ...steps]), expected, notes };
+  const { entries, steps, expected, notes, dropped = NONE } = update.right;
+  const message = `the server does not store ${listed(dropped)}`;
+  const more = result({
+    unready: dropped.length === 0 ? NONE : [{ target: targetOf(member), state: "failed", message }],
+  });
+  return { work: right([...foldInto(entries, address, live, input), ...steps]), expected, notes, more };
 }
 
 function creation(
   member: Member,
   { body, bindings }: Rendered,
   before: readonly UnorderedStep[],
-  input: PlanInput,
+  input: Facts,
   reason = "it does not exist",
 ): Action {
-  const create = createStep(addressOf(member, member.type), body, bindings, reason);
+  const carried = carriedOnRecord(member, input);
+  const create = createStep(
+    addressOf(member, member.type),
+    carried ? withCarried(member, body, carried) : body,
+    bindings,
+    reason,
+  );
   const expected = (): ApiObject => previewApply(undefined, create.body, member.type, input.manager);
-  return withClaims(member, undefined, { work: right([...before, create]), expected }, input);
+  const work = right([...before, ...afterEarlierRun(member), create]);
+  return withClaims(member, undefined, { work, expected }, input);
 }
 
-function replacement(
-  member: Member,
-  live: ApiObject,
-  rendered: Rendered,
-  why: ImmutableFields,
-  input: PlanInput,
-): Action {
-  const work = right(replacementSteps(member, live, rendered, why, input.manager));
-  const expected = (): ApiObject => previewApply(undefined, rendered.body, member.type, input.manager);
-  return withClaims(member, live, { work, expected }, input);
+/** A Job that somebody deletes in the background is gone at once, while its pods run on. */
+function afterEarlierRun(member: Member): readonly UnorderedStep[] {
+  if (choice(member.manifest, RUN_ONCE) !== true) return NONE;
+  const pods = { "job-name": member.name };
+  return Selector.is(pods)
+    ? [waitForPodsStep(addressOf(member, member.type), "stopped", pods, "two runs must not overlap")]
+    : NONE;
+}
+
+function replacement(member: Member, live: ApiObject, rendered: Rendered, why: ImmutableFields, input: Facts): Action {
+  const risk = valueAtRiskProblem(member, live, why.cause);
+  if (risk !== undefined) return { work: left(risk) };
+  const carried = why.updated && carriedFrom(member, why.updated, rendered.body, input);
+  const body = carried ? withCarried(member, rendered.body, carried) : rendered.body;
+  const work = right(replacementSteps(member, live, { ...rendered, body }, why, input.manager));
+  const expected = (): ApiObject => previewApply(undefined, body, member.type, input.manager);
+  return withClaims(member, live, { work, expected, more: carried && whileReplacing(member, carried) }, input);
 }
 
 function withClaims(member: Member, old: ApiObject | undefined, action: Action, input: PlanInput): Action {

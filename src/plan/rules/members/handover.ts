@@ -1,5 +1,5 @@
 // Which other managers' fields become ours before an apply.
-import { appliedFields, difference, type FieldSet, setAt, union } from "../../../diff/field-set.js";
+import { appliedFields, difference, setAt, union, type FieldSet } from "../../../diff/field-set.js";
 import { applyEntry, entriesOf, fieldsOfEntry, handOver, type Entries } from "../../../diff/managers.js";
 import { DIGEST, HELM_POLICY, KEEP, setOf } from "../../../model/format.js";
 import { objectAt, own, sorted, stringAt, valueAt } from "../../../model/json/json.js";
@@ -10,6 +10,7 @@ import { isRetired, type Context, type PlanInput } from "../../input/context.js"
 import type { Member } from "../../input/member.js";
 import { foldStep, type Address } from "../../tasks/steps.js";
 import type { UnorderedStep } from "../../tasks/task.js";
+import { REPLICAS, withCarriedHandedOver } from "./carried.js";
 
 /** Installers whose whole manifest ours replaces. Fields set by `kubectl edit`, `scale` or `rollout` are others'. */
 const INSTALLERS = new Set(["kubectl", "kubectl-client-side-apply", "kubectl-last-applied", "helm"]);
@@ -30,7 +31,7 @@ export function entriesBeforeApply(
 ): Entries {
   const { manager, desired } = input;
   const ours = { manager, apiVersion: body.apiVersion, subresource: undefined };
-  let entries = entriesOf(live);
+  let entries = withCarriedHandedOver(entriesOf(live), live, input);
   const nobody = { retired: () => false, yielding: () => false, wanted: () => ({}) };
   // Without the digest, the object counts as drifted until the apply, even if we stop after the fold.
   if (restored !== undefined)
@@ -40,12 +41,17 @@ export function entriesBeforeApply(
       claim: difference(restored, setAt(["metadata", "annotations", DIGEST], {})),
     });
   if (adopting || claim !== undefined || desired.retire !== undefined || desired.takeOver !== undefined) {
-    let wanted: FieldSet | undefined;
+    let known: FieldSet | undefined;
+    const wanted = (): FieldSet => (known ??= appliedFields(body, member.type));
     entries = handOver(entries, {
       ...ours,
       retired: (entry) => isRetired(input, entry.manager) || (adopting && INSTALLERS.has(entry.manager ?? "")),
       yielding: (entry) => adopting || desired.takeOver?.includes(entry.manager ?? "") === true,
-      wanted: () => (wanted ??= appliedFields(body, member.type)),
+      wanted,
+      // The owner's spec is the user's, whoever filled it in.
+      spared: member.isOwner
+        ? (fields) => difference(fields, union(wanted(), { "f:metadata": fields["f:metadata"] }))
+        : undefined,
       claim,
       disown: difference(lastingFields(member), fieldsOfEntry(applyEntry(entries, manager))),
       shared: [...ledgersOn(live).values()].flatMap((ledger) => ledger?.lists.map(({ path }) => path) ?? []),
@@ -79,7 +85,6 @@ function withoutRetiredSubresources(entries: Entries, context: Context): Entries
   return kept.length === entries.length || kept.length === 0 ? entries : kept;
 }
 
-const REPLICAS: FieldSet = { "f:spec": { "f:replicas": {} } };
 const AUTOSCALER = { group: "autoscaling", kind: "HorizontalPodAutoscaler" };
 
 /** An apply that drops `replicas` resets it to 1 if we alone own it. So we first give up the field, which keeps its value. */

@@ -44,7 +44,13 @@ function planFragment(fragment: Member | undefined, input: Facts): FragmentPlan 
   const declared = !isTerminating(live) ? given : isAlsoMember ? undefined : withoutDroppedFinalizers(fragment, input);
   const hasLeftovers =
     ownsMetadata(ours, "annotations", FRAGMENT_DIGEST) ||
-    entries.some((entry) => isOn(entry, undefined) && entry.manager !== manager && isRetired(input, entry.manager));
+    entries.some(
+      (entry) =>
+        isOn(entry, undefined) &&
+        entry.manager !== manager &&
+        isRetired(input, entry.manager) &&
+        "f:metadata" in fieldsOfEntry(entry),
+    );
   if (declared === undefined && (!hasLeftovers || isAlsoMember || isTerminating(live)))
     return { live: undefined, task: undefined, needsTeardown: false, notes: NONE, entries };
 

@@ -1,6 +1,7 @@
 // A run-once Job is recorded on the owner when it completes. Its TTL is sent only after that, so that the Job cannot be
 // deleted before a pass has seen it complete.
 import { isRight } from "fp-ts/lib/Either.js";
+import { normalise } from "../../../diff/normalise.js";
 import { shortHash } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
 import { canonical, equal, NONE, valueAt } from "../../../model/json/json.js";
@@ -11,13 +12,14 @@ import type { Member } from "../../input/member.js";
 import { hasLeftTheSet } from "../../input/refs.js";
 import type { PlacedStamp } from "../../input/stamps.js";
 import { holds } from "../../readiness/verdicts.js";
-import { remember } from "../../tasks/recording.js";
+import { remember, type Recording } from "../../tasks/recording.js";
 import { combine, result, type Result } from "../../tasks/result.js";
 import { creates } from "../../tasks/task.js";
+import { rendersNothing } from "../empty-render.js";
 import type { Facts, SetRule } from "../facts.js";
 import { decide } from "./decide.js";
 import { touches } from "./replace.js";
-import type { StampValues } from "./stamps.js";
+import { stampValues, type StampValues } from "./stamps.js";
 import { resultOf, type Verdict } from "./verdict.js";
 
 interface RunOnceVerdict extends Verdict {
@@ -41,12 +43,23 @@ export function runOnce(member: Member, stamps: StampValues, facts: Facts): Resu
 
 /** Keeps the records of the Jobs that `runOnce` does not judge in this plan, unless they have really left the spec. */
 export const earlierRuns: SetRule = (facts) => {
-  const completed = facts.owner.records.completed.filter(([key]) => mayReturn(key, facts));
-  if (completed.length === 0) return result();
+  const all = facts.owner.records.completed;
+  if (all.length === 0) return result();
+  const completed = all.filter(([key]) => mayReturn(key, facts));
+  const unwanted = all.filter(([key]) => !isWanted(key, facts));
+  // A plan that renders nothing, or that is held in any part, does not show that a Job has left the spec.
+  const isEmpty = unwanted.length > 0 && rendersNothing(facts);
+  const whileInDoubt: Recording = ({ blocked }) =>
+    remember({ completed: isEmpty || blocked.length > 0 ? unwanted : NONE });
   // An object of `finalize` may depend on a Job that has expired long ago.
   const finished = isTerminating(facts.owner.object) ? completed.map(([key]) => key) : NONE;
-  return result({ records: [remember({ completed })], finished });
+  return result({ records: [remember({ completed }), whileInDoubt], finished });
 };
+
+function isWanted(key: string, { wanted }: PlanInput): boolean {
+  const identity = parseKey(key);
+  return identity !== undefined && wanted.has(identity);
+}
 
 /** A Job that `derive` holds, or may return once it has all its answers, has not left the spec. */
 function mayReturn(key: string, { derived, wanted, owner }: PlanInput): boolean {
@@ -65,7 +78,12 @@ function decideRunOnce(member: Member, stamps: StampValues, input: Facts): RunOn
   const template = templateHash(member, input.stampsOf(member) ?? NONE, stamps);
   const { stored } = member;
   const isGone = (): boolean => (stored === undefined ? hasLeftTheSet(member, input) : isTerminating(stored));
-  if (recorded === template && isRight(stamps) && isGone())
+  if (
+    recorded !== undefined &&
+    isRight(stamps) &&
+    (recorded === template || earlierHashes(member, input).includes(recorded)) &&
+    isGone()
+  )
     return { live: undefined, task: undefined, needsTeardown: false, notes: NONE, ran: recorded, isDone: true };
 
   const ready = decide(member, stamps, input);
@@ -88,13 +106,22 @@ function decideRunOnce(member: Member, stamps: StampValues, input: Facts): RunOn
   };
 }
 
+/** The hashes under which format version 1 recorded this template: with unsalted stamps, and with inherited marks. */
+function earlierHashes(member: Member, facts: Facts): string[] {
+  const { given, type, namespace } = member;
+  const stamps = stampValues(member, facts, "unsalted");
+  const asGiven =
+    given === undefined ? NONE : [{ ...member, manifest: normalise(given.object, type, namespace).value }];
+  return [member, ...asGiven].map((each) => templateHash(each, facts.stampsOf(member) ?? NONE, stamps));
+}
+
 /** A resourceVersion stamp is not known before its source is written, so only content stamps count. */
 function templateHash({ manifest }: Member, placed: readonly PlacedStamp[], stamps: StampValues): string {
   const paths = placed.flatMap(({ value, paths: each }) => (value === "content" ? each : NONE));
   const values = (isRight(stamps) ? stamps.right : NONE).filter(({ path }) => paths.some((each) => equal(each, path)));
   const stamped = withValues(
     manifest,
-    values.map(({ path, parts }) => [path, parts[0] as string]),
+    values.map(({ path, parts, hashed }) => [path, hashed ? "" : (parts[0] as string)]),
   );
   return shortHash(canonical(valueAt(stamped, ["spec", "template"]) ?? null));
 }

@@ -9,7 +9,7 @@ import { cachedByObject } from "../../../model/cache.js";
 import { CREATE_ONLY, shortHash } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
 import { canonical, NONE, valueAt, type JsonObject } from "../../../model/json/json.js";
-import { isTerminating, type ApiObject } from "../../../model/object.js";
+import { isSecret, isTerminating, type ApiObject } from "../../../model/object.js";
 import { areSame } from "../../../model/order.js";
 import type { Problem } from "../../../model/problem.js";
 import { keyOf, sameIdentity, type Ref } from "../../../model/ref.js";
@@ -19,7 +19,11 @@ import { choice } from "../../input/choices.js";
 import { targetOf, type Member } from "../../input/member.js";
 import type { PlacedStamp, Source } from "../../input/stamps.js";
 import { unknownProblem } from "../../tasks/problems.js";
+import { stepId } from "../../tasks/step-id.js";
+import { creates } from "../../tasks/task.js";
 import { isDeleted, type Facts } from "../facts.js";
+import { carriedOnRecord } from "./carried.js";
+import { withKeptValues } from "./kept-values.js";
 import { partOwned } from "./owned.js";
 
 export type StampValues = E.Either<Problem, readonly Binding[]>;
@@ -28,7 +32,7 @@ export const NO_STAMPS: StampValues = E.right(NONE);
 
 const ABSENT = "absent";
 
-export function stampValues(member: Member, input: Facts): StampValues {
+export function stampValues(member: Member, input: Facts, form?: "unsalted"): StampValues {
   const placed = input.stampsOf(member);
   if (placed === undefined) return NO_STAMPS;
   const valuesOf = (stamp: PlacedStamp): StampValues => {
@@ -37,13 +41,40 @@ export function stampValues(member: Member, input: Facts): StampValues {
       .map((source) => input.view.find(source, source.apiVersion))
       .find((seen) => seen.state === "unknown");
     if (unknown !== undefined) return E.left(unknownProblem(targetOf(member), unknown));
-    const parts =
+    const value =
       stamp.value === "content"
-        ? [contentStamp(stamp, member, input)]
-        : stamp.sources.flatMap((source) => [".", versionAfterPlan(source, input)]).slice(1);
-    return E.right(stamp.paths.map((path) => ({ path, parts })));
+        ? salted(contentStamp(stamp, member, input), form ? NONE : stamp.sources, stamp, member, input)
+        : { parts: stamp.sources.flatMap((source) => [".", versionAfterPlan(source, input)]).slice(1) };
+    return E.right(stamp.paths.map((path) => ({ path, ...value })));
   };
   return pipe(placed, E.traverseArray(valuesOf), E.map(RA.flatten));
+}
+
+/**
+ * Whoever can read the workload could test guesses against a plain hash of a Secret. So the Secret's uid goes in too, which
+ * only its readers know. A workload that has the plain hash keeps it until a source changes, so that it does not restart.
+ */
+function salted(
+  hash: string,
+  sources: readonly Source[],
+  { paths }: PlacedStamp,
+  workload: Member,
+  input: Facts,
+): Omit<Binding, "path"> {
+  const salts = sources.filter(isSecret).flatMap((source) => uidAfterPlan(source, input) ?? NONE);
+  const hasPlainHash = (): boolean =>
+    paths.some((path) => valueAt(workload.stored, path) === hash) ||
+    (workload.stored === undefined && carriedOnRecord(workload, input)?.stamps.includes(hash) === true);
+  if (salts.length === 0 || hasPlainHash()) return { parts: [hash] };
+  const parts = [hash, ...salts];
+  return parts.every((part) => typeof part === "string")
+    ? { parts: [shortHash(parts.join(""))] }
+    : { parts, hashed: true };
+}
+
+function uidAfterPlan(source: Source, input: Facts): Binding["parts"][number] | undefined {
+  if (creates(input.writes.get(source))) return { step: stepId("create", { key: keyOf(source) }), field: "uid" };
+  return liveSource(source, input)?.metadata.uid;
 }
 
 /** The last hash of each list of sources, for the length of one plan, since many workloads may share a large source. */
@@ -101,7 +132,7 @@ function afterPlan(source: Source, input: Facts): ApiObject | undefined {
   if (sameIdentity(source, input.owner.identity)) return input.owner.object;
   const [member, live] = [input.wanted.get(source), liveSource(source, input)];
   if (member === undefined) return live;
-  const { manifest, type } = member;
+  const { manifest, type } = withKeptValues(member, input);
   const [createOnly, ignored] = [choice(manifest, CREATE_ONLY), ignoredPaths(manifest)];
   if ((!createOnly && ignored.length === 0) || (live === undefined && member.malformed)) return manifest;
   const stored =

@@ -1,35 +1,29 @@
 // A StatefulSet's pods and claims outlast it, so creating it again does not bring them up to date.
 import { isLeft, left, right } from "fp-ts/lib/Either.js";
 import { selects } from "../../../apiserver/label-selector.js";
-import { quantityAmount } from "../../../diff/quantity.js";
 import { withValues } from "../../../model/json/edit.js";
 import {
   equal,
   formatPath,
   listAt,
   NONE,
-  numberAt,
   objectAt,
   stringAt,
   valueAt,
   type Json,
   type JsonObject,
 } from "../../../model/json/json.js";
-import { isTerminating, type ApiObject, type Labels } from "../../../model/object.js";
-import { sortedBy } from "../../../model/order.js";
+import type { ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
-import { type GroupKind, identityOf, refOf } from "../../../model/ref.js";
+import { identityOf, refOf, type GroupKind } from "../../../model/ref.js";
 import type { DryRunAnswer } from "../../../snapshot/dry-runs.js";
-import type { Unknown } from "../../../snapshot/view.js";
 import type { PlanInput } from "../../input/context.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { listed, unknownProblem } from "../../tasks/problems.js";
 import { stepId } from "../../tasks/step-id.js";
 import { addressOf, patchStep } from "../../tasks/steps.js";
 import type { UnorderedStep, Work } from "../../tasks/task.js";
-
-export const CLAIM = { group: "", kind: "PersistentVolumeClaim" };
-const SIZE = ["spec", "resources", "requests", "storage"];
+import { capacityOf, claimsOf, nameOf, SIZE, sizeOf } from "./claims.js";
 
 export function isStatefulSet({ group, kind }: GroupKind): boolean {
   return kind === "StatefulSet" && group === "apps";
@@ -43,9 +37,6 @@ export function adoptsPods(old: ApiObject, next: ApiObject): boolean {
 export function templatesOf(set: ApiObject | undefined): readonly Json[] {
   return listAt(set, "spec", "volumeClaimTemplates");
 }
-
-const nameOf = (object: Json | undefined): string | undefined => stringAt(object, "metadata", "name");
-const sizeOf = (object: Json | undefined): bigint => quantityAmount(valueAt(object, SIZE)) ?? 0n;
 
 /**
  * The steps that have to come before a StatefulSet is created, in place of `old` or of none. The claims grow while the
@@ -80,8 +71,11 @@ export function beforeCreation(
     // A first install has never needed the right to read claims.
     if (unknown !== undefined && (isResized || unknown.failure?.forbidden === false))
       return stop(unknownProblem(target, unknown));
-    const larger =
-      isResized && sizeOf(template) < sizeOf(before) ? claims.filter((claim) => sizeOf(claim) > sizeOf(template)) : [];
+    const shrinks = isResized && sizeOf(template) < sizeOf(before);
+    const larger = shrinks ? claims.filter((claim) => capacityOf(claim) > sizeOf(template)) : [];
+    // An expansion that has not succeeded can be taken back, but only to more than the capacity.
+    const isTakenBack = (claim: ApiObject): boolean =>
+      shrinks && sizeOf(claim) === sizeOf(before) && capacityOf(claim) < sizeOf(template);
     if (larger.length > 0) {
       const cause = `its claim template ${nameOf(template)} shrinks, and a claim cannot: ${listed(larger.map(({ metadata }) => metadata.name))}`;
       return stop({
@@ -91,7 +85,7 @@ export function beforeCreation(
         remedy: "Undo the change, or move the data to smaller claims yourself.",
       });
     }
-    for (const claim of claims.filter((each) => sizeOf(each) < sizeOf(template))) {
+    for (const claim of claims.filter((each) => sizeOf(each) < sizeOf(template) || isTakenBack(each))) {
       const isBound = stringAt(claim, "status", "phase") === "Bound";
       const tried = isBound ? tryGrowing(claim, template, input) : undefined;
       if (tried !== undefined && isLeft(tried)) return stop(tried.left.problem);
@@ -107,39 +101,6 @@ function fixedDifferences(template: Json, before: Json): string[] {
     const value = valueAt(template, ["spec", field]);
     return value !== undefined && !equal(value, valueAt(before, ["spec", field]));
   });
-}
-
-/** The controller gives a claim the labels of the selector. One that was made by hand has only the name. */
-function claimsOf(
-  template: Json,
-  set: ApiObject,
-  { name, namespace }: Member,
-  { view, wanted }: PlanInput,
-): { readonly claims: readonly ApiObject[]; readonly unknown: Unknown | undefined } {
-  const prefix = `${nameOf(template)}-${name}-`;
-  const labels = (objectAt(set, "spec", "selector", "matchLabels") ?? {}) as Labels;
-  const start = numberAt(set, "spec", "ordinals", "start") ?? 0;
-  const unlisted = view.unlisted(CLAIM, "v1", namespace, labels);
-  // Where claims may not be listed, those of the present replicas are read by name.
-  const isForbidden = unlisted?.failure?.forbidden === true;
-  const replicas = Math.max(
-    numberAt(set, "status", "replicas") ?? 0,
-    isForbidden ? (numberAt(set, "spec", "replicas") ?? 1) : 0,
-  );
-  const inUse = Array.from({ length: replicas }, (_, index) => ({
-    ...CLAIM,
-    namespace,
-    name: prefix + (start + index),
-  }));
-  const unknown =
-    unlisted !== undefined && !isForbidden
-      ? unlisted
-      : inUse.map((each) => view.find(each, "v1")).find((seen) => seen.state === "unknown");
-  const claims = view.select(CLAIM, namespace, {}).filter((claim) => {
-    const isItsName = claim.metadata.name.startsWith(prefix) && /^\d+$/.test(claim.metadata.name.slice(prefix.length));
-    return isItsName && !isTerminating(claim) && !wanted.has(identityOf(claim));
-  });
-  return { claims: sortedBy(claims, ({ metadata }) => metadata.name), unknown };
 }
 
 /** Waiting could last for ever, since its size may be why it is not bound. */
@@ -162,7 +123,7 @@ function growStep(claim: ApiObject, template: Json, { view }: PlanInput): Unorde
   const step = patchStep("contribute", address, claim, {
     body: withValues<JsonObject>({}, [[SIZE, after]]),
     changes: [{ op: "replace", path: formatPath(SIZE), before, after }],
-    reason: "its StatefulSet's claim template is larger",
+    reason: "its StatefulSet's claim template has another size",
   });
   return { ...step, id: stepId("grow", address) };
 }

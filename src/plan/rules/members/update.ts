@@ -3,22 +3,27 @@ import { isRight, left, right, type Either } from "fp-ts/lib/Either.js";
 import { immutableChanges, previewApply, validate } from "../../../apiserver/index.js";
 import { changesBetween } from "../../../diff/changes.js";
 import { compare } from "../../../diff/compare.js";
+import { droppedFields } from "../../../diff/dropped.js";
 import { union } from "../../../diff/field-set.js";
 import { ignoredPaths, withLiveIgnored } from "../../../diff/ignore.js";
 import { applyEntry, fieldsOfEntry, withEntries, type Entries } from "../../../diff/managers.js";
 import { remainsOfDropped } from "../../../diff/remains.js";
 import { leftoverAlternatives } from "../../../diff/unions.js";
+import { CARRIED } from "../../../model/format.js";
 import { equal, formatPath, isEmpty, NONE, objectAt, stringAt, type JsonObject } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
+import { refOf } from "../../../model/ref.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { digestKey } from "../../input/marks.js";
 import type { Member } from "../../input/member.js";
+import { droppedNote } from "../../tasks/problems.js";
 import { stepId } from "../../tasks/step-id.js";
 import { addressOf, applyStep } from "../../tasks/steps.js";
 import type { UnorderedStep } from "../../tasks/task.js";
 import { leftoverAlias } from "./account-alias.js";
-import { asCreated, dryRun, isNoOp, refusalOf, type Body } from "./admission.js";
+import { asCreated, dryRun, isNoOp, refusalOf, wouldRestoreFields, type Body } from "./admission.js";
+import { withClaimSize } from "./claims.js";
 import { rewrittenNote, whyItDrifted, type Why } from "./drift.js";
 import { emptyingStep } from "./emptying.js";
 import { entriesBeforeApply } from "./handover.js";
@@ -31,6 +36,8 @@ export interface Update {
   readonly steps: readonly UnorderedStep[];
   readonly expected: () => ApiObject;
   readonly notes: readonly Problem[];
+  /** The fields of the body that the server does not store. */
+  readonly dropped?: readonly string[];
 }
 
 /** An update that would change fields which cannot change. Only a replacement can make it. */
@@ -38,6 +45,8 @@ export interface ImmutableFields {
   readonly fields: readonly string[];
   /** For people: what our tables or the server say about those fields. */
   readonly cause: string;
+  /** The object as the update would leave it. */
+  readonly updated?: ApiObject;
 }
 
 export function isImmutable(obstacle: Problem | ImmutableFields): obstacle is ImmutableFields {
@@ -54,12 +63,12 @@ export function planUpdate(
 ): Either<Problem | ImmutableFields, Update> {
   const draft = draftUpdate(member, live, rendered, adopting, input);
   const changing = (fields: readonly string[]): Either<ImmutableFields, never> =>
-    left({ fields, cause: `${fields.join(", ")} cannot change once it exists` });
+    left({ fields, cause: `${fields.join(", ")} cannot change once it exists`, updated: draft.expected() });
   // The server knows of immutable fields that our tables do not.
   const unlessRefused = (update: Draft): Either<ImmutableFields, Update> => {
     const refusal = update.steps.length === 0 ? undefined : refusalOf(member, update.body, input);
     if (refusal?.rejection?.code !== "immutable") return right(update);
-    return left({ fields: refusal.rejection.fields, cause: refusal.problem.cause });
+    return left({ fields: refusal.rejection.fields, cause: refusal.problem.cause, updated: draft.expected() });
   };
   // The server would accept this one, and not carry it out.
   if (stopsBeingHeadless(live, draft, input)) return changing([...draft.immutable, "spec.clusterIP"]);
@@ -89,17 +98,22 @@ function draftUpdate(member: Member, live: ApiObject, rendered: Body, adopting: 
   const takeover = { adopting, restored: restored?.fields };
   let entries = entriesBeforeApply(member, live, rendered.body, takeover, input);
   const ours = fieldsOfEntry(applyEntry(entries, manager));
-  const body =
-    patterns.length === 0 ? rendered.body : withLiveIgnored(rendered.body, patterns, live, ours, type.schema);
-  const asItIs = (rewritten: readonly string[]): Draft => {
-    const notes = rewritten.length === 0 ? NONE : [rewrittenNote(live, rewritten)];
-    return { body, bindings, entries, steps: NONE, expected: () => live, notes, immutable: NONE };
+  const declared = withClaimSize(member, rendered.body, live, ours);
+  const body = patterns.length === 0 ? declared : withLiveIgnored(declared, patterns, live, ours, type.schema);
+  const asItIs = (changed: readonly string[]): Draft => {
+    const dropped = live.apiVersion === body.apiVersion ? droppedFields(body, live) : NONE;
+    const notes =
+      dropped.length > 0
+        ? [droppedNote(refOf(live), dropped)]
+        : changed.length > 0
+          ? [rewrittenNote(live, changed)]
+          : NONE;
+    return { body, bindings, entries, steps: NONE, expected: () => live, notes, dropped, immutable: NONE };
   };
-
   const key = digestKey(member.isOwner);
   const sameSpec = body.metadata.annotations?.[key] === live.metadata.annotations?.[key];
   const comparison = sameSpec && bindings.length === 0 ? compare(body, live, ours, type.schema) : undefined;
-  if (comparison?.intact) return asItIs(comparison.rewritten);
+  if (comparison?.intact && !wouldRestoreFields(member, live, body, input)) return asItIs(comparison.rewritten);
 
   const address = addressOf(member, type);
   const refusal = refusalOf(member, body, input);
@@ -131,7 +145,13 @@ function draftUpdate(member: Member, live: ApiObject, rendered: Body, adopting: 
     ? { reason: "adopt it into the set" }
     : sameSpec && restored === undefined
       ? whyItDrifted(member, live, body, changes, input)
-      : { reason: sameSpec ? "it has lost its managedFields" : "its manifest changed" };
+      : {
+          reason: sameSpec
+            ? "it has lost its managedFields"
+            : CARRIED in (live.metadata.annotations ?? {})
+              ? "give back the fields that it took over when it was replaced"
+              : "its manifest changed",
+        };
   // Ownership does not show who changed a Secret's value or the order of a list, and it may have been admission.
   const unexplained =
     comparison && notes.length === 0 ? changes.filter(({ op, secret }) => op === "reorder" || secret) : NONE;

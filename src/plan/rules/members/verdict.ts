@@ -8,7 +8,7 @@ import { formatGroupKind } from "../../../model/ref.js";
 import type { Member } from "../../input/member.js";
 import { inventoryCovering, isImplied, type Owner } from "../../input/owner.js";
 import { remember, type RecordChange, type Recording } from "../../tasks/recording.js";
-import { result, type Result } from "../../tasks/result.js";
+import { combine, result, type Result } from "../../tasks/result.js";
 import { addressOf } from "../../tasks/steps.js";
 import { newTask, type Work } from "../../tasks/task.js";
 import type { WriteTask } from "../facts.js";
@@ -23,6 +23,8 @@ export interface Verdict {
   readonly notes: readonly Problem[];
   /** The fields that keep it from being updated. */
   readonly immutable?: readonly string[] | undefined;
+  /** What else there is to say about it. */
+  readonly more?: Result | undefined;
 }
 
 /** What to do to one object, before it is made into a task. */
@@ -31,19 +33,25 @@ export interface Action {
   readonly expected?: () => ApiObject;
   readonly notes?: readonly Problem[];
   readonly immutable?: Verdict["immutable"];
+  readonly more?: Verdict["more"];
 }
 
 export function verdictOf(member: Member, live: ApiObject | undefined, action: Action, isUncollected = false): Verdict {
-  const { work, expected, notes = NONE, immutable } = action;
+  const { work, expected, notes = NONE, immutable, more } = action;
   const isIdle = isRight(work) && work.right.length === 0;
   const task = isIdle
     ? undefined
     : Object.assign(newTask("write", addressOf(member, member.type), work, live, expected), { member });
-  return { live, task, needsTeardown: isUncollected, notes, immutable };
+  return { live, task, needsTeardown: isUncollected, notes, immutable, more };
+}
+
+export function resultOf(member: Member, verdict: Verdict, owner: Owner): Result {
+  const own = withInventory(member, verdict, owner);
+  return verdict.more === undefined ? own : combine([own, verdict.more]);
 }
 
 /** The inventory lists a member that exists or is about to. For any other, it only keeps what it lists already. */
-export function resultOf(member: Member, { live, task, needsTeardown, notes }: Verdict, owner: Owner): Result {
+function withInventory(member: Member, { live, task, needsTeardown, notes }: Verdict, owner: Owner): Result {
   const [change, alone] = inInventory(member, needsTeardown, owner);
   if (live !== undefined && task === undefined && notes.length === 0) return alone;
   const tasks = task === undefined ? NONE : [task];

@@ -5,6 +5,9 @@ import { NONE } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { identityOf, refOf, sameIdentity } from "../../../model/ref.js";
+import { lastingValues } from "../../derive/generated.js";
+import { leavesData } from "../../derive/lasting-data.js";
+import { keepChoice } from "../../input/choices.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { isFinalizing } from "../../input/finalize.js";
 import { isKept } from "../../input/keep.js";
@@ -54,15 +57,24 @@ function leave(members: readonly ApiObject[], input: PlanInput): Removals {
   const isStaying = (live: ApiObject): boolean =>
     !isTerminating(live) && isKept(identityOf(live), undefined, live, input);
   const { left: unkept, right: kept } = RA.partition(isStaying)(members);
-  const { going, ...shared } = spareShared(unkept, input);
+  const { left: plain, right: generated } = RA.partition(
+    (live: ApiObject) => !isTerminating(live) && lastingValues(live).length > 0 && keepChoice(live) !== false,
+  )(unkept);
+  // Without a claim that outlives the owner, such a Secret can still go with the owner.
+  const keepsOwner = generated.length > 0 && !input.wanted.values().some(({ manifest }) => leavesData(manifest));
+  const { going, ...shared } = spareShared(plain, input);
   const byProducts = byProductsOf(going, input);
   const tasks = going
     .map((live) => deletion(live, "it left the spec", byProducts, input))
     .concat(
       kept.map((live) => release(live, "it left the spec, and is kept", input)),
+      generated.map((live) => release(live, "it left the spec, and holds a generated value", input, keepsOwner)),
       shared.tasks,
     );
-  return { ...result({ notes: [...kept.map(keptNote), ...shared.notes], errors: byProducts.errors }), tasks };
+  return {
+    ...result({ notes: [...[...kept, ...generated].map(keptNote), ...shared.notes], errors: byProducts.errors }),
+    tasks,
+  };
 }
 
 /** A controller that copies our marks onto an object of its own also puts its reference there. */

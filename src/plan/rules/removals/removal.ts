@@ -14,6 +14,7 @@ import type { Result } from "../../tasks/result.js";
 import { addressOf, deleteStep, patchStep, waitStep, type Address } from "../../tasks/steps.js";
 import { newTask, type Work } from "../../tasks/task.js";
 import type { Removal } from "../facts.js";
+import { mayHavePods } from "../workloads.js";
 import { foreignReferences, otherOwner } from "./other-owners.js";
 
 export interface Removals extends Result {
@@ -34,9 +35,11 @@ export function removal(
 export function deletion(live: ApiObject, reason: string, byProducts: ByProducts, context: Context): Removal {
   return removal("delete", live, context, (address) => {
     if (isTerminating(live)) return left(stillTerminating(address.target, live, context));
-    const step = deleteStep(address, live, reason);
-    if (byProducts.of(live).length === 0 && !mayLinger(live)) return right([step]);
-    const why = mayLinger(live)
+    const stopsPods = mayHavePods(live);
+    const step = deleteStep(address, live, reason, { propagationPolicy: stopsPods ? "Foreground" : "Background" });
+    const lingers = stopsPods || mayLinger(live);
+    if (byProducts.of(live).length === 0 && !lingers) return right([step]);
+    const why = lingers
       ? "what it depends on stays until it is gone"
       : "while it exists, its by-products would be made again";
     return right([step, waitStep(address, "gone", why, live.metadata.uid)]);
@@ -49,9 +52,9 @@ function mayLinger({ apiVersion, kind, metadata }: ApiObject): boolean {
 }
 
 /** Takes our marks off. The annotation that names the owner stays, so that only this owner gets it back unasked. */
-export function release(live: ApiObject, reason: string, context: Context): Removal {
+export function release(live: ApiObject, reason: string, context: Context, keepsOwner = false): Removal {
   const references = live.metadata.ownerReferences ?? [];
-  const others = foreignReferences(live, context);
+  const others = keepsOwner ? references : foreignReferences(live, context);
   const owners = others.length === references.length ? {} : { ownerReferences: others.length === 0 ? null : others };
   const body = { metadata: { labels: { [PART_OF]: null }, annotations: { [DIGEST]: null }, ...owners } };
   return removal("keep", live, context, (address) => {

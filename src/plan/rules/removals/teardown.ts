@@ -3,21 +3,27 @@ import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { OWNER } from "../../../model/format.js";
 import type { ApiObject } from "../../../model/object.js";
 import { identityOf, keyOf } from "../../../model/ref.js";
-import type { Context, PlanInput } from "../../input/context.js";
+import { holdsData } from "../../input/choices.js";
+import type { Context } from "../../input/context.js";
+import { anchorName, SKIPPED } from "../../input/finalize.js";
 import { isKept } from "../../input/keep.js";
 import { byProductsOf } from "../../references/by-products.js";
 import { edge, result } from "../../tasks/result.js";
 import { stepId } from "../../tasks/step-id.js";
 import { sortById } from "../../tasks/task.js";
+import { deletionByAnchor, namesOwner } from "../anchor.js";
+import type { Facts } from "../facts.js";
 import { goingFirst } from "./order.js";
-import { deletion, release, type Removals, spareShared } from "./removal.js";
+import { deletion, release, spareShared, type Removals } from "./removal.js";
 
 /** Most members are left to garbage collection. We delete those that it cannot reach, those that have by-products, and
  * those that must be gone before another, because garbage collection keeps no order.
  */
-export function tearDown(members: readonly ApiObject[], context: PlanInput): Removals {
+export function tearDown(members: readonly ApiObject[], context: Facts): Removals {
   if (isOrphaning(members, context)) return releaseAll(members, context);
-  const isStaying = (live: ApiObject): boolean => isKept(identityOf(live), undefined, live, context);
+  const isUnsaved = context.owner.records.finalized.includes(SKIPPED);
+  const isStaying = (live: ApiObject): boolean =>
+    isKept(identityOf(live), undefined, live, context) || (isUnsaved && mayHoldDataElsewhere(live, context));
   const { left: unkept, right: kept } = RA.partition(isStaying)(members);
   const { going, ...shared } = spareShared(unkept, context);
   const early = goingFirst(going, context);
@@ -45,7 +51,13 @@ export function tearDown(members: readonly ApiObject[], context: PlanInput): Rem
  * last, so that a pass after a crash still sees the sign.
  */
 function releaseAll(members: readonly ApiObject[], context: Context): Removals {
-  const tasks = members.map((live) => release(live, "the owner is deleted with the orphan policy", context));
+  const reason = "the owner is deleted with the orphan policy";
+  const name = anchorName(context.owner);
+  const tasks = members.map((live) =>
+    live.metadata.name === name && live.kind === "ConfigMap"
+      ? deletion(live, "it has served its purpose", byProductsOf([], context), context)
+      : release(live, reason, context),
+  );
   const [last] = sortById(tasks.filter(({ live }) => hadReference(live)));
   return { ...result({ edges: tasks.flatMap((task) => edge(last, task, "hard")) }), tasks };
 }
@@ -54,13 +66,20 @@ function hadReference({ metadata }: ApiObject): boolean {
   return metadata.annotations?.[OWNER] === undefined;
 }
 
-function namesOwner(live: ApiObject, { owner }: Context): boolean {
-  return live.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid) === true;
-}
-
 /** The owner has the `orphan` finalizer only for a moment, while garbage collection removes the members' references. */
-function isOrphaning(members: readonly ApiObject[], context: Context): boolean {
+function isOrphaning(members: readonly ApiObject[], context: Facts): boolean {
   const referencing = members.filter(hadReference);
+  // Members keep their references until a plan has removed them, and then they are the better witnesses.
+  const byAnchor = referencing.some((live) => namesOwner(live, context)) ? undefined : deletionByAnchor(context);
+  if (byAnchor !== undefined) return byAnchor === "orphan";
   const allLost = referencing.length > 0 && !referencing.some((live) => namesOwner(live, context));
   return allLost || context.owner.object.metadata.finalizers?.includes("orphan") === true;
+}
+
+/** The members in the owner's namespace go with that namespace, whatever we do. */
+function mayHoldDataElsewhere(live: ApiObject, { owner, view }: Context): boolean {
+  const identity = identityOf(live);
+  const mayHoldData =
+    holdsData(identity) || /^(StatefulSet|Secret|ConfigMap)$/.test(live.kind) || view.catalog.of(live).custom;
+  return mayHoldData && identity.namespace !== owner.identity.namespace;
 }

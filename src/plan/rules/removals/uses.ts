@@ -76,7 +76,7 @@ function namedBy(context: Facts): ReadonlyIdentityMap<Identity> {
 const NAMES_SECRETS = /secret|certificateRef|credentialName/i;
 
 /** Custom kinds name Secrets in fields of their own, such as an Issuer's `ca.secretName` or a Gateway's `certificateRefs`. */
-function secretsIn(
+export function secretsIn(
   value: Json | undefined,
   inSecretField: boolean,
   namespaces: readonly string[],

@@ -1,0 +1,40 @@
+// A spec often copies the owner's labels and annotations to its members. kubeplan's own are among them, and change as the
+// set does, so they would restart pods. They are ignored wherever they stand in a manifest.
+import {
+  DIGEST,
+  FRAGMENT_DIGEST,
+  LEDGER_PREFIX,
+  OWNER,
+  PART_OF,
+  PAUSED,
+  SET_ID,
+  SKIP_FINALIZE,
+} from "../../model/format.js";
+import { withValues } from "../../model/json/edit.js";
+import { isList, isObject, valueAt, type Json, type Path } from "../../model/json/json.js";
+import type { Kind } from "../../model/kinds/kind.js";
+import type { ApiObject } from "../../model/object.js";
+import { RECORD_ANNOTATIONS } from "../../model/records.js";
+import { podTemplatePath } from "./well-known.js";
+
+const MARKS = new Set([...RECORD_ANNOTATIONS, SET_ID, PART_OF, DIGEST, FRAGMENT_DIGEST, OWNER, SKIP_FINALIZE, PAUSED]);
+
+const isMark = (key: string): boolean => MARKS.has(key) || key.startsWith(LEDGER_PREFIX);
+
+/**
+ * A workload or a custom resource that has such a mark already keeps it, since taking it out would restart the pods, or
+ * change a selector that cannot change.
+ */
+export function withoutInherited(manifest: ApiObject, type: Kind, stored: ApiObject | undefined): ApiObject {
+  const live = type.custom || podTemplatePath(manifest, type) !== undefined ? stored : undefined;
+  const values = marksIn(manifest, []).map(
+    (path) => [path, path[0] === "metadata" ? undefined : valueAt(live, path)] as const,
+  );
+  return values.length === 0 ? manifest : withValues(manifest, values);
+}
+
+function marksIn(value: Json | undefined, path: Path): Path[] {
+  if (isList(value)) return value.flatMap((item, index) => marksIn(item, [...path, index]));
+  if (!isObject(value)) return [];
+  return Object.keys(value).flatMap((key) => (isMark(key) ? [[...path, key]] : marksIn(value[key], [...path, key])));
+}

@@ -1,0 +1,177 @@
+// Hides text that has come from a Secret, in what a plan shows. It goes by where the text came from, so that an ordinary
+// word stays readable although some Secret contains it too.
+import type { InputError } from "../../model/decode/input-error.js";
+import { GENERATED } from "../../model/format.js";
+import { mapValues } from "../../model/json/copy.js";
+import {
+  childPath,
+  isList,
+  isObject,
+  NONE,
+  objectAt,
+  own,
+  parseJson,
+  type Json,
+  type Path,
+} from "../../model/json/json.js";
+import { isSecret } from "../../model/object.js";
+import type { Problem } from "../../model/problem.js";
+import { withoutTexts } from "../../model/redact.js";
+import { identityOfRef, keyOf, sameIdentity, type Ref } from "../../model/ref.js";
+import { isWrite, type Change, type Step } from "../../model/step.js";
+import { identityIn } from "../derive/derive.js";
+import { formsOf, matcherOf } from "../derive/search.js";
+import type { PlanInput } from "../input/context.js";
+import type { Facts } from "../rules/facts.js";
+import { secretsIn } from "../rules/removals/uses.js";
+import { ANYWHERE, pathsOf } from "../rules/secret-fields.js";
+
+/** Stands for an older value that may have come from a Secret. */
+const HIDDEN = "(secret)";
+
+export function maskedStep(step: Step, facts: Facts): Step {
+  const { derived, owner } = facts;
+  if (derived.secrets.length + derived.observed.length + owner.records.secretFields.length === 0) return step;
+  const key = keyOf(identityOfRef(step.target));
+  const texts = derived.provenance.texts.get(key) ?? NONE;
+  if (step.action === "wait")
+    return withSecretPaths(step, texts, facts.wanted.get(identityOfRef(step.target))?.manifest);
+  if (!isWrite(step) || (step.action === "patch" && step.purpose !== "contribute")) return step;
+  if (step.action === "delete") return withSecretPaths(step, texts, step.replacement);
+  // A status and a contribution do not come from `derive`, but may repeat what it has returned.
+  const all =
+    step.action === "status" || step.action === "patch" ? [...texts, ...generatedIn(step.body, facts)] : texts;
+  const changes = step.changes.map((change) => maskedChange(change, all, step.target, facts));
+  return withSecretPaths({ ...step, changes }, all, step.body);
+}
+
+function withSecretPaths<S extends Step>(step: S, texts: readonly string[], body: Json | undefined): S {
+  const secretPaths = texts.length === 0 ? NONE : pathsOf(texts, body).filter((path) => !isIdentity(path));
+  return secretPaths.length === 0 ? step : { ...step, secretPaths };
+}
+
+function isIdentity([first, second]: Path): boolean {
+  return (
+    first === "apiVersion" ||
+    first === "kind" ||
+    (first === "metadata" && second !== "labels" && second !== "annotations")
+  );
+}
+
+function maskedChange(change: Change, texts: readonly string[], target: Ref, facts: Facts): Change {
+  const { op, before, after } = change;
+  const path = withoutTexts(
+    change.path,
+    texts.filter((text) => text.length >= 8 && change.path.includes(text)),
+  );
+  if (path !== change.path || pathsOf(texts, [before ?? null, after ?? null]).length > 0)
+    return { op, path, secret: true };
+  const holdsText = typeof before === "string" || (typeof before === "object" && JSON.stringify(before).includes('"'));
+  if (!holdsText || op === "reorder" || !mayHaveBeenSecret(change, target, facts)) return change;
+  return op === "remove" ? { op, path: withoutKey(path, target, facts), secret: true } : { ...change, before: HIDDEN };
+}
+
+const LIST_ITEM = /\[(?!")[^\]]*\]/g;
+
+const isWithin = (inner: string, outer: string): boolean =>
+  inner === outer || inner.startsWith(`${outer}.`) || inner.startsWith(`${outer}[`);
+
+function recordedFields(target: Ref, { owner }: Facts): string[] {
+  const key = keyOf(identityOfRef(target));
+  return owner.records.secretFields.flatMap(([each, field]) => (each === key || each === ANYWHERE ? field : NONE));
+}
+
+/** A recorded field that is a map has a key from a Secret, which the path of a change inside it would show. */
+function withoutKey(path: string, target: Ref, facts: Facts): string {
+  const bare = path.replaceAll(LIST_ITEM, "");
+  return recordedFields(target, facts).find((field) => field !== bare && isWithin(bare, field)) ?? path;
+}
+
+function mayHaveBeenSecret(change: Change, target: Ref, facts: Facts): boolean {
+  const path = change.path.replaceAll(LIST_ITEM, "");
+  const fields = recordedFields(target, facts);
+  if (fields.length > 0)
+    return fields.some((field) => field === ANYWHERE || isWithin(path, field) || isWithin(field, path));
+  // Format version 1 has no such record. There, what a derived object loses is taken to be from a Secret, as is what it
+  // changes while a Secret is missing.
+  const { secrets, observed, manifests } = facts.derived;
+  const missesSecret = observed.some(({ scope, found }) => isSecret(scope) && found.length === 0);
+  const isDerived = (): boolean =>
+    manifests.some((each) => sameIdentity(identityIn(each, facts), identityOfRef(target)));
+  return (missesSecret || (change.op === "remove" && secrets.length > 0)) && isDerived();
+}
+
+function generatedValues({ derived }: PlanInput): string[] {
+  const onlyGenerated = derived.secrets.map((secret) => {
+    const keys = objectAt(parseJson(secret.metadata.annotations?.[GENERATED] ?? "{}"));
+    return {
+      ...secret,
+      data: mapValues(objectAt(secret, "data") ?? {}, (value, key) =>
+        own(keys, key) === undefined ? undefined : value,
+      ),
+    };
+  });
+  return formsOf(onlyGenerated);
+}
+
+/** The texts in a body that hold a generated value, which is never an ordinary word. */
+function generatedIn(body: Json, facts: Facts): string[] {
+  const holdsValue = matcherOf(generatedValues(facts));
+  const textsIn = (value: Json | undefined): string[] =>
+    typeof value === "string"
+      ? holdsValue(value)
+        ? [value]
+        : []
+      : typeof value === "object" && value !== null
+        ? Object.values(value).flatMap((each) => textsIn(each as Json))
+        : [];
+  return textsIn(body);
+}
+
+/** The Secrets' values within these texts. A text in which none is found, such as a hash, counts whole. */
+function valuesWithin(texts: readonly string[], { derived }: PlanInput): string[] {
+  const forms = texts.length === 0 ? NONE : formsOf(derived.secrets);
+  return texts.flatMap((text) => {
+    const found = forms.filter((form) => text.includes(form));
+    return found.length > 0 ? found : text;
+  });
+}
+
+/** `text` is about `target`, and may quote what the server or that object's controller has said. */
+export function maskedText(text: string, target: Ref, facts: Facts): string {
+  const { texts, reasons } = facts.derived.provenance;
+  const key = keyOf(identityOfRef(target));
+  const inTarget = [...(texts.get(key) ?? NONE), ...(reasons.get(key) ?? NONE)];
+  const values = [...generatedValues(facts), ...valuesWithin(inTarget, facts), ...knownToController(target, facts)];
+  return values.length === 0 ? text : withoutTexts(text, values);
+}
+
+/** A custom resource's controller writes the messages in its status, and can quote the resource and the Secrets it names. */
+function knownToController(target: Ref, facts: Facts): string[] {
+  const member = facts.wanted.get(identityOfRef(target));
+  if (member === undefined || member.held || !member.type.custom) return [];
+  const named = secretsIn({ ...member.manifest, metadata: undefined }, false, [member.namespace || facts.namespace]);
+  const secrets = named.flatMap((each) => facts.wanted.get(each)?.manifest ?? facts.view.held(each) ?? NONE);
+  const older = recordedFields(target, facts).flatMap((field) => textsAt(field, member.stored, ""));
+  return [...formsOf(secrets).filter(({ length }) => length >= 4), ...valuesWithin(older, facts)];
+}
+
+function textsAt(field: string, value: Json | undefined, path: string): string[] {
+  if (typeof value === "string") return isWithin(path, field) ? [value] : [];
+  if (isList(value)) return value.flatMap((item) => textsAt(field, item, path));
+  return Object.entries(isObject(value) ? value : {}).flatMap(([key, child]) =>
+    textsAt(field, child, childPath(path, key)),
+  );
+}
+
+export function maskedProblem(problem: Problem, facts: Facts): Problem {
+  const cause = maskedText(problem.cause, problem.target, facts);
+  return cause === problem.cause ? problem : { ...problem, cause };
+}
+
+/** Nothing tells where the text of an exception came from, so it is searched for every value that `derive` has seen. */
+export function maskedError(error: InputError, { derived }: PlanInput): InputError {
+  return derived.secrets.length === 0
+    ? error
+    : { ...error, cause: withoutTexts(error.cause, formsOf(derived.secrets)) };
+}

@@ -1,0 +1,80 @@
+// The anchor of `finalize` shows whether the owner's deletion orphans. See `anchorOf`.
+import { right } from "fp-ts/lib/Either.js";
+import { FINALIZER } from "../../model/format.js";
+import { NONE } from "../../model/json/json.js";
+import { isTerminating, type ApiObject } from "../../model/object.js";
+import { hasFinalizer } from "../../model/records.js";
+import { identityOf } from "../../model/ref.js";
+import type { Context } from "../input/context.js";
+import { anchorName, anchorOf, SKIPPED } from "../input/finalize.js";
+import { observe } from "../tasks/observation.js";
+import { remember } from "../tasks/recording.js";
+import { combine, edge, result } from "../tasks/result.js";
+import { addressOf, patchStep } from "../tasks/steps.js";
+import { creates, newTask } from "../tasks/task.js";
+import type { Facts, SetRule } from "./facts.js";
+
+const CASCADE = "cascade";
+
+/** It is found by its name, because an owner that is let go without a spec has no `finalize` to say where it is. */
+function liveAnchor(facts: Facts): ApiObject | undefined {
+  const { owner, view, unwanted } = facts;
+  const wanted = anchorOf(facts);
+  if (wanted !== undefined) return view.held(wanted);
+  const mayHaveOne = owner.records.finalized.length > 0 || facts.removals.length > 0;
+  const name = mayHaveOne ? anchorName(owner) : undefined;
+  return name === undefined ? undefined : unwanted(["ConfigMap"]).find(({ metadata }) => metadata.name === name);
+}
+
+/**
+ * What the anchor says about the owner's deletion. Nothing for a set that never had one. If the anchor is missing, nothing
+ * proves that the members are to go, so they stay.
+ */
+export function deletionByAnchor(facts: Facts): "cascade" | "orphan" | undefined {
+  const { owner } = facts;
+  if (owner.records.deletion.includes(CASCADE)) return CASCADE;
+  const live = liveAnchor(facts);
+  if (live !== undefined)
+    return namesOwner(live, facts) && !owner.object.metadata.finalizers?.includes("orphan") ? CASCADE : "orphan";
+  return owner.records.finalized.length > 0 && facts.namespace !== "" && !isLosingNamespace(facts)
+    ? "orphan"
+    : undefined;
+}
+
+export function namesOwner(live: ApiObject, { owner }: Context): boolean {
+  return live.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid) === true;
+}
+
+/** Whether the owner's own namespace is being deleted, as far as this plan can tell. */
+export function isLosingNamespace({ owner, view }: Context): boolean {
+  const namespace = view.held({ group: "", kind: "Namespace", namespace: "", name: owner.identity.namespace });
+  return owner.records.finalized.includes(SKIPPED) || (namespace !== undefined && isTerminating(namespace));
+}
+
+/** No member is made before the anchor. Once the anchor has to go, what it shows is recorded and its finalizer removed. */
+export const anchor: SetRule = (facts) => {
+  const { owner, writes, deletes, view } = facts;
+  const isDeleting = isTerminating(owner.object);
+  const [wanted, live] = [anchorOf(facts), liveAnchor(facts)];
+  const creating = wanted && writes.get(wanted);
+  const others = creates(creating) ? facts.written.filter((task) => task.member.kind !== "Namespace") : NONE;
+  const kept = result({
+    edges: others.flatMap((task) => edge(task, creating, "order-only")),
+    records: isDeleting && deletionByAnchor(facts) === CASCADE ? [remember({ deletion: [CASCADE] })] : NONE,
+    // A cache may still show the reference that an orphan deletion has removed.
+    observed: isDeleting && live !== undefined ? observe(identityOf(live), [live], view) : NONE,
+  });
+  if (live === undefined || !hasFinalizer(live) || !(isDeleting || wanted === undefined || isTerminating(live)))
+    return kept;
+  const identity = identityOf(live);
+  const address = addressOf(identity, view.catalog.of(live));
+  const body = { metadata: { finalizers: live.metadata.finalizers?.filter((each) => each !== FINALIZER) } };
+  const task = newTask(
+    "contribute",
+    address,
+    right([patchStep("clear", address, live, { body, changes: [], reason: "let it go" })]),
+    live,
+  );
+  const later = [writes.get(identity), deletes.get(identity)];
+  return combine([kept, result({ tasks: [task], edges: later.flatMap((each) => edge(each, task, "hard")) })]);
+};

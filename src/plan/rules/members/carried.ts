@@ -1,0 +1,106 @@
+// A replacement keeps what other managers have set on the old object, such as the replicas that an autoscaler chose.
+// Its create carries those values, and the next update hands them to a manager of their own, so that they stay.
+import { merge } from "../../../apiserver/merge.js";
+import { redigested } from "../../../diff/digest.js";
+import { appliedFields, difference, extract, intersection, union, type FieldSet } from "../../../diff/field-set.js";
+import { ignoredPaths, withoutIgnored } from "../../../diff/ignore.js";
+import { applyEntry, entriesOf, fieldsOfEntries, fieldsOfEntry, type Entries } from "../../../diff/managers.js";
+import { cleaned } from "../../../diff/normalise.js";
+import { CARRIED, LAST_APPLIED } from "../../../model/format.js";
+import { withValues } from "../../../model/json/edit.js";
+import {
+  canonical,
+  isEmpty,
+  NONE,
+  objectAt,
+  parseJson,
+  stringAt,
+  valueAt,
+  type JsonObject,
+} from "../../../model/json/json.js";
+import { isSecret, type ApiObject } from "../../../model/object.js";
+import { keyOf } from "../../../model/ref.js";
+import { holdsData } from "../../input/choices.js";
+import type { Context } from "../../input/context.js";
+import type { Member } from "../../input/member.js";
+import { remember } from "../../tasks/recording.js";
+import { result, type Result } from "../../tasks/result.js";
+import type { Facts } from "../facts.js";
+
+/** Stands for the managers of the old object. */
+const CARRIER = "before-replacement";
+
+/** It writes what follows from the object itself, and does so again for the new one. */
+const CONTROL_PLANE = "kube-controller-manager";
+
+export const REPLICAS: FieldSet = { "f:spec": { "f:replicas": {} } };
+
+/** More would crowd the owner's annotations. */
+const MAX_RECORDED_BYTES = 16 * 1024;
+
+export interface Carried {
+  /** Part of an object. */
+  readonly values: JsonObject;
+  /** The old object's stamps, since one in the unsalted form has to stay for as long as its sources do. */
+  readonly stamps: readonly string[];
+}
+
+/** `updated` is the old object as an update would have left it, had the server allowed that. */
+export function carriedFrom(member: Member, updated: ApiObject, body: ApiObject, facts: Facts): Carried {
+  const stamps = (facts.stampsOf(member) ?? NONE).flatMap(({ paths }) =>
+    paths.flatMap((path) => stringAt(member.stored, ...path) ?? NONE),
+  );
+  // What others write on these belongs to one run or one volume.
+  if (holdsData(member) || /^(Job|Pod)$/.test(member.kind)) return { values: {}, stamps };
+  const theirs = fieldsOfEntries(
+    entriesOf(updated).filter(
+      ({ manager, subresource }) => manager !== facts.manager && manager !== CONTROL_PLANE && subresource !== "status",
+    ),
+  );
+  const ignored = difference(
+    appliedFields(body, member.type),
+    appliedFields(withoutIgnored(body, ignoredPaths(body)), member.type),
+  );
+  // The scale subresource leaves `replicas` without a manager if it had none.
+  const fields = union(difference(union(theirs, REPLICAS), appliedFields(body, member.type)), ignored);
+  const { status: _, ...values } = objectAt(extract(updated, fields, member.type.schema)) ?? {};
+  const unwanted = [["finalizers"], ["ownerReferences"], ["annotations", LAST_APPLIED]].map(
+    (path) => [["metadata", ...path], undefined] as const,
+  );
+  return { values: cleaned(withValues(values, unwanted) as ApiObject, member.type).value, stamps };
+}
+
+/** What an earlier plan recorded before it deleted the old object. */
+export function carriedOnRecord(member: Member, { owner }: Context): Carried | undefined {
+  return owner.records.replacing.find(({ key }) => key === keyOf(member));
+}
+
+/** The record bridges the time between the delete and the create. A Secret's content never goes on the owner. */
+export function whileReplacing(member: Member, { values, stamps }: Carried): Result {
+  if ((isEmpty(values) && stamps.length === 0) || isSecret(member.type)) return result();
+  const replicas = valueAt(values, ["spec", "replicas"]);
+  const recorded = canonical(values).length <= MAX_RECORDED_BYTES ? values : { spec: { replicas } };
+  return result({ records: [remember({ replacing: [{ key: keyOf(member), values: recorded, stamps }] })] });
+}
+
+export function withCarried({ type }: Member, body: ApiObject, { values }: Carried): ApiObject {
+  if (isEmpty(values)) return body;
+  const merged = merge(body, values, type.schema) as ApiObject;
+  const declared = appliedFields(withoutIgnored(body, ignoredPaths(body)), type);
+  const fields = difference(appliedFields(merged, type), declared);
+  return isEmpty(fields)
+    ? body
+    : redigested(withValues(merged, [[["metadata", "annotations", CARRIED], canonical(fields)]]));
+}
+
+/** The `managedFields` in which we no longer own what the create carried. Returns `entries` itself if we own none of it. */
+export function withCarriedHandedOver(entries: Entries, live: ApiObject, { manager }: Context): Entries {
+  const text = live.metadata.annotations?.[CARRIED];
+  const ours = text === undefined ? undefined : applyEntry(entries, manager);
+  const fields = ours && intersection(fieldsOfEntry(ours), objectAt(parseJson(text ?? "")) ?? {});
+  if (ours === undefined || fields === undefined || isEmpty(fields)) return entries;
+  const rest = entries.map((entry) =>
+    entry === ours ? { ...entry, fieldsV1: difference(fieldsOfEntry(entry), fields) } : entry,
+  );
+  return [...rest, { ...ours, manager: CARRIER, operation: "Update", fieldsV1: fields }];
+}

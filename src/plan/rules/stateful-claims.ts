@@ -1,0 +1,114 @@
+// A StatefulSet's status and retention policy do not tell the whole truth about its claims. These rules read the claims.
+import { right } from "fp-ts/lib/Either.js";
+import { NONE, stringAt } from "../../model/json/json.js";
+import type { ApiObject, OwnerReference } from "../../model/object.js";
+import { identityOf, keyOf } from "../../model/ref.js";
+import type { Unknown } from "../../snapshot/view.js";
+import { targetOf, type Member } from "../input/member.js";
+import { readinessOf } from "../readiness/index.js";
+import { observe } from "../tasks/observation.js";
+import { unknownProblem } from "../tasks/problems.js";
+import { remember } from "../tasks/recording.js";
+import { combine, edge, result, type Result } from "../tasks/result.js";
+import { addressOf, patchStep } from "../tasks/steps.js";
+import { newTask, type Task } from "../tasks/task.js";
+import { liveOf, type Facts, type MemberRule, type SetRule } from "./facts.js";
+import { capacityOf, CLAIM, claimsOf, sizeOf } from "./members/claims.js";
+import { isStatefulSet, templatesOf } from "./members/stateful-sets.js";
+import { statusCount } from "./workloads.js";
+
+const deletesClaims = (set: ApiObject): boolean =>
+  stringAt(set, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") === "Delete";
+
+interface Claims {
+  readonly claims: readonly ApiObject[];
+  readonly unknown: Unknown | undefined;
+}
+
+function allClaimsOf(set: ApiObject, facts: Facts): Claims {
+  const found = templatesOf(set).map((template) => claimsOf(template, set, identityOf(set), facts));
+  return { claims: found.flatMap(({ claims }) => claims), unknown: found.find(({ unknown }) => unknown)?.unknown };
+}
+
+/**
+ * Under `whenDeleted: Delete`, each claim names the StatefulSet as its owner. After a change to `Retain`, Kubernetes removes
+ * that reference only from the claims of pods that it gets to. These tasks remove the rest.
+ */
+function disowning(set: ApiObject, claims: readonly ApiObject[], { view }: Facts): Task[] {
+  const namesSet = ({ uid }: OwnerReference): boolean => uid === set.metadata.uid;
+  return claims
+    .filter(({ metadata }) => metadata.ownerReferences?.some(namesSet))
+    .map((claim) => {
+      const address = addressOf(identityOf(claim), view.catalog.of(claim));
+      const others = claim.metadata.ownerReferences?.filter((each) => !namesSet(each));
+      const body = { metadata: { ownerReferences: others?.length ? others : null } };
+      const step = patchStep("clear", address, claim, {
+        body,
+        changes: [],
+        reason: "its StatefulSet retains claims, so it must not go with it",
+      });
+      return newTask("contribute", address, right([step]), claim);
+    });
+}
+
+/** Before we delete a StatefulSet that retains its claims, none of them may name it as owner. */
+export const claimsOutliveSet: SetRule = (facts) =>
+  combine(
+    [...facts.written, ...facts.removals].flatMap((task) => {
+      const { live: set } = task;
+      const isDeleted =
+        set?.kind === "StatefulSet" &&
+        task.steps.some((step) => step.action === "delete" && step.body.propagationPolicy !== "Orphan");
+      // One that was never changed has never had another policy.
+      if (!isDeleted || deletesClaims(set) || set.metadata.generation === 1 || templatesOf(set).length === 0)
+        return NONE;
+      const { claims, unknown } = allClaimsOf(set, facts);
+      if (unknown !== undefined)
+        return result({
+          problems: [{ id: `claims:${task.id}`, problem: unknownProblem(task.target, unknown), holds: [task] }],
+        });
+      const tasks = disowning(set, claims, facts);
+      const observed = claims.flatMap((claim) => observe(identityOf(claim), [claim], facts.view));
+      return result({ tasks, edges: tasks.flatMap((each) => edge(task, each, "hard")), observed });
+    }),
+  );
+
+/**
+ * A StatefulSet is on record while its claims may name it as owner, and from its replacement until they have grown. Only
+ * then are its claims read.
+ */
+export const statefulClaims: MemberRule = (member, facts) => {
+  if (!isStatefulSet(member) || templatesOf(member.manifest).length === 0) return result();
+  const [set, write] = [liveOf(member, facts), facts.writes.get(member)];
+  const onRecord = result({ records: [remember({ claimsOf: [keyOf(member)] })] });
+  const isGrowing = write?.steps.some(({ target }) => target.kind === CLAIM.kind) === true;
+  const wasOnRecord = facts.owner.records.claimsOf.includes(keyOf(member));
+  if (isGrowing || deletesClaims(member.manifest) || (set !== undefined && deletesClaims(set)))
+    return combine([onRecord, set && !write ? ungrown(member, set, facts) : result()]);
+  if (!wasOnRecord) return result();
+  if (set === undefined || write !== undefined) return onRecord;
+  const { claims, unknown } = allClaimsOf(set, facts);
+  // Until its controller has seen the new policy, it would put the references back.
+  const isSeen = statusCount(set, "observedGeneration") === set.metadata.generation;
+  const [tasks, growth] = [isSeen ? disowning(set, claims, facts) : NONE, ungrown(member, set, facts)];
+  const isDone = isSeen && unknown === undefined && tasks.length + growth.unready.length === 0;
+  const observed = claims.flatMap((claim) => observe(identityOf(claim), [claim], facts.view));
+  return isDone ? result({ observed }) : combine([onRecord, growth, result({ tasks })]);
+};
+
+function ungrown(member: Member, set: ApiObject, facts: Facts): Result {
+  const small = templatesOf(set).flatMap((template) =>
+    claimsOf(template, set, member, facts).claims.filter((claim) => capacityOf(claim) < sizeOf(template)),
+  );
+  const [first] = small.map((claim) => ({ claim, ...readinessOf(claim) })).filter(({ state }) => state !== "current");
+  if (first === undefined) return result();
+  return result({
+    unready: [
+      {
+        target: targetOf(member),
+        state: first.state,
+        message: `the claim ${first.claim.metadata.name}: ${first.message}`,
+      },
+    ],
+  });
+}

@@ -1,0 +1,37 @@
+// What a workload's spec and status tell about its pods.
+import { REVISION } from "../../model/format.js";
+import { listAt, numberAt, objectAt, words } from "../../model/json/json.js";
+import type { ApiObject, Labels } from "../../model/object.js";
+import { formatGroupKind, identityOf } from "../../model/ref.js";
+import { holds } from "../readiness/verdicts.js";
+
+const REPLICATED = words("Deployment.apps StatefulSet.apps DaemonSet.apps ReplicaSet.apps ReplicationController");
+
+export const statusCount = (workload: ApiObject, field: string): number => numberAt(workload, "status", field) ?? 0;
+
+/** The counts in a status lag behind the pods, so a controller that has seen the workload is taken to have made some. */
+export function hasPods(workload: ApiObject): boolean {
+  const isSeen =
+    statusCount(workload, "observedGeneration") > 0 || workload.metadata.annotations?.[REVISION] !== undefined;
+  const counted = ["replicas", "terminatingReplicas", "currentNumberScheduled"].some(
+    (each) => statusCount(workload, each) > 0,
+  );
+  return (
+    counted ||
+    listAt(workload, "status", "active").length > 0 ||
+    (isSeen && (numberAt(workload, "spec", "replicas") ?? 0) > 0)
+  );
+}
+
+/** Whether deleting it may leave pods to stop. One that was scaled to zero a moment ago still has some, and counts none. */
+export function mayHavePods(workload: ApiObject): boolean {
+  const kind = formatGroupKind(identityOf(workload));
+  if (kind === "Job.batch") return !holds(workload, "Complete");
+  if (kind === "CronJob.batch") return true;
+  const isNewAndEmpty = workload.metadata.generation === 1 && numberAt(workload, "spec", "replicas") === 0;
+  return REPLICATED.has(kind) && (!isNewAndEmpty || hasPods(workload));
+}
+
+export function selectorOf(workload: ApiObject): Labels {
+  return (objectAt(workload, "spec", "selector", "matchLabels") ?? {}) as Labels;
+}
