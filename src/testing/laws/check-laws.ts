@@ -11,8 +11,9 @@ import { lawsAndFaults } from "./presets.js";
 import { codesOf, isConverged } from "./rest.js";
 import { simplify, type Counterexample } from "./simplify.js";
 import { runTrial } from "./trial.js";
-import type { Check, LawOptions, Tally } from "./types.js";
+import type { Check, LawOptions, Reconciler, Tally } from "./types.js";
 import { LawError, Violation } from "./violation.js";
+import type { WholeController } from "./whole/controller.js";
 
 /**
  * Runs a reconciler through random histories of specs and faults on an in-memory cluster. If a law or an invariant
@@ -28,10 +29,10 @@ export async function checkLaws<Spec, Owner extends KubeObject = KubeObject>(
 
 /** With `patient`, runs may not repeat exactly, and a law counts as broken only if it breaks for that subject too. */
 export async function runCheck<Spec>(
-  options: Omit<Check<Spec>, "laws" | "faults" | "subject" | "counts" | "unmodelled" | "varying"> &
+  options: Omit<Check<Spec>, "laws" | "faults" | "reconcile" | "counts" | "unmodelled" | "varying"> &
     Partial<Pick<Check<Spec>, "laws" | "faults">>,
-  subject: Check<Spec>["subject"],
-  patient?: Check<Spec>["subject"],
+  subject: Reconciler | WholeController,
+  patient?: WholeController,
 ): Promise<Tally> {
   if (typeof options.specs?.generate !== "function" || typeof options.owner !== "function")
     throw new TypeError("Give `specs`, a fast-check arbitrary, and `owner`, a function. `fromCrd` makes both.");
@@ -44,14 +45,14 @@ export async function runCheck<Spec>(
     ...options,
     ...chosen,
     runs,
-    subject,
+    reconcile: typeof subject === "function" ? subject : undefined,
     counts,
     unmodelled: new Set(),
     varying: new Set(),
   };
   const { seed, failure } = await search(
-    new FreshInstalls(check),
-    patient && new FreshInstalls({ ...check, subject: patient }),
+    new FreshInstalls(check, typeof subject === "function" ? undefined : subject),
+    patient && new FreshInstalls(check, patient),
   );
   const unmodelled = sorted(check.unmodelled);
   if (failure === undefined) return { seed, ...counts, ...(unmodelled.length > 0 && { unmodelled }) };
@@ -121,13 +122,13 @@ const PROVIDE_IT = "Add the CRDs, Namespaces and other objects that are needed t
 
 /** A reconciler that is blocked for every spec breaks no law, but then the check has tested nothing. */
 function nothingConverged<Spec>({ best, bare, hasWritten }: FreshInstalls<Spec>, seed: number): Error | undefined {
-  if (bare.controller && !hasWritten)
+  if (bare.hasWholeController && !hasWritten)
     return new Error(
       "The controller changed nothing for any spec. Check that it watches the owner's kind and namespace.",
     );
   if (best === undefined || isConverged(best) || !bare.checksLaw("converges")) return undefined;
   const problems = sorted(codesOf(best)).join(", ");
   return new Error(
-    `No spec converged, with { seed: ${seed} }. The last was held by: ${problems}.${bare.controller ? ` That is, ${best.unfinished[0]?.summary}.` : ""}\n${PROVIDE_IT}`,
+    `No spec converged, with { seed: ${seed} }. The last was held by: ${problems}.${bare.hasWholeController ? ` That is, ${best.unfinished[0]?.summary}.` : ""}\n${PROVIDE_IT}`,
   );
 }

@@ -2,10 +2,11 @@ import { stringify } from "fast-check";
 // What a spec leads to when nothing goes wrong: the baseline for every history that ends with it.
 import { discrepancy, isWanted, objectsIn, type Objects, varyingFields } from "./end-state.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
-import { checkConverged, codesOf, comeToRest, isConverged, type Rest } from "./rest.js";
+import { checkConverged, codesOf, comeToRest, isConverged, type OwnerUnderTest, type Rest } from "./rest.js";
 import { setOwner } from "./others.js";
 import type { Check } from "./types.js";
 import { show } from "./violation.js";
+import type { WholeController } from "./whole/controller.js";
 import { World } from "./world.js";
 
 export interface Install<Spec> {
@@ -21,14 +22,21 @@ const MAX_REMEMBERED = 64;
 export class FreshInstalls<Spec> {
   /** The cluster before any owner. */
   readonly bare: World<Spec>;
+  /** Absent if the check calls a reconciler for each pass. */
+  readonly controller: WholeController | undefined;
   /** How an install that converged ended, or the last install if none has converged. */
   best: Rest | undefined;
   /** Whether any install has changed anything. */
   hasWritten = false;
   readonly #known = new Map<unknown, Install<Spec>>();
 
-  constructor(check: Check<Spec>) {
+  constructor(check: Check<Spec>, controller?: WholeController) {
     this.bare = new World(check);
+    this.controller = controller;
+  }
+
+  comeToRest(world: World<Spec>, owners: readonly OwnerUnderTest<Spec>[]): Promise<Rest> {
+    return this.controller ? this.controller.comeToRest(world, owners) : comeToRest(world, owners);
   }
 
   /** A new world in which the owner has just been created. */
@@ -45,7 +53,7 @@ export class FreshInstalls<Spec> {
 
   async of(spec: Spec): Promise<Install<Spec>> {
     // An install by a whole controller takes long enough to be worth sharing among equal specs.
-    const key = this.bare.controller ? stringify(spec) : spec;
+    const key = this.controller ? stringify(spec) : spec;
     const install = this.#known.get(key) ?? (await this.#checked(spec));
     this.#known.delete(key);
     this.#known.set(key, install);
@@ -61,7 +69,7 @@ export class FreshInstalls<Spec> {
 
   async #checked(spec: Spec): Promise<Install<Spec>> {
     const { world, rest } = await this.install(spec);
-    await world.controller?.checkRestart(world, [{ manifest: world.check.owner(spec), spec }]);
+    await this.controller?.checkRestart(world, [{ manifest: world.check.owner(spec), spec }]);
     this.hasWritten ||= world.changes.ours > 0;
     if (this.best === undefined || !isConverged(this.best)) this.best = rest;
     checkInvariants(world, "invariants", spec, { converged: isConverged(rest) });
@@ -78,6 +86,6 @@ export class FreshInstalls<Spec> {
   /** Unlike `of`, it neither judges nor remembers. */
   async install(spec: Spec): Promise<Omit<Install<Spec>, "objects">> {
     const world = this.begin(spec);
-    return { world, rest: await comeToRest(world, [{ manifest: world.check.owner(spec), spec }]) };
+    return { world, rest: await this.comeToRest(world, [{ manifest: world.check.owner(spec), spec }]) };
   }
 }

@@ -74,7 +74,7 @@ function podsNeed(workload: ApiObject, used: ApiObject): boolean {
 
 /** Whether no update could turn it into what is wanted. */
 function needsReplacing<Spec>(
-  { cluster, controller }: World<Spec>,
+  { cluster, hasWholeController }: World<Spec>,
   live: ApiObject,
   wanted: ApiObject | undefined,
 ): boolean {
@@ -89,7 +89,7 @@ function needsReplacing<Spec>(
   }
   const kind = kindNamed(cluster.checkpoint().storage, live.apiVersion, live.kind);
   // An owner that was created again has another uid than in a fresh install, and may have put that in a selector.
-  const [from, to] = controller ? [withoutUids(live), withoutUids(wanted)] : [live, wanted];
+  const [from, to] = hasWholeController ? [withoutUids(live), withoutUids(wanted)] : [live, wanted];
   const fixed = kind === undefined ? [] : immutableChanges(from, to, kind);
   return fixed.some(({ path }) => !String(path[1]).startsWith("clusterIP"));
 }

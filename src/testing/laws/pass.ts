@@ -83,7 +83,7 @@ export async function runPass<Spec>(world: World<Spec>, options: PassOptions<Spe
       return reply;
     };
     const call = async (): Promise<Outcome | void> =>
-      (world.check.subject as Reconciler)(
+      (world.check.reconcile as Reconciler)(
         wireForm(owner) as ApiObject,
         oneAtATime(serve, reorder && choose),
         environment,

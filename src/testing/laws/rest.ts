@@ -25,7 +25,6 @@ const WHILE_BUSY_MS = 30_000;
 const MAX_WAITS = 20;
 
 export async function comeToRest<Spec>(world: World<Spec>, owners: readonly OwnerUnderTest<Spec>[]): Promise<Rest> {
-  if (world.controller) return world.controller.comeToRest(world, owners);
   const { changes, cluster } = world;
   const total = (): number => changes.ours + changes.theirs;
   /** For each converged owner, what `total` gives as long as nobody else has changed anything since its pass began. */
@@ -86,7 +85,7 @@ export function checkConverged<Spec>(world: World<Spec>, rest: Rest, tolerated: 
     if (!isHeld || !reasons.every((code) => tolerated.map(canonicalCode).includes(canonicalCode(code))))
       world.breaks(
         "converges",
-        `With no faults, ${world.controller ? "it comes to rest too soon" : "every pass ends the same way"}: ${summary}`,
+        `With no faults, ${world.hasWholeController ? "it comes to rest too soon" : "every pass ends the same way"}: ${summary}`,
       );
   }
 }

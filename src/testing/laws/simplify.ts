@@ -17,7 +17,7 @@ export async function simplify<Spec>(
   // These two are one check, named after the faults that occurred. A fault that has no part in it should go.
   const isSameFinding = (...laws: string[]): boolean =>
     laws[0] === laws[1] ||
-    (fresh.bare.controller !== undefined && laws.every((law) => law === "crash-safe" || law === "stale-safe"));
+    (fresh.controller !== undefined && laws.every((law) => law === "crash-safe" || law === "stale-safe"));
   for (const schedule of simplerThan(found.schedule)) {
     const violation: unknown = await runTrial(fresh, schedule).catch((error: unknown) => error);
     if (violation instanceof Violation && isSameFinding(violation.law, found.violation.law))

@@ -7,7 +7,7 @@ import { discrepancy, type Objects } from "./end-state.js";
 import type { FreshInstalls, Install } from "./fresh.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
 import { runPass, type PassResult } from "./pass.js";
-import { checkConverged, codesOf, comeToRest, isConverged, type Rest, type OwnerUnderTest } from "./rest.js";
+import { checkConverged, codesOf, isConverged, type Rest, type OwnerUnderTest } from "./rest.js";
 import { editOrCopy, interfereWith, playEvent, restore, setOwner, failOne, passTime } from "./others.js";
 import type { Law } from "./types.js";
 import { show, Violation } from "./violation.js";
@@ -22,7 +22,7 @@ export async function runTrial<Spec>(fresh: FreshInstalls<Spec>, schedule: Sched
   if (first === undefined || !("spec" in first.change)) throw new TypeError("A schedule starts with a spec.");
   fresh.bare.check.counts.schedules++;
   const { spec } = first.change;
-  const { controller } = fresh.bare;
+  const { controller } = fresh;
   // Only one controller runs at a time, and what it remembers cannot be copied from an install.
   if (controller) for (const { change } of later) if ("spec" in change) await fresh.of(change.spec);
   const install = await fresh.of(spec);
@@ -71,7 +71,7 @@ class Trial<Spec> {
       if (recovers || index === schedule.length - 1)
         await this.#recover().catch((error: unknown) => this.#blameRestart(error));
     }
-    await this.#world.controller?.checkRestart(this.#world, this.#owners);
+    await this.#fresh.controller?.checkRestart(this.#world, this.#owners);
     return results;
   }
 
@@ -87,7 +87,7 @@ class Trial<Spec> {
   /** If a restart would mend it, the law that is broken is `wakes`. */
   async #blameRestart(error: unknown): Promise<never> {
     if (error instanceof Violation && error.law !== "harmless")
-      await this.#world.controller?.checkRestart(this.#world, this.#owners, ["wakes"]);
+      await this.#fresh.controller?.checkRestart(this.#world, this.#owners, ["wakes"]);
     throw error;
   }
 
@@ -118,7 +118,7 @@ class Trial<Spec> {
     this.#restore = passFault(faults, "restore") ?? this.#restore;
     this.#rewind = passFault(faults, "watch-rewind") ?? this.#rewind;
     const interfere = (fault: Interference<Spec>): Promise<void> => this.#interfere(fault);
-    const { controller } = this.#world;
+    const { controller } = this.#fresh;
     if (controller) return [await controller.runTroubled(this.#world, () => this.#first, faults, interfere)];
     const { manifest, ...tested } = this.#first;
     const stale = passFault(faults, "stale-owner") && this.#beforeChange;
@@ -162,13 +162,14 @@ class Trial<Spec> {
       });
     }
     const owner = cluster.get(manifest);
-    if (owner !== undefined && !world.controller) await runPass(world, { owner, spec: this.#second?.spec ?? spec });
+    if (owner !== undefined && !this.#fresh.controller)
+      await runPass(world, { owner, spec: this.#second?.spec ?? spec });
   }
 
   async #recover(): Promise<void> {
     const world = this.#world;
     for (const restart of this.#restarts.splice(0)) restart();
-    const rest = await comeToRest(world, this.#owners);
+    const rest = await this.#fresh.comeToRest(world, this.#owners);
     const converged = isConverged(rest);
     if (this.#install !== undefined) checkInvariants(world, "invariants", this.#spec, { converged });
     // Whether to try again what has failed is the reconciler's choice, but it has to come to rest.
@@ -182,7 +183,7 @@ class Trial<Spec> {
 
     world.check.counts.compared++;
     const name = this.#install === undefined ? "a cluster that never had the owner" : "a fresh install";
-    if (world.controller && this.#install && discrepancy(world, baseline.world, name))
+    if (this.#fresh.controller && this.#install && discrepancy(world, baseline.world, name))
       await this.#fresh.noteWhatVaries(this.#spec);
     const difference = discrepancy(world, baseline.world, name);
     if (difference !== undefined) world.breaks(this.#lawOfEndState(), difference);
@@ -191,7 +192,7 @@ class Trial<Spec> {
     if (restored === undefined && rewound === undefined) return;
     this.#restore = this.#rewind = undefined;
     if (restored) restore(world, restored.elsewhere);
-    if (rewound) await world.controller?.rewind(world, () => this.#first, rewound.behind);
+    if (rewound) await this.#fresh.controller?.rewind(world, () => this.#first, rewound.behind);
     await this.#recover();
   }
 
@@ -204,7 +205,10 @@ class Trial<Spec> {
     for (const event of this.#events) event(world);
     for (const { manifest, spec } of second)
       interfereWith(world, () => setOwner(world.cluster, manifest) && `a second owner wants ${show(spec)}`);
-    return { world, rest: await comeToRest(world, [{ ...this.#first, specObjects: undefined }, ...second]) };
+    return {
+      world,
+      rest: await this.#fresh.comeToRest(world, [{ ...this.#first, specObjects: undefined }, ...second]),
+    };
   }
 
   /** What would hold an install if the caller's events came before it. */
@@ -212,7 +216,7 @@ class Trial<Spec> {
     if (this.#events.length === 0 || this.#install === undefined) return [];
     const world = this.#fresh.begin(this.#spec);
     for (const event of this.#events) event(world);
-    return codesOf(await comeToRest(world, [{ ...this.#first, specObjects: undefined }]));
+    return codesOf(await this.#fresh.comeToRest(world, [{ ...this.#first, specObjects: undefined }]));
   }
 
   /** Three laws ask for the same end state, so the faults that occurred decide which one is broken. */

@@ -6,7 +6,6 @@ import type { Send } from "../../model/send.js";
 import type { Typed } from "../../model/typed.js";
 import type { Cluster, ClusterOptions, StoredChange } from "../cluster/types.js";
 import type { FaultName, Schedule } from "../faults/fault.js";
-import type { WholeController } from "./whole/controller.js";
 
 /** The laws that `checkLaws` checks by default. */
 export const LAWS = [
@@ -127,8 +126,8 @@ export interface Check<Spec> extends Omit<LawOptions<Spec>, "reconcile" | "toler
   readonly laws: readonly AnyLaw[];
   readonly faults: readonly FaultName[];
   readonly tolerate?: readonly string[];
-  /** A function that the check calls for each pass, or a controller that runs its own. */
-  readonly subject: Reconciler | WholeController;
+  /** The function that the check calls for each pass. A whole controller runs its own passes, and has none. */
+  readonly reconcile: Reconciler | undefined;
   readonly counts: Record<Exclude<keyof Tally, "seed" | "unmodelled">, number>;
   readonly unmodelled: Set<string>;
   /** Fields that differ between any two installs, each as its object's key and its path. */

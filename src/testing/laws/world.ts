@@ -11,7 +11,6 @@ import { slowFinalizer } from "../faults/finalizer.js";
 import { describeRequest } from "./transcript.js";
 import type { AnyLaw, Check } from "./types.js";
 import { Violation } from "./violation.js";
-import type { WholeController } from "./whole/controller.js";
 
 export const keyOfObject = (object: ApiObject): string => keyOf(identityOf(object));
 
@@ -81,8 +80,8 @@ export class World<Spec> {
     if (from !== undefined) this.cluster.rewind(from.cluster.checkpoint());
   }
 
-  get controller(): WholeController | undefined {
-    return typeof this.check.subject === "function" ? undefined : this.check.subject;
+  get hasWholeController(): boolean {
+    return this.check.reconcile === undefined;
   }
 
   /** Handles a request of the reconciler's, and returns the reply and what was stored. */
@@ -183,7 +182,7 @@ export class World<Spec> {
     }
     this.changes[whose] += changes.length;
     if (changes.length > 0) this.past.push(this.cluster.checkpoint());
-    if (this.controller && changes.some((change) => isTurningPoint(change, origin)))
+    if (this.hasWholeController && changes.some((change) => isTurningPoint(change, origin)))
       this.turningPoints.push(this.cluster.checkpoint());
     return { result, changes };
   }
