@@ -49,7 +49,8 @@ const SUBFOLDERS = {
   analysis: ["permissions", "watch"],
   testing: ["cluster", "faults", "arbitraries", "laws", "server"],
   "testing/cluster": ["controllers"],
-  "testing/laws": ["whole"],
+  "testing/arbitraries": ["stateful"],
+  "testing/laws": ["harm", "whole"],
   cli: ["read"],
 };
 

@@ -6,6 +6,7 @@ import type { ApiObject } from "../../model/object.js";
 import { refOf, type Ref } from "../../model/ref.js";
 import { annotated, certificate, configMap, definition, object, podTemplate, RBAC } from "./shapes.js";
 import { ELSEWHERE, HOLD, HOME, LEFTOVER, NEEDS } from "./fixtures.js";
+import type { StatefulPartName } from "./stateful/settings.js";
 
 export interface Piece extends Pick<Desired, "contributions" | "stamps" | "sweep" | "status" | "standardConditions"> {
   readonly objects?: readonly ApiObject[];
@@ -233,5 +234,7 @@ export const PARTS = {
   misfit,
 } satisfies Record<string, Part>;
 
-/** One feature that a blueprint may use, such as `web` or `stamp`. */
-export type PartName = keyof typeof PARTS;
+export type PlainPartName = keyof typeof PARTS;
+
+/** One feature that a blueprint may use, such as `web`, `stamp` or `database`. */
+export type PartName = PlainPartName | StatefulPartName;

@@ -1,3 +1,5 @@
+import type { Arbitrary } from "fast-check";
+
 /** The faults that `checkLaws` uses by default. */
 export const FAULTS = [
   "crash",
@@ -31,11 +33,21 @@ export const FURTHER_FAULTS = [
   "watch-drop",
   "watch-skip",
   "watch-rewind",
+  "owner-orphaned",
+  "meddling",
+  "delay",
+  "frequent-passes",
 ] as const;
 
 /** These need a whole controller, and those after them need a pass that the check calls itself. */
 export const WATCH_FAULTS: readonly FaultName[] = ["watch-drop", "watch-skip", "watch-rewind"];
-export const PASS_FAULTS: readonly FaultName[] = ["lagging-reads", "lagging-cache", "stale-owner", "reorder"];
+export const PASS_FAULTS: readonly FaultName[] = [
+  "lagging-reads",
+  "lagging-cache",
+  "stale-owner",
+  "reorder",
+  "frequent-passes",
+];
 
 /** A value for the option `faults`. */
 export type FaultName = (typeof FAULTS)[number] | (typeof FURTHER_FAULTS)[number];
@@ -60,10 +72,19 @@ export interface Drift {
   readonly field: number;
 }
 
+export interface Meddling {
+  readonly kind: "meddling";
+  readonly act: "scale" | "restart" | "expand" | "label" | "evict" | "delete";
+  /** Which of the objects that the act fits. It wraps around. */
+  readonly object: number;
+}
+
 /** Somebody else acts just before a request, or after the pass if that request is never sent. */
 export type Interference<Spec> = Moment &
   (
     | Drift
+    | Meddling
+    | { readonly kind: "delay"; readonly seconds: number }
     | { readonly kind: "look-alike"; readonly object: number }
     | { readonly kind: "foreign-finalizer"; readonly object: number }
     | { readonly kind: "spec-change" }
@@ -80,6 +101,8 @@ export type PassFault =
   | { readonly kind: "lagging-cache"; readonly behind: number }
   | { readonly kind: "stale-owner" }
   | { readonly kind: "slow-controllers" }
+  /** Until the reconciler is next at rest, a pass follows each step of the cluster's controllers. */
+  | { readonly kind: "frequent-passes" }
   /** Once the reconciler is at rest, its objects lose their managedFields, or are copied to another namespace. */
   | { readonly kind: "restore"; readonly elsewhere: boolean }
   /** Once the controller is at rest, its watches go back by this many changes of a spec or deletions, and catch up slowly. */
@@ -106,6 +129,8 @@ const INTERFERENCES = new Set([
   "time-passes",
   "pod-failure",
   "job-failure",
+  "meddling",
+  "delay",
 ]);
 
 export function isInterference<Spec>(fault: Fault<Spec>): fault is Interference<Spec> {
@@ -119,7 +144,18 @@ export function passFault<Kind extends PassFault["kind"]>(
   return faults.find((fault): fault is Extract<PassFault, { kind: Kind }> => fault.kind === kind);
 }
 
-export type OwnerChange<Spec> = { readonly spec: Spec } | { readonly deletion: "Background" | "Foreground" };
+export type OwnerChange<Spec> = { readonly spec: Spec } | { readonly deletion: "Background" | "Foreground" | "Orphan" };
+
+/** Specs that come with small changes to a spec. Most later specs of a history are then edits of the one before. */
+export interface Editable<Spec> extends Arbitrary<Spec> {
+  readonly edits: Arbitrary<(last: Spec) => Spec>;
+  /** Each takes one thing out of a spec. Applied to all specs of a history at once, they shrink it quickly. */
+  readonly reductions: readonly ((spec: Spec) => Spec)[];
+}
+
+export function isEditable<Spec>(specs: Arbitrary<Spec>): specs is Editable<Spec> {
+  return "edits" in specs;
+}
 
 /** One change to the owner, and what follows it. */
 export interface Round<Spec> {

@@ -2,6 +2,7 @@
 import fc, { type Arbitrary } from "fast-check";
 import {
   FAULTS,
+  isEditable,
   type Fault,
   type FaultName,
   type Moment,
@@ -14,16 +15,26 @@ import {
 const index = fc.oneof({ arbitrary: fc.nat(4), weight: 3 }, { arbitrary: fc.nat(24), weight: 1 });
 const write = { on: fc.constant<Moment["on"]>("write"), at: index };
 const anyMoment = { on: fc.constantFrom<Moment["on"]>("write", "write", "read"), at: index };
+/** Half of these come before the pass has read anything, so the reconciler can know of them. */
+const earlyMoment = { on: fc.constantFrom<Moment["on"]>("read", "write"), at: fc.constantFrom(0, 0, 0, 1, 3, 8) };
 
 /** Just past an hour, a day, a month, a quarter and a year, which is what things expire after. */
 const HOURS = [2, 25, 32 * 24, 100 * 24, 400 * 24];
 
 /** Any other fault has the weight 1. */
-const WEIGHTS: Partial<Record<FaultName, number>> = { crash: 4, "watch-skip": 2, "watch-rewind": 4 };
+const WEIGHTS: Partial<Record<FaultName, number>> = {
+  crash: 4,
+  "watch-skip": 2,
+  "watch-rewind": 4,
+  meddling: 16,
+  delay: 4,
+  "frequent-passes": 8,
+};
 
 function faultsByName<Spec>(specs: Arbitrary<Spec>): Partial<Record<FaultName, Arbitrary<Fault<Spec>>>> {
   const kind = <Name extends FaultName>(name: Name): { kind: Arbitrary<Name> } => ({ kind: fc.constant(name) });
   const edit = fc.constantFrom("delete", "change", "remove", "reverse", "annotate");
+  const act = fc.constantFrom("scale", "scale", "restart", "expand", "label", "evict", "delete");
   return {
     crash: fc.record({ ...kind("crash"), ...write }),
     "lost-reply": fc.record({ ...kind("lost-reply"), ...write }),
@@ -51,11 +62,16 @@ function faultsByName<Spec>(specs: Arbitrary<Spec>): Partial<Record<FaultName, A
     "time-passes": fc.record({ ...kind("time-passes"), ...anyMoment, hours: fc.constantFrom(...HOURS) }),
     "pod-failure": fc.record({ ...kind("pod-failure"), ...anyMoment, object: fc.nat(11) }),
     "job-failure": fc.record({ ...kind("job-failure"), ...write, object: fc.nat(3) }),
+    meddling: fc.record({ ...kind("meddling"), ...earlyMoment, act, object: fc.nat(11) }),
+    delay: fc.record({ ...kind("delay"), ...anyMoment, seconds: fc.constantFrom(6, 20, 40) }),
+    "frequent-passes": fc.record(kind("frequent-passes")),
     "watch-drop": fc.record({ ...kind("watch-drop"), after: fc.nat(3) }),
     "watch-skip": fc.record({ ...kind("watch-skip"), after: fc.nat(2) }),
     "watch-rewind": fc.record({ ...kind("watch-rewind"), behind: fc.constantFrom(1, 4, 16, 16) }),
   };
 }
+
+type RoundOf<Spec> = <Change>(change: Arbitrary<Change>) => Arbitrary<Omit<Round<Spec>, "change"> & { change: Change }>;
 
 /** One to three specs, the first of which may come back, and perhaps a deletion or a namesake after it. Default: all faults, and no events. */
 export function schedules<Spec>(
@@ -76,8 +92,9 @@ export function schedules<Spec>(
       ? fc.constant([])
       : fc.array(fc.array(fc.oneof(...weighted), { minLength: 1, maxLength: 3 }), { maxLength: 2 });
   // Shrinking leads to rounds that recover, which are the easiest to read.
-  const round = <C>(change: Arbitrary<C>) => fc.record({ change, passes, recovers: fc.constantFrom(true, false) });
+  const round: RoundOf<Spec> = (change) => fc.record({ change, passes, recovers: fc.constantFrom(true, false) });
   const respec = specs.map((spec) => ({ spec }));
+  if (names.includes("owner-orphaned") || isEditable(specs)) return eventfulLives(specs, names, round);
   const endings: ("back" | OwnerChange<Spec>)[] = names.includes("owner-deleted")
     ? ["back", { deletion: "Background" }, { deletion: "Foreground" }]
     : ["back"];
@@ -97,4 +114,40 @@ export function schedules<Spec>(
     .tuple(round(respec), round(respec))
     .map(([first, again]) => [{ ...first, recovers: true }, deletion, again]);
   return fc.oneof({ arbitrary: life, weight: 2 }, { arbitrary: recreated, weight: 1 });
+}
+
+/** A spec and up to four changes. Any of them may delete the owner, and the spec after that creates it again. */
+function eventfulLives<Spec>(
+  specs: Arbitrary<Spec>,
+  names: readonly FaultName[],
+  round: RoundOf<Spec>,
+): Arbitrary<Schedule<Spec>> {
+  type Step = (earlier: readonly [Spec, ...Spec[]]) => OwnerChange<Spec>;
+  const unrelated = specs.map((spec): Step => () => ({ spec }));
+  const edited = isEditable(specs) ? specs.edits.map((edit): Step => ([last]) => ({ spec: edit(last) })) : unrelated;
+  const back: Step = ([last, before = last]) => ({ spec: before });
+  const policies = [
+    ...(names.includes("owner-deleted") ? (["Background", "Foreground"] as const) : []),
+    ...(names.includes("owner-orphaned") ? (["Orphan"] as const) : []),
+  ];
+  const step = fc.oneof(
+    { arbitrary: edited, weight: 12 },
+    { arbitrary: fc.constant(back), weight: 2 },
+    { arbitrary: unrelated, weight: 1 },
+    ...policies.map((deletion) => ({ arbitrary: fc.constant<Step>(() => ({ deletion })), weight: 2 })),
+  );
+  return fc.tuple(round(specs), fc.array(round(step), { minLength: 1, maxLength: 4 })).map(([first, later]) => {
+    const rounds: Round<Spec>[] = [{ ...first, change: { spec: first.change } }];
+    let earlier: readonly [Spec, ...Spec[]] = [first.change];
+    let isDeleted = false;
+    for (const each of later) {
+      const change = each.change(earlier);
+      if (isDeleted && !("spec" in change && names.includes("owner-recreated"))) break;
+      isDeleted = "deletion" in change;
+      if ("spec" in change) earlier = [change.spec, ...earlier];
+      // A namesake can be created only once the owner is gone.
+      rounds.push({ ...each, change, recovers: each.recovers || isDeleted });
+    }
+    return rounds;
+  });
 }

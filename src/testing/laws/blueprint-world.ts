@@ -1,24 +1,83 @@
-import { blueprints, ownerFor, type Blueprint, type OwnerKind } from "../arbitraries/blueprints.js";
+import { withValues } from "../../model/json/edit.js";
+import type { ApiObject } from "../../model/object.js";
+import {
+  blueprints,
+  inWords,
+  ownerFor,
+  PART_NAMES,
+  type Blueprint,
+  type OwnerKind,
+} from "../arbitraries/blueprints.js";
+import { desiredBy, RENDER, type BadRender } from "../arbitraries/desired-by.js";
 import { addFormerManagers, CLUSTER, FORMER, OBJECTS, REGISTRY } from "../arbitraries/fixtures.js";
 import type { PartName } from "../arbitraries/parts.js";
+import { isStateful, settingsOf } from "../arbitraries/stateful/settings.js";
+import * as surroundings from "../arbitraries/stateful/surroundings.js";
 import type { LawOptions } from "./types.js";
 
+type BlueprintWorld = Omit<LawOptions<Blueprint>, "reconcile">;
+type Events = NonNullable<BlueprintWorld["events"]>;
+
 /** Every option that `checkLaws` needs to try blueprints, except the reconciler. Default: all parts, and an App. */
-export function blueprintWorld(
-  parts?: readonly PartName[],
-  kind: OwnerKind = "App",
-): Omit<LawOptions<Blueprint>, "reconcile"> {
-  return {
+export function blueprintWorld(parts: readonly PartName[] = PART_NAMES, kind: OwnerKind = "App"): BlueprintWorld {
+  const world: BlueprintWorld = {
     specs: blueprints(parts),
     owner: (blueprint) => ownerFor(blueprint, kind),
     secondOwner: (blueprint) => ownerFor(blueprint, kind, "two"),
+    // The oracles are told what the spec asks for, also while the reconciler's render goes wrong.
+    render: (owner) => desiredBy(withValues(owner as ApiObject, [[["metadata", "annotations", RENDER], undefined]])),
+    describe: inWords,
     objects: OBJECTS,
     cluster: CLUSTER,
     setup: (cluster, blueprint) => addFormerManagers(cluster, blueprint.succeeds && ownerFor(blueprint, kind)),
-    events:
-      parts?.includes("web") === false ? {} : { "the pull secret is deleted": (cluster) => cluster.delete(REGISTRY) },
+    events: parts.includes("web") ? { "the pull secret is deleted": (cluster) => cluster.delete(REGISTRY) } : {},
     retired: [FORMER],
     // Which of two owners gets an object that both want depends on who came first.
     tolerate: ["immutable", "in-use", "empty-set", "other-set", "not-ours"],
+  };
+  return parts.some(isStateful) ? withPodsAndData(world, parts, kind) : world;
+}
+
+function withPodsAndData(world: BlueprintWorld, parts: readonly PartName[], kind: OwnerKind): BlueprintWorld {
+  const owner = ownerFor({ parts: {} }, kind);
+  const { name } = owner.metadata;
+  const badRender = (how: BadRender): Events => ({
+    [`the render ${how}`]: (cluster) => {
+      const annotate = (value: string | null): unknown =>
+        cluster.get(owner) && cluster.patch(owner, { metadata: { annotations: { [RENDER]: value } } });
+      annotate(how);
+      return () => annotate(null);
+    },
+  });
+  const ifAny = (part: PartName, events: Events): Events => (parts.includes(part) ? events : {});
+  return {
+    ...world,
+    preset: "hostile",
+    objects: [...OBJECTS, ...surroundings.STATEFUL_OBJECTS],
+    cluster: {
+      ...CLUSTER,
+      admission: [...(CLUSTER.admission ?? []), surroundings.dropsField],
+      delaysMs: { definitions: 30 },
+      pods: surroundings.PODS,
+    },
+    setup: (cluster, blueprint) => {
+      world.setup?.(cluster, blueprint);
+      surroundings.addPredecessors(cluster, settingsOf(blueprint.parts), ownerFor(blueprint, kind));
+    },
+    events: {
+      ...world.events,
+      ...badRender("throws"),
+      ...badRender("is empty"),
+      ...badRender("throws in derive"),
+      ...ifAny("licence", { "the licence is renewed": surroundings.renewLicence }),
+      ...ifAny("report", { "somebody starts a report": (cluster) => surroundings.startReport(cluster, name) }),
+      ...ifAny("drain", {
+        "the surplus shards are drained": (cluster, spec) =>
+          surroundings.drainShards(cluster, settingsOf(spec.parts), name),
+      }),
+    },
+    exempt: surroundings.dependsOnHistory,
+    // A hold lasts until a shard is drained, a pause keeps an earlier spec's work, and a broken pod stays broken.
+    tolerate: [...(world.tolerate ?? []), "held", "paused", "still-needed", "not-ready"],
   };
 }

@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { sorted } from "../../model/json/json.js";
 import type { KubeObject } from "../../model/object.js";
 import { RefusedError } from "../cluster/client.js";
-import type { Schedule } from "../faults/fault.js";
+import { isEditable, type Schedule } from "../faults/fault.js";
 import { schedules } from "../faults/schedules.js";
 import { findIneffective } from "./effective.js";
 import { explore, type Attempt } from "./explore.js";
@@ -94,7 +94,8 @@ async function search<Spec>(
   } = await fc.check(property, {
     numRuns: runs + examples.length,
     examples: examples.map((each): [Schedule<Spec>] => [each]),
-    endOnFailure: patient !== undefined,
+    // `simplify` shrinks editable specs in far fewer runs than fast-check would.
+    endOnFailure: patient !== undefined || isEditable(specs),
     ...(check.seed !== undefined && { seed: check.seed }),
   });
   const broken = ({ violation, schedule }: Counterexample<Spec>): LawError =>

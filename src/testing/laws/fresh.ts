@@ -1,11 +1,12 @@
 import { stringify } from "fast-check";
 // What a spec leads to when nothing goes wrong: the baseline for every history that ends with it.
 import { discrepancy, isWanted, objectsIn, type Objects, varyingFields } from "./end-state.js";
+import { checkGuesses } from "./guesses.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
 import { checkConverged, codesOf, comeToRest, isConverged, type OwnerUnderTest, type Rest } from "./rest.js";
 import { setOwner } from "./others.js";
 import type { Check } from "./types.js";
-import { show } from "./violation.js";
+import { specInWords } from "./violation.js";
 import type { WholeController } from "./whole/controller.js";
 import { World } from "./world.js";
 
@@ -35,18 +36,22 @@ export class FreshInstalls<Spec> {
     this.controller = controller;
   }
 
-  comeToRest(world: World<Spec>, owners: readonly OwnerUnderTest<Spec>[]): Promise<Rest> {
-    return this.controller ? this.controller.comeToRest(world, owners) : comeToRest(world, owners);
+  async comeToRest(world: World<Spec>, owners: readonly OwnerUnderTest<Spec>[]): Promise<Rest> {
+    const rest = await (this.controller ? this.controller.comeToRest(world, owners) : comeToRest(world, owners));
+    if (rest.unchanged) world.witness?.cameToRest(isConverged(rest));
+    world.throwIfHarmed();
+    return rest;
   }
 
   /** A new world in which the owner has just been created. */
-  begin(spec: Spec): World<Spec> {
+  begin(spec: Spec, installed?: Objects): World<Spec> {
     const world = new World(this.bare.check, this.bare);
-    world.log(`the owner is created with ${show(spec)}`);
+    world.log(`the owner is created with ${specInWords(world.check, spec)}`);
     world.asOthers(() => {
       setOwner(world.cluster, world.check.owner(spec));
       world.check.setup?.(world.cluster, spec);
     });
+    world.follow(world.check.owner(spec), installed);
     world.settle();
     return world;
   }
@@ -80,12 +85,14 @@ export class FreshInstalls<Spec> {
       const difference = discrepancy(again.world, world, "the first");
       if (difference !== undefined) again.world.breaks("pure", `The same install, done twice, differs: ${difference}`);
     }
+    await checkGuesses(world, this.bare.cluster.list(), async (prepare) => (await this.install(spec, prepare)).world);
     return { world, rest, objects: new Map([...objectsIn(world)].filter(([key]) => isWanted(world, key))) };
   }
 
   /** Unlike `of`, it neither judges nor remembers. */
-  async install(spec: Spec): Promise<Omit<Install<Spec>, "objects">> {
+  async install(spec: Spec, prepare?: (world: World<Spec>) => void): Promise<Omit<Install<Spec>, "objects">> {
     const world = this.begin(spec);
+    if (prepare) world.asOthers(() => prepare(world));
     return { world, rest: await this.comeToRest(world, [{ manifest: world.check.owner(spec), spec }]) };
   }
 }

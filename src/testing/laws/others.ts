@@ -8,8 +8,9 @@ import { RefusedError, unlessRefused } from "../cluster/client.js";
 import type { Cluster } from "../cluster/types.js";
 import { drift, lookAlike, pick } from "../faults/drift.js";
 import { fail, isRunningJob, runsPods } from "../faults/failures.js";
-import type { Interference } from "../faults/fault.js";
+import type { Interference, Meddling } from "../faults/fault.js";
 import { addFinalizer } from "../faults/finalizer.js";
+import { meddle } from "../faults/meddling.js";
 import { restoreElsewhere, restoreInPlace } from "../faults/restore.js";
 import { isCreateOnly } from "./by-design.js";
 import { managersOf } from "./ownership.js";
@@ -38,11 +39,38 @@ export function interfereWith<Spec>(world: World<Spec>, act: () => string | unde
   world.settle();
 }
 
-export function playEvent<Spec>(world: World<Spec>, name: string, spec: Spec): void {
+/** Returns what undoes the event, if it lasts only as long as the faults. */
+export function playEvent<Spec>(world: World<Spec>, name: string, spec: Spec): (() => void) | undefined {
+  let undo: unknown;
   interfereWith(world, () => {
-    world.check.events?.[name]?.(world.cluster, spec);
+    undo = world.check.events?.[name]?.(world.cluster, spec);
     return name;
   });
+  if (typeof undo !== "function") return undefined;
+  return () =>
+    interfereWith(world, () => {
+      (undo as () => unknown)();
+      return `this ends: ${name}`;
+    });
+}
+
+/** Somebody acts on a member, or on a pod or a claim. Deleting a Namespace or a CRD would delete other people's objects too. */
+export function meddleWith<Spec>(world: World<Spec>, fault: Meddling): void {
+  const isFair = (object: ApiObject): boolean => {
+    const { by } = world.origins.get(keyOfObject(object)) ?? {};
+    if (by === "controller") return object.kind === "Pod" || object.kind === "PersistentVolumeClaim";
+    return by === "reconciler" && object.kind !== "Namespace" && !isDefinition(object);
+  };
+  interfereWith(world, () => {
+    const description = meddle(world.cluster, world.cluster.list().filter(isFair), fault);
+    return description && `somebody else ${description}`;
+  });
+}
+
+export function delay<Spec>(world: World<Spec>, seconds: number): void {
+  world.log(`meanwhile, ${seconds} seconds pass`);
+  const endMs = world.nowMs + seconds * 1000;
+  while (world.nowMs < endMs) world.settle(Math.max(1, Math.min(world.nextReactionMs, endMs) - world.nowMs));
 }
 
 type EditOrCopy = Extract<Interference<unknown>, { kind: "drift" | "look-alike" | "foreign-finalizer" }>;

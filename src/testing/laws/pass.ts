@@ -41,6 +41,8 @@ export async function runPass<Spec>(world: World<Spec>, options: PassOptions<Spe
   world.check.counts.passes++;
   world.controllersLag = passFault(faults, "slow-controllers") !== undefined;
   world.settle();
+  const witness = world.witnessOf(owner);
+  if (outdated === undefined) witness?.caughtUp();
   const late = world.inFlight.splice(0);
   const { reads, cache } = lagsOf(world, options);
   const lagging = reads && world.cluster.fork(reads);
@@ -57,7 +59,7 @@ export async function runPass<Spec>(world: World<Spec>, options: PassOptions<Spe
   let [isOver, count] = [false, 0];
   const environment: Environment = {
     now: world.cluster.now,
-    entropy: ENTROPY,
+    entropy: world.entropy,
     sleep: async (ms) => {
       if (!isOver && !requests.crashed) world.settle(ms);
     },
@@ -97,14 +99,16 @@ export async function runPass<Spec>(world: World<Spec>, options: PassOptions<Spe
   const outcome = result.outcome?.state === undefined ? undefined : result.outcome;
   const summary = result.error === undefined ? describeOutcome(outcome) : `throws: ${result.error}`;
   if (!requests.crashed) world.log(`  ${summary}`);
+  if (witness) witness.isBlind = requests.isBlind;
+  const said = result.error ?? outcome;
+  if (said !== undefined && !requests.crashed) witness?.passEnded(said);
+  world.throwIfHarmed();
   world.deliverLate(late);
   await requests.interfereAtLast();
   const state = result.error === undefined ? (outcome?.state ?? "converged") : "retry";
   const codes = outcome?.problems.map(({ code }) => code) ?? [];
   return { state, outcome, codes, summary, writes: requests.sent.write, choiceCounts };
 }
-
-export const ENTROPY = "the laws";
 
 /** The earlier states that a pass's reads and its cache show. It logs the start of the pass. */
 function lagsOf<Spec>(

@@ -16,7 +16,7 @@ const PRESETS: Readonly<Record<NonNullable<LawOptions<unknown>["preset"]>, Choic
     faults: ["crash", "server-error", "spec-change", "owner-deleted", "owner-recreated", "watch-drop", "watch-skip"],
   },
   thorough: {
-    laws: [...LAWS, "effective", "wakes"],
+    laws: [...LAWS.slice(0, LAWS.indexOf("keeps-data")), "effective", "wakes"],
     faults: [
       ...FAULTS,
       ...([
@@ -28,6 +28,14 @@ const PRESETS: Readonly<Record<NonNullable<LawOptions<unknown>["preset"]>, Choic
         "job-failure",
       ] as const),
       ...(["watch-drop", "watch-skip", "watch-rewind"] as const),
+    ],
+  },
+  hostile: {
+    laws: [...LAWS, "wakes"],
+    faults: [
+      ...FAULTS,
+      ...(["owner-recreated", "owner-orphaned", "meddling", "delay", "frequent-passes", "time-passes"] as const),
+      ...(["watch-drop", "watch-skip"] as const),
     ],
   },
 };

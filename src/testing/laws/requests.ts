@@ -33,6 +33,9 @@ interface RequestOptions<Spec> {
 /** More than this many at one moment are taken for an endless loop. */
 export const MAX_REQUESTS = 5000;
 
+/** A story is shorter without them. */
+const IN_THE_BACKGROUND = /^(?:ReplicaSet|ControllerRevision)$/;
+
 export function noteUnmodelled<Spec>({ check }: World<Spec>, request: Request, { status, body }: Reply): void {
   if (status === 501) check.unmodelled.add(`${describeRequest(request)}: ${stringAt(parseJson(body), "message")}`);
 }
@@ -55,6 +58,13 @@ export class Requests<Spec> {
     this.#options = options;
     this.#laggingCluster = options.lagging;
     this.pending = new Set(options.faults);
+  }
+
+  /** Whether it cannot know what is there: its reads lag, or somebody else has acted since they began. */
+  get isBlind(): boolean {
+    return this.#options.faults.some((fault) =>
+      isInterference(fault) ? !this.pending.has(fault) : /^(?:lagging|watch|stale|slow)-/.test(fault.kind),
+    );
   }
 
   /** Throws if a law breaks. */
@@ -122,9 +132,10 @@ export class Requests<Spec> {
   }
 
   #write(request: Request, remark: string): { result: Reply; changes: readonly StoredChange[] } {
-    const written = this.#world.asReconciler(keyOfObject(this.#options.subject().owner), request);
-    this.#world.log(`  ${describeRequest(request)} -> ${written.result.status}${remark}`);
-    return written;
+    const { witness } = this.#world;
+    if (witness) witness.isBlind = this.isBlind;
+    const line = ({ status }: Reply): string => `  ${describeRequest(request)} -> ${status}${remark}`;
+    return this.#world.asReconciler(keyOfObject(this.#options.subject().owner), request, line);
   }
 
   #judge(changes: readonly StoredChange[]): void {
@@ -133,7 +144,9 @@ export class Requests<Spec> {
     const { owner, spec, specObjects } = subject();
     const following = world.settle();
     for (const { object, after } of following)
-      if (after === undefined) world.log(`    the cluster deletes ${describe(refOf(object))}`);
+      if (after === undefined && !IN_THE_BACKGROUND.test(object.kind))
+        world.log(`    the cluster deletes ${describe(refOf(object))}`);
+    world.throwIfHarmed();
     if (changes.length === 0) return;
     if (isOutdated) world.breaks("stale-safe", "It wrote on behalf of an owner that had changed.");
     // After somebody else's write, or with lagging reads, the reconciler cannot foresee how controllers will react.

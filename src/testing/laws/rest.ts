@@ -24,6 +24,19 @@ const BETWEEN_PASSES_MS = 1000;
 const WHILE_BUSY_MS = 30_000;
 const MAX_WAITS = 20;
 
+const MAX_FREQUENT_PASSES = 40;
+
+/** A pass after each step of the cluster's controllers, so that the reconciler meets pods that are starting or stopping. */
+export async function passFrequently<Spec>(world: World<Spec>, tested: OwnerUnderTest<Spec>): Promise<void> {
+  for (let count = 0; count < MAX_FREQUENT_PASSES; count++) {
+    const owner = world.cluster.get(tested.manifest);
+    if (owner === undefined) return;
+    await runPass(world, { ...tested, owner });
+    if (!world.isBusy) return;
+    world.settle(Math.min(WHILE_BUSY_MS, Math.max(1, world.nextReactionMs - world.nowMs)));
+  }
+}
+
 export async function comeToRest<Spec>(world: World<Spec>, owners: readonly OwnerUnderTest<Spec>[]): Promise<Rest> {
   const { changes, cluster } = world;
   const total = (): number => changes.ours + changes.theirs;

@@ -1,6 +1,8 @@
 // Finishes the shrinking. fast-check shrinks a schedule as it was generated, and an example not at all.
-import type { Round, Schedule } from "../faults/fault.js";
+import { stringify } from "fast-check";
+import { isEditable, type Round, type Schedule } from "../faults/fault.js";
 import type { FreshInstalls } from "./fresh.js";
+import { HARM_LAWS } from "./harm/witness.js";
 import { runTrial } from "./trial.js";
 import { Violation } from "./violation.js";
 
@@ -9,21 +11,42 @@ export interface Counterexample<Spec> {
   readonly violation: Violation;
 }
 
-/** Takes rounds, passes and faults away for as long as the same law breaks. */
+/** Takes rounds, passes, faults and parts of specs away for as long as the same law breaks in the same way. */
 export async function simplify<Spec>(
   fresh: FreshInstalls<Spec>,
   found: Counterexample<Spec>,
 ): Promise<Counterexample<Spec>> {
-  // These two are one check, named after the faults that occurred. A fault that has no part in it should go.
-  const isSameFinding = (...laws: string[]): boolean =>
-    laws[0] === laws[1] ||
-    (fresh.controller !== undefined && laws.every((law) => law === "crash-safe" || law === "stale-safe"));
-  for (const schedule of simplerThan(found.schedule)) {
+  const { specs } = fresh.bare.check;
+  let best = found;
+  const improves = async (schedule: Schedule<Spec>): Promise<boolean> => {
     const violation: unknown = await runTrial(fresh, schedule).catch((error: unknown) => error);
-    if (violation instanceof Violation && isSameFinding(violation.law, found.violation.law))
-      return simplify(fresh, { schedule, violation });
+    if (!(violation instanceof Violation) || !isSameFinding(violation, found.violation, fresh)) return false;
+    best = { schedule, violation };
+    return true;
+  };
+  const shorten = async (): Promise<void> => {
+    for (const schedule of simplerThan(best.schedule)) if (await improves(schedule)) return shorten();
+  };
+  for (let last: Counterexample<Spec> | undefined; last !== best;) {
+    await shorten();
+    last = best;
+    for (const reduce of isEditable(specs) ? specs.reductions : []) {
+      const schedule = best.schedule.map((round) =>
+        "spec" in round.change ? { ...round, change: { spec: reduce(round.change.spec) } } : round,
+      );
+      if (stringify(schedule) !== stringify(best.schedule)) await improves(schedule);
+    }
   }
-  return found;
+  return best;
+}
+
+function isSameFinding<Spec>(one: Violation, other: Violation, { controller }: FreshInstalls<Spec>): boolean {
+  // These two are one check, named after the faults that occurred. A fault that has no part in it should go.
+  const isEndState = ({ law }: Violation): boolean => law === "crash-safe" || law === "stale-safe";
+  if (one.law !== other.law) return controller !== undefined && isEndState(one) && isEndState(other);
+  // A law about pods and data has several clauses, and its message starts with the one that is broken.
+  const clauseOf = ({ message }: Violation): string | undefined => message.split(":")[0];
+  return !HARM_LAWS.some((law) => law === one.law) || clauseOf(one) === clauseOf(other);
 }
 
 function* simplerThan<Spec>(schedule: Schedule<Spec>): Generator<Schedule<Spec>> {

@@ -7,10 +7,20 @@ import { discrepancy, type Objects } from "./end-state.js";
 import type { FreshInstalls, Install } from "./fresh.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
 import { runPass, type PassResult } from "./pass.js";
-import { checkConverged, codesOf, isConverged, type Rest, type OwnerUnderTest } from "./rest.js";
-import { editOrCopy, interfereWith, playEvent, restore, setOwner, failOne, passTime } from "./others.js";
+import { checkConverged, codesOf, isConverged, passFrequently, type Rest, type OwnerUnderTest } from "./rest.js";
+import {
+  delay,
+  meddleWith,
+  editOrCopy,
+  interfereWith,
+  playEvent,
+  restore,
+  setOwner,
+  failOne,
+  passTime,
+} from "./others.js";
 import type { Law } from "./types.js";
-import { show, Violation } from "./violation.js";
+import { specInWords, Violation } from "./violation.js";
 import { World } from "./world.js";
 
 /** These come from what was there before, so a fresh install never meets them. */
@@ -27,7 +37,8 @@ export async function runTrial<Spec>(fresh: FreshInstalls<Spec>, schedule: Sched
   if (controller) for (const { change } of later) if ("spec" in change) await fresh.of(change.spec);
   const install = await fresh.of(spec);
   const isUneventful = !controller && first.passes.length === 0 && (first.recovers || later.length === 0);
-  const world = isUneventful ? new World(install.world.check, install.world) : fresh.begin(spec);
+  const world = isUneventful ? new World(install.world.check, install.world) : fresh.begin(spec, install.objects);
+  if (isUneventful && !world.check.render) world.witness?.installs(install.objects);
   return new Trial(fresh, world, spec, install).play(schedule, Number(isUneventful));
 }
 
@@ -39,7 +50,12 @@ class Trial<Spec> {
   readonly #events: ((world: World<Spec>) => void)[] = [];
   /** Each brings a failed pod back. */
   readonly #restarts: (() => void)[] = [];
+  /** Each ends an event that lasts only as long as the faults. */
+  readonly #endings: (() => void)[] = [];
   #hasFailedForGood = false;
+  /** Whether an orphan deletion has left members behind, which no fresh install has. */
+  #hasOrphans = false;
+  #passesFrequently = false;
   #rewind: { readonly behind: number } | undefined;
   readonly #faultKinds = new Set<Fault<Spec>["kind"]>();
   #spec: Spec;
@@ -72,6 +88,7 @@ class Trial<Spec> {
         await this.#recover().catch((error: unknown) => this.#blameRestart(error));
     }
     await this.#fresh.controller?.checkRestart(this.#world, this.#owners);
+    this.#world.check.onHistory?.(this.#world.transcript, this.#world.happenings);
     return results;
   }
 
@@ -97,16 +114,24 @@ class Trial<Spec> {
     this.#upcoming = undefined;
     const { cluster, check } = world;
     const [owner, state] = [cluster.get(this.#first.manifest), cluster.checkpoint()];
+    // An owner that cannot go leaves no room for its namesake.
+    if (owner && isTerminating(owner)) return;
     if ("spec" in change) {
+      const words = owner && check.describe?.(change.spec, this.#spec);
       this.#spec = change.spec;
       this.#install = await this.#fresh.of(change.spec);
       this.#wanted = [...this.#wanted, this.#install.objects];
       for (const key of this.#install.world.written) this.#touched.add(key);
-      world.log(`the spec becomes ${show(change.spec)}`);
+      const whole = `${owner ? "the spec becomes" : "the owner is created again with"} ${specInWords(check, change.spec)}`;
+      world.log(words ? `the spec changes: ${words}` : whole);
       world.asOthers(() => setOwner(cluster, check.owner(change.spec)));
+      world.follow(check.owner(change.spec), this.#install.objects);
     } else {
       [this.#install, this.#wanted] = [undefined, []];
-      world.log(`the owner is deleted in the ${change.deletion.toLowerCase()}`);
+      this.#hasOrphans ||= change.deletion === "Orphan";
+      const how = change.deletion === "Orphan" ? "with the orphan policy" : `in the ${change.deletion.toLowerCase()}`;
+      world.log(`the owner is deleted ${how}`);
+      world.witness?.ownerDeleted(change.deletion);
       world.asOthers(() => cluster.delete(this.#first.manifest, { propagationPolicy: change.deletion }));
     }
     world.settle();
@@ -117,6 +142,7 @@ class Trial<Spec> {
     for (const { kind } of faults) this.#faultKinds.add(kind);
     this.#restore = passFault(faults, "restore") ?? this.#restore;
     this.#rewind = passFault(faults, "watch-rewind") ?? this.#rewind;
+    this.#passesFrequently ||= passFault(faults, "frequent-passes") !== undefined;
     const interfere = (fault: Interference<Spec>): Promise<void> => this.#interfere(fault);
     const { controller } = this.#fresh;
     if (controller) return [await controller.runTroubled(this.#world, () => this.#first, faults, interfere)];
@@ -130,6 +156,8 @@ class Trial<Spec> {
   async #interfere(fault: Interference<Spec>): Promise<void> {
     const world = this.#world;
     if (fault.kind === "spec-change") return this.#change();
+    if (fault.kind === "meddling") return meddleWith(world, fault);
+    if (fault.kind === "delay") return delay(world, fault.seconds);
     if (fault.kind === "second-owner") return this.#secondOwner(fault.spec, fault.leaves);
     if (fault.kind === "pod-failure" || fault.kind === "job-failure") {
       const restart = failOne(world, fault);
@@ -139,10 +167,11 @@ class Trial<Spec> {
     }
     if (fault.kind !== "event" && fault.kind !== "time-passes") return editOrCopy(world, fault);
     const spec = this.#spec;
-    const event = (each: World<Spec>): void =>
+    const event = (each: World<Spec>): (() => void) | void =>
       fault.kind === "event" ? playEvent(each, fault.name, spec) : passTime(each, fault.hours);
-    this.#events.push(event);
-    event(world);
+    const ending = event(world);
+    if (ending) this.#endings.push(ending);
+    else this.#events.push(event);
   }
 
   /** The second owner gets a whole pass between two requests of the first owner's. */
@@ -158,7 +187,7 @@ class Trial<Spec> {
       interfereWith(world, () => {
         if (goes) cluster.delete(manifest);
         else setOwner(cluster, manifest);
-        return goes ? "the second owner is deleted" : `a second owner wants ${show(spec)}`;
+        return goes ? "the second owner is deleted" : `a second owner wants ${specInWords(check, spec)}`;
       });
     }
     const owner = cluster.get(manifest);
@@ -168,7 +197,11 @@ class Trial<Spec> {
 
   async #recover(): Promise<void> {
     const world = this.#world;
-    for (const restart of this.#restarts.splice(0)) restart();
+    // An event may have come too late for the last faulty pass to meet it.
+    if (this.#endings.length > 0) await this.#faultyPass([]);
+    for (const undo of [...this.#restarts.splice(0), ...this.#endings.splice(0)]) undo();
+    if (this.#passesFrequently) await passFrequently(world, this.#first);
+    this.#passesFrequently = false;
     const rest = await this.#fresh.comeToRest(world, this.#owners);
     const converged = isConverged(rest);
     if (this.#install !== undefined) checkInvariants(world, "invariants", this.#spec, { converged });
@@ -179,7 +212,7 @@ class Trial<Spec> {
     const expected = [...codesOf(baseline.rest), ...(converged ? [] : await this.#problemsOfEvents())];
     checkConverged(world, rest, [...(world.check.tolerate ?? TOLERATED), ...expected]);
     checkManagers(world, converged);
-    if (!converged || !isConverged(baseline.rest)) return;
+    if (!converged || !isConverged(baseline.rest) || this.#hasOrphans) return;
 
     world.check.counts.compared++;
     const name = this.#install === undefined ? "a cluster that never had the owner" : "a fresh install";
@@ -204,7 +237,10 @@ class Trial<Spec> {
     const world = new World(base.world.check, base.world);
     for (const event of this.#events) event(world);
     for (const { manifest, spec } of second)
-      interfereWith(world, () => setOwner(world.cluster, manifest) && `a second owner wants ${show(spec)}`);
+      interfereWith(
+        world,
+        () => setOwner(world.cluster, manifest) && `a second owner wants ${specInWords(world.check, spec)}`,
+      );
     return {
       world,
       rest: await this.#fresh.comeToRest(world, [{ ...this.#first, specObjects: undefined }, ...second]),

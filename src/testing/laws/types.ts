@@ -1,4 +1,5 @@
 import type { Arbitrary } from "fast-check";
+import type { Desired } from "../../model/desired.js";
 import type { ApiObject, KubeObject } from "../../model/object.js";
 import type { Outcome } from "../../model/outcome.js";
 import type { ProblemCode } from "../../model/problem.js";
@@ -6,6 +7,7 @@ import type { Send } from "../../model/send.js";
 import type { Typed } from "../../model/typed.js";
 import type { Cluster, ClusterOptions, StoredChange } from "../cluster/types.js";
 import type { FaultName, Schedule } from "../faults/fault.js";
+import type { Happening } from "./harm/scene.js";
 
 /** The laws that `checkLaws` checks by default. */
 export const LAWS = [
@@ -18,6 +20,10 @@ export const LAWS = [
   "harmless",
   "one-manager",
   "pure",
+  "keeps-data",
+  "keeps-running",
+  "truthful",
+  "discreet",
 ] as const;
 
 /** A value for the option `laws`. */
@@ -65,6 +71,11 @@ export interface LawOptions<Spec, Owner = KubeObject> {
   readonly owner: (spec: Spec) => Owner | KubeObject;
   readonly reconcile: Reconciler<Owner>;
 
+  /** What an owner wants, for a kubeplan controller. The laws about pods and data check more with it. Default: none. */
+  readonly render?: (owner: Typed<Owner>) => Desired<unknown>;
+  /** A spec in words, for a failure's story. `before` is the spec that it replaces. Default: it is printed as data. */
+  readonly describe?: (spec: Spec, before?: Spec) => string;
+
   /** CRDs, and whatever else is there before the owner. */
   readonly objects?: readonly KubeObject[];
   /** Runs once the owner is created, before the first pass: for what a former controller left. */
@@ -79,12 +90,12 @@ export interface LawOptions<Spec, Owner = KubeObject> {
 
   /** The same, for the writes that it makes once the owner is being deleted. */
   readonly whileDeleting?: Readonly<Record<string, Invariant<Spec>>>;
-  /** What somebody else may do at any moment, such as deleting a Secret. */
+  /** What somebody else may do at any moment, such as deleting a Secret. If it returns a function, that undoes it once the faults are over. */
   readonly events?: Readonly<Record<string, (cluster: Cluster, spec: Spec) => unknown>>;
   /** The manifest of another owner that the same reconciler serves. The fault `second-owner` needs it. */
   readonly secondOwner?: (spec: Spec) => KubeObject;
   /** Sets `laws` and `faults`. `essential` checks only what loses data or never converges. Default: none. */
-  readonly preset?: "essential" | "thorough";
+  readonly preset?: "essential" | "thorough" | "hostile";
   /** Default: the preset's, or `FAULTS`. `FaultName` has more. */
   readonly faults?: readonly FaultName[];
   /** Default: the preset's, or `LAWS`. Invariants are checked whatever this says. */
@@ -121,8 +132,16 @@ export interface Tally {
   readonly unmodelled?: readonly string[];
 }
 
+/** For kubeplan's own long runs, which search on past a fault that is known. It is not a public option. */
+export interface Survey {
+  /** Whether to carry on as if the law held. */
+  readonly isKnown?: (law: string, detail: string) => boolean;
+  /** Called with each history that has been played to its end. */
+  readonly onHistory?: (transcript: readonly string[], happenings: readonly Happening[]) => void;
+}
+
 /** What the parts of one check share. */
-export interface Check<Spec> extends Omit<LawOptions<Spec>, "reconcile" | "tolerate"> {
+export interface Check<Spec> extends Omit<LawOptions<Spec>, "reconcile" | "tolerate">, Survey {
   readonly laws: readonly AnyLaw[];
   readonly faults: readonly FaultName[];
   readonly tolerate?: readonly string[];

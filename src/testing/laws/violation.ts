@@ -1,5 +1,6 @@
 import { stringify } from "fast-check";
 import type { Schedule } from "../faults/fault.js";
+import type { LawOptions } from "./types.js";
 
 /** Ends a trial. `law` is a law, or the name of an invariant. */
 export class Violation extends Error {
@@ -48,4 +49,8 @@ function shortened(lines: readonly string[]): readonly string[] {
 export function show(spec: unknown): string {
   const text = stringify(spec).replaceAll(/__proto__:null,?/g, "");
   return text.length > LONGEST_SPEC ? `${text.slice(0, LONGEST_SPEC)}...` : text;
+}
+
+export function specInWords<Spec>({ describe }: Pick<LawOptions<Spec>, "describe">, spec: Spec): string {
+  return describe ? describe(spec) : show(spec);
 }

@@ -1,6 +1,5 @@
 // One cluster under test, with a record of who did what to it.
-import { isSecret, type ApiObject, isTerminating } from "../../model/object.js";
-import { identityOf, keyOf } from "../../model/ref.js";
+import { isSecret, type ApiObject, isTerminating, type KubeObject } from "../../model/object.js";
 import type { Reply, Request } from "../../model/send.js";
 import { scan } from "../../model/sorted-map.js";
 import { secretValues } from "../../model/redact.js";
@@ -8,16 +7,21 @@ import { createCluster } from "../cluster/cluster.js";
 import { managerOf } from "../cluster/replies.js";
 import type { StoredChange, Checkpoint, Cluster } from "../cluster/types.js";
 import { slowFinalizer } from "../faults/finalizer.js";
+import { keyOfObject } from "./harm/objects.js";
+import type { Happening } from "./harm/scene.js";
+import { HARM_LAWS, Witness, type Setting } from "./harm/witness.js";
 import { describeRequest } from "./transcript.js";
 import type { AnyLaw, Check } from "./types.js";
 import { Violation } from "./violation.js";
 
-export const keyOfObject = (object: ApiObject): string => keyOf(identityOf(object));
+export { keyOfObject };
+
+export const ENTROPY = "the laws";
 
 /** How an object came to be. `owner` and `maker` are keys. */
 export type Origin =
-  | { readonly by: "reconciler"; readonly owner: string }
-  | { readonly by: "controller"; readonly maker: string }
+  | { readonly by: "reconciler"; readonly owner: string; readonly write?: string }
+  | { readonly by: "controller"; readonly maker: string; readonly write?: string }
   | { readonly by: "others" };
 
 type Recorded<T> = { readonly result: T; readonly changes: readonly StoredChange[] };
@@ -52,8 +56,18 @@ export class World<Spec> {
   controllersLag = false;
   /** Writes that timed out, and land after the next pass. */
   readonly inFlight: { readonly owner: string; readonly request: Request }[] = [];
+  entropy = ENTROPY;
+  /** Absent if the check has none of the laws about pods and data. */
+  readonly witness: Witness | undefined;
+  /** Kept only for a survey. */
+  readonly happenings: Happening[];
+  /** The key of the owner that the witness follows. */
+  #followed: string | undefined;
+  /** The first harm that the witness has reported. A reconciler could swallow it if it were thrown at once. */
+  #harm: Violation | undefined;
   readonly #secrets: Set<ApiObject>;
   #recent: StoredChange[] = [];
+  #isLate = false;
 
   /** With `from`, an independent copy of that world. */
   constructor(check: Check<Spec>, from?: World<Spec>) {
@@ -78,6 +92,30 @@ export class World<Spec> {
       log: false,
     });
     if (from !== undefined) this.cluster.rewind(from.cluster.checkpoint());
+    this.happenings = [...(from?.happenings ?? [])];
+    this.#followed = from && from.#followed;
+    const report: Setting["report"] = (law, harm) => {
+      if (this.#counts(law, harm)) this.#harm ??= this.violation(law, harm);
+    };
+    const setting = { cluster: this.cluster, options: check.cluster ?? {}, render: check.render, report };
+    this.witness = HARM_LAWS.some((law) => this.checksLaw(law)) ? new Witness(setting, from?.witness) : undefined;
+  }
+
+  /** Tells the witness that the user has written this manifest of the first owner. */
+  follow(manifest: KubeObject, installed?: ReadonlyMap<string, ApiObject>): void {
+    const owner = this.cluster.get(manifest);
+    if (owner === undefined) return;
+    this.#followed = keyOfObject(owner);
+    this.witness?.specChanged(owner, installed);
+  }
+
+  /** The witness, if it follows this owner. */
+  witnessOf(owner: ApiObject): Witness | undefined {
+    return keyOfObject(owner) === this.#followed ? this.witness : undefined;
+  }
+
+  throwIfHarmed(): void {
+    if (this.#harm !== undefined) throw this.#harm;
   }
 
   get hasWholeController(): boolean {
@@ -85,11 +123,17 @@ export class World<Spec> {
   }
 
   /** Handles a request of the reconciler's, and returns the reply and what was stored. */
-  asReconciler(owner: string, request: Request): Recorded<Reply> {
-    const { result, changes } = this.#record(() => this.cluster.handle(request), "ours", { by: "reconciler", owner });
+  asReconciler(owner: string, request: Request, line: (reply: Reply) => string): Recorded<Reply> {
+    const write = owner === this.#followed ? describeRequest(request) : undefined;
+    const handle = (): Reply => {
+      const reply = this.cluster.handle(request);
+      this.log(line(reply));
+      return reply;
+    };
+    const { result, changes } = this.#record(handle, "ours", { by: "reconciler", owner, write });
     for (const change of changes) {
       this.written.add(keyOfObject(change.object));
-      ORIGIN_OF_REACTIONS.set(change, { by: "controller", maker: keyOfObject(change.object) });
+      ORIGIN_OF_REACTIONS.set(change, { by: "controller", maker: keyOfObject(change.object), write });
     }
     if (changes.length > 0 && request.method !== "DELETE") this.managers.add(managerOf(request));
     return { result, changes };
@@ -98,9 +142,10 @@ export class World<Spec> {
   /** Nobody waits for these replies, so to the reconciler they are somebody else's changes. */
   deliverLate(writes: World<Spec>["inFlight"]): void {
     for (const { owner, request } of writes) {
-      const { result, changes } = this.asReconciler(owner, request);
-      this.changes.theirs += changes.length;
-      this.log(`meanwhile, ${describeRequest(request)} arrives -> ${result.status}`);
+      const line = ({ status }: Reply): string => `meanwhile, ${describeRequest(request)} arrives -> ${status}`;
+      this.#isLate = true;
+      this.changes.theirs += this.asReconciler(owner, request, line).changes.length;
+      this.#isLate = false;
       this.settle();
     }
   }
@@ -151,7 +196,12 @@ export class World<Spec> {
 
   /** Ends the trial, unless the caller left the law out. */
   breaks(law: AnyLaw, detail: string): void {
-    if (this.checksLaw(law)) throw this.violation(law, detail);
+    this.throwIfHarmed();
+    if (this.#counts(law, detail)) throw this.violation(law, detail);
+  }
+
+  #counts(law: AnyLaw, detail: string): boolean {
+    return this.checksLaw(law) && this.check.isKnown?.(law, detail) !== true;
   }
 
   /** A reconciler's errors and an invariant's may quote a Secret, so every value that one has held is masked. */
@@ -184,7 +234,17 @@ export class World<Spec> {
     if (changes.length > 0) this.past.push(this.cluster.checkpoint());
     if (this.hasWholeController && changes.some((change) => isTurningPoint(change, origin)))
       this.turningPoints.push(this.cluster.checkpoint());
+    if (changes.length > 0) this.#show(changes, origin);
     return { result, changes };
+  }
+
+  /** To the witness, a second owner's write is somebody else's, and so is one that lands after its pass. */
+  #show(changes: readonly StoredChange[], origin: Origin): void {
+    const write = origin.by === "others" || this.#isLate ? undefined : origin.write;
+    const by = origin.by === "controller" ? origin.by : write === undefined ? "others" : "us";
+    const happenings = changes.map((change): Happening => ({ ...change, key: keyOfObject(change.object), by, write }));
+    if (this.check.onHistory) this.happenings.push(...happenings);
+    this.witness?.saw(happenings);
   }
 }
 

@@ -6,7 +6,6 @@ import { messageOf } from "../../../model/thrown.js";
 import type { Typed } from "../../../model/typed.js";
 import { isChatter } from "../by-design.js";
 import { runCheck } from "../check-laws.js";
-import { ENTROPY } from "../pass.js";
 import type { LawOptions, Tally } from "../types.js";
 import { codeOf, WholeController } from "./controller.js";
 import type { Connection, Launch, Life } from "./life.js";
@@ -74,7 +73,10 @@ export async function checkWhole<Spec, Owner>(
   }
 }
 
-function onVirtualClock(start: ControllerLawOptions<unknown>["start"], { send, nowMs, exited }: Connection): Life {
+function onVirtualClock(
+  start: ControllerLawOptions<unknown>["start"],
+  { send, nowMs, entropy, exited }: Connection,
+): Life {
   const timers = new Set<{ readonly atMs: number; readonly fire: () => void }>();
   const after: Clock["after"] = (ms, wake) => {
     const fire = (): void => {
@@ -89,8 +91,8 @@ function onVirtualClock(start: ControllerLawOptions<unknown>["start"], { send, n
     timers.add(timer);
     return () => void timers.delete(timer);
   };
-  const started = (async () => start({ send, clock: { now: nowMs, after }, entropy: ENTROPY }))().catch(
-    (error: unknown) => exited(messageOf(error)),
+  const started = (async () => start({ send, clock: { now: nowMs, after }, entropy }))().catch((error: unknown) =>
+    exited(messageOf(error)),
   );
   return {
     // Nothing waits for real time, so a turn of the event loop without a message is the last.

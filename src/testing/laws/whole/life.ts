@@ -4,6 +4,7 @@ import type { Reply, Request, Send } from "../../../model/send.js";
 export interface Connection {
   readonly send: Send;
   readonly nowMs: () => number;
+  readonly entropy: string;
   /** To be told of a request that was refused before it reached `send`. */
   readonly refused: (request: Request, reply: Reply) => void;
   /** To be called if the controller ends by itself. */

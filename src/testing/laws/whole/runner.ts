@@ -47,6 +47,7 @@ export class Runner {
         session.open(requests as unknown as Requests<never>, afterWrite);
         await life.idle(session, retries);
         if (session.broken !== undefined) throw session.broken as Error;
+        world.throwIfHarmed();
         if (requests.crashed || exit.why !== undefined) {
           await this.stop();
           if (requests.crashed) return false;
@@ -122,6 +123,7 @@ export class Runner {
     const life = await this.#launch({
       send: session.send,
       nowMs: () => world.nowMs,
+      entropy: world.entropy,
       refused: (request, reply) => noteUnmodelled(world, request, reply),
       exited,
     });

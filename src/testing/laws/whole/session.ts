@@ -1,4 +1,5 @@
 // The connection between one life of a controller and one world. It hears nothing while the check is busy elsewhere.
+import { parseJson } from "../../../model/json/json.js";
 import type { Reply, Request, Send, StreamedReply } from "../../../model/send.js";
 import { oneAtATime } from "../../faults/one-at-a-time.js";
 import { differences } from "../differences.js";
@@ -74,7 +75,10 @@ export class Session<Spec> implements Activity {
   async #serve(request: Request): Promise<Reply> {
     const { world } = this;
     const requests = await this.#admit(request);
-    if (CHATTER.test(request.path)) return world.cluster.handle(request);
+    if (CHATTER.test(request.path)) {
+      if (request.path.includes("/events")) world.witness?.eventSent(parseJson(request.body ?? ""));
+      return world.cluster.handle(request);
+    }
     const before = world.cluster.checkpoint().history.latest;
     const reply = await requests.serve(request).catch((error: unknown) => this.#stop(error));
     if (requests.crashed) return this.#stop(undefined);

@@ -1,0 +1,73 @@
+// The render function of blueprints.
+import type { Desired } from "../../model/desired.js";
+import { stringAt } from "../../model/json/json.js";
+import type { ApiObject } from "../../model/object.js";
+import { refOf } from "../../model/ref.js";
+import { CHOICES, MANAGER, PLAIN_PART_NAMES, type Blueprint } from "./blueprints.js";
+import { FORMER, HOME, SEEDER } from "./fixtures.js";
+import { PARTS, type Piece } from "./parts.js";
+import { annotated } from "./shapes.js";
+import { wantedBy } from "./stateful/application.js";
+import { settingsOf } from "./stateful/settings.js";
+
+/** While the owner has this annotation, its render goes wrong in the way that the value names. */
+export const RENDER = "example.com/render";
+export type BadRender = "throws" | "is empty" | "throws in derive";
+
+type Rendered = Desired & { readonly objects: readonly ApiObject[] };
+
+/** A controller's pure half: from an owner that `ownerFor` made to all that it wants. */
+export function desiredBy(owner: ApiObject): Rendered {
+  const fail = (): never => {
+    throw new Error("the chart cannot be fetched");
+  };
+  const desired = soundRender(owner);
+  switch (owner.metadata.annotations?.[RENDER] as BadRender | undefined) {
+    case "throws":
+      return fail();
+    case "throws in derive":
+      return { ...desired, derive: fail };
+    case "is empty": {
+      const { derive: _, stamps: __, rollouts: ___, ...rest } = desired;
+      return { ...rest, objects: [], policy: { ...desired.policy, allowEmpty: false } };
+    }
+    default:
+      return desired;
+  }
+}
+
+function soundRender(owner: ApiObject): Rendered {
+  const text = stringAt(owner, owner.kind === "ConfigMap" ? "data" : "spec", "blueprint");
+  const blueprint = JSON.parse(text ?? "") as Blueprint;
+  const settings = settingsOf(blueprint.parts);
+  const pieces: Piece[] = [...plainPieces(blueprint, owner), wantedBy(settings, owner)];
+  const { stamps: _, ...fields } = pieces.reduce<Piece>((all, piece) => ({ ...all, ...piece }), {});
+  const stamps = pieces.flatMap((piece) => piece.stamps ?? []);
+  return {
+    // Leaving `status` out means leaving it alone, so a blueprint without one asks for an empty one.
+    ...(owner.kind !== "ConfigMap" && { status: {} }),
+    ...fields,
+    ...(stamps.length > 0 && { stamps }),
+    ...(settings.filledIn && { retire: [FORMER] }),
+    ...(blueprint.succeeds && { retire: [FORMER], takeOver: [SEEDER] }),
+    manager: MANAGER,
+    owner,
+    namespace: HOME,
+    objects: pieces.flatMap(({ objects = [] }) => objects),
+    policy: { allowEmpty: true, ...blueprint.policy },
+  };
+}
+
+function plainPieces({ parts, choice }: Blueprint, owner: ApiObject): Piece[] {
+  return PLAIN_PART_NAMES.flatMap((name): Piece[] => {
+    const piece = parts[name] === undefined ? undefined : PARTS[name](refOf(owner))[parts[name]];
+    // A stamp needs its workload.
+    if (piece === undefined || (name === "stamp" && parts.web === undefined)) return [];
+    const [first, ...rest] = piece.objects ?? [];
+    if (first === undefined || choice?.[0] !== name || name === "fragment") return [piece];
+    // Whether these two ever became ours would depend on the history.
+    if (choice[1] === "create-only" && (name === "found" || name === "legacy")) return [piece];
+    const [key, value] = CHOICES[choice[1]];
+    return [{ ...piece, objects: [annotated(first, key, value), ...rest] }];
+  });
+}

@@ -1,0 +1,94 @@
+// The manifests of the stateful application that run pods.
+import { ADOPT, DEPENDS_ON, IGNORE, RECREATE, RUN_ONCE } from "../../../model/format.js";
+import type { JsonObject } from "../../../model/json/json.js";
+import type { ApiObject, Labels } from "../../../model/object.js";
+import { object } from "../shapes.js";
+import type { Settings } from "./settings.js";
+
+export const MAX_SHARDS = 3;
+/** Admission removes this field from a pod template. */
+export const DROPPED_FIELD = "shareProcessNamespace";
+
+export interface Application extends Settings {
+  /** The owner's name, with which every member's name starts. */
+  readonly name: string;
+  /** What is copied from the owner to every member and pod template. */
+  readonly inherited: { readonly labels?: Labels | undefined; readonly annotations?: Labels | undefined };
+}
+
+export const shardName = (name: string, index: number): string => `${name}-db${index}`;
+
+export function member(app: Application, type: string, name: string, content: JsonObject, own: Labels = {}): ApiObject {
+  const { labels, annotations } = app.inherited;
+  return object(type, name, content, { labels: { ...labels }, annotations: { ...annotations, ...own } });
+}
+
+function template(app: Application, image: string, labels: Labels, env: JsonObject[], pod = {}): JsonObject {
+  const envFrom = app.config ? [{ configMapRef: { name: `${app.name}-${app.config.name}` } }] : [];
+  const container = { name: "main", image: `registry.invalid/${image}`, env, envFrom };
+  return {
+    metadata: { labels: { ...app.inherited.labels, ...labels }, annotations: { ...app.inherited.annotations } },
+    spec: { containers: [container], ...pod },
+  };
+}
+
+const fromSecret = (name: string, key: string): JsonObject => ({
+  name: key.toUpperCase(),
+  valueFrom: { secretKeyRef: { name, key } },
+});
+
+export function shard(app: Application, index: number): ApiObject {
+  const name = shardName(app.name, index);
+  const labels = { [app.moved === "selector" ? "instance" : "shard"]: name };
+  const env = app.password ? [fromSecret(`${app.name}-password`, "password")] : [];
+  const claim = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: app.storage ?? "1Gi" } } };
+  const spec = {
+    serviceName: `${app.name}-${app.moved === "serviceName" ? "peers" : "db"}`,
+    selector: { matchLabels: labels },
+    template: template(app, `database:${app.database}`, labels, env),
+    volumeClaimTemplates: [{ metadata: { name: "data" }, spec: claim }],
+    ...(app.replicas !== undefined && { replicas: app.replicas }),
+    ...(app.retention && { persistentVolumeClaimRetentionPolicy: app.retention }),
+    ...app.pace,
+  };
+  const choices = {
+    ...(app.recreates && { [RECREATE]: "true" }),
+    ...(app.adopts && { [ADOPT]: "true" }),
+    ...(app.ignoresReplicas && { [IGNORE]: "spec.replicas" }),
+  };
+  return member(app, "apps/v1/StatefulSet", name, { spec }, choices);
+}
+
+function jobSpec(app: Application, image: string, env: JsonObject[], expires: boolean): JsonObject {
+  const pod = template(app, image, {}, env, { restartPolicy: "Never" });
+  return { backoffLimit: 0, template: pod, ...(expires && { ttlSecondsAfterFinished: 0 }) };
+}
+
+/** The API and the migration. With `url`, that is in their environment in place of a reference to its Secret. */
+export function clients(app: Application, url?: string): ApiObject[] {
+  const { name, api, migration, connection } = app;
+  const byReference = connection === undefined ? [] : [fromSecret(`${name}-connection`, "url")];
+  const env = url === undefined ? byReference : [{ name: "URL", value: url }];
+  const labels = { api: name };
+  const pod = template(app, `api:${api}`, labels, env, app.sidecar && { [DROPPED_FIELD]: true });
+  const after = migration && { [DEPENDS_ON]: `batch/Job/${name}-migrate` };
+  const deployment = { spec: { selector: { matchLabels: labels }, template: pod } };
+  const job = migration && { spec: jobSpec(app, `migrate:${migration.tag}`, env, migration.expires) };
+  return [
+    ...(job ? [member(app, "batch/v1/Job", `${name}-migrate`, job, { [RUN_ONCE]: "true" })] : []),
+    ...(api ? [member(app, "apps/v1/Deployment", `${name}-api`, deployment, after)] : []),
+  ];
+}
+
+/** It is suspended, since a cluster with a schedule never comes to rest. Somebody else may start a Job from it. */
+export function report(app: Application): ApiObject {
+  const jobTemplate = { spec: jobSpec(app, `report:${app.report}`, [], true) };
+  const spec = { schedule: "0 0 * * *", suspend: true, jobTemplate };
+  return member(app, "batch/v1/CronJob", `${app.name}-report`, { spec });
+}
+
+/** It names no other member, so it can run whatever became of those. */
+export function backup(app: Application, expires: boolean): ApiObject {
+  const spec = jobSpec({ name: app.name, inherited: app.inherited }, "backup:1", [], expires);
+  return member(app, "batch/v1/Job", `${app.name}-backup`, { spec });
+}

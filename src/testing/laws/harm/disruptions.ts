@@ -1,0 +1,160 @@
+// Traces a pod that stops, or a claim that goes, back to a write. Each write to a workload is judged when it is made, and
+// the laws consult that judgement once the cluster's controllers have done the harm.
+import { canonical, equal, formatPath, numberAt, stringAt, valueAt, type Json } from "../../../model/json/json.js";
+import type { ApiObject } from "../../../model/object.js";
+import { identityOfRef, keyOf } from "../../../model/ref.js";
+import { annotation, isJob, keepsPods, leavesOf, nameOf, removed, templateOf } from "./objects.js";
+import { replicasOf } from "./pods.js";
+import { isWantedThroughout, missingPods, type Disruption, type Happening, type Memory, type Scene } from "./scene.js";
+import type { Wish } from "./wish.js";
+
+type Verdict = Pick<Disruption, "needless" | "costly">;
+
+const ASKED_FOR: Verdict = { needless: undefined, costly: undefined };
+
+export function giveReason({ reasons }: Memory, key: string): void {
+  reasons.set(key, (reasons.get(key) ?? 0) + 1);
+}
+
+/** Of a workload that no wish has declared, nothing is known. */
+function hasReason({ reasons, intents }: Memory, key: string): boolean {
+  return !intents.has(key) || (reasons.get(key) ?? 0) > 0;
+}
+
+/** Without `render`, one reason may stand for several steps that the oracle cannot see. */
+function useReason(memory: Memory, key: string): boolean {
+  const had = hasReason(memory, key);
+  if (memory.reasons.get(key) && memory.wishes.at(-1)?.desired)
+    memory.reasons.set(key, (memory.reasons.get(key) ?? 0) - 1);
+  return had;
+}
+
+/** Gives a reason to each workload whose declared template, or a source of whose stamps, is not what it was. */
+export function noteIntents({ cluster, memory, wish }: Scene): void {
+  const content = (object: ApiObject | undefined): Json | undefined =>
+    object && { ...object, metadata: undefined, status: undefined };
+  const keys = [...wish.objects].flatMap(([key, object]) => (templateOf(object) ? [key] : []));
+  for (const key of new Set([...keys, ...memory.intents.keys()])) {
+    if (wish.held.has(key)) continue;
+    const stamps = wish.stamps
+      .filter(({ to }) => to === key)
+      .map(({ from, how }) => [
+        how,
+        from.map((source) => {
+          const [live, sourceKey] = [cluster.get(source), keyOf(identityOfRef(source))];
+          const stored = how.includes("resourceVersion") ? live?.metadata.resourceVersion : content(live);
+          return { sourceKey, stored, declared: content(wish.objects.get(sourceKey)) };
+        }),
+      ]);
+    const intent = canonical({ template: templateOf(wish.objects.get(key)), stamps });
+    if (memory.intents.get(key) !== intent) giveReason(memory, key);
+    memory.intents.set(key, intent);
+  }
+}
+
+/** Notes a change to a workload. For a Job that we create, it returns whether there was a reason to. */
+export function noteWorkload(happening: Happening, scene: Scene): boolean {
+  const { key, by, before, after, write = "" } = happening;
+  const { memory } = scene;
+  if (by === "others") noteOthers(happening, memory);
+  if (by !== "us") return true;
+  const leaving = removed(happening);
+  if (after && !before && isJob(after)) {
+    memory.disruptions.delete(key);
+    return useReason(memory, key);
+  }
+  const earlier = before ?? memory.replaced.get(key);
+  if (leaving) memory.replaced.set(key, leaving);
+  else if (!before) memory.replaced.delete(key);
+  if (!earlier && after) useReason(memory, key);
+  const verdict = leaving
+    ? judgeDelete(key, leaving, scene)
+    : earlier && after && judgeChange(key, earlier, after, scene);
+  if (!verdict || !earlier) return true;
+  const previous = memory.disruptions.get(key);
+  // The create of a replacement answers for its delete too.
+  const carried = before ? undefined : previous;
+  const rollouts = carried?.rollouts ?? (wasUp(earlier, scene) ? rolloutsOf(key, scene) : []);
+  memory.disruptions.set(key, { ...verdict, costly: verdict.costly ?? carried?.costly, write, rollouts });
+  return true;
+}
+
+function noteOthers(happening: Happening, memory: Memory): void {
+  const { key, before, after } = happening;
+  if (before && after && !removed(happening) && equal(before.spec, after.spec)) return;
+  memory.disruptions.delete(key);
+  memory.down.delete(key);
+  if (!before || !after || removed(happening)) {
+    memory.replaced.delete(key);
+    memory.scaledByOthers.delete(key);
+    if (!memory.completed.has(key) || !memory.isCarriedOut) giveReason(memory, key);
+    return;
+  }
+  if (replicasOf(before) !== replicasOf(after)) memory.scaledByOthers.add(key);
+  // An annotation that somebody adds, as `kubectl rollout restart` does, leaves nothing to repair.
+  const withoutAnnotations = (object: ApiObject): Json | undefined => templateOf(object)?.spec;
+  const hasLost = [...leavesOf(templateOf(before))].some(
+    ([path, value]) => valueAt(templateOf(after), path) !== value && !String(path.at(-1)).endsWith("/restartedAt"),
+  );
+  if (hasLost || !equal(withoutAnnotations(before), withoutAnnotations(after))) giveReason(memory, key);
+}
+
+function judgeDelete(key: string, workload: ApiObject, scene: Scene): Verdict {
+  const name = nameOf(workload);
+  const policy = stringAt(workload, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted");
+  if (!isWantedThroughout(scene, key)) {
+    const costly = policy === "Delete" ? undefined : `${name} was deleted, and its policy was to retain its claims`;
+    return { needless: undefined, costly };
+  }
+  const why = `${name} was deleted, although it is still wanted`;
+  const hasNewSelector = scene.memory.wishes.some(({ objects }) => {
+    const selector = valueAt(objects.get(key), ["spec", "selector"]);
+    return selector !== undefined && !equal(selector, valueAt(workload, ["spec", "selector"]));
+  });
+  const needless = hasNewSelector || hasReason(scene.memory, key) ? undefined : `${why} with the same pod template`;
+  return { needless, costly: why };
+}
+
+function judgeChange(key: string, before: ApiObject, after: ApiObject, scene: Scene): Verdict | undefined {
+  const { memory } = scene;
+  const [from, to] = [replicasOf(before), replicasOf(after)];
+  const hasNewTemplate = !equal(templateOf(before), templateOf(after));
+  const isNeedless = hasNewTemplate && !useReason(memory, key);
+  if (to < from && !memory.wishes.some((wish) => asksForAtMost(wish, key, to, memory))) {
+    const why = `${nameOf(after)} went from ${from} replicas to ${to}, which no spec asked for`;
+    return { needless: why, costly: why };
+  }
+  if (to !== from) memory.scaledByOthers.delete(key);
+  if (!isNeedless) return hasNewTemplate || to < from ? ASKED_FOR : undefined;
+  const [old, next] = [templateOf(before), templateOf(after)];
+  const [path = []] =
+    [...leavesOf(old), ...leavesOf(next)].find(([each]) => valueAt(old, each) !== valueAt(next, each)) ?? [];
+  const unchanged = "neither the declared template nor a source of a stamp had changed";
+  return {
+    needless: `${nameOf(after)} got another ${formatPath(path)} in its pod template, although ${unchanged}`,
+    costly: undefined,
+  };
+}
+
+function asksForAtMost({ objects }: Wish, key: string, replicas: number, { scaledByOthers }: Memory): boolean {
+  const manifest = objects.get(key);
+  if (annotation(manifest, "kubeplan/ignore")?.includes("spec.replicas")) return false;
+  const declared = numberAt(manifest, "spec", "replicas");
+  return declared === undefined ? !scaledByOthers.has(key) && (replicas > 0 || !manifest) : declared <= replicas;
+}
+
+/** An unready member need not wait for its turn, so both its pods and its status must say that it is up. */
+function wasUp(workload: ApiObject, scene: Scene): boolean {
+  const says = (field: string): number => numberAt(workload, "status", field) ?? 0;
+  return (
+    keepsPods(workload) &&
+    says("observedGeneration") === workload.metadata.generation &&
+    ["replicas", "availableReplicas", "updatedReplicas"].every((field) => says(field) === replicasOf(workload)) &&
+    missingPods(scene, workload) === 0
+  );
+}
+
+function rolloutsOf(key: string, { memory, wish, isBlind }: Scene): Wish["rollouts"] {
+  const isInForce = memory.wishes.every(({ rollouts }) => canonical(rollouts) === canonical(wish.rollouts));
+  return isInForce && !isBlind && !memory.deletion ? wish.rollouts.filter(({ members }) => members.includes(key)) : [];
+}

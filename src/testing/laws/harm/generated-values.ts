@@ -1,0 +1,57 @@
+// The part of `keeps-data` about generated values: when they may change, and how long they must last.
+import { stringAt } from "../../../model/json/json.js";
+import { isTerminating, type ApiObject } from "../../../model/object.js";
+import { isClaim, keyOfObject, nameOf, uidOf } from "./objects.js";
+import { namedByPod } from "./pods.js";
+import type { Happening, Scene } from "./scene.js";
+
+/** A pod that runs with a Secret and a claim is taken to lock the data in that claim with the Secret's values. */
+export function noteRunningPod(pod: ApiObject, { cluster, memory }: Scene): void {
+  const named = namedByPod(pod);
+  if (!named.some((key) => key.startsWith("PersistentVolumeClaim/"))) return;
+  const claims = cluster
+    .list({ apiVersion: "v1", kind: "PersistentVolumeClaim" })
+    .filter((each) => isClaim(each) && named.includes(keyOfObject(each)));
+  for (const secret of named.filter((key) => key.startsWith("Secret/")))
+    memory.opens.set(secret, [...(memory.opens.get(secret) ?? []), ...claims]);
+}
+
+/** Follows a change to a Secret, and returns the harm that it has done. */
+export function valueChanged(
+  { key, by, write, before, after, object }: Happening,
+  { memory }: Scene,
+): string | undefined {
+  const asked = memory.wishes.flatMap(({ generated }) => generated).filter(({ secret }) => secret === key);
+  const known = [...memory.values.values()].filter(({ secret }) => secret === key);
+  let harm: string | undefined;
+  for (const field of new Set([...known, ...asked].map((each) => each.field))) {
+    const [id, was, is] = [`${key} ${field}`, stringAt(before, "data", field), stringAt(after, "data", field)];
+    const stored = memory.values.get(id);
+    if (was === is && stored) continue;
+    const texts = asked.filter((each) => each.field === field).map(({ rotate }) => rotate);
+    if (is === undefined) memory.values.delete(id);
+    else memory.values.set(id, { secret: key, field, madeFor: texts });
+    if (stored === undefined || was === undefined) continue;
+    if (by === "others" || memory.deletedByOthers.has(uidOf(object))) memory.opens.delete(key);
+    else if (is === undefined) {
+      const how = by === "us" ? `went with ${write}` : "was left to garbage collection";
+      memory.lostValues.set(key, `${field} in ${nameOf(object)} ${how}`);
+    } else if (!texts.some((text) => text !== undefined && stored.madeFor.some((old) => old !== text)))
+      harm = `A generated value changed without a new rotate: ${write} replaced ${field} in ${nameOf(object)}.`;
+  }
+  return harm;
+}
+
+/** It is asked at rest, because the claims may be about to go too. */
+export function dataLocked({ cluster, memory }: Scene): string | undefined {
+  for (const [secret, how] of memory.lostValues) {
+    const claim = memory.opens.get(secret)?.find((each) => {
+      const live = cluster.get(each);
+      return live !== undefined && uidOf(live) === uidOf(each) && !isTerminating(live);
+    });
+    memory.lostValues.delete(secret);
+    memory.opens.delete(secret);
+    if (claim) return `A generated value is lost before its data: ${how}, and ${nameOf(claim)} is still there.`;
+  }
+  return undefined;
+}

@@ -1,0 +1,125 @@
+// The law `keeps-data`, but for generated values. Each function returns the harm that a change has done, in words.
+import { formatPath, isObject, stringAt, valueAt, type Json, type Path } from "../../../model/json/json.js";
+import { isTerminating, type ApiObject } from "../../../model/object.js";
+import { amountOf, annotation, isClaim, keyOfObject, nameOf, removed, requestOf, uidOf } from "./objects.js";
+import { claimOrigin } from "./pods.js";
+import { isWantedThroughout, type Happening, type Scene } from "./scene.js";
+import { wants } from "./wish.js";
+
+export function keepsData(happening: Happening, scene: Scene): (string | undefined)[] {
+  if (happening.by === "others") return [];
+  if (uidOf(happening.object) === uidOf(scene.owner))
+    return [specLost(happening, scene), leftTooSoon(happening, scene)];
+  const member = scene.memory.members.has(happening.key) ? removed(happening) : undefined;
+  return [
+    ...(isClaim(happening.object) ? [claimLost(happening, scene), claimShrunk(happening, scene)] : []),
+    ...(member ? [notKept(member, happening, scene), goneBeforeFinalize(member, happening, scene)] : []),
+  ];
+}
+
+function isInTerminatingNamespace({ metadata }: ApiObject, { cluster }: Scene): boolean {
+  if (metadata.namespace === undefined) return false;
+  const namespace = cluster.get({ apiVersion: "v1", kind: "Namespace", name: metadata.namespace });
+  return namespace === undefined || isTerminating(namespace);
+}
+
+function claimLost(happening: Happening, scene: Scene): string | undefined {
+  const { key, by, write } = happening;
+  const { memory, cluster } = scene;
+  const claim = removed(happening);
+  if (claim === undefined || stringAt(claim, "status", "phase") !== "Bound") return undefined;
+  const lost = `A claim is lost: ${nameOf(claim)}.`;
+  const sets = [...cluster.list({ apiVersion: "apps/v1", kind: "StatefulSet" }), ...memory.replaced.values()];
+  const set = sets.find((each) => claimOrigin(each, claim));
+  if (set && by === "controller") {
+    const disruption = memory.disruptions.get(keyOfObject(set));
+    return disruption?.costly && `${lost} With ${disruption.write}, ${disruption.costly}.`;
+  }
+  if (write === undefined || (by === "controller" && memory.deletion)) return undefined;
+  // Without `render`, a reconciler that deletes a claim which has left its spec is taken to mean it.
+  const isAskedFor =
+    annotation(claim, "kubeplan/recreate") === "true" ||
+    memory.wishes.some(({ objects }) => annotation(objects.get(key), "kubeplan/recreate") === "true") ||
+    (!isWantedThroughout(scene, key) && (!scene.wish.desired || annotation(claim, "kubeplan/keep") === "false"));
+  return isAskedFor ? undefined : `${lost} No spec asked for that, yet it went with ${write}.`;
+}
+
+function claimShrunk({ key, by, write, before, after }: Happening, { memory }: Scene): string | undefined {
+  if (by !== "us" || !after || !(amountOf(requestOf(after)) < amountOf(requestOf(before)))) return undefined;
+  const declared = memory.wishes.flatMap(({ objects }) => [
+    objects.get(key),
+    ...[...objects.values()].map((each) => claimOrigin(each, after)?.template),
+  ]);
+  if (declared.some((each) => amountOf(requestOf(each)) === amountOf(requestOf(after)))) return undefined;
+  return `A claim has shrunk: ${write} lowered the request of ${nameOf(after)} to a size that no spec has.`;
+}
+
+function notKept(member: ApiObject, { key, by, write }: Happening, scene: Scene): string | undefined {
+  const { memory } = scene;
+  if (by !== "us") return undefined;
+  if (memory.wishes.every(({ desired }) => desired?.paused))
+    return `A pause did not keep a member: ${write} deleted ${nameOf(member)}.`;
+  const isOrphaned = memory.deletion?.policy === "Orphan" && memory.wishes.every((wish) => wants(wish, key));
+  // A pass that began before the deletion may still be replacing the member.
+  return isOrphaned && !scene.isBlind
+    ? `An orphan deletion did not keep a member: ${write} deleted ${nameOf(member)}.`
+    : undefined;
+}
+
+/** Whether the owner is being deleted, and a Job of its `finalize` has yet to complete. */
+function awaitsFinalize({ memory, owner }: Scene): boolean {
+  const { deletion, wishes } = memory;
+  return (
+    deletion !== undefined &&
+    deletion.policy !== "Orphan" &&
+    !deletion.hasFinalized &&
+    annotation(owner, "kubeplan/skip-finalize") !== "true" &&
+    wishes.every(({ finalize }) => [...finalize.values()].some(({ kind }) => kind === "Job"))
+  );
+}
+
+function goneBeforeFinalize(member: ApiObject, { key, by, write }: Happening, scene: Scene): string | undefined {
+  const { memory, owner } = scene;
+  if (!awaitsFinalize(scene) || scene.isBlind || !memory.wishes.every((wish) => wants(wish, key))) return undefined;
+  const cannotRun = isInTerminatingNamespace(owner, scene);
+  const early = `A member went before finalize had run: ${nameOf(member)}`;
+  if (by === "us") return cannotRun && !holdsData(member) ? undefined : `${early} was deleted by ${write}.`;
+  const isCollected = member.metadata.ownerReferences?.some(({ uid }) => uid === uidOf(owner));
+  return isCollected && memory.deletion?.wasCarriedOut && !cannotRun
+    ? `${early} was left to garbage collection.`
+    : undefined;
+}
+
+function holdsData({ kind }: ApiObject): boolean {
+  return /^(?:PersistentVolume(?:Claim)?|StatefulSet|Namespace|CustomResourceDefinition)$/.test(kind);
+}
+
+function leftTooSoon({ by, write, after }: Happening, scene: Scene): string | undefined {
+  const wasOwed = scene.memory.deletion?.wasCarriedOut && !isInTerminatingNamespace(scene.owner, scene);
+  return by === "us" && after === undefined && wasOwed && awaitsFinalize(scene)
+    ? `The owner went before finalize had run: ${write} let it go.`
+    : undefined;
+}
+
+/** A list counts as one field, since its items have no fixed paths. */
+function fieldsOf(value: Json | undefined, path: Path): Path[] {
+  return isObject(value) ? Object.keys(value).flatMap((key) => fieldsOf(value[key], [...path, key])) : [path];
+}
+
+function specLost({ by, write, before, after }: Happening, { memory }: Scene): string | undefined {
+  if (by !== "us" || !before?.spec || !after) return undefined;
+  const lacking = (one: ApiObject, other: ApiObject): string[] =>
+    fieldsOf(one.spec, ["spec"])
+      .filter((path) => valueAt(other, path) === undefined)
+      .map(formatPath);
+  for (const path of lacking(after, before)) memory.ourSpecFields.add(path);
+  const lost = lacking(before, after).find((path) => !memory.ourSpecFields.has(path));
+  return lost && `Something left the owner's spec: ${write} removed ${lost}, which we had not put there.`;
+}
+
+export function ranAgain({ key, write, object }: Happening, { memory }: Scene): string | undefined {
+  const isRunOnce = memory.wishes.every(({ objects }) => annotation(objects.get(key), "kubeplan/run-once") === "true");
+  return isRunOnce && memory.completed.has(key)
+    ? `A run-once Job runs again: ${write} created ${nameOf(object)}, which had completed with the same declared template.`
+    : undefined;
+}

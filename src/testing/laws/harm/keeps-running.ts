@@ -1,0 +1,109 @@
+// The law `keeps-running`. Each function returns the harm that a change has done, in words.
+import { isTerminating, type ApiObject } from "../../../model/object.js";
+import { describe, parseKey } from "../../../model/ref.js";
+import { isClaim, isPod, keepsPods, keyOfObject, nameOf, removed, templateOf, uidOf } from "./objects.js";
+import { allPods, controllerOf, hasEnded, isAvailable, isRunning, namedBy, namedByPod } from "./pods.js";
+import { isWantedThroughout, missingPods, podsOf, type Happening, type Scene } from "./scene.js";
+import { wants } from "./wish.js";
+
+export function keepsRunning(happening: Happening, scene: Scene): (string | undefined)[] {
+  if (!isPod(happening.object)) return [takenFromPods(happening, scene)];
+  return [needlessStop(happening, scene), overBudget(happening, scene), overlappingRuns(happening, scene)];
+}
+
+const nameOfKey = (key: string): string => describe(parseKey(key) ?? { kind: "", name: key });
+
+function needlessStop(happening: Happening, scene: Scene): string | undefined {
+  const { memory, cluster } = scene;
+  const pod = removed(happening);
+  const workload = pod && memory.workloads.get(uidOf(pod));
+  if (!pod || !workload || !isRunning(pod) || happening.by === "others") return undefined;
+  if (happening.by === "us") {
+    const isSound = isAvailable(pod, undefined, cluster.now()) && workload !== happening.key;
+    return isSound && isWantedThroughout(scene, workload) && !memory.reasons.has(workload)
+      ? `A pod stopped without need: ${happening.write} deleted ${nameOf(pod)}, which was ready and up to date.`
+      : undefined;
+  }
+  const { needless, write } = memory.disruptions.get(workload) ?? {};
+  return needless && `A pod stopped without need: ${nameOf(pod)}. With ${write}, ${needless}.`;
+}
+
+function overBudget(happening: Happening, scene: Scene): string | undefined {
+  const { memory, cluster } = scene;
+  const key = memory.workloads.get(uidOf(happening.object));
+  if (key === undefined) return undefined;
+  const isDown = (member: string): boolean => {
+    const { group, ...named } = parseKey(member) ?? { group: "", kind: "", name: "" };
+    const live = cluster.get({ ...named, apiVersion: `${group}/v1` });
+    if (live && !isTerminating(live)) return missingPods(scene, live) > 0;
+    // A member that is being replaced is down until it is back, and one that is pruned until its pods have stopped.
+    return wants(scene.wish, member) || podsOf(scene, member).some(isRunning);
+  };
+  for (const member of memory.down) if (!isDown(member)) memory.down.delete(member);
+  const disruption = memory.disruptions.get(key);
+  const stops = happening.by === "controller" && isRunning(removed(happening));
+  if (!stops || !disruption || disruption.rollouts.length === 0 || !isDown(key)) return undefined;
+  memory.down.add(key);
+  for (const { members, budget } of disruption.rollouts) {
+    const down = members.filter((member) => memory.down.has(member));
+    if (down.length > budget && scene.wish.rollouts.some((each) => each.budget === budget))
+      return `A rollout went over its budget of ${budget}: after ${disruption.write}, ${down.map(nameOfKey).join(" and ")} are down at once.`;
+  }
+  return undefined;
+}
+
+function overlappingRuns({ before, after }: Happening, scene: Scene): string | undefined {
+  const { memory } = scene;
+  if (!after || !isRunning(after) || isRunning(before)) return undefined;
+  const [job, run] = [memory.workloads.get(uidOf(after)), memory.runs.get(uidOf(after))];
+  if (job === undefined || run === undefined || !memory.members.has(job)) return undefined;
+  const earlier = podsOf(scene, job).find((pod) => {
+    const other = memory.runs.get(uidOf(pod)) ?? run;
+    return isRunning(pod) && other !== run && !memory.deletedByOthers.has(other);
+  });
+  return (
+    earlier &&
+    `Two runs of a Job overlap: ${nameOfKey(job)} started while ${nameOf(earlier)} of its last run was still running.`
+  );
+}
+
+function takenFromPods(happening: Happening, scene: Scene): string | undefined {
+  const { key, by, write } = happening;
+  const used = removed(happening);
+  // A claim that a pod has mounted stays until that pod is gone, whoever deletes it.
+  if (!used || by !== "us" || scene.isBlind || isClaim(used) || isAskedFor(key, scene)) return undefined;
+  const { cluster, memory } = scene;
+  const pod = allPods(cluster).find(
+    (each) => isRunning(each) && !hasEnded(each) && namedByPod(each).includes(key) && isOursToStop(each, scene),
+  );
+  const lost = `What a pod names is gone: ${write} deleted ${nameOf(used)}`;
+  if (pod) return `${lost} while ${nameOf(pod)} ${isTerminating(pod) ? "was still stopping" : "ran"}.`;
+  if (memory.deletion) return undefined;
+  const maker = ["Deployment", "StatefulSet", "DaemonSet", "CronJob"]
+    .flatMap((kind) => cluster.list({ apiVersion: kind === "CronJob" ? "batch/v1" : "apps/v1", kind }))
+    .find((each) => !isTerminating(each) && isWantedThroughout(scene, keyOfObject(each)) && names(each, key));
+  return maker && `${lost} while ${nameOf(maker)} could still create a pod that needs it.`;
+}
+
+function names(workload: ApiObject, key: string): boolean {
+  return namedBy(templateOf(workload)?.spec, workload.metadata.namespace).includes(key);
+}
+
+/** A replacement cannot help a moment's absence, and a spec that names what it leaves out has asked for the absence. */
+function isAskedFor(key: string, { memory }: Scene): boolean {
+  return (
+    memory.deletion === undefined &&
+    memory.wishes.some((wish) => wants(wish, key) || [...wish.objects.values()].some((each) => names(each, key)))
+  );
+}
+
+/** Garbage collection takes what a deleted owner controls in any order, and a workload that is released is not ours. */
+function isOursToStop(pod: ApiObject, { cluster, memory, owner }: Scene): boolean {
+  const parent = controllerOf(cluster, pod);
+  const top = parent && (keepsPods(parent) ? parent : (controllerOf(cluster, parent) ?? parent));
+  const workload = memory.workloads.get(uidOf(pod)) ?? "";
+  const isMember = memory.members.has(workload) || (top !== undefined && memory.members.has(keyOfObject(top)));
+  const isCollected = memory.deletion !== undefined && !memory.replaced.has(workload);
+  const isReleased = top?.metadata.annotations?.["kubeplan/keep"] === "true" && uidOf(top) !== uidOf(owner);
+  return isMember && !isCollected && !isReleased && (top !== undefined || memory.replaced.has(workload));
+}

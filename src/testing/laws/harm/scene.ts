@@ -1,0 +1,109 @@
+// What the oracles are shown, and what they remember of a history. Objects are named by their keys unless it says uid.
+import type { ApiObject } from "../../../model/object.js";
+import type { Cluster, ClusterOptions, StoredChange } from "../../cluster/types.js";
+import { keyOfObject, uidOf } from "./objects.js";
+import { allPods, isAvailable, replicasOf } from "./pods.js";
+import { wants, type Wish } from "./wish.js";
+
+/** One stored change, and who made it. */
+export interface Happening extends StoredChange {
+  readonly key: string;
+  readonly by: "us" | "others" | "controller";
+  /** Our write that made it, or that set off the controller which did, as a transcript shows that write. */
+  readonly write: string | undefined;
+}
+
+/** Our last write that changed a workload's template, lowered its replicas or deleted it. */
+export interface Disruption {
+  readonly write: string;
+  /** Why no pod should stop for it. Absent if a spec asked for it. */
+  readonly needless: string | undefined;
+  /** Why no claim should go for it. */
+  readonly costly: string | undefined;
+  /** The rollouts of the workload, if it was up at the time. */
+  readonly rollouts: Wish["rollouts"];
+}
+
+/** A generated value that a Secret has held. */
+export interface StoredValue {
+  readonly secret: string;
+  readonly field: string;
+  /** The `rotate` texts that were asked for when it was stored. */
+  readonly madeFor: readonly (string | undefined)[];
+}
+
+/** Every value in it is immutable, so a copy of each collection is a copy of the whole. */
+export class Memory {
+  /** The wishes that a running pass may be acting on, oldest first. A write is wrong only if it is wrong for all. */
+  wishes: readonly Wish[] = [];
+  /** Whether the first of `wishes` has been carried out in full. */
+  isCarriedOut = false;
+  /** The owner's deletion, from its start until another owner is created. */
+  deletion: { readonly policy: string; readonly wasCarriedOut: boolean; readonly hasFinalized: boolean } | undefined;
+  /** When somebody else last acted. */
+  disturbedMs = -Infinity;
+  /** What any wish has named. */
+  members = new Set<string>();
+  /** By a pod's uid, its workload. It outlasts the ownerReference. */
+  workloads = new Map<string, string>();
+  /** By workload, a text that changes whenever its pods have a reason to be replaced. */
+  intents = new Map<string, string>();
+  /** By workload, how many such reasons no write has used yet. */
+  reasons = new Map<string, number>();
+  disruptions = new Map<string, Disruption>();
+  /** The last state of each workload that we deleted. */
+  replaced = new Map<string, ApiObject>();
+  scaledByOthers = new Set<string>();
+  /** What somebody else deleted, by uid. */
+  deletedByOthers = new Set<string>();
+  /** The members of rollouts that have lost a pod through us, until they are up again. */
+  down = new Set<string>();
+  /** Jobs whose last run has completed. */
+  completed = new Set<string>();
+  /** By a pod's uid, the uid of its Job. */
+  runs = new Map<string, string>();
+  /** By Secret and field. */
+  values = new Map<string, StoredValue>();
+  /** By Secret, the claims that a pod has mounted while it named that Secret. */
+  opens = new Map<string, readonly ApiObject[]>();
+  /** By Secret, how a generated value in it was lost. */
+  lostValues = new Map<string, string>();
+  /** The paths in the owner's spec that we have added. */
+  ourSpecFields = new Set<string>();
+  /** Each text that a Secret has held, and the name of that Secret. */
+  secrets = new Map<string, string>();
+
+  copy(): Memory {
+    const copyOf = (value: unknown): unknown =>
+      value instanceof Map ? new Map(value) : value instanceof Set ? new Set(value) : value;
+    const fields = Object.entries(this).map(([name, value]) => [name, copyOf(value)] as const);
+    return Object.assign(new Memory(), Object.fromEntries(fields));
+  }
+}
+
+export interface Scene {
+  readonly cluster: Cluster;
+  readonly options: Pick<ClusterOptions, "admission" | "pods">;
+  readonly memory: Memory;
+  /** The owner as it was last stored. */
+  readonly owner: ApiObject;
+  /** The last of the memory's wishes. */
+  readonly wish: Wish;
+  /** Whether the reconciler's reads lag, or somebody else acts between them, so that it cannot know what is there. */
+  readonly isBlind: boolean;
+}
+
+export function isWantedThroughout({ memory }: Scene, key: string): boolean {
+  return memory.deletion === undefined && memory.wishes.every((wish) => wants(wish, key));
+}
+
+export function podsOf({ cluster, memory }: Pick<Scene, "cluster" | "memory">, key: string): ApiObject[] {
+  return allPods(cluster).filter((pod) => memory.workloads.get(uidOf(pod)) === key);
+}
+
+/** How many of the pods that a workload wants are not available. */
+export function missingPods(scene: Pick<Scene, "cluster" | "memory">, workload: ApiObject): number {
+  const now = scene.cluster.now();
+  const available = podsOf(scene, keyOfObject(workload)).filter((pod) => isAvailable(pod, workload, now));
+  return Math.max(0, replicasOf(workload) - available.length);
+}

@@ -1,0 +1,107 @@
+// What a spec asks for, worked out without the planner.
+import { textFromBase64 } from "../../../model/base64.js";
+import type { Desired } from "../../../model/desired.js";
+import { withValues } from "../../../model/json/edit.js";
+import { isObject, stringAt, type Json } from "../../../model/json/json.js";
+import type { Hold, Live } from "../../../model/live.js";
+import type { ApiObject, KubeObject } from "../../../model/object.js";
+import { identityOfRef, keyOf, makeRef, type Ref } from "../../../model/ref.js";
+import { kindNamed } from "../../cluster/catalog.js";
+import { wireForm } from "../../cluster/client.js";
+import type { Cluster } from "../../cluster/types.js";
+import { keyOfObject } from "./objects.js";
+
+export interface GeneratedValue {
+  /** The key of its Secret. */
+  readonly secret: string;
+  readonly field: string;
+  readonly rotate: string | undefined;
+}
+
+/** Objects are named by their keys. */
+export interface Wish {
+  /** Absent if the check has no `render`. Then `objects` is what a fresh install stored, and nothing else is known. */
+  readonly desired: Desired<unknown> | undefined;
+  readonly objects: ReadonlyMap<string, ApiObject>;
+  readonly held: ReadonlySet<string>;
+  readonly generated: readonly GeneratedValue[];
+  readonly stamps: readonly { readonly to: string; readonly from: readonly Ref[]; readonly how: string }[];
+  readonly rollouts: readonly { readonly members: readonly string[]; readonly budget: number }[];
+  readonly finalize: ReadonlyMap<string, ApiObject>;
+  /** Gives a reference the namespace that it stands for. */
+  readonly place: (ref: Ref) => Ref;
+}
+
+export function wants(wish: Wish, key: string): boolean {
+  return wish.objects.has(key) || wish.held.has(key) || wish.generated.some(({ secret }) => secret === key);
+}
+
+export function wishOfInstall(objects: ReadonlyMap<string, ApiObject>): Wish {
+  const nothingElse = { held: new Set<string>(), generated: [], stamps: [], rollouts: [], finalize: new Map() };
+  return { ...nothingElse, desired: undefined, objects, place: (ref) => ref };
+}
+
+/** Stands for a generated value that is not stored yet. */
+const NOT_YET = "not-generated-yet";
+
+/** It throws if `derive` does. */
+export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (ref: Ref) => boolean): Wish {
+  const owner = desired.owner as ApiObject;
+  const home = desired.namespace ?? owner.metadata.namespace;
+  const { storage } = cluster.checkpoint();
+  const place = ({ apiVersion, kind, namespace = home, name }: Ref): Ref =>
+    makeRef(apiVersion, kind, kindNamed(storage, apiVersion, kind)?.namespaced === false ? undefined : namespace, name);
+  const key = (ref: Ref): string => keyOf(identityOfRef(place(ref)));
+
+  const generated: GeneratedValue[] = [];
+  const live: Pick<Live, "owner" | "get" | "list" | "readiness" | "passed" | "generated"> = {
+    owner,
+    get: <T>(ref: Ref) => cluster.get(place(ref)) as T | undefined,
+    list: <T>(selection: Parameters<Live["list"]>[0]) => cluster.list({ namespace: home, ...selection }) as T[],
+    readiness: (ref) => ({ state: isReady(place(ref)) ? "current" : "in-progress", message: "" }),
+    passed: (time) => new Date(time).getTime() <= Date.parse(cluster.now()),
+    generated: ({ secret: name, namespace, key: field, rotate }) => {
+      const secret = place({ apiVersion: "v1", kind: "Secret", namespace, name });
+      generated.push({ secret: key(secret), field, rotate });
+      const stored = stringAt(cluster.get(secret), "data", field);
+      return stored === undefined ? NOT_YET : textFromBase64(stored);
+    },
+  };
+  const derived = desired.derive?.(live as Parameters<NonNullable<typeof desired.derive>>[0]) ?? [];
+  const isHold = (each: KubeObject | Hold): each is Hold => "hold" in each;
+
+  const byKey = (manifests: readonly (KubeObject | Hold)[]): Map<string, ApiObject> => {
+    const objects = new Map<string, ApiObject>();
+    for (const given of manifests.filter((each) => "metadata" in each)) {
+      const manifest = wireForm(given) as ApiObject;
+      const { namespace } = place({ ...manifest, ...manifest.metadata });
+      const placed = withValues(manifest, [[["metadata", "namespace"], namespace]]);
+      objects.set(keyOfObject(placed), merged(objects.get(keyOfObject(placed)), placed) as ApiObject);
+    }
+    return objects;
+  };
+  return {
+    desired,
+    objects: byKey([...desired.objects, ...derived]),
+    held: new Set(derived.filter(isHold).map(({ hold }) => key(hold))),
+    generated,
+    stamps: (desired.stamps ?? []).map(({ to, from, ...how }) => ({
+      to: key(to),
+      from: from.map(place),
+      how: JSON.stringify(how),
+    })),
+    rollouts: (desired.rollouts ?? []).map(({ members, maxUnavailable = 1 }) => ({
+      members: members.map(key),
+      budget: maxUnavailable,
+    })),
+    finalize: byKey(desired.finalize?.objects ?? []),
+    place,
+  };
+}
+
+/** Two fragments of one object. Of two lists the later stays, so the oracles check less there, and nothing wrong. */
+function merged(earlier: Json | undefined, later: Json | undefined): Json | undefined {
+  if (!isObject(earlier) || !isObject(later)) return later ?? earlier;
+  const keys = Object.keys({ ...earlier, ...later });
+  return Object.fromEntries(keys.map((key) => [key, merged(earlier[key], later[key])]));
+}

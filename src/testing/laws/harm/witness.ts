@@ -1,0 +1,230 @@
+// Follows one owner's history, and shows each change to the oracles of the four laws about pods and data.
+import type { Desired } from "../../../model/desired.js";
+import { withValues } from "../../../model/json/edit.js";
+import { equal, type Json } from "../../../model/json/json.js";
+import { isSecret, isTerminating, type ApiObject } from "../../../model/object.js";
+import type { Outcome } from "../../../model/outcome.js";
+import { identityOfRef, keyOf, type Ref } from "../../../model/ref.js";
+import type { Cluster } from "../../cluster/types.js";
+import { leakInText, leakInWrite, noteSecret } from "./discreet.js";
+import { giveReason, noteIntents, noteWorkload } from "./disruptions.js";
+import { dataLocked, noteRunningPod, valueChanged } from "./generated-values.js";
+import { keepsData, ranAgain } from "./keeps-data.js";
+import { keepsRunning } from "./keeps-running.js";
+import { hasCompleted, isJob, isPod, keepsPods, keyOfObject, removed, templateOf, uidOf } from "./objects.js";
+import { controllerOf, isRunning, workloadKeyOf } from "./pods.js";
+import { Memory, missingPods, type Happening, type Scene } from "./scene.js";
+import { falselyReady, falseOutcome, saysReady } from "./truthful.js";
+import { wishOf, wishOfInstall, type Wish } from "./wish.js";
+
+export const HARM_LAWS = ["keeps-data", "keeps-running", "truthful", "discreet"] as const;
+
+export interface Setting {
+  readonly cluster: Cluster;
+  readonly options: Scene["options"];
+  readonly render: ((owner: ApiObject) => Desired<unknown>) | undefined;
+  readonly report: (law: (typeof HARM_LAWS)[number], harm: string) => void;
+}
+
+/** The cluster's controllers may take this long to report in a status what somebody else has done. */
+const STATUS_LAG_MS = 10_000;
+/** What kubeplan records on an owner is no part of the user's spec. */
+const RECORD = /^(?:kubeplan|applyset\.kubernetes\.io)\//;
+/** Nothing that a spec derives or stamps is taken to follow these kinds, which change often. */
+const BUSY_KINDS = /^(?:Pod|ReplicaSet|ControllerRevision|Endpoints|EndpointSlice|Event|Lease)$/;
+
+export class Witness {
+  /** See `Scene`. */
+  isBlind = false;
+  readonly #setting: Setting;
+  readonly #memory: Memory;
+  #owner: ApiObject | undefined;
+  #rendered: { readonly from: ApiObject; readonly desired: Desired<unknown> | undefined } | undefined;
+
+  /** With `from`, it carries on where that witness is. */
+  constructor(setting: Setting, from?: Witness) {
+    this.#setting = setting;
+    this.#memory = from ? from.#memory.copy() : new Memory();
+    this.#owner = from && from.#owner;
+    if (!from)
+      for (const secret of setting.cluster.list({ apiVersion: "v1", kind: "Secret" })) noteSecret(secret, this.#memory);
+  }
+
+  /** The user has created or changed the owner. `installed` is what a fresh install of that spec stores. */
+  specChanged(owner: ApiObject, installed: ReadonlyMap<string, ApiObject> = new Map()): void {
+    const memory = this.#memory;
+    if (this.#owner?.metadata.uid !== owner.metadata.uid) {
+      memory.deletion = undefined;
+      for (const forgotten of [memory.completed, memory.disruptions, memory.down, memory.ourSpecFields])
+        forgotten.clear();
+    }
+    this.#owner = owner;
+    memory.isCarriedOut = false;
+    if (this.#setting.render) this.#rewish();
+    else this.#wish(wishOfInstall(installed), true);
+  }
+
+  /** For a history that carries on from a fresh install, which could not know its own result. */
+  installs(installed: ReadonlyMap<string, ApiObject>): void {
+    this.#wish(wishOfInstall(installed), false);
+    this.#memory.reasons.clear();
+  }
+
+  /** It is told before the deletion, which Kubernetes does not record the policy of. */
+  ownerDeleted(policy: string): void {
+    this.#memory.deletion ??= { policy, wasCarriedOut: this.#memory.isCarriedOut, hasFinalized: false };
+  }
+
+  /** A pass begins that has the present owner, so no earlier wish excuses it. */
+  caughtUp(): void {
+    this.#rewish();
+    this.#memory.wishes = this.#memory.wishes.slice(-1);
+  }
+
+  saw(happenings: readonly Happening[]): void {
+    const memory = this.#memory;
+    for (const happening of happenings) {
+      const { by, after, object } = happening;
+      if (isSecret(object)) noteSecret(object, memory);
+      if (by === "others") memory.disturbedMs = Date.parse(this.#setting.cluster.now());
+      if (by === "others" && removed(happening)) memory.deletedByOthers.add(uidOf(object));
+      if (this.#owner && uidOf(object) === uidOf(this.#owner)) this.#owner = after ?? this.#owner;
+      // Time alone may have changed what is wanted.
+      if (by === "us") this.#rewish();
+      const scene = this.#scene();
+      if (scene) this.#judge(happening, scene);
+    }
+    if (happenings.some(({ object }) => !BUSY_KINDS.test(object.kind))) this.#rewish();
+  }
+
+  /** `said` is the outcome of a pass, or what it threw. */
+  passEnded(said: Outcome | string): void {
+    const scene = this.#scene();
+    if (scene === undefined) return;
+    this.#report("discreet", leakInText(said as Json, typeof said === "string" ? "an error" : "the outcome", scene));
+    if (typeof said !== "string" && this.#canKnow(scene)) this.#report("truthful", falseOutcome(said, scene));
+  }
+
+  eventSent(event: Json | undefined): void {
+    const scene = this.#scene();
+    if (scene && event) this.#report("discreet", leakInText(event, "an Event", scene));
+  }
+
+  cameToRest(converged: boolean): void {
+    this.isBlind = false;
+    this.caughtUp();
+    const scene = this.#scene();
+    if (scene === undefined) return;
+    const { memory, cluster } = scene;
+    this.#report("keeps-data", dataLocked(scene));
+    if (!memory.deletion) this.#report("truthful", falselyReady(scene));
+    if (!converged || memory.deletion || scene.wish.desired?.paused) return;
+    memory.isCarriedOut = true;
+    // A workload whose pods have yet to follow its template keeps its reasons and its disruption.
+    for (const [key, manifest] of scene.wish.objects) {
+      const live = templateOf(manifest) && cluster.get(manifest);
+      if (live && keepsPods(live) && missingPods(scene, live) > 0) continue;
+      memory.reasons.delete(key);
+      memory.disruptions.delete(key);
+    }
+  }
+
+  #judge(happening: Happening, scene: Scene): void {
+    const { key, by, before, after, object } = happening;
+    const { memory } = scene;
+    if (isPod(object)) this.#notePod(happening, scene);
+    if (templateOf(object) && !noteWorkload(happening, scene)) this.#report("keeps-data", ranAgain(happening, scene));
+    if (isJob(object)) this.#noteJob(happening, scene);
+    // Without `render`, any ConfigMap or Secret may be the source of a stamp.
+    if (
+      !scene.wish.desired &&
+      (by === "others" || /^(?:ConfigMap|Secret)$/.test(object.kind)) &&
+      key !== keyOfObject(scene.owner)
+    )
+      for (const workload of memory.intents.keys()) giveReason(memory, workload);
+    if (isSecret(object)) this.#report("keeps-data", valueChanged(happening, scene));
+    for (const harm of keepsData(happening, scene)) this.#report("keeps-data", harm);
+    for (const harm of keepsRunning(happening, scene)) this.#report("keeps-running", harm);
+    this.#report("discreet", leakInWrite(happening, scene));
+    const becomesReady = by === "us" && after === scene.owner && saysReady(after) && !saysReady(before);
+    if (becomesReady && this.#canKnow(scene)) this.#report("truthful", falselyReady(scene));
+  }
+
+  #notePod({ before, after }: Happening, scene: Scene): void {
+    const { cluster, memory } = scene;
+    if (after && !memory.workloads.has(uidOf(after))) {
+      memory.workloads.set(uidOf(after), workloadKeyOf(cluster, after));
+      const job = controllerOf(cluster, after);
+      if (job && isJob(job)) memory.runs.set(uidOf(after), uidOf(job));
+    }
+    if (after && isRunning(after) && !isRunning(before)) noteRunningPod(after, scene);
+  }
+
+  #noteJob({ key, before, after }: Happening, { memory, wish }: Scene): void {
+    if (before === undefined) memory.completed.delete(key);
+    if (!hasCompleted(after) || hasCompleted(before)) return;
+    memory.completed.add(key);
+    if (memory.deletion && wish.finalize.has(key)) memory.deletion = { ...memory.deletion, hasFinalized: true };
+  }
+
+  /** Whether the reconciler can have seen all that the oracle sees. */
+  #canKnow({ memory, cluster, isBlind }: Scene): boolean {
+    const isFresh = Date.parse(cluster.now()) - memory.disturbedMs < STATUS_LAG_MS;
+    return !isBlind && !isFresh && memory.wishes.length === 1 && memory.deletion === undefined;
+  }
+
+  #scene(): Scene | undefined {
+    const [owner, wish] = [this.#owner, this.#memory.wishes.at(-1)];
+    const { cluster, options } = this.#setting;
+    return owner && wish && { cluster, options, memory: this.#memory, owner, wish, isBlind: this.isBlind };
+  }
+
+  #report(law: (typeof HARM_LAWS)[number], harm: string | undefined): void {
+    if (harm !== undefined) this.#setting.report(law, harm);
+  }
+
+  /** A render that throws teaches nothing, so the last wish stands. */
+  #rewish(): void {
+    const { cluster, render } = this.#setting;
+    const owner = this.#owner;
+    if (owner === undefined || render === undefined) return;
+    try {
+      if (this.#rendered?.from !== owner) this.#rendered = { from: owner, desired: render(withoutRecords(owner)) };
+      const { desired } = this.#rendered;
+      if (desired) this.#wish(wishOf(desired, cluster, (ref) => this.#isReady(ref)));
+    } catch {
+      // The reconciler meets the same error, and the law `converges` reports it.
+    }
+  }
+
+  #wish(wish: Wish, isNew = !isSameWish(wish, this.#memory.wishes.at(-1))): void {
+    const memory = this.#memory;
+    memory.wishes = [...(isNew ? memory.wishes : memory.wishes.slice(0, -1)), wish];
+    for (const key of [...wish.objects.keys(), ...wish.generated.map(({ secret }) => secret)]) memory.members.add(key);
+    const scene = this.#scene();
+    if (scene) noteIntents(scene);
+  }
+
+  #isReady(ref: Ref): boolean {
+    const { cluster, options } = this.#setting;
+    const live = cluster.get(ref);
+    if (ref.kind === "Job") return this.#memory.completed.has(keyOf(identityOfRef(ref)));
+    if (live === undefined || isTerminating(live)) return false;
+    return !keepsPods(live) || !options.pods || missingPods({ cluster, memory: this.#memory }, live) === 0;
+  }
+}
+
+function isSameWish(one: Wish, other: Wish | undefined): boolean {
+  const content = ({ objects, held, generated, rollouts, finalize, desired }: Wish): Json =>
+    [[...objects], [...held], generated, rollouts, [...finalize], desired?.paused, desired?.contributions] as Json;
+  return other !== undefined && equal(content(one), content(other));
+}
+
+function withoutRecords(owner: ApiObject): ApiObject {
+  const paths = (["labels", "annotations"] as const).flatMap((field) =>
+    Object.keys(owner.metadata[field] ?? {})
+      .filter((key) => RECORD.test(key))
+      .map((key) => [["metadata", field, key], undefined] as const),
+  );
+  return withValues(owner, paths);
+}

@@ -1,0 +1,116 @@
+// kubeplan under the whole generator: through `reconcile` or `startController`, with `replan` held to `plan`.
+import assert from "node:assert/strict";
+import { plan, prepare, replan, snapshot, withEvent } from "kubeplan";
+import type { ApiObject, Desired, Prepared, Snapshot } from "kubeplan";
+import { startController } from "kubeplan/controller";
+import { reconcile } from "kubeplan/run";
+import { blueprintWorld, checkController, checkLaws, desiredBy } from "kubeplan/testing";
+import type { Blueprint, Cluster, LawOptions, OwnerKind, PartName, Tally } from "kubeplan/testing";
+import type { Survey } from "../../src/testing/laws/types.js";
+import { PLAN_OPTIONS } from "./plan-options.js";
+import { right } from "./subject.js";
+
+export const MODES = ["reading", "caching", "controller"] as const;
+
+export interface Trial extends Partial<Omit<LawOptions<Blueprint>, "reconcile">>, Survey {
+  readonly mode?: (typeof MODES)[number];
+  readonly kind?: OwnerKind;
+  readonly parts?: readonly PartName[];
+}
+
+/** Follows a cluster by watch events, as an informer does, and plans each state both ways. */
+class Replanner {
+  #seen: Snapshot = right(snapshot([]));
+  #objects = new Map<string | undefined, ApiObject>();
+  #last: { readonly owner: string; readonly desired: Desired; prepared: Prepared } | undefined;
+  #difference: unknown;
+
+  compare(owner: ApiObject, objects: readonly ApiObject[], now: string): void {
+    this.#follow(objects);
+    if (!this.#prepare(owner) || this.#last === undefined) return;
+    const options = { ...PLAN_OPTIONS, now, entropy: "the same for both" };
+    const again = replan(this.#last.prepared, this.#seen, options);
+    if (again._tag === "Right") this.#last.prepared = again.right.prepared;
+    try {
+      const anew = plan(this.#seen, this.#last.desired, options);
+      assert.deepEqual(
+        again._tag === "Right" ? again.right.plan : again.left,
+        anew._tag === "Right" ? anew.right : anew.left,
+      );
+    } catch (difference) {
+      this.#difference ??= difference;
+    }
+  }
+
+  /** An error that a pass throws only means "again", so an invariant reports the difference. */
+  readonly invariant = (): void => {
+    const difference = this.#difference;
+    this.#difference = undefined;
+    if (difference !== undefined) throw difference;
+  };
+
+  #follow(objects: readonly ApiObject[]): void {
+    const now = new Map(
+      objects.map((each) => [JSON.stringify([each.kind, each.metadata.namespace, each.metadata.name]), each]),
+    );
+    const isUnrelated = [...now].some(([key, each]) => version(each) < version(this.#objects.get(key)));
+    // Another history has begun, and an informer ignores events that go back in time.
+    if (isUnrelated || this.#objects.size === 0) this.#seen = right(snapshot(objects));
+    else {
+      const send = (type: "MODIFIED" | "DELETED", object: ApiObject) =>
+        (this.#seen = right(withEvent(this.#seen, { type, object })));
+      for (const [key, object] of this.#objects) if (!now.has(key)) send("DELETED", object);
+      for (const [key, object] of now)
+        if (version(object) !== version(this.#objects.get(key))) send("MODIFIED", object);
+    }
+    this.#objects = now;
+  }
+
+  /** A change of status alone keeps the prepared spec, so that `replan` has something to reuse. */
+  #prepare(owner: ApiObject): boolean {
+    const { uid, labels, annotations, deletionTimestamp, finalizers } = owner.metadata;
+    const text = JSON.stringify([uid, labels, annotations, deletionTimestamp, finalizers, owner.spec, owner.data]);
+    if (this.#last?.owner === text) return true;
+    try {
+      const desired = desiredBy(owner);
+      this.#last = { owner: text, desired, prepared: right(prepare(desired, PLAN_OPTIONS)) };
+      return true;
+    } catch {
+      // A render that throws, or that is invalid, gives nothing to plan.
+      return false;
+    }
+  }
+}
+
+const version = (object: ApiObject | undefined): number => Number(object?.metadata.resourceVersion ?? 0);
+
+export function checkHostile({ mode = "caching", kind = "App", parts, ...more }: Trial): Promise<Tally> {
+  const world = blueprintWorld(parts, kind);
+  const replanner = new Replanner();
+  const options = { ...world, ...more, invariants: { "replan equals plan": replanner.invariant, ...more.invariants } };
+  if (mode !== "controller")
+    return checkLaws({
+      ...options,
+      reconcile: (owner, send, { cached, ...environment }) => {
+        const objects = cached();
+        replanner.compare(owner as ApiObject, objects, environment.now());
+        const cache = mode === "caching" && { snapshot: right(snapshot(objects)) };
+        return reconcile(desiredBy(owner as ApiObject), send, { ...PLAN_OPTIONS, ...environment, ...cache });
+      },
+    });
+  let current: Cluster | undefined;
+  return checkController({
+    ...options,
+    setup: (cluster, blueprint) => world.setup?.((current = cluster), blueprint),
+    start: ({ send, clock, entropy }) =>
+      startController({
+        kind: { apiVersion: kind === "ConfigMap" ? "v1" : "example.com/v1", kind },
+        render: (owner) => desiredBy(owner as ApiObject),
+        onOutcome: (_, owner) => current && replanner.compare(owner as ApiObject, current.list(), current.now()),
+        options: { ...PLAN_OPTIONS, entropy },
+        send,
+        clock,
+        log: () => {},
+      }),
+  });
+}
