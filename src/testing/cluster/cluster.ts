@@ -1,6 +1,8 @@
 import type { Reply, Request, Send } from "../../model/send.js";
+import { atTime } from "./agenda.js";
 import { clientOf } from "./client.js";
 import { Lister } from "./listing.js";
+import { dataIn } from "./node/volumes.js";
 import { due, serverFor, settle, settleUntil, step } from "./reactions.js";
 import { route } from "./router.js";
 import { freshState, load } from "./seed.js";
@@ -37,8 +39,14 @@ function clusterOn(server: Server, options: ClusterOptions): Cluster {
   };
   const handle = (request: Request): Reply => answer(server, request);
 
+  const client = clientOf(server, "test", afterRequest);
+
   return {
-    ...clientOf(server, "test", afterRequest),
+    ...client,
+    dataOf: (target) => {
+      const claim = client.get(target);
+      return claim && dataIn(server.storage, claim);
+    },
     send: Object.assign(asSend(handle), { stream: async (request: Request) => openWatch(server, request) }),
     handle,
     log,
@@ -47,7 +55,7 @@ function clusterOn(server: Server, options: ClusterOptions): Cluster {
         throw new RangeError(`The clock cannot advance by ${ms} ms. To go back, use rewind.`);
       const clockMs = server.state.clockMs + Math.ceil(ms);
       if (automatic) settleUntil(server, clockMs);
-      else server.state = { ...server.state, clockMs };
+      else server.state = atTime(server.state, clockMs);
       server.announce();
     },
     pending: () => [...new Set(Array.from(due(server), ({ value }) => value.controller))],

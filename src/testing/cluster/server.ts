@@ -6,35 +6,28 @@ import { pruned, withDefaults } from "../../apiserver/stored-form.js";
 import { objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import { type ApiObject, isTerminating } from "../../model/object.js";
-import { identityOf } from "../../model/ref.js";
-import { insert, lookup, type SortedMap } from "../../model/sorted-map.js";
+import { identityOf, type Ref } from "../../model/ref.js";
+import { lookup } from "../../model/sorted-map.js";
 import { messageOf } from "../../model/thrown.js";
 import { timestamp } from "../../model/time.js";
 import { addressed, unversioned, type Target } from "./addressing.js";
 import { admit, deny } from "./admission.js";
+import { NO_AGENDA, withReaction, type Agenda } from "./agenda.js";
 import { collisions, isAllocated } from "./allocations.js";
 import { convertAutoscaler } from "./autoscaler.js";
 import { definedVersion } from "./catalog.js";
 import { brokenConstraints } from "./constraints.js";
+import { withGrace } from "./grace.js";
 import { type History, withChange } from "./history.js";
 import { find, storageKey, store, type Storage } from "./storage.js";
-import type { Mutator, StoredChange, TimedController } from "./types.js";
+import type { Mutator, QueuedController, StoredChange, TimedController } from "./types.js";
 
-/** A change that a controller has yet to see. */
-export interface Reaction {
-  readonly controller: string;
-  readonly change: StoredChange;
-  readonly dueMs: number;
-}
-
-export interface State {
+export interface State extends Agenda {
   readonly storage: Storage;
   readonly revision: number;
   readonly clockMs: number;
   /** Counts what was handed out: uids, names, addresses, ports. */
   readonly serials: Readonly<Record<"uid" | "name" | "address" | "port", number>>;
-  /** By due time, then in the order of the changes. */
-  readonly reactions: SortedMap<Reaction>;
   readonly history: History;
 }
 
@@ -43,7 +36,7 @@ export const EMPTY: State = {
   revision: 100,
   clockMs: Date.UTC(2026, 0, 1),
   serials: { uid: 0, name: 0, address: 0, port: 0 },
-  reactions: undefined,
+  ...NO_AGENDA,
   history: { since: 100, latest: undefined },
 };
 
@@ -69,8 +62,10 @@ export function served(object: ApiObject, kind: Kind): ApiObject | Refusal {
 export class Server {
   constructor(
     public state: State,
-    readonly controllers: readonly TimedController[],
+    readonly controllers: readonly (TimedController | QueuedController)[],
     private readonly mutators: readonly Mutator[],
+    /** Whether Pods get a node. Without a kubelet to end it, a grace period would last for ever. */
+    readonly hasNode = false,
   ) {}
 
   /** Those who wait for the next change of `state`. */
@@ -107,18 +102,21 @@ export class Server {
     const [before, after] = [lookup(storage.objects, key), outcome === "stored" ? object : undefined];
     const change: StoredChange = { before, after, object: after ?? before ?? object };
     const revision = Math.max(this.state.revision + 1, Number(after?.metadata.resourceVersion) || 0);
-    let { reactions } = this.state;
-    for (const { name, watches, delayMs = 0, delayOf } of this.controllers) {
-      if (!watches(change)) continue;
-      const dueMs = clockMs + Math.ceil(delayOf?.(change) ?? delayMs);
-      const order = `${String(dueMs).padStart(16, "0")} ${String(revision).padStart(16, "0")} ${name}`;
-      reactions = insert(reactions, order, { controller: name, change, dueMs });
+    const changed = store(storage, key, after);
+    let agenda: Agenda = this.state;
+    for (const each of this.controllers) {
+      const note = (delayMs = 0, subject?: Ref): void => {
+        const dueMs = clockMs + Math.ceil(delayMs);
+        agenda = withReaction(agenda, { controller: each.name, change, dueMs, subject }, revision);
+      };
+      if ("subjectsOf" in each) for (const subject of each.subjectsOf(change, changed)) note(each.delayMs, subject);
+      else if (each.watches(change)) note(each.delayOf?.(change) ?? each.delayMs);
     }
     this.state = {
       ...this.state,
-      storage: store(storage, key, after),
+      ...agenda,
+      storage: changed,
       revision,
-      reactions,
       history: withChange(this.state.history, revision, change),
     };
     this.announce();
@@ -139,8 +137,10 @@ export class Server {
     const live = this.read(target);
     if (live !== undefined && isRefusal(live)) return live;
     // A dry run never reaches the storage layer, which is what refuses a create that has a version.
-    const result = write(live, dryRun ? unversioned(request) : request, kind, this.#context(kind, request, dryRun));
+    let result = write(live, dryRun ? unversioned(request) : request, kind, this.#context(kind, request, dryRun));
     if (result.outcome === "refused") return result.status === 404 && !result.about ? notFound(kind, name) : result;
+    if (this.hasNode && live !== undefined && builtinName(kind) === "Pod")
+      result = withGrace(result, live, request, this.state.clockMs, this.nextVersion());
     if (dryRun) {
       const resourceVersion = stringAt(live ?? ("body" in request ? request.body : {}), "metadata", "resourceVersion");
       return { ...result, object: withMetadata(result.object, { resourceVersion }) };

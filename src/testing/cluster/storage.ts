@@ -1,4 +1,4 @@
-import { listAt, stringAt, numberAt } from "../../model/json/json.js";
+import { listAt, stringAt, numberAt, words } from "../../model/json/json.js";
 import { definedBy, isDefinition } from "../../model/kinds/custom.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { formatGroupKind, identityOf, type GroupKind, type Identity } from "../../model/ref.js";
@@ -31,10 +31,14 @@ export function find(storage: Storage, groupKind: GroupKind, name: string, names
 export const indexKey = {
   label: (key: string, value: string): string => `label ${key}=${value}\n`,
   ownedBy: (uid: string | undefined): string => `owner ${uid}\n`,
-  /** The Pods of a claim, the tokens of a ServiceAccount, the Certificates of a Secret. */
+  /** The Pods of a claim, the tokens of a ServiceAccount, the Certificates of a Secret, the volumes of a `claimRef`. */
   naming: (kind: string, namespace: string | undefined, name: string): string => `names ${kind}/${namespace}/${name}\n`,
   defining: (groupKind: GroupKind): string => `defines ${formatGroupKind(groupKind)}\n`,
   aggregating: "aggregates\n",
+  /** The Pods and claims that are waiting for something. */
+  pending: "pending\n",
+  /** The objects that a workload could adopt. */
+  uncontrolled: "uncontrolled\n",
   allocated: (value: string | number): string => `holds ${value}\n`,
 };
 
@@ -57,6 +61,9 @@ export function allocationsOf(object: ApiObject | undefined): (readonly [field: 
   return all.flatMap(([field, value]) => (value && value !== "None" ? [[field, value] as const] : []));
 }
 
+const MAY_WAIT = words("Pod PersistentVolumeClaim");
+const ADOPTABLE = words("Pod ReplicaSet ControllerRevision");
+
 function indexKeysOf(object: ApiObject | undefined): string[] {
   if (object === undefined) return [];
   const { labels, ownerReferences, namespace, annotations } = object.metadata;
@@ -66,6 +73,13 @@ function indexKeysOf(object: ApiObject | undefined): string[] {
     if (name !== undefined) indexKeys.push(indexKey.naming(kind, namespace, name));
   };
   if (object.kind === "Pod") for (const claim of claimsOf(object)) names("PersistentVolumeClaim", claim);
+  if (MAY_WAIT.has(object.kind) && stringAt(object, "status", "phase") === "Pending") indexKeys.push(indexKey.pending);
+  if (ADOPTABLE.has(object.kind) && !ownerReferences?.some(({ controller }) => controller))
+    indexKeys.push(indexKey.uncontrolled);
+  if (object.kind === "PersistentVolume") {
+    const claimRef = (key: string): string => stringAt(object, "spec", "claimRef", key) ?? "";
+    indexKeys.push(indexKey.naming("claimRef", claimRef("namespace"), claimRef("name")));
+  }
   if (object.kind === "Certificate") names("Secret", stringAt(object, "spec", "secretName"));
   if (isSecret(object) && object.type === TOKEN_TYPE) names("ServiceAccount", annotations?.[ACCOUNT_NAME]);
   if (object.kind === "ClusterRole" && object.aggregationRule !== undefined) indexKeys.push(indexKey.aggregating);

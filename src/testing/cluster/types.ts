@@ -3,6 +3,7 @@ import type { ApiObject, KubeObject } from "../../model/object.js";
 import type { Ref, Scope } from "../../model/ref.js";
 import type { Reply, Request, Send } from "../../model/send.js";
 import type { State } from "./server.js";
+import type { Storage } from "./storage.js";
 
 /** The options of a `Client`'s writes. */
 export interface WriteOptions {
@@ -52,6 +53,18 @@ export interface TimedController extends Controller {
   readonly delayOf?: (change: StoredChange) => number;
 }
 
+/** A controller with a work queue, like those of Kubernetes. It syncs an object once, however often that has changed. */
+export interface QueuedController {
+  readonly name: string;
+  readonly delayMs?: number;
+  /** The objects that a change concerns. `storage` has the change already. */
+  readonly subjectsOf: (change: StoredChange, storage: Storage) => readonly Ref[];
+  /** Returns when to sync the subject again if nothing changes before, or Infinity. */
+  readonly sync: (subject: Ref) => number;
+  /** Whether the subject asks for another sync for ever, so that waiting for it does not count as pending work. */
+  readonly recurs?: (subject: Ref) => boolean;
+}
+
 /** Admission for writes other than to `/status`. It returns a changed object or nothing, or throws to deny. */
 export type Mutator = (object: ApiObject, live: ApiObject | undefined) => KubeObject | undefined;
 
@@ -68,7 +81,27 @@ export type BuiltinController =
   | "claim-binder"
   | "load-balancer"
   | "workloads"
+  | "kubelet"
   | "cert-manager";
+
+type Fate = "succeeds" | "fails" | "stalls";
+
+/** The option `pods` of `createCluster`. */
+export interface PodOptions {
+  /**
+   * With "simple", the default, a rollout or a Job is one timed step, and only a StatefulSet gets Pods. With "full", every
+   * workload has Pods and treats them as Kubernetes does, Pods take time to stop, and claims have volumes.
+   */
+  readonly model?: "simple" | "full";
+  /** How long a rollout or a Job takes on the virtual clock; in the full model, each Pod and each expansion. Default: 10 s. */
+  readonly startMs?: number;
+  /** What becomes of a workload's or a Job's pods, or of a Pod. The full model asks about Pods only. Default: they succeed. */
+  readonly fate?: (workload: ApiObject) => Fate;
+  /** Full model: how long a running Pod takes to stop, if that is less than its grace period. Default: all of that period. */
+  readonly stopMs?: number;
+  /** Full model: what becomes of a claim's request for more storage. Default: it succeeds. */
+  readonly expansion?: (claim: ApiObject) => Fate;
+}
 
 /** The options of `createCluster`. Lists and maps are empty by default. */
 export interface ClusterOptions {
@@ -82,13 +115,8 @@ export interface ClusterOptions {
   /** Built-in controllers to leave out. */
   readonly without?: readonly BuiltinController[] | "all";
   readonly admission?: readonly Mutator[];
-  /** With this, rollouts and Jobs take time, Jobs expire, and a StatefulSet gets Pods and claims. Default: all are done at once. */
-  readonly pods?: {
-    /** How long a rollout or a Job takes on the virtual clock. Default: 10 s. */
-    readonly startMs?: number;
-    /** What becomes of a workload's or a Job's pods, or of a Pod. Default: they succeed. */
-    readonly fate?: (workload: ApiObject) => "succeeds" | "fails" | "stalls";
-  };
+  /** With this, rollouts and Jobs take time, Jobs expire, and there are Pods. Default: all are done at once. */
+  readonly pods?: PodOptions;
   /** Whether to keep `log`. Default: true. */
   readonly log?: boolean;
 }
@@ -109,6 +137,8 @@ export interface Cluster extends Client {
   readonly handle: (request: Request) => Reply;
   /** What went through `send` and `handle`, oldest first. Empty it to start afresh. */
   readonly log: Exchange[];
+  /** In the full model of `pods`, a token for the data in a bound claim. Another token means that the data is lost. */
+  readonly dataOf: (claim: Ref | KubeObject) => string | undefined;
   /** Moves the clock. Unless settling is manual, controllers act as their delays run out. */
   readonly advance: (ms: number) => void;
   /** The controllers that have something to react to now. */

@@ -1,6 +1,7 @@
 import { stringAt, valueAt } from "../../../model/json/json.js";
 import { isTerminating } from "../../../model/object.js";
 import { CLAIM_PROTECTION, VOLUME_PROTECTION } from "../admission.js";
+import { isScheduled } from "../pod-state.js";
 import { claimsOf, select, indexKey } from "../storage.js";
 import { alive, dropFinalizer, is, type Builtin } from "./builtin.js";
 
@@ -22,7 +23,9 @@ export const claimProtection: Builtin = {
     }
     for (const name of object.kind === "Pod" ? claimsOf(object) : [object.metadata.name]) {
       const claim = client.get({ apiVersion: "v1", kind: CLAIM, namespace, name });
-      const unused = select(server.storage, "", indexKey.naming(CLAIM, namespace, name)).next().done;
+      const users = [...select(server.storage, "", indexKey.naming(CLAIM, namespace, name))];
+      // Where Pods get a node, one that has none yet holds no claim.
+      const unused = server.hasNode ? !users.some(isScheduled) : users.length === 0;
       if (claim !== undefined && isTerminating(claim) && unused) dropFinalizer(client, claim, CLAIM_PROTECTION);
     }
   },

@@ -1,16 +1,13 @@
-// The controllers of the option `pods`: work starts at once, and ends later, well or badly.
+// The controllers of the simple model of `pods`: work starts at once, and ends later, well or badly.
 import { equal, type JsonObject, numberAt, valueAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import { holds } from "../../../plan/readiness/verdicts.js";
-import type { ClusterOptions } from "../types.js";
+import type { PodOptions } from "../types.js";
 import { alive, is, type Builtin } from "./builtin.js";
 import { statefulPods } from "./stateful-pods.js";
 import { workloads } from "./workloads.js";
 
-export function withPods({
-  startMs = 10_000,
-  fate = () => "succeeds",
-}: NonNullable<ClusterOptions["pods"]>): Builtin[] {
+export function withPods({ startMs, fate }: Required<Pick<PodOptions, "startMs" | "fate">>): Builtin[] {
   const end: Builtin = {
     ...workloads,
     delayMs: startMs,

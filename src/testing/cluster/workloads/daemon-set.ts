@@ -1,0 +1,49 @@
+// A DaemonSet, in a cluster of one node.
+import { stringAt, valueAt } from "../../../model/json/json.js";
+import { isTerminating, type ApiObject } from "../../../model/object.js";
+import { availableFromMs, hasFinished, isActive, isReady, nextAvailableMs, POD } from "../pod-state.js";
+import { countOf, setStatus, type Sync, type SyncContext } from "../sync.js";
+import { claimDependents, dependentsOf, oldestFirst, podFrom, templateOf, tryCreate } from "./dependents.js";
+import { REVISION_LABEL, revisionsOf, trimRevisions } from "./revisions.js";
+
+const hashIn = ({ metadata }: ApiObject): string => metadata.labels?.[REVISION_LABEL] ?? "";
+
+export const syncDaemonSet: Sync = (set, context) => {
+  const { client, nowMs } = context;
+  const { latest, earlier } = revisionsOf(context, set, REVISION_LABEL);
+  const found = claimDependents(context, set, POD).toSorted(oldestFirst);
+  if (!isTerminating(set)) advance(context, set, found, hashIn(latest));
+
+  const pods = dependentsOf(context, set, POD).toSorted(oldestFirst);
+  // Only the oldest Pod on a node counts.
+  const counted = pods.filter((pod) => !isTerminating(pod)).slice(0, 1);
+  const available = counted.filter((pod) => availableFromMs(pod, set) <= nowMs);
+  setStatus(client, set, {
+    observedGeneration: set.metadata.generation,
+    desiredNumberScheduled: 1,
+    currentNumberScheduled: counted.length,
+    numberMisscheduled: 0,
+    numberReady: counted.filter(isReady).length,
+    updatedNumberScheduled: countOf(counted.filter((pod) => hashIn(pod) === hashIn(latest))),
+    numberAvailable: countOf(available),
+    numberUnavailable: 1 - available.length || undefined,
+  });
+  const unused = earlier.filter((revision) => !pods.map(hashIn).includes(hashIn(revision)));
+  trimRevisions(context, set, unused);
+  return nextAvailableMs(pods, set, nowMs);
+};
+
+/** The old Pod stops before the new one is created, unless `maxSurge` lets the two run side by side. */
+function advance({ client, nowMs }: SyncContext, set: ApiObject, pods: readonly ApiObject[], hash: string): void {
+  const rolls = stringAt(set, "spec", "updateStrategy", "type") !== "OnDelete";
+  const surge = valueAt(set, ["spec", "updateStrategy", "rollingUpdate", "maxSurge"]) ?? 0;
+  const surges = rolls && surge !== 0 && surge !== "0%";
+  const kept = pods.find((pod) => isActive(pod) && (!rolls || hashIn(pod) === hash));
+  const awaitsSuccessor = surges && (kept === undefined || availableFromMs(kept, set) > nowMs);
+  for (const pod of pods) {
+    const stays = pod === kept || (awaitsSuccessor && isReady(pod) && !hasFinished(pod));
+    if (!stays && !isTerminating(pod)) client.delete(pod);
+  }
+  const hasRoom = surges ? pods.every((pod) => hashIn(pod) !== hash) : pods.length === 0;
+  if (hasRoom) tryCreate(client, podFrom(set, templateOf(set), { [REVISION_LABEL]: hash }));
+}
