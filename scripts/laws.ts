@@ -1,88 +1,92 @@
-// The long run: `npm run laws -- [--schedules 100000] [--from 1] [--database]`. Batches are numbered by seed and independent, so
-// several processes can share the work, and `--from SEED --schedules 1` repeats one.
+// The long run. docs/testing.md has its options. Each seed is independent, so several processes can share the work.
 import { parseArgs } from "node:util";
-import fc from "fast-check";
-import type { KubeObject } from "kubeplan";
-import { checkLaws, FAULTS, LawError, type LawOptions, type Schedule, schedules } from "kubeplan/testing";
-import { PART_NAMES } from "../src/testing/arbitraries/blueprints.js";
-import { DATABASE_FAULTS, databaseWorld } from "../test/property/database.js";
-import { lawOptions, THEMES, type Subject } from "../test/property/subject.js";
-
-const BATCH = 100;
-/** A batch draws on a few blueprints, so that each one's fresh install is made once. */
-const BLUEPRINTS = 6;
-/** One schedule in this many is a whole life of up to four changes. The rest are one change with one troubled pass. */
-const LONG_EVERY = 20;
-
-const subjects: fc.Arbitrary<Subject> = fc.record({
-  parts: fc
-    .tuple(fc.constantFrom(...Object.values(THEMES)), fc.constantFrom(...PART_NAMES))
-    .chain(([theme, guest]) =>
-      fc.shuffledSubarray([...new Set([...theme, guest])], { minLength: 2, maxLength: Math.min(4, theme.length) }),
-    ),
-  kind: fc.constantFrom("App", "App", "Fleet", "ConfigMap"),
-  mode: fc.constantFrom("caching", "caching", "caching", "reading"),
-});
-
-function draw<T>(arbitrary: fc.Arbitrary<T>, numRuns: number, seed: number): T[] {
-  return fc.sample(arbitrary, { numRuns, seed, unbiased: true });
-}
-
-/** The first spec, installed, and then the last change that has faults. */
-function shortened<Spec>(schedule: Schedule<Spec>): Schedule<Spec> {
-  const [first, ...later] = schedule;
-  const troubled = later.findLast(({ passes }) => passes.length > 0);
-  if (troubled === undefined) return [{ ...first!, passes: first!.passes.slice(0, 1) }];
-  return [
-    { ...first!, passes: [], recovers: true },
-    { ...troubled, passes: troubled.passes.slice(0, 1) },
-  ];
-}
-
-function batch(seed: number): Promise<void> {
-  const subject = draw(subjects, 1, seed)[0]!;
-  return values.database
-    ? play({ ...databaseWorld(subject.mode), faults: DATABASE_FAULTS }, subject.mode, seed)
-    : play(lawOptions(subject), subject, seed);
-}
-
-async function play<Spec, Owner extends KubeObject>(
-  options: LawOptions<Spec, Owner>,
-  subject: unknown,
-  seed: number,
-): Promise<void> {
-  const specs = fc.constantFrom(...draw(options.specs, BLUEPRINTS, seed));
-  const hasFaults = (schedule: Schedule<Spec>): boolean => schedule.some(({ passes }) => passes.length > 0);
-  const drawn = draw(
-    schedules(specs, options.faults ?? FAULTS, Object.keys(options.events ?? {})).filter(hasFaults),
-    BATCH,
-    seed,
-  );
-  const examples = drawn.map((schedule, index) => (index % LONG_EVERY === 0 ? schedule : shortened(schedule)));
-  try {
-    const tally = await checkLaws({ ...options, specs, examples, runs: 0, seed });
-    for (const key of ["schedules", "passes", "requests", "compared"] as const) total[key] += tally[key];
-  } catch (error) {
-    total.broken++;
-    console.log(`\nBatch ${seed}, ${JSON.stringify(subject)}`);
-    console.log(error instanceof LawError ? `${error.message}\n${JSON.stringify(error.schedule)}\n` : error);
-  }
-}
+import { LawError, type Law, type Tally } from "kubeplan/testing";
+import { BATCH, hostileHistory, plainBatch } from "../test/property/batches.js";
+import { featuresOf, pairTable, type Feature } from "../test/property/features.js";
+import { checkHostile } from "../test/property/hostile.js";
+import { FIXED_FAULTS, OPEN_FAULTS, openFault } from "../test/property/open-faults.js";
 
 const { values } = parseArgs({
   options: {
-    schedules: { type: "string", default: "100000" },
+    schedules: { type: "string", default: "2000" },
     from: { type: "string", default: "1" },
+    law: { type: "string", multiple: true },
+    fault: { type: "string" },
+    plain: { type: "boolean" },
     database: { type: "boolean" },
   },
 });
-const [first, batches] = [Number(values.from), Math.ceil(Number(values.schedules) / BATCH)];
-if (!Number.isInteger(first) || !(batches >= 1)) throw new Error("--from and --schedules take whole numbers.");
+const [first, count] = [Number(values.from), Number(values.schedules)];
+if (!Number.isInteger(first) || !Number.isInteger(count) || count < 1)
+  throw new Error("--from and --schedules take whole numbers.");
 
 const total = { schedules: 0, passes: 0, requests: 0, compared: 0, broken: 0 };
-for (let seed = first; seed < first + batches; seed++) {
-  await batch(seed);
+
+async function record(check: Promise<Tally>, again: string): Promise<void> {
+  try {
+    const tally = await check;
+    for (const key of ["schedules", "passes", "requests", "compared"] as const) total[key] += tally[key];
+  } catch (error) {
+    total.broken++;
+    const story = error instanceof LawError && error.message.slice(0, error.message.lastIndexOf("\n"));
+    console.log(story ? `\n${story}\nAs data: ${JSON.stringify(error.schedule)}` : error);
+    console.log(`To see it again: npm run laws -- ${again}\n`);
+  }
+}
+
+function progress(seed: number): void {
   const { user, system } = process.cpuUsage();
   console.log(`seeds ${first}-${seed}: ${JSON.stringify(total)}, ${Math.round((user + system) / 1e6)} s of CPU`);
 }
+
+async function replay(name: string): Promise<void> {
+  const faults = { ...OPEN_FAULTS, ...FIXED_FAULTS };
+  const { law, says, example, mode, kind } = faults[name] ?? {};
+  if (!law || !says || !example)
+    throw new Error(`There is no such fault. There are: ${Object.keys(faults).join(", ")}.`);
+  const isKnown = (_: string, detail: string): boolean => !says.test(detail);
+  await record(checkHostile({ mode, kind, laws: [law], examples: [example], runs: 0, isKnown }), `--fault ${name}`);
+  if (total.broken === 0) console.log(`Its example keeps the law ${law}.`);
+}
+
+async function plainRun(): Promise<void> {
+  const flag = values.database ? "--database" : "--plain";
+  for (let seed = first; seed < first + count / BATCH; seed++) {
+    await record(plainBatch(seed, values.database === true), `${flag} --from ${seed} --schedules 1`);
+    progress(seed);
+  }
+}
+
+async function hostileRun(): Promise<void> {
+  const histories: Feature[][] = [];
+  const met = new Map<string, number>();
+  const laws = values.law as Law[] | undefined;
+  for (let seed = first; seed < first + count; seed++) {
+    const { schedule, ...driver } = hostileHistory(seed);
+    const open = new Set<string | undefined>();
+    let features: Feature[] | undefined;
+    const check = checkHostile({
+      ...driver,
+      ...(laws && { laws }),
+      examples: [schedule],
+      runs: 0,
+      seed,
+      isKnown: (...broken) => {
+        const name = openFault(...broken);
+        open.add(name);
+        return name !== undefined;
+      },
+      onHistory: (...played) => void (features ??= featuresOf(...played)),
+    });
+    const broken = total.broken;
+    await record(check, `--from ${seed} --schedules 1${(laws ?? []).map((law) => ` --law ${law}`).join("")}`);
+    if (features && total.broken === broken) histories.push(features);
+    for (const name of open) if (name) met.set(name, (met.get(name) ?? 0) + 1);
+    if ((seed - first + 1) % BATCH === 0 || seed === first + count - 1) progress(seed);
+  }
+  if (histories.length > 1) console.log(`\n${pairTable(histories)}`);
+  for (const [name, times] of met) console.log(`The open fault ${name} was met in ${times} of ${count} histories.`);
+}
+
+await (values.fault ? replay(values.fault) : values.plain || values.database ? plainRun() : hostileRun());
 process.exitCode = total.broken === 0 ? 0 : 1;

@@ -15,6 +15,8 @@ export const MODES = ["reading", "caching", "controller"] as const;
 export interface Trial extends Partial<Omit<LawOptions<Blueprint>, "reconcile">>, Survey {
   readonly mode?: (typeof MODES)[number];
   readonly kind?: OwnerKind;
+  /** Whether to compare `replan` with `plan` on every pass. Default: true. */
+  readonly replans?: boolean;
   readonly parts?: readonly PartName[];
 }
 
@@ -84,7 +86,13 @@ class Replanner {
 
 const version = (object: ApiObject | undefined): number => Number(object?.metadata.resourceVersion ?? 0);
 
-export function checkHostile({ mode = "caching", kind = "App", parts, ...more }: Trial): Promise<Tally> {
+export function checkHostile({
+  mode = "caching",
+  kind = "App",
+  parts,
+  replans = true,
+  ...more
+}: Trial): Promise<Tally> {
   const world = blueprintWorld(parts, kind);
   const replanner = new Replanner();
   const options = { ...world, ...more, invariants: { "replan equals plan": replanner.invariant, ...more.invariants } };
@@ -93,7 +101,7 @@ export function checkHostile({ mode = "caching", kind = "App", parts, ...more }:
       ...options,
       reconcile: (owner, send, { cached, ...environment }) => {
         const objects = cached();
-        replanner.compare(owner as ApiObject, objects, environment.now());
+        if (replans) replanner.compare(owner as ApiObject, objects, environment.now());
         const cache = mode === "caching" && { snapshot: right(snapshot(objects)) };
         return reconcile(desiredBy(owner as ApiObject), send, { ...PLAN_OPTIONS, ...environment, ...cache });
       },
@@ -106,7 +114,8 @@ export function checkHostile({ mode = "caching", kind = "App", parts, ...more }:
       startController({
         kind: { apiVersion: kind === "ConfigMap" ? "v1" : "example.com/v1", kind },
         render: (owner) => desiredBy(owner as ApiObject),
-        onOutcome: (_, owner) => current && replanner.compare(owner as ApiObject, current.list(), current.now()),
+        onOutcome: (_, owner) =>
+          replans && current && replanner.compare(owner as ApiObject, current.list(), current.now()),
         options: { ...PLAN_OPTIONS, entropy },
         send,
         clock,

@@ -95,11 +95,14 @@ export function blueprints(names: readonly PartName[] = PART_NAMES): Arbitrary<B
   return editable;
 }
 
+/** A change to one of these sets off work that takes several passes, in the middle of which more can happen. */
+const AT_WORK: readonly PartName[] = ["password", "volumes", "replacement", "config"];
+
 /** Each adds, changes or removes up to three parts. Two unrelated blueprints would give every pod a reason to stop. */
 function editsOf(names: readonly PartName[]): Editable<Blueprint>["edits"] {
   const settings = names.map((name) => ({
     arbitrary: fc.tuple(fc.constant(name), inPercent(name === "pause" ? 50 : 75, variants(name))),
-    weight: percentOf(name),
+    weight: percentOf(name) * (AT_WORK.includes(name) ? 3 : 1),
   }));
   return fc
     .array(fc.oneof(...settings), { minLength: 1, maxLength: 3 })

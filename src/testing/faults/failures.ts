@@ -1,7 +1,8 @@
 // Pods and Jobs that fail through no fault of the reconciler's.
-import { numberAt, objectAt } from "../../model/json/json.js";
+import { numberAt, objectAt, stringAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { failureOf, hasEnded, isSuspended } from "../cluster/controllers/pods.js";
+import { isReady } from "../cluster/pod-state.js";
 import type { Client } from "../cluster/types.js";
 
 const AS_KUBELET = { manager: "kubelet", subresource: "status" } as const;
@@ -14,6 +15,32 @@ export function runsPods(object: ApiObject): boolean {
   if (object.apiVersion === "v1")
     return object.kind === "Pod" && object.metadata.ownerReferences?.[0]?.apiVersion !== "apps/v1";
   return object.apiVersion === "apps/v1" && readyField(object).some((key) => numberAt(object, "status", key));
+}
+
+/** For the full model of pods, whose controllers would at once correct a workload's counts. */
+export function isReadyPod(object: ApiObject): boolean {
+  return (
+    object.kind === "Pod" &&
+    stringAt(object, "spec", "restartPolicy") === "Always" &&
+    isReady(object) &&
+    !isTerminating(object)
+  );
+}
+
+/** Its readiness probe fails until the function that this returns is called. */
+export function failProbe(client: Client, pod: ApiObject): () => boolean {
+  const report = (status: string): unknown =>
+    client.patch(
+      pod,
+      { status: { conditions: [{ type: "Ready", status, lastTransitionTime: client.now() }] } },
+      AS_KUBELET,
+    );
+  report("False");
+  return () => {
+    const isSame = client.get(pod)?.metadata.uid === pod.metadata.uid;
+    if (isSame) report("True");
+    return isSame;
+  };
 }
 
 export function isRunningJob(object: ApiObject): boolean {

@@ -1,5 +1,3 @@
-import { withValues } from "../../model/json/edit.js";
-import type { ApiObject } from "../../model/object.js";
 import {
   blueprints,
   inWords,
@@ -24,8 +22,7 @@ export function blueprintWorld(parts: readonly PartName[] = PART_NAMES, kind: Ow
     specs: blueprints(parts),
     owner: (blueprint) => ownerFor(blueprint, kind),
     secondOwner: (blueprint) => ownerFor(blueprint, kind, "two"),
-    // The oracles are told what the spec asks for, also while the reconciler's render goes wrong.
-    render: (owner) => desiredBy(withValues(owner as ApiObject, [[["metadata", "annotations", RENDER], undefined]])),
+    render: desiredBy,
     describe: inWords,
     objects: OBJECTS,
     cluster: CLUSTER,

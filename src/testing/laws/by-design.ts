@@ -16,6 +16,7 @@ import type { ApiObject } from "../../model/object.js";
 import { identityOf, identityOfRef, keyOf, type Ref } from "../../model/ref.js";
 import { holdsData, keepChoice } from "../../plan/input/choices.js";
 import { readRecords } from "../../model/records.js";
+import { hasFinished, isReady } from "../cluster/pod-state.js";
 import { keyOfObject, type World } from "./world.js";
 
 /** Whether it may stay after it has left the spec: it asks to, it holds data, or kubeplan has released it. */
@@ -26,13 +27,24 @@ export function isKept(object: ApiObject): boolean {
   return released || keepChoice(object) === true;
 }
 
-/** A StatefulSet's Pods come and go, and its claims outlast it. A run-once Job may expire. */
+/** A workload's Pods, revisions and Jobs come and go, and its claims outlast it. A run-once Job may expire. */
 export function comesAndGoes<Spec>(object: ApiObject, { check, origins }: World<Spec>): boolean {
   const isSimulated = check.cluster?.pods !== undefined && origins.get(keyOfObject(object))?.by === "controller";
   return (
-    (isSimulated && /^(Pod|PersistentVolumeClaim)$/.test(object.kind)) ||
+    (isSimulated && /^(Pod|PersistentVolumeClaim|ReplicaSet|ControllerRevision|Job)$/.test(object.kind)) ||
     object.metadata.annotations?.[RUN_ONCE] === "true"
   );
+}
+
+/** Its name is a hash of a template, in which a generated value or somebody else's annotation may be. */
+export function isRevision({ apiVersion, kind }: ApiObject): boolean {
+  return apiVersion === "apps/v1" && (kind === "ReplicaSet" || kind === "ControllerRevision");
+}
+
+/** Which Pods are stuck depends on the history, and a status that tells of them does too. `truthful` judges that status. */
+export function hasUnreadyPod<Spec>({ cluster, check }: World<Spec>): boolean {
+  const pods = check.cluster?.pods?.model === "full" ? cluster.list({ apiVersion: "v1", kind: "Pod" }) : [];
+  return pods.some((pod) => !isReady(pod) && !hasFinished(pod));
 }
 
 /** A running controller writes these all the time, whatever its owners want. */

@@ -10,7 +10,9 @@ import {
   byProductsInUse,
   comesAndGoes,
   isCreateOnly,
+  hasUnreadyPod,
   isKept,
+  isRevision,
   mayDiffer,
   recordsByProducts,
   isChatter,
@@ -51,7 +53,13 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
     .filter((key) => !isWanted(expected, key) || !wanted.has(key));
 
   for (const [key, object] of wanted) {
-    if (!found.has(key) && isWanted(expected, key) && !exempt(object) && !makerMayVary(expected, key))
+    if (
+      !found.has(key) &&
+      isWanted(expected, key) &&
+      !isRevision(object) &&
+      !exempt(object) &&
+      !makerMayVary(expected, key)
+    )
       return `${name(object)} is missing, and ${baseline} has it.`;
   }
   const counterparts = counterpartsOf(found, wanted);
@@ -68,6 +76,7 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
       const { path } = difference.left;
       const isByDesign =
         mayDiffer(counterpart, path) ||
+        (path[0] === "status" && [actual, expected].some(hasUnreadyPod)) ||
         (path[1] === "finalizers" && [...found.values()].some(hasForeignFinalizer)) ||
         (recordsByProducts(path) && (stillInUse.length > 0 || written.some(isCreateOnly)));
       if (actual.check.varying.has(`${key} ${formatPath(path)}`)) continue;

@@ -30,11 +30,11 @@ export async function checkGuesses<Spec>(
   const wrong = await guessing((value) =>
     value.length < SHORTEST_GUARDED ? value : `${value.slice(0, -1)}${value.endsWith("0") ? 1 : 0}`,
   );
-  const [place] = repeated.find(([each, text]) => wrong.has(each) && wrong.get(each) !== text) ?? [];
-  if (place !== undefined)
+  const places = repeated.flatMap(([place, text]) => (wrong.has(place) && wrong.get(place) !== text ? [place] : []));
+  if (places.length > 0)
     world.breaks(
       "discreet",
-      `A hash confirms a guess of a Secret: ${place}. In another cluster, the right guess gives the same text and a wrong one does not.`,
+      `A hash confirms a guess of a Secret: ${places.slice(0, 2).join(" and ")}. In another cluster, the right guess gives the same text and a wrong one does not.`,
     );
 }
 

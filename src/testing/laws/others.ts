@@ -7,7 +7,7 @@ import { describe, refOf } from "../../model/ref.js";
 import { RefusedError, unlessRefused } from "../cluster/client.js";
 import type { Cluster } from "../cluster/types.js";
 import { drift, lookAlike, pick } from "../faults/drift.js";
-import { fail, isRunningJob, runsPods } from "../faults/failures.js";
+import { fail, failProbe, isReadyPod, isRunningJob, runsPods } from "../faults/failures.js";
 import type { Interference, Meddling } from "../faults/fault.js";
 import { addFinalizer } from "../faults/finalizer.js";
 import { meddle } from "../faults/meddling.js";
@@ -123,15 +123,16 @@ export function failOne<Spec>(
   fault: Extract<Interference<unknown>, { kind: "pod-failure" | "job-failure" }>,
 ): (() => void) | "for good" | undefined {
   const { cluster } = world;
-  const object = pick(cluster.list().filter(fault.kind === "job-failure" ? isRunningJob : runsPods), fault.object);
+  const failsProbe = fault.kind === "pod-failure" && world.check.cluster?.pods?.model === "full";
+  const canFail = fault.kind === "job-failure" ? isRunningJob : failsProbe ? isReadyPod : runsPods;
+  const object = pick(cluster.list().filter(canFail), fault.object);
   if (object === undefined) return undefined;
   const name = describe(refOf(object));
+  const pod = failsProbe ? name : `pod of ${name}`;
   let comeBack: (() => boolean) | undefined;
   interfereWith(world, () => {
-    comeBack = fail(cluster, object);
-    return `${comeBack ? `a pod of ${name}` : name} fails`;
+    comeBack = (failsProbe ? failProbe : fail)(cluster, object);
+    return `${comeBack && !failsProbe ? `a ${pod}` : name} fails`;
   });
-  return comeBack
-    ? () => interfereWith(world, () => (comeBack?.() ? `the pod of ${name} is back` : undefined))
-    : "for good";
+  return comeBack ? () => interfereWith(world, () => (comeBack?.() ? `the ${pod} is back` : undefined)) : "for good";
 }

@@ -64,13 +64,23 @@ export async function comeToRest<Spec>(world: World<Spec>, owners: readonly Owne
     // With its owner gone, there was no pass for a late write to follow.
     world.deliverLate(world.inFlight.splice(0));
     world.settle(BETWEEN_PASSES_MS);
-    for (let waits = 0; world.isBusy && waits < MAX_WAITS; waits++) world.settle(WHILE_BUSY_MS);
+    awaitControllers(world);
     const isPending = codesOf({ unchanged: true, unfinished: results }).includes("write-pending");
     if (isPending) world.settle(WHILE_BUSY_MS * 5);
     else if (total() === start)
       return { unchanged: true, unfinished: results.filter(({ state }) => state !== "converged") };
   }
   return { unchanged: false, unfinished: results };
+}
+
+function awaitControllers<Spec>(world: World<Spec>): void {
+  if (world.check.cluster?.pods?.model !== "full") {
+    for (let waits = 0; world.isBusy && waits < MAX_WAITS; waits++) world.settle(WHILE_BUSY_MS);
+    return;
+  }
+  // Each step of a rollout of Pods starts the timer of the next.
+  const endMs = world.nowMs + MAX_WAITS * WHILE_BUSY_MS;
+  while (world.nextReactionMs <= endMs) world.settle(Math.max(1, world.nextReactionMs - world.nowMs));
 }
 
 export function isConverged({ unchanged, unfinished }: Rest): boolean {

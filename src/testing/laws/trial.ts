@@ -5,6 +5,7 @@ import type { Checkpoint } from "../cluster/types.js";
 import { passFault, type OwnerChange, type Fault, type Interference, type Schedule } from "../faults/fault.js";
 import { discrepancy, type Objects } from "./end-state.js";
 import type { FreshInstalls, Install } from "./fresh.js";
+import { HARM_LAWS } from "./harm/witness.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
 import { runPass, type PassResult } from "./pass.js";
 import { checkConverged, codesOf, isConverged, passFrequently, type Rest, type OwnerUnderTest } from "./rest.js";
@@ -34,12 +35,18 @@ export async function runTrial<Spec>(fresh: FreshInstalls<Spec>, schedule: Sched
   const { spec } = first.change;
   const { controller } = fresh;
   // Only one controller runs at a time, and what it remembers cannot be copied from an install.
-  if (controller) for (const { change } of later) if ("spec" in change) await fresh.of(change.spec);
+  if (controller && needsInstalls(fresh))
+    for (const { change } of later) if ("spec" in change) await fresh.of(change.spec);
   const install = await fresh.of(spec);
   const isUneventful = !controller && first.passes.length === 0 && (first.recovers || later.length === 0);
   const world = isUneventful ? new World(install.world.check, install.world) : fresh.begin(spec, install.objects);
   if (isUneventful && !world.check.render) world.witness?.installs(install.objects);
   return new Trial(fresh, world, spec, install).play(schedule, Number(isUneventful));
+}
+
+/** The laws about pods and data read the specs through `render`, and compare nothing with a fresh install. */
+function needsInstalls<Spec>({ bare: { check } }: FreshInstalls<Spec>): boolean {
+  return !check.render || check.laws.some((law) => !HARM_LAWS.some((each) => each === law));
 }
 
 class Trial<Spec> {
@@ -61,6 +68,7 @@ class Trial<Spec> {
   #spec: Spec;
   /** None once the owner is deleted. */
   #install: Install<Spec> | undefined;
+  readonly #firstInstall: Install<Spec>;
   #wanted: readonly Objects[];
   #second: OwnerUnderTest<Spec> | undefined;
   #beforeChange: { readonly owner: ApiObject; readonly state: Checkpoint } | undefined;
@@ -72,7 +80,7 @@ class Trial<Spec> {
     this.#fresh = fresh;
     this.#world = world;
     this.#spec = spec;
-    this.#install = install;
+    this.#install = this.#firstInstall = install;
     this.#wanted = [install.objects];
     this.#touched = new Set(install.world.written);
   }
@@ -119,7 +127,7 @@ class Trial<Spec> {
     if ("spec" in change) {
       const words = owner && check.describe?.(change.spec, this.#spec);
       this.#spec = change.spec;
-      this.#install = await this.#fresh.of(change.spec);
+      this.#install = needsInstalls(this.#fresh) ? await this.#fresh.of(change.spec) : this.#firstInstall;
       this.#wanted = [...this.#wanted, this.#install.objects];
       for (const key of this.#install.world.written) this.#touched.add(key);
       const whole = `${owner ? "the spec becomes" : "the owner is created again with"} ${specInWords(check, change.spec)}`;
@@ -205,6 +213,7 @@ class Trial<Spec> {
     const rest = await this.#fresh.comeToRest(world, this.#owners);
     const converged = isConverged(rest);
     if (this.#install !== undefined) checkInvariants(world, "invariants", this.#spec, { converged });
+    if (!needsInstalls(this.#fresh)) return;
     // Whether to try again what has failed is the reconciler's choice, but it has to come to rest.
     if (this.#hasFailedForGood && this.#install !== undefined)
       return checkConverged(world, { ...rest, unfinished: [] }, []);

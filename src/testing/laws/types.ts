@@ -135,7 +135,7 @@ export interface Tally {
 /** For kubeplan's own long runs, which search on past a fault that is known. It is not a public option. */
 export interface Survey {
   /** Whether to carry on as if the law held. */
-  readonly isKnown?: (law: string, detail: string) => boolean;
+  readonly isKnown?: (law: string, detail: string, transcript: readonly string[]) => boolean;
   /** Called with each history that has been played to its end. */
   readonly onHistory?: (transcript: readonly string[], happenings: readonly Happening[]) => void;
 }

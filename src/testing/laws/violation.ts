@@ -1,5 +1,7 @@
 import { stringify } from "fast-check";
 import type { Schedule } from "../faults/fault.js";
+import { HARM_LAWS } from "./harm/witness.js";
+import { storyOf } from "./story.js";
 import type { LawOptions } from "./types.js";
 
 /** Ends a trial. `law` is a law, or the name of an invariant. */
@@ -26,7 +28,9 @@ export class LawError extends Error {
   readonly transcript: readonly string[];
 
   constructor({ law, message, transcript }: Violation, schedule: Schedule<unknown>, seed: number, repeats = true) {
-    const story = shortened(transcript).map((line) => `  ${line}`);
+    const story = shortened(HARM_LAWS.some((each) => each === law) ? storyOf(transcript) : transcript).map(
+      (line) => `  ${line}`,
+    );
     const again = `To see it again, pass { seed: ${seed} }.${repeats ? "" : " The program ran in real time, so a run may not repeat exactly."}`;
     super([`Broken: ${law}`, message, "", ...story, "", again].join("\n"));
     this.law = law;

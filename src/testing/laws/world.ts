@@ -201,7 +201,7 @@ export class World<Spec> {
   }
 
   #counts(law: AnyLaw, detail: string): boolean {
-    return this.checksLaw(law) && this.check.isKnown?.(law, detail) !== true;
+    return this.checksLaw(law) && this.check.isKnown?.(law, detail, this.transcript) !== true;
   }
 
   /** A reconciler's errors and an invariant's may quote a Secret, so every value that one has held is masked. */

@@ -41,6 +41,8 @@ export type Variant = readonly [says: string, settings: Settings];
 /** Pods with this image tag never become ready, and Jobs with it fail. */
 export const BROKEN = "broken";
 
+export const TOO_LARGE = "4Gi";
+
 const deleting = (...when: string[]): JsonObject => Object.fromEntries(when.map((each) => [each, "Delete"]));
 
 export const STATEFUL_PARTS = {
@@ -59,6 +61,7 @@ export const STATEFUL_PARTS = {
     ["volumes of 1Gi that may grow", { storage: "1Gi", recreates: true }],
     ["volumes of 2Gi", { storage: "2Gi", recreates: true }],
     ["volumes of 3Gi", { storage: "3Gi", recreates: true }],
+    ["volumes of 4Gi, to which no disk can grow", { storage: TOO_LARGE, recreates: true }],
   ],
   retention: [
     ["claims that go with their StatefulSet", { retention: deleting("whenDeleted") }],

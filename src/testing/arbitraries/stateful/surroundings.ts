@@ -6,7 +6,7 @@ import type { Client, ClusterOptions, Mutator } from "../../cluster/types.js";
 import { FORMER } from "../fixtures.js";
 import { object } from "../shapes.js";
 import { allShards, applicationOf, DRAINED, LICENCE, shardCount } from "./application.js";
-import { BROKEN, type Settings } from "./settings.js";
+import { BROKEN, TOO_LARGE, type Settings } from "./settings.js";
 import { DROPPED_FIELD, shard } from "./workloads.js";
 
 const licence = (key: string): ApiObject => object("v1/Secret", LICENCE.name, { stringData: { key } });
@@ -27,8 +27,12 @@ export const dropsField: Mutator = (sent) =>
   valueAt(sent, DROPPED) === undefined ? undefined : withValues(sent, [[DROPPED, undefined]]);
 
 export const PODS: NonNullable<ClusterOptions["pods"]> = {
+  model: "full",
   startMs: 5000,
-  fate: (workload) => (JSON.stringify(workload.spec).includes(`:${BROKEN}"`) ? "fails" : "succeeds"),
+  stopMs: 12_000,
+  expansion: (claim) =>
+    stringAt(claim, "spec", "resources", "requests", "storage") === TOO_LARGE ? "fails" : "succeeds",
+  fate: (pod) => (JSON.stringify(pod.spec).includes(`:${BROKEN}"`) ? "fails" : "succeeds"),
 };
 
 /** The field of the owner's spec that a former manager has filled in. */

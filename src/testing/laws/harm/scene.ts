@@ -83,7 +83,7 @@ export class Memory {
 
 export interface Scene {
   readonly cluster: Cluster;
-  readonly options: Pick<ClusterOptions, "admission" | "pods">;
+  readonly options: Pick<ClusterOptions, "admission" | "pods" | "delaysMs">;
   readonly memory: Memory;
   /** The owner as it was last stored. */
   readonly owner: ApiObject;

@@ -86,7 +86,7 @@ function shortfallOf(key: string, manifest: ApiObject, scene: Scene): string | u
   if (live === undefined || isTerminating(live)) return live ? "is being deleted" : "is absent";
   const path = wish.desired && firstLacking(live, manifest, options.admission ?? []);
   if (path) return `lacks the declared ${formatPath(path)}`;
-  if (options.pods === undefined) return undefined;
+  if (options.pods?.model !== "full") return undefined;
   if (isJob(live)) return hasCompleted(live) || valueAt(live, ["spec", "suspend"]) ? undefined : "has not completed";
   const missing = keepsPods(live) ? missingPods(scene, live) : 0;
   if (missing > 0) return `has ${replicasOf(live) - missing} of its ${replicasOf(live)} pods available`;

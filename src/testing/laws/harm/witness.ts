@@ -26,8 +26,6 @@ export interface Setting {
   readonly report: (law: (typeof HARM_LAWS)[number], harm: string) => void;
 }
 
-/** The cluster's controllers may take this long to report in a status what somebody else has done. */
-const STATUS_LAG_MS = 10_000;
 /** What kubeplan records on an owner is no part of the user's spec. */
 const RECORD = /^(?:kubeplan|applyset\.kubernetes\.io)\//;
 /** Nothing that a spec derives or stamps is taken to follow these kinds, which change often. */
@@ -39,6 +37,8 @@ export class Witness {
   readonly #setting: Setting;
   readonly #memory: Memory;
   #owner: ApiObject | undefined;
+  #wishedAt = "";
+  #isRenderSound = true;
   #rendered: { readonly from: ApiObject; readonly desired: Desired<unknown> | undefined } | undefined;
 
   /** With `from`, it carries on where that witness is. */
@@ -90,11 +90,11 @@ export class Witness {
       if (by === "others" && removed(happening)) memory.deletedByOthers.add(uidOf(object));
       if (this.#owner && uidOf(object) === uidOf(this.#owner)) this.#owner = after ?? this.#owner;
       // Time alone may have changed what is wanted.
-      if (by === "us") this.#rewish();
+      if (by === "us" && this.#wishedAt !== this.#setting.cluster.now()) this.#rewish();
       const scene = this.#scene();
       if (scene) this.#judge(happening, scene);
     }
-    if (happenings.some(({ object }) => !BUSY_KINDS.test(object.kind))) this.#rewish();
+    if (happenings.some(mayChangeWish)) this.#rewish();
   }
 
   /** `said` is the outcome of a pass, or what it threw. */
@@ -115,15 +115,15 @@ export class Witness {
     this.caughtUp();
     const scene = this.#scene();
     if (scene === undefined) return;
-    const { memory, cluster } = scene;
+    const { memory, cluster, options } = scene;
     this.#report("keeps-data", dataLocked(scene));
-    if (!memory.deletion) this.#report("truthful", falselyReady(scene));
+    if (!memory.deletion && this.#isRenderSound) this.#report("truthful", falselyReady(scene));
     if (!converged || memory.deletion || scene.wish.desired?.paused) return;
     memory.isCarriedOut = true;
     // A workload whose pods have yet to follow its template keeps its reasons and its disruption.
     for (const [key, manifest] of scene.wish.objects) {
       const live = templateOf(manifest) && cluster.get(manifest);
-      if (live && keepsPods(live) && missingPods(scene, live) > 0) continue;
+      if (live && keepsPods(live) && options.pods?.model === "full" && missingPods(scene, live) > 0) continue;
       memory.reasons.delete(key);
       memory.disruptions.delete(key);
     }
@@ -168,9 +168,10 @@ export class Witness {
   }
 
   /** Whether the reconciler can have seen all that the oracle sees. */
-  #canKnow({ memory, cluster, isBlind }: Scene): boolean {
-    const isFresh = Date.parse(cluster.now()) - memory.disturbedMs < STATUS_LAG_MS;
-    return !isBlind && !isFresh && memory.wishes.length === 1 && memory.deletion === undefined;
+  #canKnow({ memory, cluster, options, isBlind }: Scene): boolean {
+    // A controller with a delay has yet to report in a status what somebody else has just done.
+    const isFresh = Date.parse(cluster.now()) - memory.disturbedMs < (options.delaysMs?.workloads ?? 0);
+    return this.#isRenderSound && !isBlind && !isFresh && memory.wishes.length === 1 && memory.deletion === undefined;
   }
 
   #scene(): Scene | undefined {
@@ -183,18 +184,21 @@ export class Witness {
     if (harm !== undefined) this.#setting.report(law, harm);
   }
 
-  /** A render that throws teaches nothing, so the last wish stands. */
+  /** A render that throws or is empty teaches nothing, so the members of the last wish are still wanted. */
   #rewish(): void {
     const { cluster, render } = this.#setting;
-    const owner = this.#owner;
+    const [owner, last] = [this.#owner, this.#memory.wishes.at(-1)];
     if (owner === undefined || render === undefined) return;
-    try {
-      if (this.#rendered?.from !== owner) this.#rendered = { from: owner, desired: render(withoutRecords(owner)) };
-      const { desired } = this.#rendered;
-      if (desired) this.#wish(wishOf(desired, cluster, (ref) => this.#isReady(ref)));
-    } catch {
-      // The reconciler meets the same error, and the law `converges` reports it.
-    }
+    this.#wishedAt = cluster.now();
+    if (this.#rendered?.from !== owner)
+      this.#rendered = { from: owner, desired: unlessThrown(() => render(withoutRecords(owner))) };
+    const { desired } = this.#rendered;
+    const wishFor = (each: Desired<unknown>): Wish | undefined =>
+      unlessThrown(() => wishOf(each, cluster, (ref) => this.#isReady(ref)));
+    const wish = desired && !isEmptyByMistake(desired) ? wishFor(desired) : undefined;
+    this.#isRenderSound = wish !== undefined;
+    const rest = wish ?? (desired && wishFor({ ...desired, derive: () => [] }));
+    if (rest) this.#wish(wish ?? (last ? { ...last, desired: rest.desired, finalize: rest.finalize } : rest));
   }
 
   #wish(wish: Wish, isNew = !isSameWish(wish, this.#memory.wishes.at(-1))): void {
@@ -210,8 +214,15 @@ export class Witness {
     const live = cluster.get(ref);
     if (ref.kind === "Job") return this.#memory.completed.has(keyOf(identityOfRef(ref)));
     if (live === undefined || isTerminating(live)) return false;
-    return !keepsPods(live) || !options.pods || missingPods({ cluster, memory: this.#memory }, live) === 0;
+    return (
+      !keepsPods(live) || options.pods?.model !== "full" || missingPods({ cluster, memory: this.#memory }, live) === 0
+    );
   }
+}
+
+/** Each of our writes is judged by a wish of the same second, so a wish need not follow each step of a rollout. */
+function mayChangeWish({ by, object }: Happening): boolean {
+  return by !== "controller" || !(BUSY_KINDS.test(object.kind) || templateOf(object));
 }
 
 function isSameWish(one: Wish, other: Wish | undefined): boolean {
@@ -227,4 +238,17 @@ function withoutRecords(owner: ApiObject): ApiObject {
       .map((key) => [["metadata", field, key], undefined] as const),
   );
   return withValues(owner, paths);
+}
+
+function isEmptyByMistake({ objects, derive, policy }: Desired<unknown>): boolean {
+  return objects.length === 0 && derive === undefined && policy?.allowEmpty !== true;
+}
+
+/** The reconciler meets the same error, and `converges` reports it if it lasts. */
+function unlessThrown<T>(compute: () => T): T | undefined {
+  try {
+    return compute();
+  } catch {
+    return undefined;
+  }
 }

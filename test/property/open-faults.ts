@@ -1,0 +1,116 @@
+// The faults of kubeplan's that the laws have found and that are not fixed. Random histories search on past them.
+// hostile.test.ts fails when an example here no longer breaks its law: then move that entry to FIXED_FAULTS.
+import type { Blueprint, Fault, Law, Schedule } from "kubeplan/testing";
+import type { Trial } from "./hostile.js";
+
+export interface FoundFault extends Pick<Trial, "mode" | "kind"> {
+  readonly law: Law;
+  /** What the law says. */
+  readonly says: RegExp;
+  /** What must be in the transcript too, where the message alone would cover other faults. */
+  readonly after?: RegExp;
+  readonly example: Schedule<Blueprint>;
+}
+
+type Round = Schedule<Blueprint>[number];
+
+const to = (parts: Blueprint["parts"], ...faults: Fault<Blueprint>[]): Round => ({
+  change: { spec: { parts } },
+  passes: faults.length > 0 ? [faults] : [],
+  recovers: true,
+});
+const atOnce = (round: Round): Round => ({ ...round, recovers: false });
+const deleted = (deletion: "Background" | "Foreground" | "Orphan"): Round => ({
+  change: { deletion },
+  passes: [],
+  recovers: true,
+});
+const FIRST = { on: "read", at: 0 } as const;
+const FREQUENT = { kind: "frequent-passes" } as const;
+const event = (name: string) => ({ kind: "event", name, ...FIRST }) as const;
+const meddling = (act: "scale" | "restart" | "expand" | "delete", object = 0) =>
+  ({ kind: "meddling", act, object, ...FIRST }) as const;
+const delay = (seconds: number) => ({ kind: "delay", seconds, on: "write", at: 99 }) as const;
+
+export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
+  "password-collected": {
+    law: "keeps-data",
+    says: /^A generated value is lost before its data: .* was left to garbage collection/,
+    example: [to({ database: 0, password: 0 }), deleted("Background")],
+  },
+  "password-pruned": {
+    law: "keeps-data",
+    says: /^A generated value is lost before its data: .* went with/,
+    example: [to({ database: 0, password: 0 }), to({ database: 0 })],
+  },
+  "empty-render-forgets-job": {
+    law: "keeps-data",
+    says: /^A run-once Job runs again/,
+    after: /the render is empty/,
+    example: [to({ migration: 0 }), to({ migration: 0 }, event("the render is empty"))],
+  },
+  "retire-empties-spec": {
+    law: "keeps-data",
+    says: /^Something left the owner's spec: .* spec\.region/,
+    example: [to({ succession: 0 })],
+  },
+  "job-runs-overlap": {
+    law: "keeps-running",
+    says: /^Two runs of a Job overlap/,
+    example: [atOnce(to({ migration: 0 }, delay(1))), to({ migration: 1 })],
+  },
+  "source-goes-while-pods-stop": {
+    law: "keeps-running",
+    says: /^What a pod names is gone: .* was still stopping/,
+    example: [to({ database: 0, config: 0 }), to({})],
+  },
+  "prunes-outrun-budget": {
+    law: "keeps-running",
+    says: /^A rollout went over its budget of \d: after DELETE/,
+    example: [to({ database: 0, rollout: 0 }), to({ rollout: 0 })],
+  },
+  "ready-before-min-ready-seconds": {
+    law: "truthful",
+    says: /StatefulSet \S+ has \d of its \d pods available/,
+    after: /minReadySeconds/,
+    example: [to({ database: 0, pace: 0 }, FREQUENT)],
+  },
+  "on-delete-always-ready": {
+    law: "truthful",
+    says: /StatefulSet \S+ has \d of its \d pods available/,
+    after: /updates on delete/,
+    example: [to({ database: 0, pace: 2 })],
+  },
+  "ready-before-claims-grow": {
+    law: "truthful",
+    says: /smaller than its declared template/,
+    example: [to({ database: 0 }), to({ database: 0, volumes: 3 })],
+  },
+  "stamp-confirms-guess": {
+    law: "discreet",
+    says: /^A hash confirms a guess/,
+    after: /a stamp of the licence|variant 2 of the part "stamp"/,
+    example: [to({ database: 0, restarts: 2 })],
+  },
+  "inherited-records-are-invalid": {
+    law: "converges",
+    says: /kubeplan has no such choice/,
+    example: [to({ config: 0, inheritance: 1 })],
+  },
+  "inherited-set-id-is-written": {
+    law: "quiet",
+    says: /./,
+    after: /the owner's labels on members/,
+    example: [to({ config: 0, inheritance: 0 })],
+  },
+};
+
+/** Their examples must keep every law. */
+export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {};
+
+/** The name of the open fault that explains a broken law. */
+export function openFault(law: string, detail: string, transcript: readonly string[]): string | undefined {
+  return Object.entries(OPEN_FAULTS).find(
+    ([, each]) => each.law === law && each.says.test(detail) && (each.after?.test(transcript.join("\n")) ?? true),
+  )?.[0];
+}
