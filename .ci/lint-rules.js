@@ -48,7 +48,7 @@ const SUBFOLDERS = {
   "plan/rules": ["members", "removals", "by-products", "contributions"],
   analysis: ["permissions", "watch"],
   testing: ["cluster", "faults", "arbitraries", "laws", "server"],
-  "testing/cluster": ["controllers"],
+  "testing/cluster": ["controllers", "node", "workloads"],
   "testing/laws": ["whole"],
   cli: ["read"],
 };

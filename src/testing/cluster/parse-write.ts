@@ -2,7 +2,7 @@ import type { Refusal, Write } from "../../apiserver/index.js";
 import { badRequest, forbidden, refuse, required, unsupported } from "../../apiserver/refusal.js";
 import type { Cause } from "../../apiserver/request.js";
 import { pruned } from "../../apiserver/stored-form.js";
-import { equal, isList, isObject, parseJson, type Json } from "../../model/json/json.js";
+import { equal, isList, isObject, parseJson, type Json, type JsonObject } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { Request } from "../../model/send.js";
 import { header, managerOf, queryOf } from "./replies.js";
@@ -26,7 +26,7 @@ export function parseWrite(request: Request, kind: Kind, subresource?: "status")
   if ((query.get("dryRun") ?? "All") !== "All") return badOption(unsupported("dryRun", 'supported values: "All"'));
   const body = parseJson(text);
   if (request.method === "DELETE") {
-    if (text === "") return { verb: "delete", options: { propagationPolicy: query.get("propagationPolicy") } };
+    if (text === "") return { verb: "delete", options: deleteOptionsIn(query) };
     return isObject(body) ? { verb: "delete", options: body } : badRequest("the body is not DeleteOptions");
   }
 
@@ -49,6 +49,11 @@ export function parseWrite(request: Request, kind: Kind, subresource?: "status")
     return request.method === "PATCH" ? refuse(422, "Invalid", message) : badRequest(message);
   }
   return { verb, body, manager, subresource };
+}
+
+function deleteOptionsIn(query: URLSearchParams): JsonObject {
+  const grace = Number.parseInt(query.get("gracePeriodSeconds") ?? "");
+  return { propagationPolicy: query.get("propagationPolicy"), gracePeriodSeconds: Number.isNaN(grace) ? null : grace };
 }
 
 function withoutDirectives(body: Json, verb: Verb): Json {

@@ -1,8 +1,10 @@
 import type { Refusal, Write } from "../../apiserver/index.js";
+import { builtinName } from "../../apiserver/prepare.js";
 import { badRequest, isRefusal, notFound, refuse } from "../../apiserver/refusal.js";
-import { listAt, type JsonObject } from "../../model/json/json.js";
+import { listAt, parseJson, stringAt, type JsonObject } from "../../model/json/json.js";
 import type { Reply, Request } from "../../model/send.js";
 import type { Target } from "./addressing.js";
+import { bindingRefusal, bindPod } from "./binding.js";
 import { kindAt, scalePaths } from "./catalog.js";
 import { apiGroup, groupList, resourceList } from "./discovery.js";
 import type { Lister } from "./listing.js";
@@ -18,7 +20,7 @@ interface Call {
 }
 
 const OTHER_SUBRESOURCES =
-  /^(?:finalize|token|eviction|binding|log|exec|attach|portforward|proxy|ephemeralcontainers|resize|approval)$/;
+  /^(?:finalize|token|eviction|log|exec|attach|portforward|proxy|ephemeralcontainers|resize|approval)$/;
 
 const notAllowed = (): Reply =>
   failure(refuse(405, "MethodNotAllowed", "the server does not allow this method on the requested resource"));
@@ -59,6 +61,7 @@ export function route(server: Server, lister: Lister, request: Request): Reply {
   if (name === "") return collection(call, lister);
   if (subresource === undefined || (subresource === "status" && kind.hasStatus)) return single(call, subresource);
   if (subresource === "scale") return scale(call);
+  if (subresource === "binding" && builtinName(kind) === "Pod") return binding(call);
   const known = !kind.custom && OTHER_SUBRESOURCES.test(subresource);
   return failure(known ? notModelled(`the ${subresource} subresource`) : notFound(kind, name), call.target);
 }
@@ -120,6 +123,18 @@ function handleWrite(call: Call, subresource: "status" | undefined): Reply {
   if (result.outcome === "refused") return failure(result, target);
   if (result.outcome === "removed" && write.verb === "delete") return deleted(result.object, target.kind);
   return objectReply(result.outcome === "stored" && result.created ? 201 : 200, result.object, request);
+}
+
+function binding({ server, request, target }: Call): Reply {
+  if (request.method !== "POST") return notAllowed();
+  const pod = server.read(target) ?? notFound(target.kind, target.name);
+  if (isRefusal(pod)) return failure(pod, target);
+  const nodeName = stringAt(parseJson(request.body ?? ""), "target", "name");
+  if (!nodeName) return failure(badRequest("a Binding needs target.name"));
+  const refusal = bindingRefusal(pod);
+  if (refusal !== undefined) return failure(refusal, target);
+  if (!queryOf(request).has("dryRun")) bindPod(server, pod, nodeName);
+  return json(201, { kind: "Status", apiVersion: "v1", metadata: {}, status: "Success", code: 201 });
 }
 
 function scale(call: Call): Reply {

@@ -2,14 +2,15 @@ import { withMetadata } from "../../../model/json/copy.js";
 import { listAt } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Ref } from "../../../model/ref.js";
-import { selectNamespace } from "../storage.js";
+import { POD } from "../pod-state.js";
+import { prefixOf, select, selectNamespace } from "../storage.js";
 import { alive, is, type Builtin } from "./builtin.js";
 
 function namespaceOf(object: ApiObject): Ref {
   return { apiVersion: "v1", kind: "Namespace", name: object.metadata.namespace ?? object.metadata.name };
 }
 
-/** Empties a terminating namespace, and removes it once nothing is left. */
+/** Empties a terminating namespace, and removes it once nothing is left. Nothing else goes while a Pod remains. */
 export const namespaceDeletion: Builtin = {
   name: "namespace",
   watches: ({ after, object }) =>
@@ -18,11 +19,14 @@ export const namespaceDeletion: Builtin = {
     const namespace = client.get(namespaceOf(object));
     if (namespace === undefined || !isTerminating(namespace)) return;
     const { name, finalizers = [] } = namespace.metadata;
-    if (after !== undefined) {
-      for (const content of selectNamespace(server.storage, name)) {
+    const deleteAll = (contents: Iterable<ApiObject>): void => {
+      for (const content of contents)
         if (!isTerminating(content)) client.delete(content, { propagationPolicy: "Background" });
-      }
-    }
+    };
+    const pods = (): Generator<ApiObject, undefined> => select(server.storage, prefixOf(POD, name));
+    if (after !== undefined) deleteAll(pods());
+    if (!pods().next().done) return;
+    if (after !== undefined || is(object, "Pod")) deleteAll(selectNamespace(server.storage, name));
     const held = listAt(namespace, "spec", "finalizers");
     if (!held.includes("kubernetes") || !selectNamespace(server.storage, name).next().done) return;
     const rest = held.filter((finalizer) => finalizer !== "kubernetes");

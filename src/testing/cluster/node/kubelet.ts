@@ -1,9 +1,9 @@
 // The scheduler and the kubelet of a cluster with one node: they start Pods, report on them and stop them.
-import { within, withMetadata } from "../../../model/json/copy.js";
 import { listAt, stringAt, valueAt, type JsonObject } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { refOf } from "../../../model/ref.js";
 import { timestamp } from "../../../model/time.js";
+import { bindPod } from "../binding.js";
 import { is } from "../controllers/builtin.js";
 import { stopRequestedMs } from "../grace.js";
 import { hasFinished, isScheduled, phaseOf, POD, timeAt } from "../pod-state.js";
@@ -69,9 +69,7 @@ function start(context: SyncContext, pod: ApiObject): void {
       const PodScheduled = condition(pod, nowMs, "PodScheduled", false, obstacle);
       return void setStatus(client, pod, { conditions: conditionsWith(pod, { PodScheduled }) });
     }
-    // No ordinary write may set the node. A scheduler uses the subresource `binding`, which has this effect.
-    const bound = within(pod, ["spec"], (spec) => ({ ...spec, nodeName: NODE_NAME }));
-    server.commit(withMetadata(bound, { resourceVersion: server.nextVersion() }), "stored");
+    bindPod(server, pod, NODE_NAME);
   }
   const waiting = obstacleToStart(server.storage, pod);
   if (waiting !== undefined) return report(context, pod, "Pending", { waiting });

@@ -15,8 +15,8 @@ export const syncDaemonSet: Sync = (set, context) => {
   if (!isTerminating(set)) advance(context, set, found, hashIn(latest));
 
   const pods = dependentsOf(context, set, POD).toSorted(oldestFirst);
-  // Only the oldest Pod on a node counts.
-  const counted = pods.filter((pod) => !isTerminating(pod)).slice(0, 1);
+  // Only the oldest Pod on a node counts, even while it terminates.
+  const counted = pods.filter((pod) => !hasFinished(pod)).slice(0, 1);
   const available = counted.filter((pod) => availableFromMs(pod, set) <= nowMs);
   setStatus(client, set, {
     observedGeneration: set.metadata.generation,
@@ -41,7 +41,7 @@ function advance({ client, nowMs }: SyncContext, set: ApiObject, pods: readonly 
   const kept = pods.find((pod) => isActive(pod) && (!rolls || hashIn(pod) === hash));
   const awaitsSuccessor = surges && (kept === undefined || availableFromMs(kept, set) > nowMs);
   for (const pod of pods) {
-    const stays = pod === kept || (awaitsSuccessor && isReady(pod) && !hasFinished(pod));
+    const stays = pod === kept || (awaitsSuccessor && isReady(pod));
     if (!stays && !isTerminating(pod)) client.delete(pod);
   }
   const hasRoom = surges ? pods.every((pod) => hashIn(pod) !== hash) : pods.length === 0;

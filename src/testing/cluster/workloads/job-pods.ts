@@ -5,7 +5,7 @@ import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { RefusedError } from "../client.js";
 import { dropFinalizer } from "../controllers/builtin.js";
 import { stopRequestedMs } from "../grace.js";
-import { conditionOf, hasFinished, isActive, phaseOf, timeAt } from "../pod-state.js";
+import { hasFinished, isActive, phaseOf, timeAt } from "../pod-state.js";
 import type { Client } from "../types.js";
 import { podFrom, templateOf, tryCreate } from "./dependents.js";
 
@@ -51,7 +51,8 @@ export function tallyOf(job: ApiObject, pods: readonly ApiObject[]): Tally {
 /** The wait before the next Pod doubles with each failure since the last success. */
 export function retryAtMs(pods: readonly ApiObject[]): number {
   const endedMs = (pod: ApiObject): number =>
-    isTerminating(pod) ? stopRequestedMs(pod) : timeAt(conditionOf(pod, "Ready"), "lastTransitionTime");
+    timeAt(pod, "status", "containerStatuses", 0, "state", "terminated", "finishedAt") ||
+    (isTerminating(pod) ? stopRequestedMs(pod) : timeAt(pod, "metadata", "creationTimestamp"));
   const lastSuccessMs = Math.max(0, ...pods.filter(hasSucceeded).map(endedMs));
   const failed = pods.filter((pod) => phaseOf(pod) === "Failed" || (isTerminating(pod) && isTracked(pod)));
   const failures = failed.map(endedMs).filter((atMs) => atMs > lastSuccessMs);

@@ -30,8 +30,9 @@ const firstOrdinal = (set: ApiObject): number => numberAt(set, "spec", "ordinals
 const rolls = (set: ApiObject): boolean => stringAt(set, "spec", "updateStrategy", "type") !== "OnDelete";
 const partitionOf = (set: ApiObject): number | undefined =>
   numberAt(set, "spec", "updateStrategy", "rollingUpdate", "partition");
-const isHealthy = (pod: ApiObject | undefined): boolean => pod !== undefined && isReady(pod) && !isTerminating(pod);
 const isAvailable = ({ set, nowMs }: Round, pod: ApiObject): boolean => availableFromMs(pod, set) <= nowMs;
+const isHealthy = (round: Round, pod: ApiObject | undefined): boolean =>
+  pod !== undefined && !isTerminating(pod) && isAvailable(round, pod);
 
 export const syncStatefulSet: Sync = (set, context) => {
   const { latest, earlier } = revisionsOf(context, set, "controller.kubernetes.io/hash");
@@ -61,7 +62,7 @@ function advance(round: Round, pods: readonly ApiObject[]): void {
   const wanted = new Set(replicas);
   const surplus = pods.filter((pod) => !wanted.has(pod)).toSorted((a, b) => ordinalOf(b) - ordinalOf(a));
   for (const pod of surplus) applyRetention(client, set, pod, true);
-  const lowestUnhealthy = surplus.findLast((pod) => !isHealthy(pod));
+  const lowestUnhealthy = surplus.findLast((pod) => !isHealthy(round, pod));
   for (const pod of surplus) {
     const mayGo = !isOrdered || isAvailable(round, pod) || pod === lowestUnhealthy;
     if (mayGo && !isTerminating(pod)) client.delete(pod);
@@ -71,7 +72,7 @@ function advance(round: Round, pods: readonly ApiObject[]): void {
   if (!rolls(set)) return;
   for (const pod of replicas.slice(partitionOf(set) ?? 0).toReversed()) {
     if (pod && revisionOf(pod) !== round.latest.metadata.name && !isTerminating(pod)) return client.delete(pod);
-    if (!isHealthy(pod)) return;
+    if (!isHealthy(round, pod)) return;
   }
 }
 
@@ -81,7 +82,7 @@ function keepReplica(round: Round, index: number, pod: ApiObject | undefined): b
   if (pod === undefined) createReplica(round, index);
   else if (hasFinished(pod) && !isTerminating(pod)) client.delete(pod);
   if (pod === undefined || hasFinished(pod)) return false;
-  const isUp = !isTerminating(pod) && isAvailable(round, pod);
+  const isUp = isHealthy(round, pod);
   const isPending = phaseOf(pod) === "Pending";
   if (isPending && !ensureClaims(client, set, pod.metadata.name)) return false;
   // An ordered set does not get as far as the claims of a Pod that runs and is not available.
