@@ -4,7 +4,7 @@ import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { availableFromMs, hasFinished, isActive, isReady, nextAvailableMs, POD } from "../pod-state.js";
 import { countOf, setStatus, type Sync, type SyncContext } from "../sync.js";
 import { claimDependents, dependentsOf, oldestFirst, podFrom, templateOf, tryCreate } from "./dependents.js";
-import { REVISION_LABEL, revisionsOf, trimRevisions } from "./revisions.js";
+import { beyondHistoryLimit, REVISION_LABEL, revisionsOf } from "./revisions.js";
 
 const hashIn = ({ metadata }: ApiObject): string => metadata.labels?.[REVISION_LABEL] ?? "";
 
@@ -29,7 +29,8 @@ export const syncDaemonSet: Sync = (set, context) => {
     numberUnavailable: 1 - available.length || undefined,
   });
   const unused = earlier.filter((revision) => !pods.map(hashIn).includes(hashIn(revision)));
-  trimRevisions(context, set, unused);
+  // Unlike a StatefulSet's, the limit also counts the revisions that are in use.
+  for (const revision of unused.slice(0, beyondHistoryLimit(set, earlier).length)) client.delete(revision);
   return nextAvailableMs(pods, set, nowMs);
 };
 
@@ -44,6 +45,6 @@ function advance({ client, nowMs }: SyncContext, set: ApiObject, pods: readonly 
     const stays = pod === kept || (awaitsSuccessor && isReady(pod));
     if (!stays && !isTerminating(pod)) client.delete(pod);
   }
-  const hasRoom = surges ? pods.every((pod) => hashIn(pod) !== hash) : pods.length === 0;
+  const hasRoom = surges ? kept === undefined : pods.length === 0;
   if (hasRoom) tryCreate(client, podFrom(set, templateOf(set), { [REVISION_LABEL]: hash }));
 }

@@ -87,8 +87,8 @@ function report(
     changes[type] = condition(job, nowMs, type, holds, { reason });
   };
   if (ending !== undefined) note(ending.target, true, ending.reason);
-  else if (isSuspended(job)) note("Suspended", true, "JobSuspended");
-  else if (isTrue(job, "Suspended")) note("Suspended", false, "JobResumed");
+  else if (!isTerminating(job) && isSuspended(job) !== isTrue(job, "Suspended"))
+    note("Suspended", isSuspended(job), isSuspended(job) ? "JobSuspended" : "JobResumed");
   if (ending !== undefined && running.length === 0) note(ending.final, true, ending.reason);
   setStatus(client, job, {
     startTime: startedMs === 0 ? undefined : timestamp(startedMs),

@@ -49,8 +49,7 @@ export function revisionsOf(context: SyncContext, workload: ApiObject, hashLabel
   return { latest: created instanceof RefusedError ? wanted : created, earlier };
 }
 
-/** Deletes the oldest of the revisions that nothing uses, down to `revisionHistoryLimit`. */
-export function trimRevisions({ client }: SyncContext, workload: ApiObject, unused: readonly ApiObject[]): void {
-  const limit = numberAt(workload, "spec", "revisionHistoryLimit") ?? 10;
-  for (const revision of unused.toReversed().slice(limit)) client.delete(revision);
+/** The oldest of these revisions, for which `revisionHistoryLimit` has no room. */
+export function beyondHistoryLimit(workload: ApiObject, revisions: readonly ApiObject[]): ApiObject[] {
+  return revisions.slice(0, Math.max(0, revisions.length - (numberAt(workload, "spec", "revisionHistoryLimit") ?? 10)));
 }

@@ -5,9 +5,9 @@ import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { RefusedError } from "../client.js";
 import { availableFromMs, hasFinished, isReady, nextAvailableMs, phaseOf, POD } from "../pod-state.js";
 import { countOf, setStatus, type Sync, type SyncContext } from "../sync.js";
-import { claimDependents, dependentsOf, podFrom, tryCreate } from "./dependents.js";
+import { claimDependents, podFrom, tryCreate } from "./dependents.js";
 import { replicasOf } from "./replica-set.js";
-import { REVISION_LABEL, revisionsOf, templateIn, trimRevisions } from "./revisions.js";
+import { beyondHistoryLimit, REVISION_LABEL, revisionsOf, templateIn } from "./revisions.js";
 import { applyRetention, claimVolumes, ensureClaims, hasDoomedClaim } from "./stateful-claims.js";
 
 /** One sync of one set. */
@@ -41,14 +41,14 @@ export const syncStatefulSet: Sync = (set, context) => {
   const isOrdered = stringAt(set, "spec", "podManagementPolicy") !== "Parallel";
   const round: Round = { ...context, set, current, latest, isOrdered };
   const isMember = (pod: ApiObject): boolean => ordinalOf(pod) >= 0 && setNameOf(pod) === set.metadata.name;
-  const found = claimDependents(context, set, POD, isMember);
-  if (!isTerminating(set)) advance(round, found);
+  const pods = claimDependents(context, set, POD, isMember);
+  if (!isTerminating(set)) advance(round, pods);
 
-  const pods = dependentsOf(context, set, POD);
+  // The status is of the Pods as they were found. What this sync did to them shows in the next.
   report(round, pods);
   const inUse = new Set([current.metadata.name, ...pods.map(revisionOf)]);
   const unused = earlier.filter(({ metadata }) => !inUse.has(metadata.name));
-  trimRevisions(context, set, unused);
+  for (const revision of beyondHistoryLimit(set, unused)) context.client.delete(revision);
   return nextAvailableMs(pods, set, context.nowMs);
 };
 

@@ -31,8 +31,12 @@ const common = (setting: Dice): object => ({
 });
 const isObserved = ({ metadata, status }: any): boolean => metadata.generation === status.observedGeneration;
 
-async function showRevisions(stage: Stage): Promise<{ shown: string[]; imageAt: (name: string) => unknown }> {
-  const all = await stage.list("controllerrevisions");
+/** While a set is being deleted, its controller and the garbage collector race to make and delete its revisions. */
+async function showRevisions(
+  stage: Stage,
+  sets: any[],
+): Promise<{ shown: string[]; imageAt: (name: string) => unknown }> {
+  const all = sets[0]?.metadata.deletionTimestamp ? [] : await stage.list("controllerrevisions");
   const imageIn = (revision: any): unknown => revision && imageOf(revision.data.spec.template);
   return {
     shown: inOrder(
@@ -115,9 +119,10 @@ export const statefulSets: Story = {
     }),
   ),
   show: async (stage) => {
-    const { shown, imageAt } = await showRevisions(stage);
+    const sets = await stage.list("statefulsets");
+    const { shown, imageAt } = await showRevisions(stage, sets);
     return {
-      sets: (await stage.list("statefulsets")).map((each) => [
+      sets: sets.map((each) => [
         lifeOf(each),
         isObserved(each),
         countsOf(each, "replicas currentReplicas updatedReplicas readyReplicas availableReplicas"),
@@ -143,16 +148,19 @@ export const daemonSets: Story = {
       updateStrategy: setting.pick({ type: "OnDelete" }, {}, {}, { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } }),
     }),
   ),
-  show: async (stage) => ({
-    sets: (await stage.list("daemonsets")).map((each) => [
-      lifeOf(each),
-      isObserved(each),
-      countsOf(
-        each,
-        "desiredNumberScheduled currentNumberScheduled updatedNumberScheduled numberReady numberAvailable",
-      ),
-    ]),
-    revisions: (await showRevisions(stage)).shown,
-    pods: await showPods(stage),
-  }),
+  show: async (stage) => {
+    const sets = await stage.list("daemonsets");
+    return {
+      sets: sets.map((each) => [
+        lifeOf(each),
+        isObserved(each),
+        countsOf(
+          each,
+          "desiredNumberScheduled currentNumberScheduled updatedNumberScheduled numberReady numberAvailable",
+        ),
+      ]),
+      revisions: (await showRevisions(stage, sets)).shown,
+      pods: await showPods(stage),
+    };
+  },
 };
