@@ -70,6 +70,8 @@ async function disagreement(seed: number, { name, steps, stepMs = 0, step, show 
     const [done, modelled] = [await play(real), await play(model)];
     told.push(done);
     if (done !== modelled) return [...told, `model ${modelled}`].join("\n");
+    // Within one second, the real controllers would order what they create by its random name.
+    if (done.startsWith("apply")) await sleep(1000 - STEADY_LOOKS * LOOK_MS);
     twin.advance(stepMs);
     const expected = JSON.stringify(await show(model));
     const actual = await differing(() => show(real), expected);

@@ -37,9 +37,12 @@ export function withGrace(
   if (grace === 0) return result;
   // A delete that would have removed the Pod at once reports the finalizers that it dropped.
   const dropsFinalizers = request.verb === "delete" && result.outcome === "removed";
+  const endMs = (isTerminating(live) ? stopRequestedMs(live) : nowMs) + grace * 1000;
+  // A period that is shortened to less than has passed ends now. It is not 0, which would not wait for the kubelet.
+  const hasPassed = grace !== graceOf(live) && endMs < nowMs;
   const object = withMetadata(result.object, {
-    deletionTimestamp: timestamp((isTerminating(live) ? stopRequestedMs(live) : nowMs) + grace * 1000),
-    deletionGracePeriodSeconds: grace,
+    deletionTimestamp: timestamp(hasPassed ? nowMs : endMs),
+    deletionGracePeriodSeconds: hasPassed ? 1 : grace,
     resourceVersion: live.metadata.resourceVersion,
     ...(dropsFinalizers && { finalizers: undefined }),
   });

@@ -23,8 +23,18 @@ export function serverFor(state: State, options: ClusterOptions): Server {
   return server;
 }
 
+function checkPodOptions({ model = "simple", startMs, stopMs, expansion }: PodOptions): void {
+  if (model !== "simple" && model !== "full")
+    throw new Error(`pods.model is "simple" or "full", not "${String(model)}".`);
+  if (model === "simple" && (stopMs ?? expansion) !== undefined)
+    throw new Error('pods.stopMs and pods.expansion have an effect only with model: "full".');
+  for (const [name, ms = 0] of Object.entries({ startMs, stopMs }))
+    if (!(ms >= 0)) throw new RangeError(`pods.${name} must be 0 or more, not ${ms}.`);
+}
+
 function builtinsFor(pods: PodOptions | undefined): (Builtin | QueuedBuiltin)[] {
   if (pods === undefined) return BUILTIN;
+  checkPodOptions(pods);
   const others = BUILTIN.filter((each) => each !== builtins.workloads);
   const succeeds = (): "succeeds" => "succeeds";
   const { model, startMs = 10_000, stopMs = Infinity, fate = succeeds, expansion = succeeds } = pods;

@@ -6,6 +6,7 @@ import type { ApiObject, KubeObject } from "../../model/object.js";
 import { kindNamed } from "./catalog.js";
 import { clientOf, wireForm } from "./client.js";
 import { establish } from "./controllers/definitions.js";
+import { supplyVolumes } from "./node/volumes.js";
 import { serverFor, settle, step } from "./reactions.js";
 import { EMPTY, type Server, type State } from "./server.js";
 
@@ -52,5 +53,6 @@ export function load(server: Server, given: readonly KubeObject[]): void {
     if (object.kind === "Pod") while (step(server, "default-account"));
     add(object);
   }
+  if (server.hasNode) supplyVolumes(client, server.storage);
   settle(server);
 }

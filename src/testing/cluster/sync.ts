@@ -1,9 +1,14 @@
 // What the controllers with a work queue share: their view of the cluster, and how they report status.
-import { equal, listAt, stringAt, type Json, type JsonObject } from "../../model/json/json.js";
+import { withMetadata } from "../../model/json/copy.js";
+import { equal, listAt, objectAt, stringAt, type Json, type JsonObject } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
+import { identityOf } from "../../model/ref.js";
+import { lookup } from "../../model/sorted-map.js";
 import { timestamp } from "../../model/time.js";
+import { wireForm } from "./client.js";
 import { conditionOf } from "./pod-state.js";
 import type { Server } from "./server.js";
+import { storageKey } from "./storage.js";
 import type { BuiltinController, Client, QueuedController } from "./types.js";
 
 export interface SyncContext {
@@ -22,11 +27,16 @@ export interface QueuedBuiltin extends Omit<QueuedController, "sync"> {
   readonly sync: Sync;
 }
 
-/** Sets these fields of the status, and removes those that are undefined. Returns the object as it is then. */
-export function setStatus(client: Client, object: ApiObject, fields: JsonObject): ApiObject {
-  const current = client.get(object) ?? object;
-  const status = { ...(current.status as JsonObject | undefined), ...fields };
-  return equal(status, current.status) ? current : client.update({ ...current, status }, { subresource: "status" });
+/**
+ * Sets these fields of the status, and removes those that are undefined. Most writes of a rollout are of this kind, so
+ * they go straight to storage: they are not validated, and get no entry in `managedFields`.
+ */
+export function setStatus(server: Server, target: ApiObject, fields: JsonObject): void {
+  const object = lookup(server.storage.objects, storageKey(identityOf(target)));
+  if (object === undefined) return;
+  const status = wireForm({ ...objectAt(object, "status"), ...fields });
+  if (equal(status, object.status)) return;
+  server.commit(withMetadata({ ...object, status }, { resourceVersion: server.nextVersion() }), "stored");
 }
 
 /** A server leaves most counts out when they are zero. */

@@ -131,3 +131,11 @@ test("a fork carries on from the timers of its checkpoint", () => {
   ]);
   expect(fork.checkpoint().reactions).toBeUndefined();
 });
+
+test.for([
+  [{ model: "real" }, 'pods.model is "simple" or "full", not "real".'],
+  [{ stopMs: 0 }, 'only with model: "full"'],
+  [{ model: "full", startMs: Number.NaN }, "pods.startMs must be 0 or more, not NaN."],
+] as const)("the option pods refuses %j", ([pods, message]) => {
+  expect(() => createCluster({ pods: pods as any })).toThrow(message);
+});

@@ -58,6 +58,15 @@ test("a claim waits for its class, and for its first Pod if the class says so", 
   expect([phases, podsIn(cluster)]).toEqual([["Pending", "Pending"], ["v1 running"]]);
 });
 
+test("a claim whose volume is forced away is lost", () => {
+  const cluster = fullCluster({}, { objects: [disks(), DATA] });
+  const [volume] = listOf(cluster, "v1 PersistentVolume");
+  cluster.delete(volume);
+  expect(cluster.dataOf(DATA)).toBeDefined();
+  cluster.patch(volume, { metadata: { finalizers: null } });
+  expect([statusOf(cluster, DATA).phase, cluster.dataOf(DATA)]).toEqual(["Lost", undefined]);
+});
+
 test("a claim that is given as bound has data", () => {
   const bound = { ...data("1Gi", { volumeName: "old" }), status: { phase: "Bound", capacity: { storage: "1Gi" } } };
   const cluster = fullCluster({}, { objects: [disks(), { ...bound, metadata: { name: "data", uid: "given" } }] });

@@ -11,7 +11,7 @@ export type ExpansionSettings = Required<Pick<PodOptions, "startMs" | "expansion
 
 /** Returns when the attempt ends. A failed attempt is made again only for another size. */
 export function expand(
-  { client, nowMs }: SyncContext,
+  { client, server, nowMs }: SyncContext,
   claim: ApiObject,
   volume: ApiObject,
   { startMs, expansion }: ExpansionSettings,
@@ -20,8 +20,12 @@ export function expand(
   const amountAt = (field: string): bigint => quantityAmount(valueAt(claim, ["status", field, "storage"])) ?? 0n;
   const wanted = quantityAmount(storage) ?? 0n;
   if (wanted <= amountAt("capacity")) return Infinity;
-  const report = (state: string | undefined, conditions: Record<string, JsonObject | undefined>, more?: JsonObject) =>
-    setStatus(client, claim, {
+  const report = (
+    state: string | undefined,
+    conditions: Record<string, JsonObject | undefined>,
+    more?: JsonObject,
+  ): void =>
+    setStatus(server, claim, {
       allocatedResources: { storage },
       allocatedResourceStatuses: state === undefined ? undefined : { storage: state },
       conditions: conditionsWith(claim, { ControllerResizeError: undefined, ...conditions }),

@@ -35,7 +35,7 @@ export function kubelet(settings: Settings): QueuedBuiltin {
 }
 
 /** All the containers of a Pod share one state. */
-function report({ client, nowMs }: SyncContext, pod: ApiObject, phase: string, state: JsonObject, ready = false): void {
+function report({ server, nowMs }: SyncContext, pod: ApiObject, phase: string, state: JsonObject, ready = false): void {
   const containerStatuses = listAt(pod, "spec", "containers").map((container) => ({
     name: stringAt(container, "name"),
     image: stringAt(container, "image"),
@@ -50,7 +50,7 @@ function report({ client, nowMs }: SyncContext, pod: ApiObject, phase: string, s
   const changes = Object.entries(holds).map(([type, each]) => [type, condition(pod, nowMs, type, each)] as const);
   const conditions = conditionsWith(pod, Object.fromEntries(changes));
   const startTime = stringAt(pod, "status", "startTime") ?? timestamp(nowMs);
-  setStatus(client, pod, { phase, startTime, conditions, containerStatuses });
+  setStatus(server, pod, { phase, startTime, conditions, containerStatuses });
 }
 
 function finish(context: SyncContext, pod: ApiObject, exitCode: number): void {
@@ -62,12 +62,12 @@ function finish(context: SyncContext, pod: ApiObject, exitCode: number): void {
 const restartPolicyOf = (pod: ApiObject): string => stringAt(pod, "spec", "restartPolicy") ?? "Always";
 
 function start(context: SyncContext, pod: ApiObject): void {
-  const { client, server, nowMs } = context;
+  const { server, nowMs } = context;
   if (!isScheduled(pod)) {
     const obstacle = obstacleToScheduling(server.storage, pod);
     if (obstacle !== undefined) {
       const PodScheduled = condition(pod, nowMs, "PodScheduled", false, obstacle);
-      return void setStatus(client, pod, { conditions: conditionsWith(pod, { PodScheduled }) });
+      return setStatus(server, pod, { conditions: conditionsWith(pod, { PodScheduled }) });
     }
     bindPod(server, pod, NODE_NAME);
   }

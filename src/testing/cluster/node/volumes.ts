@@ -6,7 +6,7 @@ import { refOf } from "../../../model/ref.js";
 import { is } from "../controllers/builtin.js";
 import { claimsOf, find, indexKey, prefixOf, select, type Storage } from "../storage.js";
 import { setStatus, type QueuedBuiltin, type SyncContext } from "../sync.js";
-import type { StoredChange } from "../types.js";
+import type { Client, StoredChange } from "../types.js";
 import { expand, type ExpansionSettings } from "./expansion.js";
 
 const CLAIM = { group: "", kind: "PersistentVolumeClaim" };
@@ -14,8 +14,12 @@ const VOLUME = { group: "", kind: "PersistentVolume" };
 const STORAGE_CLASS = { group: "storage.k8s.io", kind: "StorageClass" };
 const DRIVER = "disks.kubeplan.invalid";
 
+const isBound = (claim: ApiObject): boolean => stringAt(claim, "status", "phase") === "Bound";
 const volumeOf = (storage: Storage, claim: ApiObject): ApiObject | undefined =>
   find(storage, VOLUME, stringAt(claim, "spec", "volumeName") ?? "");
+const classOf = (storage: Storage, claim: ApiObject): ApiObject | undefined =>
+  find(storage, STORAGE_CLASS, stringAt(claim, "spec", "storageClassName") ?? "");
+const freshData = (claim: ApiObject): string => `data-${claim.metadata.uid}`;
 
 /** The claim that a volume is reserved for, if that claim exists. */
 function claimOf(storage: Storage, volume: ApiObject): ApiObject | undefined {
@@ -48,14 +52,11 @@ export function volumes(settings: ExpansionSettings): QueuedBuiltin {
     manager: "kube-controller-manager",
     subjectsOf: (change, storage) => concerned(change, storage).flatMap((each) => (each ? refOf(each) : [])),
     sync: (object, context) => {
+      const volume = volumeOf(context.server.storage, object);
       if (object.kind === VOLUME.kind) reclaim(context, object);
-      else if (stringAt(object, "status", "phase") !== "Bound") bind(context, object);
-      else {
-        const volume = volumeOf(context.server.storage, object);
-        if (volume !== undefined) return expand(context, object, volume, settings);
-        // A claim that was given at the start as bound, without its volume, gets one.
-        provision(context, object);
-      }
+      else if (!isBound(object)) bind(context, object);
+      else if (volume !== undefined) return expand(context, object, volume, settings);
+      else setStatus(context.server, object, { phase: "Lost", accessModes: undefined, capacity: undefined });
       return Infinity;
     },
   };
@@ -72,10 +73,10 @@ function bind(context: SyncContext, claim: ApiObject): void {
   const { name, namespace, uid } = claim.metadata;
   if (stringAt(volume, "spec", "claimRef", "uid") !== uid)
     client.patch(volume, { spec: { claimRef: { apiVersion: "v1", kind: CLAIM.kind, name, namespace, uid } } });
-  setStatus(client, volume, { phase: "Bound" });
+  setStatus(server, volume, { phase: "Bound" });
   if (!isNamed) client.patch(claim, { spec: { volumeName: volume.metadata.name } });
   const { accessModes, capacity } = objectAt(volume, "spec") ?? {};
-  setStatus(client, claim, { phase: "Bound", accessModes, capacity });
+  setStatus(server, claim, { phase: "Bound", accessModes, capacity });
 }
 
 /** A released volume still names its old claim, so no new claim gets the data until somebody clears `claimRef`. */
@@ -96,14 +97,27 @@ function reserved(storage: Storage, { metadata }: ApiObject): ApiObject | undefi
 
 /** A claim without a class gets a volume too, so that a test need not install one. */
 function provision({ client, server: { storage } }: SyncContext, claim: ApiObject): ApiObject | undefined {
-  const { name, namespace, uid } = claim.metadata;
-  const { accessModes, storageClassName, volumeMode } = objectAt(claim, "spec") ?? {};
-  const storageClass = find(storage, STORAGE_CLASS, stringAt(claim, "spec", "storageClassName") ?? "");
-  if (storageClassName && storageClass === undefined) return undefined;
+  const { name, namespace } = claim.metadata;
+  const storageClass = classOf(storage, claim);
+  if (stringAt(claim, "spec", "storageClassName") && storageClass === undefined) return undefined;
   const isUnused = select(storage, "", indexKey.naming(CLAIM.kind, namespace, name)).next().done;
   if (storageClass?.volumeBindingMode === "WaitForFirstConsumer" && isUnused) return undefined;
   const data = firstData(storage, claim);
-  if (data === undefined) return undefined;
+  return data === undefined ? undefined : createVolume(client, claim, storageClass, data);
+}
+
+/** A cluster's initial objects may hold a bound claim without its volume. That claim gets one, and is not lost. */
+export function supplyVolumes(client: Client, storage: Storage): void {
+  for (const claim of select(storage, prefixOf(CLAIM))) {
+    if (!isBound(claim) || volumeOf(storage, claim) !== undefined) continue;
+    const volume = createVolume(client, claim, classOf(storage, claim), freshData(claim));
+    client.patch(claim, { spec: { volumeName: volume.metadata.name } });
+  }
+}
+
+function createVolume(client: Client, claim: ApiObject, storageClass: ApiObject | undefined, data: string): ApiObject {
+  const { name, namespace, uid } = claim.metadata;
+  const { accessModes, storageClassName, volumeMode } = objectAt(claim, "spec") ?? {};
   const volumeName = stringAt(claim, "spec", "volumeName") ?? `pvc-${uid}`;
   return client.create({
     apiVersion: "v1",
@@ -123,7 +137,7 @@ function provision({ client, server: { storage } }: SyncContext, claim: ApiObjec
 
 /** A clone starts with the data of its source, and waits for that. Any other claim starts with data of its own. */
 function firstData(storage: Storage, claim: ApiObject): string | undefined {
-  if (stringAt(claim, "spec", "dataSource", "kind") !== CLAIM.kind) return `data-${claim.metadata.uid}`;
+  if (stringAt(claim, "spec", "dataSource", "kind") !== CLAIM.kind) return freshData(claim);
   const source = find(storage, CLAIM, stringAt(claim, "spec", "dataSource", "name") ?? "", claim.metadata.namespace);
   return source && dataIn(storage, source);
 }
@@ -132,7 +146,7 @@ function firstData(storage: Storage, claim: ApiObject): string | undefined {
 function reclaim({ client, server }: SyncContext, volume: ApiObject): void {
   const wasBound = stringAt(volume, "spec", "claimRef", "uid") !== undefined;
   const phase = !wasBound ? "Available" : claimOf(server.storage, volume) === undefined ? "Released" : "Bound";
-  setStatus(client, volume, { phase });
+  setStatus(server, volume, { phase });
   if (phase === "Released" && stringAt(volume, "spec", "persistentVolumeReclaimPolicy") === "Delete")
     client.delete(volume);
 }

@@ -15,7 +15,7 @@ const SCHEDULED_FOR = "batch.kubernetes.io/cronjob-scheduled-timestamp";
 const WITH_PODS = { propagationPolicy: "Background" };
 
 export const syncCronJob: Sync = (cronJob, context) => {
-  const { client, nowMs } = context;
+  const { client, server, nowMs } = context;
   const schedule = parseSchedule(stringAt(cronJob, "spec", "schedule") ?? "");
   const jobs = dependentsOf(context, cronJob, JOB).toSorted(oldestFirst);
   const isOn = !isSuspended(cronJob) && !isTerminating(cronJob);
@@ -27,7 +27,7 @@ export const syncCronJob: Sync = (cronJob, context) => {
   const active = dependentsOf(context, cronJob, JOB)
     .filter((job) => !hasEnded(job))
     .map(({ apiVersion, kind, metadata: { name, namespace, uid } }) => ({ apiVersion, kind, name, namespace, uid }));
-  setStatus(client, cronJob, {
+  setStatus(server, cronJob, {
     active: active.length > 0 ? active : undefined,
     lastSuccessfulTime: succeededMs === 0 ? undefined : timestamp(succeededMs),
     ...(hasStarted && { lastScheduleTime: timestamp(dueMs) }),

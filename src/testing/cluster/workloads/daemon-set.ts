@@ -9,16 +9,17 @@ import { beyondHistoryLimit, REVISION_LABEL, revisionsOf } from "./revisions.js"
 const hashIn = ({ metadata }: ApiObject): string => metadata.labels?.[REVISION_LABEL] ?? "";
 
 export const syncDaemonSet: Sync = (set, context) => {
-  const { client, nowMs } = context;
+  if (isTerminating(set)) return Infinity;
+  const { client, server, nowMs } = context;
   const { latest, earlier } = revisionsOf(context, set, REVISION_LABEL);
   const found = claimDependents(context, set, POD).toSorted(oldestFirst);
-  if (!isTerminating(set)) advance(context, set, found, hashIn(latest));
+  advance(context, set, found, hashIn(latest));
 
   const pods = dependentsOf(context, set, POD).toSorted(oldestFirst);
   // Only the oldest Pod on a node counts, even while it terminates.
   const counted = pods.filter((pod) => !hasFinished(pod)).slice(0, 1);
   const available = counted.filter((pod) => availableFromMs(pod, set) <= nowMs);
-  setStatus(client, set, {
+  setStatus(server, set, {
     observedGeneration: set.metadata.generation,
     desiredNumberScheduled: 1,
     currentNumberScheduled: counted.length,

@@ -13,6 +13,8 @@ const count = (deployment: ApiObject, field: string): number => counted([deploym
 const deadlineOf = (deployment: ApiObject): number =>
   numberAt(deployment, "spec", "progressDeadlineSeconds") ?? NO_DEADLINE;
 
+export const isPaused = (deployment: ApiObject): boolean => valueAt(deployment, ["spec", "paused"]) === true;
+
 export function isRolledOut(deployment: ApiObject): boolean {
   const fields = ["replicas", "updatedReplicas", "availableReplicas"];
   return fields.every((field) => count(deployment, field) === replicasOf(deployment));
@@ -20,7 +22,7 @@ export function isRolledOut(deployment: ApiObject): boolean {
 
 /** Sums the ReplicaSets up, so terminating Pods are in no count. Returns when the progress deadline runs out. */
 export function reportDeployment(
-  { client, nowMs }: SyncContext,
+  { server, nowMs }: SyncContext,
   deployment: ApiObject,
   newest: ApiObject | undefined,
   sets: readonly ApiObject[],
@@ -43,7 +45,7 @@ export function reportDeployment(
     Progressing: progress,
     ReplicaFailure: sets.map((set) => conditionOf(set, "ReplicaFailure")).findLast(Boolean),
   });
-  setStatus(client, deployment, { ...counts, conditions });
+  setStatus(server, deployment, { ...counts, conditions });
   const isTimed = progress !== undefined && ![COMPLETE, PAUSED, TIMED_OUT].includes(progress.reason as string);
   return isTimed ? timeAt(progress, "lastUpdateTime") + deadlineOf(deployment) * 1000 : Infinity;
 }
@@ -53,7 +55,7 @@ function progressOf(before: ApiObject, after: ApiObject, isNewRollout: boolean, 
   const known = conditionOf(before, "Progressing");
   const now = (reason: string, holds = true): JsonObject =>
     condition(before, nowMs, "Progressing", holds, { reason, lastUpdateTime: timestamp(nowMs) });
-  if (valueAt(before, ["spec", "paused"]) === true)
+  if (isPaused(before))
     return known?.reason === PAUSED || known?.reason === TIMED_OUT ? known : { ...now(PAUSED), status: "Unknown" };
   if (isNewRollout) return now("NewReplicaSetCreated");
   // Once a rollout is complete, Pods that fail later do not start the deadline again.

@@ -1,15 +1,15 @@
 // A Deployment keeps one ReplicaSet for each template that it has had.
 import { within, withKeys } from "../../../model/json/copy.js";
-import { equal, numberAt, objectAt, stringAt, valueAt, type JsonObject } from "../../../model/json/json.js";
+import { equal, numberAt, objectAt, stringAt, type JsonObject } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject, type Labels } from "../../../model/object.js";
 import { RefusedError } from "../client.js";
 import { hasFinished, POD } from "../pod-state.js";
 import { setStatus, type Sync, type SyncContext } from "../sync.js";
 import { claimDependents, controlledBy, dependentsOf, hashOf, oldestFirst } from "./dependents.js";
 import { templateOf, tryCreate } from "./dependents.js";
-import { isRolledOut, reportDeployment } from "./deployment-status.js";
+import { isPaused, isRolledOut, reportDeployment } from "./deployment-status.js";
 import { replicasOf } from "./replica-set.js";
-import { counted, rescaled, rolled, sizeAnnotations, wasScaled, type Sizes } from "./rollout.js";
+import { counted, rescaled, rolled, roomForNewest, sizeAnnotations, wasScaled, type Sizes } from "./rollout.js";
 
 const REPLICA_SET = { group: "apps", kind: "ReplicaSet" };
 const TEMPLATE_HASH = "pod-template-hash";
@@ -34,8 +34,8 @@ export const syncDeployment: Sync = (deployment, context) => {
   const sets = dependentsOf(context, deployment, REPLICA_SET).toSorted(oldestFirst);
   const current = sets.find(isNewest);
   const lookAgainMs = reportDeployment(context, deployment, current, sets, current !== undefined && !newest);
-  if (!isTerminating(deployment) && isRolledOut(context.client.get(deployment) ?? deployment))
-    trimHistory(context, deployment, older);
+  const isAtRest = isPaused(deployment) || (current && isRolledOut(context.client.get(deployment) ?? deployment));
+  if (isAtRest && !isTerminating(deployment)) trimHistory(context, deployment, older);
   return lookAgainMs;
 };
 
@@ -56,7 +56,7 @@ function advance(
     }
   };
   const all = newest === undefined ? older : [...older, newest];
-  if (valueAt(deployment, ["spec", "paused"]) === true || all.some((set) => wasScaled(deployment, set)))
+  if (isPaused(deployment) || all.some((set) => wasScaled(deployment, set)))
     return resize(rescaled(deployment, newest, all));
 
   if (stringAt(deployment, "spec", "strategy", "type") === "Recreate") {
@@ -66,7 +66,7 @@ function advance(
     if (older.some(runs)) return;
     if (newest !== undefined) return resize(new Map([[newest, replicasOf(deployment)]]));
   }
-  if (newest === undefined) createReplicaSet(context, deployment, revision);
+  if (newest === undefined) createReplicaSet(context, deployment, revision, roomForNewest(deployment, older));
   else resize(rolled(deployment, newest, older));
 }
 
@@ -89,8 +89,12 @@ function markAsNewest({ client }: SyncContext, deployment: ApiObject, set: ApiOb
     );
 }
 
-/** It starts empty, and the next step gives it its size. */
-function createReplicaSet({ client }: SyncContext, deployment: ApiObject, revision: number): void {
+function createReplicaSet(
+  { client, server }: SyncContext,
+  deployment: ApiObject,
+  revision: number,
+  replicas: number,
+): void {
   const collisions = numberAt(deployment, "status", "collisionCount") ?? 0;
   const hash = hashOf(templateOf(deployment), collisions);
   const template = withHash(templateOf(deployment), hash);
@@ -107,10 +111,10 @@ function createReplicaSet({ client }: SyncContext, deployment: ApiObject, revisi
       annotations: { ...annotationsFor(deployment, revision), ...sizeAnnotations(deployment) },
       ownerReferences: [controlledBy(deployment)],
     },
-    spec: { replicas: 0, minReadySeconds: numberAt(deployment, "spec", "minReadySeconds"), selector, template },
+    spec: { replicas, minReadySeconds: numberAt(deployment, "spec", "minReadySeconds"), selector, template },
   });
   if (created instanceof RefusedError && created.reason === "AlreadyExists")
-    setStatus(client, deployment, { collisionCount: collisions + 1 });
+    setStatus(server, deployment, { collisionCount: collisions + 1 });
 }
 
 function trimHistory({ client }: SyncContext, deployment: ApiObject, older: readonly ApiObject[]): void {

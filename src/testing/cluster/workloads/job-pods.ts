@@ -36,7 +36,9 @@ function isOver(job: ApiObject, pod: ApiObject): boolean {
 }
 
 export function tallyOf(job: ApiObject, pods: readonly ApiObject[]): Tally {
-  const newlyCounted = pods.filter((pod) => isTracked(pod) && isOver(job, pod));
+  // A Job that is being deleted does not fail for the Pods that go with it.
+  const counts = (pod: ApiObject): boolean => (isTerminating(job) ? hasFinished(pod) : isOver(job, pod));
+  const newlyCounted = pods.filter((pod) => isTracked(pod) && counts(pod));
   const successes = newlyCounted.filter(hasSucceeded);
   const known = parseIndexes(stringAt(job, "status", "completedIndexes"));
   const indexes = isIndexed(job) ? new Set([...known, ...successes.map(indexOf)]) : undefined;

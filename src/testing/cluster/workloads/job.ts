@@ -80,7 +80,7 @@ function report(
   ending: Ending | undefined,
   startedMs: number,
 ): void {
-  const { client, nowMs } = context;
+  const { server, nowMs } = context;
   const running = dependentsOf(context, job, POD).filter((pod) => !hasFinished(pod));
   const changes: Record<string, JsonObject> = {};
   const note = (type: string, holds: boolean, reason: string | undefined): void => {
@@ -90,7 +90,7 @@ function report(
   else if (!isTerminating(job) && isSuspended(job) !== isTrue(job, "Suspended"))
     note("Suspended", isSuspended(job), isSuspended(job) ? "JobSuspended" : "JobResumed");
   if (ending !== undefined && running.length === 0) note(ending.final, true, ending.reason);
-  setStatus(client, job, {
+  setStatus(server, job, {
     startTime: startedMs === 0 ? undefined : timestamp(startedMs),
     completionTime: changes.Complete && timestamp(nowMs),
     active: countOf(running.filter(isActive)),

@@ -10,12 +10,12 @@ export const replicasOf = (workload: ApiObject): number => numberAt(workload, "s
 
 /** Keeps the number of Pods. A terminating Pod does not count, so its successor starts while it stops. */
 export const syncReplicaSet: Sync = (set, context) => {
-  const { client, nowMs } = context;
+  const { client, server, nowMs } = context;
   const found = claimDependents(context, set, POD).filter(isActive);
   const refusal = isTerminating(set) ? undefined : scalePods(client, set, found);
   const pods = dependentsOf(context, set, POD).filter(isActive);
   const failure = refusal && { reason: "FailedCreate", message: refusal.message };
-  setStatus(client, set, {
+  setStatus(server, set, {
     observedGeneration: set.metadata.generation,
     replicas: pods.length,
     fullyLabeledReplicas: countOf(pods.filter(({ metadata }) => hasLabels(metadata.labels, labelsOf(templateOf(set))))),

@@ -41,10 +41,14 @@ export function wasScaled(deployment: ApiObject, set: ApiObject): boolean {
   return replicasOf(set) > 0 && recorded !== undefined && Number(recorded) !== replicasOf(deployment);
 }
 
+export function roomForNewest(deployment: ApiObject, older: readonly ApiObject[]): number {
+  return Math.min(replicasOf(deployment), Math.max(0, mostPods(deployment) - totalSize(older)));
+}
+
 /** One step of a rolling update: grow the newest ReplicaSet if there is room, or else shrink the older ones. */
 export function rolled(deployment: ApiObject, newest: ApiObject, older: readonly ApiObject[]): Sizes {
   const [wanted, all] = [replicasOf(deployment), [...older, newest]];
-  const grown = Math.min(wanted, replicasOf(newest) + Math.max(0, mostPods(deployment) - totalSize(all)));
+  const grown = Math.min(wanted, Math.max(replicasOf(newest), roomForNewest(deployment, older)));
   if (grown !== replicasOf(newest)) return new Map([[newest, grown]]);
 
   const available = (set: ApiObject): number => Math.min(replicasOf(set), counted([set], "availableReplicas"));

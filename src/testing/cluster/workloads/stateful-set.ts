@@ -42,22 +42,24 @@ export const syncStatefulSet: Sync = (set, context) => {
   const round: Round = { ...context, set, current, latest, isOrdered };
   const isMember = (pod: ApiObject): boolean => ordinalOf(pod) >= 0 && setNameOf(pod) === set.metadata.name;
   const pods = claimDependents(context, set, POD, isMember);
-  if (!isTerminating(set)) advance(round, pods);
+  const outdated = isTerminating(set) ? undefined : nextToUpdate(round, scale(round, pods));
+  if (outdated !== undefined) context.client.delete(outdated);
 
   // The status is of the Pods as they were found. What this sync did to them shows in the next.
-  report(round, pods);
+  report(round, pods, outdated);
   const inUse = new Set([current.metadata.name, ...pods.map(revisionOf)]);
   const unused = earlier.filter(({ metadata }) => !inUse.has(metadata.name));
   for (const revision of beyondHistoryLimit(set, unused)) context.client.delete(revision);
   return nextAvailableMs(pods, set, context.nowMs);
 };
 
-function advance(round: Round, pods: readonly ApiObject[]): void {
+/** Returns the replicas by index, with a gap for each that was missing. Returns none if the update has to wait. */
+function scale(round: Round, pods: readonly ApiObject[]): (ApiObject | undefined)[] {
   const { client, set, isOrdered } = round;
   const byOrdinal = new Map(pods.map((pod) => [ordinalOf(pod), pod]));
   const replicas = Array.from({ length: replicasOf(set) }, (_, index) => byOrdinal.get(firstOrdinal(set) + index));
   // This wait is why an ordered set stays stuck on a bad Pod: it never reaches the update that would replace that Pod.
-  for (const [index, pod] of replicas.entries()) if (!keepReplica(round, index, pod) && isOrdered) return;
+  for (const [index, pod] of replicas.entries()) if (!keepReplica(round, index, pod) && isOrdered) return [];
 
   const wanted = new Set(replicas);
   const surplus = pods.filter((pod) => !wanted.has(pod)).toSorted((a, b) => ordinalOf(b) - ordinalOf(a));
@@ -66,14 +68,19 @@ function advance(round: Round, pods: readonly ApiObject[]): void {
   for (const pod of surplus) {
     const mayGo = !isOrdered || isAvailable(round, pod) || pod === lowestUnhealthy;
     if (mayGo && !isTerminating(pod)) client.delete(pod);
-    if (isOrdered) return;
+    if (isOrdered) return [];
   }
+  return replicas;
+}
 
-  if (!rolls(set)) return;
-  for (const pod of replicas.slice(partitionOf(set) ?? 0).toReversed()) {
-    if (pod && revisionOf(pod) !== round.latest.metadata.name && !isTerminating(pod)) return client.delete(pod);
-    if (!isHealthy(round, pod)) return;
+/** The highest Pod of another revision, once all those above it are available. */
+function nextToUpdate(round: Round, replicas: readonly (ApiObject | undefined)[]): ApiObject | undefined {
+  if (!rolls(round.set)) return undefined;
+  for (const pod of replicas.slice(partitionOf(round.set) ?? 0).toReversed()) {
+    if (pod && revisionOf(pod) !== round.latest.metadata.name && !isTerminating(pod)) return pod;
+    if (!isHealthy(round, pod)) break;
   }
+  return undefined;
 }
 
 /** Says whether the replica is available, so that an ordered set may go on to the next. */
@@ -113,14 +120,14 @@ function createReplica({ client, set, current, latest }: Round, index: number): 
 }
 
 /** A terminating Pod still counts as a replica, and as ready, but no longer for its revision. */
-function report(round: Round, pods: readonly ApiObject[]): void {
-  const { client, set, latest } = round;
+function report(round: Round, pods: readonly ApiObject[], justDeleted: ApiObject | undefined): void {
+  const { server, set, latest } = round;
   const at = ({ metadata }: ApiObject): ApiObject[] =>
-    pods.filter((pod) => !isTerminating(pod) && revisionOf(pod) === metadata.name);
+    pods.filter((pod) => pod !== justDeleted && !isTerminating(pod) && revisionOf(pod) === metadata.name);
   const ready = pods.filter(isReady);
   const isRolledOut = rolls(set) && [at(latest), ready, pods].every(({ length }) => length === replicasOf(set));
   const current = isRolledOut ? latest : round.current;
-  setStatus(client, set, {
+  setStatus(server, set, {
     observedGeneration: set.metadata.generation,
     replicas: pods.length,
     readyReplicas: countOf(ready),

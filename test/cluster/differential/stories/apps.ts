@@ -3,7 +3,7 @@ import type { Dice } from "../dice.js";
 import { conditionsOf, countsOf, deleteSomehow, harmPod, imageOf, inOrder, lifeOf } from "./stage.js";
 import { MIN_READY_SECONDS, playKubelet, showPods, template, type Stage, type Story } from "./stage.js";
 
-const IMAGES = ["app:1", "app:1", "app:2", "app:2", "app:3", "bad"];
+const IMAGES = ["app:1", "app:1", "app:2", "app:2", "app:3", "bad:1"];
 
 /** Mostly the kubelet acts. A change of the spec changes one or two of the fields that `choose` gives. */
 function stepsOf(kind: string, choose: (dice: Dice) => any, fixed: (setting: Dice) => object): Story["step"] {
@@ -46,6 +46,14 @@ async function showRevisions(
   };
 }
 
+/** The reason of a rollout under way depends on how the controller's syncs fall. So does its end, while no Pod counts. */
+function progressOf(deployment: any): string[] {
+  const isEmptied = deployment.spec.strategy.type === "Recreate" && !deployment.status.replicas;
+  return conditionsOf(deployment)
+    .filter((text) => !isEmptied || !text.startsWith("Progressing"))
+    .map((text) => text.replace(/(?:True|Unknown) (?:\w+Created|\w+Updated|Found\w+|\w+Resumed)/, "under way"));
+}
+
 export const deployments: Story = {
   name: "Deployment",
   steps: 30,
@@ -73,10 +81,7 @@ export const deployments: Story = {
       isObserved(each),
       each.metadata.annotations["deployment.kubernetes.io/revision"],
       countsOf(each, "replicas updatedReplicas readyReplicas availableReplicas unavailableReplicas"),
-      // Which step of a rollout the reason names depends on how the controller's syncs fall.
-      conditionsOf(each).map((text) =>
-        text.replace(/(?:True|Unknown) (?:\w+Created|\w+Updated|Found\w+|\w+Resumed)/, "under way"),
-      ),
+      progressOf(each),
     ]),
     sets: inOrder(
       (await stage.list("replicasets")).map((each) => {

@@ -9,8 +9,9 @@ async function showJobs(stage: Stage): Promise<object> {
     job.metadata.name,
     imageOf(job.spec.template),
     lifeOf(job),
-    countsOf(job, "active ready terminating succeeded failed completedIndexes"),
-    conditionsOf(job),
+    countsOf(job, "active ready terminating"),
+    // Whether a Job that is being deleted counts its Pods as failed is a race with the garbage collector.
+    job.metadata.deletionTimestamp ? [] : [countsOf(job, "succeeded failed completedIndexes"), conditionsOf(job)],
   ]);
   return { jobs, pods: await showPods(stage) };
 }

@@ -6,6 +6,8 @@ import { APPLY, MERGE, request } from "../writes.js";
 export const NODE = "node-1";
 /** Longer than any test, so a Pod becomes available only when the kubelet backdates its readiness. */
 export const MIN_READY_SECONDS = 3600;
+/** So long that no part of a grace period runs out during a test. */
+const GRACE_SECONDS = 4000;
 
 const GROUPS: Record<string, string> = {
   "apis/apps": "deployments replicasets statefulsets daemonsets controllerrevisions",
@@ -77,7 +79,10 @@ export function lifeOf({ metadata }: any): string {
 }
 
 export function template(image: string, more: object = {}): any {
-  return { metadata: { labels: { app: "app" } }, spec: { containers: [{ name: "main", image }], ...more } };
+  return {
+    metadata: { labels: { app: "app" } },
+    spec: { containers: [{ name: "main", image }], terminationGracePeriodSeconds: GRACE_SECONDS, ...more },
+  };
 }
 
 function stateOf(stage: Stage, { spec, status }: any): string {
@@ -135,13 +140,15 @@ export async function playKubelet(stage: Stage, dice: Dice): Promise<string | un
 
 /** Somebody deletes a Pod, or it stops being ready. */
 export async function harmPod(stage: Stage, dice: Dice): Promise<string> {
-  const chosen = dice.pick(...(await podsOf(stage)));
+  // A Job's Pod that is deleted before it has a node is left to a collector that runs every 20 s.
+  const mayHarm = ({ state, pod }: any): boolean => state !== "Unscheduled" || pod.spec.restartPolicy === "Always";
+  const chosen = dice.pick(...(await podsOf(stage)).filter(mayHarm));
   if (chosen === undefined) return "there is no Pod to harm";
   if (chosen.state.endsWith("Ready") && chosen.pod.spec.restartPolicy === "Always" && dice.chance(0.5)) {
     await setState(stage, chosen.pod, "Running");
     return `${chosen.shown} becomes unready`;
   }
-  const options = { gracePeriodSeconds: dice.pick(undefined, undefined, 5, 60) };
+  const options = { gracePeriodSeconds: dice.pick(undefined, undefined, GRACE_SECONDS / 2, GRACE_SECONDS * 2) };
   return `delete ${chosen.shown} ${JSON.stringify(options)}: ${await stage.delete("pods", chosen.pod.metadata.name, options)}`;
 }
 
