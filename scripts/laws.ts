@@ -1,6 +1,6 @@
 // The long run. docs/testing.md has its options. Each seed is independent, so several processes can share the work.
 import { parseArgs } from "node:util";
-import { LawError, type Law, type Tally } from "kubeplan/testing";
+import { LawError, type Law, type PartName, type Tally } from "kubeplan/testing";
 import { BATCH, hostileHistory, plainBatch } from "../test/property/batches.js";
 import { featuresOf, pairTable, type Feature } from "../test/property/features.js";
 import { checkHostile } from "../test/property/hostile.js";
@@ -11,6 +11,7 @@ const { values } = parseArgs({
     schedules: { type: "string", default: "2000" },
     from: { type: "string", default: "1" },
     law: { type: "string", multiple: true },
+    parts: { type: "string" },
     fault: { type: "string" },
     plain: { type: "boolean" },
     database: { type: "boolean" },
@@ -61,12 +62,15 @@ async function hostileRun(): Promise<void> {
   const histories: Feature[][] = [];
   const met = new Map<string, number>();
   const laws = values.law as Law[] | undefined;
+  const parts = values.parts?.split(",") as PartName[] | undefined;
+  const chosen = [...(laws ?? []).map((law) => ` --law ${law}`), parts ? ` --parts ${values.parts}` : ""].join("");
   for (let seed = first; seed < first + count; seed++) {
-    const { schedule, ...driver } = hostileHistory(seed);
+    const { schedule, ...driver } = hostileHistory(seed, parts);
     const open = new Set<string | undefined>();
     let features: Feature[] | undefined;
     const check = checkHostile({
       ...driver,
+      parts,
       ...(laws && { laws }),
       examples: [schedule],
       runs: 0,
@@ -79,7 +83,7 @@ async function hostileRun(): Promise<void> {
       onHistory: (...played) => void (features ??= featuresOf(...played)),
     });
     const broken = total.broken;
-    await record(check, `--from ${seed} --schedules 1${(laws ?? []).map((law) => ` --law ${law}`).join("")}`);
+    await record(check, `--from ${seed} --schedules 1${chosen}`);
     if (features && total.broken === broken) histories.push(features);
     for (const name of open) if (name) met.set(name, (met.get(name) ?? 0) + 1);
     if ((seed - first + 1) % BATCH === 0 || seed === first + count - 1) progress(seed);

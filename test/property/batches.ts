@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import type { KubeObject } from "kubeplan";
 import { blueprintWorld, checkLaws, FAULTS, schedules } from "kubeplan/testing";
-import type { Blueprint, LawOptions, OwnerKind, Schedule, Tally } from "kubeplan/testing";
+import type { Blueprint, LawOptions, OwnerKind, PartName, Schedule, Tally } from "kubeplan/testing";
 import { PLAIN_PART_NAMES } from "../../src/testing/arbitraries/blueprints.js";
 import { lawsAndFaults } from "../../src/testing/laws/presets.js";
 import { DATABASE_FAULTS, databaseWorld } from "./database.js";
@@ -68,16 +68,13 @@ const drivers = fc.record({
   mode: fc.constantFrom<History["mode"]>("caching", "caching", "caching", "reading", "controller"),
   kind: fc.constantFrom<OwnerKind>("App", "App", "App", "Fleet", "ConfigMap"),
 });
-const world = blueprintWorld();
-const lives = (isWhole: boolean) =>
-  schedules(world.specs, lawsAndFaults(world, isWhole).faults, Object.keys(world.events ?? {}));
-const LIVES = { byPass: lives(false), whole: lives(true) };
 
-/** One history of the whole generator. */
-export function hostileHistory(seed: number): History {
+/** One history of the whole generator, or of some of its parts. */
+export function hostileHistory(seed: number, parts?: readonly PartName[]): History {
   const { mode, kind } = draw(drivers, 1, seed)[0]!;
+  const world = blueprintWorld(parts);
+  const { faults } = lawsAndFaults(world, mode === "controller");
+  const schedule = draw(schedules(world.specs, faults, Object.keys(world.events ?? {})), 1, -seed)[0]!;
   // A controller of ConfigMaps would take its own members for owners.
-  if (mode === "controller")
-    return { mode, kind: kind === "ConfigMap" ? "App" : kind, schedule: draw(LIVES.whole, 1, -seed)[0]! };
-  return { mode, kind, schedule: draw(LIVES.byPass, 1, -seed)[0]! };
+  return { mode, kind: mode === "controller" && kind === "ConfigMap" ? "App" : kind, schedule };
 }

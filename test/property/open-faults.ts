@@ -1,6 +1,7 @@
 // The faults of kubeplan's that the laws have found and that are not fixed. Random histories search on past them.
 // hostile.test.ts fails when an example here no longer breaks its law: then move that entry to FIXED_FAULTS.
-import type { Blueprint, Fault, Law, Schedule } from "kubeplan/testing";
+import type { Blueprint, Law, Schedule } from "kubeplan/testing";
+import { delayAfter, deleted, event, FREQUENT, to, unfinished } from "../support/rounds.js";
 import type { Trial } from "./hostile.js";
 
 export interface FoundFault extends Pick<Trial, "mode" | "kind"> {
@@ -11,26 +12,6 @@ export interface FoundFault extends Pick<Trial, "mode" | "kind"> {
   readonly after?: RegExp;
   readonly example: Schedule<Blueprint>;
 }
-
-type Round = Schedule<Blueprint>[number];
-
-const to = (parts: Blueprint["parts"], ...faults: Fault<Blueprint>[]): Round => ({
-  change: { spec: { parts } },
-  passes: faults.length > 0 ? [faults] : [],
-  recovers: true,
-});
-const atOnce = (round: Round): Round => ({ ...round, recovers: false });
-const deleted = (deletion: "Background" | "Foreground" | "Orphan"): Round => ({
-  change: { deletion },
-  passes: [],
-  recovers: true,
-});
-const FIRST = { on: "read", at: 0 } as const;
-const FREQUENT = { kind: "frequent-passes" } as const;
-const event = (name: string) => ({ kind: "event", name, ...FIRST }) as const;
-const meddling = (act: "scale" | "restart" | "expand" | "delete", object = 0) =>
-  ({ kind: "meddling", act, object, ...FIRST }) as const;
-const delay = (seconds: number) => ({ kind: "delay", seconds, on: "write", at: 99 }) as const;
 
 export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
   "password-collected": {
@@ -57,7 +38,7 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
   "job-runs-overlap": {
     law: "keeps-running",
     says: /^Two runs of a Job overlap/,
-    example: [atOnce(to({ migration: 0 }, delay(1))), to({ migration: 1 })],
+    example: [unfinished(to({ migration: 0 }, delayAfter(1))), to({ migration: 1 })],
   },
   "source-goes-while-pods-stop": {
     law: "keeps-running",
@@ -74,6 +55,12 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
     says: /StatefulSet \S+ has \d of its \d pods available/,
     after: /minReadySeconds/,
     example: [to({ database: 0, pace: 0 }, FREQUENT)],
+  },
+  "rollout-ignores-min-ready-seconds": {
+    law: "keeps-running",
+    says: /^A rollout went over its budget of \d: after APPLY/,
+    after: /minReadySeconds/,
+    example: [to({ database: 0, pace: 0, rollout: 0 }), to({ database: 1, pace: 0, rollout: 0 }, FREQUENT)],
   },
   "on-delete-always-ready": {
     law: "truthful",

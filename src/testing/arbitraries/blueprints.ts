@@ -69,6 +69,8 @@ const compact = (blueprint: object): Blueprint => JSON.parse(JSON.stringify(blue
 /** Random blueprints. Default: all parts. With fewer, two blueprints more often have an object in common. */
 export function blueprints(names: readonly PartName[] = PART_NAMES): Arbitrary<Blueprint> {
   if (names.length === 0) throw new RangeError("Blueprints need at least one part.");
+  const unknown = names.find((name) => !PART_NAMES.includes(name));
+  if (unknown !== undefined) throw new TypeError(`There is no part "${unknown}". There are: ${PART_NAMES.join(", ")}.`);
   const choices = Object.keys(CHOICES) as (keyof typeof CHOICES)[];
   const policy = fc.record({
     adopt: mostly(fc.constant(true)),

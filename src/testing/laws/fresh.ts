@@ -38,7 +38,7 @@ export class FreshInstalls<Spec> {
 
   async comeToRest(world: World<Spec>, owners: readonly OwnerUnderTest<Spec>[]): Promise<Rest> {
     const rest = await (this.controller ? this.controller.comeToRest(world, owners) : comeToRest(world, owners));
-    if (rest.unchanged) world.witness?.cameToRest(isConverged(rest));
+    world.witness?.cameToRest(isConverged(rest) ? "converged" : rest.unchanged ? "held" : "restless");
     world.throwIfHarmed();
     return rest;
   }

@@ -20,7 +20,10 @@ export async function checkGuesses<Spec>(
   reinstall: Reinstall<Spec>,
 ): Promise<void> {
   const secrets = given.filter((each) => isSecret(each) && stringAt(each, "type") === "Opaque");
-  const seen = secrets.length > 0 && world.checksLaw("discreet") ? hashesIn(world) : new Map<string, string>();
+  const seen =
+    secrets.length > 0 && world.checksLaw("discreet") && world.witness?.readsSecrets
+      ? hashesIn(world)
+      : new Map<string, string>();
   if (seen.size === 0) return;
   const guessing = async (guess: (value: string) => string): Promise<ReadonlyMap<string, string>> =>
     hashesIn(await reinstall((twin) => impersonate(twin, secrets, guess)));

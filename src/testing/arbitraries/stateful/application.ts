@@ -13,6 +13,8 @@ import { backup, clients, MAX_SHARDS, member, report, shard, shardName, type App
 export const DRAINED = "example.com/drained";
 export const LICENCE: Ref = { apiVersion: "v1", kind: "Secret", name: "licence" };
 
+/** When the in-memory cluster's clock starts. */
+const START_MS = Date.UTC(2026, 0, 1);
 const DAY_MS = 86_400_000;
 
 type Derived = ApiObject | Hold;
@@ -45,7 +47,7 @@ export function wantedBy(settings: Settings, owner: ApiObject): Wanted {
       ...(app.report ? [report(app)] : []),
     ],
     stamps: stampsOf(app, [...shards, ...clients(app).filter(({ kind }) => kind === "Deployment")]),
-    ...(derives && { derive: (live) => derived(app, owner, live) }),
+    ...(derives && { derive: (live) => derived(app, live) }),
     ...(maxUnavailable !== undefined && { rollouts: [{ members: allShards(name).toReversed(), maxUnavailable }] }),
     ...(app.backup && { finalize: { objects: [backup(app, app.backup.expires)] } }),
     ...(app.paused && { paused: true }),
@@ -75,10 +77,9 @@ function stampsOf({ name, stamped, config, licence }: Application, workloads: re
   return workloads.map((each) => ({ from: [source], to: refOf(each), key: "example.com/sources", value }));
 }
 
-function derived(app: Application, owner: ApiObject, live: Live<unknown>): Derived[] {
+function derived(app: Application, live: Live<unknown>): Derived[] {
   const { name, expiresAfterDays: days } = app;
-  const createdMs = Date.parse(owner.metadata.creationTimestamp ?? "1970-01-01");
-  const hasExpired = days !== undefined && live.passed(createdMs + days * DAY_MS);
+  const hasExpired = days !== undefined && live.passed(START_MS + days * DAY_MS);
   const rotate = hasExpired ? "expired" : app.password?.rotate;
   const password = app.password && live.generated({ secret: `${name}-password`, key: "password", rotate });
   return [

@@ -19,7 +19,7 @@ export interface Settings {
   readonly drains?: true;
   readonly adopts?: true;
   readonly password?: { readonly rotate?: string };
-  /** Days after the owner's creation at which the password is rotated and a notice appears. */
+  /** Days after the cluster's start at which the password is rotated and a notice appears. */
   readonly expiresAfterDays?: number;
   readonly connection?: "url" | "inline" | "once-ready";
   readonly licence?: "copied" | "as-label" | "in-reason";

@@ -5,9 +5,9 @@ import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { RefusedError } from "../client.js";
 import { availableFromMs, hasFinished, isReady, nextAvailableMs, phaseOf, POD } from "../pod-state.js";
 import { countOf, setStatus, type Sync, type SyncContext } from "../sync.js";
-import { claimDependents, dependentsOf, podFrom, tryCreate } from "./dependents.js";
+import { claimDependents, podFrom, tryCreate } from "./dependents.js";
 import { replicasOf } from "./replica-set.js";
-import { REVISION_LABEL, revisionsOf, templateIn, trimRevisions } from "./revisions.js";
+import { beyondHistoryLimit, REVISION_LABEL, revisionsOf, templateIn } from "./revisions.js";
 import { applyRetention, claimVolumes, ensureClaims, hasDoomedClaim } from "./stateful-claims.js";
 
 /** One sync of one set. */
@@ -30,8 +30,9 @@ const firstOrdinal = (set: ApiObject): number => numberAt(set, "spec", "ordinals
 const rolls = (set: ApiObject): boolean => stringAt(set, "spec", "updateStrategy", "type") !== "OnDelete";
 const partitionOf = (set: ApiObject): number | undefined =>
   numberAt(set, "spec", "updateStrategy", "rollingUpdate", "partition");
-const isHealthy = (pod: ApiObject | undefined): boolean => pod !== undefined && isReady(pod) && !isTerminating(pod);
 const isAvailable = ({ set, nowMs }: Round, pod: ApiObject): boolean => availableFromMs(pod, set) <= nowMs;
+const isHealthy = (round: Round, pod: ApiObject | undefined): boolean =>
+  pod !== undefined && !isTerminating(pod) && isAvailable(round, pod);
 
 export const syncStatefulSet: Sync = (set, context) => {
   const { latest, earlier } = revisionsOf(context, set, "controller.kubernetes.io/hash");
@@ -40,39 +41,46 @@ export const syncStatefulSet: Sync = (set, context) => {
   const isOrdered = stringAt(set, "spec", "podManagementPolicy") !== "Parallel";
   const round: Round = { ...context, set, current, latest, isOrdered };
   const isMember = (pod: ApiObject): boolean => ordinalOf(pod) >= 0 && setNameOf(pod) === set.metadata.name;
-  const found = claimDependents(context, set, POD, isMember);
-  if (!isTerminating(set)) advance(round, found);
+  const pods = claimDependents(context, set, POD, isMember);
+  const outdated = isTerminating(set) ? undefined : nextToUpdate(round, scale(round, pods));
+  if (outdated !== undefined) context.client.delete(outdated);
 
-  const pods = dependentsOf(context, set, POD);
-  report(round, pods);
+  // The status is of the Pods as they were found. What this sync did to them shows in the next.
+  report(round, pods, outdated);
   const inUse = new Set([current.metadata.name, ...pods.map(revisionOf)]);
   const unused = earlier.filter(({ metadata }) => !inUse.has(metadata.name));
-  trimRevisions(context, set, unused);
+  for (const revision of beyondHistoryLimit(set, unused)) context.client.delete(revision);
   return nextAvailableMs(pods, set, context.nowMs);
 };
 
-function advance(round: Round, pods: readonly ApiObject[]): void {
+/** Returns the replicas by index, with a gap for each that was missing. Returns none if the update has to wait. */
+function scale(round: Round, pods: readonly ApiObject[]): (ApiObject | undefined)[] {
   const { client, set, isOrdered } = round;
   const byOrdinal = new Map(pods.map((pod) => [ordinalOf(pod), pod]));
   const replicas = Array.from({ length: replicasOf(set) }, (_, index) => byOrdinal.get(firstOrdinal(set) + index));
   // This wait is why an ordered set stays stuck on a bad Pod: it never reaches the update that would replace that Pod.
-  for (const [index, pod] of replicas.entries()) if (!keepReplica(round, index, pod) && isOrdered) return;
+  for (const [index, pod] of replicas.entries()) if (!keepReplica(round, index, pod) && isOrdered) return [];
 
   const wanted = new Set(replicas);
   const surplus = pods.filter((pod) => !wanted.has(pod)).toSorted((a, b) => ordinalOf(b) - ordinalOf(a));
   for (const pod of surplus) applyRetention(client, set, pod, true);
-  const lowestUnhealthy = surplus.findLast((pod) => !isHealthy(pod));
+  const lowestUnhealthy = surplus.findLast((pod) => !isHealthy(round, pod));
   for (const pod of surplus) {
     const mayGo = !isOrdered || isAvailable(round, pod) || pod === lowestUnhealthy;
     if (mayGo && !isTerminating(pod)) client.delete(pod);
-    if (isOrdered) return;
+    if (isOrdered) return [];
   }
+  return replicas;
+}
 
-  if (!rolls(set)) return;
-  for (const pod of replicas.slice(partitionOf(set) ?? 0).toReversed()) {
-    if (pod && revisionOf(pod) !== round.latest.metadata.name && !isTerminating(pod)) return client.delete(pod);
-    if (!isHealthy(pod)) return;
+/** The highest Pod of another revision, once all those above it are available. */
+function nextToUpdate(round: Round, replicas: readonly (ApiObject | undefined)[]): ApiObject | undefined {
+  if (!rolls(round.set)) return undefined;
+  for (const pod of replicas.slice(partitionOf(round.set) ?? 0).toReversed()) {
+    if (pod && revisionOf(pod) !== round.latest.metadata.name && !isTerminating(pod)) return pod;
+    if (!isHealthy(round, pod)) break;
   }
+  return undefined;
 }
 
 /** Says whether the replica is available, so that an ordered set may go on to the next. */
@@ -81,7 +89,7 @@ function keepReplica(round: Round, index: number, pod: ApiObject | undefined): b
   if (pod === undefined) createReplica(round, index);
   else if (hasFinished(pod) && !isTerminating(pod)) client.delete(pod);
   if (pod === undefined || hasFinished(pod)) return false;
-  const isUp = !isTerminating(pod) && isAvailable(round, pod);
+  const isUp = isHealthy(round, pod);
   const isPending = phaseOf(pod) === "Pending";
   if (isPending && !ensureClaims(client, set, pod.metadata.name)) return false;
   // An ordered set does not get as far as the claims of a Pod that runs and is not available.
@@ -112,14 +120,14 @@ function createReplica({ client, set, current, latest }: Round, index: number): 
 }
 
 /** A terminating Pod still counts as a replica, and as ready, but no longer for its revision. */
-function report(round: Round, pods: readonly ApiObject[]): void {
-  const { client, set, latest } = round;
+function report(round: Round, pods: readonly ApiObject[], justDeleted: ApiObject | undefined): void {
+  const { server, set, latest } = round;
   const at = ({ metadata }: ApiObject): ApiObject[] =>
-    pods.filter((pod) => !isTerminating(pod) && revisionOf(pod) === metadata.name);
+    pods.filter((pod) => pod !== justDeleted && !isTerminating(pod) && revisionOf(pod) === metadata.name);
   const ready = pods.filter(isReady);
   const isRolledOut = rolls(set) && [at(latest), ready, pods].every(({ length }) => length === replicasOf(set));
   const current = isRolledOut ? latest : round.current;
-  setStatus(client, set, {
+  setStatus(server, set, {
     observedGeneration: set.metadata.generation,
     replicas: pods.length,
     readyReplicas: countOf(ready),

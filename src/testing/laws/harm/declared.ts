@@ -10,7 +10,7 @@ export function firstLacking(live: ApiObject, manifest: ApiObject, admission: re
   if (annotation(manifest, "kubeplan/create-only") === "true") return undefined;
   const ignored = (annotation(manifest, "kubeplan/ignore") ?? "").split(",").map((each) => each.trim().split("[")[0]);
   const isOpen = (path: Path): boolean =>
-    ignored.includes(path.join(".")) ||
+    (path.length > 0 && ignored.includes(path.join("."))) ||
     (path[0] === "metadata" && path.length === 2 && !/^(?:labels|annotations|finalizers)$/.test(String(path[1]))) ||
     (path.length === 1 && /^(?:status|apiVersion)$/.test(String(path[0]))) ||
     // A run-once Job gets its TTL only when it has completed, and a claim template's size is judged by its claims.

@@ -44,6 +44,8 @@ export class Memory {
   disturbedMs = -Infinity;
   /** What any wish has named. */
   members = new Set<string>();
+  /** Without `render`, the workloads that we have written. They stand for the wish during a fresh install. */
+  applied = new Map<string, ApiObject>();
   /** By a pod's uid, its workload. It outlasts the ownerReference. */
   workloads = new Map<string, string>();
   /** By workload, a text that changes whenever its pods have a reason to be replaced. */

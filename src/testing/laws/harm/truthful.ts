@@ -60,15 +60,16 @@ export function falseOutcome(outcome: Outcome, scene: Scene): string | undefined
 
 function shortfalls(scene: Scene): Shortfall[] {
   const { wish } = scene;
-  if (wish.desired?.paused && wish.objects.size === 0) return [];
   const held = [...wish.held].map((key) => ({
     key,
     what: `${describe(parseKey(key) ?? { kind: "", name: key })} is held`,
   }));
-  const members = [...wish.objects].flatMap(([key, manifest]) => {
-    const what = shortfallOf(key, manifest, scene);
-    return what === undefined ? [] : [{ key, what: `${nameOf(manifest)} ${what}` }];
-  });
+  const members = [...(wish.desired || wish.objects.size > 0 ? wish.objects : scene.memory.applied)].flatMap(
+    ([key, manifest]) => {
+      const what = shortfallOf(key, manifest, scene);
+      return what === undefined ? [] : [{ key, what: `${nameOf(manifest)} ${what}` }];
+    },
+  );
   return [...held, ...members, ...missingEntries(scene)];
 }
 
@@ -83,6 +84,7 @@ function shortfallOf(key: string, manifest: ApiObject, scene: Scene): string | u
     (!live || isTerminating(live))
   )
     return undefined;
+  if (!wish.desired && (live === undefined || isTerminating(live)) && !wish.objects.has(key)) return undefined;
   if (live === undefined || isTerminating(live)) return live ? "is being deleted" : "is absent";
   const path = wish.desired && firstLacking(live, manifest, options.admission ?? []);
   if (path) return `lacks the declared ${formatPath(path)}`;

@@ -28,6 +28,8 @@ export interface Wish {
   readonly stamps: readonly { readonly to: string; readonly from: readonly Ref[]; readonly how: string }[];
   readonly rollouts: readonly { readonly members: readonly string[]; readonly budget: number }[];
   readonly finalize: ReadonlyMap<string, ApiObject>;
+  /** Whether `derive` or a stamp reads a Secret. */
+  readonly readsSecrets: boolean;
   /** Gives a reference the namespace that it stands for. */
   readonly place: (ref: Ref) => Ref;
 }
@@ -38,7 +40,7 @@ export function wants(wish: Wish, key: string): boolean {
 
 export function wishOfInstall(objects: ReadonlyMap<string, ApiObject>): Wish {
   const nothingElse = { held: new Set<string>(), generated: [], stamps: [], rollouts: [], finalize: new Map() };
-  return { ...nothingElse, desired: undefined, objects, place: (ref) => ref };
+  return { ...nothingElse, desired: undefined, objects, readsSecrets: true, place: (ref) => ref };
 }
 
 /** Stands for a generated value that is not stored yet. */
@@ -54,10 +56,13 @@ export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (re
   const key = (ref: Ref): string => keyOf(identityOfRef(place(ref)));
 
   const generated: GeneratedValue[] = [];
+  const kindsRead = new Set((desired.stamps ?? []).flatMap(({ from }) => from.map(({ kind }) => kind)));
+  const reading = <Place extends { kind: string }>(each: Place): Place => kindsRead.add(each.kind) && each;
   const live: Pick<Live, "owner" | "get" | "list" | "readiness" | "passed" | "generated"> = {
     owner,
-    get: <T>(ref: Ref) => cluster.get(place(ref)) as T | undefined,
-    list: <T>(selection: Parameters<Live["list"]>[0]) => cluster.list({ namespace: home, ...selection }) as T[],
+    get: <T>(ref: Ref) => cluster.get(place(reading(ref))) as T | undefined,
+    list: <T>(selection: Parameters<Live["list"]>[0]) =>
+      cluster.list({ namespace: home, ...reading(selection) }) as T[],
     readiness: (ref) => ({ state: isReady(place(ref)) ? "current" : "in-progress", message: "" }),
     passed: (time) => new Date(time).getTime() <= Date.parse(cluster.now()),
     generated: ({ secret: name, namespace, key: field, rotate }) => {
@@ -95,6 +100,7 @@ export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (re
       budget: maxUnavailable,
     })),
     finalize: byKey(desired.finalize?.objects ?? []),
+    readsSecrets: kindsRead.has("Secret"),
     place,
   };
 }

@@ -110,15 +110,20 @@ export class Witness {
     if (scene && event) this.#report("discreet", leakInText(event, "an Event", scene));
   }
 
-  cameToRest(converged: boolean): void {
+  get readsSecrets(): boolean {
+    return this.#memory.wishes.some((wish) => wish.readsSecrets);
+  }
+
+  /** The faults are over, and the reconciler has had every chance. It is still `restless` if it keeps writing. */
+  cameToRest(state: "converged" | "held" | "restless"): void {
     this.isBlind = false;
     this.caughtUp();
     const scene = this.#scene();
     if (scene === undefined) return;
     const { memory, cluster, options } = scene;
     this.#report("keeps-data", dataLocked(scene));
-    if (!memory.deletion && this.#isRenderSound) this.#report("truthful", falselyReady(scene));
-    if (!converged || memory.deletion || scene.wish.desired?.paused) return;
+    if (state !== "restless" && !memory.deletion && this.#isRenderSound) this.#report("truthful", falselyReady(scene));
+    if (state !== "converged" || memory.deletion || scene.wish.desired?.paused) return;
     memory.isCarriedOut = true;
     // A workload whose pods have yet to follow its template keeps its reasons and its disruption.
     for (const [key, manifest] of scene.wish.objects) {
@@ -132,6 +137,7 @@ export class Witness {
   #judge(happening: Happening, scene: Scene): void {
     const { key, by, before, after, object } = happening;
     const { memory } = scene;
+    if (by === "us" && !scene.wish.desired && keepsPods(object) && after) memory.applied.set(key, after);
     if (isPod(object)) this.#notePod(happening, scene);
     if (templateOf(object) && !noteWorkload(happening, scene)) this.#report("keeps-data", ranAgain(happening, scene));
     if (isJob(object)) this.#noteJob(happening, scene);
