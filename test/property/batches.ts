@@ -65,7 +65,7 @@ export interface History extends Required<Pick<Trial, "mode" | "kind">> {
 }
 
 const drivers = fc.record({
-  mode: fc.constantFrom<History["mode"]>("caching", "caching", "caching", "reading", "controller"),
+  mode: fc.nat(9).map((tenth): History["mode"] => (tenth === 0 ? "controller" : tenth < 4 ? "reading" : "caching")),
   kind: fc.constantFrom<OwnerKind>("App", "App", "App", "Fleet", "ConfigMap"),
 });
 

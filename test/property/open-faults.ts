@@ -1,7 +1,7 @@
 // The faults of kubeplan's that the laws have found and that are not fixed. Random histories search on past them.
 // hostile.test.ts fails when an example here no longer breaks its law: then move that entry to FIXED_FAULTS.
 import type { Blueprint, Law, Schedule } from "kubeplan/testing";
-import { delayAfter, deleted, event, FREQUENT, to, unfinished } from "../support/rounds.js";
+import { delayAfter, deleted, event, FREQUENT, meddling, to, unfinished } from "../support/rounds.js";
 import type { Trial } from "./hostile.js";
 
 export interface FoundFault extends Pick<Trial, "mode" | "kind"> {
@@ -35,10 +35,24 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
     says: /^Something left the owner's spec: .* spec\.region/,
     example: [to({ succession: 0 })],
   },
+  "replacement-loses-claims": {
+    law: "keeps-data",
+    says: /^A claim is lost: .* went from \d replicas to \d/,
+    example: [
+      to({ database: 0, retention: 1 }),
+      to({ database: 0, retention: 1 }, meddling("scale")),
+      to({ database: 0, retention: 1, volumes: 1 }),
+    ],
+  },
+  "replacement-resets-replicas": {
+    law: "keeps-running",
+    says: /^A pod stopped without need: .* went from \d replicas to \d/,
+    example: [to({ database: 0 }), to({ database: 0 }, meddling("scale")), to({ database: 0, volumes: 1 })],
+  },
   "job-runs-overlap": {
     law: "keeps-running",
     says: /^Two runs of a Job overlap/,
-    example: [unfinished(to({ migration: 0 }, delayAfter(1))), to({ migration: 1 })],
+    example: [unfinished(to({ migration: 0 }, delayAfter(2))), to({ migration: 1 })],
   },
   "source-goes-while-pods-stop": {
     law: "keeps-running",
@@ -47,7 +61,8 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
   },
   "prunes-outrun-budget": {
     law: "keeps-running",
-    says: /^A rollout went over its budget of \d: after DELETE/,
+    says: /^A rollout went over its budget/,
+    after: /DELETE default\/statefulsets\/one-db\d -> 200\n(?! {4}the cluster deletes StatefulSet)/,
     example: [to({ database: 0, rollout: 0 }), to({ rollout: 0 })],
   },
   "ready-before-min-ready-seconds": {

@@ -63,7 +63,7 @@ function faultsByName<Spec>(specs: Arbitrary<Spec>): Partial<Record<FaultName, A
     "pod-failure": fc.record({ ...kind("pod-failure"), ...anyMoment, object: fc.nat(11) }),
     "job-failure": fc.record({ ...kind("job-failure"), ...write, object: fc.nat(3) }),
     meddling: fc.record({ ...kind("meddling"), ...earlyMoment, act, object: fc.nat(11) }),
-    delay: fc.record({ ...kind("delay"), ...anyMoment, seconds: fc.constantFrom(6, 20, 40) }),
+    delay: fc.record({ ...kind("delay"), ...anyMoment, seconds: fc.constantFrom(2, 6, 20, 40) }),
     "frequent-passes": fc.record(kind("frequent-passes")),
     "watch-drop": fc.record({ ...kind("watch-drop"), after: fc.nat(3) }),
     "watch-skip": fc.record({ ...kind("watch-skip"), after: fc.nat(2) }),

@@ -75,7 +75,14 @@ export function noteWorkload(happening: Happening, scene: Scene): boolean {
   // The create of a replacement answers for its delete too.
   const carried = before ? undefined : previous;
   const rollouts = carried?.rollouts ?? (wasUp(earlier, scene) ? rolloutsOf(key, scene) : []);
-  memory.disruptions.set(key, { ...verdict, costly: verdict.costly ?? carried?.costly, write, rollouts });
+  const cost = carried && !verdict.costly ? carried : { costly: verdict.costly, deleted: leaving?.metadata.uid };
+  memory.disruptions.set(key, {
+    needless: verdict.needless,
+    costly: cost.costly,
+    deleted: cost.deleted,
+    write,
+    rollouts,
+  });
   return true;
 }
 

@@ -32,8 +32,9 @@ function claimLost(happening: Happening, scene: Scene): string | undefined {
   const sets = [...cluster.list({ apiVersion: "apps/v1", kind: "StatefulSet" }), ...memory.replaced.values()];
   const set = sets.find((each) => claimOrigin(each, claim));
   if (set && by === "controller") {
-    const disruption = memory.disruptions.get(keyOfObject(set));
-    return disruption?.costly && `${lost} With ${disruption.write}, ${disruption.costly}.`;
+    const { costly, deleted, write: culprit } = memory.disruptions.get(keyOfObject(set)) ?? {};
+    const isTheCause = deleted === undefined || claim.metadata.ownerReferences?.some(({ uid }) => uid === deleted);
+    return costly && isTheCause ? `${lost} With ${culprit}, ${costly}.` : undefined;
   }
   if (write === undefined || (by === "controller" && memory.deletion)) return undefined;
   // Without `render`, a reconciler that deletes a claim which has left its spec is taken to mean it.

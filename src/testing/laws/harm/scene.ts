@@ -18,8 +18,9 @@ export interface Disruption {
   readonly write: string;
   /** Why no pod should stop for it. Absent if a spec asked for it. */
   readonly needless: string | undefined;
-  /** Why no claim should go for it. */
+  /** Why no claim should go for it. After a delete, that concerns only the claims that `deleted`, a uid, owns. */
   readonly costly: string | undefined;
+  readonly deleted: string | undefined;
   /** The rollouts of the workload, if it was up at the time. */
   readonly rollouts: Wish["rollouts"];
 }
