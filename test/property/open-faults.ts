@@ -13,6 +13,13 @@ export interface FoundFault extends Pick<Trial, "mode" | "kind"> {
   readonly example: Schedule<Blueprint>;
 }
 
+/** The claim of a removed replica keeps the ownerReference that an earlier retention policy gave it. */
+const REFERENCE_LEFT_ON_CLAIM = [
+  to({ database: 0, retention: 0, replicas: 1 }),
+  to({ database: 0, retention: 0, replicas: 0 }),
+  to({ database: 0, replicas: 0 }),
+];
+
 export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
   "password-collected": {
     law: "keeps-data",
@@ -48,6 +55,76 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
     law: "keeps-running",
     says: /^A pod stopped without need: .* went from \d replicas to \d/,
     example: [to({ database: 0 }), to({ database: 0 }, meddling("scale")), to({ database: 0, volumes: 1 })],
+  },
+  "retained-claims-go-with-prune": {
+    law: "keeps-data",
+    says: /^A claim is lost: .* its policy was to retain its claims/,
+    example: [...REFERENCE_LEFT_ON_CLAIM, to({})],
+  },
+  "retained-claims-go-with-replacement": {
+    law: "keeps-data",
+    says: /^A claim is lost: .* although it is still wanted/,
+    example: [...REFERENCE_LEFT_ON_CLAIM, to({ database: 0, replicas: 0, replacement: 2 })],
+  },
+  "namesake-skips-finalize": {
+    law: "keeps-data",
+    says: /^(?:A member|The owner) went before finalize had run/,
+    after: /the orphan policy[^]*is created again/,
+    example: [to({ config: 0, backup: 0 }), deleted("Orphan"), to({ config: 0, backup: 0 }), deleted("Background")],
+  },
+  "orphan-policy-unnoticed": {
+    law: "keeps-data",
+    says: /^An orphan deletion did not keep a member/,
+    example: [to({ remote: 0 }), deleted("Orphan")],
+  },
+  "inherited-set-id-reruns-job": {
+    law: "keeps-data",
+    says: /^A run-once Job runs again/,
+    after: /the owner's labels on members/,
+    example: [to({ migration: 2, inheritance: 0 })],
+  },
+  "inherited-set-id-restarts-pods": {
+    law: "keeps-running",
+    says: /^A pod stopped without need/,
+    after: /the owner's labels on members/,
+    example: [to({ api: 0, inheritance: 0 })],
+  },
+  "replacement-undoes-restart": {
+    law: "keeps-running",
+    says: /^A pod stopped without need: .*restartedAt/,
+    example: [to({ database: 0 }), to({ database: 0 }, meddling("restart")), to({ database: 0, volumes: 1 })],
+  },
+  "stamped-source-goes-before-old-pods": {
+    law: "keeps-running",
+    says: /^What a pod names is gone: .* ran\.$/,
+    after: /a stamp of|of the part "stamp"/,
+    example: [to({ api: 0, config: 0, restarts: 1 }), to({ api: 0, restarts: 1 })],
+  },
+  "namesake-prunes-before-old-pods": {
+    law: "keeps-running",
+    says: /^What a pod names is gone: .* ran\.$/,
+    after: /the orphan policy[^]*is created again/,
+    example: [to({ api: 0, config: 2 }), deleted("Orphan"), to({ api: 0, config: 0 })],
+  },
+  "dropped-field-is-converged": {
+    law: "truthful",
+    says: /lacks the declared spec\.template\.spec\.shareProcessNamespace/,
+    example: [to({ api: 0, sidecar: 0 })],
+  },
+  "partition-hides-stopping-pod": {
+    law: "truthful",
+    says: /StatefulSet \S+ has \d of its \d pods available/,
+    after: /a partition at 1/,
+    example: [
+      to({ database: 0, pace: 1, replicas: 0 }),
+      to({ database: 1, pace: 1, replicas: 0 }),
+      to({ database: 1, pace: 1, replicas: 0 }, meddling("evict"), FREQUENT),
+    ],
+  },
+  "completed-record-confirms-guess": {
+    law: "discreet",
+    says: /^A hash confirms a guess of a Secret: metadata\.annotations\["kubeplan\/completed"\]/,
+    example: [to({ licence: 3 })],
   },
   "job-runs-overlap": {
     law: "keeps-running",

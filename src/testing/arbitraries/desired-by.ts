@@ -1,13 +1,15 @@
 // The render function of blueprints.
+import { textFromBase64 } from "../../model/base64.js";
 import type { Desired } from "../../model/desired.js";
 import { stringAt } from "../../model/json/json.js";
+import type { Live } from "../../model/live.js";
 import type { ApiObject } from "../../model/object.js";
 import { refOf } from "../../model/ref.js";
 import { CHOICES, MANAGER, PLAIN_PART_NAMES, type Blueprint } from "./blueprints.js";
 import { FORMER, HOME, SEEDER } from "./fixtures.js";
 import { PARTS, type Piece } from "./parts.js";
 import { annotated } from "./shapes.js";
-import { wantedBy } from "./stateful/application.js";
+import { LICENCE, wantedBy } from "./stateful/application.js";
 import { settingsOf } from "./stateful/settings.js";
 
 /** While the owner has this annotation, its render goes wrong in the way that the value names. */
@@ -18,15 +20,12 @@ type Rendered = Desired & { readonly objects: readonly ApiObject[] };
 
 /** A controller's pure half: from an owner that `ownerFor` made to all that it wants. */
 export function desiredBy(owner: ApiObject): Rendered {
-  const fail = (): never => {
-    throw new Error("the chart cannot be fetched");
-  };
   const desired = soundRender(owner);
   switch (owner.metadata.annotations?.[RENDER] as BadRender | undefined) {
     case "throws":
-      return fail();
+      throw new Error("the chart cannot be fetched");
     case "throws in derive":
-      return { ...desired, derive: fail };
+      return { ...desired, derive: failQuotingLicence };
     case "is empty": {
       const { derive: _, stamps: __, rollouts: ___, ...rest } = desired;
       return { ...rest, objects: [], policy: { ...desired.policy, allowEmpty: false } };
@@ -34,6 +33,10 @@ export function desiredBy(owner: ApiObject): Rendered {
     default:
       return desired;
   }
+}
+
+function failQuotingLicence(live: Live<unknown>): never {
+  throw new Error(`the licence "${textFromBase64(stringAt(live.get(LICENCE), "data", "key") ?? "")}" is not accepted`);
 }
 
 function soundRender(owner: ApiObject): Rendered {

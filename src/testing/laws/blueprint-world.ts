@@ -53,7 +53,7 @@ function withPodsAndData(world: BlueprintWorld, parts: readonly PartName[], kind
     objects: [...OBJECTS, ...surroundings.STATEFUL_OBJECTS],
     cluster: {
       ...CLUSTER,
-      admission: [...(CLUSTER.admission ?? []), surroundings.dropsField],
+      admission: [...(CLUSTER.admission ?? []), surroundings.dropsField, surroundings.deniesAndQuotes],
       delaysMs: { definitions: 30 },
       pods: surroundings.PODS,
     },
@@ -67,7 +67,7 @@ function withPodsAndData(world: BlueprintWorld, parts: readonly PartName[], kind
       ...badRender("is empty"),
       ...badRender("throws in derive"),
       ...ifAny("licence", { "the licence is renewed": surroundings.renewLicence }),
-      ...ifAny("report", { "somebody starts a report": (cluster) => surroundings.startReport(cluster, name) }),
+      ...ifAny("report", { "the next report is due": surroundings.waitForReport }),
       ...ifAny("drain", {
         "the surplus shards are drained": (cluster, spec) =>
           surroundings.drainShards(cluster, settingsOf(spec.parts), name),

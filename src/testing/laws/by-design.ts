@@ -36,9 +36,9 @@ export function comesAndGoes<Spec>(object: ApiObject, { check, origins }: World<
   );
 }
 
-/** Its name is a hash of a template, in which a generated value or somebody else's annotation may be. */
-export function isRevision({ apiVersion, kind }: ApiObject): boolean {
-  return apiVersion === "apps/v1" && (kind === "ReplicaSet" || kind === "ControllerRevision");
+/** In the full model, which revisions, claims and Jobs exist depends on which Pods have run. `truthful` judges those. */
+export function followsPods<Spec>(object: ApiObject, world: World<Spec>): boolean {
+  return world.check.cluster?.pods?.model === "full" && comesAndGoes(object, world);
 }
 
 /** Which Pods are stuck depends on the history, and a status that tells of them does too. `truthful` judges that status. */

@@ -10,9 +10,9 @@ import {
   byProductsInUse,
   comesAndGoes,
   isCreateOnly,
+  followsPods,
   hasUnreadyPod,
   isKept,
-  isRevision,
   mayDiffer,
   recordsByProducts,
   isChatter,
@@ -56,7 +56,7 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
     if (
       !found.has(key) &&
       isWanted(expected, key) &&
-      !isRevision(object) &&
+      !followsPods(object, expected) &&
       !exempt(object) &&
       !makerMayVary(expected, key)
     )

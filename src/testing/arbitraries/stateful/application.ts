@@ -7,10 +7,22 @@ import type { ApiObject } from "../../../model/object.js";
 import { refOf, type Ref } from "../../../model/ref.js";
 import { configMap } from "../shapes.js";
 import type { Settings } from "./settings.js";
-import { backup, clients, MAX_SHARDS, member, report, shard, shardName, type Application } from "./workloads.js";
+import {
+  activation,
+  backup,
+  clients,
+  MAX_SHARDS,
+  member,
+  report,
+  shard,
+  shardName,
+  type Application,
+} from "./workloads.js";
 
 /** The database's own controller puts this annotation on a surplus shard. */
 export const DRAINED = "example.com/drained";
+/** A webhook denies an object with this annotation. */
+export const DENIED = "example.com/denied";
 export const LICENCE: Ref = { apiVersion: "v1", kind: "Secret", name: "licence" };
 
 /** When the in-memory cluster's clock starts. */
@@ -111,7 +123,10 @@ function licenceOf(app: Application, live: Live<unknown>): Derived[] {
   const key = textFromBase64(encoded);
   if (app.licence === "in-reason") return [hold(copy, `the licence ${key} has run out`)];
   if (app.licence === "as-label") return [configMap(copy.name, {}, { labels: { licence: `${key}!` } })];
-  return [member(app, "v1/Secret", copy.name, { stringData: { key } })];
+  if (app.licence === "inline") return [activation(app, key)];
+  return [
+    member(app, "v1/Secret", copy.name, { stringData: { key } }, app.licence === "denied" ? { [DENIED]: "true" } : {}),
+  ];
 }
 
 function undrained(app: Application, live: Live<unknown>): Hold[] {

@@ -22,7 +22,7 @@ export interface Settings {
   /** Days after the cluster's start at which the password is rotated and a notice appears. */
   readonly expiresAfterDays?: number;
   readonly connection?: "url" | "inline" | "once-ready";
-  readonly licence?: "copied" | "as-label" | "in-reason";
+  readonly licence?: "copied" | "as-label" | "in-reason" | "inline" | "denied";
   readonly config?: { readonly name: string; readonly mode: string };
   readonly stamped?: "password" | "config" | "licence" | "version";
   readonly api?: string;
@@ -40,6 +40,9 @@ export type Variant = readonly [says: string, settings: Settings];
 
 /** Pods with this image tag never become ready, and Jobs with it fail. */
 export const BROKEN = "broken";
+
+/** Jobs with this image tag run for ever. */
+export const ENDLESS = "endless";
 
 export const TOO_LARGE = "4Gi";
 
@@ -104,6 +107,8 @@ export const STATEFUL_PARTS = {
     ["a copy of somebody else's licence Secret", { licence: "copied" }],
     ["the licence in a label, which the server refuses", { licence: "as-label" }],
     ["a hold whose reason quotes the licence", { licence: "in-reason" }],
+    ["the licence in the environment of a run-once Job", { licence: "inline" }],
+    ["a copy of the licence, which a webhook denies and quotes", { licence: "denied" }],
   ],
   config: [
     ["a ConfigMap for all pods", { config: { name: "conf", mode: "a" } }],
@@ -128,8 +133,8 @@ export const STATEFUL_PARTS = {
     ["a migration that fails", { migration: { tag: BROKEN, expires: false } }],
   ],
   report: [
-    ["a suspended CronJob", { report: "1" }],
-    ["a suspended CronJob of version 2", { report: "2" }],
+    ["an hourly report that never ends", { report: ENDLESS }],
+    ["an hourly report", { report: "2" }],
   ],
   backup: [
     ["a backup on deletion", { backup: { expires: false } }],

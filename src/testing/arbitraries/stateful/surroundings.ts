@@ -1,13 +1,15 @@
 // What the stateful application needs in its cluster, and what other people do to it there.
 import { withValues } from "../../../model/json/edit.js";
-import { objectAt, stringAt, valueAt } from "../../../model/json/json.js";
+import { stringAt, valueAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
-import type { Client, ClusterOptions, Mutator } from "../../cluster/types.js";
+import type { Client, Cluster, ClusterOptions, Mutator } from "../../cluster/types.js";
 import { FORMER } from "../fixtures.js";
 import { object } from "../shapes.js";
-import { allShards, applicationOf, DRAINED, LICENCE, shardCount } from "./application.js";
-import { BROKEN, TOO_LARGE, type Settings } from "./settings.js";
+import { allShards, applicationOf, DENIED, DRAINED, LICENCE, shardCount } from "./application.js";
+import { BROKEN, ENDLESS, TOO_LARGE, type Settings } from "./settings.js";
 import { DROPPED_FIELD, shard } from "./workloads.js";
+
+const HOUR_MS = 3_600_000;
 
 const licence = (key: string): ApiObject => object("v1/Secret", LICENCE.name, { stringData: { key } });
 
@@ -26,13 +28,20 @@ const DROPPED = ["spec", "template", "spec", DROPPED_FIELD];
 export const dropsField: Mutator = (sent) =>
   valueAt(sent, DROPPED) === undefined ? undefined : withValues(sent, [[DROPPED, undefined]]);
 
+export const deniesAndQuotes: Mutator = (sent) => {
+  if (sent.metadata.annotations?.[DENIED] === undefined) return undefined;
+  throw new Error(`the policy does not allow ${JSON.stringify(sent.data)}`);
+};
+
+const hasTag = (pod: ApiObject, tag: string): boolean => JSON.stringify(pod.spec).includes(`:${tag}"`);
+
 export const PODS: NonNullable<ClusterOptions["pods"]> = {
   model: "full",
   startMs: 5000,
   stopMs: 12_000,
   expansion: (claim) =>
     stringAt(claim, "spec", "resources", "requests", "storage") === TOO_LARGE ? "fails" : "succeeds",
-  fate: (pod) => (JSON.stringify(pod.spec).includes(`:${BROKEN}"`) ? "fails" : "succeeds"),
+  fate: (pod) => (hasTag(pod, BROKEN) ? "fails" : hasTag(pod, ENDLESS) ? "stalls" : "succeeds"),
 };
 
 /** The field of the owner's spec that a former manager has filled in. */
@@ -56,20 +65,17 @@ export function drainShards(client: Client, settings: Settings, name: string): v
     if (client.get(surplus)) client.patch(surplus, { metadata: { annotations: { [DRAINED]: "true" } } });
 }
 
-/** As `kubectl create job --from` does. */
-export function startReport(client: Client, name: string): void {
-  const cronJob = client.get({ apiVersion: "batch/v1", kind: "CronJob", name: `${name}-report` });
-  if (cronJob === undefined) return;
-  const uid = stringAt(cronJob, "metadata", "uid");
-  const ownerReferences = [{ apiVersion: "batch/v1", kind: "CronJob", name: `${name}-report`, uid, controller: true }];
-  const spec = objectAt(cronJob, "spec", "jobTemplate", "spec");
-  client.create(object("batch/v1/Job", `${name}-report-now`, { spec }, { ownerReferences }));
+export function waitForReport(cluster: Cluster): void {
+  cluster.advance(HOUR_MS - (Date.parse(cluster.now()) % HOUR_MS));
 }
 
 /** Whether an object, or with `field` a part of it, rightly differs from a fresh install's. `keeps-data` judges those. */
 export function dependsOnHistory({ kind, metadata }: ApiObject, field?: string): boolean {
   // A generated value is the one that was made first, and so is all that follows from it.
-  if (field === undefined) return /^Secret \w+-password$|^Job \w+-report-now$/.test(`${kind} ${metadata.name}`);
+  if (field === undefined) return /^Secret \w+-password$|^Job \w+-report-\d+$/.test(`${kind} ${metadata.name}`);
   if (kind === "Secret") return field === "data.url";
-  return /example\.com\/sources|\.env\[\d+\]\.value$|kubeplan\/completed/.test(field) || field === `spec.${FILLED_IN}`;
+  return (
+    /example\.com\/sources|\.env\[\d+\]\.value$|kubeplan\/(?:completed|still-used)/.test(field) ||
+    field === `spec.${FILLED_IN}`
+  );
 }

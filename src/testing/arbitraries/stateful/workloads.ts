@@ -64,6 +64,12 @@ function jobSpec(app: Application, image: string, env: JsonObject[], expires: bo
   return { backoffLimit: 0, template: pod, ...(expires && { ttlSecondsAfterFinished: 0 }) };
 }
 
+/** A run-once Job that expires, so that only the owner's record of it remains. */
+export function activation(app: Application, licence: string): ApiObject {
+  const spec = jobSpec({ name: app.name, inherited: {} }, "activate:1", [{ name: "LICENCE", value: licence }], true);
+  return member(app, "batch/v1/Job", `${app.name}-activate`, { spec }, { [RUN_ONCE]: "true" });
+}
+
 /** The API and the migration. With `url`, that is in their environment in place of a reference to its Secret. */
 export function clients(app: Application, url?: string): ApiObject[] {
   const { name, api, migration, connection } = app;
@@ -80,10 +86,9 @@ export function clients(app: Application, url?: string): ApiObject[] {
   ];
 }
 
-/** It is suspended, since a cluster with a schedule never comes to rest. Somebody else may start a Job from it. */
 export function report(app: Application): ApiObject {
   const jobTemplate = { spec: jobSpec(app, `report:${app.report}`, [], true) };
-  const spec = { schedule: "0 0 * * *", suspend: true, jobTemplate };
+  const spec = { schedule: "0 * * * *", jobTemplate };
   return member(app, "batch/v1/CronJob", `${app.name}-report`, { spec });
 }
 

@@ -7,6 +7,7 @@ import { formatPath, objectAt, stringAt, type Json } from "../../../model/json/j
 import { isSecret, type ApiObject } from "../../../model/object.js";
 import { leavesOf, nameOf } from "./objects.js";
 import type { Happening, Memory, Scene } from "./scene.js";
+import { NOT_YET } from "./wish.js";
 
 /** A shorter value also occurs in ordinary text. */
 export const SHORTEST_GUARDED = 8;
@@ -50,12 +51,18 @@ function isPublic(value: string, { cluster, owner }: Scene): boolean {
 
 export function leakInWrite({ key, by, write, before, after }: Happening, scene: Scene): string | undefined {
   if (by !== "us" || after === undefined || isSecret(after)) return undefined;
-  const { wishes } = scene.memory;
+  const { wishes, secrets } = scene.memory;
   // Without `render`, whatever is in the body of a member may have been put there on purpose.
   const content = scene.wish.desired || after.kind === "Event" ? after : { status: after.status };
   const declared = (): string =>
     JSON.stringify([before, wishes.map(({ objects, finalize }) => [objects.get(key), finalize.get(key)])]);
-  const leak = leakIn(content, scene, (value) => shows(declared(), value));
+  // A pass for an earlier spec may derive the object from a newer value than that spec's wish has.
+  const isMeantFor = (value: string): boolean => {
+    const [text, source] = [declared(), secrets.get(value)];
+    const isStale = wishes.length > 1 && [...secrets].some(([other, from]) => from === source && shows(text, other));
+    return shows(text, value) || text.includes(NOT_YET) || isStale;
+  };
+  const leak = leakIn(content, scene, isMeantFor);
   return leak && `A secret is in an object that no spec put it in: ${write} gave ${nameOf(after)} ${leak}.`;
 }
 

@@ -6,7 +6,7 @@ import { identityOfRef, keyOf } from "../../../model/ref.js";
 import { annotation, isJob, keepsPods, leavesOf, nameOf, removed, templateOf } from "./objects.js";
 import { replicasOf } from "./pods.js";
 import { isWantedThroughout, missingPods, type Disruption, type Happening, type Memory, type Scene } from "./scene.js";
-import type { Wish } from "./wish.js";
+import { wants, type Wish } from "./wish.js";
 
 type Verdict = Pick<Disruption, "needless" | "costly">;
 
@@ -43,7 +43,12 @@ export function noteIntents({ cluster, memory, wish }: Scene): void {
         from.map((source) => {
           const [live, sourceKey] = [cluster.get(source), keyOf(identityOfRef(source))];
           const stored = how.includes("resourceVersion") ? live?.metadata.resourceVersion : content(live);
-          return { sourceKey, stored, declared: content(wish.objects.get(sourceKey)) };
+          return {
+            sourceKey,
+            stored,
+            isWanted: wants(wish, sourceKey),
+            declared: content(wish.objects.get(sourceKey)),
+          };
         }),
       ]);
     const intent = canonical({ template: templateOf(wish.objects.get(key)), stamps });
@@ -67,13 +72,13 @@ export function noteWorkload(happening: Happening, scene: Scene): boolean {
   if (leaving) memory.replaced.set(key, leaving);
   else if (!before) memory.replaced.delete(key);
   if (!earlier && after) useReason(memory, key);
-  const verdict = leaving
+  const judged = leaving
     ? judgeDelete(key, leaving, scene)
     : earlier && after && judgeChange(key, earlier, after, scene);
-  if (!verdict || !earlier) return true;
-  const previous = memory.disruptions.get(key);
   // The create of a replacement answers for its delete too.
-  const carried = before ? undefined : previous;
+  const carried = before ? undefined : memory.disruptions.get(key);
+  const verdict = judged ?? (carried && ASKED_FOR);
+  if (!verdict || !earlier) return true;
   const rollouts = carried?.rollouts ?? (wasUp(earlier, scene) ? rolloutsOf(key, scene) : []);
   const cost = carried && !verdict.costly ? carried : { costly: verdict.costly, deleted: leaving?.metadata.uid };
   memory.disruptions.set(key, {

@@ -44,7 +44,7 @@ export function wishOfInstall(objects: ReadonlyMap<string, ApiObject>): Wish {
 }
 
 /** Stands for a generated value that is not stored yet. */
-const NOT_YET = "not-generated-yet";
+export const NOT_YET = "not-generated-yet";
 
 /** It throws if `derive` does. */
 export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (ref: Ref) => boolean): Wish {

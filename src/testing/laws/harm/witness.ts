@@ -39,6 +39,7 @@ export class Witness {
   #owner: ApiObject | undefined;
   #wishedAt = "";
   #isRenderSound = true;
+  #lastSound: Desired<unknown> | undefined;
   #rendered: { readonly from: ApiObject; readonly desired: Desired<unknown> | undefined } | undefined;
 
   /** With `from`, it carries on where that witness is. */
@@ -46,6 +47,7 @@ export class Witness {
     this.#setting = setting;
     this.#memory = from ? from.#memory.copy() : new Memory();
     this.#owner = from && from.#owner;
+    this.#lastSound = from && from.#lastSound;
     if (!from)
       for (const secret of setting.cluster.list({ apiVersion: "v1", kind: "Secret" })) noteSecret(secret, this.#memory);
   }
@@ -73,6 +75,7 @@ export class Witness {
   /** It is told before the deletion, which Kubernetes does not record the policy of. */
   ownerDeleted(policy: string): void {
     this.#memory.deletion ??= { policy, wasCarriedOut: this.#memory.isCarriedOut, hasFinalized: false };
+    this.#memory.disruptions.clear();
   }
 
   /** A pass begins that has the present owner, so no earlier wish excuses it. */
@@ -203,8 +206,13 @@ export class Witness {
       unlessThrown(() => wishOf(each, cluster, (ref) => this.#isReady(ref)));
     const wish = desired && !isEmptyByMistake(desired) ? wishFor(desired) : undefined;
     this.#isRenderSound = wish !== undefined;
-    const rest = wish ?? (desired && wishFor({ ...desired, derive: () => [] }));
-    if (rest) this.#wish(wish ?? (last ? { ...last, desired: rest.desired, finalize: rest.finalize } : rest));
+    if (wish) {
+      this.#lastSound = desired;
+      return this.#wish(wish);
+    }
+    const members = (this.#lastSound && wishFor(this.#lastSound)) ?? last;
+    const rest = (desired && wishFor({ ...desired, derive: () => [] })) ?? members;
+    if (rest) this.#wish({ ...(members ?? rest), desired: rest.desired, finalize: rest.finalize });
   }
 
   #wish(wish: Wish, isNew = !isSameWish(wish, this.#memory.wishes.at(-1))): void {
