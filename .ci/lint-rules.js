@@ -48,8 +48,9 @@ const SUBFOLDERS = {
   "plan/rules": ["members", "removals", "by-products", "contributions"],
   analysis: ["permissions", "watch"],
   testing: ["cluster", "faults", "arbitraries", "laws", "server"],
-  "testing/cluster": ["controllers"],
-  "testing/laws": ["whole"],
+  "testing/cluster": ["controllers", "node", "workloads"],
+  "testing/arbitraries": ["stateful"],
+  "testing/laws": ["harm", "whole"],
   cli: ["read"],
 };
 

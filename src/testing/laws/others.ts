@@ -7,9 +7,10 @@ import { describe, refOf } from "../../model/ref.js";
 import { RefusedError, unlessRefused } from "../cluster/client.js";
 import type { Cluster } from "../cluster/types.js";
 import { drift, lookAlike, pick } from "../faults/drift.js";
-import { fail, isRunningJob, runsPods } from "../faults/failures.js";
-import type { Interference } from "../faults/fault.js";
+import { fail, failProbe, isReadyPod, isRunningJob, runsPods } from "../faults/failures.js";
+import type { Interference, Meddling } from "../faults/fault.js";
 import { addFinalizer } from "../faults/finalizer.js";
+import { meddle } from "../faults/meddling.js";
 import { restoreElsewhere, restoreInPlace } from "../faults/restore.js";
 import { isCreateOnly } from "./by-design.js";
 import { managersOf } from "./ownership.js";
@@ -38,11 +39,38 @@ export function interfereWith<Spec>(world: World<Spec>, act: () => string | unde
   world.settle();
 }
 
-export function playEvent<Spec>(world: World<Spec>, name: string, spec: Spec): void {
+/** Returns what undoes the event, if it lasts only as long as the faults. */
+export function playEvent<Spec>(world: World<Spec>, name: string, spec: Spec): (() => void) | undefined {
+  let undo: unknown;
   interfereWith(world, () => {
-    world.check.events?.[name]?.(world.cluster, spec);
+    undo = world.check.events?.[name]?.(world.cluster, spec);
     return name;
   });
+  if (typeof undo !== "function") return undefined;
+  return () =>
+    interfereWith(world, () => {
+      (undo as () => unknown)();
+      return `this ends: ${name}`;
+    });
+}
+
+/** Somebody acts on a member, or on a pod or a claim. Deleting a Namespace or a CRD would delete other people's objects too. */
+export function meddleWith<Spec>(world: World<Spec>, fault: Meddling): void {
+  const isFair = (object: ApiObject): boolean => {
+    const { by } = world.origins.get(keyOfObject(object)) ?? {};
+    if (by === "controller") return object.kind === "Pod" || object.kind === "PersistentVolumeClaim";
+    return by === "reconciler" && object.kind !== "Namespace" && !isDefinition(object);
+  };
+  interfereWith(world, () => {
+    const description = meddle(world.cluster, world.cluster.list().filter(isFair), fault);
+    return description && `somebody else ${description}`;
+  });
+}
+
+export function delay<Spec>(world: World<Spec>, seconds: number): void {
+  world.log(`meanwhile, ${seconds} seconds pass`);
+  const endMs = world.nowMs + seconds * 1000;
+  while (world.nowMs < endMs) world.settle(Math.max(1, Math.min(world.nextReactionMs, endMs) - world.nowMs));
 }
 
 type EditOrCopy = Extract<Interference<unknown>, { kind: "drift" | "look-alike" | "foreign-finalizer" }>;
@@ -95,15 +123,16 @@ export function failOne<Spec>(
   fault: Extract<Interference<unknown>, { kind: "pod-failure" | "job-failure" }>,
 ): (() => void) | "for good" | undefined {
   const { cluster } = world;
-  const object = pick(cluster.list().filter(fault.kind === "job-failure" ? isRunningJob : runsPods), fault.object);
+  const failsProbe = fault.kind === "pod-failure" && world.check.cluster?.pods?.model === "full";
+  const canFail = fault.kind === "job-failure" ? isRunningJob : failsProbe ? isReadyPod : runsPods;
+  const object = pick(cluster.list().filter(canFail), fault.object);
   if (object === undefined) return undefined;
   const name = describe(refOf(object));
+  const pod = failsProbe ? name : `pod of ${name}`;
   let comeBack: (() => boolean) | undefined;
   interfereWith(world, () => {
-    comeBack = fail(cluster, object);
-    return `${comeBack ? `a pod of ${name}` : name} fails`;
+    comeBack = (failsProbe ? failProbe : fail)(cluster, object);
+    return `${comeBack && !failsProbe ? `a ${pod}` : name} fails`;
   });
-  return comeBack
-    ? () => interfereWith(world, () => (comeBack?.() ? `the pod of ${name} is back` : undefined))
-    : "for good";
+  return comeBack ? () => interfereWith(world, () => (comeBack?.() ? `the ${pod} is back` : undefined)) : "for good";
 }
