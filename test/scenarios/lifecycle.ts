@@ -1,7 +1,7 @@
 // Run-once Jobs, rollouts, pause, and the last work of an owner.
 import { expect } from "vitest";
 import { hold, snapshot } from "kubeplan";
-import { annotated, configMap, crd, job, OPEN, ref, secret } from "../support/manifests.js";
+import { account, inNamespace, annotated, configMap, crd, job, OPEN, ref, secret } from "../support/manifests.js";
 import { verdict, type World } from "../support/world.js";
 import { containerOf, type Scenario } from "./scenario.js";
 import { rightOf } from "../support/planning.js";
