@@ -5,7 +5,7 @@ import { timestamp } from "../../../model/time.js";
 import { conditionOf, hasFinished, isActive, isReady, isTrue, POD, timeAt } from "../pod-state.js";
 import { condition, conditionsWith, countOf, setStatus, type Sync, type SyncContext } from "../sync.js";
 import { dependentsOf } from "./dependents.js";
-import { createJobPods, releasePod, retryAtMs, tallyOf, type Tally } from "./job-pods.js";
+import { createJobPods, isTracked, releasePod, retryAtMs, tallyOf, type Tally } from "./job-pods.js";
 import { mostUsefulFirst } from "./replica-set.js";
 
 /** How a Job ends. It reports `target` at once, and `final` when its last Pod has stopped. */
@@ -34,7 +34,7 @@ export const syncJob: Sync = (job, context) => {
   const activeSeconds = isSuspended(job) ? undefined : numberAt(job, "spec", "activeDeadlineSeconds");
   const deadlineMs = startedMs + (activeSeconds ?? Infinity) * 1000;
   const ending = endingOf(job, found, tally, deadlineMs <= nowMs);
-  for (const pod of isTerminating(job) ? found : tally.newlyCounted) releasePod(client, pod);
+  for (const pod of ending || isTerminating(job) ? found : tally.newlyCounted) releasePod(client, pod);
 
   const active = found.filter(isActive).toSorted(mostUsefulFirst);
   const wanted = ending || isSuspended(job) ? 0 : wantedPods(job, tally, active.length);
@@ -47,8 +47,9 @@ export const syncJob: Sync = (job, context) => {
     if (retryMs <= nowMs) createJobPods(client, job, found, tally, wanted);
   }
 
-  // Pods that are stopped because the Job has failed count as failed too.
-  const failed = tally.failed + (ending?.final === "Failed" && !isTerminating(job) ? active.length : 0);
+  // Pods that are still there when the Job fails count as failed too.
+  const cutShort = found.filter((pod) => isTracked(pod) && !tally.newlyCounted.includes(pod));
+  const failed = tally.failed + (ending?.final === "Failed" ? cutShort.length : 0);
   report(context, job, { ...tally, failed }, ending, startedMs);
   return ending ? Infinity : Math.min(deadlineMs, retryMs > nowMs ? retryMs : Infinity);
 };
