@@ -1,6 +1,6 @@
 // A Deployment keeps one ReplicaSet for each template that it has had.
 import { within, withKeys } from "../../../model/json/copy.js";
-import { equal, numberAt, objectAt, stringAt, type JsonObject } from "../../../model/json/json.js";
+import { equal, numberAt, objectAt, type JsonObject } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject, type Labels } from "../../../model/object.js";
 import { RefusedError } from "../client.js";
 import { hasFinished, POD } from "../pod-state.js";
@@ -9,7 +9,16 @@ import { claimDependents, controlledBy, dependentsOf, hashOf, oldestFirst } from
 import { templateOf, tryCreate } from "./dependents.js";
 import { isPaused, isRolledOut, reportDeployment } from "./deployment-status.js";
 import { replicasOf } from "./replica-set.js";
-import { counted, rescaled, rolled, roomForNewest, sizeAnnotations, wasScaled, type Sizes } from "./rollout.js";
+import {
+  counted,
+  recreates,
+  rescaled,
+  rolled,
+  roomForNewest,
+  sizeAnnotations,
+  wasScaled,
+  type Sizes,
+} from "./rollout.js";
 
 const REPLICA_SET = { group: "apps", kind: "ReplicaSet" };
 const TEMPLATE_HASH = "pod-template-hash";
@@ -34,10 +43,16 @@ export const syncDeployment: Sync = (deployment, context) => {
   const sets = dependentsOf(context, deployment, REPLICA_SET).toSorted(oldestFirst);
   const current = sets.find(isNewest);
   const lookAgainMs = reportDeployment(context, deployment, current, sets, current !== undefined && !newest);
-  const isAtRest = isPaused(deployment) || (current && isRolledOut(context.client.get(deployment) ?? deployment));
-  if (isAtRest && !isTerminating(deployment)) trimHistory(context, deployment, older);
+  const isDone =
+    isRolledOut(context.client.get(deployment) ?? deployment) && !awaitsOldPods(context, deployment, older);
+  if ((isDone || isPaused(deployment)) && !isTerminating(deployment)) trimHistory(context, deployment, older);
   return lookAgainMs;
 };
+
+function awaitsOldPods(context: SyncContext, deployment: ApiObject, older: readonly ApiObject[]): boolean {
+  const runs = (set: ApiObject): boolean => replicasOf(set) > 0 || !dependentsOf(context, set, POD).every(hasFinished);
+  return recreates(deployment) && older.some(runs);
+}
 
 /** Takes one step. The change of a ReplicaSet then brings the Deployment back for the next. */
 function advance(
@@ -59,11 +74,9 @@ function advance(
   if (isPaused(deployment) || all.some((set) => wasScaled(deployment, set)))
     return resize(rescaled(deployment, newest, all));
 
-  if (stringAt(deployment, "spec", "strategy", "type") === "Recreate") {
+  if (recreates(deployment)) {
     resize(new Map(older.map((set) => [set, 0])));
-    const runs = (set: ApiObject): boolean =>
-      replicasOf(set) > 0 || !dependentsOf(context, set, POD).every(hasFinished);
-    if (older.some(runs)) return;
+    if (awaitsOldPods(context, deployment, older)) return;
     if (newest !== undefined) return resize(new Map([[newest, replicasOf(deployment)]]));
   }
   if (newest === undefined) createReplicaSet(context, deployment, revision, roomForNewest(deployment, older));

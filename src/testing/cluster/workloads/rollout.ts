@@ -11,6 +11,9 @@ const MAX_REPLICAS = "deployment.kubernetes.io/max-replicas";
 const sum = (counts: readonly number[]): number => counts.reduce((total, count) => total + count, 0);
 const totalSize = (sets: readonly ApiObject[]): number => sum(sets.map(replicasOf));
 
+export const recreates = (deployment: ApiObject): boolean =>
+  stringAt(deployment, "spec", "strategy", "type") === "Recreate";
+
 /** The total of one status field. */
 export function counted(sets: readonly ApiObject[], field: string): number {
   return sum(sets.map((set) => numberAt(set, "status", field) ?? 0));
@@ -19,7 +22,7 @@ export function counted(sets: readonly ApiObject[], field: string): number {
 /** How many Pods a rolling update may add above `replicas`, and how many it may be short of. */
 export function budgetOf(deployment: ApiObject): { readonly surge: number; readonly unavailable: number } {
   const replicas = replicasOf(deployment);
-  if (stringAt(deployment, "spec", "strategy", "type") === "Recreate") return { surge: 0, unavailable: 0 };
+  if (recreates(deployment)) return { surge: 0, unavailable: 0 };
   const amount = (key: string, round: (share: number) => number): number => {
     const value = valueAt(deployment, ["spec", "strategy", "rollingUpdate", key]);
     return (typeof value === "string" ? round((Number.parseInt(value) * replicas) / 100) : Number(value)) || 0;
