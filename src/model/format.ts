@@ -25,6 +25,7 @@ export const TOOLING = "applyset.kubernetes.io/tooling";
 export const GROUP_KINDS = "applyset.kubernetes.io/contains-group-kinds";
 export const NAMESPACES = "applyset.kubernetes.io/additional-namespaces";
 export const MANAGER = "kubeplan/manager";
+export const CLAIMS_OF = "kubeplan/claims-of";
 export const BY_PRODUCTS = "kubeplan/by-products";
 export const TARGETS = "kubeplan/targets";
 export const PENDING = "kubeplan/pending";

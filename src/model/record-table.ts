@@ -2,7 +2,17 @@
 import * as t from "io-ts";
 import { AnyObject, guard, KindName, list, Namespace, RefCodec } from "./decode/codecs.js";
 import type { ByProduct } from "./desired.js";
-import { BY_PRODUCTS, COMPLETED, FINALIZED, GROUP_KINDS, NAMESPACES, PENDING, STILL_USED, TARGETS } from "./format.js";
+import {
+  BY_PRODUCTS,
+  CLAIMS_OF,
+  COMPLETED,
+  FINALIZED,
+  GROUP_KINDS,
+  NAMESPACES,
+  PENDING,
+  STILL_USED,
+  TARGETS,
+} from "./format.js";
 import { jsonList, nameList, refList, type RecordFormat } from "./record-formats.js";
 import { parseGroupKind, type Ref } from "./ref.js";
 
@@ -50,7 +60,7 @@ export const RECORDS = {
   /** The key of an object that is being replaced, with what its successor takes over. */
   replacing: jsonList("kubeplan/replacing", t.type({ key: t.string, values: AnyObject, stamps: list(t.string) })),
   /** The StatefulSets whose claims may name them as owner, or have yet to grow. */
-  claimsOf: jsonList("kubeplan/claims-of", t.string),
+  claimsOf: jsonList(CLAIMS_OF, t.string),
   /** The key of a member, and a place in it that holds text from a Secret. */
   secretFields: jsonList("kubeplan/secret-fields", Pair),
 };

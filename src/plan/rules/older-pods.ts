@@ -6,6 +6,7 @@ import { listAt, NONE, numberAt, stringAt } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Records } from "../../model/record-table.js";
 import { formatGroupKind, identityOfRef, keyOf, parseKey, sameIdentity } from "../../model/ref.js";
+import { isOnRecord } from "../input/owner.js";
 import { NO_NEIGHBOURS } from "../references/neighbours.js";
 import type { Reference } from "../references/reference.js";
 import { referencesOf } from "../references/references.js";
@@ -52,9 +53,7 @@ function findStillUsed(facts: Facts): readonly Use[] {
     return isUncounted || (member.stored !== undefined && hasOlderPods(member.stored, manager));
   };
   const referencesOfLive = liveReferences(facts);
-  const fresh = facts.written
-    .filter(({ live }) => live !== undefined)
-    .flatMap((write) => droppedBy(write, referencesOfLive, facts));
+  const fresh = facts.written.flatMap((write) => droppedBy(write, referencesOfLive, facts));
   const all = [
     ...new Map(
       [...owner.records.stillUsed.filter(([key]) => isRolling(key)), ...fresh].map((use) => [use.join(" "), use]),
@@ -77,26 +76,33 @@ function rollingWorkloads(stillUsed: readonly Use[], { view }: Facts): readonly 
 
 function droppedBy(task: WriteTask, referencesOfLive: ReturnType<typeof liveReferences>, facts: Facts): readonly Use[] {
   const { wanted, deletes, owner } = facts;
-  const { member, live } = task;
+  const { member } = task;
+  const live = member.stored;
   if (live === undefined || !hasSteps(task) || !ROLLING.has(formatGroupKind(member))) return NONE;
   if (!hasPods(live) && !isPartitioned(member.manifest)) return NONE;
-  const droppedAmong = (before: Checked<readonly Reference[]>): Reference[] =>
-    (isLeft(before) ? NONE : before.right).filter(
-      (used) => !used.relation.vital && !facts.referencesOf(member).some((each) => sameIdentity(each, used)),
-    );
-  const named = droppedAmong(referencesOf(live, member.type, NO_NEIGHBOURS, facts)).filter(({ kind }) =>
+  const found = (references: Checked<readonly Reference[]>): readonly Reference[] =>
+    isLeft(references) ? NONE : references.right;
+  const dropped = (before: readonly Reference[], after: readonly Reference[]): Reference[] =>
+    before.filter((used) => !used.relation.vital && !after.some((each) => sameIdentity(each, used)));
+  const namedBy = (workload: ApiObject): readonly Reference[] =>
+    found(referencesOf(workload, member.type, NO_NEIGHBOURS, facts));
+  const named = dropped(namedBy(live), namedBy(member.manifest)).filter(({ kind }) =>
     /^(ConfigMap|Secret|ServiceAccount)$/.test(kind),
   );
   // An account that stays for older pods keeps its rights. Rights that are taken from the present one go at once.
   const changesAccount = named.some(({ kind }) => kind === "ServiceAccount");
   const rights = changesAccount
-    ? droppedAmong(referencesOfLive(live)).filter(({ kind }) => kind.endsWith("RoleBinding"))
+    ? dropped(found(referencesOfLive(live)), facts.referencesOf(member)).filter(({ kind }) =>
+        kind.endsWith("RoleBinding"),
+      )
     : NONE;
   return [...named, ...rights]
     .filter(
       (used) =>
         wanted.has(used) ||
         deletes.has(used) ||
+        // A new owner finds what an earlier one of its name has left only in its second plan.
+        (!isOnRecord(member, owner) && !isOnRecord(used, owner)) ||
         owner.records.byProducts.some(({ target }) => sameIdentity(identityOfRef(target), used)),
     )
     .map((used) => [keyOf(member), keyOf(used)]);

@@ -11,7 +11,7 @@ import { unknownProblem } from "../tasks/problems.js";
 import { remember } from "../tasks/recording.js";
 import { combine, edge, result, type Result } from "../tasks/result.js";
 import { addressOf, patchStep } from "../tasks/steps.js";
-import { newTask, type Task } from "../tasks/task.js";
+import { creates, newTask, type Task } from "../tasks/task.js";
 import { liveOf, type Facts, type MemberRule, type SetRule } from "./facts.js";
 import { capacityOf, CLAIM, claimsOf, sizeOf } from "./members/claims.js";
 import { isStatefulSet, templatesOf } from "./members/stateful-sets.js";
@@ -83,14 +83,15 @@ export const statefulClaims: MemberRule = (member, facts) => {
   const onRecord = result({ records: [remember({ claimsOf: [keyOf(member)] })] });
   const isGrowing = write?.steps.some(({ target }) => target.kind === CLAIM.kind) === true;
   const wasOnRecord = facts.owner.records.claimsOf.includes(keyOf(member));
-  if (isGrowing || deletesClaims(member.manifest) || (set !== undefined && deletesClaims(set)))
-    return combine([onRecord, set && !write ? ungrown(member, set, facts) : result()]);
-  if (!wasOnRecord) return result();
-  if (set === undefined || write !== undefined) return onRecord;
+  const mayNameIt = deletesClaims(member.manifest) || (set !== undefined && deletesClaims(set));
+  if (!isGrowing && !mayNameIt && !wasOnRecord) return result();
+  if (set === undefined || creates(write)) return onRecord;
+  const growth = ungrown(member, set, facts);
+  if (mayNameIt || write !== undefined) return combine([onRecord, growth]);
   const { claims, unknown } = allClaimsOf(set, facts);
   // Until its controller has seen the new policy, it would put the references back.
   const isSeen = statusCount(set, "observedGeneration") === set.metadata.generation;
-  const [tasks, growth] = [isSeen ? disowning(set, claims, facts) : NONE, ungrown(member, set, facts)];
+  const tasks = isSeen ? disowning(set, claims, facts) : NONE;
   const isDone = isSeen && unknown === undefined && tasks.length + growth.unready.length === 0;
   const observed = claims.flatMap((claim) => observe(identityOf(claim), [claim], facts.view));
   return isDone ? result({ observed }) : combine([onRecord, growth, result({ tasks })]);

@@ -1,11 +1,12 @@
-import { withKeys, withMetadata } from "../../model/json/copy.js";
 import { write, type Refusal, type Write, type WriteContext, type WriteResult } from "../../apiserver/index.js";
 import { builtinName } from "../../apiserver/prepare.js";
 import { isRefusal, notFound, refuse } from "../../apiserver/refusal.js";
 import { pruned, withDefaults } from "../../apiserver/stored-form.js";
+import { shortHash } from "../../model/format.js";
+import { withKeys, withMetadata } from "../../model/json/copy.js";
 import { objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
-import { type ApiObject, isTerminating } from "../../model/object.js";
+import { isSecret, isTerminating, type ApiObject } from "../../model/object.js";
 import { identityOf, type Ref } from "../../model/ref.js";
 import { lookup } from "../../model/sorted-map.js";
 import { messageOf } from "../../model/thrown.js";
@@ -18,7 +19,7 @@ import { convertAutoscaler } from "./autoscaler.js";
 import { definedVersion } from "./catalog.js";
 import { brokenConstraints } from "./constraints.js";
 import { withGrace } from "./grace.js";
-import { type History, withChange } from "./history.js";
+import { withChange, type History } from "./history.js";
 import { find, storageKey, store, type Storage } from "./storage.js";
 import type { Mutator, QueuedController, StoredChange, TimedController } from "./types.js";
 
@@ -28,6 +29,8 @@ export interface State extends Agenda {
   readonly clockMs: number;
   /** Counts what was handed out: uids, names, addresses, ports. */
   readonly serials: Readonly<Record<"uid" | "name" | "address" | "port", number>>;
+  /** How often each Secret has been deleted. */
+  readonly deletions: Readonly<Record<string, number>>;
   readonly history: History;
 }
 
@@ -36,6 +39,8 @@ export const EMPTY: State = {
   revision: 100,
   clockMs: Date.UTC(2026, 0, 1),
   serials: { uid: 0, name: 0, address: 0, port: 0 },
+  deletions: {},
+
   ...NO_AGENDA,
   history: { since: 100, latest: undefined },
 };
@@ -103,6 +108,7 @@ export class Server {
     const change: StoredChange = { before, after, object: after ?? before ?? object };
     const revision = Math.max(this.state.revision + 1, Number(after?.metadata.resourceVersion) || 0);
     const changed = store(storage, key, after);
+    const { deletions } = this.state;
     let agenda: Agenda = this.state;
     for (const each of this.controllers) {
       const note = (delayMs = 0, subject?: Ref): void => {
@@ -116,6 +122,8 @@ export class Server {
       ...this.state,
       ...agenda,
       storage: changed,
+      deletions:
+        after === undefined && isSecret(object) ? { ...deletions, [key]: (deletions[key] ?? 0) + 1 } : deletions,
       revision,
       history: withChange(this.state.history, revision, change),
     };
@@ -137,7 +145,7 @@ export class Server {
     const live = this.read(target);
     if (live !== undefined && isRefusal(live)) return live;
     // A dry run never reaches the storage layer, which is what refuses a create that has a version.
-    let result = write(live, dryRun ? unversioned(request) : request, kind, this.#context(kind, request, dryRun));
+    let result = write(live, dryRun ? unversioned(request) : request, kind, this.#context(target, request, dryRun));
     if (result.outcome === "refused") return result.status === 404 && !result.about ? notFound(kind, name) : result;
     if (this.hasNode && live !== undefined && builtinName(kind) === "Pod")
       result = withGrace(result, live, request, this.state.clockMs, this.nextVersion());
@@ -172,12 +180,21 @@ export class Server {
     return name ?? (stem === undefined ? "" : stem.slice(0, 58) + this.#next("name").toString(36).padStart(5, "0"));
   }
 
-  #context(kind: Kind, request: Write, dryRun: boolean): WriteContext {
+  /** A Secret's uid salts its stamps. It does not depend on what else has happened, so that two histories can be compared. */
+  #uidFor({ kind, namespace, name }: Target): string {
+    const key = storageKey({ group: kind.group, kind: kind.kind, namespace, name });
+    return builtinName(kind) === "Secret"
+      ? `00000000-0000-4000-9000-${shortHash(`${key} ${this.state.deletions[key] ?? 0}`).slice(0, 12)}`
+      : `00000000-0000-4000-8000-${this.#next("uid").toString(16).padStart(12, "0")}`;
+  }
+
+  #context(target: Target, request: Write, dryRun: boolean): WriteContext {
+    const { kind } = target;
     const schema = objectAt(definedVersion(this.storage, kind), "schema", "openAPIV3Schema");
     return {
       now: this.now(),
       strict: true,
-      uid: () => `00000000-0000-4000-8000-${this.#next("uid").toString(16).padStart(12, "0")}`,
+      uid: () => this.#uidFor(target),
       resourceVersion: () => this.nextVersion(),
       admit: (object, live) =>
         live && "subresource" in request && request.subresource ? object : this.#admit(kind, object, live),

@@ -3,6 +3,7 @@ import { isLeft } from "fp-ts/lib/Either.js";
 import { parsePatterns } from "../../diff/ignore.js";
 import {
   BY_PRODUCTS,
+  CLAIMS_OF,
   CREATE_ONLY,
   DIGEST,
   FRAGMENT_DIGEST,
@@ -13,10 +14,12 @@ import {
 } from "../../model/format.js";
 import type { Path } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
+import { readRecords } from "../../model/records.js";
 import { identityOf, identityOfRef, keyOf, type Ref } from "../../model/ref.js";
 import { holdsData, keepChoice } from "../../plan/input/choices.js";
-import { readRecords } from "../../model/records.js";
+import { capacityOf, sizeOf } from "../../plan/rules/members/claims.js";
 import { hasFinished, isReady } from "../cluster/pod-state.js";
+import type { Difference } from "./differences.js";
 import { keyOfObject, type World } from "./world.js";
 
 /** Whether it may stay after it has left the spec: it asks to, it holds data, or kubeplan has released it. */
@@ -77,5 +80,23 @@ export function mayDiffer({ metadata }: ApiObject, path: Path): boolean {
     pattern.every((segment, index) =>
       typeof segment === "string" ? segment === path[index] : typeof path[index] === "number",
     ),
+  );
+}
+
+const HASH = /\b[\da-f]{32}\b/g;
+
+/** Whether two texts differ only in hashes, as stamps do after a Secret was created again with another uid. */
+export function isSalted({ left, right }: Difference): boolean {
+  const [one, other] = [left.value, right.value];
+  return (
+    typeof one === "string" && typeof other === "string" && one.replaceAll(HASH, "") === other.replaceAll(HASH, "")
+  );
+}
+
+/** For as long as a claim has not grown, its owner's status and records say so. */
+export function awaitsGrowth<Spec>(path: Path, { cluster }: World<Spec>): boolean {
+  return (
+    (path[0] === "status" || path[2] === CLAIMS_OF) &&
+    cluster.list({ apiVersion: "v1", kind: "PersistentVolumeClaim" }).some((claim) => capacityOf(claim) < sizeOf(claim))
   );
 }

@@ -1,25 +1,27 @@
-import { quantityAmount } from "../../diff/quantity.js";
-// Compares the cluster that a history left with one on which nothing went wrong.
-import { formatPath, type Json, type Path, valueAt } from "../../model/json/json.js";
+import { formatPath, type Json, type Path } from "../../model/json/json.js";
 import { isSecret, type ApiObject, type KubeObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
+import { sizeOf } from "../../plan/rules/members/claims.js";
 import { OTHER_MANAGER } from "../faults/drift.js";
 import { hasForeignFinalizer } from "../faults/finalizer.js";
 import { RESTORER } from "../faults/restore.js";
 import {
+  awaitsGrowth,
   byProductsInUse,
   comesAndGoes,
-  isCreateOnly,
   followsPods,
   hasUnreadyPod,
+  isChatter,
+  isCreateOnly,
   isKept,
+  isSalted,
   mayDiffer,
   recordsByProducts,
-  isChatter,
 } from "./by-design.js";
 import { differences, type Difference } from "./differences.js";
 import { isAppliedBy, managersOf } from "./ownership.js";
 import { keyOfObject, type World } from "./world.js";
+// Compares the cluster that a history left with one on which nothing went wrong.
 
 export type Objects = ReadonlyMap<string, ApiObject>;
 
@@ -63,6 +65,9 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
       return `${name(object)} is missing, and ${baseline} has it.`;
   }
   const counterparts = counterpartsOf(found, wanted);
+  const hasOtherSalt = [...found].some(
+    ([key, object]) => isSecret(object) && (wanted.get(key) ?? object).metadata.uid !== object.metadata.uid,
+  );
   for (const [key, object] of found) {
     const counterpart = wanted.get(key);
     if (counterpart && comesAndGoes(object, actual) && !exempt(object) && sizeOf(object) < sizeOf(counterpart))
@@ -76,6 +81,8 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
       const { path } = difference.left;
       const isByDesign =
         mayDiffer(counterpart, path) ||
+        (hasOtherSalt && isSalted(difference)) ||
+        awaitsGrowth(path, actual) ||
         (path[0] === "status" && [actual, expected].some(hasUnreadyPod)) ||
         (path[1] === "finalizers" && [...found.values()].some(hasForeignFinalizer)) ||
         (recordsByProducts(path) && (stillInUse.length > 0 || written.some(isCreateOnly)));
@@ -97,10 +104,6 @@ export function varyingFields<Spec>(one: World<Spec>, other: World<Spec>): strin
       ({ left }) => `${key} ${formatPath(left.path)}`,
     ),
   );
-}
-
-function sizeOf(claim: ApiObject): bigint {
-  return quantityAmount(valueAt(claim, ["spec", "resources", "requests", "storage"])) ?? 0n;
 }
 
 /** Whether two installs are the same in all but the owner's manifest. */

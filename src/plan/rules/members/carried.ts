@@ -62,7 +62,8 @@ export function carriedFrom(member: Member, updated: ApiObject, body: ApiObject,
     appliedFields(withoutIgnored(body, ignoredPaths(body)), member.type),
   );
   // The scale subresource leaves `replicas` without a manager if it had none.
-  const fields = union(difference(union(theirs, REPLICAS), appliedFields(body, member.type)), ignored);
+  const scaled = valueAt(updated, ["spec", "replicas"]) === 1 ? {} : REPLICAS;
+  const fields = union(difference(union(theirs, scaled), appliedFields(body, member.type)), ignored);
   const { status: _, ...values } = objectAt(extract(updated, fields, member.type.schema)) ?? {};
   const unwanted = [["finalizers"], ["ownerReferences"], ["annotations", LAST_APPLIED]].map(
     (path) => [["metadata", ...path], undefined] as const,

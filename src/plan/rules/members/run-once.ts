@@ -9,6 +9,7 @@ import { isTerminating } from "../../../model/object.js";
 import { identityOfRef, keyOf, parseKey } from "../../../model/ref.js";
 import type { PlanInput } from "../../input/context.js";
 import type { Member } from "../../input/member.js";
+import { inventoryCovering } from "../../input/owner.js";
 import { hasLeftTheSet } from "../../input/refs.js";
 import type { PlacedStamp } from "../../input/stamps.js";
 import { holds } from "../../readiness/verdicts.js";
@@ -50,7 +51,15 @@ export const earlierRuns: SetRule = (facts) => {
   // A plan that renders nothing, or that is held in any part, does not show that a Job has left the spec.
   const isEmpty = unwanted.length > 0 && rendersNothing(facts);
   const whileInDoubt: Recording = ({ blocked }) =>
-    remember({ completed: isEmpty || blocked.length > 0 ? unwanted : NONE });
+    isEmpty || blocked.length > 0
+      ? remember({
+          completed: unwanted,
+          ...inventoryCovering(
+            unwanted.flatMap(([key]) => parseKey(key) ?? NONE),
+            facts.owner,
+          ),
+        })
+      : {};
   // An object of `finalize` may depend on a Job that has expired long ago.
   const finished = isTerminating(facts.owner.object) ? completed.map(([key]) => key) : NONE;
   return result({ records: [remember({ completed }), whileInDoubt], finished });
