@@ -2,9 +2,8 @@
 // hostile.test.ts fails when an example here no longer breaks its law: then move that entry to FIXED_FAULTS.
 import type { Blueprint, Law, Schedule } from "kubeplan/testing";
 import { delayAfter, deleted, event, FREQUENT, meddling, to, unfinished } from "../support/rounds.js";
-import type { Trial } from "./hostile.js";
 
-export interface FoundFault extends Pick<Trial, "mode" | "kind"> {
+export interface FoundFault {
   readonly law: Law;
   /** What the law says. */
   readonly says: RegExp;
@@ -106,6 +105,16 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
     after: /the orphan policy[^]*is created again/,
     example: [to({ api: 0, config: 2 }), deleted("Orphan"), to({ api: 0, config: 0 })],
   },
+  "older-report-loses-its-source": {
+    law: "keeps-running",
+    says: /^What a pod names is gone: .* while Pod \S+-report-\S+ ran\.$/,
+    example: [
+      to({ report: 0, config: 0 }),
+      to({ report: 0, config: 0 }, event("the next report is due")),
+      to({ report: 0, config: 2 }),
+      to({ report: 0, config: 2 }, event("the next report is due")),
+    ],
+  },
   "dropped-field-is-converged": {
     law: "truthful",
     says: /lacks the declared spec\.template\.spec\.shareProcessNamespace/,
@@ -193,3 +202,5 @@ export function openFault(law: string, detail: string, transcript: readonly stri
     ([, each]) => each.law === law && each.says.test(detail) && (each.after?.test(transcript.join("\n")) ?? true),
   )?.[0];
 }
+
+export const isOpenFault = (...broken: Parameters<typeof openFault>): boolean => openFault(...broken) !== undefined;

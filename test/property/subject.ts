@@ -7,6 +7,8 @@ import { snapshot, type ApiObject } from "kubeplan";
 import { PART_OF, setIdOf } from "../../src/model/format.js";
 import { formatGroupKind, identityOf } from "../../src/model/ref.js";
 import { MANAGER } from "../../src/testing/arbitraries/blueprints.js";
+import type { Survey } from "../../src/testing/laws/types.js";
+import { isOpenFault } from "./open-faults.js";
 import { PLAN_OPTIONS } from "./plan-options.js";
 
 export function right<T>(either: { _tag: "Left"; left: unknown } | { _tag: "Right"; right: T }): T {
@@ -38,12 +40,13 @@ export interface Subject {
   readonly mode: keyof typeof RECONCILERS;
 }
 
-export function lawOptions({ parts, kind, mode }: Subject): LawOptions<Blueprint> {
+export function lawOptions({ parts, kind, mode }: Subject): LawOptions<Blueprint> & Survey {
   const world = blueprintWorld(parts, kind);
   const ownerOf = (cluster: Cluster, blueprint: Blueprint) => cluster.get(world.owner(blueprint))!;
   return {
     ...world,
     reconcile: RECONCILERS[mode],
+    isKnown: isOpenFault,
     always: {
       "every member is on the inventory": (cluster, blueprint) => assertFindable(cluster, ownerOf(cluster, blueprint)),
     },

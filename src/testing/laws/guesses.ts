@@ -12,7 +12,6 @@ import type { World } from "./world.js";
 export type Reinstall<Spec> = (prepare: (world: World<Spec>) => void) => Promise<World<Spec>>;
 
 const HASH = /[\da-f]{16}|[\w+/-]{22}/;
-const PAYLOAD = ["spec", "data", "status"];
 
 export async function checkGuesses<Spec>(
   world: World<Spec>,
@@ -68,10 +67,7 @@ function hashesIn<Spec>({ cluster, written }: World<Spec>): ReadonlyMap<string, 
   );
   for (const object of cluster.list().filter((each) => written.has(keyOfObject(each)) && !isSecret(each))) {
     const { labels, annotations } = object.metadata;
-    const content = {
-      metadata: { labels, annotations },
-      ...Object.fromEntries(PAYLOAD.map((each) => [each, object[each]])),
-    };
+    const content = { ...object, metadata: { labels, annotations } };
     // An object that holds a value itself has nothing left to give away.
     const whole = JSON.stringify(content);
     if (

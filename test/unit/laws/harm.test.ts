@@ -1,6 +1,8 @@
 // Each clause of the laws about pods and data catches a planted bug, and passes the same history without it.
 import { createHash } from "node:crypto";
-import { LawError, type Blueprint, type Law, type Schedule } from "kubeplan/testing";
+import fc from "fast-check";
+import { blueprints, blueprintWorld, checkController, LawError, schedules } from "kubeplan/testing";
+import type { Blueprint, ControllerLawOptions, Law, PartName, Schedule } from "kubeplan/testing";
 import { describe, expect, test } from "vitest";
 import { delayAfter, deleted, event, meddling, to, unfinished } from "../../support/rounds.js";
 import { alsoSending, check, editing, generationOf, without, type Bug } from "./planted.js";
@@ -221,4 +223,40 @@ test("a failure's story has the specs in words, and sums up the earlier work", a
   expect(found).toMatch(
     /created with a database\n {4}\(the reconciler makes \d writes, and ends: converged\)\n {2}the spec changes: /,
   );
+});
+
+test("a whole controller's Events are read for secrets", async () => {
+  const world = blueprintWorld(["config"]);
+  const start: ControllerLawOptions<Blueprint>["start"] = async ({ send }) => {
+    const body = JSON.stringify({ metadata: { name: "hello" }, involvedObject: {}, message: `using ${LICENCE}` });
+    await send({
+      method: "POST",
+      path: "/api/v1/namespaces/default/events",
+      headers: { "content-type": "application/json" },
+      body,
+    });
+  };
+  const found = checkController({ ...world, start, laws: ["discreet"], examples: [[to({})]], runs: 0 });
+  await expect(found).rejects.toThrow("A secret is in an Event: key in Secret default/licence, at message.");
+});
+
+test("histories of blueprints edit the last spec, delete the owner in each way, and bring it back only once it is gone", () => {
+  const lives = schedules(blueprints(), ["owner-deleted", "owner-orphaned", "owner-recreated"]);
+  const steps = fc
+    .sample(lives, { seed: 1, numRuns: 200 })
+    .flatMap((life) => life.slice(1).map((round, index) => [life[index]!, round] as const));
+  const returns = steps.flatMap(([{ change, recovers }]) =>
+    "deletion" in change ? [`${change.deletion} ${recovers}`] : [],
+  );
+  expect(new Set(returns)).toEqual(new Set(["Background true", "Foreground true", "Orphan true"]));
+  const distances = steps.flatMap(([{ change: one }, { change: other }]) => {
+    if (!("spec" in one && "spec" in other)) return [];
+    const names = Object.keys({ ...one.spec.parts, ...other.spec.parts }) as PartName[];
+    return [names.filter((name) => one.spec.parts[name] !== other.spec.parts[name]).length];
+  });
+  expect(distances.filter((each) => each <= 3).length / distances.length).toBeGreaterThan(0.8);
+});
+
+test("a misspelt part is refused", () => {
+  expect(() => blueprints(["databse" as PartName])).toThrow('There is no part "databse".');
 });
