@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createCluster } from "kubeplan/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Dice } from "./differential/dice.js";
-import { daemonSets, deployments, statefulSets } from "./differential/stories/apps.js";
+import { daemonSets, deployments, scaleDowns, statefulSets } from "./differential/stories/apps.js";
 import { cronJobs, jobs } from "./differential/stories/batch.js";
 import { namespaces, services, volumes } from "./differential/stories/core.js";
 import { NODE, Stage, type Story } from "./differential/stories/stage.js";
@@ -92,7 +92,7 @@ async function repeatedDisagreement(seed: number, story: Story): Promise<string 
   return disagreement(seed, story, 2);
 }
 
-test.concurrent.for([deployments, statefulSets, daemonSets, jobs, cronJobs, volumes, services, namespaces])(
+test.concurrent.for([deployments, statefulSets, scaleDowns, daemonSets, jobs, cronJobs, volumes, services, namespaces])(
   `${COUNT} histories of a $name agree after every step`,
   { timeout: 180_000 + COUNT * 20_000 },
   async (story) => {

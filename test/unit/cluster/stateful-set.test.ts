@@ -100,6 +100,18 @@ test("a change to Retain misses the claims of removed replicas and of unready Po
   expect(claimsIn(cluster)).toEqual(["data-app-0"]);
 });
 
+test("a foreground deletion in mid-scale-down never ends, because a Pod and its claim wait for each other", () => {
+  const cluster = after(retaining("Retain", "Delete"));
+  cluster.apply(retaining("Retain", "Delete", 0));
+  cluster.delete(SET, { propagationPolicy: "Foreground" });
+  cluster.advance(A_WHILE);
+  expect([cluster.get(SET)?.kind, podsIn(cluster), claimsIn(cluster)]).toEqual([
+    "StatefulSet",
+    ["v1 stopping"],
+    ["data-app-0"],
+  ]);
+});
+
 test("a set that is created again adopts its orphans, and without replicas deletes the data of all but one", () => {
   const cluster = after(retaining("Retain", "Delete"));
   const first = listOf(cluster, "v1 Pod")[0].metadata.uid;

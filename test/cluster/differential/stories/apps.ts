@@ -142,6 +142,26 @@ export const statefulSets: Story = {
   },
 };
 
+/** Random histories seldom delete a set while the claims of its waiting surplus Pods belong to those Pods. */
+export const scaleDowns: Story = {
+  name: "ScaleDown",
+  steps: 10,
+  step: async (stage, dice, index) => {
+    if (index === 5) return deleteSomehow(stage, dice, "statefulsets");
+    if (index !== 0 && index !== 4) return `${await playKubelet(stage, dice)}`;
+    const spec = {
+      replicas: index === 0 ? 3 : 0,
+      selector: { matchLabels: { app: "app" } },
+      template: template("app:1"),
+      volumeClaimTemplates: [CLAIM],
+      persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete" },
+    };
+    const set = { apiVersion: "apps/v1", kind: "StatefulSet", metadata: { name: "app" }, spec };
+    return `apply ${spec.replicas} replicas: ${await stage.apply("statefulsets", set)}`;
+  },
+  show: statefulSets.show,
+};
+
 export const daemonSets: Story = {
   name: "DaemonSet",
   steps: 16,

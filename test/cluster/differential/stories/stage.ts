@@ -128,8 +128,11 @@ export async function playKubelet(stage: Stage, dice: Dice): Promise<string | un
   if (chosen === undefined) return undefined;
   const { shown, state, pod } = chosen;
   const isBad = imageOf(pod).includes("bad");
-  if (pod.metadata.deletionTimestamp) await stage.delete("pods", pod.metadata.name, { gracePeriodSeconds: 0 });
-  else if (pod.spec.restartPolicy === "Never")
+  if (pod.metadata.deletionTimestamp) {
+    // A Pod that outlasts this delete shows that it has stopped.
+    if (pod.metadata.finalizers?.includes("foregroundDeletion")) await setState(stage, pod, "Failed");
+    await stage.delete("pods", pod.metadata.name, { gracePeriodSeconds: 0 });
+  } else if (pod.spec.restartPolicy === "Never")
     await (state === "Unscheduled"
       ? setState(stage, pod, "Running", 0)
       : setState(stage, pod, isBad ? "Failed" : "Succeeded"));
