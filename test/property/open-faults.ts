@@ -20,6 +20,30 @@ const REFERENCE_LEFT_ON_CLAIM = [
 ];
 
 export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
+  "orphan-policy-unnoticed": {
+    law: "keeps-data",
+    says: /^An orphan deletion did not keep a member/,
+    example: [to({ remote: 0 }), deleted("Orphan")],
+  },
+  "partition-hides-stopping-pod": {
+    law: "truthful",
+    says: /StatefulSet \S+ has \d of its \d pods available/,
+    after: /a partition at 1/,
+    example: [
+      to({ database: 0, pace: 1, replicas: 0 }),
+      to({ database: 1, pace: 1, replicas: 0 }),
+      to({ database: 1, pace: 1, replicas: 0 }, meddling("evict"), FREQUENT),
+    ],
+  },
+  "completed-record-confirms-guess": {
+    law: "discreet",
+    says: /^A hash confirms a guess of a Secret: metadata\.annotations\["kubeplan\/completed"\]/,
+    example: [to({ licence: 3 })],
+  },
+};
+
+/** Their examples must keep every law. */
+export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {
   "password-collected": {
     law: "keeps-data",
     says: /^A generated value is lost before its data: .* was left to garbage collection/,
@@ -71,11 +95,6 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
     after: /the orphan policy[^]*is created again/,
     example: [to({ config: 0, backup: 0 }), deleted("Orphan"), to({ config: 0, backup: 0 }), deleted("Background")],
   },
-  "orphan-policy-unnoticed": {
-    law: "keeps-data",
-    says: /^An orphan deletion did not keep a member/,
-    example: [to({ remote: 0 }), deleted("Orphan")],
-  },
   "inherited-set-id-reruns-job": {
     law: "keeps-data",
     says: /^A run-once Job runs again/,
@@ -119,21 +138,6 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
     law: "truthful",
     says: /lacks the declared spec\.template\.spec\.shareProcessNamespace/,
     example: [to({ api: 0, sidecar: 0 })],
-  },
-  "partition-hides-stopping-pod": {
-    law: "truthful",
-    says: /StatefulSet \S+ has \d of its \d pods available/,
-    after: /a partition at 1/,
-    example: [
-      to({ database: 0, pace: 1, replicas: 0 }),
-      to({ database: 1, pace: 1, replicas: 0 }),
-      to({ database: 1, pace: 1, replicas: 0 }, meddling("evict"), FREQUENT),
-    ],
-  },
-  "completed-record-confirms-guess": {
-    law: "discreet",
-    says: /^A hash confirms a guess of a Secret: metadata\.annotations\["kubeplan\/completed"\]/,
-    example: [to({ licence: 3 })],
   },
   "job-runs-overlap": {
     law: "keeps-running",
@@ -192,9 +196,6 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
     example: [to({ config: 0, inheritance: 0 })],
   },
 };
-
-/** Their examples must keep every law. */
-export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {};
 
 /** The name of the open fault that explains a broken law. */
 export function openFault(law: string, detail: string, transcript: readonly string[]): string | undefined {
