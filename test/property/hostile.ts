@@ -23,9 +23,9 @@ export interface Trial extends Partial<Omit<LawOptions<Blueprint>, "reconcile">>
 /** Follows a cluster by watch events, as an informer does, and plans each state both ways. */
 class Replanner {
   #seen: Snapshot = right(snapshot([]));
-  #objects = new Map<string | undefined, ApiObject>();
+  #objects = new Map<string, ApiObject>();
   #last: { readonly owner: string; readonly desired: Desired; prepared: Prepared } | undefined;
-  #difference: unknown;
+  #difference: Error | undefined;
 
   compare(owner: ApiObject, objects: readonly ApiObject[], now: string): void {
     this.#follow(objects);
@@ -40,7 +40,7 @@ class Replanner {
         anew._tag === "Right" ? anew.right : anew.left,
       );
     } catch (difference) {
-      this.#difference ??= difference;
+      this.#difference ??= difference as Error;
     }
   }
 
@@ -101,9 +101,9 @@ export function checkHostile({
       ...options,
       reconcile: (owner, send, { cached, ...environment }) => {
         const objects = cached();
-        if (replans) replanner.compare(owner as ApiObject, objects, environment.now());
+        if (replans) replanner.compare(owner, objects, environment.now());
         const cache = mode === "caching" && { snapshot: right(snapshot(objects)) };
-        return reconcile(desiredBy(owner as ApiObject), send, { ...PLAN_OPTIONS, ...environment, ...cache });
+        return reconcile(desiredBy(owner), send, { ...PLAN_OPTIONS, ...environment, ...cache });
       },
     });
   let current: Cluster | undefined;
@@ -113,9 +113,8 @@ export function checkHostile({
     start: ({ send, clock, entropy }) =>
       startController({
         kind: { apiVersion: kind === "ConfigMap" ? "v1" : "example.com/v1", kind },
-        render: (owner) => desiredBy(owner as ApiObject),
-        onOutcome: (_, owner) =>
-          replans && current && replanner.compare(owner as ApiObject, current.list(), current.now()),
+        render: (owner) => desiredBy(owner),
+        onOutcome: (_, owner) => replans && current && replanner.compare(owner, current.list(), current.now()),
         options: { ...PLAN_OPTIONS, entropy },
         send,
         clock,

@@ -43,8 +43,22 @@ const FEW_PARTS = 8;
 
 /** A part that holds everything else back is rare, and the database that most parts shape is common. */
 const PERCENT: Partial<Record<PartName, number>> = {
-  ...{ database: 85, password: 45, config: 45, rollout: 40, retention: 40, volumes: 35, migration: 35, backup: 35 },
-  ...{ restarts: 35, api: 35, contribution: 15, pause: 8, licence: 12, inheritance: 12, succession: 8, sidecar: 8 },
+  database: 85,
+  password: 45,
+  config: 45,
+  rollout: 40,
+  retention: 40,
+  volumes: 35,
+  migration: 35,
+  backup: 35,
+  restarts: 35,
+  api: 35,
+  contribution: 15,
+  pause: 8,
+  licence: 12,
+  inheritance: 12,
+  succession: 8,
+  sidecar: 8,
   misfit: 2,
 };
 const percentOf = (name: PartName): number => PERCENT[name] ?? (isStateful(name) ? 25 : 6);

@@ -53,6 +53,9 @@ export type Reconciler<Owner = KubeObject> = (
   environment: Environment,
 ) => Promise<Outcome | void>;
 
+// A method's parameter is compared both ways, so options for one type of owner still fit where any owner is allowed.
+type Render<Owner> = { of(owner: Owner): Desired<unknown> }["of"];
+
 /** It is broken when it returns `false` or throws, so `expect` and `assert` work inside it. */
 export type Invariant<Spec> = (cluster: Cluster, spec: Spec, progress: Progress) => boolean | void;
 
@@ -72,7 +75,7 @@ export interface LawOptions<Spec, Owner = KubeObject> {
   readonly reconcile: Reconciler<Owner>;
 
   /** What an owner wants, for a kubeplan controller. The laws about pods and data check more with it. Default: none. */
-  readonly render?: (owner: Typed<Owner>) => Desired<unknown>;
+  readonly render?: Render<Typed<Owner>>;
   /** A spec in words, for a failure's story. `before` is the spec that it replaces. Default: it is printed as data. */
   readonly describe?: (spec: Spec, before?: Spec) => string;
 

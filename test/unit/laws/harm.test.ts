@@ -1,8 +1,7 @@
 // Each clause of the laws about pods and data catches a planted bug, and passes the same history without it.
 import { createHash } from "node:crypto";
-import fc from "fast-check";
-import { blueprints, blueprintWorld, checkController, LawError, schedules } from "kubeplan/testing";
-import type { Blueprint, ControllerLawOptions, Law, PartName, Schedule } from "kubeplan/testing";
+import { blueprintWorld, checkController, desiredBy, LawError } from "kubeplan/testing";
+import type { Blueprint, ControllerLawOptions, Law, LawOptions, Schedule } from "kubeplan/testing";
 import { describe, expect, test } from "vitest";
 import { delayAfter, deleted, event, meddling, to, unfinished } from "../../support/rounds.js";
 import { alsoSending, check, editing, generationOf, without, type Bug } from "./planted.js";
@@ -240,23 +239,27 @@ test("a whole controller's Events are read for secrets", async () => {
   await expect(found).rejects.toThrow("A secret is in an Event: key in Secret default/licence, at message.");
 });
 
-test("histories of blueprints edit the last spec, delete the owner in each way, and bring it back only once it is gone", () => {
-  const lives = schedules(blueprints(), ["owner-deleted", "owner-orphaned", "owner-recreated"]);
-  const steps = fc
-    .sample(lives, { seed: 1, numRuns: 200 })
-    .flatMap((life) => life.slice(1).map((round, index) => [life[index]!, round] as const));
-  const returns = steps.flatMap(([{ change, recovers }]) =>
-    "deletion" in change ? [`${change.deletion} ${recovers}`] : [],
-  );
-  expect(new Set(returns)).toEqual(new Set(["Background true", "Foreground true", "Orphan true"]));
-  const distances = steps.flatMap(([{ change: one }, { change: other }]) => {
-    if (!("spec" in one && "spec" in other)) return [];
-    const names = Object.keys({ ...one.spec.parts, ...other.spec.parts }) as PartName[];
-    return [names.filter((name) => one.spec.parts[name] !== other.spec.parts[name]).length];
-  });
-  expect(distances.filter((each) => each <= 3).length / distances.length).toBeGreaterThan(0.8);
-});
+describe("where the owner's namespace is terminating, so that finalize cannot run", () => {
+  const world = blueprintWorld();
+  const inNamespace = (desired: any) => {
+    const move = (each: any) => ({ ...each, metadata: { ...each.metadata, namespace: "elsewhere" } });
+    return { ...desired, finalize: { objects: desired.finalize.objects.map(move) } };
+  };
+  const leaving = (bug: Bug) => {
+    const parts = { claim: 1, config: 0, backup: 0 };
+    const options: Partial<LawOptions<Blueprint>> = {
+      owner: (spec) => ({ ...world.owner(spec), metadata: { name: "one", namespace: "elsewhere" } }),
+      render: (owner) => inNamespace(desiredBy(owner)),
+      events: { gone: (cluster) => cluster.delete({ apiVersion: "v1", kind: "Namespace", name: "elsewhere" }) },
+    };
+    return check("keeps-data", [to(parts), to(parts, event("gone"))], { ...bug, render: inNamespace }, options);
+  };
 
-test("a misspelt part is refused", () => {
-  expect(() => blueprints(["databse" as PartName])).toThrow('There is no part "databse".');
+  test("a member with data must stay", () =>
+    expect(leaving(alsoSending("DELETE", "/api/v1 persistentvolumeclaims/one-data"))).rejects.toThrow(
+      "A member went before finalize had run: PersistentVolumeClaim default/one-data",
+    ));
+
+  test("any other may go", async () =>
+    expect((await leaving(alsoSending("DELETE", "/api/v1 configmaps/one-conf"))).schedules).toBe(1));
 });

@@ -58,7 +58,7 @@ export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (re
   const generated: GeneratedValue[] = [];
   const kindsRead = new Set((desired.stamps ?? []).flatMap(({ from }) => from.map(({ kind }) => kind)));
   const reading = <Place extends { kind: string }>(each: Place): Place => kindsRead.add(each.kind) && each;
-  const live: Pick<Live, "owner" | "get" | "list" | "readiness" | "passed" | "generated"> = {
+  const live: Live = {
     owner,
     get: <T>(ref: Ref) => cluster.get(place(reading(ref))) as T | undefined,
     list: <T>(selection: Parameters<Live["list"]>[0]) =>
@@ -72,7 +72,7 @@ export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (re
       return stored === undefined ? NOT_YET : textFromBase64(stored);
     },
   };
-  const derived = desired.derive?.(live as Parameters<NonNullable<typeof desired.derive>>[0]) ?? [];
+  const derived = desired.derive?.(live) ?? [];
   const isHold = (each: KubeObject | Hold): each is Hold => "hold" in each;
 
   const byKey = (manifests: readonly (KubeObject | Hold)[]): Map<string, ApiObject> => {

@@ -91,7 +91,12 @@ export class Witness {
       if (isSecret(object)) noteSecret(object, memory);
       if (by === "others") memory.disturbedMs = Date.parse(this.#setting.cluster.now());
       if (by === "others" && removed(happening)) memory.deletedByOthers.add(uidOf(object));
-      if (this.#owner && uidOf(object) === uidOf(this.#owner)) this.#owner = after ?? this.#owner;
+      if (this.#owner && uidOf(object) === uidOf(this.#owner)) {
+        this.#owner = after ?? this.#owner;
+        // An event may delete the owner too, or its namespace.
+        if (removed(happening))
+          this.ownerDeleted(after?.metadata.finalizers?.includes("orphan") ? "Orphan" : "Background");
+      }
       // Time alone may have changed what is wanted.
       if (by === "us" && this.#wishedAt !== this.#setting.cluster.now()) this.#rewish();
       const scene = this.#scene();
