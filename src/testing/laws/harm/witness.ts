@@ -55,11 +55,7 @@ export class Witness {
   /** The user has created or changed the owner. `installed` is what a fresh install of that spec stores. */
   specChanged(owner: ApiObject, installed: ReadonlyMap<string, ApiObject> = new Map()): void {
     const memory = this.#memory;
-    if (this.#owner?.metadata.uid !== owner.metadata.uid) {
-      memory.deletion = undefined;
-      for (const forgotten of [memory.completed, memory.disruptions, memory.down, memory.ourSpecFields])
-        forgotten.clear();
-    }
+    if (this.#owner?.metadata.uid !== owner.metadata.uid) forgetOwner(memory, this.#setting.cluster);
     this.#owner = owner;
     memory.isCarriedOut = false;
     if (this.#setting.render) this.#rewish();
@@ -237,6 +233,16 @@ export class Witness {
       !keepsPods(live) || options.pods?.model !== "full" || missingPods({ cluster, memory: this.#memory }, live) === 0
     );
   }
+}
+
+/** A namesake has none of its predecessor's records, so it may run a Job again. It can still see an orphaned one. */
+function forgetOwner(memory: Memory, cluster: Cluster): void {
+  for (const job of memory.completed) giveReason(memory, job);
+  memory.completed = new Set(
+    cluster.list({ apiVersion: "batch/v1", kind: "Job" }).filter(hasCompleted).map(keyOfObject),
+  );
+  memory.deletion = undefined;
+  for (const forgotten of [memory.disruptions, memory.down, memory.ourSpecFields]) forgotten.clear();
 }
 
 /** Each of our writes is judged by a wish of the same second, so a wish need not follow each step of a rollout. */
