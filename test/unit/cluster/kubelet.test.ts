@@ -2,8 +2,19 @@ import { expect, test } from "vitest";
 import type { JsonObject } from "../../../src/model/json/json.js";
 import { createCluster } from "../../../src/testing/index.js";
 import { call, configMap, manifest } from "./manifests.js";
-import { A_WHILE, claim, fullCluster, listOf, makeUnready, pod, podsIn, podSpec } from "./workloads.js";
-import { SECOND, statusOf, workload } from "./workloads.js";
+import {
+  A_WHILE,
+  claim,
+  fullCluster,
+  listOf,
+  makeUnready,
+  pod,
+  podsIn,
+  podSpec,
+  SECOND,
+  statusOf,
+  workload,
+} from "./workloads.js";
 
 const APP = pod(podSpec("v1"));
 const PATH = "/api/v1/namespaces/default/pods/app";

@@ -2,8 +2,18 @@ import { expect, test } from "vitest";
 import type { JsonObject } from "../../../src/model/json/json.js";
 import type { Cluster } from "../../../src/testing/index.js";
 import { manifest } from "./manifests.js";
-import { A_WHILE, claim, claimSpec, fullCluster, listOf, makeUnready, podsIn } from "./workloads.js";
-import { SECOND, statusOf, workload } from "./workloads.js";
+import {
+  A_WHILE,
+  claim,
+  claimSpec,
+  fullCluster,
+  listOf,
+  makeUnready,
+  podsIn,
+  SECOND,
+  statusOf,
+  workload,
+} from "./workloads.js";
 
 const volumeClaimTemplates = [{ metadata: { name: "data" }, spec: claimSpec() }];
 const set = (image: string, spec: JsonObject = {}) =>

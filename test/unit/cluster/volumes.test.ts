@@ -1,8 +1,19 @@
 import { expect, test } from "vitest";
 import type { JsonObject } from "../../../src/model/json/json.js";
 import { manifest } from "./manifests.js";
-import { A_WHILE, claim, claimSpec, conditionIn, fullCluster, listOf, pod, podsIn, podSpec } from "./workloads.js";
-import { SECOND, statusOf } from "./workloads.js";
+import {
+  A_WHILE,
+  claim,
+  claimSpec,
+  conditionIn,
+  fullCluster,
+  listOf,
+  pod,
+  podsIn,
+  podSpec,
+  SECOND,
+  statusOf,
+} from "./workloads.js";
 
 const disks = (more: JsonObject = {}) =>
   manifest("storage.k8s.io/v1 StorageClass", "disks", {

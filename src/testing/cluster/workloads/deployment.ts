@@ -5,8 +5,15 @@ import { isTerminating, type ApiObject, type Labels } from "../../../model/objec
 import { RefusedError } from "../client.js";
 import { hasFinished, POD } from "../pod-state.js";
 import { setStatus, type Sync, type SyncContext } from "../sync.js";
-import { claimDependents, controlledBy, dependentsOf, hashOf, oldestFirst } from "./dependents.js";
-import { templateOf, tryCreate } from "./dependents.js";
+import {
+  claimDependents,
+  controlledBy,
+  dependentsOf,
+  hashOf,
+  oldestFirst,
+  templateOf,
+  tryCreate,
+} from "./dependents.js";
 import { isPaused, isRolledOut, reportDeployment } from "./deployment-status.js";
 import { replicasOf } from "./replica-set.js";
 import {

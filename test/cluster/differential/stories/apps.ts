@@ -1,7 +1,20 @@
 // Deployments, StatefulSets and DaemonSets that are updated, scaled, harmed, deleted and made again in mid-rollout.
 import type { Dice } from "../dice.js";
-import { conditionsOf, countsOf, deleteSomehow, harmPod, imageOf, inOrder, lifeOf } from "./stage.js";
-import { MIN_READY_SECONDS, playKubelet, showPods, template, type Stage, type Story } from "./stage.js";
+import {
+  conditionsOf,
+  countsOf,
+  deleteSomehow,
+  harmPod,
+  imageOf,
+  inOrder,
+  lifeOf,
+  MIN_READY_SECONDS,
+  playKubelet,
+  showPods,
+  template,
+  type Stage,
+  type Story,
+} from "./stage.js";
 
 const IMAGES = ["app:1", "app:1", "app:2", "app:2", "app:3", "bad:1"];
 

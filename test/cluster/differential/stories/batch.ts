@@ -1,6 +1,17 @@
 // Jobs and CronJobs, with Pods that succeed, fail and take time to stop.
-import { conditionsOf, countsOf, deleteSomehow, harmPod, imageOf, lifeOf, playKubelet } from "./stage.js";
-import { showPods, template, type Stage, type Story } from "./stage.js";
+import {
+  conditionsOf,
+  countsOf,
+  deleteSomehow,
+  harmPod,
+  imageOf,
+  lifeOf,
+  playKubelet,
+  showPods,
+  template,
+  type Stage,
+  type Story,
+} from "./stage.js";
 
 const runsOnce = (image: string): unknown => template(image, { restartPolicy: "Never" });
 
