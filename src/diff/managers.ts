@@ -45,6 +45,8 @@ export function otherManagersOf(entries: Entries, manager: string, fields: Field
   return sorted(entries.filter(owns).map((entry) => entry.manager ?? "an unnamed manager"));
 }
 
+const STAND_IN = "before-retirement";
+
 /** A change of ownership within one subresource. */
 interface Handover {
   readonly manager: string;
@@ -52,7 +54,7 @@ interface Handover {
   readonly subresource: Subresource;
   /** Entries whose fields all become ours. */
   readonly retired: (entry: ManagedFieldsEntry) => boolean;
-  /** The part of a retired entry that stays with its manager. Default: none. */
+  /** The part of a retired entry that goes to a stand-in, because a field without a manager can be lost with its parent. */
   readonly spared?: ((fields: FieldSet) => FieldSet) | undefined;
   /** Entries that lose only `wanted`. */
   readonly yielding: (entry: ManagedFieldsEntry) => boolean;
@@ -72,16 +74,16 @@ export function handOver(entries: Entries, handover: Handover): Entries {
   const others = entries.filter((entry) => entry !== ours && isOn(entry, subresource));
   const sparedOf = (entry: ManagedFieldsEntry): FieldSet => handover.spared?.(fieldsOfEntry(entry)) ?? {};
   const leaving = (entry: ManagedFieldsEntry): FieldSet => difference(fieldsOfEntry(entry), sparedOf(entry));
-  const retiring = others.filter((entry) => {
-    if (!handover.retired(entry) || (!isEmpty(sparedOf(entry)) && isEmpty(leaving(entry)))) return false;
-    return !isOnlyOurRecords({ ...entry, fieldsV1: leaving(entry) }, manager, shared);
-  });
+  const retiring = others.filter(
+    (entry) => handover.retired(entry) && (!isEmpty(sparedOf(entry)) || !isOnlyOurRecords(entry, manager, shared)),
+  );
   // Paths can differ between versions, and an entry has only one. The server converts it at our next apply.
   const apiVersion = retiring[0]?.apiVersion ?? ours?.apiVersion ?? handover.apiVersion;
   const retired = retiring.filter((entry) => entry.apiVersion === retiring[0]?.apiVersion);
 
   let gained = claim;
   let records: FieldSet = {};
+  let spared: FieldSet = {};
   const next = entries.flatMap((entry): ManagedFieldsEntry[] => {
     if (entry === ours) return [];
     if (!others.includes(entry)) return [entry];
@@ -89,7 +91,8 @@ export function handOver(entries: Entries, handover: Handover): Entries {
     if (retired.includes(entry)) {
       records = union(records, recordsIn(fields, shared));
       gained = union(gained, difference(leaving(entry), recordsIn(fields, shared)));
-      return isEmpty(sparedOf(entry)) ? [] : [{ ...entry, fieldsV1: sparedOf(entry) }];
+      spared = union(spared, sparedOf(entry));
+      return [];
     }
     const yielded =
       entry.manager !== manager && handover.yielding(entry) ? intersection(fields, handover.wanted()) : {};
@@ -102,15 +105,18 @@ export function handOver(entries: Entries, handover: Handover): Entries {
 
   const time = sorted([ours, ...retired].map((entry) => entry?.time ?? "")).at(-1);
   const common = { apiVersion, ...(time && { time }), fieldsType: "FieldsV1" };
-  const entry = (operation: string, fieldsV1: FieldSet): Entries =>
-    isEmpty(fieldsV1) ? [] : [{ manager, operation, ...common, fieldsV1, ...(subresource && { subresource }) }];
-  const update = isEmpty(records)
-    ? undefined
-    : next.find((each) => each.manager === manager && each.operation === "Update" && isOn(each, subresource));
+  const entry = (name: string, operation: string, fieldsV1: FieldSet): Entries =>
+    isEmpty(fieldsV1) ? [] : [{ manager: name, operation, ...common, fieldsV1, ...(subresource && { subresource }) }];
+  const updateOf = (name: string, added: FieldSet): ManagedFieldsEntry | undefined =>
+    isEmpty(added)
+      ? undefined
+      : next.find((each) => each.manager === name && each.operation === "Update" && isOn(each, subresource));
+  const [update, standIn] = [updateOf(manager, records), updateOf(STAND_IN, spared)];
   const result = [
-    ...entry("Apply", difference(union(fieldsOfEntry(ours), gained), disown)),
-    ...entry("Update", union(fieldsOfEntry(update), records)),
-    ...next.filter((each) => each !== update),
+    ...entry(manager, "Apply", difference(union(fieldsOfEntry(ours), gained), disown)),
+    ...entry(manager, "Update", union(fieldsOfEntry(update), records)),
+    ...entry(STAND_IN, "Update", union(fieldsOfEntry(standIn), spared)),
+    ...next.filter((each) => each !== update && each !== standIn),
   ];
   // An empty list would be ignored, or would clear all ownership.
   return result.length === 0 || equal(result, entries) ? entries : result;

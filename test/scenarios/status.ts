@@ -157,6 +157,7 @@ export function managers(scenario: Scenario): void {
         { phase: "A", names: ["kept"], counts: { seeded: 1, theirs: 1 } },
       ]);
       expect(managersOf(live)).toEqual([
+        "before-retirement Update",
         "seed Apply",
         "seed Update status",
         "tester Apply",

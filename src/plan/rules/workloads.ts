@@ -1,9 +1,11 @@
 // What a workload's spec and status tell about its pods.
 import { REVISION } from "../../model/format.js";
-import { listAt, numberAt, objectAt, words } from "../../model/json/json.js";
+import { listAt, NONE, numberAt, objectAt, stringAt, words } from "../../model/json/json.js";
 import type { ApiObject, Labels } from "../../model/object.js";
 import { formatGroupKind, identityOf } from "../../model/ref.js";
 import { holds } from "../readiness/verdicts.js";
+import { waitForPodsStep, type Address } from "../tasks/steps.js";
+import type { UnorderedStep } from "../tasks/task.js";
 
 const REPLICATED = words("Deployment.apps StatefulSet.apps DaemonSet.apps ReplicaSet.apps ReplicationController");
 
@@ -34,4 +36,27 @@ export function mayHavePods(workload: ApiObject): boolean {
 
 export function selectorOf(workload: ApiObject): Labels {
   return (objectAt(workload, "spec", "selector", "matchLabels") ?? {}) as Labels;
+}
+
+/**
+ * A StatefulSet that deletes the claims of its surplus pods makes each such pod its claim's owner. A foreground deletion then
+ * never ends, because the pod waits for the claim and the claim for the pod.
+ */
+function mayDeadlock(workload: ApiObject): boolean {
+  const isSeen = statusCount(workload, "observedGeneration") === workload.metadata.generation;
+  return (
+    stringAt(workload, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") === "Delete" &&
+    (!isSeen || statusCount(workload, "replicas") > (numberAt(workload, "spec", "replicas") ?? 1))
+  );
+}
+
+/** How to delete an object so that its pods have stopped when the steps are done. `after` follows the wait for its end. */
+export function withItsPods(
+  live: ApiObject,
+  address: Address,
+): { readonly propagationPolicy: "Foreground" | "Background"; readonly after: readonly UnorderedStep[] } {
+  if (!mayHavePods(live)) return { propagationPolicy: "Background", after: NONE };
+  if (!mayDeadlock(live)) return { propagationPolicy: "Foreground", after: NONE };
+  const wait = waitForPodsStep(address, "stopped", selectorOf(live), "it is gone only when its pods have stopped");
+  return { propagationPolicy: "Background", after: [wait] };
 }

@@ -3,7 +3,6 @@ import { isLeft } from "fp-ts/lib/Either.js";
 import { parsePatterns } from "../../diff/ignore.js";
 import {
   BY_PRODUCTS,
-  CLAIMS_OF,
   CREATE_ONLY,
   DIGEST,
   FRAGMENT_DIGEST,
@@ -93,10 +92,9 @@ export function isSalted({ left, right }: Difference): boolean {
   );
 }
 
-/** For as long as a claim has not grown, its owner's status and records say so. */
-export function awaitsGrowth<Spec>(path: Path, { cluster }: World<Spec>): boolean {
-  return (
-    (path[0] === "status" || path[2] === CLAIMS_OF) &&
-    cluster.list({ apiVersion: "v1", kind: "PersistentVolumeClaim" }).some((claim) => capacityOf(claim) < sizeOf(claim))
-  );
+/** Whether a claim has yet to grow, or cannot. Its owner's status and records then say so. */
+export function hasSmallClaim<Spec>({ cluster }: World<Spec>): boolean {
+  return cluster
+    .list({ apiVersion: "v1", kind: "PersistentVolumeClaim" })
+    .some((claim) => capacityOf(claim) < sizeOf(claim));
 }

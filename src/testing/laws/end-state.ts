@@ -1,3 +1,4 @@
+import { CLAIMS_OF } from "../../model/format.js";
 import { formatPath, type Json, type Path } from "../../model/json/json.js";
 import { isSecret, type ApiObject, type KubeObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
@@ -6,10 +7,10 @@ import { OTHER_MANAGER } from "../faults/drift.js";
 import { hasForeignFinalizer } from "../faults/finalizer.js";
 import { RESTORER } from "../faults/restore.js";
 import {
-  awaitsGrowth,
   byProductsInUse,
   comesAndGoes,
   followsPods,
+  hasSmallClaim,
   hasUnreadyPod,
   isChatter,
   isCreateOnly,
@@ -82,7 +83,7 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
       const isByDesign =
         mayDiffer(counterpart, path) ||
         (hasOtherSalt && isSalted(difference)) ||
-        awaitsGrowth(path, actual) ||
+        ((path[0] === "status" || path[2] === CLAIMS_OF) && hasSmallClaim(actual)) ||
         (path[0] === "status" && [actual, expected].some(hasUnreadyPod)) ||
         (path[1] === "finalizers" && [...found.values()].some(hasForeignFinalizer)) ||
         (recordsByProducts(path) && (stillInUse.length > 0 || written.some(isCreateOnly)));

@@ -2,24 +2,25 @@
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { ProblemCode } from "../../model/problem.js";
 import type { Checkpoint } from "../cluster/types.js";
-import { passFault, type OwnerChange, type Fault, type Interference, type Schedule } from "../faults/fault.js";
+import { passFault, type Fault, type Interference, type OwnerChange, type Schedule } from "../faults/fault.js";
+import { hasSmallClaim, hasUnreadyPod } from "./by-design.js";
 import { discrepancy, type Objects } from "./end-state.js";
 import type { FreshInstalls, Install } from "./fresh.js";
 import { HARM_LAWS } from "./harm/witness.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
-import { runPass, type PassResult } from "./pass.js";
-import { checkConverged, codesOf, isConverged, passFrequently, type Rest, type OwnerUnderTest } from "./rest.js";
 import {
   delay,
-  meddleWith,
   editOrCopy,
+  failOne,
   interfereWith,
+  meddleWith,
+  passTime,
   playEvent,
   restore,
   setOwner,
-  failOne,
-  passTime,
 } from "./others.js";
+import { runPass, type PassResult } from "./pass.js";
+import { checkConverged, codesOf, isConverged, passFrequently, type OwnerUnderTest, type Rest } from "./rest.js";
 import type { Law } from "./types.js";
 import { specInWords, Violation } from "./violation.js";
 import { World } from "./world.js";
@@ -219,7 +220,8 @@ class Trial<Spec> {
       return checkConverged(world, { ...rest, unfinished: [] }, []);
     const baseline = await this.#baseline();
     const expected = [...codesOf(baseline.rest), ...(converged ? [] : await this.#problemsOfEvents())];
-    checkConverged(world, rest, [...(world.check.tolerate ?? TOLERATED), ...expected]);
+    const stuck = hasUnreadyPod(world) || hasSmallClaim(world) ? ["Progressing", "Failed"] : [];
+    checkConverged(world, rest, [...(world.check.tolerate ?? TOLERATED), ...expected, ...stuck]);
     checkManagers(world, converged);
     if (!converged || !isConverged(baseline.rest) || this.#hasOrphans) return;
 

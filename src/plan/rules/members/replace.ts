@@ -12,7 +12,7 @@ import { accountOfToken, podTemplatePath } from "../../input/well-known.js";
 import { addressOf, createStep, deleteStep, waitStep } from "../../tasks/steps.js";
 import { creates, type UnorderedStep } from "../../tasks/task.js";
 import type { Facts } from "../facts.js";
-import { mayHavePods } from "../workloads.js";
+import { withItsPods } from "../workloads.js";
 import { withoutBound } from "./admission.js";
 import { allocatedToBoth } from "./allocated.js";
 import type { Rendered } from "./body.js";
@@ -65,12 +65,16 @@ export function replacementSteps(
     ({ path }) => fields.some((field) => isWithin(path, field)),
   );
   const orphan = isStatefulSet(member) && adoptsPods(live, body);
+  const { propagationPolicy, after } = orphan
+    ? ({ propagationPolicy: "Orphan", after: [] } as const)
+    : withItsPods(live, address);
   return [
     deleteStep(address, live, `replace it: ${why}${survivors(member, live, orphan)}`, {
-      propagationPolicy: orphan ? "Orphan" : mayHavePods(live) ? "Foreground" : "Background",
+      propagationPolicy,
       replacement,
     }),
     waitStep(address, "gone", "the name is free only once the old object is gone", live.metadata.uid),
+    ...after,
     { ...createStep(address, body, bindings, `replace it: ${why}`), changes: forcing } as UnorderedStep,
   ];
 }

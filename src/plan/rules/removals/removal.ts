@@ -14,7 +14,7 @@ import type { Result } from "../../tasks/result.js";
 import { addressOf, deleteStep, patchStep, waitStep, type Address } from "../../tasks/steps.js";
 import { newTask, type Work } from "../../tasks/task.js";
 import type { Removal } from "../facts.js";
-import { mayHavePods } from "../workloads.js";
+import { mayHavePods, withItsPods } from "../workloads.js";
 import { foreignReferences, otherOwner } from "./other-owners.js";
 
 export interface Removals extends Result {
@@ -35,14 +35,14 @@ export function removal(
 export function deletion(live: ApiObject, reason: string, byProducts: ByProducts, context: Context): Removal {
   return removal("delete", live, context, (address) => {
     if (isTerminating(live)) return left(stillTerminating(address.target, live, context));
-    const stopsPods = mayHavePods(live);
-    const step = deleteStep(address, live, reason, { propagationPolicy: stopsPods ? "Foreground" : "Background" });
-    const lingers = stopsPods || mayLinger(live);
+    const { propagationPolicy, after } = withItsPods(live, address);
+    const step = deleteStep(address, live, reason, { propagationPolicy });
+    const lingers = mayHavePods(live) || mayLinger(live);
     if (byProducts.of(live).length === 0 && !lingers) return right([step]);
     const why = lingers
       ? "what it depends on stays until it is gone"
       : "while it exists, its by-products would be made again";
-    return right([step, waitStep(address, "gone", why, live.metadata.uid)]);
+    return right([step, waitStep(address, "gone", why, live.metadata.uid), ...after]);
   });
 }
 

@@ -40,7 +40,9 @@ export interface Wanted extends Pick<Desired, "rollouts" | "finalize" | "paused"
 const core = (kind: string, name: string): Ref => ({ apiVersion: "v1", kind, name });
 
 export function applicationOf(settings: Settings, { metadata }: ApiObject): Application {
-  const inherited = settings.inherits ? { [settings.inherits]: metadata[settings.inherits] } : {};
+  // Retiring the former manager removes this label, which would change the render after the first pass.
+  const { stale: _, ...marks } = (settings.inherits && metadata[settings.inherits]) ?? {};
+  const inherited = settings.inherits ? { [settings.inherits]: marks } : {};
   return { ...settings, name: metadata.name, inherited };
 }
 
