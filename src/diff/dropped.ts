@@ -3,6 +3,8 @@ import { childPath, isList, isObject, own, stringAt, type Json } from "../model/
 
 /** A zero value is not missed, because Go leaves most of them out. */
 export function droppedFields(sent: Json | undefined, stored: Json | undefined, path = ""): string[] {
+  // We write these ourselves, and `compare` checks them.
+  if (path === "metadata.ownerReferences") return [];
   if (isObject(sent))
     return Object.entries(sent).flatMap(([key, value]) =>
       droppedFields(value, isObject(stored) ? own(stored, key) : undefined, childPath(path, key)),

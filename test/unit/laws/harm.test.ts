@@ -4,7 +4,7 @@ import { blueprintWorld, checkController, desiredBy, LawError } from "kubeplan/t
 import type { Blueprint, ControllerLawOptions, Law, LawOptions, Schedule } from "kubeplan/testing";
 import { describe, expect, test } from "vitest";
 import { delayAfter, deleted, event, meddling, to, unfinished } from "../../support/rounds.js";
-import { alsoSending, check, editing, generationOf, without, type Bug } from "./planted.js";
+import { alsoSending, blindToPods, check, editing, generationOf, without, type Bug } from "./planted.js";
 
 type Case = readonly [says: string, history: Schedule<Blueprint>, bug: Bug];
 
@@ -111,7 +111,7 @@ const CASES: Partial<Record<Law, Record<string, Case>>> = {
     "a running Job is deleted and made again": [
       "Two runs of a Job overlap",
       [unfinished(to({ migration: 2 }, delayAfter(1))), { ...to({ migration: 2, settings: 0 }), passes: [[], []] }],
-      alsoSending("DELETE", "/apis/batch/v1 jobs/one-migrate?propagationPolicy=Background"),
+      { ...blindToPods, ...alsoSending("DELETE", "/apis/batch/v1 jobs/one-migrate?propagationPolicy=Background") },
     ],
   },
   truthful: {

@@ -7,6 +7,8 @@ import type { Blueprint, Law, LawOptions, Schedule, Tally } from "kubeplan/testi
 export interface Bug {
   /** Changes what the reconciler renders. */
   readonly render?: (desired: any, owner: any) => Desired;
+  /** Changes the reconciler's requests. */
+  readonly through?: (send: Send) => Send;
   /** Runs after each pass, and may change its outcome. */
   readonly after?: (outcome: Outcome, send: Send, owner: any) => Promise<Outcome | void> | Outcome | void;
 }
@@ -14,7 +16,7 @@ export interface Bug {
 export function check(
   law: Law,
   history: Schedule<Blueprint>,
-  { render = (each) => each, after }: Bug,
+  { render = (each) => each, through = (send) => send, after }: Bug,
   more: Partial<LawOptions<Blueprint>> = {},
 ): Promise<Tally> {
   const world = blueprintWorld();
@@ -26,7 +28,7 @@ export function check(
     examples: [history],
     runs: 0,
     reconcile: async (owner, send, { now, sleep, entropy }) => {
-      const outcome = await reconcile(render(desiredBy(owner as any), owner), send, { now, sleep, entropy });
+      const outcome = await reconcile(render(desiredBy(owner as any), owner), through(send), { now, sleep, entropy });
       return (await after?.(outcome, send, owner)) ?? outcome;
     },
     ...more,
@@ -55,3 +57,8 @@ export const alsoSending = (method: "DELETE" | "PATCH", path: string, patch?: ob
     await send({ method, path: `${group}/namespaces/default/${rest}`, headers, body: JSON.stringify(patch ?? {}) });
   },
 });
+
+export const blindToPods: Bug = {
+  through: (send) => (request) =>
+    send({ ...request, path: request.path.replace(/\/pods\?.*/, "/pods?labelSelector=none") }),
+};
