@@ -1,7 +1,7 @@
-import { mapValues } from "../model/json/copy.js";
 import { LAST_APPLIED } from "../model/format.js";
+import { mapValues } from "../model/json/copy.js";
 import { withValues } from "../model/json/edit.js";
-import { isList, isObject, valueAt, type Json, type JsonObject } from "../model/json/json.js";
+import { isList, isObject, stringAt, valueAt, type Json, type JsonObject } from "../model/json/json.js";
 import { isSecret } from "../model/object.js";
 import type { Change, Plan, Step } from "../model/step.js";
 
@@ -21,7 +21,30 @@ const OPEN_FIELDS = new Set([
 
 /** The plan without the values of Secrets: safe to log or show, but it cannot be run. */
 export function maskPlan(plan: Plan): Plan {
-  return { ...plan, steps: plan.steps.map(maskStep) };
+  const steps = plan.steps.map(maskStep);
+  // A Secret's uid is all that keeps a stamp from confirming guesses.
+  const salts = new Set(steps.flatMap((step) => (isSecret(step.target) ? uidsIn(step) : [])));
+  return {
+    ...plan,
+    steps:
+      salts.size === 0 ? steps : steps.map((step) => withoutSalts(step as unknown as Json, salts) as unknown as Step),
+  };
+}
+
+function uidsIn(step: Step): string[] {
+  const body = "body" in step ? step.body : undefined;
+
+  return [
+    stringAt(body, "metadata", "uid"),
+    stringAt(body, "preconditions", "uid"),
+    "uid" in step ? step.uid : undefined,
+  ].flatMap((uid) => uid ?? []);
+}
+
+function withoutSalts(value: Json, salts: ReadonlySet<string>): Json {
+  if (isList(value)) return value.map((each) => withoutSalts(each, salts));
+  if (isObject(value)) return mapValues(value, (each) => withoutSalts(each, salts));
+  return typeof value === "string" && salts.has(value) ? MASK : value;
 }
 
 function maskStep(step: Step): Step {

@@ -35,15 +35,15 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
       to({ database: 1, pace: 1, replicas: 0 }, meddling("evict"), FREQUENT),
     ],
   },
+};
+
+/** Their examples must keep every law. */
+export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {
   "completed-record-confirms-guess": {
     law: "discreet",
     says: /^A hash confirms a guess of a Secret: metadata\.annotations\["kubeplan\/completed"\]/,
     example: [to({ licence: 3 })],
   },
-};
-
-/** Their examples must keep every law. */
-export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {
   "password-collected": {
     law: "keeps-data",
     says: /^A generated value is lost before its data: .* was left to garbage collection/,

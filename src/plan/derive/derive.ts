@@ -20,6 +20,7 @@ import type { Readiness } from "../../model/readiness.js";
 import { keyOf, makeRef, refOf, sameIdentity, type Identity, type Ref } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
 import { attempt } from "../input/callbacks.js";
+import type { CheckedInput } from "../input/check.js";
 import { choice, keepChoice } from "../input/choices.js";
 import type { Context } from "../input/context.js";
 import { NOT_DERIVED, type Derived, type Provenance } from "../input/derived.js";
@@ -36,7 +37,7 @@ export const GENERATED_PLACE = "derive: live.generated";
 const Results = t.array(t.unknown, "a list of manifests and holds");
 const HoldCodec: t.Type<Hold> = t.type({ hold: RefCodec, reason: t.string });
 
-export function derive(given: readonly Placed[], context: Context, changing: ReadonlyIdentityMap<Readiness>): Derived {
+export function derive(checked: CheckedInput, context: Context, changing: ReadonlyIdentityMap<Readiness>): Derived {
   if (context.desired.derive === undefined) return NOT_DERIVED;
   const asked = new Questions(context, context.entropy, changing);
   const { objects, holds, errors } = call(asked, context);
@@ -50,7 +51,13 @@ export function derive(given: readonly Placed[], context: Context, changing: Rea
   );
   const values = [...asked.values.values()];
   const secrets =
-    values.length === 0 ? NONE : secretsFor(values, [...bearingOnValues(given), ...objects, ...standIns], context);
+    values.length === 0
+      ? NONE
+      : secretsFor(
+          values,
+          [...bearingOnValues(checked.manifests), ...checked.finalObjects, ...objects, ...standIns],
+          context,
+        );
   const seenSecrets = [...asked.observed.flatMap(({ found }) => found), context.owner.object]
     .filter(isSecret)
     .concat(secrets);
@@ -78,7 +85,7 @@ export function derive(given: readonly Placed[], context: Context, changing: Rea
  * because a claim that has left the spec is still there. The caller's own choice on the Secret comes first.
  */
 function secretsFor(values: readonly Value[], manifests: readonly Placed[], context: Context): ApiObject[] {
-  const hasData = manifests.some(({ object }) => leavesData(object));
+  const hasData = manifests.some(({ object }) => leavesData(object, context));
   const chosen = IdentityMap.of(
     manifests.filter(({ object }) => isSecret(object) && keepChoice(object) !== undefined),
     (each) => identityIn(each, context),

@@ -1,23 +1,40 @@
+// Whether a set leaves data behind, which its generated values may open.
 import { cachedByObject } from "../../model/cache.js";
 import type { Placed } from "../../model/decode/read-objects.js";
+import { RECREATE } from "../../model/format.js";
 import { listAt, stringAt } from "../../model/json/json.js";
+import { builtinKind } from "../../model/kinds/builtin.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
-import { keepChoice } from "../input/choices.js";
+import { refOf } from "../../model/ref.js";
+import { choice, keepChoice } from "../input/choices.js";
+import type { Context } from "../input/context.js";
+import { resolveRef } from "../input/refs.js";
 
-/** Whether the object is a volume or a claim that outlives the owner, or leaves such claims behind. */
-export function leavesData(manifest: ApiObject): boolean {
-  if (manifest.kind === "PersistentVolumeClaim" || manifest.kind === "PersistentVolume")
-    return keepChoice(manifest) !== false;
-  if (manifest.kind !== "StatefulSet" || listAt(manifest, "spec", "volumeClaimTemplates").length === 0) return false;
-  return (
-    keepChoice(manifest) === true ||
-    stringAt(manifest, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") !== "Delete"
-  );
+const isVolume = ({ kind }: ApiObject): boolean => kind === "PersistentVolumeClaim" || kind === "PersistentVolume";
+
+const makesClaims = (manifest: ApiObject): boolean =>
+  manifest.kind === "StatefulSet" && listAt(manifest, "spec", "volumeClaimTemplates").length > 0;
+
+/** A custom resource that is marked to be kept is taken to hold data. */
+function mayHoldData(manifest: ApiObject): boolean {
+  const isKeptResource = keepChoice(manifest) === true && builtinKind(manifest.apiVersion, manifest.kind) === undefined;
+  return isVolume(manifest) || makesClaims(manifest) || isKeptResource;
+}
+
+/** Whether the object, or a claim that it makes, may outlive the owner. */
+export function leavesData(manifest: ApiObject, context: Context): boolean {
+  if (!mayHoldData(manifest)) return false;
+  if (!makesClaims(manifest)) return keepChoice(manifest) !== false;
+  // While a StatefulSet is being replaced, its claims have no owner.
+  const mayBeReplaced = choice(manifest, RECREATE) ?? context.policy.recreate === true;
+  const live = context.view.held(resolveRef(refOf(manifest), context));
+  const retains = (set: ApiObject): boolean =>
+    keepChoice(set) === true ||
+    stringAt(set, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") !== "Delete";
+  return mayBeReplaced || retains(manifest) || (live !== undefined && retains(live));
 }
 
 /** The manifests of a spec that decide how long its generated values last. A spec is searched once, however often it is planned. */
-export const bearingOnValues = cachedByObject((manifests: readonly Placed[]): readonly Placed[] => {
-  const secrets = manifests.filter(({ object }) => isSecret(object) && keepChoice(object) !== undefined);
-  const data = manifests.find(({ object }) => leavesData(object));
-  return data === undefined ? secrets : [...secrets, data];
-});
+export const bearingOnValues = cachedByObject((manifests: readonly Placed[]): readonly Placed[] =>
+  manifests.filter(({ object }) => mayHoldData(object) || (isSecret(object) && keepChoice(object) !== undefined)),
+);

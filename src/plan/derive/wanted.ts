@@ -35,7 +35,7 @@ export function inputFor(
         : [];
     return extended(context, { derived: NOT_DERIVED, wanted: collectWanted([...fragments, ...final], context) });
   }
-  const derived = derive(checked.manifests, context, changing);
+  const derived = derive(checked, context, changing);
   const collect = (): Wanted => {
     const more = [...derived.manifests, ...anchorManifest(context)];
     const holds = derived.holds.values().length === 0 ? undefined : derived.holds;

@@ -3,7 +3,7 @@ import { isRight, left, right, type Either } from "fp-ts/lib/Either.js";
 import type { FieldError, InputError } from "../../model/decode/input-error.js";
 import type { Stamp } from "../../model/desired.js";
 import { canonical, equal, sorted, type Path } from "../../model/json/json.js";
-import { isTerminating } from "../../model/object.js";
+import { isSecret, isTerminating } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
 import { describe, keyOf, type Identity } from "../../model/ref.js";
 import type { PlanInput } from "./context.js";
@@ -75,4 +75,10 @@ function place(stamp: Stamp, earlier: Stamps, input: PlanInput): Either<FieldErr
     return fail("from", "the owner's resourceVersion moves with kubeplan's own writes", 'Use `value: "content"`.');
   const placed = { sources: sortedBy([...byKey.values()], keyOf), value, paths };
   return right([member.index, sortedBy([...others, placed], (each) => canonical(each.paths))]);
+}
+
+/** The sources whose uids salt a content stamp: the Secrets, or all if another one has text from a Secret. */
+export function saltsAmong(sources: readonly Source[], { derived }: PlanInput): readonly Source[] {
+  const hasSecretText = (source: Source): boolean => !isSecret(source) && derived.provenance.texts.has(keyOf(source));
+  return derived.provenance.texts.size > 0 && sources.some(hasSecretText) ? sources : sources.filter(isSecret);
 }

@@ -1,7 +1,7 @@
 // Hides text that has come from a Secret, in what a plan shows. It goes by where the text came from, so that an ordinary
 // word stays readable although some Secret contains it too.
 import type { InputError } from "../../model/decode/input-error.js";
-import { GENERATED } from "../../model/format.js";
+import { DIGEST, GENERATED } from "../../model/format.js";
 import { mapValues } from "../../model/json/copy.js";
 import {
   childPath,
@@ -11,6 +11,7 @@ import {
   objectAt,
   own,
   parseJson,
+  valueAt,
   type Json,
   type Path,
 } from "../../model/json/json.js";
@@ -47,7 +48,12 @@ export function maskedStep(step: Step, facts: Facts): Step {
 
 function withSecretPaths<S extends Step>(step: S, texts: readonly string[], body: Json | undefined): S {
   const secretPaths = texts.length === 0 ? NONE : pathsOf(texts, body).filter((path) => !isIdentity(path));
-  return secretPaths.length === 0 ? step : { ...step, secretPaths };
+  // With these, guesses could be tested against the digest itself, or against a stamp.
+  const telling = [
+    ["metadata", "annotations", DIGEST],
+    ["metadata", "uid"],
+  ].filter((path) => step.action !== "status" && valueAt(body, path));
+  return secretPaths.length === 0 ? step : { ...step, secretPaths: [...secretPaths, ...telling] };
 }
 
 function isIdentity([first, second]: Path): boolean {
@@ -114,9 +120,12 @@ function generatedValues({ derived }: PlanInput): string[] {
   return formsOf(onlyGenerated);
 }
 
-/** The texts in a body that hold a generated value, which is never an ordinary word. */
+/** The texts in a body that hold a generated value, which is never an ordinary word, or all of a derived text. */
 function generatedIn(body: Json, facts: Facts): string[] {
-  const holdsValue = matcherOf(generatedValues(facts));
+  const derivedTexts = [...facts.derived.provenance.texts.values()].flat().filter(({ length }) => length >= 8);
+  const holdsGenerated = matcherOf(generatedValues(facts));
+  const holdsValue = (text: string): boolean =>
+    holdsGenerated(text) || derivedTexts.some((each) => text.includes(each));
   const textsIn = (value: Json | undefined): string[] =>
     typeof value === "string"
       ? holdsValue(value)
@@ -143,7 +152,26 @@ export function maskedText(text: string, target: Ref, facts: Facts): string {
   const key = keyOf(identityOfRef(target));
   const inTarget = [...(texts.get(key) ?? NONE), ...(reasons.get(key) ?? NONE)];
   const values = [...generatedValues(facts), ...valuesWithin(inTarget, facts), ...knownToController(target, facts)];
-  return values.length === 0 ? text : withoutTexts(text, values);
+  return values.length === 0 ? text : withoutTexts(text, [...values, ...earlierValues(text, target, facts)]);
+}
+
+/**
+ * A member's message may be older than a rotation, and nothing remembers the value that it quotes. That value looks like a
+ * generated one, or stands where the present value does in the member's text.
+ */
+function earlierValues(text: string, target: Ref, facts: Facts): string[] {
+  const member = facts.wanted.get(identityOfRef(target));
+  if (member?.type.custom !== true) return [];
+  const lengths = new Set(generatedValues(facts).map(({ length }) => length));
+  const alike = text.split(/[^A-Za-z0-9]+/).filter(({ length }) => length >= 16 && lengths.has(length));
+  const inPlace = (facts.derived.provenance.texts.get(keyOf(member)) ?? NONE).flatMap((whole) =>
+    valuesWithin([whole], facts).flatMap((value) => {
+      const [before = "", after = ""] = whole.split(value);
+      const rests = before.length < 4 ? [] : text.split(before).slice(1);
+      return rests.map((rest) => (after && rest.includes(after) ? rest.split(after, 1) : rest.split(/\s/, 1)).join(""));
+    }),
+  );
+  return [...alike, ...inPlace.filter(Boolean)];
 }
 
 /** A custom resource's controller writes the messages in its status, and can quote the resource and the Secrets it names. */

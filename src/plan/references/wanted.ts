@@ -3,12 +3,11 @@ import { isLeft, right } from "fp-ts/lib/Either.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import { formatPlace } from "../../model/decode/read-objects.js";
 import { NONE, sorted } from "../../model/json/json.js";
-import { isSecret } from "../../model/object.js";
 import { describe, keyOf, sameIdentity } from "../../model/ref.js";
 import { holdsData } from "../input/choices.js";
 import type { PlanInput } from "../input/context.js";
 import { isOnlyNamed, type Member, type Wanted } from "../input/member.js";
-import { placeStamps, type PlacedStamp, type Source, type Stamps } from "../input/stamps.js";
+import { placeStamps, saltsAmong, type PlacedStamp, type Source, type Stamps } from "../input/stamps.js";
 import { sortByNeeds, type Sorted } from "../tasks/sort.js";
 import { declarationErrors } from "./declared.js";
 import { neighboursOf } from "./neighbours.js";
@@ -46,7 +45,7 @@ export function findLinks(input: PlanInput): Links {
     const references = isLeft(found) ? NONE : found.right;
     referrers.push({
       member,
-      references: stamps.size === 0 ? references : withSources(references, stamps.get(member.index)),
+      references: stamps.size === 0 ? references : withSources(references, stamps.get(member.index) ?? NONE, input),
     });
   }
   const { ordered, cycles } = inOrder(referrers, wanted);
@@ -74,13 +73,18 @@ function linksOf(
 }
 
 /** A workload follows the sources of its stamps. It needs the reply to a source's write for a resourceVersion, or for the
- * uid of a Secret. A source that its pod marks optional may be absent.
+ * uid that salts a stamp. A source that its pod marks optional may be absent.
  */
-function withSources(references: readonly Reference[], stamps: readonly PlacedStamp[] = NONE): readonly Reference[] {
-  const toSource = (source: Source, { value }: PlacedStamp): Reference => {
+function withSources(
+  references: readonly Reference[],
+  stamps: readonly PlacedStamp[],
+  input: PlanInput,
+): readonly Reference[] {
+  const toSource = (source: Source, { value, sources }: PlacedStamp): Reference => {
     const isOptional = references.some((each) => each.relation === MENTIONED && sameIdentity(each, source));
     const whenAbsent = isOptional ? "ignore" : "report";
-    return { ...source, relation: { edge: value === "content" && !isSecret(source) ? "soft" : "hard", whenAbsent } };
+    const isBound = value !== "content" || saltsAmong(sources, input).includes(source);
+    return { ...source, relation: { edge: isBound ? "hard" : "soft", whenAbsent } };
   };
   return references.concat(stamps.flatMap((stamp) => stamp.sources.map((source) => toSource(source, stamp))));
 }

@@ -4,4 +4,5 @@ export { jobReruns } from "./job-reruns.js";
 export { teardownOrder } from "./removals/order.js";
 export { statefulClaims } from "./stateful-claims.js";
 export { stuckPods } from "./stuck-pods.js";
+export { unlinks } from "./unlinks.js";
 export { unmatchedIgnores } from "./unmatched-ignores.js";

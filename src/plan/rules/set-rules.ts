@@ -9,5 +9,5 @@ export { inventory } from "./removals/inventory.js";
 export { unfinishedReplacements } from "./replacements.js";
 export { secretFields } from "./secret-fields.js";
 export { claimsOutliveSet } from "./stateful-claims.js";
-export { unlinks } from "./unlinks.js";
+
 export { waits } from "./waits.js";

@@ -1,6 +1,7 @@
 // Writing a stamp's source while its workload is held would leave the two out of step.
-import { NONE } from "../../model/json/json.js";
+import { NONE, stringAt } from "../../model/json/json.js";
 import { groupBy } from "../../model/order.js";
+import { identityOfRef, sameIdentity } from "../../model/ref.js";
 import { edge, result, type Edge, type Result } from "../tasks/result.js";
 import { sortById, type Task } from "../tasks/task.js";
 import type { Facts } from "./facts.js";
@@ -54,7 +55,9 @@ export function sourcesWithWorkload(facts: Facts): Result {
     edges.flatMap(({ task, needs: source }) => (task.purpose === "write" && !isQueued(task) ? source : NONE)),
   );
   const added = stamped.flatMap(({ task, sources: all }) => {
-    const sources = isQueued(task) ? all.filter((source) => !neededByOthers.has(source)) : all;
+    // A held workload could not load a rotated value, which the others would begin to use.
+    const staysBack = (source: Task): boolean => task.problem?.code === "held" && rotates(source, facts);
+    const sources = isQueued(task) ? all.filter((source) => !neededByOthers.has(source) || staysBack(source)) : all;
     const others = sortById(
       (needs.get(task) ?? NONE).flatMap((each) => (all.includes(each.needs) ? NONE : each.needs)),
     );
@@ -65,4 +68,10 @@ export function sourcesWithWorkload(facts: Facts): Result {
     });
   });
   return result({ edges: added });
+}
+
+function rotates({ target, live }: Task, { derived }: Facts): boolean {
+  return derived.newValues.some(
+    ({ secret, key }) => sameIdentity(secret, identityOfRef(target)) && stringAt(live, "data", key) !== undefined,
+  );
 }

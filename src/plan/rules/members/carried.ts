@@ -12,20 +12,27 @@ import {
   canonical,
   isEmpty,
   NONE,
+  numberAt,
   objectAt,
   parseJson,
   stringAt,
   valueAt,
   type JsonObject,
 } from "../../../model/json/json.js";
-import { isSecret, type ApiObject } from "../../../model/object.js";
+import { isSecret, isTerminating, type ApiObject } from "../../../model/object.js";
 import { keyOf } from "../../../model/ref.js";
+import { formsOf, matcherOf } from "../../derive/search.js";
 import { holdsData } from "../../input/choices.js";
-import type { Context } from "../../input/context.js";
+import type { Context, PlanInput } from "../../input/context.js";
 import type { Member } from "../../input/member.js";
+import { isOnRecord } from "../../input/owner.js";
+import { POD } from "../../input/well-known.js";
 import { remember } from "../../tasks/recording.js";
 import { result, type Result } from "../../tasks/result.js";
 import type { Facts } from "../facts.js";
+import { selectorOf } from "../workloads.js";
+import { mayRecreate } from "./replace.js";
+import { isStatefulSet } from "./stateful-sets.js";
 
 /** Stands for the managers of the old object. */
 const CARRIER = "before-replacement";
@@ -76,11 +83,19 @@ export function carriedOnRecord(member: Member, { owner }: Context): Carried | u
   return owner.records.replacing.find(({ key }) => key === keyOf(member));
 }
 
-/** The record bridges the time between the delete and the create. A Secret's content never goes on the owner. */
-export function whileReplacing(member: Member, { values, stamps }: Carried): Result {
+/** The record bridges the time between the delete and the create. Nothing from a Secret goes on the owner. */
+export function whileReplacing(member: Member, { values, stamps }: Carried, { derived }: PlanInput): Result {
   if ((isEmpty(values) && stamps.length === 0) || isSecret(member.type)) return result();
-  const replicas = valueAt(values, ["spec", "replicas"]);
-  const recorded = canonical(values).length <= MAX_RECORDED_BYTES ? values : { spec: { replicas } };
+  const holdsSecret = matcherOf(formsOf(derived.secrets));
+  const fits = (part: JsonObject): boolean =>
+    canonical(part).length <= MAX_RECORDED_BYTES && !holdsSecret(canonical(part));
+  const [replicas, metadata] = [
+    valueAt(values, ["spec", "replicas"]),
+    objectAt(values, "spec", "template", "metadata"),
+  ];
+  const recorded = [values, { spec: { replicas, template: metadata && { metadata } } }].find(fits) ?? {
+    spec: { replicas },
+  };
   return result({ records: [remember({ replacing: [{ key: keyOf(member), values: recorded, stamps }] })] });
 }
 
@@ -104,4 +119,29 @@ export function withCarriedHandedOver(entries: Entries, live: ApiObject, { manag
     entry === ours ? { ...entry, fieldsV1: difference(fieldsOfEntry(entry), fields) } : entry,
   );
   return [...rest, { ...ours, manager: CARRIER, operation: "Update", fieldsV1: fields }];
+}
+
+/**
+ * A StatefulSet that somebody has deleted with the orphan policy leaves its pods. If the manifest leaves their number to
+ * others, a new set would stop all but one, and might delete their claims.
+ */
+export function carriedByPods(member: Member, body: ApiObject, context: Context): Carried | undefined {
+  const { view, owner } = context;
+  if (!isStatefulSet(member) || valueAt(withoutIgnored(body, ignoredPaths(body)), ["spec", "replicas"]) !== undefined)
+    return undefined;
+  if (!isOnRecord(member, owner) && !mayRecreate(member, context)) return undefined;
+  const labels = selectorOf(body);
+  // Asking is what has them read.
+  view.unlisted(POD, "v1", member.namespace, labels);
+  const start = numberAt(body, "spec", "ordinals", "start") ?? 0;
+  const counts = view
+    .select(POD, member.namespace, labels)
+    .filter((pod) => !isTerminating(pod) && !pod.metadata.ownerReferences?.length)
+    .map(({ metadata: { name } }) =>
+      name.startsWith(`${member.name}-`) ? Number(name.slice(member.name.length + 1)) - start + 1 : 0,
+    );
+  const replicas = Math.max(0, ...counts.filter(Number.isInteger));
+  return replicas > (numberAt(body, "spec", "replicas") ?? 1)
+    ? { values: { spec: { replicas } }, stamps: NONE }
+    : undefined;
 }

@@ -23,7 +23,7 @@ import { NO_WORK, type UnorderedStep } from "../../tasks/task.js";
 import type { Facts } from "../facts.js";
 import { dryRun, refusalOfReplacement } from "./admission.js";
 import { render, type Rendered } from "./body.js";
-import { carriedFrom, carriedOnRecord, whileReplacing, withCarried } from "./carried.js";
+import { carriedByPods, carriedFrom, carriedOnRecord, whileReplacing, withCarried } from "./carried.js";
 import { standingOf, type Standing } from "./claim.js";
 import { addedFieldNotes, withFrozenContent } from "./create-only.js";
 import { foldInto } from "./handover.js";
@@ -125,7 +125,7 @@ function creation(
   input: Facts,
   reason = "it does not exist",
 ): Action {
-  const carried = carriedOnRecord(member, input);
+  const carried = carriedOnRecord(member, input) ?? carriedByPods(member, body, input);
   const create = createStep(
     addressOf(member, member.type),
     carried ? withCarried(member, body, carried) : body,
@@ -153,7 +153,7 @@ function replacement(member: Member, live: ApiObject, rendered: Rendered, why: I
   const body = carried ? withCarried(member, rendered.body, carried) : rendered.body;
   const work = right(replacementSteps(member, live, { ...rendered, body }, why, input.manager));
   const expected = (): ApiObject => previewApply(undefined, body, member.type, input.manager);
-  return withClaims(member, live, { work, expected, more: carried && whileReplacing(member, carried) }, input);
+  return withClaims(member, live, { work, expected, more: carried && whileReplacing(member, carried, input) }, input);
 }
 
 function withClaims(member: Member, old: ApiObject | undefined, action: Action, input: PlanInput): Action {

@@ -1,17 +1,16 @@
 // A run-once Job is recorded on the owner when it completes. Its TTL is sent only after that, so that the Job cannot be
 // deleted before a pass has seen it complete.
 import { isRight } from "fp-ts/lib/Either.js";
-import { normalise } from "../../../diff/normalise.js";
-import { shortHash } from "../../../model/format.js";
+import { CREATE_ONLY } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
-import { canonical, equal, NONE, valueAt } from "../../../model/json/json.js";
+import { NONE } from "../../../model/json/json.js";
 import { isTerminating } from "../../../model/object.js";
 import { identityOfRef, keyOf, parseKey } from "../../../model/ref.js";
+import { choice } from "../../input/choices.js";
 import type { PlanInput } from "../../input/context.js";
 import type { Member } from "../../input/member.js";
 import { inventoryCovering } from "../../input/owner.js";
 import { hasLeftTheSet } from "../../input/refs.js";
-import type { PlacedStamp } from "../../input/stamps.js";
 import { holds } from "../../readiness/verdicts.js";
 import { remember, type Recording } from "../../tasks/recording.js";
 import { combine, result, type Result } from "../../tasks/result.js";
@@ -20,7 +19,8 @@ import { rendersNothing } from "../empty-render.js";
 import type { Facts, SetRule } from "../facts.js";
 import { decide } from "./decide.js";
 import { touches } from "./replace.js";
-import { stampValues, type StampValues } from "./stamps.js";
+import { asSameRun, runOf } from "./run-hash.js";
+import type { StampValues } from "./stamps.js";
 import { resultOf, type Verdict } from "./verdict.js";
 
 interface RunOnceVerdict extends Verdict {
@@ -84,21 +84,17 @@ function mayReturn(key: string, { derived, wanted, owner }: PlanInput): boolean 
 
 function decideRunOnce(member: Member, stamps: StampValues, input: Facts): RunOnceVerdict {
   const [, recorded] = input.owner.records.completed.find(([key]) => key === keyOf(member)) ?? NONE;
-  const template = templateHash(member, input.stampsOf(member) ?? NONE, stamps);
+  const template = runOf(member, stamps, input);
   const { stored } = member;
   const isGone = (): boolean => (stored === undefined ? hasLeftTheSet(member, input) : isTerminating(stored));
-  if (
-    recorded !== undefined &&
-    isRight(stamps) &&
-    (recorded === template || earlierHashes(member, input).includes(recorded)) &&
-    isGone()
-  )
-    return { live: undefined, task: undefined, needsTeardown: false, notes: NONE, ran: recorded, isDone: true };
+  const same = recorded !== undefined && isRight(stamps) ? asSameRun(recorded, template, member, input) : undefined;
+  if (same !== undefined && isGone())
+    return { live: undefined, task: undefined, needsTeardown: false, notes: NONE, ran: same, isDone: true };
 
   const ready = decide(member, stamps, input);
   const isComplete = ready.live !== undefined && holds(ready.live, "Complete") && !isTerminating(ready.live);
   if (isComplete && ready.task?.problem === undefined && !creates(ready.task))
-    return { ...ready, ran: template, isDone: true };
+    return { ...ready, ran: (choice(member.manifest, CREATE_ONLY) && recorded) || template, isDone: true };
 
   const running = {
     ...member,
@@ -113,24 +109,4 @@ function decideRunOnce(member: Member, stamps: StampValues, input: Facts): RunOn
     ran: isAnotherRun ? undefined : recorded,
     isDone: false,
   };
-}
-
-/** The hashes under which format version 1 recorded this template: with unsalted stamps, and with inherited marks. */
-function earlierHashes(member: Member, facts: Facts): string[] {
-  const { given, type, namespace } = member;
-  const stamps = stampValues(member, facts, "unsalted");
-  const asGiven =
-    given === undefined ? NONE : [{ ...member, manifest: normalise(given.object, type, namespace).value }];
-  return [member, ...asGiven].map((each) => templateHash(each, facts.stampsOf(member) ?? NONE, stamps));
-}
-
-/** A resourceVersion stamp is not known before its source is written, so only content stamps count. */
-function templateHash({ manifest }: Member, placed: readonly PlacedStamp[], stamps: StampValues): string {
-  const paths = placed.flatMap(({ value, paths: each }) => (value === "content" ? each : NONE));
-  const values = (isRight(stamps) ? stamps.right : NONE).filter(({ path }) => paths.some((each) => equal(each, path)));
-  const stamped = withValues(
-    manifest,
-    values.map(({ path, parts, hashed }) => [path, hashed ? "" : (parts[0] as string)]),
-  );
-  return shortHash(canonical(valueAt(stamped, ["spec", "template"]) ?? null));
 }

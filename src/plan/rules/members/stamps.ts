@@ -4,9 +4,9 @@ import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { previewApply } from "../../../apiserver/index.js";
 import { ignoredPaths, withLiveIgnored } from "../../../diff/ignore.js";
-import { entriesOf } from "../../../diff/managers.js";
+import { applyEntry, entriesOf } from "../../../diff/managers.js";
 import { cachedByObject } from "../../../model/cache.js";
-import { CREATE_ONLY, shortHash } from "../../../model/format.js";
+import { CREATE_ONLY, OWNER, setOf, shortHash } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
 import { canonical, NONE, valueAt, type JsonObject } from "../../../model/json/json.js";
 import { isSecret, isTerminating, type ApiObject } from "../../../model/object.js";
@@ -15,9 +15,10 @@ import type { Problem } from "../../../model/problem.js";
 import { keyOf, sameIdentity, type Ref } from "../../../model/ref.js";
 import type { Binding } from "../../../model/step.js";
 import type { View } from "../../../snapshot/view.js";
+import { lastingValues } from "../../derive/generated.js";
 import { choice } from "../../input/choices.js";
 import { targetOf, type Member } from "../../input/member.js";
-import type { PlacedStamp, Source } from "../../input/stamps.js";
+import { saltsAmong, type PlacedStamp, type Source } from "../../input/stamps.js";
 import { unknownProblem } from "../../tasks/problems.js";
 import { stepId } from "../../tasks/step-id.js";
 import { creates } from "../../tasks/task.js";
@@ -51,8 +52,8 @@ export function stampValues(member: Member, input: Facts, form?: "unsalted"): St
 }
 
 /**
- * Whoever can read the workload could test guesses against a plain hash of a Secret. So the Secret's uid goes in too, which
- * only its readers know. A workload that has the plain hash keeps it until a source changes, so that it does not restart.
+ * Whoever can read the workload could test guesses against a plain hash of a Secret, or of a source with text from one. So
+ * that source's uid goes in too, which only its readers know. A workload keeps any form that it has until a source changes.
  */
 function salted(
   hash: string,
@@ -61,15 +62,22 @@ function salted(
   workload: Member,
   input: Facts,
 ): Omit<Binding, "path"> {
-  const salts = sources.filter(isSecret).flatMap((source) => uidAfterPlan(source, input) ?? NONE);
-  const hasPlainHash = (): boolean =>
-    paths.some((path) => valueAt(workload.stored, path) === hash) ||
-    (workload.stored === undefined && carriedOnRecord(workload, input)?.stamps.includes(hash) === true);
-  if (salts.length === 0 || hasPlainHash()) return { parts: [hash] };
-  const parts = [hash, ...salts];
-  return parts.every((part) => typeof part === "string")
-    ? { parts: [shortHash(parts.join(""))] }
-    : { parts, hashed: true };
+  const saltedWith = (salting: readonly Source[]): Omit<Binding, "path"> => {
+    const parts = [hash, ...salting.flatMap((source) => uidAfterPlan(source, input) ?? NONE)];
+    if (parts.length === 1) return { parts };
+    return parts.every((part) => typeof part === "string")
+      ? { parts: [shortHash(parts.join(""))] }
+      : { parts, hashed: true };
+  };
+  const present = workload.stored
+    ? paths.map((path) => valueAt(workload.stored, path))
+    : carriedOnRecord(workload, input)?.stamps;
+  const isPresent = ({ parts, hashed }: Omit<Binding, "path">): boolean =>
+    !hashed && present?.includes(parts[0] as string) === true;
+  const wanted = saltedWith(saltsAmong(sources, input));
+  return isPresent(wanted)
+    ? wanted
+    : ([NONE, sources.filter(isSecret), sources].map(saltedWith).find(isPresent) ?? wanted);
 }
 
 function uidAfterPlan(source: Source, input: Facts): Binding["parts"][number] | undefined {
@@ -131,13 +139,23 @@ function contentStamp({ sources, paths }: PlacedStamp, workload: Member, input: 
 function afterPlan(source: Source, input: Facts): ApiObject | undefined {
   if (sameIdentity(source, input.owner.identity)) return input.owner.object;
   const [member, live] = [input.wanted.get(source), liveSource(source, input)];
-  if (member === undefined) return live;
+  if (member === undefined) return live && asReleased(live, input);
   const { manifest, type } = withKeptValues(member, input);
   const [createOnly, ignored] = [choice(manifest, CREATE_ONLY), ignoredPaths(manifest)];
   if ((!createOnly && ignored.length === 0) || (live === undefined && member.malformed)) return manifest;
   const stored =
     live === undefined || isTerminating(live) ? previewApply(undefined, manifest, type, input.manager) : live;
   return createOnly ? stored : withLiveIgnored(manifest, ignored, stored, {}, type.schema);
+}
+
+/** Keys that others add to a member are not stamped. That must not change when a Secret stays only for its generated values. */
+function asReleased(live: ApiObject, { owner, manager, view }: Facts): ApiObject {
+  const wasOurs =
+    setOf(live) === owner.setId ||
+    live.metadata.annotations?.[OWNER] === owner.key ||
+    live.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid) === true;
+  const ours = wasOurs && lastingValues(live).length > 0 ? applyEntry(entriesOf(live), manager) : undefined;
+  return ours === undefined ? live : partOwned(live, [ours], view.catalog.of(live));
 }
 
 function holdsPlainData({ apiVersion, kind }: Pick<Ref, "apiVersion" | "kind">): boolean {

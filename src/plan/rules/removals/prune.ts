@@ -61,7 +61,10 @@ function leave(members: readonly ApiObject[], input: PlanInput): Removals {
     (live: ApiObject) => !isTerminating(live) && lastingValues(live).length > 0 && keepChoice(live) !== false,
   )(unkept);
   // Without a claim that outlives the owner, such a Secret can still go with the owner.
-  const keepsOwner = generated.length > 0 && !input.wanted.values().some(({ manifest }) => leavesData(manifest));
+  const keepsOwner =
+    generated.length > 0 &&
+    !input.desired.finalize &&
+    !input.wanted.values().some(({ manifest }) => leavesData(manifest, input));
   const { going, ...shared } = spareShared(plain, input);
   const byProducts = byProductsOf(going, input);
   const tasks = going
