@@ -19,6 +19,14 @@ const REFERENCE_LEFT_ON_CLAIM = [
   to({ database: 0, replicas: 0 }),
 ];
 
+const CONTAINER_RENAMED = [
+  to({ database: 0 }),
+  to({ database: 0 }, { kind: "drift", edit: "change", object: 0, field: 3, on: "read", at: 0 }),
+];
+
+/** A `derive` that waits for the StatefulSet is misled too. */
+const NOT_AVAILABLE = /StatefulSet \S+ has \d of its \d pods available|one-connection is held/;
+
 export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
   "password-collected": {
     law: "keeps-data",
@@ -115,14 +123,36 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
       to({ report: 0, config: 2 }, event("the next report is due")),
     ],
   },
+  "empty-render-forgets-old-pods": {
+    law: "keeps-running",
+    says: /^What a pod names is gone: .* ran\.$/,
+    after: /the render is empty/,
+    example: [
+      to({ database: 3, config: 0 }),
+      to({ database: 3, config: 2 }),
+      to({ database: 3, config: 2 }, event("the render is empty")),
+    ],
+  },
   "dropped-field-is-converged": {
     law: "truthful",
     says: /lacks the declared spec\.template\.spec\.shareProcessNamespace/,
     example: [to({ api: 0, sidecar: 0 })],
   },
+  "renamed-container-is-converged": {
+    law: "truthful",
+    says: /lacks the declared spec\.\S*containers\[0\]/,
+    after: /somebody else changes \S*containers\[0\]\.name/,
+    example: CONTAINER_RENAMED,
+  },
+  "renamed-container-stays": {
+    law: "crash-safe",
+    says: /has nothing at spec\.\S*containers\[0\]/,
+    after: /somebody else changes \S*containers\[0\]\.name/,
+    example: CONTAINER_RENAMED,
+  },
   "partition-hides-stopping-pod": {
     law: "truthful",
-    says: /StatefulSet \S+ has \d of its \d pods available/,
+    says: NOT_AVAILABLE,
     after: /a partition at 1/,
     example: [
       to({ database: 0, pace: 1, replicas: 0 }),
@@ -153,7 +183,7 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
   },
   "ready-before-min-ready-seconds": {
     law: "truthful",
-    says: /StatefulSet \S+ has \d of its \d pods available/,
+    says: NOT_AVAILABLE,
     after: /minReadySeconds/,
     example: [to({ database: 0, pace: 0 }, FREQUENT)],
   },
@@ -165,7 +195,7 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
   },
   "on-delete-always-ready": {
     law: "truthful",
-    says: /StatefulSet \S+ has \d of its \d pods available/,
+    says: NOT_AVAILABLE,
     after: /updates on delete/,
     example: [to({ database: 0, pace: 2 })],
   },

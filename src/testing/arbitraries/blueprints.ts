@@ -54,7 +54,7 @@ const PERCENT: Partial<Record<PartName, number>> = {
   restarts: 35,
   api: 35,
   contribution: 15,
-  pause: 8,
+  pause: 1,
   licence: 12,
   inheritance: 12,
   succession: 8,
@@ -114,15 +114,21 @@ export function blueprints(names: readonly PartName[] = PART_NAMES): Arbitrary<B
 /** A change to one of these sets off work that takes several passes, in the middle of which more can happen. */
 const AT_WORK: readonly PartName[] = ["password", "volumes", "replacement", "config"];
 
+/** An owner that is paused from the start does nothing. So a pause comes with an edit, and the next edit ends it. */
+const PAUSE_WEIGHT = 100;
+
 /** Each adds, changes or removes up to three parts. Two unrelated blueprints would give every pod a reason to stop. */
 function editsOf(names: readonly PartName[]): Editable<Blueprint>["edits"] {
   const settings = names.map((name) => ({
-    arbitrary: fc.tuple(fc.constant(name), inPercent(name === "pause" ? 50 : 75, variants(name))),
-    weight: percentOf(name) * (AT_WORK.includes(name) ? 3 : 1),
+    arbitrary: fc.tuple(fc.constant(name), inPercent(75, variants(name))),
+    weight: name === "pause" ? PAUSE_WEIGHT : percentOf(name) * (AT_WORK.includes(name) ? 3 : 1),
   }));
   return fc
     .array(fc.oneof(...settings), { minLength: 1, maxLength: 3 })
-    .map((changes) => (last) => compact({ ...last, parts: { ...last.parts, ...Object.fromEntries(changes) } }));
+    .map(
+      (changes) => (last) =>
+        compact({ ...last, parts: { ...last.parts, pause: undefined, ...Object.fromEntries(changes) } }),
+    );
 }
 
 function reductionsOf(names: readonly PartName[]): Editable<Blueprint>["reductions"] {

@@ -35,13 +35,18 @@ export async function runTrial<Spec>(fresh: FreshInstalls<Spec>, schedule: Sched
   const { spec } = first.change;
   const { controller } = fresh;
   // Only one controller runs at a time, and what it remembers cannot be copied from an install.
-  if (controller && needsInstalls(fresh))
-    for (const { change } of later) if ("spec" in change) await fresh.of(change.spec);
+  if (controller && needsInstalls(fresh)) for (const each of specsIn(later, schedule)) await fresh.of(each);
   const install = await fresh.of(spec);
   const isUneventful = !controller && first.passes.length === 0 && (first.recovers || later.length === 0);
   const world = isUneventful ? new World(install.world.check, install.world) : fresh.begin(spec, install.objects);
   if (isUneventful && !world.check.render) world.witness?.installs(install.objects);
   return new Trial(fresh, world, spec, install).play(schedule, Number(isUneventful));
+}
+
+/** The specs of the later rounds, and those of a second owner. */
+function specsIn<Spec>(later: Schedule<Spec>, all: Schedule<Spec>): Spec[] {
+  const sources = [...later.map(({ change }) => change), ...all.flatMap(({ passes }) => passes.flat())];
+  return sources.flatMap((each) => ("spec" in each ? [each.spec] : []));
 }
 
 /** The laws about pods and data read the specs through `render`, and compare nothing with a fresh install. */
@@ -188,6 +193,9 @@ class Trial<Spec> {
     const { cluster, check } = world;
     const manifest = check.secondOwner?.(spec);
     if (manifest === undefined) return;
+    // A whole controller's requests do not say for which owner they are.
+    if (this.#fresh.controller && needsInstalls(this.#fresh))
+      for (const key of (await this.#fresh.of(spec)).world.written) this.#touched.add(key);
     const live = cluster.get(manifest);
     if (live === undefined || !isTerminating(live)) {
       const goes = leaves && live !== undefined;

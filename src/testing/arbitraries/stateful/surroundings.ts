@@ -73,6 +73,8 @@ export function waitForReport(cluster: Cluster): void {
 export function dependsOnHistory({ kind, metadata }: ApiObject, field?: string): boolean {
   // A generated value is the one that was made first, and so is all that follows from it.
   if (field === undefined) return /^Secret \w+-password$|^Job \w+-report-\d+$/.test(`${kind} ${metadata.name}`);
+  // Members inherit the label that a former manager put on the first owner, and not on its namesake.
+  if (field.endsWith("labels.tier")) return metadata.name.includes("-");
   if (kind === "Secret") return field === "data.url";
   return (
     /example\.com\/sources|\.env\[\d+\]\.value$|kubeplan\/(?:completed|still-used)/.test(field) ||
