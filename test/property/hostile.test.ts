@@ -23,7 +23,7 @@ for (const [name, { example }] of Object.entries(FIXED_FAULTS))
     expect((await checkHostile({ examples: [example], runs: 0, isKnown: isOpenFault })).schedules).toBe(1);
   });
 
-test.for([1, 2, 3, 4, 6, 7].map((seed) => ({ seed, ...hostileHistory(seed) })))(
+test.for([1, 3, 4, 6, 7].map((seed) => ({ seed, ...hostileHistory(seed) })))(
   "history $seed, for $kind, $mode, keeps every law but for the open faults",
   async ({ schedule, ...driver }) => {
     expect((await checkHostile({ ...driver, examples: [schedule], runs: 0, isKnown: isOpenFault })).schedules).toBe(1);

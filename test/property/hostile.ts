@@ -113,7 +113,8 @@ export function checkHostile({
     start: ({ send, clock, entropy }) =>
       startController({
         kind: { apiVersion: kind === "ConfigMap" ? "v1" : "example.com/v1", kind },
-        render: (owner) => desiredBy(owner),
+        // The check knows whether a whole controller has converged only from the owner's conditions.
+        render: (owner) => ({ ...desiredBy(owner), standardConditions: true }),
         onOutcome: (_, owner) => replans && current && replanner.compare(owner, current.list(), current.now()),
         options: { ...PLAN_OPTIONS, entropy },
         send,
