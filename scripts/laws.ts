@@ -42,11 +42,11 @@ function progress(seed: number): void {
 
 async function replay(name: string): Promise<void> {
   const faults = { ...OPEN_FAULTS, ...FIXED_FAULTS };
-  const { law, says, example } = faults[name] ?? {};
+  const { law, says, example, mode } = faults[name] ?? {};
   if (!law || !says || !example)
     throw new Error(`There is no such fault. There are: ${Object.keys(faults).join(", ")}.`);
   const isKnown = (_: string, detail: string): boolean => !says.test(detail);
-  await record(checkHostile({ laws: [law], examples: [example], runs: 0, isKnown }), `--fault ${name}`);
+  await record(checkHostile({ mode, laws: [law], examples: [example], runs: 0, isKnown }), `--fault ${name}`);
   if (total.broken === 0) console.log(`Its example keeps the law ${law}.`);
 }
 

@@ -8,19 +8,19 @@ import { checkHostile } from "./hostile.js";
 import { FIXED_FAULTS, isOpenFault, OPEN_FAULTS, openFault } from "./open-faults.js";
 
 describe("each open fault", () => {
-  test.for(Object.entries(OPEN_FAULTS))("%s still breaks its law", async ([name, { law, example }]) => {
+  test.for(Object.entries(OPEN_FAULTS))("%s still breaks its law", async ([name, { law, example, mode }]) => {
     const met: (string | undefined)[] = [];
     const note = (...broken: Parameters<typeof openFault>): boolean => met.push(openFault(...broken)) > 0;
-    await checkHostile({ laws: [law], examples: [example], runs: 0, replans: false, isKnown: note }).catch(
+    await checkHostile({ laws: [law], mode, examples: [example], runs: 0, replans: false, isKnown: note }).catch(
       (error: unknown) => expect(error).not.toBeInstanceOf(LawError),
     );
     expect(met, "If it is fixed, move it to FIXED_FAULTS.").toContain(name);
   });
 });
 
-for (const [name, { example }] of Object.entries(FIXED_FAULTS))
+for (const [name, { example, mode }] of Object.entries(FIXED_FAULTS))
   test(`${name} stays fixed`, async () => {
-    expect((await checkHostile({ examples: [example], runs: 0, isKnown: isOpenFault })).schedules).toBe(1);
+    expect((await checkHostile({ mode, examples: [example], runs: 0, isKnown: isOpenFault })).schedules).toBe(1);
   });
 
 test.for([1, 3, 4, 6, 7].map((seed) => ({ seed, ...hostileHistory(seed) })))(

@@ -9,6 +9,8 @@ export interface FoundFault {
   readonly says: RegExp;
   /** What must be in the transcript too, where the message alone would cover other faults. */
   readonly after?: RegExp;
+  /** Set if only a whole controller shows it. */
+  readonly mode?: "controller";
   readonly example: Schedule<Blueprint>;
 }
 
@@ -209,6 +211,12 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
     says: /^A hash confirms a guess/,
     after: /a stamp of the licence|variant 2 of the part "stamp"/,
     example: [to({ database: 0, restarts: 2 })],
+  },
+  "first-render-fails-under-another-manager": {
+    law: "one-manager",
+    says: /as controller and as kubeplan-controller/,
+    mode: "controller",
+    example: [to({ config: 0 }, event("the render throws"))],
   },
   "inherited-records-are-invalid": {
     law: "converges",
