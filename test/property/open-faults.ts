@@ -9,6 +9,8 @@ export interface FoundFault {
   readonly says: RegExp;
   /** What must be in the transcript too, where the message alone would cover other faults. */
   readonly after?: RegExp;
+  /** Set if only a whole controller shows it. */
+  readonly mode?: "controller";
   readonly example: Schedule<Blueprint>;
 }
 
@@ -19,31 +21,19 @@ const REFERENCE_LEFT_ON_CLAIM = [
   to({ database: 0, replicas: 0 }),
 ];
 
+const CONTAINER_RENAMED = [
+  to({ database: 0 }),
+  to({ database: 0 }, { kind: "drift", edit: "change", object: 0, field: 3, on: "read", at: 0 }),
+];
+
+/** A `derive` that waits for the StatefulSet is misled too. */
+const NOT_AVAILABLE = /StatefulSet \S+ has \d of its \d pods available|one-connection is held/;
+
 export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
-  "orphan-policy-unnoticed": {
-    law: "keeps-data",
-    says: /^An orphan deletion did not keep a member/,
-    example: [to({ remote: 0 }), deleted("Orphan")],
-  },
-  "partition-hides-stopping-pod": {
-    law: "truthful",
-    says: /StatefulSet \S+ has \d of its \d pods available/,
-    after: /a partition at 1/,
-    example: [
-      to({ database: 0, pace: 1, replicas: 0 }),
-      to({ database: 1, pace: 1, replicas: 0 }),
-      to({ database: 1, pace: 1, replicas: 0 }, meddling("evict"), FREQUENT),
-    ],
-  },
 };
 
 /** Their examples must keep every law. */
 export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {
-  "completed-record-confirms-guess": {
-    law: "discreet",
-    says: /^A hash confirms a guess of a Secret: metadata\.annotations\["kubeplan\/completed"\]/,
-    example: [to({ licence: 3 })],
-  },
   "password-collected": {
     law: "keeps-data",
     says: /^A generated value is lost before its data: .* was left to garbage collection/,
@@ -95,6 +85,11 @@ export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {
     after: /the orphan policy[^]*is created again/,
     example: [to({ config: 0, backup: 0 }), deleted("Orphan"), to({ config: 0, backup: 0 }), deleted("Background")],
   },
+  "orphan-policy-unnoticed": {
+    law: "keeps-data",
+    says: /^An orphan deletion did not keep a member/,
+    example: [to({ remote: 0 }), deleted("Orphan")],
+  },
   "inherited-set-id-reruns-job": {
     law: "keeps-data",
     says: /^A run-once Job runs again/,
@@ -134,10 +129,47 @@ export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {
       to({ report: 0, config: 2 }, event("the next report is due")),
     ],
   },
+  "empty-render-forgets-old-pods": {
+    law: "keeps-running",
+    says: /^What a pod names is gone: .* ran\.$/,
+    after: /the render is empty/,
+    example: [
+      to({ database: 3, config: 0 }),
+      to({ database: 3, config: 2 }),
+      to({ database: 3, config: 2 }, event("the render is empty")),
+    ],
+  },
   "dropped-field-is-converged": {
     law: "truthful",
     says: /lacks the declared spec\.template\.spec\.shareProcessNamespace/,
     example: [to({ api: 0, sidecar: 0 })],
+  },
+  "renamed-container-is-converged": {
+    law: "truthful",
+    says: /lacks the declared spec\.\S*containers\[0\]/,
+    after: /somebody else changes \S*containers\[0\]\.name/,
+    example: CONTAINER_RENAMED,
+  },
+  "renamed-container-stays": {
+    law: "crash-safe",
+    says: /has nothing at spec\.\S*containers\[0\]/,
+    after: /somebody else changes \S*containers\[0\]\.name/,
+    example: CONTAINER_RENAMED,
+  },
+  "partition-hides-stopping-pod": {
+    law: "truthful",
+    says: NOT_AVAILABLE,
+    after: /a partition at 1/,
+    example: [
+      to({ database: 0, pace: 1, replicas: 0 }),
+      to({ database: 1, pace: 1, replicas: 0 }),
+      to({ database: 1, pace: 1, replicas: 0 }, meddling("evict"), FREQUENT),
+    ],
+  },
+  "completed-record-confirms-guess": {
+    law: "discreet",
+    says: /^A hash confirms a guess of a Secret: metadata\.annotations\["kubeplan\/completed"\]/,
+    example: [to({ licence: 3 })],
   },
   "job-runs-overlap": {
     law: "keeps-running",
@@ -157,7 +189,7 @@ export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {
   },
   "ready-before-min-ready-seconds": {
     law: "truthful",
-    says: /StatefulSet \S+ has \d of its \d pods available/,
+    says: NOT_AVAILABLE,
     after: /minReadySeconds/,
     example: [to({ database: 0, pace: 0 }, FREQUENT)],
   },
@@ -169,7 +201,7 @@ export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {
   },
   "on-delete-always-ready": {
     law: "truthful",
-    says: /StatefulSet \S+ has \d of its \d pods available/,
+    says: NOT_AVAILABLE,
     after: /updates on delete/,
     example: [to({ database: 0, pace: 2 })],
   },
@@ -183,6 +215,12 @@ export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {
     says: /^A hash confirms a guess/,
     after: /a stamp of the licence|variant 2 of the part "stamp"/,
     example: [to({ database: 0, restarts: 2 })],
+  },
+  "first-render-fails-under-another-manager": {
+    law: "one-manager",
+    says: /as controller and as kubeplan-controller/,
+    mode: "controller",
+    example: [to({ config: 0 }, event("the render throws"))],
   },
   "inherited-records-are-invalid": {
     law: "converges",
