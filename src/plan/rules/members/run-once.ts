@@ -50,16 +50,16 @@ export const earlierRuns: SetRule = (facts) => {
   const unwanted = all.filter(([key]) => !isWanted(key, facts));
   // A plan that renders nothing, or that is held in any part, does not show that a Job has left the spec.
   const isEmpty = unwanted.length > 0 && rendersNothing(facts);
+  const asBefore = {
+    completed: unwanted,
+    ...inventoryCovering(
+      unwanted.flatMap(([key]) => parseKey(key) ?? NONE),
+      facts.owner,
+    ),
+  };
+  // The server may still refuse a task, so the record is forgotten only after all of them.
   const whileInDoubt: Recording = ({ blocked }) =>
-    isEmpty || blocked.length > 0
-      ? remember({
-          completed: unwanted,
-          ...inventoryCovering(
-            unwanted.flatMap(([key]) => parseKey(key) ?? NONE),
-            facts.owner,
-          ),
-        })
-      : {};
+    isEmpty || blocked.length > 0 ? remember(asBefore) : { before: asBefore };
   // An object of `finalize` may depend on a Job that has expired long ago.
   const finished = isTerminating(facts.owner.object) ? completed.map(([key]) => key) : NONE;
   return result({ records: [remember({ completed }), whileInDoubt], finished });
