@@ -77,6 +77,19 @@ export const difference = operation((inLeft, inRight) => inLeft && !inRight);
 
 export const overlap = (left: FieldSet, right: FieldSet): boolean => !isEmpty(intersection(left, right));
 
+/** The members of `fields` that are under a map's key, and have members of `inner` below them. */
+export function mapsAbove(fields: FieldSet, inner: FieldSet): FieldSet {
+  const found: MutableJsonObject = {};
+  for (const key in fields) {
+    const [child, below] = [childSet(fields, key), childSet(inner, key)];
+    if (child === undefined || below === undefined || memberCount(below) === 0) continue;
+    const deeper = mapsAbove(child, below);
+    const node = setNode(key.startsWith("f:") && isMember(child), isEmpty(deeper) ? undefined : deeper);
+    if (node !== undefined) put(found, key, node);
+  }
+  return found;
+}
+
 export function isDeclared(schema: Schema, key: string): boolean {
   return schema.type === "map" && schema.fields.has(key);
 }

@@ -1,6 +1,14 @@
 // Which other managers' fields become ours before an apply.
-import { appliedFields, difference, setAt, union, type FieldSet } from "../../../diff/field-set.js";
-import { applyEntry, entriesOf, fieldsOfEntry, handOver, type Entries } from "../../../diff/managers.js";
+import { appliedFields, difference, mapsAbove, setAt, union, type FieldSet } from "../../../diff/field-set.js";
+import {
+  applyEntry,
+  entriesOf,
+  fieldsOfEntries,
+  fieldsOfEntry,
+  handOver,
+  isOn,
+  type Entries,
+} from "../../../diff/managers.js";
 import { DIGEST, HELM_POLICY, KEEP, setOf } from "../../../model/format.js";
 import { objectAt, own, sorted, stringAt, valueAt } from "../../../model/json/json.js";
 import { ledgersOn } from "../../../model/ledger.js";
@@ -58,8 +66,19 @@ export function entriesBeforeApply(
     });
     if (!member.isOwner) entries = withoutRetiredSubresources(entries, input);
   }
+  if (member.isOwner)
+    entries = handOver(entries, { ...ours, ...nobody, disown: droppedSharedMaps(member, entries, body, manager) });
   if (!isLeftToAutoscaler(member, entries, input)) return entries;
   return handOver(entries, { ...ours, ...nobody, disown: REPLICAS });
+}
+
+/** A map that the schema does not describe goes whole when its manager drops it, with all that others have put in it. */
+function droppedSharedMaps({ type }: Member, entries: Entries, body: ApiObject, manager: string): FieldSet {
+  const ours = applyEntry(entries, manager);
+  if (ours === undefined) return {};
+  const theirs = fieldsOfEntries(entries.filter((entry) => entry !== ours && isOn(entry, undefined)));
+  const dropped = difference(fieldsOfEntry(ours), appliedFields(body, type));
+  return mapsAbove(dropped, { ...theirs, "f:metadata": undefined });
 }
 
 /** Where a claim or a pod was bound. No update can undo that, whoever owns the field. */
