@@ -8,7 +8,7 @@ import { ANY } from "../../../model/kinds/schema.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { RecordedByProduct } from "../../../model/record-table.js";
 import { identityOfRef, keyOf, type Identity } from "../../../model/ref.js";
-import { targetOf, type Member } from "../../input/member.js";
+import { isOnlyNamed, targetOf, type Member } from "../../input/member.js";
 import { byProductsOf, mayHaveByProducts } from "../../references/by-products.js";
 import { creates, hasSteps } from "../../tasks/task.js";
 import { cacheable, liveOf, type Facts } from "../facts.js";
@@ -44,7 +44,7 @@ function madeBy(
   member: Member,
   facts: Facts,
 ): { readonly records: readonly RecordedByProduct[]; readonly errors: readonly InputError[] } | undefined {
-  if (!mayHaveByProducts(member, facts)) return undefined;
+  if (!mayHaveByProducts(member, facts) || isOnlyNamed(member)) return undefined;
   const maker = afterPlan(member, facts);
   const { of, errors } = byProductsOf([maker], facts);
   const records = of(maker).map(({ target, proof }) => ({ target, proof, maker: targetOf(member), doomed: false }));
