@@ -4,7 +4,7 @@ import { pipe } from "fp-ts/lib/function.js";
 import { unlessErrors, type Checked, type InputError, type InputErrors } from "../../model/decode/input-error.js";
 import type { DesiredArgument, PlanOptions } from "../../model/desired.js";
 import { RUN_ONCE } from "../../model/format.js";
-import { sorted } from "../../model/json/json.js";
+import { sorted, stringAt } from "../../model/json/json.js";
 import { CRD } from "../../model/kinds/custom.js";
 import type { KubeObject } from "../../model/object.js";
 import type { Read } from "../../model/problem.js";
@@ -12,6 +12,7 @@ import {
   formatGroupKind,
   identityOf,
   identityOfRef,
+  keyOf,
   parseGroupKind,
   type Identity,
   type Scope,
@@ -187,9 +188,13 @@ function around(member: Member, input: PlanInput): Need[] {
   const blocked = (manifest.metadata.ownerReferences ?? []).filter(({ blockOwnerDeletion }) => blockOwnerDeletion);
   const readsPods =
     isStatefulSet(member) || formatGroupKind(member) === "Deployment.apps" || choice(manifest, RUN_ONCE);
+  // Taking a StatefulSet's reference off a retained claim is a change of ownerReferences too.
+  const mayDisown =
+    stringAt(manifest, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") !== undefined ||
+    input.owner.records.claimsOf.includes(keyOf(member));
   return [
     ...(isStatefulSet(member) && templatesOf(manifest).length > 0
-      ? [need({ ...CLAIM, namespace }, ["get", "list", "patch"])]
+      ? [need({ ...CLAIM, namespace }, mayDisown ? ["delete", "get", "list", "patch"] : ["get", "list", "patch"])]
       : []),
     ...(readsPods ? [need({ ...POD, namespace }, ["list"])] : []),
     ...blocked.map((each) => need(resolveOwnerReference(each, namespace, input), ["update"], "finalizers")),
