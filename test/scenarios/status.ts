@@ -171,7 +171,7 @@ export function managers(scenario: Scenario): void {
       await world.converge({ ...spec, objects: [configMap(name, { wanted: "1" })], status: { phase: "B" } });
       const after = await world.get(owner);
       expect([after.spec, after.status, (await world.get(member)).data]).toEqual([
-        { size: 1, lifecycle: "Draft" },
+        { size: 1, lifecycle: "Draft", stale: 1 },
         { phase: "B", counts: { theirs: 1 } },
         { wanted: "1", theirs: "1" },
       ]);
