@@ -2,20 +2,28 @@ import { describe } from "vitest";
 import type { Backend } from "../support/world.js";
 import { byProducts } from "./by-products.js";
 import { cases, hasCases } from "./cases.js";
+import { claimSizes } from "./claim-sizes.js";
 import { claimTemplates } from "./claim-templates.js";
+import { completedJobs } from "./completed-jobs.js";
 import { contributions } from "./contributions.js";
 import { deadEnds } from "./dead-ends.js";
 import { derive } from "./derive.js";
 import { drift } from "./drift.js";
+import { evidence } from "./evidence.js";
 import { gates } from "./gates.js";
+import { generatedValues } from "./generated-values.js";
 import { goingAway } from "./going-away.js";
 import { adoption, readiness, terminating } from "./handover.js";
 import { immutable } from "./immutable.js";
+import { lastWork } from "./last-work.js";
 import { lifecycle } from "./lifecycle.js";
+import { ownerMarks } from "./owner-marks.js";
 import { proof } from "./proof.js";
+import { replacements } from "./replacements.js";
 import { restores } from "./restores.js";
 import { deletes, fields } from "./safety.js";
 import { scenariosOn } from "./scenario.js";
+import { secretValues } from "./secret-values.js";
 import { ownership, pruning } from "./sets.js";
 import { stamps } from "./stamps.js";
 import { managers, status } from "./status.js";
@@ -47,6 +55,14 @@ const SUITES = {
   deadEnds,
   derive,
   lifecycle,
+  claimSizes,
+  completedJobs,
+  evidence,
+  generatedValues,
+  lastWork,
+  ownerMarks,
+  replacements,
+  secretValues,
   ...(hasCases && { cases }),
 };
 

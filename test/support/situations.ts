@@ -61,3 +61,32 @@ export async function endJob(world: World, name: string, phase: "Succeeded" | "F
     expect((await world.get(job(name))).status.conditions).toContainEqual(expect.objectContaining({ type })),
   );
 }
+
+export const runOnce = (object: any): any => annotated(object, { "kubeplan/run-once": "true" });
+export const recreating = (object: any): any => annotated(object, { "kubeplan/recreate": "true" });
+
+/** The values of a live Secret, as text. */
+export const valuesOf = (live: any): Record<string, string> =>
+  Object.fromEntries(Object.entries<string>(live?.data ?? {}).map(([key, value]) => [key, atob(value)]));
+
+/** Deletes the owner, and waits until the garbage collector has done its part of an orphan deletion. */
+export async function deleteOwner(world: World, policy = "Background"): Promise<void> {
+  await world.delete(world.owner, policy);
+  await world.eventually(async () =>
+    expect((await world.get(world.owner))?.metadata.finalizers ?? []).not.toContain("orphan"),
+  );
+}
+
+/** Reconciles a deleted owner until it is gone. */
+export async function drain(world: World, spec: any, options: object = {}): Promise<void> {
+  await world.eventually(async () => {
+    if (await world.get(world.owner)) await world.reconcile(spec, { ...BRIEFLY, ...options });
+    expect(await world.get(world.owner)).toBeUndefined();
+  }, 5000);
+}
+
+/** Whether the object exists, and is not being deleted. */
+export async function isAlive(world: World, object: any): Promise<boolean> {
+  const live = await world.get(object);
+  return live !== undefined && live.metadata.deletionTimestamp === undefined;
+}
