@@ -2,6 +2,7 @@ import { permissions } from "kubeplan";
 import { expect, it } from "vitest";
 import {
   account,
+  annotated,
   certificate,
   CERTIFICATE_CRD,
   claim,
@@ -11,8 +12,10 @@ import {
   ref,
   roleBinding,
   secret,
+  statefulSet,
 } from "../../support/manifests.js";
 import { clusterOf, desire, leftOf, OWNER, rightOf } from "../../support/planning.js";
+import { claimTemplate } from "../../support/pods.js";
 
 const lines = (spec: any, options?: any) =>
   rightOf(permissions(desire(spec), options))
@@ -69,4 +72,24 @@ it("does not guess a plural", () => {
   expect(leftOf(permissions(desire([certificate("c"), secret("s")])))).toMatchObject([
     { object: "Certificate.cert-manager.io" },
   ]);
+});
+
+it("gives `delete` on claims only where their ownerReferences may have to change", () => {
+  const onClaims = (object: any) => lines([object]).filter((line) => line.includes("persistentvolumeclaims"));
+  const db = (spec: object) => statefulSet("db", { spec: { ...claimTemplate("1Gi"), ...spec } });
+  const retaining = db({ persistentVolumeClaimRetentionPolicy: { whenDeleted: "Retain" } });
+  expect([db({}), retaining, annotated(claim("data"), { "kubeplan/keep": "true" })].flatMap(onClaims)).toEqual([
+    "shop persistentvolumeclaims get,list,patch",
+    "shop persistentvolumeclaims delete,get,list,patch",
+    "shop persistentvolumeclaims create,delete,get,list,patch",
+  ]);
+});
+
+it("puts the nonResourceURLs of a bound ClusterRole in no namespace", () => {
+  const prober = { ...clusterRole("prober"), rules: [{ nonResourceURLs: ["/debug/*"], verbs: ["get"] }] };
+  const binding = roleBinding("probers", "prober");
+  binding.roleRef.kind = "ClusterRole";
+  const grants = rightOf(permissions(desire([prober, binding])));
+  const withUrls = grants.filter(({ rules }) => rules.some((rule) => rule.nonResourceURLs?.includes("/debug/*")));
+  expect(withUrls.map(({ namespace }) => namespace)).toEqual([undefined]);
 });

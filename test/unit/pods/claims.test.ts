@@ -1,0 +1,78 @@
+// A StatefulSet's claims keep their data when it is replaced or pruned.
+import { expect, it } from "vitest";
+import { configMap, statefulSet } from "../../support/manifests.js";
+import { BROKEN, claimTemplate, withPods } from "../../support/pods.js";
+import { recreating } from "../../support/situations.js";
+
+const base = configMap("base");
+const EXPANDABLE = {
+  apiVersion: "storage.k8s.io/v1",
+  kind: "StorageClass",
+  metadata: { name: "elastic" },
+  provisioner: "disk.test",
+  allowVolumeExpansion: true,
+};
+
+function db(whenDeleted: string, spec: object): any {
+  const policy = { persistentVolumeClaimRetentionPolicy: { whenDeleted } };
+  return recreating(statefulSet("db", { spec: { ...claimTemplate("1Gi"), ...policy, ...spec } }));
+}
+
+it("keeps the claims above an unready pod when a StatefulSet is pruned right after a change to Retain", async () => {
+  const { cluster, pass, runFor, pods, data } = await withPods();
+  const spec = { replicas: 3, ordinals: { start: 5 } };
+  await runFor(40, [base, db("Delete", spec)]);
+  const before = data();
+  cluster.patch(pods()[0], { status: { conditions: [{ type: "Ready", status: "False" }] } }, { subresource: "status" });
+  await pass([base, db("Retain", spec)]);
+  await runFor(120, [base]);
+  expect([Object.keys(before).length, pods(), data()]).toEqual([3, [], before]);
+});
+
+it("keeps the claims of removed replicas when the owner goes after a change to Retain", async () => {
+  const { world, cluster, runFor, pods, data } = await withPods();
+  await runFor(40, [db("Delete", { replicas: 3 })]);
+  const before = data();
+  await runFor(70, [db("Delete", { replicas: 0, minReadySeconds: 1 })]);
+  await runFor(100, [db("Retain", { replicas: 0, minReadySeconds: 1 })]);
+  await world.delete(world.owner);
+  await runFor(10, []);
+  cluster.advance(120_000);
+  expect([Object.keys(before).length, pods(), data()]).toEqual([3, [], before]);
+});
+
+it("keeps scaled replicas, their pods and their data when a StatefulSet gets another serviceName", async () => {
+  const { world, runFor, pods, data } = await withPods();
+  const policy = { persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete", whenDeleted: "Delete" } };
+  await runFor(20, [db("", policy)]);
+  await world.patch(db("", {}), { spec: { replicas: 3 } }, "autoscaler", "scale");
+  await runFor(40, [db("", policy)]);
+  const state = () => [data(), pods().map(({ metadata }) => metadata.uid)];
+  const before = state();
+  await runFor(90, [db("", { ...policy, serviceName: "peers" })]);
+  expect([state(), pods().length]).toEqual([before, 3]);
+});
+
+it("reports a template's expansion that fails on every pass, and takes it back to a size that fits", async () => {
+  const expansion = (claim: any) => (claim.spec.resources.requests.storage === "9Ti" ? "fails" : "succeeds");
+  const { runFor, data } = await withPods({ objects: [EXPANDABLE], pods: { expansion } });
+  const sized = (storage: string) => [db("Retain", claimTemplate(storage, { storageClassName: "elastic" }))];
+  await runFor(20, sized("1Gi"));
+  const before = data();
+  for (let round = 0; round < 2; round++)
+    expect((await runFor(30, sized("9Ti"))).unready).toMatchObject([
+      { state: "failed", message: expect.stringContaining("disk-db-0") },
+    ]);
+  expect([await runFor(40, sized("2Gi")), data()]).toMatchObject([{ state: "converged", unready: [] }, before]);
+});
+
+it("keeps the claim of a pod that never started when a new selector and Retain come one after the other", async () => {
+  const { pass, runFor, data } = await withPods();
+  const { template } = statefulSet("db", { container: { image: BROKEN } }).spec;
+  await runFor(20, [db("Delete", { template })]);
+  const before = data();
+  await pass([db("Retain", { template })]);
+  const { selector, template: other } = statefulSet("other").spec;
+  const { unready } = await runFor(90, [db("Retain", { selector, template: other })]);
+  expect([unready, Object.keys(before), data()]).toEqual([[], ["disk-db-0"], before]);
+});

@@ -1,0 +1,73 @@
+// What a pod names stays while that pod runs, or could be created again.
+import { expect, it } from "vitest";
+import { deployment, job, secret, statefulSet } from "../../support/manifests.js";
+import { codesOf, edited, installed, planOf } from "../../support/planning.js";
+import { withPods } from "../../support/pods.js";
+import { verdict } from "../../support/world.js";
+
+const mounting = (name: string) => ({ volumes: [{ name: "tls", secret: { secretName: name } }] });
+const naming = (pods: any[], name: string) => pods.filter(({ spec }) => spec.volumes[0].secret.secretName === name);
+
+it("keeps a Secret for a CronJob's earlier Job while later Jobs come and go", async () => {
+  const { cluster, runFor, pods, live } = await withPods({
+    pods: { fate: (pod) => (naming([pod], "old").length > 0 ? "stalls" : "succeeds") },
+  });
+  const spec = (name: string) => {
+    const jobTemplate = { spec: job("report", { pod: mounting(name) }).spec };
+    return [secret(name), { ...job("report"), kind: "CronJob", spec: { schedule: "* * * * *", jobTemplate } }];
+  };
+  await runFor(70, spec("old"));
+  expect(verdict(await runFor(200, spec("new")))).toEqual(["waiting", "still-needed old"]);
+  const [earlier] = naming(pods(), "old");
+  cluster.patch(earlier, { status: { phase: "Succeeded" } }, { subresource: "status" });
+  await runFor(20, spec("new"));
+  expect(live(secret("old"))).toBeUndefined();
+});
+
+it.each([
+  ["is deleted", 3],
+  ["is scaled away", 0],
+])("keeps a Secret for a pod below the partition that %s, until the partition goes", async (_, replicas) => {
+  const { cluster, runFor, pods, live } = await withPods();
+  const spec = (name: string, partition: number, count = 3) => [
+    secret(name),
+    statefulSet("db", {
+      pod: mounting(name),
+      spec: { replicas: count, podManagementPolicy: "Parallel", updateStrategy: { rollingUpdate: { partition } } },
+    }),
+  ];
+  await runFor(20, spec("old", 0));
+  await runFor(120, spec("new", 1));
+  cluster.delete(naming(pods(), "old")[0]);
+  const isThere = () => expect(naming(pods(), "old").length === 0 || live(secret("old")) !== undefined).toBe(true);
+  await runFor(60, spec("new", 1, replicas), isThere);
+  const { unready } = await runFor(60, spec("new", 1), isThere);
+  expect(unready).toEqual([]);
+  await runFor(90, spec("new", 0), isThere);
+  expect(live(secret("old"))).toBeUndefined();
+});
+
+it("keeps a Secret for a Deployment's old pods while they stop, although its status no longer counts them", async () => {
+  const { runFor, pods, live } = await withPods();
+  const spec = (name: string) => [secret(name), deployment("web", { pod: mounting(name), spec: { replicas: 2 } })];
+  await runFor(20, spec("old"));
+  await runFor(90, spec("new"), () =>
+    expect(naming(pods(), "old").length === 0 || live(secret("old")) !== undefined).toBe(true),
+  );
+  expect(live(secret("old"))).toBeUndefined();
+});
+
+it("keeps a Secret while a Deployment's status counts terminatingReplicas, as from Kubernetes 1.35", () => {
+  const spec = (name: string) => [secret(name), deployment("web", { pod: mounting(name) })];
+  const reporting = (state: any, terminatingReplicas: number) =>
+    edited(state, (object) => {
+      const counts = { replicas: 1, updatedReplicas: 1, terminatingReplicas };
+      const status = { observedGeneration: object.metadata.generation, ...counts };
+      return object.kind === "Deployment" ? { ...object, status } : object;
+    });
+  const updated = installed(spec("new"), reporting(installed(spec("old")), 0));
+  expect([2, 0].map((count) => codesOf(planOf(spec("new"), reporting(updated, count))))).toEqual([
+    ["still-needed old"],
+    [],
+  ]);
+});
