@@ -119,7 +119,9 @@ class Walk {
       else if ((present ??= new Set(current.map((each) => itemKey(list, each)))).has(itemKey(list, item))) return false;
       const before = this.rewritten.length;
       if (found < 0) this.rewritten.push("");
-      else if (list.merge === "keyed" && !this.#value(item, current[found], owned, list.items)) return false;
+      // Somebody who removes an item may leave us a few of its fields. Admission leaves us all.
+      if (list.merge === "keyed" && !this.#value(item, found < 0 ? item : current[found], owned, list.items))
+        return false;
       if (this.rewritten.length > before) this.#locate(before, itemLabel(list, item));
     }
     return true;

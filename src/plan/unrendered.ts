@@ -17,7 +17,7 @@ import { stepId } from "./tasks/step-id.js";
 import { addressOfRef } from "./tasks/steps.js";
 
 /** Writes the status of an owner that has never been rendered, and so has no known manager. */
-const FALLBACK_MANAGER = "kubeplan-controller";
+export const FALLBACK_MANAGER = "kubeplan-controller";
 const REASON = "InvalidSpec";
 
 export function managerOf(owner: ApiObject): string {

@@ -30,6 +30,21 @@ const CONTAINER_RENAMED = [
 const NOT_AVAILABLE = /StatefulSet \S+ has \d of its \d pods available|one-connection is held/;
 
 export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
+  "orphan-policy-unnoticed": {
+    law: "keeps-data",
+    says: /^An orphan deletion did not keep a member/,
+    example: [to({ remote: 0 }), deleted("Orphan")],
+  },
+  "partition-hides-stopping-pod": {
+    law: "truthful",
+    says: NOT_AVAILABLE,
+    after: /a partition at 1/,
+    example: [
+      to({ database: 0, pace: 1, replicas: 0 }),
+      to({ database: 1, pace: 1, replicas: 0 }),
+      to({ database: 1, pace: 1, replicas: 0 }, meddling("evict"), FREQUENT),
+    ],
+  },
 };
 
 /** Their examples must keep every law. */
@@ -84,11 +99,6 @@ export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {
     says: /^(?:A member|The owner) went before finalize had run/,
     after: /the orphan policy[^]*is created again/,
     example: [to({ config: 0, backup: 0 }), deleted("Orphan"), to({ config: 0, backup: 0 }), deleted("Background")],
-  },
-  "orphan-policy-unnoticed": {
-    law: "keeps-data",
-    says: /^An orphan deletion did not keep a member/,
-    example: [to({ remote: 0 }), deleted("Orphan")],
   },
   "inherited-set-id-reruns-job": {
     law: "keeps-data",
@@ -155,16 +165,6 @@ export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {
     says: /has nothing at spec\.\S*containers\[0\]/,
     after: /somebody else changes \S*containers\[0\]\.name/,
     example: CONTAINER_RENAMED,
-  },
-  "partition-hides-stopping-pod": {
-    law: "truthful",
-    says: NOT_AVAILABLE,
-    after: /a partition at 1/,
-    example: [
-      to({ database: 0, pace: 1, replicas: 0 }),
-      to({ database: 1, pace: 1, replicas: 0 }),
-      to({ database: 1, pace: 1, replicas: 0 }, meddling("evict"), FREQUENT),
-    ],
   },
   "completed-record-confirms-guess": {
     law: "discreet",

@@ -12,7 +12,7 @@ import { withValues } from "../../model/json/edit.js";
 import { isEmpty, listAt, valueAt, type JsonObject, type Path } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
-import { isRetired, type Context, type PlanInput } from "../input/context.js";
+import { isPaused, isRetired, type Context, type PlanInput } from "../input/context.js";
 import type { Owner } from "../input/owner.js";
 import { emptyingStep } from "../rules/members/emptying.js";
 import { failureOf, stepId, type StepId } from "../tasks/step-id.js";
@@ -102,6 +102,8 @@ function generationPaths(status: JsonObject, { owner }: Context): Path[] {
 /** An apply leaves set and map entries that an Update entry owns, even one of our own name. */
 function foldWriters(entries: Entries, body: ApiObject | undefined, context: Context): Entries {
   const { manager, desired, owner } = context;
+  // A pause holds the patch, so a status that relied on it would differ in every pass.
+  if (isPaused(context)) return entries;
   return handOver(entries, {
     manager,
     apiVersion: owner.kind.apiVersion,

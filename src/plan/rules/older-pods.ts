@@ -2,8 +2,9 @@
 import { isLeft } from "fp-ts/lib/Either.js";
 import { applyEntry, entriesOf } from "../../diff/managers.js";
 import type { Checked } from "../../model/decode/input-error.js";
+import { setOf } from "../../model/format.js";
 import { listAt, NONE, numberAt, stringAt } from "../../model/json/json.js";
-import type { ApiObject } from "../../model/object.js";
+import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Records } from "../../model/record-table.js";
 import { formatGroupKind, identityOfRef, keyOf, parseKey, sameIdentity } from "../../model/ref.js";
 import { isOnRecord } from "../input/owner.js";
@@ -45,7 +46,11 @@ function findStillUsed(facts: Facts): readonly Use[] {
         .some((live) => live !== undefined && hasOlderPods(live, manager));
     const identity = parseKey(key);
     const member = identity && wanted.get(identity);
-    if (member === undefined) return false;
+    if (member === undefined) {
+      // It has left the spec, but its removal may be held.
+      const live = identity && !isTerminating(owner.object) ? facts.view.held(identity) : undefined;
+      return live !== undefined && setOf(live) === owner.setId && hasOlderPods(live, manager);
+    }
     // A StatefulSet that is replaced leaves its pods, and its successor has yet to count them.
     const isUncounted =
       member.kind === "StatefulSet" &&

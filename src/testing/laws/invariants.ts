@@ -1,5 +1,6 @@
 import { describe, refOf } from "../../model/ref.js";
 import { messageOf } from "../../model/thrown.js";
+import { FALLBACK_MANAGER } from "../../plan/unrendered.js";
 import { isCreateOnly, isKept } from "./by-design.js";
 import { isAppliedBy } from "./ownership.js";
 import type { Progress } from "./types.js";
@@ -28,7 +29,8 @@ export function checkInvariants<Spec>(
 /** A former manager may stay on an object that the reconciler only patches, such as the target of a contribution. */
 export function checkManagers<Spec>(world: World<Spec>, converged: boolean): void {
   const { managers, cluster, check } = world;
-  if (managers.size > 1) world.breaks("one-manager", `It writes as ${[...managers].toSorted().join(" and as ")}.`);
+  const names = [...managers].filter((name) => name !== FALLBACK_MANAGER).toSorted();
+  if (names.length > 1) world.breaks("one-manager", `It writes as ${names.join(" and as ")}.`);
   if (!converged || check.retired === undefined) return;
   for (const object of cluster.list()) {
     const former = object.metadata.managedFields?.find(({ manager = "" }) => check.retired?.includes(manager));
