@@ -33,6 +33,14 @@ export function withoutInherited(manifest: ApiObject, type: Kind, stored: ApiObj
   return values.length === 0 ? manifest : withValues(manifest, values);
 }
 
+/** The marks that a workload's pod template has kept, each with its value. */
+export function marksOnPods(workload: ApiObject, type: Kind): (readonly [Path, Json | undefined])[] {
+  const pod = podTemplatePath(workload, type);
+  if (!pod?.length) return [];
+  const metadata = [...pod, "metadata"];
+  return marksIn(valueAt(workload, metadata), metadata).map((path) => [path, valueAt(workload, path)]);
+}
+
 function marksIn(value: Json | undefined, path: Path): Path[] {
   if (isList(value)) return value.flatMap((item, index) => marksIn(item, [...path, index]));
   if (!isObject(value)) return [];

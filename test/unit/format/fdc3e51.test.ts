@@ -1,9 +1,9 @@
 // What commit fdc3e51 stored for the spec `shop`, before stamps were salted. The fixture is never regenerated.
 import { readFileSync } from "node:fs";
 import { reconcile } from "kubeplan/run";
-import { createCluster } from "kubeplan/testing";
+import { createCluster, type Mutator } from "kubeplan/testing";
 import { expect, it } from "vitest";
-import { job, secret } from "../../support/manifests.js";
+import { job, secret, statefulSet } from "../../support/manifests.js";
 import { shop } from "../../support/shop.js";
 
 const stored: any[] = JSON.parse(readFileSync(new URL("version-1/stored-by-fdc3e51.json", import.meta.url), "utf8"));
@@ -17,8 +17,8 @@ const contentOf = (objects: any[]): any =>
       .map(({ kind, metadata, spec, data }) => [`${kind} ${metadata.name}`, [metadata.uid, spec?.template ?? data]]),
   );
 
-function upgraded() {
-  const cluster = createCluster({ objects: stored, without: ["workloads", "endpoints"] });
+function upgraded(admission: Mutator[] = []) {
+  const cluster = createCluster({ objects: stored, admission, without: ["workloads", "endpoints"] });
   async function pass(change = (spec: ReturnType<typeof shop>): object => spec, pin?: string) {
     const owner = cluster.get(app)!;
     const desired = { manager: "tester", owner, objects: [], ...change(shop(owner.metadata.labels!, pin)) };
@@ -43,14 +43,34 @@ it("keeps the old stamps and inherited labels through an update of each workload
   expect(contentOf(cluster.list())).toEqual(contentOf(stored));
 });
 
-it("keeps the old stamp through a replacement that leaves the pods running", async () => {
+const renamed = (spec: ReturnType<typeof shop>) => ({
+  ...spec,
+  objects: spec.objects.map((each) =>
+    each.kind === "StatefulSet" ? { ...each, spec: { ...each.spec, serviceName: "peers" } } : each,
+  ),
+  policy: { recreate: true },
+});
+
+it("keeps the pod template through a replacement that leaves the pods running", async () => {
   const { cluster, pass } = upgraded();
-  const renamed = (each: any) =>
-    each.kind === "StatefulSet" ? { ...each, spec: { ...each.spec, serviceName: "peers" } } : each;
-  await pass((spec) => ({ ...spec, objects: spec.objects.map(renamed), policy: { recreate: true } }));
+  await pass(renamed);
   const [before, after] = [stored, cluster.list()].map((each) => contentOf(each)["StatefulSet db"]);
-  expect(after[0]).not.toBe(before[0]);
-  expect(after[1]).toEqual(before[1]);
+  expect([after[0] === before[0], after[1]]).toEqual([false, before[1]]);
+});
+
+it("keeps the pod template through a replacement whose create fails at first", async () => {
+  let isDown = true;
+  const { cluster, pass } = upgraded([
+    (object): undefined => {
+      if (isDown && object.kind === "StatefulSet" && !cluster.get(object)) throw new Error("the webhook is down");
+    },
+  ]);
+  await pass(renamed);
+  expect(cluster.get(statefulSet("db"))).toBeUndefined();
+  isDown = false;
+  await pass(renamed);
+  expect(await pass(renamed)).toMatchObject({ state: "converged", writes: [] });
+  expect(contentOf(cluster.list())["StatefulSet db"][1]).toEqual(contentOf(stored)["StatefulSet db"][1]);
 });
 
 it("leaves the unsalted stamp for good once its source has changed", async () => {

@@ -22,6 +22,7 @@ import { isSecret, type ApiObject } from "../../../model/object.js";
 import { keyOf } from "../../../model/ref.js";
 import { holdsData } from "../../input/choices.js";
 import type { Context } from "../../input/context.js";
+import { marksOnPods } from "../../input/inherited.js";
 import type { Member } from "../../input/member.js";
 import { remember } from "../../tasks/recording.js";
 import { result, type Result } from "../../tasks/result.js";
@@ -68,7 +69,9 @@ export function carriedFrom(member: Member, updated: ApiObject, body: ApiObject,
   const unwanted = [["finalizers"], ["ownerReferences"], ["annotations", LAST_APPLIED]].map(
     (path) => [["metadata", ...path], undefined] as const,
   );
-  return { values: cleaned(withValues(values, unwanted) as ApiObject, member.type).value, stamps };
+  // Once the old object is gone, only the record shows which inherited marks its pods have.
+  const edits = [...unwanted, ...marksOnPods(body, member.type)];
+  return { values: cleaned(withValues(values, edits) as ApiObject, member.type).value, stamps };
 }
 
 /** What an earlier plan recorded before it deleted the old object. */
