@@ -24,27 +24,25 @@ it("keeps a Secret for a CronJob's earlier Job while later Jobs come and go", as
   expect(live(secret("old"))).toBeUndefined();
 });
 
-it.each([
-  ["is deleted", 3],
-  ["is scaled away", 0],
-])("keeps a Secret for a pod below the partition that %s, until the partition goes", async (_, replicas) => {
-  const { cluster, runFor, pods, live } = await withPods();
-  const spec = (name: string, partition: number, count = 3) => [
+it("keeps a Secret for a pod below the partition while that pod is missing, and until the partition goes", async () => {
+  let isOverQuota = false;
+  const quota = ({ kind }: any, stored: unknown): undefined => {
+    if (isOverQuota && kind === "Pod" && stored === undefined) throw new Error("exceeded quota");
+  };
+  const { cluster, runFor, pods, live } = await withPods({ admission: [quota] });
+  const spec = (name: string, partition: number) => [
     secret(name),
-    statefulSet("db", {
-      pod: mounting(name),
-      spec: { replicas: count, podManagementPolicy: "Parallel", updateStrategy: { rollingUpdate: { partition } } },
-    }),
+    statefulSet("db", { pod: mounting(name), spec: { replicas: 3, updateStrategy: { rollingUpdate: { partition } } } }),
   ];
-  await runFor(20, spec("old", 0));
+  await runFor(40, spec("old", 0));
   await runFor(120, spec("new", 1));
+  isOverQuota = true;
   cluster.delete(naming(pods(), "old")[0]);
-  const isThere = () => expect(naming(pods(), "old").length === 0 || live(secret("old")) !== undefined).toBe(true);
-  await runFor(60, spec("new", 1, replicas), isThere);
-  const { unready } = await runFor(60, spec("new", 1), isThere);
-  expect(unready).toEqual([]);
-  await runFor(90, spec("new", 0), isThere);
-  expect(live(secret("old"))).toBeUndefined();
+  const outcome = await runFor(60, spec("new", 1));
+  expect([naming(pods(), "old"), verdict(outcome)]).toEqual([[], ["waiting", "still-needed old"]]);
+  isOverQuota = false;
+  await runFor(120, spec("new", 0));
+  expect([naming(pods(), "new").length, live(secret("old"))]).toEqual([3, undefined]);
 });
 
 it("keeps a Secret for a Deployment's old pods while they stop, although its status no longer counts them", async () => {
