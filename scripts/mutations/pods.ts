@@ -1,0 +1,59 @@
+// The guards against stopping pods, and against taking away what they need.
+import { edit, type Mutations } from "../mutation.js";
+
+const RULES = "plan/rules";
+
+export const MUTATIONS: Mutations = {
+  "pods-foreground": edit(`${RULES}/workloads.ts`, "if (!mayHavePods(live))", "if (true)", [
+    "pods/stopping",
+    "prunes the account of",
+  ]),
+  "pods-deadlock": edit(`${RULES}/workloads.ts`, "if (!mayDeadlock(live))", "if (true)", [
+    "pods/stopping",
+    "in the middle of a scale-down",
+  ]),
+  "pods-background-wait": edit(`${RULES}/workloads.ts`, "after: [wait]", "after: NONE", [
+    "pods/stopping",
+    "while the pass waits",
+  ]),
+  "pods-earlier-run": edit(`${RULES}/members/decide.ts`, "...afterEarlierRun(member), ", "", [
+    "pods/stopping",
+    "in the background",
+  ]),
+  "older-jobs": edit(`${RULES}/older-pods.ts`, "return hasOlderJobs(workload, manager)", "return false", [
+    "pods/older-pods",
+    "earlier Job",
+  ]),
+  "older-partition": edit(`${RULES}/older-pods.ts`, "if (isPartitioned(workload) && ", "if (false && ", [
+    "pods/older-pods",
+    "below the partition",
+  ]),
+  "older-terminating": edit(`${RULES}/older-pods.ts`, ' + count("terminatingReplicas")', "", [
+    "pods/older-pods",
+    "terminatingReplicas",
+  ]),
+  "older-draining": edit("plan/phases.ts", "rollOut, drainingPods]", "rollOut]", [
+    "pods/older-pods",
+    "while they stop",
+  ]),
+  "rollout-was-ready": edit(`${RULES}/rollouts.ts`, "wasReady(live, facts))", "false)", [
+    "pods/rollouts",
+    "look unready",
+  ]),
+  "rollout-one-list": edit(`${RULES}/rollouts.ts`, "all.length > MOST_READ_BY_NAME", "false", [
+    "pods/rollouts",
+    "as many reads",
+  ]),
+  "stamp-stays-unsalted": edit(`${RULES}/members/stamps.ts`, " || hasPlainHash()", "", [
+    "format/fdc3e51",
+    "changes no pod template",
+  ]),
+  "marks-carried": edit(`${RULES}/members/carried.ts`, ", ...marksOnPods(body, member.type)", "", [
+    "format/fdc3e51",
+    "whose create fails at first",
+  ]),
+  "stamp-carried": edit(`${RULES}/members/stamps.ts`, "?.stamps.includes(hash) === true", "=== null", [
+    "format/fdc3e51",
+    "whose create fails at first",
+  ]),
+};
