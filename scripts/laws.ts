@@ -13,6 +13,7 @@ const { values } = parseArgs({
     law: { type: "string", multiple: true },
     parts: { type: "string" },
     fault: { type: "string" },
+    bail: { type: "boolean" },
     plain: { type: "boolean" },
     database: { type: "boolean" },
   },
@@ -23,12 +24,19 @@ if (!Number.isInteger(first) || !Number.isInteger(count) || count < 1)
 
 const total = { schedules: 0, passes: 0, requests: 0, compared: 0, broken: 0 };
 
+/** Shrinking takes far longer than finding, and a mutant needs no story. */
+function bail(verdict: string): never {
+  console.log(verdict);
+  process.exit(1);
+}
+
 async function record(check: Promise<Tally>, again: string): Promise<void> {
   try {
     const tally = await check;
     for (const key of ["schedules", "passes", "requests", "compared"] as const) total[key] += tally[key];
   } catch (error) {
     total.broken++;
+    if (values.bail) bail(error instanceof LawError ? `${again} breaks ${error.law}` : String(error));
     const story = error instanceof LawError && error.message.slice(0, error.message.lastIndexOf("\n"));
     console.log(story ? `\n${story}\nAs data: ${JSON.stringify(error.schedule)}` : error);
     console.log(`To see it again: npm run laws -- ${again}\n`);
@@ -78,6 +86,7 @@ async function hostileRun(): Promise<void> {
       isKnown: (...broken) => {
         const name = openFault(...broken);
         open.add(name);
+        if (name === undefined && values.bail) bail(`history ${seed} breaks ${broken[0]}`);
         return name !== undefined;
       },
       onHistory: (...played) => void (features ??= featuresOf(...played)),

@@ -37,7 +37,7 @@ export const MUTATIONS: Mutations = {
   ),
   "run-once-record": edit(
     "plan/rules/members/run-once.ts",
-    "recorded === template",
+    "same !== undefined && isGone()",
     "false",
     scenario("once it has expired"),
   ),

@@ -222,6 +222,12 @@ export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {
     mode: "controller",
     example: [to({ config: 0 }, event("the render throws"))],
   },
+  "paused-status-is-rewritten": {
+    law: "quiet",
+    says: /./,
+    mode: "controller",
+    example: [{ ...to({}), change: { spec: { parts: { pause: 0 }, succeeds: true } } }],
+  },
   "inherited-records-are-invalid": {
     law: "converges",
     says: /kubeplan has no such choice/,

@@ -24,6 +24,7 @@ import { keyOf } from "../../../model/ref.js";
 import { formsOf, matcherOf } from "../../derive/search.js";
 import { holdsData } from "../../input/choices.js";
 import type { Context, PlanInput } from "../../input/context.js";
+import { marksOnPods } from "../../input/inherited.js";
 import type { Member } from "../../input/member.js";
 import { isOnRecord } from "../../input/owner.js";
 import { POD } from "../../input/well-known.js";
@@ -75,7 +76,9 @@ export function carriedFrom(member: Member, updated: ApiObject, body: ApiObject,
   const unwanted = [["finalizers"], ["ownerReferences"], ["annotations", LAST_APPLIED]].map(
     (path) => [["metadata", ...path], undefined] as const,
   );
-  return { values: cleaned(withValues(values, unwanted) as ApiObject, member.type).value, stamps };
+  // Once the old object is gone, only the record shows which inherited marks its pods have.
+  const edits = [...unwanted, ...marksOnPods(body, member.type)];
+  return { values: cleaned(withValues(values, edits) as ApiObject, member.type).value, stamps };
 }
 
 /** What an earlier plan recorded before it deleted the old object. */
