@@ -62,6 +62,9 @@ export function noteWorkload(happening: Happening, scene: Scene): boolean {
   const { key, by, before, after, write = "" } = happening;
   const { memory } = scene;
   if (by === "others") noteOthers(happening, memory);
+  // What garbage collection has taken may be made again, and that must not use up the reason for a later change.
+  else if (by !== "us" && removed(happening) && !memory.completed.has(key) && !memory.replaced.has(key))
+    giveReason(memory, key);
   if (by !== "us") return true;
   const leaving = removed(happening);
   if (after && !before && isJob(after)) {
