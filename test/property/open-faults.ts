@@ -35,6 +35,10 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
     says: /^An orphan deletion did not keep a member/,
     example: [to({ remote: 0 }), deleted("Orphan")],
   },
+};
+
+/** Their examples must keep every law. */
+export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {
   "partition-hides-stopping-pod": {
     law: "truthful",
     says: NOT_AVAILABLE,
@@ -45,10 +49,6 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
       to({ database: 1, pace: 1, replicas: 0 }, meddling("evict"), FREQUENT),
     ],
   },
-};
-
-/** Their examples must keep every law. */
-export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {
   "password-collected": {
     law: "keeps-data",
     says: /^A generated value is lost before its data: .* was left to garbage collection/,

@@ -14,7 +14,8 @@ import { addressOf, patchStep } from "../tasks/steps.js";
 import { creates, newTask, type Task } from "../tasks/task.js";
 import { liveOf, type Facts, type MemberRule, type SetRule } from "./facts.js";
 import { capacityOf, CLAIM, claimsOf, sizeOf } from "./members/claims.js";
-import { isStatefulSet, templatesOf } from "./members/stateful-sets.js";
+import { mayRecreate } from "./members/replace.js";
+import { growStep, isStatefulSet, templatesOf } from "./members/stateful-sets.js";
 import { statusCount } from "./workloads.js";
 
 const deletesClaims = (set: ApiObject): boolean =>
@@ -86,13 +87,13 @@ export const statefulClaims: MemberRule = (member, facts) => {
   const mayNameIt = deletesClaims(member.manifest) || (set !== undefined && deletesClaims(set));
   if (!isGrowing && !mayNameIt && !wasOnRecord) return result();
   if (set === undefined || creates(write)) return onRecord;
-  const growth = ungrown(member, set, facts);
+  const growth = combine([ungrown(member, set, facts), write ? result() : latecomers(member, set, facts)]);
   if (mayNameIt || write !== undefined) return combine([onRecord, growth]);
   const { claims, unknown } = allClaimsOf(set, facts);
   // Until its controller has seen the new policy, it would put the references back.
   const isSeen = statusCount(set, "observedGeneration") === set.metadata.generation;
   const tasks = isSeen ? disowning(set, claims, facts) : NONE;
-  const isDone = isSeen && unknown === undefined && tasks.length + growth.unready.length === 0;
+  const isDone = isSeen && unknown === undefined && tasks.length + growth.unready.length + growth.records.length === 0;
   const observed = claims.flatMap((claim) => observe(identityOf(claim), [claim], facts.view));
   return isDone ? result({ observed }) : combine([onRecord, growth, result({ tasks })]);
 };
@@ -112,4 +113,25 @@ function ungrown(member: Member, set: ApiObject, facts: Facts): Result {
       },
     ],
   });
+}
+
+/** The old StatefulSet may have made a claim from its smaller template just before it was replaced. */
+function latecomers(member: Member, set: ApiObject, facts: Facts): Result {
+  const small = (mayRecreate(member, facts) ? templatesOf(set) : NONE).flatMap((template) =>
+    claimsOf(template, set, member, facts).claims.flatMap((claim) =>
+      sizeOf(claim) < sizeOf(template) ? { claim, template } : NONE,
+    ),
+  );
+  const tasks = small
+    .filter(({ claim }) => stringAt(claim, "status", "phase") === "Bound")
+    .map(({ claim, template }) => {
+      const address = addressOf(identityOf(claim), facts.view.catalog.of(claim));
+      return newTask(
+        "contribute",
+        { ...address, key: `${address.key}/size` },
+        right([growStep(claim, template, facts)]),
+        claim,
+      );
+    });
+  return small.length === 0 ? result() : result({ tasks, records: [remember({ claimsOf: [keyOf(member)] })] });
 }

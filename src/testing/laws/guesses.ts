@@ -25,7 +25,7 @@ export async function checkGuesses<Spec>(
       : new Map<string, string>();
   if (seen.size === 0) return;
   const guessing = async (guess: (value: string) => string): Promise<ReadonlyMap<string, string>> =>
-    hashesIn(await reinstall((twin) => impersonate(twin, secrets, guess)));
+    hashesIn(await reinstall((twin) => impersonate(twin, secrets, guess, world)));
   const right = await guessing((value) => value);
   const repeated = [...seen].filter(([place, text]) => right.get(place) === text);
   if (repeated.length === 0) return;
@@ -41,8 +41,23 @@ export async function checkGuesses<Spec>(
 }
 
 /** The guesser has neither the reconciler's entropy nor the uids and versions of the Secrets. */
-function impersonate<Spec>(twin: World<Spec>, secrets: readonly ApiObject[], guess: (value: string) => string): void {
+function impersonate<Spec>(
+  twin: World<Spec>,
+  secrets: readonly ApiObject[],
+  guess: (value: string) => string,
+  original: World<Spec>,
+): void {
   twin.entropy = "somebody else's entropy";
+  // A Secret has another uid each time that it is created.
+  for (const {
+    apiVersion,
+    kind,
+    metadata: { name, namespace = "" },
+  } of original.cluster.list({ apiVersion: "v1", kind: "Secret" })) {
+    const blank = { apiVersion, kind, metadata: { name, namespace } };
+    const hasPlace = twin.cluster.get({ apiVersion, kind: "Namespace", name: namespace }) !== undefined;
+    if (hasPlace && twin.cluster.get(blank) === undefined) twin.cluster.delete(twin.cluster.create(blank));
+  }
   for (const { metadata, ...secret } of secrets) {
     const { name, namespace, labels, annotations } = metadata;
     const values = Object.entries(objectAt(secret, "data") ?? {});

@@ -117,7 +117,7 @@ function tryGrowing(claim: ApiObject, template: Json, { view }: PlanInput): DryR
   return view.dryRun({ verb: "patch", resource: "persistentvolumeclaims", body, resourceVersion });
 }
 
-function growStep(claim: ApiObject, template: Json, { view }: PlanInput): UnorderedStep {
+export function growStep(claim: ApiObject, template: Json, { view }: PlanInput): UnorderedStep {
   const [before, after] = [valueAt(claim, SIZE), valueAt(template, SIZE)];
   const address = addressOf(identityOf(claim), view.catalog.of(claim));
   const step = patchStep("contribute", address, claim, {
