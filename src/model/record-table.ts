@@ -58,7 +58,13 @@ export const RECORDS = {
   /** `cascade`, once the owner's deletion is known not to orphan. */
   deletion: jsonList("kubeplan/deletion", t.string),
   /** The key of an object that is being replaced, with what its successor takes over. */
-  replacing: jsonList("kubeplan/replacing", t.type({ key: t.string, values: AnyObject, stamps: list(t.string) })),
+  replacing: jsonList(
+    "kubeplan/replacing",
+    t.intersection([
+      t.type({ key: t.string, values: AnyObject, stamps: list(t.string) }),
+      t.partial({ order: AnyObject }),
+    ]),
+  ),
   /** The StatefulSets whose claims may name them as owner, or have yet to grow. */
   claimsOf: jsonList(CLAIMS_OF, t.string),
   /** The key of a member, and a place in it that holds text from a Secret. */

@@ -7,7 +7,9 @@ import {
   childPath,
   isList,
   isObject,
+  listAt,
   NONE,
+  numberAt,
   objectAt,
   own,
   parseJson,
@@ -152,27 +154,32 @@ export function maskedText(text: string, target: Ref, facts: Facts): string {
   const key = keyOf(identityOfRef(target));
   const inTarget = [...(texts.get(key) ?? NONE), ...(reasons.get(key) ?? NONE)];
   const values = [...generatedValues(facts), ...valuesWithin(inTarget, facts), ...knownToController(target, facts)];
-  return values.length === 0 ? text : withoutTexts(text, [...values, ...earlierValues(text, target, facts)]);
+  const all = [...values, ...earlierValues(text, target, facts)];
+  return all.length === 0 ? text : withoutTexts(text, all);
 }
 
 /**
- * A member's message may be older than a rotation, and nothing remembers the value that it quotes. That value looks like a
- * generated one, or stands where the present value does in the member's text.
+ * A member's message may be older than a rotation, and nothing remembers the value that it quotes. So a word of it is masked
+ * unless it looks ordinary: any word, if the member has changed since and holds text from a Secret, and otherwise one as
+ * long as a generated value.
  */
 function earlierValues(text: string, target: Ref, facts: Facts): string[] {
   const member = facts.wanted.get(identityOfRef(target));
-  if (member?.type.custom !== true) return [];
+  const live = member?.type.custom ? member.stored : undefined;
+  if (live === undefined || facts.derived.secrets.length + facts.owner.records.secretFields.length === 0) return [];
+  const { generation = 1 } = live.metadata;
+  const reports = [live.status, ...listAt(live, "status", "conditions")];
+  const isCurrent = generation === 1 || reports.some((each) => numberAt(each, "observedGeneration") === generation);
+  const mayBeAny = !isCurrent && recordedFields(target, facts).length > 0;
   const lengths = new Set(generatedValues(facts).map(({ length }) => length));
-  const alike = text.split(/[^A-Za-z0-9]+/).filter(({ length }) => length >= 16 && lengths.has(length));
-  const inPlace = (facts.derived.provenance.texts.get(keyOf(member)) ?? NONE).flatMap((whole) =>
-    valuesWithin([whole], facts).flatMap((value) => {
-      const [before = "", after = ""] = whole.split(value);
-      const rests = before.length < 4 ? [] : text.split(before).slice(1);
-      return rests.map((rest) => (after && rest.includes(after) ? rest.split(after, 1) : rest.split(/\s/, 1)).join(""));
-    }),
-  );
-  return [...alike, ...inPlace.filter(Boolean)];
+  const status = JSON.stringify(live.status ?? {});
+  return text
+    .split(mayBeAny ? /[\s"]+/ : /[^A-Za-z0-9]+/)
+    .filter((word) => (mayBeAny || lengths.has(word.length)) && !ORDINARY.test(word))
+    .filter((word) => status.includes(word.replace(/\W+$/, "")));
 }
+
+const ORDINARY = /^(?:.{0,3}|\W?[A-Za-z][a-z]{0,14}\W?)$/;
 
 /** A custom resource's controller writes the messages in its status, and can quote the resource and the Secrets it names. */
 function knownToController(target: Ref, facts: Facts): string[] {

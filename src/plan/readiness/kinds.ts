@@ -50,13 +50,13 @@ const statefulSet: Judge = (object) => {
   if (missing !== undefined || stringAt(object, "spec", "updateStrategy", "type") === "OnDelete")
     return missing ?? current;
   const given = numberAt(object, "spec", "updateStrategy", "rollingUpdate", "partition");
-  const [from, to] = ["currentRevision", "updateRevision"].map((field) => stringAt(object, "status", field));
-  // Unlike `readyReplicas`, the count of updated pods leaves out those that are stopping.
-  const older = to !== undefined && from === to ? 0 : (given ?? 0);
+  const partition = given ?? 0;
   const lagging =
-    shortfall(object, replicas(object) - older, { updatedReplicas: "updated" }) ??
+    shortfall(object, replicas(object) - partition, { updatedReplicas: "updated" }) ??
     (given === undefined ? shortfall(object, replicas(object), { currentReplicas: "updated" }) : undefined);
-  return lagging ?? (older === 0 && from !== to ? inProgress("its rollout is not complete") : current);
+  const rolling =
+    partition === 0 && stringAt(object, "status", "currentRevision") !== stringAt(object, "status", "updateRevision");
+  return lagging ?? (rolling ? inProgress("its rollout is not complete") : current);
 };
 
 const daemonSet: Judge = (object) => {

@@ -53,7 +53,7 @@ export function resolve({ tasks, edges, problems }: Result, guards: readonly Che
 export function holdingAll(resolution: Resolution, problem: Problem): Resolution {
   const problemOf = (task: Task): Problem => resolution.problemOf(task) ?? problem;
   const isReported = resolution.blocked.some(({ code, target }) => code === problem.code && target === problem.target);
-  const blocked = isReported ? resolution.blocked : [problem, ...resolution.blocked];
+  const blocked = isReported ? resolution.blocked : [withHolds(problem, resolution.order.tasks), ...resolution.blocked];
   return { ...resolution, problemOf, goesAhead: () => false, blocked, order: NO_ORDER };
 }
 
@@ -111,8 +111,12 @@ function spread(
       reached.push(each);
       for (const dependent of dependentsOf(each)) queue.push(dependent);
     }
-    const written = sortById(reached.filter(({ steps }) => steps.some((step) => "body" in step)));
-    return written.length === 0 ? problem : { ...problem, holds: written.map(({ target }) => target) };
+    return withHolds(problem, reached);
   });
   return { held, blocked };
+}
+
+function withHolds(problem: Problem, tasks: readonly Task[]): Problem {
+  const written = sortById(tasks.filter(({ steps }) => steps.some((step) => "body" in step)));
+  return written.length === 0 ? problem : { ...problem, holds: written.map(({ target }) => target) };
 }

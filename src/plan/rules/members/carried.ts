@@ -32,6 +32,7 @@ import { remember } from "../../tasks/recording.js";
 import { result, type Result } from "../../tasks/result.js";
 import type { Facts } from "../facts.js";
 import { selectorOf } from "../workloads.js";
+import { inOrderOf, namesIn } from "./item-order.js";
 import { mayRecreate } from "./replace.js";
 import { isStatefulSet } from "./stateful-sets.js";
 
@@ -51,6 +52,8 @@ export interface Carried {
   readonly values: JsonObject;
   /** The old object's stamps, since one in the unsalted form has to stay for as long as its sources do. */
   readonly stamps: readonly string[];
+  /** Where others' items stood among ours in the pod template. */
+  readonly order?: JsonObject | undefined;
 }
 
 /** `updated` is the old object as an update would have left it, had the server allowed that. */
@@ -78,7 +81,9 @@ export function carriedFrom(member: Member, updated: ApiObject, body: ApiObject,
   );
   // Once the old object is gone, only the record shows which inherited marks its pods have.
   const edits = [...unwanted, ...marksOnPods(body, member.type)];
-  return { values: cleaned(withValues(values, edits) as ApiObject, member.type).value, stamps };
+  const template = objectAt(values, "spec", "template", "spec") && objectAt(updated, "spec", "template");
+  const order = template && { order: namesIn({ spec: { template } }) };
+  return { values: cleaned(withValues(values, edits) as ApiObject, member.type).value, stamps, ...order };
 }
 
 /** What an earlier plan recorded before it deleted the old object. */
@@ -87,7 +92,7 @@ export function carriedOnRecord(member: Member, { owner }: Context): Carried | u
 }
 
 /** The record bridges the time between the delete and the create. Nothing from a Secret goes on the owner. */
-export function whileReplacing(member: Member, { values, stamps }: Carried, { derived }: PlanInput): Result {
+export function whileReplacing(member: Member, { values, stamps, order }: Carried, { derived }: PlanInput): Result {
   if ((isEmpty(values) && stamps.length === 0) || isSecret(member.type)) return result();
   const holdsSecret = matcherOf(formsOf(derived.secrets));
   const fits = (part: JsonObject): boolean =>
@@ -99,12 +104,18 @@ export function whileReplacing(member: Member, { values, stamps }: Carried, { de
   const recorded = [values, { spec: { replicas, template: metadata && { metadata } } }].find(fits) ?? {
     spec: { replicas },
   };
-  return result({ records: [remember({ replacing: [{ key: keyOf(member), values: recorded, stamps }] })] });
+  return result({
+    records: [
+      remember({
+        replacing: [{ key: keyOf(member), values: recorded, stamps, ...(order && recorded === values && { order }) }],
+      }),
+    ],
+  });
 }
 
-export function withCarried({ type }: Member, body: ApiObject, { values }: Carried): ApiObject {
+export function withCarried({ type }: Member, body: ApiObject, { values, order }: Carried): ApiObject {
   if (isEmpty(values)) return body;
-  const merged = merge(body, values, type.schema) as ApiObject;
+  const merged = inOrderOf(merge(body, values, type.schema), order) as ApiObject;
   const declared = appliedFields(withoutIgnored(body, ignoredPaths(body)), type);
   const fields = difference(appliedFields(merged, type), declared);
   return isEmpty(fields)

@@ -31,7 +31,7 @@ import { valueAtRiskProblem } from "./kept-values.js";
 import { missingFieldsProblem } from "./missing-fields.js";
 import { immutableProblem, isOutlivedToken, mayRecreate, replacementSteps } from "./replace.js";
 import { NO_STAMPS, type StampValues } from "./stamps.js";
-import { beforeCreation, isStatefulSet } from "./stateful-sets.js";
+import { beforeCreation, isStatefulSet, partitionProblem } from "./stateful-sets.js";
 import { isImmutable, planUpdate, type ImmutableFields } from "./update.js";
 import { verdictOf, type Action, type Verdict } from "./verdict.js";
 
@@ -147,7 +147,9 @@ function afterEarlierRun(member: Member): readonly UnorderedStep[] {
 }
 
 function replacement(member: Member, live: ApiObject, rendered: Rendered, why: ImmutableFields, input: Facts): Action {
-  const risk = valueAtRiskProblem(member, live, why.cause);
+  const risk =
+    valueAtRiskProblem(member, live, why.cause) ??
+    (why.updated && partitionProblem(member, live, why.updated, why.cause));
   if (risk !== undefined) return { work: left(risk) };
   const carried = why.updated && carriedFrom(member, why.updated, rendered.body, input);
   const body = carried ? withCarried(member, rendered.body, carried) : rendered.body;

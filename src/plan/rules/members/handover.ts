@@ -7,10 +7,11 @@ import {
   fieldsOfEntry,
   handOver,
   isOn,
+  ownsMetadata,
   type Entries,
 } from "../../../diff/managers.js";
-import { DIGEST, HELM_POLICY, KEEP, setOf } from "../../../model/format.js";
-import { objectAt, own, sorted, stringAt, valueAt } from "../../../model/json/json.js";
+import { DIGEST, HELM_POLICY, KEEP, OWNER, setOf } from "../../../model/format.js";
+import { isEmpty, objectAt, own, sorted, stringAt, valueAt } from "../../../model/json/json.js";
 import { ledgersOn } from "../../../model/ledger.js";
 import type { ApiObject } from "../../../model/object.js";
 import { groupOf } from "../../../model/ref.js";
@@ -48,6 +49,8 @@ export function entriesBeforeApply(
       ...nobody,
       claim: difference(restored, setAt(["metadata", "annotations", DIGEST], {})),
     });
+  const patched = member.isOwner ? {} : patchedMarks(entries, manager);
+  if (!isEmpty(patched)) entries = handOver(entries, { ...ours, ...nobody, claim: patched });
   if (adopting || claim !== undefined || desired.retire !== undefined || desired.takeOver !== undefined) {
     let known: FieldSet | undefined;
     const wanted = (): FieldSet => (known ??= appliedFields(body, member.type));
@@ -79,6 +82,15 @@ function droppedSharedMaps({ type }: Member, entries: Entries, body: ApiObject, 
   const theirs = fieldsOfEntries(entries.filter((entry) => entry !== ours && isOn(entry, undefined)));
   const dropped = difference(fieldsOfEntry(ours), appliedFields(body, type));
   return mapsAbove(dropped, { ...theirs, "f:metadata": undefined });
+}
+
+/** The annotations that the rule `unlinks` has set ahead of an apply. They must go when an apply drops them. */
+function patchedMarks(entries: Entries, manager: string): FieldSet {
+  const patch = entries.find(
+    (entry) => entry.manager === manager && entry.operation === "Update" && !entry.subresource,
+  );
+  const keys = patch === undefined ? [] : [KEEP, OWNER].filter((key) => ownsMetadata(patch, "annotations", key));
+  return keys.map((key) => setAt(["metadata", "annotations", key], {})).reduce(union, {});
 }
 
 /** Where a claim or a pod was bound. No update can undo that, whoever owns the field. */

@@ -7,6 +7,7 @@ import {
   formatPath,
   listAt,
   NONE,
+  numberAt,
   objectAt,
   stringAt,
   valueAt,
@@ -23,6 +24,7 @@ import { listed, unknownProblem } from "../../tasks/problems.js";
 import { stepId } from "../../tasks/step-id.js";
 import { addressOf, patchStep } from "../../tasks/steps.js";
 import type { UnorderedStep, Work } from "../../tasks/task.js";
+import { hasPods } from "../workloads.js";
 import { capacityOf, claimsOf, nameOf, SIZE, sizeOf } from "./claims.js";
 
 export function isStatefulSet({ group, kind }: GroupKind): boolean {
@@ -126,4 +128,26 @@ export function growStep(claim: ApiObject, template: Json, { view }: PlanInput):
     reason: "its StatefulSet's claim template has another size",
   });
   return { ...step, id: stepId("grow", address) };
+}
+
+/** A new StatefulSet knows no older revision, so it would make the pods below its partition from the newer template. */
+export function partitionProblem(
+  member: Member,
+  old: ApiObject,
+  updated: ApiObject,
+  cause: string,
+): Problem | undefined {
+  const partition = isStatefulSet(member)
+    ? numberAt(updated, "spec", "updateStrategy", "rollingUpdate", "partition")
+    : 0;
+  const isOneRevision =
+    stringAt(old, "status", "currentRevision") === stringAt(old, "status", "updateRevision") &&
+    equal(valueAt(old, ["spec", "template"]), valueAt(updated, ["spec", "template"]));
+  if (!partition || isOneRevision || !hasPods(old) || !adoptsPods(old, updated)) return undefined;
+  return {
+    code: "immutable",
+    target: targetOf(member),
+    cause: `${cause}, and a replacement would forget the revision of the pods below its partition`,
+    remedy: "Finish the rollout first, or lower the partition to 0.",
+  };
 }
