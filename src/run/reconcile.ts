@@ -1,12 +1,11 @@
 // Read, plan, run, and plan again from the replies, until a plan has no steps.
 import { isLeft, left, type Either } from "fp-ts/lib/Either.js";
-import { isClash } from "../diff/clash.js";
 import type { Checked } from "../model/decode/input-error.js";
 import type { Desired } from "../model/desired.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Outcome, Written } from "../model/outcome.js";
 import type { Read } from "../model/problem.js";
-import { describe, identityOf, identityOfRef, keyOf, sameIdentity } from "../model/ref.js";
+import { describe, identityOf, identityOfRef, sameIdentity } from "../model/ref.js";
 import type { Setback } from "../model/rejection.js";
 import { isWrite, type Plan } from "../model/step.js";
 import { checkInput, withOptions, type CheckedInput } from "../plan/input/check.js";
@@ -14,13 +13,13 @@ import { planPass, type Pass, type Planned } from "../plan/plan.js";
 import { awaitsValue, endlessReadsProblem, isForOwner, unsettledSteps, weightOf } from "../plan/progress.js";
 import { Memo } from "../plan/replan/memo.js";
 import { preparationOf, preparedFrom, type Preparation, type Prepared } from "../plan/replan/prepared.js";
-import { stepId } from "../plan/tasks/step-id.js";
 import { Catalog } from "../snapshot/catalog.js";
 import type { DryRunAnswer } from "../snapshot/dry-runs.js";
 import { checkSnapshot, knowledgeOf, nothingKnown, withEdits, type Knowledge } from "../snapshot/snapshot.js";
 import type { Edit } from "../snapshot/store.js";
 import { asDryRun, tryAll } from "./dry-runs.js";
 import { execute, problemsIn, type Report } from "./execute.js";
+import { failuresAfter } from "./failures.js";
 import { targetsOf, unseenWrites } from "./lag.js";
 import { now, serverTime, type Machine } from "./machine.js";
 import { PassNotes } from "./notes.js";
@@ -288,17 +287,4 @@ class Reconciliation {
       ...(this.#unseen.length > 0 && { unseen: this.#unseen }),
     };
   }
-}
-
-/** A step that has failed is not tried again in the same pass, unless one of these writes may have removed the cause. */
-function failuresAfter(
-  earlier: ReadonlyMap<string, Setback>,
-  { advanced, replies, writes, failures }: Report,
-): ReadonlyMap<string, Setback> {
-  const owner = advanced && { key: keyOf(identityOf(advanced)) };
-  // The owner's managedFields may be what its status was refused for.
-  const mended = owner && replies.has(stepId("fold", owner)) ? stepId("status", owner) : undefined;
-  const hasMadeRoom = writes.some(({ action }) => action === "delete");
-  const standing = [...earlier].filter(([id, { rejection }]) => id !== mended && !(hasMadeRoom && isClash(rejection)));
-  return new Map([...standing, ...failures]);
 }

@@ -112,9 +112,9 @@ export function aroundPod(pod: JsonObject, namespace: string, neighbours: Neighb
 function policiesFor(pod: JsonObject, namespace: string, neighbours: Neighbours): readonly ApiObject[] {
   if (neighbours.isEmpty(POLICIES_BY_LABEL)) return NONE;
   const labels = objectAt(pod, "metadata", "labels") as Labels | undefined;
-  return ["", ...Object.entries(labels ?? {}).map((label) => label.join("="))]
-    .flatMap((key) => neighbours.lookUp(POLICIES_BY_LABEL, `${namespace} ${key}`))
-    .filter((policy) => selects(objectAt(policy, "spec", "podSelector") ?? {}, labels));
+    const candidates = [...neighbours.lookUp(POLICIES_BY_LABEL, `${namespace} `)];
+  for (const key in labels) candidates.push(...neighbours.lookUp(POLICIES_BY_LABEL, `${namespace} ${key}=${labels[key]}`));
+  return candidates.filter((policy) => selects(objectAt(policy, "spec", "podSelector") ?? {}, labels));
 }
 
 const CLAIMS_BY_PREFIX: Index = {

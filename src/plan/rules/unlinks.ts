@@ -21,7 +21,8 @@ export const unlinks: MemberRule = (member, facts) => {
   const { stored: live, manifest } = member;
   const { owner } = facts;
   const isOurs = ({ uid }: OwnerReference): boolean => uid === owner.uid;
-  if (live === undefined || member.isOwner) return result();
+  const isAtRestAndLinked = member.atRest && live?.metadata.annotations?.[OWNER] === undefined;
+  if (live === undefined || member.isOwner || isAtRestAndLinked) return result();
   if (canReferToOwner(member, facts) && !isKept(member, manifest, live, facts)) return result();
   const isDeclared = member.held === undefined && manifest.metadata.ownerReferences !== undefined;
   const reference = isDeclared ? undefined : live.metadata.ownerReferences?.find(isOurs);
