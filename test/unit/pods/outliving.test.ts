@@ -1,0 +1,66 @@
+// What must outlive the owner does, with the password that opens it, however the deletion is timed.
+import type { Live } from "kubeplan";
+import { expect, it } from "vitest";
+import { annotated, claim, configMap, crd, job, secret, statefulSet } from "../../support/manifests.js";
+import { BROKEN, claimTemplate, withPods } from "../../support/pods.js";
+import { dependingOn, recreating, runOnce } from "../../support/situations.js";
+
+const KEEP = { "kubeplan/keep": "true" };
+const derive = (live: Live) => (live.generated({ secret: "admin", key: "password" }), []);
+const db = statefulSet("db", { spec: { ...claimTemplate("1Gi"), persistentVolumeClaimRetentionPolicy: { whenDeleted: "Delete" } } });
+
+async function lasts(spec: any, meanwhile?: (world: any) => Promise<unknown>): Promise<boolean> {
+  const { world, cluster, runFor, live } = await withPods();
+  await world.define(crd("example.com", "Vault"));
+  await runFor(20, spec);
+  await meanwhile?.(world);
+  await runFor(5, spec);
+  await world.delete(world.owner);
+  cluster.advance(1000);
+  if (cluster.get(world.owner)) await runFor(90, spec);
+  expect(cluster.get(world.owner)).toBeUndefined();
+  return live(secret("admin")) !== undefined;
+}
+
+it("lets a password go with the claims that go", async () => {
+  expect(await lasts({ objects: [db], derive })).toBe(false);
+});
+
+it.for<[string, object]>([
+  ["a StatefulSet that may be replaced", { objects: [recreating(db)] }],
+  ["a claim of finalize", { objects: [db], finalize: { objects: [claim("backup")] } }],
+  ["a kept custom resource", { objects: [annotated({ apiVersion: "example.com/v1", kind: "Vault", metadata: { name: "v" } }, KEEP)] }],
+])("keeps a password for %s", async ([, spec]) => {
+  expect(await lasts({ ...spec, derive })).toBe(true);
+});
+
+it("keeps a password for a StatefulSet that somebody has marked to be kept", async () => {
+  expect(await lasts({ objects: [db], derive }, (world) => world.patch(db, { metadata: { annotations: KEEP } }))).toBe(true);
+});
+
+it("keeps a claim to which an earlier operator gave a reference to the owner", async () => {
+  const { world, cluster, runFor, live } = await withPods();
+  const { apiVersion, kind, metadata } = world.owner;
+  const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true }];
+  await world.create(claim("data", { ownerReferences }), "earlier");
+  await runFor(5, [claim("data"), configMap("witness")]);
+  await world.delete(world.owner);
+  cluster.advance(5000);
+  expect([live(configMap("witness")), live(claim("data"))?.kind]).toEqual([undefined, "PersistentVolumeClaim"]);
+});
+
+it("keeps a member whose mark arrives while its update waits, and lets it go once the mark is dropped", async () => {
+  for (const isDropped of [false, true]) {
+    const { world, runFor, live } = await withPods();
+    const spec = (container: object, marks: object) => [
+      runOnce(job("migrate", { container })),
+      dependingOn(job("migrate"), world.ns, annotated(db, marks)),
+    ];
+    await runFor(30, spec({}, {}));
+    await runFor(10, spec({ image: BROKEN }, KEEP));
+    if (isDropped) await runFor(90, spec({}, {}));
+    await world.delete(world.owner);
+    await runFor(90, []);
+    expect(live(db) === undefined).toBe(isDropped);
+  }
+});

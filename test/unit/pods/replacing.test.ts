@@ -1,0 +1,44 @@
+// A StatefulSet that is made again leaves its pods as they are.
+import { expect, it } from "vitest";
+import { statefulSet } from "../../support/manifests.js";
+import { claimTemplate, image, withPods } from "../../support/pods.js";
+import { recreating } from "../../support/situations.js";
+import { verdict } from "../../support/world.js";
+
+const db = (spec: object = {}, container: object = {}) => recreating(statefulSet("db", { container, spec: { ...claimTemplate("1Gi"), ...spec } }));
+const uids = (pods: any[]) => pods.map(({ metadata }) => metadata.uid);
+
+it("counts the pods that an orphan deletion has left", async () => {
+  const { world, cluster, runFor, pods, data } = await withPods();
+  const spec = [db({ persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete" } })];
+  await runFor(15, spec);
+  await world.patch(db(), { spec: { replicas: 3 } }, "autoscaler", "scale");
+  await runFor(30, spec);
+  const before = [uids(pods()), data()];
+  await world.delete(db(), "Orphan");
+  cluster.advance(1000);
+  await runFor(90, spec);
+  expect([pods().length, uids(pods()), data()]).toEqual([3, ...before]);
+});
+
+it.for([0, 2])("keeps another's container in its place, with a crash after %i writes", async (writes) => {
+  const { world, runFor, pods, live } = await withPods();
+  await runFor(15, [db()]);
+  await world.patch(db(), [{ op: "add", path: "/spec/template/spec/containers/0", value: { name: "proxy", ...image("9") } }]);
+  await runFor(50, [db()]);
+  const before = uids(pods());
+  await world.crash([db({ serviceName: "other" })], writes);
+  await runFor(60, [db({ serviceName: "other" })]);
+  expect([live(db()).spec.serviceName, uids(pods())]).toEqual(["other", before]);
+});
+
+it("does not replace it while a partition keeps older pods", async () => {
+  const { runFor } = await withPods();
+  const canary = (partition: number, tag: string, serviceName = "db") => [
+    db({ replicas: 2, serviceName, updateStrategy: { rollingUpdate: { partition } } }, image(tag)),
+  ];
+  await runFor(30, canary(1, "1"));
+  await runFor(50, canary(1, "2"));
+  expect(verdict(await runFor(5, canary(1, "2", "other")))).toEqual(["blocked", "immutable db"]);
+  expect(verdict(await runFor(60, canary(0, "2", "other")))).toEqual(["converged"]);
+});

@@ -1,0 +1,100 @@
+// What follows a Secret restarts or runs again when its content changes, and shows nothing of it.
+import { explainOutcome, hold, maskPlan, type Live } from "kubeplan";
+import { preview } from "kubeplan/run";
+import { expect, it } from "vitest";
+import { configMap, crd, deployment, job, OPEN, ref, secret } from "../../support/manifests.js";
+import { withPods } from "../../support/pods.js";
+import { dependingOn, exported, runOnce, valuesOf } from "../../support/situations.js";
+
+const [web, admin] = [deployment("web"), secret("admin")];
+const KEY = "example.com/stamp";
+const stamp = (source: any, to: any, more: object = {}) => [{ from: [ref(source)], to: ref(to), key: KEY, ...more }];
+const password = (live: Live, rotate = "") => live.generated({ secret: "admin", key: "password", rotate, length: 12 });
+const migrate = (parts: object = {}) => runOnce(job("migrate", { ...parts, spec: { ttlSecondsAfterFinished: 0 } }));
+const createsJob = ({ writes }: any) => writes.some(({ action, target }: any) => action === "create" && target.kind === "Job");
+
+it("restarts nothing when a Secret with another's key stays only for its value", async () => {
+  const { world, runFor, live } = await withPods();
+  const spec = { objects: [web], stamps: stamp(admin, web) };
+  await runFor(15, { ...spec, derive: (each: Live) => (password(each), []) });
+  await world.patch(admin, { stringData: { other: "theirs" } });
+  await runFor(15, spec);
+  expect(live(web).metadata.generation).toBe(1);
+});
+
+it("holds a rotation for a held workload, although another member uses the value", async () => {
+  const { runFor, live } = await withPods();
+  const spec = (rotate: string, isHeld: boolean) => ({
+    derive: (each: Live) => [secret("url", { url: password(each, rotate) }), isHeld ? hold(ref(web), "maintenance") : web],
+    stamps: stamp(admin, web),
+  });
+  await runFor(15, spec("a", false));
+  const before = valuesOf(live(admin));
+  await runFor(5, spec("b", true));
+  expect(valuesOf(live(admin))).toEqual(before);
+  await runFor(5, spec("b", false));
+  expect(valuesOf(live(admin))).not.toEqual(before);
+});
+
+it("runs an expired Job again when the source of its resourceVersion stamp changes", async () => {
+  const { pass, runFor } = await withPods();
+  const spec = (mode: string) => ({ objects: [configMap("c", { mode }), migrate()], stamps: stamp(configMap("c"), migrate(), { value: "resourceVersion" }) });
+  await runFor(30, spec("a"));
+  expect([createsJob(await pass(spec("a"))), createsJob(await pass(spec("b")))]).toEqual([false, true]);
+});
+
+it("does not run an expired Job again after a restore has given its Secret another uid", async () => {
+  const { world, cluster, pass, runFor, live } = await withPods();
+  const spec = { objects: [configMap("c"), migrate()], stamps: stamp(admin, migrate()) };
+  await world.create(admin);
+  await runFor(30, spec);
+  const backup = [live(world.owner), live(admin)].map(exported);
+  for (const each of backup) await world.delete(each);
+  cluster.advance(1000);
+  for (const each of backup) await world.create(each, "restorer");
+  expect(createsJob(await pass(spec))).toBe(false);
+  await world.patch(admin, { stringData: { password: "another" } });
+  expect(createsJob(await pass(spec))).toBe(true);
+});
+
+it("salts the stamp of a ConfigMap that quotes a Secret, and masks the salt", async () => {
+  const { world, runFor, live } = await withPods();
+  await world.create(admin);
+  const spec = (host: string) => ({
+    objects: [web],
+    derive: (each: Live) => [configMap("url", { url: `${valuesOf(each.get(ref(admin))).password}@${host}` })],
+    stamps: stamp(configMap("url"), web),
+  });
+  const stampOf = () => live(web).spec.template.metadata.annotations[KEY];
+  await runFor(5, spec("a"));
+  const first = stampOf();
+  await world.delete(configMap("url"));
+  await runFor(5, spec("a"));
+  expect(stampOf()).not.toBe(first);
+  const { plan } = await preview(await world.desired(spec("b")), world.backend.send);
+  const { uid } = live(configMap("url")).metadata;
+  expect([plan, maskPlan(plan!)].map((each) => JSON.stringify(each).includes(uid))).toEqual([true, false]);
+});
+
+it("masks the uid of a Secret in a plan", async () => {
+  const { world, runFor, live } = await withPods();
+  await runFor(5, [admin]);
+  const { plan } = await preview(await world.desired([secret("admin", { password: "another" })]), world.backend.send);
+  expect([plan, maskPlan(plan!)].map((each) => JSON.stringify(each).includes(live(admin).metadata.uid))).toEqual([true, false]);
+});
+
+it("masks the value before a rotation in a member's older message", async () => {
+  const { world, runFor, live } = await withPods();
+  await world.define(crd("example.com", "User", { spec: OPEN, status: OPEN }));
+  const user = (spec: object) => ({ apiVersion: "example.com/v1", kind: "User", metadata: { name: "u" }, spec });
+  const spec = (rotate: string) => ({
+    objects: [dependingOn(user({}), world.ns, web)],
+    derive: (each: Live) => [user({ password: password(each, rotate) })],
+  });
+  await runFor(5, spec("a"));
+  const old = valuesOf(live(admin)).password!;
+  const conditions = [{ type: "Ready", status: "False", message: `cannot connect with ${old}` }];
+  await world.patch(user({}), { status: { conditions } }, "operator", "status");
+  const text = explainOutcome(await runFor(5, spec("b")));
+  expect([text.includes("cannot connect with"), text.includes(old)]).toEqual([true, false]);
+});
