@@ -2,13 +2,14 @@ import { spawn, spawnSync, type ChildProcess, type SpawnSyncReturns } from "node
 import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import type { IncomingMessage } from "node:http";
 import { Agent, request as httpsRequest } from "node:https";
 import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Send } from "../../../src/model/send.js";
+import type { Request, Send } from "../../../src/model/send.js";
 import { binaries } from "./binaries.js";
 
 export interface ControlPlane {
@@ -16,6 +17,8 @@ export interface ControlPlane {
   readonly send: Send;
   /** Sends with another bearer token, such as a ServiceAccount's. */
   readonly sendAs: (token: string) => Send;
+  /** Opens a watch as the administrator. */
+  readonly stream: NonNullable<Send["stream"]>;
   readonly kubeconfig: string;
   /** Runs `kubectl` or `helm` against this control plane only. */
   readonly exec: (program: "kubectl" | "helm", args: string[], input?: string) => SpawnSyncReturns<string>;
@@ -30,6 +33,9 @@ export interface ControlPlaneOptions {
   /** Whether admission webhooks are called. Register only those of `startWebhook`. Default: false. */
   readonly webhooks?: boolean;
   readonly apiServerFlags?: readonly string[];
+  readonly controllerFlags?: readonly string[];
+  /** Runs before kube-controller-manager starts. Its garbage collector takes up to 30 s to notice a later CRD. */
+  readonly beforeControllers?: (send: Send) => Promise<void>;
 }
 
 async function freePorts(count: number): Promise<number[]> {
@@ -90,19 +96,28 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
   };
 
   let ca: string | undefined;
+  const open = (token: string, { method, path, headers, body = "", signal }: Request): Promise<IncomingMessage> =>
+    new Promise((resolve, reject) => {
+      ca ||= readFileSync(certificate, "utf8");
+      const all = { ...headers, authorization: `Bearer ${token}`, "content-length": Buffer.byteLength(body) };
+      httpsRequest({ host: "127.0.0.1", port, method, path, headers: all, ca, agent, signal }, resolve)
+        .on("error", reject)
+        .end(body);
+    });
   const sendAs =
     (token: string): Send =>
-    ({ method, path, headers, body = "", signal }) =>
-      new Promise((resolve, reject) => {
-        ca ||= readFileSync(certificate, "utf8");
-        const all = { ...headers, authorization: `Bearer ${token}`, "content-length": Buffer.byteLength(body) };
-        httpsRequest({ host: "127.0.0.1", port, method, path, headers: all, ca, agent, signal }, (reply) => {
-          const head = { status: reply.statusCode ?? 0, headers: reply.headers as Record<string, string> };
-          text(reply).then((content) => resolve({ ...head, body: content }), reject);
-        })
-          .on("error", reject)
-          .end(body);
-      });
+    async (request) => {
+      const reply = await open(token, request);
+      return {
+        status: reply.statusCode ?? 0,
+        headers: reply.headers as Record<string, string>,
+        body: await text(reply),
+      };
+    };
+  const stream: ControlPlane["stream"] = async (request) => {
+    const reply = await open(adminToken, request);
+    return { status: reply.statusCode ?? 0, body: reply.setEncoding("utf8") };
+  };
   const send = sendAs(adminToken);
 
   const awaitPath = async (path: string, program: string): Promise<void> => {
@@ -144,7 +159,8 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
   launch("kube-apiserver", apiServer, options.apiServerFlags);
   await awaitPath("/readyz", "kube-apiserver");
   if (options.controllers !== false) {
-    launch("kube-controller-manager", {
+    await options.beforeControllers?.(send);
+    const controllerManager = {
       kubeconfig,
       "leader-elect": "false",
       "secure-port": "0",
@@ -152,7 +168,8 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
       "root-ca-file": certificate,
       "kube-api-qps": "500",
       "kube-api-burst": "1000",
-    });
+    };
+    launch("kube-controller-manager", controllerManager, options.controllerFlags);
     await awaitPath("/api/v1/namespaces/default/serviceaccounts/default", "kube-controller-manager");
   }
 
@@ -172,5 +189,5 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
     launch("kube-apiserver", apiServer, options.apiServerFlags);
     await awaitPath("/readyz", "kube-apiserver");
   };
-  return { send, sendAs, kubeconfig, exec, restartApiServer, stop };
+  return { send, sendAs, stream, kubeconfig, exec, restartApiServer, stop };
 }

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import type { World } from "../../support/world.js";
+import type { Api } from "../../support/world.js";
 
 /** Returns the object to store, text to refuse it with, or nothing to let it through. */
 export type Admit = (object: any, request: any) => object | string | undefined | Promise<object | string | undefined>;
@@ -22,11 +22,12 @@ const SELF_SIGNED =
   "-addext subjectAltName=IP:127.0.0.1 -keyout - -out -";
 const PROBE = "webhook-probe";
 
-/** Intercepts creates and updates of some plurals in the world's namespace, and resolves once the server calls it. */
+/** Intercepts creates and updates of some plurals, by default in the world's namespace. Resolves once the server calls it. */
 export async function startWebhook(
-  world: World,
+  world: Api,
   resources: string[],
   admit: Admit = () => undefined,
+  namespaceSelector: object = { matchLabels: { "kubernetes.io/metadata.name": world.ns } },
 ): Promise<Webhook> {
   const pem = execFileSync("openssl", SELF_SIGNED.split(" "), { encoding: "utf8", stdio: "pipe" });
   let wasProbed = false;
@@ -51,7 +52,7 @@ export async function startWebhook(
         admissionReviewVersions: ["v1"],
         sideEffects: "None",
         clientConfig: { url: `https://127.0.0.1:${port}`, caBundle: btoa(pem.slice(pem.indexOf("-----BEGIN CERT"))) },
-        namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": world.ns } },
+        namespaceSelector,
         rules: [
           {
             apiGroups: ["*"],
