@@ -35,10 +35,38 @@ export const OPEN_FAULTS: Readonly<Record<string, FoundFault>> = {
     says: /^An orphan deletion did not keep a member/,
     example: [to({ remote: 0 }), deleted("Orphan")],
   },
+  "deleted-workload-forgets-its-pods": {
+    law: "keeps-running",
+    says: /^What a pod names is gone: .* was still stopping/,
+    after: /somebody else deletes (?:StatefulSet|Deployment)/,
+    example: [
+      to({ database: 0, config: 0 }),
+      to({ database: 0, config: 2 }, meddling("delete", 1), { kind: "crash", on: "write", at: 0 }),
+    ],
+  },
 };
 
 /** Their examples must keep every law. */
 export const FIXED_FAULTS: Readonly<Record<string, FoundFault>> = {
+  "teardown-forgets-old-pods": {
+    law: "keeps-running",
+    says: /^What a pod names is gone/,
+    example: [
+      to({ database: 3, config: 2, backup: 0 }),
+      to({ database: 3, config: 0, backup: 0 }),
+      deleted("Background"),
+    ],
+  },
+  "on-delete-hides-stopping-pod": {
+    law: "truthful",
+    says: NOT_AVAILABLE,
+    example: [to({ database: 0, pace: 2 }), to({ database: 0, pace: 2 }, meddling("evict"), FREQUENT)],
+  },
+  "expanded-claim-is-not-declared": {
+    law: "truthful",
+    says: /lacks the declared/,
+    example: [to({ claim: 0 }), to({ claim: 0 }, meddling("expand"))],
+  },
   "partition-hides-stopping-pod": {
     law: "truthful",
     says: NOT_AVAILABLE,

@@ -15,6 +15,7 @@ import { observe, type Observation } from "../tasks/observation.js";
 import { remember } from "../tasks/recording.js";
 import { result } from "../tasks/result.js";
 import { hasSteps } from "../tasks/task.js";
+import { namesOwner } from "./anchor.js";
 import { liveOf, type Facts, type SetRule, type WriteTask } from "./facts.js";
 import { liveReferences } from "./removals/order.js";
 import { hasPods, statusCount } from "./workloads.js";
@@ -47,9 +48,13 @@ function findStillUsed(facts: Facts): readonly Use[] {
     const identity = parseKey(key);
     const member = identity && wanted.get(identity);
     if (member === undefined) {
-      // It has left the spec, but its removal may be held.
-      const live = identity && !isTerminating(owner.object) ? facts.view.held(identity) : undefined;
-      return live !== undefined && setOf(live) === owner.setId && hasOlderPods(live, manager);
+      // It is no longer wanted, but still there. One that is left to garbage collection goes only after the owner.
+      const live = identity && facts.view.held(identity);
+      if (live === undefined || setOf(live) !== owner.setId) return false;
+      return (
+        !(isTerminating(owner.object) && namesOwner(live, facts)) &&
+        (isTerminating(live) || hasOlderPods(live, manager))
+      );
     }
     // A StatefulSet that is replaced leaves its pods, and its successor has yet to count them.
     const isUncounted =

@@ -1,6 +1,6 @@
 // What a workload's spec and status tell about its pods.
 import { REVISION } from "../../model/format.js";
-import { listAt, NONE, numberAt, objectAt, stringAt, words } from "../../model/json/json.js";
+import { isEmpty, listAt, NONE, numberAt, objectAt, stringAt, words } from "../../model/json/json.js";
 import type { ApiObject, Labels } from "../../model/object.js";
 import { formatGroupKind, identityOf } from "../../model/ref.js";
 import { holds } from "../readiness/verdicts.js";
@@ -50,13 +50,20 @@ function mayDeadlock(workload: ApiObject): boolean {
   );
 }
 
+/** A test cluster often has only an API server, where a foreground deletion never ends. There no workload gets a status. */
+function mayLackControllers(workload: ApiObject): boolean {
+  const isSeen =
+    statusCount(workload, "observedGeneration") > 0 || stringAt(workload, "status", "startTime") !== undefined;
+  return !isSeen && !hasPods(workload) && !isEmpty(selectorOf(workload));
+}
+
 /** How to delete an object so that its pods have stopped when the steps are done. `after` follows the wait for its end. */
 export function withItsPods(
   live: ApiObject,
   address: Address,
 ): { readonly propagationPolicy: "Foreground" | "Background"; readonly after: readonly UnorderedStep[] } {
   if (!mayHavePods(live)) return { propagationPolicy: "Background", after: NONE };
-  if (!mayDeadlock(live)) return { propagationPolicy: "Foreground", after: NONE };
+  if (!mayDeadlock(live) && !mayLackControllers(live)) return { propagationPolicy: "Foreground", after: NONE };
   const wait = waitForPodsStep(address, "stopped", selectorOf(live), "it is gone only when its pods have stopped");
   return { propagationPolicy: "Background", after: [wait] };
 }

@@ -83,6 +83,7 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
       const isByDesign =
         mayDiffer(counterpart, path) ||
         (hasOtherSalt && isSalted(difference)) ||
+        (path.at(-1) === "storage" && sizeOf(object) > sizeOf(counterpart)) ||
         ((path[0] === "status" || path[2] === CLAIMS_OF) && hasSmallClaim(actual)) ||
         (path[0] === "status" && [actual, expected].some(hasUnreadyPod)) ||
         (path[1] === "finalizers" && [...found.values()].some(hasForeignFinalizer)) ||

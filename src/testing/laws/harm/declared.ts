@@ -1,6 +1,6 @@
 // Whether a live object holds what its manifest declares.
 import { toBase64 } from "../../../model/base64.js";
-import { isList, isObject, objectAt, type Json, type Path } from "../../../model/json/json.js";
+import { isList, isObject, objectAt, valueAt, type Json, type Path } from "../../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../../model/object.js";
 import type { Mutator } from "../../cluster/types.js";
 import { amountOf, annotation } from "./objects.js";
@@ -14,8 +14,12 @@ export function firstLacking(live: ApiObject, manifest: ApiObject, admission: re
     (path[0] === "metadata" && path.length === 2 && !/^(?:labels|annotations|finalizers)$/.test(String(path[1]))) ||
     (path.length === 1 && /^(?:status|apiVersion)$/.test(String(path[0]))) ||
     // A run-once Job gets its TTL only when it has completed, and a claim template's size is judged by its claims.
+    // A claim may be larger than declared.
     path.at(-1) === "ttlSecondsAfterFinished" ||
-    (path[1] === "volumeClaimTemplates" && path.at(-1) === "storage");
+    (path[1] === "volumeClaimTemplates" && path.at(-1) === "storage") ||
+    (live.kind === "PersistentVolumeClaim" &&
+      path.at(-1) === "storage" &&
+      amountOf(valueAt(live, path)) > amountOf(valueAt(manifest, path)));
 
   const lacking = (
     stored: Json | undefined,
