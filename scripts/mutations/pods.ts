@@ -8,7 +8,7 @@ export const MUTATIONS: Mutations = {
     "pods/stopping",
     "prunes the account of",
   ]),
-  "pods-deadlock": edit(`${RULES}/workloads.ts`, "if (!mayDeadlock(live))", "if (true)", [
+  "pods-deadlock": edit(`${RULES}/workloads.ts`, "!mayDeadlock(live) &&", "", [
     "pods/stopping",
     "in the middle of a scale-down",
   ]),

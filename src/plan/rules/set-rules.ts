@@ -2,6 +2,7 @@
 export { anchor } from "./anchor.js";
 export { cleanUpByProducts } from "./by-products/clean-up.js";
 export { contribute } from "./contributions/contribute.js";
+export { doomedClaims } from "./doomed-claims.js";
 export { finalize } from "./finalize.js";
 export { newValues } from "./new-values.js";
 export { olderPods } from "./older-pods.js";

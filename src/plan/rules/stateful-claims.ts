@@ -18,7 +18,7 @@ import { mayRecreate } from "./members/replace.js";
 import { growStep, isStatefulSet, templatesOf } from "./members/stateful-sets.js";
 import { statusCount } from "./workloads.js";
 
-const deletesClaims = (set: ApiObject): boolean =>
+export const deletesClaims = (set: ApiObject): boolean =>
   stringAt(set, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") === "Delete";
 
 interface Claims {
@@ -26,7 +26,7 @@ interface Claims {
   readonly unknown: Unknown | undefined;
 }
 
-function allClaimsOf(set: ApiObject, facts: Facts): Claims {
+export function allClaimsOf(set: ApiObject, facts: Facts): Claims {
   const found = templatesOf(set).map((template) => claimsOf(template, set, identityOf(set), facts));
   return { claims: found.flatMap(({ claims }) => claims), unknown: found.find(({ unknown }) => unknown)?.unknown };
 }

@@ -1,9 +1,12 @@
 // What must outlive the owner does, with the password that opens it, however the deletion is timed.
 import type { Live } from "kubeplan";
 import { expect, it } from "vitest";
-import { annotated, claim, configMap, crd, job, secret, statefulSet } from "../../support/manifests.js";
+import { annotated, claim, configMap, crd, deployment, job, secret, statefulSet } from "../../support/manifests.js";
 import { BROKEN, claimTemplate, withPods } from "../../support/pods.js";
 import { dependingOn, recreating, runOnce } from "../../support/situations.js";
+
+
+import { verdict } from "../../support/world.js";
 
 const KEEP = { "kubeplan/keep": "true" };
 const derive = (live: Live) => (live.generated({ secret: "admin", key: "password" }), []);
@@ -63,4 +66,19 @@ it("keeps a member whose mark arrives while its update waits, and lets it go onc
     await runFor(90, []);
     expect(live(db) === undefined).toBe(isDropped);
   }
+});
+
+
+it.for<[string, any[], object]>([
+  ["is wanted", [claim("disk-db-0")], {}],
+  ["is marked to be kept", [configMap("base")], KEEP],
+  ["another workload mounts", [deployment("web", { pod: { volumes: [{ name: "v", persistentVolumeClaim: { claimName: "disk-db-0" } }] } })], {}],
+])("does not prune a StatefulSet that would take a claim which %s", async ([, others, annotations]) => {
+  const { world, runFor, data } = await withPods();
+  await runFor(20, [...others, db]);
+  await world.patch(claim("disk-db-0"), { metadata: { annotations } });
+  const before = data();
+  expect([verdict(await runFor(60, others)), data()]).toEqual([["blocked", "in-use db"], before]);
+  await world.patch(db, { spec: { persistentVolumeClaimRetentionPolicy: { whenDeleted: "Retain" } } });
+  expect([verdict(await runFor(60, others)), data()]).toEqual([["converged"], before]);
 });
