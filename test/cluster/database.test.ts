@@ -51,6 +51,11 @@ it("installs, rotates, upgrades, grows, shrinks, pauses and is deleted", { timeo
   let mayBeUnready = 3;
 
   async function playKubelet(): Promise<void> {
+    for (const { metadata, spec, status } of await world.list(claim(""))) {
+      const capacity = spec.resources.requests;
+      if (status.phase === "Bound" && status.capacity.storage !== capacity.storage)
+        await world.patch(claim(metadata.name), { status: { capacity } }, "resizer", "status");
+    }
     for (const pod of await world.list(POD)) {
       if (pod.status.phase !== "Pending") continue;
       const isJob = pod.spec.restartPolicy === "Never";
@@ -144,9 +149,11 @@ it("installs, rotates, upgrades, grows, shrinks, pauses and is deleted", { timeo
   });
   expect([verdict(outcome), sent]).toEqual([["converged"], []]);
 
+  const last = await password();
   await world.delete(owner);
   await runUntil(["converged"]);
-  await world.expectGone(owner, webhook, service("db-rw"), secret("db-admin"), job("db-backup"));
+  await world.expectGone(owner, webhook, service("db-rw"), secret("db-connection"), job("db-backup"));
+  expect(await password()).toBe(last);
   expect([...new Set(events)]).toEqual([
     "example.com/migrate:1",
     "example.com/migrate:2",
