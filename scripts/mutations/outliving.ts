@@ -4,15 +4,45 @@ import { edit, type Mutations } from "../mutation.js";
 const MEMBERS = "plan/rules/members";
 
 export const MUTATIONS: Mutations = {
-  "value-for-replacement": edit("plan/derive/lasting-data.ts", "mayBeReplaced || ", "", ["pods/outliving", "may be replaced"]),
-  "value-for-live-keep": edit("plan/derive/lasting-data.ts", "retains(live)", "false", ["pods/outliving", "somebody has marked"]),
-  "foreign-reference": edit("plan/rules/unlinks.ts", "reference && { ownerReferences", "false && { ownerReferences", ["pods/outliving", "an earlier operator"]),
-  "early-keep": edit("plan/rules/unlinks.ts", "lacksMark && write", "false", ["pods/outliving", "while its update waits"]),
-    "doomed-claims": edit("plan/rules/doomed-claims.ts", "names.length === 0", "true", ["pods/outliving", "would take a claim"]),
-  "orphans-counted": edit(`${MEMBERS}/decide.ts`, " ?? carriedByPods(member, body, input)", "", ["pods/replacing", "counts the pods"]),
-  "item-order": edit(`${MEMBERS}/item-order.ts`, "placeOf(one) - placeOf(other)", "0", ["pods/replacing", "in its place"]),
-  "partition-stays": edit(`${MEMBERS}/stateful-sets.ts`, "if (!partition ||", "if (true ||", ["pods/replacing", "a partition"]),
-  "rotation-held": edit("plan/rules/sources-with-workload.ts", " || staysBack(source)", "", ["pods/rotation", "holds a rotation"]),
+  "value-for-replacement": edit("plan/derive/lasting-data.ts", "mayBeReplaced || ", "", [
+    "pods/outliving",
+    "may be replaced",
+  ]),
+  "value-for-live-keep": edit("plan/derive/lasting-data.ts", "retains(live)", "false", [
+    "pods/outliving",
+    "somebody has marked",
+  ]),
+  "foreign-reference": edit("plan/rules/unlinks.ts", "reference && { ownerReferences", "false && { ownerReferences", [
+    "pods/outliving",
+    "an earlier operator",
+  ]),
+  "early-keep": edit("plan/rules/unlinks.ts", "lacksMark && write", "false", [
+    "pods/outliving",
+    "while its update waits",
+  ]),
+  "doomed-claims": edit("plan/rules/doomed-claims.ts", "names.length === 0", "true", [
+    "pods/outliving",
+    "would take a claim",
+  ]),
+  "orphans-counted": edit(`${MEMBERS}/decide.ts`, " ?? carriedByPods(member, body, input)", "", [
+    "pods/replacing",
+    "counts the pods",
+  ]),
+  "item-order": edit(`${MEMBERS}/item-order.ts`, "placeOf(one) - placeOf(other)", "0", [
+    "pods/replacing",
+    "in its place",
+  ]),
+  "partition-stays": edit(`${MEMBERS}/stateful-sets.ts`, "if (!partition ||", "if (true ||", [
+    "pods/replacing",
+    "a partition",
+  ]),
+  "rotation-held": edit("plan/rules/sources-with-workload.ts", " || staysBack(source)", "", [
+    "pods/rotation",
+    "holds a rotation",
+  ]),
   "run-restored": edit(`${MEMBERS}/run-hash.ts`, "rest === wantedRest", "false", ["pods/rotation", "after a restore"]),
-  "earlier-value": edit("plan/owner/masks.ts", "...earlierValues(text, target, facts)", "", ["pods/rotation", "older message"]),
+  "earlier-value": edit("plan/owner/masks.ts", "...earlierValues(text, target, facts)", "", [
+    "pods/rotation",
+    "older message",
+  ]),
 };

@@ -112,8 +112,9 @@ export function aroundPod(pod: JsonObject, namespace: string, neighbours: Neighb
 function policiesFor(pod: JsonObject, namespace: string, neighbours: Neighbours): readonly ApiObject[] {
   if (neighbours.isEmpty(POLICIES_BY_LABEL)) return NONE;
   const labels = objectAt(pod, "metadata", "labels") as Labels | undefined;
-    const candidates = [...neighbours.lookUp(POLICIES_BY_LABEL, `${namespace} `)];
-  for (const key in labels) candidates.push(...neighbours.lookUp(POLICIES_BY_LABEL, `${namespace} ${key}=${labels[key]}`));
+  const candidates = [...neighbours.lookUp(POLICIES_BY_LABEL, `${namespace} `)];
+  for (const key in labels)
+    candidates.push(...neighbours.lookUp(POLICIES_BY_LABEL, `${namespace} ${key}=${labels[key]}`));
   return candidates.filter((policy) => selects(objectAt(policy, "spec", "podSelector") ?? {}, labels));
 }
 

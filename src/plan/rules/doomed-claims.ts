@@ -13,7 +13,9 @@ import { usesOf } from "./removals/uses.js";
 import { allClaimsOf, deletesClaims } from "./stateful-claims.js";
 
 export const doomedClaims: SetRule = (facts) => {
-  const sets = facts.removals.filter((task) => task.live.kind === "StatefulSet" && deletes(task) && deletesClaims(task.live));
+  const sets = facts.removals.filter(
+    (task) => task.live.kind === "StatefulSet" && deletes(task) && deletesClaims(task.live),
+  );
   if (sets.length === 0) return result();
   const uses = usesOf(facts);
   const mustStay = (claim: ApiObject): boolean =>
@@ -24,7 +26,10 @@ export const doomedClaims: SetRule = (facts) => {
     allClaimsOf(task.live, facts);
     const names = facts.view
       .select(CLAIM, namespace, {})
-      .filter((claim) => !isTerminating(claim) && claim.metadata.ownerReferences?.some((each) => each.uid === uid) && mustStay(claim))
+      .filter(
+        (claim) =>
+          !isTerminating(claim) && claim.metadata.ownerReferences?.some((each) => each.uid === uid) && mustStay(claim),
+      )
       .map(({ metadata }) => metadata.name);
     const problem: Problem = {
       code: "in-use",

@@ -5,12 +5,13 @@ import { annotated, claim, configMap, crd, deployment, job, secret, statefulSet 
 import { BROKEN, claimTemplate, withPods } from "../../support/pods.js";
 import { dependingOn, recreating, runOnce } from "../../support/situations.js";
 
-
 import { verdict } from "../../support/world.js";
 
 const KEEP = { "kubeplan/keep": "true" };
 const derive = (live: Live) => (live.generated({ secret: "admin", key: "password" }), []);
-const db = statefulSet("db", { spec: { ...claimTemplate("1Gi"), persistentVolumeClaimRetentionPolicy: { whenDeleted: "Delete" } } });
+const db = statefulSet("db", {
+  spec: { ...claimTemplate("1Gi"), persistentVolumeClaimRetentionPolicy: { whenDeleted: "Delete" } },
+});
 
 async function lasts(spec: any, meanwhile?: (world: any) => Promise<unknown>): Promise<boolean> {
   const { world, cluster, runFor, live } = await withPods();
@@ -32,13 +33,18 @@ it("lets a password go with the claims that go", async () => {
 it.for<[string, object]>([
   ["a StatefulSet that may be replaced", { objects: [recreating(db)] }],
   ["a claim of finalize", { objects: [db], finalize: { objects: [claim("backup")] } }],
-  ["a kept custom resource", { objects: [annotated({ apiVersion: "example.com/v1", kind: "Vault", metadata: { name: "v" } }, KEEP)] }],
+  [
+    "a kept custom resource",
+    { objects: [annotated({ apiVersion: "example.com/v1", kind: "Vault", metadata: { name: "v" } }, KEEP)] },
+  ],
 ])("keeps a password for %s", async ([, spec]) => {
   expect(await lasts({ ...spec, derive })).toBe(true);
 });
 
 it("keeps a password for a StatefulSet that somebody has marked to be kept", async () => {
-  expect(await lasts({ objects: [db], derive }, (world) => world.patch(db, { metadata: { annotations: KEEP } }))).toBe(true);
+  expect(await lasts({ objects: [db], derive }, (world) => world.patch(db, { metadata: { annotations: KEEP } }))).toBe(
+    true,
+  );
 });
 
 it("keeps a claim to which an earlier operator gave a reference to the owner", async () => {
@@ -68,11 +74,14 @@ it("keeps a member whose mark arrives while its update waits, and lets it go onc
   }
 });
 
-
 it.for<[string, any[], object]>([
   ["is wanted", [claim("disk-db-0")], {}],
   ["is marked to be kept", [configMap("base")], KEEP],
-  ["another workload mounts", [deployment("web", { pod: { volumes: [{ name: "v", persistentVolumeClaim: { claimName: "disk-db-0" } }] } })], {}],
+  [
+    "another workload mounts",
+    [deployment("web", { pod: { volumes: [{ name: "v", persistentVolumeClaim: { claimName: "disk-db-0" } }] } })],
+    {},
+  ],
 ])("does not prune a StatefulSet that would take a claim which %s", async ([, others, annotations]) => {
   const { world, runFor, data } = await withPods();
   await runFor(20, [...others, db]);

@@ -5,7 +5,8 @@ import { claimTemplate, image, withPods } from "../../support/pods.js";
 import { recreating } from "../../support/situations.js";
 import { verdict } from "../../support/world.js";
 
-const db = (spec: object = {}, container: object = {}) => recreating(statefulSet("db", { container, spec: { ...claimTemplate("1Gi"), ...spec } }));
+const db = (spec: object = {}, container: object = {}) =>
+  recreating(statefulSet("db", { container, spec: { ...claimTemplate("1Gi"), ...spec } }));
 const uids = (pods: any[]) => pods.map(({ metadata }) => metadata.uid);
 
 it("counts the pods that an orphan deletion has left", async () => {
@@ -24,7 +25,9 @@ it("counts the pods that an orphan deletion has left", async () => {
 it.for([0, 2])("keeps another's container in its place, with a crash after %i writes", async (writes) => {
   const { world, runFor, pods, live } = await withPods();
   await runFor(15, [db()]);
-  await world.patch(db(), [{ op: "add", path: "/spec/template/spec/containers/0", value: { name: "proxy", ...image("9") } }]);
+  await world.patch(db(), [
+    { op: "add", path: "/spec/template/spec/containers/0", value: { name: "proxy", ...image("9") } },
+  ]);
   await runFor(50, [db()]);
   const before = uids(pods());
   await world.crash([db({ serviceName: "other" })], writes);

@@ -11,7 +11,8 @@ const KEY = "example.com/stamp";
 const stamp = (source: any, to: any, more: object = {}) => [{ from: [ref(source)], to: ref(to), key: KEY, ...more }];
 const password = (live: Live, rotate = "") => live.generated({ secret: "admin", key: "password", rotate, length: 12 });
 const migrate = (parts: object = {}) => runOnce(job("migrate", { ...parts, spec: { ttlSecondsAfterFinished: 0 } }));
-const createsJob = ({ writes }: any) => writes.some(({ action, target }: any) => action === "create" && target.kind === "Job");
+const createsJob = ({ writes }: any) =>
+  writes.some(({ action, target }: any) => action === "create" && target.kind === "Job");
 
 it("restarts nothing when a Secret with another's key stays only for its value", async () => {
   const { world, runFor, live } = await withPods();
@@ -25,7 +26,10 @@ it("restarts nothing when a Secret with another's key stays only for its value",
 it("holds a rotation for a held workload, although another member uses the value", async () => {
   const { runFor, live } = await withPods();
   const spec = (rotate: string, isHeld: boolean) => ({
-    derive: (each: Live) => [secret("url", { url: password(each, rotate) }), isHeld ? hold(ref(web), "maintenance") : web],
+    derive: (each: Live) => [
+      secret("url", { url: password(each, rotate) }),
+      isHeld ? hold(ref(web), "maintenance") : web,
+    ],
     stamps: stamp(admin, web),
   });
   await runFor(15, spec("a", false));
@@ -38,7 +42,10 @@ it("holds a rotation for a held workload, although another member uses the value
 
 it("runs an expired Job again when the source of its resourceVersion stamp changes", async () => {
   const { pass, runFor } = await withPods();
-  const spec = (mode: string) => ({ objects: [configMap("c", { mode }), migrate()], stamps: stamp(configMap("c"), migrate(), { value: "resourceVersion" }) });
+  const spec = (mode: string) => ({
+    objects: [configMap("c", { mode }), migrate()],
+    stamps: stamp(configMap("c"), migrate(), { value: "resourceVersion" }),
+  });
   await runFor(30, spec("a"));
   expect([createsJob(await pass(spec("a"))), createsJob(await pass(spec("b")))]).toEqual([false, true]);
 });
@@ -80,7 +87,10 @@ it("masks the uid of a Secret in a plan", async () => {
   const { world, runFor, live } = await withPods();
   await runFor(5, [admin]);
   const { plan } = await preview(await world.desired([secret("admin", { password: "another" })]), world.backend.send);
-  expect([plan, maskPlan(plan!)].map((each) => JSON.stringify(each).includes(live(admin).metadata.uid))).toEqual([true, false]);
+  expect([plan, maskPlan(plan!)].map((each) => JSON.stringify(each).includes(live(admin).metadata.uid))).toEqual([
+    true,
+    false,
+  ]);
 });
 
 it("masks the value before a rotation in a member's older message", async () => {
