@@ -87,7 +87,7 @@ scenario("preview sends nothing but GET", async (world) => {
   const { state, plan } = await preview(await world.desired({ objects: [next], policy: { recreate: true } }), send);
   expect([state, plan?.steps.map(({ action }) => action), [...methods]]).toEqual([
     "waiting",
-    ["confirm", "delete", "wait", "create"],
+    ["confirm", "delete", "wait", "wait", "create"],
     ["GET"],
   ]);
 });
