@@ -102,4 +102,5 @@ async function hostileRun(): Promise<void> {
 }
 
 await (values.fault ? replay(values.fault) : values.plain || values.database ? plainRun() : hostileRun());
-process.exitCode = total.broken === 0 ? 0 : 1;
+// Some histories leave a handle open, which would keep the process for minutes.
+process.exit(total.broken === 0 ? 0 : 1);
