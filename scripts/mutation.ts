@@ -13,3 +13,7 @@ export type Mutations = Readonly<Record<string, Mutation>>;
 export function edit(file: string, from: string, to: string, caughtBy: Mutation["caughtBy"]): Mutation {
   return { file, from, to, caughtBy };
 }
+
+export function scenario(test: string): Mutation["caughtBy"] {
+  return ["unit/scenarios.test", test];
+}

@@ -1,7 +1,6 @@
 // The guards against losing generated values, claims, completed work and what others have set.
-import { edit, type Mutation, type Mutations } from "../mutation.js";
+import { edit, scenario, type Mutations } from "../mutation.js";
 
-const scenario = (test: string): Mutation["caughtBy"] => ["unit/scenarios.test", test];
 const RULES = "plan/rules";
 const MEMBERS = "plan/rules/members";
 

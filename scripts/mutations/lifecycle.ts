@@ -1,7 +1,5 @@
 // The guards of derive, generated values, run-once Jobs, rollouts, finalize and pause.
-import { edit, type Mutation, type Mutations } from "../mutation.js";
-
-const scenario = (test: string): Mutation["caughtBy"] => ["unit/scenarios.test", test];
+import { edit, scenario, type Mutations } from "../mutation.js";
 
 export const MUTATIONS: Mutations = {
   "derive-unknown": edit(

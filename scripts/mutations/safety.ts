@@ -1,7 +1,6 @@
 // The guards against deleting without proof, and against calling done what is not.
-import { edit, type Mutation, type Mutations } from "../mutation.js";
+import { edit, scenario, type Mutation, type Mutations } from "../mutation.js";
 
-const scenario = (test: string): Mutation["caughtBy"] => ["unit/scenarios.test", test];
 const laws = (test: string): Mutation["caughtBy"] => ["property/safety.test", test];
 const without = (folder: string, name: string, file: string, caughtBy: Mutation["caughtBy"]): Mutation =>
   edit(`plan/${folder}/index.ts`, `export { ${name} } from "./${file}.js";`, "", caughtBy);

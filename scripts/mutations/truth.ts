@@ -1,7 +1,6 @@
 // The guards against a false Ready, a silent pass and a leaked Secret.
-import { edit, type Mutation, type Mutations } from "../mutation.js";
+import { edit, scenario, type Mutations } from "../mutation.js";
 
-const scenario = (test: string): Mutation["caughtBy"] => ["unit/scenarios.test", test];
 const KINDS = "plan/readiness/kinds.ts";
 const MASKS = "plan/owner/masks.ts";
 const PERMISSIONS = "analysis/permissions/permissions.ts";

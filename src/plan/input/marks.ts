@@ -41,6 +41,10 @@ export function withMarks<T extends Partial<Metadata>>(
   return metadata as T & { readonly annotations: Record<string, string> };
 }
 
+export function namesOwner(live: ApiObject, { owner }: Context): boolean {
+  return live.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid) === true;
+}
+
 /** Garbage collection looks for a namespaced owner only in the dependent's own namespace. */
 export function canReferToOwner(identity: Identity, context: Context): boolean {
   const { owner, desired, namespace } = context;

@@ -7,6 +7,7 @@ import { hasFinalizer } from "../../model/records.js";
 import { identityOf } from "../../model/ref.js";
 import type { Context } from "../input/context.js";
 import { anchorName, anchorOf, SKIPPED } from "../input/finalize.js";
+import { namesOwner } from "../input/marks.js";
 import { observe } from "../tasks/observation.js";
 import { remember } from "../tasks/recording.js";
 import { combine, edge, result } from "../tasks/result.js";
@@ -41,12 +42,8 @@ export function deletionByAnchor(facts: Facts): "cascade" | "orphan" | undefined
     : undefined;
 }
 
-export function namesOwner(live: ApiObject, { owner }: Context): boolean {
-  return live.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid) === true;
-}
-
 /** Whether the owner's own namespace is being deleted, as far as this plan can tell. */
-export function isLosingNamespace({ owner, view }: Context): boolean {
+function isLosingNamespace({ owner, view }: Context): boolean {
   const namespace = view.held({ group: "", kind: "Namespace", namespace: "", name: owner.identity.namespace });
   return owner.records.finalized.includes(SKIPPED) || (namespace !== undefined && isTerminating(namespace));
 }

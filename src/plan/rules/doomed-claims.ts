@@ -9,8 +9,9 @@ import { result } from "../tasks/result.js";
 import { deletes } from "../tasks/task.js";
 import type { SetRule } from "./facts.js";
 import { CLAIM } from "./members/claims.js";
+import { deletesClaims } from "./members/stateful-sets.js";
 import { usesOf } from "./removals/uses.js";
-import { allClaimsOf, deletesClaims } from "./stateful-claims.js";
+import { allClaimsOf } from "./stateful-claims.js";
 
 export const doomedClaims: SetRule = (facts) => {
   const sets = facts.removals.filter(

@@ -3,10 +3,11 @@ import { isLeft } from "fp-ts/lib/Either.js";
 import { applyEntry, entriesOf } from "../../diff/managers.js";
 import type { Checked } from "../../model/decode/input-error.js";
 import { setOf } from "../../model/format.js";
-import { listAt, NONE, numberAt, stringAt } from "../../model/json/json.js";
+import { listAt, NONE, stringAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Records } from "../../model/record-table.js";
 import { formatGroupKind, identityOfRef, keyOf, parseKey, sameIdentity } from "../../model/ref.js";
+import { namesOwner } from "../input/marks.js";
 import { isOnRecord } from "../input/owner.js";
 import { NO_NEIGHBOURS } from "../references/neighbours.js";
 import type { Reference } from "../references/reference.js";
@@ -15,10 +16,9 @@ import { observe, type Observation } from "../tasks/observation.js";
 import { remember } from "../tasks/recording.js";
 import { result } from "../tasks/result.js";
 import { hasSteps } from "../tasks/task.js";
-import { namesOwner } from "./anchor.js";
 import { liveOf, type Facts, type SetRule, type WriteTask } from "./facts.js";
 import { liveReferences } from "./removals/order.js";
-import { hasPods, statusCount } from "./workloads.js";
+import { hasOneRevision, hasPods, partitionOf, statusCount } from "./workloads.js";
 
 /** In place of both keys when there are too many uses to record: any workload may need any object. */
 export const ANYTHING = "*";
@@ -120,14 +120,13 @@ function droppedBy(task: WriteTask, referencesOfLive: ReturnType<typeof liveRefe
 
 /** Pods below a partition are created from the older revision, however long after the change. */
 function isPartitioned(workload: ApiObject): boolean {
-  return (numberAt(workload, "spec", "updateStrategy", "rollingUpdate", "partition") ?? 0) > 0;
+  return partitionOf(workload) > 0;
 }
 
 function hasOlderPods(workload: ApiObject, manager: string): boolean {
   const count = (field: string): number => statusCount(workload, field);
   const isBehind = count("observedGeneration") < (workload.metadata.generation ?? 0);
-  const [current, update] = ["currentRevision", "updateRevision"].map((field) => stringAt(workload, "status", field));
-  if (isPartitioned(workload) && (isBehind || current !== update)) return true;
+  if (isPartitioned(workload) && (isBehind || !hasOneRevision(workload))) return true;
   if (!hasPods(workload)) return false;
   if (workload.kind === "CronJob") return hasOlderJobs(workload, manager);
   const all = count("replicas") + count("terminatingReplicas") + count("currentNumberScheduled");

@@ -15,11 +15,8 @@ import { creates, newTask, type Task } from "../tasks/task.js";
 import { liveOf, type Facts, type MemberRule, type SetRule } from "./facts.js";
 import { capacityOf, CLAIM, claimsOf, sizeOf } from "./members/claims.js";
 import { mayRecreate } from "./members/replace.js";
-import { growStep, isStatefulSet, templatesOf } from "./members/stateful-sets.js";
+import { deletesClaims, growStep, isStatefulSet, templatesOf } from "./members/stateful-sets.js";
 import { statusCount } from "./workloads.js";
-
-export const deletesClaims = (set: ApiObject): boolean =>
-  stringAt(set, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") === "Delete";
 
 interface Claims {
   readonly claims: readonly ApiObject[];

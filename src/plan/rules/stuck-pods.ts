@@ -1,26 +1,21 @@
 // A StatefulSet that starts its pods in order waits for each to be ready, also for one of an older revision. So a pod that
 // never becomes ready is not replaced when its template is mended.
-import { numberAt, stringAt } from "../../model/json/json.js";
+import { stringAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { targetOf } from "../input/member.js";
-import { POD } from "../input/well-known.js";
 import { holds } from "../readiness/verdicts.js";
 import { listed } from "../tasks/problems.js";
 import { result } from "../tasks/result.js";
 import { liveOf, type MemberRule } from "./facts.js";
 import { isStatefulSet } from "./members/stateful-sets.js";
-import { selectorOf, statusCount } from "./workloads.js";
+import { hasOneRevision, partitionOf, podsOf, statusCount } from "./workloads.js";
 
 export const stuckPods: MemberRule = (member, facts) => {
   const set = isStatefulSet(member) && !facts.writes.has(member) ? liveOf(member, facts) : undefined;
   if (set === undefined || !mayBeStuck(set)) return result();
-  const [{ view }, labels] = [facts, selectorOf(set)];
-  const unlisted = view.unlisted(POD, "v1", member.namespace, labels);
-  const names = view
-    .select(POD, member.namespace, labels)
-    .filter((pod) => isStuck(pod, set))
-    .map(({ metadata }) => metadata.name);
-  if (names.length === 0 && unlisted?.failure === undefined) return result();
+  const { pods, unknown } = podsOf(set, member.namespace, facts.view);
+  const names = pods.filter((pod) => isStuck(pod, set)).map(({ metadata }) => metadata.name);
+  if (names.length === 0 && unknown?.failure === undefined) return result();
   const target = targetOf(member);
   const cause = `${names.length > 0 ? `its pod ${listed(names.toSorted())}` : "one of its pods"} is of an older revision and not ready, which stops the rollout`;
   const remedy = "If that pod cannot become ready, delete it. It is then created from the present template.";
@@ -40,7 +35,7 @@ function mayBeStuck(set: ApiObject): boolean {
   const isOrdinary =
     count("updatedReplicas") > 0 &&
     count("updatedReplicas") + count("currentReplicas") === count("replicas") &&
-    stringAt(set, "status", "currentRevision") !== stringAt(set, "status", "updateRevision");
+    !hasOneRevision(set);
   return (
     isOrdered && isSeen && !isOrdinary && Math.max(count("readyReplicas"), count("updatedReplicas")) < count("replicas")
   );
@@ -48,10 +43,10 @@ function mayBeStuck(set: ApiObject): boolean {
 
 function isStuck(pod: ApiObject, set: ApiObject): boolean {
   const { name, labels, ownerReferences } = pod.metadata;
-  const partition = numberAt(set, "spec", "updateStrategy", "rollingUpdate", "partition") ?? 0;
+
   const isOutdated =
     labels?.["controller-revision-hash"] !== stringAt(set, "status", "updateRevision") &&
-    Number(/\d+$/.exec(name)?.[0]) >= partition;
+    Number(/\d+$/.exec(name)?.[0]) >= partitionOf(set);
   return (
     isOutdated &&
     !holds(pod, "Ready") &&

@@ -3,6 +3,8 @@ import { REVISION } from "../../model/format.js";
 import { isEmpty, listAt, NONE, numberAt, objectAt, stringAt, words } from "../../model/json/json.js";
 import type { ApiObject, Labels } from "../../model/object.js";
 import { formatGroupKind, identityOf } from "../../model/ref.js";
+import type { Unknown, View } from "../../snapshot/view.js";
+import { POD } from "../input/well-known.js";
 import { holds } from "../readiness/verdicts.js";
 import { waitForPodsStep, type Address } from "../tasks/steps.js";
 import type { UnorderedStep } from "../tasks/task.js";
@@ -66,4 +68,23 @@ export function withItsPods(
   if (!mayDeadlock(live) && !mayLackControllers(live)) return { propagationPolicy: "Foreground", after: NONE };
   const wait = waitForPodsStep(address, "stopped", selectorOf(live), "it is gone only when its pods have stopped");
   return { propagationPolicy: "Background", after: [wait] };
+}
+
+export function partitionOf(workload: ApiObject): number {
+  return numberAt(workload, "spec", "updateStrategy", "rollingUpdate", "partition") ?? 0;
+}
+
+export function hasOneRevision(workload: ApiObject): boolean {
+  return stringAt(workload, "status", "currentRevision") === stringAt(workload, "status", "updateRevision");
+}
+
+/** The workload's pods in the snapshot. If it may lack some, `unknown` says why, and the plan asks for their list. */
+export function podsOf(
+  workload: ApiObject,
+  namespace: string,
+  view: View,
+): { readonly pods: readonly ApiObject[]; readonly unknown: Unknown | undefined } {
+  const labels = selectorOf(workload);
+  const unknown = view.unlisted(POD, "v1", namespace, labels);
+  return { pods: view.select(POD, namespace, labels), unknown };
 }

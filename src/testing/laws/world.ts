@@ -16,7 +16,7 @@ import { Violation } from "./violation.js";
 
 export { keyOfObject };
 
-export const ENTROPY = "the laws";
+const ENTROPY = "the laws";
 
 /** How an object came to be. `owner` and `maker` are keys. */
 export type Origin =

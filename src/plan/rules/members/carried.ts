@@ -27,11 +27,10 @@ import type { Context, PlanInput } from "../../input/context.js";
 import { marksOnPods } from "../../input/inherited.js";
 import type { Member } from "../../input/member.js";
 import { isOnRecord } from "../../input/owner.js";
-import { POD } from "../../input/well-known.js";
 import { remember } from "../../tasks/recording.js";
 import { result, type Result } from "../../tasks/result.js";
 import type { Facts } from "../facts.js";
-import { selectorOf } from "../workloads.js";
+import { podsOf } from "../workloads.js";
 import { inOrderOf, namesIn } from "./item-order.js";
 import { mayRecreate } from "./replace.js";
 import { isStatefulSet } from "./stateful-sets.js";
@@ -68,13 +67,11 @@ export function carriedFrom(member: Member, updated: ApiObject, body: ApiObject,
       ({ manager, subresource }) => manager !== facts.manager && manager !== CONTROL_PLANE && subresource !== "status",
     ),
   );
-  const ignored = difference(
-    appliedFields(body, member.type),
-    appliedFields(withoutIgnored(body, ignoredPaths(body)), member.type),
-  );
+  const declared = appliedFields(body, member.type);
+  const ignored = difference(declared, appliedFields(withoutIgnored(body, ignoredPaths(body)), member.type));
   // The scale subresource leaves `replicas` without a manager if it had none.
   const scaled = valueAt(updated, ["spec", "replicas"]) === 1 ? {} : REPLICAS;
-  const fields = union(difference(union(theirs, scaled), appliedFields(body, member.type)), ignored);
+  const fields = union(difference(union(theirs, scaled), declared), ignored);
   const { status: _, ...values } = objectAt(extract(updated, fields, member.type.schema)) ?? {};
   const unwanted = [["finalizers"], ["ownerReferences"], ["annotations", LAST_APPLIED]].map(
     (path) => [["metadata", ...path], undefined] as const,
@@ -144,13 +141,9 @@ export function carriedByPods(member: Member, body: ApiObject, context: Context)
   if (!isStatefulSet(member) || valueAt(withoutIgnored(body, ignoredPaths(body)), ["spec", "replicas"]) !== undefined)
     return undefined;
   if (!isOnRecord(member, owner) && !mayRecreate(member, context)) return undefined;
-  const labels = selectorOf(body);
-  // Asking is what has them read.
-  view.unlisted(POD, "v1", member.namespace, labels);
   const start = numberAt(body, "spec", "ordinals", "start") ?? 0;
-  const counts = view
-    .select(POD, member.namespace, labels)
-    .filter((pod) => !isTerminating(pod) && !pod.metadata.ownerReferences?.length)
+  const counts = podsOf(body, member.namespace, view)
+    .pods.filter((pod) => !isTerminating(pod) && !pod.metadata.ownerReferences?.length)
     .map(({ metadata: { name } }) =>
       name.startsWith(`${member.name}-`) ? Number(name.slice(member.name.length + 1)) - start + 1 : 0,
     );

@@ -7,7 +7,10 @@ const nameOf = (item: Json | undefined): string | undefined => stringAt(item, "m
 /** Only the names of the items in each list, in their order. */
 export function namesIn(value: JsonObject): JsonObject {
   const entries = Object.entries(value).flatMap(([key, child]): [string, Json][] => {
-    if (isObject(child)) return isEmpty(namesIn(child)) ? [] : [[key, namesIn(child)]];
+    if (isObject(child)) {
+      const names = namesIn(child);
+      return isEmpty(names) ? [] : [[key, names]];
+    }
     if (!isList(child) || child.length === 0 || !child.every((item) => nameOf(item) !== undefined)) return [];
     return [[key, child.filter(isObject).map((item) => ({ ...namesIn(item), name: nameOf(item) }))]];
   });

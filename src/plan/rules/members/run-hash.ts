@@ -54,7 +54,7 @@ function earlierHashes(member: Member, facts: Facts): string[] {
   return [runOf(member, stamps, facts), ...[member, ...asGiven].map((each) => hashOf(stamped(each, ofContent)))];
 }
 
-/** A generated value is too long to guess. */
+/** Generated values are left out: one of the default length cannot be guessed. */
 function uidsOfQuoted(texts: readonly string[], { derived }: Facts): string[] {
   const isQuoted = (secret: ApiObject): boolean =>
     formsOf([secret]).some((form) => form.length >= 4 && texts.some((text) => text.includes(form)));

@@ -17,6 +17,7 @@ import type { Binding } from "../../../model/step.js";
 import type { View } from "../../../snapshot/view.js";
 import { lastingValues } from "../../derive/generated.js";
 import { choice } from "../../input/choices.js";
+import { namesOwner } from "../../input/marks.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { saltsAmong, type PlacedStamp, type Source } from "../../input/stamps.js";
 import { unknownProblem } from "../../tasks/problems.js";
@@ -149,11 +150,10 @@ function afterPlan(source: Source, input: Facts): ApiObject | undefined {
 }
 
 /** Keys that others add to a member are not stamped. That must not change when a Secret stays only for its generated values. */
-function asReleased(live: ApiObject, { owner, manager, view }: Facts): ApiObject {
+function asReleased(live: ApiObject, facts: Facts): ApiObject {
+  const { owner, manager, view } = facts;
   const wasOurs =
-    setOf(live) === owner.setId ||
-    live.metadata.annotations?.[OWNER] === owner.key ||
-    live.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid) === true;
+    setOf(live) === owner.setId || live.metadata.annotations?.[OWNER] === owner.key || namesOwner(live, facts);
   const ours = wasOurs && lastingValues(live).length > 0 ? applyEntry(entriesOf(live), manager) : undefined;
   return ours === undefined ? live : partOwned(live, [ours], view.catalog.of(live));
 }

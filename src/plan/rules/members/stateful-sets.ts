@@ -7,7 +7,6 @@ import {
   formatPath,
   listAt,
   NONE,
-  numberAt,
   objectAt,
   stringAt,
   valueAt,
@@ -24,7 +23,7 @@ import { listed, unknownProblem } from "../../tasks/problems.js";
 import { stepId } from "../../tasks/step-id.js";
 import { addressOf, patchStep } from "../../tasks/steps.js";
 import type { UnorderedStep, Work } from "../../tasks/task.js";
-import { hasPods } from "../workloads.js";
+import { hasOneRevision, hasPods, partitionOf } from "../workloads.js";
 import { capacityOf, claimsOf, nameOf, SIZE, sizeOf } from "./claims.js";
 
 export function isStatefulSet({ group, kind }: GroupKind): boolean {
@@ -34,6 +33,10 @@ export function isStatefulSet({ group, kind }: GroupKind): boolean {
 /** A pod that the new selector misses would keep its name for ever, and no pod could take its place. */
 export function adoptsPods(old: ApiObject, next: ApiObject): boolean {
   return selects(objectAt(next, "spec", "selector") ?? {}, objectAt(old, "spec", "template", "metadata", "labels"));
+}
+
+export function deletesClaims(set: ApiObject): boolean {
+  return stringAt(set, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") === "Delete";
 }
 
 export function templatesOf(set: ApiObject | undefined): readonly Json[] {
@@ -51,8 +54,7 @@ export function beforeCreation(
 ): { readonly work: Work; readonly notes: readonly Problem[] } {
   const target = targetOf(member);
   const stop = (problem: Problem): ReturnType<typeof beforeCreation> => ({ work: left(problem), notes: NONE });
-  const deletesClaims = stringAt(old, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") === "Delete";
-  if (old !== undefined && deletesClaims && templatesOf(old).length > 0 && !adoptsPods(old, member.manifest)) {
+  if (old !== undefined && deletesClaims(old) && templatesOf(old).length > 0 && !adoptsPods(old, member.manifest)) {
     const cause = "its new selector misses its pods, and deleting it with them would destroy its claims";
     const remedy =
       "First set persistentVolumeClaimRetentionPolicy.whenDeleted to Retain, and then change the selector.";
@@ -137,12 +139,9 @@ export function partitionProblem(
   updated: ApiObject,
   cause: string,
 ): Problem | undefined {
-  const partition = isStatefulSet(member)
-    ? numberAt(updated, "spec", "updateStrategy", "rollingUpdate", "partition")
-    : 0;
+  const partition = isStatefulSet(member) ? partitionOf(updated) : 0;
   const isOneRevision =
-    stringAt(old, "status", "currentRevision") === stringAt(old, "status", "updateRevision") &&
-    equal(valueAt(old, ["spec", "template"]), valueAt(updated, ["spec", "template"]));
+    hasOneRevision(old) && equal(valueAt(old, ["spec", "template"]), valueAt(updated, ["spec", "template"]));
   if (!partition || isOneRevision || !hasPods(old) || !adoptsPods(old, updated)) return undefined;
   return {
     code: "immutable",

@@ -45,7 +45,7 @@ export const PODS: NonNullable<ClusterOptions["pods"]> = {
 };
 
 /** The field of the owner's spec that a former manager has filled in. */
-export const FILLED_IN = "region";
+const FILLED_IN = "region";
 
 /** What Helm and an earlier version of the controller left. */
 export function addPredecessors(client: Client, settings: Settings, manifest: ApiObject): void {
