@@ -7,7 +7,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^kubeplan$/, replacement: source("index.ts") },
-      { find: /^kubeplan\/(run|controller|testing|testing\/server)$/, replacement: source("$1/index.ts") },
+      { find: /^kubeplan\/(run|controller|operator|testing|testing\/server)$/, replacement: source("$1/index.ts") },
     ],
   },
   test: {

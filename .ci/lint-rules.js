@@ -17,6 +17,7 @@ const LAYERS = [
   "index",
   "run",
   "controller",
+  "operator",
   "testing",
   "cli",
 ];
