@@ -23,7 +23,7 @@ import { passing } from "./pass.js";
 import type { Command, Connection, Event, PassReport } from "./protocol.js";
 import { discovering, listing, readEvents, requestFor } from "./reading.js";
 import { initialState, type State } from "./state.js";
-import type { Clock, ControllerOptions, Options, RunningController } from "./types.js";
+import type { Clock, ControllerOptions, ManyKindsOptions, Options, OwnerKind, RunningController } from "./types.js";
 
 const LEASE_TIMEOUT_MS = 5000;
 const RENDER_TIMEOUT_MS = 60_000;
@@ -37,14 +37,22 @@ const SYSTEM_CLOCK: Clock = {
   },
 };
 
-/** Keeps every owner of one kind reconciled. It rejects only for bad options, or if the kind cannot be discovered. */
-export async function startController<Owner extends KubeObject = KubeObject>(
-  given: ControllerOptions<Owner>,
-): Promise<RunningController> {
-  const options = given as unknown as Options;
-  checkOptions(options);
+/** Keeps every owner of the given kinds reconciled. It rejects only for bad options, or if a kind cannot be discovered. */
+export function startController<Owner extends KubeObject = KubeObject>(
+  options: ControllerOptions<Owner>,
+): Promise<RunningController>;
+export function startController<const Owners extends readonly unknown[]>(
+  options: ManyKindsOptions<Owners>,
+): Promise<RunningController>;
+export async function startController(given: unknown): Promise<RunningController> {
+  const options = checkOptions(given, "startController");
   const { lease, shard, namespaces, workers = 8 } = options;
-  const kind = await drive(discovering(options.kind), options.send, {});
+  const kinds = await Promise.all(
+    options.kinds.map(async ({ kind, selector }) => ({
+      kind: await drive(discovering(kind), options.send, {}),
+      selector,
+    })),
+  );
   const election =
     lease &&
     newElection(
@@ -52,7 +60,7 @@ export async function startController<Owner extends KubeObject = KubeObject>(
       shard ? `${lease.name}-${shard.index}` : lease.name,
       lease.identity ?? bytesToHex(randomBytes(8)),
     );
-  return new Driver(options, initialState({ kind, shard, namespaces, workers }, election)).start();
+  return new Driver(options, initialState({ kinds, shard, namespaces, workers }, election)).start();
 }
 
 class Driver {
@@ -155,8 +163,8 @@ class Driver {
   }
 
   /** On the left is why there is no spec. A render that never settles must not keep its worker. */
-  async #render(owner: ApiObject, signal: AbortSignal): Promise<Either<string, Desired>> {
-    const { render, options } = this.#options;
+  async #render({ render }: OwnerKind, owner: ApiObject, signal: AbortSignal): Promise<Either<string, Desired>> {
+    const { options } = this.#options;
     let cancel = (): void => {};
     try {
       const ms = options?.requestTimeoutMs ?? RENDER_TIMEOUT_MS;
@@ -173,8 +181,15 @@ class Driver {
     }
   }
 
-  async #pass({ owner, snapshot, previous, prepared }: Extract<Command, { do: "pass" }>): Promise<PassReport> {
-    const { calls = {}, options, events = true, onOutcome, namespaces } = this.#options;
+  async #pass({
+    owner,
+    kindIndex,
+    snapshot,
+    previous,
+    prepared,
+  }: Extract<Command, { do: "pass" }>): Promise<PassReport> {
+    const { kinds, options, events = true, onOutcome, namespaces } = this.#options;
+    const kind = kinds[kindIndex] as OwnerKind;
     const [pass, started] = [new AbortController(), this.#clock.now()];
     this.#passes.add(pass);
     // A process that was frozen wakes up before its timers fire, so each request checks the Lease for itself.
@@ -184,7 +199,10 @@ class Driver {
     };
     const send = (request: Request): ReturnType<Send> => whileLeading(() => this.#options.send(request));
     const bound = Object.fromEntries(
-      Object.entries(calls).map(([name, call]) => [name, () => whileLeading(() => call(structuredClone(owner)))]),
+      Object.entries(kind.calls ?? {}).map(([name, call]) => [
+        name,
+        () => whileLeading(() => call(structuredClone(owner))),
+      ]),
     );
     // A waiting owner is woken by a watch, and holds no worker meanwhile.
     const all: ReconcileOptions = {
@@ -196,7 +214,7 @@ class Driver {
       previous,
       signal: pass.signal,
     };
-    const rendered = prepared ? right(prepared) : await this.#render(owner, pass.signal);
+    const rendered = prepared ? right(prepared) : await this.#render(kind, owner, pass.signal);
     const end = await drive(passing(owner, rendered, all), send, all).catch((error: unknown): PassEnd => ({
       outcome: crashed(error),
     }));

@@ -1,3 +1,11 @@
 export { startController } from "./driver.js";
 export { controllerPermissions } from "./permissions.js";
-export type { Clock, ControllerOptions, Health, Metric, RunningController } from "./types.js";
+export type {
+  Clock,
+  ControllerOptions,
+  Health,
+  ManyKindsOptions,
+  Metric,
+  OwnerKind,
+  RunningController,
+} from "./types.js";

@@ -18,9 +18,11 @@ const keyOfWatch = ({ apiVersion, kind, namespace = "", name = "", labelSelector
 const allInformers = ({ informers }: State): Informer[] => Array.from(scan(informers), ({ value }) => value);
 const usersOf = ({ users }: Informer): Identity[] => Array.from(scan(users), ({ key }) => parseKey(key) ?? []).flat();
 
-export function ownerWatches({ kind: { apiVersion, kind, plural, namespaced }, namespaces }: Config): Watch[] {
-  const all = { apiVersion, kind, resource: plural };
-  return namespaced && namespaces !== undefined ? namespaces.map((namespace) => ({ ...all, namespace })) : [all];
+export function ownerWatches({ kinds, namespaces }: Config): Watch[] {
+  return [...new Set(kinds.map(({ kind }) => kind))].flatMap(({ apiVersion, kind, plural, namespaced }) => {
+    const all = { apiVersion, kind, resource: plural };
+    return namespaced && namespaces !== undefined ? namespaces.map((namespace) => ({ ...all, namespace })) : [all];
+  });
 }
 
 export function hasListedOwners({ config, informers }: State): boolean {
@@ -146,7 +148,7 @@ export function onConnection(state: State, event: Extract<Event, Connection>, no
 }
 
 function concerned({ cache, config }: State, event: WatchEvent, watch: Watch): Identity[] {
-  return ownersFor(cache, config.kind, event, watch).map(identityOfRef);
+  return config.kinds.flatMap(({ kind }) => ownersFor(cache, kind, event, watch)).map(identityOfRef);
 }
 
 function onListed(

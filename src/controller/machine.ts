@@ -7,7 +7,7 @@ import { answered, attempt, release, type Election } from "./election.js";
 import { onConnection, onInformerTimer, startWatching, stopWatching, withNeeds } from "./informers.js";
 import type { Command, Event, Next, Timer } from "./protocol.js";
 import * as queues from "./queue.js";
-import { andThen, enqueue, ownerIn, type State } from "./state.js";
+import { andThen, enqueue, ownerIn, servedBy, type State } from "./state.js";
 
 /** How long `stop` lets passes run before it aborts them. */
 const DRAIN_MS = 30_000;
@@ -100,7 +100,8 @@ function startPasses(state: State, now: number): Next<State> {
 
 function startPass(state: State, key: string, entry: queues.Entry, now: number): Next<State> {
   const owner = ownerIn(state, entry.identity);
-  if (owner === undefined) {
+  const kindIndex = owner ? servedBy(state.config, owner) : -1;
+  if (owner === undefined || kindIndex < 0) {
     const [next, commands] = withNeeds(state, key, undefined, now);
     return [{ ...next, queue: queues.withEntry(next.queue, key, undefined) }, commands];
   }
@@ -111,7 +112,7 @@ function startPass(state: State, key: string, entry: queues.Entry, now: number):
     previous?.state === "blocked" || previous?.state === "invalid" ? withoutKinds(state.cache) : state.cache;
   return [
     { ...state, queue: queues.begin(state.queue, key, entry, queues.versionOf(owner)) },
-    [{ do: "pass", key, owner, snapshot, previous, prepared }],
+    [{ do: "pass", key, owner, kindIndex, snapshot, previous, prepared }],
   ];
 }
 

@@ -41,7 +41,7 @@ export function healthOf(state: State, now: number): Health {
 
 export function metricsOf(state: State, { results, buckets, seconds }: Tally, now: number): Metric[] {
   const { queue, config, election } = state;
-  const controller = config.kind.kind.toLowerCase();
+  const controller = [...new Set(config.kinds.map(({ kind }) => kind.kind.toLowerCase()))].join("-");
   const family = (type: Metric["type"], name: string, help: string, values: Metric["values"]): Metric => ({
     name,
     help,

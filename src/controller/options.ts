@@ -10,14 +10,18 @@ import {
   Name,
   Namespace,
   open,
+  Selector,
   struct,
   text,
 } from "../model/decode/codecs.js";
 import { decode, errorsOf, type InputError } from "../model/decode/input-error.js";
 import { Count } from "../model/desired.js";
 import { unknownOptionErrors } from "../model/option-names.js";
+import { isObject } from "../model/json/json.js";
+import { hasLabels } from "../model/object.js";
+import { groupOf } from "../model/ref.js";
 import { OptionsCodec } from "../run/options.js";
-import type { Options } from "./types.js";
+import type { ControllerOptions, Options, OwnerKind } from "./types.js";
 
 const Place = t.intersection([Namespace, text("a namespace", /./)]);
 const Index = guard(
@@ -25,37 +29,72 @@ const Index = guard(
   (value): value is number => Number.isInteger(value) && Number(value) >= 0,
 );
 
-const Codec: t.Mixed = struct(
-  { kind: open({ apiVersion: ApiVersion, kind: KindName }, {}), render: Callback, send: Callback },
-  {
-    lease: struct({ namespace: Place, name: Name }, { identity: text("a name", /./) }),
-    shard: struct({ index: Index, count: Count }, {}),
-    namespaces: list(Place),
-    workers: Count,
-    calls: t.record(t.string, Callback, "functions by name"),
-    options: OptionsCodec,
-    events: t.boolean,
-    onOutcome: Callback,
-    log: Callback,
-    clock: open({ now: Callback, after: Callback }, {}),
-  },
-);
+const KIND = { kind: open({ apiVersion: ApiVersion, kind: KindName }, {}), render: Callback };
+const OF_KIND = { calls: t.record(t.string, Callback, "functions by name"), selector: Selector };
+const SHARED = {
+  lease: struct({ namespace: Place, name: Name }, { identity: text("a name", /./) }),
+  shard: struct({ index: Index, count: Count }, {}),
+  namespaces: list(Place),
+  workers: Count,
+  options: OptionsCodec,
+  events: t.boolean,
+  onOutcome: Callback,
+  log: Callback,
+  clock: open({ now: Callback, after: Callback }, {}),
+};
+const OneKind: t.Mixed = struct({ ...KIND, send: Callback }, { ...OF_KIND, ...SHARED });
+const ManyKinds: t.Mixed = struct({ kinds: list(struct(KIND, OF_KIND)), send: Callback }, SHARED);
 
-export function checkOptions(options: Options): void {
-  const invalid = (field: string, cause: string, remedy: string): InputError[] => [
-    { code: "invalid", at: ["options"], field, cause, remedy },
+/** Returns the options in the form for several kinds. Throws a `TypeError` that names the `caller` if they are wrong. */
+export function checkOptions(given: unknown, caller: string): Options {
+  const hasMany = isObject(given) && "kinds" in given;
+  const refuse = (errors: readonly InputError[]): void => {
+    if (isNonEmpty(errors)) throw new TypeError(`${caller}:\n${explainErrors(errors)}`);
+  };
+  refuse(errorsOf(decode(hasMany ? ManyKinds : OneKind, given, "options")));
+  const options = hasMany ? (given as unknown as Options) : asManyKinds(given as ControllerOptions);
+  refuse([...sharedErrors(options), ...kindErrors(options.kinds)]);
+  return options;
+}
+
+function asManyKinds({ kind, render, calls, selector, ...shared }: ControllerOptions): Options {
+  return { ...shared, kinds: [{ kind, render, calls, selector }] };
+}
+
+function invalidIf(isWrong: boolean | undefined, field: string, cause: string, remedy: string): InputError[] {
+  return isWrong ? [{ code: "invalid", at: ["options"], field, cause, remedy }] : [];
+}
+
+function sharedErrors({ send, shard, namespaces, kinds, options }: Options): InputError[] {
+  const streaming =
+    "Use that of fromKubeConfig, fromFetch or createCluster. If you wrap one, copy its `stream` onto the wrapper.";
+  return [
+    ...invalidIf(typeof send.stream !== "function", "send", "it cannot stream a watch", streaming),
+    ...invalidIf(shard && shard.index >= shard.count, "shard.index", "it is not below `count`", "Count shards from 0."),
+    ...invalidIf(namespaces?.length === 0, "namespaces", "it is empty", "Leave it out to serve the whole cluster."),
+    ...invalidIf(kinds.length === 0, "kinds", "it is empty", "List at least one kind."),
+    ...unknownOptionErrors(options, "options.options"),
   ];
-  const errors = [...errorsOf(decode(Codec, options, "options"))];
-  if (errors.length === 0) {
-    const { send, shard, namespaces } = options;
-    const remedy =
-      "Use that of fromKubeConfig, fromFetch or createCluster. If you wrap one, copy its `stream` onto the wrapper.";
-    if (typeof send.stream !== "function") errors.push(...invalid("send", "it cannot stream a watch", remedy));
-    if (shard && shard.index >= shard.count)
-      errors.push(...invalid("shard.index", "it is not below `count`", "Count shards from 0."));
-    if (namespaces?.length === 0)
-      errors.push(...invalid("namespaces", "it is empty", "Leave it out to serve the whole cluster."));
-    errors.push(...unknownOptionErrors(options.options, "options.options"));
-  }
-  if (isNonEmpty(errors)) throw new TypeError(`startController:\n${explainErrors(errors)}`);
+}
+
+function kindErrors(kinds: readonly OwnerKind[]): InputError[] {
+  return kinds.flatMap(({ kind: { apiVersion, kind }, selector }, index) => {
+    const earlier = kinds
+      .slice(0, index)
+      .filter((each) => each.kind.kind === kind && groupOf(each.kind.apiVersion) === groupOf(apiVersion));
+    return [
+      ...invalidIf(
+        earlier.some((each) => each.kind.apiVersion !== apiVersion),
+        `kinds[${index}].kind.apiVersion`,
+        `an earlier entry serves ${kind} in another version`,
+        "Use one version for each kind.",
+      ),
+      ...invalidIf(
+        earlier.some((each) => hasLabels(selector, each.selector ?? {})),
+        `kinds[${index}]`,
+        `an earlier entry serves every ${kind} that this one would`,
+        "Remove one of them, or put the one with the narrower `selector` first.",
+      ),
+    ];
+  });
 }

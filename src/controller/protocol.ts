@@ -63,6 +63,8 @@ export type Command =
       readonly do: "pass";
       readonly key: string;
       readonly owner: ApiObject;
+      /** Which of the controller's `kinds` serves it. */
+      readonly kindIndex: number;
       readonly snapshot: Snapshot;
       readonly previous: Outcome | undefined;
       /** Set if there is no need to render again. */

@@ -14,11 +14,11 @@ import { watchRequest } from "../run/requests.js";
 import type { Listed } from "../snapshot/coverage.js";
 import { readWatch, type Watch, type WatchEvent } from "../snapshot/watch.js";
 import type { Command, Event } from "./protocol.js";
-import type { Options } from "./types.js";
+import type { OwnerKind } from "./types.js";
 
 const PAGE_SIZE = 500;
 
-export function* discovering({ apiVersion, kind }: Options["kind"]): Machine<Kind> {
+export function* discovering({ apiVersion, kind }: OwnerKind["kind"]): Machine<Kind> {
   const builtin = builtinKind(apiVersion, kind);
   if (builtin !== undefined) return builtin;
   const { answer, kinds } = yield* new GroupDiscovery().discover({

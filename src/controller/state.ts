@@ -1,7 +1,7 @@
 import { shortHash } from "../model/format.js";
 import type { Kind } from "../model/kinds/kind.js";
-import type { ApiObject } from "../model/object.js";
-import { keyOf, type Identity } from "../model/ref.js";
+import { hasLabels, type ApiObject, type Labels } from "../model/object.js";
+import { identityOf, keyOf, type Identity } from "../model/ref.js";
 import { lookup, type SortedMap } from "../model/sorted-map.js";
 import { isStillIdle } from "../plan/replan/prepared.js";
 import { Interests } from "../snapshot/interests.js";
@@ -13,8 +13,8 @@ import { add, EMPTY_QUEUE, versionOf, type Entry, type Queue } from "./queue.js"
 import type { Options } from "./types.js";
 
 export interface Config extends Pick<Options, "shard" | "namespaces"> {
-  /** The owners' kind, as discovery gave it. */
-  readonly kind: Kind;
+  /** The owners' kinds as discovery gave them, in the order of the options. */
+  readonly kinds: readonly { readonly kind: Kind; readonly selector?: Labels | undefined }[];
   readonly workers: number;
 }
 
@@ -43,8 +43,12 @@ export function initialState(config: Config, election: Election | undefined): St
   };
 }
 
-export function emptyCache({ kind }: Config): Snapshot {
-  return wrap({ ...nothingKnown(), kinds: kind.custom ? [kind] : [], interests: new Interests() });
+export function emptyCache({ kinds }: Config): Snapshot {
+  return wrap({
+    ...nothingKnown(),
+    kinds: kinds.flatMap(({ kind }) => (kind.custom ? kind : [])),
+    interests: new Interests(),
+  });
 }
 
 export function andThen([state, commands]: Next<State>, act: (state: State) => Next<State>): Next<State> {
@@ -56,8 +60,17 @@ export function ownerIn({ cache }: State, identity: Identity): ApiObject | undef
   return knowledgeOf(cache).store.get(identity);
 }
 
-function isOurs({ shard, namespaces, kind }: Config, { namespace, name }: Identity): boolean {
-  if (kind.namespaced && namespaces?.includes(namespace) === false) return false;
+/** The index of the entry of `kinds` that serves an owner, or -1. */
+export function servedBy({ kinds }: Config, owner: ApiObject): number {
+  const { group, kind: name } = identityOf(owner);
+  return kinds.findIndex(
+    ({ kind, selector = {} }) =>
+      kind.kind === name && kind.group === group && hasLabels(owner.metadata.labels, selector),
+  );
+}
+
+function isOurs({ shard, namespaces }: Config, { namespace, name }: Identity): boolean {
+  if (namespace !== "" && namespaces?.includes(namespace) === false) return false;
   return (
     shard === undefined ||
     Number.parseInt(shortHash(`${namespace}/${name}`).slice(0, 8), 16) % shard.count === shard.index

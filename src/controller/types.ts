@@ -1,17 +1,24 @@
 import type { Desired } from "../model/desired.js";
-import type { KubeObject } from "../model/object.js";
+import type { KubeObject, Labels } from "../model/object.js";
 import type { Outcome } from "../model/outcome.js";
 import type { Ref } from "../model/ref.js";
 import type { Send } from "../model/send.js";
 import type { AnyStatus, Typed } from "../model/typed.js";
 import type { ReconcileOptions } from "../run/options.js";
 
-/** What `startController` needs. Only the first three are required. */
-export interface ControllerOptions<Owner = KubeObject> {
-  /** The owners' kind. */
+/** One kind of owner, and what to do for it. */
+export interface OwnerKind<Owner = KubeObject> {
   readonly kind: Pick<Ref, "apiVersion" | "kind">;
   /** What an owner wants. It is called again when the owner changes or a pass fails, and for a terminating owner too. */
   readonly render: (owner: Typed<Owner>) => Desired<unknown, AnyStatus> | Promise<Desired<unknown, AnyStatus>>;
+  /** The functions for the calls that the spec names. Each gets the owner. Default: none. */
+  readonly calls?: Readonly<Record<string, (owner: Typed<Owner>) => unknown>>;
+  /** The labels that an owner must have. Others are left as they are. Default: every owner is served. */
+  readonly selector?: Labels;
+}
+
+/** The options that all kinds of a controller share. Only `send` is required. */
+export interface SharedOptions<Owner = KubeObject> {
   /** It must be able to watch, as those of `fromKubeConfig`, `fromFetch` and `createCluster` are. */
   readonly send: Send;
   /** Work only while holding this Lease. `identity` defaults to a random text. Default: no leader election. */
@@ -22,8 +29,6 @@ export interface ControllerOptions<Owner = KubeObject> {
   readonly namespaces?: readonly string[];
   /** Passes that run at once. Default: 8. */
   readonly workers?: number;
-  /** The functions for the calls that the spec names. Each gets the owner. Default: none. */
-  readonly calls?: Readonly<Record<string, (owner: Typed<Owner>) => unknown>>;
   /** For each pass. Default: none. */
   readonly options?: Omit<ReconcileOptions, "snapshot" | "previous" | "signal" | "calls">;
   /** Whether to record Kubernetes Events for problems and changes. Default: true. */
@@ -34,6 +39,15 @@ export interface ControllerOptions<Owner = KubeObject> {
   readonly log?: (line: string) => void;
   /** Default: the system's. */
   readonly clock?: Clock;
+}
+
+/** What `startController` needs to serve one kind. */
+export interface ControllerOptions<Owner = KubeObject> extends OwnerKind<Owner>, SharedOptions<Owner> {}
+
+/** What `startController` needs to serve several kinds, whose owners have the types `Owners`. */
+export interface ManyKindsOptions<Owners extends readonly unknown[] = readonly KubeObject[]> extends SharedOptions {
+  /** A kind may occur again with another selector. The first entry that matches an owner serves it. */
+  readonly kinds: { readonly [Index in keyof Owners]: OwnerKind<Owners[Index]> };
 }
 
 export interface Clock {
@@ -73,4 +87,4 @@ export interface Metric {
 }
 
 /** Inside, an owner is any object. */
-export type Options = ControllerOptions;
+export type Options = ManyKindsOptions;

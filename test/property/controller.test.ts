@@ -12,7 +12,7 @@ const WORKERS = 2;
 
 /** A server of owners, and everything that is under way between it and the machine. */
 class Stage {
-  state: State = initialState({ kind, workers: WORKERS }, undefined);
+  state: State = initialState({ kinds: [{ kind }], workers: WORKERS }, undefined);
   now = 0;
   readonly log: { type: string; object: any }[] = [];
   readonly stored = new Map<string, any>();

@@ -1,5 +1,5 @@
 import type { Outcome, Request, Send } from "kubeplan";
-import { startController, type ControllerOptions } from "kubeplan/controller";
+import { startController, type ControllerOptions, type ManyKindsOptions } from "kubeplan/controller";
 import { createCluster } from "kubeplan/testing";
 import { onTestFinished } from "vitest";
 import { TestClock } from "../../support/clock.js";
@@ -18,7 +18,7 @@ export const lease = { namespace: "default", name: "leader" };
 export function setUp() {
   const cluster = createCluster({ objects: [APP_CRD], pods: {} });
   const clock = new TestClock(cluster);
-  async function start(options: Partial<ControllerOptions<any>> = {}) {
+  async function start(options: Partial<ControllerOptions<any> & ManyKindsOptions<any[]>> = {}) {
     const replica = {
       outcomes: [] as Outcome[],
       log: [] as string[],
@@ -40,8 +40,7 @@ export function setUp() {
       },
     );
     const controller = await startController<any>({
-      kind: APP,
-      render: plain,
+      ...((options.kinds ? {} : { kind: APP, render: plain }) as any),
       send,
       clock,
       log: (line) => replica.log.push(line),
