@@ -50,16 +50,24 @@ const SUBFOLDERS = {
   analysis: ["permissions", "watch"],
   testing: ["cluster", "faults", "arbitraries", "laws", "server"],
   "testing/cluster": ["controllers", "node", "workloads"],
-  "testing/arbitraries": ["stateful"],
+  "testing/arbitraries": ["stateful", "schema"],
   "testing/laws": ["harm", "whole"],
+  "testing/server": ["protobuf", "program"],
   cli: ["read"],
 };
 
 /** Packages that belong to one part, so that the others' users never load them. */
-const RESERVED = { "fast-check": "testing", commander: "cli", yaml: "cli" };
+const RESERVED = {
+  "fast-check": "testing",
+  protobufjs: "testing",
+  re2js: "testing",
+  "@marcbachmann": "testing",
+  commander: "cli",
+  yaml: "cli",
+};
 
 /** The command, when it is given a kubeconfig, and the in-memory cluster's HTTP server. */
-const MAY_CONNECT = /(cli\/connect|testing\/server\/[\w-]+)\.ts$/;
+const MAY_CONNECT = /(cli\/connect|testing\/server\/[\w/-]+)\.ts$/;
 const SOCKETS = /^node:(?:net|tls|dgram|dns|http|https|http2|child_process)(?:\/|$)/;
 
 const partOf = (path) =>
