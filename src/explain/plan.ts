@@ -6,6 +6,7 @@ import { count, indent, paragraphs, render, styled, type Line, type TextOptions 
 import { categoryOf, APPEARANCE, verbOf } from "./categories.js";
 import { maskPlan } from "./mask.js";
 import { problemSections } from "./problems.js";
+import { restartLine } from "./restarts.js";
 import { block } from "./values.js";
 
 /** The options of `explain`. */
@@ -27,6 +28,7 @@ export function explain(plan: Plan, options: ExplainOptions = {}): string {
   const blocks = [
     steps.length + blocked.length > 0 ? [title] : [],
     indent(2, stepLines(steps, options)),
+    restartSection(steps),
     problemSections([...blocked, ...notes]),
     [summary(plan)],
   ];
@@ -63,6 +65,14 @@ function detailLines(step: Step, { showBodies }: ExplainOptions): Line[] {
   return step.changes.flatMap((change) => changeLines(change, step.body));
 }
 
+/** It stands apart from the steps, where one line among many changes would be missed. */
+function restartSection(steps: readonly Step[]): Line[] {
+  const lines = steps.flatMap(({ restarts }): Line[] =>
+    restarts === undefined ? [] : [[styled("red", "↻"), " ", ...restartLine(describe(restarts.workload), restarts)]],
+  );
+  return lines.length === 0 ? [] : paragraphs([[[styled("bold", "Running pods")]], indent(2, lines)]);
+}
+
 function summary({ owner, steps, blocked }: Plan): Line {
   if (steps.length + blocked.length === 0)
     return [styled("green", "No changes."), ` ${describe(owner)} is up to date.`];
@@ -76,11 +86,13 @@ function summary({ owner, steps, blocked }: Plan): Line {
   });
   const stuck = blocked.filter((problem) => stateOf(problem) === "blocked").length;
   const waiting = blocked.length - stuck;
+  const stopping = steps.filter(({ restarts }) => restarts !== undefined).length;
   const onlyQuiet = steps.length > 0 && categories.every((category) => category === "quiet");
   return [
     styled("bold", "Plan:"),
     ...writes,
     ...(onlyQuiet ? [`, ${count(steps.length, "bookkeeping step")}`] : []),
+    ...(stopping > 0 ? [", ", styled("red", `pods of ${count(stopping, "workload")} to stop`)] : []),
     ...(stuck > 0 ? [", ", styled("red", `${stuck} blocked`)] : []),
     ...(waiting > 0 ? [", ", styled("magenta", `${waiting} waiting`)] : []),
     ".",

@@ -172,7 +172,14 @@ export interface PlanOptions {
   readonly readiness?: readonly ReadinessRule[];
   /** Secret random bytes, 32 or more, from which `generated` makes new values. `plan` has no default. */
   readonly entropy?: Uint8Array | string;
+  /** How many owners new code may restart at a time. With it, such a restart needs a turn. Default: no limit. */
+  readonly maxRestarting?: number | undefined;
+  /** Whether this owner may take a turn now. Only the caller can count the other owners' turns. Default: `withheld`. */
+  readonly turn?: Turn | undefined;
 }
+
+/** `unneeded` is for an owner that this very code has already brought up to date, so that no restart is due to new code. */
+export type Turn = "withheld" | "granted" | "unneeded";
 
 export const Duration = guard("a number of milliseconds", (ms): ms is number => typeof ms === "number" && ms >= 0);
 export const Count = guard(
@@ -275,6 +282,8 @@ const PlanOptionsCodec: t.Mixed = t.partial(
     byProducts: list(Callback),
     readiness: list(Callback),
     entropy: Entropy,
+    maxRestarting: Count,
+    turn: oneOf("withheld", "granted", "unneeded"),
   },
   "an object",
 );

@@ -4,7 +4,7 @@ import type { InputError } from "./decode/input-error.js";
 import { isObject, words } from "./json/json.js";
 
 /** The options of `plan`, `run` and `reconcile` together, because callers pass one object to all three. */
-const OPTIONS = words(`now dependencies byProducts readiness entropy calls
+const OPTIONS = words(`now dependencies byProducts readiness entropy maxRestarting turn calls
   signal concurrency waitMs requestTimeoutMs onStep sleep snapshot previous maxPlans`);
 
 /** `checkLaws` gives a reconciler `{ now, sleep, cached }`, which it may pass on to `reconcile` as it is. */

@@ -1,8 +1,9 @@
 import type { InputErrors } from "./decode/input-error.js";
+import type { ApiObject } from "./object.js";
 import type { Problem } from "./problem.js";
 import type { Unready } from "./readiness.js";
 import type { Ref } from "./ref.js";
-import type { WriteStep } from "./step.js";
+import type { Plan, WriteStep } from "./step.js";
 
 /** How a pass ended. Plain JSON, and free of Secret values. */
 export type Outcome = OutcomeBase &
@@ -42,6 +43,14 @@ interface OutcomeBase {
   readonly notes: readonly Problem[];
   /** The wanted objects that are not ready. Only `reconcile` knows them; `run` leaves this out. */
   readonly unready?: readonly Unready[];
+}
+
+/** What a controller would do for one owner. */
+export interface OwnerPreview<Owner = ApiObject> {
+  readonly owner: Owner;
+  readonly outcome: Outcome;
+  /** None if the render failed, or a read did. It holds request bodies, so pass it through `maskPlan` to show it. */
+  readonly plan: Plan | undefined;
 }
 
 export interface Written {

@@ -20,6 +20,7 @@ export const HOLDS = {
   "still-needed": "waiting",
   "write-pending": "waiting",
   deferred: "waiting",
+  "awaiting-turn": "waiting",
   "deadline-exceeded": "blocked",
   "dependency-failed": "blocked",
   unsettled: "blocked",

@@ -10,6 +10,7 @@ import {
   GROUP_KINDS,
   NAMESPACES,
   PENDING,
+  RESTART_TURN,
   STILL_USED,
   TARGETS,
 } from "./format.js";
@@ -67,6 +68,10 @@ export const RECORDS = {
   ),
   /** The StatefulSets whose claims may name them as owner, or have yet to grow. */
   claimsOf: jsonList(CLAIMS_OF, t.string),
+  /** Under `maxRestarting`: the generation or digest of the last spec that has reached every workload. */
+  rolledOut: jsonList("kubeplan/rolled-out", t.string),
+  /** `taken`, while the owner counts towards `maxRestarting`. */
+  restartTurn: jsonList(RESTART_TURN, t.string),
   /** The key of a member, and a place in it that holds text from a Secret. */
   secretFields: jsonList("kubeplan/secret-fields", Pair),
 };

@@ -33,6 +33,8 @@ interface StepBase {
   readonly resource?: string;
   readonly after: readonly string[];
   readonly reason: string;
+  /** Set on a write that will restart or remove running pods. */
+  readonly restarts?: Restarts;
 }
 
 interface WriteBase extends StepBase {
@@ -43,6 +45,15 @@ interface WriteBase extends StepBase {
   readonly seen?: string;
   /** The places in the body that hold text which `derive` took from a Secret. */
   readonly secretPaths?: readonly Path[];
+}
+
+/** What a step does to the running pods of a workload. */
+export interface Restarts {
+  readonly workload: Ref;
+  /** `remove`: some or all of its pods stop, and none takes their place. */
+  readonly effect: "restart" | "remove";
+  /** The fields whose change causes it. A workload that is deleted for good has none. */
+  readonly fields: readonly string[];
 }
 
 /** A place in a body for a value that only the server knows. Several parts are joined as text. */
@@ -161,7 +172,8 @@ const BindingCodec = open(
   },
   { hashed: t.boolean },
 );
-const write = { resource, bindings: list(BindingCodec), seen: t.string, secretPaths: list(list(Segment)) };
+const restarts = t.type({ workload: RefCodec, effect: oneOf("restart", "remove"), fields: list(t.string) });
+const write = { resource, bindings: list(BindingCodec), seen: t.string, secretPaths: list(list(Segment)), restarts };
 
 const changes = list(
   t.intersection([

@@ -10,6 +10,7 @@ import { earlierRuns } from "./rules/members/run-once.js";
 import { pendingWrites } from "./rules/pending-writes.js";
 import { prune } from "./rules/removals/prune.js";
 import { sweep } from "./rules/removals/sweep.js";
+import { turns } from "./rules/turns.js";
 import { rollOut } from "./rules/rollouts.js";
 import * as setRules from "./rules/set-rules.js";
 import { sourcesWithWorkload } from "./rules/sources-with-workload.js";
@@ -34,5 +35,5 @@ export const PHASES: readonly Phase[] = [
   { members: Object.values(memberRules), set: [...Object.values(setRules), ...Object.values(edgeRules)] },
   // These go by the tasks and edges of all the rules above.
   { set: [pendingWrites, rollOut, drainingPods] },
-  { set: [sourcesWithWorkload] },
+  { set: [sourcesWithWorkload, turns] },
 ];

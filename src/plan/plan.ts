@@ -32,7 +32,7 @@ import { select } from "./input/refs.js";
 import { maskedError } from "./owner/masks.js";
 import { withOwnerSteps, type Assembled } from "./owner/owner-steps.js";
 import { PHASES, type Phase } from "./phases.js";
-import { resolve } from "./resolve/resolve.js";
+import { resolveInTurn } from "./resolve/turns.js";
 import { withChangesKnown } from "./rules/changing.js";
 import type { Facts, Guard } from "./rules/facts.js";
 import { inventoryScopes } from "./rules/removals/inventory.js";
@@ -152,7 +152,7 @@ function planSet(
     applyRules(inputFor(checked, input, changing), scopes, phases, DIRECT),
   );
   const guards = GUARDS.map((guard) => guard(facts));
-  const assembled = withOwnerSteps(facts, resolve(facts.earlier, guards, input.failures));
+  const assembled = withOwnerSteps(facts, resolveInTurn(facts, guards));
   const errors = inputErrors(checked, facts, [...facts.earlier.errors, ...assembled.errors]);
   const isOutdated = assembled.steps.length > 0 && hasChanged(advanced ?? owner.rendered, owner.object);
   return isOutdated

@@ -69,6 +69,7 @@ const REACHED_ELSEWHERE = [
   "call",
   "call-failed",
   "held",
+  "awaiting-turn",
   "paused",
   "finalizing",
   "unsettled",

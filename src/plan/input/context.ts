@@ -15,6 +15,8 @@ export interface Circumstances {
   /** The time by the server's clock, if the caller gave none. */
   readonly serverNow: number | undefined;
   readonly entropy: PlanOptions["entropy"];
+  readonly maxRestarting: PlanOptions["maxRestarting"];
+  readonly turn: PlanOptions["turn"];
   readonly failures: Failures;
   readonly sent: Sent;
 }
@@ -43,7 +45,7 @@ export interface PlanInput extends Context {
 
 /** With room for what later phases add, every context has this one shape, so V8 keeps the code compiled for it. */
 const SLOTS =
-  words(`desired manager policy options now serverNow entropy view owner namespace failures sent wanted derived
+  words(`desired manager policy options now serverNow entropy maxRestarting turn view owner namespace failures sent wanted derived
   scopes referencesOf stampsOf unwanted eachMember phase earlier writes deletes written removals finished`);
 const BLANK: object = extended({}, Object.fromEntries([...SLOTS].map((key) => [key, undefined])));
 
@@ -52,7 +54,8 @@ export function circumstancesOf(
   { failures = NO_FAILURES, sent = NOTHING_SENT, serverNow }: PassSoFar,
 ): Circumstances {
   const now = options.now === undefined ? undefined : new Date(options.now).getTime();
-  return { now, serverNow, entropy: options.entropy, failures, sent };
+  const { entropy, maxRestarting, turn } = options;
+  return { now, serverNow, entropy, maxRestarting, turn, failures, sent };
 }
 
 export function contextFor(view: View, input: CheckedInput, pass: PassSoFar = {}): Context {

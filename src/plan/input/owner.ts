@@ -94,7 +94,7 @@ export function hasChanged(before: ApiObject, after: ApiObject): boolean {
   return before.metadata.generation !== after.metadata.generation;
 }
 
-function renderedPart(owner: ApiObject): JsonObject {
+export function renderedPart(owner: ApiObject): JsonObject {
   const { name, labels, annotations, finalizers } = withoutRecords(owner).metadata;
   return { ...owner, metadata: { name, labels, annotations, finalizers }, status: undefined };
 }

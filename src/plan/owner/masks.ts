@@ -40,12 +40,20 @@ export function maskedStep(step: Step, facts: Facts): Step {
   if (step.action === "wait")
     return withSecretPaths(step, texts, facts.wanted.get(identityOfRef(step.target))?.manifest);
   if (!isWrite(step) || (step.action === "patch" && step.purpose !== "contribute")) return step;
-  if (step.action === "delete") return withSecretPaths(step, texts, step.replacement);
+  if (step.action === "delete") return withSecretPaths(withMaskedFields(step, texts, facts), texts, step.replacement);
   // A status and a contribution do not come from `derive`, but may repeat what it has returned.
   const all =
     step.action === "status" || step.action === "patch" ? [...texts, ...generatedIn(step.body, facts)] : texts;
   const changes = step.changes.map((change) => maskedChange(change, all, step.target, facts));
-  return withSecretPaths({ ...step, changes }, all, step.body);
+  return withSecretPaths(withMaskedFields({ ...step, changes }, all, facts), all, step.body);
+}
+
+/** The path of a field may hold a key or an item's name that came from a Secret, now or in an earlier spec. */
+function withMaskedFields<S extends Step>(step: S, texts: readonly string[], facts: Facts): S {
+  if (step.restarts === undefined) return step;
+  const masked = (path: string): string =>
+    maskedChange({ op: "remove", path, before: "" }, texts, step.target, facts).path;
+  return { ...step, restarts: { ...step.restarts, fields: [...new Set(step.restarts.fields.map(masked))] } };
 }
 
 function withSecretPaths<S extends Step>(step: S, texts: readonly string[], body: Json | undefined): S {

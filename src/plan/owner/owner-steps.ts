@@ -16,6 +16,7 @@ import { toSteps } from "../resolve/steps.js";
 import type { Facts } from "../rules/facts.js";
 import { foldInto } from "../rules/members/handover.js";
 import { inServedVersions } from "../rules/members/old-versions.js";
+import { withRestarts } from "../rules/restarts.js";
 import { failureOf, stepId, type StepId } from "../tasks/step-id.js";
 import { hasSteps, newTask, NO_WORK, type UnorderedStep } from "../tasks/task.js";
 import { fenceStep } from "./fence.js";
@@ -85,7 +86,7 @@ export function withOwnerSteps(facts: Facts, resolved: Resolution): Assembled {
     isTerminating(owner.object) && view.find(owner.identity).state === "absent" && !facts.earlier.tasks.some(hasSteps);
   const steps = isIdle || isOver ? [] : toSteps([[fenceStep(facts)], ...opening], resolution.order, closing);
   return {
-    steps: steps.map((step) => maskedStep(step, facts)),
+    steps: steps.map((step) => maskedStep(withRestarts(step, facts), facts)),
     blocked: isLeft(work) ? [...blocked, ...shown([work.left])] : blocked,
     notes,
     unready: () => seen.unready,

@@ -1,0 +1,103 @@
+// What new code would do to a whole fleet, with equal changes told once.
+import { NONE, sorted } from "../model/json/json.js";
+import { groupBy, sortedBy } from "../model/order.js";
+import type { OwnerPreview } from "../model/outcome.js";
+import { stateOf, type Problem } from "../model/problem.js";
+import { describe, refOf } from "../model/ref.js";
+import type { Step } from "../model/step.js";
+import { categoryOf } from "./categories.js";
+import { count, indent, paragraphs, render, styled, type Line, type Style, type TextOptions } from "./lines.js";
+import { sentence } from "./problems.js";
+import { changeOf, restartLine } from "./restarts.js";
+
+const SECTIONS = {
+  deletes: { title: "Deletes", style: "red" },
+  blocked: { title: "Blocked", style: "red" },
+  restarts: { title: "Restarts", style: "red" },
+  waiting: { title: "Waiting", style: "magenta" },
+  changes: { title: "Other changes", style: "yellow" },
+} as const satisfies Record<string, { title: string; style: Style }>;
+
+/** One thing that would happen to an owner. `line` names no object, so that it is equal for other owners. */
+export interface Finding {
+  readonly section: keyof typeof SECTIONS;
+  readonly line: Line;
+  /** What is particular to this owner. */
+  readonly detail?: string;
+}
+
+const MAX_OWNERS = 5;
+
+/** The result of `previewController` as text. Equal changes are grouped, and deletes and blocked owners come first. */
+export function explainPreview(
+  { owners }: { readonly owners: readonly OwnerPreview[] },
+  options: TextOptions = {},
+): string {
+  const found = owners.flatMap((each) =>
+    findingsOf(each).map((finding) => ({ ...finding, owner: describe(refOf(each.owner)) })),
+  );
+  const sections = Object.entries(SECTIONS).map(([name, { title, style }]) => {
+    const alike = groupBy(
+      found.filter(({ section }) => section === name),
+      ({ line }) => render([line], {}),
+    );
+    const groups = sortedBy([...alike], ([text]) => text)
+      .map(([, all]) => ({ all, names: sorted(all.map(({ owner }) => owner)) }))
+      .toSorted((left, right) => right.names.length - left.names.length);
+    const lines = groups.flatMap(({ all, names }): Line[] => {
+      const [{ line, detail }] = all;
+      const more = names.length > MAX_OWNERS ? ` and ${names.length - MAX_OWNERS} more` : "";
+      const example: Line[] = detail === undefined ? [] : [[all.length > 1 ? "For example: " : "", detail]];
+      return [
+        [styled(style, `${count(names.length, "owner")}:`), " ", ...line],
+        ...indent(2, [[styled("dim", names.slice(0, MAX_OWNERS).join(", ") + more)], ...example]),
+      ];
+    });
+    return lines.length === 0 ? [] : paragraphs([[[styled("bold", title)]], indent(2, lines)]);
+  });
+  const ownersIn = (name?: Finding["section"]): number =>
+    new Set(found.filter(({ section }) => section === (name ?? section)).map(({ owner }) => owner)).size;
+  const summary: Line =
+    found.length === 0
+      ? [styled("green", "No changes"), ` for ${count(owners.length, "owner")}.`]
+      : [
+          styled("bold", `${count(owners.length, "owner")}:`),
+          ` ${ownersIn("deletes")} with deletes, ${ownersIn("blocked")} blocked, ${ownersIn("restarts")} with restarts,`,
+          ` ${owners.length - ownersIn()} unchanged.`,
+        ];
+  return render(paragraphs([...sections, [summary]]), options);
+}
+
+/** Nothing for an owner that would only get bookkeeping and a status. */
+export function findingsOf({ outcome, plan }: OwnerPreview): readonly Finding[] {
+  if (outcome.state === "invalid") {
+    const [{ object, field, cause }] = outcome.errors;
+    const detail = sentence([object, field, cause].filter(Boolean).join(": "));
+    return [{ section: "blocked", line: ["the owner or its render is invalid"], detail }];
+  }
+  if (outcome.state === "retry")
+    return [{ section: "blocked", line: ["the cluster could not be read"], detail: sentence(outcome.cause) }];
+  return [...outcome.problems.map(problemFinding), ...(plan?.steps ?? NONE).flatMap(stepFindings)];
+}
+
+function problemFinding(problem: Problem): Finding {
+  const section = stateOf(problem) === "waiting" ? "waiting" : "blocked";
+  const { code, target, cause } = problem;
+  return { section, line: [styled("bold", target.kind), ` [${code}]`], detail: `${describe(target)}: ${cause}` };
+}
+
+function stepFindings(step: Step): readonly Finding[] {
+  const { restarts, target, reason } = step;
+  const about = (what: string): Line => [styled("bold", target.kind), ` ${what}`];
+  const stops: readonly Finding[] = restarts ? [{ section: "restarts", line: restartLine(target.kind, restarts) }] : [];
+  if (step.action === "delete") {
+    const line = about(step.replacement ? "is deleted and created again" : "is deleted");
+    return [{ section: "deletes", line, detail: `${describe(target)}: ${reason}` }, ...stops];
+  }
+  if (restarts || step.action === "status" || categoryOf(step) === "quiet") return stops;
+  if (step.action === "call") return [{ section: "changes", line: [`the call ${step.name} is made`] }];
+  if (step.action === "create") return [{ section: "changes", line: about("is created") }];
+  const fields = "changes" in step ? step.changes.map(({ path }) => path) : NONE;
+  const line = about(fields.length === 0 ? "is written, and keeps its values" : `is updated: ${changeOf(fields)}`);
+  return [{ section: "changes", line }];
+}
