@@ -34,11 +34,10 @@ const kubelet: Controller = {
   },
 };
 
-test("kube-controller-manager rolls a Deployment out, and replaces a Pod, on watches", async () => {
+test("kube-controller-manager rolls a Deployment out, and replaces a Pod, on watches in protobuf", async () => {
   const { cluster, flag, env, kubectl } = await served({ without: ["workloads"], controllers: [kubelet] });
   const flags = [
     "--controllers=deployment-controller,replicaset-controller",
-    "--kube-api-content-type=application/json",
     "--leader-elect=false",
     "--secure-port=0",
   ];
@@ -61,6 +60,8 @@ test("kube-controller-manager rolls a Deployment out, and replaces a Pod, on wat
   cluster.delete(pods()[0]);
   await vi.waitFor(() => expect(images()).toHaveLength(3), 30_000);
   expect(lists()).toBe(listed);
+  const creations = cluster.log.filter(({ request }) => request.method === "POST" && request.path.endsWith("/pods"));
+  expect(creations[0]!.request.headers.accept).toMatch(/^application\/vnd.kubernetes.protobuf/);
   expect(cluster.log.filter(({ reply }) => reply.status >= 500)).toEqual([]);
 });
 
@@ -100,4 +101,21 @@ test("kubectl applies, patches, scales, converts and deletes, by short names", a
 
   await kubectl("delete", "deploy,hpa", "web");
   expect(await kubectl("get", "all", "-o", "name")).toBe("");
+});
+
+test("kubectl creates objects and asks what it may do, and Helm installs, upgrades and uninstalls", async () => {
+  const { cluster, flag, env, kubectl } = await served();
+  await kubectl("create", "secret", "generic", "login", "--from-literal=user=ann");
+  expect(await kubectl("get", "secret", "login", "-o", "jsonpath={.data.user}")).toBe(btoa("ann"));
+  expect(await kubectl("auth", "can-i", "delete", "pods")).toBe("yes");
+  await expect(kubectl("create", "secret", "generic", "login")).rejects.toThrow("already exists");
+
+  const helm = (...args: string[]) => promisify(execFile)(join(binaries(), "helm"), [flag, ...args], { env });
+  const deployments = () => cluster.list({ apiVersion: "apps/v1", kind: "Deployment" });
+  await helm("install", "shop", join(import.meta.dirname, "chart"), "--wait");
+  await helm("upgrade", "shop", join(import.meta.dirname, "chart"));
+  expect(deployments()).toHaveLength(1);
+  await helm("uninstall", "shop");
+  expect(deployments()).toEqual([]);
+  expect(cluster.log.filter(({ reply }) => reply.status >= 500)).toEqual([]);
 });

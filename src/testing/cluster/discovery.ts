@@ -3,10 +3,16 @@ import type { Kind } from "../../model/kinds/kind.js";
 import { groupOf, versionOf } from "../../model/ref.js";
 import { scalePaths, servedKinds } from "./catalog.js";
 import { otherNames } from "./names.js";
+import { REVIEWS } from "./reviews.js";
 import type { Storage } from "./storage.js";
 
 const VERBS = ["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"];
 const SUBRESOURCE_VERBS = ["get", "patch", "update"];
+
+const discoverable = (storage: Storage, group?: string): Kind[] => [
+  ...servedKinds(storage, group),
+  ...REVIEWS.filter((each) => group === undefined || each.group === group),
+];
 
 /** Kubernetes prefers stable to beta to alpha, and then the higher number. */
 function byPreference(left: string, right: string): number {
@@ -27,26 +33,32 @@ function describeGroup(name: string, kinds: readonly Kind[]): JsonObject {
 }
 
 export function groupList(storage: Storage): JsonObject {
-  const kinds = servedKinds(storage);
+  const kinds = discoverable(storage);
   const names = new Set(kinds.map(({ group }) => group).filter((group) => group !== ""));
   return { kind: "APIGroupList", apiVersion: "v1", groups: [...names].map((name) => describeGroup(name, kinds)) };
 }
 
 export function apiGroup(storage: Storage, name: string): JsonObject | undefined {
-  const kinds = servedKinds(storage, name);
+  const kinds = discoverable(storage, name);
   return kinds.length === 0 ? undefined : { kind: "APIGroup", apiVersion: "v1", ...describeGroup(name, kinds) };
 }
 
 export function resourceList(storage: Storage, groupVersion: string): JsonObject | undefined {
-  const kinds = servedKinds(storage, groupOf(groupVersion)).filter(({ apiVersion }) => apiVersion === groupVersion);
+  const kinds = discoverable(storage, groupOf(groupVersion)).filter(({ apiVersion }) => apiVersion === groupVersion);
   const resources = kinds.flatMap((each) => {
     const { plural, kind, namespaced, hasStatus } = each;
     const subresource = { singularName: "", namespaced, kind, verbs: SUBRESOURCE_VERBS };
     const scale = { ...subresource, name: `${plural}/scale`, group: "autoscaling", version: "v1", kind: "Scale" };
     return [
-      { name: plural, ...otherNames(storage, each), namespaced, kind, verbs: VERBS },
+      {
+        name: plural,
+        ...otherNames(storage, each),
+        namespaced,
+        kind,
+        verbs: REVIEWS.includes(each) ? ["create"] : VERBS,
+      },
       ...(scalePaths(storage, each) ? [scale] : []),
-      ...(hasStatus ? [{ ...subresource, name: `${plural}/status` }] : []),
+      ...(hasStatus && !REVIEWS.includes(each) ? [{ ...subresource, name: `${plural}/status` }] : []),
     ];
   });
   return kinds.length === 0 ? undefined : { kind: "APIResourceList", apiVersion: "v1", groupVersion, resources };

@@ -10,6 +10,7 @@ import { apiGroup, groupList, resourceList } from "./discovery.js";
 import type { Lister } from "./listing.js";
 import { parseWrite } from "./parse-write.js";
 import { deleted, failure, json, listReply, noSuchPath, objectReply, queryOf } from "./replies.js";
+import { answerReview, REVIEWS } from "./reviews.js";
 import { scaleOf, scaleWrite } from "./scale.js";
 import { notModelled, type Server } from "./server.js";
 
@@ -21,6 +22,21 @@ interface Call {
 
 const OTHER_SUBRESOURCES =
   /^(?:finalize|token|eviction|log|exec|attach|portforward|proxy|ephemeralcontainers|resize|approval)$/;
+
+/** Some clients refuse a version that lacks any of these fields. */
+const VERSION = {
+  major: "1",
+  minor: "34",
+  gitVersion: "v1.34.3",
+  gitCommit: "",
+  gitTreeState: "",
+  buildDate: "1970-01-01T00:00:00Z",
+  goVersion: "",
+  compiler: "",
+  platform: "linux/amd64",
+};
+
+const CORE_VERSIONS = { kind: "APIVersions", versions: ["v1"], serverAddressByClientCIDRs: [] };
 
 const notAllowed = (): Reply =>
   failure(refuse(405, "MethodNotAllowed", "the server does not allow this method on the requested resource"));
@@ -48,8 +64,8 @@ export function route(server: Server, lister: Lister, request: Request): Reply {
   const rest = segments.slice(versionEnd);
   const inNamespace = rest[0] === "namespaces" && rest.length > 2 && rest[2] !== "status" && rest[2] !== "finalize";
   const [plural = "", name = "", subresource, ...surplus] = inNamespace ? rest.slice(2) : rest;
-  if (plural.endsWith("reviews") && apiVersion.includes(".k8s.io/"))
-    return failure(notModelled("authentication or authorization"));
+  const review = REVIEWS.find((each) => each.apiVersion === apiVersion && each.plural === plural);
+  if (review !== undefined) return request.method === "POST" ? answerReview(review, request) : notAllowed();
   if (plural === "watch") return failure(notModelled("the deprecated /watch/ paths; use ?watch=true"));
   if (/^(?:true|1)$/.test(queryOf(request).get("watch") ?? ""))
     return failure(notModelled("a watch through `send`; use `send.stream`"));
@@ -78,8 +94,8 @@ export function collectionAt({ storage }: Server, { path }: Request): Target | R
 }
 
 function discover({ storage }: Server, [root, first, second]: readonly string[]): Reply {
-  if (root === "version") return json(200, { major: "1", minor: "34", gitVersion: "v1.34.3" });
-  if (root === "api") return found(first ? resourceList(storage, first) : { kind: "APIVersions", versions: ["v1"] });
+  if (root === "version") return json(200, VERSION);
+  if (root === "api") return found(first ? resourceList(storage, first) : CORE_VERSIONS);
   if (root !== "apis") return noSuchPath();
   if (first === undefined) return found(groupList(storage));
   return found(second === undefined ? apiGroup(storage, first) : resourceList(storage, `${first}/${second}`));

@@ -2,11 +2,14 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { text } from "node:stream/consumers";
+import { buffer, text } from "node:stream/consumers";
+import type { Refusal } from "../../apiserver/index.js";
+import { isRefusal } from "../../apiserver/refusal.js";
 import type { Reply, Request, Send } from "../../model/send.js";
 import { messageOf } from "../../model/thrown.js";
-import { queryOf } from "../cluster/replies.js";
-import { translate } from "./translate.js";
+import { failure, queryOf } from "../cluster/replies.js";
+import { encoderFor, withJsonBody } from "./encodings.js";
+import { asWatch, outsideTheApi } from "./other-paths.js";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -47,32 +50,42 @@ async function answer(
   const ended = new AbortController();
   response.on("close", () => ended.abort());
   const { method = "GET", url: path = "/" } = incoming;
-  const headers = incoming.headers as Request["headers"];
-  const sent: Request = { method, path, headers, body: await text(incoming), signal: ended.signal };
-  const request = translate(sent);
-  if ("status" in request) {
-    refused(sent, request);
-    return reply(response, request);
-  }
-  const query = queryOf(request);
-  if (method !== "GET" || !/^(?:true|1)$/.test(query.get("watch") ?? "") || send.stream === undefined)
-    return reply(response, await send(request));
+  const sent: Request = { method, path, headers: incoming.headers as Request["headers"], signal: ended.signal };
+  const reply = ({ status, headers }: Reply, type: string | undefined, body: string | Buffer): void =>
+    void response
+      .writeHead(status, { "content-type": "application/json", ...headers, ...(type && { "content-type": type }) })
+      .end(body);
+  const refuse = (refusal: Refusal): void => {
+    const answered = failure(refusal);
+    refused(sent, answered);
+    reply(answered, undefined, answered.body);
+  };
 
-  const { status, body } = await send.stream(request);
+  const request = await withJsonBody(sent, await buffer(incoming));
+  if (isRefusal(request)) return refuse(request);
+  const outside = await outsideTheApi(request, (each) => send({ method: "GET", path: each, headers: {} }));
+  if (outside !== undefined) return reply(outside, undefined, outside.body);
+  const encoder = await encoderFor(request);
+  if (isRefusal(encoder)) return refuse(encoder);
+  const encoded = (answered: Reply): void => {
+    const { type, body } = encoder.reply(answered);
+    reply(answered, type, body);
+  };
+  const watch = asWatch(request);
+  if (watch === undefined || send.stream === undefined) return encoded(await send(request));
+
+  const { status, body } = await send.stream(watch);
+  if (status !== 200) return encoded({ status, body: await text(body) });
   // The cluster's clock may never move, but the client waits in real time.
-  const timeoutMs = 1000 * Number(query.get("timeoutSeconds"));
+  const timeoutMs = 1000 * Number(queryOf(watch).get("timeoutSeconds"));
   const timer = timeoutMs > 0 ? setTimeout(() => ended.abort(), Math.min(timeoutMs, LONGEST_TIMER_MS)) : undefined;
   try {
-    response.writeHead(status, { "content-type": "application/json" }).flushHeaders();
-    for await (const chunk of body) response.write(chunk);
+    response.writeHead(status, { "content-type": encoder.streamType }).flushHeaders();
+    for await (const line of body) response.write(encoder.event(line));
     response.end();
   } finally {
     clearTimeout(timer);
   }
-}
-
-function reply(response: ServerResponse, { status, headers, body }: Reply): void {
-  response.writeHead(status, { "content-type": "application/json", ...headers }).end(body);
 }
 
 /** client-node refuses plain HTTP unless TLS checks are skipped. */

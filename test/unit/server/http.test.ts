@@ -1,6 +1,8 @@
 import { createCluster, type Cluster } from "kubeplan/testing";
 import { serve } from "kubeplan/testing/server";
 import { expect, onTestFinished, test } from "vitest";
+import { decodeObject, encodeObject } from "../../../src/testing/server/protobuf/codec.js";
+import { APP_CRD, deployment } from "../../support/manifests.js";
 
 const MAPS = "/api/v1/namespaces/default/configmaps";
 const PROTOBUF = "application/vnd.kubernetes.protobuf";
@@ -29,13 +31,9 @@ test.for([
 });
 
 test.for<[string, RegExp, RequestInit?]>([
-  [MAPS, /speak JSON/, { method: "POST", headers: { "content-type": PROTOBUF }, body: "k8s\0" }],
-  [MAPS, /speak JSON/, { headers: { accept: PROTOBUF } }],
   [MAPS, /YAML/, { headers: { accept: "application/yaml" } }],
-  ["/openapi/v3", /OpenAPI/],
   ["/api/v1/namespaces/default/pods/a/log", /log subresource/],
-  ["/api/v1/watch/configmaps", /watch=true/],
-  [`${MAPS}/a?watch=true`, /metadata\.name/],
+  ["/api/v1/namespaces/default/pods/a/exec?command=ls", /exec subresource/, { method: "POST" }],
 ])("%s is refused as the harness's limit: %s", async ([path, what, init]) => {
   const reply = await (await start(createCluster()))(path, init);
   const { message } = (await reply.json()) as { message: string };
@@ -44,9 +42,29 @@ test.for<[string, RegExp, RequestInit?]>([
   expect(message).toContain("limit of the test harness");
 });
 
-test("a client that prefers protobuf and accepts JSON gets JSON", async () => {
-  const reply = await (await start(createCluster()))(MAPS, { headers: { accept: `${PROTOBUF}, */*` } });
-  expect(await reply.json()).toMatchObject({ kind: "ConfigMapList" });
+test("protobuf is for built-in kinds, and keeps a zero only where Go has a pointer", async () => {
+  const cluster = createCluster({ objects: [APP_CRD] });
+  const call = await start(cluster);
+  const post = (body: Buffer | string) =>
+    call("/apis/apps/v1/namespaces/default/deployments", {
+      method: "POST",
+      headers: { "content-type": PROTOBUF, accept: `${PROTOBUF}, */*` },
+      body,
+    });
+  const web = deployment("web");
+  const reply = await post(encodeObject({ ...web, spec: { ...web.spec, replicas: 0, paused: false } })!);
+  expect(decodeObject(Buffer.from(await reply.arrayBuffer()))).toMatchObject({ spec: { replicas: 0 } });
+  expect(cluster.get(web)!.spec).not.toHaveProperty("paused");
+  for (const body of ["{}", "k8s\0\x12\x7f"]) expect((await post(body)).status).toBe(400);
+
+  const apps = (accept: string) => call("/apis/kubeplan.test/v1/apps", { headers: { accept } });
+  expect(await (await apps(`${PROTOBUF}, */*`)).json()).toMatchObject({ kind: "AppList" });
+  expect((await apps(PROTOBUF)).status).toBe(406);
+});
+
+test.for([`${MAPS}/a?watch=True`, "/api/v1/watch/namespaces/default/configmaps/a?"])("%s is a watch", async (path) => {
+  const call = await start(createCluster({ objects: [settings("a"), settings("b")] }));
+  expect(await eventsOf(await call(`${path}&timeoutSeconds=1`))).toMatchObject([{ object: settings("a") }]);
 });
 
 test("a watch sends what exists, changes and bookmarks, and ends at its timeout", async () => {
