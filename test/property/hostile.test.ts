@@ -11,7 +11,7 @@ describe("each open fault", () => {
   test.for(Object.entries(OPEN_FAULTS))("%s still breaks its law", async ([name, { law, example, mode }]) => {
     const met: (string | undefined)[] = [];
     const note = (...broken: Parameters<typeof openFault>): boolean => met.push(openFault(...broken)) > 0;
-    await checkHostile({ laws: [law], mode, examples: [example], runs: 0, replans: false, isKnown: note }).catch(
+    await checkHostile({ laws: [law], mode, examples: [example], runs: 0, replans: 0, isKnown: note }).catch(
       (error: unknown) => expect(error).not.toBeInstanceOf(LawError),
     );
     expect(met, "If it is fixed, move it to FIXED_FAULTS.").toContain(name);

@@ -15,8 +15,8 @@ export const MODES = ["reading", "caching", "controller"] as const;
 export interface Trial extends Partial<Omit<LawOptions<Blueprint>, "reconcile">>, Survey {
   readonly mode?: (typeof MODES)[number];
   readonly kind?: OwnerKind;
-  /** Whether to compare `replan` with `plan` on every pass. Default: true. */
-  readonly replans?: boolean;
+  /** In how many schedules, from the first, to compare `replan` with `plan` on every pass. Default: all. */
+  readonly replans?: number;
   readonly parts?: readonly PartName[];
 }
 
@@ -90,18 +90,27 @@ export function checkHostile({
   mode = "caching",
   kind = "App",
   parts,
-  replans = true,
+  replans = Infinity,
   ...more
 }: Trial): Promise<Tally> {
   const world = blueprintWorld(parts, kind);
   const replanner = new Replanner();
-  const options = { ...world, ...more, invariants: { "replan equals plan": replanner.invariant, ...more.invariants } };
+  let ended = 0;
+  const options: typeof world & Survey = {
+    ...world,
+    ...more,
+    invariants: { "replan equals plan": replanner.invariant, ...more.invariants },
+    onHistory: (...history) => {
+      ended++;
+      more.onHistory?.(...history);
+    },
+  };
   if (mode !== "controller")
     return checkLaws({
       ...options,
       reconcile: (owner, send, { cached, ...environment }) => {
         const objects = cached();
-        if (replans) replanner.compare(owner, objects, environment.now());
+        if (ended < replans) replanner.compare(owner, objects, environment.now());
         const cache = mode === "caching" && { snapshot: right(snapshot(objects)) };
         return reconcile(desiredBy(owner), send, { ...PLAN_OPTIONS, ...environment, ...cache });
       },
@@ -109,13 +118,15 @@ export function checkHostile({
   let current: Cluster | undefined;
   return checkController({
     ...options,
+    // It looks again every 5 s while it waits, and nothing in this world takes longer than a minute.
+    restMs: 90_000,
     setup: (cluster, blueprint) => world.setup?.((current = cluster), blueprint),
     start: ({ send, clock, entropy }) =>
       startController({
         kind: { apiVersion: kind === "ConfigMap" ? "v1" : "example.com/v1", kind },
         // The check knows whether a whole controller has converged only from the owner's conditions.
         render: (owner) => ({ ...desiredBy(owner), standardConditions: true }),
-        onOutcome: (_, owner) => replans && current && replanner.compare(owner, current.list(), current.now()),
+        onOutcome: (_, owner) => ended < replans && current && replanner.compare(owner, current.list(), current.now()),
         options: { ...PLAN_OPTIONS, entropy },
         send,
         clock,

@@ -217,7 +217,7 @@ export class Server {
     let object = admit(this.storage, kind, sent, live);
     if (isRefusal(object) || this.mutators.length === 0) return object;
     // A mutator gets a copy, so that changing it in place cannot reach stored objects.
-    object = structuredClone(object);
+    object = JSON.parse(JSON.stringify(object)) as ApiObject;
     try {
       for (const mutate of this.mutators) object = (mutate(object, live) as ApiObject | undefined) ?? object;
       return object;

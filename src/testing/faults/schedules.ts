@@ -73,12 +73,12 @@ function faultsByName<Spec>(specs: Arbitrary<Spec>): Partial<Record<FaultName, A
 
 type RoundOf<Spec> = <Change>(change: Arbitrary<Change>) => Arbitrary<Omit<Round<Spec>, "change"> & { change: Change }>;
 
-/** One to three specs, the first of which may come back, and perhaps a deletion or a namesake after it. Default: all faults, and no events. */
-export function schedules<Spec>(
+/** The faults of each of up to two passes. */
+export function faultyPasses<Spec>(
   specs: Arbitrary<Spec>,
-  names: readonly FaultName[] = FAULTS,
-  events: readonly string[] = [],
-): Arbitrary<Schedule<Spec>> {
+  names: readonly FaultName[],
+  events: readonly string[],
+): Arbitrary<Fault<Spec>[][]> {
   const byName = faultsByName(specs);
   const weighted = [
     ...names.flatMap((name) => (byName[name] ? [{ arbitrary: byName[name], weight: WEIGHTS[name] ?? 1 }] : [])),
@@ -87,10 +87,17 @@ export function schedules<Spec>(
       weight: 3,
     })),
   ];
-  const passes: Arbitrary<Fault<Spec>[][]> =
-    weighted.length === 0
-      ? fc.constant([])
-      : fc.array(fc.array(fc.oneof(...weighted), { minLength: 1, maxLength: 3 }), { maxLength: 2 });
+  if (weighted.length === 0) return fc.constant([]);
+  return fc.array(fc.array(fc.oneof(...weighted), { minLength: 1, maxLength: 3 }), { maxLength: 2 });
+}
+
+/** One to three specs, the first of which may come back, and perhaps a deletion or a namesake after it. Default: all faults, and no events. */
+export function schedules<Spec>(
+  specs: Arbitrary<Spec>,
+  names: readonly FaultName[] = FAULTS,
+  events: readonly string[] = [],
+): Arbitrary<Schedule<Spec>> {
+  const passes = faultyPasses(specs, names, events);
   // Shrinking leads to rounds that recover, which are the easiest to read.
   const round: RoundOf<Spec> = (change) => fc.record({ change, passes, recovers: fc.constantFrom(true, false) });
   const respec = specs.map((spec) => ({ spec }));

@@ -10,7 +10,7 @@ import { FreshInstalls } from "./fresh.js";
 import { lawsAndFaults } from "./presets.js";
 import { codesOf, isConverged } from "./rest.js";
 import { simplify, type Counterexample } from "./simplify.js";
-import { runTrial } from "./trial.js";
+import { runTrial } from "./run-trial.js";
 import type { Check, LawOptions, Reconciler, Tally } from "./types.js";
 import { LawError, Violation } from "./violation.js";
 import type { WholeController } from "./whole/controller.js";

@@ -66,10 +66,19 @@ export class FreshInstalls<Spec> {
     return install;
   }
 
-  /** Installs a spec once more. Whatever then differs, such as a generated password, is not compared from now on. */
-  async noteWhatVaries(spec: Spec): Promise<void> {
-    const { world } = await this.of(spec);
-    for (const field of varyingFields(world, (await this.install(spec)).world)) world.check.varying.add(field);
+  /** How a world differs from its baseline. `install` is absent once the owner is deleted. */
+  async difference(
+    world: World<Spec>,
+    baseline: World<Spec>,
+    name: string,
+    install?: { readonly spec: Spec },
+  ): Promise<string | undefined> {
+    if (this.controller && install && discrepancy(world, baseline, name)) {
+      // Whatever differs between two installs, such as a generated password, is not compared from now on.
+      const [first, second] = [await this.of(install.spec), await this.install(install.spec)];
+      for (const field of varyingFields(first.world, second.world)) world.check.varying.add(field);
+    }
+    return discrepancy(world, baseline, name);
   }
 
   async #checked(spec: Spec): Promise<Install<Spec>> {

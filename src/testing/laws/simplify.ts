@@ -3,7 +3,7 @@ import { stringify } from "fast-check";
 import { isEditable, type Round, type Schedule } from "../faults/fault.js";
 import type { FreshInstalls } from "./fresh.js";
 import { HARM_LAWS } from "./harm/witness.js";
-import { runTrial } from "./trial.js";
+import { runTrial } from "./run-trial.js";
 import { Violation } from "./violation.js";
 
 export interface Counterexample<Spec> {

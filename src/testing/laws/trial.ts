@@ -1,10 +1,17 @@
-// Plays one schedule, and compares each state of rest with a fresh install.
+// Plays the rounds of one schedule, and compares each state of rest with a fresh install.
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { ProblemCode } from "../../model/problem.js";
 import type { Checkpoint } from "../cluster/types.js";
-import { passFault, type Fault, type Interference, type OwnerChange, type Schedule } from "../faults/fault.js";
+import {
+  passFault,
+  type Fault,
+  type Interference,
+  type OwnerChange,
+  type Round,
+  type Schedule,
+} from "../faults/fault.js";
 import { hasSmallClaim, hasUnreadyPod } from "./by-design.js";
-import { discrepancy, type Objects } from "./end-state.js";
+import type { Objects } from "./end-state.js";
 import type { FreshInstalls, Install } from "./fresh.js";
 import { HARM_LAWS } from "./harm/witness.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
@@ -28,34 +35,12 @@ import { World } from "./world.js";
 /** These come from what was there before, so a fresh install never meets them. */
 const TOLERATED: readonly ProblemCode[] = ["immutable", "in-use", "empty-set", "still-needed"];
 
-/** Throws a `Violation`, or returns how each faulty pass ended. */
-export async function runTrial<Spec>(fresh: FreshInstalls<Spec>, schedule: Schedule<Spec>): Promise<PassResult[]> {
-  const [first, ...later] = schedule;
-  if (first === undefined || !("spec" in first.change)) throw new TypeError("A schedule starts with a spec.");
-  fresh.bare.check.counts.schedules++;
-  const { spec } = first.change;
-  const { controller } = fresh;
-  // Only one controller runs at a time, and what it remembers cannot be copied from an install.
-  if (controller && needsInstalls(fresh)) for (const each of specsIn(later, schedule)) await fresh.of(each);
-  const install = await fresh.of(spec);
-  const isUneventful = !controller && first.passes.length === 0 && (first.recovers || later.length === 0);
-  const world = isUneventful ? new World(install.world.check, install.world) : fresh.begin(spec, install.objects);
-  if (isUneventful && !world.check.render) world.witness?.installs(install.objects);
-  return new Trial(fresh, world, spec, install).play(schedule, Number(isUneventful));
-}
-
-/** The specs of the later rounds, and those of a second owner. */
-function specsIn<Spec>(later: Schedule<Spec>, all: Schedule<Spec>): Spec[] {
-  const sources = [...later.map(({ change }) => change), ...all.flatMap(({ passes }) => passes.flat())];
-  return sources.flatMap((each) => ("spec" in each ? [each.spec] : []));
-}
-
 /** The laws about pods and data read the specs through `render`, and compare nothing with a fresh install. */
-function needsInstalls<Spec>({ bare: { check } }: FreshInstalls<Spec>): boolean {
+export function needsInstalls<Spec>({ bare: { check } }: FreshInstalls<Spec>): boolean {
   return !check.render || check.laws.some((law) => !HARM_LAWS.some((each) => each === law));
 }
 
-class Trial<Spec> {
+export class Trial<Spec> {
   readonly #fresh: FreshInstalls<Spec>;
   readonly #world: World<Spec>;
   readonly #touched: Set<string>;
@@ -79,8 +64,9 @@ class Trial<Spec> {
   #second: OwnerUnderTest<Spec> | undefined;
   #beforeChange: { readonly owner: ApiObject; readonly state: Checkpoint } | undefined;
   #restore: { readonly elsewhere: boolean } | undefined;
-  /** The next round's change, until it is made. */
+  /** The next round's change, and whether the fault `spec-change` has made it already. */
   #upcoming: OwnerChange<Spec> | undefined;
+  #isAhead = false;
 
   constructor(fresh: FreshInstalls<Spec>, world: World<Spec>, spec: Spec, install: Install<Spec>) {
     this.#fresh = fresh;
@@ -91,19 +77,36 @@ class Trial<Spec> {
     this.#touched = new Set(install.world.written);
   }
 
-  async play(schedule: Schedule<Spec>, start: number): Promise<PassResult[]> {
+  /** An independent trial that is where this one is. It has to be at rest, when nothing is left to undo. */
+  copy(): Trial<Spec> {
+    const copy = new Trial(this.#fresh, new World(this.#world.check, this.#world), this.#spec, this.#firstInstall);
+    for (const key of this.#touched) copy.#touched.add(key);
+    for (const kind of this.#faultKinds) copy.#faultKinds.add(kind);
+    copy.#events.push(...this.#events);
+    copy.#hasFailedForGood = this.#hasFailedForGood;
+    copy.#hasOrphans = this.#hasOrphans;
+    copy.#install = this.#install;
+    copy.#wanted = this.#wanted;
+    copy.#second = this.#second;
+    copy.#beforeChange = this.#beforeChange;
+    copy.#restore = this.#restore;
+    return copy;
+  }
+
+  /** Plays the round at `index`, and returns how each of its faulty passes ended. */
+  async play(schedule: Schedule<Spec>, index: number): Promise<PassResult[]> {
+    const [{ change, passes, recovers }, next] = [schedule[index] as Round<Spec>, schedule[index + 1]];
+    if (index > 0 && !this.#isAhead) await this.#change(change);
+    [this.#upcoming, this.#isAhead] = [next?.change, false];
     const results: PassResult[] = [];
-    this.#upcoming = start === 0 ? undefined : schedule[start]?.change;
-    for (const [index, { passes, recovers }] of [...schedule.entries()].slice(start)) {
-      await this.#change();
-      this.#upcoming = schedule[index + 1]?.change;
-      for (const faults of passes) results.push(...(await this.#faultyPass(faults)));
-      if (recovers || index === schedule.length - 1)
-        await this.#recover().catch((error: unknown) => this.#blameRestart(error));
-    }
+    for (const faults of passes) results.push(...(await this.#faultyPass(faults)));
+    if (recovers || next === undefined) await this.#recover().catch((error: unknown) => this.#blameRestart(error));
+    return results;
+  }
+
+  async end(): Promise<void> {
     await this.#fresh.controller?.checkRestart(this.#world, this.#owners);
     this.#world.check.onHistory?.(this.#world.transcript, this.#world.happenings);
-    return results;
   }
 
   get #first(): OwnerUnderTest<Spec> {
@@ -122,10 +125,8 @@ class Trial<Spec> {
     throw error;
   }
 
-  async #change(): Promise<void> {
-    const [world, change] = [this.#world, this.#upcoming];
-    if (change === undefined) return;
-    this.#upcoming = undefined;
+  async #change(change: OwnerChange<Spec>): Promise<void> {
+    const world = this.#world;
     const { cluster, check } = world;
     const [owner, state] = [cluster.get(this.#first.manifest), cluster.checkpoint()];
     // An owner that cannot go leaves no room for its namesake.
@@ -169,7 +170,11 @@ class Trial<Spec> {
 
   async #interfere(fault: Interference<Spec>): Promise<void> {
     const world = this.#world;
-    if (fault.kind === "spec-change") return this.#change();
+    if (fault.kind === "spec-change") {
+      if (this.#upcoming === undefined || this.#isAhead) return;
+      this.#isAhead = true;
+      return this.#change(this.#upcoming);
+    }
     if (fault.kind === "meddling") return meddleWith(world, fault);
     if (fault.kind === "delay") return delay(world, fault.seconds);
     if (fault.kind === "second-owner") return this.#secondOwner(fault.spec, fault.leaves);
@@ -235,9 +240,7 @@ class Trial<Spec> {
 
     world.check.counts.compared++;
     const name = this.#install === undefined ? "a cluster that never had the owner" : "a fresh install";
-    if (this.#fresh.controller && this.#install && discrepancy(world, baseline.world, name))
-      await this.#fresh.noteWhatVaries(this.#spec);
-    const difference = discrepancy(world, baseline.world, name);
+    const difference = await this.#fresh.difference(world, baseline.world, name, this.#install && { spec: this.#spec });
     if (difference !== undefined) world.breaks(this.#lawOfEndState(), difference);
     this.#wanted = this.#wanted.slice(-1);
     const [restored, rewound] = [this.#restore, this.#rewind];

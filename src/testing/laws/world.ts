@@ -206,7 +206,9 @@ export class World<Spec> {
 
   /** A reconciler's errors and an invariant's may quote a Secret, so every value that one has held is masked. */
   violation(law: string, detail: string): Violation {
-    const values = [...this.#secrets].flatMap(secretValues);
+    const names = [...this.cluster.list(), ...this.#secrets].map(keyOfObject).join("\n");
+    // Masking a value that is also in a name would hide nothing, and would garble the paths of requests.
+    const values = [...this.#secrets].flatMap(secretValues).filter((value) => !names.includes(value));
     const longEnough = values.filter(({ length }) => length >= SHORTEST_SECRET).toSorted((a, b) => b.length - a.length);
     const scrub = (text: string): string =>
       longEnough.reduce((rest, value) => rest.replaceAll(value, "(secret)"), text);

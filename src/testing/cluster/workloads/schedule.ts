@@ -59,8 +59,12 @@ export function parseSchedule(text: string): Schedule {
       const date = new Date(atMs);
       if (!firesOn(date)) atMs = startOfNext(atMs, DAY_MS);
       else if (!hours.has(date.getUTCHours())) atMs = startOfNext(atMs, HOUR_MS);
-      else if (minutes.has(date.getUTCMinutes())) return atMs;
-      else atMs += MINUTE_MS;
+      else {
+        const past = date.getUTCMinutes();
+        const next = Math.min(...[...minutes].filter((each) => each >= past));
+        if (next < Infinity) return atMs + (next - past) * MINUTE_MS;
+        atMs = startOfNext(atMs, HOUR_MS);
+      }
     }
     return Infinity;
   };

@@ -51,8 +51,8 @@ export function noteIntents({ cluster, memory, wish }: Scene): void {
           };
         }),
       ]);
-    const intent = canonical({ template: templateOf(wish.objects.get(key)), stamps });
-    if (memory.intents.get(key) !== intent) giveReason(memory, key);
+    const intent = { template: templateOf(wish.objects.get(key)), stamps };
+    if (!equal(memory.intents.get(key), intent)) giveReason(memory, key);
     memory.intents.set(key, intent);
   }
 }

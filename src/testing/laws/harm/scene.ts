@@ -1,4 +1,5 @@
 // What the oracles are shown, and what they remember of a history. Objects are named by their keys unless it says uid.
+import type { Json } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Cluster, ClusterOptions, StoredChange } from "../../cluster/types.js";
 import { keyOfObject, uidOf } from "./objects.js";
@@ -49,8 +50,8 @@ export class Memory {
   applied = new Map<string, ApiObject>();
   /** By a pod's uid, its workload. It outlasts the ownerReference. */
   workloads = new Map<string, string>();
-  /** By workload, a text that changes whenever its pods have a reason to be replaced. */
-  intents = new Map<string, string>();
+  /** By workload, a value that changes whenever its pods have a reason to be replaced. */
+  intents = new Map<string, Json>();
   /** By workload, how many such reasons no write has used yet. */
   reasons = new Map<string, number>();
   disruptions = new Map<string, Disruption>();

@@ -1,11 +1,12 @@
 // What a spec asks for, worked out without the planner.
 import { textFromBase64 } from "../../../model/base64.js";
+import { cachedByObject } from "../../../model/cache.js";
 import type { Desired } from "../../../model/desired.js";
-import { withValues } from "../../../model/json/edit.js";
+import { withMetadata } from "../../../model/json/copy.js";
 import { isObject, stringAt, type Json } from "../../../model/json/json.js";
 import type { Hold, Live } from "../../../model/live.js";
 import type { ApiObject, KubeObject } from "../../../model/object.js";
-import { identityOfRef, keyOf, makeRef, type Ref } from "../../../model/ref.js";
+import { identityOfRef, keyOf, makeRef, refOf, type Ref } from "../../../model/ref.js";
 import { kindNamed } from "../../cluster/catalog.js";
 import { wireForm } from "../../cluster/client.js";
 import type { Cluster } from "../../cluster/types.js";
@@ -46,6 +47,9 @@ export function wishOfInstall(objects: ReadonlyMap<string, ApiObject>): Wish {
 /** Stands for a generated value that is not stored yet. */
 export const NOT_YET = "not-generated-yet";
 
+/** A wish is worked out again after most changes, mostly from the same manifests. */
+const copyOf = cachedByObject((manifest: object) => wireForm(manifest) as ApiObject);
+
 /** It throws if `derive` does. */
 export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (ref: Ref) => boolean): Wish {
   const owner = desired.owner as ApiObject;
@@ -78,9 +82,8 @@ export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (re
   const byKey = (manifests: readonly (KubeObject | Hold)[]): Map<string, ApiObject> => {
     const objects = new Map<string, ApiObject>();
     for (const given of manifests.filter((each) => "metadata" in each)) {
-      const manifest = wireForm(given) as ApiObject;
-      const { namespace } = place({ ...manifest, ...manifest.metadata });
-      const placed = withValues(manifest, [[["metadata", "namespace"], namespace]]);
+      const manifest = copyOf(given);
+      const placed = withMetadata(manifest, { namespace: place(refOf(manifest)).namespace });
       objects.set(keyOfObject(placed), merged(objects.get(keyOfObject(placed)), placed) as ApiObject);
     }
     return objects;
