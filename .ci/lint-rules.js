@@ -47,7 +47,7 @@ const SUBFOLDERS = {
     "replan",
   ],
   "plan/rules": ["members", "removals", "by-products", "contributions"],
-  analysis: ["permissions", "watch"],
+  analysis: ["permissions", "watch", "crd"],
   testing: ["cluster", "faults", "arbitraries", "laws", "server"],
   "testing/cluster": ["controllers", "node", "workloads"],
   "testing/arbitraries": ["stateful", "schema"],
@@ -66,8 +66,8 @@ const RESERVED = {
   yaml: "cli",
 };
 
-/** The command, when it is given a kubeconfig, and the in-memory cluster's HTTP server. */
-const MAY_CONNECT = /(cli\/connect|testing\/server\/[\w/-]+)\.ts$/;
+/** The command, when it is given a kubeconfig, an operator's probes, and the in-memory cluster's HTTP server. */
+const MAY_CONNECT = /(cli\/connect|operator\/probes|testing\/server\/[\w/-]+)\.ts$/;
 const SOCKETS = /^node:(?:net|tls|dgram|dns|http|https|http2|child_process)(?:\/|$)/;
 
 const partOf = (path) =>
@@ -88,6 +88,8 @@ function objection(file, specifier) {
   if (name === "kubeplan") return "Inside src, import by relative path.";
   // `serve` takes YAML bodies, and has an entry of its own.
   if (name === "yaml" && MAY_CONNECT.test(file)) return undefined;
+  // An operator is a command too.
+  if (part === "operator" && RESERVED[name] === "cli") return undefined;
   return (RESERVED[name] ?? part) === part ? undefined : `Only src/${RESERVED[name]} may import ${name}.`;
 }
 

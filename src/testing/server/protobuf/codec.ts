@@ -45,7 +45,7 @@ export function encodeEvent(event: JsonObject): Buffer {
 }
 
 function decode(message: string, bytes: Buffer): JsonObject {
-  return fieldsOf(message, messageNamed(message).type.decode(bytes) as unknown as Slots);
+  return fieldsOf(message, messageNamed(message).type.decode(bytes));
 }
 
 function encode(message: string, value: JsonObject): Buffer {
