@@ -46,7 +46,7 @@ const SUBFOLDERS = {
     FILES,
     "replan",
   ],
-  "plan/rules": ["members", "removals", "by-products", "contributions"],
+  "plan/rules": ["members", "removals", "by-products", "contributions", "calls"],
   analysis: ["permissions", "watch", "crd"],
   testing: ["cluster", "faults", "arbitraries", "laws", "server"],
   "testing/cluster": ["controllers", "node", "workloads"],

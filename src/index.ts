@@ -2,7 +2,8 @@ export { explain, explainErrors, explainOutcome, explainPreview, maskPlan, toMer
 export { withEvent, withList } from "./snapshot/informers.js";
 export { objectsOf, snapshot } from "./snapshot/snapshot.js";
 export { applyPlan } from "./analysis/apply-plan.js";
-export { hold } from "./model/live.js";
+export { call, hold, refuse } from "./model/live.js";
+export { override } from "./analysis/override.js";
 export { ownedFields } from "./plan/rules/members/owned.js";
 export { permissions } from "./analysis/permissions/permissions.js";
 export { plan } from "./plan/plan.js";
@@ -28,7 +29,7 @@ export type {
 export type { InputError, InputErrors } from "./model/decode/input-error.js";
 export type { Json, JsonObject } from "./model/json/json.js";
 export type { ApiObject, KubeObject, Labels, Metadata } from "./model/object.js";
-export type { Generated, Hold, Live } from "./model/live.js";
+export type { Call, CallArgument, CallOptions, Generated, Hold, Live, Refusal } from "./model/live.js";
 export type { Outcome, OwnerPreview, Written } from "./model/outcome.js";
 export type { Problem, ProblemCode, Read } from "./model/problem.js";
 export type { Readiness, ReadinessRule, Unready } from "./model/readiness.js";

@@ -10,8 +10,8 @@ export const MUTATIONS: Mutations = {
   ),
   "derive-awaits": edit(
     "plan/guards/partial-derive.ts",
-    "awaitedMember(facts);",
-    "undefined;",
+    "awaitedMember(facts)",
+    "undefined",
     scenario("appear during a pass"),
   ),
   "derive-verify": edit(
@@ -22,7 +22,7 @@ export const MUTATIONS: Mutations = {
   ),
   "derive-changing": edit("plan/rules/changing.ts", "foundReady === NONE", "true", scenario("about to be run again")),
   "derive-masks": edit("plan/derive/provenance.ts", "value !== counterpart", "false", scenario("masked wherever")),
-  "derive-unsettled": edit("run/reconcile.ts", "circling.length > 0", "false", scenario("never settles")),
+  "derive-unsettled": edit("run/reconcile.ts", "this.#giveUp(circling)", "false", scenario("never settles")),
   "stored-first": edit("plan/rules/new-values.ts", 'edge(task, storing, "hard")', "[]", [
     "lifecycle-records.test",
     "generated value",
@@ -73,7 +73,12 @@ export const MUTATIONS: Mutations = {
     "false",
     scenario("before any member goes"),
   ),
-  "finalize-foreground": edit("plan/input/marks.ts", "if (goesByFinalize)", "if (false)", scenario("goes: Foreground")),
+  "finalize-foreground": edit(
+    "plan/input/marks.ts",
+    "if (hasLastWork &&",
+    "if (false &&",
+    scenario("goes: Foreground"),
+  ),
   requeue: edit("controller/queue.ts", "requeueMs === undefined ? undefined : now + requeueMs", "undefined", [
     "property/whole.test",
     "is requeued",

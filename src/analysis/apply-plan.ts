@@ -1,5 +1,6 @@
 import { left } from "fp-ts/lib/Either.js";
 import { write, type Write, type WriteContext } from "../apiserver/index.js";
+import { encodePart } from "../model/calls.js";
 import { decode, orThrow, type Checked } from "../model/decode/input-error.js";
 import { checkPlanOptions, type PlanOptions } from "../model/desired.js";
 import { shortHash } from "../model/format.js";
@@ -19,7 +20,7 @@ import { laterVersion } from "../snapshot/store.js";
 
 /**
  * The cluster as the plan would leave it, if no other controller acted. A step whose precondition fails changes nothing,
- * and stops the steps after it, as on the server. Waits for readiness and calls pass. A bad argument throws a `TypeError`.
+ * and stops the steps after it, as on the server. Waits for readiness pass, and calls succeed without a result. A bad argument throws a `TypeError`.
  */
 export function applyPlan(snapshot: Snapshot, plan: Plan, options: Pick<PlanOptions, "now"> = {}): Snapshot {
   const knowledge = orThrow("applyPlan", checkSnapshot(snapshot, "snapshot"));
@@ -103,7 +104,7 @@ class Simulation {
   #write(step: WriteStep, identity: Identity): boolean {
     const live = this.#get(identity);
     if (step.action === "delete" && live === undefined) return true;
-    const body = boundBody(step, (id) => this.#replies.get(id));
+    const body = boundBody(step, (id) => this.#replies.get(id) ?? { result: encodePart({}) });
     const result = write(live, this.#request(step, body), this.#kindOf(step, live), this.#context);
     if (result.outcome === "refused") return false;
     this.#replies.set(step.id, result.object.metadata);

@@ -48,6 +48,8 @@ function probing(
       list: (selection) => [...live.list(plain(selection)), anything] as never,
       readiness: (ref) => ({ ...live.readiness(plain(ref)), state: "current" }),
       passed: () => passed,
+      previous: (at) => live.previous(plain(at)) ?? String(anything),
+      result: () => ({ value: anything }) as never,
     };
     return plain(derive(hopeful)) as readonly KubeObject[];
   };

@@ -4,12 +4,13 @@ import {
   equal,
   isList,
   isObject,
+  listAt,
   own,
   valueAt,
   words,
   type Json,
   type JsonObject,
-  listAt,
+  type Path,
 } from "../model/json/json.js";
 import { childSchema, itemSchema, type Schema } from "../model/kinds/schema.js";
 import { badRequest, refuse } from "./refusal.js";
@@ -40,24 +41,40 @@ function strategyOf(parent: Schema, key: string): Strategy {
   return { schema, merges: mergeKey !== undefined || MERGED_SETS.has(word), mergeKey };
 }
 
-/** Carries a refusal out of the recursion. The server answers most malformed patches with 500. */
-class Malformed extends Error {
-  constructor(readonly refusal: Refusal) {
+/** What is wrong with a patch, and where in it. The server answers most of these with 500. */
+export class MalformedPatch extends Error {
+  constructor(
+    readonly refusal: Refusal,
+    readonly path: Path = [],
+  ) {
     super(refusal.message);
   }
 }
 
 function fail(why: string | Refusal): never {
-  throw new Malformed(typeof why === "string" ? refuse(500, "", why) : why);
+  throw new MalformedPatch(typeof why === "string" ? refuse(500, "", why) : why);
 }
 
-export function strategicMergePatch(target: JsonObject, patch: JsonObject, schema: Schema): JsonObject | Refusal {
+function under<T>(segment: string | number, merge: () => T): T {
+  try {
+    return merge();
+  } catch (error) {
+    throw error instanceof MalformedPatch ? new MalformedPatch(error.refusal, [segment, ...error.path]) : error;
+  }
+}
+
+export function strategicMerge(target: JsonObject, patch: JsonObject, schema: Schema): JsonObject | MalformedPatch {
   try {
     return mergeMap(target, patch, schema);
   } catch (error) {
-    if (error instanceof Malformed) return error.refusal;
+    if (error instanceof MalformedPatch) return error;
     throw error;
   }
+}
+
+export function strategicMergePatch(target: JsonObject, patch: JsonObject, schema: Schema): JsonObject | Refusal {
+  const merged = strategicMerge(target, patch, schema);
+  return merged instanceof MalformedPatch ? merged.refusal : merged;
 }
 
 function mergeMap(target: JsonObject, patch: JsonObject, schema: Schema): JsonObject {
@@ -73,10 +90,17 @@ function mergeMap(target: JsonObject, patch: JsonObject, schema: Schema): JsonOb
     );
 
   const orders = new Map(named(ORDER));
-  for (const [key, order] of orders) set(key, ordered(own(result, key), changes[key], order, strategyOf(schema, key)));
+  for (const [key, order] of orders)
+    set(
+      key,
+      under(key, () => ordered(own(result, key), changes[key], order, strategyOf(schema, key))),
+    );
   for (const [key, value] of Object.entries(changes)) {
     if (value === undefined || isListDirective(key) || orders.has(key)) continue;
-    set(key, mergeValue(own(result, key), value, strategyOf(schema, key)));
+    set(
+      key,
+      under(key, () => mergeValue(own(result, key), value, strategyOf(schema, key))),
+    );
   }
   for (const [key, unwanted] of named(DELETE_FROM)) {
     const list = own(result, key);
@@ -133,7 +157,7 @@ function mergeList(
   const marked = (directive: string | undefined): Json[] => patch.filter((item) => directiveOf(item) === directive);
   const [sent, deleted, replacing] = [marked(undefined), marked("delete"), marked("replace")];
   if (sent.length + deleted.length + replacing.length < patch.length) fail("unknown patch type in a list");
-  for (const item of [...sent, ...deleted]) identity(item, strategy);
+  for (const item of [...sent, ...deleted]) under(patch.indexOf(item), () => identity(item, strategy));
   const kept = live.filter((item) => position(deleted, item, strategy) < 0);
   if (replacing.length > 0) return { items: arranged(sent, [], sent, strategy), unsorted: kept };
   const unsorted = strategy.mergeKey === undefined ? [...new Set(kept)] : [...kept];
@@ -141,7 +165,8 @@ function mergeList(
     const at = position(unsorted, item, strategy);
     const found = unsorted[at];
     if (at < 0) unsorted.push(item);
-    else if (isObject(found) && isObject(item)) unsorted[at] = mergeMap(found, item, itemSchema(strategy.schema));
+    else if (isObject(found) && isObject(item))
+      unsorted[at] = under(patch.indexOf(item), () => mergeMap(found, item, itemSchema(strategy.schema)));
   }
   return { items: arranged(unsorted, sent, kept, strategy), unsorted };
 }

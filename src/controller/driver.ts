@@ -4,6 +4,7 @@ import { left, right, type Either } from "fp-ts/lib/Either.js";
 import { printable } from "../explain/printable.js";
 import type { Desired } from "../model/desired.js";
 import { isObject } from "../model/json/json.js";
+import type { CallArgument } from "../model/live.js";
 import type { ApiObject, KubeObject } from "../model/object.js";
 import type { Outcome } from "../model/outcome.js";
 import type { Request, Send } from "../model/send.js";
@@ -201,7 +202,7 @@ class Driver {
     const bound = Object.fromEntries(
       Object.entries(kind.calls ?? {}).map(([name, call]) => [
         name,
-        () => whileLeading(() => call(structuredClone(owner))),
+        (argument: CallArgument) => whileLeading(() => call(structuredClone(owner), argument)),
       ]),
     );
     // A waiting owner is woken by a watch, and holds no worker meanwhile.

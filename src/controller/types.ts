@@ -1,4 +1,5 @@
 import type { Desired } from "../model/desired.js";
+import type { CallArgument } from "../model/live.js";
 import type { KubeObject, Labels } from "../model/object.js";
 import type { Outcome } from "../model/outcome.js";
 import type { Ref } from "../model/ref.js";
@@ -11,8 +12,8 @@ export interface OwnerKind<Owner = KubeObject> {
   readonly kind: Pick<Ref, "apiVersion" | "kind">;
   /** What an owner wants. It is called again when the owner changes or a pass fails, and for a terminating owner too. */
   readonly render: (owner: Typed<Owner>) => Desired<unknown, AnyStatus> | Promise<Desired<unknown, AnyStatus>>;
-  /** The functions for the calls that the spec names. Each gets the owner. Default: none. */
-  readonly calls?: Readonly<Record<string, (owner: Typed<Owner>) => unknown>>;
+  /** The functions for the calls that the spec names. Each gets the owner first. Default: none. */
+  readonly calls?: Readonly<Record<string, { of(owner: Typed<Owner>, call: CallArgument): unknown }["of"]>>;
   /** The labels that an owner must have. Others are left as they are. Default: every owner is served. */
   readonly selector?: Labels;
 }

@@ -22,5 +22,7 @@ export function verbOf(step: Step): string {
 }
 
 function isInventory(step: Step): boolean {
-  return step.action === "patch" && (step.purpose === "widen" || step.purpose === "narrow");
+  return (
+    step.action === "patch" && (step.purpose === "widen" || step.purpose === "narrow" || step.purpose === "record")
+  );
 }

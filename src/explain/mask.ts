@@ -64,6 +64,8 @@ function maskStep(step: Step): Step {
     ...("body" in step && { body: mask(step.body) }),
     ...("replacement" in step && step.replacement && { replacement: mask(step.replacement) }),
     ...("assumed" in step && step.assumed && { assumed: mask(step.assumed) }),
+    ...("argument" in step &&
+      step.argument && { argument: { ...mapValues(step.argument, hide), id: step.argument.id } }),
     ...("changes" in step && { changes: step.changes.map((change) => maskChange(change, secret)) }),
     ...("bindings" in step && {
       bindings: step.bindings?.map((each) => (each.hashed ? { ...each, parts: [MASK] } : each)),

@@ -11,6 +11,7 @@ import {
   Name,
   Namespace,
   oneOf,
+  open,
   RefCodec,
   Selector,
   struct,
@@ -18,7 +19,7 @@ import {
 } from "./decode/codecs.js";
 import { decode, errorsOf, unlessErrors, type Checked } from "./decode/input-error.js";
 import { isEmpty, isObject, type Json } from "./json/json.js";
-import type { Hold, Live } from "./live.js";
+import type { Call, Hold, Live, Refusal } from "./live.js";
 import type { ApiObject, KubeObject, Labels } from "./object.js";
 import { unknownOptionErrors } from "./option-names.js";
 import type { Problem } from "./problem.js";
@@ -34,7 +35,7 @@ export interface Desired<Owner = KubeObject, Status = AnyStatus> {
   readonly owner: Owner;
   /** Manifests, in any order. Fragments of one object are merged, and may describe the owner itself. */
   readonly objects: readonly KubeObject[];
-  /** More objects, as a pure function of the cluster. It is called for each plan. Default: none. */
+  /** More objects, holds, refusals and calls, as a pure function of the cluster. It is called for each plan. Default: none. */
   readonly derive?: DeriveFunction<Owner>;
   /** Members that are updated and pruned a few at a time. Default: none. */
   readonly rollouts?: readonly Rollout[];
@@ -65,7 +66,7 @@ export interface Desired<Owner = KubeObject, Status = AnyStatus> {
 // A method's parameter is compared both ways, so a `Desired<App>` can go wherever a plain `Desired` can.
 type StatusFunction<Owner, Status> = { of(seen: Seen<Typed<Owner>>): StatusValue<Status> | undefined }["of"];
 
-type DeriveFunction<Owner> = { of(live: Live<Typed<Owner>>): readonly (KubeObject | Hold)[] }["of"];
+type DeriveFunction<Owner> = { of(live: Live<Typed<Owner>>): readonly (KubeObject | Hold | Refusal | Call)[] }["of"];
 
 /** Updates, replacements and prunes of these members go in this order. */
 export interface Rollout {
@@ -110,6 +111,10 @@ export interface Stamp {
   readonly from: readonly Ref[];
   readonly to: Ref;
   readonly key: string;
+  /** Of a ConfigMap or a Secret, only these keys count. Default: all. */
+  readonly keys?: readonly string[];
+  /** Take the pods of a workload that has no stamp yet to be up to date, so that only a later change rolls it. Default: false. */
+  readonly assumeCurrent?: boolean;
   /** Default: `content`. */
   readonly value?: "content" | "resourceVersion";
   /** Default: `podAnnotation`. */
@@ -139,6 +144,10 @@ export interface Seen<Owner = ApiObject> {
     // With a second signature, a function that returns only `ApiObject` fits too, as in a test of a status function.
     <_T = ApiObject>(ref: Ref): ApiObject | undefined;
   };
+  /** The live objects that are known to match, in the order of their names. `T` is not checked. */
+  readonly list: Live["list"];
+  /** What a call returned, if it has succeeded with this input. */
+  readonly result: Live["result"];
   /** An object that this plan writes is judged as it will be after the write. */
   readonly readiness: (ref: Ref) => Readiness;
   /** The wanted objects that are not current. */
@@ -197,6 +206,8 @@ function nonEmpty<T extends object>(codec: t.Type<T>, expected: string): t.Type<
 const kind = { apiVersion: ApiVersion, kind: KindName };
 // An empty selector would match everything.
 const matchLabels = nonEmpty(Selector, "at least one label");
+/** For a read, which may select all objects of a kind. */
+export const ListCodec: t.Type<Selection> = open({ ...kind, matchLabels: Selector }, { namespace: Namespace });
 const SelectionCodec = struct({ ...kind, matchLabels }, { namespace: Namespace });
 
 const NamedCodec = struct({ ...kind, name: Name }, { namespace: Namespace, uid: t.string });
@@ -246,6 +257,8 @@ export const DesiredCodec: t.Mixed = struct(
       struct(
         { from: nonEmpty(list(RefCodec), "at least one source"), to: RefCodec, key: LabelKey },
         {
+          keys: nonEmpty(list(t.string), "at least one key"),
+          assumeCurrent: t.boolean,
           value: oneOf("content", "resourceVersion"),
           at: nonEmpty(list(oneOf("annotation", "podAnnotation", "podLabel")), "at least one place"),
         },

@@ -19,6 +19,11 @@ export const CARRIED = "kubeplan/carried";
 /** On an object of `finalize`: the uid of the owner that it was made for. */
 export const FINALIZES = "kubeplan/finalizes";
 
+/** On a workload, followed by a hash of a stamp's key: the stamp that its pods are taken to have. */
+export const ASSUMED_PREFIX = "kubeplan/assumed.";
+/** In a Secret's data, followed by a key: that key's generated value before its last rotation. */
+export const PREVIOUS_PREFIX = "kubeplan.previous.";
+
 // On the owner.
 export const SET_ID = "applyset.kubernetes.io/id";
 export const TOOLING = "applyset.kubernetes.io/tooling";
@@ -51,6 +56,7 @@ export const ADOPT = "kubeplan/adopt";
 export const RECREATE = "kubeplan/recreate";
 export const CREATE_ONLY = "kubeplan/create-only";
 export const RUN_ONCE = "kubeplan/run-once";
+export const OPTIONAL = "kubeplan/optional";
 export const NO_STATUS = "kubeplan/no-status";
 export const IGNORE = "kubeplan/ignore";
 export const DEPENDS_ON = "config.kubernetes.io/depends-on";

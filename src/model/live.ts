@@ -1,8 +1,9 @@
 // What `derive` is given, and what it may return beside manifests.
 import type { Selection } from "./desired.js";
+import type { Json } from "./json/json.js";
 import type { ApiObject } from "./object.js";
 import type { Readiness } from "./readiness.js";
-import { type Ref, refOf } from "./ref.js";
+import { refOf, type Ref } from "./ref.js";
 
 /** The cluster as `derive` sees it. Each question is recorded, and what is not known yet is read before the answer counts. */
 export interface Live<Owner = ApiObject> {
@@ -17,6 +18,10 @@ export interface Live<Owner = ApiObject> {
   readonly passed: (time: Date | number | string) => boolean;
   /** The value that is stored under a key of a Secret, or else a new one. The Secret becomes a member. */
   readonly generated: (value: Generated) => string;
+  /** What a generated value was before its last rotation. `undefined` if it has had none. */
+  readonly previous: (at: Pick<Generated, "secret" | "key" | "namespace">) => string | undefined;
+  /** What the call's function returned. `undefined` until it has succeeded with this input. `T` is not checked. */
+  readonly result: <T = Json>(call: Call) => { readonly value: NoInfer<T> } | undefined;
 }
 
 /** A random value that is kept in a Secret. */
@@ -44,4 +49,54 @@ export interface Hold {
 /** For `derive` to return: the object is neither written nor pruned, its dependents wait, and the outcome is `waiting`. */
 export function hold(ref: Ref | ApiObject, reason: string): Hold {
   return { hold: "metadata" in ref ? refOf(ref) : ref, reason };
+}
+
+/** What `refuse` returns. */
+export interface Refusal {
+  readonly refuse: Ref;
+  readonly reason: string;
+  readonly message: string;
+}
+
+/**
+ * For `derive` to return, for a change that must never be made. It acts like `hold`, but the outcome is `blocked`, and the
+ * owner is Stalled with `reason`, a word such as "Downgrade".
+ */
+export function refuse(ref: Ref | ApiObject, reason: string, message: string): Refusal {
+  return { refuse: "metadata" in ref ? refOf(ref) : ref, reason, message };
+}
+
+/** The options of `call`. */
+export interface CallOptions {
+  /** With the name, it identifies the call among the owner's. Whoever can read the owner sees it. Default: none. */
+  readonly id?: string | undefined;
+  /** JSON for the function. The call is made again when it changes. Default: none. */
+  readonly input?: Json | object | undefined;
+  /** These must be ready first, and they stay until the call is undone. Default: none. */
+  readonly after?: readonly Ref[] | undefined;
+  /** The call is also made again this long after its last success. Default: never. */
+  readonly everyMs?: number | undefined;
+  /** The function to call once this call has left the spec, or the owner is deleted. Default: none. */
+  readonly undo?: string | undefined;
+}
+
+/** What `call` returns. */
+export interface Call extends CallOptions {
+  readonly call: string;
+}
+
+/** For `derive` to return: the function `name` of the option `calls` is called, at least once for each input. */
+export function call(name: string, options: CallOptions = {}): Call {
+  return { ...options, call: name };
+}
+
+/** What the function of a call, or of its `undo`, is given. */
+export interface CallArgument<Input = unknown, Value = unknown> {
+  /** Empty for a call without an id. */
+  readonly id: string;
+  readonly input: Input;
+  /** What the call returned when it last succeeded, if it has. */
+  readonly value: Value | undefined;
+  /** Aborts when the time is up, or the pass is stopped. */
+  readonly signal: AbortSignal;
 }

@@ -38,6 +38,8 @@ interface OutcomeBase {
   readonly writes: readonly Written[];
   /** Earlier passes' writes that the caller's snapshot has yet to show. */
   readonly unseen?: readonly Written[];
+  /** The calls that have failed. A pass that gets this outcome as `previous` makes none of them before its time. */
+  readonly backoff?: readonly Backoff[];
   /** What held steps back. */
   readonly problems: readonly Problem[];
   readonly notes: readonly Problem[];
@@ -59,4 +61,13 @@ export interface Written {
   readonly target: Ref;
   /** The resourceVersion that the write replaced. A create replaces none, nor does a write that changed nothing. */
   readonly replaced?: string;
+}
+
+export interface Backoff {
+  readonly step: string;
+  /** In a row. */
+  readonly failures: number;
+  /** Epoch milliseconds. */
+  readonly until: number;
+  readonly problem: Problem;
 }

@@ -25,6 +25,8 @@ export const HOLDS = {
   "dependency-failed": "blocked",
   unsettled: "blocked",
   "cannot-finalize": "blocked",
+  "cannot-call": "blocked",
+  declined: "blocked",
   forbidden: "blocked",
   refused: "blocked",
   "unknown-kind": "blocked",
@@ -56,6 +58,7 @@ export const NOTES = [
   "stuck-pod",
   "ignores-nothing",
   "finalize-skipped",
+  "left-out",
 ] as const;
 
 /** No plan has this note any more, but a stored plan may. */
@@ -79,6 +82,8 @@ export interface Problem {
   readonly target: Ref;
   readonly cause: string;
   readonly remedy: string;
+  /** For `declined`: the reason that `refuse` was given. */
+  readonly reason?: string;
   /** The other objects whose steps this problem holds. */
   readonly holds?: readonly Ref[];
   /** The read that would settle it. */
@@ -104,5 +109,5 @@ export const ProblemCodec: t.Type<Problem> = t.intersection([
     cause: t.string,
     remedy: t.string,
   }),
-  t.partial({ holds: t.readonlyArray(RefCodec), read: ReadCodec }),
+  t.partial({ reason: t.string, holds: t.readonlyArray(RefCodec), read: ReadCodec }),
 ]);

@@ -1,5 +1,6 @@
 // Everything that the owner remembers between passes. docs/stored-format.md shows each annotation.
 import * as t from "io-ts";
+import { RecordedCallCodec } from "./calls.js";
 import { AnyObject, guard, KindName, list, Namespace, RefCodec } from "./decode/codecs.js";
 import type { ByProduct } from "./desired.js";
 import {
@@ -54,8 +55,10 @@ export const RECORDS = {
   stillUsed: jsonList(STILL_USED, Pair),
   /** The key of a run-once Job that has completed, and the hash of the pod template that it ran. */
   completed: jsonList(COMPLETED, Pair),
-  /** `wanted` while the spec has `finalize`, and then each part that is done: `objects`, or `call:NAME`. */
+  /** `wanted` while the spec has `finalize`, `undo` while a call has that, and then each part that is done. */
   finalized: jsonList(FINALIZED, t.string),
+  /** The calls that `derive` wants, or that have yet to be undone. */
+  calls: jsonList("kubeplan/calls", RecordedCallCodec),
   /** `cascade`, once the owner's deletion is known not to orphan. */
   deletion: jsonList("kubeplan/deletion", t.string),
   /** The key of an object that is being replaced, with what its successor takes over. */

@@ -64,10 +64,10 @@ export interface Binding {
   readonly hashed?: boolean;
 }
 
-/** A field of `metadata` in the reply to an earlier step. */
+/** A field of `metadata` in the reply to an earlier step, or the `result` of a call, encoded for a Secret. */
 export interface ReplyField {
   readonly step: string;
-  readonly field: "uid" | "resourceVersion" | "generation";
+  readonly field: "uid" | "resourceVersion" | "generation" | "result";
 }
 
 /** One field that a write changes, for display. A Secret's values are left out, and the change marked `secret`. */
@@ -107,7 +107,7 @@ export interface ApplyStep extends WriteBase {
 /** A JSON merge patch. */
 export interface PatchStep extends WriteBase {
   readonly action: "patch";
-  readonly purpose: "widen" | "narrow" | "fold" | "clear" | "release" | "contribute";
+  readonly purpose: "widen" | "narrow" | "fold" | "clear" | "release" | "contribute" | "record";
   /** Set when the patch goes to the status subresource. */
   readonly subresource?: "status";
   readonly changes: readonly Change[];
@@ -147,10 +147,16 @@ export interface VerifyStep extends StepBase {
   readonly exact?: boolean;
 }
 
-/** Calls one of the caller's functions, for `finalize`. The target is the owner. */
+/** Calls the function `name` of the option `calls`. The target is the owner. */
 export interface CallStep extends StepBase {
   readonly action: "call";
   readonly name: string;
+  /** What the function is given. A call of `finalize` has none. */
+  readonly argument?: { readonly id: string; readonly input?: Json | undefined; readonly value?: Json | undefined };
+  /** The function that will undo the call. Without it, the call is not made. */
+  readonly undo?: string;
+  /** It was tried with this input before, so the backoff after a failure applies. */
+  readonly repeats?: boolean;
 }
 
 export function isWrite(step: Step): step is WriteStep {
@@ -168,7 +174,9 @@ const Segment = guard("a field name or a list index", (value): value is string |
 const BindingCodec = open(
   {
     path: list(Segment),
-    parts: list(t.union([t.string, t.type({ step: t.string, field: oneOf("uid", "resourceVersion", "generation") })])),
+    parts: list(
+      t.union([t.string, t.type({ step: t.string, field: oneOf("uid", "resourceVersion", "generation", "result") })]),
+    ),
   },
   { hashed: t.boolean },
 );
@@ -198,7 +206,11 @@ const StepCodec: t.Type<Step> = t.union(
     variant("status", { body: AnyObject, changes }, write),
     variant(
       "patch",
-      { body: AnyObject, changes, purpose: oneOf("widen", "narrow", "fold", "clear", "release", "contribute") },
+      {
+        body: AnyObject,
+        changes,
+        purpose: oneOf("widen", "narrow", "fold", "clear", "release", "contribute", "record"),
+      },
       { ...write, subresource: t.literal("status") },
     ),
     variant("delete", { body: AnyObject }, { ...write, replacement: AnyObject }),
@@ -223,7 +235,16 @@ const StepCodec: t.Type<Step> = t.union(
       },
       { resource, exact: t.boolean },
     ),
-    variant("call", { name: t.string }, { resource }),
+    variant(
+      "call",
+      { name: t.string },
+      {
+        resource,
+        argument: open({ id: t.string }, { input: AnyJson, value: AnyJson }),
+        undo: t.string,
+        repeats: t.boolean,
+      },
+    ),
   ],
   "a step",
 );

@@ -1,5 +1,7 @@
 // Every rule, in the order in which they run.
 import * as edgeRules from "./edges/index.js";
+import { makeCalls } from "./rules/calls/make.js";
+import { undoCalls } from "./rules/calls/undo.js";
 import { derivedObjects } from "./rules/derived-objects.js";
 import { drainingPods } from "./rules/draining-pods.js";
 import type { MemberRule, SetRule } from "./rules/facts.js";
@@ -31,6 +33,8 @@ export const PHASES: readonly Phase[] = [
   { members: [writeMember], set: [ownerFragment, earlierRuns] },
   // Leftovers, unless a wanted object will make or name them.
   { set: [sweep] },
+  // Calls come after the members that they need, and before those members go.
+  { set: [makeCalls, undoCalls] },
   // What follows from those writes and removals. Most rules belong here.
   { members: Object.values(memberRules), set: [...Object.values(setRules), ...Object.values(edgeRules)] },
   // These go by the tasks and edges of all the rules above.

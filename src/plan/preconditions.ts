@@ -3,9 +3,9 @@ import { redigested } from "../diff/digest.js";
 import { shortHash } from "../model/format.js";
 import { withValues } from "../model/json/edit.js";
 import type { Json, JsonObject } from "../model/json/json.js";
-import type { ApiObject, Metadata } from "../model/object.js";
+import type { ApiObject } from "../model/object.js";
 import { identityOf, identityOfRef, type Identity } from "../model/ref.js";
-import type { Binding, VerifyStep, WriteStep } from "../model/step.js";
+import type { Binding, ReplyField, VerifyStep, WriteStep } from "../model/step.js";
 
 type Edit = readonly [Identity, ApiObject | undefined];
 
@@ -33,7 +33,7 @@ export function unaccounted({ accounted, scope, exact }: VerifyStep, found: read
  */
 export function boundBody(
   { action, body, bindings = [] }: WriteStep,
-  replyTo: (step: string) => Metadata | undefined,
+  replyTo: (step: string) => { readonly [Field in ReplyField["field"]]?: string | number } | undefined,
 ): JsonObject {
   const valueOf = ({ parts, hashed }: Binding): Json | undefined => {
     const values = parts.map((part) => (typeof part === "string" ? part : replyTo(part.step)?.[part.field]));

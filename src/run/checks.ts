@@ -1,17 +1,16 @@
 // The steps that only read: confirm, wait and verify.
 import { isLeft } from "fp-ts/lib/Either.js";
-import { own, stringAt } from "../model/json/json.js";
+import { stringAt } from "../model/json/json.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
-import type { Problem } from "../model/problem.js";
 import type { Readiness, StatusExpectation } from "../model/readiness.js";
-import { shortened, withoutTexts } from "../model/redact.js";
+import { withoutTexts } from "../model/redact.js";
 import { identityOfRef, refOf } from "../model/ref.js";
-import type { CallStep, ConfirmStep, VerifyStep, WaitStep } from "../model/step.js";
+import type { ConfirmStep, VerifyStep, WaitStep } from "../model/step.js";
 import { messageOf } from "../model/thrown.js";
 import { passesFence } from "../plan/owner/fence.js";
 import { unaccounted } from "../plan/preconditions.js";
 import { readinessOf } from "../plan/readiness/index.js";
-import { missingCallProblem, notReadyProblem, stoppingProblem, terminatingProblem } from "../plan/tasks/problems.js";
+import { notReadyProblem, stoppingProblem, terminatingProblem } from "../plan/tasks/problems.js";
 import type { Edit } from "../snapshot/store.js";
 import { GroupDiscovery } from "./discover.js";
 import { fetchObject, fetchScope } from "./fetch.js";
@@ -96,13 +95,4 @@ export function* verify(step: VerifyStep, resource: string): Machine<StepResult>
   if (terminating !== undefined)
     return { result: "failed", edits, problem: terminatingProblem(refOf(terminating), terminating) };
   return { result: edits.length === 0 ? "done" : "stale", edits };
-}
-
-export function* call({ name, target }: CallStep, { calls }: RunOptions): Machine<StepResult> {
-  const failedWith = (problem: Problem): StepResult => ({ result: "failed", edits: [], problem });
-  if (own(calls, name) === undefined) return failedWith(missingCallProblem(target, name));
-  const error = (yield { do: "call", name }) as string | undefined;
-  if (error === undefined) return { result: "done", edits: [] };
-  const cause = `the call ${name} failed: ${shortened(error)}`;
-  return failedWith({ code: "call-failed", target, cause, remedy: "It is made again in the next pass." });
 }

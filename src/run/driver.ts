@@ -1,5 +1,6 @@
 // The one place where kubeplan awaits, sleeps, reads a clock and draws random bytes. The machines make every decision.
 import { isNonEmpty } from "fp-ts/lib/Array.js";
+import { left, right, type Either } from "fp-ts/lib/Either.js";
 import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
 import { decode, errorsOf } from "../model/decode/input-error.js";
 import type { DesiredArgument } from "../model/desired.js";
@@ -113,7 +114,7 @@ class Driver {
       case "entropy":
         return crypto.getRandomValues(new Uint8Array(32));
       case "call":
-        return this.#call(effect.name);
+        return this.#call(effect);
       case "server-time":
         return this.#lastAnswer && (Date.parse(header(this.#lastAnswer, "date")) || undefined);
       case "report":
@@ -142,16 +143,17 @@ class Driver {
     return signal?.aborted ? noReply("aborted", true) : noReply(`${requestTimeoutMs} ms went by`);
   }
 
-  async #call(name: string): Promise<string | undefined> {
-    const { calls, requestTimeoutMs = DEFAULT_TIMEOUT_MS } = this.#options;
-    const made = async (): Promise<unknown> => calls?.[name]?.();
-    const result = await this.#within(requestTimeoutMs, () =>
-      made().then(
-        () => ({}),
-        (error: unknown) => ({ error: messageOf(error) }),
-      ),
+  async #call({ name, argument }: Extract<Effect, { do: "call" }>): Promise<Either<string, unknown>> {
+    const { calls, signal, requestTimeoutMs = DEFAULT_TIMEOUT_MS } = this.#options;
+    const abandon = new AbortController();
+    const made = async (): Promise<unknown> =>
+      calls?.[name]?.({ ...structuredClone(argument), signal: abandon.signal });
+    const answer = await this.#within(requestTimeoutMs, () =>
+      made().then(right<string, unknown>, (error: unknown) => left(messageOf(error))),
     );
-    return result === undefined ? "it did not end in time" : "error" in result ? String(result.error) : undefined;
+    if (answer !== undefined) return answer;
+    abandon.abort(signal?.reason);
+    return left(signal?.aborted ? "the pass was stopped" : "it did not end in time");
   }
 
   async #sleep(ms: number): Promise<void> {

@@ -5,10 +5,11 @@ import type { Written } from "../model/outcome.js";
 import type { Problem } from "../model/problem.js";
 import { formatGroupKind, groupOf, identityOfRef, keyOf, sameIdentity, versionOf } from "../model/ref.js";
 import type { Rejection, Setback } from "../model/rejection.js";
-import { isWrite, type Plan, type Step } from "../model/step.js";
+import { isWrite, type Binding, type Plan, type Step } from "../model/step.js";
 import { isForOwner } from "../plan/progress.js";
 import type { Edit } from "../snapshot/store.js";
-import { call, confirm, verify, wait, WAIT_MS } from "./checks.js";
+import { call } from "./call.js";
+import { confirm, verify, wait, WAIT_MS } from "./checks.js";
 import { GroupDiscovery } from "./discover.js";
 import type { Machine } from "./machine.js";
 import type { RunOptions, StepEvent } from "./options.js";
@@ -65,6 +66,7 @@ class Execution {
   readonly #options: RunOptions;
   readonly #queue: StepQueue;
   readonly #ended = new Set<Step>();
+  readonly #results = new Map<string, { readonly result: string }>();
   readonly #discovery = new GroupDiscovery();
   readonly #outages = new Map<string, { readonly count: number; readonly problem: Problem }>();
   readonly #newDefinitions: ReadonlySet<string>;
@@ -122,7 +124,7 @@ class Execution {
 
   *#perform(step: Step): Machine<StepResult> {
     if (this.#justChecked.has(step.id)) return { result: "done", edits: [] };
-    if (step.action === "call") return yield* call(step, this.#options);
+    if (step.action === "call") return yield* call(step, this.#isBound(step), this.#options);
     const { apiVersion, kind } = step.action === "verify" ? step.scope : step.target;
     const group = groupOf(apiVersion);
     let { resource } = step;
@@ -147,10 +149,16 @@ class Execution {
       manager,
       resource,
       replies: this.report.replies,
+      results: this.#results,
       definitionLagMs,
       deletionWaitMs,
       mayResend: !this.#observed.has(keyOf(identityOfRef(step.target))) || isForOwner(step, this.#plan),
     });
+  }
+
+  #isBound({ id }: Step): boolean {
+    const binds = ({ parts }: Binding): boolean => parts.some((part) => typeof part !== "string" && part.step === id);
+    return this.#plan.steps.some((step) => isWrite(step) && step.bindings?.some(binds));
   }
 
   #record(step: Step, result: StepResult): void {
@@ -164,6 +172,7 @@ class Execution {
       if (result.failure?.timedOut && isWrite(step)) report.timedOut.push(step.id);
       report.aborted ||= result.failure?.aborted === true;
     } else {
+      if (result.returned !== undefined) this.#results.set(step.id, { result: result.returned });
       this.#queue.done(step);
       if (!isWrite(step)) return;
       const { id, action, target } = step;

@@ -1,4 +1,5 @@
 // A machine says what should happen next and is told how it went. It does nothing itself, so a test can play the server.
+import type { CallArgument } from "../model/live.js";
 import type { Reply, Request } from "../model/send.js";
 import type { StepEvent } from "./options.js";
 
@@ -9,8 +10,8 @@ export type Effect =
   | { readonly do: "report"; readonly event: StepEvent }
   | { readonly do: "now" }
   | { readonly do: "entropy" }
-  /** Calls one of the option `calls`. The result is why it failed, or nothing. */
-  | { readonly do: "call"; readonly name: string }
+  /** Calls one of the option `calls`. The result is an `Either` of why it failed and what it returned. */
+  | { readonly do: "call"; readonly name: string; readonly argument: Omit<CallArgument, "signal"> }
   /** The time that the server's last reply gave, if any did. */
   | { readonly do: "server-time" }
   /** Runs machines side by side, until none is running and `next` has none to give. */

@@ -2,8 +2,9 @@ import * as t from "io-ts";
 import { Callback, guard, list, RefCodec } from "../model/decode/codecs.js";
 import { Duration, Instant, type PlanOptions } from "../model/desired.js";
 import { isObject } from "../model/json/json.js";
+import type { CallArgument } from "../model/live.js";
 import type { Outcome } from "../model/outcome.js";
-import type { Problem } from "../model/problem.js";
+import { ProblemCodec, type Problem } from "../model/problem.js";
 import type { Ref } from "../model/ref.js";
 import type { Step } from "../model/step.js";
 import type { Snapshot } from "../snapshot/snapshot.js";
@@ -22,6 +23,9 @@ export interface StepEvent {
   readonly total: number;
 }
 
+// A method's parameter is compared both ways, so a function may declare the types of its own input and value.
+type CallFunction = { of(call: CallArgument): unknown }["of"];
+
 /** The options of `run`. */
 export interface RunOptions extends Pick<PlanOptions, "readiness"> {
   /** Ends the pass with `retry`. Default: none. */
@@ -30,10 +34,10 @@ export interface RunOptions extends Pick<PlanOptions, "readiness"> {
   readonly concurrency?: number;
   /** How long one step may wait before the outcome is `waiting`. Default: 10 s for a CRD, otherwise 2 s. */
   readonly waitMs?: number;
-  /** How long to wait for `send` before the request is aborted. Default: 60 s. */
+  /** How long to wait for `send`, or for the function of a call, before it is aborted. Default: 60 s. */
   readonly requestTimeoutMs?: number;
   /** The functions for the calls that the spec names. Each must bear being called twice. Default: none. */
-  readonly calls?: Readonly<Record<string, () => unknown>>;
+  readonly calls?: Readonly<Record<string, CallFunction>>;
   /** Called once for each step, when it ends. Default: none. */
   readonly onStep?: (event: StepEvent) => void;
   /** For a virtual clock. Default: a timer. */
@@ -48,7 +52,7 @@ export interface ReconcileOptions extends RunOptions, Omit<PlanOptions, "now"> {
   readonly now?: Date | number | string | (() => Date | number | string);
   /** What is known already, as from informers. Only what it does not cover is read. Default: nothing. */
   readonly snapshot?: Snapshot;
-  /** The owner's last outcome. If `snapshot` lags behind its writes, those objects are read again. Default: none. */
+  /** The owner's last outcome. If `snapshot` lags behind its writes, those objects are read again, and a call that failed keeps its backoff. Default: none. */
   readonly previous?: Outcome | undefined;
   /** Plans that one call may run before it gives `retry`. Default: 8. */
   readonly maxPlans?: number;
@@ -71,7 +75,16 @@ export const OptionsCodec: t.Mixed = t.partial(
       "a time, or a function that returns one",
       (value): value is unknown => Instant.is(value) || Callback.is(value),
     ),
-    previous: t.intersection([t.type({ writes: Writes }), t.partial({ unseen: Writes })], "an outcome"),
+    previous: t.intersection(
+      [
+        t.type({ writes: Writes }),
+        t.partial({
+          unseen: Writes,
+          backoff: list(t.type({ step: t.string, failures: t.number, until: t.number, problem: ProblemCodec })),
+        }),
+      ],
+      "an outcome",
+    ),
   },
   "an object",
 );

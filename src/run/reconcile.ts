@@ -4,7 +4,7 @@ import type { Checked } from "../model/decode/input-error.js";
 import type { Desired } from "../model/desired.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import type { Outcome, Written } from "../model/outcome.js";
-import type { Read } from "../model/problem.js";
+import type { Problem, Read } from "../model/problem.js";
 import { describe, identityOf, identityOfRef, sameIdentity } from "../model/ref.js";
 import type { Setback } from "../model/rejection.js";
 import { isWrite, type Plan } from "../model/step.js";
@@ -17,6 +17,7 @@ import { Catalog } from "../snapshot/catalog.js";
 import type { DryRunAnswer } from "../snapshot/dry-runs.js";
 import { checkSnapshot, knowledgeOf, nothingKnown, withEdits, type Knowledge } from "../snapshot/snapshot.js";
 import type { Edit } from "../snapshot/store.js";
+import { CallBackoff } from "./backoff.js";
 import { asDryRun, tryAll } from "./dry-runs.js";
 import { execute, problemsIn, type Report } from "./execute.js";
 import { failuresAfter } from "./failures.js";
@@ -71,6 +72,7 @@ class Reconciliation {
   #failures: ReadonlyMap<string, Setback> | undefined;
   #sent: ReadonlyMap<string, "stored" | "timed-out"> | undefined;
   readonly #notes = new PassNotes();
+  readonly #backoff: CallBackoff;
   #knowledge: Knowledge;
   #writes: readonly Written[] = [];
   #unseen: readonly Written[] = [];
@@ -95,6 +97,7 @@ class Reconciliation {
     this.#preparation = preparation;
     this.#input = input;
     this.#options = options;
+    this.#backoff = new CallBackoff(options.previous);
     const known = options.snapshot === undefined ? nothingKnown() : knowledgeOf(options.snapshot);
     this.#knowledge = makesDryRuns ? { ...known, dryRuns: new Map() } : known;
   }
@@ -119,6 +122,11 @@ class Reconciliation {
   }
 
   *run(): Machine<Outcome> {
+    const outcome = yield* this.#runPlans();
+    return yield* this.#backoff.addTo(outcome, this.#planned?.plan.requeueAfterMs);
+  }
+
+  *#runPlans(): Machine<Outcome> {
     yield* this.#catchUp();
     for (let plans = 0; ;) {
       const next = yield* this.#readAndPlan();
@@ -127,16 +135,12 @@ class Reconciliation {
       const { plan } = planned;
       if (yield* this.#lookAgain(planned)) continue;
       if (plan.steps.length === 0) return this.#settled(planned);
+      if (this.#giveUp(yield* this.#backoff.notYet(plan))) continue;
 
       plans += weightOf(plan, this.#input.desired);
       const isOver = plans > (this.#options.maxPlans ?? MAX_PLANS);
       const circling = unsettledSteps(plan, this.#input.desired, this.#writes, isOver);
-      if (circling.length > 0)
-        this.#failures = new Map([
-          ...(this.#failures ?? []),
-          ...circling.map(([id, problem]) => [id, { problem }] as const),
-        ]);
-      if (circling.length > 0 && !this.#hasGivenUp) {
+      if (this.#giveUp(circling) && !this.#hasGivenUp) {
         // One more plan is allowed, for the status.
         [this.#hasGivenUp, plans] = [isOver, Math.min(plans, (this.#options.maxPlans ?? MAX_PLANS) - 1)];
         continue;
@@ -147,9 +151,17 @@ class Reconciliation {
       }
       const report = yield* execute(plan, this.#options, this.#justChecked);
       this.#learn(plan, report);
+      yield* this.#backoff.learn(plan, report);
       const ending = this.#endingAfter(planned, report);
       if (ending !== undefined) return ending;
     }
+  }
+
+  /** Treats these steps as failed for the rest of the pass. Says whether there were any. */
+  #giveUp(steps: readonly (readonly [string, Problem])[]): boolean {
+    if (steps.length === 0) return false;
+    this.#failures = new Map([...(this.#failures ?? []), ...steps.map(([id, problem]) => [id, { problem }] as const)]);
+    return true;
   }
 
   *#catchUp(): Machine<void> {
@@ -272,6 +284,7 @@ class Reconciliation {
     const fenceFailed = steps[0]?.action === "confirm" && failures.has(steps[0].id);
     const changedNothing =
       stale.length + failures.size === 0 &&
+      steps.every(({ action }) => action !== "call") &&
       writes.every(({ action, replaced }) => action !== "create" && action !== "delete" && replaced === undefined);
     if (fenceFailed) return settled(findings, this.#retryAfterMs);
     return changedNothing ? this.#settled(planned) : undefined;

@@ -14,6 +14,8 @@ export type StepResult = { readonly edits: readonly Edit[] } & (
       readonly reply?: ApiObject | undefined;
       readonly replaced?: string | undefined;
       readonly notes?: readonly Problem[];
+      /** The result of a call, as a binding puts it into a body. */
+      readonly returned?: string;
     }
   | { readonly result: "stale" }
   | { readonly result: "failed"; readonly problem: Problem; readonly failure?: Failure }

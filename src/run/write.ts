@@ -27,6 +27,8 @@ interface WriteContext {
   readonly manager: string;
   readonly resource: string;
   readonly replies: ReadonlyMap<string, ApiObject>;
+  /** What each call has returned, by the id of its step. */
+  readonly results: ReadonlyMap<string, { readonly result: string }>;
   /** How long the server may still answer from an older CRD. */
   readonly definitionLagMs: number;
   /** How long to watch a deleted object that finalizers hold. */
@@ -43,7 +45,7 @@ export function* performWrite(step: WriteStep, context: WriteContext): Machine<S
   if (refusal !== undefined) return refusal;
 
   const guard = step.action === "delete" ? "preconditions" : "metadata";
-  let body = boundBody(step, (id) => replies.get(id)?.metadata);
+  let body = boundBody(step, (id) => replies.get(id)?.metadata ?? context.results.get(id));
   for (let resends = 0; ; resends++) {
     const request = writeRequest(step, resource, body, manager);
     const answer = yield* poll(

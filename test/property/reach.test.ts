@@ -41,6 +41,7 @@ const PURPOSES: Record<Extract<Step, { action: "patch" }>["purpose"], 1> = {
   clear: 1,
   release: 1,
   contribute: 1,
+  record: 1,
 };
 const WAITS: Record<Extract<Step, { action: "wait" }>["until"], 1> = {
   established: 1,
@@ -74,6 +75,10 @@ const REACHED_ELSEWHERE = [
   "finalizing",
   "unsettled",
   "cannot-finalize",
+  "cannot-call",
+  "record",
+  "declined",
+  "left-out",
 ];
 
 test("the arbitraries reach every action, patch purpose, kind of edge and problem code", async () => {

@@ -2,6 +2,10 @@ import { describe } from "vitest";
 import type { Backend } from "../support/world.js";
 import { byProducts } from "./by-products.js";
 import { cases, hasCases } from "./cases.js";
+import { calls } from "./calls.js";
+import { choices } from "./choices.js";
+import { rotation } from "./rotation.js";
+import { undo } from "./undo.js";
 import { claimSizes } from "./claim-sizes.js";
 import { claimTemplates } from "./claim-templates.js";
 import { completedJobs } from "./completed-jobs.js";
@@ -63,6 +67,10 @@ const SUITES = {
   ownerMarks,
   replacements,
   secretValues,
+  calls,
+  undo,
+  rotation,
+  choices,
   ...(hasCases && { cases }),
 };
 

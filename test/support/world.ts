@@ -187,11 +187,11 @@ export class World extends Api {
   }
 
   /** Stops a pass after `writes` writes, as a crash would. Says whether the pass had more to write. */
-  async crash(spec: Spec, writes: number): Promise<boolean> {
+  async crash(spec: Spec, writes: number, options: ReconcileOptions = {}): Promise<boolean> {
     let left = writes;
     const dying: Send = (request) =>
       left < 0 || (isWrite(request) && --left < 0) ? Promise.reject(new Error("crashed")) : this.backend.send(request);
-    await this.reconcile(spec, { concurrency: 1 }, dying);
+    await this.reconcile(spec, { ...options, concurrency: 1 }, dying);
     return left < 0;
   }
 }

@@ -117,6 +117,8 @@ export function untypedPrograms(
   const seen: Seen = {
     owner: literal,
     get: (ref) => live.find(({ metadata }) => metadata.name === ref.name),
+    list: () => [],
+    result: () => undefined,
     readiness: () => ({ state: "current", message: "" }),
     unready: [],
     blocked: [],

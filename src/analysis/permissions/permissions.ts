@@ -37,6 +37,7 @@ import { knowledgeIn } from "../options.js";
 import { ANY_ENTROPY, variantsOf } from "../variants.js";
 import { toGrantRoles } from "./escalation.js";
 import { toPermissions, type Grant, type Permissions } from "./grants.js";
+import { withOptionalKinds } from "./optional-kinds.js";
 
 export interface PermissionsOptions extends PlanOptions {
   /** Where custom kinds are defined: a snapshot with their CRDs, or with discovery. Its other objects do not matter. */
@@ -62,8 +63,9 @@ export function permissions<Owner extends KubeObject = KubeObject, Status extend
 ): E.Either<InputErrors, Permissions[]> {
   return pipe(
     E.Do,
-    E.bind("given", () => knowledgeIn(options)),
+    E.bind("known", () => knowledgeIn(options)),
     E.bind("checked", () => checkInput(desired, { now: 0, entropy: ANY_ENTROPY, ...options })),
+    E.let("given", ({ known, checked }) => withOptionalKinds(known, checked)),
     E.let("blank", ({ given }) => definitionsOnly(given)),
     // A plan that knows nothing asks for everything that it would read.
     E.bind("planned", ({ blank, checked }) => planPass(blank, checked)),

@@ -4,7 +4,7 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import * as t from "io-ts";
 import { toBase64 } from "../../model/base64.js";
-import { guard, Name, Namespace, struct, text } from "../../model/decode/codecs.js";
+import { guard, Name, Namespace, open, struct, text } from "../../model/decode/codecs.js";
 import { DISPOSABLE, GENERATED, KEEP } from "../../model/format.js";
 import { canonical, objectAt, parseJson, sorted, stringAt, valueAt } from "../../model/json/json.js";
 import type { Generated } from "../../model/live.js";
@@ -17,33 +17,37 @@ const MAX_LENGTH = 1024;
 
 const lettersOf = (alphabet: string): string[] => [...new Set(alphabet)];
 
-export const GeneratedCodec: t.Type<Generated> = struct(
-  { secret: Name, key: text("a key of letters, digits, dots, dashes and underscores", /^[\w.-]+$/) },
-  {
-    rotate: t.string,
-    length: guard(
-      `a length from 1 to ${MAX_LENGTH}`,
-      (value): value is number => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= MAX_LENGTH,
-    ),
-    alphabet: guard(
-      "at least two different characters",
-      (value): value is string => typeof value === "string" && lettersOf(value).length > 1,
-    ),
-    namespace: Namespace,
-    keep: t.boolean,
-  },
-);
+const PLACE = { secret: Name, key: text("a key of letters, digits, dots, dashes and underscores", /^[\w.-]+$/) };
+
+/** It is open, so that one object can be given to both `generated` and `previous`. */
+export const PreviousCodec = open(PLACE, { namespace: Namespace });
+
+export const GeneratedCodec: t.Type<Generated> = struct(PLACE, {
+  rotate: t.string,
+  length: guard(
+    `a length from 1 to ${MAX_LENGTH}`,
+    (value): value is number => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= MAX_LENGTH,
+  ),
+  alphabet: guard(
+    "at least two different characters",
+    (value): value is string => typeof value === "string" && lettersOf(value).length > 1,
+  ),
+  namespace: Namespace,
+  keep: t.boolean,
+});
 
 export interface Value extends NewValue {
   /** The `rotate` text that it was made for. */
   readonly rotate: string;
   readonly isNew: boolean;
   readonly keep: boolean;
+  /** It is in a Secret that is not ours. */
+  readonly isSupplied?: true;
 }
 
 /** A value that we have no note on was there before us, or has lost its annotation in a restore. It stays. */
 export function storedValue(
-  { key, rotate, keep = true }: Generated,
+  { key, rotate, keep = true }: Omit<Generated, "secret">,
   secret: Identity,
   live: ApiObject | undefined,
 ): Value | undefined {
@@ -59,7 +63,7 @@ export function lastingValues(live: ApiObject | undefined): Value[] {
   const { [GENERATED]: text, [DISPOSABLE]: disposable = "" } = live?.metadata.annotations ?? {};
   if (live === undefined || text === undefined || !isSecret(live)) return [];
   const keys = Object.keys(objectAt(parseJson(text)) ?? {}).filter((key) => !disposable.split(",").includes(key));
-  return keys.flatMap((key) => storedValue({ secret: live.metadata.name, key }, identityOf(live), live) ?? []);
+  return keys.flatMap((key) => storedValue({ key }, identityOf(live), live) ?? []);
 }
 
 /** HKDF-SHA256, read as one number with 128 bits to spare, so that no character is likelier than another. */

@@ -1,10 +1,12 @@
 // Finds the text that `derive` has taken from a Secret. It calls `derive` again with every Secret's value changed, and what
 // changes with those values has come from them.
 import { fromBase64, textFromBase64, toBase64 } from "../../model/base64.js";
+import { textsOf } from "../../model/calls.js";
 import { mapValues } from "../../model/json/copy.js";
-import { isList, isObject, objectAt, valueAt, type Json } from "../../model/json/json.js";
+import { isList, isObject, NONE, objectAt, valueAt, type Json } from "../../model/json/json.js";
 import type { Live } from "../../model/live.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
+import type { CallResult } from "../input/calls.js";
 import type { Provenance } from "../input/derived.js";
 import { formsOf, matcherOf } from "./search.js";
 
@@ -30,8 +32,23 @@ export function withScrambledSecrets(live: Live): Live {
       return (object && withScrambledValues(object)) as never;
     },
     list: (selection) => live.list(selection).map(withScrambledValues) as never,
-    generated: (value) => textFromBase64(scrambled(toBase64(live.generated(value)))),
+    generated: (value) => scrambledTexts(live.generated(value)) as string,
+    previous: (at) => scrambledTexts(live.previous(at)) as string | undefined,
+    result: (call) => scrambledTexts(live.result(call)) as never,
   };
+}
+
+function scrambledTexts(value: Json | undefined): Json | undefined {
+  if (isList(value)) return value.map((item) => scrambledTexts(item) ?? null);
+  if (isObject(value)) return mapValues(value, scrambledTexts);
+  return typeof value === "string" ? textFromBase64(scrambled(toBase64(value))) : value;
+}
+
+/** The results of calls are as secret as a Secret's values, so they are masked as if one held them. */
+export function asSecret(results: ReadonlyMap<string, CallResult | undefined>): readonly ApiObject[] {
+  const texts = [...results.values()].flatMap((each) => textsOf(each?.value));
+  const data = Object.fromEntries(texts.map(toBase64).entries());
+  return texts.length === 0 ? NONE : [{ apiVersion: "v1", kind: "Secret", metadata: { name: "results" }, data }];
 }
 
 function withScrambledValues(object: ApiObject): ApiObject {

@@ -22,27 +22,32 @@ export type Collector = (derived: Derived, context: Context, collect: () => Want
 
 export function inputFor(
   checked: CheckedInput,
-  context: Context,
+  given: Context,
   changing: ReadonlyIdentityMap<Readiness> = NOTHING_CHANGES,
   collector?: Collector,
 ): PlanInput {
   // A terminating owner wants no members, so no mistake in them can hold up its deletion.
-  if (isTerminating(context.owner.object)) {
-    const fragments = checked.manifests.filter(({ object }) => isOwnerItself(object, context.owner));
-    const final =
-      partsLeft(context)[0] === OBJECTS
-        ? checked.finalObjects.map((each) => markedFor(context.owner, runningOnce(each)))
-        : [];
-    return extended(context, { derived: NOT_DERIVED, wanted: collectWanted([...fragments, ...final], context) });
-  }
-  const derived = derive(checked, context, changing);
+  if (isTerminating(given.owner.object)) return whileDeleted(checked, given);
+  const derived = derive(checked, given, changing);
+  const context = derived.calls.some(({ undo }) => undo) ? extended(given, { hasLastWork: true }) : given;
   const collect = (): Wanted => {
     const more = [...derived.manifests, ...anchorManifest(context)];
     const holds = derived.holds.values().length === 0 ? undefined : derived.holds;
-    const given = holds ? checked.manifests.filter((each) => !holds.has(identityIn(each, context))) : checked.manifests;
-    return collectWanted(more.length === 0 ? given : given.concat(more), context, holds);
+    const listed = holds
+      ? checked.manifests.filter((each) => !holds.has(identityIn(each, context)))
+      : checked.manifests;
+    return collectWanted(more.length === 0 ? listed : listed.concat(more), context, holds);
   };
   return extended(context, { derived, wanted: collector ? collector(derived, context, collect) : collect() });
+}
+
+function whileDeleted(checked: CheckedInput, context: Context): PlanInput {
+  const fragments = checked.manifests.filter(({ object }) => isOwnerItself(object, context.owner));
+  const final =
+    partsLeft(context)[0] === OBJECTS
+      ? checked.finalObjects.map((each) => markedFor(context.owner, runningOnce(each)))
+      : [];
+  return extended(context, { derived: NOT_DERIVED, wanted: collectWanted([...fragments, ...final], context) });
 }
 
 /** So that a Job with a TTL is not made again, and one that has failed is run again once it is corrected. */

@@ -1,26 +1,37 @@
-// What `derive` returns may be less than is wanted: while it lacks an answer, or a member that it reads is yet to be made.
+// What `derive` returns may be less than is wanted: while it lacks an answer, or awaits a member or the result of a call.
 import { GENERATED } from "../../model/format.js";
 import { IdentityMap } from "../../model/identity-map.js";
 import { NONE } from "../../model/json/json.js";
 import { sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
-import { describe, identityOfRef, keyOf } from "../../model/ref.js";
+import { identityOfRef, keyOf } from "../../model/ref.js";
 import { identityIn } from "../derive/derive.js";
+import type { WantedCall } from "../input/calls.js";
+import { resolveRef } from "../input/refs.js";
+import { awaitedMember, awaitedResult } from "../rules/awaited.js";
 import type { Facts, Guard } from "../rules/facts.js";
-import { creates, deletes, type Task } from "../tasks/task.js";
+import { creates, deletes, hasSteps, type Task } from "../tasks/task.js";
 
 export const partialDerive: Guard = (facts) => {
-  const { unknown, manifests, holds } = facts.derived;
-  const derived = IdentityMap.of(unknown === undefined ? NONE : manifests, (each) => identityIn(each, facts));
-  const awaited = awaitedMember(facts);
+  const { unknown, manifests, holds, awaitedCalls } = facts.derived;
+  const deferral = (why: string | undefined): Problem | undefined => deferredProblem(why, facts);
+  const [member, anyResult] = [deferral(awaitedMember(facts)), deferral(awaitedResult(awaitedCalls))];
   const [held] = sortedBy(holds.values(), ({ target }) => keyOf(identityOfRef(target)));
-  if (unknown === undefined && awaited === undefined && held === undefined) return () => undefined;
+  if ((unknown ?? member ?? anyResult ?? held) === undefined) return () => undefined;
+  const derived = IdentityMap.of((unknown ?? anyResult) ? manifests : NONE, (each) => identityIn(each, facts));
+  // A call that waits for a write must not hold up what that write may need.
+  const isNext = ({ after }: WantedCall): boolean =>
+    !after.some((ref) => hasSteps(facts.writes.get(resolveRef(ref, facts))));
+  const nextResult = deferral(awaitedResult(awaitedCalls.filter(isNext)));
   return (task) => {
-    if (task.purpose === "record") return undefined;
-    if (unknown !== undefined) return takesAway(task) || derived.has(identityOfRef(task.target)) ? unknown : undefined;
+    if (task.purpose === "record" || task.purpose === "call") return undefined;
+    const isDerived = derived.has(identityOfRef(task.target));
+    if (unknown !== undefined) return takesAway(task) || isDerived ? unknown : undefined;
+    if (!takesAway(task)) return undefined;
+    const result = task.purpose !== "write" ? anyResult : isDerived ? nextResult : undefined;
     // A function that returns early with a hold may not have come to its `generated`.
     const keepsValues = task.live?.metadata.annotations?.[GENERATED] !== undefined;
-    return takesAway(task) ? ((creates(task) ? undefined : awaited) ?? (keepsValues ? held : undefined)) : undefined;
+    return (creates(task) ? undefined : (member ?? result)) ?? (keepsValues ? held : undefined);
   };
 };
 
@@ -31,14 +42,9 @@ function takesAway(task: Task): boolean {
   return dropsField || deletes(task) || task.purpose === "keep";
 }
 
-function awaitedMember({ derived, writes, owner }: Facts): Problem | undefined {
-  const absent = derived.observed.flatMap(({ scope: { name, ...scope }, found }) => {
-    const identity = name !== undefined && found.length === 0 ? identityOfRef({ ...scope, name }) : undefined;
-    const isGenerated = identity && derived.newValues.some(({ secret }) => keyOf(secret) === keyOf(identity));
-    return identity && !isGenerated && creates(writes.get(identity)) ? describe(identity) : NONE;
-  });
-  const [first] = absent.toSorted();
-  if (first === undefined) return undefined;
-  const cause = `\`derive\` reads ${first}, which is yet to be created, so nothing is taken away before that`;
-  return { code: "deferred", target: owner.target, cause, remedy: "None, unless that object is held back itself." };
+function deferredProblem(why: string | undefined, { owner }: Facts): Problem | undefined {
+  const remedy = "None, unless that is held back itself.";
+  return why === undefined
+    ? undefined
+    : { code: "deferred", target: owner.target, cause: `${why}, so nothing is taken away before that`, remedy };
 }

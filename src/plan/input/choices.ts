@@ -11,6 +11,7 @@ import {
   IGNORE,
   KEEP,
   NO_STATUS,
+  OPTIONAL,
   RECREATE,
   RUN_ONCE,
 } from "../../model/format.js";
@@ -19,7 +20,7 @@ import { CRD } from "../../model/kinds/custom.js";
 import type { ApiObject } from "../../model/object.js";
 import type { GroupKind } from "../../model/ref.js";
 
-export const SWITCHES = [KEEP, ADOPT, RECREATE, CREATE_ONLY, RUN_ONCE, NO_STATUS] as const;
+export const SWITCHES = [KEEP, ADOPT, RECREATE, CREATE_ONLY, RUN_ONCE, NO_STATUS, OPTIONAL] as const;
 
 export function choice({ metadata }: ApiObject, key: (typeof SWITCHES)[number]): boolean | undefined {
   const value = metadata.annotations?.[key];

@@ -35,6 +35,8 @@ export interface Context extends Circumstances {
   readonly owner: Owner;
   /** For objects that name none. Empty under a cluster-scoped owner, unless the caller gave one. */
   readonly namespace: string;
+  /** Whether work has to be done between the owner's deletion and its members': a `finalize`, or the undo of a call. */
+  readonly hasLastWork: boolean;
 }
 
 /** What every rule starts from. */
@@ -43,9 +45,12 @@ export interface PlanInput extends Context {
   readonly derived: Derived;
 }
 
+/** On record among the parts of `finalized` while some call has an `undo`. */
+export const UNDO = "undo";
+
 /** With room for what later phases add, every context has this one shape, so V8 keeps the code compiled for it. */
 const SLOTS =
-  words(`desired manager policy options now serverNow entropy maxRestarting turn view owner namespace failures sent wanted derived
+  words(`desired manager policy options now serverNow entropy maxRestarting turn view owner namespace hasLastWork failures sent wanted derived
   scopes referencesOf stampsOf unwanted eachMember phase earlier writes deletes written removals finished`);
 const BLANK: object = extended({}, Object.fromEntries([...SLOTS].map((key) => [key, undefined])));
 
@@ -65,7 +70,8 @@ export function contextFor(view: View, input: CheckedInput, pass: PassSoFar = {}
   const owner = resolveOwner(input.owner, view);
   const namespace = desired.namespace || owner.identity.namespace;
   const given = { desired, manager, policy, options: { dependencies, byProducts, readiness }, view, owner, namespace };
-  return Object.assign({}, BLANK, given, circumstancesOf(input, pass));
+  const hasLastWork = desired.finalize !== undefined || owner.records.finalized.includes(UNDO);
+  return Object.assign({}, BLANK, { ...given, hasLastWork }, circumstancesOf(input, pass));
 }
 
 export function isRetired({ desired }: Context, manager: string | undefined): boolean {

@@ -1,4 +1,5 @@
 // What a call of `derive` has returned and looked at.
+import type { CallName } from "../../model/calls.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import type { Placed } from "../../model/decode/read-objects.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
@@ -7,6 +8,7 @@ import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import type { Identity } from "../../model/ref.js";
 import type { Observation } from "../tasks/observation.js";
+import type { WantedCall } from "./calls.js";
 
 export interface Derived {
   /** Its objects, the Secrets of generated values, and for each held object what is there now. */
@@ -15,12 +17,19 @@ export interface Derived {
   /** Set if it asked for something that is not known. Then what it returned is only a hint. */
   readonly unknown: Problem | undefined;
   readonly observed: readonly Observation[];
+  readonly calls: readonly WantedCall[];
+  /** Those of its calls whose result it asked for in vain. With the result, it may return more. */
+  readonly awaitedCalls: readonly WantedCall[];
+  /** What it asked for and does not get, such as a rotation that has to wait. */
+  readonly problems: readonly Problem[];
+  readonly notes: readonly Problem[];
   /** The objects that it was told are ready. */
   readonly foundReady: readonly Identity[];
   readonly newValues: readonly NewValue[];
-  /** The objects that differ with the new values. */
+  /** The objects and the calls that differ with the new values. */
   readonly consumers: readonly Identity[];
-  /** The Secrets that it has seen, generated ones included. */
+  readonly consumingCalls: readonly CallName[];
+  /** The Secrets that it has seen, generated ones included, and one that stands for the results of calls. */
   readonly secrets: readonly ApiObject[];
   readonly provenance: Provenance;
   /** The earliest time that it asked about and that has not come. */
@@ -51,6 +60,11 @@ export const NOT_DERIVED: Derived = {
   foundReady: NONE,
   newValues: NONE,
   consumers: NONE,
+  consumingCalls: NONE,
+  calls: NONE,
+  awaitedCalls: NONE,
+  problems: NONE,
+  notes: NONE,
   secrets: NONE,
   provenance: { texts: new Map(), reasons: new Map() },
   wakeAt: undefined,

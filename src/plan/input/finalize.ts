@@ -15,9 +15,9 @@ export const CALL = "call:";
 export const WANTED = "wanted";
 
 /** The parts that are left to do, as the owner records them. None unless it is being deleted. */
-export function partsLeft({ desired: { finalize }, owner }: Context): readonly string[] {
-  if (finalize === undefined || !isTerminating(owner.object)) return NONE;
-  if (owner.object.metadata.annotations?.[SKIP_FINALIZE] === "true") return NONE;
+export function partsLeft(context: Context): readonly string[] {
+  const [{ finalize }, { owner }] = [context.desired, context];
+  if (finalize === undefined || !isTerminating(owner.object) || skipsLastWork(context)) return NONE;
   const parts = [...(finalize.objects?.length ? [OBJECTS] : []), ...(finalize.calls ?? []).map((name) => CALL + name)];
   return parts.filter((part) => !owner.records.finalized.includes(part));
 }
@@ -30,16 +30,17 @@ export function isFinalizing(context: Context): boolean {
 export const SKIPPED = "objects-skipped";
 
 /**
- * A foreground deletion takes whatever has an ownerReference at once, so with `finalize` no member has one but this empty
+ * A foreground deletion takes whatever has an ownerReference at once, so with last work to do no member has one but this empty
  * ConfigMap. If it loses its reference, the deletion is one that orphans. Its finalizer keeps it there until a plan has looked.
  */
-export function anchorOf({ desired, owner, namespace }: Context): Identity | undefined {
+export function anchorOf({ hasLastWork, owner, namespace }: Context): Identity | undefined {
   const place = owner.identity.namespace || namespace;
-  if (desired.finalize === undefined || place === "") return undefined;
-  return { group: "", kind: "ConfigMap", namespace: place, name: anchorName(owner) };
+  if (!hasLastWork || place === "") return undefined;
+  return { group: "", kind: "ConfigMap", namespace: place, name: internalName(owner) };
 }
 
-export function anchorName({ setId }: Owner): string {
+/** The name of the objects that kubeplan adds to a set for its own use. */
+export function internalName({ setId }: Owner): string {
   return `kubeplan-${shortHash(setId).slice(0, 12)}`;
 }
 
@@ -82,7 +83,19 @@ export function earlierWorkProblem(member: Member): Problem {
   };
 }
 
-/** With `finalize`, a deletion can take long or get stuck, so the owner's status is still written. */
-export function reportsWhileDeleted({ desired }: Context): boolean {
-  return desired.finalize !== undefined;
+/** A person can let an owner go whose last work cannot be done. */
+export function skipsLastWork({ owner }: Context): boolean {
+  return owner.object.metadata.annotations?.[SKIP_FINALIZE] === "true";
+}
+
+export const WAY_OUT = `To delete the owner without it, annotate the owner ${SKIP_FINALIZE}: "true".`;
+
+/** `awaited` completes the sentence "its members stay until". */
+export function finalizingProblem({ owner }: Context, awaited: string): Problem {
+  return {
+    code: "finalizing",
+    target: owner.target,
+    cause: `its members stay until ${awaited}`,
+    remedy: `Wait. ${WAY_OUT}`,
+  };
 }

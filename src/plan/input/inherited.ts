@@ -1,6 +1,7 @@
 // A spec often copies the owner's labels and annotations to its members. kubeplan's own are among them, and change as the
 // set does, so they would restart pods. They are ignored wherever they stand in a manifest.
 import {
+  ASSUMED_PREFIX,
   DIGEST,
   FRAGMENT_DIGEST,
   LEDGER_PREFIX,
@@ -19,7 +20,8 @@ import { podTemplatePath } from "./well-known.js";
 
 const MARKS = new Set([...RECORD_ANNOTATIONS, SET_ID, PART_OF, DIGEST, FRAGMENT_DIGEST, OWNER, SKIP_FINALIZE, PAUSED]);
 
-const isMark = (key: string): boolean => MARKS.has(key) || key.startsWith(LEDGER_PREFIX);
+const isMark = (key: string): boolean =>
+  MARKS.has(key) || key.startsWith(LEDGER_PREFIX) || key.startsWith(ASSUMED_PREFIX);
 
 /**
  * A workload or a custom resource that has such a mark already keeps it, since taking it out would restart the pods, or

@@ -47,9 +47,8 @@ export function namesOwner(live: ApiObject, { owner }: Context): boolean {
 
 /** Garbage collection looks for a namespaced owner only in the dependent's own namespace. */
 export function canReferToOwner(identity: Identity, context: Context): boolean {
-  const { owner, desired, namespace } = context;
-  const goesByFinalize = desired.finalize !== undefined && (namespace !== "" || isTerminating(owner.object));
-  if (goesByFinalize) return isAnchor(identity, context);
+  const { owner, hasLastWork, namespace } = context;
+  if (hasLastWork && (namespace !== "" || isTerminating(owner.object))) return isAnchor(identity, context);
   return owner.identity.namespace === "" || owner.identity.namespace === identity.namespace;
 }
 

@@ -41,6 +41,8 @@ export interface Wanted {
   readonly ofKind: (groupKind: GroupKind, namespace?: string) => readonly Member[];
   /** In the order of the input, which no result may depend on. */
   readonly values: () => readonly Member[];
+  /** The optional objects whose kinds are not served. They are no members. */
+  readonly leftOut: readonly Ref[];
   /** The `status` parts of the owner's fragments. */
   readonly statusFragments: readonly Fragment[];
   readonly errors: readonly InputError[];

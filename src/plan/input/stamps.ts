@@ -5,7 +5,7 @@ import type { Stamp } from "../../model/desired.js";
 import { canonical, equal, sorted, type Path } from "../../model/json/json.js";
 import { isSecret, isTerminating } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
-import { describe, keyOf, type Identity } from "../../model/ref.js";
+import { describe, identityOfRef, keyOf, sameIdentity, type Identity, type Ref } from "../../model/ref.js";
 import type { PlanInput } from "./context.js";
 import { resolveRef } from "./refs.js";
 import { podTemplatePath } from "./well-known.js";
@@ -14,7 +14,7 @@ export interface Source extends Identity {
   readonly apiVersion: string;
 }
 
-export interface PlacedStamp {
+export interface PlacedStamp extends Pick<Stamp, "key" | "keys" | "assumeCurrent"> {
   /** In the order of their keys. */
   readonly sources: readonly Source[];
   readonly value: NonNullable<Stamp["value"]>;
@@ -38,9 +38,10 @@ export function placeStamps(input: PlanInput): { readonly stamps: Stamps; readon
   return { stamps, errors };
 }
 
-/** `derive` may return a workload only later. */
+/** `derive` may return a workload only later, and an optional one may be left out. */
 function isWithheld(workload: Identity, { desired, wanted }: PlanInput): boolean {
   const member = wanted.get(workload);
+  if (wanted.leftOut.some((each) => sameIdentity(identityOfRef(each), workload))) return true;
   return (
     desired.derive !== undefined && (member === undefined || (member.stored === undefined && member.held !== undefined))
   );
@@ -48,7 +49,7 @@ function isWithheld(workload: Identity, { desired, wanted }: PlanInput): boolean
 
 /** The index of the member that the stamp goes to, with all its stamps so far. */
 function place(stamp: Stamp, earlier: Stamps, input: PlanInput): Either<FieldError, [number, PlacedStamp[]]> {
-  const { from, to, key, value = "content", at = ["podAnnotation"] } = stamp;
+  const { from, to, key, keys, assumeCurrent, value = "content", at = ["podAnnotation"] } = stamp;
   const fail = (field: string, cause: string, remedy: string): Either<FieldError, never> =>
     left({ field, cause, remedy });
   const member = input.wanted.get(resolveRef(to, input));
@@ -73,7 +74,11 @@ function place(stamp: Stamp, earlier: Stamps, input: PlanInput): Either<FieldErr
   const byKey = new Map(sortedBy(named, ({ apiVersion }) => apiVersion).map((source) => [keyOf(source), source]));
   if (value === "resourceVersion" && byKey.has(input.owner.key))
     return fail("from", "the owner's resourceVersion moves with kubeplan's own writes", 'Use `value: "content"`.');
-  const placed = { sources: sortedBy([...byKey.values()], keyOf), value, paths };
+  if (keys !== undefined && value !== "content")
+    return fail("keys", "a resourceVersion changes with any key", 'Use `value: "content"`.');
+  if (keys !== undefined && !named.some(holdsPlainData))
+    return fail("keys", "no source is a ConfigMap or a Secret", "Remove it.");
+  const placed = { sources: sortedBy([...byKey.values()], keyOf), value, paths, key, keys, assumeCurrent };
   return right([member.index, sortedBy([...others, placed], (each) => canonical(each.paths))]);
 }
 
@@ -81,4 +86,8 @@ function place(stamp: Stamp, earlier: Stamps, input: PlanInput): Either<FieldErr
 export function saltsAmong(sources: readonly Source[], { derived }: PlanInput): readonly Source[] {
   const hasSecretText = (source: Source): boolean => !isSecret(source) && derived.provenance.texts.has(keyOf(source));
   return derived.provenance.texts.size > 0 && sources.some(hasSecretText) ? sources : sources.filter(isSecret);
+}
+
+export function holdsPlainData({ apiVersion, kind }: Pick<Ref, "apiVersion" | "kind">): boolean {
+  return apiVersion === "v1" && (kind === "Secret" || kind === "ConfigMap");
 }

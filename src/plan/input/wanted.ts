@@ -4,21 +4,22 @@ import { mergeFragments, type Fragment } from "../../diff/merge-fragments.js";
 import { cleaned, declaredPart } from "../../diff/normalise.js";
 import { labelOf, type Checked, type FieldError, type InputError } from "../../model/decode/input-error.js";
 import { formatPlace, tryWalk, type Placed } from "../../model/decode/read-objects.js";
+import { OPTIONAL } from "../../model/format.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
-import { isObject } from "../../model/json/json.js";
+import { isObject, NONE } from "../../model/json/json.js";
 import { observedKind } from "../../model/kinds/custom.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
-import { groupBy } from "../../model/order.js";
+import { groupBy, sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import { withoutRecords } from "../../model/records.js";
-import { describe, identityOf, makeRef, sameIdentity } from "../../model/ref.js";
+import { describe, identityOf, keyOf, makeRef, sameIdentity } from "../../model/ref.js";
 import { unknownProblem } from "../tasks/problems.js";
 import { isAtRest, marksOfSet, type Existing, type SetMarks } from "./at-rest.js";
-import { choiceErrors } from "./choices.js";
+import { choice, choiceErrors } from "./choices.js";
 import type { Context } from "./context.js";
 import { withoutInherited } from "./inherited.js";
-import type { Member, Wanted } from "./member.js";
+import { targetOf, type Member, type Wanted } from "./member.js";
 
 export function collectWanted(
   manifests: readonly Placed[],
@@ -32,6 +33,7 @@ export function collectWanted(
   const types = new Set<Kind>();
   const statusFragments: Fragment[] = [];
   const errors: InputError[] = [];
+  const leftOut: Member[] = [];
   for (const given of manifests) {
     const read = toMember(given, firsts.length, marks, context, holds);
     if (isLeft(read)) {
@@ -39,6 +41,7 @@ export function collectWanted(
       continue;
     }
     const member = read.right;
+    if (member.unknownKind !== undefined && isLeftOut(member, context)) leftOut.push(member);
     if (member.manifest.metadata.annotations !== undefined)
       errors.push(...choiceErrors(member.manifest).map((error) => invalid(given, error)));
     const { status } = given.object;
@@ -49,6 +52,7 @@ export function collectWanted(
     if (first === undefined) types.add(member.type);
     else byIdentity.set(first, first);
   }
+  if (leftOut.length > 0) return without(leftOut, [...firsts, ...repeats], manifests, context, holds);
   for (const [first, rest] of groupBy(repeats, (member) => byIdentity.get(member) ?? member)) {
     const { member, conflicts } = merged(first, rest);
     byIdentity.set(first, member);
@@ -56,6 +60,30 @@ export function collectWanted(
   }
   const all = repeats.length === 0 ? firsts : firsts.map((first) => byIdentity.get(first) ?? first);
   return wantedOf(all, byIdentity, { types: [...types], statusFragments, errors });
+}
+
+/** If the kind is served in another version, the member may exist, and leaving it out would prune it. */
+function isLeftOut(member: Member, { view }: Context): boolean {
+  const isUnserved = member.unknownKind?.code === "unknown-kind";
+  return isUnserved && choice(member.manifest, OPTIONAL) === true && view.kind(member).state === "absent";
+}
+
+/** Collects again, because one fragment can make an object optional, and the others must go with it. */
+function without(
+  leftOut: readonly Member[],
+  all: readonly Member[],
+  manifests: readonly Placed[],
+  context: Context,
+  holds: ReadonlyIdentityMap<Problem> | undefined,
+): Wanted {
+  const unserved = IdentityMap.of(leftOut, (member) => member);
+  const dropped = new Set(all.flatMap((member) => (unserved.has(member) ? member.given : undefined)));
+  const wanted = collectWanted(
+    manifests.filter((each) => !dropped.has(each)),
+    context,
+    holds,
+  );
+  return { ...wanted, leftOut: sortedBy(unserved.values(), keyOf).map(targetOf) };
 }
 
 /** A function of its own, so that these closures keep no context, and with it no snapshot, alive. */
@@ -71,6 +99,7 @@ function wantedOf(
     get: byIdentity.get.bind(byIdentity),
     ofKind: byIdentity.ofKind.bind(byIdentity),
     values: () => all,
+    leftOut: NONE,
     statusFragments,
     errors,
   };

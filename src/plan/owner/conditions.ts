@@ -49,15 +49,24 @@ export function sentenceAbout(target: Ref, cause: string): string {
   return /[.!?]$/.test(text) ? text : `${text}.`;
 }
 
-export function reasonOf({ code }: Problem): string {
-  return code.replaceAll(/(?:^|-)(\w)/g, (_, letter: string) => letter.toUpperCase());
+export function reasonOf({ code, reason }: Problem): string {
+  return reason ?? code.replaceAll(/(?:^|-)(\w)/g, (_, letter: string) => letter.toUpperCase());
+}
+
+/** What waits for a call is less telling than why that call fails. */
+function callsFirst(problems: readonly Problem[]): readonly Problem[] {
+  return sortedBy(problems, ({ code }) => (code === "call-failed" ? "0" : "1"));
 }
 
 /** Ready, Reconciling and Stalled, as kstatus reads them. */
 function standardConditions({ blocked, unready }: Seen): JsonObject[] {
-  const stuck = blocked.filter((problem) => stateOf(problem) === "blocked");
+  // The author's own reason comes first.
+  const stuck = sortedBy(
+    blocked.filter((problem) => stateOf(problem) === "blocked"),
+    ({ reason }) => (reason ? "0" : "1"),
+  );
   const failed = unready.filter(({ state }) => state === "failed");
-  const [problems, objects] = stuck.length + failed.length > 0 ? [stuck, failed] : [blocked, unready];
+  const [problems, objects] = stuck.length + failed.length > 0 ? [stuck, failed] : [callsFirst(blocked), unready];
   const stalled = stuck.length + failed.length > 0;
   const ready = problems.length + objects.length === 0;
   const reason = ready

@@ -10,7 +10,6 @@ import type { Problem } from "../../model/problem.js";
 import type { Unready } from "../../model/readiness.js";
 import type { Step } from "../../model/step.js";
 import type { Context } from "../input/context.js";
-import { reportsWhileDeleted } from "../input/finalize.js";
 import { holdingAll, type Resolution } from "../resolve/resolve.js";
 import { toSteps } from "../resolve/steps.js";
 import type { Facts } from "../rules/facts.js";
@@ -57,8 +56,9 @@ export function withOwnerSteps(facts: Facts, resolved: Resolution): Assembled {
     ({ target, code, cause }) => `${canonical(target)}${code} ${cause}`,
   );
   const { seen, errors: readinessErrors } = seenBy(blocked, notes, facts, resolution);
+  // Last work can take long or get stuck, so a deleted owner that has some still gets its status.
   const skipsStatus =
-    (isTerminating(owner.object) && (!reportsWhileDeleted(facts) || (records.isLast && stopper === undefined))) ||
+    (isTerminating(owner.object) && (!facts.hasLastWork || (records.isLast && stopper === undefined))) ||
     ((stopper ?? objection) !== undefined && !owner.exists) ||
     failures.has(stepId("fold", owner)) ||
     failures.has(stepId("create", owner));

@@ -1,16 +1,17 @@
 import { isRight, right } from "fp-ts/lib/Either.js";
 import { constFalse } from "fp-ts/lib/function.js";
-import { errorsOf, type Checked, type InputError } from "../../model/decode/input-error.js";
-import type { Seen } from "../../model/desired.js";
+import { decode, errorsOf, orThrow, type Checked, type InputError } from "../../model/decode/input-error.js";
+import { ListCodec, type Seen } from "../../model/desired.js";
 import { IdentityMap } from "../../model/identity-map.js";
 import { NONE } from "../../model/json/json.js";
 import { sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Readiness, Unready } from "../../model/readiness.js";
-import { identityOfRef, keyOf, makeRef, type Identity, type Ref } from "../../model/ref.js";
+import { identityOf, identityOfRef, keyOf, makeRef, type Identity, type Ref } from "../../model/ref.js";
 import { judgeReadiness } from "../input/callbacks.js";
+import { callsSecretOf, checkCall, resultIn } from "../input/calls.js";
 import { targetOf, type Member } from "../input/member.js";
-import { resolveRef } from "../input/refs.js";
+import { resolveRef, select } from "../input/refs.js";
 import { COMPLETED_BEFORE } from "../readiness/verdicts.js";
 import type { Resolution } from "../resolve/resolve.js";
 import { cacheable, hasFinished, type Facts } from "../rules/facts.js";
@@ -76,6 +77,15 @@ export function seenBy(
     get: (ref) => {
       const found = view.find(resolveRef(ref, facts), ref.apiVersion);
       return found.state === "present" ? found.object : undefined;
+    },
+    list: (selection) => {
+      const { objects } = select(orThrow("seen.list", decode(ListCodec, selection, "selection")), facts);
+      return sortedBy(objects, (object) => keyOf(identityOf(object))) as never;
+    },
+    result: (call) => {
+      const found = view.find(callsSecretOf(facts), "v1");
+      const secret = found.state === "present" ? found.object : undefined;
+      return resultIn(secret, orThrow("seen.result", checkCall(call, "call")), facts) as never;
     },
     readiness: (ref) => readiness(resolveRef(ref, facts), ref.apiVersion),
     [FIND_UNREADY]: () => (unready ??= findUnready()),

@@ -33,7 +33,7 @@ const UNRECORDED: readonly Probe[] = [
 const CALLBACKS = ["dependencies", "byProducts", "readiness"] as const;
 
 /** Everything besides the prepared spec that the members are made from, as text. Nothing if `derive` returned no JSON. */
-export function originOf({ manifests, holds }: Derived, { owner }: Context): string | undefined {
+export function originOf({ manifests, holds }: Derived, { owner, hasLastWork }: Context): string | undefined {
   const {
     key,
     uid,
@@ -41,7 +41,7 @@ export function originOf({ manifests, holds }: Derived, { owner }: Context): str
     kind: { apiVersion, plural, hasStatus },
   } = owner;
   // As text, because `derive` may return dates, or change an object that it has returned before.
-  const origin = [{ key, uid, exists, apiVersion, plural, hasStatus }, manifests, holds.values()];
+  const origin = [{ key, uid, exists, apiVersion, plural, hasStatus, hasLastWork }, manifests, holds.values()];
   const text = tryWalk("derive", undefined, () => canonical(toWire(origin, ANY) as Json));
   return isRight(text) ? text.right : undefined;
 }

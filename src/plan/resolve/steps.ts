@@ -20,7 +20,9 @@ export function toSteps(
     let previous = after;
     for (const link of links) {
       const step: Step = Object.assign(extensible(link), { after: previous });
-      steps.push(isWrite(step) ? afterWrite(step, lastWrites.set(identityOfRef(step.target), step.id)) : step);
+      // Each call records under keys of its own, and must not wait for another call that fails.
+      const isChained = isWrite(step) && !(step.action === "patch" && step.purpose === "record");
+      steps.push(isChained ? afterWrite(step, lastWrites.set(identityOfRef(step.target), step.id)) : step);
       previous = [step.id];
     }
     return previous;
@@ -36,17 +38,17 @@ export function toSteps(
     for (const { needs } of order.edges.get(task) ?? NONE) {
       const earlier = placed.get(needs);
       if (earlier === undefined) continue;
-      earlier.isNeeded = true;
+      earlier.isNeeded ||= !task.isDetached;
       after.push(...earlier.end);
     }
     placed.set(task, {
       end: chain(task.steps, after.length === 0 ? start : after.length === 1 ? after : sorted(after)),
-      isNeeded: false,
+      isNeeded: task.isDetached === true,
     });
   }
   const ends: string[] = [];
   for (const { end, isNeeded } of placed.values()) if (!isNeeded) ends.push(...end);
-  inStages(closing, placed.size === 0 ? start : ends);
+  inStages(closing, ends.length === 0 ? start : ends);
   return steps;
 }
 

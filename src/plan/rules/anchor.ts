@@ -6,7 +6,7 @@ import { isTerminating, type ApiObject } from "../../model/object.js";
 import { hasFinalizer } from "../../model/records.js";
 import { identityOf } from "../../model/ref.js";
 import type { Context } from "../input/context.js";
-import { anchorName, anchorOf, SKIPPED } from "../input/finalize.js";
+import { internalName, anchorOf, SKIPPED } from "../input/finalize.js";
 import { namesOwner } from "../input/marks.js";
 import { observe } from "../tasks/observation.js";
 import { remember } from "../tasks/recording.js";
@@ -23,7 +23,7 @@ function liveAnchor(facts: Facts): ApiObject | undefined {
   const wanted = anchorOf(facts);
   if (wanted !== undefined) return view.held(wanted);
   const mayHaveOne = owner.records.finalized.length > 0 || facts.removals.length > 0;
-  const name = mayHaveOne ? anchorName(owner) : undefined;
+  const name = mayHaveOne ? internalName(owner) : undefined;
   return name === undefined ? undefined : unwanted(["ConfigMap"]).find(({ metadata }) => metadata.name === name);
 }
 

@@ -1,4 +1,5 @@
 import { isTerminating } from "../../model/object.js";
+import { CALLS_PLACE } from "../derive/calls.js";
 import { GENERATED_PLACE } from "../derive/derive.js";
 import type { PlanInput } from "../input/context.js";
 import { isAnchor } from "../input/finalize.js";
@@ -11,5 +12,8 @@ export function rendersNothing(input: PlanInput): boolean {
   if (wanted.size > derived.manifests.length + 2) return false;
   return wanted
     .values()
-    .every((member) => member.isOwner || member.place === GENERATED_PLACE || isAnchor(member, input));
+    .every(
+      (member) =>
+        member.isOwner || member.place === GENERATED_PLACE || member.place === CALLS_PLACE || isAnchor(member, input),
+    );
 }

@@ -1,14 +1,13 @@
 // The last work of an owner, one part in each plan: first its objects, then each call. The owner records what is done.
 import { isLeft, right } from "fp-ts/lib/Either.js";
 import { errorsOf } from "../../model/decode/input-error.js";
-import { SKIP_FINALIZE } from "../../model/format.js";
 import { NONE } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { keyOf, type Ref } from "../../model/ref.js";
 import { judgeReadiness } from "../input/callbacks.js";
 import { withDeadline } from "../input/deadline.js";
-import { CALL, OBJECTS, partsLeft, SKIPPED, WANTED } from "../input/finalize.js";
+import { CALL, finalizingProblem, OBJECTS, partsLeft, SKIPPED, WANTED, WAY_OUT } from "../input/finalize.js";
 import { targetOf, type Member } from "../input/member.js";
 import { observe } from "../tasks/observation.js";
 import { notReadyProblem } from "../tasks/problems.js";
@@ -18,8 +17,6 @@ import { setbackOf } from "../tasks/step-id.js";
 import { stepBase } from "../tasks/steps.js";
 import { creates, newTask } from "../tasks/task.js";
 import { hasFinished, liveOf, type Facts, type SetRule } from "./facts.js";
-
-const WAY_OUT = `To delete the owner without it, annotate the owner ${SKIP_FINALIZE}: "true".`;
 
 export const finalize: SetRule = (facts) => {
   const { desired, owner } = facts;
@@ -32,12 +29,7 @@ export const finalize: SetRule = (facts) => {
   if (part === undefined) return soFar;
   const awaited =
     part === OBJECTS ? "the objects of `finalize` are ready" : `the call ${part.slice(CALL.length)} is made`;
-  const problem: Problem = {
-    code: "finalizing",
-    target: owner.target,
-    cause: `its members stay until ${awaited}`,
-    remedy: `Wait. ${WAY_OUT}`,
-  };
+  const problem = finalizingProblem(facts, awaited);
   return combine([
     soFar,
     result({ problems: [{ id: "~finalize", problem }] }),

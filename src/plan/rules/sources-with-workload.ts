@@ -54,10 +54,15 @@ export function sourcesWithWorkload(facts: Facts): Result {
   const neededByOthers = new Set(
     edges.flatMap(({ task, needs: source }) => (task.purpose === "write" && !isQueued(task) ? source : NONE)),
   );
+  const neededByCalls = new Set(edges.flatMap(({ task, needs: source }) => (task.purpose === "call" ? source : NONE)));
   const added = stamped.flatMap(({ task, sources: all }) => {
     // A held workload could not load a rotated value, which the others would begin to use.
-    const staysBack = (source: Task): boolean => task.problem?.code === "held" && rotates(source, facts);
-    const sources = isQueued(task) ? all.filter((source) => !neededByOthers.has(source) || staysBack(source)) : all;
+    const staysBack = (source: Task): boolean =>
+      task.problem !== undefined && facts.derived.holds.has(identityOfRef(task.target)) && rotates(source, facts);
+    // It may be held until a call has succeeded, so what a call needs goes ahead.
+    const waitsToo = (source: Task): boolean =>
+      !neededByCalls.has(source) && (!neededByOthers.has(source) || staysBack(source));
+    const sources = isQueued(task) ? all.filter(waitsToo) : all;
     const others = sortById(
       (needs.get(task) ?? NONE).flatMap((each) => (all.includes(each.needs) ? NONE : each.needs)),
     );

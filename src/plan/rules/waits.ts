@@ -1,6 +1,7 @@
 // One wait for each object that others need to be ready, or to be established.
 import { isLeft, left, right } from "fp-ts/lib/Either.js";
 import { applyEntry, entriesOf } from "../../diff/managers.js";
+import { NONE } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { groupBy } from "../../model/order.js";
 import { stateOf } from "../../model/problem.js";
@@ -13,6 +14,7 @@ import { notReadyProblem } from "../tasks/problems.js";
 import { combine, edge, result, type Result } from "../tasks/result.js";
 import { addressOf, waitStep } from "../tasks/steps.js";
 import { hasSteps, newTask, type Task } from "../tasks/task.js";
+import { isCallTask } from "./calls/make.js";
 import { hasFinished, isDeleted, type Facts, type SetRule } from "./facts.js";
 
 interface Waiter {
@@ -25,6 +27,9 @@ export const waits: SetRule = (facts) => {
   for (const task of facts.written)
     for (const awaited of facts.referencesOf(task.member))
       if (isAwaited(awaited, facts)) waiters.push({ task, awaited });
+  for (const task of facts.derived.calls.length === 0 ? NONE : facts.earlier.tasks.filter(isCallTask))
+    for (const awaited of task.awaits)
+      if (!sameIdentity(awaited, facts.owner.identity)) waiters.push({ task, awaited });
   const byObject = groupBy(waiters, ({ awaited }) => keyOf(awaited));
   return combine([...byObject.values()].map((all) => waitFor(all, facts)));
 };

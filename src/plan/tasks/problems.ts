@@ -62,12 +62,6 @@ export function listed(paths: readonly string[]): string {
   return paths.length <= 3 ? paths.join(", ") : `${paths.slice(0, 3).join(", ")} and ${paths.length - 3} more`;
 }
 
-/** `name` is that of a call which the option `calls` has no function for. */
-export function missingCallProblem(target: Ref, name: string): Problem {
-  const cause = `\`finalize\` names the call ${name}, and the option \`calls\` lacks it`;
-  return { code: "cannot-finalize", target, cause, remedy: "Pass a function of that name." };
-}
-
 export function pausedProblem(target: Ref): Problem {
   return { code: "paused", target, cause: "it is paused, and has changes to make", remedy: "Unset `paused`." };
 }

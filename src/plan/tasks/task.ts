@@ -46,6 +46,8 @@ export interface Task {
   readonly live: ApiObject | undefined;
   /** The object as the steps should leave it. */
   readonly expected: (() => ApiObject) | undefined;
+  /** The owner's records and status do not wait for it, since it may hang. */
+  readonly isDetached?: true;
 }
 
 export function newTask(

@@ -1,7 +1,7 @@
 // Whose an existing object is.
-import { type Either, isLeft, left, right } from "fp-ts/lib/Either.js";
-import { applyEntry, entriesOf, isOn, ownsMetadata } from "../../../diff/managers.js";
-import { ADOPT, DIGEST, FRAGMENT_DIGEST, OWNER, PART_OF, setIdOf, setOf } from "../../../model/format.js";
+import { isLeft, left, right, type Either } from "fp-ts/lib/Either.js";
+import { entriesOf, isOn, ownsMetadata } from "../../../diff/managers.js";
+import { ADOPT, DIGEST, OWNER, PART_OF, setIdOf, setOf } from "../../../model/format.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { readRecords } from "../../../model/records.js";
@@ -9,6 +9,7 @@ import { describe, groupOf, parseKey, refOf, type Identity } from "../../../mode
 import { choice } from "../../input/choices.js";
 import { isRetired, type Context } from "../../input/context.js";
 import type { Member } from "../../input/member.js";
+import { wasOurs } from "../../input/was-ours.js";
 
 /** The owner of the set whose label an object carries, if the object names it. */
 export function holderOf(object: ApiObject): Identity | undefined {
@@ -69,18 +70,6 @@ function howAbandoned(live: ApiObject, holder: Identity | undefined, { view }: C
 }
 
 const ADOPT_IT = 'To take it over, set `policy.adopt`, or annotate its manifest kubeplan/adopt: "true".';
-
-/** Without our label: it lost the label, we released it, or this controller made it before it used kubeplan. */
-function wasOurs(live: ApiObject, context: Context): boolean {
-  const { owner, manager } = context;
-  const { ownerReferences = [], annotations = {} } = live.metadata;
-  const controller = ownerReferences.find((reference) => reference.controller === true);
-  if (controller !== undefined) return controller.uid === owner.uid;
-  if (annotations[OWNER] !== undefined) return annotations[OWNER] === owner.key;
-  const entries = entriesOf(live);
-  if (entries.some((entry) => isOn(entry, undefined) && isRetired(context, entry.manager))) return true;
-  return applyEntry(entries, manager) !== undefined && annotations[FRAGMENT_DIGEST] === undefined;
-}
 
 function heldBy(live: ApiObject): string {
   const { ownerReferences, annotations } = live.metadata;

@@ -78,7 +78,8 @@ function mayReturn(key: string, { derived, wanted, owner }: PlanInput): boolean 
   const awaitsMember = derived.observed.some(
     ({ scope, found }) => found.length === 0 && wanted.has(identityOfRef({ name: "", ...scope })),
   );
-  const isPartial = (awaitsMember || derived.holds.values().length > 0) && !wanted.has(identity);
+  const isPartial =
+    (awaitsMember || derived.awaitedCalls.length + derived.holds.values().length > 0) && !wanted.has(identity);
   return derived.unknown !== undefined || derived.holds.has(identity) || isPartial;
 }
 

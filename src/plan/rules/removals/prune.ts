@@ -63,7 +63,7 @@ function leave(members: readonly ApiObject[], input: PlanInput): Removals {
   // Without a claim that outlives the owner, such a Secret can still go with the owner.
   const keepsOwner =
     generated.length > 0 &&
-    !input.desired.finalize &&
+    !input.hasLastWork &&
     !input.wanted.values().some(({ manifest }) => leavesData(manifest, input));
   const { going, ...shared } = spareShared(plain, input);
   const byProducts = byProductsOf(going, input);

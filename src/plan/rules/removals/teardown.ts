@@ -5,7 +5,7 @@ import type { ApiObject } from "../../../model/object.js";
 import { identityOf, keyOf } from "../../../model/ref.js";
 import { holdsData } from "../../input/choices.js";
 import type { Context } from "../../input/context.js";
-import { anchorName, SKIPPED } from "../../input/finalize.js";
+import { finalizingProblem, internalName, SKIPPED, skipsLastWork } from "../../input/finalize.js";
 import { isKept } from "../../input/keep.js";
 import { namesOwner } from "../../input/marks.js";
 import { byProductsOf } from "../../references/by-products.js";
@@ -17,11 +17,18 @@ import type { Facts } from "../facts.js";
 import { goingFirst } from "./order.js";
 import { deletion, release, spareShared, type Removals } from "./removal.js";
 
+/** The id of the problem that keeps the members while there are calls to undo. */
+export const AWAITS_UNDO = "~undo";
+
 /** Most members are left to garbage collection. We delete those that it cannot reach, those that have by-products, and
  * those that must be gone before another, because garbage collection keeps no order.
  */
 export function tearDown(members: readonly ApiObject[], context: Facts): Removals {
   if (isOrphaning(members, context)) return releaseAll(members, context);
+  if (context.owner.records.calls.some(({ undo }) => undo) && !skipsLastWork(context)) {
+    const problem = finalizingProblem(context, "its calls are undone");
+    return { ...result({ problems: [{ id: AWAITS_UNDO, problem }] }), tasks: [] };
+  }
   const isUnsaved = context.owner.records.finalized.includes(SKIPPED);
   const isStaying = (live: ApiObject): boolean =>
     isKept(identityOf(live), undefined, live, context) || (isUnsaved && mayHoldDataElsewhere(live, context));
@@ -53,7 +60,7 @@ export function tearDown(members: readonly ApiObject[], context: Facts): Removal
  */
 function releaseAll(members: readonly ApiObject[], context: Context): Removals {
   const reason = "the owner is deleted with the orphan policy";
-  const name = anchorName(context.owner);
+  const name = internalName(context.owner);
   const tasks = members.map((live) =>
     live.metadata.name === name && live.kind === "ConfigMap"
       ? deletion(live, "it has served its purpose", byProductsOf([], context), context)

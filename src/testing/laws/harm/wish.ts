@@ -5,7 +5,7 @@ import type { Desired } from "../../../model/desired.js";
 import { withMetadata } from "../../../model/json/copy.js";
 import { isObject, stringAt, type Json } from "../../../model/json/json.js";
 import type { Hold, Live } from "../../../model/live.js";
-import type { ApiObject, KubeObject } from "../../../model/object.js";
+import type { ApiObject } from "../../../model/object.js";
 import { identityOfRef, keyOf, makeRef, refOf, type Ref } from "../../../model/ref.js";
 import { kindNamed } from "../../cluster/catalog.js";
 import { wireForm } from "../../cluster/client.js";
@@ -69,6 +69,8 @@ export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (re
       cluster.list({ namespace: home, ...reading(selection) }) as T[],
     readiness: (ref) => ({ state: isReady(place(ref)) ? "current" : "in-progress", message: "" }),
     passed: (time) => new Date(time).getTime() <= Date.parse(cluster.now()),
+    previous: () => undefined,
+    result: () => undefined,
     generated: ({ secret: name, namespace, key: field, rotate }) => {
       const secret = place({ apiVersion: "v1", kind: "Secret", namespace, name });
       generated.push({ secret: key(secret), field, rotate });
@@ -77,9 +79,9 @@ export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (re
     },
   };
   const derived = desired.derive?.(live) ?? [];
-  const isHold = (each: KubeObject | Hold): each is Hold => "hold" in each;
+  const isHold = (each: object): each is Hold => "hold" in each;
 
-  const byKey = (manifests: readonly (KubeObject | Hold)[]): Map<string, ApiObject> => {
+  const byKey = (manifests: readonly object[]): Map<string, ApiObject> => {
     const objects = new Map<string, ApiObject>();
     for (const given of manifests.filter((each) => "metadata" in each)) {
       const manifest = copyOf(given);

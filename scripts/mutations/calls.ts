@@ -1,0 +1,62 @@
+// The guards of outside calls, their undo, and the rotation of a password.
+import { edit, scenario, type Mutations } from "../mutation.js";
+
+const [MAKE, UNDO, STEPS] = ["make", "undo", "steps"].map((name) => `plan/rules/calls/${name}.ts`) as [
+  string,
+  string,
+  string,
+];
+
+export const MUTATIONS: Mutations = {
+  "call-awaits": edit(MAKE, "awaits: unheld", "awaits: []", scenario("waits until its members are ready")),
+  "call-stored-first": edit(
+    MAKE,
+    "? derived.newValues : NONE",
+    "? NONE : NONE",
+    scenario("only once that password is stored"),
+  ),
+  "call-keeps-members": edit(MAKE, "call.undo === undefined ?", "true ?", scenario("stays until the calls")),
+  "call-not-ready": edit(MAKE, "message === undefined ?", "true ?", scenario("not Ready while a call hangs")),
+  "call-intent": edit(
+    STEPS,
+    "? starts : undefined",
+    "&& !stored.started ? starts : undefined",
+    scenario("begun and taken back"),
+  ),
+  "call-earlier-owner": edit("plan/input/calls.ts", "&& isOurs", "", scenario("belongs to an earlier owner")),
+  "call-masked": edit("run/call.ts", "secrets.length === 0", "true", scenario("named without its input")),
+  "call-backoff": edit("run/backoff.ts", "time < until", "false", scenario("left alone for longer")),
+  "result-awaited": edit(
+    "plan/guards/partial-derive.ts",
+    "member ?? result",
+    "member",
+    scenario("stay while it is made again"),
+  ),
+  "undo-awaits": edit(UNDO, "if (awaited !== undefined)", "if (false)", scenario("stay while it is made again")),
+  "undo-held": edit(UNDO, "if (held !== undefined)", "if (false)", scenario("undoes nothing")),
+  "undo-empty": edit(UNDO, "!rendersNothing(facts)", "true", scenario("undoes nothing")),
+  "undo-order": edit(UNDO, "(other.undo?.order ?? 0) - (one.undo?.order ?? 0)", "0", scenario("newest first")),
+  "undo-before-members": edit(UNDO, "call.undo?.after ?? NONE", "NONE", scenario("stays until the calls")),
+  "undo-intent": edit(STEPS, "stored.ended &&", "undefined &&", scenario("whatever a crash interrupts")),
+  "undo-unstarted": edit(UNDO, "started !== undefined &&", "", scenario("never started")),
+  "undo-lost": edit("plan/derive/calls.ts", "live ? NONE : recorded", "NONE", scenario("without their Secret")),
+  "undo-teardown": edit("plan/rules/removals/teardown.ts", "!skipsLastWork(context)", "false", scenario("then undoes")),
+  "rotation-waits": edit(
+    "plan/derive/rotation.ts",
+    "if (unfinished !== undefined)",
+    "if (false)",
+    scenario("further rotation waits"),
+  ),
+  "rotation-partial": edit(
+    "plan/derive/rotation.ts",
+    "readers.size === 0 &&",
+    "false &&",
+    scenario("further rotation waits"),
+  ),
+  "supplied-secret": edit(
+    "plan/derive/values.ts",
+    "!isOurs(live, this.#context)",
+    "false",
+    scenario("user has supplied"),
+  ),
+};

@@ -1,0 +1,78 @@
+// A password is changed inside a server by logging in with the one before. So the previous value is kept, and a further
+// rotation waits until the server has the current one.
+import { callKey, describeCall } from "../../model/calls.js";
+import { extended } from "../../model/json/copy.js";
+import { NONE } from "../../model/json/json.js";
+import type { Live } from "../../model/live.js";
+import { groupBy } from "../../model/order.js";
+import type { Problem } from "../../model/problem.js";
+import { makeRef } from "../../model/ref.js";
+import { lacksResult } from "../input/calls.js";
+import type { Context } from "../input/context.js";
+import { withProgress } from "./calls.js";
+import { Questions, type Assumptions } from "./questions.js";
+import { callDerive, isSameCall, type Returned } from "./returned.js";
+import { isSameValue, valueKeyOf, type ValueKey } from "./values.js";
+
+export interface Run {
+  readonly asked: Questions;
+  readonly returned: Returned;
+  readonly wanted: ReturnType<typeof withProgress>;
+  /** One for each rotation that has to wait. */
+  readonly problems: readonly Problem[];
+}
+
+/** Calls `derive` with the rotations that may happen now. */
+export function withSafeRotations(context: Context, assumed: Assumptions): Run {
+  const first = run(context, assumed);
+  const due = first.asked.values.rotations;
+  const usesCalls = first.returned.calls.length + context.owner.records.calls.length > 0;
+  if (due.length === 0 || !(usesCalls || first.asked.values.askedForPrevious)) return first;
+
+  const before = run(context, { ...assumed, withheld: due });
+  const waiting = due.flatMap((at) => {
+    const awaited = usesCalls ? awaitedBy(at, before, context) : undefined;
+    return awaited === undefined ? NONE : { at, problem: waitingProblem(at, awaited) };
+  });
+  const withheld = waiting.map(({ at }) => at);
+  const rotating = due.filter((at) => !withheld.includes(at));
+  const last = rotating.length === 0 ? before : run(context, { ...assumed, withheld, rotating });
+  return { ...last, problems: waiting.map(({ problem }) => problem) };
+}
+
+function run(context: Context, assumed: Assumptions): Run {
+  const asked = new Questions(context, assumed);
+  const returned = callDerive(asked, context);
+  return { asked, returned, wanted: withProgress(returned.calls, asked, context), problems: NONE };
+}
+
+/** What has to happen first, if anything. The calls that read the previous value are those that change when it does. */
+function awaitedBy(at: ValueKey, { asked, returned, wanted }: Run, context: Context): string | undefined {
+  const aside = extended(context, { view: context.view.aside() });
+  const probe = new Questions(aside, { ...asked.assumed, results: asked.results });
+  const previous: Live["previous"] = (named) => {
+    const value = probe.live.previous(named);
+    return !isSameValue(valueKeyOf(named, aside), at) ? value : value === undefined ? "another value" : undefined;
+  };
+  const others = groupBy(callDerive(probe, aside, { ...probe.live, previous }).calls, callKey);
+  const readers = new Set(
+    returned.calls.filter((call) => !isSameCall(call, others.get(callKey(call))?.[0])).map(callKey),
+  );
+  const unfinished = wanted.calls.find((call) => readers.has(callKey(call)) && lacksResult(call));
+  if (unfinished !== undefined) return `${describeCall(unfinished)} has succeeded with the present value`;
+  // A function that returns early may not have come to the call.
+  const isPartial =
+    returned.holds.length + returned.errors.length > 0 || [...asked.results.values()].includes(undefined);
+  return readers.size === 0 && isPartial && asked.values.hasPrevious(at)
+    ? "`derive` holds nothing and has all its results, since a call may still need the previous value"
+    : undefined;
+}
+
+function waitingProblem({ secret, key }: ValueKey, awaited: string): Problem {
+  return {
+    code: "deferred",
+    target: makeRef("v1", "Secret", secret.namespace, secret.name),
+    cause: `its key ${key} is rotated again only once ${awaited}`,
+    remedy: "Wait. If a call keeps failing, mend that first.",
+  };
+}

@@ -1,0 +1,127 @@
+// Undoes the calls that have left the spec, and all of them when the owner is deleted: the newest first.
+import { right } from "fp-ts/lib/Either.js";
+import * as RA from "fp-ts/lib/ReadonlyArray.js";
+import { callKey, describeCall, storedCall, type CallName, type RecordedCall } from "../../../model/calls.js";
+import { NONE } from "../../../model/json/json.js";
+import { isTerminating, type ApiObject } from "../../../model/object.js";
+import { sortedBy } from "../../../model/order.js";
+import type { Problem } from "../../../model/problem.js";
+import { describe, keyOf, type Identity } from "../../../model/ref.js";
+import { callsSecretOf } from "../../input/calls.js";
+import { resolveRef } from "../../input/refs.js";
+import { observe } from "../../tasks/observation.js";
+import { unknownProblem } from "../../tasks/problems.js";
+import { remember, type Recording } from "../../tasks/recording.js";
+import { edge, result } from "../../tasks/result.js";
+import { newTask, type Task } from "../../tasks/task.js";
+import { awaitedByDerive } from "../awaited.js";
+import { rendersNothing } from "../empty-render.js";
+import type { Facts, SetRule } from "../facts.js";
+import { AWAITS_UNDO } from "../removals/teardown.js";
+import { callStepId, stepsToUndo } from "./steps.js";
+
+export const undoCalls: SetRule = (facts) => {
+  const { owner, derived } = facts;
+  if (owner.records.calls.length === 0) return result();
+  if (isTerminating(owner.object) && !isUndoing(facts))
+    return result({ records: [remember({ calls: owner.records.calls })] });
+  const secret = callsSecretOf(facts);
+  const seen = facts.view.find(secret, "v1");
+  const wanted = new Set(derived.calls.map(callKey));
+  const leaving = owner.records.calls.filter((call) => !wanted.has(callKey(call)));
+  const doubt = seen.state === "unknown" ? (derived.unknown ?? unknownProblem(owner.target, seen)) : whyNotYet(facts);
+  const live = seen.state === "present" ? seen.object : undefined;
+  const { left: done, right: open } = RA.partition((call: RecordedCall) => needsUndo(call, live))(leaving);
+  const { left: possible, right: hopeless } = RA.partition((call: RecordedCall) => isHopeless(call, facts))(open);
+  const undos = possible
+    .toSorted((one, other) => (other.undo?.order ?? 0) - (one.undo?.order ?? 0))
+    .map((call, position) => ({ call, task: taskOf(call, position, live, facts) }));
+  const tasks = undos.map(({ task }) => task);
+  const whileHeld: Recording = ({ goesAhead }) => ({
+    before: { calls: leaving },
+    throughout: {
+      calls: [...(doubt ? done : NONE), ...undos.flatMap(({ call, task }) => (goesAhead(task) ? NONE : call))],
+    },
+  });
+  const edges = undos.flatMap(({ call, task }, position) => [
+    ...edge(task, tasks[position - 1], "hard"),
+    ...edge(task, facts.writes.get(secret), "hard"),
+    ...(call.undo?.after ?? NONE).flatMap((ref) => edge(facts.deletes.get(resolveRef(ref, facts)), task, "hard")),
+  ]);
+  return result({
+    tasks,
+    edges,
+    problems: doubt === undefined || tasks.length === 0 ? NONE : [{ id: "undo", problem: doubt, holds: tasks }],
+    notes: hopeless.map((call) => abandonedNote(call, facts)),
+    // A cache that lags could show a call as not yet started.
+    observed:
+      leaving.length === 0 || seen.state === "unknown" ? NONE : observe(secret, live ? [live] : NONE, facts.view),
+    records: [whileHeld],
+  });
+};
+
+/** Whether the teardown waits for the undos. It does not if the deletion orphans, or before `finalize` is done. */
+function isUndoing({ earlier }: Facts): boolean {
+  return earlier.problems.some(({ id }) => id === AWAITS_UNDO);
+}
+
+/** Without the Secret, any call may have been made. */
+function needsUndo(call: RecordedCall, secret: ApiObject | undefined): boolean {
+  const { started, ended } = storedCall(secret, call);
+  return call.undo !== undefined && (secret === undefined || (started !== undefined && !ended?.undone));
+}
+
+function taskOf(call: RecordedCall, position: number, secret: ApiObject | undefined, facts: Facts): Task {
+  const address = { key: `undo/${String(position).padStart(6, "0")}`, target: facts.owner.target };
+  return newTask("call", address, right(stepsToUndo(call, call.undo?.name ?? "", storedCall(secret, call), facts)));
+}
+
+/** Why a call that `derive` has not returned may still be wanted. */
+function whyNotYet(facts: Facts): Problem | undefined {
+  const { derived, owner, removals } = facts;
+  const deferred = (cause: string, remedy: string): Problem => ({
+    code: "deferred",
+    target: owner.target,
+    cause,
+    remedy,
+  });
+  const [held] = sortedBy(derived.holds.values(), ({ target }) => describe(target));
+  const awaited = awaitedByDerive(facts);
+  if (derived.unknown !== undefined) return deferred("no call is undone while `derive` lacks an answer", "Wait.");
+  if (awaited !== undefined) return deferred(`no call is undone while ${awaited}`, "Wait.");
+  if (held !== undefined)
+    return deferred(
+      `no call is undone while \`derive\` holds ${describe(held.target)}, since it may have returned early`,
+      "Wait until the hold ends.",
+    );
+  if (!rendersNothing(facts) || (derived.calls.length > 0 && removals.length === 0)) return undefined;
+  const [cause, remedy] = ["no object is wanted, so no call is undone", "If that is meant, set `policy.allowEmpty`."];
+  return { code: "empty-set", target: owner.target, cause, remedy };
+}
+
+/** In a namespace that is being deleted, the server that an undo needs may be gone for good. Waiting would keep the namespace. */
+function isHopeless(call: RecordedCall, facts: Facts): boolean {
+  if (
+    !isTerminating(facts.owner.object) ||
+    facts.failures.get(callStepId("undo", call))?.problem.code !== "call-failed"
+  )
+    return false;
+  return (call.undo?.after ?? NONE).some((ref) => {
+    const seen = facts.view.find(resolveRef(ref, facts), ref.apiVersion);
+    return seen.state === "absent" && !hasRun(resolveRef(ref, facts), facts);
+  });
+}
+
+function hasRun(job: Identity, { owner }: Facts): boolean {
+  return owner.records.completed.some(([key]) => key === keyOf(job));
+}
+
+function abandonedNote(call: CallName, { owner }: Facts): Problem {
+  const cause = `the undo of ${describeCall(call)} has failed, and an object that it comes after is gone already`;
+  return {
+    code: "finalize-skipped",
+    target: owner.target,
+    cause,
+    remedy: "If the call has left anything behind, remove that yourself.",
+  };
+}

@@ -1,0 +1,109 @@
+// The hash of what the sources of a stamp will hold once the plan has run.
+import { previewApply } from "../../../apiserver/write.js";
+import { ignoredPaths, withLiveIgnored } from "../../../diff/ignore.js";
+import { applyEntry, entriesOf } from "../../../diff/managers.js";
+import { cachedByObject } from "../../../model/cache.js";
+import { CREATE_ONLY, OWNER, setOf, shortHash } from "../../../model/format.js";
+import { mapValues } from "../../../model/json/copy.js";
+import { withValues } from "../../../model/json/edit.js";
+import { canonical, equal, objectAt, valueAt, type Json, type JsonObject } from "../../../model/json/json.js";
+import { isTerminating, type ApiObject } from "../../../model/object.js";
+import { areSame } from "../../../model/order.js";
+import { keyOf, sameIdentity } from "../../../model/ref.js";
+import type { View } from "../../../snapshot/view.js";
+import { lastingValues } from "../../derive/generated.js";
+import { choice } from "../../input/choices.js";
+import { namesOwner } from "../../input/marks.js";
+import type { Member } from "../../input/member.js";
+import { holdsPlainData, type PlacedStamp, type Source } from "../../input/stamps.js";
+import { isDeleted, type Facts } from "../facts.js";
+import { withKeptValues } from "./kept-values.js";
+import { partOwned } from "./owned.js";
+
+export const ABSENT = "absent";
+
+/** The last hash of each list of sources, for the length of one plan, since many workloads may share a large source. */
+const wholeHashes = cachedByObject(
+  (_: View) => new Map<string, { readonly objects: readonly unknown[]; readonly hash: string }>(),
+);
+
+export function liveSource(source: Source, input: Facts): ApiObject | undefined {
+  return isDeleted(source, input) ? undefined : input.view.held(source);
+}
+
+/**
+ * Of a create-only source, only the fields that some manager set count, because what the server fills in cannot be known
+ * before the create. A stamp over all of its content is stored format too, and stays for as long as it is true.
+ */
+export function contentStamp({ sources, paths, keys }: PlacedStamp, workload: Member, input: Facts): string {
+  const objects = sources.map((source) => afterPlan(source, input));
+  // Salted with the set and the sources' names, so that equal Secrets elsewhere do not show as equal.
+  const hashOf = (part: (object: ApiObject, source: Source) => ApiObject): string => {
+    const contents = sources.map((source, index) => {
+      const object = objects[index];
+      return [keyOf(source), object ? contentOf(part(object, source), keys) : ABSENT];
+    });
+    return shortHash(canonical([input.owner.setId, contents]));
+  };
+  const serverFilled = (source: Source): Member | undefined => {
+    const member = input.wanted.get(source);
+    return member && !member.isOwner && choice(member.manifest, CREATE_ONLY) && !holdsPlainData(member.type)
+      ? member
+      : undefined;
+  };
+  const [hashes, name] = [wholeHashes(input.view), canonical([sources.map(keyOf), keys ?? null])];
+  const known = hashes.get(name);
+  const whole = known !== undefined && areSame(known.objects, objects) ? known.hash : hashOf((object) => object);
+  hashes.set(name, { objects, hash: whole });
+  if (!sources.some(serverFilled) || paths.some((path) => valueAt(workload.stored, path) === whole)) return whole;
+  return hashOf((object, source) => {
+    const entries = entriesOf(object).filter(({ subresource }) => subresource !== "status");
+    const member = serverFilled(source);
+    if (member === undefined || entries.length === 0) return object;
+    // Its own stamps are not in its manifest, so before the create they are not there to hash.
+    const stamped = (input.stampsOf(member) ?? []).flatMap((stamp) => stamp.paths.map((path) => [path, ""] as const));
+    return withValues(partOwned(object, entries, member.type), stamped);
+  });
+}
+
+/** What the source will hold, as far as we decide that. */
+function afterPlan(source: Source, input: Facts): ApiObject | undefined {
+  if (sameIdentity(source, input.owner.identity)) return input.owner.object;
+  const [member, live] = [input.wanted.get(source), liveSource(source, input)];
+  if (member === undefined) return live && asReleased(live, input);
+  const { manifest, type } = withKeptValues(member, input);
+  const [createOnly, ignored] = [choice(manifest, CREATE_ONLY), ignoredPaths(manifest)];
+  if ((!createOnly && ignored.length === 0) || (live === undefined && member.malformed)) return manifest;
+  const stored =
+    live === undefined || isTerminating(live) ? previewApply(undefined, manifest, type, input.manager) : live;
+  return createOnly ? stored : withLiveIgnored(manifest, ignored, stored, {}, type.schema);
+}
+
+/** Keys that others add to a member are not stamped. That must not change when a Secret stays only for its generated values. */
+function asReleased(live: ApiObject, facts: Facts): ApiObject {
+  const { owner, manager, view } = facts;
+  const wasOurs =
+    setOf(live) === owner.setId || live.metadata.annotations?.[OWNER] === owner.key || namesOwner(live, facts);
+  const ours = wasOurs && lastingValues(live).length > 0 ? applyEntry(entriesOf(live), manager) : undefined;
+  return ours === undefined ? live : partOwned(live, [ours], view.catalog.of(live));
+}
+
+/** Whether the plan gives a source other content than the running pods can have seen. */
+export function changesContent({ sources, keys }: PlacedStamp, input: Facts): boolean {
+  return sources.some((source) => {
+    const [live, task] = [input.view.held(source), input.writes.get(source)];
+    const next = isDeleted(source, input) ? undefined : (task?.expected?.() ?? live);
+    return !equal(live && contentOf(live, keys), next && contentOf(next, keys));
+  });
+}
+
+/** A Secret's `type` is defaulted and `immutable` is a setting, so neither is content. */
+function contentOf(object: ApiObject, keys: PlacedStamp["keys"]): JsonObject {
+  if (!holdsPlainData(object))
+    return { ...object, apiVersion: undefined, kind: undefined, metadata: undefined, status: undefined };
+  const counted = (field: string): Json =>
+    keys === undefined
+      ? (object[field] ?? {})
+      : mapValues(objectAt(object, field) ?? {}, (value, key) => (keys.includes(key) ? value : undefined));
+  return { data: counted("data"), binaryData: counted("binaryData") };
+}

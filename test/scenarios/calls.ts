@@ -1,0 +1,253 @@
+// Calls to systems outside the cluster: when they are made, what depends on them, and what is remembered.
+import { call, explain, hold, maskPlan, type Live } from "kubeplan";
+import { preview, run } from "kubeplan/run";
+import { expect } from "vitest";
+import { configMap, job, ref, secret } from "../support/manifests.js";
+import { callsSecret, Outside } from "../support/outside.js";
+import { BRIEFLY, endJob, valuesOf } from "../support/situations.js";
+import { verdict, type World } from "../support/world.js";
+import type { Scenario } from "./scenario.js";
+
+const settings = configMap("settings");
+const making = (...calls: any[]) => ({ objects: [settings], derive: () => calls, standardConditions: true });
+const readyOf = async (world: World) =>
+  (await world.get(world.owner)).status.conditions.find(({ type }: any) => type === "Ready");
+
+export function calls(scenario: Scenario): void {
+  scenario("a call is made once for each input, and is given its last result", async (world) => {
+    const outside = new Outside();
+    for (const input of [{ size: 1, none: undefined }, { size: 1 }, { size: 2 }, { size: 1 }])
+      await world.converge(making(call("make", { id: "a", input })), { calls: outside.calls });
+    expect(outside.given).toEqual([
+      { id: "a", input: { size: 1 }, value: undefined },
+      { id: "a", input: { size: 2 }, value: { token: "token-of-a-1" } },
+      { id: "a", input: { size: 1 }, value: { token: "token-of-a-2" } },
+    ]);
+    expect((await readyOf(world)).status).toBe("True");
+  });
+
+  scenario("a call waits until its members are ready, even one that is held for its sake", async (world) => {
+    const [outside, server] = [new Outside(), job("server")];
+    const options = { ...BRIEFLY, calls: outside.calls };
+    const setUp = call("make", { id: "a", after: [ref(server)] });
+    const spec = { objects: [server], derive: () => [setUp] };
+    expect([verdict(await world.reconcile(spec, options)), outside.take()]).toEqual([
+      ["waiting", "not-ready server"],
+      [],
+    ]);
+    await endJob(world, "server", "Succeeded");
+    await world.converge(spec, options);
+    const drain = call("make", { id: "drain", after: [ref(server)] });
+    const shrunk = {
+      objects: [settings],
+      derive: (live: Live) =>
+        !live.get(ref(server)) ? [] : live.result(drain) ? [drain] : [drain, hold(ref(server), "it has data")],
+    };
+    outside.failing.add("make drain");
+    expect(verdict(await world.reconcile(shrunk, options))).toEqual(["retry", "call-failed app", "held server"]);
+    outside.failing.clear();
+    await world.reconcile(shrunk, options);
+    expect(outside.take()).toEqual(["make a", "make drain", "make drain"]);
+    await world.expectGone(server);
+  });
+
+  scenario("a call after an object that does not exist says so", async (world) => {
+    const outside = new Outside();
+    const outcome = await world.reconcile(
+      making(...["a", "b"].map((id) => call("make", { id, after: [ref(secret("key"))] }))),
+      { calls: outside.calls },
+    );
+    expect([outcome.state, outcome.problems[0]?.cause, outside.log]).toEqual([
+      "waiting",
+      `the call make for a needs Secret ${world.ns}/key, which does not exist`,
+      [],
+    ]);
+  });
+
+  scenario("objects, calls and the status follow from a result, and stay while it is made again", async (world) => {
+    const outside = new Outside();
+    const first = (input: number) => call("make", { id: "first", input, undo: "drop" });
+    const at = (input: number) => ({
+      objects: [settings],
+      derive: (live: Live) => {
+        const token = live.result<{ token: string }>(first(input))?.value.token;
+        return token === undefined
+          ? [first(input)]
+          : [first(input), secret("token", { token }), call("make", { id: "second", input: token, undo: "drop" })];
+      },
+      status: ({ result }: any) => ({ phase: result(first(input)) ? "made" : "pending" }),
+    });
+    await world.converge(at(1), { calls: outside.calls });
+    const { uid } = (await world.get(secret("token"))).metadata;
+    expect([outside.take(), outside.things.get("second"), (await world.get(world.owner)).status.phase]).toEqual([
+      ["make first", "make second"],
+      "token-of-first-1",
+      "made",
+    ]);
+
+    outside.failing.add("make first");
+    expect((await world.reconcile(at(2), { calls: outside.calls })).state).toBe("retry");
+    expect([outside.take(), (await world.get(world.owner)).status.phase]).toEqual([["make first"], "pending"]);
+    outside.failing.clear();
+    await world.converge(at(2), { calls: outside.calls });
+    expect([outside.take(), (await world.get(secret("token"))).metadata.uid]).toEqual([["make first"], uid]);
+  });
+
+  scenario("a periodic call keeps its result, and asks for a pass at its time", async (world) => {
+    const outside = new Outside();
+    const spec = making(call("make", { id: "a", everyMs: 60_000 }));
+    const at = (now: number) => world.converge(spec, { calls: outside.calls, now: 1e12 + now });
+    expect([(await at(0)).requeueAfterMs, outside.take()]).toEqual([60_000, ["make a"]]);
+    expect([(await at(59_000)).requeueAfterMs, outside.take()]).toEqual([1000, []]);
+    expect([(await at(61_000)).requeueAfterMs, outside.take()]).toEqual([60_000, ["make a"]]);
+    expect(world.writes.filter(({ path }) => path.includes("/status"))).toEqual([]);
+  });
+
+  scenario("a call that fails or hangs holds nothing else, and is named without its input", async (world) => {
+    const outside = new Outside();
+    outside.failing.add("make b");
+    outside.hanging.add("make c");
+    const spec = making(...["a", "b", "c", "d"].map((id) => call("make", { id, input: { password: "s3cr3t-value" } })));
+    const outcome = await world.reconcile(spec, { calls: outside.calls, requestTimeoutMs: 1500 });
+    expect([outside.take(), [...outside.things.keys()], outside.aborted]).toEqual([
+      ["make a", "make b", "make c", "make d"],
+      ["a", "d"],
+      1,
+    ]);
+    expect(outcome.problems.map(({ cause }) => cause)).toEqual([
+      'the call make for b failed: refused {"password":"***"}',
+      "the call make for c failed: it did not end in time",
+    ]);
+    expect(await readyOf(world)).toMatchObject({
+      status: "False",
+      reason: "CallFailed",
+      message: expect.stringContaining("make for b"),
+    });
+    expect(JSON.stringify([outcome, await world.get(world.owner)])).not.toMatch(/s3cr3t|token-of/);
+    expect(await world.get(settings)).toBeDefined();
+  });
+
+  scenario("the owner is not Ready while a call hangs", async (world) => {
+    await world.converge(making());
+    const slow = () =>
+      world.eventually(async () => expect((await readyOf(world)).message).toContain("waits for the call slow"), 5000);
+    await world.converge(making(call("slow")), { calls: { slow } });
+    expect((await readyOf(world)).status).toBe("True");
+  });
+
+  scenario("a call that keeps failing is left alone for longer, until its input changes", async (world) => {
+    const outside = new Outside();
+    outside.failing.add("make a");
+    let previous: any;
+    const at = async (now: number, input = 1) => {
+      previous = await world.reconcile(making(call("make", { id: "a", input })), {
+        calls: outside.calls,
+        now,
+        previous,
+      });
+      return [outside.take().length, previous.requeueAfterMs, verdict(previous)[1]];
+    };
+    const seen = [await at(0), await at(400), await at(1000), await at(2000), await at(3000), await at(3001, 2)];
+    expect(seen).toEqual(
+      [
+        [1, 1000],
+        [0, 600],
+        [1, 2000],
+        [0, 1000],
+        [1, 4000],
+        [1, 1000],
+      ].map((each) => [...each, "call-failed app"]),
+    );
+  });
+
+  scenario("calls are made again if their Secret is lost, or belongs to an earlier owner", async (world) => {
+    const outside = new Outside();
+    const [spec, options] = [making(call("make", { id: "a" })), { calls: outside.calls }];
+    await world.converge(spec, options);
+    await world.delete(await callsSecret(world));
+    await world.converge(spec, options);
+    await world.delete(world.owner, "Orphan");
+    await world.expectGone(world.owner);
+    world.owner = await world.addOwner("app");
+    await world.converge(spec, options);
+    expect(outside.take()).toEqual(["make a", "make a", "make a"]);
+  });
+
+  scenario("an input that was begun and taken back is made again", async (world) => {
+    const outside = new Outside();
+    const at = (input: number) => making(call("make", { id: "a", input }));
+    await world.converge(at(1), { calls: outside.calls });
+    const make = async (given: any) =>
+      Promise.reject(new Error(`reply lost: ${typeof (await outside.calls.make(given))}`));
+    await world.reconcile(at(2), { calls: { make } });
+    await world.converge(at(1), { calls: outside.calls });
+    expect(outside.things.get("a")).toBe(1);
+  });
+
+  scenario("a preview shows a call and hides its input, and running its plan stores the result", async (world) => {
+    const outside = new Outside();
+    const user = call("make", { id: "a", input: "s3cr3t-value" });
+    const spec = {
+      objects: [settings],
+      derive: (live: Live) => [
+        user,
+        ...[live.result<any>(user) ?? []].flat().map(({ value }) => configMap("copy", value)),
+      ],
+    };
+    const planned = async () =>
+      (await preview(await world.desired(spec), world.backend.send, { calls: outside.calls })).plan!;
+    const first = await planned();
+    expect([explain(first).includes("make the call make for a"), outside.log]).toEqual([true, []]);
+    expect(explain(first, { showBodies: true }) + JSON.stringify(maskPlan(first))).not.toContain("s3cr3t");
+    await run(JSON.parse(JSON.stringify(first)), world.backend.send, { calls: outside.calls });
+    const second = await planned();
+    expect(second.steps.map(({ action }) => action)).not.toContain("call");
+    expect([
+      JSON.stringify(second).includes("token-of-a"),
+      explain(second, { showBodies: true }).includes("token-of-a"),
+    ]).toEqual([true, false]);
+  });
+
+  scenario("a call with a new password is made only once that password is stored", async (world) => {
+    const stored: unknown[] = [];
+    const make = async ({ input }: any) =>
+      void stored.push(valuesOf(await world.get(secret("admin"))).password === input);
+    const derive = (live: Live) => [call("make", { input: live.generated({ secret: "admin", key: "password" }) })];
+    const slow = async (request: any) => {
+      if (request.path.includes("/admin") && request.method === "PATCH")
+        await new Promise((resolve) => setTimeout(resolve, 100));
+      return world.backend.send(request);
+    };
+    await world.reconcile({ objects: [settings], derive }, { calls: { make } }, slow);
+    expect(stored).toEqual([true]);
+  });
+
+  scenario("mistakes in a call are named, and what is too large is refused", async (world) => {
+    const errorsOf = async (...returned: any[]) =>
+      ((await world.reconcile(making(...returned))) as any).errors.map(({ field, cause }: any) => `${field}: ${cause}`);
+    expect(await errorsOf(call("make", { evryMs: 5 } as any))).toEqual(["evryMs: this key means nothing here"]);
+    expect(await errorsOf(call("make", { input: "x".repeat(70_000) }))).toEqual([
+      "input: it takes 70002 bytes as JSON, and the limit is 65536",
+    ]);
+    expect(await errorsOf(call("make", { input: 1 }), call("make", { input: 2 }))).toEqual([
+      "undefined: it is returned twice, with different options",
+    ]);
+
+    const outside = new Outside();
+    const blocked = async (calls: any, ...returned: any[]) => {
+      const { state, problems } = await world.reconcile(making(...returned), { calls });
+      return [state, ...problems.map(({ cause }) => cause)];
+    };
+    expect(await blocked({ big: () => "x".repeat(70_000) }, call("big"))).toEqual([
+      "blocked",
+      expect.stringMatching(/result of the call big .* limit is 65536/),
+    ]);
+    const many = Array.from({ length: 14 }, (_, id) => call("make", { id: `${id}`, input: "x".repeat(60_000) }));
+    expect(await blocked(outside.calls, ...many)).toEqual(["blocked", expect.stringMatching(/limit is 786432/)]);
+    expect(await blocked(outside.calls, call("make", { undo: "dorp" }))).toEqual([
+      "blocked",
+      expect.stringContaining("names the call dorp"),
+    ]);
+    expect(outside.log).toEqual([]);
+  });
+}

@@ -1,0 +1,117 @@
+// Refusals, optional objects, stamps that restart less, and lists in a status.
+import { hold, refuse, type Stamp } from "kubeplan";
+import { expect } from "vitest";
+import { annotated, configMap, crd, deployment, OPEN, ref, secret } from "../support/manifests.js";
+import { notesOf, verdict, type World } from "../support/world.js";
+import type { Scenario } from "./scenario.js";
+
+const app = deployment("app");
+const templateOf = async (world: World) => (await world.get(app)).spec.template;
+const stamped = (source: any, more: Partial<Stamp>) => ({
+  objects: [source, app],
+  stamps: [{ from: [ref(source)], to: ref(app), key: "checksum", ...more }],
+});
+
+export function choices(scenario: Scenario): void {
+  scenario("a refused object stays as it is, and the owner is Stalled under the author's reason", async (world) => {
+    const [version, other] = [configMap("version", { at: "2" }), configMap("other")];
+    await world.converge([version]);
+    const derive = () => [refuse(ref(version), "Downgrade", "1 is older than 2"), hold(ref(version), "not yet")];
+    const outcome = await world.reconcile({
+      objects: [configMap("version", { at: "1" }), other],
+      derive,
+      standardConditions: true,
+    });
+    expect([verdict(outcome), (await world.get(version)).data, (await world.get(other)).data]).toEqual([
+      ["blocked", "declined version"],
+      { at: "2" },
+      other.data,
+    ]);
+    expect((await world.get(world.owner)).status.conditions).toContainEqual(
+      expect.objectContaining({
+        type: "Stalled",
+        status: "True",
+        reason: "Downgrade",
+        message: expect.stringContaining("1 is older than 2"),
+      }),
+    );
+    const wrong: any = await world.reconcile({
+      objects: [version],
+      derive: () => [refuse(ref(version), "two words", "")],
+    });
+    expect(wrong.errors).toMatchObject([{ field: "reason", remedy: expect.stringContaining("one word") }]);
+  });
+
+  scenario("an optional object is left out until its kind is served", async (world) => {
+    const monitor = {
+      apiVersion: `${world.ns}.test/v1`,
+      kind: "Monitor",
+      metadata: { name: "app" },
+      spec: { port: 1 },
+    };
+    const spec = [configMap("settings"), annotated({ ...monitor, spec: {} }, { "kubeplan/optional": "true" }), monitor];
+    expect(notesOf(await world.converge(spec))).toEqual(["left-out app"]);
+    await world.define(crd(`${world.ns}.test`, "Monitor", { spec: OPEN }));
+    expect(notesOf(await world.converge(spec))).toEqual([]);
+    const misspelt = await world.reconcile([spec[0], { ...spec[1], apiVersion: `${world.ns}.test/v2` }]);
+    expect([verdict(misspelt), (await world.get(monitor)).spec]).toEqual([
+      ["blocked", "unknown-kind app"],
+      { port: 1 },
+    ]);
+  });
+
+  for (const source of [configMap, secret])
+    scenario(
+      `only the named keys of a ${source("").kind} roll a workload, also when they are named later`,
+      async (world) => {
+        await world.converge(stamped(source("config", { a: "1", b: "1" }), {}));
+        const before = await templateOf(world);
+        for (const b of "12") await world.converge(stamped(source("config", { a: "1", b }), { keys: ["a"] }));
+        expect(await templateOf(world)).toEqual(before);
+        await world.converge(stamped(source("config", { a: "2", b: "2" }), { keys: ["a"] }));
+        const after = await templateOf(world);
+        await world.converge(stamped(source("config", { a: "2" }), { keys: ["a"] }));
+        expect([after, await templateOf(world)]).toEqual([expect.not.objectContaining(before), after]);
+      },
+    );
+
+  for (const annotations of [undefined, { checksum: "by-older-code" }])
+    scenario(
+      `stamping begins without a restart (${annotations ? "over another checksum" : "on a bare template"})`,
+      async (world) => {
+        const template = { ...app.spec.template, metadata: { ...app.spec.template.metadata, annotations } };
+        await world.create({ ...app, spec: { ...app.spec, template } }, "older-code");
+        await world.create(secret("config", { a: "1" }), "older-code");
+        const at = (a: string) => ({
+          ...stamped(secret("config", { a }), { assumeCurrent: true }),
+          retire: ["older-code"],
+        });
+        const before = await templateOf(world);
+        for (let writes = 0; await world.crash(at("1"), 1); writes++) expect(writes).toBeLessThan(20);
+        await world.converge(at("1"));
+        expect(await templateOf(world)).toEqual(before);
+        const stamps = new Set([annotations?.checksum]);
+        for (const a of "213") {
+          await world.converge(at(a));
+          stamps.add((await templateOf(world)).metadata.annotations.checksum);
+        }
+        expect(stamps.size).toBe(4);
+      },
+    );
+
+  scenario("a source that changes as stamping begins still rolls the workload", async (world) => {
+    await world.converge([configMap("config", { a: "1" }), app]);
+    await world.converge(stamped(configMap("config", { a: "2" }), { assumeCurrent: true }));
+    expect((await templateOf(world)).metadata.annotations).toEqual({ checksum: expect.any(String) });
+  });
+
+  scenario("a status can list objects", async (world) => {
+    for (const name of "ba") await world.create(configMap(name, {}, { labels: { tier: "db" } }));
+    const selection = { apiVersion: "v1", kind: "ConfigMap", matchLabels: { tier: "db" } };
+    await world.converge({
+      objects: [secret("key")],
+      status: ({ list }) => ({ steps: list(selection).map(({ metadata }) => metadata.name) }),
+    });
+    expect((await world.get(world.owner)).status.steps).toEqual(["a", "b"]);
+  });
+}

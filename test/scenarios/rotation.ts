@@ -1,0 +1,115 @@
+// A password that is changed inside a server, and one that the user has supplied.
+import { call, hold, type Live } from "kubeplan";
+import { expect } from "vitest";
+import { configMap, deployment, ref, secret } from "../support/manifests.js";
+import { setRollout, valuesOf } from "../support/situations.js";
+import { notesOf, verdict } from "../support/world.js";
+import type { Scenario } from "./scenario.js";
+
+const [settings, admin] = [configMap("settings"), secret("admin")];
+const AT = { secret: "admin", key: "password" };
+
+/** It takes a new password only from somebody who knows the present one. */
+function newServer() {
+  const server = { password: undefined as string | undefined, isDown: false };
+  const change = ({ input: { before, now } }: any) => {
+    if (server.isDown) throw new Error("it is down");
+    if (![undefined, before, now].includes(server.password)) throw new Error("locked out");
+    server.password = now;
+  };
+  return { server, options: { calls: { change }, waitMs: 200 } };
+}
+
+const changing = (live: Live, rotate: string, after: any[] = []) =>
+  call("change", { input: { before: live.previous(AT), now: live.generated({ ...AT, rotate }) }, after });
+const rotating = (rotate: string) => ({ objects: [settings], derive: (live: Live) => [changing(live, rotate)] });
+
+export function rotation(scenario: Scenario): void {
+  scenario("a further rotation waits until the server has the present password", async (world) => {
+    const { server, options } = newServer();
+    const stored = async () => valuesOf(await world.get(admin));
+    await world.converge(rotating("1"), options);
+    const first = (await stored()).password;
+    server.isDown = true;
+    await world.reconcile(rotating("2"), options);
+    const second = await stored();
+    expect(second).toEqual({ password: expect.not.stringMatching(first!), "kubeplan.previous.password": first });
+    expect(verdict(await world.reconcile(rotating("3"), options))).toEqual([
+      "retry",
+      "call-failed app",
+      "deferred admin",
+    ]);
+    const early = {
+      objects: [settings],
+      derive: (live: Live) => [hold(ref(settings), live.generated({ ...AT, rotate: "3" }) && "early")],
+    };
+    await world.reconcile(early, options);
+    expect(await stored()).toEqual(second);
+    server.isDown = false;
+    await world.converge(rotating("3"), options);
+    expect(await stored()).toEqual({ password: server.password, "kubeplan.previous.password": second.password });
+  });
+
+  scenario("a call that does not read the previous value delays no rotation", async (world) => {
+    const { server, options } = newServer();
+    const calls = { ...options.calls, other: () => Promise.reject(new Error("no")) };
+    for (const rotate of "123")
+      await world.reconcile(
+        { objects: [settings], derive: (live) => [changing(live, rotate), call("other")] },
+        { calls },
+      );
+    const live = await world.get(admin);
+    expect([JSON.parse(live.metadata.annotations["kubeplan/generated"]).password, valuesOf(live).password]).toEqual([
+      "3",
+      server.password,
+    ]);
+  });
+
+  scenario("no crash during two rotations locks the operator out", async (world) => {
+    const { server, options } = newServer();
+    await world.converge(rotating("start"), options);
+    for (let writes = 0, more = true; more; writes++) {
+      more = await world.crash(rotating(`a${writes}`), writes, options);
+      await world.converge(rotating(`b${writes}`), options);
+      expect(server.password).toBe(valuesOf(await world.get(admin)).password);
+    }
+  });
+
+  scenario("a workload can be held until the server has the password that it is stamped with", async (world) => {
+    const [{ server, options }, app] = [newServer(), deployment("app")];
+    const at = (rotate: string) => ({
+      objects: [settings],
+      derive: (live: Live) => {
+        const change = changing(live, rotate);
+        return [change, live.result(change) ? app : hold(ref(app), "the server has another password")];
+      },
+      stamps: [{ from: [ref(admin)], to: ref(app), key: "password" }],
+    });
+    await world.converge(at("1"), options);
+    await setRollout(world, app);
+    const before = server.password;
+    await world.converge(at("2"), options);
+    expect([server.password === before, (await world.get(app)).metadata.generation]).toEqual([false, 2]);
+  });
+
+  scenario("without calls or `previous`, a rotation keeps no earlier value", async (world) => {
+    for (const rotate of "12")
+      await world.converge({ objects: [settings], derive: (live) => (live.generated({ ...AT, rotate }), []) });
+    expect(Object.keys((await world.get(admin)).data)).toEqual(["password"]);
+  });
+
+  for (const adopt of [false, true])
+    scenario(`a Secret that the user has supplied is used as it is (adopt: ${adopt})`, async (world) => {
+      const supplied = await world.create(secret("admin", { password: "chosen-by-the-user" }), "user");
+      const at = (rotate?: string) => ({
+        objects: [settings],
+        policy: { adopt },
+        derive: (live: Live) => [secret("copy", { password: live.generated({ ...AT, rotate }) })],
+      });
+      expect(notesOf(await world.converge(at()))).toEqual([]);
+      expect(notesOf(await world.converge(at("1")))).toEqual(["not-applied admin"]);
+      expect(valuesOf(await world.get(secret("copy")))).toEqual({ password: "chosen-by-the-user" });
+      await world.converge({ objects: [settings] });
+      expect(await world.get(admin)).toEqual(supplied);
+    });
+}

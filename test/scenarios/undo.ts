@@ -1,0 +1,163 @@
+// What a call has made is undone when it leaves the spec or the owner is deleted, and only then.
+import { call, hold } from "kubeplan";
+import { expect } from "vitest";
+import { configMap, deployment, ref, secret } from "../support/manifests.js";
+import { callsSecret, Outside } from "../support/outside.js";
+import { BRIEFLY, isAlive } from "../support/situations.js";
+import { notesOf, verdict, type World } from "../support/world.js";
+import type { Scenario } from "./scenario.js";
+
+const [server, settings] = [secret("server"), configMap("settings")];
+const user = (id: string) => call("make", { id, input: { name: id }, after: [ref(server)], undo: "drop" });
+const users = (ids: string, objects = [server, settings]) => ({ objects, derive: () => ids.split("").map(user) });
+
+async function withUsers(world: World, ids: string) {
+  const outside = new Outside();
+  const options = { ...BRIEFLY, calls: outside.calls };
+  await world.converge(users(ids), options);
+  outside.take();
+  return { outside, options };
+}
+
+async function untilGone(world: World, spec: any, options: any): Promise<void> {
+  await world.eventually(async () => {
+    if (await world.get(world.owner)) await world.reconcile(spec, options);
+    expect(await world.get(world.owner)).toBeUndefined();
+  }, 20_000);
+}
+
+export function undo(scenario: Scenario): void {
+  scenario(
+    "calls that leave are undone newest first, with their input and result, and leave no trace",
+    async (world) => {
+      const { outside, options } = await withUsers(world, "bc");
+      await world.converge(users("abc"), options);
+      await world.converge(users("c"), options);
+      expect(outside.take()).toEqual(["make a", "drop a", "drop b"]);
+      expect(outside.given.at(-1)).toEqual({ id: "b", input: { name: "b" }, value: { token: "token-of-b-1" } });
+      expect(Object.keys((await callsSecret(world)).data)).toHaveLength(3);
+      await world.converge(users(""), options);
+      expect([
+        outside.things.size,
+        await callsSecret(world),
+        (await world.get(world.owner)).metadata.finalizers,
+      ]).toEqual([0, undefined, undefined]);
+      expect((await world.get(server)).metadata.ownerReferences).toHaveLength(1);
+    },
+  );
+
+  scenario("a member stays until the calls that come after it are undone", async (world) => {
+    const { outside, options } = await withUsers(world, "ab");
+    expect(verdict(await world.reconcile(users("ab", [settings]), options))).toEqual([
+      "waiting",
+      "still-needed server",
+    ]);
+    outside.failing.add("drop a");
+    expect(verdict(await world.reconcile(users("", [settings]), options))).toEqual(["retry", "call-failed app"]);
+    expect([outside.take(), await isAlive(world, server)]).toEqual([["drop b", "drop a"], true]);
+    outside.failing.clear();
+    await world.converge(users("", [settings]), options);
+    expect([outside.take(), await world.get(server)]).toEqual([["drop a"], undefined]);
+  });
+
+  scenario("a pass that fails, renders nothing, holds or is paused undoes nothing", async (world) => {
+    const { outside, options } = await withUsers(world, "a");
+    const fails = () => {
+      throw new Error("no");
+    };
+    const states = [];
+    for (const spec of [
+      { objects: [] },
+      { ...users(""), derive: fails },
+      { ...users(""), derive: () => [hold(ref(settings), "early")] },
+      { ...users(""), paused: true },
+    ])
+      states.push((await world.reconcile(spec, options)).state);
+    await world.converge(users("a"), options);
+    expect([states, outside.log]).toEqual([["blocked", "invalid", "waiting", "waiting"], []]);
+  });
+
+  for (const policy of ["Background", "Foreground"])
+    scenario(`a deletion (${policy}) finalizes, then undoes, and then removes the members`, async (world) => {
+      const outside = new Outside();
+      const drop = async (given: any) => {
+        expect.soft(await isAlive(world, settings)).toBe(true);
+        await outside.calls.drop(given);
+      };
+      const options = { ...BRIEFLY, calls: { ...outside.calls, drop, backUp: () => outside.log.push("backUp") } };
+      const spec = policy === "Background" ? { ...users("ab"), finalize: { calls: ["backUp"] } } : users("ab");
+      await world.converge(spec, options);
+      await world.delete(world.owner, policy);
+      await world.backend.sleep(500);
+      await untilGone(world, spec, options);
+      expect(outside.log.slice(2)).toEqual([...(policy === "Background" ? ["backUp"] : []), "drop b", "drop a"]);
+      await world.expectGone(server, settings);
+      expect(await callsSecret(world)).toBeUndefined();
+    });
+
+  scenario("an orphan deletion undoes nothing", async (world) => {
+    const { outside, options } = await withUsers(world, "a");
+    await world.delete(world.owner, "Orphan");
+    await untilGone(world, users("a"), options);
+    expect([outside.log, await isAlive(world, server)]).toEqual([[], true]);
+  });
+
+  scenario("whatever a crash interrupts is undone, or made again if it is wanted again", async (world) => {
+    const { outside, options } = await withUsers(world, "a");
+    for (const [from, to] of [
+      ["a", "ab"],
+      ["ab", "a"],
+    ] as const)
+      for (let writes = 0, more = true; more; writes++) {
+        await world.converge(users(from), options);
+        more = await world.crash(users(to), writes, options);
+        await world.converge(users(from), options);
+        expect([...outside.things.keys()].toSorted().join("")).toBe(from);
+      }
+  });
+
+  scenario("without their Secret, calls are undone by their ids", async (world) => {
+    const { outside, options } = await withUsers(world, "ab");
+    await world.delete(await callsSecret(world));
+    await world.converge(users("a"), options);
+    expect(outside.take().toSorted()).toEqual(["drop b", "make a"]);
+    await world.delete(await callsSecret(world));
+    await world.delete(world.owner);
+    await untilGone(world, users("a"), options);
+    expect(outside.things.size).toBe(0);
+  });
+
+  scenario("a call that never started is not undone", async (world) => {
+    const [outside, never] = [new Outside(), deployment("never")];
+    const spec = { objects: [never], derive: () => [call("make", { after: [ref(never)], undo: "drop" })] };
+    const options = { ...BRIEFLY, calls: outside.calls };
+    await world.reconcile(spec, options);
+    await world.delete(world.owner);
+    await untilGone(world, spec, options);
+    expect(outside.log).toEqual([]);
+  });
+
+  scenario(
+    "an undo that fails keeps a deleted owner, unless its server is gone or a person says otherwise",
+    async (world) => {
+      for (const wayOut of ["server", "person"]) {
+        const { outside, options } = await withUsers(world, "a");
+        outside.failing.add("drop a");
+        await world.delete(world.owner);
+        expect(verdict(await world.reconcile(users("a"), options))).toEqual([
+          "retry",
+          "call-failed app",
+          "finalizing app",
+        ]);
+        if (wayOut === "server") await world.delete(server);
+        else await world.patch(world.owner, { metadata: { annotations: { "kubeplan/skip-finalize": "true" } } });
+        expect(notesOf(await world.reconcile(users("a"), options))).toEqual(
+          wayOut === "server" ? ["finalize-skipped app"] : [],
+        );
+        await untilGone(world, users("a"), options);
+        await world.expectGone(server, settings);
+        world.owner = await world.addOwner("app");
+      }
+    },
+  );
+}
