@@ -4,6 +4,8 @@ export { objectsOf, snapshot } from "./snapshot/snapshot.js";
 export { applyPlan } from "./analysis/apply-plan.js";
 export { call, hold, refuse } from "./model/live.js";
 export { override } from "./analysis/override.js";
+export { defineKind } from "./analysis/crd/define-kind.js";
+export type { KindDefinition, OwnerOf, Render } from "./analysis/crd/define-kind.js";
 export { ownedFields } from "./plan/rules/members/owned.js";
 export { permissions } from "./analysis/permissions/permissions.js";
 export { plan } from "./plan/plan.js";

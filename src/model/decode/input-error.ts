@@ -66,8 +66,12 @@ const PLAIN: Readonly<Record<string, string>> = { string: "a string", number: "a
 export function decode<T>(codec: t.Type<T>, value: unknown, at: string, object?: string): Checked<T> {
   if (codec.is(value)) return right(value);
   const result = codec.decode(value);
+  return unlessErrors(errorsAmong(isLeft(result) ? result.left : [], at, object), value as T);
+}
+
+export function errorsAmong(failures: t.Errors, at: string, object?: string): InputError[] {
   const errors = new Map<string, InputError>();
-  for (const failure of isLeft(result) ? result.left : []) {
+  for (const failure of failures) {
     const field = fieldOf(failure.context);
     if (errors.has(field)) continue;
     errors.set(field, {
@@ -78,7 +82,7 @@ export function decode<T>(codec: t.Type<T>, value: unknown, at: string, object?:
       ...wording(failure),
     });
   }
-  return unlessErrors([...errors.values()], value as T);
+  return [...errors.values()];
 }
 
 function wording({ context, value, message }: t.ValidationError): FieldError {
