@@ -1,5 +1,6 @@
 export { RefusedError } from "./cluster/client.js";
 export { createCluster } from "./cluster/cluster.js";
+export { converge, type ConvergeOptions } from "./converge.js";
 export type { BuiltinController, Checkpoint, Client, Cluster, ClusterOptions } from "./cluster/types.js";
 export type { Controller, Exchange, Mutator, StoredChange as Change, WriteOptions } from "./cluster/types.js";
 export { FAULTS, type Fault, type FaultName, type Round, type Schedule } from "./faults/fault.js";
