@@ -8,9 +8,10 @@ import {
   toPermissions,
   type WholeRule,
 } from "../analysis/permissions/grants.js";
+import { lastingHolds } from "../analysis/permissions/lasting-holds.js";
 import { permissions, type PermissionsOptions } from "../analysis/permissions/permissions.js";
 import { watchesFor } from "../analysis/watch/watches.js";
-import type { InputErrors } from "../model/decode/input-error.js";
+import { unlessErrors, type InputErrors } from "../model/decode/input-error.js";
 import type { Desired } from "../model/desired.js";
 import { type Json, stringAt } from "../model/json/json.js";
 import type { KubeObject } from "../model/object.js";
@@ -20,7 +21,7 @@ import type { ControllerOptions } from "./types.js";
 
 /**
  * The RBAC rules with which `startController` serves owners like these. `specs` are the renders of owners that between
- * them use every feature, and `snapshot` holds the CRDs.
+ * them use every feature, and `snapshot` holds the CRDs. A hold that none of them gets past is an error.
  */
 export function controllerPermissions(
   specs: readonly Desired<unknown, AnyStatus>[],
@@ -68,6 +69,7 @@ export function controllerPermissions(
     specs as readonly Desired[],
     E.traverseArray(needsOf),
     E.map(RA.flatten),
+    E.flatMap((all) => unlessErrors(lastingHolds(specs as readonly Desired[]), all)),
     E.map((all) =>
       toPermissions(
         [...all.filter((each) => "verbs" in each), ...leading],

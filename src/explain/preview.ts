@@ -26,6 +26,8 @@ export interface Finding {
   readonly detail?: string;
 }
 
+export const SECTION_NAMES = Object.keys(SECTIONS);
+
 const MAX_OWNERS = 5;
 
 /** The result of `previewController` as text. Equal changes are grouped, and deletes and blocked owners come first. */
