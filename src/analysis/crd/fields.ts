@@ -1,4 +1,5 @@
 // The option `fields` of `defineKind`, and what the check of an owner does with it.
+import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
 import * as t from "io-ts";
 import { AnyJson, closed, list, oneOf, struct } from "../../model/decode/codecs.js";
 import type { FieldError } from "../../model/decode/input-error.js";
@@ -91,17 +92,16 @@ export function withFields(given: JsonObject, path: string, fields: Fields): Jso
     ...withKeywords(more, () => true),
     required: required.length === 0 ? undefined : required,
     ...(rules.length > 0 && { [RULES]: [...listAt(schema, RULES), ...rules] }),
-    ...(pattern !== undefined && { pattern: forGo(pattern), [CANNOT]: whyGoRefuses(pattern) ?? whyInvalid(pattern) }),
+    ...(pattern !== undefined && {
+      pattern: forGo(pattern),
+      [CANNOT]: whyGoRefuses(pattern) ?? (regExpOf(pattern) ? undefined : "its pattern is not a regular expression"),
+    }),
   };
   return withKeywords(all.nullable ? allowingNull(all) : all, () => true);
 }
 
-function whyInvalid(pattern: string): string | undefined {
-  try {
-    return void new RegExp(pattern, "u");
-  } catch {
-    return "its pattern is not a regular expression";
-  }
+export function regExpOf(pattern: string): RegExp | undefined {
+  return toUndefined(tryCatch(() => new RegExp(pattern, "u")));
 }
 
 /** As the server stores a value: with defaults, and without a null that is not allowed. An older CRD may not have done so. */
@@ -141,7 +141,7 @@ function brokenBounds(value: NonNullable<Json>, options: FieldOptions): string[]
     typeof value === "string" && within(Array.from(value).length, options.minLength, options.maxLength, "its length"),
     isList(value) && within(value.length, options.minItems, options.maxItems, "its length"),
     isObject(value) && within(Object.keys(value).length, 0, options.maxProperties, "its number of keys"),
-    typeof value === "string" && pattern && !new RegExp(pattern, "u").test(value) && `it does not match ${pattern}`,
+    typeof value === "string" && pattern && !regExpOf(pattern)?.test(value) && `it does not match ${pattern}`,
     choices && !choices.some((each) => equal(each, value)) && `it is not one of ${choices.map(canonical).join(", ")}`,
   ].flatMap((cause) => cause || NONE);
 }

@@ -1,5 +1,4 @@
 // Specs that a CRD allows, which between them take each choice that its schema offers.
-import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
 import {
   canonical,
   isList,
@@ -13,6 +12,7 @@ import {
   type JsonObject,
 } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
+import { regExpOf } from "./fields.js";
 import { INT_OR_STRING } from "./keywords.js";
 
 const MAX_SAMPLES = 200;
@@ -101,7 +101,7 @@ const TEXTS = [
 function textOf(schema: JsonObject, name: string, namespace: string): Json {
   const given = schema.example ?? schema.default;
   if (given && !isList(given)) return given;
-  const pattern = toUndefined(tryCatch(() => new RegExp(stringAt(schema, "pattern") ?? "", "u")));
+  const pattern = regExpOf(stringAt(schema, "pattern") ?? "");
   const likely = [
     ...(/namespaces?$/i.test(name) ? [namespace] : NONE),
     ...(/(storage|size|memory|capacity)$/i.test(name) ? ["1Gi"] : NONE),

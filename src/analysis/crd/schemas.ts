@@ -71,7 +71,9 @@ export function sourceOf(schema: AnySchema, at: string): Checked<Source> {
 }
 
 interface ZodNode {
-  readonly zodSchema: { readonly _zod: { readonly def: { readonly checks?: readonly ZodNode["zodSchema"][]; readonly pattern?: RegExp } } };
+  readonly zodSchema: {
+    readonly _zod: { readonly def: { readonly checks?: readonly ZodNode["zodSchema"][]; readonly pattern?: RegExp } };
+  };
   readonly jsonSchema: Record<string, unknown>;
 }
 
@@ -81,6 +83,7 @@ const ZOD = {
   override: ({ zodSchema, jsonSchema }: ZodNode): void => {
     const { checks = [] } = zodSchema._zod.def;
     if (checks.some((check) => /[ims]/.test(check._zod.def.pattern?.flags ?? "")))
+      // oxlint-disable-next-line kubeplan/no-argument-change -- Zod reads the result from this argument.
       jsonSchema[CANNOT] = "a CRD's pattern can have no flags";
   },
 };

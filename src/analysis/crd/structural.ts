@@ -54,7 +54,8 @@ function both(first: JsonObject, second: JsonObject): JsonObject {
     if (key === "pattern") return { pattern: left, [MORE_PATTERNS]: [...listAt(one, MORE_PATTERNS), right] };
     if (isList(left) && isList(right) && /^(required|allOf)$/.test(key))
       return { [key]: [...new Set([...left, ...right])] };
-    if (key === "type" && [left, right].toSorted().join() === "integer,number") return { type: "integer" };
+    if (key === "type" && [left, right].every((type) => type === "integer" || type === "number"))
+      return { type: "integer" };
     if (typeof left === "number" && typeof right === "number" && /^(min|max|exclusive)/.test(key))
       return { [key]: (/min/i.test(key) ? Math.max : Math.min)(left, right) };
     if (key === "properties" && isObject(left) && isObject(right)) {

@@ -9,7 +9,7 @@ const NAMES = { apiVersion: "example.com/v1", kind: "Site" };
 const versionOf = ({ crd }: any): any => crd.spec.versions[0];
 const rootOf = (kind: unknown): any => versionOf(kind).schema.openAPIV3Schema;
 const holding = (field: any, more: any = {}) =>
-  defineKind({ ...NAMES, spec: ("~standard" in field ? z.object({ field }) : t.type({ field })) as t.Mixed, ...more });
+  defineKind({ ...NAMES, spec: "~standard" in field ? z.object({ field }) : t.type({ field }), ...more });
 const site = (spec: unknown) => ({ ...NAMES, metadata: { name: "a", namespace: "shop" }, spec });
 
 describe("the CRD", () => {
