@@ -35,7 +35,7 @@ export const MUTATIONS: Mutations = {
   "undo-awaits": edit(UNDO, "if (awaited !== undefined)", "if (false)", scenario("stay while it is made again")),
   "undo-held": edit(UNDO, "if (held !== undefined)", "if (false)", scenario("undoes nothing")),
   "undo-empty": edit(UNDO, "!rendersNothing(facts)", "true", scenario("undoes nothing")),
-  "undo-order": edit(UNDO, "(other.undo?.order ?? 0) - (one.undo?.order ?? 0)", "0", scenario("newest first")),
+  "undo-order": edit(UNDO, "(other.undo?.order ?? 0) - (one.undo?.order ?? 0)", "0", scenario("then undoes")),
   "undo-before-members": edit(UNDO, "call.undo?.after ?? NONE", "NONE", scenario("stays until the calls")),
   "undo-intent": edit(STEPS, "stored.ended &&", "undefined &&", scenario("whatever a crash interrupts")),
   "undo-unstarted": edit(UNDO, "started !== undefined &&", "", scenario("never started")),

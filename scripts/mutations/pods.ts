@@ -1,5 +1,5 @@
 // The guards against stopping pods, and against taking away what they need.
-import { edit, type Mutations } from "../mutation.js";
+import { edit, scenario, type Mutations } from "../mutation.js";
 
 const RULES = "plan/rules";
 
@@ -32,10 +32,23 @@ export const MUTATIONS: Mutations = {
     "pods/older-pods",
     "terminatingReplicas",
   ]),
-  "older-draining": edit("plan/phases.ts", "rollOut, drainingPods]", "rollOut]", [
-    "pods/older-pods",
-    "while they stop",
+  "older-draining": edit("run/execute.ts", "step.afterPods &&", "false &&", ["pods/older-pods", "while they stop"]),
+  "pods-awaited-again": edit("plan/phases.ts", "rollOut, awaitedPods]", "rollOut]", [
+    "pods/stopping",
+    "outlast the wait",
   ]),
+  "orphan-witness": edit(
+    `${RULES}/removals/teardown.ts`,
+    "showsOrphaning(context.owner.object) ??",
+    "",
+    scenario("no member has an ownerReference"),
+  ),
+  "secret-keys-of-others": edit(
+    `${RULES}/members/decide.ts`,
+    "(carried && keysAtRiskProblem(member, carried, why.cause, input))",
+    "undefined",
+    scenario("keys of others"),
+  ),
   "rollout-was-ready": edit(`${RULES}/rollouts.ts`, "wasReady(live, facts))", "false)", [
     "pods/rollouts",
     "look unready",

@@ -1,4 +1,4 @@
-import { LAST_APPLIED } from "../model/format.js";
+import { LAST_APPLIED, SALT } from "../model/format.js";
 import { mapValues } from "../model/json/copy.js";
 import { withValues } from "../model/json/edit.js";
 import { isList, isObject, stringAt, valueAt, type Json, type JsonObject } from "../model/json/json.js";
@@ -7,6 +7,9 @@ import type { Change, Plan, Step } from "../model/step.js";
 
 /** The mask is not base64, so the server refuses a masked plan that is run by mistake. */
 export const MASK = "(secret)";
+
+/** The annotations that tell of a Secret's values. */
+const PRIVATE = [LAST_APPLIED, SALT];
 
 /** What may be shown of a request for a Secret. Any other field may hold its values, as a misspelt `stringdata` does. */
 const OPEN_FIELDS = new Set([
@@ -77,7 +80,8 @@ function maskStep(step: Step): Step {
 
 function maskChange(change: Change, inSecret: boolean): Change {
   const { op, path, before, after } = change;
-  const holdsValues = !OPEN_FIELDS.has(path.split(/[.[]/, 1)[0] ?? "") || JSON.stringify(change).includes(LAST_APPLIED);
+  const holdsValues =
+    !OPEN_FIELDS.has(path.split(/[.[]/, 1)[0] ?? "") || PRIVATE.some((key) => JSON.stringify(change).includes(key));
   if (change.secret || (inSecret && holdsValues)) return { op, path, secret: true };
   return {
     ...change,
@@ -101,8 +105,13 @@ function maskObject(object: JsonObject, knownSecret: boolean): JsonObject {
 
 /** kubectl keeps a copy of the whole object in an annotation, and controllers copy annotations from object to object. */
 function maskMetadata(metadata: JsonObject): JsonObject {
-  const path = ["annotations", LAST_APPLIED];
-  return typeof valueAt(metadata, path) === "string" ? withValues(metadata, [[path, MASK]]) : metadata;
+  const paths = PRIVATE.map((key) => ["annotations", key]).filter(
+    (path) => typeof valueAt(metadata, path) === "string",
+  );
+  return withValues(
+    metadata,
+    paths.map((path) => [path, MASK]),
+  );
 }
 
 /** In a patch, null removes the key: that is worth showing, and no secret. */

@@ -37,6 +37,7 @@ export const PENDING = "kubeplan/pending";
 export const STILL_USED = "kubeplan/still-used";
 export const COMPLETED = "kubeplan/completed";
 export const RESTART_TURN = "kubeplan/restart-turn";
+export const SALT = "kubeplan/salt";
 export const FINALIZED = "kubeplan/finalized";
 /** Set by the controller while the last render had `paused`. */
 export const PAUSED = "kubeplan/paused";

@@ -1,7 +1,7 @@
 // Everything that the owner remembers between passes. docs/stored-format.md shows each annotation.
 import * as t from "io-ts";
 import { RecordedCallCodec } from "./calls.js";
-import { AnyObject, guard, KindName, list, Namespace, RefCodec } from "./decode/codecs.js";
+import { AnyObject, guard, KindName, list, Namespace, RefCodec, Selector } from "./decode/codecs.js";
 import type { ByProduct } from "./desired.js";
 import {
   BY_PRODUCTS,
@@ -12,6 +12,7 @@ import {
   NAMESPACES,
   PENDING,
   RESTART_TURN,
+  SALT,
   STILL_USED,
   TARGETS,
 } from "./format.js";
@@ -61,14 +62,16 @@ export const RECORDS = {
   calls: jsonList("kubeplan/calls", RecordedCallCodec),
   /** `cascade`, once the owner's deletion is known not to orphan. */
   deletion: jsonList("kubeplan/deletion", t.string),
-  /** The key of an object that is being replaced, with what its successor takes over. */
+  /** The key of an object that is being replaced, with what its successor takes over, and the labels of the pods that it leaves. */
   replacing: jsonList(
     "kubeplan/replacing",
     t.intersection([
       t.type({ key: t.string, values: AnyObject, stamps: list(t.string) }),
-      t.partial({ order: AnyObject }),
+      t.partial({ order: AnyObject, pods: Selector }),
     ]),
   ),
+  /** On an owner that is a Secret and the source of a stamp: random text that salts the stamp. */
+  salt: jsonList(SALT, t.string),
   /** The StatefulSets whose claims may name them as owner, or have yet to grow. */
   claimsOf: jsonList(CLAIMS_OF, t.string),
   /** Under `maxRestarting`: the generation or digest of the last spec that has reached every workload. */

@@ -117,15 +117,17 @@ export interface DeleteStep extends WriteBase {
   readonly action: "delete";
   /** The body of the object that will replace this one. The delete is sent only if a dry run accepts it. */
   readonly replacement?: JsonObject;
+  /** The delete is sent only once no pod that is stopping names the target, if pods may be listed. */
+  readonly afterPods?: boolean;
 }
 
 /**
  * Reads the target until it is ready (for a CRD, established), or until the object with `uid` is gone. With `stopped` it
- * lists `pods` until none runs, and with `drained` until none is terminating. If it may not list them, it does not wait.
+ * lists `pods` until none runs. If it may not list them, it does not wait.
  */
 export interface WaitStep extends StepBase {
   readonly action: "wait";
-  readonly until: "established" | "ready" | "gone" | "stopped" | "drained";
+  readonly until: "established" | "ready" | "gone" | "stopped";
   readonly uid?: string;
   readonly expectsStatus?: StatusExpectation;
   /** The labels of the pods, which are in the target's namespace. */
@@ -213,10 +215,10 @@ const StepCodec: t.Type<Step> = t.union(
       },
       { ...write, subresource: t.literal("status") },
     ),
-    variant("delete", { body: AnyObject }, { ...write, replacement: AnyObject }),
+    variant("delete", { body: AnyObject }, { ...write, replacement: AnyObject, afterPods: t.boolean }),
     variant(
       "wait",
-      { until: oneOf("established", "ready", "gone", "stopped", "drained") },
+      { until: oneOf("established", "ready", "gone", "stopped") },
       {
         resource,
         uid: t.string,

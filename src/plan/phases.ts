@@ -1,9 +1,9 @@
 // Every rule, in the order in which they run.
 import * as edgeRules from "./edges/index.js";
+import { awaitedPods } from "./rules/awaited-pods.js";
 import { makeCalls } from "./rules/calls/make.js";
 import { undoCalls } from "./rules/calls/undo.js";
 import { derivedObjects } from "./rules/derived-objects.js";
-import { drainingPods } from "./rules/draining-pods.js";
 import type { MemberRule, SetRule } from "./rules/facts.js";
 import * as memberRules from "./rules/member-rules.js";
 import { writeMember } from "./rules/members/members.js";
@@ -12,10 +12,10 @@ import { earlierRuns } from "./rules/members/run-once.js";
 import { pendingWrites } from "./rules/pending-writes.js";
 import { prune } from "./rules/removals/prune.js";
 import { sweep } from "./rules/removals/sweep.js";
-import { turns } from "./rules/turns.js";
 import { rollOut } from "./rules/rollouts.js";
 import * as setRules from "./rules/set-rules.js";
 import { sourcesWithWorkload } from "./rules/sources-with-workload.js";
+import { turns } from "./rules/turns.js";
 
 /**
  * A rule sees the results of earlier phases. A member rule also finds in `writes` the tasks that have been returned so
@@ -38,6 +38,6 @@ export const PHASES: readonly Phase[] = [
   // What follows from those writes and removals. Most rules belong here.
   { members: Object.values(memberRules), set: [...Object.values(setRules), ...Object.values(edgeRules)] },
   // These go by the tasks and edges of all the rules above.
-  { set: [pendingWrites, rollOut, drainingPods] },
+  { set: [pendingWrites, rollOut, awaitedPods] },
   { set: [sourcesWithWorkload, turns] },
 ];

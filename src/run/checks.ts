@@ -10,12 +10,13 @@ import { messageOf } from "../model/thrown.js";
 import { passesFence } from "../plan/owner/fence.js";
 import { unaccounted } from "../plan/preconditions.js";
 import { readinessOf } from "../plan/readiness/index.js";
-import { notReadyProblem, stoppingProblem, terminatingProblem } from "../plan/tasks/problems.js";
+import { notReadyProblem, terminatingProblem } from "../plan/tasks/problems.js";
 import type { Edit } from "../snapshot/store.js";
 import { GroupDiscovery } from "./discover.js";
-import { fetchObject, fetchScope } from "./fetch.js";
+import { fetchObject } from "./fetch.js";
 import { poll, type Machine } from "./machine.js";
 import type { RunOptions } from "./options.js";
+import { untilStopped } from "./pods.js";
 import { failed, type StepResult } from "./step-result.js";
 
 const DEFINITION_WAIT_MS = 10_000;
@@ -30,7 +31,7 @@ export function* confirm(step: ConfirmStep, resource: string): Machine<StepResul
 
 export function* wait(step: WaitStep, resource: string, { waitMs, readiness: rules }: RunOptions): Machine<StepResult> {
   const { until, target, uid, expectsStatus } = step;
-  if (step.pods !== undefined) return yield* waitForPods(step, waitMs ?? WAIT_MS);
+  if (step.pods !== undefined) return yield* untilStopped(step, waitMs ?? WAIT_MS);
   const judge = ([object]: readonly ApiObject[]): Readiness["state"] => {
     if (until === "gone")
       return object === undefined ? "current" : object.metadata.uid === uid ? "in-progress" : "not-found";
@@ -57,23 +58,6 @@ export function* wait(step: WaitStep, resource: string, { waitMs, readiness: rul
     edits,
     problem: notReadyProblem(target, { ...readiness, message: withoutTexts(readiness.message, copied) }),
   };
-}
-
-function* waitForPods(step: WaitStep, limitMs: number): Machine<StepResult> {
-  const { target, until, pods: matchLabels } = step;
-  const isInTheWay = (pod: ApiObject): boolean =>
-    !/^(Succeeded|Failed)$/.test(stringAt(pod, "status", "phase") ?? "") && (until === "stopped" || isTerminating(pod));
-  const fetched = yield* poll(
-    limitMs,
-    () => fetchScope({ apiVersion: "v1", kind: "Pod", namespace: target.namespace, matchLabels }, "pods", true),
-    (each) => isLeft(each) || !each.right.some(isInTheWay),
-  );
-  if (isLeft(fetched) && fetched.left.rejection.code !== "forbidden")
-    return failed(step, fetched.left, "a read of its pods");
-  const pod = isLeft(fetched) ? undefined : fetched.right.find(isInTheWay);
-  return pod === undefined
-    ? { result: "done", edits: [] }
-    : { result: "failed", edits: [], problem: stoppingProblem(target, pod) };
 }
 
 /** If a rule throws, the object does not count as ready. */

@@ -13,6 +13,7 @@ import { confirm, verify, wait, WAIT_MS } from "./checks.js";
 import { GroupDiscovery } from "./discover.js";
 import type { Machine } from "./machine.js";
 import type { RunOptions, StepEvent } from "./options.js";
+import { StoppingPods } from "./pods.js";
 import { StepQueue } from "./step-queue.js";
 import { failed, type StepResult } from "./step-result.js";
 import { performWrite } from "./write.js";
@@ -68,6 +69,7 @@ class Execution {
   readonly #ended = new Set<Step>();
   readonly #results = new Map<string, { readonly result: string }>();
   readonly #discovery = new GroupDiscovery();
+  readonly #stopping = new StoppingPods();
   readonly #outages = new Map<string, { readonly count: number; readonly problem: Problem }>();
   readonly #newDefinitions: ReadonlySet<string>;
   /** The deletes that have a wait step of their own. */
@@ -142,6 +144,8 @@ class Execution {
     if (step.action === "wait") return yield* wait(step, resource, this.#options);
     if (step.action === "verify") return yield* verify(step, resource);
     const { waitMs = WAIT_MS } = this.#options;
+    const pods = step.action === "delete" && step.afterPods && (yield* this.#stopping.untilNoneNames(step, waitMs));
+    if (pods && pods.result !== "done") return pods;
     const definitionLagMs = this.#newDefinitions.has(`${resource}.${group}`) ? waitMs : 0;
     const deletionWaitMs = this.#awaited.has(step.id) ? 0 : waitMs;
     const { manager } = this.#plan;

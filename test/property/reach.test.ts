@@ -48,7 +48,6 @@ const WAITS: Record<Extract<Step, { action: "wait" }>["until"], 1> = {
   ready: 1,
   gone: 1,
   stopped: 1,
-  drained: 1,
 };
 const RELATIONS = Object.entries(relations).filter(([, each]) => typeof each === "object");
 
@@ -61,7 +60,7 @@ const REACHED_ELSEWHERE = [
   "unproven",
   "server-warning",
   "stopped",
-  "drained",
+
   "stuck-pod",
   "ignores-nothing",
   "finalize-skipped",

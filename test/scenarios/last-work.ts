@@ -35,6 +35,21 @@ async function exportKind(world: World): Promise<any> {
 }
 
 export function lastWork(scenario: Scenario): void {
+  for (const policy of ["Orphan", "Background", "Foreground"])
+    scenario(`a deletion (${policy}) is recognised although no member has an ownerReference`, async (world) => {
+      const remote = inNamespace(await world.addNamespace("remote"), ledger);
+      await world.converge([remote]);
+      await world.patch(world.owner, { spec: { size: 2 }, metadata: { finalizers: ["kubeplan/teardown"] } }, "user");
+      await world.apply({ ...world.owner, metadata: { name: "app", labels: { edited: "true" } } }, "user");
+      await world.converge([remote]);
+      await world.delete(world.owner, policy);
+      await world.eventually(async () =>
+        expect((await world.get(world.owner)).metadata.finalizers).toEqual(["kubeplan/teardown"]),
+      );
+      await drain(world, [remote]);
+      expect(await isAlive(world, remote)).toBe(policy === "Orphan");
+    });
+
   scenario("the members stay until a controller has reported on a custom resource of finalize", async (world) => {
     const last = await exportKind(world);
     const spec = { objects: [ledger], finalize: { objects: [last] } };

@@ -27,6 +27,15 @@ async function theirs(world: World) {
 }
 
 export function replacements(scenario: Scenario): void {
+  scenario("a Secret is not replaced while it has keys of others", async (world) => {
+    const typed = (type: string) => [recreating({ ...secret("keys", { ours: "1" }), type })];
+    await world.converge(typed("example.com/a"));
+    await world.patch(secret("keys"), { stringData: { theirs: "2" } });
+    expect(verdict(await world.reconcile(typed("example.com/b")))).toEqual(["blocked", "immutable keys"]);
+    await world.patch(secret("keys"), { data: { theirs: null } });
+    await world.converge(typed("example.com/b"));
+  });
+
   for (const replicas of [0, 4]) {
     scenario(`a restart, a label and ${replicas} replicas outlast replacements and updates`, async (world) => {
       await world.converge([api("a")]);

@@ -2,8 +2,8 @@
 import { expect } from "vitest";
 import { explain, explainOutcome, maskPlan, type Live } from "kubeplan";
 import { preview } from "kubeplan/run";
-import { configMap, crd, deployment, OPEN, ref, secret } from "../support/manifests.js";
-import { BRIEFLY, dependingOn, recreating, valuesOf } from "../support/situations.js";
+import { configMap, crd, deployment, job, OPEN, ref, secret } from "../support/manifests.js";
+import { BRIEFLY, dependingOn, endJob, recreating, runOnce, valuesOf } from "../support/situations.js";
 import type { World } from "../support/world.js";
 import type { Scenario } from "./scenario.js";
 
@@ -91,6 +91,30 @@ export function secretValues(scenario: Scenario): void {
       await world.delete(secret("pin"));
     }
     expect(found.size).toBe(2);
+  });
+
+  scenario("the stamp of an owner that is a Secret has a salt that no member shows", async (world) => {
+    const owner = await world.create(secret("pin", { pin: "1234" }));
+    const spec = { owner, objects: [worker({})], stamps: [{ from: [ref(owner)], to: ref(worker({})), key: KEY }] };
+    const found = new Set<string>();
+    for (let round = 0; round < 2; round++) {
+      await world.converge(spec);
+      const [salt] = JSON.parse((await world.get(owner)).metadata.annotations["kubeplan/salt"]).items;
+      expect(JSON.stringify(await world.get(worker({})))).not.toContain(salt);
+      found.add(await stampOf(world));
+      await world.patch(owner, { metadata: { annotations: { "kubeplan/salt": null } } });
+    }
+    expect([found.size, (await shown(world, spec)).includes('"kubeplan/salt":"(secret)"')]).toEqual([2, true]);
+  });
+
+  scenario("the record of a Job that quotes a short generated value confirms no guess", async (world) => {
+    const pin = { secret: "pin", key: "pin", length: 4, keep: false };
+    const spec = { derive: (live: Live) => [runOnce(job("enrol", { container: { args: [live.generated(pin)] } }))] };
+    await world.converge(spec, BRIEFLY);
+    await endJob(world, "enrol", "Succeeded");
+    await world.converge(spec);
+    const [[, record]] = JSON.parse((await world.get(world.owner)).metadata.annotations["kubeplan/completed"]).items;
+    expect(record.split(" ")).toEqual([expect.any(String), expect.any(String), world.owner.metadata.uid]);
   });
 
   scenario("a stamp is right after the one plan that creates or replaces its Secret", async (world) => {

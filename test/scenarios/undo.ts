@@ -119,6 +119,7 @@ export function undo(scenario: Scenario): void {
   scenario("without their Secret, calls are undone by their ids", async (world) => {
     const { outside, options } = await withUsers(world, "ab");
     await world.delete(await callsSecret(world));
+    await world.reconcile({ ...users("a"), derive: () => [user("a"), hold(ref(settings), "early")] }, options);
     await world.converge(users("a"), options);
     expect(outside.take().toSorted()).toEqual(["drop b", "make a"]);
     await world.delete(await callsSecret(world));

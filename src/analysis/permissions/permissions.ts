@@ -30,6 +30,7 @@ import { byProductsOf } from "../../plan/references/by-products.js";
 import { CLAIM } from "../../plan/rules/members/claims.js";
 import { mayRecreate } from "../../plan/rules/members/replace.js";
 import { isStatefulSet, templatesOf } from "../../plan/rules/members/stateful-sets.js";
+import { WITH_LISTED_PODS } from "../../plan/rules/workloads.js";
 import { Coverage, questionOf } from "../../snapshot/coverage.js";
 import { nothingKnown, type Knowledge, type Snapshot } from "../../snapshot/snapshot.js";
 import { View } from "../../snapshot/view.js";
@@ -188,8 +189,7 @@ function forMembers(input: PlanInput): Need[] {
 function around(member: Member, input: PlanInput): Need[] {
   const { manifest, namespace } = member;
   const blocked = (manifest.metadata.ownerReferences ?? []).filter(({ blockOwnerDeletion }) => blockOwnerDeletion);
-  const readsPods =
-    isStatefulSet(member) || formatGroupKind(member) === "Deployment.apps" || choice(manifest, RUN_ONCE);
+  const readsPods = WITH_LISTED_PODS.has(formatGroupKind(member)) || choice(manifest, RUN_ONCE);
   // Taking a StatefulSet's reference off a retained claim is a change of ownerReferences too.
   const mayDisown =
     stringAt(manifest, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") !== undefined ||

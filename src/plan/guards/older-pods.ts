@@ -4,6 +4,7 @@ import { describe, identityOfRef, keyOf, parseKey } from "../../model/ref.js";
 import { withDeadline } from "../input/deadline.js";
 import type { Guard } from "../rules/facts.js";
 import { ANYTHING, updatedAt } from "../rules/older-pods.js";
+import { mayBeNamedByPods } from "../rules/workloads.js";
 import { creates, deletes, hasSteps } from "../tasks/task.js";
 
 /** What a workload's older pods name stays until they are gone. */
@@ -18,7 +19,7 @@ export const olderPods: Guard = (facts) => {
   return (task) => {
     if (users.size === 0 || !deletes(task) || creates(task)) return undefined;
     const used = identityOfRef(task.target);
-    const mayBeNamed = used.group === "" && /^(ConfigMap|Secret|ServiceAccount)$/.test(used.kind);
+    const mayBeNamed = mayBeNamedByPods(task.target);
     const [[key] = NONE] = users.get(keyOf(used)) ?? (mayBeNamed ? users.get(ANYTHING) : undefined) ?? NONE;
     if (key === undefined) return undefined;
     const workload = parseKey(key);

@@ -15,6 +15,7 @@ import { toSteps } from "../resolve/steps.js";
 import type { Facts } from "../rules/facts.js";
 import { foldInto } from "../rules/members/handover.js";
 import { inServedVersions } from "../rules/members/old-versions.js";
+import { withOrphanWitness } from "../rules/orphan-witness.js";
 import { withRestarts } from "../rules/restarts.js";
 import { failureOf, stepId, type StepId } from "../tasks/step-id.js";
 import { hasSteps, newTask, NO_WORK, type UnorderedStep } from "../tasks/task.js";
@@ -69,7 +70,9 @@ export function withOwnerSteps(facts: Facts, resolved: Resolution): Assembled {
   const { entries, work } = isRight(status) ? status.right : { entries: [], work: NO_WORK };
 
   const refusal = failures.get(stepId("status", owner))?.rejection;
-  const served = failures.has(stepId("fold", owner)) ? entries : inServedVersions(entries, owner.kind, refusal, facts);
+  const served = failures.has(stepId("fold", owner))
+    ? entries
+    : withOrphanWitness(inServedVersions(entries, owner.kind, refusal, facts), facts);
   const checked = stopper === undefined ? checks : NONE;
   const fold = objection ? NONE : foldInto(served, owner, owner.object, facts);
   const opening = [checked.slice(1), checked.slice(0, 1), fold, widen ? [widen] : []];

@@ -8,6 +8,7 @@ export { finalize } from "./finalize.js";
 export { leftOut } from "./left-out.js";
 export { newValues } from "./new-values.js";
 export { olderPods } from "./older-pods.js";
+export { ownerSalt } from "./owner-salt.js";
 export { inventory } from "./removals/inventory.js";
 export { unfinishedReplacements } from "./replacements.js";
 export { secretFields } from "./secret-fields.js";

@@ -2,8 +2,9 @@
 import { REVISION } from "../../model/format.js";
 import { isEmpty, listAt, NONE, numberAt, objectAt, stringAt, words } from "../../model/json/json.js";
 import type { ApiObject, Labels } from "../../model/object.js";
-import { formatGroupKind, identityOf } from "../../model/ref.js";
+import { formatGroupKind, identityOf, type Ref } from "../../model/ref.js";
 import type { Unknown, View } from "../../snapshot/view.js";
+import type { Context } from "../input/context.js";
 import { POD } from "../input/well-known.js";
 import { holds } from "../readiness/verdicts.js";
 import { waitForPodsStep, type Address } from "../tasks/steps.js";
@@ -66,7 +67,7 @@ export function withItsPods(
 ): { readonly propagationPolicy: "Foreground" | "Background"; readonly after: readonly UnorderedStep[] } {
   if (!mayHavePods(live)) return { propagationPolicy: "Background", after: NONE };
   if (!mayDeadlock(live) && !mayLackControllers(live)) return { propagationPolicy: "Foreground", after: NONE };
-  const wait = waitForPodsStep(address, "stopped", selectorOf(live), "it is gone only when its pods have stopped");
+  const wait = waitForPodsStep(address, selectorOf(live), "it is gone only when its pods have stopped");
   return { propagationPolicy: "Background", after: [wait] };
 }
 
@@ -87,4 +88,16 @@ export function podsOf(
   const labels = selectorOf(workload);
   const unknown = view.unlisted(POD, "v1", namespace, labels);
   return { pods: view.select(POD, namespace, labels), unknown };
+}
+
+/** The kinds for whose sake `permissions` asks for the right to list pods. */
+export const WITH_LISTED_PODS = words("Deployment.apps StatefulSet.apps");
+
+export function mayBeNamedByPods({ apiVersion, kind }: Pick<Ref, "apiVersion" | "kind">): boolean {
+  return apiVersion === "v1" && (kind === "ConfigMap" || kind === "Secret" || kind === "ServiceAccount");
+}
+
+/** No workload counts a pod that is stopping, and one that somebody has deleted counts none. Only a list of pods shows them. */
+export function mustAwaitPods(live: ApiObject, { owner }: Context): boolean {
+  return mayBeNamedByPods(live) && owner.records.kinds.some((kind) => WITH_LISTED_PODS.has(kind));
 }

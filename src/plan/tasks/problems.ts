@@ -66,11 +66,6 @@ export function pausedProblem(target: Ref): Problem {
   return { code: "paused", target, cause: "it is paused, and has changes to make", remedy: "Unset `paused`." };
 }
 
-export function stoppingProblem(target: Ref, { metadata }: ApiObject): Problem {
-  const remedy = "Wait. If the pod stays, look at its node and its finalizers, or delete it.";
-  return { code: "terminating", target, cause: `its earlier pod ${metadata.name} has yet to stop`, remedy };
-}
-
 export function droppedNote(target: Ref, paths: readonly string[]): Problem {
   const cause = `the server did not store ${listed(paths)}; admission or a feature gate drops it`;
   return { code: "not-applied", target, cause, remedy: "Take it out of the manifest, or have the cluster allow it." };

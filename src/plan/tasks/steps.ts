@@ -5,7 +5,7 @@ import type { JsonObject } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject, Labels, ManagedFieldsEntry } from "../../model/object.js";
 import { identityOfRef, keyOf, makeRef, type Identity, type Ref, type Scope } from "../../model/ref.js";
-import type { Binding, Change, PatchStep, VerifyStep, WaitStep } from "../../model/step.js";
+import type { Binding, Change, DeleteStep, PatchStep, VerifyStep, WaitStep } from "../../model/step.js";
 import { stepId, type StepVerb } from "./step-id.js";
 import type { UnorderedStep } from "./task.js";
 
@@ -130,8 +130,10 @@ export function deleteStep(
   reason: string,
   {
     propagationPolicy = "Background",
-    replacement,
-  }: { readonly propagationPolicy?: "Background" | "Foreground" | "Orphan"; readonly replacement?: JsonObject } = {},
+    ...conditions
+  }: Pick<DeleteStep, "replacement" | "afterPods"> & {
+    readonly propagationPolicy?: "Background" | "Foreground" | "Orphan";
+  } = {},
 ): UnorderedStep {
   const body = { apiVersion: "v1", kind: "DeleteOptions", propagationPolicy, preconditions: preconditions(live) };
   return {
@@ -139,7 +141,8 @@ export function deleteStep(
     ...stepBase("delete", address, reason),
     body,
     ...seen(live, address),
-    ...(replacement && { replacement }),
+    ...(conditions.replacement && { replacement: conditions.replacement }),
+    ...(conditions.afterPods && { afterPods: true }),
   };
 }
 
@@ -149,11 +152,11 @@ export function waitStep(address: Address, until: WaitStep["until"], reason: str
 
 export function waitForPodsStep(
   address: Address,
-  until: "stopped" | "drained",
+
   pods: Labels,
   reason: string,
 ): UnorderedStep {
-  return { action: "wait", ...stepBase(`wait-${until}`, address, reason), until, pods };
+  return { action: "wait", ...stepBase("wait-stopped", address, reason), until: "stopped", pods };
 }
 
 export function verifyStep(

@@ -22,7 +22,7 @@ const pod = (name: string, labels: object) => ({
   apiVersion: "v1",
   kind: "Pod",
   metadata: { name, labels, finalizers: ["example.com/hold"] },
-  spec: job("").spec.template.spec,
+  spec: job("", { container: { envFrom: [{ secretRef: { name: "old" } }] } }).spec.template.spec,
 });
 
 it("simulates the hashed binding", () => {

@@ -1,6 +1,6 @@
 // A StatefulSet that is made again leaves its pods as they are.
 import { expect, it } from "vitest";
-import { statefulSet } from "../../support/manifests.js";
+import { configMap, statefulSet } from "../../support/manifests.js";
 import { claimTemplate, image, withPods } from "../../support/pods.js";
 import { recreating } from "../../support/situations.js";
 import { verdict } from "../../support/world.js";
@@ -44,4 +44,19 @@ it("does not replace it while a partition keeps older pods", async () => {
   await runFor(50, canary(1, "2"));
   expect(verdict(await runFor(5, canary(1, "2", "other")))).toEqual(["blocked", "immutable db"]);
   expect(verdict(await runFor(60, canary(0, "2", "other")))).toEqual(["converged"]);
+});
+
+it("reports the pods of one that leaves the spec in the middle of its replacement, and keeps what they name", async () => {
+  const { world, cluster, runFor, pods, live } = await withPods();
+  const [base, settings] = [configMap("base"), configMap("settings")];
+  const reading = (serviceName: string) => db({ serviceName }, { envFrom: [{ configMapRef: { name: "settings" } }] });
+  await runFor(15, [base, settings, reading("db")]);
+  await world.crash([base, settings, reading("other")], 2);
+  expect([verdict(await runFor(60, [base])), pods().length, live(settings)?.kind]).toEqual([
+    ["waiting", "still-needed db"],
+    1,
+    "ConfigMap",
+  ]);
+  cluster.delete(pods()[0]);
+  expect([verdict(await runFor(60, [base])), live(settings)]).toEqual([["converged"], undefined]);
 });

@@ -75,10 +75,20 @@ it("keeps the account of such a StatefulSet while the pass waits for its pods", 
   expect(left).toEqual([[]]);
 });
 
-// An open fault: once the StatefulSet is gone, nothing tells a later plan that its pods are still stopping.
-it.fails("keeps the account of such a StatefulSet when its pods outlast the wait", async () => {
+it("keeps the account of such a StatefulSet when its pods outlast the wait", async () => {
   const { pass, pods, live } = await scalingDown();
   await pass([base]);
   await pass([base]);
-  expect(pods().length === 0 || live(account("runner")) !== undefined).toBe(true);
+  expect([pods().length > 0, live(account("runner"))?.kind]).toEqual([true, "ServiceAccount"]);
+});
+
+it("keeps what the stopping pods of a workload name, although somebody else has deleted that workload", async () => {
+  const { world, cluster, runFor, pods, live } = await withPods();
+  const db = statefulSet("db", { pod });
+  await runFor(20, [base, account("runner"), db]);
+  await world.delete(db);
+  cluster.advance(1000);
+  const counts = new Set<number>();
+  const { state } = await runFor(90, [base], () => counts.add(live(account("runner")) ? -1 : pods().length));
+  expect([state, [...counts]]).toEqual(["converged", [-1, 0]]);
 });

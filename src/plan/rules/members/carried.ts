@@ -20,17 +20,20 @@ import {
   type JsonObject,
 } from "../../../model/json/json.js";
 import { isSecret, isTerminating, type ApiObject } from "../../../model/object.js";
+import type { Problem } from "../../../model/problem.js";
 import { keyOf } from "../../../model/ref.js";
 import { formsOf, matcherOf } from "../../derive/search.js";
 import { holdsData } from "../../input/choices.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { marksOnPods } from "../../input/inherited.js";
-import type { Member } from "../../input/member.js";
+import { targetOf, type Member } from "../../input/member.js";
 import { isOnRecord } from "../../input/owner.js";
+import { holdsPlainData } from "../../input/stamps.js";
+import { listed } from "../../tasks/problems.js";
 import { remember } from "../../tasks/recording.js";
 import { result, type Result } from "../../tasks/result.js";
 import type { Facts } from "../facts.js";
-import { podsOf } from "../workloads.js";
+import { podsOf, selectorOf } from "../workloads.js";
 import { inOrderOf, namesIn } from "./item-order.js";
 import { mayRecreate } from "./replace.js";
 import { isStatefulSet } from "./stateful-sets.js";
@@ -89,25 +92,56 @@ export function carriedOnRecord(member: Member, { owner }: Context): Carried | u
 }
 
 /** The record bridges the time between the delete and the create. Nothing from a Secret goes on the owner. */
-export function whileReplacing(member: Member, { values, stamps, order }: Carried, { derived }: PlanInput): Result {
-  if ((isEmpty(values) && stamps.length === 0) || isSecret(member.type)) return result();
-  const holdsSecret = matcherOf(formsOf(derived.secrets));
-  const fits = (part: JsonObject): boolean =>
-    canonical(part).length <= MAX_RECORDED_BYTES && !holdsSecret(canonical(part));
+export function whileReplacing(member: Member, { values, stamps, order }: Carried, input: PlanInput): Result {
+  const pods = isStatefulSet(member) && member.stored && selectorOf(member.stored);
+  if ((isEmpty(values) && stamps.length === 0 && !pods) || isSecret(member.type)) return result();
   const [replicas, metadata] = [
     valueAt(values, ["spec", "replicas"]),
     objectAt(values, "spec", "template", "metadata"),
   ];
-  const recorded = [values, { spec: { replicas, template: metadata && { metadata } } }].find(fits) ?? {
+  const recorded = [values, { spec: { replicas, template: metadata && { metadata } } }].find((part) =>
+    fits(part, input),
+  ) ?? {
     spec: { replicas },
   };
   return result({
     records: [
       remember({
-        replacing: [{ key: keyOf(member), values: recorded, stamps, ...(order && recorded === values && { order }) }],
+        replacing: [
+          {
+            key: keyOf(member),
+            values: recorded,
+            stamps,
+            ...(pods && { pods }),
+            ...(order && recorded === values && { order }),
+          },
+        ],
       }),
     ],
   });
+}
+
+/** Between the delete and the create, keys that the owner cannot record would be stored nowhere. */
+export function keysAtRiskProblem(
+  member: Member,
+  carried: Carried,
+  cause: string,
+  input: PlanInput,
+): Problem | undefined {
+  const keys = holdsPlainData(member.type)
+    ? ["data", "binaryData"].flatMap((field) => Object.keys(objectAt(carried.values, field) ?? {}))
+    : NONE;
+  if (keys.length === 0 || (!isSecret(member.type) && fits(carried.values, input))) return undefined;
+  return {
+    code: "immutable",
+    target: targetOf(member),
+    cause: `${cause}, and replacing it could lose ${listed(keys)}, which others have added`,
+    remedy: "Undo the change, or move those keys to an object of their own.",
+  };
+}
+
+function fits(part: JsonObject, { derived }: PlanInput): boolean {
+  return canonical(part).length <= MAX_RECORDED_BYTES && !matcherOf(formsOf(derived.secrets))(canonical(part));
 }
 
 export function withCarried({ type }: Member, body: ApiObject, { values, order }: Carried): ApiObject {

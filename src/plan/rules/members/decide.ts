@@ -23,7 +23,14 @@ import { NO_WORK, type UnorderedStep } from "../../tasks/task.js";
 import type { Facts } from "../facts.js";
 import { dryRun, refusalOfReplacement } from "./admission.js";
 import { render, type Rendered } from "./body.js";
-import { carriedByPods, carriedFrom, carriedOnRecord, whileReplacing, withCarried } from "./carried.js";
+import {
+  carriedByPods,
+  carriedFrom,
+  carriedOnRecord,
+  keysAtRiskProblem,
+  whileReplacing,
+  withCarried,
+} from "./carried.js";
 import { standingOf, type Standing } from "./claim.js";
 import { addedFieldNotes, withFrozenContent } from "./create-only.js";
 import { foldInto } from "./handover.js";
@@ -142,16 +149,17 @@ function afterEarlierRun(member: Member): readonly UnorderedStep[] {
   if (choice(member.manifest, RUN_ONCE) !== true) return NONE;
   const pods = { "job-name": member.name };
   return Selector.is(pods)
-    ? [waitForPodsStep(addressOf(member, member.type), "stopped", pods, "two runs must not overlap")]
+    ? [waitForPodsStep(addressOf(member, member.type), pods, "two runs must not overlap")]
     : NONE;
 }
 
 function replacement(member: Member, live: ApiObject, rendered: Rendered, why: ImmutableFields, input: Facts): Action {
+  const carried = why.updated && carriedFrom(member, why.updated, rendered.body, input);
   const risk =
     valueAtRiskProblem(member, live, why.cause) ??
-    (why.updated && partitionProblem(member, live, why.updated, why.cause));
+    (why.updated && partitionProblem(member, live, why.updated, why.cause)) ??
+    (carried && keysAtRiskProblem(member, carried, why.cause, input));
   if (risk !== undefined) return { work: left(risk) };
-  const carried = why.updated && carriedFrom(member, why.updated, rendered.body, input);
   const body = carried ? withCarried(member, rendered.body, carried) : rendered.body;
   const work = right(replacementSteps(member, live, { ...rendered, body }, why, input.manager));
   const expected = (): ApiObject => previewApply(undefined, body, member.type, input.manager);

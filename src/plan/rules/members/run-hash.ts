@@ -1,9 +1,11 @@
 // How the owner's record identifies one run of a Job: by a hash of its pod template.
 import { isRight } from "fp-ts/lib/Either.js";
 import { normalise } from "../../../diff/normalise.js";
+import { textFromBase64 } from "../../../model/base64.js";
 import { GENERATED, shortHash } from "../../../model/format.js";
+import { mapValues } from "../../../model/json/copy.js";
 import { withValues } from "../../../model/json/edit.js";
-import { canonical, equal, NONE, sorted, valueAt } from "../../../model/json/json.js";
+import { canonical, equal, NONE, objectAt, sorted, stringAt, valueAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import { keyOf } from "../../../model/ref.js";
 import type { Binding } from "../../../model/step.js";
@@ -54,12 +56,20 @@ function earlierHashes(member: Member, facts: Facts): string[] {
   return [runOf(member, stamps, facts), ...[member, ...asGiven].map((each) => hashOf(stamped(each, ofContent)))];
 }
 
-/** Generated values are left out: one of the default length cannot be guessed. */
+/** A generated value this long cannot be guessed, so it needs no salt. */
+const UNGUESSABLE_LENGTH = 20;
+
 function uidsOfQuoted(texts: readonly string[], { derived }: Facts): string[] {
-  const isQuoted = (secret: ApiObject): boolean =>
-    formsOf([secret]).some((form) => form.length >= 4 && texts.some((text) => text.includes(form)));
-  const given = derived.secrets.filter(({ metadata }) => metadata.annotations?.[GENERATED] === undefined);
-  return sorted(given.filter(isQuoted).flatMap(({ metadata }) => metadata.uid ?? NONE));
+  const isQuoted = (secret: ApiObject): boolean => {
+    const isGenerated = secret.metadata.annotations?.[GENERATED] !== undefined;
+    const guessable = mapValues(objectAt(secret, "data") ?? {}, (value) =>
+      isGenerated && textFromBase64(stringAt(value) ?? "").length >= UNGUESSABLE_LENGTH ? undefined : value,
+    );
+    return formsOf([{ ...secret, data: guessable }]).some(
+      (form) => form.length >= 4 && texts.some((text) => text.includes(form)),
+    );
+  };
+  return sorted(derived.secrets.filter(isQuoted).flatMap(({ metadata }) => metadata.uid ?? NONE));
 }
 
 function stamped({ manifest }: Member, stamps: readonly Binding[]): ApiObject {

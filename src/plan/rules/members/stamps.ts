@@ -7,7 +7,7 @@ import { ASSUMED_PREFIX, DIGEST, shortHash } from "../../../model/format.js";
 import { NONE, stringAt, valueAt, type Path } from "../../../model/json/json.js";
 import { isSecret } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
-import { keyOf } from "../../../model/ref.js";
+import { keyOf, sameIdentity } from "../../../model/ref.js";
 import type { Binding } from "../../../model/step.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { saltsAmong, type PlacedStamp, type Source } from "../../input/stamps.js";
@@ -15,6 +15,7 @@ import { unknownProblem } from "../../tasks/problems.js";
 import { stepId } from "../../tasks/step-id.js";
 import { creates } from "../../tasks/task.js";
 import type { Facts } from "../facts.js";
+import { saltOfOwner } from "../owner-salt.js";
 import { carriedOnRecord } from "./carried.js";
 import { partOwned } from "./owned.js";
 import { ABSENT, changesContent, contentStamp, liveSource } from "./stamp-content.js";
@@ -108,6 +109,7 @@ function salted(
 }
 
 function uidAfterPlan(source: Source, input: Facts): Binding["parts"][number] | undefined {
+  if (sameIdentity(source, input.owner.identity) && isSecret(source)) return saltOfOwner(input) ?? input.owner.uid;
   if (creates(input.writes.get(source))) return { step: stepId("create", { key: keyOf(source) }), field: "uid" };
   return liveSource(source, input)?.metadata.uid;
 }

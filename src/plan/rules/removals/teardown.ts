@@ -14,6 +14,7 @@ import { stepId } from "../../tasks/step-id.js";
 import { sortById } from "../../tasks/task.js";
 import { deletionByAnchor } from "../anchor.js";
 import type { Facts } from "../facts.js";
+import { showsOrphaning } from "../orphan-witness.js";
 import { goingFirst } from "./order.js";
 import { deletion, release, spareShared, type Removals } from "./removal.js";
 
@@ -81,7 +82,10 @@ function isOrphaning(members: readonly ApiObject[], context: Facts): boolean {
   const byAnchor = referencing.some((live) => namesOwner(live, context)) ? undefined : deletionByAnchor(context);
   if (byAnchor !== undefined) return byAnchor === "orphan";
   const allLost = referencing.length > 0 && !referencing.some((live) => namesOwner(live, context));
-  return allLost || context.owner.object.metadata.finalizers?.includes("orphan") === true;
+  return (
+    showsOrphaning(context.owner.object) ??
+    (allLost || context.owner.object.metadata.finalizers?.includes("orphan") === true)
+  );
 }
 
 /** The members in the owner's namespace go with that namespace, whatever we do. */

@@ -1,0 +1,68 @@
+// The waits for pods. Without the right to list pods, there is no wait.
+import { isLeft } from "fp-ts/lib/Either.js";
+import { NONE, objectAt, stringAt } from "../model/json/json.js";
+import { isTerminating, type ApiObject, type Labels } from "../model/object.js";
+import type { Problem } from "../model/problem.js";
+import { identityOfRef, sameIdentity } from "../model/ref.js";
+import type { DeleteStep, Step, WaitStep } from "../model/step.js";
+import { podReferences } from "../plan/references/pods.js";
+import { fetchScope } from "./fetch.js";
+import { poll, type Machine } from "./machine.js";
+import { failed, type StepResult } from "./step-result.js";
+
+export function* untilStopped(step: WaitStep, limitMs: number): Machine<StepResult> {
+  return yield* untilNone(step, step.pods, hasNotEnded, limitMs);
+}
+
+/** Lists each namespace's pods once for all the deletes of a plan, and again only for a delete that has to wait. */
+export class StoppingPods {
+  readonly #byNamespace = new Map<string | undefined, readonly ApiObject[]>();
+
+  *untilNoneNames(step: DeleteStep, limitMs: number): Machine<StepResult> {
+    const { namespace = "" } = step.target;
+    const isInTheWay = (pod: ApiObject): boolean =>
+      isTerminating(pod) &&
+      hasNotEnded(pod) &&
+      podReferences(objectAt(pod, "spec") ?? {}, namespace, false).some((each) =>
+        sameIdentity(each, identityOfRef(step.target)),
+      );
+    if (this.#byNamespace.get(namespace)?.some(isInTheWay) === false) return DONE;
+    return yield* untilNone(step, undefined, isInTheWay, limitMs, (pods) =>
+      this.#byNamespace.set(namespace, pods.filter(isTerminating)),
+    );
+  }
+}
+
+const DONE: StepResult = { result: "done", edits: [] };
+
+function hasNotEnded(pod: ApiObject): boolean {
+  return !/^(Succeeded|Failed)$/.test(stringAt(pod, "status", "phase") ?? "");
+}
+
+function* untilNone(
+  step: Step,
+  matchLabels: Labels | undefined,
+  isInTheWay: (pod: ApiObject) => boolean,
+  limitMs: number,
+  onList?: (pods: readonly ApiObject[]) => void,
+): Machine<StepResult> {
+  const { target } = step;
+  const fetched = yield* poll(
+    limitMs,
+    () => fetchScope({ apiVersion: "v1", kind: "Pod", namespace: target.namespace, matchLabels }, "pods", true),
+    (each) => isLeft(each) || !each.right.some(isInTheWay),
+  );
+  if (isLeft(fetched) && fetched.left.rejection.code !== "forbidden")
+    return failed(step, fetched.left, "a read of the pods");
+  const pods = isLeft(fetched) ? NONE : fetched.right;
+  onList?.(pods);
+  const pod = pods.find(isInTheWay);
+  if (pod === undefined) return DONE;
+  const remedy = "Wait. If the pod stays, look at its node and its finalizers, or delete it.";
+  const { name } = pod.metadata;
+  const problem: Problem =
+    step.action === "wait"
+      ? { code: "terminating", target, cause: `its earlier pod ${name} has yet to stop`, remedy }
+      : { code: "still-needed", target, cause: `the pod ${name} names it, and has yet to stop`, remedy };
+  return { result: "failed", edits: [], problem };
+}
