@@ -78,3 +78,8 @@ export interface CallResult {
 export function lacksResult({ due }: WantedCall): boolean {
   return due !== undefined && due !== "periodic";
 }
+
+/** Whether the Secret has yet to record that the call starts with this input. */
+export function isStarting({ due }: WantedCall): boolean {
+  return due === "new" || due === "changed";
+}

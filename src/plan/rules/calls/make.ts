@@ -5,19 +5,19 @@ import { callKey, dataKey, describeCall, encodePart, textsOf, type CallName } fr
 import { NONE, objectAt } from "../../../model/json/json.js";
 import { groupBy } from "../../../model/order.js";
 import type { Problem } from "../../../model/problem.js";
-import { describe, refOf, type Identity } from "../../../model/ref.js";
+import { describe, keyOf, refOf, type Identity } from "../../../model/ref.js";
 import { judgeReadiness } from "../../input/callbacks.js";
-import { callsSecretOf, lacksResult, type WantedCall } from "../../input/calls.js";
+import { callsSecretOf, isStarting, lacksResult, type WantedCall } from "../../input/calls.js";
 import { ownerChangedAt, withDeadline } from "../../input/deadline.js";
 import { anchorOf } from "../../input/finalize.js";
 import { resolveRef } from "../../input/refs.js";
 import { DECLARED_READY, type Reference } from "../../references/reference.js";
 import { observe } from "../../tasks/observation.js";
 import { notReadyProblem, unknownProblem } from "../../tasks/problems.js";
-import { combine, edge, result, type Result } from "../../tasks/result.js";
-import { newTask, type Task } from "../../tasks/task.js";
+import { combine, edge, result, type Result, type SharedProblem } from "../../tasks/result.js";
+import { newTask, type Task, type UnorderedStep } from "../../tasks/task.js";
 import { hasFinished, type Facts, type SetRule } from "../facts.js";
-import { stepsToMake } from "./steps.js";
+import { stepsToMake, stepToStart } from "./steps.js";
 
 /** The task of a call. `waits` puts it after the readiness of what it awaits. */
 export interface CallTask extends Task {
@@ -34,25 +34,36 @@ const MAX_STORED_BYTES = 768 * 1024;
 export const makeCalls: SetRule = (facts) => {
   const { derived, owner } = facts;
   if (derived.calls.length === 0 || derived.unknown !== undefined) return result();
-  const tooLarge = sizeProblem(facts);
   const [first, ...more] = derived.calls.filter(lacksResult);
   const message = first && `it waits for ${describeCall(first)}${more.length > 0 ? ` and ${more.length} more` : ""}`;
-  const all = combine([
+  const consuming = new Set(derived.consumingCalls.map(callKey));
+  const due = derived.calls.flatMap((call, position): Due | readonly never[] =>
+    call.due === undefined ? NONE : { call, why: call.due, position, usesNewValue: consuming.has(callKey(call)) },
+  );
+  const alike = groupBy(
+    due,
+    ({ call, usesNewValue }) => `${usesNewValue} ${call.after.map((ref) => keyOf(resolveRef(ref, facts))).join()}`,
+  );
+  const tooLarge = sizeProblem(facts);
+  return combine([
     result({ unready: message === undefined ? NONE : [{ target: owner.target, state: "in-progress", message }] }),
-    ...derived.calls.flatMap((call, position) => [make(call, position, tooLarge, facts), keepsMembers(call, facts)]),
+    ...[...alike.values()].map((each) => make(each, tooLarge, facts)),
+    keepMembers(facts),
   ]);
-  // A problem that holds many calls is reported once.
-  const alike = groupBy(all.problems, ({ problem }) => `${problem.code} ${describe(problem.target)}`);
-  const problems = [...alike.values()].map((each) => ({
-    ...each[0],
-    holds: each.flatMap(({ holds = NONE }) => holds),
-  }));
-  return { ...all, problems };
 };
 
-function make(call: WantedCall, position: number, tooLarge: Problem | undefined, facts: Facts): Result {
-  if (call.due === undefined) return result();
+interface Due {
+  readonly call: WantedCall;
+  readonly why: NonNullable<WantedCall["due"]>;
+  /** In what `derive` has returned. */
+  readonly position: number;
+  readonly usesNewValue: boolean;
+}
+
+/** Calls that wait for the same things are recorded by one write, and then start in the order in which they were listed. */
+function make(alike: readonly [Due, ...Due[]], tooLarge: Problem | undefined, facts: Facts): Result {
   const { writes, deletes, derived, owner, view } = facts;
+  const [{ call, position, usesNewValue }] = alike;
   const after = call.after.map((ref) => ({
     ...resolveRef(ref, facts),
     apiVersion: ref.apiVersion,
@@ -60,31 +71,33 @@ function make(call: WantedCall, position: number, tooLarge: Problem | undefined,
   }));
   // A member may be held until this very call has succeeded, so the call goes by that member as it is.
   const { left: unheld, right: held } = RA.partition((each: Reference) => derived.holds.has(each))(after);
+  const taskOf = (key: string, steps: readonly UnorderedStep[]): CallTask => ({
+    ...newTask("call", { key, target: owner.target }, right(steps)),
+    awaits: unheld,
+    isDetached: true,
+  });
+  const keyAt = (place: number): string => `make/${String(place).padStart(6, "0")}`;
+  const starting = alike.map((each) => each.call).filter(isStarting);
+  const start = starting.length === 0 ? undefined : taskOf(`${keyAt(position)}/start`, [stepToStart(starting, facts)]);
+  const calls = alike.map((each) => taskOf(keyAt(each.position), stepsToMake(each.call, each.why, facts)));
+  const tasks = start ? [start, ...calls] : calls;
 
-  const isStarting = call.due === "new" || call.due === "changed";
-  // Calls start in the order in which `derive` has listed them.
-  const address = { key: `make/${String(position).padStart(6, "0")}`, target: owner.target };
-  const work = right(stepsToMake(call, call.due, facts));
-  const task: CallTask = { ...newTask("call", address, work), awaits: unheld, isDetached: true };
-  const values = derived.consumingCalls.some((each) => callKey(each) === callKey(call)) ? derived.newValues : NONE;
-  const needed = [
-    ...unheld,
-    ...values.map(({ secret }) => secret),
-    callsSecretOf(facts),
-    ...[anchorOf(facts) ?? NONE].flat(),
-  ];
+  const values = usesNewValue ? derived.newValues.map(({ secret }) => secret) : NONE;
+  const needed = [...unheld, ...values, callsSecretOf(facts), anchorOf(facts)].flatMap(
+    (each) => (each && writes.get(each)) ?? NONE,
+  );
   const problem = [
-    isStarting ? tooLarge : undefined,
+    start && tooLarge,
     ...after.map((each) => unmetProblem(call, each, facts)),
     ...held.map((each) => unreadyProblem(each, facts)),
   ].find(Boolean);
   return result({
-    tasks: [task],
-    edges: [
-      ...needed.flatMap((each) => edge(task, writes.get(each), "hard")),
+    tasks,
+    edges: tasks.flatMap((task) => [
+      ...[start, ...needed].flatMap((each) => edge(task, each, "hard")),
       ...after.flatMap((each) => edge(deletes.get(each), task, "hard")),
-    ],
-    problems: problem ? [{ id: task.id, problem, holds: [task] }] : NONE,
+    ]),
+    problems: problem ? [{ id: `call:${keyAt(position)}`, problem, holds: tasks }] : NONE,
     observed: after.flatMap((each) => observe(each, [view.held(each) ?? NONE].flat(), view)),
   });
 }
@@ -109,23 +122,24 @@ function unreadyProblem(awaited: Identity, facts: Facts): Problem | undefined {
   return withDeadline(facts, notReadyProblem(refOf(live), readiness), ownerChangedAt(facts));
 }
 
-/** The undo will need what the call needed. */
-function keepsMembers(call: WantedCall, facts: Facts): Result {
-  const pruned =
-    call.undo === undefined ? NONE : call.after.flatMap((ref) => facts.deletes.get(resolveRef(ref, facts)) ?? NONE);
-  const cause = `${describeCall(call)} comes after it, and will need it for its undo`;
+/** An undo will need what its call needed. */
+function keepMembers(facts: Facts): Result {
+  const needs = facts.derived.calls.flatMap((call) =>
+    (call.undo === undefined ? NONE : call.after).flatMap((ref) => {
+      const task = facts.deletes.get(resolveRef(ref, facts));
+      return task === undefined ? NONE : { call, task };
+    }),
+  );
   const remedy = "Take the call out of the spec too, or take this object out of the call's `after`.";
-  return result({
-    problems: pruned.map((task) => ({
-      id: task.id,
-      problem: { code: "still-needed", target: task.target, cause, remedy },
-      holds: [task],
-    })),
+  const problems = [...groupBy(needs, ({ task }) => task)].map(([task, [{ call }]]): SharedProblem => {
+    const cause = `${describeCall(call)} comes after it, and will need it for its undo`;
+    return { id: task.id, problem: { code: "still-needed", target: task.target, cause, remedy }, holds: [task] };
   });
+  return result({ problems });
 }
 
 function sizeProblem(facts: Facts): Problem | undefined {
-  const starting = facts.derived.calls.filter(({ due }) => due === "new" || due === "changed");
+  const starting = facts.derived.calls.filter(isStarting);
   const replaced = new Set(starting.map((call) => dataKey(call, "started")));
   const stored = Object.entries(objectAt(facts.view.held(callsSecretOf(facts)), "data") ?? {});
   const encoded = [

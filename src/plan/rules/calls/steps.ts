@@ -7,26 +7,19 @@ import {
   type CallName,
   type StoredCall,
 } from "../../../model/calls.js";
-import { NONE, type Json, type JsonObject } from "../../../model/json/json.js";
+import { NONE, type Json } from "../../../model/json/json.js";
 import { builtinKind } from "../../../model/kinds/builtin.js";
 import type { Kind } from "../../../model/kinds/kind.js";
 import { isTerminating } from "../../../model/object.js";
 import type { Binding, CallStep } from "../../../model/step.js";
-import { callsSecretOf, type WantedCall } from "../../input/calls.js";
+import { callsSecretOf, isStarting, type WantedCall } from "../../input/calls.js";
+import { listed } from "../../tasks/problems.js";
 import { stepId, type StepId } from "../../tasks/step-id.js";
 import { addressOf, placeholder, stepBase, type Address } from "../../tasks/steps.js";
 import { creates, type UnorderedStep } from "../../tasks/task.js";
 import type { Facts } from "../facts.js";
 
 type Data = Readonly<Record<string, string | null>>;
-
-interface Attempt {
-  readonly call: CallName;
-  readonly step: Omit<CallStep, "action" | "id" | "target" | "after" | "repeats">;
-  /** Nothing if the Secret says so already. */
-  readonly before: Data | undefined;
-  readonly ended: JsonObject;
-}
 
 const WHY: Readonly<Record<NonNullable<WantedCall["due"]>, string>> = {
   new: "it has not been made",
@@ -35,26 +28,68 @@ const WHY: Readonly<Record<NonNullable<WantedCall["due"]>, string>> = {
   periodic: "its time has come again",
 };
 
-export function stepsToMake(call: WantedCall, due: keyof typeof WHY, facts: Facts): readonly UnorderedStep[] {
-  const { name, id, input, undo, stored } = call;
-  const starts = { [dataKey(call, "started")]: encodePart({ input }), [dataKey(call, "ended")]: null };
-  const step = {
-    name,
-    argument: argumentOf(id, input, stored),
-    ...(undo !== undefined && { undo }),
-    reason: `make ${describeCall(call)}: ${WHY[due]}`,
-  };
-  const ended = { inputHash: hashOfInput(input), at: facts.now, ownerUid: facts.owner.uid };
-  return stepsOf("make", { call, step, before: due === "new" || due === "changed" ? starts : undefined, ended }, facts);
+export function stepToStart(calls: readonly WantedCall[], facts: Facts): UnorderedStep {
+  const data = calls.flatMap((call) => [
+    [dataKey(call, "started"), encodePart({ input: call.input })] as const,
+    [dataKey(call, "ended"), null] as const,
+  ]);
+  const reason = `record the start of ${listed(calls.map(describeCall))}`;
+  return recordStep(
+    `${calls.map((call) => callStepId("make", call))[0]}/start`,
+    Object.fromEntries(data),
+    NONE,
+    reason,
+    facts,
+  );
+}
+
+export function stepsToMake(call: WantedCall, why: keyof typeof WHY, facts: Facts): readonly UnorderedStep[] {
+  const { name, input, undo, stored } = call;
+  const [id, returned] = [callStepId("make", call), dataKey(call, "returned")];
+  const ended = encodePart({ inputHash: hashOfInput(input), at: facts.now, ownerUid: facts.owner.uid });
+  const data = { [returned]: placeholder("result"), [dataKey(call, "ended")]: ended };
+  const binding: Binding = { path: ["data", returned], parts: [{ step: id, field: "result" }] };
+  return [
+    {
+      action: "call",
+      id,
+      target: facts.owner.target,
+      reason: `make ${describeCall(call)}: ${WHY[why]}`,
+      name,
+      argument: argumentOf(call.id, input, stored),
+      ...(undo !== undefined && { undo }),
+      ...(!isStarting(call) && { repeats: true }),
+    },
+    recordStep(`${id}/end`, data, [binding], `record the result of ${describeCall(call)}`, facts),
+  ];
 }
 
 export function stepsToUndo(call: CallName, name: string, stored: StoredCall, facts: Facts): readonly UnorderedStep[] {
-  const why = isTerminating(facts.owner.object) ? "the owner is being deleted" : "it left the spec";
-  const argument = argumentOf(call.id, stored.started?.input, stored);
-  const step = { name, argument, reason: `undo ${describeCall(call)} with ${name}: ${why}` };
+  const { owner, wanted, view } = facts;
+  const [id, ended] = [callStepId("undo", call), dataKey(call, "ended")];
+  const undoing: UnorderedStep = {
+    action: "call",
+    id,
+    target: owner.target,
+    reason: `undo ${describeCall(call)} with ${name}: ${isTerminating(owner.object) ? "the owner is being deleted" : "it left the spec"}`,
+    name,
+    argument: argumentOf(call.id, stored.started?.input, stored),
+    repeats: true,
+  };
+  // The Secret is not made again for an owner that is being deleted.
+  if (!wanted.has(callsSecretOf(facts)) && view.held(callsSecretOf(facts)) === undefined) return [undoing];
   // If the call returns to the spec after a crash, it must not count as made.
-  const before = stored.ended && { [dataKey(call, "ended")]: null };
-  return stepsOf("undo", { call, step, before, ended: { undone: true } }, facts);
+  const start = stored.ended
+    ? [recordStep(`${id}/start`, { [ended]: null }, NONE, "record the start of the undo", facts)]
+    : NONE;
+  const end = recordStep(
+    `${id}/end`,
+    { [ended]: encodePart({ undone: true }) },
+    NONE,
+    "record that it is undone",
+    facts,
+  );
+  return [...start, undoing, end];
 }
 
 function argumentOf(id: string, input: Json | undefined, { returned }: StoredCall): CallStep["argument"] {
@@ -63,34 +98,6 @@ function argumentOf(id: string, input: Json | undefined, { returned }: StoredCal
 
 export function callStepId(verb: "make" | "undo", { name, id }: CallName): StepId {
   return stepId("call", { key: [verb, name, id].map(encodeURIComponent).join("/") });
-}
-
-function stepsOf(
-  verb: "make" | "undo",
-  { call, step, before, ended }: Attempt,
-  facts: Facts,
-): readonly UnorderedStep[] {
-  const id = callStepId(verb, call);
-  const calling: UnorderedStep = {
-    action: "call",
-    id,
-    target: facts.owner.target,
-    ...step,
-    ...(!before && { repeats: true }),
-  };
-  // The Secret is not made again for an owner that is being deleted.
-  if (!facts.wanted.has(callsSecretOf(facts)) && facts.view.held(callsSecretOf(facts)) === undefined) return [calling];
-  const returned = verb === "make" ? [dataKey(call, "returned")] : NONE;
-  const data = Object.fromEntries([
-    [dataKey(call, "ended"), encodePart(ended)],
-    ...returned.map((key) => [key, placeholder("result")]),
-  ]) as Data;
-  const bindings = returned.map((key): Binding => ({ path: ["data", key], parts: [{ step: id, field: "result" }] }));
-  return [
-    ...(before ? [recordStep(`${id}/start`, before, NONE, `record that ${step.name} starts`, facts)] : NONE),
-    calling,
-    recordStep(`${id}/end`, data, bindings, `record that ${step.name} has succeeded`, facts),
-  ];
 }
 
 export function addressOfSecret(facts: Facts): Address {
