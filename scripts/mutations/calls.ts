@@ -28,8 +28,8 @@ export const MUTATIONS: Mutations = {
   "call-backoff": edit("run/backoff.ts", "time < until", "false", scenario("left alone for longer")),
   "result-awaited": edit(
     "plan/guards/partial-derive.ts",
-    "member ?? result",
-    "member",
+    "awaited && deferredProblem(awaited, facts)",
+    "undefined",
     scenario("stay while it is made again"),
   ),
   "undo-awaits": edit(UNDO, "if (awaited !== undefined)", "if (false)", scenario("stay while it is made again")),

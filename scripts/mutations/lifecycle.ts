@@ -10,7 +10,7 @@ export const MUTATIONS: Mutations = {
   ),
   "derive-awaits": edit(
     "plan/guards/partial-derive.ts",
-    "awaitedMember(facts)",
+    "awaitedByDerive(facts)",
     "undefined",
     scenario("appear during a pass"),
   ),

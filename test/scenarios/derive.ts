@@ -25,6 +25,15 @@ async function expectInStep(world: World): Promise<string | undefined> {
 }
 
 export function derive(scenario: Scenario): void {
+  scenario("a member that `derive` awaits is not held by the update that it needs", async (world) => {
+    await world.converge([configMap("config", { a: "1", b: "2" })]);
+    const reader = deployment("reader", { container: { envFrom: [{ configMapRef: { name: "config" } }] } });
+    await world.converge({
+      objects: [configMap("config", { a: "1" }), reader],
+      derive: (live) => (live.get(ref(reader)), []),
+    });
+  });
+
   scenario("an address and a token that appear during a pass are used in it", async (world) => {
     const spec = {
       objects: [service("db"), account("runner"), token("runner", "runner")],

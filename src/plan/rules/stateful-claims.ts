@@ -1,7 +1,7 @@
 // A StatefulSet's status and retention policy do not tell the whole truth about its claims. These rules read the claims.
 import { right } from "fp-ts/lib/Either.js";
 import { NONE, stringAt } from "../../model/json/json.js";
-import type { ApiObject, OwnerReference } from "../../model/object.js";
+import { isTerminating, type ApiObject, type OwnerReference } from "../../model/object.js";
 import { identityOf, keyOf } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
 import { targetOf, type Member } from "../input/member.js";
@@ -132,3 +132,7 @@ function latecomers(member: Member, set: ApiObject, facts: Facts): Result {
     });
   return small.length === 0 ? result() : result({ tasks, records: [remember({ claimsOf: [keyOf(member)] })] });
 }
+
+/** A deleted owner wants no members, and its teardown still has to know which StatefulSets had claims. */
+export const claimsDuringTeardown: SetRule = ({ owner }) =>
+  result({ records: isTerminating(owner.object) ? [remember({ claimsOf: owner.records.claimsOf })] : NONE });

@@ -91,3 +91,25 @@ it.for<[string, any[], object]>([
   await world.patch(db, { spec: { persistentVolumeClaimRetentionPolicy: { whenDeleted: "Retain" } } });
   expect([verdict(await runFor(60, others)), data()]).toEqual([["converged"], before]);
 });
+
+it.for(["Orphan", "Background"])(
+  "keeps a password exactly if claims are left when somebody deletes their StatefulSet: %s",
+  async (policy) => {
+    const { world, cluster, runFor, live, data } = await withPods();
+    const db = statefulSet("db", {
+      spec: { ...claimTemplate("1Gi"), persistentVolumeClaimRetentionPolicy: { whenDeleted: "Delete" } },
+    });
+
+    const spec = { objects: [db], derive, finalize: { objects: [job("backup")] } };
+    await runFor(20, spec);
+    await world.delete(world.owner);
+    await world.delete(db, policy);
+    cluster.advance(1000);
+    await runFor(120, spec);
+    expect([cluster.get(world.owner), Object.keys(data()).length > 0, live(secret("admin")) !== undefined]).toEqual([
+      undefined,
+      policy === "Orphan",
+      policy === "Orphan",
+    ]);
+  },
+);

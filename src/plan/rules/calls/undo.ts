@@ -88,7 +88,7 @@ function whyNotYet(facts: Facts): Problem | undefined {
   const [held] = sortedBy(derived.holds.values(), ({ target }) => describe(target));
   const awaited = awaitedByDerive(facts);
   if (derived.unknown !== undefined) return deferred("no call is undone while `derive` lacks an answer", "Wait.");
-  if (awaited !== undefined) return deferred(`no call is undone while ${awaited}`, "Wait.");
+  if (awaited !== undefined) return deferred(`no call is undone while ${awaited.cause}`, "Wait.");
   if (held !== undefined)
     return deferred(
       `no call is undone while \`derive\` holds ${describe(held.target)}, since it may have returned early`,

@@ -1,9 +1,11 @@
 // The members of an owner that is being deleted.
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { OWNER } from "../../../model/format.js";
-import type { ApiObject } from "../../../model/object.js";
-import { identityOf, keyOf } from "../../../model/ref.js";
-import { holdsData } from "../../input/choices.js";
+import { NONE } from "../../../model/json/json.js";
+import { isTerminating, type ApiObject } from "../../../model/object.js";
+import { identityOf, keyOf, parseKey } from "../../../model/ref.js";
+import { lastingValues } from "../../derive/generated.js";
+import { holdsData, keepChoice } from "../../input/choices.js";
 import type { Context } from "../../input/context.js";
 import { finalizingProblem, internalName, SKIPPED, skipsLastWork } from "../../input/finalize.js";
 import { isKept } from "../../input/keep.js";
@@ -14,6 +16,7 @@ import { stepId } from "../../tasks/step-id.js";
 import { sortById } from "../../tasks/task.js";
 import { deletionByAnchor } from "../anchor.js";
 import type { Facts } from "../facts.js";
+import { CLAIM } from "../members/claims.js";
 import { showsOrphaning } from "../orphan-witness.js";
 import { goingFirst } from "./order.js";
 import { deletion, release, spareShared, type Removals } from "./removal.js";
@@ -32,7 +35,9 @@ export function tearDown(members: readonly ApiObject[], context: Facts): Removal
   }
   const isUnsaved = context.owner.records.finalized.includes(SKIPPED);
   const isStaying = (live: ApiObject): boolean =>
-    isKept(identityOf(live), undefined, live, context) || (isUnsaved && mayHoldDataElsewhere(live, context));
+    isKept(identityOf(live), undefined, live, context) ||
+    (isUnsaved && mayHoldDataElsewhere(live, context)) ||
+    (lastingValues(live).length > 0 && keepChoice(live) !== false && leavesClaims(context));
   const { left: unkept, right: kept } = RA.partition(isStaying)(members);
   const { going, ...shared } = spareShared(unkept, context);
   const early = goingFirst(going, context);
@@ -94,4 +99,22 @@ function mayHoldDataElsewhere(live: ApiObject, { owner, view }: Context): boolea
   const mayHoldData =
     holdsData(identity) || /^(StatefulSet|Secret|ConfigMap)$/.test(live.kind) || view.catalog.of(live).custom;
   return mayHoldData && identity.namespace !== owner.identity.namespace;
+}
+
+/** A StatefulSet that should take its claims with it does not, if somebody deletes it with the orphan policy. */
+function leavesClaims({ owner, view }: Context): boolean {
+  return owner.records.claimsOf
+    .flatMap((key) => parseKey(key) ?? NONE)
+    .some((set) => {
+      const live = view.held(set);
+      if (live !== undefined) return live.metadata.finalizers?.includes("orphan") === true;
+      const isLeft = (claim: ApiObject): boolean =>
+        claim.metadata.name.replace(/\d+$/, "").endsWith(`-${set.name}-`) &&
+        !isTerminating(claim) &&
+        !claim.metadata.ownerReferences?.length;
+      return (
+        view.unlisted(CLAIM, "v1", set.namespace, {}) !== undefined ||
+        view.select(CLAIM, set.namespace, {}).some(isLeft)
+      );
+    });
 }
