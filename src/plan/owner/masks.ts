@@ -1,5 +1,6 @@
 // Hides text that has come from a Secret, in what a plan shows. It goes by where the text came from, so that an ordinary
 // word stays readable although some Secret contains it too.
+import { applyEntry, entriesOf } from "../../diff/managers.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import { DIGEST, GENERATED } from "../../model/format.js";
 import { mapValues } from "../../model/json/copy.js";
@@ -17,7 +18,7 @@ import {
   type Json,
   type Path,
 } from "../../model/json/json.js";
-import { isSecret } from "../../model/object.js";
+import { isSecret, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { withoutTexts } from "../../model/redact.js";
 import { identityOfRef, keyOf, sameIdentity, type Ref } from "../../model/ref.js";
@@ -168,23 +169,36 @@ export function maskedText(text: string, target: Ref, facts: Facts): string {
 
 /**
  * A member's message may be older than a rotation, and nothing remembers the value that it quotes. So a word of it is masked
- * unless it looks ordinary: any word, if the member has changed since and holds text from a Secret, and otherwise one as
+ * unless it looks ordinary: any word, if the member has changed since and may have known a Secret, and otherwise one as
  * long as a generated value.
  */
 function earlierValues(text: string, target: Ref, facts: Facts): string[] {
   const member = facts.wanted.get(identityOfRef(target));
   const live = member?.type.custom ? member.stored : undefined;
-  if (live === undefined || facts.derived.secrets.length + facts.owner.records.secretFields.length === 0) return [];
+  if (member === undefined || live === undefined) return [];
   const { generation = 1 } = live.metadata;
   const reports = [live.status, ...listAt(live, "status", "conditions")];
-  const isCurrent = generation === 1 || reports.some((each) => numberAt(each, "observedGeneration") === generation);
-  const mayBeAny = !isCurrent && recordedFields(target, facts).length > 0;
+  const isReported = generation === 1 || reports.some((each) => numberAt(each, "observedGeneration") === generation);
+  const namesSecret = (object: ApiObject): boolean => secretsIn({ spec: object.spec }, false, [""]).length > 0;
+  // Nothing remembers which Secrets it named before, so one that it names, or one of the set, is reason enough.
+  const mayHaveNamedOne = (): boolean =>
+    namesSecret(live) || namesSecret(member.manifest) || facts.owner.records.kinds.includes("Secret");
+  const mayBeAny =
+    (!isReported && recordedFields(target, facts).length > 0) ||
+    ((facts.writes.has(member) || (!isReported && hasOlderStatus(live, facts))) && mayHaveNamedOne());
   const lengths = new Set(generatedValues(facts).map(({ length }) => length));
   const status = JSON.stringify(live.status ?? {});
   return text
     .split(mayBeAny ? /[\s"]+/ : /[^A-Za-z0-9]+/)
     .filter((word) => (mayBeAny || lengths.has(word.length)) && !ORDINARY.test(word))
     .filter((word) => status.includes(word.replace(/\W+$/, "")));
+}
+
+function hasOlderStatus(live: ApiObject, { manager }: Facts): boolean {
+  const applied = applyEntry(entriesOf(live), manager)?.time ?? "";
+  return !entriesOf(live).some(
+    ({ fieldsV1, time = "" }) => objectAt(fieldsV1, "f:status") !== undefined && time > applied,
+  );
 }
 
 const ORDINARY = /^(?:.{0,3}|\W?[A-Za-z][a-z]{0,14}\W?)$/;

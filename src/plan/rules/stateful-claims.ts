@@ -1,5 +1,6 @@
 // A StatefulSet's status and retention policy do not tell the whole truth about its claims. These rules read the claims.
 import { right } from "fp-ts/lib/Either.js";
+import { setOf } from "../../model/format.js";
 import { NONE, stringAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject, type OwnerReference } from "../../model/object.js";
 import { identityOf, keyOf } from "../../model/ref.js";
@@ -11,7 +12,7 @@ import { unknownProblem } from "../tasks/problems.js";
 import { remember } from "../tasks/recording.js";
 import { combine, edge, result, type Result } from "../tasks/result.js";
 import { addressOf, patchStep } from "../tasks/steps.js";
-import { creates, newTask, type Task } from "../tasks/task.js";
+import { creates, hasSteps, newTask, type Task } from "../tasks/task.js";
 import { liveOf, type Facts, type MemberRule, type SetRule } from "./facts.js";
 import { capacityOf, CLAIM, claimsOf, sizeOf } from "./members/claims.js";
 import { mayRecreate } from "./members/replace.js";
@@ -82,7 +83,8 @@ export const statefulClaims: MemberRule = (member, facts) => {
   const isGrowing = write?.steps.some(({ target }) => target.kind === CLAIM.kind) === true;
   const wasOnRecord = facts.owner.records.claimsOf.includes(keyOf(member));
   const mayNameIt = deletesClaims(member.manifest) || (set !== undefined && deletesClaims(set));
-  if (!isGrowing && !mayNameIt && !wasOnRecord) return result();
+  if (!isGrowing && !mayNameIt && !wasOnRecord)
+    return write && inheritsClaims(member, write, facts) ? onRecord : result();
   if (set === undefined || creates(write)) return onRecord;
   const growth = combine([ungrown(member, set, facts), write ? result() : latecomers(member, set, facts)]);
   if (mayNameIt || write !== undefined) return combine([onRecord, growth]);
@@ -94,6 +96,13 @@ export const statefulClaims: MemberRule = (member, facts) => {
   const observed = claims.flatMap((claim) => observe(identityOf(claim), [claim], facts.view));
   return isDone ? result({ observed }) : combine([onRecord, growth, result({ tasks })]);
 };
+
+/** Whether its claims come from before this owner, whose record cannot say that they have grown. */
+function inheritsClaims(member: Member, write: Task, facts: Facts): boolean {
+  if (member.stored !== undefined) return hasSteps(write) && setOf(member.stored) !== facts.owner.setId;
+  // Only a StatefulSet that may be replaced has its claims read before its create.
+  return mayRecreate(member, facts) && ungrown(member, member.manifest, facts).unready.length > 0;
+}
 
 function ungrown(member: Member, set: ApiObject, facts: Facts): Result {
   const small = templatesOf(set).flatMap((template) =>

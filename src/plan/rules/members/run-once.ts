@@ -12,6 +12,7 @@ import type { Member } from "../../input/member.js";
 import { inventoryCovering } from "../../input/owner.js";
 import { hasLeftTheSet } from "../../input/refs.js";
 import { holds } from "../../readiness/verdicts.js";
+import { observe } from "../../tasks/observation.js";
 import { remember, type Recording } from "../../tasks/recording.js";
 import { combine, result, type Result } from "../../tasks/result.js";
 import { creates } from "../../tasks/task.js";
@@ -36,9 +37,12 @@ export function runOnce(member: Member, stamps: StampValues, facts: Facts): Resu
   // While `derive` lacks an answer, the template may not be the real one, so `earlierRuns` keeps the record as it is.
   const records =
     ran === undefined || facts.derived.unknown !== undefined ? NONE : [remember({ completed: [[keyOf(member), ran]] })];
+  // A cache that lags may still show a completed Job as running.
+  const forgets = ran === undefined && facts.owner.records.completed.some(([key]) => key === keyOf(member));
+  const observed = forgets && member.stored ? observe(member, [member.stored], facts.view) : NONE;
   return combine([
     resultOf(member, verdict, facts.owner),
-    result({ records, finished: isDone ? [keyOf(member)] : NONE }),
+    result({ records, finished: isDone ? [keyOf(member)] : NONE, observed }),
   ]);
 }
 
