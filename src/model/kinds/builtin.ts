@@ -1,6 +1,7 @@
 import { own, parseJson } from "../json/json.js";
 import { groupOf, type GroupKind } from "../ref.js";
 import type { Kind } from "./kind.js";
+import { LATER_KINDS, LATER_STRUCTS } from "./later.js";
 import { ANY, type Field, type MapSchema, type Scalar, type Schema } from "./schema.js";
 import { KINDS, STRUCTS } from "./table.generated.js";
 
@@ -20,7 +21,7 @@ const SCALARS = new Set(["string", "integer", "number", "boolean", "intOrString"
 const structs = new Map<string, MapSchema>();
 
 function parseStruct(name: string): MapSchema {
-  const words = (own(STRUCTS, name) ?? "").split(" ");
+  const words = (own(STRUCTS, name) ?? own(LATER_STRUCTS, name) ?? "").split(" ");
   const fields = new Map<string, Field>();
   const struct: MapSchema = { type: "map", name, atomic: words[0] === "^", fields, values: undefined };
   structs.set(name, struct);
@@ -61,9 +62,10 @@ const byName = new Map<string, Kind[]>();
 export function builtinVersions({ group, kind }: GroupKind): readonly Kind[] {
   let kinds = byName.get(kind);
   if (kinds === undefined) {
-    const rows = own(KINDS, kind);
-    if (rows === undefined) return [];
-    kinds = rows.map(([apiVersion, plural, scope, hasStatus, struct]) => ({
+    const [rows, later] = [own(KINDS, kind), own(LATER_KINDS, kind)];
+    if (rows === undefined && later === undefined) return [];
+    // Later versions go last, since fewer servers have them.
+    kinds = [...(rows ?? []), ...(later ?? [])].map(([apiVersion, plural, scope, hasStatus, struct]) => ({
       apiVersion,
       group: groupOf(apiVersion),
       kind,
