@@ -2,7 +2,7 @@
 import http from "node:http";
 import https from "node:https";
 import type { Send } from "../model/send.js";
-import { fromKubeConfig } from "../run/adapters.js";
+import { fromKubeConfig } from "../run/from-kubeconfig.js";
 import { fileError, ThrownInputError } from "./errors.js";
 
 export interface Connection {

@@ -1,5 +1,6 @@
 export { startController } from "./driver.js";
 export { controllerPermissions } from "./permissions.js";
+export { previewController } from "./preview.js";
 export type {
   Clock,
   ControllerOptions,

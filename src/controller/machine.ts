@@ -1,25 +1,26 @@
 // The controller as one pure function. It decides everything, and its driver only carries out the commands.
-import { isLoss } from "../model/problem.js";
 import { lookup } from "../model/sorted-map.js";
-import { sentenceAbout } from "../plan/owner/conditions.js";
-import { knowledgeOf, wrap, type Snapshot } from "../snapshot/snapshot.js";
+import { compareVersions } from "../snapshot/snapshot.js";
+import { onConnection, onInformerTimer } from "./connections.js";
 import { answered, attempt, release, type Election } from "./election.js";
-import { onConnection, onInformerTimer, startWatching, stopWatching, withNeeds } from "./informers.js";
-import type { Command, Event, Next, Timer } from "./protocol.js";
-import * as queues from "./queue.js";
-import { andThen, enqueue, ownerIn, servedBy, type State } from "./state.js";
+import { enqueue } from "./enqueue.js";
+import { startAfresh, startWatching, stopWatching } from "./informers.js";
+import { onRecorded, sendEvents } from "./outbox.js";
+import { onPassed, startPasses } from "./passes.js";
+import type { Event, Next, Timer } from "./protocol.js";
+import { andThen, mayWork, type State } from "./state.js";
+import { grantTurns } from "./turns.js";
 
-/** How long `stop` lets passes run before it aborts them. */
+/** How long `stop` lets passes run before it aborts them, and then how long it lets Events be sent. */
 const DRAIN_MS = 30_000;
+const FLUSH_MS = 1000;
+
+/** What follows every event. A grant queues an owner, and forgetting an owner frees its turn. */
+const STAGES = [followLease, startPasses, grantTurns, startPasses, sendEvents, finishStopping];
 
 export function step(state: State, event: Event, now: number): Next<State> {
   if (state.phase === "stopped") return [state, []];
-  const stages = [followLease, startPasses, finishStopping];
-  return stages.reduce((last, stage) => andThen(last, (each) => stage(each, now)), handle(state, event, now));
-}
-
-export function mayWork({ election, phase }: State, now: number): boolean {
-  return (phase === "running" || phase === "draining") && (election === undefined || now < election.leadsUntil);
+  return STAGES.reduce((last, stage) => andThen(last, (each) => stage(each, now)), handle(state, event, now));
 }
 
 function handle(state: State, event: Event, now: number): Next<State> {
@@ -33,11 +34,13 @@ function handle(state: State, event: Event, now: number): Next<State> {
     case "timer":
       return onTimer(state, event.name, now);
     case "lease":
-      return state.phase === "releasing"
-        ? [{ ...state, phase: "stopped" }, [{ do: "finish" }]]
-        : inElection(state, (election) => answered(election, event, now));
+      return onLease(state, event, now);
     case "passed":
-      return onPassed(state, event, now);
+      return onPassed(state, event.key, event.report, now);
+    case "stalled":
+      return [{ ...state, queue: { ...state.queue, stalled: new Set([...state.queue.stalled, event.key]) } }, []];
+    case "recorded":
+      return onRecorded(state, event, now);
     default:
       return onConnection(state, event, now);
   }
@@ -49,30 +52,28 @@ function inElection(state: State, act: (election: Election) => Next<Election>): 
   return [{ ...state, election }, commands];
 }
 
+/** The Lease is written every few seconds, so its resourceVersion tells at no cost how far the store has come. */
+function onLease(state: State, event: Extract<Event, { type: "lease" }>, now: number): Next<State> {
+  const before = state.election?.lease;
+  return andThen(
+    inElection(state, (election) => answered(election, event, now)),
+    (each) => {
+      const { lease, isFresh } = each.election as Election;
+      if (before && lease && compareVersions(lease, before) < 0) return startAfresh(each, "the Lease", now);
+      const resourceVersion = isFresh ? lease?.metadata.resourceVersion : undefined;
+      return [resourceVersion ? { ...each, revision: { resourceVersion, at: now } } : each, []];
+    },
+  );
+}
+
 function onTimer(state: State, name: Timer, now: number): Next<State> {
   const key = name.slice(name.indexOf(" ") + 1);
   if (name.startsWith("informer ")) return onInformerTimer(state, key, now);
-  if (name === "drain") return [state, [{ do: "abort-passes" }]];
+  if (name === "drain") return state.phase === "flushing" ? giveUpLease(state, now) : [state, [{ do: "abort-passes" }]];
   if (name === "lease") return inElection(state, (election) => attempt(election, now));
+  if (name === "events") return [{ ...state, outbox: { ...state.outbox, isBusy: false } }, []];
   const entry = name.startsWith("owner ") ? lookup(state.queue.entries, key) : undefined;
-  return entry === undefined ? [state, []] : enqueue(state, [entry.identity], now, true);
-}
-
-function onPassed(state: State, { key, report }: Extract<Event, { type: "passed" }>, now: number): Next<State> {
-  const entry = lookup(state.queue.entries, key);
-  if (entry === undefined || (entry.phase !== "running" && entry.phase !== "stale")) return [state, []];
-  const informed: Next<State> =
-    state.isWatching && report.needs ? withNeeds(state, key, report.needs, now) : [state, []];
-  return andThen(informed, (each) => {
-    const latest = lookup(each.queue.entries, key) ?? entry;
-    const watchesMore = latest.informers.some((name) => !entry.informers.includes(name));
-    const [queue, commands] = queues.end(each.queue, key, latest, report, watchesMore, now);
-    const again = latest.phase === "stale" ? [entry.identity] : [];
-    const losses = report.outcome.notes
-      .filter(isLoss)
-      .map(({ target, cause, remedy }): Command => ({ do: "log", line: `${sentenceAbout(target, cause)} ${remedy}` }));
-    return andThen([{ ...each, queue }, [...commands, ...losses]], (ended) => enqueue(ended, again, now));
-  });
+  return enqueue(state, entry ? [entry.identity] : [], "timer", now);
 }
 
 /** A replica that does not lead holds no cache, so the next term starts from a fresh list. */
@@ -86,44 +87,17 @@ function followLease(state: State, now: number): Next<State> {
   return [next, [...(shouldWatch ? [] : [{ do: "abort-passes" } as const]), { do: "log", line }, ...commands]];
 }
 
-function startPasses(state: State, now: number): Next<State> {
-  let result: Next<State> = [state, []];
-  for (
-    let taken;
-    result[0].isWatching && result[0].queue.running < state.config.workers && (taken = queues.next(result[0].queue));
-  ) {
-    const { queue, key, entry } = taken;
-    result = andThen(result, (each) => startPass({ ...each, queue }, key, entry, now));
-  }
-  return result;
-}
-
-function startPass(state: State, key: string, entry: queues.Entry, now: number): Next<State> {
-  const owner = ownerIn(state, entry.identity);
-  const kindIndex = owner ? servedBy(state.config, owner) : -1;
-  if (owner === undefined || kindIndex < 0) {
-    const [next, commands] = withNeeds(state, key, undefined, now);
-    return [{ ...next, queue: queues.withEntry(next.queue, key, undefined) }, commands];
-  }
-  const { previous, rendered } = entry;
-  const prepared = rendered?.resourceVersion === owner.metadata.resourceVersion ? rendered?.prepared : undefined;
-  // A schema that has changed since its discovery may be why the last pass failed.
-  const snapshot =
-    previous?.state === "blocked" || previous?.state === "invalid" ? withoutKinds(state.cache) : state.cache;
-  return [
-    { ...state, queue: queues.begin(state.queue, key, entry, queues.versionOf(owner)) },
-    [{ do: "pass", key, owner, kindIndex, snapshot, previous, prepared }],
-  ];
-}
-
-function withoutKinds(cache: Snapshot): Snapshot {
-  return wrap({ ...knowledgeOf(cache), kinds: [] });
-}
-
 function finishStopping(state: State, now: number): Next<State> {
-  if (state.phase !== "draining" || state.queue.running > 0 || state.election?.isBusy) return [state, []];
-  const [next, commands] = inElection(state, (election) => release(election, now));
-  return commands.length > 0
-    ? [{ ...next, phase: "releasing" }, commands]
-    : [{ ...next, phase: "stopped" }, [{ do: "finish" }]];
+  const { phase, queue, outbox, election } = state;
+  if (phase === "releasing" && !election?.isBusy) return [{ ...state, phase: "stopped" }, [{ do: "finish" }]];
+  if ((phase !== "draining" && phase !== "flushing") || queue.running > 0) return [state, []];
+  if (outbox.line === undefined || outbox.failures > 0)
+    return andThen(giveUpLease(state, now), (each) => finishStopping(each, now));
+  return phase === "draining"
+    ? [{ ...state, phase: "flushing" }, [{ do: "timer", name: "drain", at: now + FLUSH_MS }]]
+    : [state, []];
+}
+
+function giveUpLease(state: State, now: number): Next<State> {
+  return inElection({ ...state, phase: "releasing" }, (election) => release(election, now));
 }

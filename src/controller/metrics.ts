@@ -1,95 +1,165 @@
-// Health and metrics, as read from the state.
-import type { Outcome } from "../model/outcome.js";
+// The metrics, under controller-runtime's names and labels. Each kind of owner counts as one of its controllers.
+import { formatGroupKind, groupOf, type GroupKind } from "../model/ref.js";
 import { scan } from "../model/sorted-map.js";
-import { hasListedOwners } from "./informers.js";
-import { mayWork } from "./machine.js";
-import type { State } from "./state.js";
-import type { Health, Metric } from "./types.js";
+import type { Histogram, KindMeter, Meter } from "./meter.js";
+import { isFromList, isRunning, type Entry } from "./queue.js";
+import { mayWork, type State } from "./state.js";
+import { keysOf, turnsInUse } from "./turns.js";
+import type { Metric } from "./types.js";
 
-const BUCKETS_S = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, Infinity];
+type Value = Metric["values"][number];
 
-/** The passes so far. */
-export interface Tally {
-  readonly results: Readonly<Record<"success" | "error" | "requeue" | "requeue_after", number>>;
-  readonly buckets: readonly number[];
-  readonly seconds: number;
+/** What is known of one kind of owner. */
+interface Controller {
+  readonly name: string;
+  readonly key: string;
+  readonly meter: KindMeter;
+  readonly due: readonly Entry[];
+  /** How long each of its passes has been running. */
+  readonly seconds: readonly number[];
 }
 
-export const NO_PASSES: Tally = {
-  results: { success: 0, error: 0, requeue: 0, requeue_after: 0 },
-  buckets: BUCKETS_S.map(() => 0),
-  seconds: 0,
-};
+/** controller-runtime's priorities for an event, and for an object that only a list has shown. */
+const [USUAL, LOW] = ["0", "-100"];
 
-export function withPass({ results, buckets, seconds }: Tally, { state, requeueAfterMs }: Outcome, ms: number): Tally {
-  const result =
-    state === "retry" || state === "invalid" ? "error" : requeueAfterMs === undefined ? "success" : "requeue_after";
-  return {
-    results: { ...results, [result]: results[result] + 1 },
-    buckets: buckets.map((count, index) => count + Number(ms / 1000 <= (BUCKETS_S[index] ?? 0))),
-    seconds: seconds + ms / 1000,
-  };
-}
-
-export function healthOf(state: State, now: number): Health {
-  const { election, informers, phase } = state;
-  const leading = mayWork(state, now);
-  const problems = [election?.failure ?? [], ...Array.from(scan(informers), ({ value }) => value.problem ?? [])].flat();
-  const isStandingBy = election?.lease !== undefined && election.failure === undefined;
-  return { ready: phase === "running" && (leading ? hasListedOwners(state) : isStandingBy), leading, problems };
-}
-
-export function metricsOf(state: State, { results, buckets, seconds }: Tally, now: number): Metric[] {
-  const { queue, config, election } = state;
-  const controller = [...new Set(config.kinds.map(({ kind }) => kind.kind.toLowerCase()))].join("-");
-  const family = (type: Metric["type"], name: string, help: string, values: Metric["values"]): Metric => ({
-    name,
-    help,
-    type,
-    aggregator: "sum",
-    values,
-  });
-  const one = (value: number, more = {}): Metric["values"] => [{ labels: { controller, ...more }, value }];
-  const time = "controller_runtime_reconcile_time_seconds";
-  const histogram = [
-    ...BUCKETS_S.map((limit, index) => ({
-      metricName: `${time}_bucket`,
-      labels: { controller, le: limit === Infinity ? "+Inf" : limit },
-      value: buckets[index] ?? 0,
-    })),
-    { metricName: `${time}_sum`, labels: { controller }, value: seconds },
-    { metricName: `${time}_count`, labels: { controller }, value: buckets.at(-1) ?? 0 },
-  ];
-  const leader = election ? [{ labels: { name: election.target.name }, value: Number(mayWork(state, now)) }] : [];
+export function metricsOf(state: State, meter: Meter, now: number): Metric[] {
+  const { queue, config, election, turns } = state;
+  const controllers = controllersOf(state, meter, now);
+  const perKind =
+    (prefix: string, labelsOf: (name: string) => Value["labels"]) =>
+    (
+      type: Metric["type"],
+      suffix: string,
+      help: string,
+      read: (each: Controller, name: string) => number | Value[],
+    ): Metric => {
+      const values = controllers.flatMap((each) => {
+        const found = read(each, prefix + suffix);
+        const all = typeof found === "number" ? [{ labels: {}, value: found }] : found;
+        return all.map((value) => ({ ...value, labels: { ...labelsOf(each.name), ...value.labels } }));
+      });
+      return family(type, prefix + suffix, help, values);
+    };
+  const runtime = perKind("controller_runtime_", (controller) => ({ controller }));
+  const workqueue = perKind("workqueue_", (name) => ({ controller: name, name }));
+  const own = perKind("kubeplan_", (controller) => ({ controller }));
+  const ofLease = (value = 0): Value[] => (election ? [{ labels: { name: election.target.name }, value }] : []);
+  const countIn = (keys: Iterable<string>) => (each: Controller) =>
+    [...keys].filter((key) => key.startsWith(`${each.key}/`)).length;
   return [
-    family(
-      "counter",
-      "controller_runtime_reconcile_total",
-      "Passes, by result.",
-      Object.entries(results).flatMap(([result, count]) => one(count, { result })),
+    runtime("counter", "reconcile_total", "Passes, by result.", ({ meter: { results } }) =>
+      Object.entries(results).map(([result, value]) => ({ labels: { result }, value })),
     ),
-    family(
+    runtime(
       "counter",
-      "controller_runtime_reconcile_errors_total",
-      "Passes that ended as retry or invalid.",
-      one(results.error),
+      "reconcile_errors_total",
+      "Passes that ended as retry, blocked or invalid.",
+      (each) => each.meter.results.error,
     ),
-    family("histogram", time, "How long a pass takes.", histogram),
+    runtime(
+      "counter",
+      "terminal_reconcile_errors_total",
+      "Passes whose spec was invalid.",
+      (each) => each.meter.invalid,
+    ),
+    runtime(
+      "counter",
+      "reconcile_panics_total",
+      "Passes whose render threw or did not return.",
+      (each) => each.meter.thrown,
+    ),
+    runtime("histogram", "reconcile_time_seconds", "How long a pass takes.", (each, name) =>
+      seriesOf(each.meter.passTime, name),
+    ),
+    runtime(
+      "gauge",
+      "max_concurrent_reconciles",
+      "Passes that may run at once, of all kinds together.",
+      () => config.workers,
+    ),
+    runtime("gauge", "active_workers", "Passes that are running.", ({ seconds }) => seconds.length),
+    workqueue("gauge", "depth", "Owners that wait for a worker.", ({ due }) =>
+      [USUAL, LOW].map((priority) => ({
+        labels: { priority },
+        value: due.filter((each) => isFromList(each) === (priority === LOW)).length,
+      })),
+    ),
+    workqueue("counter", "adds_total", "Times that an owner was queued.", ({ key }) => queue.adds[key] ?? 0),
+    workqueue(
+      "counter",
+      "retries_total",
+      "Times that an owner was queued for later.",
+      ({ meter: { results } }) => results.error + results.requeue_after,
+    ),
+    workqueue("histogram", "queue_duration_seconds", "How long an owner waits for a worker.", (each, name) =>
+      seriesOf(each.meter.queueTime, name),
+    ),
+    workqueue("histogram", "work_duration_seconds", "How long a pass takes.", (each, name) =>
+      seriesOf(each.meter.workTime, name),
+    ),
+    workqueue("gauge", "unfinished_work_seconds", "How long the running passes have run, together.", ({ seconds }) =>
+      seconds.reduce((sum, each) => sum + each, 0),
+    ),
+    workqueue(
+      "gauge",
+      "longest_running_processor_seconds",
+      "How long the oldest running pass has run.",
+      ({ seconds }) => Math.max(0, ...seconds),
+    ),
+    own("gauge", "owners_restarting", "Owners that have a turn of maxRestarting.", countIn(turnsInUse(turns))),
+    own("gauge", "owners_awaiting_turn", "Owners whose restart waits for a turn.", countIn(keysOf(turns.waiting))),
     family(
       "gauge",
-      "controller_runtime_max_concurrent_reconciles",
-      "Passes that may run at once.",
-      one(config.workers),
+      "leader_election_master_status",
+      "1 while this replica holds the Lease.",
+      ofLease(Number(mayWork(state, now))),
     ),
-    family("gauge", "controller_runtime_active_workers", "Passes that are running.", one(queue.running)),
-    family("gauge", "workqueue_depth", "Owners that wait for a worker.", one(queue.depth, { name: controller })),
-    family("counter", "workqueue_adds_total", "Times that an owner was queued.", one(queue.adds, { name: controller })),
     family(
       "counter",
-      "workqueue_retries_total",
-      "Times that an owner was backed off.",
-      one(queue.retries, { name: controller }),
+      "leader_election_slowpath_total",
+      "Renewals that needed a read first.",
+      ofLease(election?.slowRenewals),
     ),
-    family("gauge", "leader_election_master_status", "1 while this replica holds the Lease.", leader),
+    family(
+      "counter",
+      "rest_client_requests_total",
+      "Requests to the API server, by status and method.",
+      [...meter.requests.values()].map(({ code, method, count }) => ({ labels: { code, method }, value: count })),
+    ),
   ];
+}
+
+function family(type: Metric["type"], name: string, help: string, values: Value[]): Metric {
+  return { name, help, type, aggregator: "sum", values };
+}
+
+function seriesOf({ buckets, sum, count }: Histogram, name: string): Value[] {
+  return [
+    ...buckets.map(({ bound, count: value }) => ({
+      metricName: `${name}_bucket`,
+      labels: { le: bound === Infinity ? "+Inf" : bound },
+      value,
+    })),
+    { metricName: `${name}_sum`, labels: {}, value: sum },
+    { metricName: `${name}_count`, labels: {}, value: count },
+  ];
+}
+
+function controllersOf({ config, queue }: State, meter: Meter, now: number): Controller[] {
+  const all = config.kinds.map(({ kind: { apiVersion, kind } }): GroupKind => ({ group: groupOf(apiVersion), kind }));
+  const kinds = new Map(all.map((each) => [formatGroupKind(each), each]));
+  const busy = Array.from(scan(queue.entries), ({ value }) => value).filter(
+    (each) => each.phase === "due" || isRunning(each),
+  );
+  return [...kinds].map(([key, groupKind]) => {
+    const isAmbiguous = [...kinds.values()].filter(({ kind }) => kind === groupKind.kind).length > 1;
+    const entries = busy.filter(({ identity }) => formatGroupKind(identity) === key);
+    return {
+      name: (isAmbiguous ? key : groupKind.kind).toLowerCase(),
+      key,
+      meter: meter.ofKind(groupKind),
+      due: entries.filter(({ phase }) => phase === "due"),
+      seconds: entries.filter(isRunning).map(({ since }) => (now - since) / 1000),
+    };
+  });
 }

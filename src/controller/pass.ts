@@ -1,6 +1,6 @@
-// One owner's turn: render, reconcile, and tell its author how that went.
+// One pass for an owner that has been rendered: reconcile it, and tell its author how that went.
 import { isLeft, map, type Either } from "fp-ts/lib/Either.js";
-import { labelOf, type InputError } from "../model/decode/input-error.js";
+import { type InputErrors } from "../model/decode/input-error.js";
 import type { Desired } from "../model/desired.js";
 import { stringAt, type JsonObject } from "../model/json/json.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
@@ -18,12 +18,14 @@ import type { ReconcileOptions } from "../run/options.js";
 import { invalid, retry } from "../run/outcome.js";
 import { reconciling, type PassEnd } from "../run/reconcile.js";
 import { running } from "../run/run.js";
+import type { StatusContest } from "./status-contest.js";
 
 /** On the left of `given` is why the render function gave no spec. */
 export function* passing(
   owner: ApiObject,
-  given: Either<string, Desired | Prepared>,
+  given: Either<InputErrors, Desired | Prepared>,
   options: ReconcileOptions,
+  contest: StatusContest,
 ): Machine<PassEnd> {
   const rendered = map((each: Desired | Prepared) => preparationOf(each)?.input.desired ?? (each as Desired))(given);
   const manager =
@@ -33,14 +35,20 @@ export function* passing(
   if (isLeft(rendered) && standing.length === 0 && mayGoUnrendered(owner))
     return yield* reconciling({ manager, owner, objects: [] }, options);
   const end: PassEnd = isLeft(rendered)
-    ? { outcome: { ...invalid([renderError(owner, rendered.left)]), problems: standing } }
-    : yield* reconciling(toReconcile(isLeft(given) ? rendered.right : given.right, owner, options), options);
+    ? { outcome: { ...invalid(rendered.left), problems: standing } }
+    : yield* reconciling(toReconcile(isLeft(given) ? rendered.right : given.right, owner, options), {
+        ...options,
+        objections: (plan) => contest.objections(plan),
+      });
   const reminder = isLeft(rendered) ? undefined : reminderFor(owner, rendered.right);
   const reminded = reminder && (yield* running(reminder, options));
   if (reminded?.state === "retry" && !isTerminating(owner))
     return { ...end, outcome: retry(reminded.cause, end.outcome) };
   if (end.outcome.state !== "invalid" || standing.length > 0) return end;
-  const told = yield* reconciling(complaint(owner, manager, end.outcome), options);
+  const told = yield* reconciling(complaint(owner, manager, end.outcome), {
+    ...options,
+    objections: (plan) => contest.objections(plan, "complaint"),
+  });
   // The first pass is the one reported, because a change to what it has read may mend the error.
   return { ...end, outcome: { ...end.outcome, writes: [...end.outcome.writes, ...told.outcome.writes] } };
 }
@@ -49,12 +57,19 @@ export function* passing(
 function toReconcile(given: Desired | Prepared, owner: ApiObject, options: ReconcileOptions): Desired | Prepared {
   if (preparationOf(given) !== undefined) return given;
   const desired = withoutComplaint(given as Desired, owner);
-  const { dependencies, byProducts, readiness } = options;
-  const prepared = prepare(desired, { dependencies, byProducts, readiness });
+  const { dependencies, byProducts, readiness, maxRestarting } = options;
+  const prepared = prepare(desired, { dependencies, byProducts, readiness, maxRestarting });
   return isLeft(prepared) ? desired : prepared.right;
 }
 
-function renderError(owner: ApiObject, why: string): InputError {
-  const remedy = "Make it return a spec for every owner.";
-  return { code: "callback", at: ["render"], object: labelOf(owner), cause: `the function failed: ${why}`, remedy };
+/** The first plan of `passing`. */
+export function* previewing(
+  owner: ApiObject,
+  rendered: Either<InputErrors, Desired>,
+  options: ReconcileOptions,
+): Machine<PassEnd> {
+  if (!isLeft(rendered)) return yield* reconciling(withoutComplaint(rendered.right, owner), options, "preview");
+  return standingProblems(owner, undefined).length === 0 && mayGoUnrendered(owner)
+    ? yield* reconciling({ manager: managerOf(owner), owner, objects: [] }, options, "preview")
+    : { outcome: invalid(rendered.left) };
 }

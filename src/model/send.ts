@@ -17,6 +17,7 @@ export interface Reply {
 export interface StreamedReply {
   readonly status: number;
   readonly body: AsyncIterable<string>;
+  readonly headers?: Record<string, string>;
 }
 
 /** The caller's way to the API server. It resolves for every HTTP status, and rejects only when no reply came. */

@@ -60,8 +60,16 @@ function checked(send: Send, options: ReconcileOptions): Outcome | undefined {
   return isNonEmpty(errors) ? invalid(errors) : undefined;
 }
 
-export function drive<T>(machine: Machine<T>, send: Send, options: ReconcileOptions): Promise<T> {
-  return new Driver(send, options).drive(machine);
+/** Calls `wake` after `ms`, unless the function that it returns is called first. */
+export type After = (ms: number, wake: () => void) => () => void;
+
+export const systemAfter: After = (ms, wake) => {
+  const timer = setTimeout(wake, Math.min(ms, LONGEST_TIMER_MS));
+  return () => clearTimeout(timer);
+};
+
+export function drive<T>(machine: Machine<T>, send: Send, options: ReconcileOptions, after = systemAfter): Promise<T> {
+  return new Driver(send, options, after).drive(machine);
 }
 
 const DEFAULT_CONCURRENCY = 8;
@@ -70,15 +78,25 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const noReply = (body: string, aborted = false): Answer => ({ status: 0, body, aborted });
 
+/** Node's codes for a connection that the other side has closed. `fetch` puts them in a `cause`. */
+function isCut(error: unknown, depth = 0): boolean {
+  const { code, cause } = Object(error) as { code?: unknown; cause?: unknown };
+  return (
+    code === "ECONNRESET" || code === "EPIPE" || code === "UND_ERR_SOCKET" || (depth < 2 && isCut(cause, depth + 1))
+  );
+}
+
 class Driver {
   readonly #send: Send;
   readonly #options: ReconcileOptions;
+  readonly #after: After;
   readonly #slots: Slots;
   /** One listener on the caller's signal serves every request and pause. */
   readonly #interruptible = new Set<() => void>();
   #lastAnswer: Answer | undefined;
 
-  constructor(send: Send, options: ReconcileOptions) {
+  constructor(send: Send, options: ReconcileOptions, after: After) {
+    this.#after = after;
     this.#send = send;
     this.#options = options;
     this.#slots = new Slots(options.concurrency ?? DEFAULT_CONCURRENCY);
@@ -134,7 +152,7 @@ class Driver {
           ? { status: reply.status, body: reply.body, headers: reply.headers }
           : noReply("`send` must resolve to a numeric status and a body as text");
       } catch (error) {
-        return noReply(messageOf(error), signal?.aborted);
+        return { ...noReply(messageOf(error), signal?.aborted), wasCut: isCut(error) };
       }
     };
     const answer = await this.#within(requestTimeoutMs, sent);
@@ -166,12 +184,12 @@ class Driver {
     if (this.#options.signal?.aborted) return Promise.resolve(undefined);
     return new Promise((resolve) => {
       const finish = (value?: T): void => {
-        clearTimeout(timer);
+        cancel?.();
         this.#interruptible.delete(stop);
         resolve(value);
       };
       const stop = (): void => finish();
-      const timer = setTimeout(stop, Math.min(ms, LONGEST_TIMER_MS));
+      const cancel = ms === Infinity ? undefined : this.#after(ms, stop);
       this.#interruptible.add(stop);
       work?.().then(finish, stop);
     });

@@ -2,7 +2,7 @@
 import { listAt, parseJson, stringAt } from "../model/json/json.js";
 import type { Request } from "../model/send.js";
 import { poll, send, type Answer, type Machine } from "./machine.js";
-import { isStatus, retryAfter } from "./replies.js";
+import { isStatus, mayStillBeCarriedOut, retryAfter } from "./replies.js";
 import { getPath } from "./requests.js";
 
 /** Discovery follows the creation or deletion of a CRD within this time. */
@@ -17,17 +17,27 @@ export function* exchange(request: Request): Machine<Answer> {
   return isConfirmed ? answer : { ...answer, unconfirmed: true };
 }
 
-const THROTTLE_RETRIES = 3;
-const LONGEST_BACKOFF_MS = 5000;
+const RETRIES_WHEN_ASKED = 10;
+const RETRIES_UNASKED = 3;
+const LONGEST_PAUSE_MS = 5000;
 
 /** Sends again while the server asks for a short pause. A longer one is left to the caller's queue. */
 function* sendPatiently(request: Request): Machine<Answer> {
   for (let retries = 0; ; retries++) {
     const answer = yield* send(request);
-    const ms = answer.status === 429 ? (retryAfter(answer) ?? 250 * 2 ** retries) : undefined;
-    if (ms === undefined || ms > LONGEST_BACKOFF_MS || retries === THROTTLE_RETRIES) return answer;
+    const ms = pauseBeforeRepeat(request, answer, retries);
+    if (ms === undefined || ms > LONGEST_PAUSE_MS) return answer;
     yield { do: "sleep", ms, idle: false };
   }
+}
+
+/** A write that may still be carried out is not repeated, because the plan has to learn that it may be. */
+function pauseBeforeRepeat({ method }: Request, answer: Answer, retries: number): number | undefined {
+  const { status, wasCut, aborted } = answer;
+  if (aborted || (method !== "GET" && mayStillBeCarriedOut(answer))) return undefined;
+  const asked = status === 429 || status >= 500 ? retryAfter(answer) : undefined;
+  if (asked !== undefined) return retries < RETRIES_WHEN_ASKED ? asked : undefined;
+  return (status === 429 || wasCut) && retries < RETRIES_UNASKED ? 250 * 2 ** retries : undefined;
 }
 
 const API_PATH = /^(\/api|\/apis\/([^/?]+))(?:\/([^/?]+)(?:(?:\/namespaces\/[^/]+)?\/([^/?]+))?)?(?:[/?]|$)/;

@@ -41,7 +41,7 @@ export interface Report {
 /** After this many requests in a row without an answer, a kind's other steps are left for the next pass. */
 const MAX_UNANSWERED = 3;
 
-/** `justChecked` are the ids of the exact `verify` steps whose answers this plan was made from, so that they need no read. */
+/** `justChecked` are the ids of checks that need no read, such as a `verify` whose answer this plan was made from. */
 export function* execute(plan: Plan, options: RunOptions, justChecked: readonly string[] = []): Machine<Report> {
   const execution = new Execution(plan, options, justChecked);
   yield { do: "all", next: () => execution.next() };

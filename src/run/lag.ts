@@ -3,11 +3,15 @@ import type { Outcome, Written } from "../model/outcome.js";
 import { identityOfRef, keyOf, type Ref } from "../model/ref.js";
 import { knowledgeOf, type Knowledge, type Snapshot } from "../snapshot/snapshot.js";
 
-export function unseenWrites({ store, coverage }: Knowledge, { writes, unseen = [] }: Outcome): Written[] {
+export function unseenWrites(
+  { store, coverage, index }: Knowledge,
+  { writes, unseen = [] }: Pick<Outcome, "writes" | "unseen">,
+): Written[] {
   return [...unseen, ...writes].filter(({ action, target, replaced }) => {
     const identity = identityOfRef(target);
     const cached = store.get(identity);
-    if (cached === undefined) return action === "create" && coverage.covers(identity);
+    if (cached === undefined)
+      return action === "create" && (coverage.covers(identity) || index?.answer(identity) !== undefined);
     return replaced !== undefined && cached.metadata.resourceVersion === replaced;
   });
 }

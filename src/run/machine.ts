@@ -20,6 +20,8 @@ export type Effect =
 /** Status 0 means that no reply came, and `body` says why. A write may have been stored all the same. */
 export interface Answer extends Reply {
   readonly aborted?: boolean;
+  /** The connection was closed before the reply was whole, as when a server shuts down or drops an idle connection. */
+  readonly wasCut?: boolean;
   /** A 404 that may not be the API server's. */
   readonly unconfirmed?: boolean;
 }

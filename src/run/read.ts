@@ -54,8 +54,11 @@ export function* readAll(reads: readonly Read[], knowledge: Knowledge, catalog: 
       return;
     }
     // A list that stands in for names may bring no more objects than there are names.
-    const page = isForNames(batch) ? yield* fetchPage(scope, kind.plural, parts.length) : undefined;
-    if (page !== undefined && (isLeft(page) ? page.left.status === 404 : page.right.next !== undefined))
+    const page = isForNames(batch) ? yield* fetchPage(scope, kind.plural, { limit: parts.length }) : undefined;
+    if (
+      page !== undefined &&
+      (isLeft(page) ? page.left.status === 404 : page.right.next !== undefined || page.right.unreadable.length > 0)
+    )
       return readOneByOne(parts);
     const { fetched: result, kinds: served } = page
       ? { fetched: map(({ objects }: Page) => objects)(page), kinds: [] }

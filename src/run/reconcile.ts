@@ -21,6 +21,7 @@ import { CallBackoff } from "./backoff.js";
 import { asDryRun, tryAll } from "./dry-runs.js";
 import { execute, problemsIn, type Report } from "./execute.js";
 import { failuresAfter } from "./failures.js";
+import { impliedFence } from "./fence.js";
 import { targetsOf, unseenWrites } from "./lag.js";
 import { now, serverTime, type Machine } from "./machine.js";
 import { PassNotes } from "./notes.js";
@@ -44,9 +45,15 @@ export interface PassEnd {
   readonly prepared?: Prepared | undefined;
 }
 
+/** What a controller adds to the options. */
+export interface PassOptions extends ReconcileOptions {
+  /** The steps of a plan that are to count as failed, by their ids. */
+  readonly objections?: (plan: Plan) => readonly (readonly [string, Problem])[];
+}
+
 export function* reconciling(
   given: Desired | Prepared,
-  options: ReconcileOptions,
+  { objections, ...options }: PassOptions,
   mode: "run" | "preview" = "run",
 ): Machine<PassEnd> {
   const known = options.snapshot === undefined ? undefined : checkSnapshot(options.snapshot, "options.snapshot");
@@ -59,7 +66,7 @@ export function* reconciling(
   if (isLeft(input)) return { outcome: invalid(input.left) };
   const pass = new Reconciliation(
     input.right,
-    { ...options, readiness: input.right.options.readiness },
+    { ...options, objections, readiness: input.right.options.readiness },
     mode === "run",
     preparation && { input: preparation.input, memo: preparation.memo ?? new Memo() },
   );
@@ -68,7 +75,7 @@ export function* reconciling(
 
 class Reconciliation {
   readonly #input: CheckedInput;
-  readonly #options: ReconcileOptions;
+  readonly #options: PassOptions;
   #failures: ReadonlyMap<string, Setback> | undefined;
   #sent: ReadonlyMap<string, "stored" | "timed-out"> | undefined;
   readonly #notes = new PassNotes();
@@ -88,12 +95,7 @@ class Reconciliation {
   /** Checks that have just read from the server. Repeating them would starve an owner that reads something with a heartbeat. */
   #justChecked: readonly string[] = [];
 
-  constructor(
-    input: CheckedInput,
-    options: ReconcileOptions,
-    makesDryRuns: boolean,
-    preparation: Preparation | undefined,
-  ) {
+  constructor(input: CheckedInput, options: PassOptions, makesDryRuns: boolean, preparation: Preparation | undefined) {
     this.#preparation = preparation;
     this.#input = input;
     this.#options = options;
@@ -136,6 +138,7 @@ class Reconciliation {
       if (yield* this.#lookAgain(planned)) continue;
       if (plan.steps.length === 0) return this.#settled(planned);
       if (this.#giveUp(yield* this.#backoff.notYet(plan))) continue;
+      if (this.#giveUp(this.#options.objections?.(plan) ?? [])) continue;
 
       plans += weightOf(plan, this.#input.desired);
       const isOver = plans > (this.#options.maxPlans ?? MAX_PLANS);
@@ -149,7 +152,8 @@ class Reconciliation {
         const target = describe(plan.steps.find(isWrite)?.target ?? plan.owner);
         return retry(`it did not settle: ${target} is to be written yet again`, this.#findings(planned));
       }
-      const report = yield* execute(plan, this.#options, this.#justChecked);
+      const fence = this.#options.snapshot && impliedFence(plan);
+      const report = yield* execute(plan, this.#options, [...this.#justChecked, ...(fence ? [fence] : [])]);
       this.#learn(plan, report);
       yield* this.#backoff.learn(plan, report);
       const ending = this.#endingAfter(planned, report);

@@ -1,5 +1,5 @@
 // What a reply means.
-import { listAt, parseJson, stringAt } from "../model/json/json.js";
+import { listAt, numberAt, parseJson, stringAt } from "../model/json/json.js";
 import type { Rejection } from "../model/rejection.js";
 import type { Answer } from "./machine.js";
 import { rejectionOf, type RefusedReply } from "./rejection.js";
@@ -26,6 +26,10 @@ export function isNotFound({ status, unconfirmed }: Pick<Answer, "status" | "unc
   return status === 404 && !unconfirmed;
 }
 
+export function mayStillBeCarriedOut({ status }: Answer): boolean {
+  return status === 0 || status === 502 || status === 504;
+}
+
 export function failureOf(answer: Answer): Failure {
   const body = parseJson(answer.body);
   const structured = isStatus(answer);
@@ -37,7 +41,7 @@ export function failureOf(answer: Answer): Failure {
   const text = /^\s*[{[]/.test(answer.body) ? "" : answer.body.trim();
   const message = (stringAt(body, "message") ?? text) || "no message";
   const { status, aborted = false, unconfirmed = false } = answer;
-  const timedOut = status === 0 || status === 502 || status === 504;
+  const timedOut = mayStillBeCarriedOut(answer);
   const reply = { status, message, structured, unconfirmed, causes };
   return { ...reply, rejection: rejectionOf(reply), aborted, timedOut, retryAfterMs: retryAfter(answer) };
 }
@@ -51,13 +55,22 @@ export function header({ headers = {} }: Answer, wanted: string): string {
   return Object.entries(headers).find(([name]) => name.toLowerCase() === wanted)?.[1] ?? "";
 }
 
+/** A Status also says it in its body, which is all that there is of an ERROR event in a watch. */
 export function retryAfter(answer: Answer): number | undefined {
-  const value = header(answer, "retry-after");
+  const value =
+    header(answer, "retry-after") || String(numberAt(parseJson(answer.body), "details", "retryAfterSeconds"));
   return /^\d{1,6}$/.test(value) ? Number(value) * 1000 : undefined;
 }
 
 /** What the server says about a request that it accepted, such as a deprecation. Clients join the headers by commas. */
 export function warningsOf(answer: Answer): string[] {
-  const warnings = [...header(answer, "warning").matchAll(/\b299 \S+ "((?:[^"\\]|\\.)*)"/g)];
+  const warnings = [...asUtf8(header(answer, "warning")).matchAll(/\b299 \S+ "((?:[^"\\]|\\.)*)"/g)];
   return warnings.map(([, text = ""]) => text.replaceAll(/\\(.)/g, "$1"));
+}
+
+/** Node and `fetch` give each byte of a header as one character, and the server writes UTF-8. */
+function asUtf8(text: string): string {
+  const units = Array.from(text, (each) => each.codePointAt(0) ?? 0);
+  const decoded = new TextDecoder().decode(Uint8Array.from(units));
+  return units.some((unit) => unit > 0xff) || decoded.includes("\ufffd") ? text : decoded;
 }

@@ -39,15 +39,37 @@ function selectors({ name, matchLabels = {}, labelKeys = [] }: Listed): Record<s
   return { labelSelector, fieldSelector: name && `metadata.name=${name.replaceAll(/[\\,=]/g, "\\$&")}` };
 }
 
-export function listRequest(scope: Listed, resource: string, limit?: number, next?: string): Request {
-  return getPath(
-    collectionPath(scope, resource) + query({ ...selectors(scope), limit: limit?.toString(), continue: next }),
-  );
+/** Whether a list or a watch asks for whole objects, or only for their metadata. */
+export type Form = "objects" | "metadata";
+
+/** A server that cannot leave out the content sends whole objects. */
+function inForm(request: Request, form: Form, kind: string): Request {
+  const accept = `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json`;
+  return form === "objects" ? request : { ...request, headers: { accept } };
 }
 
-export function watchRequest(scope: Listed, resource: string, resourceVersion: string, seconds: number): Request {
+export interface PageOptions {
+  readonly limit?: number | undefined;
+  /** From the page before. */
+  readonly token?: string | undefined;
+  readonly form?: Form;
+}
+
+export function listRequest(scope: Listed, resource: string, { limit, token, form = "objects" }: PageOptions): Request {
+  const parameters = { ...selectors(scope), limit: limit?.toString(), continue: token };
+  return inForm(getPath(collectionPath(scope, resource) + query(parameters)), form, "PartialObjectMetadataList");
+}
+
+export function watchRequest(
+  scope: Listed,
+  resource: string,
+  resourceVersion: string,
+  seconds: number,
+  form: Form,
+): Request {
   const parameters = { watch: "true", allowWatchBookmarks: "true", resourceVersion, timeoutSeconds: String(seconds) };
-  return getPath(collectionPath(scope, resource) + query({ ...selectors(scope), ...parameters }));
+  const path = collectionPath(scope, resource) + query({ ...selectors(scope), ...parameters });
+  return inForm(getPath(path), form, "PartialObjectMetadata");
 }
 
 /** For objects that are no part of a set, such as a Lease or an Event. */

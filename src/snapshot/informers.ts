@@ -7,7 +7,7 @@ import { Coverage, type Listed, questionOf, selects } from "./coverage.js";
 import { IdentityMap } from "../model/identity-map.js";
 import { errorsOf, labelOf, unlessErrors, Validation } from "../model/decode/input-error.js";
 import type { Checked, InputErrors } from "../model/decode/input-error.js";
-import { isEmpty } from "../model/json/json.js";
+import { equal, isEmpty } from "../model/json/json.js";
 import type { ApiObject } from "../model/object.js";
 import { forEachObject, formatPlace, type Place } from "../model/decode/read-objects.js";
 import { identityOf } from "../model/ref.js";
@@ -47,11 +47,19 @@ function afterList(knowledge: Knowledge, scope: Listed, listed: IdentityMap<ApiO
     ...vanished.filter(mayEdit).map((object): Edit => [identityOf(object), undefined]),
     ...listed
       .values()
-      .filter(mayEdit)
+      .filter((object) => mayEdit(object) && !isUnchanged(knowledge.store.get(identityOf(object)), object))
       .map((object): Edit => [identityOf(object), object]),
   ];
   const coverage = knowledge.coverage.includes(scope) ? knowledge.coverage : knowledge.coverage.with([scope]);
   return edited({ ...knowledge, coverage }, edits);
+}
+
+/**
+ * Such an object keeps its identity, which is what lets `replan` skip it. The content is compared too, because a restored
+ * etcd gives out the same resourceVersions again.
+ */
+function isUnchanged(held: ApiObject | undefined, listed: ApiObject): boolean {
+  return held?.metadata.resourceVersion === listed.metadata.resourceVersion && equal(held, listed);
 }
 
 /**

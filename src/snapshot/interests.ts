@@ -1,5 +1,5 @@
 // Which owners look at which objects, indexed so that an event costs only as much as the owners it concerns.
-import { erase, insert, lookup, type SortedMap } from "../model/sorted-map.js";
+import { erase, insert, lookup, scan, type SortedMap } from "../model/sorted-map.js";
 import type { Question } from "./coverage.js";
 import { equal } from "../model/json/json.js";
 import { hasLabels, type ApiObject, type Labels } from "../model/object.js";
@@ -7,17 +7,12 @@ import { formatGroupKind, identityOf, keyOf, type GroupKind, type Identity } fro
 
 interface Subscriber {
   readonly owner: Identity;
-  readonly matchLabels: Labels;
-}
-
-interface Subscription {
-  readonly questions: readonly Question[];
-  readonly subscribers: ReadonlySet<Subscriber>;
+  readonly matchLabels: Labels | undefined;
 }
 
 /** `filter` is a name, one label as `/key=value`, or empty for any object. No name holds a slash. */
 function topic(groupKind: GroupKind, namespace: string, filter: string): string {
-  return `${formatGroupKind(groupKind)}/${namespace}/${filter}`;
+  return `${formatGroupKind(groupKind)}/${namespace}/${filter}\n`;
 }
 
 function labelFilters(labels: Labels = {}): string[] {
@@ -30,10 +25,11 @@ function topicOf(question: Question): string {
 }
 
 export class Interests {
-  readonly #byOwner: SortedMap<Subscription>;
-  readonly #byTopic: SortedMap<readonly Subscriber[]>;
+  readonly #byOwner: SortedMap<readonly Question[]>;
+  /** Each subscriber has a key of its own under its topic, so that a topic of many owners is no dearer to change. */
+  readonly #byTopic: SortedMap<Subscriber>;
 
-  constructor(byOwner?: SortedMap<Subscription>, byTopic?: SortedMap<readonly Subscriber[]>) {
+  constructor(byOwner?: SortedMap<readonly Question[]>, byTopic?: SortedMap<Subscriber>) {
     this.#byOwner = byOwner;
     this.#byTopic = byTopic;
   }
@@ -41,34 +37,27 @@ export class Interests {
   /** Replaces what one owner looks at. */
   with(owner: Identity, questions: readonly Question[]): Interests {
     const key = keyOf(owner);
-    const before = lookup(this.#byOwner, key);
-    if (equal(before?.questions ?? [], questions)) return this;
+    const before = lookup(this.#byOwner, key) ?? [];
+    if (equal(before, questions)) return this;
 
-    const topics = new Map<string, Subscriber[]>();
-    const othersOn = (name: string): Subscriber[] =>
-      (lookup(this.#byTopic, name) ?? []).filter((each) => !before?.subscribers.has(each));
-    for (const name of before?.questions.map(topicOf) ?? []) topics.set(name, othersOn(name));
-    const subscribers = new Set<Subscriber>();
-    for (const question of questions) {
-      const [name, subscriber] = [topicOf(question), { owner, matchLabels: question.matchLabels ?? {} }];
-      subscribers.add(subscriber);
-      topics.set(name, (topics.get(name) ?? othersOn(name)).concat(subscriber));
-    }
+    const keyFor = (question: Question, index: number): string => `${topicOf(question)}${key} ${index}`;
+    const others = before.reduce((all, question, index) => erase(all, keyFor(question, index)), this.#byTopic);
     return new Interests(
-      questions.length === 0 ? erase(this.#byOwner, key) : insert(this.#byOwner, key, { questions, subscribers }),
-      [...topics].reduce((map, [key, all]) => (all.length ? insert(map, key, all) : erase(map, key)), this.#byTopic),
+      questions.length === 0 ? erase(this.#byOwner, key) : insert(this.#byOwner, key, questions),
+      questions.reduce(
+        (all, question, index) => insert(all, keyFor(question, index), { owner, matchLabels: question.matchLabels }),
+        others,
+      ),
     );
   }
 
   /** May name an owner more than once. */
-  ownersOf(object: ApiObject): Identity[] {
+  *ownersOf(object: ApiObject): Generator<Identity, undefined> {
     const identity = identityOf(object);
     const { labels } = object.metadata;
-    const filters = [identity.name, "", ...labelFilters(labels)];
-    return [...new Set([identity.namespace, ""])]
-      .flatMap((namespace) =>
-        filters.flatMap((filter) => lookup(this.#byTopic, topic(identity, namespace, filter)) ?? []),
-      )
-      .flatMap(({ owner, matchLabels }) => (hasLabels(labels, matchLabels) ? owner : []));
+    for (const namespace of new Set([identity.namespace, ""]))
+      for (const filter of [identity.name, "", ...labelFilters(labels)])
+        for (const { value } of scan(this.#byTopic, topic(identity, namespace, filter)))
+          if (hasLabels(labels, value.matchLabels ?? {})) yield value.owner;
   }
 }

@@ -1,5 +1,7 @@
 // How a view tells a cache what was read through it.
-import type { GroupKind, Identity } from "../model/ref.js";
+import { isTerminating } from "../model/object.js";
+import { formatSelector, keyOf, type GroupKind, type Identity } from "../model/ref.js";
+import type { Question } from "./coverage.js";
 import type { Knowledge } from "./snapshot.js";
 
 /** A question about more than one object, which can be put to any snapshot. Equal keys mean equal questions. */
@@ -36,4 +38,13 @@ export function labelledProbe(setId: string): Probe {
 
 export function knowledgeProbe(field: Exclude<keyof Knowledge, "store">): Probe {
   return { key: field, ask: (knowledge) => knowledge[field] };
+}
+
+/** `shown` is what the reader makes of the stubs, so that it is not called again for a change that means nothing to it. */
+export function indexProbe(question: Question, shown: "stubs" | "presence"): Probe {
+  const ask: Probe["ask"] = ({ index }) => {
+    const stubs = index?.answer(question);
+    return shown === "stubs" ? stubs : stubs?.map(isTerminating);
+  };
+  return { key: `indexed ${shown} ${keyOf(question)} ${formatSelector(question.matchLabels ?? {})}`, ask };
 }

@@ -15,6 +15,7 @@ import type { ApiObject } from "../model/object.js";
 import { formatPlace, forEachObject, type Place } from "../model/decode/read-objects.js";
 import { identityOf, keyOf, type Identity, type Scope } from "../model/ref.js";
 import type { DryRunAnswer } from "./dry-runs.js";
+import type { MetadataIndex } from "./metadata-index.js";
 import { Store, Tables, type Edit, laterVersion } from "./store.js";
 
 /** What is known of a cluster. */
@@ -34,6 +35,8 @@ export interface Knowledge {
   readonly simulatedVersion?: bigint;
   /** What each owner's plan looks at, once `withInterests` has said so. */
   readonly interests?: Interests | undefined;
+  /** What metadata-only watches show. Only a controller has any. */
+  readonly index?: MetadataIndex | undefined;
 }
 
 const KNOWLEDGE = Symbol("kubeplan.snapshot");
@@ -130,7 +133,10 @@ export function inOwnScope(object: ApiObject): ApiObject {
 
 /** Positive if `first` is the later state. Zero if they are the same, or if their versions are not decimal numbers. */
 export function compareVersions(first: ApiObject, second: ApiObject): number {
-  const [a = "", b = ""] = [first.metadata.resourceVersion, second.metadata.resourceVersion];
+  return compareResourceVersions(first.metadata.resourceVersion, second.metadata.resourceVersion);
+}
+
+export function compareResourceVersions(a = "", b = ""): number {
   return /^\d+$/.test(a) && /^\d+$/.test(b) ? a.length - b.length || compareText(a, b) : 0;
 }
 

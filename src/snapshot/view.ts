@@ -17,7 +17,7 @@ import { keepShapeOf } from "../model/shapes.js";
 import { Catalog } from "./catalog.js";
 import { questionOf, type Coverage, type FailedRead, type Question } from "./coverage.js";
 import { dryRunKey, type DryRun, type DryRunAnswer } from "./dry-runs.js";
-import { knowledgeProbe, labelledProbe, listProbe, type Recorder } from "./recorder.js";
+import { indexProbe, knowledgeProbe, labelledProbe, listProbe, type Recorder } from "./recorder.js";
 import { compareVersions, nothingKnown, versionKey, type Knowledge } from "./snapshot.js";
 import type { Store } from "./store.js";
 
@@ -31,6 +31,8 @@ export interface Unknown {
 export type Asked = Question & { readonly apiVersion: string | undefined };
 
 type Lookup<Found> = ({ readonly state: "present" } & Found) | { readonly state: "absent" } | Unknown;
+
+const MOST_READ_BY_NAME = 2;
 
 const ABSENT = { state: "absent" } as const;
 
@@ -129,13 +131,25 @@ export class View {
   /** `apiVersion` is the version to read it in, if that matters. */
   find(identity: Identity, apiVersion?: string): Lookup<{ readonly object: ApiObject }> {
     const object = this.held(identity);
-    if (this.#knowledge.interests) {
-      const { group, kind, namespace, name } = identity;
-      this.#questions.push({ group, kind, namespace, name, apiVersion });
-    }
+    this.#ask(identity, apiVersion);
     if (object !== undefined) return { state: "present", object };
     const { namespace, name } = identity;
     return this.#uncovered(identity, apiVersion, namespace ? { namespace, name } : { name }) ?? ABSENT;
+  }
+
+  /**
+   * Like `find`, for a rule that only asks whether an object exists and whether it is terminating. The object may lack all
+   * else, and `held` may not have it.
+   */
+  findPresence(identity: Identity, apiVersion?: string): Lookup<{ readonly object: ApiObject }> {
+    const [stub] =
+      (this.held(identity) === undefined &&
+        !this.#coverage().covers(identity) &&
+        this.#indexed(identity, "presence")) ||
+      [];
+    if (stub === undefined) return this.find(identity, apiVersion);
+    this.#ask(identity, apiVersion);
+    return { state: "present", object: stub };
   }
 
   /** An object of the snapshot in this API version, if the server has that version. Its fields can differ between them. */
@@ -231,12 +245,36 @@ export class View {
     if (coverage.coversEverything) return undefined;
     const question = questionOf({ apiVersion: `${groupKind.group}/`, kind: groupKind.kind, ...rest });
     if (coverage.covers(question)) return undefined;
+    const lacking = this.#indexed(question, "stubs")?.filter((stub) => !this.#isKnownAsOf(stub));
+    if (lacking?.length === 0) return undefined;
     const readable = this.readable(groupKind, apiVersion);
     if (readable.state !== "present") return readable.state === "absent" ? undefined : readable;
-    const read: Read = { verb: "read", apiVersion: readable.kind.apiVersion, kind: groupKind.kind, ...rest };
+    const read = { verb: "read", apiVersion: readable.kind.apiVersion, kind: groupKind.kind, ...rest } as const;
     const failure = coverage.failure(question);
-    if (failure === undefined) this.#want(read);
+    // When one of many selected objects has changed, it is enough to read that one.
+    const byName =
+      lacking && lacking.length <= MOST_READ_BY_NAME && lacking.every((stub) => !coverage.failure(identityOf(stub)));
+    const reads = byName
+      ? lacking.map((stub): Read => ({ verb: "read", ...refOf(stub), apiVersion: read.apiVersion }))
+      : [read];
+    if (failure === undefined) for (const each of reads) this.#want(each);
     return { state: "unknown", read, failure };
+  }
+
+  #indexed(question: Question, shown: "stubs" | "presence"): ApiObject[] | undefined {
+    const { index } = this.#knowledge;
+    this.#recorder?.probe(index ? indexProbe(question, shown) : knowledgeProbe("index"));
+    return index?.answer(question);
+  }
+
+  /** Whether the snapshot has the object in this state or a later one, or has read that it is gone. */
+  #isKnownAsOf(stub: ApiObject): boolean {
+    const held = this.held(identityOf(stub));
+    return (held !== undefined && compareVersions(held, stub) >= 0) || this.#coverage().covers(identityOf(stub));
+  }
+
+  #ask({ group, kind, namespace, name }: Identity, apiVersion: string | undefined): void {
+    if (this.#knowledge.interests) this.#questions.push({ group, kind, namespace, name, apiVersion });
   }
 
   #coverage(): Coverage {

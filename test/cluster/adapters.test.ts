@@ -25,7 +25,7 @@ afterAll(() => plane.stop());
 const viaFetch: Send = async ({ signal: _, ...request }) => {
   const { server, caFile } = config.getCurrentCluster()!;
   const script = `
-    import { fromFetch } from "./src/run/adapters.ts";
+    import { fromFetch } from "./src/run/from-fetch.ts";
     const send = fromFetch(fetch, process.env.SERVER, { token: process.env.TOKEN });
     console.log(JSON.stringify(await send(JSON.parse(process.env.REQUEST))));`;
   const TOKEN = config.getCurrentUser()!.token;

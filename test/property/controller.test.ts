@@ -12,14 +12,14 @@ const WORKERS = 2;
 
 /** A server of owners, and everything that is under way between it and the machine. */
 class Stage {
-  state: State = initialState({ kinds: [{ kind }], workers: WORKERS }, undefined);
+  state: State = initialState({ kinds: [{ kind }], workers: WORKERS, events: false }, [kind], undefined);
   now = 0;
   readonly log: { type: string; object: any }[] = [];
   readonly stored = new Map<string, any>();
   readonly reconciled = new Map<string, string>();
   readonly timers = new Map<Timer, number>();
   readonly passes = new Map<string, any>();
-  connection: Extract<Command, { do: "list" | "watch" }> | undefined;
+  connection: Extract<Command, { do: "list" | "check" | "watch" }> | undefined;
   position = 0;
   /** Every event so far, any of which may come again. */
   readonly delivered: Event[] = [];
@@ -31,7 +31,7 @@ class Stage {
       if (command.do === "timer") this.timers.delete(command.name);
       if (command.do === "timer" && command.at !== undefined) this.timers.set(command.name, command.at);
       if (command.do === "close") this.connection = undefined;
-      if (command.do === "list" || command.do === "watch") this.connection = command;
+      if (command.do === "list" || command.do === "check" || command.do === "watch") this.connection = command;
       if (command.do === "watch") this.position = Number(command.resourceVersion);
       if (command.do !== "pass") continue;
       expect(this.passes.has(command.key), "one pass for an owner at a time").toBe(false);
@@ -58,9 +58,16 @@ class Stage {
     const { key, serial } = connection;
     if (connection.do === "watch") this.position++;
     const next: Event =
-      connection.do === "list"
-        ? { type: "listed", key, serial, objects: [...this.stored.values()], resourceVersion: String(this.log.length) }
-        : { type: "changed", key, serial, event: event! };
+      connection.do === "watch"
+        ? { type: "changed", key, serial, event: event! }
+        : {
+            type: connection.do === "list" ? "listed" : "checked",
+            key,
+            serial,
+            objects: [...this.stored.values()],
+            unreadable: [],
+            resourceVersion: String(this.log.length),
+          };
     this.delivered.push(next);
     this.send(next);
     return true;
@@ -76,6 +83,7 @@ class Stage {
       type: "passed",
       key,
       report: {
+        owner,
         outcome: fails ? { ...base, state: "retry", cause: "", requeueAfterMs: 1000 } : { ...base, state: "converged" },
       },
     });

@@ -63,17 +63,18 @@ export function ownersFor(
   if (object === undefined) return [];
 
   const { store, interests } = knowledgeOf(state);
-  const concerned = (each: ApiObject | undefined): (Identity | undefined)[] =>
-    each === undefined ? [] : [...namedBy(each), ...(interests?.ownersOf(each) ?? [])];
   const owners = new Map<string, Ref>();
-  for (const owner of [...concerned(object), ...concerned(store.get(identityOf(object)))]) {
-    if (owner?.kind === kind && owner.group === groupOf(apiVersion))
+  const states = [object, store.get(identityOf(object)) ?? []].flat();
+  for (const owner of states.flatMap((each) => concernedBy(each, interests))) {
+    if (owner.kind === kind && owner.group === groupOf(apiVersion))
       owners.set(keyOf(owner), makeRef(apiVersion, kind, owner.namespace, owner.name));
   }
   return sortedBy([...owners], ([key]) => key).map(([, owner]) => owner);
 }
 
-function namedBy(object: ApiObject): (Identity | undefined)[] {
+/** Whatever may be an owner that one state of an object concerns, perhaps with repeats. */
+export function concernedBy(object: ApiObject, interests: Interests | undefined): Identity[] {
   const contributors = [...ledgersOn(object).values()].map((ledger) => ledger && parseKey(ledger.owner));
-  return [identityOf(object), holderOf(object), ...contributors];
+  const named = [identityOf(object), holderOf(object), ...contributors].filter((each) => each !== undefined);
+  return [...named, ...(interests?.ownersOf(object) ?? [])];
 }

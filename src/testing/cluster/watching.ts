@@ -66,6 +66,8 @@ async function* events(
     if (isDue && query.get("allowWatchBookmarks") === "true") yield bookmark(target, request, seen);
     if (server.state === state) await nextChange(server, signal);
   }
+  // The server sends one just before the timeout, so that the next watch starts from a recent resourceVersion.
+  if (!signal?.aborted && query.get("allowWatchBookmarks") === "true") yield bookmark(target, request, seen);
 }
 
 function bookmark(

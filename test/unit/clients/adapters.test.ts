@@ -65,6 +65,18 @@ describe.for<[string, (server: string) => Send]>([
     await expect(connect(rude.url)(GET)).rejects.toThrow(/hang up|other side closed/);
   });
 
+  it("survives an abort of a watch that has arrived whole and is still being read", async () => {
+    const { url } = await serve((_, response) => void (response.write("a\n"), response.end("b\n")));
+    const [send, controller] = [connect(url), new AbortController()];
+    const { body } = await send.stream!({ ...GET, signal: controller.signal });
+    const reading = async () => {
+      for await (const _ of body) controller.abort();
+    };
+    // Vitest fails the run if this leaves an uncaught error.
+    await reading().catch(() => {});
+    expect((await send(GET)).body).toBe("a\nb\n");
+  });
+
   it("stops when the signal says so", async () => {
     const controller = new AbortController();
     const { url } = await serve(() => controller.abort());

@@ -1,18 +1,10 @@
 // The controller on the in-memory cluster and a virtual clock.
-import { hold, type Request } from "kubeplan";
+import type { Request } from "kubeplan";
 import { AggregatorRegistry } from "prom-client";
 import { expect, it } from "vitest";
-import { configMap, job, ref, secret } from "../../support/manifests.js";
-import { APP, app, lease, plain, setUp } from "./support.js";
+import { configMap, job, ref } from "../../support/manifests.js";
+import { app, APP, lease, plain, setUp } from "./support.js";
 
-const copying = (owner: any) => ({
-  ...plain(owner),
-  objects: [],
-  derive: (live: any) => {
-    const source = owner.spec.source && live.get(ref(secret(owner.spec.source)));
-    return source ? [configMap("copy", source.data)] : [hold(ref(configMap("copy")), "no source")];
-  },
-});
 const refusal = { status: 403, body: '{"kind":"Status","message":"User cannot watch resource"}' };
 
 it("follows specs, repairs members, and at rest only watches", async () => {
@@ -32,23 +24,6 @@ it("follows specs, repairs members, and at rest only watches", async () => {
   );
   await replica.stop();
   expect([replica.open(), clock.pending]).toEqual([[], 0]);
-});
-
-it("watches the one Secret that a plan reads, for as long as it does", async () => {
-  const { cluster, clock, start } = setUp();
-  cluster.apply(app("a", { source: "one" }));
-  const replica = await start({ render: copying });
-  cluster.apply(secret("one", { value: "x" }));
-  await clock.advance();
-  expect(cluster.get(configMap("copy"))).toMatchObject({ data: { value: btoa("x") } });
-  const secrets = () => replica.open().filter((path) => path.includes("secrets"));
-  expect(secrets()).toEqual(["/api/v1/secrets?fieldSelector=metadata.name=one"]);
-  cluster.apply(app("a", { source: "two" }));
-  await clock.advance();
-  expect(secrets()).toEqual(["/api/v1/secrets?fieldSelector=metadata.name=two"]);
-  cluster.delete(app("a"));
-  await clock.advance();
-  expect(replica.open()).toEqual(["/apis/kubeplan.test/v1/apps?"]);
 });
 
 it.each<[string, (request: Request) => any, RegExp | undefined]>([

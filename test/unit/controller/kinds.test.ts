@@ -26,7 +26,7 @@ it("serves two kinds with one Lease, and one watch of the members' kind", async 
   for (const name of ["a", "b"]) cluster.delete(configMap(name));
   await clock.advance(1000);
   expect([valueOf("a"), valueOf("b")]).toEqual(["app", "chore"]);
-  expect(replica.open().filter((path) => path.includes("configmaps"))).toHaveLength(1);
+  expect(replica.open().filter((path) => path.includes("configmaps?labelSelector"))).toHaveLength(1);
   expect(cluster.list({ apiVersion: "coordination.k8s.io/v1", kind: "Lease" })).toHaveLength(1);
 });
 

@@ -15,22 +15,35 @@ export const plain = (owner: any) => ({
 });
 export const lease = { namespace: "default", name: "leader" };
 
+export const status = (code: number, more = {}) => ({
+  status: code,
+  body: JSON.stringify({ kind: "Status", code, message: `code ${code}`, ...more }),
+});
+
+/** Each may answer in place of the cluster: `mangle` for a watch, and `answer` for any other request. */
+interface Faults {
+  mangle?: (request: Request) => any;
+  answer?: (request: Request) => any;
+}
+
 export function setUp() {
   const cluster = createCluster({ objects: [APP_CRD], pods: {} });
   const clock = new TestClock(cluster);
-  async function start(options: Partial<ControllerOptions<any> & ManyKindsOptions<any[]>> = {}) {
+  async function start(options: Partial<ControllerOptions<any> & ManyKindsOptions<any[]>> = {}, faults: Faults = {}) {
     const replica = {
       outcomes: [] as Outcome[],
       log: [] as string[],
       sent: [] as Request[],
       watches: [] as Request[],
       isCutOff: false,
-      ...({} as { mangle?: (request: Request) => any }),
+      ...faults,
     };
     const send: Send = Object.assign(
       async (request: Request) => (
         replica.sent.push(request),
-        replica.isCutOff ? Promise.reject(new Error("cut off")) : cluster.send(request)
+        replica.isCutOff
+          ? Promise.reject(new Error("cut off"))
+          : ((await replica.answer?.(request)) ?? cluster.send(request))
       ),
       {
         stream: async (request: Request) => (

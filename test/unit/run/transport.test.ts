@@ -32,7 +32,7 @@ const many = (count: number) => Array.from({ length: count }, (_, index) => conf
 const current = () => rightOf(snapshot(backend.cluster.list()));
 const planned = async (spec: any) => rightOf(plan(current(), await world.desired(spec)));
 
-describe("throttling", () => {
+describe("retries and warnings", () => {
   const throttle = (seconds: string) => () => ({
     status: 429,
     body: "Too many requests",
@@ -47,6 +47,31 @@ describe("throttling", () => {
       faulty(/PATCH.*configmaps/, throttle("2"), 2),
     );
     expect([outcome.state, pauses]).toEqual(["converged", [2000, 2000]]);
+  });
+
+  const cut = () => Promise.reject(Object.assign(new Error("read ECONNRESET"), { code: "ECONNRESET" }));
+  const busy = (code: number) => () => ({ ...throttle("1")(), status: code });
+  const inBody = () => ({ status: 500, body: '{"kind":"Status","details":{"retryAfterSeconds":1}}' });
+  it.each<[string, RegExp, () => any, number, string]>([
+    ["ten 429s", /PATCH.*configmaps/, busy(429), 10, "converged"],
+    ["eleven 429s", /PATCH.*configmaps/, busy(429), 11, "retry"],
+    ["a 503 with Retry-After", /PATCH.*configmaps/, busy(503), 1, "converged"],
+    ["a 500 whose body asks for a pause", /GET.*configmaps/, inBody, 1, "converged"],
+    ["a 504 to a read", /GET.*configmaps/, busy(504), 1, "converged"],
+    ["a 504 to a write, which may yet be stored", /PATCH.*configmaps/, busy(504), 1, "retry"],
+    ["a read whose connection is cut", /GET.*configmaps/, cut, 3, "converged"],
+    ["a write whose connection is cut", /PATCH.*configmaps/, cut, 1, "retry"],
+  ])("sends again or gives up after %s", async (_, pattern, fault, times, state) => {
+    expect((await world.reconcile([configMap("a")], {}, faulty(pattern, fault, times))).state).toBe(state);
+  });
+
+  it.each(["wähle – 🐢", Buffer.from("wähle – 🐢").toString("latin1")])("reads the warning %s", async (text) => {
+    const warn = async (request: Request) => ({
+      ...(await backend.send(request)),
+      headers: { warning: `299 - "${text}"` },
+    });
+    const { notes } = await world.reconcile([configMap("a")], {}, faulty(/PATCH.*configmaps/, warn));
+    expect(notes.map(({ cause }) => cause)).toEqual(["the server warns: wähle – 🐢"]);
   });
 
   it.each([/PATCH.*configmaps/, /GET.*configmaps/])("hands a long pause on %s to the caller", async (pattern) => {

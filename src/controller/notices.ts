@@ -1,18 +1,12 @@
-// Kubernetes Events for what a pass has changed, and for problems that the pass before it did not have.
-import { shortHash } from "../model/format.js";
+// What Events say: the changes of a pass, and the problems that the pass before it did not have.
 import type { ApiObject } from "../model/object.js";
 import type { Outcome, Written } from "../model/outcome.js";
 import { stateOf } from "../model/problem.js";
-import { asMessage } from "../model/redact.js";
-import { describe, identityOf, identityOfRef, refOf, sameIdentity } from "../model/ref.js";
-import { timestamp } from "../model/time.js";
+import { describe, identityOf, identityOfRef, sameIdentity } from "../model/ref.js";
 import { reasonOf, sentenceAbout } from "../plan/owner/conditions.js";
 import { listed } from "../plan/tasks/problems.js";
-import { exchange } from "../run/exchange.js";
-import { now, type Machine } from "../run/machine.js";
-import { plainRequest } from "../run/requests.js";
 
-interface Notice {
+export interface Notice {
   readonly type: "Normal" | "Warning";
   readonly reason: string;
   readonly message: string;
@@ -54,29 +48,8 @@ function changesOf({ writes }: Outcome, owner: ApiObject): Notice[] {
   });
 }
 
-/** An Event's name follows from its text, so a repeat only moves its last time, whichever replica sends it. */
-export function* recording(owner: ApiObject, outcome: Outcome, previous: Outcome | undefined): Machine<void> {
+export function noticesOf(owner: ApiObject, outcome: Outcome, previous: Outcome | undefined): Notice[] {
   const told = new Set(problemsOf(previous).map(({ message }) => message));
-  const notices = [
-    ...problemsOf(outcome)
-      .filter(({ message }) => !told.has(message))
-      .slice(0, MAX_PER_PASS),
-    ...changesOf(outcome, owner),
-  ];
-  const { name, namespace = "default", uid } = owner.metadata;
-  for (const notice of notices) {
-    const lastTimestamp = timestamp(new Date(yield* now()).getTime());
-    const metadata = { namespace, name: `${name.slice(0, 200)}.${shortHash(`${uid} ${notice.message}`).slice(0, 16)}` };
-    const repeat = { apiVersion: "v1", kind: "Event", metadata, lastTimestamp };
-    const about = {
-      involvedObject: { ...refOf(owner), uid },
-      source: { component: "kubeplan" },
-      firstTimestamp: lastTimestamp,
-      count: 1,
-    };
-    const { status } = yield* exchange(
-      plainRequest("POST", { ...repeat, ...about, ...notice, message: asMessage(notice.message) }, "events"),
-    );
-    if (status === 409) yield* exchange(plainRequest("PATCH", repeat, "events"));
-  }
+  const news = problemsOf(outcome).filter(({ message }) => !told.has(message));
+  return [...news.slice(0, MAX_PER_PASS), ...changesOf(outcome, owner)];
 }

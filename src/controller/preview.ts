@@ -1,0 +1,88 @@
+// What a controller would do for every owner, found out with reads alone.
+import { isLeft } from "fp-ts/lib/Either.js";
+import type { Kind } from "../model/kinds/kind.js";
+import type { ApiObject, KubeObject } from "../model/object.js";
+import { sortedBy } from "../model/order.js";
+import type { OwnerPreview } from "../model/outcome.js";
+import { identityOf } from "../model/ref.js";
+import { drive } from "../run/driver.js";
+import { fetchAll } from "../run/fetch.js";
+import type { ReconcileOptions } from "../run/options.js";
+import { nothingKnown, wrap } from "../snapshot/snapshot.js";
+import { unreadableObject } from "./cache.js";
+import { discoverOwners, SYSTEM_CLOCK } from "./driver.js";
+import { describeSource } from "./informer.js";
+import { ownerSources } from "./informers.js";
+import { checkOptions, WORKERS } from "./options.js";
+import { previewing } from "./pass.js";
+import { scopeOf } from "./reading.js";
+import { servedBy } from "./state.js";
+import type { ControllerOptions, ManyKindsOptions, Options, OwnerKind } from "./types.js";
+import { driven, rendered, timeOf } from "./worker.js";
+
+const CALLER = "previewController";
+
+/** The first plan for every owner that a controller with these options would serve. It sends nothing but GET, and makes no call. */
+export function previewController<Owner extends KubeObject = KubeObject>(
+  options: ControllerOptions<Owner>,
+): Promise<{ owners: OwnerPreview[] }>;
+export function previewController<const Owners extends readonly unknown[]>(
+  options: ManyKindsOptions<Owners>,
+): Promise<{ owners: OwnerPreview[] }>;
+export async function previewController(given: unknown): Promise<{ owners: OwnerPreview[] }> {
+  const options = checkOptions(given, CALLER);
+  const kinds = await discoverOwners(options, CALLER);
+  const listed = await Promise.all(kinds.map((kind) => listOwners(kind, options)));
+  const served = sortedBy(
+    listed.flat().filter((owner) => servedBy(options, owner) >= 0),
+    (owner) => {
+      const { kind, namespace, name } = identityOf(owner);
+      return `${kind} ${namespace} ${name}`;
+    },
+  );
+  const [owners, waiting] = [[] as OwnerPreview[], served.entries()];
+  const worker = async (): Promise<void> => {
+    for (const [index, owner] of waiting) owners[index] = await previewOf(owner, kinds, options);
+  };
+  await Promise.all(Array.from({ length: options.workers ?? WORKERS }, worker));
+  return { owners };
+}
+
+/** A preview that left out some owners would pass for one of them all. */
+async function listOwners(kind: Kind, options: Options): Promise<ApiObject[]> {
+  const owners: (readonly ApiObject[])[] = [];
+  for (const source of ownerSources(kind, options)) {
+    const list = await drive(
+      fetchAll(scopeOf(source.watch), kind.plural ?? ""),
+      options.send,
+      {},
+      options.clock?.after,
+    );
+    const failure = (why: string): Error => new Error(`${CALLER}: ${describeSource(source)} cannot be listed: ${why}`);
+    if (isLeft(list)) throw failure(list.left.message);
+    const [unreadable] = list.right.unreadable;
+    if (unreadable) throw failure(unreadableObject(unreadable.item, unreadable.error));
+    owners.push(list.right.objects);
+  }
+  return owners.flat();
+}
+
+async function previewOf(owner: ApiObject, kinds: readonly Kind[], options: Options): Promise<OwnerPreview> {
+  const { send, maxRestarting, clock = SYSTEM_CLOCK } = options;
+  const known = nothingKnown();
+  const store = known.store.with([[identityOf(owner), owner]]);
+  const all: ReconcileOptions = {
+    ...timeOf(options),
+    ...options.options,
+    ...(maxRestarting !== undefined && { maxRestarting, turn: "granted" }),
+    snapshot: wrap({ ...known, store, kinds: kinds.filter(({ custom }) => custom) }),
+  };
+  const spec = await rendered(options.kinds[servedBy(options, owner)] as OwnerKind, owner, {
+    options,
+    clock,
+    outside: (run) => Promise.resolve(run()),
+  });
+  const { outcome, planned } = await driven(previewing(owner, spec, all), all, { send, clock });
+  const hasPlan = outcome.state !== "invalid" && outcome.state !== "retry";
+  return { owner, outcome, plan: hasPlan ? planned?.plan : undefined };
+}

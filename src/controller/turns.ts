@@ -1,0 +1,70 @@
+// Hands out the turns of `maxRestarting`. The engine decides who needs one, and records it on the owner.
+import { awaitsTurn, hasTurn, isUpToDate } from "../analysis/turns.js";
+import type { Turn } from "../model/desired.js";
+import { isTerminating, type ApiObject } from "../model/object.js";
+import { describe } from "../model/ref.js";
+import { erase, insert, lookup, scan, type SortedMap } from "../model/sorted-map.js";
+import { enqueue } from "./enqueue.js";
+import { hasListedOwners } from "./informers.js";
+import type { Next, PassReport } from "./protocol.js";
+import type { Entry } from "./queue.js";
+import { andThen, ownerIn, type State, type Turns } from "./state.js";
+
+export const keysOf = (map: SortedMap<unknown>): string[] => Array.from(scan(map), ({ key }) => key);
+
+export function turnsInUse({ granted, held }: Turns): Set<string> {
+  return new Set([...keysOf(granted), ...keysOf(held)]);
+}
+
+/** Code cannot change within a process, so once an owner is up to date, no later restart of it is for new code. */
+export function turnOf({ granted }: Turns, key: string, { upToDate }: Entry, owner: ApiObject): Turn {
+  if (upToDate !== undefined && upToDate === owner.metadata.uid) return "unneeded";
+  return lookup(granted, key) === undefined ? "withheld" : "granted";
+}
+
+export function upToDateAfter({ outcome, owner }: PassReport, { upToDate }: Entry): string | undefined {
+  return isUpToDate(outcome) ? owner.metadata.uid : upToDate;
+}
+
+export function turnsAtStart(turns: Turns, key: string): Turns {
+  return lookup(turns.granted, key) === "unused" ? { ...turns, granted: insert(turns.granted, key, "used") } : turns;
+}
+
+/** A grant ends only on the word of a pass that had it, because the cache may not show the owner's record yet. */
+export function turnsAtEnd(state: State, key: string, entry: Entry, report: PassReport, now: number): Turns {
+  const { granted, held, waiting } = state.turns;
+  const owner = report.lastSeen ?? ownerIn(state, entry.identity);
+  const isOver = lookup(granted, key) === "used" && report.outcome.state !== "retry" && !(owner && hasTurn(owner));
+  const waits = awaitsTurn(report.outcome) && (isOver || lookup(granted, key) === undefined);
+  return {
+    granted: isOver || (owner && isTerminating(owner)) ? erase(granted, key) : granted,
+    held,
+    waiting: waits ? insert(waiting, key, lookup(waiting, key) ?? now) : erase(waiting, key),
+  };
+}
+
+export function withoutOwner({ granted, held, waiting }: Turns, key: string): Turns {
+  return { granted: erase(granted, key), held: erase(held, key), waiting: erase(waiting, key) };
+}
+
+/** Turns that an earlier leader gave are on the owners, so none is given before all of those are listed. */
+export function grantTurns(state: State, now: number): Next<State> {
+  const { turns, config } = state;
+  if (
+    turns.waiting === undefined ||
+    turnsInUse(turns).size >= (config.maxRestarting ?? Infinity) ||
+    !hasListedOwners(state)
+  )
+    return [state, []];
+  const { key } = [...scan(turns.waiting)].reduce((longest, each) => (each.value < longest.value ? each : longest));
+  const { identity } = lookup(state.queue.entries, key) as Entry;
+  const granted = { ...turns, granted: insert(turns.granted, key, "unused"), waiting: erase(turns.waiting, key) };
+  const told: Next<State> = [
+    { ...state, turns: granted },
+    [{ do: "log", line: `${describe(identity)} has its turn to restart` }],
+  ];
+  return andThen(
+    andThen(told, (each) => enqueue(each, [identity], "timer", now)),
+    (each) => grantTurns(each, now),
+  );
+}
