@@ -65,7 +65,7 @@ it("follows a selection for each owner with one watch, and reads only what has c
   ]) {
     change();
     await clock.advance(2000);
-    seen.push(`${valueOf("o1")} ${valueOf("o2")}`);
+    seen.push([valueOf("o1"), valueOf("o2")].join(" "));
   }
   expect([seen, replica.open().length]).toEqual([["1,2,3 ", "1,two,3 ", "two,3 1", "two 1"], 4]);
 });
