@@ -47,13 +47,14 @@ const SUBFOLDERS = {
     "replan",
   ],
   "plan/rules": ["members", "removals", "by-products", "contributions", "calls"],
+  operator: ["connection"],
   analysis: ["permissions", "watch", "crd"],
   testing: ["cluster", "faults", "arbitraries", "laws", "server"],
   "testing/cluster": ["controllers", "node", "workloads"],
   "testing/arbitraries": ["stateful", "schema"],
   "testing/laws": ["harm", "whole"],
   "testing/server": ["protobuf", "program"],
-  cli: ["read"],
+  cli: ["read", "check"],
 };
 
 /** Packages that belong to one part, so that the others' users never load them. */
@@ -66,8 +67,8 @@ const RESERVED = {
   yaml: "cli",
 };
 
-/** The command, when it is given a kubeconfig, an operator's probes, and the in-memory cluster's HTTP server. */
-const MAY_CONNECT = /(cli\/connect|operator\/probes|testing\/server\/[\w/-]+)\.ts$/;
+/** The command, when it is given a kubeconfig, an operator's connection and probes, and the in-memory cluster's HTTP server. */
+const MAY_CONNECT = /(cli\/connect|operator\/(?:probes|connection\/[\w-]+)|testing\/server\/[\w/-]+)\.ts$/;
 const SOCKETS = /^node:(?:net|tls|dgram|dns|http|https|http2|child_process)(?:\/|$)/;
 
 const partOf = (path) =>
