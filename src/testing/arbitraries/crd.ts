@@ -1,19 +1,14 @@
-// Specs from a CRD's schema. Values are few and small, so that successive specs overlap.
+// Specs from a CRD's schema, which a real server accepts.
 import * as fc from "fast-check";
-import {
-  canonical,
-  isObject,
-  listAt,
-  numberAt,
-  objectAt,
-  stringAt,
-  type Json,
-  type JsonObject,
-  own,
-} from "../../model/json/json.js";
+import { withValues } from "../../model/json/edit.js";
+import { canonical, isObject, listAt, objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
 import type { KubeObject } from "../../model/object.js";
+import { versionOf } from "../../model/ref.js";
 import { wireForm } from "../cluster/client.js";
-import { brokenConstraints } from "../cluster/constraints.js";
+import { rulesOf } from "./schema/cel.js";
+import { childSchema, objection } from "./schema/validity.js";
+import { sampleOf, valuesOf, type Overrides } from "./schema/values.js";
+import { fieldsIn, withField, type Variations } from "./schema/variations.js";
 
 interface FromCrd {
   readonly specs: fc.Arbitrary<JsonObject>;
@@ -21,147 +16,128 @@ interface FromCrd {
   readonly objects: readonly KubeObject[];
 }
 
-type Overrides = Readonly<Record<string, fc.Arbitrary<unknown>>>;
+const ENVELOPE = ["apiVersion", "kind", "metadata", "status"];
+const DRAWS = 100;
 
-/** Deeper than this, only what is required is filled in. */
-const MAX_DEPTH = 4;
+const VARIATIONS = new WeakMap<object, Variations<JsonObject>>();
 
-/** Texts that a field of such a name or format is likely to need. The first match counts. */
-const TEXTS: readonly (readonly [RegExp, readonly string[]])[] = [
-  [/^date-time /, ["2026-01-01T00:00:00Z", "2027-01-01T00:00:00Z"]],
-  [/^date /, ["2026-01-01", "2027-01-01"]],
-  [/^ipv4 /, ["192.0.2.1", "192.0.2.2"]],
-  [/^ipv6 /, ["2001:db8::1", "2001:db8::2"]],
-  [/^cidr /, ["192.0.2.0/24", "198.51.100.0/24"]],
-  [/^email /, ["a@example.com", "b@example.com"]],
-  [/^uuid /, ["11111111-1111-4111-8111-111111111111", "22222222-2222-4222-8222-222222222222"]],
-  [/^byte /, ["YQ==", "Yg=="]],
-  [/^uri |(?:url|uri|endpoint)$/i, ["https://a.example", "https://b.example"]],
-  [/^duration |(?:duration|interval|timeout|ttl)$/i, ["1h", "24h"]],
-  [/(?:storage|size|memory|capacity)$/i, ["1Gi", "2Gi"]],
-  [/cpu$/i, ["100m", "1"]],
-  [/image$/i, ["example.com/app:1", "example.com/app:2"]],
-  [/version$/i, ["1.0.0", "1.1.0"]],
-  [/schedule$/i, ["0 * * * *", "0 0 * * *"]],
-  [/namespace$/i, ["default"]],
-];
+/** Absent unless `fromCrd` made these specs. */
+export const variationsOf = <Spec>(specs: fc.Arbitrary<Spec>): Variations<Spec> | undefined =>
+  VARIATIONS.get(specs) as Variations<Spec> | undefined;
+
+const without = (object: JsonObject | undefined, keys: readonly string[]): JsonObject =>
+  Object.fromEntries(Object.entries(object ?? {}).filter(([key]) => !keys.includes(key)));
 
 /**
- * The options `specs`, `owner` and `objects` for the owners that a CRD defines, in its storage version. `fields` replaces
- * the values of single fields, by paths such as `backup.bucket` or `users[].name`.
+ * The options `specs`, `owner` and `objects` for the owners that a CRD defines. `fields` replaces the values of single
+ * fields, by paths such as `backup.bucket` or `users[].name`. With a `sample` of the custom resource, each spec is the
+ * sample's with at most one field changed.
  */
-export function fromCrd(crd: KubeObject, fields: Overrides = {}): FromCrd {
-  const definition = isObject(crd) ? wireForm(crd) : {};
-  const version = listAt(definition, "spec", "versions").find((each) => isObject(each) && each.storage === true);
-  const schema = objectAt(version, "schema", "openAPIV3Schema", "properties", "spec");
-  if (definition.kind !== "CustomResourceDefinition" || schema?.properties === undefined)
-    throw new TypeError(
-      "fromCrd needs a CustomResourceDefinition whose storage version lists the fields of `spec`. Otherwise write `specs` and `owner` yourself.",
-    );
+export function fromCrd(crd: KubeObject, fields: Overrides = {}, sample?: KubeObject): FromCrd {
+  const example = sample && wireForm(sample);
+  const { envelope, root } = readDefinition(isObject(crd) ? wireForm(crd) : {}, example);
+  // Some kinds have their fields at the top, as a ConfigMap does.
+  const hasSpec = objectAt(root, "properties", "spec") !== undefined || example?.spec !== undefined;
+  const schema = hasSpec
+    ? (objectAt(root, "properties", "spec") ?? { type: "object" })
+    : {
+        type: "object",
+        properties: without(objectAt(root, "properties"), ENVELOPE),
+        required: listAt(root, "required").filter((key) => !ENVELOPE.includes(key as string)),
+      };
+  checkOverrides(schema, fields);
+  const owner = (spec: JsonObject): JsonObject => (hasSpec ? { ...envelope, spec } : { ...envelope, ...spec });
+  const allows: Variations<JsonObject>["allows"] = (spec, before) =>
+    objection(root, owner(spec), before && owner(before)) === undefined;
+  const fieldsOf: Variations<JsonObject>["fieldsOf"] = (base) => fieldsIn(base, schema, fields, allows);
+
+  let specs: fc.Arbitrary<JsonObject>;
+  let bases: () => JsonObject[];
+  if (example === undefined) {
+    const drawn = valuesOf({ ...schema, type: "object" }, { path: "", given: fields, mentions: rulesOf(root) });
+    specs = accepted(drawn as fc.Arbitrary<JsonObject>, root, owner);
+    bases = () => plainest(sampleOf(specs, DRAWS), allows);
+  } else {
+    const base = hasSpec ? (objectAt(example, "spec") ?? {}) : without(example, ENVELOPE);
+    const reason = objection(root, owner(base));
+    if (reason !== undefined) throw new TypeError(`The CRD does not allow the sample. Correct it at ${reason}.`);
+    const others = fieldsOf(base)
+      .flatMap(({ from, path, values }) => values.map((value) => withField(from, path, value)))
+      .filter((spec) => allows(spec, base) && allows(base, spec));
+    specs = fc.constantFrom(base, ...others);
+    bases = () => [base];
+  }
+  VARIATIONS.set(specs, {
+    get bases() {
+      return bases();
+    },
+    fieldsOf,
+    allows,
+  });
+  return { specs, owner, objects: [crd] };
+}
+
+/** The sample's version, or else the one that is stored. */
+function readDefinition(crd: JsonObject, sample: JsonObject | undefined): { envelope: JsonObject; root: JsonObject } {
+  if (crd.kind !== "CustomResourceDefinition" || crd.apiVersion !== "apiextensions.k8s.io/v1")
+    throw new TypeError("fromCrd needs a CustomResourceDefinition of apiextensions.k8s.io/v1.");
+  const served = listAt(crd, "spec", "versions")
+    .filter(isObject)
+    .filter((each) => each.served !== false);
+  const wanted = sample && versionOf(stringAt(sample, "apiVersion") ?? "");
+  const version = sample
+    ? served.find(({ name }) => name === wanted)
+    : (served.find(({ storage }) => storage) ?? served[0]);
+  const [group, kind] = [stringAt(crd, "spec", "group"), stringAt(crd, "spec", "names", "kind")];
+  const apiVersion = `${group}/${stringAt(version, "name")}`;
+  if (sample && (sample.apiVersion !== apiVersion || sample.kind !== kind)) {
+    const choices = served.map((each) => `${group}/${stringAt(each, "name")}`).join(" or ");
+    throw new TypeError(`The sample must have the kind ${kind} and the apiVersion ${choices}.`);
+  }
+  const root = objectAt(version, "schema", "openAPIV3Schema");
+  if (root === undefined) throw new TypeError(`The CRD of ${kind} serves no version with a schema. Give it one.`);
+  const { name = "example", namespace, labels, annotations } = objectAt(sample, "metadata") ?? {};
+  const scoped = stringAt(crd, "spec", "scope") === "Cluster" ? undefined : namespace;
+  return { root, envelope: wireForm({ apiVersion, kind, metadata: { name, namespace: scoped, labels, annotations } }) };
+}
+
+function checkOverrides(schema: JsonObject, fields: Overrides): void {
+  const below = (parent: JsonObject | undefined, step: string): JsonObject | undefined =>
+    parent && (step === "[]" ? objectAt(parent, "items") : childSchema(parent, step));
   for (const [path, values] of Object.entries(fields)) {
-    if (!hasField(schema, path))
+    if ((path.match(/\[\]|[^.[\]]+/g) ?? []).reduce(below, schema) === undefined)
       throw new TypeError(`The CRD's spec has no field ${path}. Write a path such as users[].name.`);
     if (typeof values?.generate !== "function")
       throw new TypeError(`The values for ${path} must be a fast-check arbitrary, such as fc.constant(1).`);
   }
-  const specs = valuesOf(schema, "", fields);
-  const type = {
-    apiVersion: `${stringAt(definition, "spec", "group")}/${stringAt(version, "name")}`,
-    kind: stringAt(definition, "spec", "names", "kind") ?? "",
-  };
-  return {
-    specs: specs as fc.Arbitrary<JsonObject>,
-    owner: (spec) => ({ ...type, metadata: { name: "example" }, spec }),
-    objects: [crd],
-  };
 }
 
-function hasField(schema: JsonObject, path: string): boolean {
-  const below = (parent: JsonObject | undefined, step: string): JsonObject | undefined =>
-    step === "[]"
-      ? objectAt(parent, "items")
-      : (objectAt(parent, "properties", step) ?? objectAt(parent, "additionalProperties"));
-  return (path.match(/\[\]|[^.[\]]+/g) ?? []).reduce<JsonObject | undefined>(below, schema) !== undefined;
+/** Applies the rules that are about the whole object. */
+function accepted(
+  specs: fc.Arbitrary<JsonObject>,
+  root: JsonObject,
+  owner: (spec: JsonObject) => JsonObject,
+): fc.Arbitrary<JsonObject> {
+  const objectionTo = (spec: JsonObject): string | undefined => objection(root, owner(spec));
+  const reasons = sampleOf(specs, DRAWS).map(objectionTo);
+  if (reasons.includes(undefined)) return specs.filter((spec) => objectionTo(spec) === undefined);
+  throw new TypeError(`fromCrd finds no valid object. Give a sample. One attempt failed at ${reasons[0]}.`);
 }
 
-function valuesOf(schema: JsonObject, path: string, given: Overrides): fc.Arbitrary<Json> {
-  const values = (own(given, path) as fc.Arbitrary<Json> | undefined) ?? generated(schema, path, given);
-  const isFixed = listAt(schema, "x-kubernetes-validations").some((each) =>
-    /^\s*(?:self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$/.test(stringAt(each, "rule") ?? ""),
-  );
-  return isFixed ? fc.constantFrom(...fc.sample(values, { numRuns: 1, seed: 0 })) : values;
-}
-
-function generated(schema: JsonObject, path: string, given: Overrides): fc.Arbitrary<Json> {
-  if (schema.type === "array") return lists(schema, path, given);
-  if (schema.type === "object") return maps(schema, path, given);
-  const fits = (value: Json): boolean => brokenConstraints(value, undefined, schema).length === 0;
-  const candidates = [...(schema.default === undefined ? [] : [schema.default]), ...scalars(schema, path)].filter(fits);
-  const values = candidates.length > 0 ? candidates : matching(schema).filter(fits).slice(0, 2);
-  if (values.length === 0) throw new TypeError(`fromCrd finds no value for ${path}. Give one in its second argument.`);
-  return fc.constantFrom(...new Set(values));
-}
-
-function scalars(schema: JsonObject, path: string): readonly Json[] {
-  if (schema.enum !== undefined) return listAt(schema, "enum");
-  if (schema.type === "boolean") return [false, true];
-  if (schema.type === "integer" || schema.type === "number") {
-    const [least, most = Infinity] = [numberAt(schema, "minimum"), numberAt(schema, "maximum")];
-    const step = numberAt(schema, "multipleOf") ?? 1;
-    const first = Math.ceil(Math.min(Math.max(least ?? 1, (least ?? 1) === 0 ? 0 : 1), most) / step);
-    return [0, 1, 2].map((offset) => (first + offset) * step);
-  }
-  const likely = TEXTS.find(([name]) => name.test(`${stringAt(schema, "format") ?? ""} ${path}`))?.[1];
-  if (schema["x-kubernetes-int-or-string"]) return likely ?? (schema.pattern ? ["1Gi", "2Gi"] : [1, 2]);
-  return likely ?? ["a", "b"].map((letter) => letter.repeat(numberAt(schema, "minLength") || 1));
-}
-
-/** Shortest first. */
-function matching(schema: JsonObject): string[] {
-  const texts = fc.stringMatching(new RegExp(stringAt(schema, "pattern") ?? "^[a-z]+$"));
-  return fc
-    .sample(texts, { numRuns: 200, seed: 0 })
-    .filter(Boolean)
-    .toSorted((left, right) => left.length - right.length);
-}
-
-function lists(schema: JsonObject, path: string, given: Overrides): fc.Arbitrary<Json> {
-  const keys = listAt(schema, "x-kubernetes-list-map-keys") as string[];
-  const item = objectAt(schema, "items") ?? {};
-  const items = valuesOf({ ...item, required: [...listAt(item, "required"), ...keys] }, `${path}[]`, given);
-  const minLength = numberAt(schema, "minItems") ?? 0;
-  const limits = { minLength, maxLength: Math.min(numberAt(schema, "maxItems") ?? Infinity, Math.max(minLength, 2)) };
-  // Items with a name are nearly always meant to have different ones.
-  const names = keys.length > 0 ? keys : objectAt(item, "properties", "name") ? ["name"] : undefined;
-  const selector = (value: Json): string => canonical(names?.map((key) => objectAt(value)?.[key] ?? null) ?? value);
-  return minLength > 2 ? fc.array(items, limits) : fc.uniqueArray(items, { ...limits, selector });
-}
-
-function maps(schema: JsonObject, path: string, given: Overrides): fc.Arbitrary<Json> {
-  const others = objectAt(schema, "additionalProperties");
-  const keys = /(?:requests|limits)$/.test(path) ? ["cpu", "memory"] : ["a", "b"];
-  const properties =
-    objectAt(schema, "properties") ?? (others && Object.fromEntries(keys.map((key) => [key, others]))) ?? {};
-  // Of fields that exclude each other, the first is used.
-  const [chosen = [], ...excluded] = listAt(schema, "oneOf").map((each) => listAt(each, "required"));
-  const required = [
-    ...listAt(schema, "required"),
-    ...chosen,
-    ...Object.keys(properties).slice(0, numberAt(schema, "minProperties") ?? 0),
-  ];
-  const depth = path.split(".").length;
-  const fields = Object.entries(properties).flatMap(([key, field]) => {
-    // A field that cannot change must not come and go either.
-    const isNeeded = required.includes(key) || canonical(listAt(field, "x-kubernetes-validations")).includes("oldSelf");
-    const at = path === "" ? key : `${path}.${key}`;
-    const isGiven = Object.keys(given).some(
-      (each) => each === at || each.startsWith(`${at}.`) || each.startsWith(`${at}[`),
-    );
-    if (!isNeeded && !isGiven && (depth >= MAX_DEPTH || excluded.flat().includes(key))) return [];
-    const values = valuesOf(objectAt(field) ?? {}, at, given);
-    // Of many optional fields, a few are set.
-    const absent = { arbitrary: fc.constant(undefined), weight: Math.ceil(Object.keys(properties).length / 4) };
-    return [[key, isNeeded ? values : fc.oneof(absent, { arbitrary: values, weight: 2 })] as const];
-  });
-  return fc.record(Object.fromEntries(fields)).map(wireForm);
+/** The spec with only the fields that it must have, and for an operator that needs more, one with many. */
+function plainest(specs: readonly JsonObject[], allows: (spec: JsonObject) => boolean): JsonObject[] {
+  const isScalar = (spec: JsonObject, key: string): boolean => /^(?:string|number)$/.test(typeof spec[key]);
+  const stripped = (spec: JsonObject, keeps: (key: string) => boolean): JsonObject =>
+    Object.keys(spec).reduce((rest, key) => {
+      const fewer = withValues(rest, [[[key], undefined]]);
+      return !keeps(key) && allows(fewer) ? fewer : rest;
+    }, spec);
+  // A count of zero switches most of an operator off.
+  const zeros = (spec: JsonObject): number => canonical(spec).split(/:0\b/).length;
+  const by = (cost: (spec: JsonObject) => number, among: readonly JsonObject[]): JsonObject[] =>
+    among.toSorted((left, right) => zeros(left) - zeros(right) || cost(left) - cost(right)).slice(0, 1);
+  const few = specs.slice(0, 20).map((spec) => stripped(spec, () => false));
+  const many = specs.slice(0, 20).map((spec) => stripped(spec, (key) => isScalar(spec, key)));
+  const [small, large] = [by((spec) => canonical(spec).length, few), by((spec) => -Object.keys(spec).length, many)];
+  return canonical(small) === canonical(large) ? small : [...small, ...large];
 }

@@ -2,6 +2,7 @@ import { invalidValue, tooLong, tooMany, unsupported } from "../../apiserver/ref
 import type { Cause } from "../../apiserver/request.js";
 import { equal, isList, isObject, listAt, numberAt, objectAt, own, stringAt } from "../../model/json/json.js";
 import type { Json, JsonObject } from "../../model/json/json.js";
+import { matches } from "./re2.js";
 
 /** Where a custom resource breaks its schema's limits on values. What a write leaves as it was is not checked again. */
 export function brokenConstraints(
@@ -24,7 +25,8 @@ export function brokenConstraints(
   return [...causes, ...below];
 }
 
-function ownConstraints(value: Json, schema: JsonObject, at: string): Cause[] {
+/** The limits on a value itself, without those on what it holds. */
+export function ownConstraints(value: Json, schema: JsonObject, at: string): Cause[] {
   const causes: Cause[] = [];
   const between = (amount: number, least: string, most: string, excess = invalidValue): void => {
     const [lower = -Infinity, upper = Infinity] = [numberAt(schema, least), numberAt(schema, most)];
@@ -46,13 +48,4 @@ function ownConstraints(value: Json, schema: JsonObject, at: string): Cause[] {
     if (pattern !== undefined && !matches(pattern, value)) causes.push(invalidValue(at, `should match '${pattern}'`));
   }
   return causes;
-}
-
-/** A pattern that only Go can read lets everything pass. */
-function matches(pattern: string, text: string): boolean {
-  try {
-    return /\[:\w+:\]|\\[pAz]/.test(pattern) || new RegExp(pattern).test(text);
-  } catch {
-    return true;
-  }
 }
