@@ -103,7 +103,7 @@ function withPolicyAndOutput(command: Command): Command {
     .option("--no-color", "never use colour");
 }
 
-function collect(value: string, earlier: readonly string[] = []): string[] {
+export function collect(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
 }
 

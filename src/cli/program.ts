@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import { explainErrors } from "../explain/errors.js";
 import { printableLines } from "../explain/printable.js";
 import { applyCommand } from "./apply.js";
+import { declareCheck, type CheckFlags } from "./check/flags.js";
 import { declareApply, declarePlan, type PlanFlags } from "./flags.js";
 import { planCommand } from "./plan.js";
 import { EXIT, type ExitCode, type Output, type Terminal } from "./terminal.js";
@@ -15,7 +16,7 @@ export async function runCommand(args: readonly string[], given: Terminal): Prom
   let terminal = given;
   let code: ExitCode = EXIT.same;
   const program = new Command("kubeplan")
-    .description("Plan changes to Kubernetes objects, and apply them.")
+    .description("Plan changes to Kubernetes objects, apply them, and check operators.")
     .version(version)
     .exitOverride()
     .showHelpAfterError("Add --help for the usage.")
@@ -29,6 +30,11 @@ export async function runCommand(args: readonly string[], given: Terminal): Prom
     };
   declarePlan(program.command("plan")).action(action(planCommand));
   declareApply(program.command("apply")).action(action(applyCommand));
+  declareCheck(program.command("check")).action(async (words: string[], flags: CheckFlags) => {
+    // The other commands do not load the in-memory cluster and its libraries.
+    const { checkCommand } = await import("./check/check.js");
+    code = await checkCommand(words, flags, terminal, args);
+  });
 
   try {
     await program.parseAsync(args, { from: "user" });

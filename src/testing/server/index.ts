@@ -1,2 +1,3 @@
 export { serve } from "./serve.js";
-export { checkProgram, type ProgramLawOptions } from "./check-program.js";
+export { checkProgram } from "./program/check-program.js";
+export type { Coverage, ProgramLawOptions } from "./program/types.js";

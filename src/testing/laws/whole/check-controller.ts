@@ -8,10 +8,10 @@ import { isChatter } from "../by-design.js";
 import { runCheck } from "../check-laws.js";
 import type { LawOptions, Tally } from "../types.js";
 import { codeOf, WholeController } from "./controller.js";
-import type { Connection, Launch, Life } from "./life.js";
+import type { Connection, Life } from "./life.js";
 import { Runner } from "./runner.js";
 
-/** What `checkController` and `checkProgram` share. The default preset is `essential`. */
+/** What `checkController` and `checkProgram` share. */
 export interface WholeOptions<Spec, Owner = KubeObject> extends Omit<
   LawOptions<Spec, Owner>,
   "reconcile" | "tolerate"
@@ -25,7 +25,7 @@ export interface WholeOptions<Spec, Owner = KubeObject> extends Omit<
 /** What a start may return. The check calls `stop` when it is done with that controller, which by then gets no replies. */
 export type Started = { readonly stop: () => unknown } | void;
 
-/** What `checkController` tries. */
+/** What `checkController` tries. The default preset is `essential`. */
 export interface ControllerLawOptions<Spec, Owner = KubeObject> extends WholeOptions<Spec, Owner> {
   /** Called for each history, and after each crash. */
   readonly start: (environment: {
@@ -44,32 +44,15 @@ export async function checkController<Spec, Owner extends KubeObject = KubeObjec
   options: ControllerLawOptions<Spec, Owner>,
 ): Promise<Tally> {
   if (typeof options.start !== "function") throw new TypeError("Give `start`, a function that starts the controller.");
-  return checkWhole(options, options.restMs ?? REST_MS, (connection) => onVirtualClock(options.start, connection));
-}
-
-export async function checkWhole<Spec, Owner>(
-  given: WholeOptions<Spec, Owner>,
-  restMs: number,
-  launch: Launch,
-  patient?: Launch,
-): Promise<Tally> {
-  const options = given as unknown as WholeOptions<Spec, ApiObject>;
-  let current: Runner | undefined;
-  const controllerFor = (each: Launch): WholeController => {
-    const runner: Runner = new Runner(async (connection) => {
-      if (current !== runner) await current?.stop();
-      current = runner;
-      return each(connection);
-    });
-    return new WholeController(runner, { restMs, converged: options.converged });
-  };
+  const shared = options as unknown as WholeOptions<Spec, ApiObject>;
+  const runner = new Runner((connection) => onVirtualClock(options.start, connection));
+  const controller = new WholeController(runner, { restMs: options.restMs ?? REST_MS, converged: shared.converged });
   const exempt = (object: ApiObject, field?: string): boolean =>
     isChatter(object) || options.exempt?.(object, field) === true;
-  const tolerate = options.tolerate?.map(codeOf);
   try {
-    return await runCheck({ ...options, exempt, tolerate }, controllerFor(launch), patient && controllerFor(patient));
+    return await runCheck({ ...shared, exempt, tolerate: options.tolerate?.map(codeOf) }, controller);
   } finally {
-    await current?.stop();
+    await runner.stop();
   }
 }
 
@@ -99,6 +82,7 @@ function onVirtualClock(
     idle: async (activity) => {
       // oxlint-disable-next-line no-restricted-globals -- It waits for no time, only for every promise to settle.
       for (let seen = -1; seen !== activity.messages; await new Promise(setImmediate)) seen = activity.messages;
+      return true;
     },
     nextTimer: () =>
       [...timers].reduce<ReturnType<Life["nextTimer"]>>(

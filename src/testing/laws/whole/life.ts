@@ -15,15 +15,18 @@ export interface Connection {
 export interface Activity {
   /** Its requests, and the events that it was sent. */
   readonly messages: number;
-  /** Its writes that changed more than a time. */
-  readonly changes: number;
+  /** Whether it has crashed or broken a law, and gets no more replies. */
+  readonly isCutOff: boolean;
   /** The requests that failed and the watches that ended, until it sends each again. */
   readonly toRetry: Set<string>;
 }
 
+/** What follows once the controller is idle: the next step of the cluster's controllers, more faults, or a verdict. */
+export type Pause = "before-step" | "before-faults" | "before-verdict";
+
 export interface Life {
-  /** Resolves once it will do nothing more unless the cluster's clock moves. With `retries`, it is given time for those. */
-  readonly idle: (activity: Activity, retries: boolean) => Promise<void>;
+  /** Resolves once it will do nothing more unless the cluster's clock moves, or with false if it never stops. */
+  readonly idle: (activity: Activity, pause: () => Pause) => Promise<boolean>;
   /** Its next timer on the cluster's clock, if it runs on that. */
   readonly nextTimer: () => { readonly atMs: number; readonly fire: () => void } | undefined;
   readonly kill: () => Promise<void>;

@@ -1,9 +1,9 @@
 // Keeps one controller alive, in whichever world the check is at, and moves the clock for it.
 import type { Cluster } from "../../cluster/types.js";
 import type { WatchFault } from "../../faults/fault.js";
-import { type Requests, noteUnmodelled } from "../requests.js";
+import { MAX_REQUESTS, type Requests, noteUnmodelled } from "../requests.js";
 import type { World } from "../world.js";
-import type { Launch, Life } from "./life.js";
+import type { Launch, Life, Pause } from "./life.js";
 import { Session } from "./session.js";
 
 interface Running {
@@ -15,7 +15,8 @@ interface Running {
 interface RunOptions {
   /** The run ends when nothing has changed for this long on the cluster's clock. */
   readonly quietMs: number;
-  readonly retries?: boolean;
+  /** Whether the state that it ends in is judged. */
+  readonly isJudged?: boolean;
   readonly afterWrite?: () => void;
 }
 
@@ -26,17 +27,22 @@ const MAX_EXITS = 5;
 
 export class Runner {
   readonly #launch: Launch;
+  readonly #maxBurst: number;
   #running: Running | undefined;
 
-  constructor(launch: Launch) {
+  /** More than `maxBurst` requests while the cluster's clock stands still are taken for an endless loop. */
+  constructor(launch: Launch, maxBurst = MAX_REQUESTS) {
     this.#launch = launch;
+    this.#maxBurst = maxBurst;
   }
 
   /** Says whether it went quiet. A crash ends the run, and the next run starts it again. */
   async run<Spec>(world: World<Spec>, requests: Requests<Spec>, options: RunOptions): Promise<boolean> {
-    const { quietMs, retries = false, afterWrite = (): void => {} } = options;
+    const { quietMs, isJudged = false, afterWrite = (): void => {} } = options;
     const startMs = world.nowMs;
     let [changedMs, changes, exits] = [startMs, 0, 0];
+    const pause = (): Pause =>
+      world.nextReactionMs <= changedMs + quietMs ? "before-step" : isJudged ? "before-verdict" : "before-faults";
     try {
       for (
         let steps = 0;
@@ -45,7 +51,7 @@ export class Runner {
       ) {
         const { session, life, exit } = await this.#runningIn(world);
         session.open(requests as unknown as Requests<never>, afterWrite);
-        await life.idle(session, retries);
+        const isIdle = await life.idle(session, pause);
         if (session.broken !== undefined) throw session.broken as Error;
         world.throwIfHarmed();
         if (requests.crashed || exit.why !== undefined) {
@@ -54,6 +60,7 @@ export class Runner {
           this.#noteExit(world, session, exit.why, ++exits);
           continue;
         }
+        if (!isIdle) return false;
         const total = session.changes + world.changes.theirs;
         if (total !== changes) [changedMs, changes] = [world.nowMs, total];
         const timer = life.nextTimer();
@@ -117,7 +124,7 @@ export class Runner {
     for (const lease of cluster.list({ apiVersion: "coordination.k8s.io/v1", kind: "Lease" }))
       if (lease.metadata.managedFields?.every(({ manager }) => manager !== "test")) cluster.delete(lease);
     world.check.counts.passes++;
-    const session = new Session(world as unknown as World<never>);
+    const session = new Session(world as unknown as World<never>, this.#maxBurst);
     const exit: Running["exit"] = {};
     const exited = (why: string): void => void (exit.why ??= why);
     const life = await this.#launch({

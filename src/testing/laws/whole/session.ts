@@ -3,20 +3,22 @@ import { parseJson } from "../../../model/json/json.js";
 import type { Reply, Request, Send, StreamedReply } from "../../../model/send.js";
 import { oneAtATime } from "../../faults/one-at-a-time.js";
 import { differences } from "../differences.js";
-import { MAX_REQUESTS, noteUnmodelled, type Requests } from "../requests.js";
+import { noteUnmodelled, type Requests } from "../requests.js";
 import type { World } from "../world.js";
 import type { Activity } from "./life.js";
 import { Watch } from "./watch.js";
 
-const CHATTER =
+export const CHATTER =
   /^\/(?:api\/v1|apis\/(?:events|coordination)\.k8s\.io\/v1)\/namespaces\/[^/]+\/(?:events|leases)(?:[/?]|$)/;
 
-const routeOf = ({ method, path }: Request): string => `${method} ${path.split("?")[0]}`;
+export const routeOf = ({ method, path }: Request): string => `${method} ${path.split("?")[0]}`;
 const never = (): Promise<never> => new Promise(() => undefined);
 
 export class Session<Spec> implements Activity {
   messages = 0;
+  /** Its writes that changed more than a time. */
   changes = 0;
+  isCutOff = false;
   readonly toRetry = new Set<string>();
   readonly watches = new Set<Watch>();
   /** A law that a request broke. */
@@ -30,8 +32,11 @@ export class Session<Spec> implements Activity {
   #waiting: (() => void)[] = [];
   #burst = { atMs: 0, count: 0 };
 
-  constructor(world: World<Spec>) {
+  readonly #maxBurst: number;
+
+  constructor(world: World<Spec>, maxBurst: number) {
     this.world = world;
+    this.#maxBurst = maxBurst;
   }
 
   readonly send: Send = Object.assign(
@@ -65,8 +70,8 @@ export class Session<Spec> implements Activity {
     while (this.#requests === undefined) await new Promise<void>((resume) => this.#waiting.push(resume));
     const atMs = this.world.nowMs;
     this.#burst = { atMs, count: atMs === this.#burst.atMs ? this.#burst.count + 1 : 1 };
-    if (this.#burst.count > MAX_REQUESTS)
-      return this.#stop(this.world.violation("converges", `It sent ${MAX_REQUESTS} requests without a pause.`));
+    if (this.#burst.count > this.#maxBurst)
+      return this.#stop(this.world.violation("converges", `It sent ${this.#maxBurst} requests without a pause.`));
     this.messages++;
     this.toRetry.delete(routeOf(request));
     return this.#requests;
@@ -120,6 +125,7 @@ export class Session<Spec> implements Activity {
   /** A controller that has crashed, or has broken a law, is never answered again. */
   #stop(broken: unknown): Promise<never> {
     this.broken ??= broken;
+    this.isCutOff = true;
     this.pause();
     return never();
   }

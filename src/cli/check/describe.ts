@@ -1,0 +1,22 @@
+import { formatPath, valueAt, type Json } from "../../model/json/json.js";
+import { editsBetween } from "./replay.js";
+
+const IS_SECRET = /(?:password|passwd|passphrase|secret|token|(?:api|access|private|secret)-?key)$/i;
+const LONGEST = 300;
+
+function shown(value: Json | undefined, name: string | number | undefined): string {
+  const masked = (key: string, each: unknown): unknown =>
+    typeof each === "string" && IS_SECRET.test(key || String(name)) ? "(secret)" : each;
+  const text = value === undefined ? "nothing" : JSON.stringify(value, masked);
+  return text.length > LONGEST ? `${text.slice(0, LONGEST)}...` : text;
+}
+
+/** A spec for a story, or how it differs from the one before. */
+export function describeSpec(spec: unknown, before?: unknown): string {
+  if (before === undefined) return shown(spec as Json, undefined);
+  const changes = editsBetween(before as Json, spec as Json, []).map(([path, value]) => {
+    const [from, to] = [valueAt(before as Json, path), value].map((each) => shown(each, path.at(-1)));
+    return `${formatPath(path)} from ${from} to ${to}`;
+  });
+  return changes.join(", ");
+}

@@ -1,0 +1,179 @@
+// A program's fresh installs. Each starts from a cluster in which the program has already run with no owner.
+import { stringify } from "fast-check";
+import { canonical, formatPath, objectAt, type Json } from "../../../model/json/json.js";
+import type { KubeObject } from "../../../model/object.js";
+import { differences } from "../../laws/differences.js";
+import type { Objects } from "../../laws/end-state.js";
+import { FreshInstalls, type Install } from "../../laws/fresh.js";
+import { isConverged, type Rest } from "../../laws/rest.js";
+import type { Law } from "../../laws/types.js";
+import { keyOfObject, type World } from "../../laws/world.js";
+import { differenceBetween } from "./comparison.js";
+import { childrenIn } from "./lasting.js";
+import type { Study } from "./study.js";
+
+const STUMBLES = "stumbles";
+/** Such a field tells the operator to leave things as they are, so what is there depends on what came before. */
+const SUSPENDS = /pause|suspend|freez|frozen|hold|managed|management|reconcil|dry-?run|maintenance|skip/i;
+const REFERS = /secret|configmap|ref\b|claim|class|account|source|target|existing/i;
+
+/** Takes one of everything that the cluster hands out in sequence. */
+const FILLER = {
+  apiVersion: "v1",
+  kind: "Service",
+  metadata: { generateName: "filler-" },
+  spec: { type: "NodePort", ports: [{ port: 80 }] },
+} as unknown as KubeObject;
+
+export class Baselines extends FreshInstalls<unknown> {
+  readonly #study: Study;
+  readonly #installs = new Map<string, Install<unknown>>();
+  readonly #seen: Map<string, Install<unknown>>;
+  readonly #repeated = new Set<string>();
+  #isShifted = false;
+
+  /** `earlier` installs are no baselines any more, but still show what depends on the spec. */
+  constructor(study: Study, earlier?: Baselines) {
+    super(study.check, study.controller);
+    this.#study = study;
+    this.#seen = new Map(earlier && earlier.#seen);
+    if (study.started) this.bare.cluster.rewind(study.started);
+  }
+
+  get installed(): World<unknown>[] {
+    return [...this.#seen.values()].map(({ world }) => world);
+  }
+
+  known(spec: unknown): Install<unknown> | undefined {
+    return this.#installs.get(stringify(spec));
+  }
+
+  hasConverged(spec: unknown): boolean {
+    const install = this.known(spec);
+    return install !== undefined && isConverged(install.rest);
+  }
+
+  /** Whether an install has a child that none of these baselines has, or is the first. */
+  hasNewChild(world: World<unknown>): boolean {
+    const { likeness } = this.#study;
+    const rolesIn = (each: World<unknown>): string[] =>
+      childrenIn(each, likeness).map((child) => likeness.roleOf(child));
+    const known = new Set([...this.#installs.values()].flatMap((install) => rolesIn(install.world)));
+    return this.#installs.size === 0 || rolesIn(world).some((role) => !known.has(role));
+  }
+
+  hasStumbled(spec: unknown): boolean {
+    return this.known(spec)?.rest.unfinished.some(({ codes }) => codes.includes(STUMBLES)) === true;
+  }
+
+  override async of(spec: unknown): Promise<Install<unknown>> {
+    const install = this.known(spec) ?? (await super.of(spec));
+    for (const each of [this.#installs, this.#seen]) each.set(stringify(spec), install);
+    return install;
+  }
+
+  override begin(spec: unknown, installed?: Objects): World<unknown> {
+    const { cluster } = this.bare;
+    const state = cluster.checkpoint();
+    if (this.#isShifted) {
+      cluster.delete(cluster.create(FILLER));
+      this.bare.settle(1000);
+    }
+    const world = super.begin(spec, installed);
+    cluster.rewind(state);
+    this.#study.began(world);
+    if (installed !== undefined) this.#study.played = world;
+    return world;
+  }
+
+  /** Installs a spec once more, with other uids, names and addresses, and learns what differs. */
+  async repeat(spec: unknown): Promise<void> {
+    const { world } = await this.of(spec);
+    if (this.#repeated.has(stringify(spec))) return;
+    this.#repeated.add(stringify(spec));
+    const { likeness, controller } = this.#study;
+    // An install that is cut short must not teach that its last objects vary.
+    controller.next = { isMet: () => this.#study.latest !== undefined && this.#isAsFar(this.#study.latest, world) };
+    this.#isShifted = true;
+    const again = await this.install(spec).finally(() => (this.#isShifted = false));
+    likeness.learnNames(world, again.world);
+    likeness.learnFields(world, again.world);
+  }
+
+  #isAsFar(one: World<unknown>, other: World<unknown>): boolean {
+    const { likeness, manifest } = this.#study;
+    const fields = ({ cluster }: World<unknown>): number =>
+      Object.keys(objectAt(cluster.get(manifest), "status") ?? {}).length;
+    return childrenIn(one, likeness).length >= childrenIn(other, likeness).length && fields(one) >= fields(other);
+  }
+
+  compare(
+    world: World<unknown>,
+    baseline: World<unknown>,
+    name: string,
+    spec: unknown,
+    isRestart = false,
+  ): string | undefined {
+    const { likeness, check, options } = this.#study;
+    const installs = [...this.#seen.values()].flatMap((each) => (isConverged(each.rest) ? each.world : []));
+    const knowledge = { likeness, manifest: check.owner(spec), installs, exempt: options.exempt, isRestart };
+    return differenceBetween(world, baseline, name, knowledge);
+  }
+
+  /** Compares with the spec's install, or if the owner is gone, with the cluster before it. */
+  differenceFromOwn(world: World<unknown>, spec: unknown, hasOwner: boolean): string | undefined {
+    const baseline = hasOwner ? this.known(spec)?.world : this.bare;
+    return (
+      baseline &&
+      this.compare(world, baseline, hasOwner ? "a fresh install" : "a cluster that never had the owner", spec)
+    );
+  }
+
+  override async difference(
+    world: World<unknown>,
+    baseline: World<unknown>,
+    name: string,
+    install?: { readonly spec: unknown },
+  ): Promise<string | undefined> {
+    const compare = (): string | undefined => this.compare(world, baseline, name, install?.spec ?? this.#study.base);
+    if (compare() === undefined) return undefined;
+    if (install) await this.repeat(install.spec);
+    const difference = compare();
+    if (difference !== undefined) world.breaks(lawOf(this.#study.faultsIn(world)), difference);
+    return difference;
+  }
+
+  /** A spec that the operator cannot carry out makes no baseline, since an update to it leaves the old objects alone. */
+  withStumbling(world: World<unknown>, spec: unknown, rest: Rest): Rest {
+    const study = this.#study;
+    const base = this.#seen.get(stringify(study.base))?.world;
+    if (base === undefined || world.cluster.get(study.manifest) === undefined) return rest;
+    const changed = [
+      ...differences({ path: [], value: spec as Json }, { path: [], value: study.base as Json }, new Map()),
+    ];
+    const names = (pattern: RegExp): boolean => changed.some(({ left }) => pattern.test(formatPath(left.path)));
+    const troubles = (each: World<unknown>): number =>
+      study.recordOf(each).journals.flatMap(({ refused }) => refused).length +
+      each.transcript.filter((line) => line.startsWith("  exits")).length +
+      Number(/err|fail|invalid/i.test(canonical(each.cluster.get(study.manifest)?.status ?? null)));
+    const hasWarned = world.cluster.list().some((object) => object.kind === "Event" && object.type === "Warning");
+    const [count, usual] = [world, base].map((each) => childrenIn(each, study.likeness).length) as [number, number];
+    const hasGuessedText = changed.some(({ left }) => typeof left.value === "string");
+    const isShort = count < usual && (hasWarned || (hasGuessedText && (count === 0 || names(REFERS))));
+    if (!isShort && !names(SUSPENDS) && troubles(world) <= troubles(base)) return rest;
+    return { ...rest, unfinished: [...rest.unfinished, { state: "blocked", codes: [STUMBLES], summary: "" }] };
+  }
+
+  /** Whether the program has changed more than the owner's metadata. */
+  hasActedIn(world: World<unknown>, untouched: World<unknown>): boolean {
+    const owner = untouched.cluster.get(this.#study.manifest);
+    return owner !== undefined && !this.#study.likeness.areAlike(world, untouched, keyOfObject(owner));
+  }
+}
+
+/** Three laws ask for the same end state. The faults that it took to break that say which law is broken. */
+function lawOf(faults: ReadonlySet<string>): Law {
+  if ([...faults].some((kind) => kind.startsWith("watch-"))) return "stale-safe";
+  const failures = ["crash", "server-error", "lost-reply", "duplicate", "forbidden", "throttled", "late-delivery"];
+  return failures.some((kind) => faults.has(kind)) ? "crash-safe" : "converges";
+}

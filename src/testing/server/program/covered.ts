@@ -1,0 +1,39 @@
+// Counts what a check has tried.
+import { sorted } from "../../../model/json/json.js";
+import type { Field } from "../../arbitraries/schema/variations.js";
+import type { Study, WorldRecord } from "./study.js";
+import type { Coverage } from "./types.js";
+
+export class Covered {
+  /** For each field that was changed, whether that had an effect. */
+  readonly fields = new Map<string, boolean>();
+  unconfirmed = 0;
+  #histories = 0;
+  readonly #writes = new Map<string, Set<string>>();
+  readonly #faults = new Map<string, number>();
+
+  played({ journals, faults }: WorldRecord): void {
+    this.#histories++;
+    const sent = journals.flatMap((journal) => journal.sent);
+    for (const kind of [...faults, ...sent.flatMap((each) => each.faults)])
+      this.#faults.set(kind, (this.#faults.get(kind) ?? 0) + 1);
+    // Nothing is aimed at the writes for a second owner, which are those for the first under another name.
+    for (const { to, didWork, faults: hits } of faults.has("second-owner") ? [] : sent)
+      if (didWork || this.#writes.has(to)) this.#writes.set(to, new Set([...(this.#writes.get(to) ?? []), ...hits]));
+  }
+
+  summary({ pace, likeness }: Study, fields: readonly Field<unknown>[], historiesLeft: number): Coverage {
+    return {
+      histories: this.#histories,
+      fields: [...this.fields.keys()],
+      fieldsLeft: fields.map(({ name }) => name).filter((name) => !this.fields.has(name)),
+      inert: [...this.fields].flatMap(([name, hasEffect]) => (hasEffect ? [] : name)),
+      writes: Object.fromEntries([...this.#writes].map(([to, faults]) => [to, sorted(faults)])),
+      faults: Object.fromEntries(this.#faults),
+      historiesLeft,
+      unconfirmed: this.unconfirmed,
+      silenceMs: pace.quietMs,
+      varying: likeness.varying,
+    };
+  }
+}

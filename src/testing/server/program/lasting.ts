@@ -1,0 +1,45 @@
+// What has to stay as it is when the program restarts, or when the spec changes elsewhere.
+import { equal, formatPath, objectAt } from "../../../model/json/json.js";
+import { isSecret, type ApiObject } from "../../../model/object.js";
+import { describe, refOf } from "../../../model/ref.js";
+import { keepsPods, templateOf } from "../../laws/harm/objects.js";
+import { keyOfObject, type World } from "../../laws/world.js";
+import { isTime, textOf, type Likeness } from "./likeness.js";
+
+/** One word: not a file, a URL or a certificate, which may rightly follow the spec. */
+const PASSWORD = /^(?!\d+$)(?!.*:\/\/)\S{6,}$/;
+
+export function childrenIn<Spec>({ cluster, origins }: World<Spec>, likeness: Likeness): ApiObject[] {
+  return cluster
+    .list()
+    .filter((object) => origins.get(keyOfObject(object))?.by === "reconciler")
+    .filter((object) => !likeness.startUp.has(likeness.roleOf(object)));
+}
+
+/** Names a generated password that one of `earlier` had, and that is now another. */
+export function lostPassword<Spec>(
+  earlier: readonly ApiObject[],
+  world: World<Spec>,
+  likeness: Likeness,
+): string | undefined {
+  for (const secret of earlier.filter(isSecret)) {
+    const now = world.cluster.get(secret);
+    if (now === undefined || world.deletedByOthers.has(keyOfObject(secret)) || now.metadata.uid !== secret.metadata.uid)
+      continue;
+    for (const [key, value] of Object.entries(objectAt(secret, "data") ?? {})) {
+      const [path, text] = [["data", key], textOf(value, secret)];
+      const isPassword = likeness.variesAt(likeness.placeOf(secret, path)) && PASSWORD.test(text) && !isTime(text);
+      if (isPassword && (objectAt(now, "data")?.[key] ?? value) !== value)
+        return `${formatPath(path)} of ${describe(refOf(secret))}`;
+    }
+  }
+  return undefined;
+}
+
+/** Names a workload whose pods are replaced between two worlds. */
+export function restartedWorkload<Spec>(before: World<Spec>, after: World<Spec>, likeness: Likeness): string | undefined {
+  const workload = childrenIn(before, likeness)
+    .filter(keepsPods)
+    .find((object) => !equal(templateOf(object), templateOf(after.cluster.get(object) ?? object)));
+  return workload && describe(refOf(workload));
+}

@@ -1,0 +1,265 @@
+// Decides which history to play next: each field changed and changed back, faults aimed at each write, then random ones.
+import * as fc from "fast-check";
+import { valueAt, type Json } from "../../../model/json/json.js";
+import { isDefinition } from "../../../model/kinds/custom.js";
+import type { ApiObject } from "../../../model/object.js";
+import { describe, refOf } from "../../../model/ref.js";
+import { variationsOf } from "../../arbitraries/crd.js";
+import { withField, type Field, type Variations } from "../../arbitraries/schema/variations.js";
+import { RefusedError } from "../../cluster/client.js";
+import type { Schedule } from "../../faults/fault.js";
+import { schedules } from "../../faults/schedules.js";
+import { specInWords, Violation } from "../../laws/violation.js";
+import { keyOfObject, type World } from "../../laws/world.js";
+import type { Journal } from "./aimed-requests.js";
+import { chooseBase, runWithoutOwner } from "./calibration.js";
+import { confirm, play, type Finding } from "./confirm.js";
+import { Covered } from "./covered.js";
+import { differ, isNamedIn, pairsFor } from "./effective.js";
+import { Aims, DELETION, round, type History } from "./histories.js";
+import { childrenIn } from "./lasting.js";
+import type { Study } from "./study.js";
+import type { Coverage } from "./types.js";
+
+/** Ends the search. */
+export class Found extends Error {
+  constructor(readonly finding: Finding) {
+    super(finding.violation.message);
+  }
+}
+
+/** The most values of one field that get a history. */
+const MAX_VALUES = 3;
+
+export class Search {
+  readonly #study: Study;
+  readonly #variations: Variations<unknown>;
+  readonly #aims: Aims;
+  readonly #covered = new Covered();
+  #fields: readonly Field<unknown>[] = [];
+  /** The three queues take turns, so that a spec with many fields leaves time for faults. */
+  readonly #changes: { readonly field: Field<unknown>; readonly value: Json | undefined }[] = [];
+  readonly #aimed: History[] = [];
+  readonly #doubted: Field<unknown>[] = [];
+
+  constructor(study: Study, variations: Variations<unknown>) {
+    this.#study = study;
+    this.#variations = variations;
+    this.#aims = new Aims(study.check.faults);
+  }
+
+  get coverage(): Coverage {
+    return this.#covered.summary(this.#study, this.#fields, this.#aimed.length + this.#changes.length);
+  }
+
+  async run(seed: number): Promise<void> {
+    const study = this.#study;
+    const { examples = [], runs = 0, faults } = study.check;
+    await this.#calibrate([...(runs > 0 ? [] : [study.base]), ...this.#variations.bases]);
+    for (const schedule of examples) await this.#play({ title: "a given history", schedule, rank: 0 });
+    if (runs === 0) return;
+
+    const { base } = study;
+    this.#fields = this.#variations.fieldsOf(base);
+    const only = this.#fields.find(({ name }) => name === study.options.onlyField);
+    if (only !== undefined) return this.#judgeEffect(only);
+    for (let index = 0; index < MAX_VALUES; index++)
+      for (const field of this.#fields) {
+        const values = likeliestValues(field);
+        if (index < values.length) this.#changes.push({ field, value: values[index] });
+      }
+    const ending = faults.includes("owner-deleted") ? [round(DELETION)] : [];
+    await this.#learnFrom("the owner's whole life", [round({ spec: base }), ...ending]);
+    await this.#aimAtChildren(base);
+    while (this.#changes.length + this.#aimed.length + this.#doubted.length > 0) {
+      const change = this.#changes.shift();
+      if (change) await this.#change(change.field, change.value);
+      if (this.#changes.length === 0) this.#aimed.push(...this.#aims.around(base, base, this.#hasSecondOwner()));
+      this.#aimed.sort((left, right) => left.rank - right.rank);
+      for (const history of this.#aimed.splice(0, 2)) await this.#play(history);
+      const doubted = this.#doubted.shift();
+      if (doubted) await this.#judgeEffect(doubted);
+    }
+    const random = fc.sample(schedules(study.check.specs, faults, Object.keys(study.check.events ?? {})), {
+      numRuns: runs,
+      seed,
+    });
+    for (const schedule of random.filter((each) => this.#isAllowed(each)))
+      await this.#play({ title: "a random history", schedule, rank: 0 });
+  }
+
+  async #calibrate(bases: readonly unknown[]): Promise<void> {
+    const study = this.#study;
+    this.#report("starting the program with no owner");
+    await runWithoutOwner(study);
+    for (let tries = 0; ; tries++) {
+      this.#report("learning how the program installs a spec");
+      try {
+        return await chooseBase(study, bases);
+      } catch (violation) {
+        if (!(violation instanceof Violation) || tries > 2) throw violation;
+        await this.#suspect({ violation, schedule: [{ change: { spec: study.base }, passes: [], recovers: true }] });
+      }
+    }
+  }
+
+  #report(doing: string): void {
+    this.#study.options.onProgress?.(doing, this.coverage);
+  }
+
+  /** Returns the journals of a history that was played to its end. */
+  async #play({ title, schedule, onlyLaw }: History): Promise<readonly Journal[] | undefined> {
+    const study = this.#study;
+    this.#report(title);
+    let violation: Violation | undefined;
+    try {
+      violation = await play(study, schedule);
+    } catch (error) {
+      // The server does not allow that change of the spec.
+      if (error instanceof RefusedError && error.status === 422 && !study.check.examples?.includes(schedule))
+        return undefined;
+      throw error;
+    }
+    if (violation && (onlyLaw ?? violation.law) === violation.law)
+      await this.#suspect({ schedule, violation }, onlyLaw);
+    const record = study.recordOf(study.played ?? {});
+    this.#covered.played(record);
+    return record.journals;
+  }
+
+  async #suspect(suspicion: Finding, onlyLaw?: string): Promise<void> {
+    this.#report(`replaying a suspicion of ${suspicion.violation.law}, with more patience`);
+    const finding = await confirm(this.#study, suspicion, onlyLaw);
+    if (finding !== undefined) throw new Found(finding);
+    this.#covered.unconfirmed++;
+  }
+
+  async #learnFrom(title: string, schedule: Schedule<unknown>): Promise<readonly Journal[] | undefined> {
+    const journals = await this.#play({ title, schedule, rank: 0 });
+    this.#aimed.push(...this.#aims.at(schedule, journals ?? [], (request) => this.#study.isAboutOwner(request)));
+    return journals;
+  }
+
+  async #change(field: Field<unknown>, value: Json | undefined): Promise<void> {
+    const [study, { allows }] = [this.#study, this.#variations];
+    const [from, to] = [field.from, withField(field.from, field.path, value)];
+    const specs = !allows(to, from) ? [to] : allows(from, to) ? [from, to, from] : [from, to];
+    const journals = await this.#learnFrom(
+      `changing ${field.name}`,
+      specs.map((spec) => round({ spec })),
+    );
+    if (journals === undefined) return;
+    const [before, after] = [await study.baselines.of(from), await study.baselines.of(to)];
+    const isFirst = !this.#covered.fields.has(field.name);
+    const actsOnChange =
+      specs.length > 1 && journals[1]?.sent.some(({ didWork, to: each }) => didWork && !study.isAboutOwner(each));
+    const hasEffect = actsOnChange === true || differ(study, after.world, before.world);
+    this.#covered.fields.set(field.name, hasEffect || this.#covered.fields.get(field.name) === true);
+    if (hasEffect && specs.length > 1 && study.baselines.hasConverged(to))
+      this.#aimed.push(...this.#aims.around(from, to, this.#hasSecondOwner()));
+    if (childrenIn(after.world, study.likeness).length > childrenIn(before.world, study.likeness).length) {
+      if (study.check.faults.includes("owner-deleted"))
+        await this.#learnFrom(`deleting the owner, with ${field.name} changed`, [round({ spec: to }), round(DELETION)]);
+      await this.#aimAtChildren(to);
+    }
+    const isJudged =
+      study.check.laws.includes("effective") && !field.mayBeInert && !isNamedIn(study.check.inert, field);
+    if (!hasEffect && isFirst && isJudged) this.#doubted.push(field);
+  }
+
+  async #aimAtChildren(spec: unknown): Promise<void> {
+    const study = this.#study;
+    const { world } = await study.baselines.of(spec);
+    if (study.options.faults !== undefined || !world.checksLaw("wakes")) return;
+    // In the order in which the fault `drift` counts them.
+    const children = world.cluster
+      .list()
+      .filter(
+        (each) =>
+          world.origins.get(keyOfObject(each))?.by === "reconciler" && each.kind !== "Namespace" && !isDefinition(each),
+      );
+    for (const [index, child] of children.entries())
+      if (
+        study.watches(child) &&
+        !study.likeness.startUp.has(study.likeness.roleOf(child)) &&
+        !/^(?:Job|PersistentVolumeClaim)$/.test(child.kind)
+      )
+        this.#aimed.push(...this.#aims.deleting(spec, describe(refOf(child)), index));
+  }
+
+  /** Unless the caller gave one, a second owner is made only if every child is named after its owner. */
+  #hasSecondOwner(): boolean {
+    const { options, baselines, base, likeness, manifest, check } = this.#study;
+    if (options.secondOwner !== undefined || options.faults !== undefined) return check.faults.includes("second-owner");
+    const { name } = (manifest as ApiObject).metadata;
+    const children = baselines.installed.flatMap((world) => childrenIn(world, likeness));
+    const isInSpec = JSON.stringify(base)?.includes(JSON.stringify(name).slice(0, -1));
+    return !isInSpec && children.length > 0 && children.every(({ metadata }) => metadata.name.includes(name));
+  }
+
+  async #judgeEffect(field: Field<unknown>): Promise<void> {
+    const study = this.#study;
+    const pairs = pairsFor(field, this.#fields, this.#variations);
+    const [first] = pairs ?? [];
+    if (pairs === undefined || first === undefined || this.#covered.fields.get(field.name)) return;
+    this.#report(`looking for an effect of ${field.name}`);
+    const install = async (spec: unknown): Promise<World<unknown>> =>
+      (study.baselines.known(spec) ?? (await study.baselines.install(spec))).world;
+    const writesOnDeletion = async (spec: unknown): Promise<string> => {
+      const journals = await this.#play({
+        title: `deleting the owner, to find an effect of ${field.name}`,
+        rank: 0,
+        schedule: [round({ spec }), round(DELETION)],
+      });
+      return String([...new Set(journals?.[1]?.sent.flatMap(({ didWork, to }) => (didWork ? to : [])))].toSorted());
+    };
+    const patiently = async (spec: unknown): Promise<World<unknown>> => {
+      study.controller.next = { isMet: () => true, quietMs: study.pace.longMs };
+      return (await study.baselines.install(spec)).world;
+    };
+    const hasEffect = async (): Promise<boolean> => {
+      for (const [one, other] of pairs) if (differ(study, await install(other), await install(one))) return true;
+      if ((await writesOnDeletion(first[0])) !== (await writesOnDeletion(first[1]))) return true;
+      return differ(study, await patiently(first[1]), await install(first[0]));
+    };
+    if (
+      await hasEffect().catch(
+        (error: unknown) =>
+          error instanceof RefusedError || error instanceof Violation || Promise.reject(error as Error),
+      )
+    )
+      return void this.#covered.fields.set(field.name, true);
+    const detail = `The field ${field.name} has no effect, in ${pairs.length} pairs of specs that differ only there. If that is meant, name it as inert.`;
+    const story = first.map(
+      (spec, index) => `${index === 0 ? "an install of" : "is the same as one of"} ${specInWords(study.check, spec)}`,
+    );
+    const violation = new Violation(
+      "effective",
+      detail,
+      story.map((line) => study.masked(line)),
+    );
+    throw new Found({
+      violation,
+      field: field.name,
+      schedule: first.map((spec) => ({ change: { spec }, passes: [], recovers: true })),
+    });
+  }
+
+  #isAllowed(schedule: Schedule<unknown>): boolean {
+    const allows = variationsOf(this.#study.check.specs)?.allows ?? ((): boolean => true);
+    const specs = schedule.flatMap(({ change }) => ("spec" in change ? [change.spec] : []));
+    return specs.every((spec, index) => allows(spec, specs[index - 1]));
+  }
+}
+
+/** Another value, the field's absence, and for a list or a choice some more. */
+function likeliestValues({ from, path, values }: Field<unknown>): (Json | undefined)[] {
+  const [first, ...others] = values;
+  const now = valueAt(from as Json, path);
+  const isSimilar = (value: Json | undefined): boolean => typeof value === "number" && value !== 0 && now !== undefined;
+  return [
+    first,
+    ...others.filter((value) => value === undefined),
+    ...others.filter((value) => value !== undefined && !isSimilar(value) && value !== 10),
+  ];
+}

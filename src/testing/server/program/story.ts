@@ -1,0 +1,21 @@
+// A finding's transcript, short enough to read.
+
+const MAX_LINES = 40;
+
+/** A program that polls or retries sends the same request many times. Each is told once between two events. */
+export function condensed(transcript: readonly string[]): string[] {
+  const lines: { readonly text: string; count: number }[] = [];
+  let sinceEvent = new Map<string, (typeof lines)[number]>();
+  for (const text of transcript) {
+    if (!/^ {2}[A-Z]+ /.test(text)) sinceEvent = new Map();
+    const line = sinceEvent.get(text) ?? { text, count: 0 };
+    if (line.count++ === 0) lines.push(line);
+    sinceEvent.set(text, line);
+  }
+  const told = lines.map(({ text, count }) => (count > 1 ? `${text} (${count} times)` : text));
+  if (told.length <= MAX_LINES) return told;
+  return [...told.slice(0, MAX_LINES / 4), `(${told.length - MAX_LINES} more lines)`, ...told.slice((-3 * MAX_LINES) / 4)];
+}
+
+export const logSection = (log: readonly string[]): string[] =>
+  log.length === 0 ? [] : ["", "The end of the program's output:", ...log.map((line) => `  ${line}`)];

@@ -1,0 +1,183 @@
+// All that one check of a program shares: the program, what has been learnt about it, and what happened in each world.
+import { stripVTControlCharacters } from "node:util";
+import { printableLines } from "../../../explain/printable.js";
+import { formatPath, type Json } from "../../../model/json/json.js";
+import type { ApiObject, KubeObject } from "../../../model/object.js";
+import type { Request } from "../../../model/send.js";
+import { groupOf } from "../../../model/ref.js";
+import { CREDENTIAL } from "../../arbitraries/schema/variations.js";
+import { kindNamed } from "../../cluster/catalog.js";
+import type { Checkpoint } from "../../cluster/types.js";
+import { differences } from "../../laws/differences.js";
+import type { OwnerUnderTest } from "../../laws/rest.js";
+import type { AnyLaw, Check } from "../../laws/types.js";
+import type { World } from "../../laws/world.js";
+import type { Journal } from "./aimed-requests.js";
+import { Baselines } from "./baselines.js";
+import { ProgramController } from "./controller.js";
+import { childrenIn, lostPassword } from "./lasting.js";
+import type { Start } from "./life.js";
+import { Likeness } from "./likeness.js";
+import { Pace } from "./pace.js";
+import { Traffic } from "./traffic.js";
+import { CannotCheck, OutOfTime, type ProgramLawOptions } from "./types.js";
+
+export interface Options extends ProgramLawOptions<unknown, ApiObject> {
+  /** To replay a finding of `effective`: only this field is changed, and nothing else is tried. */
+  readonly onlyField?: string;
+}
+
+export interface WorldRecord {
+  /** One for each faulty pass, with what followed it. */
+  readonly journals: Journal[];
+  /** The faults that hit no single request. */
+  readonly faults: Set<string>;
+  lastRest?: { readonly spec: unknown; readonly owner: string | undefined; readonly children: readonly ApiObject[] };
+}
+
+const [LOG_KEPT, LOG_LINES, LONGEST_LINE] = [64_000, 15, 400];
+const RENEWS = new RegExp(`${CREDENTIAL.source}|rotat|renew|regenerat|length|user|cert|tls`, "i");
+
+export class Study {
+  readonly pace: Pace;
+  readonly likeness: Likeness;
+  readonly traffic: Traffic;
+  readonly controller: ProgramController;
+  readonly manifest: KubeObject;
+  /** Matches the requests that read the owner's kind. */
+  readonly ownerPath: RegExp;
+  baselines: Baselines;
+  /** The cluster once the program has run in it with no owner. */
+  started: Checkpoint | undefined;
+  /** The world in which an owner was last created. */
+  latest: World<unknown> | undefined;
+  /** What the program has printed since. */
+  output = "";
+  /** The world of the last history, as opposed to an install. */
+  played: World<unknown> | undefined;
+  deadlineMs = Infinity;
+  slowestStartMs = 0;
+  readonly #records = new WeakMap<object, WorldRecord>();
+  readonly #plural: string;
+  readonly #watched = new Set<string>();
+
+  /** `base` is the spec that the others are variations of. */
+  constructor(
+    readonly options: Options,
+    readonly check: Check<unknown>,
+    readonly start: Start,
+    public base: unknown,
+  ) {
+    this.manifest = check.owner(base);
+    const [name = "", secondName] = [this.manifest, check.secondOwner?.(base)].map(
+      (each) => (each as ApiObject | undefined)?.metadata.name,
+    );
+    this.pace = new Pace(options.silenceMs, options.retryMs);
+    this.likeness = new Likeness((role) => (secondName ? role.split(secondName).join(name) : role));
+    this.traffic = new Traffic(this.likeness);
+    this.controller = new ProgramController(this);
+    this.baselines = new Baselines(this);
+    const { apiVersion = "", kind = "" } = this.manifest;
+    const served = kindNamed(this.baselines.bare.cluster.checkpoint().storage, apiVersion, kind);
+    if (served === undefined)
+      throw new CannotCheck(`${kind} is not served in ${apiVersion}. Add its CRD to \`objects\`.`);
+    this.#plural = served.plural ?? "";
+    const root = served.group === "" ? "api" : `apis/${groupOf(apiVersion)}`;
+    this.ownerPath = new RegExp(`^/${root}/[^/]+/(?:namespaces/[^/]+/)?${this.#plural}(?:[/?]|$)`);
+  }
+
+  /** For a request as a transcript shows it. */
+  isAboutOwner(request: string): boolean {
+    return request.split(/[ /]/).includes(this.#plural);
+  }
+
+  sawWatch({ path }: Request): void {
+    this.#watched.add(/([^/?]+)(?:\?|$)/.exec(path)?.[1] ?? "");
+  }
+
+  watches({ apiVersion, kind }: ApiObject): boolean {
+    return this.#watched.has(
+      kindNamed(this.baselines.bare.cluster.checkpoint().storage, apiVersion, kind)?.plural ?? "",
+    );
+  }
+
+  /** Without the values of the Secrets that the program has made. */
+  masked(text: string): string {
+    const worlds = [
+      this.played ?? [],
+      this.latest ?? this.baselines.bare,
+      ...this.baselines.installed.slice(0, 1),
+    ].flat();
+    return worlds.reduce((rest, world) => world.violation("", rest).message, text);
+  }
+
+  recordOf(world: object): WorldRecord {
+    const record = this.#records.get(world) ?? { journals: [], faults: new Set() };
+    this.#records.set(world, record);
+    return record;
+  }
+
+  faultsIn(world: object): Set<string> {
+    const { journals, faults } = this.recordOf(world);
+    return new Set([...faults, ...journals.flatMap(({ sent }) => sent.flatMap((each) => each.faults))]);
+  }
+
+  /** Whether a silence may be the wait before a retry. */
+  hasMetFaults(world: object): boolean {
+    return [...this.faultsIn(world)].some((kind) => kind !== "spec-change" && kind !== "second-owner");
+  }
+
+  began(world: World<unknown>): void {
+    [this.latest, this.output] = [world, ""];
+  }
+
+  heard(output: string): void {
+    this.output = (this.output + output).slice(-LOG_KEPT);
+  }
+
+  /** The end of what the program printed since the owner was last created, without the values of Secrets. */
+  get log(): string[] {
+    const masked = this.masked(this.output);
+    const lines = stripVTControlCharacters(masked).replaceAll("\r", "").replaceAll("\t", "  ").split("\n");
+    return lines
+      .filter((line) => line.trim() !== "")
+      .slice(-LOG_LINES)
+      .map((line) => printableLines(line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}...` : line));
+  }
+
+  interrupt(): void {
+    const [request] = this.check.unmodelled;
+    if (request !== undefined)
+      throw new CannotCheck(
+        `The program sent a request that is not supported.\n  ${request}\nSwitch that part of it off for the check.`,
+      );
+    if (performance.now() > this.deadlineMs) throw new OutOfTime();
+  }
+
+  neverRead(): string {
+    return `The program never read its owner: it sent no GET, list or watch for ${this.manifest.kind}. Check that it uses the file that KUBECONFIG names, and that it serves this kind.`;
+  }
+
+  /** For what a restart or an update shows of a law whose other clauses the default check leaves out. */
+  breaks(world: World<unknown>, law: AnyLaw, detail: string): void {
+    if (this.options.laws === undefined && this.options.preset === undefined) throw world.violation(law, detail);
+    world.breaks(law, detail);
+  }
+
+  lostPassword(before: World<unknown>, after: World<unknown>): string | undefined {
+    return lostPassword(childrenIn(before, this.likeness), after, this.likeness);
+  }
+
+  /** A generated password has to last from one rest to the next, unless the spec has changed in that respect. */
+  checkPasswords(world: World<unknown>, { manifest, spec }: OwnerUnderTest<unknown>): void {
+    const record = this.recordOf(world);
+    const [last, owner] = [record.lastRest, world.cluster.get(manifest)?.metadata.uid];
+    record.lastRest = { spec, owner, children: childrenIn(world, this.likeness) };
+    if (last === undefined || owner === undefined || last.owner !== owner) return;
+    const changed = differences({ path: [], value: spec as Json }, { path: [], value: last.spec as Json }, new Map());
+    if ([...changed].some(({ left }) => RENEWS.test(formatPath(left.path)))) return;
+    const lost = lostPassword(last.children, world, this.likeness);
+    if (lost)
+      this.breaks(world, "keeps-data", `A generated value is lost: ${lost} was replaced, which no spec asked for.`);
+  }
+}

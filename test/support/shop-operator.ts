@@ -1,0 +1,278 @@
+// A correct operator on plain `fetch`, with informers and a work queue. A trait gives it one bug, or one awkward habit.
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { crd, OPEN } from "./manifests.js";
+
+/** Each with the law that it breaks. */
+export const BUGS = {
+  "ignores a field": "effective",
+  "never updates": "converges",
+  "never prunes": "converges",
+  "merges, and so never removes a key": "converges",
+  "writes its status once": "converges",
+  "sets no owner reference": "converges",
+  "never removes its finalizer": "converges",
+  "writes the time on every pass": "converges",
+  "changes a selector": "converges",
+  "does not watch its Deployment": "wakes",
+  "does not retry": "wakes",
+  "does not list again after 410": "wakes",
+  "ignores the deletion of a child": "wakes",
+  "records a generation before its work": "crash-safe",
+  "adds its finalizer last": "crash-safe",
+  "remembers what to prune in memory": "crash-safe",
+  "makes a Job on every start": "idempotent",
+  "makes a new password on every pass": "keeps-data",
+  "stamps its pods with its start": "keeps-running",
+  "replaces its Deployment to change it": "harmless",
+  "prunes other owners' children": "harmless",
+  "knows an owner by name and generation": "wakes",
+} as const;
+
+export const HABITS = [
+  "debounces",
+  "starts slowly",
+  "polls",
+  "renews a Lease and sends Events",
+  "writes a heartbeat",
+  "records its start",
+  "registers itself under a random name",
+  "runs a Job for each generation",
+  "keeps a history in its status",
+  "backs off for seconds",
+  "names a child by its owner's uid",
+  "declines to shrink",
+] as const;
+
+export type Trait = keyof typeof BUGS | (typeof HABITS)[number];
+
+const properties = {
+  replicas: { type: "integer", minimum: 1 },
+  greeting: { type: "string" },
+  aisles: { type: "array", items: { type: "string" } },
+};
+export const SHOP_CRD = crd("kubeplan.test", "Shop", {
+  spec: { type: "object", required: ["replicas"], properties },
+  status: OPEN,
+});
+export const SHOP = {
+  apiVersion: "kubeplan.test/v1",
+  kind: "Shop",
+  metadata: { name: "corner" },
+  spec: { replicas: 2, greeting: "hello", aisles: ["fruit"] },
+};
+
+const inDefault = (root: string, plural: string): string => `${root}/namespaces/default/${plural}`;
+const SHOPS = inDefault("/apis/kubeplan.test/v1", "shops");
+const [MAPS, SECRETS, EVENTS] = ["configmaps", "secrets", "events"].map((each) => inDefault("/api/v1", each)) as [
+  string,
+  string,
+  string,
+];
+const [DEPLOYMENTS, JOBS] = [inDefault("/apis/apps/v1", "deployments"), inDefault("/apis/batch/v1", "jobs")];
+const ROLES = "/apis/rbac.authorization.k8s.io/v1/clusterroles";
+const [APPLY, MERGE] = ["application/apply-patch+yaml", "application/merge-patch+json"];
+const FINALIZER = "kubeplan.test/role";
+
+export function startShops(kubeconfig: string, trait?: Trait): { stop: () => void } {
+  const is = (each: Trait): boolean => trait === each;
+  const { server } = JSON.parse(kubeconfig).clusters[0].cluster;
+  const stopping = new AbortController();
+  const instance = randomUUID().slice(0, 8);
+  const send = (method: string, path: string, body?: object, type = "application/json") =>
+    fetch(server + path, { method, headers: { "content-type": type }, body: JSON.stringify(body) });
+  const call = async (...args: Parameters<typeof send>): Promise<any> => {
+    const reply = await send(...args);
+    const body = await reply.json();
+    if (reply.ok || (reply.status === 404 && args[0] !== "PATCH")) return reply.ok ? body : undefined;
+    throw new Error(`${args[0]} ${args[1]}: ${reply.status}`);
+  };
+  const apply = (path: string, object: any) =>
+    call("PATCH", `${path}/${object.metadata.name}?fieldManager=shops&force=true`, object, APPLY);
+  const forever = async (work: () => Promise<unknown>, pauseMs: number): Promise<void> => {
+    while (!stopping.signal.aborted)
+      await work()
+        .catch(() => sleep(50))
+        .then(() => sleep(pauseMs));
+  };
+  const memory = new Map<string, any>();
+
+  async function install(shop: any): Promise<object> {
+    const { name, uid, generation } = shop.metadata;
+    const { replicas, greeting, aisles = [] } = shop.spec;
+    const ownerReferences = [{ apiVersion: shop.apiVersion, kind: "Shop", name, uid, controller: true }];
+    const meta = (suffix: string, labels = {}) => ({
+      name: name + suffix,
+      ownerReferences,
+      labels: { shop: name, ...labels },
+    });
+    const map = (metadata: object, data: object) => ({ apiVersion: "v1", kind: "ConfigMap", metadata, data });
+
+    await apply(ROLES, {
+      apiVersion: "rbac.authorization.k8s.io/v1",
+      kind: "ClusterRole",
+      metadata: { name: `shop-${name}` },
+    });
+    const login = {
+      apiVersion: "v1",
+      kind: "Secret",
+      metadata: meta("-login"),
+      data: { password: btoa(randomUUID()) },
+    };
+    if (is("makes a new password on every pass") || !(await call("GET", `${SECRETS}/${name}-login`)))
+      await apply(SECRETS, login);
+
+    const settings: any = map(meta(is("names a child by its owner's uid") ? `-${uid.slice(-6)}` : ""), {
+      greeting: is("ignores a field") ? "hello" : greeting,
+      started: is("records its start") ? `${instance} at ${memory.get("start")}` : undefined,
+    });
+    if (is("sets no owner reference")) delete settings.metadata.ownerReferences;
+    const hasSettings = await call("GET", `${MAPS}/${settings.metadata.name}`);
+    if (hasSettings && is("merges, and so never removes a key"))
+      await call("PATCH", `${MAPS}/${name}`, settings, MERGE);
+    else if (!hasSettings || !is("never updates")) await apply(MAPS, settings);
+
+    for (const aisle of aisles) await apply(MAPS, map(meta(`-aisle-${aisle}`, { aisle }), { aisle }));
+    const selector = is("prunes other owners' children") ? "aisle" : `aisle,shop=${name}`;
+    const present = is("remembers what to prune in memory")
+      ? (memory.get(name) ?? [])
+      : (await call("GET", `${MAPS}?labelSelector=${selector}`)).items.map((each: any) => each.metadata.name);
+    const wanted = aisles.map((aisle: string) => `${name}-aisle-${aisle}`);
+    for (const each of present)
+      if (!wanted.includes(each) && !is("never prunes")) await call("DELETE", `${MAPS}/${each}`);
+    memory.set(name, wanted);
+
+    const labels = { shop: name, size: is("changes a selector") ? `n${replicas}` : undefined };
+    const annotations = is("stamps its pods with its start") ? { instance } : undefined;
+    const pod = { containers: [{ name: "shop", image: "example.com/shop:1" }] };
+    const live = await call("GET", `${DEPLOYMENTS}/${name}`);
+    if (live && live.spec.replicas !== replicas && is("replaces its Deployment to change it"))
+      await call("DELETE", `${DEPLOYMENTS}/${name}`);
+    if (live?.spec.replicas > replicas && is("declines to shrink"))
+      return { conditions: [{ type: "Ready", status: "False", reason: "CannotShrink" }] };
+    const { status = {} } = await apply(DEPLOYMENTS, {
+      apiVersion: "apps/v1",
+      kind: "Deployment",
+      metadata: meta(""),
+      spec: { replicas, selector: { matchLabels: labels }, template: { metadata: { labels, annotations }, spec: pod } },
+    });
+
+    const job = (metadata: object) =>
+      call("POST", JOBS, { metadata, spec: { template: { spec: { ...pod, restartPolicy: "Never" } } } });
+    if (is("makes a Job on every start") && !memory.has(uid))
+      memory.set(uid, await job({ ownerReferences, generateName: "stock-" }));
+    if (is("runs a Job for each generation") && !(await call("GET", `${JOBS}/${name}-stock-${generation}`)))
+      await job(meta(`-stock-${generation}`));
+
+    const isReady = status.readyReplicas === replicas;
+    const history = shop.status?.history ?? [];
+    return {
+      conditions: [{ type: "Ready", status: isReady ? "True" : "False", reason: isReady ? "Open" : "Progressing" }],
+      replicas: is("writes its status once") ? (shop.status?.replicas ?? replicas) : replicas,
+      checked: is("writes the time on every pass") ? new Date().toISOString() : undefined,
+      ...(is("keeps a history in its status") && {
+        history: [...new Set([...history, `generation ${generation}`])],
+        phase: generation === 1 ? "Installed" : "Upgraded",
+        revision: generation,
+      }),
+    };
+  }
+
+  async function reconcile(name: string): Promise<void> {
+    const at = `${SHOPS}/${name}`;
+    const shop = await call("GET", at);
+    if (shop === undefined) return;
+    const { uid, finalizers, deletionTimestamp, generation } = shop.metadata;
+    const setFinalizers = (list: string[]) => call("PATCH", at, { metadata: { uid, finalizers: list } }, MERGE);
+    if (deletionTimestamp) {
+      await call("DELETE", `${ROLES}/shop-${name}`);
+      if (finalizers?.includes(FINALIZER) && !is("never removes its finalizer"))
+        await setFinalizers(finalizers.filter((each: string) => each !== FINALIZER));
+      return;
+    }
+    if (!finalizers && !is("adds its finalizer last")) await setFinalizers([FINALIZER]);
+    if (is("knows an owner by name and generation") && memory.get(`done ${name}`) === generation) return;
+    if (is("records a generation before its work")) {
+      if (shop.status?.seen === generation && shop.status.conditions?.[0].status === "True" && !memory.has(uid)) return;
+      memory.set(uid, await call("PATCH", `${at}/status`, { status: { seen: generation } }, MERGE));
+    }
+    const status: any = await install(shop);
+    await call("PATCH", `${at}/status`, { metadata: { uid }, status }, MERGE);
+    if (!finalizers && is("adds its finalizer last")) await setFinalizers([FINALIZER]);
+    if (status.conditions[0].status === "True") memory.set(`done ${name}`, generation);
+    if (is("renews a Lease and sends Events"))
+      await call("POST", EVENTS, {
+        metadata: { generateName: "pass-" },
+        involvedObject: { kind: "Shop", namespace: "default", name },
+      });
+  }
+
+  const queue = new Set<string>();
+  let working: Promise<void> | undefined;
+  function enqueue(name: string): void {
+    queue.add(name);
+    working ??= (async () => {
+      await sleep(is("debounces") ? 700 : 0);
+      for (const each of queue) {
+        queue.delete(each);
+        const retry = () => setTimeout(enqueue, is("backs off for seconds") ? 2500 : 50, each).unref();
+        if (!stopping.signal.aborted) await reconcile(each).catch(() => is("does not retry") || retry());
+      }
+      working = undefined;
+    })();
+  }
+
+  function inform(path: string, ownerOf: (object: any) => string | undefined): Promise<void> {
+    let version: string | undefined;
+    const tell = (object: any): void => void (ownerOf(object) && enqueue(ownerOf(object)!));
+    return forever(async () => {
+      if (version === undefined) {
+        const { items, metadata } = await call("GET", path);
+        version = metadata.resourceVersion;
+        items.forEach(tell);
+        if (is("polls")) {
+          version = undefined;
+          return sleep(400);
+        }
+      }
+      let text = "";
+      for await (const chunk of (await send("GET", `${path}?watch=true&resourceVersion=${version}`)).body!) {
+        const lines = (text + Buffer.from(chunk).toString()).split("\n");
+        text = lines.pop()!;
+        for (const { type, object } of lines.map((line) => JSON.parse(line))) {
+          if (type === "ERROR" && is("does not list again after 410")) await new Promise(() => {});
+          version = object.metadata.resourceVersion;
+          if (type === "ERROR") return;
+          if (type !== "DELETED" || !is("ignores the deletion of a child")) tell(object);
+        }
+      }
+    }, 0);
+  }
+
+  void (async () => {
+    memory.set("start", Date.now());
+    const own = (metadata: object, data: object) => ({ apiVersion: "v1", kind: "ConfigMap", metadata, data });
+    if (is("registers itself under a random name"))
+      await apply(MAPS, own({ name: `instance-${instance}` }, {})).catch(() => {});
+    if (is("starts slowly"))
+      await call("GET", "/version").then(
+        () => sleep(1200),
+        () => {},
+      );
+    const lease = () => ({
+      apiVersion: "coordination.k8s.io/v1",
+      kind: "Lease",
+      metadata: { name: "shops" },
+      spec: { holderIdentity: instance, renewTime: new Date().toISOString().replace("Z", "000Z") },
+    });
+    if (is("renews a Lease and sends Events"))
+      void forever(() => apply(inDefault("/apis/coordination.k8s.io/v1", "leases"), lease()), 100);
+    let beats = 0;
+    if (is("writes a heartbeat"))
+      void forever(() => apply(MAPS, own({ name: "heartbeat" }, { beats: `${beats++}` })), 150);
+    void inform(SHOPS, ({ metadata }) => metadata.name);
+    if (!is("does not watch its Deployment") && !is("polls"))
+      void inform(DEPLOYMENTS, ({ metadata }) => metadata.labels?.shop);
+  })();
+  return { stop: () => stopping.abort() };
+}
