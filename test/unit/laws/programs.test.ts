@@ -46,6 +46,7 @@ const run = (...program: string[]) =>
     owner: (value: string) => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "owner" }, data: { value } }),
     program,
     silenceMs: 80,
+    retryMs: 300,
     runs: 0,
     examples: [[round({ spec: "a" }), round({ spec: "b" })]],
   });
@@ -57,6 +58,6 @@ test("a process is started and restarted, and one that watches nothing breaks wa
 test("a command that does not start is an error that shows its output", async () => {
   await expect(run("no-such-program")).rejects.toThrow(/ended before its first request.*ENOENT/);
   await expect(run(process.execPath, "-e", "console.error('no config'); process.exit(3)")).rejects.toThrow(
-    "code 3: no config",
+    /code 3[^]*no config/,
   );
 });

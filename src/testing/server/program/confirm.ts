@@ -49,7 +49,8 @@ async function replay(study: Study, suspicion: Finding): Promise<Finding | undef
   const { schedule, violation: suspected } = suspicion;
   const faults = schedule.flatMap(({ passes }) => passes.flat());
   // A timer would do what a restart does. What a restart does not mend, waiting seldom will.
-  const isMendable = suspected.law === "wakes" || faults.some(({ kind }) => FAILS_A_REQUEST.test(kind));
+  const mayHaveTimer = suspected.law === "wakes" && study.options.silenceMs === undefined;
+  const isMendable = mayHaveTimer || faults.some(({ kind }) => FAILS_A_REQUEST.test(kind));
   const wrongMs = isMendable ? pace.longestMs : pace.longMs;
   pace.mood = { wrongMs };
   const [quietMs, earlier] = [pace.quietMs, study.baselines];
