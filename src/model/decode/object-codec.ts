@@ -2,7 +2,7 @@ import * as t from "io-ts";
 import { cached } from "../cache.js";
 import { isList, isObject, type Json, type JsonObject } from "../json/json.js";
 import type { ApiObject, Labels } from "../object.js";
-import { ApiVersion, guard, KindName, list, Name, Namespace, open } from "./codecs.js";
+import { ApiVersion, guard, KindName, list, Name, Namespace, open, text } from "./codecs.js";
 
 function isStrings(value: unknown): value is Labels {
   if (!isObject(value)) return false;
@@ -12,8 +12,10 @@ function isStrings(value: unknown): value is Labels {
 
 const Strings = new t.Type("a map of strings", isStrings, t.record(t.string, t.string).validate, t.identity);
 
+/** The server stores any text in these, so a live object may have any. */
+const AnyText = text("a text", /./s);
 const OwnerReference = open(
-  { apiVersion: ApiVersion, kind: KindName, name: Name },
+  { apiVersion: AnyText, kind: AnyText, name: AnyText },
   { uid: t.string, controller: t.boolean },
 );
 

@@ -37,7 +37,12 @@ function isOutside(reference: Reference, facts: Facts): boolean {
 }
 
 function lookFor(member: Member, references: readonly Reference[], input: Facts): Unmet {
-  const found = references.map((each) => ({ each, seen: input.view.find(each, each.apiVersion) }));
+  // Other rules go by the content of what a member waits for, and of the Secrets that a custom resource names.
+  const needsContent = ({ relation }: Reference): boolean => relation.whenAbsent === "wait" || member.type.custom;
+  const found = references.map((each) => ({
+    each,
+    seen: input.view[needsContent(each) ? "find" : "findPresence"](each, each.apiVersion),
+  }));
   const absent = found.flatMap(({ each, seen }) => {
     if (seen.state !== "present") return seen.state === "absent" ? each : NONE;
     // What is vital to a wanted object is not pruned.
