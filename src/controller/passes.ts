@@ -18,13 +18,13 @@ import { turnOf, turnsAtEnd, turnsAtStart, upToDateAfter, withoutOwner } from ".
 
 const STALLED_PER_WORKER = 7;
 const FIRST_PASS_MS = 1000;
-const FIRST_LIST_MS = 10_000;
+const FIRST_LIST_MS = 5000;
 
 export function startPasses(state: State, now: number): Next<State> {
   let result: Next<State> = [state, []];
   for (let head; hasWorker(result[0]) && (head = queues.first(result[0].queue));) {
     const { key, entry } = head;
-    const warmAt = queues.isFromList(entry) ? warmsUpUntil(result[0]) : 0;
+    const warmAt = entry.previous === undefined ? warmsUpUntil(result[0]) : 0;
     if (now < warmAt) return [result[0], [...result[1], { do: "timer", name: "wake", at: warmAt }]];
     result = andThen(result, (each) => startPass(each, key, entry, now));
   }
@@ -37,8 +37,8 @@ function hasWorker({ isWatching, queue: { running, stalled }, config: { workers 
 }
 
 /**
- * Until their informers have listed, passes read everything from the server. So owners that only a list has shown wait
- * a little: for the first pass, which tells what to watch, and for each first list.
+ * Until their informers have listed, passes read everything from the server. So an owner's first pass waits
+ * a little: for the very first pass, which tells what to watch, and for each first list.
  */
 function warmsUpUntil(state: State): number {
   const { knowsNeeds, queue, watchingSince } = state;

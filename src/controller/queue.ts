@@ -68,6 +68,9 @@ const LONGEST_REST_MS = 30_000;
 /** A pass that starts before the cache shows the last one's writes has to read them. It waits this long to save that. */
 const CACHE_LAG_MS = 1000;
 
+/** A workload that has just been written reports several states in quick succession. Only the last is worth a status. */
+const SETTLE_MS = 1000;
+
 export const versionOf = ({ metadata }: ApiObject): string =>
   `${metadata.uid} ${metadata.generation} ${metadata.deletionTimestamp}`;
 export const isRunning = ({ phase }: Entry): boolean => phase === "running" || phase === "stale";
@@ -165,7 +168,9 @@ export function end(
     hasFailed && outcome.backoff === undefined
       ? Math.max(outcome.requeueAfterMs ?? 0, backoff)
       : outcome.requeueAfterMs;
-  const restMs = streak <= FREE_STREAK ? 0 : Math.min(100 * 2 ** (streak - FREE_STREAK), LONGEST_REST_MS);
+  const isSettling = outcome.state === "converged" && outcome.writes.length > 0 && Boolean(outcome.unready?.length);
+  const slowedMs = streak <= FREE_STREAK ? 0 : Math.min(100 * 2 ** (streak - FREE_STREAK), LONGEST_REST_MS);
+  const restMs = Math.max(slowedMs, isSettling ? SETTLE_MS : 0);
   const idle: Entry = {
     ...entry,
     phase: "idle",
