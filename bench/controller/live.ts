@@ -84,6 +84,6 @@ export async function startCounted(plane: ControlPlane, stampsSecret = false) {
     },
     /** Resolves when it next sends a write to a path with this text. */
     writes: (text: string) =>
-      new Promise<void>((resolve) => (onWrite = ({ path }) => void (path.includes(text) && resolve()))),
+      new Promise<void>((resolve) => (onWrite = ({ path }) => (path.includes(text) ? resolve() : undefined))),
   };
 }

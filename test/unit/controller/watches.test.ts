@@ -1,7 +1,7 @@
 // What the controller watches and reads for objects that are not members, and how few requests it needs.
 import type { Request } from "kubeplan";
 import { expect, it } from "vitest";
-import { annotated, configMap, crd, ref, secret } from "../../support/manifests.js";
+import { annotated, configMap, crd, deployment, ref, secret } from "../../support/manifests.js";
 import { app, plain, setUp } from "./support.js";
 
 const deriving = (read: (live: any, name: string) => string) => (owner: any) => ({
@@ -68,6 +68,30 @@ it("follows a selection for each owner with one watch, and reads only what has c
     seen.push([valueOf("o1"), valueOf("o2")].join(" "));
   }
   expect([seen, replica.open().length]).toEqual([["1,2,3 ", "1,two,3 ", "two,3 1", "two 1"], 4]);
+});
+
+it("installs with writes alone, and never reads a Secret that a pod only names", async () => {
+  const { cluster, clock, start } = setUp();
+  const render = (owner: any) => {
+    const workload = deployment(owner.metadata.name);
+    workload.spec.template.spec.containers[0].envFrom = [{ secretRef: { name: owner.metadata.name } }];
+    return { manager: "m", owner, objects: [workload] };
+  };
+  cluster.apply(app("first"));
+  const replica = await start({ render, events: false });
+  await clock.advance(2000);
+  const before = replica.sent.length;
+  cluster.apply(app("a"));
+  await clock.advance(2000);
+  const notes = () => replica.outcomes.at(-1)!.notes.map(({ code }) => code);
+  expect(notes()).toContain("reference-absent");
+  cluster.apply(secret("a"));
+  await clock.advance(2000);
+  expect(notes()).not.toContain("reference-absent");
+  expect(lines(replica.sent.slice(before))).toEqual([
+    "PATCH /apis/kubeplan.test/v1/namespaces/default/apps/a",
+    "PATCH /apis/apps/v1/namespaces/default/deployments/a",
+  ]);
 });
 
 it("starts again without a request for each owner", async () => {
