@@ -67,14 +67,11 @@ export function afterEvent(
   if (event.type === "BOOKMARK") return { cache: before, concerned: [] };
   if (follows === "metadata") return afterMetadataEvent(before, watch, event);
   const stub = stubOf(event.object as Json, watch);
-  const held = before.store.get(identityOf(stub));
-  const edited = withEvent(wrap(before), event, watch);
-  const concerned = [isLeft(edited) ? undefined : (event.object as ApiObject), held].flatMap((each) =>
-    each ? concernedBy(each.kind ? each : { ...each, ...stub, metadata: each.metadata }, before.interests) : [],
-  );
-  if (!isLeft(edited)) return { cache: asCache(edited.right), concerned };
-  const cache = held ? { ...before, store: before.store.with([[identityOf(held), undefined]]) } : before;
-  return { cache, concerned, unreadable: unreadableObject(stub, edited.left[0]) };
+  const identity = identityOf(stub);
+  const [held, edited] = [before.store.get(identity), withEvent(wrap(before), event, watch)];
+  const cache = isLeft(edited) ? withEdits(before, [[identity, undefined]]) : asCache(edited.right);
+  const concerned = [held, cache.store.get(identity)].flatMap((each) => (each ? concernedBy(each, before.interests) : []));
+  return { cache, concerned, ...(isLeft(edited) && { unreadable: unreadableObject(stub, edited.left[0]) }) };
 }
 
 export function unreadableObject(object: unknown, { field, cause }: { field?: string; cause: string }): string {
@@ -110,7 +107,7 @@ export function withRead(cache: Cache, objects: readonly ApiObject[]): Cache {
     if (stub === undefined || isInformed(cache, object) || (held && compareVersions(held, object) >= 0)) return false;
     return isSameState(stub, object) || compareVersions(object, stub) > 0;
   });
-  return edited(
+  return withEdits(
     cache,
     kept.map((object) => [identityOf(object), object]),
   );
@@ -142,12 +139,12 @@ function isInformed({ coverage }: Cache, object: ApiObject): boolean {
 }
 
 function evicted(cache: Cache, objects: readonly ApiObject[]): Cache {
-  return edited(
+  return withEdits(
     cache,
     objects.flatMap((each): Edit[] => (isInformed(cache, each) ? [] : [[identityOf(each), undefined]])),
   );
 }
 
-function edited(cache: Cache, edits: readonly Edit[]): Cache {
+function withEdits(cache: Cache, edits: readonly Edit[]): Cache {
   return edits.length === 0 ? cache : { ...cache, store: cache.store.with(edits) };
 }

@@ -1,4 +1,5 @@
 // Whether a change calls for a pass.
+import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
 import { hasTurn } from "../analysis/turns.js";
 import { keyOf, type Identity } from "../model/ref.js";
 import { erase, insert, lookup } from "../model/sorted-map.js";
@@ -34,9 +35,7 @@ function withHeldTurn(state: State, key: string, isHeld: boolean): State {
 /** An owner that had nothing to do needs no pass for a change that leaves its plan as it is. */
 function needsNoPass({ phase, rendered, previous, identity, awaited }: Entry, { cache }: State, now: number): boolean {
   if (phase !== "idle" || previous?.unseen !== undefined || awaited.length > 0) return false;
-  return (
-    rendered !== undefined &&
-    rendered.owner === cache.store.get(identity) &&
-    isStillIdle(rendered.prepared, cache, { now })
-  );
+  if (rendered === undefined || rendered.owner !== cache.store.get(identity)) return false;
+  // Whatever makes this throw is for a pass to report.
+  return toUndefined(tryCatch(() => isStillIdle(rendered.prepared, cache, { now }))) === true;
 }

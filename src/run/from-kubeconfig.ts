@@ -1,5 +1,6 @@
 // A `Send` from the `KubeConfig` of @kubernetes/client-node, which is an argument and so no dependency.
-import type { Send } from "../model/send.js";
+import { isObject, parseJson, stringAt } from "../model/json/json.js";
+import type { Reply, Request, Send } from "../model/send.js";
 import { overHttp, type Access, type Https } from "./over-http.js";
 
 /** The part of client-node's `KubeConfig` that is needed. */
@@ -33,7 +34,17 @@ export function fromKubeConfig(config: KubeConfig, https: Https): Send {
   const pool = new https.Agent({ keepAlive: true });
   // Requests at the same time would each run the plugin.
   let pending: Promise<Access> | undefined;
-  return overHttp(https, () => (pending ??= accessOf(config, pool).finally(() => (pending = undefined))));
+  const send = overHttp(https, () => (pending ??= accessOf(config, pool).finally(() => (pending = undefined))));
+  return Object.assign(async (request: Request) => explained(await send(request), config), { stream: send.stream });
+}
+
+/** client-node drops the fields that it does not know as it loads a file, so all that shows is a user without credentials. */
+function explained(reply: Reply, config: KubeConfig): Reply {
+  const user = reply.status === 401 || reply.status === 403 ? config.getCurrentUser?.() : undefined;
+  const status = user && Object.entries(user).every(([field, value]) => field === "name" || !value) && parseJson(reply.body);
+  if (!isObject(status)) return reply;
+  const hint = "The kubeconfig's user has no credentials. If it has a tokenFile, use connect from kubeplan/operator";
+  return { ...reply, body: JSON.stringify({ ...status, message: `${stringAt(status, "message")}. ${hint}` }) };
 }
 
 async function accessOf(config: KubeConfig, pool: object): Promise<Access> {

@@ -1,6 +1,7 @@
 // Keeps a snapshot up to date from informers: a list now and then, and events in between.
 import { sequenceT } from "fp-ts/lib/Apply.js";
 import { flatMap, isRight, left, map, right, type Either } from "fp-ts/lib/Either.js";
+import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { Coverage, type Listed, questionOf, selects } from "./coverage.js";
@@ -59,7 +60,9 @@ function afterList(knowledge: Knowledge, scope: Listed, listed: IdentityMap<ApiO
  * etcd gives out the same resourceVersions again.
  */
 function isUnchanged(held: ApiObject | undefined, listed: ApiObject): boolean {
-  return held?.metadata.resourceVersion === listed.metadata.resourceVersion && equal(held, listed);
+  if (held?.metadata.resourceVersion !== listed.metadata.resourceVersion) return false;
+  // The server stores objects that are nested more deeply than the stack allows.
+  return toUndefined(tryCatch(() => equal(held, listed))) === true;
 }
 
 /**

@@ -55,6 +55,12 @@ it("takes a replaced tokenFile after one refusal", async () => {
   expect([await whoAmI(send), await whoAmI(send)]).toMatchObject([401, { username: "admin" }]);
 });
 
+it("names tokenFile when client-node has dropped it", async () => {
+  const send = viaClientNode(scratchFolder().kubeconfig({ tokenFile: "token" }, cluster));
+  const { status, body } = await send({ method: "GET", path: "/api/v1/pods", headers: {} });
+  expect([status, JSON.parse(body).message]).toEqual([403, expect.stringContaining("tokenFile")]);
+});
+
 it.each([viaConnect, viaClientNode])("%o keeps a plugin's token until the server refuses it", async (via) => {
   const { folder, kubeconfig, plugin, runs } = scratchFolder();
   const send = via(kubeconfig({ exec: { ...plugin({ token: "revoked" }), command: join(folder, "plugin") } }, cluster));

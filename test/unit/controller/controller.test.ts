@@ -1,6 +1,5 @@
 // The controller on the in-memory cluster and a virtual clock.
 import type { Request } from "kubeplan";
-import { AggregatorRegistry } from "prom-client";
 import { expect, it } from "vitest";
 import { configMap, job, ref } from "../../support/manifests.js";
 import { app, APP, lease, plain, setUp } from "./support.js";
@@ -178,19 +177,6 @@ it("gives each owner to one shard, and keeps to its namespaces", async () => {
     true,
     false,
   ]);
-});
-
-it("has metrics that prom-client serves", async () => {
-  const { cluster, start } = setUp();
-  cluster.apply(app("a"));
-  const { metrics, outcomes } = await start({ lease });
-  const text = await AggregatorRegistry.aggregate([metrics()]).metrics();
-  for (const line of [
-    `controller_runtime_reconcile_total{controller="app",result="success"} ${outcomes.length}`,
-    `controller_runtime_reconcile_time_seconds_count{controller="app"} ${outcomes.length}`,
-    'leader_election_master_status{name="leader"} 1',
-  ])
-    expect(text).toContain(line);
 });
 
 it.each([

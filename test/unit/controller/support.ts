@@ -1,6 +1,6 @@
 import type { Outcome, Request, Send } from "kubeplan";
 import { startController, type ControllerOptions, type ManyKindsOptions } from "kubeplan/controller";
-import { createCluster } from "kubeplan/testing";
+import { createCluster, type ClusterOptions } from "kubeplan/testing";
 import { onTestFinished } from "vitest";
 import { TestClock } from "../../support/clock.js";
 import { APP_CRD, configMap } from "../../support/manifests.js";
@@ -26,8 +26,8 @@ interface Faults {
   answer?: (request: Request) => any;
 }
 
-export function setUp() {
-  const cluster = createCluster({ objects: [APP_CRD], pods: {} });
+export function setUp(pods: ClusterOptions["pods"] = {}, without: ClusterOptions["without"] = []) {
+  const cluster = createCluster({ objects: [APP_CRD], pods, without });
   const clock = new TestClock(cluster);
   async function start(options: Partial<ControllerOptions<any> & ManyKindsOptions<any[]>> = {}, faults: Faults = {}) {
     const replica = {

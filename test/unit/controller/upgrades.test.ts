@@ -1,0 +1,128 @@
+// New code for a fleet of owners: its preview, and the turns in which it restarts them.
+import * as t from "io-ts";
+import { call, defineKind, type Request } from "kubeplan";
+import { previewController } from "kubeplan/controller";
+import { expect, it } from "vitest";
+import { configMap, deployment } from "../../support/manifests.js";
+import { APP, app, lease, plain, setUp, status } from "./support.js";
+
+const NAMES = ["a", "b", "c", "d", "e", "f", "g"];
+const version = (image: string) => (owner: any) => {
+  const workload = deployment(owner.metadata.name);
+  workload.spec.template.spec.containers[0].image = owner.spec.image ?? image;
+  return { ...plain(owner), objects: [workload] };
+};
+
+async function fleet() {
+  const world = setUp({
+    fate: (workload: any) => (workload.spec.template.spec.containers[0].image === "bad" ? "stalls" : "succeeds"),
+  });
+  const { cluster, clock, start } = world;
+  for (const name of NAMES) cluster.apply(app(name));
+  const old = await start({ render: version("old"), maxRestarting: 2 });
+  await clock.advance(30_000);
+  await old.stop();
+  const workloads = (): any[] => cluster.list({ apiVersion: "apps/v1", kind: "Deployment" });
+  const images = () => workloads().map(({ spec }) => spec.template.spec.containers[0].image);
+  const rolling = () =>
+    workloads().filter(({ status }) => status.updatedReplicas !== status.replicas || !status.availableReplicas).length;
+  return { ...world, workloads, images, rolling };
+}
+
+const gauge = ({ metrics }: any, name: string) => metrics().find((each: any) => each.name === name).values[0].value;
+
+it("rolls through all owners within the limit, although the leader changes", async () => {
+  const { clock, start, images, rolling } = await fleet();
+  const options = {
+    render: version("new"),
+    maxRestarting: 2,
+    lease: { ...lease, durationMs: 3000, renewDeadlineMs: 2000, retryMs: 500 },
+  };
+  const [first] = [await start(options), await start(options)];
+  const counts = [];
+  for (let seconds = 0; seconds < 70; seconds++) {
+    first.isCutOff = seconds > 2;
+    await clock.advance(1000);
+    counts.push(rolling());
+  }
+  expect([Math.max(...counts), images()]).toEqual([2, NAMES.map(() => "new")]);
+});
+
+it("stops a bad version at the limit, lets those that wait cost nothing, and repairs only the first few", async () => {
+  const { cluster, clock, start, images, workloads } = await fleet();
+  const bad = await start({ render: version("bad"), maxRestarting: 2 });
+  await clock.advance(30_000);
+  const passes = bad.outcomes.length;
+  await clock.advance(120_000);
+  expect([images().filter((each) => each === "bad").length, bad.outcomes.length]).toEqual([2, passes]);
+  expect([gauge(bad, "kubeplan_owners_restarting"), gauge(bad, "kubeplan_owners_awaiting_turn")]).toEqual([2, 5]);
+  expect(JSON.stringify(cluster.get(app("g")))).toContain("AwaitingTurn");
+  await bad.stop();
+
+  const back = await start({ render: version("old"), maxRestarting: 2 });
+  await clock.advance(60_000);
+  expect(
+    workloads()
+      .map(({ metadata }) => metadata.generation)
+      .toSorted((a, b) => a - b),
+  ).toEqual([1, 1, 1, 1, 1, 3, 3]);
+  expect(gauge(back, "kubeplan_owners_restarting")).toBe(0);
+});
+
+it("lets a change of spec through at once, and passes on the turn of an owner that is deleted", async () => {
+  const { cluster, clock, start, images } = await fleet();
+  await start({ render: version("bad"), maxRestarting: 1 });
+  await clock.advance(5000);
+  const holder = NAMES[images().indexOf("bad")]!;
+  cluster.apply(app("g", { image: "own" }));
+  cluster.delete(app(holder));
+  await clock.advance(5000);
+  expect(images().toSorted()).toEqual(["bad", "old", "old", "old", "old", "own"]);
+});
+
+it("previews every owner that it would serve, with reads alone", async () => {
+  const { cluster, clock } = await fleet();
+  cluster.apply(app("c", { image: "old" }));
+  cluster.apply(app("d", { throws: true }));
+  const [methods, calls] = [new Set<string>(), [] as string[]];
+  const { owners } = await previewController<any>({
+    kind: APP,
+    render: (owner: any) =>
+      owner.spec.throws ? JSON.parse("{") : { ...version("new")(owner), derive: () => [call("tell")] },
+    calls: { tell: () => calls.push("tell") },
+    send: (request) => (methods.add(request.method), cluster.send(request)),
+    clock,
+    maxRestarting: 1,
+  });
+  const told = owners.map(
+    ({ owner, outcome, plan }) =>
+      `${owner.metadata.name} ${plan?.steps.some((step) => "restarts" in step) ?? outcome.state}`,
+  );
+  expect(told).toEqual(["a true", "b true", "c false", "d invalid", "e true", "f true", "g true"]);
+  expect([[...methods], calls]).toEqual([["GET"], []]);
+});
+
+it("gives no preview unless it can list all owners", async () => {
+  const { cluster } = setUp();
+  const send = async (request: Request) =>
+    request.path.includes("/kube-system/") ? status(403) : cluster.send(request);
+  const previewed = previewController({ kind: APP, render: plain, send, namespaces: ["default", "kube-system"] });
+  await expect(previewed).rejects.toThrow(/App in kube-system cannot be listed/);
+});
+
+it("renders an owner as its kind's check returns it, and prunes nothing of one that fails the check", async () => {
+  const { cluster, clock, start, valueOf } = setUp();
+  const { check } = defineKind({
+    ...APP,
+    spec: t.partial({ value: t.string }),
+    fields: { "spec.value": { default: "unset" } },
+  });
+  cluster.apply(app("a", {}));
+  await start({ kind: { ...APP, check } });
+  cluster.apply(app("a", { value: 1 }));
+  await clock.advance(2000);
+  expect([valueOf("a"), cluster.get(configMap("a")) !== undefined]).toEqual(["unset", true]);
+  expect(JSON.stringify((cluster.get(app("a")) as any).status)).toMatch(
+    /spec\.value.*InvalidSpec|InvalidSpec.*spec\.value/,
+  );
+});
