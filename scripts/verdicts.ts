@@ -1,5 +1,5 @@
 // How often `checkProgram` is right about an operator with one planted bug, or with one awkward habit.
-//   npm run verdicts -- bugs | habits [--times N] [--only TEXT]
+//   npm run verdicts -- bugs | habits [--times N] [--only PATTERN] [--jobs N] [--budget SECONDS]
 import { parseArgs } from "node:util";
 import { fromCrd, LawError } from "../src/testing/index.js";
 import { checkProgram } from "../src/testing/server/index.js";
@@ -7,7 +7,12 @@ import { BUGS, HABITS, SHOP, SHOP_CRD, startShops, type Trait } from "../test/su
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { times: { type: "string", default: "1" }, only: { type: "string", default: "" } },
+  options: {
+    times: { type: "string", default: "1" },
+    only: { type: "string", default: "" },
+    jobs: { type: "string", default: "4" },
+    budget: { type: "string", default: "120" },
+  },
 });
 const expected: [Trait, string][] =
   positionals[0] === "habits" ? HABITS.map((habit) => [habit, "passes"]) : (Object.entries(BUGS) as [Trait, string][]);
@@ -19,6 +24,7 @@ async function verdictOn(trait: Trait, seed: number): Promise<{ verdict: string;
       cluster: { pods: { model: "full" } },
       program: (kubeconfig) => startShops(kubeconfig, trait),
       seed,
+      budgetMs: 1000 * Number(values.budget),
     });
     return { verdict: "passes", detail: `${covered.histories} histories, ${covered.unconfirmed} unconfirmed` };
   } catch (error) {
@@ -26,22 +32,26 @@ async function verdictOn(trait: Trait, seed: number): Promise<{ verdict: string;
   }
 }
 
-// The checks mostly wait, so they run side by side.
 const chosen = expected.filter(([trait]) => new RegExp(values.only).test(trait));
-const results = await Promise.all(
-  chosen.map(async ([trait, wanted]) => {
-    const outcomes: boolean[] = [];
-    for (let seed = 1; seed <= Number(values.times); seed++) {
-      const startMs = performance.now();
-      const { verdict, detail } = await verdictOn(trait, seed);
-      const seconds = Math.round((performance.now() - startMs) / 1000);
-      const shown = verdict === wanted ? (detail.split("\n")[1] ?? detail) : `EXPECTED ${wanted}\n${detail}`;
-      console.log(`${trait}: ${verdict} after ${seconds} s. ${shown}`);
-      outcomes.push(verdict === wanted);
-    }
-    return outcomes;
-  }),
-);
-const all = results.flat();
-console.log(`${all.filter(Boolean).length} of ${all.length} verdicts are right.`);
-process.exit(all.every(Boolean) ? 0 : 1);
+const waiting = Array.from({ length: Number(values.times) }, (_, index) =>
+  chosen.map(([trait, wanted]) => ({ trait, wanted, seed: index + 1 })),
+).flat();
+const total = waiting.length;
+let right = 0;
+
+async function work(): Promise<void> {
+  for (let next = waiting.shift(); next !== undefined; next = waiting.shift()) {
+    const startMs = performance.now();
+    const { verdict, detail } = await verdictOn(next.trait, next.seed);
+    const seconds = Math.round((performance.now() - startMs) / 1000);
+    const isRight = next.wanted.split(" or ").includes(verdict);
+    const shown = isRight ? (detail.split("\n")[1] ?? detail) : `EXPECTED ${next.wanted}\n${detail}`;
+    console.log(`${next.trait}: ${verdict} after ${seconds} s. ${shown}`);
+    right += Number(isRight);
+  }
+}
+
+// The checks mostly wait, so a few run side by side.
+await Promise.all(Array.from({ length: Number(values.jobs) }, work));
+console.log(`${right} of ${total} verdicts are right.`);
+process.exit(right === total ? 0 : 1);

@@ -19,9 +19,10 @@ export const BUGS = {
   "does not list again after 410": "wakes",
   "ignores the deletion of a child": "wakes",
   "records a generation before its work": "crash-safe",
-  "adds its finalizer last": "crash-safe",
+  "adds its finalizer last": "crash-safe or converges",
   "remembers what to prune in memory": "crash-safe",
   "makes a Job on every start": "idempotent",
+  "adds to a total on every pass": "idempotent",
   "makes a new password on every pass": "keeps-data",
   "stamps its pods with its start": "keeps-running",
   "replaces its Deployment to change it": "harmless",
@@ -128,6 +129,7 @@ export function startShops(kubeconfig: string, trait?: Trait): { stop: () => voi
     });
     if (is("sets no owner reference")) delete settings.metadata.ownerReferences;
     const hasSettings = await call("GET", `${MAPS}/${settings.metadata.name}`);
+    if (is("adds to a total on every pass")) settings.data.total = `${Number(hasSettings?.data.total ?? 0) + replicas}`;
     if (hasSettings && is("merges, and so never removes a key"))
       await call("PATCH", `${MAPS}/${name}`, settings, MERGE);
     else if (!hasSettings || !is("never updates")) await apply(MAPS, settings);

@@ -13,6 +13,7 @@ export interface CheckFlags {
   readonly retry?: number;
   readonly preset?: "essential" | "thorough" | "hostile";
   readonly inert?: readonly string[];
+  readonly immutable?: readonly string[];
   readonly exempt?: readonly string[];
   readonly tolerate?: readonly string[];
   readonly ignoreReadiness?: boolean;
@@ -54,6 +55,7 @@ export function declareCheck(command: Command): Command {
     .option("--replay <history>", "play only the history that a failure printed")
     .optionsGroup("By design (each may be repeated):")
     .option("--inert <field>", "a field of the spec that need have no effect", collect)
+    .option("--immutable <field>", 'a field that is read only when the owner is created, or "spec" for all', collect)
     .option("--exempt <kind[/name][:field]>", "what may differ from a fresh install", collect)
     .option("--tolerate <reason>", "a reason of the Ready condition that a history may end with", collect)
     .option("--ignore-readiness", "do not expect the owner's status to become ready")

@@ -28,6 +28,8 @@ const DEFAULT_CLASS = {
   allowVolumeExpansion: true,
 };
 
+const withinSpec = (field: string): string => field.replace(/^\.?spec\./, "");
+
 const isDefinition = ({ value }: Manifest): boolean => value.kind === CRD.kind;
 
 const defines = ({ value: crd }: Manifest, { value }: Manifest): boolean =>
@@ -74,7 +76,8 @@ export async function readCheck(
     retryMs: flags.retry,
     preset: flags.preset,
     seed: flags.seed,
-    inert: flags.inert?.map((field) => field.replace(/^\.?spec\./, "")),
+    inert: flags.inert?.map(withinSpec),
+    immutable: flags.immutable?.map(withinSpec),
     tolerate: flags.tolerate,
     exempt: exempting(flags.exempt ?? []),
     converged: flags.ignoreReadiness ? () => true : undefined,

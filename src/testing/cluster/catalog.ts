@@ -39,7 +39,8 @@ export function definedVersion(storage: Storage, kind: Kind): JsonObject | undef
 
 export function kindNamed(storage: Storage, apiVersion: string, kind: string): Kind | undefined {
   const builtin = builtinKind(apiVersion, kind);
-  if (builtin !== undefined) return isServed(apiVersion, kind) ? builtin : undefined;
+  if (builtin !== undefined)
+    return BUILTIN_PLURALS.get(`${apiVersion}/${builtin.plural}`) === kind ? builtin : undefined;
   const definitions = [...select(storage, "", indexKey.defining({ group: groupOf(apiVersion), kind }))];
   return definitions.flatMap(servedBy).find((each) => each.apiVersion === apiVersion);
 }

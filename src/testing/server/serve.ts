@@ -31,6 +31,8 @@ export async function listen(send: Send, refused: Refused): Promise<Served> {
   const server = createServer((incoming, response) => {
     answer(send, refused, incoming, response).catch((error: unknown) => response.destroy(new Error(messageOf(error))));
   });
+  // Closing an idle connection can cross with its next request, which the client would take for a fault.
+  server.keepAliveTimeout = 0;
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const closed = once(server, "close");

@@ -55,7 +55,7 @@ export class WholeController {
   }
 
   async comeToRest<Spec>(world: World<Spec>, owners: readonly OwnerUnderTest<Spec>[]): Promise<Rest> {
-    const requests = this.#untroubled(world, owners);
+    const requests = this.untroubled(world, owners);
     world.controllersLag = false;
     if (this.runner.isStalled(world) || world.inFlight.length > 0) {
       await this.runner.run(world, requests, { quietMs: BRIEF_MS });
@@ -118,7 +118,7 @@ export class WholeController {
   ): Promise<{ readonly restarted: World<Spec>; readonly writes: number }> {
     const restarted = new World(world.check, world);
     restarted.log("it is at rest, and is restarted");
-    const requests = this.#untroubled(
+    const requests = this.untroubled(
       restarted,
       owners.map((each) => ({ ...each, specObjects: undefined })),
     );
@@ -130,7 +130,7 @@ export class WholeController {
     return new Requests(world, options);
   }
 
-  #untroubled<Spec>(world: World<Spec>, [first]: readonly OwnerUnderTest<Spec>[]): Requests<Spec> {
+  protected untroubled<Spec>(world: World<Spec>, [first]: readonly OwnerUnderTest<Spec>[]): Requests<Spec> {
     return this.requests(world, { subject: subjectOf(world, () => first as OwnerUnderTest<Spec>), faults: [] });
   }
 

@@ -17,6 +17,8 @@ interface RunOptions {
   readonly quietMs: number;
   /** Whether the state that it ends in is judged. */
   readonly isJudged?: boolean;
+  /** Whether the events of its watches wait until a later run. */
+  readonly holdsEvents?: boolean;
   readonly afterWrite?: () => void;
 }
 
@@ -50,6 +52,7 @@ export class Runner {
         steps++
       ) {
         const { session, life, exit } = await this.#runningIn(world);
+        session.holdsEvents = options.holdsEvents ?? false;
         session.open(requests as unknown as Requests<never>, afterWrite);
         const isIdle = await life.idle(session, pause);
         if (session.broken !== undefined) throw session.broken as Error;

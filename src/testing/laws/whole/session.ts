@@ -19,6 +19,8 @@ export class Session<Spec> implements Activity {
   /** Its writes that changed more than a time. */
   changes = 0;
   isCutOff = false;
+  /** While set, the events of its watches wait. */
+  holdsEvents = false;
   readonly toRetry = new Set<string>();
   readonly watches = new Set<Watch>();
   /** A law that a request broke. */
@@ -113,7 +115,7 @@ export class Session<Spec> implements Activity {
   async *#lines(watch: Watch): AsyncIterable<string> {
     try {
       yield* watch.lines(
-        () => this.#requests !== undefined,
+        () => this.#requests !== undefined && !this.holdsEvents,
         () => this.messages++,
       );
     } finally {

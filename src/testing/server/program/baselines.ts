@@ -62,6 +62,13 @@ export class Baselines extends FreshInstalls<unknown> {
     return this.#installs.size === 0 || rolesIn(world).some((role) => !known.has(role));
   }
 
+  /** Whether a world has fewer children than the base's install, as it would if the program had yet to act. */
+  isShortOfBase(world: World<unknown>): boolean {
+    const { likeness, base } = this.#study;
+    const usual = this.#seen.get(stringify(base))?.world;
+    return usual !== undefined && childrenIn(world, likeness).length < childrenIn(usual, likeness).length;
+  }
+
   hasStumbled(spec: unknown): boolean {
     return this.known(spec)?.rest.unfinished.some(({ codes }) => codes.includes(STUMBLES)) === true;
   }
@@ -86,11 +93,16 @@ export class Baselines extends FreshInstalls<unknown> {
     return world;
   }
 
-  /** Installs a spec once more, with other uids, names and addresses, and learns what differs. */
+  /** Learns, once for each spec, what differs between its installs. */
   async repeat(spec: unknown): Promise<void> {
     const { world } = await this.of(spec);
     if (this.#repeated.has(stringify(spec))) return;
     this.#repeated.add(stringify(spec));
+    await this.learnFromAnother(world, spec);
+  }
+
+  /** Installs a spec once more, with other uids, names and addresses, and learns what differs from `world`. */
+  async learnFromAnother(world: World<unknown>, spec: unknown): Promise<void> {
     const { likeness, controller } = this.#study;
     // An install that is cut short must not teach that its last objects vary.
     controller.next = { isMet: () => this.#study.latest !== undefined && this.#isAsFar(this.#study.latest, world) };
@@ -157,9 +169,9 @@ export class Baselines extends FreshInstalls<unknown> {
       each.transcript.filter((line) => line.startsWith("  exits")).length +
       Number(/err|fail|invalid/i.test(canonical(each.cluster.get(study.manifest)?.status ?? null)));
     const hasWarned = world.cluster.list().some((object) => object.kind === "Event" && object.type === "Warning");
-    const [count, usual] = [world, base].map((each) => childrenIn(each, study.likeness).length) as [number, number];
+    const isEmpty = childrenIn(world, study.likeness).length === 0;
     const hasGuessedText = changed.some(({ left }) => typeof left.value === "string");
-    const isShort = count < usual && (hasWarned || (hasGuessedText && (count === 0 || names(REFERS))));
+    const isShort = this.isShortOfBase(world) && (hasWarned || (hasGuessedText && (isEmpty || names(REFERS))));
     if (!isShort && !names(SUSPENDS) && troubles(world) <= troubles(base)) return rest;
     return { ...rest, unfinished: [...rest.unfinished, { state: "blocked", codes: [STUMBLES], summary: "" }] };
   }

@@ -1,5 +1,4 @@
 // The first runs, without faults. They show what the program makes for itself, how long it takes, and what varies.
-import { isChatter } from "../../laws/by-design.js";
 import { isConverged } from "../../laws/rest.js";
 import { specInWords, Violation } from "../../laws/violation.js";
 import { keyOfObject, World } from "../../laws/world.js";
@@ -20,8 +19,6 @@ export async function runWithoutOwner(study: Study): Promise<void> {
     controller.next = { isMet: () => true, quietMs };
     study.began(world);
     await controller.comeToRest(world, [{ manifest, spec: study.base }]);
-    for (const object of world.cluster.list())
-      if (world.written.has(keyOfObject(object)) && !isChatter(object)) likeness.startUp.add(likeness.roleOf(object));
     return world;
   };
   try {
@@ -29,6 +26,7 @@ export async function runWithoutOwner(study: Study): Promise<void> {
     if (first.changes.ours > 0) {
       const [other, later] = [await run(study.baselines.bare, pace.quietMs), await run(first, pace.quietMs)];
       likeness.learnNames(first, other);
+      // Random names have their roles only now.
       for (const object of later.cluster.list())
         if (later.written.has(keyOfObject(object))) likeness.startUp.add(likeness.roleOf(object));
       for (const each of [other, later]) likeness.learnFields(first, each);
@@ -41,7 +39,7 @@ export async function runWithoutOwner(study: Study): Promise<void> {
       `The program does not come to rest with no owner. ${error.message} The last step was: ${last}`,
     );
   }
-  study.baselines = new Baselines(study);
+  study.traffic.hasSeenOwner = true;
 }
 
 /** Makes the first of these specs that the program carries out the base. Throws if there is none. */

@@ -4,6 +4,7 @@ import { runTrial } from "../../laws/run-trial.js";
 import { simplify, type Counterexample } from "../../laws/simplify.js";
 import { Violation } from "../../laws/violation.js";
 import { Baselines } from "./baselines.js";
+import { HICCUP_MS } from "./pace.js";
 import type { Study } from "./study.js";
 
 export interface Finding extends Counterexample<unknown> {
@@ -11,7 +12,8 @@ export interface Finding extends Counterexample<unknown> {
   readonly field?: string;
 }
 
-const SHRINKING_MS = 12_000;
+const SHRINKING_MS = 8000;
+const MORE_INSTALLS = 2;
 /** An operator may wait long before it repeats a request that failed, and remember that across a restart. */
 const FAILS_A_REQUEST = /^(?:server-error|lost-reply|forbidden|throttled|late-delivery|lying-proxy|watch-drop)$/;
 
@@ -65,12 +67,16 @@ async function replay(study: Study, suspicion: Finding): Promise<Finding | undef
       await study.baselines.of(unfinished);
     }
     for (const spec of specs) await study.baselines.repeat(spec);
+    // What is chosen from a few values may be the same twice by chance.
+    const last = specs.at(-1);
+    const { world } = await study.baselines.of(last);
+    for (let count = 0; count < MORE_INSTALLS; count++) await study.baselines.learnFromAnother(world, last);
     violation = await play(study, schedule);
   } catch (error) {
     if (!(error instanceof Violation)) throw error;
     violation = error;
   }
   // The program turned out slower than was thought, so the baselines of this replay may be short of something too.
-  if (violation && pace.quietMs > Math.max(2 * quietMs, 3 * pace.briefMs)) return replay(study, suspicion);
+  if (violation && pace.quietMs > Math.max(2 * quietMs, HICCUP_MS)) return replay(study, suspicion);
   return violation && { schedule, violation };
 }

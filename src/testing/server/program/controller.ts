@@ -24,6 +24,7 @@ const DECLINES =
   /immutable|shrink|decreas|downgrad|unsupported|not (?:supported|allowed)|(?:cannot|can't|not)\W?(?:be\W?)?(?:chang|resiz|modif|reduc)/i;
 
 const FIRST_START_MS = 30_000;
+const BEAT_MS = 750;
 
 type Owners = readonly OwnerUnderTest<unknown>[];
 
@@ -44,7 +45,8 @@ export class ProgramController extends WholeController {
   readonly #study: Study;
   #now: { world: World<unknown>; requests: AimedRequests<unknown> } | undefined;
   #expectation: Expectation = { isMet: () => undefined };
-  #isUnready = (): boolean => false;
+  #isNoLoop = false;
+  #looksUnfinished = (): boolean => false;
 
   constructor(study: Study) {
     // Its requests take real time, and the cluster's clock stands still meanwhile.
@@ -79,6 +81,7 @@ export class ProgramController extends WholeController {
     const rest = await super.comeToRest(world, owners);
     if (!this.hasEverRead) throw new CannotCheck(study.neverRead());
     const [first] = owners as [OwnerUnderTest<unknown>];
+    if (first.specObjects === undefined) await this.#checkHeartbeat(world, owners);
     if (first.specObjects === undefined) return study.baselines.withStumbling(world, first.spec, rest);
     study.checkPasswords(world, first);
     if (study.baselines.hasStumbled(first.spec) && isAlive(world, first.manifest)) return { ...rest, unfinished: [] };
@@ -129,6 +132,31 @@ export class ProgramController extends WholeController {
     return requests;
   }
 
+  /** A heartbeat goes on while the program hears nothing. Writes that stop then were each set off by the one before. */
+  async #checkHeartbeat(world: World<unknown>, owners: Owners): Promise<void> {
+    const { traffic } = this.#study;
+    const { beats } = traffic;
+    if (this.#isNoLoop || beats === undefined) return;
+    const meanMs = (performance.now() - beats.sinceMs) / beats.count;
+    const quietMs = beats.count < 3 ? BEAT_MS : Math.max(BEAT_MS, 3 * meanMs);
+    /** The first half lets a pass that is under way end. */
+    const goesOn = async (line: string, holdsEvents: boolean): Promise<boolean> => {
+      for (const each of [line, "some time passes"]) {
+        world.log(each);
+        this.#expectation = { isMet: () => undefined, quietMs, doubtMs: 0 };
+        await this.runner.run(world, this.untroubled(world, owners), { quietMs: 0, holdsEvents });
+      }
+      return traffic.beats !== undefined;
+    };
+    const isHeartbeat = await goesOn("its watches are held back", true);
+    if (!isHeartbeat && (await goesOn("its watches go on", false)))
+      world.breaks(
+        "converges",
+        `It never stops writing ${beats.of}: each write changes a time or a count, and sets off the next.`,
+      );
+    this.#isNoLoop = true;
+  }
+
   #endings(world: World<unknown>, owners: Owners): Ending[] {
     return owners.flatMap(({ manifest }) => this.endingOf(world.cluster.get(manifest)));
   }
@@ -169,15 +197,21 @@ export class ProgramController extends WholeController {
       return judged.isMet;
     };
     [this.#expectation, this.next] = [this.next ?? { isMet }, undefined];
-    this.#isUnready = () => this.#endings(world, owners()).length > 0;
+    this.#looksUnfinished = () =>
+      this.#endings(world, owners()).length > 0 || this.#study.baselines.isShortOfBase(world);
   }
 
   #silenceNeeded({ toRetry }: Activity, pause: Pause): number {
     const { quietMs, doubtMs, wrongMs } = { ...this.#study.pace.patience, ...this.#expectation };
-    if (pause !== "before-verdict" && !this.#now?.requests.unmet.size) return quietMs;
     const isMet = this.#expectation.isMet();
+    const { world, requests } = this.#now as { world: World<unknown>; requests: AimedRequests<unknown> };
+    // With no fault behind it and none ahead, going on early does no harm.
+    const mayGoOn = isMet && this.#expectation.quietMs === undefined && !world.check.invariants;
+    if (mayGoOn && requests.unmet.size === 0 && !this.#study.hasMetFaults(world) && this.#study.pace.mood === "routine")
+      return 0;
+    if (pause !== "before-verdict" && requests.unmet.size === 0) return quietMs;
     if (isMet === false) return Math.max(quietMs, pause === "before-verdict" ? wrongMs : doubtMs);
-    return isMet === undefined && (toRetry.size > 0 || this.#isUnready()) ? Math.max(quietMs, doubtMs) : quietMs;
+    return isMet === undefined && (toRetry.size > 0 || this.#looksUnfinished()) ? Math.max(quietMs, doubtMs) : quietMs;
   }
 
   #observer(): Observer {

@@ -35,7 +35,7 @@ export async function examine(options: Options): Promise<Verdict> {
   checkOptions(options);
   const { program, env, cwd, examples = [], seed = Date.now() % 2 ** 31 } = options;
   const { budgetMs = options.runs === undefined ? BUDGET_MS : Infinity } = options;
-  const variations = variationsFor(options.specs, seed);
+  const variations = variationsFor(options.specs, seed, options.immutable ?? []);
   const given = examples[0]?.[0]?.change;
   const base = options.runs === 0 && given && "spec" in given ? given.spec : variations.bases[0];
   const onOutput = (text: string): void => {
@@ -47,7 +47,7 @@ export async function examine(options: Options): Promise<Verdict> {
     typeof program === "function"
       ? program(kubeconfig)
       : (supervisor ??= new Supervisor({ words: program, env, cwd, onOutput })).start(kubeconfig, exited);
-  const check = checkFor(options, (object) => study.likeness.startUp.has(study.likeness.roleOf(object)));
+  const check = checkFor(options, (object) => study.mayBeDeleted(object));
   const study: Study = new Study(options, check, start, base);
   const search = new Search(study, variations);
   study.deadlineMs = performance.now() + budgetMs;
@@ -104,7 +104,7 @@ function checkOptions({
     );
 }
 
-function checkFor(options: Options, isStartUp: (object: ApiObject) => boolean): Check<unknown> {
+function checkFor(options: Options, mayBeDeleted: (object: ApiObject) => boolean): Check<unknown> {
   const { laws, faults } = lawsAndFaults(options, true);
   const isDefault = options.preset === undefined;
   const secondOwner = (spec: unknown): KubeObject => {
@@ -118,11 +118,7 @@ function checkFor(options: Options, isStartUp: (object: ApiObject) => boolean): 
     faults: isDefault && options.faults === undefined ? [...faults, "lost-reply"] : faults,
     runs: options.runs ?? 20,
     // Here this says what may be deleted and made again. A comparison has its own list.
-    exempt: (object, field) =>
-      isChatter(object) ||
-      /^(?:Pod|Job)$/.test(object.kind) ||
-      isStartUp(object) ||
-      options.exempt?.(object, field) === true,
+    exempt: (object, field) => isChatter(object) || mayBeDeleted(object) || options.exempt?.(object, field) === true,
     tolerate: [...(options.tolerate?.map(codeOf) ?? TOLERATED), DECLINED],
     reconcile: undefined,
     counts: { schedules: 0, passes: 0, requests: 0, compared: 0 },

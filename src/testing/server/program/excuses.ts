@@ -17,7 +17,9 @@ export interface Circumstances {
 }
 
 /** A field with such a name tells of the past. */
-const OF_THE_PAST = /creat|initial|first|original|resum|restart|last|previous|history|attempt|retr(?:y|ie)|\.(?:message|reason)$/i;
+const OF_THE_PAST =
+  /creat|initial|first|original|resum|restart|last|previous|history|attempt|retr(?:y|ie)|\.(?:message|reason)$/i;
+const COUNTS = /generation|revision|serial|reconcil|passes|syncs|updates/i;
 const GOOD = /^(?:true|ready|running|available|succe\w+|healthy|active|ok)$/i;
 const BAD = /err|fail|degraded|pending|waiting|progressing|creating|updating|reconciling|notready|unknown/i;
 
@@ -37,18 +39,30 @@ export function isExcused(difference: Placed, circumstances: Circumstances): boo
   // A claim template cannot change, so an operator grows the claims themselves. Their sizes are compared.
   if (left.path[1] === "volumeClaimTemplates" && left.path.at(-1) === "storage") return true;
   if (isStartUp && owner === undefined)
-    return /last|previous|history/i.test(formatKeys(left.path)) || !mentions([...left.path, left.value ?? null], ownerName);
+    return (
+      /last|previous|history/i.test(left.path.join(".")) || !mentions([...left.path, left.value ?? null], ownerName)
+    );
+  if (isCounter(difference, circumstances)) return true;
   if (!isStartUp && !isBookkeeping(left.path)) return false;
   if (isTime(left.value ?? right.value) || OF_THE_PAST.test(difference.place.replace(/^\S* /, ""))) return true;
   return !isOutOfDate(difference, circumstances);
 }
 
-const formatKeys = (path: Path): string => path.join(".");
+/** It starts from the same number in every install, and has gone up since. */
+function isCounter({ left, right }: Placed, { installed }: Circumstances): boolean {
+  return (
+    COUNTS.test(String(left.path.at(-1))) &&
+    Number(left.value) > Number(right.value) &&
+    installed.every((object) => equal(valueAt(object, right.path), right.value))
+  );
+}
 
 /** What the server filled in once stays when the field that it was derived from changes. */
 function meansTheSame({ left, right }: Placed, { owner }: Circumstances): boolean {
   const isNothing = (value: Json | undefined): boolean =>
-    value === undefined || value === null || (left.path[0] === "status" ? !value : value === "" && left.path[0] === "spec");
+    value === undefined ||
+    value === null ||
+    (left.path[0] === "status" ? !value : value === "" && left.path[0] === "spec");
   if (isNothing(left.value) && isNothing(right.value)) return true;
   return left.path.at(-1) === "imagePullPolicy" && !/pullpolicy/i.test(canonical(owner?.spec ?? null));
 }

@@ -7,11 +7,36 @@ import type { Field, Variations } from "../../arbitraries/schema/variations.js";
 const DRAWS = 40;
 const BASES = 3;
 
+export function variationsFor(
+  specs: fc.Arbitrary<unknown>,
+  seed: number,
+  immutable: readonly string[],
+): Variations<unknown> {
+  const { bases, fieldsOf, allows } = variationsOf(specs) ?? drawnFrom(specs, seed);
+  const isFixed = (name: string): boolean =>
+    immutable.some((field) => field === "spec" || isAmong([field], name) || isAmong([name], field));
+  return {
+    bases,
+    fieldsOf,
+    allows: (spec, before) =>
+      allows(spec, before) &&
+      (before === undefined ||
+        !differingPaths(spec as Json, before as Json, [])
+          .map(formatPath)
+          .some(isFixed)),
+  };
+}
+
+/** Whether a field is one of these, or is in one. */
+export function isAmong(fields: readonly string[] | undefined, name: string): boolean {
+  return (fields ?? []).some((each) => name === each || name.startsWith(`${each}.`) || name.startsWith(`${each}[`));
+}
+
 /** Only the arbitrary's own specs are used, since nothing is promised for a mixture of two. */
-export function variationsFor(specs: fc.Arbitrary<unknown>, seed: number): Variations<unknown> {
-  const known = variationsOf(specs);
-  if (known !== undefined) return known;
-  const drawn = [...new Map(fc.sample(specs, { numRuns: DRAWS, seed }).map((spec) => [fc.stringify(spec), spec])).values()];
+function drawnFrom(specs: fc.Arbitrary<unknown>, seed: number): Variations<unknown> {
+  const drawn = [
+    ...new Map(fc.sample(specs, { numRuns: DRAWS, seed }).map((spec) => [fc.stringify(spec), spec])).values(),
+  ];
   const fields = new Map<string, Field<unknown>>();
   for (const from of drawn)
     for (const other of drawn) {
@@ -26,7 +51,7 @@ export function variationsFor(specs: fc.Arbitrary<unknown>, seed: number): Varia
   return {
     bases: drawn.slice(0, BASES),
     fieldsOf: (from) => (fields.size > 0 || drawn.length < 2 ? [...fields.values()] : [{ ...whole, from }]),
-    allows: (spec) => drawn.some((each) => equal(each as Json, spec as Json)),
+    allows: (spec, before) => before !== undefined || drawn.some((each) => equal(each as Json, spec as Json)),
   };
 }
 

@@ -6,8 +6,10 @@ import type { Aimed } from "./types.js";
 export interface History {
   readonly title: string;
   readonly schedule: Schedule<unknown>;
-  /** Lower ranks go first. */
+  /** Histories of one rank take turns with those of the others. A lower rank gets more turns. */
   readonly rank: number;
+  /** The write that its fault is aimed at. */
+  readonly target?: string;
   /** If given, no other law counts. */
   readonly onlyLaw?: string;
 }
@@ -15,13 +17,39 @@ export interface History {
 export const DELETION: OwnerChange<unknown> = { deletion: "Background" };
 
 /** Even without faults it has one pass, so that its requests get a journal of their own. */
-export function round(change: OwnerChange<unknown>, faults: readonly Fault<unknown>[] = [], recovers = true): Round<unknown> {
+export function round(
+  change: OwnerChange<unknown>,
+  faults: readonly Fault<unknown>[] = [],
+  recovers = true,
+): Round<unknown> {
   return { change, passes: [faults], recovers };
 }
 
 /** More writes of one sort in a row than this are a loop over like things. */
 const MAX_REPEATS = 3;
 const OTHER_FAULTS = ["server-error", "lost-reply", "duplicate", "forbidden", "throttled", "late-delivery"] as const;
+
+export class Queue {
+  readonly #waiting: History[] = [];
+  readonly #turns = new Map<number | string | undefined, number>();
+
+  get size(): number {
+    return this.#waiting.length;
+  }
+
+  add(histories: readonly History[]): void {
+    this.#waiting.push(...histories);
+  }
+
+  take(): History | undefined {
+    const turnsOf = (sort: number | string | undefined): number => this.#turns.get(sort) ?? 0;
+    const cost = ({ rank, target }: History): number => (turnsOf(rank) + 1) * (rank + 2) + turnsOf(target);
+    const [next] = this.#waiting.toSorted((left, right) => cost(left) - cost(right));
+    if (next === undefined) return undefined;
+    for (const sort of [next.rank, next.target ?? []].flat()) this.#turns.set(sort, turnsOf(sort) + 1);
+    return this.#waiting.splice(this.#waiting.indexOf(next), 1)[0];
+  }
+}
 
 export class Aims {
   readonly #faults: readonly FaultName[];
@@ -38,36 +66,49 @@ export class Aims {
       const phase = index === 0 ? "creation" : "spec" in change ? "update" : "deletion";
       const writes = sent.filter(({ didWork, at }) => didWork && at < MAX_REPEATS + 2);
       // A read that fails must not be taken for an object that is absent.
-      const reads = sent.filter(({ on, at, status, to }) => on === "read" && at === 0 && status === 200 && phase !== "creation" && !isOwner(to));
+      const reads = sent.filter(
+        ({ on, at, status, to }) => on === "read" && at === 0 && status === 200 && phase !== "creation" && !isOwner(to),
+      );
       return [
         ...writes.flatMap((write, position) =>
-          this.#isNew(`${phase} ${writes[position - 1]?.to} ${write.to}`) ? this.#hitting(schedule, index, write, phase) : [],
+          this.#isNew(`${phase} ${writes[position - 1]?.to} ${write.to}`)
+            ? this.#hitting(schedule, index, write, phase, index + position === 0)
+            : [],
         ),
         ...reads.flatMap((read) =>
           this.#isNew(`${phase} ${read.to}`) && this.#faults.includes("server-error")
-            ? [{ title: `server-error at ${read.to}, in the ${phase}`, rank: 4, schedule: upTo(schedule, index, [aimed("server-error", read)]) }]
+            ? [
+                {
+                  title: `server-error at ${read.to}, in the ${phase}`,
+                  rank: 4,
+                  schedule: upTo(schedule, index, [aimed("server-error", read)]),
+                },
+              ]
             : [],
         ),
       ];
     });
   }
 
-  #hitting(schedule: Schedule<unknown>, index: number, write: Sent, phase: string): History[] {
+  #hitting(schedule: Schedule<unknown>, index: number, write: Sent, phase: string, isFirst: boolean): History[] {
     const has = (kind: FaultName): boolean => this.#faults.includes(kind);
     const history = (what: string, rank: number, faults: Fault<unknown>[], next?: OwnerChange<unknown>): History => ({
       title: `${what} at ${write.to}, in the ${phase}`,
       rank,
+      target: write.to,
       schedule: next ? [...upTo(schedule, index, faults, false), round(next)] : upTo(schedule, index, faults),
     });
     const [crash, change] = [aimed("crash", write), aimed("spec-change", write)];
     const back = phase === "update" ? schedule[index - 1]?.change : undefined;
     const deletion = phase !== "deletion" && has("owner-deleted") ? DELETION : undefined;
     return [
-      ...(has("crash") ? [history("crash", 0, [crash])] : []),
+      ...(has("crash") && !isFirst ? [history("crash", 0, [crash])] : []),
       ...OTHER_FAULTS.filter(has).map((kind) => history(kind, kind === "server-error" ? 2 : 3, [aimed(kind, write)])),
       ...(back && has("spec-change") ? [history("a change back", 2, [change], back)] : []),
       ...(back && has("crash") ? [history("crash and a change back", 3, [crash], back)] : []),
-      ...(deletion && has("crash") ? [history("crash and deletion", phase === "creation" ? 3 : 5, [crash], deletion)] : []),
+      ...(deletion && has("crash")
+        ? [history("crash and deletion", phase === "creation" ? 3 : 5, [crash], deletion)]
+        : []),
       ...(deletion && has("spec-change") ? [history("deletion", 5, [change], deletion)] : []),
     ];
   }
@@ -77,23 +118,39 @@ export class Aims {
     if (!this.#isNew("around")) return [];
     const [first, change] = [round({ spec: from }), { spec: to }];
     const watch = (kind: "watch-drop" | "watch-skip"): Fault<unknown>[] => [{ kind, after: 0 }];
-    const second = (leaves: boolean): Fault<unknown>[] => [{ kind: "second-owner", on: "write", at: 1e6, spec: from, leaves }];
+    const second = (leaves: boolean): Fault<unknown>[] => [
+      { kind: "second-owner", on: "write", at: 1e6, spec: from, leaves },
+    ];
     const rewind: Fault<unknown>[] = [{ kind: "watch-rewind", behind: 16 }];
     const all: readonly (readonly [string, readonly FaultName[], Schedule<unknown>])[] = [
       ["a change while its watches break", ["watch-drop"], [first, round(change, watch("watch-drop"))]],
       ["a change that its watches miss", ["watch-skip"], [first, round(change, watch("watch-skip"))]],
-      ["a deletion that its watches miss", ["watch-skip", "owner-deleted"], [first, round(DELETION, watch("watch-skip"))]],
+      [
+        "a deletion that its watches miss",
+        ["watch-skip", "owner-deleted"],
+        [first, round(DELETION, watch("watch-skip"))],
+      ],
       ["a namesake of a deleted owner", ["owner-recreated"], [first, round(DELETION), round(change)]],
       ["an equal namesake of a deleted owner", ["owner-recreated"], [first, round(DELETION), first]],
-      ["a namesake that its watches miss", ["owner-recreated", "watch-skip"], [first, round(DELETION, watch("watch-skip"), false), round(change)]],
+      [
+        "a namesake that its watches miss",
+        ["owner-recreated", "watch-skip"],
+        [first, round(DELETION, watch("watch-skip"), false), round(change)],
+      ],
       ["a deletion in the foreground", ["owner-deleted"], [first, round({ deletion: "Foreground" })]],
       ["watches that go back to an earlier spec", ["watch-rewind"], [first, round(change, rewind)]],
-      ["watches that go back to a deleted owner", ["watch-rewind", "owner-recreated"], [first, round(DELETION), round(change, rewind)]],
+      [
+        "watches that go back to a deleted owner",
+        ["watch-rewind", "owner-recreated"],
+        [first, round(DELETION), round(change, rewind)],
+      ],
     ];
     const withSecond = [round({ spec: from }, second(false)), round(change), round(DELETION)];
     return [
-      ...all.flatMap(([title, needs, schedule]) => (needs.every((kind) => this.#faults.includes(kind)) ? [{ title, rank: 1, schedule }] : [])),
       ...(hasSecondOwner ? [{ title: "a second owner", rank: 1, schedule: withSecond }] : []),
+      ...all.flatMap(([title, needs, schedule]) =>
+        needs.every((kind) => this.#faults.includes(kind)) ? [{ title, rank: 1, schedule }] : [],
+      ),
     ];
   }
 
@@ -111,6 +168,11 @@ export class Aims {
 
 const aimed = (kind: FaultName, { on, at, to }: Sent): Aimed<unknown> => ({ kind, on, at, to }) as Aimed<unknown>;
 
-function upTo(schedule: Schedule<unknown>, index: number, faults: readonly Fault<unknown>[], recovers = true): Schedule<unknown> {
+function upTo(
+  schedule: Schedule<unknown>,
+  index: number,
+  faults: readonly Fault<unknown>[],
+  recovers = true,
+): Schedule<unknown> {
   return [...schedule.slice(0, index), round((schedule[index] as Round<unknown>).change, faults, recovers)];
 }

@@ -4,6 +4,7 @@ import { isSecret, type ApiObject } from "../../../model/object.js";
 import { describe, refOf } from "../../../model/ref.js";
 import { keepsPods, templateOf } from "../../laws/harm/objects.js";
 import { keyOfObject, type World } from "../../laws/world.js";
+import { isBookkeeping } from "./excuses.js";
 import { isTime, textOf, type Likeness } from "./likeness.js";
 
 /** One word: not a file, a URL or a certificate, which may rightly follow the spec. */
@@ -37,9 +38,23 @@ export function lostPassword<Spec>(
 }
 
 /** Names a workload whose pods are replaced between two worlds. */
-export function restartedWorkload<Spec>(before: World<Spec>, after: World<Spec>, likeness: Likeness): string | undefined {
+export function restartedWorkload<Spec>(
+  before: World<Spec>,
+  after: World<Spec>,
+  likeness: Likeness,
+): string | undefined {
   const workload = childrenIn(before, likeness)
     .filter(keepsPods)
     .find((object) => !equal(templateOf(object), templateOf(after.cluster.get(object) ?? object)));
   return workload && describe(refOf(workload));
+}
+
+/** Names a field of a child that differs between two worlds, and that is no status or annotation. */
+export function changedContent<Spec>(before: World<Spec>, after: World<Spec>, likeness: Likeness): string | undefined {
+  for (const child of childrenIn(before, likeness)) {
+    const differing = likeness.differences(child, after.cluster.get(child) ?? child, new Map());
+    const path = differing.find(({ left }) => !isBookkeeping(left.path))?.left.path;
+    if (path !== undefined) return `${formatPath(path)} of ${describe(refOf(child))}`;
+  }
+  return undefined;
 }

@@ -13,6 +13,7 @@ export interface Patience {
 export type Mood = "routine" | "hasty" | { readonly wrongMs: number };
 
 const MARGIN = 1.5;
+export const HICCUP_MS = 1000;
 const [SHORTEST_MS, RETRY_MS] = [200, 6000];
 
 export class Pace {
@@ -22,16 +23,18 @@ export class Pace {
   quietMs: number;
   startMs = 0;
   retryMs: number;
-  /** Between two steps of the cluster's controllers, where going on too soon is harmless. */
+  /** Where going on too soon is harmless, as between two steps of the cluster's controllers. */
   readonly briefMs: number;
   /** For the first runs, from which the silences are learnt. */
   readonly learningMs: number;
   /** For a replay. Operators commonly retry or requeue after a minute, which is what the longer one allows by default. */
   readonly longMs: number;
   readonly longestMs: number;
+  readonly #leastMs: number;
 
   constructor(silenceMs: number | undefined, retryMs = RETRY_MS) {
-    this.quietMs = this.briefMs = silenceMs ?? SHORTEST_MS;
+    this.quietMs = this.#leastMs = silenceMs ?? SHORTEST_MS;
+    this.briefMs = silenceMs ?? SHORTEST_MS / 2;
     this.retryMs = retryMs;
     this.learningMs = silenceMs === undefined ? 3000 : 2 * silenceMs;
     this.longMs = Math.max(2 * retryMs, silenceMs === undefined ? 10_000 : 4 * silenceMs);
@@ -40,10 +43,19 @@ export class Pace {
 
   get patience(): Patience {
     const { mood, quietMs, retryMs } = this;
-    if (typeof mood === "object")
-      return { quietMs: Math.max(quietMs, 3 * this.briefMs), doubtMs: retryMs, wrongMs: mood.wrongMs };
-    const doubtMs = Math.min(retryMs, 1500);
-    return { quietMs, doubtMs, wrongMs: Math.max(mood === "hasty" ? doubtMs : retryMs, 2 * quietMs) };
+    const slowestMs = 2 * Math.max(quietMs, this.startMs);
+    if (typeof mood === "object") {
+      const doubtMs = Math.max(retryMs, slowestMs, this.learningMs);
+      return { quietMs: Math.max(2 * quietMs, this.startMs), doubtMs, wrongMs: Math.max(mood.wrongMs, slowestMs) };
+    }
+    const doubtMs = Math.max(Math.min(retryMs, 1500), slowestMs);
+    return { quietMs, doubtMs, wrongMs: mood === "hasty" ? doubtMs : Math.max(retryMs, doubtMs) };
+  }
+
+  /** A short silence may have been the machine's. If it was the program's, it is soon seen again. */
+  relax(): void {
+    if (this.quietMs < HICCUP_MS) this.quietMs = Math.max(this.#leastMs, Math.round(0.9 * this.quietMs));
+    if (this.startMs < HICCUP_MS) this.startMs = Math.round(0.9 * this.startMs);
   }
 
   learn(which: "quietMs" | "startMs" | "retryMs", silenceMs: number): void {

@@ -1,7 +1,7 @@
 // A program looks at everything when it starts. So a restart at rest has to change nothing.
 import type { OwnerUnderTest } from "../../laws/rest.js";
 import type { World } from "../../laws/world.js";
-import { childrenIn, lostPassword, restartedWorkload } from "./lasting.js";
+import { changedContent, childrenIn, lostPassword, restartedWorkload } from "./lasting.js";
 import type { Study } from "./study.js";
 
 type Restart = (from: World<unknown>) => Promise<{ readonly restarted: World<unknown>; readonly writes: number }>;
@@ -22,15 +22,26 @@ export async function judgeRestart(
   const isChanged = restarted.changes.ours > 0;
 
   // What changes again on a second restart was not work that had been left.
-  if (isChanged && (difference() ?? restartedWorkload(world, restarted, likeness) ?? study.lostPassword(world, restarted))) {
+  if (
+    isChanged &&
+    (difference() ?? restartedWorkload(world, restarted, likeness) ?? study.lostPassword(world, restarted))
+  ) {
     const { restarted: again } = await restart(restarted);
     if (count(world) < count(restarted) && count(restarted) < count(again))
       study.breaks(again, "idempotent", `Each restart adds an object, although nothing has changed: ${difference()}`);
-    likeness.learnFields(restarted, again);
+    // A start time differs between two installs too. What only grows with each pass does not.
+    const output = study.output;
+    await baselines.learnFromAnother(world, spec);
+    study.output = output;
     const password = lostPassword(childrenIn(restarted, likeness), again, likeness);
     if (password) study.breaks(again, "keeps-data", `A generated value is lost: each restart replaces ${password}.`);
     const workload = restartedWorkload(restarted, again, likeness);
-    if (workload) study.breaks(again, "keeps-running", `Pods stop without need: each restart changes the template of ${workload}.`);
+    if (workload)
+      study.breaks(again, "keeps-running", `Pods stop without need: each restart changes the template of ${workload}.`);
+    const growing = changedContent(restarted, again, likeness);
+    if (growing && changedContent(world, restarted, likeness))
+      study.breaks(again, "idempotent", `Each restart changes ${growing}, although nothing else has changed.`);
+    likeness.learnFields(restarted, again);
   }
   const harm = unready(world) === undefined ? unready(restarted) : undefined;
   if (harm !== undefined || count(restarted) < count(world))

@@ -4,19 +4,19 @@ import { valueAt, type Json } from "../../../model/json/json.js";
 import { isDefinition } from "../../../model/kinds/custom.js";
 import type { ApiObject } from "../../../model/object.js";
 import { describe, refOf } from "../../../model/ref.js";
-import { variationsOf } from "../../arbitraries/crd.js";
 import { withField, type Field, type Variations } from "../../arbitraries/schema/variations.js";
 import { RefusedError } from "../../cluster/client.js";
 import type { Schedule } from "../../faults/fault.js";
 import { schedules } from "../../faults/schedules.js";
-import { specInWords, Violation } from "../../laws/violation.js";
-import { keyOfObject, type World } from "../../laws/world.js";
+import { Violation } from "../../laws/violation.js";
+import { keyOfObject } from "../../laws/world.js";
 import type { Journal } from "./aimed-requests.js";
 import { chooseBase, runWithoutOwner } from "./calibration.js";
 import { confirm, play, type Finding } from "./confirm.js";
 import { Covered } from "./covered.js";
-import { differ, isNamedIn, pairsFor } from "./effective.js";
-import { Aims, DELETION, round, type History } from "./histories.js";
+import { differ, findNoEffect, pairsFor } from "./effective.js";
+import { isAmong } from "./fields.js";
+import { Aims, DELETION, Queue, round, type History } from "./histories.js";
 import { childrenIn } from "./lasting.js";
 import type { Study } from "./study.js";
 import type { Coverage } from "./types.js";
@@ -39,7 +39,7 @@ export class Search {
   #fields: readonly Field<unknown>[] = [];
   /** The three queues take turns, so that a spec with many fields leaves time for faults. */
   readonly #changes: { readonly field: Field<unknown>; readonly value: Json | undefined }[] = [];
-  readonly #aimed: History[] = [];
+  readonly #aimed = new Queue();
   readonly #doubted: Field<unknown>[] = [];
 
   constructor(study: Study, variations: Variations<unknown>) {
@@ -49,7 +49,7 @@ export class Search {
   }
 
   get coverage(): Coverage {
-    return this.#covered.summary(this.#study, this.#fields, this.#aimed.length + this.#changes.length);
+    return this.#covered.summary(this.#study, this.#fields, this.#aimed.size + this.#changes.length);
   }
 
   async run(seed: number): Promise<void> {
@@ -71,12 +71,12 @@ export class Search {
     const ending = faults.includes("owner-deleted") ? [round(DELETION)] : [];
     await this.#learnFrom("the owner's whole life", [round({ spec: base }), ...ending]);
     await this.#aimAtChildren(base);
-    while (this.#changes.length + this.#aimed.length + this.#doubted.length > 0) {
+    while (this.#changes.length + this.#aimed.size + this.#doubted.length > 0) {
       const change = this.#changes.shift();
       if (change) await this.#change(change.field, change.value);
-      if (this.#changes.length === 0) this.#aimed.push(...this.#aims.around(base, base, this.#hasSecondOwner()));
-      this.#aimed.sort((left, right) => left.rank - right.rank);
-      for (const history of this.#aimed.splice(0, 2)) await this.#play(history);
+      if (this.#changes.length === 0) this.#aimed.add(this.#aims.around(base, base, this.#hasSecondOwner()));
+      const history = this.#aimed.take();
+      if (history) await this.#play(history);
       const doubted = this.#doubted.shift();
       if (doubted) await this.#judgeEffect(doubted);
     }
@@ -108,9 +108,11 @@ export class Search {
   }
 
   /** Returns the journals of a history that was played to its end. */
-  async #play({ title, schedule, onlyLaw }: History): Promise<readonly Journal[] | undefined> {
+  async #play(history: History, isSecondTry = false): Promise<readonly Journal[] | undefined> {
     const study = this.#study;
+    const { title, schedule, onlyLaw } = history;
     this.#report(title);
+    study.pace.relax();
     let violation: Violation | undefined;
     try {
       violation = await play(study, schedule);
@@ -120,8 +122,11 @@ export class Search {
         return undefined;
       throw error;
     }
-    if (violation && (onlyLaw ?? violation.law) === violation.law)
+    if (violation && (onlyLaw ?? violation.law) === violation.law) {
       await this.#suspect({ schedule, violation }, onlyLaw);
+      // The replay has taught the check to wait longer.
+      return isSecondTry ? undefined : this.#play(history, true);
+    }
     const record = study.recordOf(study.played ?? {});
     this.#covered.played(record);
     return record.journals;
@@ -136,7 +141,7 @@ export class Search {
 
   async #learnFrom(title: string, schedule: Schedule<unknown>): Promise<readonly Journal[] | undefined> {
     const journals = await this.#play({ title, schedule, rank: 0 });
-    this.#aimed.push(...this.#aims.at(schedule, journals ?? [], (request) => this.#study.isAboutOwner(request)));
+    this.#aimed.add(this.#aims.at(schedule, journals ?? [], (request) => this.#study.isAboutOwner(request)));
     return journals;
   }
 
@@ -156,14 +161,14 @@ export class Search {
     const hasEffect = actsOnChange === true || differ(study, after.world, before.world);
     this.#covered.fields.set(field.name, hasEffect || this.#covered.fields.get(field.name) === true);
     if (hasEffect && specs.length > 1 && study.baselines.hasConverged(to))
-      this.#aimed.push(...this.#aims.around(from, to, this.#hasSecondOwner()));
+      this.#aimed.add(this.#aims.around(from, to, this.#hasSecondOwner()));
     if (childrenIn(after.world, study.likeness).length > childrenIn(before.world, study.likeness).length) {
       if (study.check.faults.includes("owner-deleted"))
         await this.#learnFrom(`deleting the owner, with ${field.name} changed`, [round({ spec: to }), round(DELETION)]);
       await this.#aimAtChildren(to);
     }
     const isJudged =
-      study.check.laws.includes("effective") && !field.mayBeInert && !isNamedIn(study.check.inert, field);
+      study.check.laws.includes("effective") && !field.mayBeInert && !isAmong(study.check.inert, field.name);
     if (!hasEffect && isFirst && isJudged) this.#doubted.push(field);
   }
 
@@ -184,7 +189,7 @@ export class Search {
         !study.likeness.startUp.has(study.likeness.roleOf(child)) &&
         !/^(?:Job|PersistentVolumeClaim)$/.test(child.kind)
       )
-        this.#aimed.push(...this.#aims.deleting(spec, describe(refOf(child)), index));
+        this.#aimed.add(this.#aims.deleting(spec, describe(refOf(child)), index));
   }
 
   /** Unless the caller gave one, a second owner is made only if every child is named after its owner. */
@@ -198,57 +203,20 @@ export class Search {
   }
 
   async #judgeEffect(field: Field<unknown>): Promise<void> {
-    const study = this.#study;
-    const pairs = pairsFor(field, this.#fields, this.#variations);
-    const [first] = pairs ?? [];
-    if (pairs === undefined || first === undefined || this.#covered.fields.get(field.name)) return;
-    this.#report(`looking for an effect of ${field.name}`);
-    const install = async (spec: unknown): Promise<World<unknown>> =>
-      (study.baselines.known(spec) ?? (await study.baselines.install(spec))).world;
-    const writesOnDeletion = async (spec: unknown): Promise<string> => {
-      const journals = await this.#play({
-        title: `deleting the owner, to find an effect of ${field.name}`,
-        rank: 0,
-        schedule: [round({ spec }), round(DELETION)],
-      });
-      return String([...new Set(journals?.[1]?.sent.flatMap(({ didWork, to }) => (didWork ? to : [])))].toSorted());
-    };
-    const patiently = async (spec: unknown): Promise<World<unknown>> => {
-      study.controller.next = { isMet: () => true, quietMs: study.pace.longMs };
-      return (await study.baselines.install(spec)).world;
-    };
-    const hasEffect = async (): Promise<boolean> => {
-      for (const [one, other] of pairs) if (differ(study, await install(other), await install(one))) return true;
-      if ((await writesOnDeletion(first[0])) !== (await writesOnDeletion(first[1]))) return true;
-      return differ(study, await patiently(first[1]), await install(first[0]));
-    };
-    if (
-      await hasEffect().catch(
-        (error: unknown) =>
-          error instanceof RefusedError || error instanceof Violation || Promise.reject(error as Error),
-      )
-    )
-      return void this.#covered.fields.set(field.name, true);
-    const detail = `The field ${field.name} has no effect, in ${pairs.length} pairs of specs that differ only there. If that is meant, name it as inert.`;
-    const story = first.map(
-      (spec, index) => `${index === 0 ? "an install of" : "is the same as one of"} ${specInWords(study.check, spec)}`,
+    const [first, ...others] = pairsFor(field, this.#fields, this.#variations) ?? [];
+    if (first === undefined || this.#covered.fields.get(field.name)) return;
+    const title = `looking for an effect of ${field.name}`;
+    this.#report(title);
+    const finding = await findNoEffect(this.#study, field, [first, ...others], (spec) =>
+      this.#play({ title, rank: 0, schedule: [round({ spec }), round(DELETION)] }),
     );
-    const violation = new Violation(
-      "effective",
-      detail,
-      story.map((line) => study.masked(line)),
-    );
-    throw new Found({
-      violation,
-      field: field.name,
-      schedule: first.map((spec) => ({ change: { spec }, passes: [], recovers: true })),
-    });
+    if (finding !== undefined) throw new Found(finding);
+    this.#covered.fields.set(field.name, true);
   }
 
   #isAllowed(schedule: Schedule<unknown>): boolean {
-    const allows = variationsOf(this.#study.check.specs)?.allows ?? ((): boolean => true);
     const specs = schedule.flatMap(({ change }) => ("spec" in change ? [change.spec] : []));
-    return specs.every((spec, index) => allows(spec, specs[index - 1]));
+    return specs.slice(1).every((spec, index) => this.#variations.allows(spec, specs[index]));
   }
 }
 

@@ -91,6 +91,18 @@ export class Study {
     return request.split(/[ /]/).includes(this.#plural);
   }
 
+  /** Whether its deletion does no harm, even if it is wanted before and after. */
+  mayBeDeleted(object: ApiObject): boolean {
+    const owner = this.played?.cluster.get(this.manifest);
+    // A pass that began before the owner was replaced writes for the old one, and the garbage collector undoes that.
+    const isStale = object.metadata.ownerReferences?.some(
+      ({ kind, name, uid }) => kind === owner?.kind && name === owner.metadata.name && uid !== owner.metadata.uid,
+    );
+    return (
+      isStale === true || /^(?:Pod|Job)$/.test(object.kind) || this.likeness.startUp.has(this.likeness.roleOf(object))
+    );
+  }
+
   sawWatch({ path }: Request): void {
     this.#watched.add(/([^/?]+)(?:\?|$)/.exec(path)?.[1] ?? "");
   }

@@ -1,4 +1,5 @@
 // Tells a program at work from one that only polls, renews a Lease or writes a heartbeat.
+import { describe, refOf } from "../../../model/ref.js";
 import type { Request } from "../../../model/send.js";
 import type { StoredChange } from "../../cluster/types.js";
 import { isChatter } from "../../laws/by-design.js";
@@ -18,11 +19,15 @@ export class Traffic {
   /** Counts the signs of work: each change, and each request that is the first of its kind since. */
   stirs = 0;
   changes = 0;
+  /** Until then, what the program writes is for itself. */
+  hasSeenOwner = false;
+  /** The heartbeats since the last change, and the object of the last one. */
+  beats: { readonly count: number; readonly sinceMs: number; readonly of: string } | undefined;
   /** The key of an object that it keeps changing. */
   endless: string | undefined;
   readonly #likeness: Likeness;
   readonly #routes = new Set<string>();
-  readonly #beats = new Map<string, number>();
+  readonly #repeats = new Map<string, number>();
   readonly #rewrites = new Map<string, { count: number; readonly sinceMs: number }>();
   #beatsAtMs: number[] = [];
 
@@ -32,8 +37,8 @@ export class Traffic {
 
   /** Somebody else has acted, so whatever the program does next may be its answer. */
   reset(): void {
-    for (const each of [this.#routes, this.#beats, this.#rewrites]) each.clear();
-    this.endless = undefined;
+    for (const each of [this.#routes, this.#repeats, this.#rewrites]) each.clear();
+    this.endless = this.beats = undefined;
   }
 
   sawRequest(request: Request): void {
@@ -45,12 +50,16 @@ export class Traffic {
   /** Says whether it is more than a heartbeat. */
   sawChange(change: StoredChange): boolean {
     if (isChatter(change.object)) return false;
+    if (!this.hasSeenOwner) this.#likeness.startUp.add(this.#likeness.roleOf(change.object));
     const isWork = !this.#isBeat(change);
     const nowMs = performance.now();
     if (isWork) {
       this.changes++;
+      this.beats = undefined;
       this.#routes.clear();
     } else {
+      const { count = 0, sinceMs = nowMs } = this.beats ?? {};
+      this.beats = { count: count + 1, sinceMs, of: describe(refOf(change.object)) };
       this.#beatsAtMs = [...this.#beatsAtMs.filter((atMs) => nowMs - atMs < HOT_MS), nowMs];
       if (this.#beatsAtMs.length < HOT_WRITES) return false;
     }
@@ -67,15 +76,16 @@ export class Traffic {
     const likeness = this.#likeness;
     const differing = before && after && likeness.allDifferences(before, after, new Map());
     const isStartUp = after !== undefined && likeness.startUp.has(likeness.roleOf(after));
-    const isTimeOnly = differing?.length === 0 && before?.metadata.deletionTimestamp === after?.metadata.deletionTimestamp;
+    const isTimeOnly =
+      differing?.length === 0 && before?.metadata.deletionTimestamp === after?.metadata.deletionTimestamp;
     if (!after || !differing?.every(({ left }) => isStartUp || isBookkeeping(left.path))) {
-      this.#beats.clear();
+      this.#repeats.clear();
       return false;
     }
     const unknown = differing.filter((each) => !likeness.varies(each, after));
     for (const { place } of unknown) {
-      const beats = (this.#beats.get(place) ?? 0) + 1;
-      this.#beats.set(place, beats);
+      const beats = (this.#repeats.get(place) ?? 0) + 1;
+      this.#repeats.set(place, beats);
       if (beats >= BEATS) likeness.noteVarying(place);
     }
     return isTimeOnly || (differing.length > 0 && unknown.length === 0);

@@ -17,6 +17,8 @@ export interface ProgramLawOptions<Spec, Owner = KubeObject> extends WholeOption
   readonly silenceMs?: number;
   /** How long a wrong state may last before it is suspected. A replay then waits up to 11 times as long. Default: 6000. */
   readonly retryMs?: number;
+  /** Fields of the spec that the operator reads only when the owner is created. `spec` stands for all. Default: none. */
+  readonly immutable?: readonly string[];
   /** Random histories, after the aimed ones. With 0, only `examples` are played. Default: 20. */
   readonly runs?: number;
   /** When to stop searching. A suspicion is still replayed after that. Default: two minutes, or no limit if `runs` is given. */
