@@ -13,8 +13,8 @@ export const NODE_FLAGS = ["--max-semi-space-size=64"];
 function mutating({ file, from, to }: Mutation): Plugin {
   return {
     name: "mutation",
-    setup: ({ onLoad }) =>
-      onLoad({ filter: new RegExp(`/src/${file}$`) }, ({ path }) => ({
+    setup: (builder) =>
+      builder.onLoad({ filter: new RegExp(`/src/${file}$`) }, ({ path }) => ({
         contents: readFileSync(path, "utf8").replace(from, to),
         loader: "ts",
       })),

@@ -1,21 +1,21 @@
 // The long run. Each seed is independent of the others, so several processes can share the work.
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { LawError, type FaultName, type Law, type PartName } from "kubeplan/testing";
-import { batchOf, checkBatch, WORLDS, type Batch, type Case } from "../test/property/batches.js";
+import { LawError, type Law, type PartName } from "kubeplan/testing";
+import { batchOf, checkBatch, hasPods, WORLDS, type Batch, type Case } from "../test/property/batches.js";
 import { featuresOf, pairTable, type Feature } from "../test/property/features.js";
-import { isOpenFault } from "../test/property/open-faults.js";
 
 const { values } = parseArgs({
   options: {
     schedules: { type: "string", default: "2000" },
     from: { type: "string", default: "1" },
-    world: { type: "string", multiple: true, default: ["pods", "plain"] },
-    variations: { type: "string", default: "40" },
+    world: { type: "string", multiple: true, default: ["all", "pods", "plain"] },
+    variations: { type: "string", default: "100" },
     law: { type: "string", multiple: true },
     parts: { type: "string" },
     faults: { type: "string" },
     replay: { type: "string" },
+    mutant: { type: "string" },
     bail: { type: "boolean" },
   },
 });
@@ -28,7 +28,12 @@ const worlds = values.world.map((name) => {
   return world;
 });
 const [laws, parts] = [values.law as Law[] | undefined, values.parts?.split(",") as PartName[] | undefined];
-const faults = values.faults?.split(",") as FaultName[] | undefined;
+const faults = values.faults?.split(",");
+
+/** A variation of all parts takes several times as long as one of a few, so there are fewer by this factor. */
+const ALL_PARTS_COST = 25;
+/** Counting features takes time too. */
+const COUNTED_EVERY = 4;
 
 /** How many schedules of each sort have been played to their end. */
 const played = new Map<string, number>();
@@ -43,21 +48,22 @@ const findingOf = (law: string, detail: string): string =>
     .slice(0, 100)}`;
 
 async function play({ setup, schedules, sortOf }: Batch, source: string): Promise<void> {
-  let [ended, met] = [0, new Set<string>()];
+  let [ended, met, isShrinking] = [0, new Set<string>(), false];
   try {
     await checkBatch(setup, schedules, {
       ...(laws && { laws }),
-      isKnown: (law, detail, transcript) => {
-        if (isOpenFault(law, detail, transcript)) return true;
+      isKnown: (law, detail) => {
         if (values.bail) stop(`${source} breaks ${law}: ${detail.split("\n")[0]}`);
         const finding = findingOf(law, detail);
+        isShrinking ||= !findings.has(finding);
         return findings.has(finding) && met.add(finding).size > 0;
       },
       onHistory: (...history) => {
+        if (isShrinking) return;
         const sort = met.size > 0 ? "that broke a law" : sortOf(ended);
         for (const finding of met) findings.set(finding, (findings.get(finding) ?? 0) + 1);
         if (met.size > 0) console.log(`${source}, schedule ${ended}, breaks again: ${[...met].join("; ")}`);
-        else if (setup.world === "pods" && ended === 0) histories.push(featuresOf(...history));
+        else if (hasPods(setup.world) && ended % COUNTED_EVERY === 0) histories.push(featuresOf(...history));
         played.set(sort, (played.get(sort) ?? 0) + 1);
         [ended, met] = [ended + 1, new Set()];
       },
@@ -70,7 +76,9 @@ async function play({ setup, schedules, sortOf }: Batch, source: string): Promis
     findings.set(findingOf(error.law, detail), 1);
     const found: Case = { setup, schedule: error.schedule };
     console.log(`\n${source}: ${error.message.slice(0, error.message.lastIndexOf("\n"))}`);
-    console.log(`To see it again, put this line in a file for --replay:\n${JSON.stringify(found)}\n`);
+    console.log(
+      `To see it again, put this line in a file for --replay:\n${JSON.stringify({ mutant: values.mutant, ...found })}\n`,
+    );
   }
 }
 
@@ -89,7 +97,11 @@ if (values.replay === undefined) {
   for (let seed = first; total() < wanted && seed < first + wanted; seed++) {
     for (const world of worlds)
       await play(
-        batchOf(world, seed, { parts, faults, variations: variations * (world === "plain" ? 3 : 1) }),
+        batchOf(world, seed, {
+          parts,
+          faults,
+          variations: world === "all" ? Math.floor(variations / ALL_PARTS_COST) : variations,
+        }),
         `seed ${seed} (${world})`,
       );
     if (seed % 20 === 0) console.log(`To seed ${seed}, ${tally()}`);

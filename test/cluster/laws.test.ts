@@ -14,43 +14,38 @@ let host: Host;
 beforeAll(async () => void (host = await startHost()));
 afterAll(() => host.stop());
 
-test.concurrent(
-  `${COUNT} histories keep the four laws, but for the open faults`,
-  { timeout: 180_000 + COUNT * 30_000 },
-  async () => {
-    expect(COUNT, "REAL_HISTORIES").toBeGreaterThan(0);
-    const seeds = Array.from({ length: COUNT }, (_, index) => FIRST_SEED + index).values();
-    const failures: string[] = [];
-    let judged = 0;
-    const playOne = async (seed: number): Promise<void> => {
-      const startMs = Date.now();
-      const { broken, passes, changes, openFaults, stuck } = await play(host, hostileHistory(seed));
-      const facts = [
-        `seed ${seed}: ${broken ? `breaks ${broken.law}` : "holds"}`,
-        `${passes} passes`,
-        `${changes.us} of ${changes.us + changes.others + changes.controller} changes ours`,
-        `${Math.round((Date.now() - startMs) / 1000)} s`,
-        ...[...openFaults].map((name) => `meets ${name}`),
-        ...stuck.map((name) => `waited in vain for ${name}`),
-      ];
-      const story = broken ? `\n${broken.harm}\n\n${broken.story}\n` : "";
-      // A long run that is cut short still shows what it has found.
-      if (process.env.REAL_HISTORIES) process.stdout.write(`${facts.join(", ")}${story}\n`);
-      if (broken) failures.push(facts.join(", ") + story);
-      judged++;
-    };
-    const work = async (): Promise<void> => {
-      for (const seed of seeds)
-        await playOne(seed).catch((error: Error) => {
-          failures.push(`seed ${seed} could not be played: ${error.stack}`);
-          process.stdout.write(`${failures.at(-1)}\n`);
-        });
-    };
-    await Promise.all(Array.from({ length: AT_ONCE }, work));
-    expect(failures.join("\n")).toBe("");
-    expect(judged).toBe(COUNT);
-  },
-);
+test.concurrent(`${COUNT} histories keep the four laws`, { timeout: 180_000 + COUNT * 30_000 }, async () => {
+  expect(COUNT, "REAL_HISTORIES").toBeGreaterThan(0);
+  const seeds = Array.from({ length: COUNT }, (_, index) => FIRST_SEED + index).values();
+  const failures: string[] = [];
+  let judged = 0;
+  const playOne = async (seed: number): Promise<void> => {
+    const startMs = Date.now();
+    const { broken, passes, changes, stuck } = await play(host, hostileHistory(seed));
+    const facts = [
+      `seed ${seed}: ${broken ? `breaks ${broken.law}` : "holds"}`,
+      `${passes} passes`,
+      `${changes.us} of ${changes.us + changes.others + changes.controller} changes ours`,
+      `${Math.round((Date.now() - startMs) / 1000)} s`,
+      ...stuck.map((name) => `waited in vain for ${name}`),
+    ];
+    const story = broken ? `\n${broken.harm}\n\n${broken.story}\n` : "";
+    // A long run that is cut short still shows what it has found.
+    if (process.env.REAL_HISTORIES) process.stdout.write(`${facts.join(", ")}${story}\n`);
+    if (broken) failures.push(facts.join(", ") + story);
+    judged++;
+  };
+  const work = async (): Promise<void> => {
+    for (const seed of seeds)
+      await playOne(seed).catch((error: Error) => {
+        failures.push(`seed ${seed} could not be played: ${error.stack}`);
+        process.stdout.write(`${failures.at(-1)}\n`);
+      });
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, work));
+  expect(failures.join("\n")).toBe("");
+  expect(judged).toBe(COUNT);
+});
 
 const PLANTED: { law: string; what: string; says: RegExp; schedule: History["schedule"]; bug: Bug }[] = [
   {

@@ -1,5 +1,6 @@
 // Which features were at work in a history, read from what the cluster stored, and how often each pair met.
 import { desiredBy } from "kubeplan/testing";
+import { IN_THE_SERVER } from "../../src/testing/arbitraries/stateful/outside.js";
 import type { Happening } from "../../src/testing/laws/harm/scene.js";
 
 interface Played {
@@ -48,6 +49,7 @@ export const FEATURES = {
     ),
   adoption: takesOver(/^(?:helm|kubectl-client-side-apply)$/),
   retirement: takesOver(/^former$/),
+  calls: wrote((_, after) => IN_THE_SERVER.test(after.metadata.name)),
   inheritance: said(/on members and pods/),
   background: said(/deleted in the background/),
   foreground: said(/deleted in the foreground/),
@@ -58,7 +60,7 @@ export const FEATURES = {
   expand: said(/somebody else expands/),
   label: said(/somebody else labels/),
   delete: said(/somebody else deletes/),
-  "bad render": said(/the render (?:throws|is empty)/),
+  "bad render": said(/the render (?:throws|is empty|has only)/),
   lag: said(/lagging|before its last change|fall silent/),
   crash: said(/^ {2}crashes$/m),
 } satisfies Record<string, (played: Played) => unknown>;

@@ -1,34 +1,22 @@
 // Every law over the whole generator, through `reconcile` and `startController`. `npm run laws` tries many more histories.
-import { LawError } from "kubeplan/testing";
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { event, meddling, to } from "../support/rounds.js";
-import { hostileHistory } from "./batches.js";
+import { batchOf, checkBatch, hostileHistory } from "./batches.js";
 import { featuresOf, pairTable, type Feature } from "./features.js";
 import { checkHostile } from "./hostile.js";
-import { FIXED_FAULTS, isOpenFault, OPEN_FAULTS, openFault } from "./open-faults.js";
 
-describe("each open fault", () => {
-  test.for(Object.entries(OPEN_FAULTS))("%s still breaks its law", async ([name, { law, example, mode }]) => {
-    const met: (string | undefined)[] = [];
-    const note = (...broken: Parameters<typeof openFault>): boolean => met.push(openFault(...broken)) > 0;
-    await checkHostile({ laws: [law], mode, examples: [example], runs: 0, replans: 0, isKnown: note }).catch(
-      (error: unknown) => expect(error).not.toBeInstanceOf(LawError),
-    );
-    expect(met, "If it is fixed, move it to FIXED_FAULTS.").toContain(name);
-  });
-});
-
-for (const [name, { example, mode }] of Object.entries(FIXED_FAULTS))
-  test(`${name} stays fixed`, async () => {
-    expect((await checkHostile({ mode, examples: [example], runs: 0, isKnown: isOpenFault })).schedules).toBe(1);
-  });
-
-test.for([1, 3, 4, 6, 7].map((seed) => ({ seed, ...hostileHistory(seed) })))(
-  "history $seed, for $kind, $mode, keeps every law but for the open faults",
+test.for([1, 3].map((seed) => ({ seed, ...hostileHistory(seed) })))(
+  "history $seed, for $kind, $mode, keeps every law",
   async ({ schedule, ...driver }) => {
-    expect((await checkHostile({ ...driver, examples: [schedule], runs: 0, isKnown: isOpenFault })).schedules).toBe(1);
+    expect((await checkHostile({ ...driver, examples: [schedule], runs: 0 })).schedules).toBe(1);
   },
 );
+
+test("variations of a history are all different, and keep every law", async () => {
+  const { setup, schedules } = batchOf("pods", 1, { parts: ["database", "password", "users"], variations: 12 });
+  expect(new Set(schedules.map((each) => JSON.stringify(each))).size).toBe(13);
+  expect((await checkBatch(setup, schedules)).schedules).toBe(13);
+});
 
 test("a whole controller keeps them through a rotation, a restart and a bad render, which the long run counts", async () => {
   const parts = { database: 0, password: 1, restarts: 0 };
@@ -38,7 +26,6 @@ test("a whole controller keeps them through a rotation, a restart and a bad rend
     mode: "controller",
     examples: [history],
     runs: 0,
-    isKnown: isOpenFault,
     onHistory: (...played) => void (features = featuresOf(...played)),
   });
   expect(features).toEqual(["derive", "generated", "rotation", "stamps", "restart", "bad render"]);

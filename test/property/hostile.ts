@@ -1,16 +1,22 @@
 // kubeplan under the whole generator: through `reconcile` or `startController`, with `replan` held to `plan`.
 import assert from "node:assert/strict";
-import { plan, prepare, replan, snapshot, withEvent } from "kubeplan";
+import { explain, plan, prepare, replan, snapshot, withEvent } from "kubeplan";
 import type { ApiObject, Desired, Prepared, Snapshot } from "kubeplan";
 import { startController } from "kubeplan/controller";
 import { reconcile } from "kubeplan/run";
-import { blueprintWorld, checkController, checkLaws, desiredBy } from "kubeplan/testing";
+import { blueprintWorld, checkController, checkLaws, createCluster, desiredBy } from "kubeplan/testing";
 import type { Blueprint, Cluster, LawOptions, OwnerKind, PartName, Tally } from "kubeplan/testing";
+import { ownerFor } from "../../src/testing/arbitraries/blueprints.js";
+import { serverCalls } from "../../src/testing/arbitraries/stateful/outside.js";
+import { callsFor } from "../../src/testing/laws/calls.js";
 import type { Survey } from "../../src/testing/laws/types.js";
 import { PLAN_OPTIONS } from "./plan-options.js";
 import { right } from "./subject.js";
 
 export const MODES = ["reading", "caching", "controller"] as const;
+
+/** The check answers a request before any real timer can fire, so only a call that hangs meets this limit. */
+const HANG_MS = 1;
 
 export interface Trial extends Partial<Omit<LawOptions<Blueprint>, "reconcile">>, Survey {
   readonly mode?: (typeof MODES)[number];
@@ -26,6 +32,8 @@ class Replanner {
   #objects = new Map<string, ApiObject>();
   #last: { readonly owner: string; readonly desired: Desired; prepared: Prepared } | undefined;
   #difference: Error | undefined;
+  /** Every password and licence that has been stored. */
+  readonly #secrets = new Set<string>();
 
   compare(owner: ApiObject, objects: readonly ApiObject[], now: string): void {
     this.#follow(objects);
@@ -39,6 +47,8 @@ class Replanner {
         again._tag === "Right" ? again.right.plan : again.left,
         anew._tag === "Right" ? anew.right : anew.left,
       );
+      const text = anew._tag === "Right" && anew.right.steps.length > 0 ? explain(anew.right) : "";
+      assert(![...this.#secrets].some((value) => text.includes(value)), "the text of a plan shows a Secret's value");
     } catch (difference) {
       this.#difference ??= difference as Error;
     }
@@ -66,6 +76,10 @@ class Replanner {
         if (version(object) !== version(this.#objects.get(key))) send("MODIFIED", object);
     }
     this.#objects = now;
+    for (const { kind, metadata, data } of objects)
+      if (kind === "Secret" && /password$|^licence$/.test(metadata.name))
+        for (const value of Object.values(data ?? {}).map((each) => atob(String(each))))
+          if (value.length >= 8) this.#secrets.add(value);
   }
 
   /** A change of status alone keeps the prepared spec, so that `replan` has something to reuse. */
@@ -84,6 +98,8 @@ class Replanner {
   }
 }
 
+const CALL_NAMES = Object.keys(serverCalls(createCluster().send, ownerFor({ parts: {} })));
+
 const version = (object: ApiObject | undefined): number => Number(object?.metadata.resourceVersion ?? 0);
 
 export function checkHostile({
@@ -99,7 +115,7 @@ export function checkHostile({
   const options: typeof world & Survey = {
     ...world,
     ...more,
-    invariants: { "replan equals plan": replanner.invariant, ...more.invariants },
+    invariants: { "replan equals plan, whose text shows no Secret": replanner.invariant, ...more.invariants },
     onHistory: (...history) => {
       ended++;
       more.onHistory?.(...history);
@@ -112,7 +128,12 @@ export function checkHostile({
         const objects = cached();
         if (ended < replans) replanner.compare(owner, objects, environment.now());
         const cache = mode === "caching" && { snapshot: right(snapshot(objects)) };
-        return reconcile(desiredBy(owner), send, { ...PLAN_OPTIONS, ...environment, ...cache });
+        return reconcile(desiredBy(owner), send, {
+          ...PLAN_OPTIONS,
+          ...environment,
+          ...cache,
+          requestTimeoutMs: HANG_MS,
+        });
       },
     });
   let current: Cluster | undefined;
@@ -127,6 +148,9 @@ export function checkHostile({
         // The check knows whether a whole controller has converged only from the owner's conditions.
         render: (owner) => ({ ...desiredBy(owner), standardConditions: true }),
         onOutcome: (_, owner) => ended < replans && current && replanner.compare(owner, current.list(), current.now()),
+        calls: Object.fromEntries(
+          CALL_NAMES.map((name) => [name, (owner: any, call: any) => callsFor(serverCalls, send, owner)[name]!(call)]),
+        ),
         options: { ...PLAN_OPTIONS, entropy },
         send,
         clock,

@@ -2,13 +2,11 @@
 import assert from "node:assert/strict";
 import { reconcile } from "kubeplan/run";
 import { blueprintWorld, desiredBy } from "kubeplan/testing";
-import type { Blueprint, Cluster, LawOptions, OwnerKind, PartName, Reconciler } from "kubeplan/testing";
+import type { Blueprint, Change, Cluster, LawOptions, OwnerKind, PartName, Reconciler } from "kubeplan/testing";
 import { snapshot, type ApiObject } from "kubeplan";
 import { PART_OF, setIdOf } from "../../src/model/format.js";
 import { formatGroupKind, identityOf } from "../../src/model/ref.js";
 import { MANAGER } from "../../src/testing/arbitraries/blueprints.js";
-import type { Survey } from "../../src/testing/laws/types.js";
-import { isOpenFault } from "./open-faults.js";
 import { PLAN_OPTIONS } from "./plan-options.js";
 
 export function right<T>(either: { _tag: "Left"; left: unknown } | { _tag: "Right"; right: T }): T {
@@ -29,9 +27,9 @@ export const THEMES = {
   certificates: ["certificates", "sweep", "web"],
   sharing: ["contribution", "remote", "status"],
   handover: ["found", "legacy", "fragment", "status"],
-  containers: ["annex", "widget", "remote"],
+  containers: ["annex", "widget", "optional", "remote"],
   departures: ["settings", "child", "held", "claim"],
-  misfits: ["misfit", "service", "job", "remote"],
+  misfits: ["misfit", "service", "exposure", "job", "remote"],
 } satisfies Record<string, PartName[]>;
 
 export interface Subject {
@@ -40,15 +38,16 @@ export interface Subject {
   readonly mode: keyof typeof RECONCILERS;
 }
 
-export function lawOptions({ parts, kind, mode }: Subject): LawOptions<Blueprint> & Survey {
+export function lawOptions({ parts, kind, mode }: Subject): LawOptions<Blueprint> {
   const world = blueprintWorld(parts, kind);
   const ownerOf = (cluster: Cluster, blueprint: Blueprint) => cluster.get(world.owner(blueprint))!;
   return {
     ...world,
     reconcile: RECONCILERS[mode],
-    isKnown: isOpenFault,
     always: {
       "every member is on the inventory": (cluster, blueprint) => assertFindable(cluster, ownerOf(cluster, blueprint)),
+      "an entry stays while another owner's ledger has it": (_, __, { changes = [] }) =>
+        changes.every(keepsOthersEntries),
     },
     invariants: {
       "what is declared is there": (cluster, blueprint, { converged }) => {
@@ -59,7 +58,11 @@ export function lawOptions({ parts, kind, mode }: Subject): LawOptions<Blueprint
 }
 
 /** What the server or admission stores in place of what the blueprints say. */
-const RESPELT: Record<string, string> = { "0.5": "500m", "short:1": "mirror.invalid/short:1" };
+const RESPELT: Record<string, string> = {
+  "0.5": "500m",
+  "short:1": "mirror.invalid/short:1",
+  [btoa("pin-abcd")]: btoa("PIN-ABCD"),
+};
 
 /** A plain comparison that shares nothing with the planner's: each declared value is stored, and lists keep their order. */
 function assertHolds(live: any, declared: any, path: string): void {
@@ -88,6 +91,7 @@ function assertDeclared(cluster: Cluster, owner: any): void {
   const choiceOf = (object: any, key: string) => object?.metadata.annotations?.[`kubeplan/${key}`];
   for (const { stringData, ...manifest } of structuredClone(objects) as any[]) {
     const [live, name] = [cluster.get(manifest) as any, `${manifest.kind} ${manifest.metadata.name}`];
+    if (live === undefined && choiceOf(manifest, "optional")) continue;
     assert(live !== undefined && live.metadata.deletionTimestamp === undefined, `${name} is absent`);
     if (choiceOf(manifest, "create-only")) continue;
     if (stringData)
@@ -121,8 +125,18 @@ function assertFindable(cluster: Cluster, owner: ApiObject | undefined): void {
   for (const object of cluster.list()) {
     const { labels, managedFields, namespace, name } = object.metadata;
     if (labels?.[PART_OF] !== set || !managedFields?.some(({ manager }) => manager === MANAGER)) continue;
+    // The fault `restore` copies members there.
+    if (namespace === "restored") continue;
     const places = [undefined, owner.metadata.namespace, ...recorded("additional-namespaces")];
     const isListed = recorded("contains-group-kinds").includes(formatGroupKind(identityOf(object)));
     assert(isListed && places.includes(namespace), `${object.kind} ${name} is not`);
   }
+}
+
+function keepsOthersEntries({ before, after }: Change): boolean {
+  const ledgers = Object.entries(after?.metadata.annotations ?? {}).flatMap(([key, text]) =>
+    key.startsWith("kubeplan/ledger.") && before?.metadata.annotations?.[key] === text ? text : [],
+  );
+  const entriesOf = (account: any): string[] => account?.imagePullSecrets?.map(JSON.stringify) ?? [];
+  return entriesOf(before).every((entry) => entriesOf(after).includes(entry) || !ledgers.join().includes(entry));
 }

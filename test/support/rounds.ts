@@ -10,7 +10,7 @@ export const to = (parts: Blueprint["parts"], ...faults: Fault<Blueprint>[]): Ro
 /** The next change comes before the reconciler has finished. */
 export const unfinished = (round: Round<Blueprint>): Round<Blueprint> => ({ ...round, recovers: false });
 
-export const deleted = (deletion: "Background" | "Foreground" | "Orphan"): Round<Blueprint> => ({
+export const deleted = (deletion: "Background" | "Foreground" | "Orphan" | "Namespace"): Round<Blueprint> => ({
   change: { deletion },
   passes: [],
   recovers: true,

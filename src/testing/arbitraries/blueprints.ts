@@ -7,7 +7,7 @@ import type { ApiObject } from "../../model/object.js";
 import { refOf } from "../../model/ref.js";
 import { PARTS, type PartName, type PlainPartName } from "./parts.js";
 import { configMap, object } from "./shapes.js";
-import { HOME } from "./fixtures.js";
+import { HOME, LEASED } from "./fixtures.js";
 import { isStateful, STATEFUL_PARTS, variantOf, type StatefulPartName } from "./stateful/settings.js";
 
 export const CHOICES = {
@@ -60,6 +60,16 @@ const PERCENT: Partial<Record<PartName, number>> = {
   succession: 8,
   sidecar: 8,
   misfit: 2,
+  cookie: 15,
+  broker: 10,
+  scratch: 6,
+  autoscaler: 4,
+  remark: 1,
+  users: 20,
+  upkeep: 15,
+  downgrade: 8,
+  override: 8,
+  census: 8,
 };
 const percentOf = (name: PartName): number => PERCENT[name] ?? (isStateful(name) ? 25 : 6);
 
@@ -167,15 +177,18 @@ function phrasesOf({ parts, choice, policy = {} }: Blueprint): Map<string, strin
   return phrases;
 }
 
-/** A namespaced custom resource, a cluster-scoped one, and a kind with neither generation nor status. */
-export type OwnerKind = "App" | "Fleet" | "ConfigMap";
+/**
+ * A namespaced custom resource, a cluster-scoped one, and a kind with neither generation nor status. An App lives in
+ * `default`, and a Tenant in a namespace that can be deleted.
+ */
+export type OwnerKind = "App" | "Fleet" | "ConfigMap" | "Tenant";
 
 /** The manifest of an owner that carries a blueprint. */
 export function ownerFor(blueprint: Blueprint, kind: OwnerKind = "App", name = "one"): ApiObject {
   const content = { blueprint: JSON.stringify(blueprint) };
   const toInherit = { labels: { team: "blue" }, annotations: { "example.com/contact": "blue" } };
   const metadata = {
-    ...(kind !== "Fleet" && { namespace: HOME }),
+    ...(kind !== "Fleet" && { namespace: kind === "Tenant" ? LEASED : HOME }),
     ...(blueprint.parts.inheritance !== undefined && toInherit),
   };
   if (kind === "ConfigMap") return configMap(name, content, metadata);

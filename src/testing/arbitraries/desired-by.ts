@@ -1,5 +1,4 @@
 // The render function of blueprints.
-import { textFromBase64 } from "../../model/base64.js";
 import type { Desired } from "../../model/desired.js";
 import { stringAt } from "../../model/json/json.js";
 import type { Live } from "../../model/live.js";
@@ -9,39 +8,43 @@ import { CHOICES, MANAGER, PLAIN_PART_NAMES, type Blueprint } from "./blueprints
 import { FORMER, HOME, SEEDER } from "./fixtures.js";
 import { PARTS, type Piece } from "./parts.js";
 import { annotated } from "./shapes.js";
-import { LICENCE, wantedBy } from "./stateful/application.js";
+import { applicationOf, wantedBy } from "./stateful/application.js";
+import { licenceKey, passwordOf } from "./stateful/derived.js";
 import { settingsOf } from "./stateful/settings.js";
 
 /** While the owner has this annotation, its render goes wrong in the way that the value names. */
 export const RENDER = "example.com/render";
-export type BadRender = "throws" | "is empty" | "throws in derive";
+export const BAD_RENDERS = ["throws", "is empty", "throws in derive", "has only its password"] as const;
+type BadRender = (typeof BAD_RENDERS)[number];
 
 type Rendered = Desired & { readonly objects: readonly ApiObject[] };
 
 /** A controller's pure half: from an owner that `ownerFor` made to all that it wants. */
 export function desiredBy(owner: ApiObject): Rendered {
   const desired = soundRender(owner);
-  switch (owner.metadata.annotations?.[RENDER] as BadRender | undefined) {
-    case "throws":
-      throw new Error("the chart cannot be fetched");
-    case "throws in derive":
-      return { ...desired, derive: failQuotingLicence };
-    case "is empty": {
-      const { derive: _, stamps: __, rollouts: ___, ...rest } = desired;
-      return { ...rest, objects: [], policy: { ...desired.policy, allowEmpty: false } };
-    }
-    default:
-      return desired;
-  }
+  const how = owner.metadata.annotations?.[RENDER] as BadRender | undefined;
+  if (how === undefined) return desired;
+  if (how === "throws") throw new Error("the chart cannot be fetched");
+  if (how === "throws in derive") return { ...desired, derive: failQuotingLicence };
+  const { derive: _, stamps: __, rollouts: ___, ...rest } = desired;
+  const empty = { ...rest, objects: [], policy: { ...desired.policy, allowEmpty: false } };
+  const derive = (live: Live<unknown>): never[] => {
+    passwordOf(applicationOf(settingsOf(blueprintOf(owner).parts), owner), live);
+    return [];
+  };
+  return how === "is empty" ? empty : { ...empty, derive };
 }
 
 function failQuotingLicence(live: Live<unknown>): never {
-  throw new Error(`the licence "${textFromBase64(stringAt(live.get(LICENCE), "data", "key") ?? "")}" is not accepted`);
+  throw new Error(`the licence "${licenceKey(live)}" is not accepted`);
+}
+
+function blueprintOf(owner: ApiObject): Blueprint {
+  return JSON.parse(stringAt(owner, owner.kind === "ConfigMap" ? "data" : "spec", "blueprint") ?? "") as Blueprint;
 }
 
 function soundRender(owner: ApiObject): Rendered {
-  const text = stringAt(owner, owner.kind === "ConfigMap" ? "data" : "spec", "blueprint");
-  const blueprint = JSON.parse(text ?? "") as Blueprint;
+  const blueprint = blueprintOf(owner);
   const settings = settingsOf(blueprint.parts);
   const pieces: Piece[] = [...plainPieces(blueprint, owner), wantedBy(settings, owner)];
   const { stamps: _, ...fields } = pieces.reduce<Piece>((all, piece) => ({ ...all, ...piece }), {});
@@ -55,7 +58,7 @@ function soundRender(owner: ApiObject): Rendered {
     ...(blueprint.succeeds && { retire: [FORMER], takeOver: [SEEDER] }),
     manager: MANAGER,
     owner,
-    namespace: HOME,
+    namespace: owner.metadata.namespace ?? HOME,
     objects: pieces.flatMap(({ objects = [] }) => objects),
     policy: { allowEmpty: true, ...blueprint.policy },
   };

@@ -1,4 +1,5 @@
 // The cluster that blueprints are installed in: other people's objects, and other people's controllers.
+import { toBase64 } from "../../model/base64.js";
 import { withValues } from "../../model/json/edit.js";
 import { listAt, stringAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
@@ -7,12 +8,15 @@ import { certificate, configMap, definition, object, OPEN } from "./shapes.js";
 
 export const HOME = "default";
 export const ELSEWHERE = "elsewhere";
+export const LEASED = "leased";
 export const LEFTOVER = { "example.com/made-by": "an-older-version" };
 /** A finalizer that its controller takes a few seconds to remove. */
 export const HOLD = "example.com/hold";
 /** An annotation that names a ConfigMap, for a rule of the caller's own. */
 export const NEEDS = "example.com/needs";
 export const FORMER = "former";
+/** A map in the owner's spec in which a former manager has filled in a field. */
+export const FILLED_IN = "region";
 export const SEEDER = "seeder";
 
 const text = { type: "string" };
@@ -52,6 +56,12 @@ export const OBJECTS: readonly ApiObject[] = [
   REGISTRY,
 ];
 
+/** What only an owner of the kind Tenant needs. */
+export const TENANCY: readonly ApiObject[] = [
+  definition("example.com", "Tenant", { spec: OPEN, status }),
+  object("v1/Namespace", LEASED),
+];
+
 /** What `kubectl apply` and earlier versions of the controller left, on two ConfigMaps and on the owner. */
 export function addFormerManagers(client: Client, owner: ApiObject | undefined): void {
   client.create(configMap("found", { mode: "theirs", stale: "yes" }), { manager: "kubectl-client-side-apply" });
@@ -88,8 +98,23 @@ const mirror: Mutator = (sent) =>
     ),
   );
 
+const normalisesPin: Mutator = (sent) =>
+  stringAt(sent, "data", "pin") === toBase64("pin-abcd")
+    ? withValues(sent, [[["data", "pin"], toBase64("PIN-ABCD")]])
+    : undefined;
+
+/** A ResourceQuota that allows each Service two node ports. */
+const limitsNodePorts: Mutator = (sent) => {
+  const { length } = stringAt(sent, "spec", "type") === "NodePort" ? listAt(sent, "spec", "ports") : [];
+  if (length <= 2) return undefined;
+  const amounts = Object.entries({ requested: length, used: 2, limited: 2 });
+  throw new Error(
+    `exceeded quota: ports, ${amounts.map(([name, count]) => `${name}: services.nodeports=${count}`).join(", ")}`,
+  );
+};
+
 export const CLUSTER: ClusterOptions = {
   controllers: [holder],
-  admission: [mirror],
+  admission: [mirror, normalisesPin, limitsNodePorts],
   delaysMs: { workloads: 3000, definitions: 30 },
 };

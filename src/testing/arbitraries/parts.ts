@@ -1,11 +1,11 @@
 // What a blueprint is put together from. Each part has a few variants, and going from one to another is an update.
 import type { Desired } from "../../model/desired.js";
-import { ACCOUNT_NAME, DEPENDS_ON, KEEP } from "../../model/format.js";
+import { ACCOUNT_NAME, DEPENDS_ON, KEEP, OPTIONAL, RECREATE } from "../../model/format.js";
 import type { JsonObject } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { refOf, type Ref } from "../../model/ref.js";
-import { annotated, certificate, configMap, definition, object, podTemplate, RBAC } from "./shapes.js";
-import { ELSEWHERE, HOLD, HOME, LEFTOVER, NEEDS } from "./fixtures.js";
+import { annotated, certificate, configMap, core, definition, object, podTemplate, RBAC } from "./shapes.js";
+import { ELSEWHERE, FILLED_IN, HOLD, HOME, LEFTOVER, NEEDS } from "./fixtures.js";
 import type { StatefulPartName } from "./stateful/settings.js";
 
 export interface Piece extends Pick<Desired, "contributions" | "stamps" | "sweep" | "status" | "standardConditions"> {
@@ -16,8 +16,9 @@ export interface Piece extends Pick<Desired, "contributions" | "stamps" | "sweep
 type Part = (owner: Ref) => readonly Piece[];
 
 const alone = (...variants: readonly ApiObject[]): Piece[] => variants.map((each) => ({ objects: [each] }));
-const core = (kind: string, name: string): Ref => ({ apiVersion: "v1", kind, name });
 const env = (...names: string[]): JsonObject => ({ env: names.map((name) => ({ name, value: "on" })) });
+
+const CLAIM = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
 
 const settings: Part = ({ name }) =>
   alone(configMap(`${name}-settings`, { mode: "fast" }), configMap(`${name}-settings`, { mode: "safe", level: "2" }), {
@@ -29,6 +30,7 @@ const secret: Part = ({ name }) =>
   alone(
     object("v1/Secret", `${name}-secret`, { stringData: { password: "first-password" } }),
     object("v1/Secret", `${name}-secret`, { stringData: { password: "second-password", pin: "pin-0000" } }),
+    object("v1/Secret", `${name}-secret`, { stringData: { password: "second-password", pin: "pin-abcd" } }),
   );
 
 const web: Part = ({ name }) => {
@@ -93,6 +95,21 @@ const service: Part = ({ name }) => {
   return alone(serving("ClusterIP", 80), serving("NodePort", 80, 443), serving("ClusterIP", 443, 80));
 };
 
+/** A node port passes from one Service to another, and a headless Service is replaced. Some successors are refused. */
+const exposure: Part = ({ name }) => {
+  const nodePort = name.endsWith("two") ? 30_902 : 30_901;
+  const exposed = (suffix: string, spec: JsonObject): ApiObject =>
+    annotated(object("v1/Service", `${name}-${suffix}`, { spec }), RECREATE, "true");
+  const ports = [80, 81, 82].map((port) => ({ name: `p${port}`, port }));
+  return alone(
+    exposed("door", { type: "NodePort", ports: [{ port: 80, nodePort }] }),
+    exposed("gate", { type: "NodePort", ports: [{ port: 80, nodePort }] }),
+    exposed("arch", { type: "NodePort", ports: [{ port: 100_000, nodePort }] }),
+    exposed("hall", { clusterIP: "None", ports }),
+    exposed("hall", { type: "NodePort", ports }),
+  );
+};
+
 const remote: Part = ({ name }) =>
   alone(
     configMap(`${name}-remote`, { at: "a distance" }, { namespace: ELSEWHERE }),
@@ -103,7 +120,8 @@ const remote: Part = ({ name }) =>
 const annex: Part = ({ name }) => {
   const namespace = object("v1/Namespace", `${name}-annex`);
   const [pruned, tenant] = [annotated(namespace, KEEP, "false"), configMap("a", {}, { namespace: `${name}-annex` })];
-  return [{ objects: [tenant, pruned] }, { objects: [tenant, namespace] }, { objects: [pruned] }];
+  const data = object("v1/PersistentVolumeClaim", "a", { spec: CLAIM }, { namespace: `${name}-annex` });
+  return [[tenant, pruned], [tenant, namespace], [pruned], [data, pruned]].map((objects) => ({ objects }));
 };
 
 const widget: Part = ({ name }) => {
@@ -118,8 +136,17 @@ const widget: Part = ({ name }) => {
   ].map((each) => ({ objects: [object(`${name}.example.com/v1/Widget`, "widget", { spec: each }), crd] }));
 };
 
+/** Nothing defines the first kind, and the part `widget` defines the second. */
+const optional: Part = ({ name }) =>
+  alone(
+    ...["nowhere.example.com/v1/Gadget", `${name}.example.com/v1/Widget`].map((type) =>
+      annotated(object(type, `${name}-optional`), OPTIONAL, "true"),
+    ),
+  );
+
 const certificates: Part = ({ name }) => {
   const issuer = object("cert-manager.io/v1/Issuer", `${name}-issuer`, { spec: { selfSigned: {} } });
+  const ca = { secretName: `${name}-key`, namespace: HOME };
   const issued = (host: string, key: string): ApiObject =>
     certificate(`${name}-${host}`, `${name}-${key}`, `${name}-issuer`);
   return [
@@ -127,6 +154,7 @@ const certificates: Part = ({ name }) => {
     { objects: [issued("a", "new-key")] },
     { objects: [issued("a", "key"), issued("b", "other-key"), issuer] },
     { objects: [issued("b", "key")] },
+    { objects: [object("cert-manager.io/v1/Issuer", `${name}-ca`, { spec: { ca } }, { namespace: ELSEWHERE })] },
   ];
 };
 
@@ -159,7 +187,9 @@ const fragment: Part = ({ apiVersion, kind, name }) => {
   const ofOwner = (content: JsonObject, metadata?: JsonObject): ApiObject =>
     object(`${apiVersion}/${kind}`, name, content, metadata);
   const [labelled, field] = [ofOwner({}, { labels: { tier: "gold" } }), kind === "ConfigMap" ? "data" : "spec"];
-  return [{ objects: [labelled] }, { objects: [labelled, ofOwner({ [field]: { gate: "open" } })] }];
+  const nested = kind === "ConfigMap" ? "a" : { zone: "a" };
+  const contents = [{ gate: "open" }, { [FILLED_IN]: nested }].map((each) => ofOwner({ [field]: each }));
+  return [{ objects: [labelled] }, ...contents.map((each) => ({ objects: [labelled, each] }))];
 };
 
 const status: Part = () => [
@@ -178,6 +208,7 @@ const follower: Part = ({ name }) =>
   alone(
     annotated(configMap(`${name}-follower`, {}), DEPENDS_ON, `apps/namespaces/${HOME}/Deployment/${name}-web`),
     annotated(configMap(`${name}-follower`, {}), NEEDS, `${name}-settings`),
+    annotated(configMap(`${name}-follower`, {}, { finalizers: [HOLD] }), DEPENDS_ON, `/Secret/${name}-secret`),
   );
 
 const held: Part = ({ name }) =>
@@ -192,8 +223,7 @@ const job: Part = ({ name }) => {
 };
 
 const claim: Part = ({ name }) => {
-  const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
-  const data = object("v1/PersistentVolumeClaim", `${name}-data`, { spec });
+  const data = object("v1/PersistentVolumeClaim", `${name}-data`, { spec: CLAIM });
   return alone(data, annotated(data, KEEP, "false"));
 };
 
@@ -216,9 +246,11 @@ export const PARTS = {
   token,
   rbac,
   service,
+  exposure,
   remote,
   annex,
   widget,
+  optional,
   certificates,
   contribution,
   sweep,

@@ -2,6 +2,7 @@
 import { withValues } from "../../model/json/edit.js";
 import type { JsonObject } from "../../model/json/json.js";
 import type { ApiObject, Labels } from "../../model/object.js";
+import type { Ref } from "../../model/ref.js";
 
 export const RBAC = "rbac.authorization.k8s.io";
 export const OPEN = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
@@ -10,6 +11,8 @@ export function object(type: string, name: string, content: JsonObject = {}, met
   const slash = type.lastIndexOf("/");
   return { apiVersion: type.slice(0, slash), kind: type.slice(slash + 1), metadata: { name, ...metadata }, ...content };
 }
+
+export const core = (kind: string, name: string): Ref => ({ apiVersion: "v1", kind, name });
 
 export function configMap(name: string, data: Labels, metadata: JsonObject = {}): ApiObject {
   return object("v1/ConfigMap", name, { data }, metadata);

@@ -47,7 +47,7 @@ export const EMPTY: State = {
 
 const NODE_PORTS = 2768;
 
-const PERMANENT_NAMESPACES = new Set(["default", "kube-system", "kube-public"]);
+export const PERMANENT_NAMESPACES = new Set(["default", "kube-system", "kube-public"]);
 
 export const notModelled = (what: string): Refusal =>
   refuse(501, "NotImplemented", `the in-memory cluster does not model ${what}. This is a limit of the test harness.`);

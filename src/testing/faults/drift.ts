@@ -10,7 +10,7 @@ export const OTHER_MANAGER = "somebody-else";
 export const OTHERS_ANNOTATION = "somebody-else.example/note";
 
 const AS_OTHERS = { manager: OTHER_MANAGER };
-const BASE64_OF_DRIFT = "ZHJpZnQ=";
+export const BASE64_OF_DRIFT = "ZHJpZnQ=";
 
 export function pick<T>(items: readonly T[], index: number): T | undefined {
   return items[index % items.length];
@@ -58,8 +58,8 @@ function* valuesIn(value: Json | undefined, path: Path): Generator<readonly [Pat
   else if (isObject(value)) for (const key in value) yield* valuesIn(value[key], [...path, key]);
 }
 
-/** A copy under another name, labels and all, as the control plane makes Endpoints from a Service. */
+/** A copy under another name, with its labels and annotations, as the control plane makes Endpoints from a Service. */
 export function lookAlike(client: Client, { metadata, status: _, ...content }: ApiObject): ApiObject {
-  const { name, namespace, labels } = metadata;
-  return client.create({ ...content, metadata: { name: `${name}-copy`, namespace, labels } }, AS_OTHERS);
+  const { name, namespace, labels, annotations } = metadata;
+  return client.create({ ...content, metadata: { name: `${name}-copy`, namespace, labels, annotations } }, AS_OTHERS);
 }

@@ -1,4 +1,5 @@
 import type { Arbitrary } from "fast-check";
+import { CONNECTION_FAULTS, type ConnectionFault } from "./connection.js";
 
 /** The faults that `checkLaws` uses by default. */
 export const FAULTS = [
@@ -33,14 +34,16 @@ export const FURTHER_FAULTS = [
   "watch-drop",
   "watch-skip",
   "watch-rewind",
+  ...CONNECTION_FAULTS,
   "owner-orphaned",
+  "namespace-deleted",
   "meddling",
   "delay",
   "frequent-passes",
 ] as const;
 
 /** These need a whole controller, and those after them need a pass that the check calls itself. */
-export const WATCH_FAULTS: readonly FaultName[] = ["watch-drop", "watch-skip", "watch-rewind"];
+export const WATCH_FAULTS: readonly FaultName[] = ["watch-drop", "watch-skip", "watch-rewind", ...CONNECTION_FAULTS];
 export const PASS_FAULTS: readonly FaultName[] = [
   "lagging-reads",
   "lagging-cache",
@@ -74,7 +77,7 @@ export interface Drift {
 
 export interface Meddling {
   readonly kind: "meddling";
-  readonly act: "scale" | "restart" | "expand" | "label" | "evict" | "delete";
+  readonly act: "scale" | "restart" | "expand" | "label" | "evict" | "delete" | "orphan" | "keep" | "share" | "inject";
   /** Which of the objects that the act fits. It wraps around. */
   readonly object: number;
 }
@@ -110,9 +113,9 @@ export type PassFault =
   /** Each choice picks one of the writes that are in flight together. After the last, they go in the order sent. */
   | { readonly kind: "reorder"; readonly choices: readonly number[] };
 
-/** After this many of the controller's writes, its watches break, or else fall silent and later end with 410. */
+/** After this many of the controller's writes, its watches break, fall silent and later end with 410, or meet other trouble. */
 export interface WatchFault {
-  readonly kind: "watch-drop" | "watch-skip";
+  readonly kind: "watch-drop" | "watch-skip" | ConnectionFault;
   readonly after: number;
 }
 
@@ -144,7 +147,10 @@ export function passFault<Kind extends PassFault["kind"]>(
   return faults.find((fault): fault is Extract<PassFault, { kind: Kind }> => fault.kind === kind);
 }
 
-export type OwnerChange<Spec> = { readonly spec: Spec } | { readonly deletion: "Background" | "Foreground" | "Orphan" };
+/** A propagation policy, or the deletion of the owner's namespace. */
+export type Deletion = "Background" | "Foreground" | "Orphan" | "Namespace";
+
+export type OwnerChange<Spec> = { readonly spec: Spec } | { readonly deletion: Deletion };
 
 /** Specs that come with small changes to a spec. Most later specs of a history are then edits of the one before. */
 export interface Editable<Spec> extends Arbitrary<Spec> {

@@ -1,5 +1,7 @@
 // What an administrator does to a running application by hand.
-import { numberAt, stringAt, valueAt } from "../../model/json/json.js";
+import { KEEP } from "../../model/format.js";
+import { withValues } from "../../model/json/edit.js";
+import { listAt, numberAt, stringAt, valueAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
 import type { Client } from "../cluster/types.js";
@@ -8,6 +10,14 @@ import type { Meddling } from "./fault.js";
 
 const AS_OTHERS = { manager: OTHER_MANAGER };
 const EXPANDED = "5Gi";
+const ENV = ["spec", "template", "spec", "containers", 0, "env"];
+/** Every namespace has it. */
+const CO_OWNER = { apiVersion: "v1", kind: "ServiceAccount", name: "default" };
+
+/** Whether the act `share` has given it a second owner. */
+export function isShared({ metadata }: ApiObject): boolean {
+  return metadata.ownerReferences?.some(({ kind, name }) => kind === CO_OWNER.kind && name === CO_OWNER.name) === true;
+}
 
 interface Act {
   readonly fits: (object: ApiObject) => boolean;
@@ -60,6 +70,37 @@ const ACTS: Readonly<Record<Meddling["act"], Act>> = {
     on: remove,
   },
   delete: { fits: (object) => !isMadeByController(object), on: remove },
+  orphan: {
+    fits: ({ kind }) => kind === "StatefulSet",
+    on: (client, object, name) => {
+      client.delete(object, { propagationPolicy: "Orphan" });
+      return `deletes ${name}, and leaves its pods`;
+    },
+  },
+  keep: {
+    fits: ({ kind, metadata }) => /^(?:StatefulSet|PersistentVolumeClaim)$/.test(kind) && !metadata.annotations?.[KEEP],
+    on: (client, object, name) => {
+      client.patch(object, { metadata: { annotations: { [KEEP]: "true" } } }, AS_OTHERS);
+      return `marks ${name} to be kept`;
+    },
+  },
+  share: {
+    fits: (object) => object.kind === "ConfigMap" && !object.metadata.finalizers?.length && !isShared(object),
+    on: (client, object, name) => {
+      const { namespace, ownerReferences = [] } = object.metadata;
+      const { uid } = client.get({ ...CO_OWNER, namespace })?.metadata ?? {};
+      client.patch(object, { metadata: { ownerReferences: [...ownerReferences, { ...CO_OWNER, uid }] } }, AS_OTHERS);
+      return `gives ${name} a second owner`;
+    },
+  },
+  inject: {
+    fits: isScalable,
+    on: (client, object, name) => {
+      const env = listAt(object, ...ENV).filter((each) => stringAt(each, "name") !== "TRACE");
+      client.update(withValues(object, [[ENV, [{ name: "TRACE", value: "on" }, ...env]]]), AS_OTHERS);
+      return `puts a variable first in the environment of ${name}`;
+    },
+  },
 };
 
 /** Acts on one of `objects` and says what was done, unless none of them fits. */

@@ -1,8 +1,10 @@
 // Random histories of an owner: its changes, and the faults in between.
 import fc, { type Arbitrary } from "fast-check";
+import { CONNECTION_FAULTS } from "./connection.js";
 import {
   FAULTS,
   isEditable,
+  type Deletion,
   type Fault,
   type FaultName,
   type Moment,
@@ -26,7 +28,7 @@ const WEIGHTS: Partial<Record<FaultName, number>> = {
   crash: 4,
   "watch-skip": 2,
   "watch-rewind": 4,
-  meddling: 16,
+  meddling: 22,
   delay: 4,
   "frequent-passes": 8,
 };
@@ -34,7 +36,19 @@ const WEIGHTS: Partial<Record<FaultName, number>> = {
 function faultsByName<Spec>(specs: Arbitrary<Spec>): Partial<Record<FaultName, Arbitrary<Fault<Spec>>>> {
   const kind = <Name extends FaultName>(name: Name): { kind: Arbitrary<Name> } => ({ kind: fc.constant(name) });
   const edit = fc.constantFrom("delete", "change", "remove", "reverse", "annotate");
-  const act = fc.constantFrom("scale", "scale", "restart", "expand", "label", "evict", "delete");
+  const act = fc.constantFrom(
+    "scale",
+    "scale",
+    "restart",
+    "expand",
+    "label",
+    "evict",
+    "delete",
+    "orphan",
+    "keep",
+    "share",
+    "inject",
+  );
   return {
     crash: fc.record({ ...kind("crash"), ...write }),
     "lost-reply": fc.record({ ...kind("lost-reply"), ...write }),
@@ -67,6 +81,7 @@ function faultsByName<Spec>(specs: Arbitrary<Spec>): Partial<Record<FaultName, A
     "frequent-passes": fc.record(kind("frequent-passes")),
     "watch-drop": fc.record({ ...kind("watch-drop"), after: fc.nat(3) }),
     "watch-skip": fc.record({ ...kind("watch-skip"), after: fc.nat(2) }),
+    ...Object.fromEntries(CONNECTION_FAULTS.map((name) => [name, fc.record({ ...kind(name), after: fc.nat(3) })])),
     "watch-rewind": fc.record({ ...kind("watch-rewind"), behind: fc.constantFrom(1, 4, 16, 16) }),
   };
 }
@@ -101,7 +116,8 @@ export function schedules<Spec>(
   // Shrinking leads to rounds that recover, which are the easiest to read.
   const round: RoundOf<Spec> = (change) => fc.record({ change, passes, recovers: fc.constantFrom(true, false) });
   const respec = specs.map((spec) => ({ spec }));
-  if (names.includes("owner-orphaned") || isEditable(specs)) return eventfulLives(specs, names, round);
+  if (names.includes("owner-orphaned") || names.includes("namespace-deleted") || isEditable(specs))
+    return eventfulLives(specs, names, round);
   const endings: ("back" | OwnerChange<Spec>)[] = names.includes("owner-deleted")
     ? ["back", { deletion: "Background" }, { deletion: "Foreground" }]
     : ["back"];
@@ -123,6 +139,23 @@ export function schedules<Spec>(
   return fc.oneof({ arbitrary: life, weight: 2 }, { arbitrary: recreated, weight: 1 });
 }
 
+export function deletionsAmong(names: readonly FaultName[]): Deletion[] {
+  return [
+    ...(names.includes("owner-deleted") ? (["Background", "Foreground"] as const) : []),
+    ...(names.includes("owner-orphaned") ? (["Orphan"] as const) : []),
+    ...(names.includes("namespace-deleted") ? (["Namespace"] as const) : []),
+  ];
+}
+
+/** Only a namesake can follow a deletion, and it needs its namespace. */
+export function canFollow<Spec>(
+  last: OwnerChange<Spec>,
+  next: OwnerChange<Spec>,
+  names: readonly FaultName[],
+): boolean {
+  return "spec" in last || ("spec" in next && names.includes("owner-recreated") && last.deletion !== "Namespace");
+}
+
 /** A spec and up to four changes. Any of them may delete the owner, and the spec after that creates it again. */
 function eventfulLives<Spec>(
   specs: Arbitrary<Spec>,
@@ -133,27 +166,21 @@ function eventfulLives<Spec>(
   const unrelated = specs.map((spec): Step => () => ({ spec }));
   const edited = isEditable(specs) ? specs.edits.map((edit): Step => ([last]) => ({ spec: edit(last) })) : unrelated;
   const back: Step = ([last, before = last]) => ({ spec: before });
-  const policies = [
-    ...(names.includes("owner-deleted") ? (["Background", "Foreground"] as const) : []),
-    ...(names.includes("owner-orphaned") ? (["Orphan"] as const) : []),
-  ];
   const step = fc.oneof(
     { arbitrary: edited, weight: 12 },
     { arbitrary: fc.constant(back), weight: 2 },
     { arbitrary: unrelated, weight: 1 },
-    ...policies.map((deletion) => ({ arbitrary: fc.constant<Step>(() => ({ deletion })), weight: 2 })),
+    ...deletionsAmong(names).map((deletion) => ({ arbitrary: fc.constant<Step>(() => ({ deletion })), weight: 2 })),
   );
   return fc.tuple(round(specs), fc.array(round(step), { minLength: 1, maxLength: 4 })).map(([first, later]) => {
     const rounds: Round<Spec>[] = [{ ...first, change: { spec: first.change } }];
     let earlier: readonly [Spec, ...Spec[]] = [first.change];
-    let isDeleted = false;
     for (const each of later) {
       const change = each.change(earlier);
-      if (isDeleted && !("spec" in change && names.includes("owner-recreated"))) break;
-      isDeleted = "deletion" in change;
+      if (!canFollow(rounds.at(-1)?.change ?? change, change, names)) break;
       if ("spec" in change) earlier = [change.spec, ...earlier];
       // A namesake can be created only once the owner is gone.
-      rounds.push({ ...each, change, recovers: each.recovers || isDeleted });
+      rounds.push({ ...each, change, recovers: each.recovers || "deletion" in change });
     }
     return rounds;
   });

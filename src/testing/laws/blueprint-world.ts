@@ -6,11 +6,12 @@ import {
   type Blueprint,
   type OwnerKind,
 } from "../arbitraries/blueprints.js";
-import { desiredBy, RENDER, type BadRender } from "../arbitraries/desired-by.js";
-import { addFormerManagers, CLUSTER, FORMER, OBJECTS, REGISTRY } from "../arbitraries/fixtures.js";
+import { BAD_RENDERS, desiredBy, RENDER } from "../arbitraries/desired-by.js";
+import { addFormerManagers, CLUSTER, FORMER, OBJECTS, REGISTRY, TENANCY } from "../arbitraries/fixtures.js";
 import type { PartName } from "../arbitraries/parts.js";
 import { isStateful, settingsOf } from "../arbitraries/stateful/settings.js";
 import * as surroundings from "../arbitraries/stateful/surroundings.js";
+import { serverCalls } from "../arbitraries/stateful/outside.js";
 import type { LawOptions } from "./types.js";
 
 type BlueprintWorld = Omit<LawOptions<Blueprint>, "reconcile">;
@@ -24,13 +25,13 @@ export function blueprintWorld(parts: readonly PartName[] = PART_NAMES, kind: Ow
     secondOwner: (blueprint) => ownerFor(blueprint, kind, "two"),
     render: desiredBy,
     describe: inWords,
-    objects: OBJECTS,
+    objects: kind === "Tenant" ? [...OBJECTS, ...TENANCY] : OBJECTS,
     cluster: CLUSTER,
     setup: (cluster, blueprint) => addFormerManagers(cluster, blueprint.succeeds && ownerFor(blueprint, kind)),
     events: parts.includes("web") ? { "the pull secret is deleted": (cluster) => cluster.delete(REGISTRY) } : {},
     retired: [FORMER],
     // Which of two owners gets an object that both want depends on who came first.
-    tolerate: ["immutable", "in-use", "empty-set", "other-set", "not-ours"],
+    tolerate: ["immutable", "in-use", "empty-set", "still-needed", "other-set", "not-ours"],
   };
   return parts.some(isStateful) ? withPodsAndData(world, parts, kind) : world;
 }
@@ -38,22 +39,24 @@ export function blueprintWorld(parts: readonly PartName[] = PART_NAMES, kind: Ow
 function withPodsAndData(world: BlueprintWorld, parts: readonly PartName[], kind: OwnerKind): BlueprintWorld {
   const owner = ownerFor({ parts: {} }, kind);
   const { name } = owner.metadata;
-  const badRender = (how: BadRender): Events => ({
-    [`the render ${how}`]: (cluster) => {
+  const badRender =
+    (how: string): Events[string] =>
+    (cluster) => {
       const annotate = (value: string | null): unknown =>
         cluster.get(owner) && cluster.patch(owner, { metadata: { annotations: { [RENDER]: value } } });
       annotate(how);
       return () => annotate(null);
-    },
-  });
+    };
   const ifAny = (part: PartName, events: Events): Events => (parts.includes(part) ? events : {});
   return {
     ...world,
     preset: "hostile",
-    objects: [...OBJECTS, ...surroundings.STATEFUL_OBJECTS],
+    calls: serverCalls,
+    objects: [...(world.objects ?? []), ...surroundings.STATEFUL_OBJECTS],
     cluster: {
       ...CLUSTER,
       admission: [...(CLUSTER.admission ?? []), surroundings.dropsField, surroundings.deniesAndQuotes],
+      controllers: [...(CLUSTER.controllers ?? []), surroundings.reporter],
       delaysMs: { definitions: 30 },
       pods: surroundings.PODS,
     },
@@ -63,9 +66,7 @@ function withPodsAndData(world: BlueprintWorld, parts: readonly PartName[], kind
     },
     events: {
       ...world.events,
-      ...badRender("throws"),
-      ...badRender("is empty"),
-      ...badRender("throws in derive"),
+      ...Object.fromEntries(BAD_RENDERS.map((how) => [`the render ${how}`, badRender(how)])),
       ...ifAny("licence", { "the licence is renewed": surroundings.renewLicence }),
       ...ifAny("report", { "the next report is due": surroundings.waitForReport }),
       ...ifAny("drain", {
@@ -74,7 +75,8 @@ function withPodsAndData(world: BlueprintWorld, parts: readonly PartName[], kind
       }),
     },
     exempt: surroundings.dependsOnHistory,
-    // A hold lasts until a shard is drained, a pause keeps an earlier spec's work, and a broken pod stays broken.
-    tolerate: [...(world.tolerate ?? []), "held", "paused", "still-needed", "not-ready"],
+    // A hold lasts until a shard is drained, a pause keeps an earlier spec's work, a broken pod stays broken, and an earlier
+    // owner's Backup is in the way of its namesake's. A controller that is not given the `calls` cannot make them.
+    tolerate: [...(world.tolerate ?? []), "held", "paused", "declined", "not-ready", "cannot-finalize", "cannot-call"],
   };
 }

@@ -2,31 +2,46 @@
 import { isLeft } from "fp-ts/lib/Either.js";
 import { parsePatterns } from "../../diff/ignore.js";
 import {
+  ASSUMED_PREFIX,
   BY_PRODUCTS,
   CREATE_ONLY,
   DIGEST,
+  DISPOSABLE,
   FRAGMENT_DIGEST,
+  GENERATED,
   IGNORE,
   OWNER,
+  PREVIOUS_PREFIX,
   RUN_ONCE,
   setOf,
 } from "../../model/format.js";
-import type { Path } from "../../model/json/json.js";
+import { objectAt, parseJson, type Path } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { readRecords } from "../../model/records.js";
 import { identityOf, identityOfRef, keyOf, type Ref } from "../../model/ref.js";
 import { holdsData, keepChoice } from "../../plan/input/choices.js";
 import { capacityOf, sizeOf } from "../../plan/rules/members/claims.js";
 import { hasFinished, isReady } from "../cluster/pod-state.js";
+import { isShared } from "../faults/meddling.js";
 import type { Difference } from "./differences.js";
 import { keyOfObject, type World } from "./world.js";
 
-/** Whether it may stay after it has left the spec: it asks to, it holds data, or kubeplan has released it. */
+/** Whether it may stay after it has left the spec: it asks to, it holds data or a generated value, or it has another owner. */
 export function isKept(object: ApiObject): boolean {
-  const { annotations = {} } = object.metadata;
+  const { annotations = {}, ownerReferences = [] } = object.metadata;
   const keptUnasked = holdsData(identityOf(object)) && keepChoice(object) === undefined;
-  const released = annotations[OWNER] !== undefined && (keptUnasked || setOf(object) === undefined);
-  return released || keepChoice(object) === true;
+  const hasLastingValue = Object.keys(objectAt(parseJson(annotations[GENERATED] ?? "")) ?? {}).some(
+    (key) => !annotations[DISPOSABLE]?.split(",").includes(key),
+  );
+  const isReleased = setOf(object) === undefined && (hasLastingValue || ownerReferences.length > 0);
+  return (
+    (annotations[OWNER] !== undefined && (keptUnasked || isReleased)) || keepChoice(object) === true || isShared(object)
+  );
+}
+
+/** Whether somebody else has marked it to be kept, which changes how it is tied to its owner. */
+export function isKeptByOthers(object: ApiObject, counterpart: ApiObject | undefined): boolean {
+  return counterpart !== undefined && keepChoice(object) === true && keepChoice(counterpart) !== true;
 }
 
 /** A workload's Pods, revisions and Jobs come and go, and its claims outlast it. A run-once Job may expire. */
@@ -43,10 +58,10 @@ export function followsPods<Spec>(object: ApiObject, world: World<Spec>): boolea
   return world.check.cluster?.pods?.model === "full" && comesAndGoes(object, world);
 }
 
-/** Which Pods are stuck depends on the history, and a status that tells of them does too. `truthful` judges that status. */
+/** Which Pods are stuck, or orphaned and in the way, depends on the history, and a status that tells of them does too. `truthful` judges that status. */
 export function hasUnreadyPod<Spec>({ cluster, check }: World<Spec>): boolean {
   const pods = check.cluster?.pods?.model === "full" ? cluster.list({ apiVersion: "v1", kind: "Pod" }) : [];
-  return pods.some((pod) => !isReady(pod) && !hasFinished(pod));
+  return pods.some((pod) => !hasFinished(pod) && !(isReady(pod) && pod.metadata.ownerReferences?.length));
 }
 
 /** A running controller writes these all the time, whatever its owners want. */
@@ -71,8 +86,9 @@ export function recordsByProducts(path: Path): boolean {
   return path[0] === "metadata" && (path[1] === "finalizers" || path[2] === BY_PRODUCTS);
 }
 
-/** A digest covers the owner's uid, and an ignored path keeps the value that it was created with. */
+/** A rotation leaves the previous value, a digest covers the owner's uid, and an ignored path keeps the value that it was created with. */
 export function mayDiffer({ metadata }: ApiObject, path: Path): boolean {
+  if (path[0] === "data" && String(path[1]).startsWith(PREVIOUS_PREFIX)) return true;
   if (path.at(-1) === DIGEST || path.at(-1) === FRAGMENT_DIGEST) return true;
   const patterns = parsePatterns(metadata.annotations?.[IGNORE] ?? "") ?? [];
   return patterns.some((pattern) =>
@@ -80,6 +96,18 @@ export function mayDiffer({ metadata }: ApiObject, path: Path): boolean {
       typeof segment === "string" ? segment === path[index] : typeof path[index] === "number",
     ),
   );
+}
+
+/** A workload whose pods were taken to be up to date has an annotation of its own in place of a stamp. */
+export function isAssumedStamp({ metadata }: ApiObject, path: Path): boolean {
+  const isAssumed = Object.keys(metadata.annotations ?? {}).some((key) => key.startsWith(ASSUMED_PREFIX));
+  return isAssumed && /^(?:annotations|labels)$/.test(String(path.at(-2)));
+}
+
+/** The owner numbers its calls as they come, so that it can undo the newest first. */
+export function differsInOrderOfCalls({ left, right }: Difference): boolean {
+  const [one, other] = [left, right].map(({ value }) => JSON.stringify(value ?? "").replaceAll(/order\\":\d+/g, ""));
+  return left.path.at(-1) === "kubeplan/calls" && one === other;
 }
 
 const HASH = /\b[\da-f]{32}\b/g;

@@ -9,17 +9,21 @@ import { RESTORER } from "../faults/restore.js";
 import {
   byProductsInUse,
   comesAndGoes,
+  differsInOrderOfCalls,
   followsPods,
   hasSmallClaim,
   hasUnreadyPod,
+  isAssumedStamp,
   isChatter,
   isCreateOnly,
   isKept,
+  isKeptByOthers,
   isSalted,
   mayDiffer,
   recordsByProducts,
 } from "./by-design.js";
 import { differences, type Difference } from "./differences.js";
+import { holdsCalls } from "./harm/calls.js";
 import { isAppliedBy, managersOf } from "./ownership.js";
 import { keyOfObject, type World } from "./world.js";
 // Compares the cluster that a history left with one on which nothing went wrong.
@@ -42,6 +46,7 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
     (exempt(object) ||
       comesAndGoes(object, actual) ||
       isCreateOnly(object) ||
+      isKeptByOthers(object, wanted.get(keyOfObject(object))) ||
       (isKept(object) && !isWritten(keyOfObject(object))));
   const isWritten = (key: string): boolean => wanted.has(key) && expected.written.has(key);
   /** What a controller makes for an object may vary whenever that object may. */
@@ -82,6 +87,9 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
       const { path } = difference.left;
       const isByDesign =
         mayDiffer(counterpart, path) ||
+        [object, counterpart].some((each) => isAssumedStamp(each, path)) ||
+        differsInOrderOfCalls(difference) ||
+        (holdsCalls(object) && path[0] === "data") ||
         (hasOtherSalt && isSalted(difference)) ||
         (path.at(-1) === "storage" && sizeOf(object) > sizeOf(counterpart)) ||
         ((path[0] === "status" || path[2] === CLAIMS_OF) && hasSmallClaim(actual)) ||

@@ -26,14 +26,17 @@ export function checkInvariants<Spec>(
   }
 }
 
-/** A former manager may stay on an object that the reconciler only patches, such as the target of a contribution. */
+/** A former manager may stay on an object that the reconciler only patches, such as the target of a contribution, and in the owner's spec. */
 export function checkManagers<Spec>(world: World<Spec>, converged: boolean): void {
   const { managers, cluster, check } = world;
   const names = [...managers].filter((name) => name !== FALLBACK_MANAGER).toSorted();
   if (names.length > 1) world.breaks("one-manager", `It writes as ${names.join(" and as ")}.`);
   if (!converged || check.retired === undefined) return;
   for (const object of cluster.list()) {
-    const former = object.metadata.managedFields?.find(({ manager = "" }) => check.retired?.includes(manager));
+    const former = object.metadata.managedFields?.find(
+      ({ manager = "", fieldsV1 = {} }) =>
+        check.retired?.includes(manager) && !(world.follows(object) && Object.keys(fieldsV1).join() === "f:spec"),
+    );
     if (former === undefined || isCreateOnly(object) || isKept(object)) continue;
     if (world.written.has(keyOfObject(object)) && isAppliedBy(object, managers))
       world.breaks("one-manager", `${former.manager} still manages fields of ${describe(refOf(object))}.`);

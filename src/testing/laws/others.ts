@@ -5,10 +5,11 @@ import { isDefinition } from "../../model/kinds/custom.js";
 import type { ApiObject, KubeObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
 import { RefusedError, unlessRefused } from "../cluster/client.js";
+import { PERMANENT_NAMESPACES } from "../cluster/server.js";
 import type { Cluster } from "../cluster/types.js";
 import { drift, lookAlike, pick } from "../faults/drift.js";
 import { fail, failProbe, isReadyPod, isRunningJob, runsPods } from "../faults/failures.js";
-import type { Interference, Meddling } from "../faults/fault.js";
+import type { Deletion, Interference, Meddling } from "../faults/fault.js";
 import { addFinalizer } from "../faults/finalizer.js";
 import { meddle } from "../faults/meddling.js";
 import { restoreElsewhere, restoreInPlace } from "../faults/restore.js";
@@ -28,6 +29,26 @@ export function setOwner(cluster: Cluster, manifest: KubeObject): ApiObject {
     cluster.update({ ...manifest, metadata: live.metadata }, AS_USER);
     return cluster.apply(manifest, AS_USER);
   }
+}
+
+export function deletionInWords(deletion: Deletion): string {
+  if (deletion === "Namespace") return "the owner's namespace is deleted";
+  return `the owner is deleted ${deletion === "Orphan" ? "with the orphan policy" : `in the ${deletion.toLowerCase()}`}`;
+}
+
+/** Returns how it was deleted. An owner whose namespace cannot be deleted goes in the background instead. */
+export function deleteOwner<Spec>(world: World<Spec>, manifest: KubeObject, asked: Deletion): Deletion {
+  const { cluster } = world;
+  const name = cluster.get(manifest)?.metadata.namespace ?? "default";
+  const deletion = asked === "Namespace" && PERMANENT_NAMESPACES.has(name) ? "Background" : asked;
+  world.log(deletionInWords(deletion));
+  world.witness?.ownerDeleted(deletion);
+  world.asOthers(() =>
+    deletion === "Namespace"
+      ? cluster.delete({ apiVersion: "v1", kind: "Namespace", name })
+      : cluster.delete(manifest, { propagationPolicy: deletion }),
+  );
+  return deletion;
 }
 
 /** Runs `act` as somebody else, and logs the description that it returns. A refused write is ignored. */
@@ -54,12 +75,18 @@ export function playEvent<Spec>(world: World<Spec>, name: string, spec: Spec): (
     });
 }
 
-/** Somebody acts on a member, or on a pod or a claim. Deleting a Namespace or a CRD would delete other people's objects too. */
+/** Deleting a Namespace or a CRD would delete other people's objects too, and nobody watches what a call has made. */
+function mayBeEdited<Spec>(object: ApiObject, { origins }: World<Spec>): boolean {
+  const origin = origins.get(keyOfObject(object));
+  return origin?.by === "reconciler" && !origin.isOutside && object.kind !== "Namespace" && !isDefinition(object);
+}
+
+/** Somebody acts on a member, or on a pod or a claim. */
 export function meddleWith<Spec>(world: World<Spec>, fault: Meddling): void {
   const isFair = (object: ApiObject): boolean => {
     const { by } = world.origins.get(keyOfObject(object)) ?? {};
     if (by === "controller") return object.kind === "Pod" || object.kind === "PersistentVolumeClaim";
-    return by === "reconciler" && object.kind !== "Namespace" && !isDefinition(object);
+    return mayBeEdited(object, world);
   };
   interfereWith(world, () => {
     const description = meddle(world.cluster, world.cluster.list().filter(isFair), fault);
@@ -76,11 +103,11 @@ export function delay<Spec>(world: World<Spec>, seconds: number): void {
 type EditOrCopy = Extract<Interference<unknown>, { kind: "drift" | "look-alike" | "foreign-finalizer" }>;
 
 export function editOrCopy<Spec>(world: World<Spec>, fault: EditOrCopy): void {
-  const { cluster, origins, managers } = world;
-  // Deleting a Namespace or a CRD would delete other people's objects too.
-  const mayEdit = (object: ApiObject): boolean =>
-    origins.get(keyOfObject(object))?.by === "reconciler" && object.kind !== "Namespace" && !isDefinition(object);
-  const object = pick(cluster.list().filter(mayEdit), fault.object);
+  const { cluster, managers } = world;
+  const object = pick(
+    cluster.list().filter((each) => mayBeEdited(each, world)),
+    fault.object,
+  );
   // A copy of a Certificate would fight over the Secret, which no reconciler can prevent.
   if (object === undefined || (fault.kind === "look-alike" && object.kind === "Certificate")) return;
   if (fault.kind === "foreign-finalizer") {

@@ -8,6 +8,7 @@ import { wireForm } from "../cluster/client.js";
 import type { Checkpoint } from "../cluster/types.js";
 import { passFault, type Fault, type Interference } from "../faults/fault.js";
 import { oneAtATime } from "../faults/one-at-a-time.js";
+import { callsFor } from "./calls.js";
 import { MAX_REQUESTS, Requests, type Subject } from "./requests.js";
 import { describeOutcome } from "./transcript.js";
 import type { Environment, Reconciler } from "./types.js";
@@ -84,12 +85,13 @@ export async function runPass<Spec>(world: World<Spec>, options: PassOptions<Spe
       if (!reply) throw new Error("the connection was lost");
       return reply;
     };
+    const send = oneAtATime(serve, reorder && choose);
+    const calls = world.check.calls && callsFor(world.check.calls, send, owner, (name) => witness?.callSucceeded(name));
     const call = async (): Promise<Outcome | void> =>
-      (world.check.reconcile as Reconciler)(
-        wireForm(owner) as ApiObject,
-        oneAtATime(serve, reorder && choose),
-        environment,
-      );
+      (world.check.reconcile as Reconciler)(wireForm(owner) as ApiObject, send, {
+        ...environment,
+        ...(calls && { calls }),
+      });
     call().then(
       (outcome) => resolve({ outcome }),
       (error: unknown) => resolve({ error: messageOf(error) }),
@@ -99,7 +101,7 @@ export async function runPass<Spec>(world: World<Spec>, options: PassOptions<Spe
   const outcome = result.outcome?.state === undefined ? undefined : result.outcome;
   const summary = result.error === undefined ? describeOutcome(outcome) : `throws: ${result.error}`;
   if (!requests.crashed) world.log(`  ${summary}`);
-  if (witness) witness.isBlind = requests.isBlind;
+  requests.inform(witness);
   const said = result.error ?? outcome;
   if (said !== undefined && !requests.crashed) witness?.passEnded(said);
   world.throwIfHarmed();

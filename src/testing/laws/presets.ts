@@ -35,7 +35,7 @@ const PRESETS: Readonly<Record<NonNullable<LawOptions<unknown>["preset"]>, Choic
     faults: [
       ...FAULTS,
       ...(["owner-recreated", "owner-orphaned", "meddling", "delay", "frequent-passes", "time-passes"] as const),
-      ...(["pod-failure", "watch-drop", "watch-skip"] as const),
+      ...(["namespace-deleted", "pod-failure", "watch-drop", "watch-skip"] as const),
     ],
   },
 };

@@ -7,6 +7,8 @@ import { queryOf } from "../cluster/replies.js";
 import type { Cluster, StoredChange } from "../cluster/types.js";
 import { isInterference, passFault, type Fault, type Interference } from "../faults/fault.js";
 import { REFUSALS } from "../faults/refusals.js";
+import { isOfCall } from "./calls.js";
+import type { Witness } from "./harm/witness.js";
 import { harmDone, type SpecObjects } from "./harmless.js";
 import { checkInvariants } from "./invariants.js";
 import { describeRequest } from "./transcript.js";
@@ -60,11 +62,14 @@ export class Requests<Spec> {
     this.pending = new Set(options.faults);
   }
 
-  /** Whether it cannot know what is there: its reads lag, or somebody else has acted since they began. */
-  get isBlind(): boolean {
-    return this.#options.faults.some((fault) =>
+  /** Tells whether it cannot know what is there: its reads lag, or somebody else has acted since they began. */
+  inform(witness: Witness | undefined): void {
+    if (witness === undefined) return;
+    const blinding = this.#options.faults.filter((fault) =>
       isInterference(fault) ? !this.pending.has(fault) : /^(?:lagging|watch|stale|slow)-/.test(fault.kind),
     );
+    witness.isBlind = blinding.length > 0;
+    witness.onlyCacheLags = blinding.every(({ kind }) => kind === "lagging-cache");
   }
 
   /** Throws if a law breaks. */
@@ -105,7 +110,10 @@ export class Requests<Spec> {
       return undefined;
     }
     const route = `${request.method} ${request.path}`;
-    if (due.has("forbidden")) this.#forbidden.add(route);
+    if (due.has("forbidden")) {
+      this.#forbidden.add(route);
+      world.witness?.wasForbidden();
+    }
     const group = request.path.split("/", 3).join("/");
     if (due.has("lying-proxy")) this.#misrouted.add(group);
     const refusal = this.#forbidden.has(route)
@@ -113,8 +121,8 @@ export class Requests<Spec> {
       : this.#misrouted.has(group)
         ? "lying-proxy"
         : (["throttled", "server-error", "late-delivery"] as const).find((kind) => due.has(kind));
-    // A reconciler can remember the write only if the rest of its pass goes well.
-    if (refusal === "late-delivery" && this.#options.faults.length === 1)
+    // A reconciler can remember the write only if the rest of its pass goes well. Nothing can fence a call that comes late.
+    if (refusal === "late-delivery" && this.#options.faults.length === 1 && !isOfCall(request))
       world.inFlight.push({ owner: keyOfObject(this.#options.subject().owner), request });
     if (refusal !== undefined) {
       world.log(`  ${describeRequest(request)} -> ${REFUSALS[refusal].status} (${refusal})`);
@@ -132,8 +140,7 @@ export class Requests<Spec> {
   }
 
   #write(request: Request, remark: string): { result: Reply; changes: readonly StoredChange[] } {
-    const { witness } = this.#world;
-    if (witness) witness.isBlind = this.isBlind;
+    this.inform(this.#world.witness);
     const line = ({ status }: Reply): string => `  ${describeRequest(request)} -> ${status}${remark}`;
     return this.#world.asReconciler(keyOfObject(this.#options.subject().owner), request, line);
   }

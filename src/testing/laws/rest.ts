@@ -1,5 +1,6 @@
 // With no more faults, reconciles until nothing changes.
 import type { KubeObject } from "../../model/object.js";
+import type { Objects } from "./end-state.js";
 import type { SpecObjects } from "./harmless.js";
 import { runPass, type PassResult, type Ending } from "./pass.js";
 import type { World } from "./world.js";
@@ -42,6 +43,8 @@ export async function comeToRest<Spec>(world: World<Spec>, owners: readonly Owne
   const total = (): number => changes.ours + changes.theirs;
   /** For each converged owner, what `total` gives as long as nobody else has changed anything since its pass began. */
   const convergedAt = new Map<OwnerUnderTest<Spec>, number>();
+  /** When each owner has asked for its next pass, as for a call that recurs. */
+  const dueMs = new Map<OwnerUnderTest<Spec>, number>();
   let results: PassResult[] = [];
   world.controllersLag = false;
   world.settle();
@@ -51,9 +54,12 @@ export async function comeToRest<Spec>(world: World<Spec>, owners: readonly Owne
     for (const tested of owners) {
       const owner = cluster.get(tested.manifest);
       if (owner === undefined) continue;
-      const [before, ours] = [total(), changes.ours];
+      const [before, ours, startMs] = [total(), changes.ours, world.nowMs];
       const result = await runPass(world, { owner, spec: tested.spec, specObjects: tested.specObjects });
-      const hadConverged = convergedAt.get(tested) === before || (result.state === "converged" && total() === before);
+      const isDue = startMs >= (dueMs.get(tested) ?? Infinity);
+      dueMs.set(tested, startMs + (result.outcome?.requeueAfterMs ?? Infinity));
+      const hadConverged =
+        (convergedAt.get(tested) === before && !isDue) || (result.state === "converged" && total() === before);
       // A reconciler that returns nothing may leave work for the pass that its own write sets off.
       if (hadConverged && result.writes > 0 && (result.outcome !== undefined || total() === before))
         world.breaks("quiet", "It had converged and nothing else had changed, yet it sent a write.");
@@ -91,6 +97,15 @@ export function codesOf({ unfinished }: Rest): string[] {
   return unfinished.flatMap(({ codes }) => codes);
 }
 
+/** Work may be deferred behind another problem, or behind a hold that leaves no StatefulSet of a fresh install missing. */
+export function isDeadlocked<Spec>({ cluster }: World<Spec>, rest: Rest, installed: Objects = new Map()): boolean {
+  const others = codesOf(rest).filter((code) => code !== "deferred");
+  if (others.some((code) => code !== "held")) return false;
+  return (
+    others.length === 0 || [...installed.values()].some((each) => each.kind === "StatefulSet" && !cluster.get(each))
+  );
+}
+
 /** These codes count as one, since only time turns one into another. */
 function canonicalCode(code: string): string {
   return code === "deadline-exceeded" || code === "not-ready" || code === "dependency-failed"
@@ -104,7 +119,9 @@ export function checkConverged<Spec>(world: World<Spec>, rest: Rest, tolerated: 
   for (const { state, codes, summary } of rest.unfinished) {
     const isHeld = state === "waiting" || state === "blocked";
     // A paused owner does nothing about its other problems.
-    const reasons = codes.includes("paused") ? ["paused"] : codes;
+    // `finalizing` only sums up the problems beside it.
+    const others = codes.length > 1 ? codes.filter((code) => code !== "finalizing") : codes;
+    const reasons = codes.includes("paused") ? ["paused"] : others;
     if (!isHeld || !reasons.every((code) => tolerated.map(canonicalCode).includes(canonicalCode(code))))
       world.breaks(
         "converges",

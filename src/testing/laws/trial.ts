@@ -4,6 +4,7 @@ import type { ProblemCode } from "../../model/problem.js";
 import type { Checkpoint } from "../cluster/types.js";
 import {
   passFault,
+  type Deletion,
   type Fault,
   type Interference,
   type OwnerChange,
@@ -17,6 +18,7 @@ import { HARM_LAWS } from "./harm/witness.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
 import {
   delay,
+  deleteOwner,
   editOrCopy,
   failOne,
   interfereWith,
@@ -27,7 +29,15 @@ import {
   setOwner,
 } from "./others.js";
 import { runPass, type PassResult } from "./pass.js";
-import { checkConverged, codesOf, isConverged, passFrequently, type OwnerUnderTest, type Rest } from "./rest.js";
+import {
+  checkConverged,
+  codesOf,
+  isConverged,
+  isDeadlocked,
+  passFrequently,
+  type OwnerUnderTest,
+  type Rest,
+} from "./rest.js";
 import type { Law } from "./types.js";
 import { specInWords, Violation } from "./violation.js";
 import { World } from "./world.js";
@@ -51,8 +61,7 @@ export class Trial<Spec> {
   /** Each ends an event that lasts only as long as the faults. */
   readonly #endings: (() => void)[] = [];
   #hasFailedForGood = false;
-  /** Whether an orphan deletion has left members behind, which no fresh install has. */
-  #hasOrphans = false;
+  readonly #deletions = new Set<Deletion>();
   #passesFrequently = false;
   #rewind: { readonly behind: number } | undefined;
   readonly #faultKinds = new Set<Fault<Spec>["kind"]>();
@@ -84,7 +93,7 @@ export class Trial<Spec> {
     for (const kind of this.#faultKinds) copy.#faultKinds.add(kind);
     copy.#events.push(...this.#events);
     copy.#hasFailedForGood = this.#hasFailedForGood;
-    copy.#hasOrphans = this.#hasOrphans;
+    for (const deletion of this.#deletions) copy.#deletions.add(deletion);
     copy.#install = this.#install;
     copy.#wanted = this.#wanted;
     copy.#second = this.#second;
@@ -143,11 +152,7 @@ export class Trial<Spec> {
       world.follow(check.owner(change.spec), this.#install.objects);
     } else {
       [this.#install, this.#wanted] = [undefined, []];
-      this.#hasOrphans ||= change.deletion === "Orphan";
-      const how = change.deletion === "Orphan" ? "with the orphan policy" : `in the ${change.deletion.toLowerCase()}`;
-      world.log(`the owner is deleted ${how}`);
-      world.witness?.ownerDeleted(change.deletion);
-      world.asOthers(() => cluster.delete(this.#first.manifest, { propagationPolicy: change.deletion }));
+      this.#deletions.add(deleteOwner(world, this.#first.manifest, change.deletion));
     }
     world.settle();
     this.#beforeChange = owner && hasChanged(owner, cluster.get(owner)) ? { owner, state } : undefined;
@@ -231,12 +236,21 @@ export class Trial<Spec> {
     // Whether to try again what has failed is the reconciler's choice, but it has to come to rest.
     if (this.#hasFailedForGood && this.#install !== undefined)
       return checkConverged(world, { ...rest, unfinished: [] }, []);
+    // Nothing can be made in a namespace that is being deleted, so waiting for anything would hold it for ever.
+    if (this.#deletions.has("Namespace"))
+      return checkConverged(
+        world,
+        { ...rest, unfinished: world.cluster.get(this.#first.manifest) ? rest.unfinished.slice(0, 1) : [] },
+        ["paused"],
+      );
     const baseline = await this.#baseline();
     const expected = [...codesOf(baseline.rest), ...(converged ? [] : await this.#problemsOfEvents())];
-    const stuck = hasUnreadyPod(world) || hasSmallClaim(world) ? ["Progressing", "Failed"] : [];
-    checkConverged(world, rest, [...(world.check.tolerate ?? TOLERATED), ...expected, ...stuck]);
+    const stuck = hasUnreadyPod(world) || hasSmallClaim(world) ? ["progressing", "failed"] : [];
+    const deferred = isDeadlocked(world, rest, this.#install?.objects) ? [] : ["deferred"];
+    checkConverged(world, rest, [...(world.check.tolerate ?? TOLERATED), ...expected, ...stuck, ...deferred]);
     checkManagers(world, converged);
-    if (!converged || !isConverged(baseline.rest) || this.#hasOrphans) return;
+    // An orphan deletion leaves members behind, which no fresh install has.
+    if (!converged || !isConverged(baseline.rest) || this.#deletions.has("Orphan")) return;
 
     world.check.counts.compared++;
     const name = this.#install === undefined ? "a cluster that never had the owner" : "a fresh install";

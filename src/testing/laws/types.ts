@@ -5,6 +5,7 @@ import type { Outcome } from "../../model/outcome.js";
 import type { ProblemCode } from "../../model/problem.js";
 import type { Send } from "../../model/send.js";
 import type { Typed } from "../../model/typed.js";
+import type { RunOptions } from "../../run/options.js";
 import type { Cluster, ClusterOptions, StoredChange } from "../cluster/types.js";
 import type { FaultName, Schedule } from "../faults/fault.js";
 import type { Happening } from "./harm/scene.js";
@@ -34,6 +35,8 @@ export const FURTHER_LAWS = ["effective", "wakes"] as const;
 
 export type AnyLaw = Law | (typeof FURTHER_LAWS)[number];
 
+export type Calls = NonNullable<RunOptions["calls"]>;
+
 /** What a pass needs besides `send`. It can be given to kubeplan's `reconcile` as its options. */
 export interface Environment {
   /** The virtual time, in RFC 3339. */
@@ -42,6 +45,8 @@ export interface Environment {
   readonly sleep: (ms: number) => Promise<void>;
   /** For `generated`. It is the same in every pass, so that end states can be compared. */
   readonly entropy?: string;
+  /** Present if the check has the option `calls`. */
+  readonly calls?: Calls;
   /** Every object as informers would show it, which under a fault is as it was a while ago. */
   readonly cached: () => ApiObject[];
 }
@@ -76,6 +81,8 @@ export interface LawOptions<Spec, Owner = KubeObject> {
 
   /** What an owner wants, for a kubeplan controller. The laws about pods and data check more with it. Default: none. */
   readonly render?: Render<Typed<Owner>>;
+  /** The functions of outside calls, for the environment. They keep what they make as objects, written through `send`. Default: none. */
+  readonly calls?: (send: Send, owner: ApiObject) => Calls;
   /** A spec in words, for a failure's story. `before` is the spec that it replaces. Default: it is printed as data. */
   readonly describe?: (spec: Spec, before?: Spec) => string;
 

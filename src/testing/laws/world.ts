@@ -7,6 +7,7 @@ import { createCluster } from "../cluster/cluster.js";
 import { managerOf } from "../cluster/replies.js";
 import type { StoredChange, Checkpoint, Cluster } from "../cluster/types.js";
 import { slowFinalizer } from "../faults/finalizer.js";
+import { isOfCall } from "./calls.js";
 import { keyOfObject } from "./harm/objects.js";
 import type { Happening } from "./harm/scene.js";
 import { HARM_LAWS, Witness, type Setting } from "./harm/witness.js";
@@ -20,7 +21,7 @@ const ENTROPY = "the laws";
 
 /** How an object came to be. `owner` and `maker` are keys. */
 export type Origin =
-  | { readonly by: "reconciler"; readonly owner: string; readonly write?: string }
+  | { readonly by: "reconciler"; readonly owner: string; readonly write?: string; readonly isOutside?: boolean }
   | { readonly by: "controller"; readonly maker: string; readonly write?: string }
   | { readonly by: "others" };
 
@@ -97,7 +98,8 @@ export class World<Spec> {
     const report: Setting["report"] = (law, harm) => {
       if (this.#counts(law, harm)) this.#harm ??= this.violation(law, harm);
     };
-    const setting = { cluster: this.cluster, options: check.cluster ?? {}, render: check.render, report };
+    const seesCalls = check.calls !== undefined && !this.hasWholeController;
+    const setting = { cluster: this.cluster, options: check.cluster ?? {}, render: check.render, seesCalls, report };
     this.witness = HARM_LAWS.some((law) => this.checksLaw(law)) ? new Witness(setting, from?.witness) : undefined;
   }
 
@@ -111,7 +113,12 @@ export class World<Spec> {
 
   /** The witness, if it follows this owner. */
   witnessOf(owner: ApiObject): Witness | undefined {
-    return keyOfObject(owner) === this.#followed ? this.witness : undefined;
+    return this.follows(owner) ? this.witness : undefined;
+  }
+
+  /** Whether this is the first owner. */
+  follows(object: ApiObject): boolean {
+    return keyOfObject(object) === this.#followed;
   }
 
   throwIfHarmed(): void {
@@ -130,7 +137,12 @@ export class World<Spec> {
       this.log(line(reply));
       return reply;
     };
-    const { result, changes } = this.#record(handle, "ours", { by: "reconciler", owner, write });
+    const { result, changes } = this.#record(handle, "ours", {
+      by: "reconciler",
+      owner,
+      write,
+      isOutside: isOfCall(request),
+    });
     for (const change of changes) {
       this.written.add(keyOfObject(change.object));
       ORIGIN_OF_REACTIONS.set(change, { by: "controller", maker: keyOfObject(change.object), write });

@@ -8,6 +8,7 @@ import { addFormerManagers } from "../../../src/testing/arbitraries/fixtures.js"
 import { settingsOf } from "../../../src/testing/arbitraries/stateful/settings.js";
 import { addPredecessors } from "../../../src/testing/arbitraries/stateful/surroundings.js";
 import { passFault, type Interference, type OwnerChange } from "../../../src/testing/faults/fault.js";
+import { deletionInWords } from "../../../src/testing/laws/others.js";
 import { FIXTURES } from "./host.js";
 import { act, type Act } from "./others.js";
 import { runPass, type Pass, type Reconciler } from "./pass.js";
@@ -98,10 +99,9 @@ export class History {
       await this.#mustWrite(() => client.apply(this.#manifest, AS_USER));
       this.#follow();
     } else {
-      const { deletion } = change;
-      journal.mark(
-        `the owner is deleted ${deletion === "Orphan" ? "with the orphan policy" : `in the ${deletion.toLowerCase()}`}`,
-      );
+      // The history's fixtures and its kubelet need the namespace.
+      const deletion = change.deletion === "Namespace" ? "Background" : change.deletion;
+      journal.mark(deletionInWords(deletion));
       journal.mark((witness) => witness.ownerDeleted(deletion));
       await this.#mustWrite(() => client.delete(this.#manifest, { propagationPolicy: deletion }));
     }

@@ -11,6 +11,8 @@ export interface Move {
   readonly name: string;
   /** On the history's own clock, from when the move became possible. */
   readonly afterMs: number;
+  /** Set if the object still seems to need the move after it has been made. */
+  readonly once?: true;
   readonly make: () => unknown;
 }
 
@@ -89,7 +91,7 @@ export function claimMove({ client, tenant }: Site, claim: any): Move | undefine
     ];
     const spec = { accessModes, storageClassName, capacity: { storage }, claimRef, csi };
     const volume = { apiVersion: "v1", kind: "PersistentVolume", metadata: { name: `${tenant.id}-${uid}` }, spec };
-    return { name: "provision", afterMs: 0, make: () => client.create(volume) };
+    return { name: "provision", afterMs: 0, once: true, make: () => client.create(volume) };
   }
   if (!(amountOf(storage) > amountOf(claim.status.capacity?.storage))) return undefined;
   const set = (status: object) => () =>

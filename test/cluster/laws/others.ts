@@ -2,6 +2,7 @@
 import type { ApiObject } from "kubeplan";
 import type { Blueprint, Cluster } from "kubeplan/testing";
 import { MANAGER } from "../../../src/testing/arbitraries/blueprints.js";
+import { IN_THE_SERVER } from "../../../src/testing/arbitraries/stateful/outside.js";
 import { drift, lookAlike, pick } from "../../../src/testing/faults/drift.js";
 import { failProbe, isReadyPod } from "../../../src/testing/faults/failures.js";
 import type { Interference } from "../../../src/testing/faults/fault.js";
@@ -25,7 +26,12 @@ function membersOf({ cluster, journal }: Site): ApiObject[] {
       ({ object }) => journal.authorOf({ before: undefined, after: object, object }, revisionOf(object))?.by === "us",
     );
   const uids = new Set(created.map(({ object }) => object.metadata.uid));
-  return cluster.list().filter(({ kind, metadata }) => uids.has(metadata.uid) && !/^Namespace$|Definition$/.test(kind));
+  return cluster
+    .list()
+    .filter(
+      ({ kind, metadata }) =>
+        uids.has(metadata.uid) && !IN_THE_SERVER.test(metadata.name) && !/^Namespace$|Definition$/.test(kind),
+    );
 }
 
 /** A CronJob makes up for a run that it has missed, so the real hour need not come. */

@@ -1,6 +1,7 @@
 // From a history to the oracles' verdict.
 import { snapshot, type Desired } from "kubeplan";
 import { reconcile, type Outcome } from "kubeplan/run";
+import { serverCalls } from "../../../src/testing/arbitraries/stateful/outside.js";
 import type { History as Drawn } from "../../property/batches.js";
 import { PLAN_OPTIONS } from "../../property/plan-options.js";
 import { right } from "../../property/subject.js";
@@ -29,12 +30,13 @@ export async function play(host: Host, { mode, kind, schedule }: Drawn, bug?: Bu
   const tenant = new Tenant(++tenants);
   const reconciler: Reconciler = async (owner, send, cached) => {
     const cache = mode !== "reading" && { snapshot: right(snapshot(cached())) };
+    const calls = serverCalls(send, owner, tenant.namespaces[1]);
     const run = (desired: Desired): Promise<Outcome> =>
-      reconcile(desired, send, { ...PLAN_OPTIONS, ...cache, waitMs: WAIT_MS });
+      reconcile(desired, send, { ...PLAN_OPTIONS, ...cache, calls, waitMs: WAIT_MS });
     return bug ? bug(tenant.render(owner), run) : run(tenant.render(owner));
   };
   const site = new Site(host, tenant);
-  const history = new History(site, kind, reconciler);
+  const history = new History(site, kind === "Tenant" ? "App" : kind, reconciler);
   await history.play(schedule).finally(() => site.close());
   tenant.skippedMs = 0;
   const verdict = judge(site.journal, host.shared, { options: WORLD.cluster!, render: tenant.render });

@@ -1,5 +1,6 @@
 // A history's own clock. Pods start and stop on it as they do in memory, and the test waits only for real controllers.
 import { HOLD } from "../../../src/testing/arbitraries/fixtures.js";
+import { reporter } from "../../../src/testing/arbitraries/stateful/surroundings.js";
 import { dropFinalizer } from "../../../src/testing/cluster/controllers/builtin.js";
 import { certManager } from "../../../src/testing/cluster/controllers/cert-manager.js";
 import { Server } from "../../../src/testing/cluster/server.js";
@@ -15,6 +16,14 @@ const LONGEST_WAIT_MS = 600_000;
 function moveOf(site: Site, object: any): Move | undefined {
   if (object.metadata.deletionTimestamp && object.metadata.finalizers?.includes(HOLD))
     return { name: "release", afterMs: HOLD_MS, make: () => dropFinalizer(site.client, object, HOLD) };
+  const change = { before: undefined, after: object, object };
+  if (reporter.watches(change))
+    return {
+      name: `report on ${object.metadata.generation}`,
+      afterMs: reporter.delayMs,
+      once: true,
+      make: () => reporter.react(change, site.client),
+    };
   if (object.kind === "Pod") return podMove(site, object);
   return object.kind === "PersistentVolumeClaim" ? claimMove(site, object) : undefined;
 }
@@ -59,8 +68,7 @@ export class Timeline {
     const moves = this.site.cluster.list().flatMap((object): [string, Move][] => {
       const move = moveOf(this.site, object);
       const id = `${move?.name} ${object.metadata.name} ${object.metadata.uid}`;
-      // A claim stays pending until the binder has seen its volume.
-      return move && !(move.name === "provision" && this.#tries.has(id)) ? [[id, move]] : [];
+      return move && !(move.once && this.#tries.has(id)) ? [[id, move]] : [];
     });
     this.#dueMs = new Map(moves.map(([id, { afterMs }]) => [id, this.#dueMs.get(id) ?? this.#nowMs + afterMs]));
     return moves.filter(([id]) => this.#dueMs.get(id)! <= this.#nowMs);

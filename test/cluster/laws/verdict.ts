@@ -4,7 +4,6 @@ import type { StoredChange } from "../../../src/testing/cluster/types.js";
 import { keyOfObject, removed, uidOf } from "../../../src/testing/laws/harm/objects.js";
 import { Witness, type Setting } from "../../../src/testing/laws/harm/witness.js";
 import { storyOf } from "../../../src/testing/laws/story.js";
-import { openFault } from "../../property/open-faults.js";
 import type { Journal } from "./journal.js";
 import { Mirror, revisionOf } from "./mirror.js";
 
@@ -12,9 +11,8 @@ import { Mirror, revisionOf } from "./mirror.js";
 const TELLS_ALL = process.env.REAL_TRANSCRIPT !== undefined;
 
 export interface Verdict {
-  /** The first harm that no open fault explains. */
+  /** The first harm. */
   broken?: { readonly law: string; readonly harm: string; readonly story: string };
-  readonly openFaults: Set<string>;
   /** How many changes the oracles saw, by who made them. */
   readonly changes: Record<"us" | "others" | "controller", number>;
 }
@@ -24,17 +22,14 @@ export function judge(
   shared: readonly ApiObject[],
   setting: Pick<Setting, "options" | "render">,
 ): Verdict {
-  const verdict: Verdict = { openFaults: new Set(), changes: { us: 0, others: 0, controller: 0 } };
+  const verdict: Verdict = { changes: { us: 0, others: 0, controller: 0 } };
   const transcript: string[] = [];
   const report: Setting["report"] = (law, harm) => {
-    const known = openFault(law, harm, transcript);
-    if (known) verdict.openFaults.add(known);
-    else
-      verdict.broken ??= {
-        law,
-        harm,
-        story: (TELLS_ALL ? transcript : storyOf(transcript)).join("\n"),
-      };
+    verdict.broken ??= {
+      law,
+      harm,
+      story: (TELLS_ALL ? transcript : storyOf(transcript)).join("\n"),
+    };
   };
   const mirror = new Mirror(shared);
   const witness = new Witness({ ...setting, cluster: mirror.cluster, report });

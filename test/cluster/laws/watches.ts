@@ -12,6 +12,7 @@ const BUILT_IN = {
   "api/v1":
     "namespaces configmaps secrets serviceaccounts services endpoints pods persistentvolumeclaims persistentvolumes",
   "apis/apps/v1": "deployments replicasets statefulsets controllerrevisions",
+  "apis/autoscaling/v2": "horizontalpodautoscalers",
   "apis/batch/v1": "jobs cronjobs",
   "apis/discovery.k8s.io/v1": "endpointslices",
   "apis/rbac.authorization.k8s.io/v1": "roles rolebindings clusterroles",

@@ -1,5 +1,6 @@
 // The parts of a blueprint that concern pods and data. Each variant sets one aspect of the same small application, so
 // that any two of them meet on the same objects.
+import type { Stamp } from "../../../model/desired.js";
 import type { JsonObject } from "../../../model/json/json.js";
 
 export interface Settings {
@@ -17,21 +18,48 @@ export interface Settings {
   readonly shards?: number;
   readonly maxUnavailable?: number;
   readonly drains?: true;
-  readonly adopts?: true;
+  /** Who made the first StatefulSet. */
+  readonly predecessor?: "helm" | "helm-keeps" | "operator";
+  readonly keeps?: true;
   readonly password?: { readonly rotate?: string };
   /** Days after the cluster's start at which the password is rotated and a notice appears. */
   readonly expiresAfterDays?: number;
-  readonly connection?: "url" | "inline" | "once-ready";
+  readonly connection?: "url" | "inline" | "once-ready" | "omitted";
+  /** A second generated value, or another type for the Secret of the first. */
+  readonly cookie?: "disposable" | "beside" | "retyped" | "supplied";
+  /** What the broker's controller finds fault with, and quotes. */
+  readonly broker?: "nothing" | "password" | "licence" | "login";
+  /** The size of a claim that is a member itself. */
+  readonly scratch?: string;
+  readonly autoscaler?: number;
+  /** The reason of a hold that never ends. */
+  readonly remark?: string;
   readonly licence?: "copied" | "as-label" | "in-reason" | "inline" | "denied";
-  readonly config?: { readonly name: string; readonly mode: string };
+  readonly config?: {
+    readonly name: string;
+    readonly mode: string;
+    readonly level?: string;
+    readonly immutable?: true;
+  };
   readonly stamped?: "password" | "config" | "licence" | "version";
+  readonly stampOptions?: Pick<Stamp, "keys" | "assumeCurrent">;
   readonly api?: string;
+  readonly apiIs?: "held" | "denied";
   readonly migration?: { readonly tag: string; readonly expires: boolean };
   readonly report?: string;
-  readonly backup?: { readonly expires: boolean };
+  readonly backup?: { readonly by: "Job" | "Backup" | "call"; readonly expires?: true; readonly keeps?: true };
+  /** The role of each user in the server. An owner also gets a grant, and a Secret with its URL. */
+  readonly users?: Readonly<Record<string, "reader" | "writer" | "owner">>;
+  readonly holdsForUsers?: true;
+  readonly upkeep?: "password" | "vacuum";
+  readonly refusesDowngrade?: true;
+  /** A user's patch of the StatefulSets. */
+  readonly patch?: JsonObject;
+  readonly countsPods?: true;
   readonly paused?: true;
   readonly inherits?: "labels" | "annotations";
-  readonly filledIn?: true;
+  /** How a former manager has filled in a field of the owner's spec. */
+  readonly filledIn?: "patch" | "apply";
   readonly sidecar?: true;
 }
 
@@ -47,6 +75,10 @@ export const ENDLESS = "endless";
 export const TOO_LARGE = "4Gi";
 
 const deleting = (...when: string[]): JsonObject => Object.fromEntries(when.map((each) => [each, "Delete"]));
+
+const inMain = (fields: JsonObject): JsonObject => ({
+  spec: { template: { spec: { containers: [{ name: "main", ...fields }] } } },
+});
 
 export const STATEFUL_PARTS = {
   database: [
@@ -70,6 +102,7 @@ export const STATEFUL_PARTS = {
     ["claims that go with their StatefulSet", { retention: deleting("whenDeleted") }],
     ["claims that go with their replica", { retention: deleting("whenScaled") }],
     ["claims that go with either", { retention: deleting("whenDeleted", "whenScaled") }],
+    ["a database that is kept", { keeps: true }],
   ],
   replacement: [
     ["leave to replace the database", { recreates: true }],
@@ -88,11 +121,21 @@ export const STATEFUL_PARTS = {
     ["1 shard, after others that go one at a time", { shards: 1, maxUnavailable: 1 }],
   ],
   drain: [["a hold on surplus shards until they are drained", { drains: true }]],
-  adoption: [["the adoption of a database that Helm installed", { adopts: true }]],
+  adoption: [
+    ["the adoption of a database that Helm installed", { predecessor: "helm" }],
+    ["the adoption of a database that Helm was to keep", { predecessor: "helm-keeps" }],
+    ["the adoption of a database that an earlier operator made", { predecessor: "operator" }],
+  ],
   password: [
     ["a generated password", { password: {} }],
     ['a generated password with rotate "a"', { password: { rotate: "a" } }],
     ['a generated password with rotate "b"', { password: { rotate: "b" } }],
+  ],
+  cookie: [
+    ["a generated cookie that opens nothing", { cookie: "disposable" }],
+    ["a generated cookie beside the password", { cookie: "beside" }],
+    ["another type for the password's Secret", { cookie: "retyped" }],
+    ["a cookie that the user has supplied", { cookie: "supplied" }],
   ],
   expiry: [
     ["an expiry after a day", { expiresAfterDays: 1 }],
@@ -102,6 +145,7 @@ export const STATEFUL_PARTS = {
     ["a Secret with the database's URL", { connection: "url" }],
     ["the database's URL in the clients' environment", { connection: "inline" }],
     ["a Secret with the URL, held until the database is ready", { connection: "once-ready" }],
+    ["a Secret with the URL, left out while there is no Service", { connection: "omitted" }],
   ],
   licence: [
     ["a copy of somebody else's licence Secret", { licence: "copied" }],
@@ -114,17 +158,44 @@ export const STATEFUL_PARTS = {
     ["a ConfigMap for all pods", { config: { name: "conf", mode: "a" } }],
     ["that ConfigMap with other content", { config: { name: "conf", mode: "b" } }],
     ["that ConfigMap under another name", { config: { name: "conf-2", mode: "a" } }],
+    ["that ConfigMap, immutable", { config: { name: "conf", mode: "c", immutable: true } }],
+    ["that ConfigMap with a further key", { config: { name: "conf", mode: "a", level: "2" } }],
   ],
   restarts: [
     ["a stamp of the password", { stamped: "password" }],
     ["a stamp of the ConfigMap", { stamped: "config" }],
     ["a stamp of the licence", { stamped: "licence" }],
     ["a stamp of the ConfigMap's resourceVersion", { stamped: "version" }],
+    ["a stamp of one key of the ConfigMap", { stamped: "config", stampOptions: { keys: ["mode"] } }],
+    [
+      "a stamp of the ConfigMap that takes pods to be current",
+      { stamped: "config", stampOptions: { assumeCurrent: true } },
+    ],
   ],
   api: [
     ["an API", { api: "1" }],
     ["an API of version 2", { api: "2" }],
     ["an API that never starts", { api: BROKEN }],
+    ["an API that is held", { api: "1", apiIs: "held" }],
+    ["an API that a webhook denies", { api: "2", apiIs: "denied" }],
+  ],
+  broker: [
+    ["a broker", { broker: "nothing" }],
+    ["a broker whose controller quotes the password", { broker: "password" }],
+    ["a broker whose controller quotes the licence", { broker: "licence" }],
+    ["a broker whose controller quotes a Secret that it names", { broker: "login" }],
+  ],
+  scratch: [
+    ["a claim of 1Gi", { scratch: "1Gi" }],
+    ["a claim of 4Gi, to which no disk can grow", { scratch: TOO_LARGE }],
+  ],
+  autoscaler: [
+    ["an autoscaler that is read in an older version", { autoscaler: 55 }],
+    ["that autoscaler with another target", { autoscaler: 70 }],
+  ],
+  remark: [
+    ["a hold with a long reason", { remark: "🔥".repeat(600) }],
+    ["a hold with a longer reason", { remark: `a${"🔥".repeat(600)}` }],
   ],
   migration: [
     ["a migration that expires at once", { migration: { tag: "1", expires: true } }],
@@ -137,15 +208,38 @@ export const STATEFUL_PARTS = {
     ["an hourly report", { report: "2" }],
   ],
   backup: [
-    ["a backup on deletion", { backup: { expires: false } }],
-    ["a backup on deletion that expires at once", { backup: { expires: true } }],
+    ["a backup on deletion", { backup: { by: "Job" } }],
+    ["a backup on deletion that expires at once", { backup: { by: "Job", expires: true } }],
+    ["a backup on deletion that is kept", { backup: { by: "Job", keeps: true } }],
+    ["a Backup resource on deletion", { backup: { by: "Backup" } }],
+    ["a Backup resource on deletion that is kept", { backup: { by: "Backup", keeps: true } }],
+    ["a call on deletion", { backup: { by: "call" } }],
   ],
+  users: [
+    ["a user in the server", { users: { ann: "reader" } }],
+    ["two users in the server", { users: { ann: "writer", bob: "reader" } }],
+    ["a user with a grant and a URL that follow from its result", { users: { bob: "owner" } }],
+    ["a user with a grant and a URL that is held for its result", { users: { bob: "owner" }, holdsForUsers: true }],
+  ],
+  upkeep: [
+    ["a call that changes the password inside the server", { upkeep: "password" }],
+    ["a daily call", { upkeep: "vacuum" }],
+  ],
+  downgrade: [["the refusal of a downgrade", { refusesDowngrade: true }]],
+  override: [
+    ["a user's patch that adds a variable", { patch: inMain({ env: [{ name: "DEBUG", value: "on" }] }) }],
+    ["a user's patch that sets a limit", { patch: inMain({ resources: { limits: { cpu: "1" } } }) }],
+  ],
+  census: [["a status that counts pods", { countsPods: true }]],
   pause: [["a pause", { paused: true }]],
   inheritance: [
     ["the owner's labels on members and pods", { inherits: "labels" }],
     ["the owner's annotations on members and pods", { inherits: "annotations" }],
   ],
-  succession: [["the retirement of a manager that filled in the owner's spec", { filledIn: true }]],
+  succession: [
+    ["the retirement of a manager that filled in the owner's spec", { filledIn: "patch" }],
+    ["the retirement of a manager that applied a part of the owner's spec", { filledIn: "apply" }],
+  ],
   sidecar: [["a field that admission drops", { sidecar: true }]],
 } as const satisfies Record<string, readonly Variant[]>;
 

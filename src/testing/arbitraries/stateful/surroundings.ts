@@ -1,19 +1,25 @@
 // What the stateful application needs in its cluster, and what other people do to it there.
+import { textFromBase64 } from "../../../model/base64.js";
+import { HELM_POLICY } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
 import { stringAt, valueAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
-import type { Client, Cluster, ClusterOptions, Mutator } from "../../cluster/types.js";
-import { FORMER } from "../fixtures.js";
-import { object } from "../shapes.js";
-import { allShards, applicationOf, DENIED, DRAINED, LICENCE, shardCount } from "./application.js";
+import type { Client, Cluster, ClusterOptions, Controller, Mutator } from "../../cluster/types.js";
+import { FILLED_IN, FORMER } from "../fixtures.js";
+import { definition, object, OPEN } from "../shapes.js";
+import { applicationOf } from "./application.js";
+import { DRAINED, LICENCE } from "./derived.js";
 import { BROKEN, ENDLESS, TOO_LARGE, type Settings } from "./settings.js";
-import { DROPPED_FIELD, shard } from "./workloads.js";
+import { allShards, DENIED, DROPPED_FIELD, shard, shardCount } from "./workloads.js";
 
 const HOUR_MS = 3_600_000;
 
 const licence = (key: string): ApiObject => object("v1/Secret", LICENCE.name, { stringData: { key } });
 
+const REPORTED_KINDS = ["Broker", "Backup"];
+
 export const STATEFUL_OBJECTS: readonly ApiObject[] = [
+  ...REPORTED_KINDS.map((kind) => definition("example.com", kind, { spec: OPEN, status: OPEN })),
   licence("qz7-first-xk4"),
   object(
     "storage.k8s.io/v1/StorageClass",
@@ -33,6 +39,25 @@ export const deniesAndQuotes: Mutator = (sent) => {
   throw new Error(`the policy does not allow ${JSON.stringify(sent.data)}`);
 };
 
+/** The controller of Brokers and Backups. It cannot reach any URL or use any login, and quotes what it has tried. */
+export const reporter = {
+  name: "reporter",
+  delayMs: 8000,
+  watches: ({ before, after }) =>
+    after !== undefined &&
+    REPORTED_KINDS.includes(after.kind) &&
+    before?.metadata.generation !== after.metadata.generation,
+  react: ({ object: seen }, client) => {
+    const live = client.get(seen);
+    if (live === undefined || live.metadata.uid !== seen.metadata.uid) return;
+    const [name, { namespace }] = [stringAt(live, "spec", "secretName"), live.metadata];
+    const login = name && stringAt(client.get({ apiVersion: "v1", kind: "Secret", namespace, name }), "data", "login");
+    const tried = stringAt(live, "spec", "url") ?? (name && textFromBase64(login ?? "bm9uZQ=="));
+    const ready = tried ? { status: "False", message: `cannot log in with ${tried}` } : { status: "True" };
+    client.patch(live, { status: { conditions: [{ type: "Ready", ...ready }] } }, { subresource: "status" });
+  },
+} satisfies Controller;
+
 const hasTag = (pod: ApiObject, tag: string): boolean => JSON.stringify(pod.spec).includes(`:${tag}"`);
 
 export const PODS: NonNullable<ClusterOptions["pods"]> = {
@@ -44,16 +69,22 @@ export const PODS: NonNullable<ClusterOptions["pods"]> = {
   fate: (pod) => (hasTag(pod, BROKEN) ? "fails" : hasTag(pod, ENDLESS) ? "stalls" : "succeeds"),
 };
 
-/** The field of the owner's spec that a former manager has filled in. */
-const FILLED_IN = "region";
-
 /** What Helm and an earlier version of the controller left. */
 export function addPredecessors(client: Client, settings: Settings, manifest: ApiObject): void {
-  if (settings.filledIn && manifest.kind !== "ConfigMap")
-    client.patch(manifest, { spec: { [FILLED_IN]: "north" } }, { manager: FORMER });
-  if (!settings.adopts || settings.database === undefined) return;
-  const { adopts: _, inherits: __, ...asHelmHadIt } = settings;
-  client.create(shard(applicationOf(asHelmHadIt, manifest), 0), { manager: "helm" });
+  const { apiVersion, kind, metadata } = manifest;
+  const spec = kind === "ConfigMap" ? undefined : { [FILLED_IN]: { name: "north" } };
+  const named = { apiVersion, kind, metadata: { name: metadata.name, namespace: metadata.namespace } };
+  if (spec && settings.filledIn === "patch") client.patch(named, { spec }, { manager: FORMER });
+  if (spec && settings.filledIn === "apply") client.apply({ ...named, metadata: { ...named.metadata, labels: { stale: "yes" } }, spec }, { manager: FORMER });
+  const { predecessor, inherits: _, ...asItWas } = settings;
+  if (predecessor === undefined || settings.database === undefined) return;
+  const uid = predecessor === "operator" ? client.get(manifest)?.metadata.uid : undefined;
+  const set = withValues(shard(applicationOf(asItWas, manifest), 0), [
+    [["metadata", "namespace"], metadata.namespace],
+    [["metadata", "annotations", HELM_POLICY], predecessor === "helm-keeps" ? "keep" : undefined],
+    [["metadata", "ownerReferences"], uid && [{ apiVersion, kind, name: metadata.name, uid, controller: true }]],
+  ]);
+  client.create(set, { manager: predecessor === "operator" ? "earlier-operator" : "helm" });
 }
 
 export function renewLicence(client: Client): void {
@@ -75,9 +106,12 @@ export function dependsOnHistory({ kind, metadata }: ApiObject, field?: string):
   if (field === undefined) return /^Secret \w+-password$|^Job \w+-report-\d+$/.test(`${kind} ${metadata.name}`);
   // Members inherit the label that a former manager put on the first owner, and not on its namesake.
   if (field.endsWith("labels.tier")) return metadata.name.includes("-");
-  if (kind === "Secret") return field === "data.url";
+  if (kind === "Broker") return /^spec\.url|^status/.test(field);
+  if (kind === "Secret") return /^data\.(?:url|password|by)$/.test(field);
+  // Others scale, and a message is masked more heavily after a rotation.
+  if (/^status\.(?:counts\.pods|conditions\[\d\]\.message)$/.test(field)) return true;
   return (
     /example\.com\/sources|\.env\[\d+\]\.value$|kubeplan\/(?:completed|still-used)/.test(field) ||
-    field === `spec.${FILLED_IN}`
+    field.startsWith(`spec.${FILLED_IN}`)
   );
 }

@@ -1,13 +1,19 @@
 // The manifests of the stateful application that run pods.
-import { ADOPT, DEPENDS_ON, IGNORE, RECREATE, RUN_ONCE } from "../../../model/format.js";
+import { override } from "../../../analysis/override.js";
+import { ADOPT, DEPENDS_ON, IGNORE, KEEP, RECREATE, RUN_ONCE } from "../../../model/format.js";
 import type { JsonObject } from "../../../model/json/json.js";
+import type { Call, Hold, Refusal } from "../../../model/live.js";
 import type { ApiObject, Labels } from "../../../model/object.js";
+import type { Ref } from "../../../model/ref.js";
 import { object } from "../shapes.js";
 import type { Settings } from "./settings.js";
 
-export const MAX_SHARDS = 3;
+const MAX_SHARDS = 3;
 /** Admission removes this field from a pod template. */
 export const DROPPED_FIELD = "shareProcessNamespace";
+
+/** A webhook denies an object with this annotation. */
+export const DENIED = "example.com/denied";
 
 export interface Application extends Settings {
   /** The owner's name, with which every member's name starts. */
@@ -16,7 +22,24 @@ export interface Application extends Settings {
   readonly inherited: { readonly labels?: Labels | undefined; readonly annotations?: Labels | undefined };
 }
 
+export type Derived = ApiObject | Hold | Refusal | Call;
+
 export const shardName = (name: string, index: number): string => `${name}-db${index}`;
+
+export function shardCount({ database, shards = 1 }: Settings): number {
+  return database === undefined ? 0 : shards;
+}
+
+export function allShards(name: string): Ref[] {
+  const type = { apiVersion: "apps/v1", kind: "StatefulSet" };
+  return Array.from({ length: MAX_SHARDS }, (_, index) => ({ ...type, name: shardName(name, index) }));
+}
+
+export const apiOf = ({ name }: Application): Ref => ({
+  apiVersion: "apps/v1",
+  kind: "Deployment",
+  name: `${name}-api`,
+});
 
 export function member(app: Application, type: string, name: string, content: JsonObject, own: Labels = {}): ApiObject {
   const { labels, annotations } = app.inherited;
@@ -53,10 +76,12 @@ export function shard(app: Application, index: number): ApiObject {
   };
   const choices = {
     ...(app.recreates && { [RECREATE]: "true" }),
-    ...(app.adopts && { [ADOPT]: "true" }),
+    ...(app.predecessor && { [ADOPT]: "true" }),
+    ...(app.keeps && { [KEEP]: "true" }),
     ...(app.ignoresReplicas && { [IGNORE]: "spec.replicas" }),
   };
-  return member(app, "apps/v1/StatefulSet", name, { spec }, choices);
+  const set = member(app, "apps/v1/StatefulSet", name, { spec }, choices);
+  return app.patch ? override(set, app.patch) : set;
 }
 
 function jobSpec(app: Application, image: string, env: JsonObject[], expires: boolean): JsonObject {
@@ -77,12 +102,14 @@ export function clients(app: Application, url?: string): ApiObject[] {
   const env = url === undefined ? byReference : [{ name: "URL", value: url }];
   const labels = { api: name };
   const pod = template(app, `api:${api}`, labels, env, app.sidecar && { [DROPPED_FIELD]: true });
-  const after = migration && { [DEPENDS_ON]: `batch/Job/${name}-migrate` };
+  const needs = [migration && `batch/Job/${name}-migrate`, app.broker && `example.com/Broker/${name}-broker`];
+  const after = needs.some(Boolean) ? { [DEPENDS_ON]: needs.filter(Boolean).join() } : undefined;
+  const choices = app.apiIs === "denied" ? { [DENIED]: "true" } : after;
   const deployment = { spec: { selector: { matchLabels: labels }, template: pod } };
   const job = migration && { spec: jobSpec(app, `migrate:${migration.tag}`, env, migration.expires) };
   return [
     ...(job ? [member(app, "batch/v1/Job", `${name}-migrate`, job, { [RUN_ONCE]: "true" })] : []),
-    ...(api ? [member(app, "apps/v1/Deployment", `${name}-api`, deployment, after)] : []),
+    ...(api && app.apiIs !== "held" ? [member(app, "apps/v1/Deployment", `${name}-api`, deployment, choices)] : []),
   ];
 }
 
@@ -93,7 +120,9 @@ export function report(app: Application): ApiObject {
 }
 
 /** It names no other member, so it can run whatever became of those. */
-export function backup(app: Application, expires: boolean): ApiObject {
-  const spec = jobSpec({ name: app.name, inherited: app.inherited }, "backup:1", [], expires);
-  return member(app, "batch/v1/Job", `${app.name}-backup`, { spec });
+export function backup(app: Application, { by, expires, keeps }: NonNullable<Settings["backup"]>): ApiObject {
+  const [name, choices] = [`${app.name}-backup`, { ...(keeps && { [KEEP]: "true" }) }];
+  if (by === "Backup") return member(app, "example.com/v1/Backup", name, { spec: { of: app.name } }, choices);
+  const spec = jobSpec({ name: app.name, inherited: app.inherited }, "backup:1", [], expires === true);
+  return member(app, "batch/v1/Job", name, { spec }, choices);
 }

@@ -5,7 +5,7 @@ import { textFromBase64, toBase64 } from "../../../model/base64.js";
 import { cached } from "../../../model/cache.js";
 import { formatPath, objectAt, stringAt, type Json } from "../../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../../model/object.js";
-import { leavesOf, nameOf } from "./objects.js";
+import { leavesOf, nameOf, nameOfKey, templateOf, uidOf } from "./objects.js";
 import type { Happening, Memory, Scene } from "./scene.js";
 import { NOT_YET } from "./wish.js";
 
@@ -64,6 +64,15 @@ export function leakInWrite({ key, by, write, before, after }: Happening, scene:
   };
   const leak = leakIn(content, scene, isMeantFor);
   return leak && `A secret is in an object that no spec put it in: ${write} gave ${nameOf(after)} ${leak}.`;
+}
+
+/** A Secret's uid is the salt of its stamps, so a reader of the workload must not find it there. */
+export function saltInWrite({ key, by, write, after }: Happening, { cluster, wish }: Scene): string | undefined {
+  const sources = by === "us" ? wish.stamps.flatMap(({ to, from }) => (to === key ? from : [])) : [];
+  const salt = sources
+    .flatMap((source) => (isSecret(source) ? (cluster.get(source) ?? []) : []))
+    .find((secret) => JSON.stringify(templateOf(after) ?? "").includes(uidOf(secret)));
+  return salt && `The salt of a stamp is beside it: ${write} gave ${nameOfKey(key)} the uid of ${nameOf(salt)}.`;
 }
 
 export function leakInText(said: Json, where: string, scene: Scene): string | undefined {

@@ -1,11 +1,20 @@
 // Traces a pod that stops, or a claim that goes, back to a write. Each write to a workload is judged when it is made, and
 // the laws consult that judgement once the cluster's controllers have done the harm.
 import { canonical, equal, formatPath, numberAt, stringAt, valueAt, type Json } from "../../../model/json/json.js";
-import type { ApiObject } from "../../../model/object.js";
+import { withValues } from "../../../model/json/edit.js";
+import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { identityOfRef, keyOf } from "../../../model/ref.js";
 import { annotation, isJob, keepsPods, leavesOf, nameOf, removed, templateOf } from "./objects.js";
 import { replicasOf } from "./pods.js";
-import { isWantedThroughout, missingPods, type Disruption, type Happening, type Memory, type Scene } from "./scene.js";
+import {
+  isWantedThroughout,
+  missingPods,
+  podsOf,
+  type Disruption,
+  type Happening,
+  type Memory,
+  type Scene,
+} from "./scene.js";
 import { wants, type Wish } from "./wish.js";
 
 type Verdict = Pick<Disruption, "needless" | "costly">;
@@ -31,29 +40,38 @@ function useReason(memory: Memory, key: string): boolean {
 
 /** Gives a reason to each workload whose declared template, or a source of whose stamps, is not what it was. */
 export function noteIntents({ cluster, memory, wish }: Scene): void {
-  const content = (object: ApiObject | undefined): Json | undefined =>
-    object && { ...object, metadata: undefined, status: undefined };
+  const content = (object: ApiObject | undefined, fields: readonly string[] | undefined): Json | undefined =>
+    object &&
+    (fields?.map((field) =>
+      ["data", "stringData", "binaryData"].map((map) => valueAt(object, [map, field]) ?? null),
+    ) ?? { ...object, metadata: undefined, status: undefined });
   const keys = [...wish.objects].flatMap(([key, object]) => (templateOf(object) ? [key] : []));
   for (const key of new Set([...keys, ...memory.intents.keys()])) {
     if (wish.held.has(key)) continue;
     const stamps = wish.stamps
       .filter(({ to }) => to === key)
-      .map(({ from, how }) => [
+      .map(({ from, keys: fields, how }) => [
         how,
         from.map((source) => {
           const [live, sourceKey] = [cluster.get(source), keyOf(identityOfRef(source))];
-          const stored = how.includes("resourceVersion") ? live?.metadata.resourceVersion : content(live);
+          const stored = how.includes("resourceVersion") ? live?.metadata.resourceVersion : content(live, fields);
           return {
             sourceKey,
             stored,
             isWanted: wants(wish, sourceKey),
-            declared: content(wish.objects.get(sourceKey)),
+            declared: content(wish.objects.get(sourceKey), fields),
           };
         }),
       ]);
     const intent = { template: templateOf(wish.objects.get(key)), stamps };
     if (!equal(memory.intents.get(key), intent)) giveReason(memory, key);
     memory.intents.set(key, intent);
+    // A spec of which some object has yet to be made is not carried out, so it does not make a finished run void.
+    const isVoid = (): boolean =>
+      intent.template
+        ? !equal(memory.ranFor.get(key), intent)
+        : [...wish.objects.values()].every((each) => isJob(each) || cluster.get(each) !== undefined);
+    if (memory.ranFor.has(key) && isVoid()) memory.ranFor.delete(key);
   }
 }
 
@@ -69,9 +87,13 @@ export function noteWorkload(happening: Happening, scene: Scene): boolean {
   const leaving = removed(happening);
   if (after && !before && isJob(after)) {
     memory.disruptions.delete(key);
-    return useReason(memory, key);
+    if (scene.isMisled) memory.startedBlind.add(key);
+    else memory.startedBlind.delete(key);
+    const hasRun = memory.ranFor.has(key) && equal(memory.ranFor.get(key), memory.intents.get(key));
+    return useReason(memory, key) && !(hasRun && memory.wishes.length === 1);
   }
-  const earlier = before ?? memory.replaced.get(key);
+  const earlier = before ?? memory.replaced.get(key) ?? asItsPodsShow(key, scene);
+  if (!before) memory.orphaned.delete(key);
   if (leaving) memory.replaced.set(key, leaving);
   else if (!before) memory.replaced.delete(key);
   if (!earlier && after) useReason(memory, key);
@@ -94,6 +116,14 @@ export function noteWorkload(happening: Happening, scene: Scene): boolean {
   return true;
 }
 
+/** What is still known of a workload that somebody else has deleted without its pods. */
+function asItsPodsShow(key: string, scene: Scene): ApiObject | undefined {
+  const orphaned = scene.isBlind ? undefined : scene.memory.orphaned.get(key);
+  if (orphaned === undefined) return undefined;
+  const staying = podsOf(scene, key).filter((pod) => !isTerminating(pod));
+  return withValues(orphaned, [[["spec", "replicas"], Math.min(replicasOf(orphaned), staying.length)]]);
+}
+
 function noteOthers(happening: Happening, memory: Memory): void {
   const { key, before, after } = happening;
   if (before && after && !removed(happening) && equal(before.spec, after.spec)) return;
@@ -101,7 +131,9 @@ function noteOthers(happening: Happening, memory: Memory): void {
   memory.down.delete(key);
   if (!before || !after || removed(happening)) {
     memory.replaced.delete(key);
-    memory.scaledByOthers.delete(key);
+    memory.ranFor.delete(key);
+    if (before && after?.metadata.finalizers?.includes("orphan")) memory.orphaned.set(key, before);
+    else memory.scaledByOthers.delete(key);
     if (!memory.completed.has(key) || !memory.isCarriedOut) giveReason(memory, key);
     return;
   }
@@ -169,7 +201,7 @@ function wasUp(workload: ApiObject, scene: Scene): boolean {
   );
 }
 
-function rolloutsOf(key: string, { memory, wish, isBlind }: Scene): Wish["rollouts"] {
+function rolloutsOf(key: string, { memory, wish, isMisled }: Scene): Wish["rollouts"] {
   const isInForce = memory.wishes.every(({ rollouts }) => canonical(rollouts) === canonical(wish.rollouts));
-  return isInForce && !isBlind && !memory.deletion ? wish.rollouts.filter(({ members }) => members.includes(key)) : [];
+  return isInForce && !isMisled && !memory.deletion ? wish.rollouts.filter(({ members }) => members.includes(key)) : [];
 }

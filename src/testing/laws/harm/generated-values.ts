@@ -1,9 +1,10 @@
 // The part of `keeps-data` about generated values: when they may change, and how long they must last.
-import { stringAt } from "../../../model/json/json.js";
+import { stringAt, type Json } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { isClaim, keyOfObject, nameOf, uidOf } from "./objects.js";
 import { namedByPod } from "./pods.js";
-import type { Happening, Scene } from "./scene.js";
+import { callsBegunBy, type Happening, type Scene } from "./scene.js";
+import { NOT_YET } from "./wish.js";
 
 /** A pod that runs with a Secret and a claim is taken to lock the data in that claim with the Secret's values. */
 export function noteRunningPod(pod: ApiObject, { cluster, memory }: Scene): void {
@@ -40,6 +41,18 @@ export function valueChanged(
       harm = `A generated value changed without a new rotate: ${write} replaced ${field} in ${nameOf(object)}.`;
   }
   return harm;
+}
+
+/** If the process then crashed, the next one would make another value. */
+export function usedBeforeStored(happening: Happening, scene: Scene): string | undefined {
+  const { key, by, write, after } = happening;
+  const { memory } = scene;
+  if (by !== "us" || after === undefined || scene.isBlind || memory.deletion) return undefined;
+  const isUnstored = (value: Json | undefined): boolean => JSON.stringify(value ?? "").includes(NOT_YET);
+  const call = callsBegunBy(happening, scene).find(({ input }) => isUnstored(input));
+  const isInObject = write?.startsWith("APPLY") && memory.wishes.every(({ objects }) => isUnstored(objects.get(key)));
+  const user = call ? `the input of the call ${call.name}` : isInObject && nameOf(after);
+  return user ? `A generated value is used before it is stored: ${write} put it in ${user}.` : undefined;
 }
 
 /** It is asked at rest, because the claims may be about to go too. */

@@ -1,10 +1,12 @@
 // The law `keeps-data`, but for generated values. Each function returns the harm that a change has done, in words.
 import { formatPath, isObject, stringAt, valueAt, type Json, type Path } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
+import { usedBeforeStored } from "./generated-values.js";
+import { changedUnasked, keptObjectLost } from "./kept.js";
 import { amountOf, annotation, isClaim, keyOfObject, nameOf, removed, requestOf, uidOf } from "./objects.js";
 import { claimOrigin } from "./pods.js";
-import { isWantedThroughout, type Happening, type Scene } from "./scene.js";
-import { wants } from "./wish.js";
+import { isReportedOn, isWantedThroughout, type Happening, type Scene } from "./scene.js";
+import { wants, type Wish } from "./wish.js";
 
 export function keepsData(happening: Happening, scene: Scene): (string | undefined)[] {
   if (happening.by === "others") return [];
@@ -12,6 +14,9 @@ export function keepsData(happening: Happening, scene: Scene): (string | undefin
     return [specLost(happening, scene), leftTooSoon(happening, scene)];
   const member = scene.memory.members.has(happening.key) ? removed(happening) : undefined;
   return [
+    keptObjectLost(happening, scene),
+    changedUnasked(happening, scene),
+    usedBeforeStored(happening, scene),
     ...(isClaim(happening.object) ? [claimLost(happening, scene), claimShrunk(happening, scene)] : []),
     ...(member ? [notKept(member, happening, scene), goneBeforeFinalize(member, happening, scene)] : []),
   ];
@@ -36,13 +41,29 @@ function claimLost(happening: Happening, scene: Scene): string | undefined {
     const isTheCause = deleted === undefined || claim.metadata.ownerReferences?.some(({ uid }) => uid === deleted);
     return costly && isTheCause ? `${lost} With ${culprit}, ${costly}.` : undefined;
   }
-  if (write === undefined || (by === "controller" && memory.deletion)) return undefined;
+  if (by === "controller" && memory.deletion)
+    return wasToBeRetained(claim, scene)
+      ? `${lost} It went with its StatefulSet, whose policy was to retain it.`
+      : undefined;
+  if (write === undefined) return undefined;
   // Without `render`, a reconciler that deletes a claim which has left its spec is taken to mean it.
   const isAskedFor =
     annotation(claim, "kubeplan/recreate") === "true" ||
     memory.wishes.some(({ objects }) => annotation(objects.get(key), "kubeplan/recreate") === "true") ||
     (!isWantedThroughout(scene, key) && (!scene.wish.desired || annotation(claim, "kubeplan/keep") === "false"));
   return isAskedFor ? undefined : `${lost} No spec asked for that, yet it went with ${write}.`;
+}
+
+function wasToBeRetained(claim: ApiObject, { memory, wish }: Scene): boolean {
+  const set = [...wish.objects.values()].find((each) => claimOrigin(each, claim));
+  return (
+    memory.deletion?.wasCarriedOut === true &&
+    memory.deletion.policy !== "Namespace" &&
+    wish.desired !== undefined &&
+    set !== undefined &&
+    stringAt(set, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") !== "Delete" &&
+    claim.metadata.ownerReferences?.some(({ kind }) => kind === "StatefulSet") === true
+  );
 }
 
 function claimShrunk({ key, by, write, before, after }: Happening, { memory }: Scene): string | undefined {
@@ -62,36 +83,45 @@ function notKept(member: ApiObject, { key, by, write }: Happening, scene: Scene)
     return `A pause did not keep a member: ${write} deleted ${nameOf(member)}.`;
   const isOrphaned = memory.deletion?.policy === "Orphan" && memory.wishes.every((wish) => wants(wish, key));
   // A pass that began before the deletion may still be replacing the member.
-  return isOrphaned && !scene.isBlind
+  return isOrphaned && !scene.isMisled
     ? `An orphan deletion did not keep a member: ${write} deleted ${nameOf(member)}.`
     : undefined;
 }
 
-/** Whether the owner is being deleted, and a Job of its `finalize` has yet to complete. */
-function awaitsFinalize({ memory, owner }: Scene): boolean {
+/** Whether the owner is being deleted, and an object or a call of its `finalize` has yet to do its work. */
+function awaitsFinalize(scene: Scene): boolean {
+  const { memory, owner } = scene;
   const { deletion, wishes } = memory;
   return (
     deletion !== undefined &&
     deletion.policy !== "Orphan" &&
     !deletion.hasFinalized &&
     annotation(owner, "kubeplan/skip-finalize") !== "true" &&
-    wishes.every(({ finalize }) => [...finalize.values()].some(({ kind }) => kind === "Job"))
+    wishes.every((wish) => hasVisibleFinalize(wish, scene))
   );
+}
+
+function hasVisibleFinalize({ finalize, desired }: Wish, scene: Scene): boolean {
+  const hasCalls = scene.seesCalls && (desired?.finalize?.calls ?? []).length > 0;
+  return hasCalls || [...finalize.values()].some((each) => each.kind === "Job" || isReportedOn(each, scene));
 }
 
 function goneBeforeFinalize(member: ApiObject, { key, by, write }: Happening, scene: Scene): string | undefined {
   const { memory, owner } = scene;
-  if (!awaitsFinalize(scene) || scene.isBlind || !memory.wishes.every((wish) => wants(wish, key))) return undefined;
+  if (!awaitsFinalize(scene) || scene.isMisled || !memory.wishes.every((wish) => wants(wish, key))) return undefined;
   const cannotRun = isInTerminatingNamespace(owner, scene);
   const early = `A member went before finalize had run: ${nameOf(member)}`;
-  if (by === "us") return cannotRun && !holdsData(member) ? undefined : `${early} was deleted by ${write}.`;
+  if (by === "us")
+    return cannotRun && !holdsData(member, owner) ? undefined : `${early} was deleted by ${write}.`;
   const isCollected = member.metadata.ownerReferences?.some(({ uid }) => uid === uidOf(owner));
   return isCollected && memory.deletion?.wasCarriedOut && !cannotRun
     ? `${early} was left to garbage collection.`
     : undefined;
 }
 
-function holdsData({ kind }: ApiObject): boolean {
+/** A ConfigMap or a Secret counts only if the deletion of the owner's namespace would leave it. */
+function holdsData({ kind, metadata }: ApiObject, owner: ApiObject): boolean {
+  if (/^(?:ConfigMap|Secret)$/.test(kind)) return metadata.namespace !== owner.metadata.namespace;
   return /^(?:PersistentVolume(?:Claim)?|StatefulSet|Namespace|CustomResourceDefinition)$/.test(kind);
 }
 

@@ -1,17 +1,29 @@
 // The law `keeps-running`. Each function returns the harm that a change has done, in words.
 import { isTerminating, type ApiObject } from "../../../model/object.js";
-import { describe, parseKey } from "../../../model/ref.js";
-import { isClaim, isPod, keepsPods, keyOfObject, nameOf, removed, templateOf, uidOf } from "./objects.js";
+import {
+  annotation,
+  asksToBeKept,
+  isClaim,
+  isPod,
+  keepsPods,
+  keyOfObject,
+  nameOf,
+  nameOfKey,
+  removed,
+  templateOf,
+  uidOf,
+} from "./objects.js";
 import { allPods, controllerOf, hasEnded, isAvailable, isRunning, namedBy, namedByPod } from "./pods.js";
-import { isWantedThroughout, missingPods, podsOf, type Happening, type Scene } from "./scene.js";
+import { removedTooSoon } from "./removals.js";
+import { sourceRanAhead } from "./sources.js";
+import { isWantedThroughout, liveOf, missingPods, podsOf, type Happening, type Scene } from "./scene.js";
 import { wants } from "./wish.js";
 
 export function keepsRunning(happening: Happening, scene: Scene): (string | undefined)[] {
-  if (!isPod(happening.object)) return [takenFromPods(happening, scene)];
+  if (!isPod(happening.object))
+    return [takenFromPods, removedTooSoon, sourceRanAhead].map((clause) => clause(happening, scene));
   return [needlessStop(happening, scene), overBudget(happening, scene), overlappingRuns(happening, scene)];
 }
-
-const nameOfKey = (key: string): string => describe(parseKey(key) ?? { kind: "", name: key });
 
 function needlessStop(happening: Happening, scene: Scene): string | undefined {
   const { memory, cluster } = scene;
@@ -29,12 +41,11 @@ function needlessStop(happening: Happening, scene: Scene): string | undefined {
 }
 
 function overBudget(happening: Happening, scene: Scene): string | undefined {
-  const { memory, cluster } = scene;
+  const { memory } = scene;
   const key = memory.workloads.get(uidOf(happening.object));
   if (key === undefined) return undefined;
   const isDown = (member: string): boolean => {
-    const { group, ...named } = parseKey(member) ?? { group: "", kind: "", name: "" };
-    const live = cluster.get({ ...named, apiVersion: `${group}/v1` });
+    const live = liveOf(member, scene);
     if (live && !isTerminating(live)) return missingPods(scene, live) > 0;
     // A member that is being replaced is down until it is back, and one that is pruned until its pods have stopped.
     return wants(scene.wish, member) || podsOf(scene, member).some(isRunning);
@@ -57,9 +68,14 @@ function overlappingRuns({ before, after }: Happening, scene: Scene): string | u
   if (!after || !isRunning(after) || isRunning(before)) return undefined;
   const [job, run] = [memory.workloads.get(uidOf(after)), memory.runs.get(uidOf(after))];
   if (job === undefined || run === undefined || !memory.members.has(job)) return undefined;
+  const isRunOnce = memory.wishes.every(({ objects }) => annotation(objects.get(job), "kubeplan/run-once") === "true");
   const earlier = podsOf(scene, job).find((pod) => {
     const other = memory.runs.get(uidOf(pod)) ?? run;
-    return isRunning(pod) && other !== run && !memory.deletedByOthers.has(other);
+    return (
+      isRunning(pod) &&
+      other !== run &&
+      (!memory.deletedByOthers.has(other) || (isRunOnce && !memory.startedBlind.has(job)))
+    );
   });
   return (
     earlier &&
@@ -104,6 +120,6 @@ function isOursToStop(pod: ApiObject, { cluster, memory, owner }: Scene): boolea
   const workload = memory.workloads.get(uidOf(pod)) ?? "";
   const isMember = memory.members.has(workload) || (top !== undefined && memory.members.has(keyOfObject(top)));
   const isCollected = memory.deletion !== undefined && !memory.replaced.has(workload);
-  const isReleased = top?.metadata.annotations?.["kubeplan/keep"] === "true" && uidOf(top) !== uidOf(owner);
+  const isReleased = top !== undefined && asksToBeKept(top) && uidOf(top) !== uidOf(owner);
   return isMember && !isCollected && !isReleased && (top !== undefined || memory.replaced.has(workload));
 }

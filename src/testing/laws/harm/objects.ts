@@ -10,11 +10,12 @@ import {
   type Path,
 } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
-import { describe, identityOf, keyOf, refOf } from "../../../model/ref.js";
+import { describe, identityOf, keyOf, parseKey, refOf } from "../../../model/ref.js";
 import type { StoredChange } from "../../cluster/types.js";
 
 export const keyOfObject = (object: ApiObject): string => keyOf(identityOf(object));
 export const nameOf = (object: ApiObject): string => describe(refOf(object));
+export const nameOfKey = (key: string): string => describe(parseKey(key) ?? { kind: "", name: key });
 export const uidOf = ({ metadata }: ApiObject): string => metadata.uid ?? "";
 
 export const isPod = ({ apiVersion, kind }: ApiObject): boolean => apiVersion === "v1" && kind === "Pod";
@@ -69,3 +70,17 @@ export function amountOf(quantity: Json | undefined): number {
 
 export const requestOf = (claim: Json | undefined): Json | undefined =>
   objectAt(claim, "spec", "resources", "requests")?.storage;
+
+/** The keys of the objects that its `depends-on` annotation names, if they are namespaced. */
+export function dependenciesOf(object: ApiObject): string[] {
+  const entries = annotation(object, "config.kubernetes.io/depends-on")?.split(",") ?? [];
+  return entries.map((entry) => {
+    const [group = "", ...rest] = entry.trim().split("/");
+    const [kind = "", name = ""] = rest.slice(-2);
+    return keyOf({ group, kind, namespace: (rest.length > 2 ? rest[1] : object.metadata.namespace) ?? "", name });
+  });
+}
+
+export function asksToBeKept(object: ApiObject | undefined): boolean {
+  return annotation(object, "kubeplan/keep") === "true" || annotation(object, "helm.sh/resource-policy") === "keep";
+}

@@ -1,7 +1,13 @@
 // What the oracles are shown, and what they remember of a history. Objects are named by their keys unless it says uid.
-import type { Json } from "../../../model/json/json.js";
+import { equal, type Json } from "../../../model/json/json.js";
+import { withMetadata } from "../../../model/json/copy.js";
+import { parseKey } from "../../../model/ref.js";
+import { kindNamed } from "../../cluster/catalog.js";
+import { unlessRefused } from "../../cluster/client.js";
+import { find } from "../../cluster/storage.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Cluster, ClusterOptions, StoredChange } from "../../cluster/types.js";
+import { holdsCalls, recordOf, type WantedCall } from "./calls.js";
 import { keyOfObject, uidOf } from "./objects.js";
 import { allPods, isAvailable, replicasOf } from "./pods.js";
 import { wants, type Wish } from "./wish.js";
@@ -41,7 +47,14 @@ export class Memory {
   /** Whether the first of `wishes` has been carried out in full. */
   isCarriedOut = false;
   /** The owner's deletion, from its start until another owner is created. */
-  deletion: { readonly policy: string; readonly wasCarriedOut: boolean; readonly hasFinalized: boolean } | undefined;
+  deletion:
+    | {
+        readonly policy: string;
+        readonly wasCarriedOut: boolean;
+        readonly hasFinalized: boolean;
+        readonly wasForbidden?: true;
+      }
+    | undefined;
   /** When somebody else last acted. */
   disturbedMs = -Infinity;
   /** What any wish has named. */
@@ -57,6 +70,14 @@ export class Memory {
   disruptions = new Map<string, Disruption>();
   /** The last state of each workload that we deleted. */
   replaced = new Map<string, ApiObject>();
+  /** The last state of each workload that somebody else deleted without its pods. */
+  orphaned = new Map<string, ApiObject>();
+  /** By uid, what somebody else has marked to be kept. */
+  marked = new Set<string>();
+  /** By uid, the members that were to be kept when the reconciler last came to rest. */
+  kept = new Set<string>();
+  /** By run-once Job, the intent for which it has run, until a spec without it could have been carried out. */
+  ranFor = new Map<string, Json | undefined>();
   scaledByOthers = new Set<string>();
   /** What somebody else deleted, by uid. */
   deletedByOthers = new Set<string>();
@@ -64,8 +85,12 @@ export class Memory {
   down = new Set<string>();
   /** Jobs whose last run has completed. */
   completed = new Set<string>();
+  /** Jobs that we last created in a pass that could not know what was there. */
+  startedBlind = new Set<string>();
   /** By a pod's uid, the uid of its Job. */
   runs = new Map<string, string>();
+  /** By its stem, the last form of each call with an undo. */
+  undoable = new Map<string, WantedCall>();
   /** By Secret and field. */
   values = new Map<string, StoredValue>();
   /** By Secret, the claims that a pod has mounted while it named that Secret. */
@@ -88,6 +113,8 @@ export class Memory {
 export interface Scene {
   readonly cluster: Cluster;
   readonly options: Pick<ClusterOptions, "admission" | "pods" | "delaysMs">;
+  /** Whether the check hands out the functions of calls, and so sees each call succeed. */
+  readonly seesCalls: boolean;
   readonly memory: Memory;
   /** The owner as it was last stored. */
   readonly owner: ApiObject;
@@ -95,10 +122,17 @@ export interface Scene {
   readonly wish: Wish;
   /** Whether the reconciler's reads lag, or somebody else acts between them, so that it cannot know what is there. */
   readonly isBlind: boolean;
+  /** The same, unless only its cache lags. Before a step that cannot be undone, it can then still ask the server. */
+  readonly isMisled: boolean;
 }
 
 export function isWantedThroughout({ memory }: Scene, key: string): boolean {
   return memory.deletion === undefined && memory.wishes.every((wish) => wants(wish, key));
+}
+
+export function liveOf(key: string, { cluster }: Scene): ApiObject | undefined {
+  const identity = parseKey(key);
+  return identity && find(cluster.checkpoint().storage, identity, identity.name, identity.namespace);
 }
 
 export function podsOf({ cluster, memory }: Pick<Scene, "cluster" | "memory">, key: string): ApiObject[] {
@@ -110,4 +144,22 @@ export function missingPods(scene: Pick<Scene, "cluster" | "memory">, workload: 
   const now = scene.cluster.now();
   const available = podsOf(scene, keyOfObject(workload)).filter((pod) => isAvailable(pod, workload, now));
   return Math.max(0, replicasOf(workload) - available.length);
+}
+
+/** Whether a controller is to say in the object's status how it fares. */
+export function isReportedOn({ apiVersion, kind }: ApiObject, { cluster }: Pick<Scene, "cluster">): boolean {
+  const served = kindNamed(cluster.checkpoint().storage, apiVersion, kind);
+  return served?.custom === true && served.hasStatus;
+}
+
+/** Whether the server would refuse the manifest now, even if nothing had its name. */
+export function isRefused(manifest: ApiObject, { cluster }: Scene): boolean {
+  const renamed = withMetadata(manifest, { name: `${manifest.metadata.name}-tried`, ownerReferences: undefined });
+  return unlessRefused(() => cluster.fork().apply(renamed)) === undefined;
+}
+
+/** The wanted calls whose start this change records. */
+export function callsBegunBy({ before, object }: Happening, { wish }: Scene): readonly WantedCall[] {
+  if (!holdsCalls(object)) return [];
+  return wish.calls.filter(({ stem }) => !equal(recordOf(stem, "started", before), recordOf(stem, "started", object)));
 }

@@ -1,13 +1,20 @@
 // The law `truthful`: what is said to be done is done, and what is not done is named.
-import { equal, formatPath, listAt, numberAt, stringAt, valueAt } from "../../../model/json/json.js";
+import { equal, formatPath, isEmpty, listAt, numberAt, objectAt, stringAt, valueAt } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Outcome } from "../../../model/outcome.js";
-import { describe, identityOfRef, keyOf, parseKey } from "../../../model/ref.js";
+import { describe, identityOfRef, keyOf, type Ref } from "../../../model/ref.js";
+import { conditionOf } from "../../cluster/pod-state.js";
+import { managersOf } from "../ownership.js";
+import { callsSecretOf, resultOf } from "./calls.js";
 import { firstLacking } from "./declared.js";
 import {
   amountOf,
   annotation,
+  dependenciesOf,
+  nameOfKey,
+  templateOf,
   hasCompleted,
+  isClaim,
   isJob,
   keepsPods,
   keyOfObject,
@@ -16,11 +23,12 @@ import {
   trueCondition,
 } from "./objects.js";
 import { claimOrigin, replicasOf } from "./pods.js";
-import { missingPods, type Scene } from "./scene.js";
+import { callsBegunBy, isReportedOn, missingPods, podsOf, type Happening, type Scene } from "./scene.js";
 
 /** Something that was asked for and is not so. */
 interface Shortfall {
-  readonly key: string;
+  /** Absent for a call, which may wait for any object. */
+  readonly key: string | undefined;
   readonly what: string;
 }
 
@@ -43,6 +51,14 @@ export function falselyReady(scene: Scene): string | undefined {
 
 export function falseOutcome(outcome: Outcome, scene: Scene): string | undefined {
   if (outcome.unready === undefined || outcome.state === "retry" || outcome.state === "invalid") return undefined;
+  const unfounded = outcome.problems.find(
+    ({ code, target }) => /^(?:immutable|refused)$/.test(code) && isLargeEnough(target, scene),
+  );
+  if (unfounded)
+    return `The outcome reports what is not wrong: ${describe(unfounded.target)} is larger than declared, and can only stay so.`;
+  const isAtRest = outcome.state === "converged" && outcome.writes.length === 0;
+  const untold = isAtRest && toBeTold(scene).find(({ name }) => !JSON.stringify(outcome).includes(name));
+  if (untold) return `The outcome does not name what is wrong: ${untold.what}.`;
   if (outcome.state === "converged" && outcome.unready.length === 0) {
     const [first] = shortfalls(scene);
     return first && `The outcome is converged too soon, with nothing unready: ${first.what}.`;
@@ -54,23 +70,90 @@ export function falseOutcome(outcome: Outcome, scene: Scene): string | undefined
   // A problem of the owner's, such as a pause, stands in the way of everything.
   if (outcome.problems.some(({ target }) => keyOf(identityOfRef(target)) === keyOfObject(scene.owner)))
     return undefined;
-  const unnamed = shortfalls(scene).find(({ key }) => !keys.has(key));
+  const unnamed = shortfalls(scene).find(({ key }) => key !== undefined && !keys.has(key));
   return unnamed && `The outcome does not name what stands in the way: ${unnamed.what}.`;
+}
+
+/** Whether it is a claim that has its declared size, or more by somebody else's doing, and whose request cannot be lowered. */
+function isLargeEnough(target: Ref, { cluster, wish }: Scene): boolean {
+  const [live, manifest] = [cluster.get(target), wish.objects.get(keyOf(identityOfRef(target)))];
+  if (!live || !wish.desired || !isClaim(live) || !(amountOf(requestOf(live)) > amountOf(requestOf(manifest))))
+    return false;
+  const isOurs = managersOf(live, ["spec", "resources", "requests", "storage"]).includes(wish.desired.manager);
+  return !isOurs || amountOf(valueAt(live, ["status", "capacity", "storage"])) === amountOf(requestOf(manifest));
+}
+
+/** What only the user can mend, each with the text that would lead them to it. */
+function toBeTold(scene: Scene): { readonly name: string; readonly what: string }[] {
+  if (!scene.wish.desired) return [];
+  return [...scene.wish.objects].flatMap(([key, manifest]) => {
+    const ignored = annotation(manifest, "kubeplan/ignore")?.split(/,\s*/) ?? [];
+    const misspelt = ignored.filter(
+      (path) => /^[\w.]+$/.test(path) && valueAt(manifest, path.split(".")) === undefined,
+    );
+    const stuck = manifest.kind === "StatefulSet" ? podsOf(scene, key).filter((pod) => isStuck(pod, manifest)) : [];
+    return [
+      ...misspelt.map((name) => ({ name, what: `${nameOf(manifest)} ignores ${name}, which it does not have` })),
+      ...stuck.map((pod) => ({ name: pod.metadata.name, what: `${nameOf(pod)} keeps crashing, and is not replaced` })),
+    ];
+  });
+}
+
+/** A StatefulSet waits for such a pod, although its template has another image by now. */
+function isStuck(pod: ApiObject, set: ApiObject): boolean {
+  const image = ["containers", 0, "image"];
+  return (
+    valueAt(set, ["spec", "updateStrategy"]) === undefined &&
+    !isTerminating(pod) &&
+    pod.metadata.ownerReferences?.length === 1 &&
+    stringAt(pod, "status", "containerStatuses", 0, "state", "waiting", "reason") === "CrashLoopBackOff" &&
+    stringAt(pod.spec, ...image) !== stringAt(templateOf(set)?.spec, ...image)
+  );
+}
+
+/** For an object, only Jobs and custom resources are judged, since a workload may have been ready a moment ago. */
+export function begunTooSoon(happening: Happening, scene: Scene): string | undefined {
+  const { by, write, before, object } = happening;
+  const { wish } = scene;
+  if (by !== "us" || !wish.desired) return undefined;
+  const isLasting = (manifest: ApiObject | undefined): boolean =>
+    manifest !== undefined && (isJob(manifest) || isReportedOn(manifest, scene));
+  const needs = [
+    ...(before ? [] : dependenciesOf(object)).flatMap((key) =>
+      isLasting(wish.objects.get(key)) ? { key, act: `created ${nameOf(object)}` } : [],
+    ),
+    ...callsBegunBy(happening, scene).flatMap(({ name, after }) =>
+      after.map((key) => ({ key, act: `began the call ${name}` })),
+    ),
+  ];
+  for (const { key, act } of needs) {
+    const manifest = wish.objects.get(key);
+    const what = manifest && shortfallOf(key, manifest, scene);
+    if (what) return `A dependency was taken for ready: ${write} ${act}, although ${nameOfKey(key)} ${what}.`;
+  }
+  return undefined;
+}
+
+/** A real server refuses such a text, and with it the whole status. */
+export function cutCharacter({ by, write, after }: Happening): string | undefined {
+  const texts = by === "us" ? listAt(after, "status", "conditions").map((each) => stringAt(each, "message")) : [];
+  return /\p{Surrogate}/u.test(texts.join(" ")) ? `A message is cut inside a character: by ${write}.` : undefined;
 }
 
 function shortfalls(scene: Scene): Shortfall[] {
   const { wish } = scene;
-  const held = [...wish.held].map((key) => ({
-    key,
-    what: `${describe(parseKey(key) ?? { kind: "", name: key })} is held`,
-  }));
+  const held = [...wish.held].map((key) => ({ key, what: `${nameOfKey(key)} is held` }));
   const members = [...(wish.desired || wish.objects.size > 0 ? wish.objects : scene.memory.applied)].flatMap(
     ([key, manifest]) => {
       const what = shortfallOf(key, manifest, scene);
       return what === undefined ? [] : [{ key, what: `${nameOf(manifest)} ${what}` }];
     },
   );
-  return [...held, ...members, ...missingEntries(scene)];
+  const secret = wish.calls.length > 0 ? callsSecretOf(scene.owner, scene.cluster) : undefined;
+  const calls = wish.calls.flatMap((call) =>
+    resultOf(call, secret, scene.owner) ? [] : { key: undefined, what: `the call ${call.name} has not succeeded` },
+  );
+  return [...held, ...members, ...missingEntries(scene), ...calls];
 }
 
 function shortfallOf(key: string, manifest: ApiObject, scene: Scene): string | undefined {
@@ -88,6 +171,14 @@ function shortfallOf(key: string, manifest: ApiObject, scene: Scene): string | u
   if (live === undefined || isTerminating(live)) return live ? "is being deleted" : "is absent";
   const path = wish.desired && firstLacking(live, manifest, options.admission ?? []);
   if (path) return `lacks the declared ${formatPath(path)}`;
+  if (
+    isReportedOn(live, scene) &&
+    key !== keyOfObject(scene.owner) &&
+    annotation(live, "kubeplan/no-status") !== "true"
+  ) {
+    if (isEmpty(objectAt(live, "status") ?? {})) return "has not been reported on";
+    if (conditionOf(live, "Ready")?.status === "False") return "is not Ready";
+  }
   if (options.pods?.model !== "full") return undefined;
   if (isJob(live)) return hasCompleted(live) || valueAt(live, ["spec", "suspend"]) ? undefined : "has not completed";
   const missing = keepsPods(live) ? missingPods(scene, live) : 0;

@@ -4,13 +4,14 @@ import { cachedByObject } from "../../../model/cache.js";
 import type { Desired } from "../../../model/desired.js";
 import { withMetadata } from "../../../model/json/copy.js";
 import { isObject, stringAt, type Json } from "../../../model/json/json.js";
-import type { Hold, Live } from "../../../model/live.js";
+import type { Call, Hold, Live, Refusal } from "../../../model/live.js";
 import type { ApiObject } from "../../../model/object.js";
 import { identityOfRef, keyOf, makeRef, refOf, type Ref } from "../../../model/ref.js";
 import { kindNamed } from "../../cluster/catalog.js";
 import { wireForm } from "../../cluster/client.js";
 import type { Cluster } from "../../cluster/types.js";
-import { keyOfObject } from "./objects.js";
+import { callsSecretOf, resultOf, wantedCall, type WantedCall } from "./calls.js";
+import { annotation, keyOfObject } from "./objects.js";
 
 export interface GeneratedValue {
   /** The key of its Secret. */
@@ -24,9 +25,18 @@ export interface Wish {
   /** Absent if the check has no `render`. Then `objects` is what a fresh install stored, and nothing else is known. */
   readonly desired: Desired<unknown> | undefined;
   readonly objects: ReadonlyMap<string, ApiObject>;
+  /** What `derive` holds or refuses. These are not among `objects`. */
   readonly held: ReadonlySet<string>;
+  readonly calls: readonly WantedCall[];
+  /** The Secrets in which somebody else has supplied a value that would be generated. */
+  readonly supplied: ReadonlySet<string>;
   readonly generated: readonly GeneratedValue[];
-  readonly stamps: readonly { readonly to: string; readonly from: readonly Ref[]; readonly how: string }[];
+  readonly stamps: readonly {
+    readonly to: string;
+    readonly from: readonly Ref[];
+    readonly keys: readonly string[] | undefined;
+    readonly how: string;
+  }[];
   readonly rollouts: readonly { readonly members: readonly string[]; readonly budget: number }[];
   readonly finalize: ReadonlyMap<string, ApiObject>;
   /** Whether `derive` or a stamp reads a Secret. */
@@ -40,7 +50,8 @@ export function wants(wish: Wish, key: string): boolean {
 }
 
 export function wishOfInstall(objects: ReadonlyMap<string, ApiObject>): Wish {
-  const nothingElse = { held: new Set<string>(), generated: [], stamps: [], rollouts: [], finalize: new Map() };
+  const [none, lists] = [new Set<string>(), { calls: [], generated: [], stamps: [], rollouts: [] }];
+  const nothingElse = { ...lists, held: none, supplied: none, finalize: new Map() };
   return { ...nothingElse, desired: undefined, objects, readsSecrets: true, place: (ref) => ref };
 }
 
@@ -60,6 +71,7 @@ export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (re
   const key = (ref: Ref): string => keyOf(identityOfRef(place(ref)));
 
   const generated: GeneratedValue[] = [];
+  const supplied = new Set<string>();
   const kindsRead = new Set((desired.stamps ?? []).flatMap(({ from }) => from.map(({ kind }) => kind)));
   const reading = <Place extends { kind: string }>(each: Place): Place => kindsRead.add(each.kind) && each;
   const live: Live = {
@@ -69,23 +81,30 @@ export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (re
       cluster.list({ namespace: home, ...reading(selection) }) as T[],
     readiness: (ref) => ({ state: isReady(place(ref)) ? "current" : "in-progress", message: "" }),
     passed: (time) => new Date(time).getTime() <= Date.parse(cluster.now()),
-    previous: () => undefined,
-    result: () => undefined,
+    previous: ({ secret: name, namespace, key: field }) =>
+      textIn(cluster.get(place({ ...SECRET, namespace, name })), `kubeplan.previous.${field}`),
+    result: (call) => resultOf(wantedCall(call, key), callsSecretOf(owner, cluster), owner) as never,
     generated: ({ secret: name, namespace, key: field, rotate }) => {
-      const secret = place({ apiVersion: "v1", kind: "Secret", namespace, name });
-      generated.push({ secret: key(secret), field, rotate });
-      const stored = stringAt(cluster.get(secret), "data", field);
-      return stored === undefined ? NOT_YET : textFromBase64(stored);
+      const ref = place({ ...SECRET, namespace, name });
+      const secret = cluster.get(ref);
+      const stored = textIn(secret, field);
+      if (secret && stored !== undefined && isOthers(secret, desired)) supplied.add(key(ref));
+      else generated.push({ secret: key(ref), field, rotate });
+      return stored ?? NOT_YET;
     },
   };
   const derived = desired.derive?.(live) ?? [];
-  const isHold = (each: object): each is Hold => "hold" in each;
+  const others = derived.filter((each) => !("metadata" in each)) as (Hold | Refusal | Call)[];
+  const held = new Set(others.flatMap((each) => ("call" in each ? [] : key("hold" in each ? each.hold : each.refuse))));
 
   const byKey = (manifests: readonly object[]): Map<string, ApiObject> => {
     const objects = new Map<string, ApiObject>();
     for (const given of manifests.filter((each) => "metadata" in each)) {
       const manifest = copyOf(given);
       const placed = withMetadata(manifest, { namespace: place(refOf(manifest)).namespace });
+      const isLeftOut =
+        annotation(placed, "kubeplan/optional") === "true" && !kindNamed(storage, placed.apiVersion, placed.kind);
+      if (isLeftOut || held.has(keyOfObject(placed))) continue;
       objects.set(keyOfObject(placed), merged(objects.get(keyOfObject(placed)), placed) as ApiObject);
     }
     return objects;
@@ -93,11 +112,14 @@ export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (re
   return {
     desired,
     objects: byKey([...desired.objects, ...derived]),
-    held: new Set(derived.filter(isHold).map(({ hold }) => key(hold))),
+    held,
+    calls: others.flatMap((each) => ("call" in each ? wantedCall(each, key) : [])),
+    supplied,
     generated,
     stamps: (desired.stamps ?? []).map(({ to, from, ...how }) => ({
       to: key(to),
       from: from.map(place),
+      keys: how.keys,
       how: JSON.stringify(how),
     })),
     rollouts: (desired.rollouts ?? []).map(({ members, maxUnavailable = 1 }) => ({
@@ -108,6 +130,20 @@ export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (re
     readsSecrets: kindsRead.has("Secret"),
     place,
   };
+}
+
+const SECRET = { apiVersion: "v1", kind: "Secret" };
+
+function textIn(secret: ApiObject | undefined, field: string): string | undefined {
+  const encoded = stringAt(secret, "data", field);
+  return encoded && textFromBase64(encoded);
+}
+
+/** Whether nothing ties the object to the controller or to its predecessors. */
+function isOthers({ metadata }: ApiObject, { manager, retire = [] }: Desired<unknown>): boolean {
+  const { labels, annotations, ownerReferences, managedFields = [] } = metadata;
+  const ties = labels?.["applyset.kubernetes.io/part-of"] ?? annotations?.["kubeplan/owner"] ?? ownerReferences;
+  return ties === undefined && !managedFields.some((entry) => [manager, ...retire].includes(entry.manager ?? ""));
 }
 
 /** Two fragments of one object. Of two lists the later stays, so the oracles check less there, and nothing wrong. */

@@ -6,15 +6,26 @@ import { isSecret, isTerminating, type ApiObject } from "../../../model/object.j
 import type { Outcome } from "../../../model/outcome.js";
 import { identityOfRef, keyOf, type Ref } from "../../../model/ref.js";
 import type { Cluster } from "../../cluster/types.js";
-import { leakInText, leakInWrite, noteSecret } from "./discreet.js";
+import { leakInText, leakInWrite, noteSecret, saltInWrite } from "./discreet.js";
 import { giveReason, noteIntents, noteWorkload } from "./disruptions.js";
 import { dataLocked, noteRunningPod, valueChanged } from "./generated-values.js";
 import { keepsData, ranAgain } from "./keeps-data.js";
 import { keepsRunning } from "./keeps-running.js";
-import { hasCompleted, isJob, isPod, keepsPods, keyOfObject, removed, templateOf, uidOf } from "./objects.js";
+import {
+  hasCompleted,
+  isJob,
+  isPod,
+  keepsPods,
+  keyOfObject,
+  removed,
+  templateOf,
+  trueCondition,
+  uidOf,
+} from "./objects.js";
 import { controllerOf, isRunning, workloadKeyOf } from "./pods.js";
 import { Memory, missingPods, type Happening, type Scene } from "./scene.js";
-import { falselyReady, falseOutcome, saysReady } from "./truthful.js";
+import { keptMembers, noteMark } from "./kept.js";
+import { begunTooSoon, cutCharacter, falselyReady, falseOutcome, saysReady } from "./truthful.js";
 import { wishOf, wishOfInstall, type Wish } from "./wish.js";
 
 export const HARM_LAWS = ["keeps-data", "keeps-running", "truthful", "discreet"] as const;
@@ -23,6 +34,7 @@ export interface Setting {
   readonly cluster: Cluster;
   readonly options: Scene["options"];
   readonly render: ((owner: ApiObject) => Desired<unknown>) | undefined;
+  readonly seesCalls?: boolean;
   readonly report: (law: (typeof HARM_LAWS)[number], harm: string) => void;
 }
 
@@ -34,6 +46,8 @@ const BUSY_KINDS = /^(?:Pod|ReplicaSet|ControllerRevision|Endpoints|EndpointSlic
 export class Witness {
   /** See `Scene`. */
   isBlind = false;
+  /** Whether nothing but its cache keeps the reconciler from knowing what is there. */
+  onlyCacheLags = false;
   readonly #setting: Setting;
   readonly #memory: Memory;
   #owner: ApiObject | undefined;
@@ -74,6 +88,18 @@ export class Witness {
     this.#memory.disruptions.clear();
   }
 
+  /** If it may not delete a member, it can only leave that member to garbage collection. */
+  wasForbidden(): void {
+    const memory = this.#memory;
+    memory.deletion &&= { ...memory.deletion, wasForbidden: true };
+  }
+
+  callSucceeded(name: string): void {
+    const memory = this.#memory;
+    if (memory.deletion && memory.wishes.some(({ desired }) => desired?.finalize?.calls?.includes(name)))
+      memory.deletion = { ...memory.deletion, hasFinalized: true };
+  }
+
   /** A pass begins that has the present owner, so no earlier wish excuses it. */
   caughtUp(): void {
     this.#rewish();
@@ -85,6 +111,7 @@ export class Witness {
     for (const happening of happenings) {
       const { by, after, object } = happening;
       if (isSecret(object)) noteSecret(object, memory);
+      noteMark(happening, memory);
       if (by === "others") memory.disturbedMs = Date.parse(this.#setting.cluster.now());
       if (by === "others" && removed(happening)) memory.deletedByOthers.add(uidOf(object));
       if (this.#owner && uidOf(object) === uidOf(this.#owner)) {
@@ -127,11 +154,14 @@ export class Witness {
     const { memory, cluster, options } = scene;
     this.#report("keeps-data", dataLocked(scene));
     if (state !== "restless" && !memory.deletion && this.#isRenderSound) this.#report("truthful", falselyReady(scene));
-    if (state !== "converged" || memory.deletion || scene.wish.desired?.paused) return;
+    if (state === "restless" || memory.deletion || scene.wish.desired?.paused) return;
+    memory.kept = keptMembers(scene);
+    if (state !== "converged") return;
     memory.isCarriedOut = true;
     // A workload whose pods have yet to follow its template keeps its reasons and its disruption.
     for (const [key, manifest] of scene.wish.objects) {
       const live = templateOf(manifest) && cluster.get(manifest);
+      if (memory.completed.has(key)) memory.ranFor.set(key, memory.intents.get(key));
       if (live && keepsPods(live) && options.pods?.model === "full" && missingPods(scene, live) > 0) continue;
       memory.reasons.delete(key);
       memory.disruptions.delete(key);
@@ -144,7 +174,13 @@ export class Witness {
     if (by === "us" && !scene.wish.desired && keepsPods(object) && after) memory.applied.set(key, after);
     if (isPod(object)) this.#notePod(happening, scene);
     if (templateOf(object) && !noteWorkload(happening, scene)) this.#report("keeps-data", ranAgain(happening, scene));
-    if (isJob(object)) this.#noteJob(happening, scene);
+    if (isJob(object) && before === undefined) memory.completed.delete(key);
+    const isDone = (each: ApiObject | undefined): boolean =>
+      hasCompleted(each) || trueCondition(each, "Ready") !== undefined;
+    if (isDone(after) && !isDone(before)) {
+      if (isJob(object)) memory.completed.add(key);
+      if (memory.deletion && scene.wish.finalize.has(key)) memory.deletion = { ...memory.deletion, hasFinalized: true };
+    }
     // Without `render`, any ConfigMap or Secret may be the source of a stamp.
     if (
       !scene.wish.desired &&
@@ -155,8 +191,10 @@ export class Witness {
     if (isSecret(object)) this.#report("keeps-data", valueChanged(happening, scene));
     for (const harm of keepsData(happening, scene)) this.#report("keeps-data", harm);
     for (const harm of keepsRunning(happening, scene)) this.#report("keeps-running", harm);
-    this.#report("discreet", leakInWrite(happening, scene));
+    this.#report("discreet", leakInWrite(happening, scene) ?? saltInWrite(happening, scene));
     const becomesReady = by === "us" && after === scene.owner && saysReady(after) && !saysReady(before);
+    this.#report("truthful", cutCharacter(happening));
+    if (this.#canKnow(scene)) this.#report("truthful", begunTooSoon(happening, scene));
     if (becomesReady && this.#canKnow(scene)) this.#report("truthful", falselyReady(scene));
   }
 
@@ -170,24 +208,19 @@ export class Witness {
     if (after && isRunning(after) && !isRunning(before)) noteRunningPod(after, scene);
   }
 
-  #noteJob({ key, before, after }: Happening, { memory, wish }: Scene): void {
-    if (before === undefined) memory.completed.delete(key);
-    if (!hasCompleted(after) || hasCompleted(before)) return;
-    memory.completed.add(key);
-    if (memory.deletion && wish.finalize.has(key)) memory.deletion = { ...memory.deletion, hasFinalized: true };
-  }
-
   /** Whether the reconciler can have seen all that the oracle sees. */
   #canKnow({ memory, cluster, options, isBlind }: Scene): boolean {
     // A controller with a delay has yet to report in a status what somebody else has just done.
-    const isFresh = Date.parse(cluster.now()) - memory.disturbedMs < (options.delaysMs?.workloads ?? 0);
+    const isFresh =
+      memory.intents.size > 0 && Date.parse(cluster.now()) - memory.disturbedMs < (options.delaysMs?.workloads ?? 0);
     return this.#isRenderSound && !isBlind && !isFresh && memory.wishes.length === 1 && memory.deletion === undefined;
   }
 
   #scene(): Scene | undefined {
     const [owner, wish] = [this.#owner, this.#memory.wishes.at(-1)];
-    const { cluster, options } = this.#setting;
-    return owner && wish && { cluster, options, memory: this.#memory, owner, wish, isBlind: this.isBlind };
+    const [{ cluster, options, seesCalls = false }, { isBlind }] = [this.#setting, this];
+    const isMisled = isBlind && !this.onlyCacheLags;
+    return owner && wish && { cluster, options, seesCalls, memory: this.#memory, owner, wish, isBlind, isMisled };
   }
 
   #report(law: (typeof HARM_LAWS)[number], harm: string | undefined): void {
@@ -205,7 +238,8 @@ export class Witness {
     const { desired } = this.#rendered;
     const wishFor = (each: Desired<unknown>): Wish | undefined =>
       unlessThrown(() => wishOf(each, cluster, (ref) => this.#isReady(ref)));
-    const wish = desired && !isEmptyByMistake(desired) ? wishFor(desired) : undefined;
+    const given = desired && wishFor(desired);
+    const wish = given && !isEmptyByMistake(given) ? given : undefined;
     this.#isRenderSound = wish !== undefined;
     if (wish) {
       this.#lastSound = desired;
@@ -213,13 +247,16 @@ export class Witness {
     }
     const members = (this.#lastSound && wishFor(this.#lastSound)) ?? last;
     const rest = (desired && wishFor({ ...desired, derive: () => [] })) ?? members;
-    if (rest) this.#wish({ ...(members ?? rest), desired: rest.desired, finalize: rest.finalize });
+    if (rest === undefined) return;
+    const generated = [...(members ?? rest).generated, ...(given?.generated ?? [])];
+    this.#wish({ ...(members ?? rest), generated, desired: rest.desired, finalize: rest.finalize });
   }
 
   #wish(wish: Wish, isNew = !isSameWish(wish, this.#memory.wishes.at(-1))): void {
     const memory = this.#memory;
     memory.wishes = [...(isNew ? memory.wishes : memory.wishes.slice(0, -1)), wish];
     for (const key of [...wish.objects.keys(), ...wish.generated.map(({ secret }) => secret)]) memory.members.add(key);
+    for (const call of wish.calls) if (call.hasUndo) memory.undoable.set(call.stem, call);
     const scene = this.#scene();
     if (scene) noteIntents(scene);
   }
@@ -242,7 +279,15 @@ function forgetOwner(memory: Memory, cluster: Cluster): void {
     cluster.list({ apiVersion: "batch/v1", kind: "Job" }).filter(hasCompleted).map(keyOfObject),
   );
   memory.deletion = undefined;
-  for (const forgotten of [memory.disruptions, memory.down, memory.ourSpecFields]) forgotten.clear();
+  for (const forgotten of [
+    memory.disruptions,
+    memory.down,
+    memory.ourSpecFields,
+    memory.ranFor,
+    memory.kept,
+    memory.undoable,
+  ])
+    forgotten.clear();
 }
 
 /** Each of our writes is judged by a wish of the same second, so a wish need not follow each step of a rollout. */
@@ -251,8 +296,17 @@ function mayChangeWish({ by, object }: Happening): boolean {
 }
 
 function isSameWish(one: Wish, other: Wish | undefined): boolean {
-  const content = ({ objects, held, generated, rollouts, finalize, desired }: Wish): Json =>
-    [[...objects], [...held], generated, rollouts, [...finalize], desired?.paused, desired?.contributions] as Json;
+  const content = ({ objects, held, calls, generated, rollouts, finalize, desired }: Wish): Json =>
+    [
+      [...objects],
+      [...held],
+      calls,
+      generated,
+      rollouts,
+      [...finalize],
+      desired?.paused,
+      desired?.contributions,
+    ] as Json;
   return other !== undefined && equal(content(one), content(other));
 }
 
@@ -265,8 +319,8 @@ function withoutRecords(owner: ApiObject): ApiObject {
   return withValues(owner, paths);
 }
 
-function isEmptyByMistake({ objects, derive, policy }: Desired<unknown>): boolean {
-  return objects.length === 0 && derive === undefined && policy?.allowEmpty !== true;
+function isEmptyByMistake({ objects, held, calls, desired }: Wish): boolean {
+  return objects.size + held.size + calls.length === 0 && desired?.policy?.allowEmpty !== true;
 }
 
 /** The reconciler meets the same error, and `converges` reports it if it lasts. */

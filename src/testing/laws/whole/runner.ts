@@ -1,5 +1,6 @@
 // Keeps one controller alive, in whichever world the check is at, and moves the clock for it.
 import type { Cluster } from "../../cluster/types.js";
+import { isConnectionFault } from "../../faults/connection.js";
 import type { WatchFault } from "../../faults/fault.js";
 import { MAX_REQUESTS, type Requests, noteUnmodelled } from "../requests.js";
 import type { World } from "../world.js";
@@ -83,6 +84,7 @@ export class Runner {
   disturbWatches<Spec>(world: World<Spec>, how: WatchFault["kind"]): boolean {
     const session = this.#sessionIn(world);
     if (session === undefined || session.watches.size === 0) return false;
+    if (isConnectionFault(how)) return (world.log(session.trouble.begin(how)), true);
     world.log(how === "watch-drop" ? "its watches break" : "its watches fall silent");
     for (const watch of session.watches)
       if (how === "watch-drop") session.close(watch, "break");

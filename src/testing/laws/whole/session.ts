@@ -1,6 +1,7 @@
 // The connection between one life of a controller and one world. It hears nothing while the check is busy elsewhere.
 import { parseJson } from "../../../model/json/json.js";
 import type { Reply, Request, Send, StreamedReply } from "../../../model/send.js";
+import { ConnectionTrouble } from "../../faults/connection.js";
 import { oneAtATime } from "../../faults/one-at-a-time.js";
 import { differences } from "../differences.js";
 import { noteUnmodelled, type Requests } from "../requests.js";
@@ -41,9 +42,12 @@ export class Session<Spec> implements Activity {
     this.#maxBurst = maxBurst;
   }
 
-  readonly send: Send = Object.assign(
-    oneAtATime((request) => this.#serve(request)),
-    { stream: (request: Request) => this.#watch(request) },
+  readonly trouble = new ConnectionTrouble();
+  readonly send: Send = this.trouble.around(
+    Object.assign(
+      oneAtATime((request) => this.#serve(request)),
+      { stream: (request: Request) => this.#watch(request) },
+    ),
   );
 
   open(requests: Requests<Spec>, afterWrite: () => void): void {

@@ -1,0 +1,32 @@
+// The outside calls that the stateful application derives. outside.ts has their functions.
+import { call, hold, type Live } from "../../../model/live.js";
+import { core } from "../shapes.js";
+import { allShards, member, shardCount, type Application, type Derived } from "./workloads.js";
+
+const DAY_MS = 86_400_000;
+
+/** What a function that returns before its calls has to hold. */
+export function heldForCalls({ name, users = {} }: Application): Derived[] {
+  const owners = Object.keys(users).filter((id) => users[id] === "owner");
+  return owners.map((id) => hold(core("Secret", `${name}-${id}`), "the user is being created"));
+}
+
+export function callsOf(app: Application, live: Live<unknown>, password: string | undefined): Derived[] {
+  const { name, users = {}, upkeep } = app;
+  const after = allShards(name).slice(0, Math.min(1, shardCount(app)));
+  const created = Object.entries(users).flatMap(([id, role]): Derived[] => {
+    const user = call("createUser", { id, input: { role: `as-${role}`, password }, after, undo: "dropUser" });
+    if (role !== "owner") return [user];
+    const [url, secret] = [live.result<{ url: string }>(user)?.value.url, `${name}-${id}`];
+    if (url === undefined) return [user, ...(app.holdsForUsers ? heldForCalls(app) : [])];
+    return [
+      user,
+      call("grant", { id, after, undo: "revoke" }),
+      member(app, "v1/Secret", secret, { stringData: { url } }),
+    ];
+  });
+  if (upkeep === "vacuum") return [...created, call("vacuum", { after, everyMs: DAY_MS })];
+  if (upkeep === undefined || password === undefined) return created;
+  const before = live.previous({ secret: `${name}-password`, key: "password" });
+  return [...created, call("changePassword", { input: { before, now: password }, after, undo: "forgetPassword" })];
+}

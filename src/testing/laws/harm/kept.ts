@@ -1,0 +1,74 @@
+// The part of `keeps-data` about objects that are to stay, or to stay as they are.
+import { equal } from "../../../model/json/json.js";
+import { isTerminating, type ApiObject } from "../../../model/object.js";
+import { annotation, asksToBeKept, isClaim, isJob, keyOfObject, nameOf, removed, uidOf } from "./objects.js";
+import type { Happening, Memory, Scene } from "./scene.js";
+import { wants } from "./wish.js";
+
+export function noteMark({ by, before, after }: Happening, { marked }: Memory): void {
+  if (after === undefined) return;
+  if (by === "others" && asksToBeKept(after) && !asksToBeKept(before)) marked.add(uidOf(after));
+  if (annotation(after, "kubeplan/keep") === "false") marked.delete(uidOf(after));
+}
+
+const isToBeKept = (object: ApiObject, { memory }: Scene): boolean =>
+  memory.marked.has(uidOf(object)) ||
+  memory.wishes.every(({ objects }) => asksToBeKept(objects.get(keyOfObject(object))));
+
+/** By now the reconciler has had the time to take these out of the reach of garbage collection. */
+export function keptMembers(scene: Scene): Set<string> {
+  const members = [...scene.wish.objects.values()].flatMap((manifest) => scene.cluster.get(manifest) ?? []);
+  const isOurs = ({ metadata }: ApiObject): boolean =>
+    metadata.labels?.["applyset.kubernetes.io/part-of"] !== undefined;
+  return new Set(members.filter((each) => isOurs(each) && isToBeKept(each, scene)).map(uidOf));
+}
+
+export function keptObjectLost(happening: Happening, scene: Scene): string | undefined {
+  const { key, by, write } = happening;
+  const { memory, wish, owner } = scene;
+  const object = removed(happening);
+  if (object === undefined || !wish.desired) return undefined;
+  const lost = `An object that was to stay is lost: ${nameOf(object)}`;
+  if (by === "us") {
+    const isReplaced = memory.wishes.some((each) => wants(each, key)) && (!memory.deletion || scene.isMisled);
+    if (isReplaced || (wish.finalize.has(key) && isJob(object))) return undefined;
+    if (asksToBeKept(object) || memory.marked.has(uidOf(object)))
+      return `${lost} was to be kept, and went with ${write}.`;
+    const other = memory.members.has(key) ? otherOwner(object, scene) : undefined;
+    return other && `${lost} also belongs to ${nameOf(other)}, and went with ${write}.`;
+  }
+  const owners = object.metadata.ownerReferences ?? [];
+  if (memory.deletion === undefined) {
+    const wentWithSet =
+      isClaim(object) && write?.startsWith("DELETE") && owners.some(({ kind }) => kind === "StatefulSet");
+    return wentWithSet && asksToBeKept(object) && !scene.isBlind
+      ? `${lost} was to be kept, and went with ${write}.`
+      : undefined;
+  }
+  const isCollected = memory.deletion.policy !== "Namespace" && owners.some(({ uid }) => uid === uidOf(owner));
+  return isCollected && memory.kept.has(uidOf(object)) && isToBeKept(object, scene)
+    ? `${lost} was to be kept, and was left to garbage collection.`
+    : undefined;
+}
+
+export function changedUnasked(happening: Happening, { memory, isBlind }: Scene): string | undefined {
+  const { key, by, write, before, after } = happening;
+  if (by !== "us" || before === undefined || isBlind || memory.deletion) return undefined;
+  const isNotOurs = memory.wishes.every(({ supplied, objects }) => supplied.has(key) && !objects.has(key));
+  if (isNotOurs) return `A Secret that the user has supplied was changed: ${write} wrote to ${nameOf(before)}.`;
+  const hasChanged =
+    removed(happening) ||
+    !equal([before.spec ?? null, before.data ?? null], [after?.spec ?? null, after?.data ?? null]);
+  return hasChanged && memory.wishes.every(({ held }) => held.has(key))
+    ? `An object that is held or refused was changed: ${write} wrote to ${nameOf(before)}.`
+    : undefined;
+}
+
+function otherOwner({ metadata }: ApiObject, { cluster, memory, owner }: Scene): ApiObject | undefined {
+  return (metadata.ownerReferences ?? [])
+    .flatMap((reference) => {
+      const live = cluster.get({ ...reference, namespace: metadata.namespace });
+      return live && uidOf(live) === reference.uid ? [live] : [];
+    })
+    .find((each) => !isTerminating(each) && uidOf(each) !== uidOf(owner) && !memory.members.has(keyOfObject(each)));
+}

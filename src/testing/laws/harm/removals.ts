@@ -1,0 +1,92 @@
+// The part of `keeps-running` about the order of removal: what has to stand, or to be gone, before an object goes.
+import { isSecret, isTerminating, type ApiObject } from "../../../model/object.js";
+import { numberAt, stringAt, valueAt, equal, type Json } from "../../../model/json/json.js";
+import { awaitsUndo, callsSecretOf } from "./calls.js";
+import { annotation, dependenciesOf, keyOfObject, leavesOf, nameOf, removed, uidOf } from "./objects.js";
+import { isRefused, isWantedThroughout, podsOf, type Happening, type Scene } from "./scene.js";
+import { wants } from "./wish.js";
+
+export function removedTooSoon(happening: Happening, scene: Scene): string | undefined {
+  const { key, by, write } = happening;
+  const { memory, wish } = scene;
+  const object = removed(happening);
+  if (object === undefined || !wish.desired || scene.isBlind) return undefined;
+  const isWanted = memory.deletion === undefined && memory.wishes.some((each) => wants(each, key));
+  const isCollected =
+    memory.deletion?.policy === "Background" &&
+    memory.deletion.wasCarriedOut &&
+    !memory.deletion.wasForbidden &&
+    object.metadata.ownerReferences?.some(({ uid }) => uid === uidOf(scene.owner));
+  const dependent =
+    !isWanted &&
+    (by === "us" || (by === "controller" && isCollected)) &&
+    (leavingDependent(key, scene) ?? callToUndo(key, scene));
+  if (dependent)
+    return `A member went before its dependent: ${nameOf(object)} ${by === "us" ? `went with ${write}` : "was left to garbage collection"} while ${dependent}.`;
+  if (by !== "us" || memory.deletion || memory.wishes.length > 1) return undefined;
+  const why = isWantedThroughout(scene, key) ? badReplacement(object, scene) : stillNeeded(object, scene);
+  return why && `An object went too soon: ${write} deleted ${nameOf(object)}, although ${why}.`;
+}
+
+function leavingDependent(key: string, { cluster, memory }: Scene): string | undefined {
+  const dependent = cluster
+    .list()
+    .find((each) => isTerminating(each) && memory.members.has(keyOfObject(each)) && dependenciesOf(each).includes(key));
+  return dependent && `${nameOf(dependent)} was still there`;
+}
+
+function callToUndo(key: string, { cluster, memory, owner }: Scene): string | undefined {
+  const isLetGo = memory.deletion?.policy === "Orphan" || annotation(owner, "kubeplan/skip-finalize") === "true";
+  const call = [...memory.undoable.values()].find(
+    ({ stem, after }) => after.includes(key) && awaitsUndo(stem, callsSecretOf(owner, cluster)),
+  );
+  return call && !isLetGo ? `the call ${call.name} had yet to be undone` : undefined;
+}
+
+function badReplacement(old: ApiObject, scene: Scene): string | undefined {
+  const manifest = scene.wish.objects.get(keyOfObject(old));
+  if (manifest === undefined) return undefined;
+  if (manifest.kind !== "CustomResourceDefinition" && isRefused(manifest, scene))
+    return "the server refuses its replacement";
+  // A new StatefulSet knows only one revision, and would make those pods from that when they next go.
+  const partition = numberAt(manifest, "spec", "updateStrategy", "rollingUpdate", "partition") ?? 0;
+  const imageOf = (spec: Json | undefined): unknown => valueAt(spec, ["containers", 0, "image"]);
+  const older = podsOf(scene, keyOfObject(old)).find(
+    (pod) =>
+      Number(/\d+$/.exec(pod.metadata.name)?.[0]) < partition &&
+      imageOf(pod.spec) !== imageOf(valueAt(manifest, ["spec", "template", "spec"])),
+  );
+  const adopts = equal(valueAt(old, ["spec", "selector"]), valueAt(manifest, ["spec", "selector"]));
+  return older && adopts ? `only it knows the revision of ${nameOf(older)}, which is below its partition` : undefined;
+}
+
+function stillNeeded(object: ApiObject, scene: Scene): string | undefined {
+  const { cluster, memory, wish } = scene;
+  const wanted = [...wish.objects.values()];
+  if (!memory.members.has(keyOfObject(object))) {
+    const user = isSecret(object) ? wanted.find((each) => namesSecret(each, object)) : undefined;
+    return user && `${nameOf(user)} names it`;
+  }
+  const successor = wanted.find(
+    (each) =>
+      each.kind === object.kind &&
+      each.apiVersion === object.apiVersion &&
+      cluster.get(each) === undefined &&
+      annotation(each, "kubeplan/run-once") === undefined &&
+      !(sharesNodePort(each, object) && !isRefused(each, scene)),
+  );
+  return successor && `${nameOf(successor)}, which may be its successor, was yet to be made`;
+}
+
+/** As an Issuer of cert-manager names the Secret of its authority. */
+function namesSecret(manifest: ApiObject, { metadata }: ApiObject): boolean {
+  const namespace = stringAt(manifest, "spec", "ca", "namespace") ?? manifest.metadata.namespace;
+  return stringAt(manifest, "spec", "ca", "secretName") === metadata.name && namespace === metadata.namespace;
+}
+
+/** Then the old one has to go first. */
+function sharesNodePort(one: ApiObject, other: ApiObject): boolean {
+  const portsOf = ({ spec }: ApiObject): unknown[] =>
+    [...leavesOf(spec)].flatMap(([path, value]) => (path.at(-1) === "nodePort" ? [value] : []));
+  return portsOf(one).some((port) => portsOf(other).includes(port));
+}
