@@ -56,10 +56,20 @@ describe("new code", () => {
 
   it("keeps the turn while its pods fail, and goes back on the same turn", async () => {
     const { settle, hasTurn } = await running({ objects: [web("1")] });
-    await settle({ objects: [deployment("web", { container: { image: BROKEN } })] }, "granted");
+    await settle(
+      { objects: [deployment("web", { container: { image: BROKEN } })], standardConditions: false },
+      "granted",
+    );
     expect(hasTurn()).toBe(true);
     expect(await settle({ objects: [web("1")] })).toMatchObject({ state: "converged", unready: [] });
     expect(hasTurn()).toBe(false);
+  });
+
+  it("keeps the turn while a Ready condition of the controller's own is false", async () => {
+    const { settle, hasTurn } = await running({ objects: [web("1")] });
+    const status = { conditions: [{ type: "Ready", status: "False", reason: "Lagging", message: "" }] };
+    await settle({ objects: [web("2")], status }, "granted");
+    expect(hasTurn()).toBe(true);
   });
 
   it("goes through a whole rollout on one turn", async () => {
