@@ -1,24 +1,22 @@
 // The custom resource, and what one of them wants. This is the part that your own operator replaces.
 import type { V1ConfigMap, V1Deployment, V1Service } from "@kubernetes/client-node";
-import type { Desired, Ref } from "kubeplan";
+import { defineKind, type OwnerOf, type Ref, type Render } from "kubeplan";
+import { z } from "zod";
 
-export const SITE = { apiVersion: "example.com/v1", kind: "Site" };
+export const Site = defineKind({
+  apiVersion: "example.com/v1",
+  kind: "Site",
+  spec: z.object({
+    html: z.string().describe("The front page."),
+    replicas: z.int().min(0).max(100).default(1),
+    port: z.int().min(1).max(65535).optional().describe("Without one, the site has no Service."),
+    pullSecret: z.string().optional().describe("Added to the namespace's default ServiceAccount."),
+  }),
+  status: z.object({ url: z.string() }),
+  columns: { URL: "status.url" },
+});
 
-export interface Site {
-  readonly apiVersion: string;
-  readonly kind: string;
-  readonly metadata: { readonly name: string; readonly namespace: string; readonly uid: string };
-  readonly spec: {
-    readonly html: string;
-    readonly replicas: number;
-    /** Without one, the site has no Service. */
-    readonly port?: number;
-    /** Added to the namespace's default ServiceAccount, which is somebody else's. */
-    readonly pullSecret?: string;
-  };
-}
-
-export function render(site: Site): Desired {
+export const render: Render<typeof Site> = (site) => {
   const { name } = site.metadata;
   const { html, replicas, port, pullSecret } = site.spec;
   const ref = (apiVersion: string, kind: string): Ref => ({ apiVersion, kind, name });
@@ -64,11 +62,7 @@ export function render(site: Site): Desired {
     status: port === undefined ? {} : { url: `http://${name}.${site.metadata.namespace}:${port}` },
     standardConditions: true,
   };
-}
-
-/** A site that uses every feature. What the operator may do is derived from it. */
-export const FULLEST_SITE: Site = {
-  ...SITE,
-  metadata: { name: "any", namespace: "any", uid: "any" },
-  spec: { html: "", replicas: 1, port: 80, pullSecret: "any" },
 };
+
+export const SITE = { apiVersion: Site.apiVersion, kind: Site.kind };
+export type Site = OwnerOf<typeof Site>;

@@ -8,6 +8,7 @@ import { runInNewContext } from "node:vm";
 import { build } from "esbuild";
 import { publint } from "publint";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { followTutorial } from "./tutorial.js";
 
 const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
 const CONSUMER = fileURLToPath(new URL("consumer", import.meta.url));
@@ -54,6 +55,10 @@ test("publint has nothing to say", async () => {
   const { messages } = await publint({ pack: { tarball: new Uint8Array(readFileSync(tarball)).buffer }, strict: true });
   expect(messages).toEqual([]);
 });
+
+test("the tutorial works as it is written", { timeout: 600_000 }, () =>
+  followTutorial(join(scratch, "tutorial"), tarball),
+);
 
 describe.each([
   ["tarball", tarball],

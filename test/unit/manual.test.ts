@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as core from "kubeplan";
 import * as controller from "kubeplan/controller";
+import * as operator from "kubeplan/operator";
 import * as runner from "kubeplan/run";
 import * as testing from "kubeplan/testing";
 import { afterAll, expect, it } from "vitest";
@@ -28,7 +29,8 @@ it("has snippets that compile and run", { timeout: 180_000 }, async () => {
   // A block is an excerpt of tested code, or a module of its own, or goes on from the block before it.
   const tested = [...filesIn("examples", ".ts"), ...filesIn("test", ".ts")].map((file) => squeezed(read(file)));
   const modules = new Map<string, string>();
-  for (const page of PAGES) {
+  // test/package follows the tutorial.
+  for (const page of PAGES.filter((each) => !each.endsWith("tutorial.md"))) {
     let file = "";
     for (const [index, code] of blocks(page, "ts").entries()) {
       if (tested.some((source) => source.includes(squeezed(code)))) continue;
@@ -77,7 +79,7 @@ it("lists every problem code with its outcome, cause and remedy", () => {
 it("mentions every export", () => {
   const manual = PAGES.map(read).join("\n");
   expect(
-    Object.keys({ ...core, ...runner, ...controller, ...testing }).filter(
+    Object.keys({ ...core, ...runner, ...controller, ...operator, ...testing }).filter(
       (name) => !new RegExp(`\\b${name}\\b`).test(manual),
     ),
   ).toEqual([]);

@@ -13,10 +13,14 @@ function exportsOf(entry: string): string[] {
     .toSorted();
 }
 
-it.each(["index.ts", "run/index.ts", "controller/index.ts", "testing/index.ts", "testing/server/index.ts"])(
-  "src/%s exports what it did",
-  (entry) => {
-    const pinned = JSON.parse(readFileSync(new URL("exports.json", import.meta.url), "utf8"));
-    expect(exportsOf(entry)).toEqual(pinned[entry]);
-  },
-);
+it.each([
+  "index.ts",
+  "run/index.ts",
+  "controller/index.ts",
+  "operator/index.ts",
+  "testing/index.ts",
+  "testing/server/index.ts",
+])("src/%s exports what it did", (entry) => {
+  const pinned = JSON.parse(readFileSync(new URL("exports.json", import.meta.url), "utf8"));
+  expect(exportsOf(entry)).toEqual(pinned[entry]);
+});
