@@ -115,5 +115,3 @@ if (values.replay === undefined) {
 }
 for (const [finding, count] of findings) console.log(`Broken ${count} times: ${finding}`);
 console.log(`${process.exitCode ? "Played" : "Every law holds over"} ${tally()}.`);
-// Timers of controllers that have crashed would keep the process.
-process.exit();

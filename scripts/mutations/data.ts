@@ -199,8 +199,5 @@ export const MUTATIONS: Mutations = {
     "false && mayHold",
     scenario("a terminating namespace goes"),
   ),
-  "namespace-logged": edit("controller/machine.ts", "[...commands, ...losses]", "commands", [
-    "controller/losses",
-    "logs that",
-  ]),
+  "namespace-logged": edit("controller/passes.ts", ", ...lossesIn(outcome)]", "]", ["controller/losses", "logs that"]),
 };

@@ -4,6 +4,7 @@ import { blueprintWorld, checkLaws, FAULTS, schedules } from "kubeplan/testing";
 import type { Blueprint, FaultName, LawOptions, OwnerKind, PartName, Schedule, Tally } from "kubeplan/testing";
 import { PART_NAMES, PLAIN_PART_NAMES } from "../../src/testing/arbitraries/blueprints.js";
 import { isStateful } from "../../src/testing/arbitraries/stateful/settings.js";
+import { CONNECTION_FAULTS } from "../../src/testing/faults/connection.js";
 import { lawsAndFaults } from "../../src/testing/laws/presets.js";
 import type { Survey } from "../../src/testing/laws/types.js";
 import { DATABASE_FAULTS, databaseWorld } from "./database.js";
@@ -68,11 +69,15 @@ export interface History extends Pick<Setup, "mode" | "kind"> {
   readonly schedule: Schedule<Blueprint>;
 }
 
-/** One history of the whole generator, or of some of its parts. */
-export function hostileHistory(seed: number, parts?: readonly PartName[]): History {
+/** One history of the whole generator, or of some of its parts. A whole controller also meets the faults `ofWatches`. */
+export function hostileHistory(
+  seed: number,
+  parts?: readonly PartName[],
+  ofWatches: readonly FaultName[] = [],
+): History {
   const { mode, kind } = draw(drivers, 1, seed)[0]!;
   const world = blueprintWorld(parts);
-  const { faults } = lawsAndFaults(world, mode === "controller");
+  const faults = [...lawsAndFaults(world, mode === "controller").faults, ...(mode === "controller" ? ofWatches : [])];
   const schedule = draw(schedules(world.specs, faults, Object.keys(world.events ?? {})), 1, -seed)[0]!;
   // A controller of ConfigMaps would take its own members for owners.
   return { mode, kind: mode === "controller" && kind === "ConfigMap" ? "App" : kind, schedule };
@@ -87,7 +92,7 @@ function optionsOf({ world, mode, kind, parts }: Setup): LawOptions<any, any> {
 function caseOf(world: Setup["world"], seed: number, parts: Setup["parts"]): Case {
   if (hasPods(world)) {
     const chosen = parts ?? (world === "pods" ? draw(fewParts, 1, seed)[0] : undefined);
-    const { schedule, ...driver } = hostileHistory(seed, chosen);
+    const { schedule, ...driver } = hostileHistory(seed, chosen, CONNECTION_FAULTS);
     return { setup: { world, ...driver, parts: chosen }, schedule };
   }
   const setup = { world, ...draw(subjects, 1, seed)[0]!, ...(parts && { parts }) };

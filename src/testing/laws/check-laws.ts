@@ -27,12 +27,10 @@ export async function checkLaws<Spec, Owner extends KubeObject = KubeObject>(
   return runCheck(options, options.reconcile);
 }
 
-/** With `patient`, runs may not repeat exactly, and a law counts as broken only if it breaks for that subject too. */
 export async function runCheck<Spec>(
   options: Omit<Check<Spec>, "laws" | "faults" | "reconcile" | "counts" | "unmodelled" | "varying"> &
     Partial<Pick<Check<Spec>, "laws" | "faults">>,
   subject: Reconciler | WholeController,
-  patient?: WholeController,
 ): Promise<Tally> {
   if (typeof options.specs?.generate !== "function" || typeof options.owner !== "function")
     throw new TypeError("Give `specs`, a fast-check arbitrary, and `owner`, a function. `fromCrd` makes both.");
@@ -50,10 +48,7 @@ export async function runCheck<Spec>(
     unmodelled: new Set(),
     varying: new Set(),
   };
-  const { seed, failure } = await search(
-    new FreshInstalls(check, typeof subject === "function" ? undefined : subject),
-    patient && new FreshInstalls(check, patient),
-  );
+  const { seed, failure } = await search(new FreshInstalls(check, typeof subject === "function" ? undefined : subject));
   const unmodelled = sorted(check.unmodelled);
   if (failure === undefined) return { seed, ...counts, ...(unmodelled.length > 0 && { unmodelled }) };
   if (unmodelled.length === 0) throw failure;
@@ -65,7 +60,6 @@ export async function runCheck<Spec>(
 
 async function search<Spec>(
   fresh: FreshInstalls<Spec>,
-  patient: FreshInstalls<Spec> | undefined,
 ): Promise<{ readonly seed: number; readonly failure: Error | undefined }> {
   const { check } = fresh.bare;
   const { specs, faults, events = {}, examples = [], exhaustive, runs = 0 } = check;
@@ -76,9 +70,7 @@ async function search<Spec>(
   let smallest: Counterexample<Spec> | undefined;
   const attempt: Attempt<Spec> = async (schedule) => {
     try {
-      return await runTrial(fresh, schedule).catch((error: unknown) =>
-        patient && error instanceof Violation ? runTrial(patient, schedule) : Promise.reject(error as Error),
-      );
+      return await runTrial(fresh, schedule);
     } catch (violation) {
       if (violation instanceof Violation) smallest = { schedule, violation };
       throw violation;
@@ -95,23 +87,18 @@ async function search<Spec>(
     numRuns: runs + examples.length,
     examples: examples.map((each): [Schedule<Spec>] => [each]),
     // `simplify` shrinks editable specs in far fewer runs than fast-check would.
-    endOnFailure: patient !== undefined || isEditable(specs),
+    endOnFailure: isEditable(specs),
     ...(check.seed !== undefined && { seed: check.seed }),
   });
-  const broken = ({ violation, schedule }: Counterexample<Spec>): LawError =>
-    new LawError(violation, schedule, seed, patient === undefined);
+  const broken = ({ violation, schedule }: Counterexample<Spec>): LawError => new LawError(violation, schedule, seed);
 
   if (!failed) {
     const idle = runs > 0 && check.events === undefined ? nothingConverged(fresh, seed) : undefined;
-    const ineffective = idle ? undefined : await findIneffective(patient ?? fresh, seed);
+    const ineffective = idle ? undefined : await findIneffective(fresh, seed);
     return { seed, failure: ineffective ? broken(ineffective) : idle };
   }
-  if (smallest !== undefined && cause instanceof Violation) {
-    const [confirmed, simpler] = [smallest, await simplify(fresh, smallest)];
-    if (patient === undefined) return { seed, failure: broken(simpler) };
-    if (simpler !== confirmed) await attempt(simpler.schedule).catch(() => undefined);
-    return { seed, failure: broken(smallest) };
-  }
+  if (smallest !== undefined && cause instanceof Violation)
+    return { seed, failure: broken(await simplify(fresh, smallest)) };
   const remedy = cause instanceof RefusedError && cause.status === 404 ? `\n${PROVIDE_IT}` : "";
   return {
     seed,

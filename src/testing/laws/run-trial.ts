@@ -2,7 +2,8 @@
 import type { Round, Schedule } from "../faults/fault.js";
 import type { FreshInstalls } from "./fresh.js";
 import type { PassResult } from "./pass.js";
-import { needsInstalls, Trial } from "./trial.js";
+import { needsInstalls } from "./judgement.js";
+import { Trial } from "./trial.js";
 import { World } from "./world.js";
 
 /** What is known of the schedules that begin with certain rounds. Rounds are told apart by identity. */

@@ -160,6 +160,7 @@ export function isRefused(manifest: ApiObject, { cluster }: Scene): boolean {
 
 /** The wanted calls whose start this change records. */
 export function callsBegunBy({ before, object }: Happening, { wish }: Scene): readonly WantedCall[] {
-  if (!holdsCalls(object)) return [];
+  // A new Secret may list calls as started in case its predecessor was lost.
+  if (!holdsCalls(object) || before === undefined) return [];
   return wish.calls.filter(({ stem }) => !equal(recordOf(stem, "started", before), recordOf(stem, "started", object)));
 }

@@ -1,7 +1,6 @@
 // Follows one owner's history, and shows each change to the oracles of the four laws about pods and data.
 import type { Desired } from "../../../model/desired.js";
-import { withValues } from "../../../model/json/edit.js";
-import { equal, type Json } from "../../../model/json/json.js";
+import type { Json } from "../../../model/json/json.js";
 import { isSecret, isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Outcome } from "../../../model/outcome.js";
 import { identityOfRef, keyOf, type Ref } from "../../../model/ref.js";
@@ -11,6 +10,7 @@ import { giveReason, noteIntents, noteWorkload } from "./disruptions.js";
 import { dataLocked, noteRunningPod, valueChanged } from "./generated-values.js";
 import { keepsData, ranAgain } from "./keeps-data.js";
 import { keepsRunning } from "./keeps-running.js";
+import { keptMembers, noteMark } from "./kept.js";
 import {
   hasCompleted,
   isJob,
@@ -24,22 +24,20 @@ import {
 } from "./objects.js";
 import { controllerOf, isRunning, workloadKeyOf } from "./pods.js";
 import { Memory, missingPods, type Happening, type Scene } from "./scene.js";
-import { keptMembers, noteMark } from "./kept.js";
 import { begunTooSoon, cutCharacter, falselyReady, falseOutcome, saysReady } from "./truthful.js";
 import { wishOf, wishOfInstall, type Wish } from "./wish.js";
+import { isSameWish, Wisher, type Render } from "./wisher.js";
 
 export const HARM_LAWS = ["keeps-data", "keeps-running", "truthful", "discreet"] as const;
 
 export interface Setting {
   readonly cluster: Cluster;
   readonly options: Scene["options"];
-  readonly render: ((owner: ApiObject) => Desired<unknown>) | undefined;
+  readonly render: Render | undefined;
   readonly seesCalls?: boolean;
   readonly report: (law: (typeof HARM_LAWS)[number], harm: string) => void;
 }
 
-/** What kubeplan records on an owner is no part of the user's spec. */
-const RECORD = /^(?:kubeplan|applyset\.kubernetes\.io)\//;
 /** Nothing that a spec derives or stamps is taken to follow these kinds, which change often. */
 const BUSY_KINDS = /^(?:Pod|ReplicaSet|ControllerRevision|Endpoints|EndpointSlice|Event|Lease)$/;
 
@@ -52,16 +50,14 @@ export class Witness {
   readonly #memory: Memory;
   #owner: ApiObject | undefined;
   #wishedAt = "";
-  #isRenderSound = true;
-  #lastSound: Desired<unknown> | undefined;
-  #rendered: { readonly from: ApiObject; readonly desired: Desired<unknown> | undefined } | undefined;
+  readonly #wisher: Wisher;
 
   /** With `from`, it carries on where that witness is. */
   constructor(setting: Setting, from?: Witness) {
     this.#setting = setting;
     this.#memory = from ? from.#memory.copy() : new Memory();
     this.#owner = from && from.#owner;
-    this.#lastSound = from && from.#lastSound;
+    this.#wisher = new Wisher(from && from.#wisher);
     if (!from)
       for (const secret of setting.cluster.list({ apiVersion: "v1", kind: "Secret" })) noteSecret(secret, this.#memory);
   }
@@ -153,7 +149,7 @@ export class Witness {
     if (scene === undefined) return;
     const { memory, cluster, options } = scene;
     this.#report("keeps-data", dataLocked(scene));
-    if (state !== "restless" && !memory.deletion && this.#isRenderSound) this.#report("truthful", falselyReady(scene));
+    if (state !== "restless" && !memory.deletion && this.#wisher.isSound) this.#report("truthful", falselyReady(scene));
     if (state === "restless" || memory.deletion || scene.wish.desired?.paused) return;
     memory.kept = keptMembers(scene);
     if (state !== "converged") return;
@@ -213,7 +209,7 @@ export class Witness {
     // A controller with a delay has yet to report in a status what somebody else has just done.
     const isFresh =
       memory.intents.size > 0 && Date.parse(cluster.now()) - memory.disturbedMs < (options.delaysMs?.workloads ?? 0);
-    return this.#isRenderSound && !isBlind && !isFresh && memory.wishes.length === 1 && memory.deletion === undefined;
+    return this.#wisher.isSound && !isBlind && !isFresh && memory.wishes.length === 1 && memory.deletion === undefined;
   }
 
   #scene(): Scene | undefined {
@@ -227,29 +223,13 @@ export class Witness {
     if (harm !== undefined) this.#setting.report(law, harm);
   }
 
-  /** A render that throws or is empty teaches nothing, so the members of the last wish are still wanted. */
   #rewish(): void {
     const { cluster, render } = this.#setting;
-    const [owner, last] = [this.#owner, this.#memory.wishes.at(-1)];
-    if (owner === undefined || render === undefined) return;
+    if (this.#owner === undefined || render === undefined) return;
     this.#wishedAt = cluster.now();
-    if (this.#rendered?.from !== owner)
-      this.#rendered = { from: owner, desired: unlessThrown(() => render(withoutRecords(owner))) };
-    const { desired } = this.#rendered;
-    const wishFor = (each: Desired<unknown>): Wish | undefined =>
-      unlessThrown(() => wishOf(each, cluster, (ref) => this.#isReady(ref)));
-    const given = desired && wishFor(desired);
-    const wish = given && !isEmptyByMistake(given) ? given : undefined;
-    this.#isRenderSound = wish !== undefined;
-    if (wish) {
-      this.#lastSound = desired;
-      return this.#wish(wish);
-    }
-    const members = (this.#lastSound && wishFor(this.#lastSound)) ?? last;
-    const rest = (desired && wishFor({ ...desired, derive: () => [] })) ?? members;
-    if (rest === undefined) return;
-    const generated = [...(members ?? rest).generated, ...(given?.generated ?? [])];
-    this.#wish({ ...(members ?? rest), generated, desired: rest.desired, finalize: rest.finalize });
+    const workOut = (desired: Desired<unknown>): Wish => wishOf(desired, cluster, (ref) => this.#isReady(ref));
+    const wish = this.#wisher.next(this.#owner, render, workOut, this.#memory.wishes.at(-1));
+    if (wish) this.#wish(wish);
   }
 
   #wish(wish: Wish, isNew = !isSameWish(wish, this.#memory.wishes.at(-1))): void {
@@ -293,41 +273,4 @@ function forgetOwner(memory: Memory, cluster: Cluster): void {
 /** Each of our writes is judged by a wish of the same second, so a wish need not follow each step of a rollout. */
 function mayChangeWish({ by, object }: Happening): boolean {
   return by !== "controller" || !(BUSY_KINDS.test(object.kind) || templateOf(object));
-}
-
-function isSameWish(one: Wish, other: Wish | undefined): boolean {
-  const content = ({ objects, held, calls, generated, rollouts, finalize, desired }: Wish): Json =>
-    [
-      [...objects],
-      [...held],
-      calls,
-      generated,
-      rollouts,
-      [...finalize],
-      desired?.paused,
-      desired?.contributions,
-    ] as Json;
-  return other !== undefined && equal(content(one), content(other));
-}
-
-function withoutRecords(owner: ApiObject): ApiObject {
-  const paths = (["labels", "annotations"] as const).flatMap((field) =>
-    Object.keys(owner.metadata[field] ?? {})
-      .filter((key) => RECORD.test(key))
-      .map((key) => [["metadata", field, key], undefined] as const),
-  );
-  return withValues(owner, paths);
-}
-
-function isEmptyByMistake({ objects, held, calls, desired }: Wish): boolean {
-  return objects.size + held.size + calls.length === 0 && desired?.policy?.allowEmpty !== true;
-}
-
-/** The reconciler meets the same error, and `converges` reports it if it lasts. */
-function unlessThrown<T>(compute: () => T): T | undefined {
-  try {
-    return compute();
-  } catch {
-    return undefined;
-  }
 }
