@@ -97,6 +97,9 @@ function stepFindings(step: Step): readonly Finding[] {
     return [{ section: "deletes", line, detail: `${describe(target)}: ${reason}` }, ...stops];
   }
   if (restarts || step.action === "status" || categoryOf(step) === "quiet") return stops;
+  // An undo takes away what a call has made, such as a user with its data.
+  if (step.action === "call" && step.id.startsWith("call:undo/"))
+    return [{ section: "deletes", line: [`a call is undone with ${step.name}`], detail: sentence(reason) }];
   if (step.action === "call") return [{ section: "changes", line: [`the call ${step.name} is made`] }];
   if (step.action === "create") return [{ section: "changes", line: about("is created") }];
   const fields = "changes" in step ? step.changes.map(({ path }) => path) : NONE;

@@ -2,6 +2,7 @@
 import { listAt, objectAt, type JsonObject } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { groupOf, versionOf } from "../../model/ref.js";
+import { usualPlural } from "../plural.js";
 import { ANY_FIELDS, withKeywords } from "./keywords.js";
 
 /** What `defineKind` takes besides the schemas. */
@@ -58,7 +59,7 @@ export function crdOf(names: KindNames, places: ReadonlyMap<string, JsonObject>)
   const {
     apiVersion,
     kind,
-    plural = pluralOf(kind),
+    plural = usualPlural(kind),
     shortNames,
     scope = "Namespaced",
     description,
@@ -102,10 +103,4 @@ export function crdOf(names: KindNames, places: ReadonlyMap<string, JsonObject>)
       versions: [{ ...version, additionalPrinterColumns, schema: { openAPIV3Schema } }],
     },
   };
-}
-
-function pluralOf(kind: string): string {
-  const singular = kind.toLowerCase();
-  if (/[^aeiou]y$/.test(singular)) return `${singular.slice(0, -1)}ies`;
-  return /(s|x|z|ch|sh)$/.test(singular) ? `${singular}es` : `${singular}s`;
 }

@@ -10,6 +10,7 @@ import { CANNOT } from "./keywords.js";
 /** What is used of Standard Schema and Standard JSON Schema (standardschema.dev). */
 interface StandardSchema {
   readonly "~standard": {
+    readonly vendor: string;
     readonly types?: { readonly input: unknown; readonly output: unknown } | undefined;
     readonly validate: (value: unknown) => StandardResult | Promise<StandardResult>;
     readonly jsonSchema: {
@@ -55,10 +56,11 @@ export function sourceOf(schema: AnySchema, at: string): Checked<Source> {
     if (!isObject(standard.jsonSchema))
       return refusal("its library gives no Standard JSON Schema for it", "Use io-ts, or Zod 4.2 or later.");
     try {
-      const jsonSchema = standard.jsonSchema.input({ target: "draft-2020-12", libraryOptions: ZOD }) as JsonObject;
+      const libraryOptions = standard.vendor === "zod" ? ZOD : {};
+      const jsonSchema = standard.jsonSchema.input({ target: "draft-2020-12", libraryOptions }) as JsonObject;
       return right({ jsonSchema, parse: (value) => checkedBy(standard.validate(value)) });
     } catch (error) {
-      return refusal(messageOf(error), "Use only what JSON can hold.");
+      return refusal(messageOf(error).replace(/\.$/, ""), "Use only what JSON can hold.");
     }
   }
   if (typeof schema.validate !== "function")

@@ -10,6 +10,7 @@ import { choice } from "../../plan/input/choices.js";
 import { contextFor, type Context } from "../../plan/input/context.js";
 import type { Knowledge } from "../../snapshot/snapshot.js";
 import { View } from "../../snapshot/view.js";
+import { usualPlural } from "../plural.js";
 import { variantsOf } from "../variants.js";
 
 /** Adds each kind of an optional object that nothing defines, as namespaced and with its usual plural. */
@@ -21,11 +22,6 @@ export function withOptionalKinds(knowledge: Knowledge, checked: CheckedInput): 
   const { catalog } = contextOf(checked).view;
   const guessed = [...checked.manifests, ...derived]
     .filter(({ object }) => choice(object, OPTIONAL) && catalog.versions(identityOf(object)).length === 0)
-    .map(({ object }): Kind => ({ ...observedKind(object), namespaced: true, plural: guessPlural(object.kind) }));
+    .map(({ object }): Kind => ({ ...observedKind(object), namespaced: true, plural: usualPlural(object.kind) }));
   return guessed.length === 0 ? knowledge : { ...knowledge, kinds: [...knowledge.kinds, ...guessed] };
-}
-
-function guessPlural(kind: string): string {
-  const singular = kind.toLowerCase();
-  return singular.endsWith("s") ? `${singular}es` : `${singular.replace(/(?<![aeiou])y$/, "ie")}s`;
 }

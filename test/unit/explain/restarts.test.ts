@@ -1,5 +1,5 @@
 // What a plan and a preview say about running pods. test/property/restarts.test.ts checks the common kinds against pods.
-import { explain, explainPreview, type OwnerPreview } from "kubeplan";
+import { call, explain, explainPreview, type OwnerPreview } from "kubeplan";
 import { preview } from "kubeplan/run";
 import { converge, createCluster } from "kubeplan/testing";
 import { expect, it } from "vitest";
@@ -108,4 +108,19 @@ it("groups a preview, with deletes and blocked owners first", async () => {
 
     10 owners: 1 with deletes, 1 blocked, 7 with restarts, 1 unchanged."
   `);
+});
+
+it("lists a call by its name alone, and an undo as a delete", async () => {
+  const cluster = createCluster();
+  const adding = (id: string) => (owner: any) => ({
+    manager: "m",
+    owner,
+    objects: [service("db")],
+    derive: () => [call("add", { id, input: "hunter2", undo: "drop" })],
+  });
+  const [owner] = await converge(configMap("a"), adding("ann"), { cluster, calls: { add: () => {}, drop: () => {} } });
+  const { plan, ...outcome } = await preview(adding("bob")(owner), cluster.send);
+  const text = explainPreview({ owners: [{ owner: owner!, outcome, plan }] });
+  expect(text).toMatch(/^Deletes\n\n {2}1 owner: a call is undone with drop\n[^]*ann[^]*1 owner: the call add is made/);
+  expect(text).not.toMatch(/hunter2/);
 });
