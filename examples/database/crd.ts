@@ -1,51 +1,27 @@
-import type { KubeObject } from "kubeplan";
+import { defineKind, type OwnerOf } from "kubeplan";
+import { z } from "zod";
 
-export interface Database extends Pick<KubeObject, "apiVersion" | "kind"> {
-  readonly metadata: { readonly name: string; readonly namespace: string };
-  readonly spec: {
-    readonly version: string;
-    /** From 1 to `MAX_INSTANCES`. */
-    readonly instances: number;
-    readonly storage: string;
-    /** Change it to get a new password. */
-    readonly rotate?: string;
-    readonly paused?: boolean;
-  };
-}
-
-export const DATABASE = { apiVersion: "example.com/v1", kind: "Database" };
 export const MAX_INSTANCES = 3;
 
-const text = { type: "string" };
-const spec = {
-  type: "object",
-  required: ["version", "instances", "storage"],
-  properties: {
-    version: text,
-    instances: { type: "integer", minimum: 1, maximum: MAX_INSTANCES },
-    storage: text,
-    rotate: text,
-    paused: { type: "boolean" },
-  },
-};
-const status = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
+// The server's own roles are not for a spec to create or drop.
+const user = z
+  .string()
+  .max(32)
+  .regex(/^[a-z][a-z0-9_]*$/)
+  .refine((name) => !/^(admin|postgres|public|pg_.*)$/.test(name), "this name is reserved");
 
-export const DATABASE_CRD = {
-  apiVersion: "apiextensions.k8s.io/v1",
-  kind: "CustomResourceDefinition",
-  metadata: { name: "databases.example.com", labels: { "applyset.kubernetes.io/is-parent-type": "true" } },
-  spec: {
-    group: "example.com",
-    scope: "Namespaced",
-    names: { kind: DATABASE.kind, plural: "databases" },
-    versions: [
-      {
-        name: "v1",
-        served: true,
-        storage: true,
-        subresources: { status: {} },
-        schema: { openAPIV3Schema: { type: "object", properties: { spec, status } } },
-      },
-    ],
-  },
-};
+export const Database = defineKind({
+  apiVersion: "example.com/v1",
+  kind: "Database",
+  spec: z.object({
+    version: z.string(),
+    instances: z.int().min(1).max(MAX_INSTANCES).describe("The first is the primary, and the others serve reads."),
+    storage: z.string().describe("The size of each instance's disk, such as 1Gi."),
+    users: z.array(user).max(100).optional().describe("Their passwords are in the Secret NAME-users."),
+    rotate: z.string().optional().describe("Change it to get a new admin password."),
+    paused: z.boolean().optional(),
+  }),
+  columns: { Version: "spec.version", Instances: "spec.instances" },
+});
+
+export type Database = OwnerOf<typeof Database>;

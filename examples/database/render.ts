@@ -1,25 +1,24 @@
-// A database operator as one pure function. It does no I/O: kubeplan reads what `derive` asks for.
-import { hold, type Desired, type Live, type Ref } from "kubeplan";
+// A database operator as one pure function. It does no I/O: kubeplan reads what `derive` asks for, and makes its calls.
+import { call, hold, type ApiObject, type Desired, type Live, type Ref } from "kubeplan";
 import { MAX_INSTANCES, type Database } from "./crd.js";
 
 const DEPENDS_ON = "config.kubernetes.io/depends-on";
-/** The database puts this on an instance once its data has moved to the others. */
-export const DRAINED = "example.com/drained";
 
 export function render(owner: Database): Desired<Database> {
   const { name, namespace } = owner.metadata;
-  const { version, instances, storage, rotate, paused } = owner.spec;
+  const { version, instances, storage, users = [], rotate, paused } = owner.spec;
 
   const named = (apiVersion: string, kind: string, part: string) => ({ apiVersion, kind, name: `${name}-${part}` });
-  const [service, admin, connection] = [
+  const [service, peers, admin, connection] = [
     named("v1", "Service", "rw"),
+    named("v1", "Service", "peers"),
     named("v1", "Secret", "admin"),
     named("v1", "Secret", "connection"),
   ];
   const [migration, app] = [named("batch/v1", "Job", "migrate"), named("apps/v1", "Deployment", "app")];
   const webhook = named("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", `in-${namespace}`);
   const all = Array.from({ length: MAX_INSTANCES }, (_, index) => named("apps/v1", "StatefulSet", `${index}`));
-  const [wanted, surplus] = [all.slice(0, instances), all.slice(instances)];
+  const [primary, wanted] = [all.slice(0, 1), all.slice(0, instances)];
 
   const object = ({ apiVersion, kind, name }: Ref, content: object, annotations = {}) => ({
     apiVersion,
@@ -56,7 +55,7 @@ export function render(owner: Database): Desired<Database> {
       spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage } } },
     };
     const spec = {
-      serviceName: service.name,
+      serviceName: peers.name,
       selector: { matchLabels: labels },
       template: pod("database", admin, labels),
       volumeClaimTemplates: [data],
@@ -65,11 +64,20 @@ export function render(owner: Database): Desired<Database> {
     return object(ref, { spec }, { "kubeplan/recreate": "true" });
   };
 
-  const connectionOf = (live: Live<unknown>) => {
-    const password = live.generated({ secret: admin.name, key: "password", rotate });
+  // The server gets a new password first, and then the application does.
+  const credentials = (live: Live<unknown>) => {
+    const at = { secret: admin.name, key: "password" };
+    const input = { before: live.previous(at), now: live.generated({ ...at, rotate }) };
+    const change = call("changePassword", { input, after: primary });
     const address = live.get<{ spec: { clusterIP?: string } }>(service)?.spec.clusterIP;
-    if (address === undefined) return hold(connection, "the Service has no address yet");
-    return object(connection, { stringData: { url: `postgres://admin:${password}@${address}:5432/app` } });
+    if (address === undefined || !live.result(change))
+      return [change, hold(connection, "the server does not accept its password yet")];
+    return [change, object(connection, { stringData: { url: `postgres://admin:${input.now}@${address}:5432/app` } })];
+  };
+
+  const userOf = (live: Live<unknown>, user: string) => {
+    const password = live.generated({ secret: `${name}-users`, key: user, keep: false });
+    return call("createUser", { id: user, input: { password }, after: [...primary, peers], undo: "dropUser" });
   };
 
   const webhookOf = (live: Live<unknown>) => {
@@ -80,10 +88,13 @@ export function render(owner: Database): Desired<Database> {
     return object(webhook, { webhooks: [{ name: "schemas.example.com", clientConfig, ...settings }] });
   };
 
-  const undrained = (live: Live<unknown>) =>
-    surplus
-      .filter((ref) => live.get(ref) !== undefined && live.get(ref)?.metadata.annotations?.[DRAINED] !== "true")
-      .map((ref) => hold(ref, "it still has data"));
+  const drained = (live: Live<unknown>, ref: Ref, index: number) => {
+    const surplus = index < instances ? undefined : live.get<ApiObject & { status?: { readyReplicas?: number } }>(ref);
+    // An instance that does not run has no sessions.
+    if (!surplus?.status?.readyReplicas) return [];
+    const drain = call("drain", { id: `${index}`, input: surplus.metadata.uid });
+    return live.result(drain) ? [drain] : [drain, hold(ref, "it is being drained")];
+  };
 
   const labels = { app: name };
   return {
@@ -92,7 +103,8 @@ export function render(owner: Database): Desired<Database> {
     paused,
     standardConditions: true,
     objects: [
-      object(service, { spec: { selector: { database: name }, ports: [{ port: 5432 }] } }),
+      object(service, { spec: { selector: { instance: `${name}-0` }, ports: [{ port: 5432 }] } }),
+      object(peers, { spec: { selector: { database: name }, clusterIP: "None" } }),
       ...wanted.map(instance),
       object(migration, job("migrate"), { "kubeplan/run-once": "true", ...after(...wanted) }),
       object(
@@ -101,13 +113,15 @@ export function render(owner: Database): Desired<Database> {
         after(migration),
       ),
     ],
-    derive: (live) => [connectionOf(live), webhookOf(live), ...undrained(live)],
-    stamps: [
-      ...wanted.map((to) => ({ from: [admin], to, key: "example.com/password" })),
-      { from: [connection], to: app, key: "example.com/connection" },
+    derive: (live) => [
+      ...credentials(live),
+      ...users.map((user) => userOf(live, user)),
+      ...all.flatMap((ref, index) => drained(live, ref, index)),
+      webhookOf(live),
     ],
+    stamps: [{ from: [connection], to: app, key: "example.com/connection" }],
     // Instance 0 is the primary, so it goes last.
     rollouts: [{ members: all.toReversed() }],
-    finalize: { objects: [object(named("batch/v1", "Job", "backup"), job("backup"))], calls: ["deregister"] },
+    finalize: { objects: [object(named("batch/v1", "Job", "backup"), job("backup"))] },
   };
 }

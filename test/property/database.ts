@@ -4,8 +4,8 @@ import fc from "fast-check";
 import { readinessOf, snapshot } from "kubeplan";
 import { reconcile } from "kubeplan/run";
 import type { Cluster, FaultName, LawOptions } from "kubeplan/testing";
-import { DATABASE, DATABASE_CRD, type Database } from "../../examples/database/crd.js";
-import { DRAINED, render } from "../../examples/database/render.js";
+import { Database } from "../../examples/database/crd.js";
+import { render } from "../../examples/database/render.js";
 import { secret } from "../support/manifests.js";
 import { right } from "./subject.js";
 
@@ -15,6 +15,7 @@ const specs: fc.Arbitrary<Spec> = fc.record({
   version: fc.constantFrom("1", "2", "2", "fails"),
   instances: fc.integer({ min: 1, max: 3 }),
   storage: fc.constantFrom("1Gi", "1Gi", "2Gi"),
+  users: fc.subarray(["ann", "bob"]),
   rotate: fc.constantFrom("a", "b"),
   paused: fc.constantFrom(false, false, false, false, true),
 });
@@ -37,11 +38,21 @@ const STORAGE = {
 const hasRun = (cluster: Cluster, image: string): boolean =>
   Object.values(cluster.get(LOG)?.data ?? {}).includes(image);
 
+/** The general generator has an outside system that keeps state and fails. Here every call succeeds. */
+export const DATABASE_CALLS = Object.fromEntries(
+  ["changePassword", "createUser", "dropUser", "drain"].map((name) => [name, () => {}]),
+);
+
 export function databaseWorld(mode: "reading" | "caching"): LawOptions<Spec, Database> {
   return {
     specs,
-    owner: (spec) => ({ ...DATABASE, metadata: { name: "db", namespace: "default" }, spec }),
-    objects: [DATABASE_CRD, LOG, STORAGE, secret("db-ca", { "ca.crt": "a certificate" })],
+    owner: (spec) => ({
+      apiVersion: Database.apiVersion,
+      kind: Database.kind,
+      metadata: { name: "db", namespace: "default" },
+      spec,
+    }),
+    objects: [Database.crd, LOG, STORAGE, secret("db-ca", { "ca.crt": "a certificate" })],
     cluster: {
       pods: {
         startMs: 5000,
@@ -55,24 +66,13 @@ export function databaseWorld(mode: "reading" | "caching"): LawOptions<Spec, Dat
           react: ({ object }, client) =>
             void client.patch(LOG, { data: { [imageOf(object).replaceAll(/\W/g, "-")]: imageOf(object) } }),
         },
-        {
-          name: "drain",
-          delayMs: 20_000,
-          watches: ({ after }) => after?.kind === "Database",
-          react: ({ object }, client) => {
-            const { instances = 3 } = (client.get(object) as any)?.spec ?? {};
-            for (const each of client.list({ apiVersion: "apps/v1", kind: "StatefulSet" }))
-              if (Number(each.metadata.name.at(-1)) >= instances)
-                client.patch(each, { metadata: { annotations: { [DRAINED]: "true" } } });
-          },
-        },
       ],
     },
     reconcile: (owner, send, { cached, ...environment }) =>
       reconcile(render(owner), send, {
         ...environment,
         waitMs: 50,
-        calls: { deregister: async () => {} },
+        calls: DATABASE_CALLS,
         ...(mode === "caching" && { snapshot: right(snapshot(cached())) }),
       }),
     exempt: ({ kind, metadata }) =>

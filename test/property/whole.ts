@@ -3,11 +3,11 @@ import * as fc from "fast-check";
 import type { Send } from "kubeplan/run";
 import { startController } from "kubeplan/controller";
 import { fromCrd, type ControllerLawOptions } from "kubeplan/testing";
-import { DATABASE } from "../../examples/database/crd.js";
+import { Database } from "../../examples/database/crd.js";
 import { render as renderDatabase } from "../../examples/database/render.js";
 import { SITE_CRD } from "../../examples/operator/crd.js";
 import { render as renderSite, SITE } from "../../examples/operator/site.js";
-import { DATABASE_FAULTS, databaseWorld } from "./database.js";
+import { DATABASE_CALLS, DATABASE_FAULTS, databaseWorld } from "./database.js";
 
 const starting =
   (options: any, wrap = (send: Send) => send): ControllerLawOptions<unknown>["start"] =>
@@ -32,6 +32,6 @@ export function wholeDatabaseWorld(): ControllerLawOptions<any, any> {
     tolerate: [...tolerate, "Failed"],
     preset: "thorough",
     faults: [...DATABASE_FAULTS.filter((name) => !/lagging|stale|reorder/.test(name)), ...further],
-    start: starting({ kind: DATABASE, render: renderDatabase, calls: { deregister: () => {} } }),
+    start: starting({ kind: Database, render: renderDatabase, calls: DATABASE_CALLS }),
   };
 }
