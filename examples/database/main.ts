@@ -1,4 +1,3 @@
-import { runOperator } from "kubeplan/operator";
 import { Database } from "./crd.js";
 import { postgresCalls } from "./postgres.js";
 import { render } from "./render.js";

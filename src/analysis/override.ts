@@ -5,8 +5,10 @@ import { decodingErrors } from "../apiserver/typecheck.js";
 import { labelOf, orThrow, typeName, type Checked } from "../model/decode/input-error.js";
 import { readObject, tryWalk } from "../model/decode/read-objects.js";
 import { toWire } from "../model/decode/wire.js";
+import { mapValues } from "../model/json/copy.js";
 import {
   formatPath,
+  isEmpty,
   isList,
   isObject,
   stringAt,
@@ -45,7 +47,7 @@ function overridden(manifest: unknown, patch: unknown): Checked<JsonObject> {
   const changes = tryWalk("patch", given.right, () => toWire(patch, kind.schema) as JsonObject);
   if (isLeft(target) || isLeft(changes)) return isLeft(target) ? target : changes;
 
-  const [mismatch] = decodingErrors(changes.right, kind);
+  const [mismatch] = decodingErrors(withoutDirectives(changes.right) as JsonObject, kind);
   if (mismatch !== undefined) {
     const at = mismatch.lastIndexOf(": ");
     return bad(mismatch.slice(1, at), mismatch.slice(at + 2), "Give it the type that the field has in Kubernetes.");
@@ -58,6 +60,14 @@ function overridden(manifest: unknown, patch: unknown): Checked<JsonObject> {
   return moved === undefined
     ? right(merged)
     : bad(formatPath(moved), "it would become another object", "Leave it out.");
+}
+
+/** A list keeps its length, so that an error names the right item. */
+function withoutDirectives(value: Json): Json {
+  if (isList(value)) return value.map(withoutDirectives);
+  if (!isObject(value)) return value;
+  const fields = mapValues(value, (child, key) => (key.startsWith("$") ? undefined : withoutDirectives(child)));
+  return isEmpty(fields) && value.$patch !== undefined ? null : fields;
 }
 
 /** Where there is nothing to merge with, the merge would drop the whole value without a word. */

@@ -95,6 +95,9 @@ function rulesFor(reads: readonly Read[], inputs: readonly [PlanInput, ...PlanIn
     .map(({ scope }): Read => ({ verb: "read", ...scope }));
   const needs = [
     ...[...reads, ...observed].flatMap(toRead),
+    ...inputs.flatMap((each) =>
+      each.derived.calls.flatMap(({ after }) => after.map((ref) => need(resolveRef(ref, each), ["get"]))),
+    ),
     ...forOwner(input),
     ...forMembers(input),
     ...forOthers(input),

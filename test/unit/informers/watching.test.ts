@@ -1,4 +1,4 @@
-import { ownersFor, watchesFor, withEvent, withInterests, withList } from "kubeplan";
+import { call, ownersFor, watchesFor, withEvent, withInterests, withList } from "kubeplan";
 import type { Desired, Seen, Snapshot, Watch } from "kubeplan";
 import { describe, expect, it } from "vitest";
 import { certificate, clusterRole, configMap, deployment, secret } from "../../support/manifests.js";
@@ -53,6 +53,21 @@ describe("watchesFor", () => {
   it("does not filter out an owner that is of its members' kind, or among its own objects", () => {
     const owner = live("ConfigMap", "owner");
     expect(watched(wanting({ objects: [configMap("owner"), configMap("a")] }, owner))).toEqual(["configmaps shop all"]);
+  });
+
+  it("covers calls, what follows from their results, and a status that lists", () => {
+    const user = call("make", { after: [{ apiVersion: "v1", kind: "Service", name: "theirs" }] });
+    const derive: Desired["derive"] = (seen) => (seen.result(user) ? [user, configMap("made")] : [user]);
+    const status = ({ list }: Seen) => ({
+      note: `${list({ apiVersion: "v1", kind: "Pod", matchLabels: { app: "db" } }).length}`,
+    });
+    expect(watched(wanting({ derive, status }))).toEqual([
+      "configmaps shop members",
+      "pods shop app=db",
+      "secrets shop members",
+      "services shop all",
+      "apps shop all",
+    ]);
   });
 
   it("guesses neither plural nor scope of a kind that nothing defines", () => {

@@ -1,4 +1,4 @@
-import { permissions } from "kubeplan";
+import { call, permissions } from "kubeplan";
 import { expect, it } from "vitest";
 import {
   account,
@@ -92,4 +92,22 @@ it("puts the nonResourceURLs of a bound ClusterRole in no namespace", () => {
   const grants = rightOf(permissions(desire([prober, binding])));
   const withUrls = grants.filter(({ rules }) => rules.some((rule) => rule.nonResourceURLs?.includes("/debug/*")));
   expect(withUrls.map(({ namespace }) => namespace)).toEqual([undefined]);
+});
+
+it("covers calls, what follows from their results, optional objects and a status that lists", () => {
+  const user = call("make", { after: [{ apiVersion: "v1", kind: "Service", name: "theirs" }], undo: "drop" });
+  const monitor = { apiVersion: "monitoring.coreos.com/v1", kind: "ServiceMonitor", metadata: { name: "db" } };
+  const granted = lines({
+    objects: [annotated(monitor, { "kubeplan/optional": "true" })],
+    derive: (live: any) => (live.result(user) ? [user, account(live.result(user).value.name)] : [user]),
+    status: ({ list }: any) => ({ pods: list({ apiVersion: "v1", kind: "Pod", matchLabels: { app: "db" } }).length }),
+  });
+  const all = "create,delete,get,list,patch";
+  expect(granted).toEqual(
+    expect.arrayContaining([
+      ...["configmaps", "secrets", "serviceaccounts", "servicemonitors"].map((each) => `shop ${each} ${all}`),
+      "shop pods list",
+      "shop services get",
+    ]),
+  );
 });
