@@ -17,8 +17,8 @@ export interface OwnerKind<Owner = KubeObject> {
   };
   /** What an owner wants. It is called again when the owner changes or a pass fails, and for a terminating owner too. */
   readonly render: (owner: Typed<Owner>) => Desired<unknown, AnyStatus> | Promise<Desired<unknown, AnyStatus>>;
-  /** The functions for the calls that the spec names. Each gets the owner first. Default: none. */
-  readonly calls?: Readonly<Record<string, { of(owner: Typed<Owner>, call: CallArgument): unknown }["of"]>>;
+  /** The functions for the calls that the spec names. Each gets the owner first, and a way to read the cluster last. Default: none. */
+  readonly calls?: Readonly<Record<string, { of(owner: Typed<Owner>, call: CallArgument, send: Send): unknown }["of"]>>;
   /** The labels that an owner must have. Others are left as they are. Default: every owner is served. */
   readonly selector?: Labels;
 }

@@ -72,10 +72,10 @@ export async function rendered(
   }
 }
 
-function boundCalls(kind: OwnerKind, owner: ApiObject, { outside }: Workplace): ReconcileOptions["calls"] {
+function boundCalls(kind: OwnerKind, owner: ApiObject, { outside, send }: Workplace): ReconcileOptions["calls"] {
   const bind = (call: NonNullable<OwnerKind["calls"]>[string]) => (argument: CallArgument) => {
     const given = checked(kind, owner);
-    return outside(() => call(isLeft(given) ? structuredClone(owner) : given.right, argument));
+    return outside(() => call(isLeft(given) ? structuredClone(owner) : given.right, argument, send));
   };
   return Object.fromEntries(Object.entries(kind.calls ?? {}).map(([name, call]) => [name, bind(call)]));
 }

@@ -49,7 +49,7 @@ export async function converge<Owner = KubeObject>(
     if (isLeft(checked)) throw new Error(explainErrors(checked.left));
     const current = checked.right as Typed<Owner>;
     const bound = Object.entries(calls).map(
-      ([name, call]) => [name, (argument: CallArgument) => call(current, argument)] as const,
+      ([name, call]) => [name, (argument: CallArgument) => call(current, argument, cluster.send)] as const,
     );
     const outcome = await reconcile((await render(current)) as Desired, cluster.send, {
       ...options,
