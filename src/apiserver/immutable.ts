@@ -1,8 +1,9 @@
+import { partnersIn } from "../diff/list-items.js";
+import { quantityAmount } from "../diff/quantity.js";
 import { equal, formatPath, isList, isObject, own, valueAt, type Json, type Path } from "../model/json/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { childSchema, itemKey, type Schema } from "../model/kinds/schema.js";
 import type { ApiObject } from "../model/object.js";
-import { quantityAmount } from "../diff/quantity.js";
 import { RULES } from "./immutable-rules.js";
 import { invalidValue } from "./refusal.js";
 import type { ImmutableChange, Update } from "./rule.js";
@@ -45,9 +46,9 @@ function declaredChanges(
 ): ImmutableChange[] {
   if (before === after) return [];
   if (schema.type === "list" && schema.merge === "keyed" && isList(before) && isList(after)) {
-    const former = new Map(before.map((item) => [itemKey(schema, item), item]));
+    const former = partnersIn(schema, after, before);
     return after.flatMap((item, index) =>
-      declaredChanges(former.get(itemKey(schema, item)), item, schema.items, [...at, index]),
+      former[index] === item ? [] : declaredChanges(former[index], item, schema.items, [...at, index]),
     );
   }
   if (schema.type !== "map" || !isObject(before) || !isObject(after)) return [];

@@ -3,6 +3,7 @@ export { immutableChanges } from "./immutable.js";
 export type { ImmutableChange } from "./rule.js";
 export { withInferredSchema } from "./infer-schema.js";
 export { merge } from "./merge.js";
+export { previewValues } from "./preview-values.js";
 export { mergePatch } from "./patch.js";
 export type { Cause, Refusal, Write, WriteContext, WriteResult } from "./request.js";
 export { withDefaults } from "./stored-form.js";

@@ -1,8 +1,18 @@
-import { equal, isEmpty, isList, isObject, own, put } from "../model/json/json.js";
-import type { Json, JsonObject, MutableJsonObject } from "../model/json/json.js";
-import { childSchema, isMergedList, itemKey, type ListSchema, type Schema } from "../model/kinds/schema.js";
 import { childSet, isDeclared, isGranularMap, isMember, type FieldSet } from "../diff/field-set.js";
-import { mapValues } from "../model/json/copy.js";
+import { areAligned, itemId } from "../diff/list-items.js";
+import { mapItems, mapValues } from "../model/json/copy.js";
+import {
+  equal,
+  isEmpty,
+  isList,
+  isObject,
+  own,
+  put,
+  type Json,
+  type JsonObject,
+  type MutableJsonObject,
+} from "../model/json/json.js";
+import { childSchema, isMergedList, itemKey, type ListSchema, type Schema } from "../model/kinds/schema.js";
 
 /** Lays an applied value over a live one. It returns `live` itself, or shares its parts, where they are unchanged. */
 export function merge(live: Json | undefined, applied: Json, schema: Schema): Json {
@@ -30,8 +40,11 @@ function mergeMaps(live: JsonObject, applied: JsonObject, schema: Schema): JsonO
 
 /** Applied items come in the applied order. Others' items keep their place before the next item that both lists have. */
 function mergeLists(live: readonly Json[], applied: readonly Json[], schema: ListSchema): readonly Json[] {
-  const liveKeys = live.map((item) => itemKey(schema, item));
-  const wanted = new Map(applied.map((item) => [itemKey(schema, item), item]));
+  const wanted = new Map<string, Json>();
+  for (const item of applied) wanted.set(itemId(schema, item), item);
+  if (wanted.size === live.length && areAligned(schema, live, applied))
+    return mapItems(live, (item, index) => merge(item, applied[index] as Json, schema.items));
+  const liveKeys = live.map((item) => itemId(schema, item));
   const existing = new Map<string, Json | undefined>();
   // Live items that share a key are all replaced by the applied one.
   liveKeys.forEach((key, index) => existing.set(key, existing.has(key) ? undefined : live[index]));

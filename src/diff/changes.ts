@@ -1,10 +1,10 @@
 // Field-level differences between two states of an object, for display.
 import { DIGEST, FRAGMENT_DIGEST, LAST_APPLIED } from "../model/format.js";
 import { childPath, equal, isList, isObject, listAt, own, type Json, type JsonObject } from "../model/json/json.js";
-import { childSchema, isMergedList, itemKey, itemSchema, type ListSchema, type Schema } from "../model/kinds/schema.js";
+import { childSchema, isMergedList, itemSchema, type ListSchema, type Schema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import type { Change } from "../model/step.js";
-import { itemLabel } from "./list-items.js";
+import { areAligned, itemId, itemLabel } from "./list-items.js";
 
 const ANNOTATIONS = "metadata.annotations";
 const BOOKKEEPING = new Set([
@@ -42,28 +42,38 @@ function diff(before: Json | undefined, after: Json | undefined, schema: Schema,
 }
 
 function diffMaps(before: JsonObject, after: JsonObject, schema: Schema, path: string): Change[] {
-  const keys = [...new Set([...Object.keys(before), ...Object.keys(after)])];
-  const changed = keys.filter((key) => !equal(own(before, key), own(after, key))).toSorted();
-  return changed.flatMap((key) =>
-    diff(own(before, key), own(after, key), childSchema(schema, key), childPath(path, key)),
-  );
+  const changed: string[] = [];
+  for (const key in before) if (!equal(before[key], own(after, key))) changed.push(key);
+  for (const key in after) if (after[key] !== undefined && !Object.hasOwn(before, key)) changed.push(key);
+  return changed
+    .toSorted()
+    .flatMap((key) => diff(own(before, key), own(after, key), childSchema(schema, key), childPath(path, key)));
 }
 
 function diffItems(before: readonly Json[], after: readonly Json[], list: ListSchema, path: string): Change[] {
-  const byKey = (items: readonly Json[]): Map<string, Json> =>
-    new Map(items.map((item) => [itemKey(list, item), item]));
-  const [was, is] = [byKey(before), byKey(after)];
   const changes: Change[] = [];
   const compare = (old: Json | undefined, fresh: Json | undefined): void => {
     if (!equal(old, fresh)) changes.push(...diff(old, fresh, list.items, path + itemLabel(list, fresh ?? old ?? null)));
   };
-  was.forEach((old, key) => compare(old, is.get(key)));
-  is.forEach((fresh, key) => was.has(key) || compare(undefined, fresh));
-  const shared = (items: Map<string, Json>, other: Map<string, Json>): string[] =>
-    [...items.keys()].filter((key) => other.has(key));
-  const [oldKeys, newKeys] = [shared(was, is), shared(is, was)];
-  if (equal(oldKeys, newKeys)) return changes;
-  const labels = (keys: readonly string[], items: Map<string, Json>): string[] =>
-    keys.map((key) => itemLabel(list, items.get(key) ?? null).slice(1, -1));
-  return [...changes, { op: "reorder", path, before: labels(oldKeys, was), after: labels(newKeys, is) }];
+  if (areAligned(list, before, after)) {
+    before.forEach((old, index) => compare(old, after[index]));
+    return changes;
+  }
+  const [was, is] = [byId(before, list), byId(after, list)];
+  const [oldOrder, newOrder]: [Json[], Json[]] = [[], []];
+  was.forEach((old, id) => {
+    const fresh = is.get(id);
+    compare(old, fresh);
+    if (fresh !== undefined) oldOrder.push(old);
+  });
+  is.forEach((fresh, id) => (was.has(id) ? newOrder.push(fresh) : compare(undefined, fresh)));
+  if (areAligned(list, oldOrder, newOrder)) return changes;
+  const labels = (items: readonly Json[]): string[] => items.map((item) => itemLabel(list, item).slice(1, -1));
+  return [...changes, { op: "reorder", path, before: labels(oldOrder), after: labels(newOrder) }];
+}
+
+function byId(items: readonly Json[], list: ListSchema): ReadonlyMap<string, Json> {
+  const map = new Map<string, Json>();
+  for (const item of items) map.set(itemId(list, item), item);
+  return map;
 }

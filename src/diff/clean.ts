@@ -1,9 +1,4 @@
 import { typeName, type FieldError } from "../model/decode/input-error.js";
-import { equal, formatPath, isEmpty, isObject, put, stringAt } from "../model/json/json.js";
-import type { Json, JsonObject, MutableJsonObject } from "../model/json/json.js";
-import { extensible } from "../model/json/copy.js";
-import { ANY, isMergedList, itemKey, itemSchema } from "../model/kinds/schema.js";
-import type { Field, ListSchema, Scalar, Schema } from "../model/kinds/schema.js";
 import {
   checkedNumber,
   isPlain,
@@ -15,8 +10,29 @@ import {
   unwrap,
   wireName,
 } from "../model/decode/wire.js";
-import { sameItem } from "./list-items.js";
+import { extensible } from "../model/json/copy.js";
+import {
+  equal,
+  formatPath,
+  isEmpty,
+  isObject,
+  put,
+  stringAt,
+  type Json,
+  type JsonObject,
+  type MutableJsonObject,
+} from "../model/json/json.js";
+import {
+  ANY,
+  isMergedList,
+  itemSchema,
+  type Field,
+  type ListSchema,
+  type Scalar,
+  type Schema,
+} from "../model/kinds/schema.js";
 import { keepShapeOf } from "../model/shapes.js";
+import { itemId, sameItem } from "./list-items.js";
 
 /**
  * Decides which empty values are dropped. A built-in kind loses most, as Go structs do. A custom resource keeps all. A
@@ -198,7 +214,7 @@ export class Cleaner {
     const isEnv = schema.items.type === "map" && schema.items.name === "EnvVar" && list.length <= MAX_OVERRIDABLE;
     const kept = list.filter((item, index) => {
       if (isEnv && isOverridden(list, index)) return false;
-      const key = itemKey(schema, item);
+      const key = itemId(schema, item);
       const first = firsts.get(key);
       if (first === undefined) firsts.set(key, index);
       // A manifest may leave the uids of its ownerReferences to the plan.

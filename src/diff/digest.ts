@@ -34,10 +34,15 @@ export function redigested(body: ApiObject): ApiObject {
   return withDigest(digestOf(withMetadata(withDigest(""), { uid: undefined, resourceVersion: undefined })));
 }
 
-/** A hash that stays the same when only the status changes, or the revision that a Deployment gets with it. */
-export function fingerprint(object: ApiObject): string {
+/**
+ * A hash that stays the same when only the status changes, or the revision that a Deployment gets with it. The field sets
+ * are most of an object's metadata, and only plans from format version 1 have them in it.
+ */
+export function fingerprint(object: ApiObject, form?: "with field sets"): string {
   const { annotations, managedFields } = object.metadata;
-  const entries = managedFields?.filter(({ subresource }) => subresource !== "status");
+  const entries = managedFields
+    ?.filter(({ subresource }) => subresource !== "status")
+    .map((entry) => (form ? entry : `${entry.manager} ${entry.operation} ${entry.time}`));
   const metadata = {
     ...object.metadata,
     resourceVersion: undefined,

@@ -15,6 +15,30 @@ export function indexOfItem(list: ListSchema, items: readonly Json[], item: Json
   return -1;
 }
 
+/** Tells items apart as `itemKey` does, and is quicker to make: for most items it is their name. */
+export function itemId(list: ListSchema, item: Json): string {
+  const name =
+    list.merge === "keyed" && list.keys.length === 1 && isObject(item) ? item[list.keys[0] as string] : undefined;
+  return typeof name === "string" && name[1] !== ":" ? name : itemKey(list, item);
+}
+
+/** Whether two lists have the same items in the same order, as they mostly do. */
+export function areAligned(list: ListSchema, left: readonly Json[], right: readonly Json[]): boolean {
+  return left.length === right.length && left.every((item, index) => sameItem(list, item, right[index]));
+}
+
+/** For each of `items`, the same item in `others`. */
+export function partnersIn(
+  list: ListSchema,
+  items: readonly Json[],
+  others: readonly Json[],
+): readonly (Json | undefined)[] {
+  if (areAligned(list, items, others)) return others;
+  const byId = new Map<string, Json>();
+  for (const other of others) byId.set(itemId(list, other), other);
+  return items.map((item) => byId.get(itemId(list, item)));
+}
+
 /** `[name=web]`, for messages. */
 export function itemLabel(list: ListSchema, item: Json): string {
   if (list.merge !== "keyed" || !isObject(item)) return `[${canonical(item)}]`;

@@ -1,10 +1,24 @@
 // Fields that exclude each other. An apply that sets one cannot remove another that is defaulted or somebody else's.
-import { isList, isObject, own, stringAt } from "../model/json/json.js";
-import type { Json, JsonObject, MutableJsonObject } from "../model/json/json.js";
+import {
+  isList,
+  isObject,
+  own,
+  stringAt,
+  type Json,
+  type JsonObject,
+  type MutableJsonObject,
+} from "../model/json/json.js";
 import type { Kind } from "../model/kinds/kind.js";
-import { childSchema, isAtomicMap, isMergedList, itemKey } from "../model/kinds/schema.js";
-import type { ListSchema, Schema } from "../model/kinds/schema.js";
+import {
+  childSchema,
+  isAtomicMap,
+  isMergedList,
+  itemKey,
+  type ListSchema,
+  type Schema,
+} from "../model/kinds/schema.js";
 import { fieldsOf, memberOf, union, type FieldSet } from "./field-set.js";
+import { partnersIn } from "./list-items.js";
 
 /** Given what we want of one struct and what it would hold after the apply, the fields that have to go. */
 type Union = (wanted: JsonObject, merged: JsonObject) => readonly string[];
@@ -69,14 +83,12 @@ function excludedIn(wanted: Json | undefined, actual: Json | undefined, schema: 
 type Found = FieldSet | undefined;
 
 function excludedInItems(wanted: readonly Json[], actual: readonly Json[], list: ListSchema, unionKey: string): Found {
-  const items = new Map<string, Json>();
-  for (const item of actual) items.set(itemKey(list, item), item);
+  const partners = partnersIn(list, wanted, actual);
   let found: MutableJsonObject | undefined;
-  for (const item of wanted) {
-    const key = itemKey(list, item);
-    const below = excludedIn(item, items.get(key), list.items, unionKey);
-    if (below !== undefined) (found ??= {})[key] = below;
-  }
+  wanted.forEach((item, index) => {
+    const below = excludedIn(item, partners[index], list.items, unionKey);
+    if (below !== undefined) (found ??= {})[itemKey(list, item)] = below;
+  });
   return found;
 }
 

@@ -5,7 +5,7 @@ import type { Evaluation } from "./evaluation.js";
 import type { PlanInput } from "./input/context.js";
 import type { Phase } from "./phases.js";
 import type { Links } from "./references/wanted.js";
-import { cacheable, isWriteTask, type Facts, type Removal, type WriteTask } from "./rules/facts.js";
+import { isWriteTask, type Facts, type Removal, type WriteTask } from "./rules/facts.js";
 import type { InventoryScope } from "./rules/removals/inventory.js";
 import { combine, result, type Result } from "./tasks/result.js";
 import type { Task } from "./tasks/task.js";
@@ -41,9 +41,7 @@ export function applyRules(
   });
   for (const { members = NONE, set = NONE } of phases) {
     const [forMembers, forSet] = [facts, evaluation.forSet(facts)];
-    const ofMembers = combine(
-      members.map((rule) => combine(evaluation.eachMember(cacheable(rule), forMembers, links, index))),
-    );
+    const ofMembers = combine(evaluation.applyToMembers(members, forMembers, links, index));
     const ofSet = combine(set.map((rule) => rule(forSet)));
     index(ofSet);
     facts = factsOf(facts, evaluation, links, after(facts, combine([ofMembers, ofSet])));

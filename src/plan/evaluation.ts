@@ -9,7 +9,8 @@ import type { Collector } from "./derive/wanted.js";
 import type { PlanInput } from "./input/context.js";
 import type { Member, Wanted } from "./input/member.js";
 import { findLinks, type Links } from "./references/wanted.js";
-import type { Facts, MemberQuery } from "./rules/facts.js";
+import type { Facts, MemberQuery, MemberRule } from "./rules/facts.js";
+import { result, type Result } from "./tasks/result.js";
 import type { Task } from "./tasks/task.js";
 
 /** The wanted objects as rules are to see them, and their links. */
@@ -26,13 +27,15 @@ export interface Evaluation {
   /** An empty index of tasks by their targets. */
   taskIndex<T extends Task>(): IdentityMap<T>;
   unwanted(kinds: readonly string[], input: PlanInput): readonly ApiObject[];
-  /** The distinct values of a query, in the order of the members. `onValue` gets each as soon as it is computed. */
-  eachMember<T extends object>(
-    query: MemberQuery<T>,
+  /** The distinct values of a query, in the order of the members. */
+  eachMember<T extends object>(query: MemberQuery<T>, facts: Facts, links: Links): readonly T[];
+  /** The distinct results of some member rules. `onResult` gets each as soon as it is computed. */
+  applyToMembers(
+    rules: readonly MemberRule[],
     facts: Facts,
     links: Links,
-    onValue?: (value: T) => void,
-  ): readonly T[];
+    onResult: (result: Result) => void,
+  ): readonly Result[];
   /** The facts as a set rule or a guard gets them. */
   forSet(facts: Facts): Facts;
 }
@@ -43,23 +46,37 @@ export const DIRECT: Evaluation = {
   linked: (input) => ({ wanted: input.wanted, links: findLinks(input) }),
   taskIndex: () => new IdentityMap(),
   unwanted,
-  eachMember: (query, facts, { ordered }, onValue) => callForEach(ordered, query, facts, onValue),
+  eachMember: (query, facts, { ordered }) => callForEach(ordered, query, facts),
+  applyToMembers,
   forSet: (facts) => facts,
 };
 
-export function callForEach<T extends object>(
-  members: readonly Member[],
-  query: MemberQuery<T>,
+/** Each member meets all the rules in turn, while it is in the processor's cache. */
+function applyToMembers(
+  rules: readonly MemberRule[],
   facts: Facts,
-  onValue?: (value: T) => void,
-): T[] {
+  { ordered }: Links,
+  onResult: (result: Result) => void,
+): readonly Result[] {
+  const [withTasks, shared, silent]: [Result[], Set<Result>, Result] = [[], new Set(), result()];
+  for (const member of rules.length === 0 ? NONE : ordered)
+    for (const rule of rules) {
+      const each = rule(member, facts);
+      if (each === silent) continue;
+      if (each.tasks.length === 0) shared.add(each);
+      else withTasks.push(each);
+      onResult(each);
+    }
+  return withTasks.concat([...shared]);
+}
+
+export function callForEach<T extends object>(members: readonly Member[], query: MemberQuery<T>, facts: Facts): T[] {
   const values = new Set<T>();
   let last: T | undefined;
   for (const member of members) {
     const value = query(member, facts);
     if (value === undefined || value === last) continue;
     values.add((last = value));
-    onValue?.(value);
   }
   return [...values];
 }

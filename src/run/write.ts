@@ -78,7 +78,7 @@ export function* performWrite(step: WriteStep, context: WriteContext): Machine<S
       step.action === "create" ? live === undefined : live !== undefined && live.metadata.resourceVersion === version;
     if (isAsSeen && failure.status !== 409) return failed(step, failure);
     const resendsLeft = context.mayResend ? MAX_RESENDS - resends : 0;
-    if (live === undefined || resendsLeft === 0 || fingerprint(live) !== baseline(step, replies))
+    if (live === undefined || resendsLeft === 0 || !hasFingerprint(live, baseline(step, replies)))
       return { result: "stale", edits };
     // From the text that was sent, because `body` shares values with a manifest that may have changed meanwhile.
     const sent = JSON.parse(request.body as string) as JsonObject;
@@ -104,6 +104,10 @@ export function* withoutStoredValues(target: Ref, failure: Failure, resource: st
   const stored = yield* fetchObject(target, resource);
   if (isLeft(stored)) return { ...failure, message: "its message is withheld, since it may quote the Secret" };
   return { ...failure, message: redact(failure.message, stored.right[0] ?? {}) };
+}
+
+function hasFingerprint(live: ApiObject, seen: string | undefined): boolean {
+  return fingerprint(live) === seen || fingerprint(live, "with field sets") === seen;
 }
 
 /** What the target looked like, status aside, when this write's guard was taken from it. */

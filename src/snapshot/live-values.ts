@@ -17,10 +17,10 @@ export function checkingLiveObjects<T extends { readonly plan: Plan }>(
   const { store } = knowledge;
   const errorsIn = (objects: readonly ApiObject[]): InputError[] =>
     [...new Set(objects)].flatMap((object) => jsonErrors(object, "snapshot"));
-  // A create or a delete carries no live value.
+  // Only these carry live values.
   const edited = ({ steps }: Plan): ApiObject[] =>
     steps
-      .filter(({ action }) => action !== "create" && action !== "delete")
+      .filter(({ action }) => action === "update" || action === "patch" || action === "status" || action === "confirm")
       .flatMap(({ target }) => store.get(identityOfRef(target)) ?? []);
   try {
     return pipe(

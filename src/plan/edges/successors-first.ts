@@ -12,7 +12,7 @@ import { dryRun } from "../rules/members/admission.js";
 import { allocatedToBoth } from "../rules/members/allocated.js";
 import { combine, edge, result, type Result } from "../tasks/result.js";
 import { setbackOf } from "../tasks/step-id.js";
-import { sortById } from "../tasks/task.js";
+import { sortById, sortTasks } from "../tasks/task.js";
 import { barrier } from "./barrier.js";
 
 export const successorsFirst: SetRule = (facts) => {
@@ -20,7 +20,8 @@ export const successorsFirst: SetRule = (facts) => {
   if (deletes.length === 0) return result();
   const writes = facts.written.filter(({ member }) => !member.isOwner);
   const writesByKind = groupBy(writes, ({ member }) => formatGroupKind(member));
-  const byKind = groupBy(sortById(deletes), ({ target }) => formatGroupKind(identityOfRef(target)));
+  if (writes.length === 0) return result();
+  const byKind = groupBy(sortTasks(deletes), ({ target }) => formatGroupKind(identityOfRef(target)));
   // An object that keeps its name and changes its kind, as from a Deployment to a StatefulSet.
   const byName = groupBy(
     writes.filter(({ live }) => live === undefined),

@@ -8,7 +8,8 @@ import { callForEach, DIRECT, type Evaluation, type Linked } from "../evaluation
 import type { Context, PlanInput } from "../input/context.js";
 import type { Member, Wanted } from "../input/member.js";
 import { findLinks, type Links } from "../references/wanted.js";
-import { isCacheable, type Facts, type MemberQuery } from "../rules/facts.js";
+import { cacheable, isCacheable, type Facts, type MemberQuery, type MemberRule } from "../rules/facts.js";
+import type { Result } from "../tasks/result.js";
 import { MemberCache, originOf } from "./member-cache.js";
 import type { CallContext, MemberCalls } from "./member-calls.js";
 import { ReadRecorder, RecordedTasks, recordingFields } from "./reads.js";
@@ -83,7 +84,7 @@ export class CachedEvaluation implements Evaluation {
     onValue?: (value: T) => void,
   ): readonly T[] {
     const cached = this.#cached;
-    if (cached === undefined) return DIRECT.eachMember(query, facts, links, onValue);
+    if (cached === undefined) return DIRECT.eachMember(query, facts, links);
 
     // Here, all that the query reads counts as read by its caller.
     if (this.#isInCall || !isCacheable(query)) {
@@ -99,6 +100,17 @@ export class CachedEvaluation implements Evaluation {
     facts.view.askAgain(calls.questions());
     this.runs.push({ calls: calls, facts });
     return values;
+  }
+
+  applyToMembers(
+    rules: readonly MemberRule[],
+    facts: Facts,
+    links: Links,
+    onResult: (result: Result) => void,
+  ): readonly Result[] {
+    return this.#cached === undefined
+      ? DIRECT.applyToMembers(rules, facts, links, onResult)
+      : rules.flatMap((rule) => this.eachMember(cacheable(rule), facts, links, onResult));
   }
 
   inCalls<T>(run: () => T): T {

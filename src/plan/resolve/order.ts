@@ -4,7 +4,7 @@ import { NONE } from "../../model/json/json.js";
 import { groupBy } from "../../model/order.js";
 import type { Edge } from "../tasks/result.js";
 import { sortByNeeds } from "../tasks/sort.js";
-import { creates, deletes, hasSteps, sortById, type Task } from "../tasks/task.js";
+import { creates, deletes, hasSteps, sortById, sortTasks, type Task } from "../tasks/task.js";
 
 export interface Order {
   readonly tasks: readonly Task[];
@@ -23,7 +23,7 @@ export function orderTasks(all: readonly Task[], allEdges: readonly Edge[], goes
   const roots = all.filter((task) => isActive(task) && task.purpose !== "wait");
   // Where no edge says otherwise, what is wanted comes before what goes.
   const { left: writes, right: removals } = RA.partition((task: Task) => deletes(task) && !creates(task))(roots);
-  const { ordered, cycles } = sortByNeeds(sortById(writes).concat(sortById(removals)), needsOf);
+  const { ordered, cycles } = sortByNeeds(sortTasks(writes).concat(sortTasks(removals)), needsOf);
   return { tasks: cycles.length === 0 ? ordered : breakingCycles(ordered, edges), edges };
 }
 

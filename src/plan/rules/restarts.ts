@@ -2,8 +2,9 @@
 import { mergePatch } from "../../apiserver/index.js";
 import { changesBetween } from "../../diff/changes.js";
 import { listAt, NONE, numberAt, stringAt, valueAt, words } from "../../model/json/json.js";
+import { builtinKind } from "../../model/kinds/builtin.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
-import { formatGroupKind, identityOf, identityOfRef } from "../../model/ref.js";
+import { formatGroupKind, identityOf, identityOfRef, parseGroupKind } from "../../model/ref.js";
 import type { Change, Restarts, Step } from "../../model/step.js";
 import { holds } from "../readiness/verdicts.js";
 import { creates, type UnorderedStep } from "../tasks/task.js";
@@ -13,6 +14,8 @@ import { partitionOf, statusCount } from "./workloads.js";
 
 const ROLLING = words("Deployment.apps StatefulSet.apps DaemonSet.apps");
 const WORKLOADS = new Set([...ROLLING, ...words("ReplicaSet.apps ReplicationController Job.batch CronJob.batch Pod")]);
+
+const KINDS_WITH_PODS = new Set([...WORKLOADS].map((each) => parseGroupKind(each).kind));
 
 const kindOf = (object: ApiObject): string => formatGroupKind(identityOf(object));
 
@@ -28,6 +31,7 @@ export function withRestarts(step: Step, facts: Facts): Step {
 
 export function restartsOf(step: Step | UnorderedStep, { view, writes }: Facts): Restarts | undefined {
   if (!("body" in step) || step.action === "status") return undefined;
+  if (!KINDS_WITH_PODS.has(step.target.kind) && builtinKind(step.target.apiVersion, step.target.kind)) return undefined;
   const identity = identityOfRef(step.target);
   const live = view.held(identity);
   if (live === undefined || !isWorkload(live) || podCount(live) === 0) return undefined;

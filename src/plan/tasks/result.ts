@@ -95,21 +95,33 @@ export function combine(results: readonly Result[]): Result {
 
 /** Adding 100,000 results one at a time would copy the whole for each. */
 function inOnePass(results: readonly Result[]): Result {
-  const all = <T>(partOf: (each: Result) => readonly T[]): readonly T[] => {
-    const items: T[] = [];
-    for (const each of results) for (const item of partOf(each)) items.push(item);
-    return items;
+  const all = {
+    tasks: [],
+    edges: [],
+    problems: [],
+    notes: [],
+    errors: [],
+    observed: [],
+    records: [],
+    finished: [],
+    unready: [],
+    queued: [],
   };
-  return {
-    tasks: all((each) => each.tasks),
-    edges: all((each) => each.edges),
-    problems: all((each) => each.problems),
-    notes: all((each) => each.notes),
-    errors: all((each) => each.errors),
-    observed: all((each) => each.observed),
-    records: all((each) => each.records),
-    finished: all((each) => each.finished),
-    unready: all((each) => each.unready),
-    queued: all((each) => each.queued),
-  };
+  for (const each of results) {
+    append(all.tasks, each.tasks);
+    append(all.edges, each.edges);
+    append(all.problems, each.problems);
+    append(all.notes, each.notes);
+    append(all.errors, each.errors);
+    append(all.observed, each.observed);
+    append(all.records, each.records);
+    append(all.finished, each.finished);
+    append(all.unready, each.unready);
+    append(all.queued, each.queued);
+  }
+  return all;
+}
+
+function append<T>(all: T[], more: readonly T[]): void {
+  if (more !== NONE) for (const item of more) all.push(item);
 }

@@ -1,9 +1,10 @@
 import { isLeft, right, type Either } from "fp-ts/lib/Either.js";
+import { cached } from "../../model/cache.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
-import { NONE, compareText } from "../../model/json/json.js";
+import { compareText, NONE } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
-import { identityOfRef, type Ref } from "../../model/ref.js";
+import { formatGroupKind, groupOf, identityOfRef, type Ref } from "../../model/ref.js";
 import type { Step } from "../../model/step.js";
 import type { StepId } from "./step-id.js";
 
@@ -85,3 +86,34 @@ export function byTarget(tasks: readonly Task[]): ReadonlyIdentityMap<Task> {
 export function sortById<T extends { readonly id: string }>(items: readonly T[]): readonly T[] {
   return items.length < 2 ? items : items.toSorted((left, right) => compareText(left.id, right.id));
 }
+
+/**
+ * What `sortById` gives, for many tasks. Most ids are a long prefix, which a kind's objects in one namespace share, and then
+ * a name. So only the names are compared, and the groups by one id each.
+ */
+export function sortTasks<T extends Task>(tasks: readonly T[]): readonly T[] {
+  if (tasks.length < MANY) return sortById(tasks);
+  const byPrefix = { write: new Map<string, Map<string, T[]>>(), remove: new Map<string, Map<string, T[]>>() };
+  const groups: T[][] = [];
+  for (const task of tasks) {
+    const prefix = ID_PREFIXES[task.purpose];
+    if (prefix !== "write" && prefix !== "remove") {
+      groups.push([task]);
+      continue;
+    }
+    const { apiVersion, kind, namespace = "" } = task.target;
+    const kindKey = groupKindOf(apiVersion)(kind);
+    let namespaces = byPrefix[prefix].get(kindKey);
+    if (namespaces === undefined) byPrefix[prefix].set(kindKey, (namespaces = new Map<string, T[]>()));
+    const group = namespaces.get(namespace);
+    if (group !== undefined) group.push(task);
+    else groups.push(namespaces.set(namespace, [task]).get(namespace) as T[]);
+  }
+  const sorted = groups.map((group) =>
+    group.toSorted((left, right) => compareText(left.target.name, right.target.name)),
+  );
+  return sorted.toSorted((left, right) => compareText(left[0]?.id ?? "", right[0]?.id ?? "")).flat();
+}
+
+const MANY = 256;
+const groupKindOf = cached((apiVersion) => cached((kind) => formatGroupKind({ group: groupOf(apiVersion), kind })));

@@ -1,5 +1,5 @@
 // Why a live object differs from a manifest that has not changed.
-import { appliedFields, difference } from "../../../diff/field-set.js";
+import { appliedFields, difference, type FieldSet } from "../../../diff/field-set.js";
 import { applyEntry, entriesOf, fieldsOfEntry, otherManagersOf } from "../../../diff/managers.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
@@ -20,8 +20,10 @@ export function whyItDrifted(
   { manager }: Context,
 ): Why {
   const entries = entriesOf(live);
-  const lost = difference(appliedFields(body, type), fieldsOfEntry(applyEntry(entries, manager)));
-  const others = otherManagersOf(entries, manager, lost).join(", ");
+  const lost = (): FieldSet => difference(appliedFields(body, type), fieldsOfEntry(applyEntry(entries, manager)));
+  const others = entries.every((entry) => entry.manager === manager)
+    ? ""
+    : otherManagersOf(entries, manager, lost()).join(", ");
   if (others === "")
     return {
       reason: type.kind === "Secret" && changes.some(({ secret }) => secret) ? "its data differs" : "repair drift",

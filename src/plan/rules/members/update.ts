@@ -1,6 +1,7 @@
 // What it takes to make an existing object match its body.
 import { isRight, left, right, type Either } from "fp-ts/lib/Either.js";
 import { immutableChanges, previewApply, validate } from "../../../apiserver/index.js";
+import { previewValues } from "../../../apiserver/preview-values.js";
 import { changesBetween } from "../../../diff/changes.js";
 import { compare } from "../../../diff/compare.js";
 import { droppedFields } from "../../../diff/dropped.js";
@@ -63,12 +64,12 @@ export function planUpdate(
 ): Either<Problem | ImmutableFields, Update> {
   const draft = draftUpdate(member, live, rendered, adopting, input);
   const changing = (fields: readonly string[]): Either<ImmutableFields, never> =>
-    left({ fields, cause: `${fields.join(", ")} cannot change once it exists`, updated: draft.expected() });
+    left({ fields, cause: `${fields.join(", ")} cannot change once it exists`, updated: draft.withOwnership() });
   // The server knows of immutable fields that our tables do not.
   const unlessRefused = (update: Draft): Either<ImmutableFields, Update> => {
     const refusal = update.steps.length === 0 ? undefined : refusalOf(member, update.body, input);
     if (refusal?.rejection?.code !== "immutable") return right(update);
-    return left({ fields: refusal.rejection.fields, cause: refusal.problem.cause, updated: draft.expected() });
+    return left({ fields: refusal.rejection.fields, cause: refusal.problem.cause, updated: draft.withOwnership() });
   };
   // The server would accept this one, and not carry it out.
   if (stopsBeingHeadless(live, draft, input)) return changing([...draft.immutable, "spec.clusterIP"]);
@@ -87,6 +88,8 @@ export function planUpdate(
 /** An update, and the fields that our tables say it cannot change. */
 interface Draft extends Update, Body {
   readonly immutable: readonly string[];
+  /** `expected`, with the `managedFields` that the update would leave. */
+  readonly withOwnership: () => ApiObject;
 }
 
 function draftUpdate(member: Member, live: ApiObject, rendered: Body, adopting: boolean, input: PlanInput): Draft {
@@ -108,7 +111,17 @@ function draftUpdate(member: Member, live: ApiObject, rendered: Body, adopting: 
         : changed.length > 0
           ? [rewrittenNote(live, changed)]
           : NONE;
-    return { body, bindings, entries, steps: NONE, expected: () => live, notes, dropped, immutable: NONE };
+    return {
+      body,
+      bindings,
+      entries,
+      steps: NONE,
+      expected: () => live,
+      withOwnership: () => live,
+      notes,
+      dropped,
+      immutable: NONE,
+    };
   };
   const key = digestKey(member.isOwner);
   const sameSpec = body.metadata.annotations?.[key] === live.metadata.annotations?.[key];
@@ -117,20 +130,23 @@ function draftUpdate(member: Member, live: ApiObject, rendered: Body, adopting: 
 
   const address = addressOf(member, type);
   const refusal = refusalOf(member, body, input);
-  let preview = previewApply(withEntries(live, entries), body, type, manager);
+  const withOwnership = (object = withEntries(live, entries)): ApiObject => previewApply(object, body, type, manager);
+  const quick = previewValues(withEntries(live, entries), ours, body, type);
+  let preview = quick?.next ?? withOwnership();
   const invalidFields = (): readonly string[] => [
     ...(refusal?.rejection?.fields ?? NONE),
     ...validate(preview, live, type).map(({ field }) => field),
   ];
-  const remains = entries.some((entry) => entry.manager !== manager && !entry.subresource)
-    ? remainsOfDropped(ours, body, preview, type, invalidFields)
-    : {};
+  const remains =
+    quick === undefined && entries.some((entry) => entry.manager !== manager && !entry.subresource)
+      ? remainsOfDropped(ours, body, preview, type, invalidFields)
+      : {};
   const claim = [leftoverAlternatives(body, preview, type), leftoverAlias(member, body, live, ours), remains].reduce(
     union,
   );
   if (!isEmpty(claim)) {
     entries = entriesBeforeApply(member, live, body, { ...takeover, claim }, input);
-    preview = previewApply(withEntries(live, entries), body, type, manager);
+    preview = withOwnership();
   }
   const relabelled = inServedVersions(entries, type, refusal?.rejection, input);
   const isRetry = refusal !== undefined && (relabelled !== entries || !isEmpty(remains));
@@ -138,7 +154,7 @@ function draftUpdate(member: Member, live: ApiObject, rendered: Body, adopting: 
   const emptying = type.custom
     ? emptyingStep(address, withEntries(live, entries), body, manager, undefined)
     : undefined;
-  if (emptying !== undefined) preview = previewApply(emptying.emptied, body, type, manager);
+  if (emptying !== undefined) preview = withOwnership(emptying.emptied);
 
   const changes = changesBetween(live, preview, type.schema);
   const { reason, notes = NONE }: Why = adopting
@@ -168,7 +184,10 @@ function draftUpdate(member: Member, live: ApiObject, rendered: Body, adopting: 
     steps: emptying === undefined ? [apply] : [emptying.step, apply],
     expected: () => withGeneration(live, preview),
     notes: restored?.note === undefined ? notes : [...notes, restored.note],
-    immutable: immutableChanges(live, preview, type).map(({ path }) => formatPath(path)),
+    withOwnership: () => (preview === quick?.next ? withOwnership() : preview),
+    immutable: (preview === quick?.next ? quick.immutable : immutableChanges(live, preview, type)).map(({ path }) =>
+      formatPath(path),
+    ),
   };
 }
 
