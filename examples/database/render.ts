@@ -92,7 +92,7 @@ export function render(owner: Database): Desired<Database> {
     const surplus = index < instances ? undefined : live.get<ApiObject & { status?: { readyReplicas?: number } }>(ref);
     // An instance that does not run has no sessions.
     if (!surplus?.status?.readyReplicas) return [];
-    const drain = call("drain", { id: `${index}`, input: surplus.metadata.uid });
+    const drain = call("drain", { id: `${index}`, input: owner.metadata.generation });
     return live.result(drain) ? [drain] : [drain, hold(ref, "it is being drained")];
   };
 

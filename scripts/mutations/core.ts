@@ -12,7 +12,7 @@ export const MUTATIONS: Mutations = {
   "create-precondition": edit("plan/tasks/steps.ts", '.resourceVersion = "1"', "", plans("harmless")),
   "write-precondition": edit("plan/tasks/steps.ts", ", preconditions(live))", ")", plans("harmless")),
   "delete-precondition": edit("plan/tasks/steps.ts", ", preconditions: preconditions(live)", "", plans("harmless")),
-  "resend-check": edit("run/write.ts", " || fingerprint(live) !== baseline(step, replies)", "", plans("harmless")),
+  "resend-check": edit("run/write.ts", " || !hasFingerprint(live, baseline(step, replies))", "", plans("harmless")),
 
   "token-edge": noEdge("references/builtin.ts", "finders: [tokenAccount]", "finders: []"),
   "role-edge": noEdge("references/builtin.ts", "[boundRole, boundAccounts]", "[boundAccounts]"),

@@ -69,6 +69,7 @@ function maskStep(step: Step): Step {
     ...("assumed" in step && step.assumed && { assumed: mask(step.assumed) }),
     ...("argument" in step &&
       step.argument && { argument: { ...mapValues(step.argument, hide), id: step.argument.id } }),
+    ...("secretTexts" in step && { secretTexts: [MASK] }),
     ...("changes" in step && { changes: step.changes.map((change) => maskChange(change, secret)) }),
     ...("bindings" in step && {
       bindings: step.bindings?.map((each) => (each.hashed ? { ...each, parts: [MASK] } : each)),

@@ -6,7 +6,7 @@ import * as t from "io-ts";
 import { textFromBase64, toBase64 } from "./base64.js";
 import { AnyJson, list, RefCodec } from "./decode/codecs.js";
 import { shortHash } from "./format.js";
-import { canonical, parseJson, stringAt, type Json, type JsonObject } from "./json/json.js";
+import { canonical, objectAt, parseJson, sorted, stringAt, type Json, type JsonObject } from "./json/json.js";
 import type { ApiObject } from "./object.js";
 import type { Ref } from "./ref.js";
 
@@ -33,8 +33,11 @@ export const MAX_CALL_BYTES = 64 * 1024;
 
 /** Each call has up to three keys in the Secret, so that a write for one call cannot overwrite another's. */
 const PARTS = {
-  /** Written before the function runs. */
-  started: t.intersection([t.type({ v: Version }), t.partial({ input: AnyJson })]),
+  /** Written before the function runs. A call with an undo has a copy of its record here, in case the owner loses that. */
+  started: t.intersection([
+    t.type({ v: Version }),
+    t.partial({ input: AnyJson, call: RecordedCallCodec, ownerUid: t.string }),
+  ]),
   /** What the function returned last. */
   returned: t.intersection([t.type({ v: Version }), t.partial({ value: AnyJson })]),
   /** Removed before the function runs with another input, and written once it has succeeded. */
@@ -58,7 +61,18 @@ export function dataKey(call: CallName, part: Part): string {
 
 /** A part that is damaged counts as missing, which at worst repeats the call. */
 export function storedCall(secret: ApiObject | undefined, call: CallName): StoredCall {
-  const key = callKey(call);
+  return storedUnder(callKey(call), secret);
+}
+
+export function storedCalls(secret: ApiObject | undefined): StoredCall[] {
+  return sorted(Object.keys(objectAt(secret, "data") ?? {}).map(callKeyIn)).map((key) => storedUnder(key, secret));
+}
+
+export function callKeyIn(keyOfData: string): string {
+  return keyOfData.replace(/\..*/, "");
+}
+
+function storedUnder(key: string, secret: ApiObject | undefined): StoredCall {
   const read = <T>(part: Part, codec: t.Type<T>): T | undefined => {
     const encoded = stringAt(secret, "data", `${key}.${part}`);
     const value = encoded === undefined ? undefined : parseJson(textFromBase64(encoded));

@@ -1,5 +1,6 @@
 // Servers and HTTP clients quote the request in their errors, whole or in part.
-import { fromBase64, textFromBase64 } from "./base64.js";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { fromBase64, textFromBase64, toBase64 } from "./base64.js";
 import { objectAt, type JsonObject } from "./json/json.js";
 
 const MAX_MESSAGE = 800;
@@ -51,4 +52,18 @@ export function withoutTexts(message: string, values: readonly string[]): string
     }
   }
   return wholeCharacters(hidden.map((isHidden, at) => (!isHidden ? text[at] : hidden[at - 1] ? "" : MASK)).join(""));
+}
+
+/** The other forms in which a client may quote a value. Those of a very short one would match by chance. */
+export function encodingsOf(text: string): string[] {
+  const whole = wholeCharacters(text);
+  const forms = [encodeURIComponent(whole), toBase64(whole).replace(/=+$/, ""), bytesToHex(utf8ToBytes(whole))];
+  return whole.length < FRAGMENT ? [] : forms.filter((form) => form !== text);
+}
+
+/** Masks the password of any URL, and these values where they stand whole, so that no word is hidden for resembling one. */
+export function withoutWhole(message: string, values: readonly string[]): string {
+  const longestFirst = values.toSorted((one, other) => other.length - one.length);
+  const masked = longestFirst.reduce((text, value) => text.replaceAll(value, MASK), message);
+  return masked.replaceAll(/(:\/\/[^\s:/@]*:)[^\s@]+@/g, `$1${MASK}@`);
 }

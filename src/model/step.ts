@@ -157,6 +157,8 @@ export interface CallStep extends StepBase {
   readonly argument?: { readonly id: string; readonly input?: Json | undefined; readonly value?: Json | undefined };
   /** The function that will undo the call. Without it, the call is not made. */
   readonly undo?: string;
+  /** Values of Secrets that the function may have read, to be masked if it fails. */
+  readonly secretTexts?: readonly string[];
   /** It was tried with this input before, so the backoff after a failure applies. */
   readonly repeats?: boolean;
 }
@@ -244,6 +246,7 @@ const StepCodec: t.Type<Step> = t.union(
         resource,
         argument: open({ id: t.string }, { input: AnyJson, value: AnyJson }),
         undo: t.string,
+        secretTexts: list(t.string),
         repeats: t.boolean,
       },
     ),

@@ -1,9 +1,9 @@
 // The step that calls one of the caller's functions.
 import { isLeft, type Either } from "fp-ts/lib/Either.js";
 import { asStorable, describeCall, encodePart, textsOf } from "../model/calls.js";
-import { own } from "../model/json/json.js";
+import { NONE, own } from "../model/json/json.js";
 import type { HoldCode } from "../model/problem.js";
-import { shortened, withoutTexts } from "../model/redact.js";
+import { encodingsOf, shortened, withoutTexts, withoutWhole } from "../model/redact.js";
 import type { CallStep } from "../model/step.js";
 import type { Machine } from "./machine.js";
 import type { RunOptions } from "./options.js";
@@ -11,7 +11,7 @@ import type { StepResult } from "./step-result.js";
 
 /** `keepsResult` says whether a later step stores what the function returns. */
 export function* call(
-  { name, target, argument, undo }: CallStep,
+  { name, target, argument, undo, secretTexts = NONE }: CallStep,
   keepsResult: boolean,
   { calls }: RunOptions,
 ): Machine<StepResult> {
@@ -34,7 +34,12 @@ export function* call(
   const answer = (yield { do: "call", name, argument: { id, input, value } }) as Either<string, unknown>;
   if (isLeft(answer)) {
     const secrets = textsOf([input ?? null, value ?? null]).filter((text) => text !== id);
-    const message = secrets.length === 0 ? shortened(answer.left) : withoutTexts(answer.left, secrets);
+    const text = withoutWhole(answer.left, [
+      ...secretTexts,
+      ...secrets.flatMap(encodingsOf),
+      ...secretTexts.flatMap(encodingsOf),
+    ]);
+    const message = secrets.length === 0 ? shortened(text) : withoutTexts(text, secrets);
     return failure("call-failed", `${subject} failed: ${message}`, "It is made again after a pause.");
   }
 

@@ -2,7 +2,7 @@
 import { call, explain, hold, maskPlan, type Live } from "kubeplan";
 import { preview, run } from "kubeplan/run";
 import { expect } from "vitest";
-import { configMap, job, ref, secret } from "../support/manifests.js";
+import { configMap, deployment, job, ref, secret } from "../support/manifests.js";
 import { callsSecret, Outside } from "../support/outside.js";
 import { BRIEFLY, endJob, valuesOf } from "../support/situations.js";
 import { verdict, type World } from "../support/world.js";
@@ -66,9 +66,11 @@ export function calls(scenario: Scenario): void {
 
   scenario("objects, calls and the status follow from a result, and stay while it is made again", async (world) => {
     const outside = new Outside();
+    const reader = deployment("reader");
     const first = (input: number) => call("make", { id: "first", input, undo: "drop" });
     const at = (input: number) => ({
-      objects: [settings],
+      objects: [settings, reader],
+      stamps: [{ from: [ref(secret("token"))], to: ref(reader), key: "token" }],
       derive: (live: Live) => {
         const token = live.result<{ token: string }>(first(input))?.value.token;
         return token === undefined
@@ -85,12 +87,24 @@ export function calls(scenario: Scenario): void {
       "made",
     ]);
 
+    const { template } = (await world.get(reader)).spec;
     outside.failing.add("make first");
     expect((await world.reconcile(at(2), { calls: outside.calls })).state).toBe("retry");
     expect([outside.take(), (await world.get(world.owner)).status.phase]).toEqual([["make first"], "pending"]);
+    expect((await world.get(reader)).spec.template).toEqual(template);
     outside.failing.clear();
     await world.converge(at(2), { calls: outside.calls });
     expect([outside.take(), (await world.get(secret("token"))).metadata.uid]).toEqual([["make first"], uid]);
+  });
+
+  scenario("a call that has left and come back is made again, although something was held meanwhile", async (world) => {
+    const outside = new Outside();
+    for (const ids of ["ab", "b", "ab"])
+      await world.reconcile(
+        making(hold(ref(settings), "not yet"), ...ids.split("").map((id) => call("make", { id }))),
+        { calls: outside.calls },
+      );
+    expect(outside.log).toEqual(["make a", "make b", "make a"]);
   });
 
   scenario("a periodic call keeps its result, and asks for a pass at its time", async (world) => {

@@ -44,6 +44,9 @@ export function rotation(scenario: Scenario): void {
       derive: (live: Live) => [hold(ref(settings), live.generated({ ...AT, rotate: "3" }) && "early")],
     };
     await world.reconcile(early, options);
+    const starting = await world.create(deployment("starting"));
+    const unready = (live: Live) => (live.generated({ ...AT, rotate: "3" }), live.readiness(ref(starting)), []);
+    for (let pass = 0; pass < 2; pass++) await world.reconcile({ objects: [settings], derive: unready }, options);
     expect(await stored()).toEqual(second);
     server.isDown = false;
     await world.converge(rotating("3"), options);

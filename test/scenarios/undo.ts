@@ -1,9 +1,9 @@
 // What a call has made is undone when it leaves the spec or the owner is deleted, and only then.
-import { call, hold } from "kubeplan";
+import { call, hold, type Live } from "kubeplan";
 import { expect } from "vitest";
-import { configMap, deployment, ref, secret } from "../support/manifests.js";
+import { configMap, deployment, job, ref, secret } from "../support/manifests.js";
 import { callsSecret, Outside } from "../support/outside.js";
-import { BRIEFLY, isAlive } from "../support/situations.js";
+import { BRIEFLY, endJob, isAlive, valuesOf } from "../support/situations.js";
 import { notesOf, verdict, type World } from "../support/world.js";
 import type { Scenario } from "./scenario.js";
 
@@ -65,16 +65,18 @@ export function undo(scenario: Scenario): void {
     const fails = () => {
       throw new Error("no");
     };
+    const starting = await world.create(deployment("starting"));
     const states = [];
     for (const spec of [
       { objects: [] },
       { ...users(""), derive: fails },
       { ...users(""), derive: () => [hold(ref(settings), "early")] },
+      { ...users(""), derive: (live: any) => (live.readiness(ref(starting)), []) },
       { ...users(""), paused: true },
     ])
       states.push((await world.reconcile(spec, options)).state);
     await world.converge(users("a"), options);
-    expect([states, outside.log]).toEqual([["blocked", "invalid", "waiting", "waiting"], []]);
+    expect([states, outside.log]).toEqual([["blocked", "invalid", "waiting", "waiting", "waiting"], []]);
   });
 
   for (const policy of ["Background", "Foreground"])
@@ -85,10 +87,17 @@ export function undo(scenario: Scenario): void {
         await outside.calls.drop(given);
       };
       const options = { ...BRIEFLY, calls: { ...outside.calls, drop, backUp: () => outside.log.push("backUp") } };
-      const spec = policy === "Background" ? { ...users("ab"), finalize: { calls: ["backUp"] } } : users("ab");
+      const spec =
+        policy === "Background"
+          ? { ...users("ab"), finalize: { objects: [job("dump")], calls: ["backUp"] } }
+          : users("ab");
       await world.converge(spec, options);
       await world.delete(world.owner, policy);
       await world.backend.sleep(500);
+      if (policy === "Background") {
+        expect([(await world.reconcile(spec, options)).state, outside.things.size]).toEqual(["waiting", 2]);
+        await endJob(world, "dump", "Succeeded");
+      }
       await untilGone(world, spec, options);
       expect(outside.log.slice(2)).toEqual([...(policy === "Background" ? ["backUp"] : []), "drop b", "drop a"]);
       await world.expectGone(server, settings);
@@ -126,6 +135,53 @@ export function undo(scenario: Scenario): void {
     await world.delete(world.owner);
     await untilGone(world, users("a"), options);
     expect(outside.things.size).toBe(0);
+  });
+
+  scenario("a call is undone although the owner has lost its annotations", async (world) => {
+    const { outside, options } = await withUsers(world, "ab");
+    const { metadata, ...content } = await world.get(world.owner);
+    await world.replace({ ...content, metadata: { name: "app", resourceVersion: metadata.resourceVersion } });
+    await world.converge(users("a"), options);
+    expect(outside.log).toEqual(["drop b"]);
+  });
+
+  scenario("a call that keeps failing delays no prune and no undo that is independent of it", async (world) => {
+    const outside = new Outside();
+    const at = (ids: string) => ({
+      objects: [server, configMap(ids)],
+      derive: (live: Live) =>
+        ids.split("").flatMap((id) => {
+          const token = live.result<{ token: string }>(user(id))?.value.token;
+          return [user(id), token ? secret(id, { token: `${token}` }) : hold(ref(secret(id)), "no token yet")];
+        }),
+    });
+    await world.converge(at("ab"), { calls: outside.calls });
+    outside.failing.add("make c");
+    expect(verdict(await world.reconcile(at("ac"), { calls: outside.calls }))).toEqual([
+      "retry",
+      "call-failed app",
+      "held c",
+    ]);
+    expect([[...outside.things.keys()], await world.get(configMap("ab"))]).toEqual([["a"], undefined]);
+  });
+
+  scenario("an undo's error shows no password that it has read by itself", async (world) => {
+    const derive = (live: Live) => (live.generated({ secret: "admin", key: "password" }), [user("a")]);
+    const drop = async () => {
+      const { password = "" } = valuesOf(await world.get(secret("admin")));
+      throw new Error(`${password} or ${btoa(password)} is refused at postgres://admin:chosen%2Fby@db`);
+    };
+    const [spec, events] = [{ objects: [server], derive, standardConditions: true }, [] as unknown[]];
+    const options = { calls: { make: () => {}, drop }, onStep: (event: unknown) => void events.push(event) };
+    await world.converge(spec, options);
+    await world.delete(world.owner);
+    const outcome = await world.reconcile(spec, options);
+    expect(outcome.problems[0]?.cause).toBe(
+      "the call drop for a failed: *** or ***= is refused at postgres://admin:***@db",
+    );
+    expect(JSON.stringify([outcome, events, await world.get(world.owner)])).not.toContain(
+      valuesOf(await world.get(secret("admin"))).password,
+    );
   });
 
   scenario("a call that never started is not undone", async (world) => {

@@ -23,7 +23,9 @@ import { NOT_DERIVED, type Derived, type Provenance } from "../input/derived.js"
 import { internalName } from "../input/finalize.js";
 import { resolveRef } from "../input/refs.js";
 import { unknownProblem } from "../tasks/problems.js";
+import { callStepId } from "../tasks/step-id.js";
 import { secretOf, type Value } from "./generated.js";
+import { ifCallsSucceeded } from "./hopeful.js";
 import { bearingOnValues, leavesData } from "./lasting-data.js";
 import { asSecret, provenanceOf, withScrambledSecrets, type Output } from "./provenance.js";
 import { Questions } from "./questions.js";
@@ -62,6 +64,7 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
   const seenSecrets = [...asked.observed.flatMap(({ found }) => found), context.owner.object]
     .filter((object) => isSecret(object) && object.metadata.name !== internalName(context.owner))
     .concat(secrets, asSecret(asked.results));
+  const awaitedCalls = wanted.calls.filter((call) => lacksResult(call) && asked.results.has(callKey(call)));
   const newValues = values.filter(({ isNew }) => isNew);
   const manifests = [...objects, ...secrets.map((object) => ({ object, place: GENERATED_PLACE })), ...wanted.manifests];
   return {
@@ -70,7 +73,11 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
     unknown: unknown && unknownProblem(context.owner.target, unknown),
     observed: [...new Map(asked.observed.map((each) => [canonical(each.scope), each])).values()],
     calls: wanted.calls,
-    awaitedCalls: wanted.calls.filter((call) => lacksResult(call) && asked.results.has(callKey(call))),
+    awaitedCalls,
+    withResults: awaitedCalls.some((call) => context.failures.has(callStepId("make", call)))
+      ? ifCallsSucceeded(asked, context)
+      : undefined,
+    foundUnready: asked.foundUnready,
     problems,
     notes: asked.values.unrotated.map(unrotatedNote),
     foundReady: asked.foundReady,

@@ -34,6 +34,8 @@ export class Questions {
   readonly observed: Observation[] = [];
   readonly unknown: Unknown[] = [];
   readonly foundReady: Identity[] = [];
+  /** Whether it was told of an object that exists and is not ready. */
+  foundUnready = false;
   readonly times: number[] = [];
   readonly values: Values;
   /** Each answer of `live.result`, by the key of the call. */
@@ -128,6 +130,7 @@ export class Questions {
       (hasRun && (object === undefined || isTerminating(object)) ? COMPLETED_BEFORE : undefined) ??
       (object && this.#orStop(judgeReadiness(object, this.#context)));
     if (readiness?.state === "current") this.foundReady.push(identity);
+    else this.foundUnready ||= readiness !== undefined;
     return readiness ?? { state: "not-found", message: "it does not exist" };
   }
 

@@ -107,3 +107,7 @@ function conflictAmong([first, ...others]: readonly [AskedCall, ...AskedCall[]])
   const [cause, remedy] = ["it is returned twice, with different options", "Give each call an `id` of its own."];
   return [{ code: "conflict", at: ["derive"], object: describeCall(first), cause, remedy }];
 }
+
+export function mayHaveStoppedEarly({ holds, errors }: Returned, asked: Questions): boolean {
+  return holds.length + errors.length + asked.unknown.length > 0 || asked.foundUnready;
+}

@@ -11,7 +11,7 @@ import { lacksResult } from "../input/calls.js";
 import type { Context } from "../input/context.js";
 import { withProgress } from "./calls.js";
 import { Questions, type Assumptions } from "./questions.js";
-import { callDerive, isSameCall, type Returned } from "./returned.js";
+import { callDerive, isSameCall, mayHaveStoppedEarly, type Returned } from "./returned.js";
 import { isSameValue, valueKeyOf, type ValueKey } from "./values.js";
 
 export interface Run {
@@ -61,10 +61,9 @@ function awaitedBy(at: ValueKey, { asked, returned, wanted }: Run, context: Cont
   const unfinished = wanted.calls.find((call) => readers.has(callKey(call)) && lacksResult(call));
   if (unfinished !== undefined) return `${describeCall(unfinished)} has succeeded with the present value`;
   // A function that returns early may not have come to the call.
-  const isPartial =
-    returned.holds.length + returned.errors.length > 0 || [...asked.results.values()].includes(undefined);
+  const isPartial = mayHaveStoppedEarly(returned, asked) || [...asked.results.values()].includes(undefined);
   return readers.size === 0 && isPartial && asked.values.hasPrevious(at)
-    ? "`derive` holds nothing and has all its results, since a call may still need the previous value"
+    ? "`derive` waits for nothing, since a call that it has not returned may still need the previous value"
     : undefined;
 }
 

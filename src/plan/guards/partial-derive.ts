@@ -7,7 +7,7 @@ import type { Problem } from "../../model/problem.js";
 import { identityOfRef, keyOf } from "../../model/ref.js";
 import { identityIn } from "../derive/derive.js";
 import { awaitedByDerive, type AwaitedByDerive } from "../rules/awaited.js";
-import type { Facts, Guard } from "../rules/facts.js";
+import { isWriteTask, type Facts, type Guard } from "../rules/facts.js";
 import { creates, deletes, type Task } from "../tasks/task.js";
 
 export const partialDerive: Guard = (facts) => {
@@ -19,13 +19,22 @@ export const partialDerive: Guard = (facts) => {
   // Holding what the awaited tasks need would hold them for ever.
   const needed = neededBy(awaited?.tasks ?? NONE, facts);
   const deferred = awaited && deferredProblem(awaited, facts);
+  const isDeferred = (task: Task): boolean =>
+    !creates(task) && !needed.has(task) && (awaited?.atMost?.objects.has(identityOfRef(task.target)) ?? true);
+  // Its stamp takes that source to be gone, and would change back when the source stays after all.
+  const losesSource = (task: Task): boolean =>
+    isWriteTask(task) &&
+    task.live !== undefined &&
+    (facts.stampsOf(task.member) ?? NONE)
+      .flatMap(({ sources }) => sources.flatMap((each) => facts.deletes.get(each) ?? NONE))
+      .some(isDeferred);
   return (task) => {
     if (task.purpose === "record" || task.purpose === "call") return undefined;
     if (unknown !== undefined) return takesAway(task) || derived.has(identityOfRef(task.target)) ? unknown : undefined;
-    if (!takesAway(task)) return undefined;
+    if (!takesAway(task)) return needed.has(task) || !losesSource(task) ? undefined : deferred;
     // A function that returns early with a hold may not have come to its `generated`.
     const keepsValues = task.live?.metadata.annotations?.[GENERATED] !== undefined;
-    return (creates(task) || needed.has(task) ? undefined : deferred) ?? (keepsValues ? held : undefined);
+    return (isDeferred(task) ? deferred : undefined) ?? (keepsValues ? held : undefined);
   };
 };
 

@@ -20,6 +20,11 @@ export interface Derived {
   readonly calls: readonly WantedCall[];
   /** Those of its calls whose result it asked for in vain. With the result, it may return more. */
   readonly awaitedCalls: readonly WantedCall[];
+  /** If one of those has failed: all that it would return with every result. Nothing else has to wait for the call. */
+  readonly withResults:
+    { readonly objects: ReadonlyIdentityMap<Placed>; readonly calls: ReadonlySet<string> } | undefined;
+  /** Whether it was told of an object that exists and is not ready. */
+  readonly foundUnready: boolean;
   /** What it asked for and does not get, such as a rotation that has to wait. */
   readonly problems: readonly Problem[];
   readonly notes: readonly Problem[];
@@ -63,6 +68,8 @@ export const NOT_DERIVED: Derived = {
   consumingCalls: NONE,
   calls: NONE,
   awaitedCalls: NONE,
+  withResults: undefined,
+  foundUnready: false,
   problems: NONE,
   notes: NONE,
   secrets: NONE,

@@ -1,6 +1,9 @@
 // Hides text that has come from a Secret, in what a plan shows. It goes by where the text came from, so that an ordinary
 // word stays readable although some Secret contains it too.
 import { applyEntry, entriesOf } from "../../diff/managers.js";
+import { textFromBase64 } from "../../model/base64.js";
+import { cachedByObject } from "../../model/cache.js";
+import { textsOf } from "../../model/calls.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import { DIGEST, GENERATED } from "../../model/format.js";
 import { mapValues } from "../../model/json/copy.js";
@@ -14,6 +17,7 @@ import {
   objectAt,
   own,
   parseJson,
+  sorted,
   valueAt,
   type Json,
   type Path,
@@ -26,6 +30,7 @@ import { isWrite, type Change, type Step } from "../../model/step.js";
 import { identityIn } from "../derive/derive.js";
 import { formsOf, matcherOf } from "../derive/search.js";
 import type { PlanInput } from "../input/context.js";
+import { internalName } from "../input/finalize.js";
 import type { Facts } from "../rules/facts.js";
 import { secretsIn } from "../rules/removals/uses.js";
 import { ANYWHERE, pathsOf } from "../rules/secret-fields.js";
@@ -35,6 +40,8 @@ const HIDDEN = "(secret)";
 
 export function maskedStep(step: Step, facts: Facts): Step {
   const { derived, owner } = facts;
+  if (step.action === "call")
+    return credentials(facts).length === 0 ? step : { ...step, secretTexts: credentials(facts) };
   if (derived.secrets.length + derived.observed.length + owner.records.secretFields.length === 0) return step;
   const key = keyOf(identityOfRef(step.target));
   const texts = derived.provenance.texts.get(key) ?? NONE;
@@ -56,6 +63,17 @@ function withMaskedFields<S extends Step>(step: S, texts: readonly string[], fac
     maskedChange({ op: "remove", path, before: "" }, texts, step.target, facts).path;
   return { ...step, restarts: { ...step.restarts, fields: [...new Set(step.restarts.fields.map(masked))] } };
 }
+
+/** The values in the set's Secrets, and in those that `derive` has read, that could be a password or a token. */
+const credentials = cachedByObject(({ view, owner, derived }: Facts): readonly string[] => {
+  const members = view
+    .labelled(owner.setId)
+    .filter((each) => isSecret(each) && each.metadata.name !== internalName(owner));
+  const values = [...members, ...derived.secrets].flatMap((secret) => textsOf(secret.data)).map(textFromBase64);
+  return sorted(
+    values.map((value) => value.trim()).filter((value) => /^\S{4,512}$/.test(value) && !ORDINARY.test(value)),
+  );
+});
 
 function withSecretPaths<S extends Step>(step: S, texts: readonly string[], body: Json | undefined): S {
   const secretPaths = texts.length === 0 ? NONE : pathsOf(texts, body).filter((path) => !isIdentity(path));
@@ -168,9 +186,8 @@ export function maskedText(text: string, target: Ref, facts: Facts): string {
 }
 
 /**
- * A member's message may be older than a rotation, and nothing remembers the value that it quotes. So a word of it is masked
- * unless it looks ordinary: any word, if the member has changed since and may have known a Secret, and otherwise one as
- * long as a generated value.
+ * A member's message may be older than its spec, and nothing remembers the Secret values that it quotes. So a word of it is
+ * masked unless it looks ordinary: any word, if the member has changed since, and otherwise one as long as a generated value.
  */
 function earlierValues(text: string, target: Ref, facts: Facts): string[] {
   const member = facts.wanted.get(identityOfRef(target));
@@ -179,13 +196,8 @@ function earlierValues(text: string, target: Ref, facts: Facts): string[] {
   const { generation = 1 } = live.metadata;
   const reports = [live.status, ...listAt(live, "status", "conditions")];
   const isReported = generation === 1 || reports.some((each) => numberAt(each, "observedGeneration") === generation);
-  const namesSecret = (object: ApiObject): boolean => secretsIn({ spec: object.spec }, false, [""]).length > 0;
-  // Nothing remembers which Secrets it named before, so one that it names, or one of the set, is reason enough.
-  const mayHaveNamedOne = (): boolean =>
-    namesSecret(live) || namesSecret(member.manifest) || facts.owner.records.kinds.includes("Secret");
-  const mayBeAny =
-    (!isReported && recordedFields(target, facts).length > 0) ||
-    ((facts.writes.has(member) || (!isReported && hasOlderStatus(live, facts))) && mayHaveNamedOne());
+  const isOutdated = facts.writes.has(member) || (!isReported && hasOlderStatus(live, facts));
+  const mayBeAny = isOutdated || (!isReported && recordedFields(target, facts).length > 0);
   const lengths = new Set(generatedValues(facts).map(({ length }) => length));
   const status = JSON.stringify(live.status ?? {});
   return text

@@ -2,9 +2,10 @@
 import { describeCall } from "../../model/calls.js";
 import { NONE } from "../../model/json/json.js";
 import { describe, identityOfRef, sameIdentity } from "../../model/ref.js";
+import type { Derived } from "../input/derived.js";
 import { internalName } from "../input/finalize.js";
+import { callStepId } from "../tasks/step-id.js";
 import { creates, type Task } from "../tasks/task.js";
-import { callStepId } from "./calls/steps.js";
 import type { Facts } from "./facts.js";
 
 export interface AwaitedByDerive {
@@ -12,6 +13,8 @@ export interface AwaitedByDerive {
   readonly cause: string;
   /** The creates and the calls. */
   readonly tasks: readonly Task[];
+  /** All that `derive` may return once they are done, where that is known. */
+  readonly atMost: Derived["withResults"];
 }
 
 export function awaitedByDerive({ derived, writes, owner, earlier }: Facts): AwaitedByDerive | undefined {
@@ -32,5 +35,5 @@ export function awaitedByDerive({ derived, writes, owner, earlier }: Facts): Awa
   if (cause === undefined) return undefined;
   const ids = new Set<string>(derived.awaitedCalls.map((each) => callStepId("make", each)));
   const calling = ids.size === 0 ? NONE : earlier.tasks.filter(({ steps: [first] }) => ids.has(first?.id ?? ""));
-  return { cause, tasks: [...creating, ...calling] };
+  return { cause, tasks: [...creating, ...calling], atMost: member === undefined ? derived.withResults : undefined };
 }

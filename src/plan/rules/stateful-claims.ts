@@ -6,6 +6,7 @@ import { isTerminating, type ApiObject, type OwnerReference } from "../../model/
 import { identityOf, keyOf } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
 import { targetOf, type Member } from "../input/member.js";
+import { isOnRecord } from "../input/owner.js";
 import { readinessOf } from "../readiness/index.js";
 import { observe } from "../tasks/observation.js";
 import { unknownProblem } from "../tasks/problems.js";
@@ -99,7 +100,8 @@ export const statefulClaims: MemberRule = (member, facts) => {
 
 /** Whether its claims come from before this owner, whose record cannot say that they have grown. */
 function inheritsClaims(member: Member, write: Task, facts: Facts): boolean {
-  if (member.stored !== undefined) return hasSteps(write) && setOf(member.stored) !== facts.owner.setId;
+  if (member.stored !== undefined)
+    return hasSteps(write) && (setOf(member.stored) !== facts.owner.setId || !isOnRecord(member, facts.owner));
   // Only a StatefulSet that may be replaced has its claims read before its create.
   return mayRecreate(member, facts) && ungrown(member, member.manifest, facts).unready.length > 0;
 }

@@ -1,3 +1,4 @@
+import type { CallName } from "../../model/calls.js";
 import type { Problem } from "../../model/problem.js";
 import type { Setback } from "../../model/rejection.js";
 import type { PatchStep, Step, WaitStep } from "../../model/step.js";
@@ -36,3 +37,7 @@ export function setbackOf(steps: readonly { readonly id: StepId }[], failures: F
 
 export const NO_FAILURES: Failures = new Map();
 export const NOTHING_SENT: Sent = new Map();
+
+export function callStepId(verb: "make" | "undo", { name, id }: CallName): StepId {
+  return stepId("call", { key: [verb, name, id].map(encodeURIComponent).join("/") });
+}

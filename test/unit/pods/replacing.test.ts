@@ -1,6 +1,6 @@
 // A StatefulSet that is made again leaves its pods as they are.
 import { expect, it } from "vitest";
-import { configMap, statefulSet } from "../../support/manifests.js";
+import { configMap, ref, statefulSet } from "../../support/manifests.js";
 import { claimTemplate, image, withPods } from "../../support/pods.js";
 import { recreating } from "../../support/situations.js";
 import { verdict } from "../../support/world.js";
@@ -59,4 +59,21 @@ it("reports the pods of one that leaves the spec in the middle of its replacemen
   ]);
   cluster.delete(pods()[0]);
   expect([verdict(await runFor(60, [base])), live(settings)]).toEqual([["converged"], undefined]);
+});
+
+it("assumes a stamp again for the pods that an orphan deletion has left", async () => {
+  const { world, cluster, runFor, pods } = await withPods();
+  const at = (value: string) => ({
+    objects: [configMap("settings", { value }), db()],
+    stamps: [{ from: [ref(configMap("settings"))], to: ref(db()), key: "checksum", assumeCurrent: true }],
+  });
+  await runFor(15, at("1").objects);
+  const before = uids(pods());
+  await runFor(15, at("1"));
+  await world.delete(db(), "Orphan");
+  cluster.advance(1000);
+  await runFor(60, at("1"));
+  expect(uids(pods())).toEqual(before);
+  await runFor(60, at("2"));
+  expect(uids(pods())).not.toEqual(before);
 });

@@ -1,7 +1,15 @@
 // Makes the calls that are due, each once the members that it comes after are ready.
 import { isRight, right } from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
-import { callKey, dataKey, describeCall, encodePart, textsOf, type CallName } from "../../../model/calls.js";
+import {
+  callKey,
+  dataKey,
+  describeCall,
+  encodePart,
+  textsOf,
+  type CallName,
+  type RecordedCall,
+} from "../../../model/calls.js";
 import { NONE, objectAt } from "../../../model/json/json.js";
 import { groupBy } from "../../../model/order.js";
 import type { Problem } from "../../../model/problem.js";
@@ -17,6 +25,7 @@ import { notReadyProblem, unknownProblem } from "../../tasks/problems.js";
 import { combine, edge, result, type Result, type SharedProblem } from "../../tasks/result.js";
 import { newTask, type Task, type UnorderedStep } from "../../tasks/task.js";
 import { hasFinished, type Facts, type SetRule } from "../facts.js";
+import { recordsOfWanted } from "./records.js";
 import { stepsToMake, stepToStart } from "./steps.js";
 
 /** The task of a call. `waits` puts it after the readiness of what it awaits. */
@@ -44,10 +53,10 @@ export const makeCalls: SetRule = (facts) => {
     due,
     ({ call, usesNewValue }) => `${usesNewValue} ${call.after.map((ref) => keyOf(resolveRef(ref, facts))).join()}`,
   );
-  const tooLarge = sizeProblem(facts);
+  const [records, tooLarge] = [recordsOfWanted(facts), sizeProblem(facts)];
   return combine([
     result({ unready: message === undefined ? NONE : [{ target: owner.target, state: "in-progress", message }] }),
-    ...[...alike.values()].map((each) => make(each, tooLarge, facts)),
+    ...[...alike.values()].map((each) => make(each, records, tooLarge, facts)),
     keepMembers(facts),
   ]);
 };
@@ -61,7 +70,12 @@ interface Due {
 }
 
 /** Calls that wait for the same things are recorded by one write, and then start in the order in which they were listed. */
-function make(alike: readonly [Due, ...Due[]], tooLarge: Problem | undefined, facts: Facts): Result {
+function make(
+  alike: readonly [Due, ...Due[]],
+  records: ReadonlyMap<string, RecordedCall>,
+  tooLarge: Problem | undefined,
+  facts: Facts,
+): Result {
   const { writes, deletes, derived, owner, view } = facts;
   const [{ call, position, usesNewValue }] = alike;
   const after = call.after.map((ref) => ({
@@ -78,7 +92,8 @@ function make(alike: readonly [Due, ...Due[]], tooLarge: Problem | undefined, fa
   });
   const keyAt = (place: number): string => `make/${String(place).padStart(6, "0")}`;
   const starting = alike.map((each) => each.call).filter(isStarting);
-  const start = starting.length === 0 ? undefined : taskOf(`${keyAt(position)}/start`, [stepToStart(starting, facts)]);
+  const start =
+    starting.length === 0 ? undefined : taskOf(`${keyAt(position)}/start`, [stepToStart(starting, records, facts)]);
   const calls = alike.map((each) => taskOf(keyAt(each.position), stepsToMake(each.call, each.why, facts)));
   const tasks = start ? [start, ...calls] : calls;
 

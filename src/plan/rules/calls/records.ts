@@ -1,6 +1,6 @@
 // Lists the wanted calls on the owner before any is made, and clears the Secret of those that are no longer listed.
 import { right } from "fp-ts/lib/Either.js";
-import { callKey, type CallName, type RecordedCall } from "../../../model/calls.js";
+import { callKey, callKeyIn, storedCalls, type CallName, type RecordedCall } from "../../../model/calls.js";
 import { NONE, numberAt, objectAt } from "../../../model/json/json.js";
 import { groupBy } from "../../../model/order.js";
 import { makeRef } from "../../../model/ref.js";
@@ -18,18 +18,8 @@ export const recordCalls: SetRule = (facts) => {
   const { derived, owner } = facts;
   const { calls: recorded, finalized } = owner.records;
   if (derived.calls.length + recorded.length === 0 && !finalized.includes(UNDO)) return result();
-  const earlier = groupBy(recorded, callKey);
-  const next = recorded.reduce((latest, { undo }) => Math.max(latest, undo?.order ?? 0), 0) + 1;
-  const calls = derived.calls.flatMap((call, position): RecordedCall | readonly never[] => {
-    const [before] = earlier.get(callKey(call)) ?? NONE;
-    // What `derive` returns without its answers may be wrong.
-    if (derived.unknown !== undefined) return before ?? NONE;
-    const { name, id, undo } = call;
-    const after = call.after.map((ref) =>
-      makeRef(ref.apiVersion, ref.kind, resolveRef(ref, facts).namespace, ref.name),
-    );
-    return { name, id, ...(undo && { undo: { name: undo, after, order: before?.undo?.order ?? next + position } }) };
-  });
+  // What `derive` returns without its answers may be wrong.
+  const calls = derived.unknown === undefined ? [...recordsOfWanted(facts).values(), ...lostRecords(facts)] : recorded;
   const mayUndo = [...calls, ...recorded].some(({ undo }) => undo) || (finalized.includes(UNDO) && isUnsettled(facts));
   const records = [
     {
@@ -37,8 +27,37 @@ export const recordCalls: SetRule = (facts) => {
       finalizer: mayUndo ? ("throughout" as const) : undefined,
     },
   ];
-  return combine([result({ records }), clearForgotten([...derived.calls, ...recorded], facts)]);
+  return combine([result({ records }), clearForgotten([...calls, ...recorded], facts)]);
 };
+
+/** By the keys of the calls. A call keeps its place in the order of undos. */
+export function recordsOfWanted(facts: Facts): ReadonlyMap<string, RecordedCall> {
+  const recorded = facts.owner.records.calls;
+  const earlier = groupBy(recorded, callKey);
+  const next = recorded.reduce((latest, { undo }) => Math.max(latest, undo?.order ?? 0), 0) + 1;
+  return new Map(
+    facts.derived.calls.map((call, position) => {
+      const { name, id, undo } = call;
+      const after = call.after.map((ref) =>
+        makeRef(ref.apiVersion, ref.kind, resolveRef(ref, facts).namespace, ref.name),
+      );
+      const order = earlier.get(callKey(call))?.[0].undo?.order ?? next + position;
+      return [callKey(call), { name, id, ...(undo && { undo: { name: undo, after, order } }) }];
+    }),
+  );
+}
+
+/** `kubectl replace` wipes the owner's annotations. The Secret then tells which calls have yet to be undone. */
+function lostRecords(facts: Facts): readonly RecordedCall[] {
+  const { owner, view, derived } = facts;
+  const recorded = owner.records.calls;
+  const wanted = new Set(derived.calls.map(callKey));
+  return (recorded.length > 0 ? NONE : storedCalls(view.held(callsSecretOf(facts)))).flatMap(({ started, ended }) =>
+    started?.call && started.ownerUid === owner.uid && !ended?.undone && !wanted.has(callKey(started.call))
+      ? started.call
+      : NONE,
+  );
+}
 
 /**
  * Members lose their ownerReferences with the first undo, and get them back after the last. That makes a Deployment unready
@@ -55,7 +74,7 @@ function clearForgotten(known: readonly CallName[], facts: Facts): Result {
   const member = facts.derived.unknown === undefined ? facts.wanted.get(secret) : undefined;
   const live = member && !facts.writes.has(secret) ? liveOf(member, facts) : undefined;
   const keys = new Set(known.map(callKey));
-  const stale = Object.keys(objectAt(live, "data") ?? {}).filter((key) => !keys.has(key.split(".")[0] ?? ""));
+  const stale = Object.keys(objectAt(live, "data") ?? {}).filter((key) => !keys.has(callKeyIn(key)));
   if (live === undefined || stale.length === 0) return result();
   const body = { data: Object.fromEntries(stale.map((key) => [key, null])) };
   const step = patchStep("clear", addressOfSecret(facts), live, {

@@ -1,20 +1,22 @@
 // The steps of a call: record that it starts, call the function, and record how it ended.
 import {
+  callKey,
   dataKey,
   describeCall,
   encodePart,
   hashOfInput,
   type CallName,
+  type RecordedCall,
   type StoredCall,
 } from "../../../model/calls.js";
-import { NONE, type Json } from "../../../model/json/json.js";
+import { NONE, type Json, type JsonObject } from "../../../model/json/json.js";
 import { builtinKind } from "../../../model/kinds/builtin.js";
 import type { Kind } from "../../../model/kinds/kind.js";
 import { isTerminating } from "../../../model/object.js";
 import type { Binding, CallStep } from "../../../model/step.js";
 import { callsSecretOf, isStarting, type WantedCall } from "../../input/calls.js";
 import { listed } from "../../tasks/problems.js";
-import { stepId, type StepId } from "../../tasks/step-id.js";
+import { callStepId, stepId } from "../../tasks/step-id.js";
 import { addressOf, placeholder, stepBase, type Address } from "../../tasks/steps.js";
 import { creates, type UnorderedStep } from "../../tasks/task.js";
 import type { Facts } from "../facts.js";
@@ -28,9 +30,15 @@ const WHY: Readonly<Record<NonNullable<WantedCall["due"]>, string>> = {
   periodic: "its time has come again",
 };
 
-export function stepToStart(calls: readonly WantedCall[], facts: Facts): UnorderedStep {
+export function stepToStart(
+  calls: readonly WantedCall[],
+  records: ReadonlyMap<string, RecordedCall>,
+  facts: Facts,
+): UnorderedStep {
+  const copyOf = (call: WantedCall): JsonObject =>
+    call.undo === undefined ? {} : { call: records.get(callKey(call)) as Json | undefined, ownerUid: facts.owner.uid };
   const data = calls.flatMap((call) => [
-    [dataKey(call, "started"), encodePart({ input: call.input })] as const,
+    [dataKey(call, "started"), encodePart({ input: call.input, ...copyOf(call) })] as const,
     [dataKey(call, "ended"), null] as const,
   ]);
   const reason = `record the start of ${listed(calls.map(describeCall))}`;
@@ -94,10 +102,6 @@ export function stepsToUndo(call: CallName, name: string, stored: StoredCall, fa
 
 function argumentOf(id: string, input: Json | undefined, { returned }: StoredCall): CallStep["argument"] {
   return { id, ...(input !== undefined && { input }), ...(returned?.value !== undefined && { value: returned.value }) };
-}
-
-export function callStepId(verb: "make" | "undo", { name, id }: CallName): StepId {
-  return stepId("call", { key: [verb, name, id].map(encodeURIComponent).join("/") });
 }
 
 export function addressOfSecret(facts: Facts): Address {

@@ -2,9 +2,8 @@
 import { right } from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { callKey, describeCall, storedCall, type CallName, type RecordedCall } from "../../../model/calls.js";
-import { NONE } from "../../../model/json/json.js";
+import { NONE, sorted } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
-import { sortedBy } from "../../../model/order.js";
 import type { Problem } from "../../../model/problem.js";
 import { describe, keyOf, type Identity } from "../../../model/ref.js";
 import { callsSecretOf } from "../../input/calls.js";
@@ -13,12 +12,13 @@ import { observe } from "../../tasks/observation.js";
 import { unknownProblem } from "../../tasks/problems.js";
 import { remember, type Recording } from "../../tasks/recording.js";
 import { edge, result } from "../../tasks/result.js";
+import { callStepId } from "../../tasks/step-id.js";
 import { newTask, type Task } from "../../tasks/task.js";
 import { awaitedByDerive } from "../awaited.js";
 import { rendersNothing } from "../empty-render.js";
 import type { Facts, SetRule } from "../facts.js";
 import { AWAITS_UNDO } from "../removals/teardown.js";
-import { callStepId, stepsToUndo } from "./steps.js";
+import { stepsToUndo } from "./steps.js";
 
 export const undoCalls: SetRule = (facts) => {
   const { owner, derived } = facts;
@@ -29,7 +29,10 @@ export const undoCalls: SetRule = (facts) => {
   const seen = facts.view.find(secret, "v1");
   const wanted = new Set(derived.calls.map(callKey));
   const leaving = owner.records.calls.filter((call) => !wanted.has(callKey(call)));
-  const doubt = seen.state === "unknown" ? (derived.unknown ?? unknownProblem(owner.target, seen)) : whyNotYet(facts);
+  const doubt =
+    seen.state === "unknown" ? (derived.unknown ?? unknownProblem(owner.target, seen)) : whyNotYet(leaving, facts);
+  // A result that outlives its call is trusted when the call returns, so it is kept only if `derive` may not have got that far.
+  const names = new Set(derived.unknown === undefined ? derived.calls.map(({ name }) => name) : NONE);
   const live = seen.state === "present" ? seen.object : undefined;
   const { left: done, right: open } = RA.partition((call: RecordedCall) => needsUndo(call, live))(leaving);
   const { left: possible, right: hopeless } = RA.partition((call: RecordedCall) => isHopeless(call, facts))(open);
@@ -40,7 +43,10 @@ export const undoCalls: SetRule = (facts) => {
   const whileHeld: Recording = ({ goesAhead }) => ({
     before: { calls: leaving },
     throughout: {
-      calls: [...(doubt ? done : NONE), ...undos.flatMap(({ call, task }) => (goesAhead(task) ? NONE : call))],
+      calls: [
+        ...(doubt ? done.filter(({ name }) => !names.has(name)) : NONE),
+        ...undos.flatMap(({ call, task }) => (goesAhead(task) ? NONE : call)),
+      ],
     },
   });
   const edges = undos.flatMap(({ call, task }, position) => [
@@ -77,26 +83,27 @@ function taskOf(call: RecordedCall, position: number, secret: ApiObject | undefi
 }
 
 /** Why a call that `derive` has not returned may still be wanted. */
-function whyNotYet(facts: Facts): Problem | undefined {
+function whyNotYet(leaving: readonly CallName[], facts: Facts): Problem | undefined {
   const { derived, owner, removals } = facts;
-  const deferred = (cause: string, remedy: string): Problem => ({
-    code: "deferred",
-    target: owner.target,
-    cause,
-    remedy,
-  });
-  const [held] = sortedBy(derived.holds.values(), ({ target }) => describe(target));
-  const awaited = awaitedByDerive(facts);
-  if (derived.unknown !== undefined) return deferred("no call is undone while `derive` lacks an answer", "Wait.");
-  if (awaited !== undefined) return deferred(`no call is undone while ${awaited.cause}`, "Wait.");
-  if (held !== undefined)
-    return deferred(
-      `no call is undone while \`derive\` holds ${describe(held.target)}, since it may have returned early`,
-      "Wait until the hold ends.",
-    );
+  const wait = whatDeriveAwaits(leaving, facts);
+  if (wait !== undefined) {
+    const cause = `no call is undone while ${wait}, since the calls may return`;
+    return { code: "deferred", target: owner.target, cause, remedy: "Wait, or mend what it waits for." };
+  }
   if (!rendersNothing(facts) || (derived.calls.length > 0 && removals.length === 0)) return undefined;
   const [cause, remedy] = ["no object is wanted, so no call is undone", "If that is meant, set `policy.allowEmpty`."];
   return { code: "empty-set", target: owner.target, cause, remedy };
+}
+
+function whatDeriveAwaits(leaving: readonly CallName[], facts: Facts): string | undefined {
+  const { unknown, holds, foundUnready } = facts.derived;
+  if (unknown !== undefined) return "`derive` lacks an answer";
+  const awaited = awaitedByDerive(facts);
+  const mayReturn = (call: CallName): boolean => awaited?.atMost?.calls.has(callKey(call)) ?? true;
+  if (awaited !== undefined) return leaving.some(mayReturn) ? awaited.cause : undefined;
+  const [held] = sorted(holds.values().map(({ target }) => describe(target)));
+  if (held !== undefined) return `\`derive\` holds ${held}`;
+  return foundUnready ? "`derive` asks about an object that is not ready" : undefined;
 }
 
 /** In a namespace that is being deleted, the server that an undo needs may be gone for good. Waiting would keep the namespace. */

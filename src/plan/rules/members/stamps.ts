@@ -5,7 +5,8 @@ import { pipe } from "fp-ts/lib/function.js";
 import { applyEntry, entriesOf } from "../../../diff/managers.js";
 import { ASSUMED_PREFIX, DIGEST, shortHash } from "../../../model/format.js";
 import { NONE, stringAt, valueAt, type Path } from "../../../model/json/json.js";
-import { isSecret } from "../../../model/object.js";
+import { isSecret, isTerminating, type ApiObject } from "../../../model/object.js";
+import { sortedBy } from "../../../model/order.js";
 import type { Problem } from "../../../model/problem.js";
 import { keyOf, sameIdentity } from "../../../model/ref.js";
 import type { Binding } from "../../../model/step.js";
@@ -16,9 +17,11 @@ import { stepId } from "../../tasks/step-id.js";
 import { creates } from "../../tasks/task.js";
 import type { Facts } from "../facts.js";
 import { saltOfOwner } from "../owner-salt.js";
+import { podsOf } from "../workloads.js";
 import { carriedOnRecord } from "./carried.js";
 import { partOwned } from "./owned.js";
 import { ABSENT, changesContent, contentStamp, liveSource } from "./stamp-content.js";
+import { isStatefulSet } from "./stateful-sets.js";
 
 export type StampValues = E.Either<Problem, readonly Binding[]>;
 
@@ -34,8 +37,9 @@ export function stampValues(member: Member, input: Facts, form?: "unsalted"): St
       .find((seen) => seen.state === "unknown");
     if (unknown !== undefined) return E.left(unknownProblem(targetOf(member), unknown));
     const value = valueOf(stamp, member, input, form);
-    const assumed = form === undefined && member.stored !== undefined && isAssumed(stamp, value, member, input);
-    return E.right(assumed ? asAssumed(stamp, value, member) : stamp.paths.map((path) => ({ path, ...value })));
+    const running = form === undefined && (stamp.assumeCurrent || stamp.keys) ? asRunning(member, input) : undefined;
+    const assumed = running !== undefined && isAssumed(stamp, value, running, member, input);
+    return E.right(assumed ? asAssumed(stamp, value, running) : stamp.paths.map((path) => ({ path, ...value })));
   };
   return pipe(placed, E.traverseArray(valuesOf), E.map(RA.flatten));
 }
@@ -52,10 +56,19 @@ function pathOfAssumed({ key }: PlacedStamp): Path {
   return ["metadata", "annotations", ASSUMED_PREFIX + shortHash(key).slice(0, 12)];
 }
 
+/** The live workload, or for a StatefulSet that has gone and left its pods, as much of it as they show. */
+function asRunning(workload: Member, { view }: Facts): ApiObject | undefined {
+  const { stored, manifest, namespace } = workload;
+  if (stored !== undefined || !isStatefulSet(workload)) return stored;
+  const [pod] = sortedBy(
+    podsOf(manifest, namespace, view).pods.filter((each) => !isTerminating(each)),
+    ({ metadata }) => metadata.name,
+  );
+  return pod && { ...manifest, spec: { template: { metadata: pod.metadata } } };
+}
+
 /** Whether the pods are up to date without the stamp: when stamping begins with `assumeCurrent`, or is narrowed to `keys`. */
-function isAssumed(stamp: PlacedStamp, value: StampValue, workload: Member, input: Facts): boolean {
-  const { stored } = workload;
-  if (stored === undefined || (!stamp.assumeCurrent && stamp.keys === undefined)) return false;
+function isAssumed(stamp: PlacedStamp, value: StampValue, stored: ApiObject, workload: Member, input: Facts): boolean {
   const isAt = ({ parts }: StampValue, path: Path): boolean =>
     parts.every((part) => typeof part === "string") && parts.join("") === valueAt(stored, path);
   if (valueAt(stored, pathOfAssumed(stamp)) !== undefined) return isAt(value, pathOfAssumed(stamp));
@@ -67,11 +80,14 @@ function isAssumed(stamp: PlacedStamp, value: StampValue, workload: Member, inpu
   const hasBegun = [["metadata", "annotations", DIGEST], stamp.paths[0] ?? NONE].every(
     (path) => valueAt(ours, path) !== undefined,
   );
-  return stamp.assumeCurrent === true && !hasBegun && !changesContent(stamp, input);
+  // Pods that a StatefulSet has left do not show who stamped them.
+  const mayBeOurs =
+    workload.stored === undefined && stamp.paths.some((path) => /^[\da-f]{32}$/.test(stringAt(stored, ...path) ?? ""));
+  return stamp.assumeCurrent === true && !hasBegun && !mayBeOurs && !changesContent(stamp, input);
 }
 
 /** The stamp goes into the workload's own annotations, and its places keep what they hold. */
-function asAssumed(stamp: PlacedStamp, value: StampValue, { stored }: Member): Binding[] {
+function asAssumed(stamp: PlacedStamp, value: StampValue, stored: ApiObject): Binding[] {
   const present = stamp.paths.flatMap((path) => {
     const text = stringAt(stored, ...path);
     return text === undefined ? NONE : { path, parts: [text] };

@@ -7,7 +7,7 @@ import { identityOf, keyOf, parseKey } from "../../../model/ref.js";
 import { lastingValues } from "../../derive/generated.js";
 import { holdsData, keepChoice } from "../../input/choices.js";
 import type { Context } from "../../input/context.js";
-import { finalizingProblem, internalName, SKIPPED, skipsLastWork } from "../../input/finalize.js";
+import { finalizingProblem, internalName, isFinalizing, SKIPPED, skipsLastWork } from "../../input/finalize.js";
 import { isKept } from "../../input/keep.js";
 import { namesOwner } from "../../input/marks.js";
 import { byProductsOf } from "../../references/by-products.js";
@@ -29,7 +29,7 @@ export const AWAITS_UNDO = "~undo";
  */
 export function tearDown(members: readonly ApiObject[], context: Facts): Removals {
   if (isOrphaning(members, context)) return releaseAll(members, context);
-  if (context.owner.records.calls.some(({ undo }) => undo) && !skipsLastWork(context)) {
+  if (context.owner.records.calls.some(({ undo }) => undo) && !skipsLastWork(context) && !isFinalizing(context)) {
     const problem = finalizingProblem(context, "its calls are undone");
     return { ...result({ problems: [{ id: AWAITS_UNDO, problem }] }), tasks: [] };
   }
