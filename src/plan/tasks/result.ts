@@ -95,33 +95,34 @@ export function combine(results: readonly Result[]): Result {
 
 /** Adding 100,000 results one at a time would copy the whole for each. */
 function inOnePass(results: readonly Result[]): Result {
-  const all = {
-    tasks: [],
-    edges: [],
-    problems: [],
-    notes: [],
-    errors: [],
-    observed: [],
-    records: [],
-    finished: [],
-    unready: [],
-    queued: [],
+  const all = <T>(partOf: (each: Result) => readonly T[], from = results): readonly T[] => {
+    const items: T[] = [];
+    for (const each of from) for (const item of partOf(each)) items.push(item);
+    return items;
   };
-  for (const each of results) {
-    append(all.tasks, each.tasks);
-    append(all.edges, each.edges);
-    append(all.problems, each.problems);
-    append(all.notes, each.notes);
-    append(all.errors, each.errors);
-    append(all.observed, each.observed);
-    append(all.records, each.records);
-    append(all.finished, each.finished);
-    append(all.unready, each.unready);
-    append(all.queued, each.queued);
-  }
-  return all;
-}
-
-function append<T>(all: T[], more: readonly T[]): void {
-  if (more !== NONE) for (const item of more) all.push(item);
+  // Most results have only a task and a record.
+  const rest = results.filter(
+    (each) =>
+      each.edges.length +
+        each.problems.length +
+        each.notes.length +
+        each.errors.length +
+        each.observed.length +
+        each.finished.length +
+        each.unready.length +
+        each.queued.length >
+      0,
+  );
+  return {
+    tasks: all((each) => each.tasks),
+    records: all((each) => each.records),
+    edges: all((each) => each.edges, rest),
+    problems: all((each) => each.problems, rest),
+    notes: all((each) => each.notes, rest),
+    errors: all((each) => each.errors, rest),
+    observed: all((each) => each.observed, rest),
+    finished: all((each) => each.finished, rest),
+    unready: all((each) => each.unready, rest),
+    queued: all((each) => each.queued, rest),
+  };
 }

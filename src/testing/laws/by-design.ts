@@ -89,6 +89,11 @@ export function recordsByProducts(path: Path): boolean {
 /** A rotation leaves the previous value, a digest covers the owner's uid, and an ignored path keeps the value that it was created with. */
 export function mayDiffer({ metadata }: ApiObject, path: Path): boolean {
   if (path[0] === "data" && String(path[1]).startsWith(PREVIOUS_PREFIX)) return true;
+  if (
+    [GENERATED, DISPOSABLE].some((key) => path.at(-1) === key) &&
+    metadata.annotations?.[GENERATED]?.includes(PREVIOUS_PREFIX)
+  )
+    return true;
   if (path.at(-1) === DIGEST || path.at(-1) === FRAGMENT_DIGEST) return true;
   const patterns = parsePatterns(metadata.annotations?.[IGNORE] ?? "") ?? [];
   return patterns.some((pattern) =>

@@ -77,7 +77,7 @@ it("lets a change of spec through at once, and passes on the turn of an owner th
   cluster.apply(app("g", { image: "own" }));
   cluster.delete(app(holder));
   await clock.advance(5000);
-  expect(images().toSorted()).toEqual(["bad", "old", "old", "old", "old", "own"]);
+  expect(images().map(String).toSorted()).toEqual(["bad", "old", "old", "old", "old", "own"]);
 });
 
 it("previews every owner that it would serve, with reads alone", async () => {

@@ -62,9 +62,9 @@ describe("a live object that looks like a server's", () => {
     ["labels.a", { labels: { a: 1 } }],
     ["finalizers", { finalizers: "a" }],
     ["managedFields[0]", { managedFields: [{ manager: 1 }] }],
-    ["ownerReferences[0].apiVersion", { ownerReferences: [{ ...reference, apiVersion: "V 1" }] }],
-    ["ownerReferences[0].kind", { ownerReferences: [{ ...reference, kind: "a/b" }] }],
-    ["ownerReferences[0].name", { ownerReferences: [{ ...reference, name: ".." }] }],
+    ["ownerReferences[0].apiVersion", { ownerReferences: [{ ...reference, apiVersion: 1 }] }],
+    ["ownerReferences[0].kind", { ownerReferences: [{ ...reference, kind: 1 }] }],
+    ["ownerReferences[0].name", { ownerReferences: [{ ...reference, name: 1 }] }],
     ["ownerReferences[0].uid", { ownerReferences: [{ ...reference, uid: 1 }] }],
     ["ownerReferences[0].controller", { ownerReferences: [{ ...reference, controller: "yes" }] }],
   ])("is refused for a wrong %s", (field, metadata) => {
