@@ -19,6 +19,8 @@ import { turnOf, turnsAtEnd, turnsAtStart, upToDateAfter, withoutOwner } from ".
 const STALLED_PER_WORKER = 7;
 const FIRST_PASS_MS = 1000;
 const FIRST_LIST_MS = 5000;
+/** A proxy that keeps giving an old owner must not cause one list after another. */
+const AFRESH_EVERY_MS = 30_000;
 
 export function startPasses(state: State, now: number): Next<State> {
   let result: Next<State> = [state, []];
@@ -37,8 +39,8 @@ function hasWorker({ isWatching, queue: { running, stalled }, config: { workers 
 }
 
 /**
- * Until their informers have listed, passes read everything from the server. So an owner's first pass waits
- * a little: for the very first pass, which tells what to watch, and for each first list.
+ * Until their informers have listed, passes read everything from the server. So an owner's first pass waits a
+ * little: for the very first pass, which tells what to watch, and for each first list.
  */
 function warmsUpUntil(state: State): number {
   const { knowsNeeds, queue, watchingSince } = state;
@@ -114,7 +116,7 @@ export function onPassed(before: State, key: string, report: PassReport, now: nu
     now,
   );
   const result: Next<State> = [ended, [...commands, ...timers, ...lossesIn(outcome)]];
-  if (lastSeen && compareVersions(lastSeen, owner) < 0)
+  if (lastSeen && compareVersions(lastSeen, owner) < 0 && now - state.watchingSince > AFRESH_EVERY_MS)
     return andThen(result, (each) => startAfresh(each, describe(entry.identity), now));
   const again = entry.phase === "stale" || asksMore ? [entry.identity] : [];
   return andThen(result, (each) => enqueue(each, again, "event", now));
