@@ -26,7 +26,7 @@ beforeAll(async () => {
   writeFileSync(file("audit.json"), JSON.stringify({ apiVersion: "audit.k8s.io/v1", kind: "Policy", rules }));
   // A bundle starts much faster than the sources do.
   await build({
-    entryPoints: ["examples/operator/main.ts", "examples/operator/install.ts"],
+    entryPoints: ["examples/operator/main.ts"],
     outdir: folder,
     outExtension: { ".js": ".mjs" },
     bundle: true,
@@ -47,7 +47,10 @@ function startReplica(plane: ControlPlane, shard: string | undefined) {
   config.users[0].user = { token };
   writeFileSync(file(identity), JSON.stringify(config), { mode: 0o600 });
   const flags = ["--kubeconfig", file(identity), "--identity", identity, ...(shard ? ["--shard", shard] : [])];
-  const child = spawn(process.execPath, [file("main.mjs"), ...flags], { env: {}, stdio: ["ignore", "ignore", "pipe"] });
+  const child = spawn(process.execPath, [file("main.mjs"), "run", `--namespace=${NAME}`, ...flags], {
+    env: {},
+    stdio: ["ignore", "ignore", "pipe"],
+  });
   // It resolves to the exit code, and to what the process said if that is not 0.
   const ended = Promise.all([once(child, "exit"), text(child.stderr)]).then(([[code], said]) =>
     code === 0 ? 0 : `${code}: ${said.slice(-2000)}`,
@@ -63,7 +66,9 @@ it.for([1, 3])(`${SITES} sites end right, with %i shards`, { timeout: 1_800_000 
     apiServerFlags: [`--audit-policy-file=${file("audit.json")}`, `--audit-log-path=${log}`],
   });
   onTestFinished(plane.stop);
-  const manifests = spawnSync(process.execPath, [file("install.mjs")], { encoding: "utf8" }).stdout;
+  const manifests = spawnSync(process.execPath, [file("main.mjs"), "manifests", "--replicas=0"], {
+    encoding: "utf8",
+  }).stdout;
   expect(plane.exec("kubectl", ["apply", "-f", "-"], manifests)).toMatchObject({ status: 0, stderr: "" });
   const { api, prepare, churn, settles, breakSome, removeAll } = sitesOn(
     plane,
