@@ -104,7 +104,7 @@ export function onPassed(before: State, key: string, report: PassReport, now: nu
     ...latest,
     rendered: prepared && { owner, prepared },
     status,
-    upToDate: upToDateAfter(report, entry),
+    upToDate: state.config.maxRestarting === undefined ? undefined : upToDateAfter(report, entry),
     awaited: unseenWrites(state.cache, outcome),
   };
   const [queue, timers] = queues.end(state.queue, key, learnt, asQueued(report), asksMore, now);

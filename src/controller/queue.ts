@@ -42,7 +42,7 @@ export interface Entry {
   readonly rendered: { readonly owner: ApiObject; readonly prepared: Prepared } | undefined;
   readonly status: LastStatus | undefined;
   readonly told: Told | undefined;
-  /** Its uid, once this code has brought it up to date. */
+  /** A hash of its uid and spec, once this code has brought it up to date. Only with `maxRestarting`. */
   readonly upToDate: string | undefined;
   /** The keys of the informers that it needs, and the objects that the cache keeps for it. */
   readonly informers: readonly string[];

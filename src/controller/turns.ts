@@ -1,5 +1,7 @@
 // Hands out the turns of `maxRestarting`. The engine decides who needs one, and records it on the owner.
+import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
 import { awaitsTurn, hasTurn, isUpToDate } from "../analysis/turns.js";
+import { hash } from "../diff/hash/hash.js";
 import type { Turn } from "../model/desired.js";
 import { isTerminating, type ApiObject } from "../model/object.js";
 import { describe } from "../model/ref.js";
@@ -16,14 +18,20 @@ export function turnsInUse({ granted, held }: Turns): Set<string> {
   return new Set([...keysOf(granted), ...keysOf(held)]);
 }
 
+/** A new default in the CRD changes an owner's spec without a new generation, and that is an upgrade too. */
+function specOf({ metadata, spec }: ApiObject): string | undefined {
+  // A spec may be nested more deeply than the stack allows.
+  return toUndefined(tryCatch(() => hash([metadata.uid ?? null, spec ?? null])));
+}
+
 /** Code cannot change within a process, so once an owner is up to date, no later restart of it is for new code. */
 export function turnOf({ granted }: Turns, key: string, { upToDate }: Entry, owner: ApiObject): Turn {
-  if (upToDate !== undefined && upToDate === owner.metadata.uid) return "unneeded";
+  if (upToDate !== undefined && upToDate === specOf(owner)) return "unneeded";
   return lookup(granted, key) === undefined ? "withheld" : "granted";
 }
 
 export function upToDateAfter({ outcome, owner }: PassReport, { upToDate }: Entry): string | undefined {
-  return isUpToDate(outcome) ? owner.metadata.uid : upToDate;
+  return isUpToDate(outcome) ? specOf(owner) : upToDate;
 }
 
 export function turnsAtStart(turns: Turns, key: string): Turns {

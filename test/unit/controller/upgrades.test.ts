@@ -80,6 +80,19 @@ it("lets a change of spec through at once, and passes on the turn of an owner th
   expect(images().map(String).toSorted()).toEqual(["bad", "old", "old", "old", "old", "own"]);
 });
 
+it("makes owners take turns when a new default in their CRD changes their pods", async () => {
+  const { cluster, clock, start, images } = await fleet();
+  const replica = await start({ render: version("old"), maxRestarting: 2 });
+  await clock.advance(5000);
+  replica.answer = async (request) => {
+    const reply = await cluster.send(request);
+    return { ...reply, body: reply.body.replaceAll('"spec":{"value"', '"spec":{"image":"bad","value"') };
+  };
+  replica.mangle = ({ path }) => (path.includes("/apps?") ? { status: 403, body: [] } : undefined);
+  await clock.advance(150_000);
+  expect(images().filter((each) => each === "bad")).toHaveLength(2);
+});
+
 it("previews every owner that it would serve, with reads alone", async () => {
   const { cluster, clock } = await fleet();
   cluster.apply(app("c", { image: "old" }));
