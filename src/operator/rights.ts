@@ -4,11 +4,13 @@ import { sampleSpecs } from "../analysis/crd/samples.js";
 import type { Permissions } from "../analysis/permissions/grants.js";
 import { controllerPermissions } from "../controller/permissions.js";
 import { explainErrors } from "../explain/index.js";
+import { printableLines } from "../explain/printable.js";
 import type { InputError, InputErrors } from "../model/decode/input-error.js";
 import type { Desired } from "../model/desired.js";
 import { NONE, objectAt, stringAt } from "../model/json/json.js";
 import { builtinKind } from "../model/kinds/builtin.js";
 import type { ApiObject } from "../model/object.js";
+import { groupOf } from "../model/ref.js";
 import { messageOf } from "../model/thrown.js";
 import { prepare } from "../plan/replan/prepared.js";
 import { snapshot } from "../snapshot/snapshot.js";
@@ -62,38 +64,34 @@ async function specsOf(entry: OperatorKind, crds: readonly ApiObject[]): Promise
   const crd = crds.find(
     (each) =>
       stringAt(each, "spec", "names", "kind") === kind.kind &&
-      kind.apiVersion.startsWith(`${stringAt(each, "spec", "group")}/`),
+      stringAt(each, "spec", "group") === groupOf(kind.apiVersion),
   );
-  const isNamespaced = crd
-    ? stringAt(crd, "spec", "scope") !== "Cluster"
-    : builtinKind(kind.apiVersion, kind.kind)?.namespaced;
-  const render = async (sample: object): Promise<Desired> => {
-    const metadata = { name: SAMPLE, uid: SAMPLE, ...(isNamespaced !== false && { namespace: SAMPLE }) };
-    const given = sample as ApiObject;
-    const owner = {
-      ...given,
-      apiVersion: kind.apiVersion,
-      kind: kind.kind,
-      metadata: { ...metadata, ...objectAt(given, "metadata") },
-    };
-    const desired = (await entry.render(orFail(kind.check?.(owner) ?? right(owner)) as ApiObject)) as Desired;
-    orFail(prepare(desired));
-    return desired;
-  };
   const made = crd === undefined ? [{}] : sampleSpecs(crd, SAMPLE).map((spec) => ({ spec }));
-  const results = await Promise.allSettled([...samples, ...made].map(render));
-  // Values that were made up may not suit the render function. But one sample has to use every field.
-  const failure = results.slice(0, samples.length || 1).find((result) => result.status === "rejected");
-  if (failure !== undefined) {
-    const which =
-      samples.length > 0
-        ? "one of its `samples`"
-        : `a made-up owner. Give the kind \`samples: [{ spec }]\` that use every field`;
-    throw new Error(
-      `the rights for ${kind.kind} are unknown, because it cannot render ${which}.\n${messageOf(failure.reason)}`,
-    );
-  }
+  const results = await Promise.allSettled(
+    [...samples, ...made].map((each) => rendered(ownerOf(each, kind, crd), entry)),
+  );
   const specs = results.flatMap((result) => (result.status === "fulfilled" ? result.value : NONE));
+  const failed = results.findIndex((result) => result.status === "rejected");
+  const why = failed < 0 ? "" : messageOf((results[failed] as PromiseRejectedResult).reason);
+  if (failed >= 0 && failed < samples.length) throw new Error(`${kind.kind} cannot render samples[${failed}].\n${why}`);
+  // Made-up values may not suit the schema or the render function. The first made-up owner is the one with every field.
+  if (failed >= 0 && samples.length === 0) {
+    const text = `${kind.kind} cannot render ${results.length - specs.length} of ${results.length} made-up owners, so rights may be missing. Give the kind \`samples: [{ spec }]\` that use every field.\n${why}`;
+    if (failed === 0) throw new Error(text);
+    process.stderr.write(`warning: ${printableLines(text)}\n`);
+  }
   const [{ manager, owner, namespace }] = specs as [Desired];
   return alsoWants.length === 0 ? specs : [...specs, { manager, owner, namespace, objects: alsoWants }];
+}
+
+function ownerOf(sample: object, { apiVersion, kind }: OperatorKind["kind"], crd: ApiObject | undefined): ApiObject {
+  const isNamespaced = crd ? stringAt(crd, "spec", "scope") !== "Cluster" : builtinKind(apiVersion, kind)?.namespaced;
+  const metadata = { name: SAMPLE, uid: SAMPLE, ...(isNamespaced !== false && { namespace: SAMPLE }) };
+  return { ...sample, apiVersion, kind, metadata: { ...metadata, ...objectAt(sample as ApiObject, "metadata") } };
+}
+
+async function rendered(owner: ApiObject, { kind, render }: OperatorKind): Promise<Desired> {
+  const desired = (await render(orFail(kind.check?.(owner) ?? right(owner)) as ApiObject)) as Desired;
+  orFail(prepare(desired));
+  return desired;
 }

@@ -20,6 +20,7 @@ const filesIn = (folder: string, ending: string): string[] =>
   readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" }).flatMap((name) =>
     name.endsWith(ending) ? join(folder, name) : [],
   );
+const TUTORIAL = join("docs", "tutorial.md");
 const PAGES = ["README.md", ...filesIn("docs", ".md"), ...filesIn("examples", ".md")];
 const blocks = (page: string, language: string): string[] =>
   [...read(page).matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\`$`, "gms"))].map((match) => match[1]!);
@@ -29,8 +30,7 @@ it("has snippets that compile and run", { timeout: 180_000 }, async () => {
   // A block is an excerpt of tested code, or a module of its own, or goes on from the block before it.
   const tested = [...filesIn("examples", ".ts"), ...filesIn("test", ".ts")].map((file) => squeezed(read(file)));
   const modules = new Map<string, string>();
-  // test/package follows the tutorial.
-  for (const page of PAGES.filter((each) => !each.endsWith("tutorial.md"))) {
+  for (const page of PAGES.filter((each) => each !== TUTORIAL)) {
     let file = "";
     for (const [index, code] of blocks(page, "ts").entries()) {
       if (tested.some((source) => source.includes(squeezed(code)))) continue;
@@ -40,6 +40,8 @@ it("has snippets that compile and run", { timeout: 180_000 }, async () => {
   }
   mkdirSync(SCRATCH);
   for (const [file, code] of modules) writeFileSync(file, code);
+  // These are only compiled here. test/package runs them.
+  for (const code of blocks(TUTORIAL, "ts")) writeFileSync(join(SCRATCH, /^\/\/ (\S+)/.exec(code)![1]!), code);
   writeFileSync(
     join(SCRATCH, "tsconfig.json"),
     JSON.stringify({ extends: "../tsconfig.json", compilerOptions: { noUnusedLocals: false }, include: ["*.ts"] }),

@@ -16,6 +16,8 @@ import { regExpOf } from "./fields.js";
 import { INT_OR_STRING } from "./keywords.js";
 
 const MAX_SAMPLES = 200;
+/** Such a flag in the first sample would hide what all the other choices lead to. */
+const TURNS_OFF = /pause|suspend|disable|hibernat|stop|skip|unmanaged/i;
 
 /** The first has every field. Each of the others differs from it in one choice, or has only what is required. */
 export function sampleSpecs(crd: ApiObject, namespace: string): readonly Json[] {
@@ -34,7 +36,7 @@ function valuesOf(schema: JsonObject, name: string, namespace: string): Values {
     return [...each.map(([first]) => first), ...each.flatMap(([, ...others]) => others)] as unknown as Values;
   }
   if (listAt(schema, "enum").length > 0) return schema.enum as Values;
-  if (schema.type === "boolean") return [true, false];
+  if (schema.type === "boolean") return TURNS_OFF.test(name) ? [false, true] : [true, false];
   if (schema.type === "array") {
     const [first, ...others] = valuesOf(objectAt(schema, "items") ?? {}, name, namespace);
     const filled = (item: Json): Json => Array.from({ length: numberAt(schema, "minItems") || 1 }, () => item);

@@ -1,9 +1,10 @@
 // What an owner records under `maxRestarting`: which version of its spec its pods run, and whether it has a turn.
 import { isRight } from "fp-ts/lib/Either.js";
 import { digestOf } from "../../diff/digest.js";
+import { DIGEST } from "../../model/format.js";
+import { withMetadata } from "../../model/json/copy.js";
 import { NONE, numberAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
-import { DIGEST } from "../../model/format.js";
 import { identityOfRef } from "../../model/ref.js";
 import { judgeReadiness } from "../input/callbacks.js";
 import { isPaused } from "../input/context.js";
@@ -57,7 +58,8 @@ export function repairsDrift({ steps: [step], live }: Task): boolean {
  */
 function specOf(object: ApiObject, { owner }: Facts): string {
   const { generation, name } = object.metadata;
-  if (generation === undefined) return digestOf(renderedPart(object) as ApiObject);
+  if (generation === undefined)
+    return digestOf(withMetadata(renderedPart(object) as ApiObject, { finalizers: undefined }));
   return owner.kind.custom ? String(generation) : digestOf({ ...object, metadata: { name }, status: undefined });
 }
 

@@ -151,6 +151,20 @@ describe("manifests", () => {
     expect(creatable(await itemsOf("manifests", { ...kind, ...forKind }, forAll))).toContain(resource);
   });
 
+  it("is not blinded by a flag that turns everything off, and warns of a choice that it could not render", async () => {
+    const kind = defineKind({
+      ...NAMES,
+      spec: z.object({ suspended: z.boolean(), mode: z.enum(["a", "job", "odd"]) }),
+    });
+    const render: Render<typeof kind> = (owner) => {
+      if (owner.spec.mode === "odd") throw new Error("not today");
+      return { manager: "m", owner, objects: !owner.spec.suspended && owner.spec.mode === "job" ? [job("a")] : [] };
+    };
+    const { code, stdout, stderr } = await start("manifests -o json", { kind, render });
+    expect([code, creatable(JSON.parse(stdout).items)]).toEqual([0, ["events", "jobs", "leases"]]);
+    expect(stderr).toMatch(/^warning: Site cannot render 1 of 4 made-up owners[^]*not today/);
+  });
+
   it("serves a built-in kind without a CRD", async () => {
     const render = (owner: any) => ({ manager: "m", owner, namespace: owner.metadata.name, objects: [secret("a")] });
     const items = await itemsOf("manifests", { kind: { apiVersion: "v1", kind: "Namespace" }, render });

@@ -170,3 +170,18 @@ describe("a waiting owner", () => {
     expect([live(configMap("settings")).data.text, atob(live(secret("keys")).data.text)]).toEqual(["1", "1"]);
   });
 });
+
+it.each([
+  ["a ConfigMap", configMap("parent"), { data: { key: "other" } }],
+  ["a Deployment, whose generation our own annotations raise", deployment("parent"), { spec: { replicas: 2 } }],
+])("tells new code from a new spec for an owner that is %s", async (_, manifest, change) => {
+  const { world, cluster } = await withPods();
+  const owner = await world.create(manifest);
+  const pass = async (tag: string): Promise<string[]> =>
+    verdict(await world.reconcile({ owner, objects: [web(tag)] }, { now: cluster.now, waitMs: 0, maxRestarting: 1 }));
+  await pass("1");
+  expect([await pass("1"), world.writes]).toEqual([["converged"], []]);
+  expect(await pass("2")).toEqual(["waiting", "awaiting-turn parent"]);
+  await world.patch(owner, change);
+  expect([await pass("2"), await pass("3")]).toEqual([["converged"], ["waiting", "awaiting-turn parent"]]);
+});
