@@ -164,6 +164,16 @@ describe("a waiting owner", () => {
     expect([live(service("web")).kind, uids()]).toEqual(["Service", before]);
   });
 
+  it("gets back the replicas that somebody has taken, with the old template", async () => {
+    const sized = (tag: string, replicas: number) => ({ objects: [web(tag, { spec: { replicas } })] });
+    const { world, live, settle } = await running(sized("1", 3));
+    await world.patch(web("1"), { spec: { replicas: 1 } });
+    expect([verdict(await settle(sized("2", 3))), world.writes]).toEqual([WAITS, []]);
+    expect(live(web("1")).spec).toMatchObject(web("1", { spec: { replicas: 3 } }).spec);
+    expect([verdict(await settle(sized("2", 2), "granted")), world.writes]).toEqual([["converged"], []]);
+    expect(live(web("2")).spec).toMatchObject(web("2", { spec: { replicas: 2 } }).spec);
+  });
+
   it("keeps the sources of its stamp as its pods know them", async () => {
     const { live, settle } = await running(spec("1"));
     expect(verdict(await settle(spec("1", "2")))).toEqual(WAITS);
