@@ -125,8 +125,8 @@ function assertFindable(cluster: Cluster, owner: ApiObject | undefined): void {
   for (const object of cluster.list()) {
     const { labels, managedFields, namespace, name } = object.metadata;
     if (labels?.[PART_OF] !== set || !managedFields?.some(({ manager }) => manager === MANAGER)) continue;
-    // The fault `restore` copies members there.
-    if (namespace === "restored") continue;
+    // The fault `restore` copies members there. What is being deleted need not be found again.
+    if (namespace === "restored" || object.metadata.deletionTimestamp) continue;
     const places = [undefined, owner.metadata.namespace, ...recorded("additional-namespaces")];
     const isListed = recorded("contains-group-kinds").includes(formatGroupKind(identityOf(object)));
     assert(isListed && places.includes(namespace), `${object.kind} ${name} is not`);

@@ -31,6 +31,7 @@ const secret: Part = ({ name }) =>
     object("v1/Secret", `${name}-secret`, { stringData: { password: "first-password" } }),
     object("v1/Secret", `${name}-secret`, { stringData: { password: "second-password", pin: "pin-0000" } }),
     object("v1/Secret", `${name}-secret`, { stringData: { password: "second-password", pin: "pin-abcd" } }),
+    object("v1/Secret", `${name}-secret`, { stringData: { password: "first-password" }, type: "example.com/login" }),
   );
 
 const web: Part = ({ name }) => {

@@ -2,7 +2,7 @@
 import { KEEP } from "../../model/format.js";
 import { withValues } from "../../model/json/edit.js";
 import { listAt, numberAt, stringAt, valueAt } from "../../model/json/json.js";
-import { isTerminating, type ApiObject } from "../../model/object.js";
+import { isSecret, isTerminating, type ApiObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
 import type { Client } from "../cluster/types.js";
 import { OTHER_MANAGER, pick } from "./drift.js";
@@ -94,8 +94,12 @@ const ACTS: Readonly<Record<Meddling["act"], Act>> = {
     },
   },
   inject: {
-    fits: isScalable,
+    fits: (object) => isScalable(object) || isSecret(object),
     on: (client, object, name) => {
+      if (isSecret(object)) {
+        client.patch(object, { stringData: { theirs: "their-own-value" } }, AS_OTHERS);
+        return `adds a key to ${name}`;
+      }
       const env = listAt(object, ...ENV).filter((each) => stringAt(each, "name") !== "TRACE");
       client.update(withValues(object, [[ENV, [{ name: "TRACE", value: "on" }, ...env]]]), AS_OTHERS);
       return `puts a variable first in the environment of ${name}`;

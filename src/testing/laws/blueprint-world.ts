@@ -7,7 +7,7 @@ import {
   type OwnerKind,
 } from "../arbitraries/blueprints.js";
 import { BAD_RENDERS, desiredBy, RENDER } from "../arbitraries/desired-by.js";
-import { addFormerManagers, CLUSTER, FORMER, OBJECTS, REGISTRY, TENANCY } from "../arbitraries/fixtures.js";
+import { addFormerManagers, CLUSTER, FORMER, LEASED, OBJECTS, REGISTRY, TENANCY } from "../arbitraries/fixtures.js";
 import type { PartName } from "../arbitraries/parts.js";
 import { isStateful, settingsOf } from "../arbitraries/stateful/settings.js";
 import * as surroundings from "../arbitraries/stateful/surroundings.js";
@@ -38,7 +38,6 @@ export function blueprintWorld(parts: readonly PartName[] = PART_NAMES, kind: Ow
 
 function withPodsAndData(world: BlueprintWorld, parts: readonly PartName[], kind: OwnerKind): BlueprintWorld {
   const owner = ownerFor({ parts: {} }, kind);
-  const { name } = owner.metadata;
   const badRender =
     (how: string): Events[string] =>
     (cluster) => {
@@ -52,7 +51,7 @@ function withPodsAndData(world: BlueprintWorld, parts: readonly PartName[], kind
     ...world,
     preset: "hostile",
     calls: serverCalls,
-    objects: [...(world.objects ?? []), ...surroundings.STATEFUL_OBJECTS],
+    objects: [...(world.objects ?? []), ...surroundings.STATEFUL_OBJECTS, ...(kind === "Tenant" ? [surroundings.licence(LEASED)] : [])],
     cluster: {
       ...CLUSTER,
       admission: [...(CLUSTER.admission ?? []), surroundings.dropsField, surroundings.deniesAndQuotes],
@@ -67,11 +66,11 @@ function withPodsAndData(world: BlueprintWorld, parts: readonly PartName[], kind
     events: {
       ...world.events,
       ...Object.fromEntries(BAD_RENDERS.map((how) => [`the render ${how}`, badRender(how)])),
-      ...ifAny("licence", { "the licence is renewed": surroundings.renewLicence }),
+      ...ifAny("licence", { "the licence is renewed": (cluster) => surroundings.renewLicence(cluster, owner.metadata.namespace) }),
       ...ifAny("report", { "the next report is due": surroundings.waitForReport }),
       ...ifAny("drain", {
         "the surplus shards are drained": (cluster, spec) =>
-          surroundings.drainShards(cluster, settingsOf(spec.parts), name),
+          surroundings.drainShards(cluster, settingsOf(spec.parts), owner.metadata),
       }),
     },
     exempt: surroundings.dependsOnHistory,

@@ -39,9 +39,9 @@ export function isKept(object: ApiObject): boolean {
   );
 }
 
-/** Whether somebody else has marked it to be kept, which changes how it is tied to its owner. */
+/** Whether somebody else has marked one of the two to be kept, which changes how it is tied to its owner. */
 export function isKeptByOthers(object: ApiObject, counterpart: ApiObject | undefined): boolean {
-  return counterpart !== undefined && keepChoice(object) === true && keepChoice(counterpart) !== true;
+  return counterpart !== undefined && (keepChoice(object) === true) !== (keepChoice(counterpart) === true);
 }
 
 /** A workload's Pods, revisions and Jobs come and go, and its claims outlast it. A run-once Job may expire. */
@@ -86,14 +86,15 @@ export function recordsByProducts(path: Path): boolean {
   return path[0] === "metadata" && (path[1] === "finalizers" || path[2] === BY_PRODUCTS);
 }
 
-/** A rotation leaves the previous value, a digest covers the owner's uid, and an ignored path keeps the value that it was created with. */
+/** A generated value is the one that was stored, and a rotation leaves the one before it. */
+export function followsRotations({ metadata }: ApiObject, [field, key = "", annotation]: Path): boolean {
+  const keys = Object.keys(objectAt(parseJson(metadata.annotations?.[GENERATED] ?? "")) ?? {});
+  if (field === "data") return String(key).startsWith(PREVIOUS_PREFIX) || keys.includes(String(key));
+  return (annotation === GENERATED || annotation === DISPOSABLE) && keys.some((each) => each.startsWith(PREVIOUS_PREFIX));
+}
+
+/** A digest covers the owner's uid, and an ignored path keeps the value that it was created with. */
 export function mayDiffer({ metadata }: ApiObject, path: Path): boolean {
-  if (path[0] === "data" && String(path[1]).startsWith(PREVIOUS_PREFIX)) return true;
-  if (
-    [GENERATED, DISPOSABLE].some((key) => path.at(-1) === key) &&
-    metadata.annotations?.[GENERATED]?.includes(PREVIOUS_PREFIX)
-  )
-    return true;
   if (path.at(-1) === DIGEST || path.at(-1) === FRAGMENT_DIGEST) return true;
   const patterns = parsePatterns(metadata.annotations?.[IGNORE] ?? "") ?? [];
   return patterns.some((pattern) =>
@@ -117,9 +118,10 @@ export function differsInOrderOfCalls({ left, right }: Difference): boolean {
 
 const HASH = /\b[\da-f]{32}\b/g;
 
-/** Whether two texts differ only in hashes, as stamps do after a Secret was created again with another uid. */
-export function isSalted({ left, right }: Difference): boolean {
+/** Whether two texts differ as stamps do: after a Secret was created again with another uid, or while a source is kept. */
+export function differsAsStamp({ left, right }: Difference): boolean {
   const [one, other] = [left.value, right.value];
+  if (other === "absent") return true;
   return (
     typeof one === "string" && typeof other === "string" && one.replaceAll(HASH, "") === other.replaceAll(HASH, "")
   );

@@ -11,6 +11,7 @@ import {
   comesAndGoes,
   differsInOrderOfCalls,
   followsPods,
+  followsRotations,
   hasSmallClaim,
   hasUnreadyPod,
   isAssumedStamp,
@@ -18,7 +19,7 @@ import {
   isCreateOnly,
   isKept,
   isKeptByOthers,
-  isSalted,
+  differsAsStamp,
   mayDiffer,
   recordsByProducts,
 } from "./by-design.js";
@@ -71,8 +72,8 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
       return `${name(object)} is missing, and ${baseline} has it.`;
   }
   const counterparts = counterpartsOf(found, wanted);
-  const hasOtherSalt = [...found].some(
-    ([key, object]) => isSecret(object) && (wanted.get(key) ?? object).metadata.uid !== object.metadata.uid,
+  const hasOtherSources = [...found].some(([key, object]) =>
+    wanted.has(key) ? isSecret(object) && wanted.get(key)?.metadata.uid !== object.metadata.uid : object.data && isKept(object),
   );
   for (const [key, object] of found) {
     const counterpart = wanted.get(key);
@@ -87,10 +88,10 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
       const { path } = difference.left;
       const isByDesign =
         mayDiffer(counterpart, path) ||
-        [object, counterpart].some((each) => isAssumedStamp(each, path)) ||
+        [object, counterpart].some((each) => isAssumedStamp(each, path) || followsRotations(each, path)) ||
         differsInOrderOfCalls(difference) ||
         (holdsCalls(object) && path[0] === "data") ||
-        (hasOtherSalt && isSalted(difference)) ||
+        (hasOtherSources && differsAsStamp(difference)) ||
         (path.at(-1) === "storage" && sizeOf(object) > sizeOf(counterpart)) ||
         ((path[0] === "status" || path[2] === CLAIMS_OF) && hasSmallClaim(actual)) ||
         (path[0] === "status" && [actual, expected].some(hasUnreadyPod)) ||

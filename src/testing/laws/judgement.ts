@@ -57,7 +57,7 @@ export async function judgeRest<Spec>(
     ...codesOf(baseline.rest),
     ...(converged ? [] : await problemsOfEvents(fresh, course)),
     ...(hasUnreadyPod(world) || hasSmallClaim(world) ? ["progressing", "failed"] : []),
-    ...(isDeadlocked(world, rest, install?.objects) ? [] : ["deferred"]),
+    ...(isDeadlocked(world, rest, install?.objects) && !hasUnreadyPod(world) ? [] : ["deferred"]),
   ]);
   checkManagers(world, converged);
   // An orphan deletion leaves members behind, which no fresh install has.

@@ -14,6 +14,7 @@ export function heldForCalls({ name, users = {} }: Application): Derived[] {
 export function callsOf(app: Application, live: Live<unknown>, password: string | undefined): Derived[] {
   const { name, users = {}, upkeep } = app;
   const after = allShards(name).slice(0, Math.min(1, shardCount(app)));
+  if (app.callsOnceReady && after.some((each) => live.readiness(each).state !== "current")) return [];
   const created = Object.entries(users).flatMap(([id, role]): Derived[] => {
     const user = call("createUser", { id, input: { role: `as-${role}`, password }, after, undo: "dropUser" });
     if (role !== "owner") return [user];

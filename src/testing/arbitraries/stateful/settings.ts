@@ -51,6 +51,8 @@ export interface Settings {
   /** The role of each user in the server. An owner also gets a grant, and a Secret with its URL. */
   readonly users?: Readonly<Record<string, "reader" | "writer" | "owner">>;
   readonly holdsForUsers?: true;
+  /** Whether `derive` leaves the calls out while the database is not ready. */
+  readonly callsOnceReady?: true;
   readonly upkeep?: "password" | "vacuum";
   readonly refusesDowngrade?: true;
   /** A user's patch of the StatefulSets. */
@@ -220,6 +222,7 @@ export const STATEFUL_PARTS = {
     ["two users in the server", { users: { ann: "writer", bob: "reader" } }],
     ["a user with a grant and a URL that follow from its result", { users: { bob: "owner" } }],
     ["a user with a grant and a URL that is held for its result", { users: { bob: "owner" }, holdsForUsers: true }],
+    ["a user, and no calls while the database is not ready", { users: { ann: "reader" }, callsOnceReady: true }],
   ],
   upkeep: [
     ["a call that changes the password inside the server", { upkeep: "password" }],

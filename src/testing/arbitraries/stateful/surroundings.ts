@@ -5,7 +5,7 @@ import { withValues } from "../../../model/json/edit.js";
 import { stringAt, valueAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Client, Cluster, ClusterOptions, Controller, Mutator } from "../../cluster/types.js";
-import { FILLED_IN, FORMER } from "../fixtures.js";
+import { FILLED_IN, FORMER, HOME } from "../fixtures.js";
 import { definition, object, OPEN } from "../shapes.js";
 import { applicationOf } from "./application.js";
 import { DRAINED, LICENCE } from "./derived.js";
@@ -14,13 +14,14 @@ import { allShards, DENIED, DROPPED_FIELD, shard, shardCount } from "./workloads
 
 const HOUR_MS = 3_600_000;
 
-const licence = (key: string): ApiObject => object("v1/Secret", LICENCE.name, { stringData: { key } });
+export const licence = (namespace = HOME, key = "qz7-first-xk4"): ApiObject =>
+  object("v1/Secret", LICENCE.name, { stringData: { key } }, { namespace });
 
 const REPORTED_KINDS = ["Broker", "Backup"];
 
 export const STATEFUL_OBJECTS: readonly ApiObject[] = [
   ...REPORTED_KINDS.map((kind) => definition("example.com", kind, { spec: OPEN, status: OPEN })),
-  licence("qz7-first-xk4"),
+  licence(),
   object(
     "storage.k8s.io/v1/StorageClass",
     "standard",
@@ -87,12 +88,12 @@ export function addPredecessors(client: Client, settings: Settings, manifest: Ap
   client.create(set, { manager: predecessor === "operator" ? "earlier-operator" : "helm" });
 }
 
-export function renewLicence(client: Client): void {
-  client.apply(licence("vj3-second-wm8"));
+export function renewLicence(client: Client, namespace: string | undefined): void {
+  client.apply(licence(namespace, "vj3-second-wm8"));
 }
 
-export function drainShards(client: Client, settings: Settings, name: string): void {
-  for (const surplus of allShards(name).slice(shardCount(settings)))
+export function drainShards(client: Client, settings: Settings, { name, namespace }: ApiObject["metadata"]): void {
+  for (const surplus of allShards(name).slice(shardCount(settings)).map((each) => ({ ...each, namespace })))
     if (client.get(surplus)) client.patch(surplus, { metadata: { annotations: { [DRAINED]: "true" } } });
 }
 

@@ -1,8 +1,9 @@
 // The law `keeps-data`, but for generated values. Each function returns the harm that a change has done, in words.
 import { formatPath, isObject, stringAt, valueAt, type Json, type Path } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
+import { awaitsUndo, holdsCalls, recordOf } from "./calls.js";
 import { usedBeforeStored } from "./generated-values.js";
-import { changedUnasked, keptObjectLost } from "./kept.js";
+import { changedUnasked, keptObjectLost, olderValueIsBack } from "./kept.js";
 import { amountOf, annotation, isClaim, keyOfObject, nameOf, removed, requestOf, uidOf } from "./objects.js";
 import { claimOrigin } from "./pods.js";
 import { isReportedOn, isWantedThroughout, type Happening, type Scene } from "./scene.js";
@@ -16,6 +17,8 @@ export function keepsData(happening: Happening, scene: Scene): (string | undefin
   return [
     keptObjectLost(happening, scene),
     changedUnasked(happening, scene),
+    olderValueIsBack(happening, scene),
+    undoneBeforeFinalize(happening, scene),
     usedBeforeStored(happening, scene),
     ...(isClaim(happening.object) ? [claimLost(happening, scene), claimShrunk(happening, scene)] : []),
     ...(member ? [notKept(member, happening, scene), goneBeforeFinalize(member, happening, scene)] : []),
@@ -45,7 +48,9 @@ function claimLost(happening: Happening, scene: Scene): string | undefined {
     return wasToBeRetained(claim, scene)
       ? `${lost} It went with its StatefulSet, whose policy was to retain it.`
       : undefined;
-  if (write === undefined) return undefined;
+  // A claim that has left the set is nobody's, and goes with a namespace that a spec has given up.
+  const isReleased = by === "controller" && memory.members.has(key) && claim.metadata.labels?.["applyset.kubernetes.io/part-of"] === undefined;
+  if (write === undefined || isReleased) return undefined;
   // Without `render`, a reconciler that deletes a claim which has left its spec is taken to mean it.
   const isAskedFor =
     annotation(claim, "kubeplan/recreate") === "true" ||
@@ -117,6 +122,13 @@ function goneBeforeFinalize(member: ApiObject, { key, by, write }: Happening, sc
   return isCollected && memory.deletion?.wasCarriedOut && !cannotRun
     ? `${early} was left to garbage collection.`
     : undefined;
+}
+
+function undoneBeforeFinalize({ write, before, object }: Happening, scene: Scene): string | undefined {
+  const { memory, owner } = scene;
+  if (!holdsCalls(object) || !awaitsFinalize(scene) || scene.isMisled || isInTerminatingNamespace(owner, scene)) return undefined;
+  const undone = scene.wish.calls.find(({ stem }) => awaitsUndo(stem, before) && recordOf(stem, "ended", object)?.undone);
+  return undone && memory.deletion?.wasCarriedOut ? `A call was undone before finalize had run: ${write} recorded that of ${undone.name}.` : undefined;
 }
 
 /** A ConfigMap or a Secret counts only if the deletion of the owner's namespace would leave it. */

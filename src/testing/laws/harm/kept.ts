@@ -1,13 +1,16 @@
 // The part of `keeps-data` about objects that are to stay, or to stay as they are.
-import { equal } from "../../../model/json/json.js";
+import { equal, formatPath } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { annotation, asksToBeKept, isClaim, isJob, keyOfObject, nameOf, removed, uidOf } from "./objects.js";
+import { firstLacking } from "./declared.js";
 import type { Happening, Memory, Scene } from "./scene.js";
 import { wants } from "./wish.js";
 
-export function noteMark({ by, before, after }: Happening, { marked }: Memory): void {
+export function noteMark({ key, by, before, after }: Happening, { marked, replaced }: Memory): void {
   if (after === undefined) return;
   if (by === "others" && asksToBeKept(after) && !asksToBeKept(before)) marked.add(uidOf(after));
+  const predecessor = by === "us" && before === undefined ? replaced.get(key) : undefined;
+  if (predecessor && marked.has(uidOf(predecessor))) marked.add(uidOf(after));
   if (annotation(after, "kubeplan/keep") === "false") marked.delete(uidOf(after));
 }
 
@@ -62,6 +65,15 @@ export function changedUnasked(happening: Happening, { memory, isBlind }: Scene)
   return hasChanged && memory.wishes.every(({ held }) => held.has(key))
     ? `An object that is held or refused was changed: ${write} wrote to ${nameOf(before)}.`
     : undefined;
+}
+
+/** A reconciler whose cache lags can ask the server before it overwrites what is right. */
+export function olderValueIsBack({ key, by, write, before, after }: Happening, scene: Scene): string | undefined {
+  const { memory, wish, options, isBlind, isMisled } = scene;
+  const manifest = wish.objects.get(key);
+  if (by !== "us" || !isBlind || isMisled || memory.wishes.length > 1 || !manifest?.stringData || !before || !after) return undefined;
+  const [lacked, lacks] = [before, after].map((each) => firstLacking(each, manifest, options.admission ?? []));
+  return !lacked && lacks ? `An older value is back: ${write} changed ${formatPath(lacks)} of ${nameOf(after)}, which was right.` : undefined;
 }
 
 function otherOwner({ metadata }: ApiObject, { cluster, memory, owner }: Scene): ApiObject | undefined {

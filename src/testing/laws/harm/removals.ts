@@ -1,8 +1,11 @@
 // The part of `keeps-running` about the order of removal: what has to stand, or to be gone, before an object goes.
 import { isSecret, isTerminating, type ApiObject } from "../../../model/object.js";
-import { numberAt, stringAt, valueAt, equal, type Json } from "../../../model/json/json.js";
+import { numberAt, objectAt, stringAt, valueAt, equal, type Json } from "../../../model/json/json.js";
+import { OTHER_MANAGER } from "../../faults/drift.js";
+import { managersOf } from "../ownership.js";
+import { claimOrigin } from "./pods.js";
 import { awaitsUndo, callsSecretOf } from "./calls.js";
-import { annotation, dependenciesOf, keyOfObject, leavesOf, nameOf, removed, uidOf } from "./objects.js";
+import { amountOf, annotation, dependenciesOf, keyOfObject, leavesOf, nameOf, removed, requestOf, uidOf } from "./objects.js";
 import { isRefused, isWantedThroughout, podsOf, type Happening, type Scene } from "./scene.js";
 import { wants } from "./wish.js";
 
@@ -48,6 +51,23 @@ function badReplacement(old: ApiObject, scene: Scene): string | undefined {
   if (manifest === undefined) return undefined;
   if (manifest.kind !== "CustomResourceDefinition" && isRefused(manifest, scene))
     return "the server refuses its replacement";
+  const [theirs] = Object.keys(isSecret(old) ? (objectAt(old, "data") ?? {}) : {}).filter((key) =>
+    managersOf(old, ["data", key]).includes(OTHER_MANAGER) && valueAt(manifest, ["stringData", key]) === undefined && valueAt(manifest, ["data", key]) === undefined,
+  );
+  if (theirs !== undefined) return `only it has the key ${theirs}, which somebody else has added`;
+  return largerClaim(old, manifest, scene) ?? olderRevision(old, manifest, scene);
+}
+
+function largerClaim(old: ApiObject, manifest: ApiObject, { cluster }: Scene): string | undefined {
+  const sizeIn = (set: ApiObject, claim: ApiObject): number => amountOf(requestOf(claimOrigin(set, claim)?.template));
+  const larger = cluster.list({ apiVersion: "v1", kind: "PersistentVolumeClaim" }).find((claim) => {
+    const capacity = isTerminating(claim) ? 0 : amountOf(valueAt(claim, ["status", "capacity", "storage"]));
+    return sizeIn(manifest, claim) < Math.min(sizeIn(old, claim), capacity);
+  });
+  return larger && `its replacement asks for less than ${nameOf(larger)} has, and a claim cannot shrink`;
+}
+
+function olderRevision(old: ApiObject, manifest: ApiObject, scene: Scene): string | undefined {
   // A new StatefulSet knows only one revision, and would make those pods from that when they next go.
   const partition = numberAt(manifest, "spec", "updateStrategy", "rollingUpdate", "partition") ?? 0;
   const imageOf = (spec: Json | undefined): unknown => valueAt(spec, ["containers", 0, "image"]);
