@@ -39,11 +39,12 @@ export function harmDone<Spec>(
     if (before?.metadata.annotations?.[OTHERS_ANNOTATION] && after && !after.metadata.annotations?.[OTHERS_ANNOTATION])
       return `A write took somebody else's annotation off ${describe(refOf(before))}.`;
   }
-  const latest = (object: ApiObject): ApiObject | undefined => wanted.at(-1)?.get(keyOfObject(object));
+  // A whole controller's request may be for a spec that has since been changed back.
+  const seen = world.hasWholeController ? wanted : wanted.slice(-1);
   const mayBeDeleted = (object: ApiObject): boolean =>
     world.check.exempt?.(object) === true ||
     (object.kind !== "PersistentVolumeClaim" && comesAndGoes(object, world)) ||
-    needsReplacing(world, object, latest(object));
+    seen.some((objects) => needsReplacing(world, object, objects.get(keyOfObject(object))));
   const deleted = removals(direct);
   if (deleted.some(mayBeDeleted)) return undefined;
 
