@@ -1,5 +1,6 @@
 // Each dimension of the input on its own. An entry takes a size and returns the call to time.
 import type { ApiObject, Desired, Snapshot } from "../../src/index.js";
+import { call } from "../../src/model/live.js";
 import { applyPlan, explain, objectsOf, plan, snapshot, withEvent, withList } from "../harness/library.js";
 import { times } from "./random.js";
 import { MANAGER, NOW, orThrow } from "./workload.js";
@@ -195,6 +196,37 @@ export const DIMENSIONS: Readonly<Record<string, Dimension>> = {
             ),
         },
       ),
+  ],
+  "Calls that are due, and their results": [
+    100,
+    (size) => {
+      const calls = names(size).map((id) => call("make", { id, input: { id }, after: [refTo(ACCOUNT)], undo: "drop" }));
+      return changing({}, { derive: (live) => calls.filter((each) => !live.result(each)) });
+    },
+  ],
+  "Calls to undo": [
+    100,
+    (size) => changing({ derive: () => names(size).map((id) => call("make", { id, undo: "drop" })) }, {}),
+  ],
+  "Rollouts of two members": [
+    100,
+    (size) => {
+      const refs = workloads(2 * size).map(refTo);
+      const rollouts = times(size, (index) => ({ members: refs.slice(2 * index, 2 * index + 2) }));
+      return changing({ objects: workloads(2 * size) }, { objects: workloads(2 * size, "app:2"), rollouts });
+    },
+  ],
+  "Owners in one snapshot, each planned once": [
+    100,
+    (size) => {
+      const owners = names(size).map((name) => stored(core("ConfigMap", name)));
+      const specs = owners.map((owner) => desiredBy({ owner, objects: maps(4, "a", `of-${owner.metadata.name}`) }));
+      const state = specs.reduce(
+        (each, spec) => applyPlan(each, orThrow(plan(each, spec, OPTIONS)), OPTIONS),
+        orThrow(snapshot(owners)),
+      );
+      return () => specs.map((spec) => plan(state, spec, OPTIONS));
+    },
   ],
   "Sweeps, and their leftovers": [
     100,
