@@ -5,7 +5,7 @@ import type { Written } from "../model/outcome.js";
 import type { Problem } from "../model/problem.js";
 import { formatGroupKind, groupOf, identityOfRef, keyOf, sameIdentity, versionOf } from "../model/ref.js";
 import type { Rejection, Setback } from "../model/rejection.js";
-import { isWrite, type Binding, type Plan, type Step } from "../model/step.js";
+import { isWrite, type Plan, type Step } from "../model/step.js";
 import { isForOwner } from "../plan/progress.js";
 import type { Edit } from "../snapshot/store.js";
 import { call } from "./call.js";
@@ -77,6 +77,8 @@ class Execution {
   /** The objects whose status the plan rests on as well. */
   readonly #observed: ReadonlySet<string>;
 
+  /** The calls whose results a later step stores. */
+  readonly #bound: ReadonlySet<string>;
   readonly #justChecked: ReadonlySet<string>;
 
   constructor(plan: Plan, options: RunOptions, justChecked: readonly string[]) {
@@ -84,6 +86,10 @@ class Execution {
     this.#plan = plan;
     this.#options = options;
     this.#queue = new StepQueue(plan.steps);
+    const parts = plan.steps.flatMap((step) => (isWrite(step) && step.bindings?.flatMap((each) => each.parts)) || []);
+    this.#bound = new Set(
+      parts.flatMap((part) => (typeof part !== "string" && part.field === "result" ? part.step : [])),
+    );
     this.#awaited = new Set(
       plan.steps.flatMap((step) => (step.action === "wait" && step.until === "gone" ? step.after : [])),
     );
@@ -126,7 +132,7 @@ class Execution {
 
   *#perform(step: Step): Machine<StepResult> {
     if (this.#justChecked.has(step.id)) return { result: "done", edits: [] };
-    if (step.action === "call") return yield* call(step, this.#isBound(step), this.#options);
+    if (step.action === "call") return yield* call(step, this.#bound.has(step.id), this.#options);
     const { apiVersion, kind } = step.action === "verify" ? step.scope : step.target;
     const group = groupOf(apiVersion);
     let { resource } = step;
@@ -158,11 +164,6 @@ class Execution {
       deletionWaitMs,
       mayResend: !this.#observed.has(keyOf(identityOfRef(step.target))) || isForOwner(step, this.#plan),
     });
-  }
-
-  #isBound({ id }: Step): boolean {
-    const binds = ({ parts }: Binding): boolean => parts.some((part) => typeof part !== "string" && part.step === id);
-    return this.#plan.steps.some((step) => isWrite(step) && step.bindings?.some(binds));
   }
 
   #record(step: Step, result: StepResult): void {

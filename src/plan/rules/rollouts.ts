@@ -56,8 +56,15 @@ function contradictions(rollouts: readonly Rollout[], facts: Facts): InputError[
   const orders = rollouts.map(({ members }) => new Set(members.map((ref) => keyOf(resolveRef(ref, facts)))));
   const shared = (order: ReadonlySet<string>, other: ReadonlySet<string>): string =>
     [...order].filter((key) => other.has(key)).join();
+  const rolloutsOf = groupBy(
+    orders.flatMap((order, index) => [...order].map((key) => ({ key, index }))),
+    ({ key }) => key,
+  );
   return orders.flatMap((order, index): InputError[] => {
-    const earlier = orders.slice(0, index).findIndex((other) => shared(order, other) !== shared(other, order));
+    const overlapping = new Set([...order].flatMap((key) => rolloutsOf.get(key)?.map((each) => each.index) ?? []));
+    const differs = (at: number): boolean =>
+      at < index && shared(order, orders[at] ?? order) !== shared(orders[at] ?? order, order);
+    const [earlier = -1] = [...overlapping].filter(differs).toSorted((one, other) => one - other);
     const cause = "they have the same members in different orders";
     return earlier < 0
       ? []

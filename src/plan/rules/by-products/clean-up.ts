@@ -12,6 +12,7 @@ import { keepChoice } from "../../input/choices.js";
 import type { Context } from "../../input/context.js";
 import { stillTerminating } from "../../input/deadline.js";
 import { isProven } from "../../references/by-products.js";
+import { observe } from "../../tasks/observation.js";
 import { unknownProblem } from "../../tasks/problems.js";
 import { combine, edge, result, type Result, type SharedProblem } from "../../tasks/result.js";
 import { addressOf, addressOfRef, deleteStep, verifyObject } from "../../tasks/steps.js";
@@ -46,7 +47,15 @@ export function cleanUpByProducts(facts: Facts): Result {
   const unwanted = cleanUps
     .filter(({ record }) => !uses.made.has(identityOfRef(record.target)))
     .map(({ task }) => task);
+  // A cache that lags could show a maker that is gone, and its by-product would be forgotten.
+  const observed = fates.flatMap(({ candidate: { record, makers }, fate }) => {
+    const maker = identityOfRef(record.maker);
+    const live =
+      fate === "forget" && makers.length === 0 && !facts.wanted.has(maker) ? facts.view.held(maker) : undefined;
+    return live === undefined ? [] : observe(maker, [live], facts.view);
+  });
   const own = result({
+    observed,
     tasks: cleanUps.map(({ task }) => task),
     edges: cleanUps.flatMap(({ edges }) => edges),
     problems,

@@ -2,11 +2,19 @@
 // Its create carries those values, and the next update hands them to a manager of their own, so that they stay.
 import { merge } from "../../../apiserver/merge.js";
 import { redigested } from "../../../diff/digest.js";
-import { appliedFields, difference, extract, intersection, union, type FieldSet } from "../../../diff/field-set.js";
+import {
+  appliedFields,
+  difference,
+  extract,
+  intersection,
+  setAt,
+  union,
+  type FieldSet,
+} from "../../../diff/field-set.js";
 import { ignoredPaths, withoutIgnored } from "../../../diff/ignore.js";
 import { applyEntry, entriesOf, fieldsOfEntries, fieldsOfEntry, type Entries } from "../../../diff/managers.js";
 import { cleaned } from "../../../diff/normalise.js";
-import { CARRIED, LAST_APPLIED } from "../../../model/format.js";
+import { CARRIED, HELM_POLICY, KEEP, LAST_APPLIED } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
 import {
   canonical,
@@ -74,7 +82,9 @@ export function carriedFrom(member: Member, updated: ApiObject, body: ApiObject,
   const ignored = difference(declared, appliedFields(withoutIgnored(body, ignoredPaths(body)), member.type));
   // The scale subresource leaves `replicas` without a manager if it had none.
   const scaled = valueAt(updated, ["spec", "replicas"]) === 1 ? {} : REPLICAS;
-  const fields = union(difference(union(theirs, scaled), declared), ignored);
+  // A former manager's choice to keep the object has no manager either.
+  const kept = [KEEP, HELM_POLICY].map((key) => setAt(["metadata", "annotations", key], {}));
+  const fields = union(difference([theirs, scaled, ...kept].reduce(union), declared), ignored);
   const { status: _, ...values } = objectAt(extract(updated, fields, member.type.schema)) ?? {};
   const unwanted = [["finalizers"], ["ownerReferences"], ["annotations", LAST_APPLIED]].map(
     (path) => [["metadata", ...path], undefined] as const,
