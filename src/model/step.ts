@@ -117,8 +117,8 @@ export interface DeleteStep extends WriteBase {
   readonly action: "delete";
   /** The body of the object that will replace this one. The delete is sent only if a dry run accepts it. */
   readonly replacement?: JsonObject;
-  /** The delete is sent only once no pod that is stopping names the target, if pods may be listed. */
-  readonly afterPods?: boolean;
+  /** The delete is sent only once no `stopping` pod names the target, or not `any` pod, if pods may be listed. */
+  readonly afterPods?: "stopping" | "any" | undefined;
 }
 
 /**
@@ -217,7 +217,7 @@ const StepCodec: t.Type<Step> = t.union(
       },
       { ...write, subresource: t.literal("status") },
     ),
-    variant("delete", { body: AnyObject }, { ...write, replacement: AnyObject, afterPods: t.boolean }),
+    variant("delete", { body: AnyObject }, { ...write, replacement: AnyObject, afterPods: oneOf("stopping", "any") }),
     variant(
       "wait",
       { until: oneOf("established", "ready", "gone", "stopped") },

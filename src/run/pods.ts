@@ -21,15 +21,13 @@ export class StoppingPods {
   *untilNoneNames(step: DeleteStep, limitMs: number): Machine<StepResult> {
     const { namespace = "" } = step.target;
     const isInTheWay = (pod: ApiObject): boolean =>
-      isTerminating(pod) &&
+      (step.afterPods === "any" || isTerminating(pod)) &&
       hasNotEnded(pod) &&
       podReferences(objectAt(pod, "spec") ?? {}, namespace, false).some((each) =>
         sameIdentity(each, identityOfRef(step.target)),
       );
     if (this.#byNamespace.get(namespace)?.some(isInTheWay) === false) return DONE;
-    return yield* untilNone(step, undefined, isInTheWay, limitMs, (pods) =>
-      this.#byNamespace.set(namespace, pods.filter(isTerminating)),
-    );
+    return yield* untilNone(step, undefined, isInTheWay, limitMs, (pods) => this.#byNamespace.set(namespace, pods));
   }
 }
 
@@ -58,7 +56,10 @@ function* untilNone(
   onList?.(pods);
   const pod = pods.find(isInTheWay);
   if (pod === undefined) return DONE;
-  const remedy = "Wait. If the pod stays, look at its node and its finalizers, or delete it.";
+  const remedy =
+    isTerminating(pod) || step.action === "wait"
+      ? "Wait. If the pod stays, look at its node and its finalizers, or delete it."
+      : "Delete the pod's workload, or put this object back in the spec.";
   const { name } = pod.metadata;
   const problem: Problem =
     step.action === "wait"

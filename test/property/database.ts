@@ -77,8 +77,8 @@ export function databaseWorld(mode: "reading" | "caching"): LawOptions<Spec, Dat
       }),
     exempt: ({ kind, metadata }) =>
       metadata.name === LOG.metadata.name || kind === "Endpoints" || kind === "EndpointSlice",
-    // A claim cannot shrink, and a paused owner leaves what it had, even when it is deleted.
-    tolerate: ["immutable", "paused", "finalizing", "not-ready", "still-needed"],
+    // A claim cannot shrink, which holds the calls after its instance. And a paused owner leaves what it had, even when it is deleted.
+    tolerate: ["immutable", "paused", "finalizing", "not-ready", "still-needed", "held", "deferred"],
     invariants: {
       "every consumer has the stored password": (cluster, { paused }, { converged }) => {
         if (!converged || paused) return;

@@ -142,7 +142,7 @@ export function deleteStep(
     body,
     ...seen(live, address),
     ...(conditions.replacement && { replacement: conditions.replacement }),
-    ...(conditions.afterPods && { afterPods: true }),
+    ...(conditions.afterPods && { afterPods: conditions.afterPods }),
   };
 }
 

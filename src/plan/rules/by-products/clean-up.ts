@@ -20,7 +20,7 @@ import { byTarget, creates, newTask, NO_WORK, type UnorderedStep, type Work } fr
 import type { Facts } from "../facts.js";
 import { afterUsers } from "../removals/order.js";
 import { usesOf, type Uses } from "../removals/uses.js";
-import { mustAwaitPods } from "../workloads.js";
+import { podsToAwait } from "../workloads.js";
 import { findCandidates, provesAlone, type Candidate } from "./candidates.js";
 import { byProductRecords, type CleanUp } from "./records.js";
 
@@ -115,7 +115,7 @@ function deletionOf(
   return {
     work: isTerminating(live)
       ? E.left(stillTerminating(record.target, live, context))
-      : E.right([deleteStep(address, live, reason, { afterPods: mustAwaitPods(live, context) })]),
+      : E.right([deleteStep(address, live, reason, { afterPods: podsToAwait(live, context) })]),
     proof,
   };
 }

@@ -14,7 +14,7 @@ import type { Result } from "../../tasks/result.js";
 import { addressOf, deleteStep, patchStep, waitStep, type Address } from "../../tasks/steps.js";
 import { newTask, type Work } from "../../tasks/task.js";
 import type { Removal } from "../facts.js";
-import { mayHavePods, mustAwaitPods, withItsPods } from "../workloads.js";
+import { mayHavePods, podsToAwait, withItsPods } from "../workloads.js";
 import { foreignReferences, otherOwner } from "./other-owners.js";
 
 export interface Removals extends Result {
@@ -36,7 +36,7 @@ export function deletion(live: ApiObject, reason: string, byProducts: ByProducts
   return removal("delete", live, context, (address) => {
     if (isTerminating(live)) return left(stillTerminating(address.target, live, context));
     const { propagationPolicy, after } = withItsPods(live, address);
-    const step = deleteStep(address, live, reason, { propagationPolicy, afterPods: mustAwaitPods(live, context) });
+    const step = deleteStep(address, live, reason, { propagationPolicy, afterPods: podsToAwait(live, context) });
     const lingers = mayHavePods(live) || mayLinger(live);
     if (byProducts.of(live).length === 0 && !lingers) return right([step]);
     const why = lingers
