@@ -1,10 +1,12 @@
 // `connect` and `fromKubeConfig` with each kind of credential, judged by whom the server takes us for.
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
 import net, { type AddressInfo } from "node:net";
-import { join } from "node:path";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node";
 import type { Send } from "kubeplan";
 import { fromKubeConfig } from "kubeplan/run";
@@ -13,8 +15,14 @@ import { connect } from "../../src/operator/connection/connect.js";
 import { scratchFolder } from "../support/kubeconfig.js";
 import { startControlPlane } from "./support/control-plane.js";
 
-const plane = await startControlPlane({ controllers: false });
-afterAll(plane.stop);
+const SELF_SIGNED =
+  "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -days 1 -subj /CN=certified";
+/** A key and its certificate, which is also the authority that the server trusts. */
+const pem = execFileSync("openssl", SELF_SIGNED.split(" "), { encoding: "utf8", stdio: "pipe" });
+const authority = join(mkdtempSync(join(tmpdir(), "kubeplan-authority-")), "client.pem");
+writeFileSync(authority, pem);
+const plane = await startControlPlane({ controllers: false, apiServerFlags: [`--client-ca-file=${authority}`] });
+afterAll(() => plane.stop().then(() => rmSync(dirname(authority), { recursive: true })));
 const { clusters, users } = JSON.parse(readFileSync(plane.kubeconfig, "utf8"));
 const [cluster, { token }] = [clusters[0].cluster, users[0].user];
 const port = Number(new URL(cluster.server).port);
@@ -45,6 +53,17 @@ it("impersonates with every field", async () => {
     groups: ["a", "b,c", "system:authenticated"],
     extra,
   });
+});
+
+it("shows a certificate from a file, from the kubeconfig or from a plugin", async () => {
+  const { write, kubeconfig, plugin } = scratchFolder();
+  write("both.pem", pem);
+  for (const user of [
+    { "client-certificate": "both.pem", "client-key": "both.pem" },
+    { "client-certificate-data": btoa(pem), "client-key-data": btoa(pem) },
+    { exec: plugin({ clientCertificateData: pem, clientKeyData: pem }) },
+  ])
+    expect(await whoAmI(viaConnect(kubeconfig(user, cluster)))).toMatchObject({ username: "certified" });
 });
 
 it("takes a replaced tokenFile after one refusal", async () => {

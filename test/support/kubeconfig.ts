@@ -29,7 +29,7 @@ export function scratchFolder() {
     /** Writes a plugin that prints this status, and returns the `exec` field that runs it. */
     plugin: (status: object) => {
       const reply = JSON.stringify({ apiVersion: EXEC_VERSION, kind: "ExecCredential", status });
-      write("plugin", `#!/bin/sh\necho "$KUBERNETES_EXEC_INFO" >> ${folder}/runs\necho '${reply}'\n`);
+      write("plugin", `#!/bin/sh\necho "$KUBERNETES_EXEC_INFO" >> ${folder}/runs\nprintf %s '${reply}'\n`);
       return { apiVersion: EXEC_VERSION, command: "./plugin", interactiveMode: "Never" };
     },
     /** What each run of the plugin was told. */
