@@ -187,4 +187,13 @@ export const FOUND_FAULTS: Readonly<Record<string, FoundFault>> = {
       unfinished(to({ broker: 1 })),
     ],
   },
+  "namesake-prunes-what-pod-names": {
+    law: "keeps-running",
+    kind: "Fleet",
+    example: [to({ database: 0, config: 2 }), deleted("Orphan"), to({ config: 1 })],
+  },
+  "replacement-drops-helm-keep": {
+    law: "keeps-data",
+    example: [to({ database: 3, adoption: 1 }), to({ database: 3, adoption: 1, replacement: 2 }), to({})],
+  },
 };

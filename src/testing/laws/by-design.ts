@@ -4,6 +4,7 @@ import { parsePatterns } from "../../diff/ignore.js";
 import {
   ASSUMED_PREFIX,
   BY_PRODUCTS,
+  COMPLETED,
   CREATE_ONLY,
   DIGEST,
   DISPOSABLE,
@@ -25,6 +26,7 @@ import { hasFinished, isReady } from "../cluster/pod-state.js";
 import { isShared } from "../faults/meddling.js";
 import type { Difference } from "./differences.js";
 import { keyOfObject, type World } from "./world.js";
+import { unlessThrown } from "./harm/wisher.js";
 
 /** Whether it may stay after it has left the spec: it asks to, it holds data or a generated value, or it has another owner. */
 export function isKept(object: ApiObject): boolean {
@@ -90,7 +92,9 @@ export function recordsByProducts(path: Path): boolean {
 export function followsRotations({ metadata }: ApiObject, [field, key = "", annotation]: Path): boolean {
   const keys = Object.keys(objectAt(parseJson(metadata.annotations?.[GENERATED] ?? "")) ?? {});
   if (field === "data") return String(key).startsWith(PREVIOUS_PREFIX) || keys.includes(String(key));
-  return (annotation === GENERATED || annotation === DISPOSABLE) && keys.some((each) => each.startsWith(PREVIOUS_PREFIX));
+  return (
+    (annotation === GENERATED || annotation === DISPOSABLE) && keys.some((each) => each.startsWith(PREVIOUS_PREFIX))
+  );
 }
 
 /** A digest covers the owner's uid, and an ignored path keeps the value that it was created with. */
@@ -132,4 +136,12 @@ export function hasSmallClaim<Spec>({ cluster }: World<Spec>): boolean {
   return cluster
     .list({ apiVersion: "v1", kind: "PersistentVolumeClaim" })
     .some((claim) => capacityOf(claim) < sizeOf(claim));
+}
+
+/** A render that is empty without `allowEmpty` may be a bug, so the owner keeps its record of completed Jobs. */
+export function keepsRunsWhileEmpty<Spec>({ cluster, check }: World<Spec>, spec: Spec): boolean {
+  const owner = cluster.get(check.owner(spec));
+  if (owner?.metadata.annotations?.[COMPLETED] === undefined) return false;
+  const desired = unlessThrown(() => check.render?.(owner));
+  return desired?.objects.length === 0 && desired.policy?.allowEmpty !== true;
 }

@@ -255,11 +255,20 @@ describe("where the owner's namespace is terminating, so that finalize cannot ru
     return check("keeps-data", [to(parts), to(parts, event("gone"))], { ...bug, render: inNamespace }, options);
   };
 
+  const deletingOnRefusal = (member: string): Bug => ({
+    through: (send) => async (request) => {
+      const response = await send(request);
+      const path = `/api/v1/namespaces/elsewhere/${member}`;
+      if (response.status === 403) expect((await send({ method: "DELETE", path, headers: {} })).status).toBe(200);
+      return response;
+    },
+  });
+
   test("a member with data must stay", () =>
-    expect(leaving(alsoSending("DELETE", "/api/v1 persistentvolumeclaims/one-data"))).rejects.toThrow(
-      "A member went before finalize had run: PersistentVolumeClaim default/one-data",
+    expect(leaving(deletingOnRefusal("persistentvolumeclaims/one-data"))).rejects.toThrow(
+      "A member went before finalize had run: PersistentVolumeClaim elsewhere/one-data",
     ));
 
   test("any other may go", async () =>
-    expect((await leaving(alsoSending("DELETE", "/api/v1 configmaps/one-conf"))).schedules).toBe(1));
+    expect((await leaving(deletingOnRefusal("configmaps/one-conf"))).schedules).toBe(1));
 });

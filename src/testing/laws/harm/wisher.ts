@@ -75,7 +75,7 @@ function isEmptyByMistake({ objects, held, calls, desired }: Wish): boolean {
 }
 
 /** The reconciler meets the same error, and `converges` reports it if it lasts. */
-function unlessThrown<T>(compute: () => T): T | undefined {
+export function unlessThrown<T>(compute: () => T): T | undefined {
   try {
     return compute();
   } catch {
