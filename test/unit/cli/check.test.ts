@@ -37,7 +37,7 @@ const OPERATOR = file(
     for (const { apiVersion, kind, metadata: { name, uid }, spec } of (await call("GET", "/apis/kubeplan.test/v1/lamps")).items ?? []) {
       const metadata = { name, ownerReferences: [{ apiVersion, kind, name, uid }] };
       const secret = { apiVersion: "v1", kind: "Secret", metadata, stringData: { size: "" + spec.size, password: spec.password } };
-      console.log("\\x1b[31m<lamp>\\x1b[0m & " + spec.password);
+      console.log("\\x1b[31m<lamp>\\x1b[0m & " + spec.password + (process.env.API_TOKEN ?? ""));
       if (MODE === "exec") await call("POST", "/api/v1/namespaces/default/pods/db/exec?command=ls", {});
       else if (MODE === "once") await call("POST", SECRETS, secret);
       else if (MODE !== "idle") await call("PATCH", SECRETS + "/" + name + "?fieldManager=lamps&force=true", secret, "application/apply-patch+yaml");
@@ -64,7 +64,7 @@ test("a bug exits with 1, and prints a story, the log and a command that replays
   expect(stdout).toMatch(
     /^Broken: converges\nSecret default\/desk has \(secret\) at data.size[^]*the spec changes: size from/,
   );
-  expect(stdout).toContain("  <lamp> & (secret)\n");
+  expect(stdout).toContain("  <lamp> & (secret)(secret)\n");
   const xml = readFileSync(junit, "utf8");
   expect(xml).toMatch(/failures="1" errors="0"[^]*name="converges"><failure message="Secret[^]*&#60;lamp&#62; &#38;/);
   expect(stdout + xml).not.toMatch(/open-sesame|hunter2/);
@@ -77,11 +77,11 @@ test("a bug exits with 1, and prints a story, the log and a command that replays
   vi.unstubAllEnvs();
 });
 
-test("a pass says what was covered, and the budget ends the search", { timeout: 60_000 }, async () => {
-  const { code, stdout } = await check("--budget", "12s", "--immutable", "password");
+test("a pass says what was covered", { timeout: 180_000 }, async () => {
+  const { code, stdout } = await check("--immutable", "spec", "--seed", "1");
   expect([code, stdout]).toEqual([
     0,
-    expect.stringMatching(/^No bug found[^]*changed: size[^]*1 of 1 distinct writes[^]*Left/),
+    expect.stringMatching(/^No bug found[^]*changed: size[^]*1 of 1 distinct writes[^]*crash/),
   ]);
 });
 

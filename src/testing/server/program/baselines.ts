@@ -1,7 +1,7 @@
 // A program's fresh installs. Each starts from a cluster in which the program has already run with no owner.
 import { stringify } from "fast-check";
 import { canonical, formatPath, objectAt, type Json } from "../../../model/json/json.js";
-import type { KubeObject } from "../../../model/object.js";
+import type { ApiObject, KubeObject } from "../../../model/object.js";
 import { differences } from "../../laws/differences.js";
 import type { Objects } from "../../laws/end-state.js";
 import { FreshInstalls, type Install } from "../../laws/fresh.js";
@@ -12,9 +12,8 @@ import { differenceBetween } from "./comparison.js";
 import { childrenIn } from "./lasting.js";
 import type { Study } from "./study.js";
 
-const STUMBLES = "stumbles";
 /** Such a field tells the operator to leave things as they are, so what is there depends on what came before. */
-const SUSPENDS = /pause|suspend|freez|frozen|hold|managed|management|reconcil|dry-?run|maintenance|skip/i;
+const SUSPENDS = /pause|suspend|freez|frozen|\bhold|managed|management|reconcil|dry-?run|maintenance|skip/i;
 const REFERS = /secret|configmap|ref\b|claim|class|account|source|target|existing/i;
 
 /** Takes one of everything that the cluster hands out in sequence. */
@@ -37,7 +36,7 @@ export class Baselines extends FreshInstalls<unknown> {
     super(study.check, study.controller);
     this.#study = study;
     this.#seen = new Map(earlier && earlier.#seen);
-    if (study.started) this.bare.cluster.rewind(study.started);
+    if (study.started) this.bare.cluster.rewind(study.started.cluster.checkpoint());
   }
 
   get installed(): World<unknown>[] {
@@ -67,10 +66,6 @@ export class Baselines extends FreshInstalls<unknown> {
     const { likeness, base } = this.#study;
     const usual = this.#seen.get(stringify(base))?.world;
     return usual !== undefined && childrenIn(world, likeness).length < childrenIn(usual, likeness).length;
-  }
-
-  hasStumbled(spec: unknown): boolean {
-    return this.known(spec)?.rest.unfinished.some(({ codes }) => codes.includes(STUMBLES)) === true;
   }
 
   override async of(spec: unknown): Promise<Install<unknown>> {
@@ -105,7 +100,7 @@ export class Baselines extends FreshInstalls<unknown> {
   async learnFromAnother(world: World<unknown>, spec: unknown): Promise<void> {
     const { likeness, controller } = this.#study;
     // An install that is cut short must not teach that its last objects vary.
-    controller.next = { isMet: () => this.#study.latest !== undefined && this.#isAsFar(this.#study.latest, world) };
+    controller.next = { isMet: () => (this.#isAsFar(this.#study.latest ?? world, world) ? undefined : false) };
     this.#isShifted = true;
     const again = await this.install(spec).finally(() => (this.#isShifted = false));
     likeness.learnNames(world, again.world);
@@ -128,8 +123,14 @@ export class Baselines extends FreshInstalls<unknown> {
   ): string | undefined {
     const { likeness, check, options } = this.#study;
     const installs = [...this.#seen.values()].flatMap((each) => (isConverged(each.rest) ? each.world : []));
-    const knowledge = { likeness, manifest: check.owner(spec), installs, exempt: options.exempt, isRestart };
+    const isPlain = this.#study.faultsIn(world).size === 0;
+    const keepsData = (object: ApiObject): boolean => isPlain || this.#study.keptData.has(this.#keptAs(world, object));
+    const knowledge = { likeness, keepsData, manifest: check.owner(spec), installs, exempt: options.exempt, isRestart };
     return differenceBetween(world, baseline, name, knowledge);
+  }
+
+  #keptAs({ cluster }: World<unknown>, object: ApiObject): string {
+    return `${this.#study.likeness.roleOf(object)} ${cluster.get(this.#study.manifest) ? "update" : "deletion"}`;
   }
 
   /** Compares with the spec's install, or if the owner is gone, with the cluster before it. */
@@ -147,6 +148,9 @@ export class Baselines extends FreshInstalls<unknown> {
     name: string,
     install?: { readonly spec: unknown },
   ): Promise<string | undefined> {
+    if (this.#study.faultsIn(world).size === 0)
+      for (const child of childrenIn(world, this.#study.likeness))
+        if (baseline.cluster.get(child) === undefined) this.#study.keptData.add(this.#keptAs(world, child));
     const compare = (): string | undefined => this.compare(world, baseline, name, install?.spec ?? this.#study.base);
     if (compare() === undefined) return undefined;
     if (install) await this.repeat(install.spec);
@@ -173,7 +177,7 @@ export class Baselines extends FreshInstalls<unknown> {
     const hasGuessedText = changed.some(({ left }) => typeof left.value === "string");
     const isShort = this.isShortOfBase(world) && (hasWarned || (hasGuessedText && (isEmpty || names(REFERS))));
     if (!isShort && !names(SUSPENDS) && troubles(world) <= troubles(base)) return rest;
-    return { ...rest, unfinished: [...rest.unfinished, { state: "blocked", codes: [STUMBLES], summary: "" }] };
+    return { ...rest, unfinished: [...rest.unfinished, { state: "blocked", codes: ["stumbles"], summary: "" }] };
   }
 
   /** Whether the program has changed more than the owner's metadata. */

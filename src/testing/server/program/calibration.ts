@@ -22,7 +22,7 @@ export async function runWithoutOwner(study: Study): Promise<void> {
     return world;
   };
   try {
-    const first = await run(study.baselines.bare, pace.learningMs / 2);
+    const first = await run(study.baselines.bare, pace.learningMs);
     if (first.changes.ours > 0) {
       const [other, later] = [await run(study.baselines.bare, pace.quietMs), await run(first, pace.quietMs)];
       likeness.learnNames(first, other);
@@ -31,7 +31,7 @@ export async function runWithoutOwner(study: Study): Promise<void> {
         if (later.written.has(keyOfObject(object))) likeness.startUp.add(likeness.roleOf(object));
       for (const each of [other, later]) likeness.learnFields(first, each);
     }
-    study.started = first.cluster.checkpoint();
+    study.started = first;
   } catch (error) {
     if (!(error instanceof Violation)) throw error;
     const last = error.transcript.at(-1)?.trim();
@@ -40,6 +40,8 @@ export async function runWithoutOwner(study: Study): Promise<void> {
     );
   }
   study.traffic.hasSeenOwner = true;
+  // What it makes for itself is there from now on, and need not be waited for.
+  pace.forget();
 }
 
 /** Makes the first of these specs that the program carries out the base. Throws if there is none. */

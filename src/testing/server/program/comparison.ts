@@ -18,6 +18,8 @@ export interface Knowledge<Spec> {
   /** Fresh installs of the specs that were tried. */
   readonly installs: readonly World<Spec>[];
   readonly exempt: LawOptions<Spec>["exempt"];
+  /** Whether the program keeps this claim or Namespace on purpose, although nothing wants it. */
+  readonly keepsData: (object: ApiObject) => boolean;
   readonly isRestart?: boolean;
 }
 
@@ -34,7 +36,7 @@ export function differenceBetween<Spec>(
   baseline: string,
   knowledge: Knowledge<Spec>,
 ): string | undefined {
-  const { likeness, manifest, installs, exempt, isRestart = false } = knowledge;
+  const { likeness, manifest, installs, exempt, keepsData, isRestart = false } = knowledge;
   const owner = actual.cluster.get(manifest);
   if (hasOwnDefaults(owner, expected.cluster.get(manifest), manifest)) return undefined;
   const casts = likeness.casts(actual, expected);
@@ -53,7 +55,9 @@ export function differenceBetween<Spec>(
     installed(object).length === installs.length &&
     installed(object).every((each) => likeness.differences(each, object, uids).length === 0);
   const mayStay = (object: ApiObject): boolean =>
-    (actual.origins.get(keyOfObject(object))?.by === "reconciler" && holdsData(identityOf(object))) ||
+    (actual.origins.get(keyOfObject(object))?.by === "reconciler" &&
+      holdsData(identityOf(object)) &&
+      keepsData(object)) ||
     (owner === undefined ? isShared(object) : isRecordOfARun(object));
   const isLeftOut = (object: ApiObject): boolean =>
     isChatter(object) ||

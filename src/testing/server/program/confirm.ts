@@ -12,7 +12,7 @@ export interface Finding extends Counterexample<unknown> {
   readonly field?: string;
 }
 
-const SHRINKING_MS = 8000;
+const SHRINKING_MS = 4000;
 const MORE_INSTALLS = 2;
 /** An operator may wait long before it repeats a request that failed, and remember that across a restart. */
 const FAILS_A_REQUEST = /^(?:server-error|lost-reply|forbidden|throttled|late-delivery|lying-proxy|watch-drop)$/;
@@ -32,18 +32,29 @@ export async function play(study: Study, schedule: Schedule<unknown>): Promise<V
 export async function confirm(study: Study, suspicion: Finding, onlyLaw?: string): Promise<Finding | undefined> {
   const { pace, deadlineMs } = study;
   try {
-    [pace.mood, study.deadlineMs] = ["hasty", performance.now() + SHRINKING_MS];
+    pace.mood = "hasty";
+    study.deadlineMs = Infinity;
     const schedule = suspicion.schedule.map((round) =>
       round.recovers ? { ...round, passes: round.passes.filter((faults) => faults.length > 0) } : round,
     );
     const whole = { ...suspicion, schedule };
-    const shorter = await simplify(study.baselines, whole);
+    const plain = await withoutFaults(study, whole);
+    study.deadlineMs = performance.now() + SHRINKING_MS + 2 * pace.patience.wrongMs;
+    const shorter = await simplify(study.baselines, plain ?? whole);
     study.deadlineMs = Infinity;
     const found = (await replay(study, shorter)) ?? (shorter === whole ? undefined : await replay(study, whole));
     return onlyLaw === undefined || found?.violation.law === onlyLaw ? found : undefined;
   } finally {
     [pace.mood, study.deadlineMs] = ["routine", deadlineMs];
   }
+}
+
+/** If the history goes wrong even without its faults, they must not name the law. */
+async function withoutFaults(study: Study, { schedule }: Finding): Promise<Finding | undefined> {
+  if (schedule.every(({ passes }) => passes.flat().length === 0)) return undefined;
+  const plain = schedule.map((round) => ({ ...round, passes: [], recovers: true }));
+  const violation = await play(study, plain);
+  return violation && { schedule: plain, violation };
 }
 
 async function replay(study: Study, suspicion: Finding): Promise<Finding | undefined> {

@@ -37,7 +37,6 @@ export interface Expectation {
   readonly wrongMs?: number;
 }
 
-/** The spec's type plays no part here. */
 export class ProgramController extends WholeController {
   /** Replaces the next run's expectation. */
   next: Expectation | undefined;
@@ -81,10 +80,13 @@ export class ProgramController extends WholeController {
     const rest = await super.comeToRest(world, owners);
     if (!this.hasEverRead) throw new CannotCheck(study.neverRead());
     const [first] = owners as [OwnerUnderTest<unknown>];
-    if (first.specObjects === undefined) await this.#checkHeartbeat(world, owners);
-    if (first.specObjects === undefined) return study.baselines.withStumbling(world, first.spec, rest);
+    if (first.specObjects === undefined) {
+      await this.#checkHeartbeat(world, owners);
+      return study.baselines.withStumbling(world, first.spec, rest);
+    }
     study.checkPasswords(world, first);
-    if (study.baselines.hasStumbled(first.spec) && isAlive(world, first.manifest)) return { ...rest, unfinished: [] };
+    // An install that did not converge says nothing about how an update to that spec should end.
+    if (!study.baselines.hasConverged(first.spec) && isAlive(world, first.manifest)) return { ...rest, unfinished: [] };
     return this.#declines(world, first)
       ? { ...rest, unfinished: [{ state: "blocked", codes: [DECLINED], summary: "" }] }
       : rest;
@@ -113,6 +115,7 @@ export class ProgramController extends WholeController {
     const [wrong, log] = [this.#whatIsWrong(world, owners), study.output];
     if (typeof wrong !== "string") return;
     const { restarted } = await restart(world);
+    for (const kind of study.faultsIn(world)) study.recordOf(restarted).faults.add(kind);
     if (this.#whatIsWrong(restarted, owners) === false)
       restarted.breaks(
         "wakes",
@@ -241,7 +244,8 @@ export class ProgramController extends WholeController {
   }
 }
 
-export const untyped = <Spec>(world: World<Spec>): World<unknown> => world as unknown as World<unknown>;
+/** The spec's type plays no part here. */
+const untyped = <Spec>(world: World<Spec>): World<unknown> => world as unknown as World<unknown>;
 
 function isAlive(world: World<unknown>, manifest: KubeObject): boolean {
   const owner: ApiObject | undefined = world.cluster.get(manifest);

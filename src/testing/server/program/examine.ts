@@ -52,7 +52,9 @@ export async function examine(options: Options): Promise<Verdict> {
   const search = new Search(study, variations);
   study.deadlineMs = performance.now() + budgetMs;
 
-  const ending = await search.run(seed).catch((error: unknown) => error);
+  const ending = await search
+    .run(seed, performance.now() + (options.budgetMs ?? BUDGET_MS))
+    .catch((error: unknown) => error);
   await study.controller.stop();
   await supervisor?.close();
   const covered = search.coverage;

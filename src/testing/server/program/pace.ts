@@ -58,6 +58,10 @@ export class Pace {
     if (this.startMs < HICCUP_MS) this.startMs = Math.round(0.9 * this.startMs);
   }
 
+  forget(): void {
+    [this.quietMs, this.startMs] = [this.#leastMs, 0];
+  }
+
   learn(which: "quietMs" | "startMs" | "retryMs", silenceMs: number): void {
     this[which] = Math.max(this[which], Math.round(Math.min(MARGIN * silenceMs, silenceMs + 2000)));
   }

@@ -52,7 +52,8 @@ export class Search {
     return this.#covered.summary(this.#study, this.#fields, this.#aimed.size + this.#changes.length);
   }
 
-  async run(seed: number): Promise<void> {
+  /** Aimed histories stop at `aimedUntilMs`, even if there is time left for random ones. */
+  async run(seed: number, aimedUntilMs: number): Promise<void> {
     const study = this.#study;
     const { examples = [], runs = 0, faults } = study.check;
     await this.#calibrate([...(runs > 0 ? [] : [study.base]), ...this.#variations.bases]);
@@ -71,7 +72,7 @@ export class Search {
     const ending = faults.includes("owner-deleted") ? [round(DELETION)] : [];
     await this.#learnFrom("the owner's whole life", [round({ spec: base }), ...ending]);
     await this.#aimAtChildren(base);
-    while (this.#changes.length + this.#aimed.size + this.#doubted.length > 0) {
+    while (this.#changes.length + this.#aimed.size + this.#doubted.length > 0 && performance.now() < aimedUntilMs) {
       const change = this.#changes.shift();
       if (change) await this.#change(change.field, change.value);
       if (this.#changes.length === 0) this.#aimed.add(this.#aims.around(base, base, this.#hasSecondOwner()));

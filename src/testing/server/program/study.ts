@@ -7,7 +7,6 @@ import type { Request } from "../../../model/send.js";
 import { groupOf } from "../../../model/ref.js";
 import { CREDENTIAL } from "../../arbitraries/schema/variations.js";
 import { kindNamed } from "../../cluster/catalog.js";
-import type { Checkpoint } from "../../cluster/types.js";
 import { differences } from "../../laws/differences.js";
 import type { OwnerUnderTest } from "../../laws/rest.js";
 import type { AnyLaw, Check } from "../../laws/types.js";
@@ -46,9 +45,11 @@ export class Study {
   readonly manifest: KubeObject;
   /** Matches the requests that read the owner's kind. */
   readonly ownerPath: RegExp;
+  /** What the program has kept, without faults, after an update or a deletion. */
+  readonly keptData = new Set<string>();
   baselines: Baselines;
   /** The cluster once the program has run in it with no owner. */
-  started: Checkpoint | undefined;
+  started: World<unknown> | undefined;
   /** The world in which an owner was last created. */
   latest: World<unknown> | undefined;
   /** What the program has printed since. */
@@ -113,14 +114,19 @@ export class Study {
     );
   }
 
-  /** Without the values of the Secrets that the program has made. */
+  /** Without the values of Secrets, and of variables that are named like credentials. */
   masked(text: string): string {
     const worlds = [
+      this.started ?? [],
       this.played ?? [],
       this.latest ?? this.baselines.bare,
       ...this.baselines.installed.slice(0, 1),
     ].flat();
-    return worlds.reduce((rest, world) => world.violation("", rest).message, text);
+    const given = Object.entries(this.options.env ?? {}).filter(
+      ([name, value]) => CREDENTIAL.test(name) && value.length >= 6,
+    );
+    const withoutGiven = given.reduce((rest, [, value]) => rest.replaceAll(value, "(secret)"), text);
+    return worlds.reduce((rest, world) => world.violation("", rest).message, withoutGiven);
   }
 
   recordOf(world: object): WorldRecord {

@@ -21,7 +21,7 @@ export interface ProgramLawOptions<Spec, Owner = KubeObject> extends WholeOption
   readonly immutable?: readonly string[];
   /** Random histories, after the aimed ones. With 0, only `examples` are played. Default: 20. */
   readonly runs?: number;
-  /** When to stop searching. A suspicion is still replayed after that. Default: two minutes, or no limit if `runs` is given. */
+  /** When to stop searching. A suspicion is still replayed after that. Default: two minutes, plus the time for `runs` if that is given. */
   readonly budgetMs?: number;
   /** Called as each history starts, with a few words about it. Default: nothing. */
   readonly onProgress?: (doing: string, covered: Coverage) => void;
