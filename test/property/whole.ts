@@ -5,8 +5,7 @@ import { startController } from "kubeplan/controller";
 import { fromCrd, type ControllerLawOptions } from "kubeplan/testing";
 import { Database } from "../../examples/database/crd.js";
 import { render as renderDatabase } from "../../examples/database/render.js";
-import { SITE_CRD } from "../../examples/operator/crd.js";
-import { render as renderSite, SITE } from "../../examples/operator/site.js";
+import { render as renderSite, Site } from "../../examples/operator/site.js";
 import { DATABASE_CALLS, DATABASE_FAULTS, databaseWorld } from "./database.js";
 
 const starting =
@@ -16,11 +15,11 @@ const starting =
 
 export function siteWorld(wrap?: (send: Send) => Send): ControllerLawOptions<any, any> {
   return {
-    ...fromCrd(SITE_CRD, { port: fc.constantFrom(80, 81) }),
+    ...fromCrd(Site.crd, { port: fc.constantFrom(80, 81) }),
     cluster: { pods: {} },
-    secondOwner: (spec) => ({ ...SITE, metadata: { name: "second" }, spec }),
+    secondOwner: (spec) => ({ apiVersion: Site.apiVersion, kind: Site.kind, metadata: { name: "second" }, spec }),
     preset: "thorough",
-    start: starting({ kind: SITE, render: renderSite }, wrap),
+    start: starting({ kind: Site, render: renderSite }, wrap),
   };
 }
 
