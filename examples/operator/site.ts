@@ -1,6 +1,6 @@
 // The custom resource, and what one of them wants. This is the part that your own operator replaces.
 import type { V1ConfigMap, V1Deployment, V1Service } from "@kubernetes/client-node";
-import { defineKind, type OwnerOf, type Ref, type Render } from "kubeplan";
+import { defineKind, type Ref, type Render } from "kubeplan";
 import { z } from "zod";
 
 export const Site = defineKind({
@@ -63,6 +63,3 @@ export const render: Render<typeof Site> = (site) => {
     standardConditions: true,
   };
 };
-
-export const SITE = { apiVersion: Site.apiVersion, kind: Site.kind };
-export type Site = OwnerOf<typeof Site>;

@@ -1,3 +1,0 @@
-import { Site } from "./site.js";
-
-export const SITE_CRD = Site.crd;
