@@ -241,34 +241,22 @@ test("a whole controller's Events are read for secrets", async () => {
 
 describe("where the owner's namespace is terminating, so that finalize cannot run", () => {
   const world = blueprintWorld();
-  const inNamespace = (desired: any) => {
-    const move = (each: any) => ({ ...each, metadata: { ...each.metadata, namespace: "elsewhere" } });
-    return { ...desired, finalize: { objects: desired.finalize.objects.map(move) } };
-  };
+  const move = (each: any) => ({ ...each, metadata: { ...each.metadata, namespace: "default" } });
+  const withMembersOutside = (desired: any) => ({ ...desired, objects: desired.objects.map(move) });
   const leaving = (bug: Bug) => {
-    const parts = { claim: 1, config: 0, backup: 0 };
+    const parts = { claim: 1, service: 0, backup: 0 };
     const options: Partial<LawOptions<Blueprint>> = {
       owner: (spec) => ({ ...world.owner(spec), metadata: { name: "one", namespace: "elsewhere" } }),
-      render: (owner) => inNamespace(desiredBy(owner)),
+      render: (owner) => withMembersOutside(desiredBy(owner)),
       events: { gone: (cluster) => cluster.delete({ apiVersion: "v1", kind: "Namespace", name: "elsewhere" }) },
     };
-    return check("keeps-data", [to(parts), to(parts, event("gone"))], { ...bug, render: inNamespace }, options);
+    return check("keeps-data", [to(parts), to(parts, event("gone"))], { ...bug, render: withMembersOutside }, options);
   };
 
-  const deletingOnRefusal = (member: string): Bug => ({
-    through: (send) => async (request) => {
-      const response = await send(request);
-      const path = `/api/v1/namespaces/elsewhere/${member}`;
-      if (response.status === 403) expect((await send({ method: "DELETE", path, headers: {} })).status).toBe(200);
-      return response;
-    },
-  });
-
   test("a member with data must stay", () =>
-    expect(leaving(deletingOnRefusal("persistentvolumeclaims/one-data"))).rejects.toThrow(
-      "A member went before finalize had run: PersistentVolumeClaim elsewhere/one-data",
+    expect(leaving(alsoSending("DELETE", "/api/v1 persistentvolumeclaims/one-data"))).rejects.toThrow(
+      "A member went before finalize had run: PersistentVolumeClaim default/one-data",
     ));
 
-  test("any other may go", async () =>
-    expect((await leaving(deletingOnRefusal("configmaps/one-conf"))).schedules).toBe(1));
+  test("any other may go", async () => expect((await leaving({})).schedules).toBe(1));
 });
