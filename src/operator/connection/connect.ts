@@ -67,7 +67,7 @@ function inCluster(host: string, port: string, folder: string): Context {
   };
 }
 
-export function connectTo(context: Context, env: NodeJS.ProcessEnv): Connection {
+function connectTo(context: Context, env: NodeJS.ProcessEnv): Connection {
   const { name, namespace, cluster, user } = context;
   const { server } = cluster;
   if (!URL.canParse(server)) throw new ConnectionError("the cluster's server is not a URL", "Check the kubeconfig.");
