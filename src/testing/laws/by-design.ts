@@ -138,10 +138,14 @@ export function hasSmallClaim<Spec>({ cluster }: World<Spec>): boolean {
     .some((claim) => capacityOf(claim) < sizeOf(claim));
 }
 
-/** A render that is empty without `allowEmpty` may be a bug, so the owner keeps its record of completed Jobs. */
-export function keepsRunsWhileEmpty<Spec>({ cluster, check }: World<Spec>, spec: Spec): boolean {
-  const owner = cluster.get(check.owner(spec));
-  if (owner?.metadata.annotations?.[COMPLETED] === undefined) return false;
-  const desired = unlessThrown(() => check.render?.(owner));
-  return desired?.objects.length === 0 && desired.policy?.allowEmpty !== true;
+/** Whether the history has left the owner with something else to want than a fresh install has. */
+export function wantsOtherwise<Spec>(world: World<Spec>, fresh: World<Spec>, spec: Spec): boolean {
+  const owner = world.cluster.get(world.check.owner(spec));
+  const desired = owner && unlessThrown(() => world.check.render?.(owner));
+  if (owner === undefined || desired === undefined) return false;
+  // A StatefulSet does not replace a pod that never became ready, and `derive` may wait for that pod.
+  if (desired.derive !== undefined) return hasUnreadyPod(world) && !hasUnreadyPod(fresh);
+  // An empty render may be a bug, so the owner keeps its record of completed Jobs.
+  const isEmpty = desired.objects.length === 0 && desired.policy?.allowEmpty !== true;
+  return isEmpty && owner.metadata.annotations?.[COMPLETED] !== undefined;
 }

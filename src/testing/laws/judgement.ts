@@ -1,7 +1,7 @@
 // Judges a state of rest: it has to converge as a fresh install does, and to end the same.
 import type { ProblemCode } from "../../model/problem.js";
 import type { Deletion, Fault } from "../faults/fault.js";
-import { hasSmallClaim, hasUnreadyPod, keepsRunsWhileEmpty } from "./by-design.js";
+import { hasSmallClaim, hasUnreadyPod, wantsOtherwise } from "./by-design.js";
 import type { FreshInstalls, Install } from "./fresh.js";
 import { HARM_LAWS } from "./harm/witness.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
@@ -62,7 +62,7 @@ export async function judgeRest<Spec>(
   checkManagers(world, converged);
   // An orphan deletion leaves members behind, which no fresh install has.
   if (!converged || !isConverged(baseline.rest) || deletions.includes("Orphan")) return false;
-  if (install?.objects.size === 0 && keepsRunsWhileEmpty(world, spec)) return false;
+  if (wantsOtherwise(world, baseline.world, spec)) return false;
 
   world.check.counts.compared++;
   const name = install === undefined ? "a cluster that never had the owner" : "a fresh install";

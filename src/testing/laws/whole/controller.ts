@@ -1,5 +1,6 @@
 // Runs a whole controller in a world. Its passes come from its own watches and timers, and from nothing else.
 import { readinessOf } from "../../../analysis/readiness.js";
+import { PAUSED } from "../../../model/format.js";
 import { listAt, stringAt } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { describe, refOf } from "../../../model/ref.js";
@@ -141,7 +142,8 @@ export class WholeController {
     const ready = listAt(owner, "status", "conditions").find((each) => stringAt(each, "type") === "Ready");
     const reason = stringAt(ready, "status") === "True" ? undefined : stringAt(ready, "reason");
     const summary = `${describe(refOf(owner))} has not converged: ${message}${reason ? ` (${reason})` : ""}`;
-    return [{ state: "blocked", codes: [codeOf(reason ?? state)], summary }];
+    const isPaused = owner.metadata.annotations?.[PAUSED] !== undefined;
+    return [{ state: "blocked", codes: [isPaused ? "paused" : codeOf(reason ?? state)], summary }];
   }
 }
 
