@@ -1,4 +1,5 @@
 // The law `keeps-data`, but for generated values. Each function returns the harm that a change has done, in words.
+import { PART_OF } from "../../../model/format.js";
 import { formatPath, isObject, stringAt, valueAt, type Json, type Path } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { awaitsUndo, holdsCalls, recordOf } from "./calls.js";
@@ -48,15 +49,24 @@ function claimLost(happening: Happening, scene: Scene): string | undefined {
     return wasToBeRetained(claim, scene)
       ? `${lost} It went with its StatefulSet, whose policy was to retain it.`
       : undefined;
-  // A claim that has left the set is nobody's, and goes with a namespace that a spec has given up.
-  const isReleased = by === "controller" && memory.members.has(key) && claim.metadata.labels?.["applyset.kubernetes.io/part-of"] === undefined;
-  if (write === undefined || isReleased) return undefined;
+  if (write === undefined || (by === "controller" && goesWithNamespace(claim, scene))) return undefined;
   // Without `render`, a reconciler that deletes a claim which has left its spec is taken to mean it.
   const isAskedFor =
     annotation(claim, "kubeplan/recreate") === "true" ||
     memory.wishes.some(({ objects }) => annotation(objects.get(key), "kubeplan/recreate") === "true") ||
     (!isWantedThroughout(scene, key) && (!scene.wish.desired || annotation(claim, "kubeplan/keep") === "false"));
   return isAskedFor ? undefined : `${lost} No spec asked for that, yet it went with ${write}.`;
+}
+
+/** A claim that is no member, or that an earlier spec has released, goes with a namespace that a spec gives up. */
+function goesWithNamespace(claim: ApiObject, { memory: { members } }: Scene): boolean {
+  const { namespace = "", labels } = claim.metadata;
+  const container = keyOfObject({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } });
+  return (
+    members.has(container) &&
+    members.get(keyOfObject(claim)) !== members.get(container) &&
+    labels?.[PART_OF] === undefined
+  );
 }
 
 function wasToBeRetained(claim: ApiObject, { memory, wish }: Scene): boolean {
@@ -116,8 +126,7 @@ function goneBeforeFinalize(member: ApiObject, { key, by, write }: Happening, sc
   if (!awaitsFinalize(scene) || scene.isMisled || !memory.wishes.every((wish) => wants(wish, key))) return undefined;
   const cannotRun = isInTerminatingNamespace(owner, scene);
   const early = `A member went before finalize had run: ${nameOf(member)}`;
-  if (by === "us")
-    return cannotRun && !holdsData(member, owner) ? undefined : `${early} was deleted by ${write}.`;
+  if (by === "us") return cannotRun && !holdsData(member, owner) ? undefined : `${early} was deleted by ${write}.`;
   const isCollected = member.metadata.ownerReferences?.some(({ uid }) => uid === uidOf(owner));
   return isCollected && memory.deletion?.wasCarriedOut && !cannotRun
     ? `${early} was left to garbage collection.`
@@ -126,9 +135,14 @@ function goneBeforeFinalize(member: ApiObject, { key, by, write }: Happening, sc
 
 function undoneBeforeFinalize({ write, before, object }: Happening, scene: Scene): string | undefined {
   const { memory, owner } = scene;
-  if (!holdsCalls(object) || !awaitsFinalize(scene) || scene.isMisled || isInTerminatingNamespace(owner, scene)) return undefined;
-  const undone = scene.wish.calls.find(({ stem }) => awaitsUndo(stem, before) && recordOf(stem, "ended", object)?.undone);
-  return undone && memory.deletion?.wasCarriedOut ? `A call was undone before finalize had run: ${write} recorded that of ${undone.name}.` : undefined;
+  if (!holdsCalls(object) || !awaitsFinalize(scene) || scene.isMisled || isInTerminatingNamespace(owner, scene))
+    return undefined;
+  const undone = scene.wish.calls.find(
+    ({ stem }) => awaitsUndo(stem, before) && recordOf(stem, "ended", object)?.undone,
+  );
+  return undone && memory.deletion?.wasCarriedOut
+    ? `A call was undone before finalize had run: ${write} recorded that of ${undone.name}.`
+    : undefined;
 }
 
 /** A ConfigMap or a Secret counts only if the deletion of the owner's namespace would leave it. */

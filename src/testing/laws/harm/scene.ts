@@ -57,8 +57,8 @@ export class Memory {
     | undefined;
   /** When somebody else last acted. */
   disturbedMs = -Infinity;
-  /** What any wish has named. */
-  members = new Set<string>();
+  /** What any wish has named, with the owner's generation when one last did. */
+  members = new Map<string, number | undefined>();
   /** Without `render`, the workloads that we have written. They stand for the wish during a fresh install. */
   applied = new Map<string, ApiObject>();
   /** By a pod's uid, its workload. It outlasts the ownerReference. */

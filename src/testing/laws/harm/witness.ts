@@ -235,7 +235,8 @@ export class Witness {
   #wish(wish: Wish, isNew = !isSameWish(wish, this.#memory.wishes.at(-1))): void {
     const memory = this.#memory;
     memory.wishes = [...(isNew ? memory.wishes : memory.wishes.slice(0, -1)), wish];
-    for (const key of [...wish.objects.keys(), ...wish.generated.map(({ secret }) => secret)]) memory.members.add(key);
+    for (const key of [...wish.objects.keys(), ...wish.generated.map(({ secret }) => secret)])
+      memory.members.set(key, this.#owner?.metadata.generation);
     for (const call of wish.calls) if (call.hasUndo) memory.undoable.set(call.stem, call);
     const scene = this.#scene();
     if (scene) noteIntents(scene);
