@@ -62,11 +62,9 @@ function claimLost(happening: Happening, scene: Scene): string | undefined {
 function goesWithNamespace(claim: ApiObject, { memory: { members } }: Scene): boolean {
   const { namespace = "", labels } = claim.metadata;
   const container = keyOfObject({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } });
-  return (
-    members.has(container) &&
-    members.get(keyOfObject(claim)) !== members.get(container) &&
-    labels?.[PART_OF] === undefined
-  );
+  const lastWanted = members.get(keyOfObject(claim));
+  const isReleased = lastWanted !== members.get(container) && labels?.[PART_OF] === undefined;
+  return members.has(container) && (lastWanted === undefined || isReleased);
 }
 
 function wasToBeRetained(claim: ApiObject, { memory, wish }: Scene): boolean {
