@@ -1,5 +1,5 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
-import { objectAt } from "../../model/json/json.js";
+import type { JsonObject } from "../../model/json/json.js";
 import { variationsOf } from "../../testing/arbitraries/crd.js";
 import { BUDGET_MS, examine } from "../../testing/server/program/examine.js";
 import { fileError } from "../errors.js";
@@ -19,7 +19,7 @@ export async function checkCommand(
   args: readonly string[],
 ): Promise<ExitCode> {
   const { sample, ...options } = await readCheck(program, flags, terminal, warnOn(terminal));
-  const base = (sample && objectAt(variationsOf(options.specs)?.bases[0] as never)) ?? {};
+  const base = ((sample && variationsOf(options.specs)?.bases[0]) ?? {}) as JsonObject;
   const replay = flags.replay === undefined ? undefined : decodeReplay(flags.replay, base);
   // A path that is wrong should not show only after minutes.
   const [junit, log] = [flags.junit, flags.log].map((file) => (file === undefined ? undefined : create(file)));

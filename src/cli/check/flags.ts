@@ -35,7 +35,7 @@ Exit codes: 0 no bug was found, 1 a bug was found, 2 the check could not be done
 
 export function declareCheck(command: Command): Command {
   return command
-    .summary("search for bugs in an operator, in any language")
+    .summary("search for bugs in an operator")
     .description("Run an operator against an in-memory cluster, change its owner, inject faults, and report a bug.")
     .usage("--crd <file> [options] -- <program...>")
     .argument("<program...>", "the operator's command and its arguments; no shell reads them")

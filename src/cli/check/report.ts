@@ -5,6 +5,7 @@ import { condensed, logSection } from "../../testing/server/program/story.js";
 import type { Coverage } from "../../testing/server/program/types.js";
 
 const MAX_LISTED = 12;
+const BY_DESIGN = "If this is by design, `kubeplan check --help` lists the flags that say so.";
 
 const counted = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`;
 
@@ -24,7 +25,7 @@ export function explainVerdict(
   if (finding !== undefined) {
     const { law, message, transcript } = finding.violation;
     const story = condensed(transcript).map((line) => `  ${printable(line)}`);
-    const again = ["", `Found after ${summary}, and confirmed by a replay. To see it again:`, `  ${replay}`];
+    const again = ["", BY_DESIGN, `Found after ${summary}, and confirmed by a replay. To see it again:`, `  ${replay}`];
     lines = [`Broken: ${law}`, printable(message), "", ...story, ...logSection(log), ...again];
   }
   return printableLines(lines.join("\n"));

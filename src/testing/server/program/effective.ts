@@ -84,7 +84,7 @@ export async function findNoEffect(
     if (error instanceof RefusedError || error instanceof Violation) return undefined;
     throw error;
   }
-  const detail = `The field ${field.name} has no effect, in ${pairs.length} pairs of specs that differ only there. If that is meant, name it as inert.`;
+  const detail = `The field ${field.name} has no effect, in ${pairs.length} pairs of specs that differ only there. If that is meant, name it in --inert or the option \`inert\`.`;
   const story = first.map((spec, index) =>
     study.masked(`${index === 0 ? "an install of" : "is the same as one of"} ${specInWords(study.check, spec)}`),
   );
