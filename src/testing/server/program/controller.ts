@@ -7,6 +7,7 @@ import type { Ending, PassResult } from "../../laws/pass.js";
 import type { Requests } from "../../laws/requests.js";
 import type { OwnerUnderTest, Rest } from "../../laws/rest.js";
 import type { AnyLaw } from "../../laws/types.js";
+import { Violation } from "../../laws/violation.js";
 import { REST_MS } from "../../laws/whole/check-controller.js";
 import { WholeController, type RequestOptions, type Tested } from "../../laws/whole/controller.js";
 import type { Activity, Pause } from "../../laws/whole/life.js";
@@ -77,7 +78,11 @@ export class ProgramController extends WholeController {
   override async comeToRest<Spec>(given: World<Spec>, owners: readonly OwnerUnderTest<Spec>[]): Promise<Rest> {
     const [world, study] = [untyped(given), this.#study];
     this.#expect(world, () => owners);
-    const rest = await super.comeToRest(world, owners);
+    const rest = await super.comeToRest(world, owners).catch((error: unknown) => {
+      const { endless } = study.traffic;
+      const isRestless = error instanceof Violation && error.law === "converges" && endless !== undefined;
+      throw isRestless ? world.violation("converges", `With no faults, it ${endless}.`) : error;
+    });
     if (!this.hasEverRead) throw new CannotCheck(study.neverRead());
     const [first] = owners as [OwnerUnderTest<unknown>];
     if (first.specObjects === undefined) {

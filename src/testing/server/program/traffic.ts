@@ -3,6 +3,7 @@ import { describe, refOf } from "../../../model/ref.js";
 import type { Request } from "../../../model/send.js";
 import type { StoredChange } from "../../cluster/types.js";
 import { isChatter } from "../../laws/by-design.js";
+import { describeRequest } from "../../laws/transcript.js";
 import { CHATTER, routeOf } from "../../laws/whole/session.js";
 import { keyOfObject } from "../../laws/world.js";
 import { isBookkeeping } from "./excuses.js";
@@ -15,6 +16,9 @@ const [HOT_WRITES, HOT_MS] = [6, 200];
 /** It never comes to rest once it has changed one object this often, or the lesser number over this long. */
 const [ENDLESS, SLOWLY_ENDLESS, SLOWLY_MS] = [100, 12, 20_000];
 
+/** So many repeated requests in so short a time are a busy loop, and no polling. */
+const [SPINS, SPIN_MS] = [1000, 2500];
+
 export class Traffic {
   /** Counts the signs of work: each change, and each request that is the first of its kind since. */
   stirs = 0;
@@ -23,12 +27,13 @@ export class Traffic {
   hasSeenOwner = false;
   /** The heartbeats since the last change, and the object of the last one. */
   beats: { readonly count: number; readonly sinceMs: number; readonly of: string } | undefined;
-  /** The key of an object that it keeps changing. */
+  /** What it keeps doing, if it will never come to rest. */
   endless: string | undefined;
   readonly #likeness: Likeness;
   readonly #routes = new Set<string>();
   readonly #repeats = new Map<string, number>();
   readonly #rewrites = new Map<string, { count: number; readonly sinceMs: number }>();
+  #spin = { count: 0, sinceMs: 0 };
   #beatsAtMs: number[] = [];
 
   constructor(likeness: Likeness) {
@@ -42,7 +47,15 @@ export class Traffic {
   }
 
   sawRequest(request: Request): void {
-    if (CHATTER.test(request.path) || this.#routes.has(routeOf(request))) return;
+    if (CHATTER.test(request.path)) return;
+    if (this.#routes.has(routeOf(request))) {
+      if (++this.#spin.count < SPINS) return;
+      if (performance.now() - this.#spin.sinceMs < SPIN_MS)
+        this.endless = `sends ${describeRequest(request)} without a pause`;
+      this.#spin = { count: 0, sinceMs: performance.now() };
+      return;
+    }
+    this.#spin = { count: 0, sinceMs: performance.now() };
     this.#routes.add(routeOf(request));
     this.stirs++;
   }
@@ -68,7 +81,7 @@ export class Traffic {
     const rewrites = this.#rewrites.get(key) ?? { count: 0, sinceMs: nowMs };
     this.#rewrites.set(key, rewrites);
     const limit = nowMs - rewrites.sinceMs > SLOWLY_MS && key === keyOfObject(change.object) ? SLOWLY_ENDLESS : ENDLESS;
-    if (++rewrites.count >= limit) this.endless = key;
+    if (++rewrites.count >= limit) this.endless = `never stops changing ${describe(refOf(change.object))}`;
     return isWork;
   }
 
