@@ -28,7 +28,7 @@ interface Report {
 function firstFailure(file: string, test: string): string | undefined {
   const report = join(copy, "report.json");
   rmSync(report, { force: true });
-  const flags = ["--project=property", "--project=unit", "--bail=1", "--maxWorkers=1", "--reporter=json"];
+  const flags = ["--project=!cluster", "--bail=1", "--maxWorkers=1", "--reporter=json"];
   const command = ["node_modules/vitest/vitest.mjs", "run", ...flags, `--outputFile=${report}`, "-t", test, file];
   spawnSync(process.execPath, command, { cwd: copy });
   const { testResults } = JSON.parse(readFileSync(report, "utf8")) as Report;

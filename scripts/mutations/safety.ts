@@ -1,7 +1,7 @@
 // The guards against deleting without proof, and against calling done what is not.
 import { edit, scenario, type Mutation, type Mutations } from "../mutation.js";
 
-const laws = (test: string): Mutation["caughtBy"] => ["property/safety.test", test];
+const laws = (test: string): Mutation["caughtBy"] => ["property/safety.long.test", test];
 const without = (folder: string, name: string, file: string, caughtBy: Mutation["caughtBy"]): Mutation =>
   edit(`plan/${folder}/index.ts`, `export { ${name} } from "./${file}.js";`, "", caughtBy);
 const MEMBERS = "plan/rules/members";

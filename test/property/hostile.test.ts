@@ -1,16 +1,9 @@
-// Every law over the whole generator, through `reconcile` and `startController`. `npm run laws` tries many more histories.
+// Every law over a few parts with pods, through `reconcile` and `startController`. `npm run laws` tries many more histories.
 import { expect, test } from "vitest";
 import { event, meddling, to } from "../support/rounds.js";
-import { batchOf, checkBatch, hostileHistory } from "./batches.js";
+import { batchOf, checkBatch } from "./batches.js";
 import { featuresOf, pairTable, type Feature } from "./features.js";
 import { checkHostile } from "./hostile.js";
-
-test.for([1, 3].map((seed) => ({ seed, ...hostileHistory(seed) })))(
-  "history $seed, for $kind, $mode, keeps every law",
-  async ({ schedule, ...driver }) => {
-    expect((await checkHostile({ ...driver, examples: [schedule], runs: 0 })).schedules).toBe(1);
-  },
-);
 
 test("variations of a history are all different, and keep every law", async () => {
   const { setup, schedules } = batchOf("pods", 1, { parts: ["database", "password", "users"], variations: 12 });
