@@ -48,7 +48,10 @@ export const MUTATIONS: Mutations = {
   ]),
   "just-created": without("guards", "justCreated", "just-created", ["run/replacement.test", "has just created"]),
 
-  "until-gone": edit(`${REMOVALS}/removal.ts`, " || mayLinger(live)", "", laws("foreign finalizers")),
+  "until-gone": edit(`${REMOVALS}/removal.ts`, " || mayLinger(live)", "", [
+    "property/laws.test",
+    "one with a finalizer",
+  ]),
   "teardown-order": edit(`${REMOVALS}/teardown.ts`, " || isEarly(live)", "", scenario("operator outlasts")),
   "teardown-finalizer": edit(
     `${REMOVALS}/order.ts`,

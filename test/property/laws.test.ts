@@ -96,3 +96,9 @@ test("an object that two owners want stays with the first", async () => {
   const examples = [[{ change: { spec }, passes: [[second]], recovers: true }]];
   await expect(checkLaws({ ...lawOptions(SOME_APP), examples, runs: 0 })).resolves.toMatchObject({ compared: 0 });
 });
+
+test("a member stays until one with a finalizer that depends on it is gone", () =>
+  holds(
+    { ...SOME_APP, parts: ["follower", "secret"] },
+    { examples: [[to({ follower: 2, secret: 0 }), to({ settings: 0 })]], runs: 0 },
+  ));
