@@ -54,9 +54,10 @@ const fewParts: fc.Arbitrary<PartName[]> = fc
   .tuple(
     fc.shuffledSubarray(PART_NAMES.filter(isStateful), { minLength: 4, maxLength: 6 }),
     fc.constantFrom(...PLAIN_PART_NAMES),
-    fc.constantFrom("database", "database", "database", "api"),
+    // Claims seldom grow even with the part `volumes`, so every other history has it.
+    fc.constantFrom<PartName[]>(["database", "volumes"], ["database", "volumes"], ["database"], ["api"]),
   )
-  .map(([stateful, guest, workload]) => [...new Set([workload, ...stateful, guest])]);
+  .map(([stateful, guest, workload]) => [...new Set([...workload, ...stateful, guest])]);
 
 export const hasPods = (world: Setup["world"]): boolean => world === "all" || world === "pods";
 

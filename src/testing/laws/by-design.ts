@@ -26,6 +26,7 @@ import { hasFinished, isReady } from "../cluster/pod-state.js";
 import { isShared } from "../faults/meddling.js";
 import type { Difference } from "./differences.js";
 import { keyOfObject, type World } from "./world.js";
+import { callsSecretOf } from "./harm/calls.js";
 import { unlessThrown } from "./harm/wisher.js";
 
 /** Whether it may stay after it has left the spec: it asks to, it holds data or a generated value, or it has another owner. */
@@ -144,7 +145,9 @@ export function wantsOtherwise<Spec>(world: World<Spec>, fresh: World<Spec>, spe
   const desired = owner && unlessThrown(() => world.check.render?.(owner));
   if (owner === undefined || desired === undefined) return false;
   // A StatefulSet does not replace a pod that never became ready, and `derive` may wait for that pod.
-  if (desired.derive !== undefined) return hasUnreadyPod(world) && !hasUnreadyPod(fresh);
+  // The calls that it made while an earlier pod was ready stay on record.
+  if (desired.derive !== undefined)
+    return hasUnreadyPod(world) && (!hasUnreadyPod(fresh) || callsSecretOf(owner, world.cluster) !== undefined);
   // An empty render may be a bug, so the owner keeps its record of completed Jobs.
   const isEmpty = desired.objects.length === 0 && desired.policy?.allowEmpty !== true;
   return isEmpty && owner.metadata.annotations?.[COMPLETED] !== undefined;

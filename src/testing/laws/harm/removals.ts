@@ -5,7 +5,17 @@ import { OTHER_MANAGER } from "../../faults/drift.js";
 import { managersOf } from "../ownership.js";
 import { claimOrigin } from "./pods.js";
 import { awaitsUndo, callsSecretOf } from "./calls.js";
-import { amountOf, annotation, dependenciesOf, keyOfObject, leavesOf, nameOf, removed, requestOf, uidOf } from "./objects.js";
+import {
+  amountOf,
+  annotation,
+  dependenciesOf,
+  keyOfObject,
+  leavesOf,
+  nameOf,
+  removed,
+  requestOf,
+  uidOf,
+} from "./objects.js";
 import { isRefused, isWantedThroughout, podsOf, type Happening, type Scene } from "./scene.js";
 import { wants } from "./wish.js";
 
@@ -15,6 +25,7 @@ export function removedTooSoon(happening: Happening, scene: Scene): string | und
   const object = removed(happening);
   if (object === undefined || !wish.desired || scene.isBlind) return undefined;
   const isWanted = memory.deletion === undefined && memory.wishes.some((each) => wants(each, key));
+  if (isWanted && by === "us") memory.remade.add(key);
   const isCollected =
     memory.deletion?.policy === "Background" &&
     memory.deletion.wasCarriedOut &&
@@ -51,8 +62,11 @@ function badReplacement(old: ApiObject, scene: Scene): string | undefined {
   if (manifest === undefined) return undefined;
   if (manifest.kind !== "CustomResourceDefinition" && isRefused(manifest, scene))
     return "the server refuses its replacement";
-  const [theirs] = Object.keys(isSecret(old) ? (objectAt(old, "data") ?? {}) : {}).filter((key) =>
-    managersOf(old, ["data", key]).includes(OTHER_MANAGER) && valueAt(manifest, ["stringData", key]) === undefined && valueAt(manifest, ["data", key]) === undefined,
+  const [theirs] = Object.keys(isSecret(old) ? (objectAt(old, "data") ?? {}) : {}).filter(
+    (key) =>
+      managersOf(old, ["data", key]).includes(OTHER_MANAGER) &&
+      valueAt(manifest, ["stringData", key]) === undefined &&
+      valueAt(manifest, ["data", key]) === undefined,
   );
   if (theirs !== undefined) return `only it has the key ${theirs}, which somebody else has added`;
   return largerClaim(old, manifest, scene) ?? olderRevision(old, manifest, scene);
@@ -87,13 +101,16 @@ function stillNeeded(object: ApiObject, scene: Scene): string | undefined {
     const user = isSecret(object) ? wanted.find((each) => namesSecret(each, object)) : undefined;
     return user && `${nameOf(user)} names it`;
   }
+  // A finalizer keeps the port taken in a trial, so the successor would seem to be refused.
+  const lingers = Boolean(object.metadata.finalizers?.length);
   const successor = wanted.find(
     (each) =>
       each.kind === object.kind &&
       each.apiVersion === object.apiVersion &&
       cluster.get(each) === undefined &&
+      !memory.remade.has(keyOfObject(each)) &&
       annotation(each, "kubeplan/run-once") === undefined &&
-      !(sharesNodePort(each, object) && !isRefused(each, scene)),
+      !(sharesNodePort(each, object) && (lingers || !isRefused(each, scene))),
   );
   return successor && `${nameOf(successor)}, which may be its successor, was yet to be made`;
 }

@@ -59,6 +59,8 @@ export class Memory {
   disturbedMs = -Infinity;
   /** What any wish has named, with the owner's generation when one last did. */
   members = new Map<string, number | undefined>();
+  /** The members that we have deleted while they were wanted, to make them again. */
+  remade = new Set<string>();
   /** Without `render`, the workloads that we have written. They stand for the wish during a fresh install. */
   applied = new Map<string, ApiObject>();
   /** By a pod's uid, its workload. It outlasts the ownerReference. */
