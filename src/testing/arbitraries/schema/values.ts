@@ -1,6 +1,15 @@
 // Arbitrary values for a schema. Each part is generated from its own limits, and kept only if its rules accept it.
 import * as fc from "fast-check";
-import { canonical, isObject, listAt, numberAt, objectAt, own, type Json, type JsonObject } from "../../../model/json/json.js";
+import {
+  canonical,
+  isObject,
+  listAt,
+  numberAt,
+  objectAt,
+  own,
+  type Json,
+  type JsonObject,
+} from "../../../model/json/json.js";
 import { wireForm } from "../../cluster/client.js";
 import { hasUnknownRule, namesInCel, rulesOf } from "./cel.js";
 import { scalarsFor } from "./scalars.js";
@@ -104,7 +113,9 @@ export function propertiesOf(schema: JsonObject, path: string): [string, JsonObj
     objectAt(schema, "properties") ?? (others && Object.fromEntries(keys.map((key) => [key, others]))) ?? {};
   return Object.keys(properties).map((key) => {
     const field = objectAt(properties, key) ?? {};
-    const added = branchesOf(schema, "allOf").map((part) => objectAt(part, "properties", key)).filter(isObject);
+    const added = branchesOf(schema, "allOf")
+      .map((part) => objectAt(part, "properties", key))
+      .filter(isObject);
     return [key, added.length > 0 ? { ...field, allOf: [...listAt(field, "allOf"), ...added] } : field];
   });
 }

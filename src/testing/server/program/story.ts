@@ -14,7 +14,11 @@ export function condensed(transcript: readonly string[]): string[] {
   }
   const told = lines.map(({ text, count }) => (count > 1 ? `${text} (${count} times)` : text));
   if (told.length <= MAX_LINES) return told;
-  return [...told.slice(0, MAX_LINES / 4), `(${told.length - MAX_LINES} more lines)`, ...told.slice((-3 * MAX_LINES) / 4)];
+  return [
+    ...told.slice(0, MAX_LINES / 4),
+    `(${told.length - MAX_LINES} more lines)`,
+    ...told.slice((-3 * MAX_LINES) / 4),
+  ];
 }
 
 export const logSection = (log: readonly string[]): string[] =>
