@@ -30,8 +30,10 @@ export function valueChanged(
     const stored = memory.values.get(id);
     if (was === is && stored) continue;
     const texts = asked.filter((each) => each.field === field).map(({ rotate }) => rotate);
+    // Somebody else's edit does not carry out a rotation that is still due.
+    const madeFor = by === "others" && stored ? stored.madeFor : texts;
     if (is === undefined) memory.values.delete(id);
-    else memory.values.set(id, { secret: key, field, madeFor: texts });
+    else memory.values.set(id, { secret: key, field, madeFor });
     if (stored === undefined || was === undefined) continue;
     if (by === "others" || memory.deletedByOthers.has(uidOf(object))) memory.opens.delete(key);
     else if (is === undefined) {
