@@ -51,7 +51,11 @@ function withPodsAndData(world: BlueprintWorld, parts: readonly PartName[], kind
     ...world,
     preset: "hostile",
     calls: serverCalls,
-    objects: [...(world.objects ?? []), ...surroundings.STATEFUL_OBJECTS, ...(kind === "Tenant" ? [surroundings.licence(LEASED)] : [])],
+    objects: [
+      ...(world.objects ?? []),
+      ...surroundings.STATEFUL_OBJECTS,
+      ...(kind === "Tenant" ? [surroundings.licence(LEASED)] : []),
+    ],
     cluster: {
       ...CLUSTER,
       admission: [...(CLUSTER.admission ?? []), surroundings.dropsField, surroundings.deniesAndQuotes],
@@ -66,7 +70,9 @@ function withPodsAndData(world: BlueprintWorld, parts: readonly PartName[], kind
     events: {
       ...world.events,
       ...Object.fromEntries(BAD_RENDERS.map((how) => [`the render ${how}`, badRender(how)])),
-      ...ifAny("licence", { "the licence is renewed": (cluster) => surroundings.renewLicence(cluster, owner.metadata.namespace) }),
+      ...ifAny("licence", {
+        "the licence is renewed": (cluster) => surroundings.renewLicence(cluster, owner.metadata.namespace),
+      }),
       ...ifAny("report", { "the next report is due": surroundings.waitForReport }),
       ...ifAny("drain", {
         "the surplus shards are drained": (cluster, spec) =>

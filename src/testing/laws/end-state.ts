@@ -73,7 +73,9 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
   }
   const counterparts = counterpartsOf(found, wanted);
   const hasOtherSources = [...found].some(([key, object]) =>
-    wanted.has(key) ? isSecret(object) && wanted.get(key)?.metadata.uid !== object.metadata.uid : object.data && isKept(object),
+    wanted.has(key)
+      ? isSecret(object) && wanted.get(key)?.metadata.uid !== object.metadata.uid
+      : object.data && isKept(object),
   );
   for (const [key, object] of found) {
     const counterpart = wanted.get(key);

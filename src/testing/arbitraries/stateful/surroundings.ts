@@ -76,7 +76,8 @@ export function addPredecessors(client: Client, settings: Settings, manifest: Ap
   const spec = kind === "ConfigMap" ? undefined : { [FILLED_IN]: { name: "north" } };
   const named = { apiVersion, kind, metadata: { name: metadata.name, namespace: metadata.namespace } };
   if (spec && settings.filledIn === "patch") client.patch(named, { spec }, { manager: FORMER });
-  if (spec && settings.filledIn === "apply") client.apply({ ...named, metadata: { ...named.metadata, labels: { stale: "yes" } }, spec }, { manager: FORMER });
+  if (spec && settings.filledIn === "apply")
+    client.apply({ ...named, metadata: { ...named.metadata, labels: { stale: "yes" } }, spec }, { manager: FORMER });
   const { predecessor, inherits: _, ...asItWas } = settings;
   if (predecessor === undefined || settings.database === undefined) return;
   const uid = predecessor === "operator" ? client.get(manifest)?.metadata.uid : undefined;
@@ -93,7 +94,9 @@ export function renewLicence(client: Client, namespace: string | undefined): voi
 }
 
 export function drainShards(client: Client, settings: Settings, { name, namespace }: ApiObject["metadata"]): void {
-  for (const surplus of allShards(name).slice(shardCount(settings)).map((each) => ({ ...each, namespace })))
+  for (const surplus of allShards(name)
+    .slice(shardCount(settings))
+    .map((each) => ({ ...each, namespace })))
     if (client.get(surplus)) client.patch(surplus, { metadata: { annotations: { [DRAINED]: "true" } } });
 }
 

@@ -71,9 +71,12 @@ export function changedUnasked(happening: Happening, { memory, isBlind }: Scene)
 export function olderValueIsBack({ key, by, write, before, after }: Happening, scene: Scene): string | undefined {
   const { memory, wish, options, isBlind, isMisled } = scene;
   const manifest = wish.objects.get(key);
-  if (by !== "us" || !isBlind || isMisled || memory.wishes.length > 1 || !manifest?.stringData || !before || !after) return undefined;
+  if (by !== "us" || !isBlind || isMisled || memory.wishes.length > 1 || !manifest?.stringData || !before || !after)
+    return undefined;
   const [lacked, lacks] = [before, after].map((each) => firstLacking(each, manifest, options.admission ?? []));
-  return !lacked && lacks ? `An older value is back: ${write} changed ${formatPath(lacks)} of ${nameOf(after)}, which was right.` : undefined;
+  return !lacked && lacks
+    ? `An older value is back: ${write} changed ${formatPath(lacks)} of ${nameOf(after)}, which was right.`
+    : undefined;
 }
 
 function otherOwner({ metadata }: ApiObject, { cluster, memory, owner }: Scene): ApiObject | undefined {
