@@ -31,21 +31,23 @@ export function* passing(
   const manager =
     (isLeft(rendered) ? undefined : stringAt(rendered.right as unknown as JsonObject, "manager")) ?? managerOf(owner);
 
-  const standing = isLeft(rendered) ? standingProblems(owner, options.previous) : [];
-  if (isLeft(rendered) && standing.length === 0 && mayGoUnrendered(owner))
+  if (isLeft(rendered) && mayGoUnrendered(owner, options.previous))
     return yield* reconciling({ manager, owner, objects: [] }, options);
+  const standing = isLeft(rendered) ? standingProblems(owner, options.previous) : [];
   const end: PassEnd = isLeft(rendered)
     ? { outcome: { ...invalid(rendered.left), problems: standing } }
     : yield* reconciling(toReconcile(isLeft(given) ? rendered.right : given.right, owner, options), {
         ...options,
         objections: (plan) => contest.objections(plan),
       });
-  const reminder = isLeft(rendered) ? undefined : reminderFor(owner, rendered.right);
+  // The complaint replaces the conditions, which may be all that shows a pause.
+  const lastKnown = isLeft(rendered) ? { manager, owner, objects: [], paused: standing.length > 0 } : rendered.right;
+  const reminder = reminderFor(owner, lastKnown);
   const reminded = reminder && (yield* running(reminder, options));
   if (reminded?.state === "retry" && !isTerminating(owner))
     return { ...end, outcome: retry(reminded.cause, end.outcome) };
-  if (end.outcome.state !== "invalid" || standing.length > 0) return end;
-  const told = yield* reconciling(complaint(owner, manager, end.outcome), {
+  if (end.outcome.state !== "invalid") return end;
+  const told = yield* reconciling(complaint(owner, manager, end.outcome, !isLeft(rendered)), {
     ...options,
     objections: (plan) => contest.objections(plan, "complaint"),
   });
@@ -69,7 +71,7 @@ export function* previewing(
   options: ReconcileOptions,
 ): Machine<PassEnd> {
   if (!isLeft(rendered)) return yield* reconciling(withoutComplaint(rendered.right, owner), options, "preview");
-  return standingProblems(owner, undefined).length === 0 && mayGoUnrendered(owner)
+  return mayGoUnrendered(owner, undefined)
     ? yield* reconciling({ manager: managerOf(owner), owner, objects: [] }, options, "preview")
     : { outcome: invalid(rendered.left) };
 }

@@ -1,5 +1,5 @@
 // What a controller does for an owner that it has no valid spec for.
-import { isLeft } from "fp-ts/lib/Either.js";
+import { isRight } from "fp-ts/lib/Either.js";
 import type { Desired } from "../model/desired.js";
 import { MANAGER, PAUSED, SKIP_FINALIZE } from "../model/format.js";
 import { listAt, objectAt, stringAt, type JsonObject } from "../model/json/json.js";
@@ -12,7 +12,6 @@ import { refOf } from "../model/ref.js";
 import type { Plan, Step } from "../model/step.js";
 import { isPaused } from "./input/context.js";
 import { ownedFields } from "./rules/members/owned.js";
-import { pausedProblem } from "./tasks/problems.js";
 import { stepId } from "./tasks/step-id.js";
 import { addressOfRef } from "./tasks/steps.js";
 
@@ -25,13 +24,19 @@ export function managerOf(owner: ApiObject): string {
 }
 
 /**
- * The problems that forbid any write until a render says that they are over: a pause. It shows in the annotation of
- * `reminderFor`, in the last outcome, or after a restart in the conditions that were written.
+ * Whether the last render had `paused`. That shows in the annotation of `reminderFor`, in the last outcome, or after a
+ * restart in the conditions that were written.
  */
+function wasPaused(owner: ApiObject, previous: Outcome | undefined): boolean {
+  if (owner.metadata.annotations?.[PAUSED] !== undefined) return true;
+  return previous ? previous.problems.some(({ code }) => code === "paused") : hasReason(owner, "Paused");
+}
+
+/** The problems that last until a render says that they are over: a pause. */
 export function standingProblems(owner: ApiObject, previous: Outcome | undefined): readonly Problem[] {
-  if (owner.metadata.annotations?.[PAUSED] !== undefined) return [pausedProblem(refOf(owner))];
-  if (previous !== undefined) return previous.problems.filter(({ code }) => code === "paused");
-  return hasReason(owner, "Paused") ? [pausedProblem(refOf(owner))] : [];
+  if (!wasPaused(owner, previous)) return [];
+  const [cause, remedy] = ["it was paused when it was last rendered", "Mend its spec, or the render function."];
+  return [{ code: "paused", target: refOf(owner), cause, remedy }];
 }
 
 /**
@@ -59,12 +64,15 @@ function hasReason(owner: ApiObject, reason: string): boolean {
   return listAt(owner, "status", "conditions").some((each) => stringAt(each, "reason") === reason);
 }
 
-/** A teardown needs no render, unless it would skip a `finalize`. */
-export function mayGoUnrendered(owner: ApiObject): boolean {
+/** A teardown needs no render, unless it would skip a `finalize` or an undo, or ignore a pause. A person can waive all three. */
+export function mayGoUnrendered(owner: ApiObject, previous: Outcome | undefined): boolean {
+  if (!isTerminating(owner)) return false;
+  if (owner.metadata.annotations?.[SKIP_FINALIZE] === "true") return true;
   const records = readRecords(owner);
-  const hasFinalize = isLeft(records) || records.right.finalized.length > 0;
-  return isTerminating(owner) && (!hasFinalize || owner.metadata.annotations?.[SKIP_FINALIZE] === "true");
+  return isRight(records) && records.right.finalized.length === 0 && !wasPaused(owner, previous);
 }
+
+const KEPT = `Its deletion waits until the spec or the controller is mended. To delete it without its \`finalize\`, undos or pause, annotate it ${SKIP_FINALIZE}: "true".`;
 
 const STANDARD = { Ready: "False", Reconciling: "False", Stalled: "True" };
 
@@ -84,8 +92,11 @@ export function complaint(
   owner: ApiObject,
   manager: string,
   { errors: [{ object, field, cause }] }: Extract<Outcome, { state: "invalid" }>,
+  isRendered: boolean,
 ): Desired {
-  const message = asMessage(`The controller cannot act on it: ${[object, field, cause].filter(Boolean).join(": ")}`);
+  const error = asMessage(`The controller cannot act on it: ${[object, field, cause].filter(Boolean).join(": ")}`);
+  const isKept = !isRendered && isTerminating(owner) && hasFinalizer(owner);
+  const message = isKept ? `${error.replace(/\.$/, "")}. ${KEPT}` : error;
   const conditions = Object.entries(STANDARD).map(([type, status]) => ({ type, status, reason: REASON, message }));
   const status = statusBesides(owner, manager);
   const held = isTerminating(owner) && { finalize: { calls: ["none"] } };
