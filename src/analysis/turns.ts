@@ -1,11 +1,11 @@
 // What a controller goes by when it hands out the turns of `maxRestarting`.
 import { RESTART_TURN } from "../model/format.js";
-import { isTerminating, type ApiObject } from "../model/object.js";
+import type { ApiObject } from "../model/object.js";
 import type { Outcome } from "../model/outcome.js";
 
-/** Whether the owner counts towards the limit. */
+/** Whether the owner counts towards the limit. One that is being deleted does, since its pods may still be down. */
 export function hasTurn(owner: ApiObject): boolean {
-  return owner.metadata.annotations?.[RESTART_TURN] !== undefined && !isTerminating(owner);
+  return owner.metadata.annotations?.[RESTART_TURN] !== undefined;
 }
 
 /** Whether a pass with the turn `granted` would restart pods. */

@@ -72,7 +72,7 @@ function startPass(state: State, key: string, entry: queues.Entry, now: number):
     snapshot: wrap(isSuspect ? { ...state.cache, kinds: [] } : state.cache),
     previous,
     prepared: rendered?.owner === owner ? rendered.prepared : undefined,
-    turn: turnOf(state.turns, key, entry, owner),
+    turn: turnOf(state, key, entry, owner),
     status: version === entry.version ? entry.status : undefined,
     waitedMs: now - entry.since,
   };
@@ -104,7 +104,7 @@ export function onPassed(before: State, key: string, report: PassReport, now: nu
     ...latest,
     rendered: prepared && { owner, prepared },
     status,
-    upToDate: state.config.maxRestarting === undefined ? undefined : upToDateAfter(report, entry),
+    upToDate: state.config.maxRestarting === undefined ? undefined : upToDateAfter(state, report, entry),
     awaited: unseenWrites(state.cache, outcome),
   };
   const [queue, timers] = queues.end(state.queue, key, learnt, asQueued(report), asksMore, now);

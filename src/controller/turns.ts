@@ -3,14 +3,14 @@ import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
 import { awaitsTurn, hasTurn, isUpToDate } from "../analysis/turns.js";
 import { hash } from "../diff/hash/hash.js";
 import type { Turn } from "../model/desired.js";
-import { isTerminating, type ApiObject } from "../model/object.js";
+import type { ApiObject } from "../model/object.js";
 import { describe } from "../model/ref.js";
 import { erase, insert, lookup, scan, type SortedMap } from "../model/sorted-map.js";
 import { enqueue } from "./enqueue.js";
 import { hasListedOwners } from "./informers.js";
 import type { Next, PassReport } from "./protocol.js";
 import type { Entry } from "./queue.js";
-import { andThen, ownerIn, type State, type Turns } from "./state.js";
+import { andThen, ownerIn, servedBy, type State, type Turns } from "./state.js";
 
 export const keysOf = (map: SortedMap<unknown>): string[] => Array.from(scan(map), ({ key }) => key);
 
@@ -18,20 +18,20 @@ export function turnsInUse({ granted, held }: Turns): Set<string> {
   return new Set([...keysOf(granted), ...keysOf(held)]);
 }
 
-/** A new default in the CRD changes an owner's spec without a new generation, and that is an upgrade too. */
-function specOf({ metadata, spec }: ApiObject): string | undefined {
+/** Two upgrades need no new process: a new default in the CRD, and a label that selects another render function. */
+function inputOf({ config }: State, owner: ApiObject): string | undefined {
   // A spec may be nested more deeply than the stack allows.
-  return toUndefined(tryCatch(() => hash([metadata.uid ?? null, spec ?? null])));
+  return toUndefined(tryCatch(() => hash([owner.metadata.uid ?? null, owner.spec ?? null, servedBy(config, owner)])));
 }
 
-/** Code cannot change within a process, so once an owner is up to date, no later restart of it is for new code. */
-export function turnOf({ granted }: Turns, key: string, { upToDate }: Entry, owner: ApiObject): Turn {
-  if (upToDate !== undefined && upToDate === specOf(owner)) return "unneeded";
-  return lookup(granted, key) === undefined ? "withheld" : "granted";
+/** Once an owner is up to date, no later restart of it with the same spec and render function is for new code. */
+export function turnOf(state: State, key: string, { upToDate }: Entry, owner: ApiObject): Turn {
+  if (upToDate !== undefined && upToDate === inputOf(state, owner)) return "unneeded";
+  return lookup(state.turns.granted, key) === undefined ? "withheld" : "granted";
 }
 
-export function upToDateAfter({ outcome, owner }: PassReport, { upToDate }: Entry): string | undefined {
-  return isUpToDate(outcome) ? specOf(owner) : upToDate;
+export function upToDateAfter(state: State, { outcome, owner }: PassReport, { upToDate }: Entry): string | undefined {
+  return isUpToDate(outcome) ? inputOf(state, owner) : upToDate;
 }
 
 export function turnsAtStart(turns: Turns, key: string): Turns {
@@ -45,7 +45,7 @@ export function turnsAtEnd(state: State, key: string, entry: Entry, report: Pass
   const isOver = lookup(granted, key) === "used" && report.outcome.state !== "retry" && !(owner && hasTurn(owner));
   const waits = awaitsTurn(report.outcome) && (isOver || lookup(granted, key) === undefined);
   return {
-    granted: isOver || (owner && isTerminating(owner)) ? erase(granted, key) : granted,
+    granted: isOver ? erase(granted, key) : granted,
     held,
     waiting: waits ? insert(waiting, key, lookup(waiting, key) ?? now) : erase(waiting, key),
   };

@@ -80,6 +80,36 @@ it("lets a change of spec through at once, and passes on the turn of an owner th
   expect(images().map(String).toSorted()).toEqual(["bad", "old", "old", "old", "old", "own"]);
 });
 
+it("keeps the turn of a deleted owner taken until that owner is gone", async () => {
+  const { cluster, clock, start, images } = await fleet();
+  const render = (owner: any) => ({ ...version("bad")(owner), finalize: { calls: ["backup"] } });
+  let canBackUp = false;
+  await start({ render, calls: { backup: () => canBackUp || JSON.parse("{") }, maxRestarting: 1 });
+  await clock.advance(5000);
+  const holder = NAMES[images().indexOf("bad")]!;
+  const bad = () => images().filter((each) => each === "bad").length;
+  cluster.delete(app(holder));
+  await clock.advance(10_000);
+  expect([images().length, bad()]).toEqual([7, 1]);
+  canBackUp = true;
+  await clock.advance(120_000);
+  expect([cluster.get(app(holder)), images().length, bad()]).toEqual([undefined, 6, 1]);
+});
+
+it("makes owners take turns when a label moves them to another render function", async () => {
+  const { cluster, clock, start, images } = await fleet();
+  const labels = { track: "new" };
+  const kinds = [
+    { kind: APP, selector: labels, render: version("bad") },
+    { kind: APP, render: version("old") },
+  ];
+  await start({ kinds, maxRestarting: 2 });
+  await clock.advance(5000);
+  for (const name of NAMES) cluster.apply({ ...app(name), metadata: { name, labels } });
+  await clock.advance(10_000);
+  expect(images().filter((each) => each === "bad")).toHaveLength(2);
+});
+
 it("makes owners take turns when a new default in their CRD changes their pods", async () => {
   const { cluster, clock, start, images } = await fleet();
   const replica = await start({ render: version("old"), maxRestarting: 2 });
