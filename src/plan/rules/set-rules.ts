@@ -12,6 +12,6 @@ export { ownerSalt } from "./owner-salt.js";
 export { inventory } from "./removals/inventory.js";
 export { unfinishedReplacements } from "./replacements.js";
 export { secretFields } from "./secret-fields.js";
-export { claimsDuringTeardown, claimsOutliveSet } from "./stateful-claims.js";
+export { claimsOfUnwanted, claimsOutliveSet } from "./stateful-claims.js";
 
 export { waits } from "./waits.js";

@@ -3,22 +3,23 @@ import { right } from "fp-ts/lib/Either.js";
 import { setOf } from "../../model/format.js";
 import { NONE, stringAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject, type OwnerReference } from "../../model/object.js";
-import { identityOf, keyOf } from "../../model/ref.js";
+import { sortedBy } from "../../model/order.js";
+import { identityOf, keyOf, parseKey } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
 import { targetOf, type Member } from "../input/member.js";
 import { isOnRecord } from "../input/owner.js";
 import { readinessOf } from "../readiness/index.js";
-import { observe } from "../tasks/observation.js";
+import { observe, type Observation } from "../tasks/observation.js";
 import { unknownProblem } from "../tasks/problems.js";
-import { remember } from "../tasks/recording.js";
+import { remember, type Recording } from "../tasks/recording.js";
 import { combine, edge, result, type Result } from "../tasks/result.js";
 import { addressOf, patchStep } from "../tasks/steps.js";
 import { creates, hasSteps, newTask, type Task } from "../tasks/task.js";
 import { liveOf, type Facts, type MemberRule, type SetRule } from "./facts.js";
-import { capacityOf, CLAIM, claimsOf, sizeOf } from "./members/claims.js";
+import { capacityOf, CLAIM, claimsOf, nameOf, sizeOf } from "./members/claims.js";
 import { mayRecreate } from "./members/replace.js";
 import { deletesClaims, growStep, isStatefulSet, templatesOf } from "./members/stateful-sets.js";
-import { statusCount } from "./workloads.js";
+import { selectorOf, statusCount } from "./workloads.js";
 
 interface Claims {
   readonly claims: readonly ApiObject[];
@@ -81,7 +82,9 @@ export const statefulClaims: MemberRule = (member, facts) => {
   if (!isStatefulSet(member) || templatesOf(member.manifest).length === 0) return result();
   const [set, write] = [liveOf(member, facts), facts.writes.get(member)];
   const onRecord = result({ records: [remember({ claimsOf: [keyOf(member)] })] });
-  const isGrowing = write?.steps.some(({ target }) => target.kind === CLAIM.kind) === true;
+  const isGrowing =
+    write?.steps.some(({ target }) => target.kind === CLAIM.kind) === true ||
+    (creates(write) && hasSmallerTemplate(set, member));
   const wasOnRecord = facts.owner.records.claimsOf.includes(keyOf(member));
   const mayNameIt = deletesClaims(member.manifest) || (set !== undefined && deletesClaims(set));
   if (!isGrowing && !mayNameIt && !wasOnRecord)
@@ -94,9 +97,26 @@ export const statefulClaims: MemberRule = (member, facts) => {
   const isSeen = statusCount(set, "observedGeneration") === set.metadata.generation;
   const tasks = isSeen ? disowning(set, claims, facts) : NONE;
   const isDone = isSeen && unknown === undefined && tasks.length + growth.unready.length + growth.records.length === 0;
-  const observed = claims.flatMap((claim) => observe(identityOf(claim), [claim], facts.view));
-  return isDone ? result({ observed }) : combine([onRecord, growth, result({ tasks })]);
+  return isDone
+    ? result({ observed: observedClaims(set, claims, facts) })
+    : combine([onRecord, growth, result({ tasks })]);
 };
+
+/** Until it is gone, such a StatefulSet can make a small claim that no pass has seen. */
+function hasSmallerTemplate(set: ApiObject | undefined, { manifest }: Member): boolean {
+  return templatesOf(set).some((old) =>
+    templatesOf(manifest).some((next) => nameOf(next) === nameOf(old) && sizeOf(old) < sizeOf(next)),
+  );
+}
+
+/** Only a list shows a claim that was made after the others were read. */
+function observedClaims(set: ApiObject, claims: readonly ApiObject[], { view }: Facts): readonly Observation[] {
+  const [{ namespace }, matchLabels] = [identityOf(set), selectorOf(set)];
+  const byName = claims.flatMap((claim) => observe(identityOf(claim), [claim], view));
+  if (view.unlisted(CLAIM, "v1", namespace, matchLabels) !== undefined) return byName;
+  const listed = sortedBy(view.select(CLAIM, namespace, matchLabels), ({ metadata }) => metadata.name);
+  return [...byName, ...observe({ ...CLAIM, namespace, matchLabels }, listed, view)];
+}
 
 /** Whether its claims come from before this owner, whose record cannot say that they have grown. */
 function inheritsClaims(member: Member, write: Task, facts: Facts): boolean {
@@ -144,6 +164,17 @@ function latecomers(member: Member, set: ApiObject, facts: Facts): Result {
   return small.length === 0 ? result() : result({ tasks, records: [remember({ claimsOf: [keyOf(member)] })] });
 }
 
-/** A deleted owner wants no members, and its teardown still has to know which StatefulSets had claims. */
-export const claimsDuringTeardown: SetRule = ({ owner }) =>
-  result({ records: isTerminating(owner.object) ? [remember({ claimsOf: owner.records.claimsOf })] : NONE });
+/**
+ * Keeps the records of StatefulSets that are not wanted. A deleted owner's teardown has to know which had claims. And a plan
+ * that is held in any part, as by an empty render, does not show that a StatefulSet has left the spec.
+ */
+export const claimsOfUnwanted: SetRule = ({ owner, wanted }) => {
+  if (isTerminating(owner.object)) return result({ records: [remember({ claimsOf: owner.records.claimsOf })] });
+  const claimsOf = owner.records.claimsOf.filter((key) => {
+    const identity = parseKey(key);
+    return identity !== undefined && !wanted.has(identity);
+  });
+  const untilGone: Recording = ({ blocked }) =>
+    blocked.length > 0 ? remember({ claimsOf }) : { before: { claimsOf } };
+  return result({ records: claimsOf.length === 0 ? NONE : [untilGone] });
+};
