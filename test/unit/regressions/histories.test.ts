@@ -1,6 +1,9 @@
 // Each of these histories broke a law, and is played with the parts that it was found with.
 import { expect, test } from "vitest";
 import { checkBatch, type Case } from "../../property/batches.js";
+import { configMap, deployment } from "../../support/manifests.js";
+import { memoryBackend } from "../../support/memory.js";
+import { World } from "../../support/world.js";
 
 async function holds({ setup, schedule }: Case): Promise<void> {
   expect((await checkBatch(setup, [schedule])).schedules).toBe(1);
@@ -39,5 +42,40 @@ test("a claim that the old StatefulSet makes just before its replacement is grow
         passes: [[{ kind: "meddling", on: "read", at: 0, act: "scale", object: 2 }]],
         recovers: true,
       },
+    ],
+  }));
+
+test("a ConfigMap stays while an ignored path names it, and goes once the path is no longer ignored", async () => {
+  const world = await World.start(memoryBackend());
+  const web = (name: string, annotations = {}) =>
+    deployment("web", { metadata: { annotations }, pod: { volumes: [{ name: "v", configMap: { name } }] } });
+  await world.converge([configMap("old"), web("old")]);
+  const outcome = await world.reconcile([
+    configMap("new"),
+    web("new", { "kubeplan/ignore": "spec.template.spec.volumes" }),
+  ]);
+  expect(outcome.problems).toMatchObject([
+    { code: "still-needed", target: { name: "old" }, cause: expect.stringContaining("ignored") },
+  ]);
+  await world.converge([configMap("new"), web("new")]);
+  await world.expectGone(configMap("old"));
+});
+
+test("a ConfigMap stays while the live template of a create-only Deployment names it", () =>
+  holds({
+    setup: { world: "plain", parts: ["settings", "web", "stamp", "rbac"], kind: "App", mode: "caching" },
+    schedule: [
+      {
+        change: {
+          spec: {
+            parts: { settings: 2, web: 2, stamp: 0 },
+            choice: ["rbac", "adopt"],
+            policy: { recreate: true, deadlineMs: 0 },
+          },
+        },
+        passes: [[{ kind: "event", name: "the pull secret is deleted", on: "write", at: 0 }]],
+        recovers: false,
+      },
+      { change: { spec: { parts: { web: 3, rbac: 1 }, choice: ["web", "create-only"] } }, passes: [], recovers: true },
     ],
   }));
