@@ -79,3 +79,21 @@ test("a ConfigMap stays while the live template of a create-only Deployment name
       { change: { spec: { parts: { web: 3, rbac: 1 }, choice: ["web", "create-only"] } }, passes: [], recovers: true },
     ],
   }));
+
+test("calls that derive omits while the database is unready do not restart it for ever", () =>
+  holds({
+    setup: { world: "all", mode: "reading", kind: "Fleet" },
+    schedule: [
+      { change: { spec: { parts: { database: 0, config: 0, restarts: 3, users: 4 } } }, passes: [], recovers: false },
+    ],
+  }));
+
+test("the anchor stays while derive waits for the database", () =>
+  holds({
+    setup: { world: "pods", mode: "caching", kind: "App", parts: ["users", "connection", "database"] },
+    schedule: [
+      { change: { spec: { parts: { users: 0, database: 1 } } }, passes: [], recovers: true },
+      { change: { deletion: "Orphan" }, passes: [], recovers: true },
+      { change: { spec: { parts: { users: 4, database: 2 } } }, passes: [], recovers: true },
+    ],
+  }));

@@ -15,12 +15,14 @@ import { liveOf, type Facts, type SetRule } from "../facts.js";
 import { addressOfSecret } from "./steps.js";
 
 export const recordCalls: SetRule = (facts) => {
-  const { derived, owner } = facts;
+  const { derived, owner, desired, hasLastWork } = facts;
   const { calls: recorded, finalized } = owner.records;
-  if (derived.calls.length + recorded.length === 0 && !finalized.includes(UNDO)) return result();
+  // The anchor is also made for a call that `derive` takes back on learning what this plan changes.
+  const isAnchored = finalized.includes(UNDO) || (hasLastWork && desired.finalize === undefined);
+  if (derived.calls.length + recorded.length === 0 && !isAnchored) return result();
   // What `derive` returns without its answers may be wrong.
   const calls = derived.unknown === undefined ? [...recordsOfWanted(facts).values(), ...lostRecords(facts)] : recorded;
-  const mayUndo = [...calls, ...recorded].some(({ undo }) => undo) || (finalized.includes(UNDO) && isUnsettled(facts));
+  const mayUndo = [...calls, ...recorded].some(({ undo }) => undo) || (isAnchored && isUnsettled(facts));
   const records = [
     {
       throughout: { calls, finalized: mayUndo ? [UNDO] : NONE },
@@ -60,13 +62,13 @@ function lostRecords(facts: Facts): readonly RecordedCall[] {
 }
 
 /**
- * Members lose their ownerReferences with the first undo, and get them back after the last. That makes a Deployment unready
- * for a moment, which could take away a call that depends on it, and so on for ever.
+ * Members lose their ownerReferences with the first undo, and get them back after the last. That makes a workload unready
+ * for a while, which could take away a call that depends on it, and so on for ever.
  */
-function isUnsettled({ written, wanted }: Facts): boolean {
+function isUnsettled({ written, wanted, derived }: Facts): boolean {
   const isUnobserved = ({ stored }: Member): boolean =>
     (numberAt(stored, "status", "observedGeneration") ?? Infinity) < (stored?.metadata.generation ?? 0);
-  return written.some(hasSteps) || wanted.values().some(isUnobserved);
+  return derived.foundUnready || written.some(hasSteps) || wanted.values().some(isUnobserved);
 }
 
 function clearForgotten(known: readonly CallName[], facts: Facts): Result {
