@@ -15,14 +15,16 @@ import { judgeReadiness } from "../input/callbacks.js";
 import { isPaused } from "../input/context.js";
 import { latest, ownerChangedAt, withDeadline } from "../input/deadline.js";
 import { resolveRef } from "../input/refs.js";
-import { COMPLETED_BEFORE } from "../readiness/verdicts.js";
+import { COMPLETED_BEFORE, holds } from "../readiness/verdicts.js";
 import { observe, type Observation } from "../tasks/observation.js";
 import { notReadyProblem } from "../tasks/problems.js";
 import { combine, edge, result, type Edge, type Result } from "../tasks/result.js";
 import { sortByNeeds } from "../tasks/sort.js";
-import type { Task } from "../tasks/task.js";
+import { creates, type Task } from "../tasks/task.js";
 import { hasFinished, type Facts, type SetRule } from "./facts.js";
+import { isStatefulSet } from "./members/stateful-sets.js";
 import { scopeKey } from "./removals/inventory.js";
+import { podsOf } from "./workloads.js";
 
 interface Place {
   readonly identity: Identity;
@@ -86,7 +88,11 @@ function afterDependencies(queue: readonly Place[], needs: Needs): readonly Plac
 
 function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, facts: Facts): Result {
   const refs = new Map(members.map((ref) => [keyOf(resolveRef(ref, facts)), ref]));
-  const places = [...refs.values()].flatMap((ref) => placeOf(resolveRef(ref, facts), ref.apiVersion, facts));
+  const found = [...refs.values()].flatMap((ref) => placeOf(resolveRef(ref, facts), ref.apiVersion, facts));
+  // A first install has no turns, and reads no pods.
+  const places = found.some(({ live }) => live !== undefined)
+    ? found.map((place) => (runsOrphaned(place, facts) ? { ...place, readiness: ORPHANS_READY, isUp: true } : place))
+    : found;
   const unready = places.filter(({ readiness }) => readiness.state !== "current");
   const queue = afterDependencies(
     places.filter(({ isUp, task }) => isUp && task !== undefined),
@@ -134,6 +140,23 @@ function placeOf(identity: Identity, apiVersion: string, facts: Facts): readonly
   const readiness = judged === undefined || isLeft(judged) ? absent : judged.right;
   const isUp = readiness.state === "current" || (live !== undefined && wasReady(live, facts));
   return [{ identity, apiVersion, live, readiness, isUp, errors: judged && isLeft(judged) ? judged.left : NONE, task }];
+}
+
+const ORPHANS_READY: Readiness = {
+  state: "current",
+  message: "it does not exist, and the pods that it left are ready",
+};
+
+/** A StatefulSet that somebody has deleted without its pods adopts them when it is created, and may restart them. */
+function runsOrphaned({ identity, live, task }: Place, { wanted, owner, view }: Facts): boolean {
+  const set =
+    live === undefined && creates(task) && isStatefulSet(identity) ? wanted.get(identity)?.manifest : undefined;
+  // A replacement of ours has had its turn.
+  if (set === undefined || owner.records.replacing.some(({ key }) => key === keyOf(identity))) return false;
+  const orphans = podsOf(set, identity.namespace, view).pods.filter(
+    ({ metadata }) => metadata.name.replace(/-\d+$/, "") === identity.name && !metadata.ownerReferences?.length,
+  );
+  return orphans.length > 0 && orphans.every((pod) => holds(pod, "Ready") && !isTerminating(pod));
 }
 
 /** Any write to a Deployment's annotations raises its generation, and makes it unready until its controller has looked. */

@@ -97,3 +97,21 @@ test("the anchor stays while derive waits for the database", () =>
       { change: { spec: { parts: { users: 4, database: 2 } } }, passes: [], recovers: true },
     ],
   }));
+
+test("a StatefulSet whose orphaned pods are ready is created only in its turn", () =>
+  holds({
+    setup: {
+      world: "pods",
+      mode: "caching",
+      kind: "Fleet",
+      parts: ["database", "upkeep", "pace", "downgrade", "rollout", "connection", "fragment"],
+    },
+    schedule: [
+      { change: { spec: { parts: { rollout: 1, database: 2 } } }, passes: [], recovers: true },
+      {
+        change: { spec: { parts: { rollout: 3, database: 1 } } },
+        passes: [[{ kind: "meddling", on: "write", at: 3, act: "orphan", object: 2 }]],
+        recovers: true,
+      },
+    ],
+  }));
