@@ -39,9 +39,13 @@ export function applyRules(
     removals: NONE,
     finished: NOTHING_FINISHED,
   });
-  for (const { members = NONE, set = NONE } of phases) {
+  for (const { writer, members = NONE, set = NONE } of phases) {
     const [forMembers, forSet] = [facts, evaluation.forSet(facts)];
-    const ofMembers = combine(evaluation.applyToMembers(members, forMembers, links, index));
+    const ofMembers = combine(
+      [writer ? [writer] : NONE, members].flatMap((rules) =>
+        evaluation.applyToMembers(rules, forMembers, links, index),
+      ),
+    );
     const ofSet = combine(set.map((rule) => rule(forSet)));
     index(ofSet);
     facts = factsOf(facts, evaluation, links, after(facts, combine([ofMembers, ofSet])));

@@ -17,11 +17,13 @@ import * as setRules from "./rules/set-rules.js";
 import { sourcesWithWorkload } from "./rules/sources-with-workload.js";
 import { turns } from "./rules/turns.js";
 
-/**
- * A rule sees the results of earlier phases. A member rule also finds in `writes` the tasks that have been returned so
- * far in its own phase, which include those of the members that its member has a hard edge to.
- */
+/** A rule sees the results of earlier phases. */
 export interface Phase {
+  /**
+   * The one rule that returns the members' writes. It meets every member before another rule meets any, and finds in
+   * `writes` its own tasks so far, which include those of the members that its member has a hard edge to.
+   */
+  readonly writer?: MemberRule;
   readonly members?: readonly MemberRule[];
   readonly set?: readonly SetRule[];
 }
@@ -30,7 +32,7 @@ export const PHASES: readonly Phase[] = [
   // What is no longer wanted. A stamp has to know whether its source is being deleted.
   { set: [derivedObjects, prune] },
   // What is wanted.
-  { members: [writeMember], set: [ownerFragment, earlierRuns] },
+  { writer: writeMember, set: [ownerFragment, earlierRuns] },
   // Leftovers, unless a wanted object will make or name them.
   { set: [sweep] },
   // Calls come after the members that they need, and before those members go.

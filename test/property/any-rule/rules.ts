@@ -95,13 +95,14 @@ function resultOf({ reads, says }: RuleSpec, facts: Facts, member?: any): Result
 
 /** kubeplan's own phases, with these rules among them. */
 export function phasesWith(specs: readonly RuleSpec[]): Phase[] {
-  return PHASES.map(({ members = [], set = [] }, index) => {
+  return PHASES.map(({ writer, members = [], set = [] }, index) => {
     const here = (shape: string) => specs.filter((spec) => spec.phase === index && spec.shape === shape);
     const forMembers = here("member").map(
       (spec) => (member: any, facts: Facts) =>
         (spec.only ?? member.index) === member.index ? resultOf(spec, facts, member) : result(),
     );
     return {
+      writer,
       members: [...members, ...forMembers],
       set: [...set, ...here("set").map((spec) => (facts: Facts) => resultOf(spec, facts))],
     };
