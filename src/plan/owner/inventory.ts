@@ -1,12 +1,11 @@
 // The reads that must pass before the inventory forgets a kind or a namespace.
-import { PART_OF } from "../../model/format.js";
 import { sorted } from "../../model/json/json.js";
 import { groupBy } from "../../model/order.js";
 import type { Records } from "../../model/record-table.js";
 import { formatGroupKind, identityOf } from "../../model/ref.js";
 import { isImplied } from "../input/owner.js";
 import type { Facts } from "../rules/facts.js";
-import { scopeKey, type InventoryScope } from "../rules/removals/inventory.js";
+import { listOf, scopeKey, type InventoryScope } from "../rules/removals/inventory.js";
 import { verifyStep } from "../tasks/steps.js";
 import type { UnorderedStep } from "../tasks/task.js";
 
@@ -30,14 +29,8 @@ export function inventoryProofs(scopes: readonly InventoryScope[], facts: Facts)
     const { type, namespace } = scope;
     if (type === undefined) return [];
     const key = scopeKey(scope);
-    const list = {
-      apiVersion: type.apiVersion,
-      kind: type.kind,
-      ...(namespace && { namespace }),
-      matchLabels: { [PART_OF]: owner.setId },
-    };
     const accounted = sorted(staying.get(key)?.map(({ name }) => name) ?? []).map((name) => ({ name }));
     const reason = `check that no stale ${type.kind} is left${namespace && ` in ${namespace}`}`;
-    return verifyStep({ key, target: owner.target, kind: type }, list, accounted, reason);
+    return verifyStep({ key, target: owner.target, kind: type }, listOf(type, namespace, owner), accounted, reason);
   });
 }

@@ -5,6 +5,7 @@ import type { Kind } from "../../../model/kinds/kind.js";
 import { isTerminating } from "../../../model/object.js";
 import { sortedBy } from "../../../model/order.js";
 import { formatGroupKind, parseGroupKind, type GroupKind, type Identity } from "../../../model/ref.js";
+import type { VerifyStep } from "../../../model/step.js";
 import type { Unknown } from "../../../snapshot/view.js";
 import type { PlanInput } from "../../input/context.js";
 import { inventoryCovering, isImplied, type Owner } from "../../input/owner.js";
@@ -41,6 +42,11 @@ export function inventoryScopes({ owner, view, wanted }: PlanInput): InventorySc
 
 export function scopeKey(scope: Omit<Identity, "name">): string {
   return `${formatGroupKind(scope)}/${scope.namespace === "" ? "" : `${scope.namespace}/`}*`;
+}
+
+/** The list that finds the set's members of one kind in one namespace. */
+export function listOf({ apiVersion, kind }: Kind, namespace: string, owner: Owner): VerifyStep["scope"] {
+  return { apiVersion, kind, ...(namespace && { namespace }), matchLabels: { [PART_OF]: owner.setId } };
 }
 
 /**

@@ -19,6 +19,7 @@ import type { Facts } from "../facts.js";
 import { isProvenMember } from "../members/claim.js";
 import { missingFieldsProblem } from "../members/missing-fields.js";
 import { isRestoredMember, looksRestored } from "../members/restored.js";
+import { checkingContainers } from "./containers.js";
 import { foreignReferences } from "./other-owners.js";
 import { deletion, release, removal, spareShared, type Removals } from "./removal.js";
 import { tearDown } from "./teardown.js";
@@ -34,7 +35,7 @@ export function prune(input: Facts): Result {
   )(unwanted.filter((live) => missingFieldsProblem(live, input) === undefined));
   const decided = isTerminating(input.owner.object) ? tearDown(members, input) : leave(members, input);
   const notes = decided.notes.concat(strangers.filter((live) => mayBeMember(live, input)).map(unprovenNote));
-  const tasks = unjudged.concat(decided.tasks);
+  const tasks = unjudged.concat(checkingContainers(decided.tasks, input));
   const whileHeld: Recording = ({ goesAhead }) =>
     remember(
       inventoryCovering(
