@@ -196,4 +196,45 @@ export const FOUND_FAULTS: Readonly<Record<string, FoundFault>> = {
     law: "keeps-data",
     example: [to({ database: 3, adoption: 1 }), to({ database: 3, adoption: 1, replacement: 2 }), to({})],
   },
+  "namespace-pruned-around-unseen-claim": {
+    law: "keeps-data",
+    mode: "caching",
+    kind: "Fleet",
+    example: [
+      { change: { spec: { parts: { annex: 0 }, policy: { recreate: true } } }, passes: [], recovers: true },
+      { change: { spec: { parts: { annex: 3, widget: 1, remote: 1 } } }, passes: [], recovers: true },
+      {
+        change: { spec: { parts: { widget: 2, remote: 0 }, policy: { adopt: true, recreate: true } } },
+        passes: [[{ kind: "lagging-cache", behind: 8 }]],
+        recovers: false,
+      },
+    ],
+  },
+  "orphaned-member-never-had-a-reference": {
+    law: "keeps-data",
+    mode: "caching",
+    kind: "App",
+    example: [
+      {
+        change: { spec: { parts: { database: 1, volumes: 3, backup: 1 } } },
+        passes: [[{ kind: "frequent-passes" }]],
+        recovers: false,
+      },
+      {
+        change: { spec: { parts: { database: 1 } } },
+        passes: [[{ kind: "time-passes", on: "write", at: 4, hours: 9600 }]],
+        recovers: false,
+      },
+      { change: { deletion: "Orphan" }, passes: [], recovers: true },
+    ],
+  },
+  "orphan-deletion-behind-a-lagging-cache": {
+    law: "keeps-data",
+    mode: "caching",
+    kind: "Fleet",
+    example: [
+      { change: { spec: { parts: { certificates: 2 } } }, passes: [], recovers: true },
+      { change: { deletion: "Orphan" }, passes: [[{ kind: "lagging-cache", behind: 1 }]], recovers: true },
+    ],
+  },
 };

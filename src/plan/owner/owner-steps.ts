@@ -72,7 +72,7 @@ export function withOwnerSteps(facts: Facts, resolved: Resolution): Assembled {
   const refusal = failures.get(stepId("status", owner))?.rejection;
   const served = failures.has(stepId("fold", owner))
     ? entries
-    : withOrphanWitness(inServedVersions(entries, owner.kind, refusal, facts), facts);
+    : withOrphanWitness(inServedVersions(entries, owner.kind, refusal, facts), records.keepsFinalizer, facts);
   const checked = stopper === undefined ? checks : NONE;
   const fold = objection ? NONE : foldInto(served, owner, owner.object, facts);
   const opening = [checked.slice(1), checked.slice(0, 1), fold, widen ? [widen] : []];

@@ -27,6 +27,8 @@ export interface RecordSteps {
   readonly problem: Problem | undefined;
   /** Whether `narrow` lets the owner go. */
   readonly isLast: boolean;
+  /** Whether the owner has our finalizer once the plan has run. */
+  readonly keepsFinalizer: boolean;
   /** The bytes of annotations that the owner has to hold. */
   readonly size: number;
   /** The `managedFields` that the owner must have before the tasks run. */
@@ -78,7 +80,7 @@ export function recordSteps(facts: Facts, resolution: Resolution): RecordSteps {
   return {
     widen: widen?.step,
     size,
-
+    keepsFinalizer: finalizerAfter,
     managedFields: changes.find((each) => each.managedFields)?.managedFields ?? entriesOf(owner.object),
     isLast: deleting && !finalizerAfter && problem === undefined,
     problem,

@@ -29,14 +29,19 @@ const howItGoes = cacheable((member, facts) => {
   return canReferToOwner(member, facts) ? LINKED : TORN_DOWN;
 });
 
-/** The owner's `managedFields` with the witness, if we would delete members and none of them has an ownerReference to lose. */
-export function withOrphanWitness(entries: Entries, facts: Facts): Entries {
-  const { owner, manager, view, written } = facts;
-  const mayNeedIt = owner.exists && !isTerminating(owner.object) && (hasFinalizer(owner.object) || written.length > 0);
+/**
+ * The owner's `managedFields` with the witness. The members' references are no sure sign: some have none, a cache may
+ * lag, and garbage collection misses the kinds that it has yet to discover.
+ */
+export function withOrphanWitness(entries: Entries, willHaveFinalizer: boolean, facts: Facts): Entries {
+  const { owner, manager, view } = facts;
+  const mayNeedIt = owner.exists && !isTerminating(owner.object) && willHaveFinalizer;
   if (!mayNeedIt || (lists(entries, CONTROL) && lists(entries, ORPHAN))) return entries;
   // A cache may have stripped the entries, and writing ours alone would erase the others.
   if (!view.verbatim && entries.every((entry) => entry.manager === manager)) return entries;
-  if (!areSame(facts.eachMember(howItGoes), [TORN_DOWN])) return entries;
+  // An owner at rest is written for the witness alone only if no member has a reference to lose.
+  const isAtRest = hasFinalizer(owner.object) && facts.written.length === 0;
+  if (isAtRest && !areSame(facts.eachMember(howItGoes), [TORN_DOWN])) return entries;
   const witness = { "f:metadata": { "f:finalizers": { [ORPHAN]: {}, [CONTROL]: {} } } };
   const ours = entries.find((entry) => entry.manager === manager && entry.operation === "Update" && !entry.subresource);
   const blank = { manager, operation: "Update", apiVersion: owner.kind.apiVersion, fieldsType: "FieldsV1" } as const;

@@ -34,7 +34,9 @@ it("finds all that version 1 recorded when it leaves the spec", () => {
 
 it("plans the steps that version 1 planned, and simulates its plan", () => {
   const state = rightOf(snapshot(before));
-  expect(idsOf(planOf(desired, state, { now }))).toEqual(idsOf(firstPlan));
+  const [fence, ...rest] = idsOf(firstPlan);
+  const orphanWitness = "fold:App.kubeplan.test/shop/app";
+  expect(idsOf(planOf(desired, state, { now }))).toEqual([fence, orphanWitness, ...rest]);
   expect(idsOf(planOf(desired, applyPlan(state, firstPlan), { now }))).toEqual([]);
 });
 

@@ -350,10 +350,11 @@ describe("scheduling", () => {
       { onStep },
     );
     expect(events.map(({ action, result, ended, total }) => `${ended}/${total} ${action} ${result}`)).toEqual([
-      "1/4 confirm done",
-      "2/4 patch done",
-      "3/4 create failed",
-      "4/4 create skipped",
+      "1/5 confirm done",
+      "2/5 patch done",
+      "3/5 patch done",
+      "4/5 create failed",
+      "5/5 create skipped",
     ]);
   });
 
@@ -367,6 +368,6 @@ describe("scheduling", () => {
       concurrency: 1,
       sleep: (ms) => void (slept += ms),
     });
-    expect([verdict(outcome), slept, outcome.writes.length]).toEqual([["waiting", "not-ready web"], 700, 3]);
+    expect([verdict(outcome), slept, outcome.writes.length]).toEqual([["waiting", "not-ready web"], 700, 4]);
   });
 });
