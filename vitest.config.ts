@@ -3,6 +3,8 @@ import { defineConfig } from "vitest/config";
 
 const source = (path: string): string => fileURLToPath(new URL(`src/${path}`, import.meta.url));
 
+const LONG = "test/**/*.long.test.ts";
+
 export default defineConfig({
   resolve: {
     alias: [
@@ -15,9 +17,19 @@ export default defineConfig({
       // Unit tests mock no module, so they can share one load of the library.
       {
         extends: true,
-        test: { name: "unit", include: ["test/unit/**/*.test.ts"], isolate: false, testTimeout: 30_000 },
+        test: {
+          name: "unit",
+          include: ["test/unit/**/*.test.ts"],
+          exclude: [LONG],
+          isolate: false,
+          testTimeout: 30_000,
+        },
       },
-      { extends: true, test: { name: "property", include: ["test/property/**/*.test.ts"], testTimeout: 180_000 } },
+      {
+        extends: true,
+        test: { name: "property", include: ["test/property/**/*.test.ts"], exclude: [LONG], testTimeout: 180_000 },
+      },
+      { extends: true, test: { name: "long", include: [LONG], testTimeout: 600_000 } },
       {
         extends: true,
         test: { name: "cluster", include: ["test/cluster/**/*.test.ts"], testTimeout: 180_000, hookTimeout: 180_000 },

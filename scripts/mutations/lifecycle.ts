@@ -80,7 +80,7 @@ export const MUTATIONS: Mutations = {
     scenario("goes: Foreground"),
   ),
   requeue: edit("controller/queue.ts", "requeueMs === undefined ? undefined : now + requeueMs", "undefined", [
-    "property/whole.test",
+    "property/whole.long.test",
     "is requeued",
   ]),
   paused: edit("plan/guards/paused.ts", "isPaused(facts) ?", "false ?", scenario("a paused owner")),

@@ -2,7 +2,7 @@
 import { edit, type Mutation, type Mutations } from "../mutation.js";
 
 const unrecorded = (file: string, from: string, to = ""): Mutation =>
-  edit(file, from, to, ["any-rule.test", "replan equals plan"]);
+  edit(file, from, to, ["any-rule.long.test", "replan equals plan"]);
 
 export const MUTATIONS: Mutations = {
   "read-object": unrecorded("snapshot/view.ts", "this.#recorder?.object(identity);"),

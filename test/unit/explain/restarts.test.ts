@@ -1,4 +1,4 @@
-// What a plan and a preview say about running pods. test/property/restarts.test.ts checks the common kinds against pods.
+// What a plan and a preview say about running pods. test/property/restarts.long.test.ts checks the common kinds against pods.
 import { call, explain, explainPreview, type OwnerPreview } from "kubeplan";
 import { preview } from "kubeplan/run";
 import { converge, createCluster } from "kubeplan/testing";

@@ -53,7 +53,7 @@ const RELATIONS = Object.entries(relations).filter(([, each]) => typeof each ===
 
 const down: Send = async () => ({ status: 503, body: "" });
 
-/** The released blueprints cannot change, so safety.long.test.ts, database.test.ts and the scenarios reach these. */
+/** The released blueprints cannot change, so safety.long.test.ts, database.long.test.ts and the scenarios reach these. */
 const REACHED_ELSEWHERE = [
   "write-pending",
   "dependency-failed",

@@ -12,7 +12,7 @@ test("the site operator keeps every law on its own watches and timers", { timeou
 });
 
 test("so does the database operator", { timeout }, async () => {
-  expect((await checkController({ ...wholeDatabaseWorld(), runs: runs || 1, seed })).compared).toBeGreaterThan(0);
+  expect((await checkController({ ...wholeDatabaseWorld(), runs: runs || 2, seed })).compared).toBeGreaterThan(0);
 });
 
 /** Its watches of one resource stay open, and tell of no change. */
