@@ -70,7 +70,9 @@ export function afterEvent(
   const identity = identityOf(stub);
   const [held, edited] = [before.store.get(identity), withEvent(wrap(before), event, watch)];
   const cache = isLeft(edited) ? withEdits(before, [[identity, undefined]]) : asCache(edited.right);
-  const concerned = [held, cache.store.get(identity)].flatMap((each) => (each ? concernedBy(each, before.interests) : []));
+  const concerned = [held, cache.store.get(identity)].flatMap((each) =>
+    each ? concernedBy(each, before.interests) : [],
+  );
   return { cache, concerned, ...(isLeft(edited) && { unreadable: unreadableObject(stub, edited.left[0]) }) };
 }
 

@@ -41,7 +41,8 @@ export function fromKubeConfig(config: KubeConfig, https: Https): Send {
 /** client-node drops the fields that it does not know as it loads a file, so all that shows is a user without credentials. */
 function explained(reply: Reply, config: KubeConfig): Reply {
   const user = reply.status === 401 || reply.status === 403 ? config.getCurrentUser?.() : undefined;
-  const status = user && Object.entries(user).every(([field, value]) => field === "name" || !value) && parseJson(reply.body);
+  const status =
+    user && Object.entries(user).every(([field, value]) => field === "name" || !value) && parseJson(reply.body);
   if (!isObject(status)) return reply;
   const hint = "The kubeconfig's user has no credentials. If it has a tokenFile, use connect from kubeplan/operator";
   return { ...reply, body: JSON.stringify({ ...status, message: `${stringAt(status, "message")}. ${hint}` }) };

@@ -207,6 +207,5 @@ it(
     ]);
     // Three changes of the password, three users made and dropped, and a drain in two stages, with two crashes for each.
     expect(crashes.counts).toEqual({ call: 2 * (3 + 3 + 3 + 2), write: expect.toSatisfy((count) => count > 100) });
-    
   },
 );

@@ -18,7 +18,8 @@ export const UNSUPPORTED = words(`not if contains patternProperties dependencies
   unevaluatedItems unevaluatedProperties $dynamicRef`);
 
 /** The formats that the API server checks. It warns about any other. */
-export const FORMATS = words(`int32 int64 float double byte date date-time duration uri email hostname ipv4 ipv6 cidr mac
+export const FORMATS =
+  words(`int32 int64 float double byte date date-time duration uri email hostname ipv4 ipv6 cidr mac
   uuid password`);
 
 export const ANY_FIELDS = "x-kubernetes-preserve-unknown-fields";

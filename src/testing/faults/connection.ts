@@ -2,7 +2,13 @@
 import { parseJson, stringAt, type JsonObject } from "../../model/json/json.js";
 import type { Reply, Request, Send, StreamedReply } from "../../model/send.js";
 
-export const CONNECTION_FAULTS = ["watch-error", "watch-cut", "watch-throttled", "continue-expired", "etcd-restored"] as const;
+export const CONNECTION_FAULTS = [
+  "watch-error",
+  "watch-cut",
+  "watch-throttled",
+  "continue-expired",
+  "etcd-restored",
+] as const;
 
 export type ConnectionFault = (typeof CONNECTION_FAULTS)[number];
 
@@ -118,7 +124,12 @@ export class ConnectionTrouble {
   }
 
   /** As on a real server, a watch from a version that is yet to come brings nothing until its timeout. */
-  async *#relay(request: Request, body: AsyncIterable<string>, isAhead: boolean, watch: { ending?: ConnectionFault }): AsyncIterable<string> {
+  async *#relay(
+    request: Request,
+    body: AsyncIterable<string>,
+    isAhead: boolean,
+    watch: { ending?: ConnectionFault },
+  ): AsyncIterable<string> {
     try {
       for await (const each of body) if (!isAhead) yield each;
     } finally {

@@ -34,14 +34,19 @@ it.each<[string, (owner: any) => any, string]>([
   cluster.apply(app("a"));
   const text = await textOf(await start({ render }));
   const names = { errors: "reconcile_errors", terminal: "terminal_reconcile_errors", panics: "reconcile_panics" };
-  const counted = Object.entries(names).filter(([, name]) => !text.includes(`runtime_${name}_total{controller="app"} 0`));
+  const counted = Object.entries(names).filter(
+    ([, name]) => !text.includes(`runtime_${name}_total{controller="app"} 0`),
+  );
   expect(counted.map(([label]) => label).join(" ")).toBe(expected);
 });
 
 it("shows a stuck worker and those that wait for it, for each kind apart", async () => {
   const { cluster, clock, start } = setUp();
   for (const name of ["a", "b", "c"]) cluster.apply(app(name));
-  const kinds = [APP, { apiVersion: "v1", kind: "Secret" }].map((kind) => ({ kind, render: () => new Promise<never>(() => {}) }));
+  const kinds = [APP, { apiVersion: "v1", kind: "Secret" }].map((kind) => ({
+    kind,
+    render: () => new Promise<never>(() => {}),
+  }));
   const replica = await start({ kinds, workers: 1 });
   await clock.advance(3000);
   const text = await textOf(replica);

@@ -49,7 +49,8 @@ it("writes kubeplan/deletion, and by it deletes the members once the anchor is g
   ]);
 });
 
-const REPLACING = '{"v":1,"items":[{"key":"StatefulSet.apps/shop/db","pods":{"app":"db"},"stamps":[],"values":{"spec":{"replicas":3}}}]}';
+const REPLACING =
+  '{"v":1,"items":[{"key":"StatefulSet.apps/shop/db","pods":{"app":"db"},"stamps":[],"values":{"spec":{"replicas":3}}}]}';
 const CARRIED = '{"f:spec":{"f:replicas":{}}}';
 const db = (spec: object = {}) => recreating(statefulSet("db", { spec }));
 
