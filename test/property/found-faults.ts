@@ -237,4 +237,16 @@ export const FOUND_FAULTS: Readonly<Record<string, FoundFault>> = {
       { change: { deletion: "Orphan" }, passes: [[{ kind: "lagging-cache", behind: 1 }]], recovers: true },
     ],
   },
+  "job-runs-again-when-jobs-cannot-be-listed": {
+    law: "keeps-data",
+    mode: "reading",
+    example: [
+      { change: { spec: { parts: { database: 1, migration: 1 } } }, passes: [], recovers: true },
+      {
+        change: { spec: { parts: { database: 2, migration: 1 } } },
+        passes: [[{ kind: "forbidden", on: "read", at: 2 }]],
+        recovers: true,
+      },
+    ],
+  },
 };

@@ -93,10 +93,12 @@ function decideRunOnce(member: Member, stamps: StampValues, input: Facts): RunOn
   const { stored } = member;
   const isGone = (): boolean => (stored === undefined ? hasLeftTheSet(member, input) : isTerminating(stored));
   const same = recorded !== undefined && isRight(stamps) ? asSameRun(recorded, template, member, input) : undefined;
-  if (same !== undefined && isGone())
-    return { live: undefined, task: undefined, needsTeardown: false, notes: NONE, ran: same, isDone: true };
+  const done = { live: undefined, task: undefined, needsTeardown: false, notes: NONE, ran: same, isDone: true };
+  if (same !== undefined && isGone()) return done;
 
   const ready = decide(member, stamps, input);
+  // If Jobs cannot be listed, nothing shows that it has expired, but it must not run again.
+  if (same !== undefined && stored === undefined && creates(ready.task)) return done;
   const isComplete = ready.live !== undefined && holds(ready.live, "Complete") && !isTerminating(ready.live);
   if (isComplete && ready.task?.problem === undefined && !creates(ready.task))
     return { ...ready, ran: (choice(member.manifest, CREATE_ONLY) && recorded) || template, isDone: true };
