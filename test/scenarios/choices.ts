@@ -99,6 +99,18 @@ export function choices(scenario: Scenario): void {
       },
     );
 
+  scenario("once stamping has begun, every change that somebody else makes rolls the workload", async (world) => {
+    const source = await world.create(configMap("config", { a: "1" }));
+    const spec = { ...stamped(source, { assumeCurrent: true }), objects: [app] };
+    const stamps = new Set();
+    for (const a of "1234") {
+      await world.patch(source, { data: { a } });
+      await world.converge(spec);
+      stamps.add((await templateOf(world)).metadata.annotations.checksum);
+    }
+    expect(stamps.size).toBe(4);
+  });
+
   scenario("a source that changes as stamping begins still rolls the workload", async (world) => {
     await world.converge([configMap("config", { a: "1" }), app]);
     await world.converge(stamped(configMap("config", { a: "2" }), { assumeCurrent: true }));

@@ -77,9 +77,8 @@ function isAssumed(stamp: PlacedStamp, value: StampValue, stored: ApiObject, wor
   if (whole !== undefined && stamp.paths.every((path) => isAt(whole, path))) return true;
   const ours = partOwned(stored, [applyEntry(entriesOf(stored), input.manager) ?? NONE].flat(), workload.type);
   // Without our digest, those fields have only just been handed over from a retired manager.
-  const hasBegun = [["metadata", "annotations", DIGEST], stamp.paths[0] ?? NONE].every(
-    (path) => valueAt(ours, path) !== undefined,
-  );
+  const hasBegun =
+    stored.metadata.annotations?.[DIGEST] !== undefined && valueAt(ours, stamp.paths[0] ?? NONE) !== undefined;
   // Pods that a StatefulSet has left do not show who stamped them.
   const mayBeOurs =
     workload.stored === undefined && stamp.paths.some((path) => /^[\da-f]{32}$/.test(stringAt(stored, ...path) ?? ""));
