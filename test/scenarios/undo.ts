@@ -46,6 +46,16 @@ export function undo(scenario: Scenario): void {
     },
   );
 
+  scenario("a call with the same id and undo takes over what a renamed call has made", async (world) => {
+    const { outside, options } = await withUsers(world, "a");
+    const renamed = call("remake", { id: "a", input: { name: "a" }, after: [ref(server)], undo: "drop" });
+    const calls = { ...options.calls, remake: options.calls.make! };
+    await world.converge({ ...users(""), derive: () => [renamed] }, { ...options, calls });
+    expect([outside.take(), outside.things.size]).toEqual([["make a"], 1]);
+    await world.converge(users(""), { ...options, calls });
+    expect([outside.take(), outside.things.size]).toEqual([["drop a"], 0]);
+  });
+
   scenario("a member stays until the calls that come after it are undone", async (world) => {
     const { outside, options } = await withUsers(world, "ab");
     expect(verdict(await world.reconcile(users("ab", [settings]), options))).toEqual([

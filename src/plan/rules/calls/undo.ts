@@ -35,7 +35,10 @@ export const undoCalls: SetRule = (facts) => {
   const names = new Set(derived.unknown === undefined ? derived.calls.map(({ name }) => name) : NONE);
   const live = seen.state === "present" ? seen.object : undefined;
   const { left: done, right: open } = RA.partition((call: RecordedCall) => needsUndo(call, live))(leaving);
-  const { left: possible, right: hopeless } = RA.partition((call: RecordedCall) => isHopeless(call, facts))(open);
+  const successorOf = successorsAmong(open.length === 0 ? NONE : derived.calls);
+  const { left: ended, right: succeeded } = RA.partition((call: RecordedCall) => successorOf(call) !== undefined)(open);
+  const toHandOver = succeeded.filter((call) => storedCall(live, successorOf(call) ?? call).started === undefined);
+  const { left: possible, right: hopeless } = RA.partition((call: RecordedCall) => isHopeless(call, facts))(ended);
   const undos = possible
     .toSorted((one, other) => (other.undo?.order ?? 0) - (one.undo?.order ?? 0))
     .map((call, position) => ({ call, task: taskOf(call, position, live, facts) }));
@@ -44,6 +47,7 @@ export const undoCalls: SetRule = (facts) => {
     before: { calls: leaving },
     throughout: {
       calls: [
+        ...toHandOver,
         ...(doubt ? done.filter(({ name }) => !names.has(name)) : NONE),
         ...undos.flatMap(({ call, task }) => (goesAhead(task) ? NONE : call)),
       ],
@@ -65,6 +69,12 @@ export const undoCalls: SetRule = (facts) => {
     records: [whileHeld],
   });
 };
+
+/** A wanted call with the same `id` and `undo` stands for the same thing, which that undo would destroy. */
+function successorsAmong(wanted: Facts["derived"]["calls"]): (call: RecordedCall) => CallName | undefined {
+  const byUndo = new Map(wanted.map((call) => [callKey({ name: call.undo ?? "", id: call.id }), call]));
+  return ({ undo, id }) => undo && byUndo.get(callKey({ name: undo.name, id }));
+}
 
 /** Whether the teardown waits for the undos. It does not if the deletion orphans, or before `finalize` is done. */
 function isUndoing({ earlier }: Facts): boolean {
