@@ -227,4 +227,26 @@ export function undo(scenario: Scenario): void {
       }
     },
   );
+
+  for (const [method, read] of [
+    ["get", (live: Live) => live.get(ref(secret("supplied")))],
+    ["generated", (live: Live) => live.generated({ secret: "supplied", key: "password" })],
+  ] as const)
+    scenario(`a deleted owner's failing undo hides a supplied password that live.${method} read`, async (world) => {
+      const outside = new Outside();
+      await world.create(secret("supplied", { password: "UserHunter2Value" }));
+      const spec = { ...users("a"), derive: (live: Live) => (read(live), [user("a")]) };
+      const options = { ...BRIEFLY, calls: outside.calls };
+      await world.converge(spec, options);
+      await world.delete(world.owner);
+      const drop = () => Promise.reject(new Error("bad password UserHunter2Value"));
+      const { problems } = await world.reconcile(spec, { ...options, calls: { ...outside.calls, drop } });
+      expect(problems.map(({ cause }) => cause)).toContainEqual(expect.stringMatching(/bad password \*\*\*$/));
+      // Neither a mistake in `derive` nor what it asks for holds up the deletion.
+      const derive = (live: Live) => {
+        throw new Error(live.generated({ secret: "new", key: "password" }));
+      };
+      await untilGone(world, { ...spec, derive }, options);
+      expect([outside.things.size, await world.get(secret("new"))]).toEqual([0, undefined]);
+    });
 }

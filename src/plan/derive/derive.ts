@@ -61,9 +61,7 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
   ];
   const secrets =
     values.length === 0 ? NONE : secretsFor(withoutSupplied(values, checked, objects, context), others(), context);
-  const seenSecrets = [...asked.observed.flatMap(({ found }) => found), context.owner.object]
-    .filter((object) => isSecret(object) && object.metadata.name !== internalName(context.owner))
-    .concat(secrets, asSecret(asked.results));
+  const seenSecrets = secretsSeen(asked, context).concat(secrets, asSecret(asked.results));
   const awaitedCalls = wanted.calls.filter((call) => lacksResult(call) && asked.results.has(callKey(call)));
   const newValues = values.filter(({ isNew }) => isNew);
   const manifests = [...objects, ...secrets.map((object) => ({ object, place: GENERATED_PLACE })), ...wanted.manifests];
@@ -91,6 +89,22 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
     // `derive` may have thrown only because an object was not read yet, so its errors count once all are read.
     errors: asked.unknown.length > 0 ? NONE : [...new Set([...returned.errors, ...asked.errors])],
   };
+}
+
+/** A deleted owner wants nothing that `derive` returns, but the error of a last call may quote a Secret that it reads. */
+export function secretsOnly(context: Context): Derived {
+  const { desired, owner } = context;
+  const hasLastCall = owner.records.calls.some(({ undo }) => undo) || desired.finalize?.calls !== undefined;
+  if (desired.derive === undefined || !hasLastCall) return NOT_DERIVED;
+  const asked = new Questions(context, { entropy: "unused", changing: new IdentityMap() });
+  callDerive(asked, context);
+  return { ...NOT_DERIVED, secrets: secretsSeen(asked, context) };
+}
+
+function secretsSeen({ observed }: Questions, { owner }: Context): ApiObject[] {
+  return [...observed.flatMap(({ found }) => found), owner.object].filter(
+    (object) => isSecret(object) && object.metadata.name !== internalName(owner),
+  );
 }
 
 /** A Secret that the user has supplied is no member, unless the spec has a manifest for it too. */

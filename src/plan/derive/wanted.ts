@@ -8,12 +8,12 @@ import { isTerminating } from "../../model/object.js";
 import type { Readiness } from "../../model/readiness.js";
 import type { CheckedInput } from "../input/check.js";
 import type { Context, PlanInput } from "../input/context.js";
-import { NOT_DERIVED, type Derived } from "../input/derived.js";
+import type { Derived } from "../input/derived.js";
 import { anchorManifest, OBJECTS, partsLeft } from "../input/finalize.js";
 import type { Wanted } from "../input/member.js";
 import { isOwnerItself, type Owner } from "../input/owner.js";
 import { collectWanted, invalid } from "../input/wanted.js";
-import { derive, identityIn } from "./derive.js";
+import { derive, identityIn, secretsOnly } from "./derive.js";
 
 const NOTHING_CHANGES = new IdentityMap<Readiness>();
 
@@ -47,7 +47,7 @@ function whileDeleted(checked: CheckedInput, context: Context): PlanInput {
     partsLeft(context)[0] === OBJECTS
       ? checked.finalObjects.map((each) => markedFor(context.owner, runningOnce(each)))
       : [];
-  return extended(context, { derived: NOT_DERIVED, wanted: collectWanted([...fragments, ...final], context) });
+  return extended(context, { derived: secretsOnly(context), wanted: collectWanted([...fragments, ...final], context) });
 }
 
 /** So that a Job with a TTL is not made again, and one that has failed is run again once it is corrected. */
