@@ -5,6 +5,8 @@ import { objectAt, type JsonObject } from "./json/json.js";
 
 const MAX_MESSAGE = 800;
 const FRAGMENT = 6;
+/** A longer value is no password, and would make too large a pattern. */
+const MAX_PASSWORD = 512;
 const MASK = "***";
 
 /** Cutting or masking text can leave half of a character, which a server refuses. */
@@ -61,9 +63,39 @@ export function encodingsOf(text: string): string[] {
   return whole.length < FRAGMENT ? [] : forms.filter((form) => form !== text);
 }
 
+/** The percent-encoded parts of a URL, as they were before. */
+export function decodedParts(text: string): string[] {
+  const encoded = text.split(/[\s:@/?&=#;]/).filter((part) => /%[\dA-F]{2}/i.test(part));
+  const readings = encoded.flatMap((part) => [part, part.replaceAll("+", "%2B")]);
+  return [...new Set(readings.map((part) => new URLSearchParams(`part=${part}`).get("part") ?? ""))];
+}
+
+/** Whether quoting may cut a value into pieces that are too short for `withoutTexts` to find. */
+export function mayBeEscaped(value: string): boolean {
+  return value.length >= FRAGMENT && value.length <= MAX_PASSWORD && /[^\w.-]/.test(value);
+}
+
+/** Matches the value with any of its punctuation doubled, after backslashes, percent-encoded or as a JSON escape. */
+function howeverEscaped(value: string): RegExp | string {
+  if (value.length > MAX_PASSWORD) return value;
+  const eitherCase = (hex: string): string => hex.replaceAll(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
+  const pattern = value.replaceAll(/([^A-Za-z0-9])\1*/gu, (run, character: string) => {
+    const count = run.length / character.length;
+    if (character === "\\") return `(?:\\\\|%5[cC]){${count},${count * 8}}`;
+    const units = character.split("").map((unit) => unit.charCodeAt(0).toString(16).padStart(4, "0"));
+    const forms = [
+      eitherCase(bytesToHex(utf8ToBytes(character)).replaceAll(/../g, "%$&")),
+      units.map((unit) => `\\\\{1,4}u${eitherCase(unit)}`).join(""),
+      `\\\\{0,7}${units.map((unit) => `\\u${unit}`).join("")}`,
+    ];
+    return `(?:${forms.join("|")}){${count},${count * 2}}`;
+  });
+  return new RegExp(pattern, "g");
+}
+
 /** Masks the password of any URL, and these values where they stand whole, so that no word is hidden for resembling one. */
 export function withoutWhole(message: string, values: readonly string[]): string {
   const longestFirst = values.toSorted((one, other) => other.length - one.length);
-  const masked = longestFirst.reduce((text, value) => text.replaceAll(value, MASK), message);
+  const masked = longestFirst.reduce((text, value) => text.replaceAll(howeverEscaped(value), MASK), message);
   return masked.replaceAll(/(:\/\/[^\s:/@]*:)[^\s@]+@/g, `$1${MASK}@`);
 }

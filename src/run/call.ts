@@ -3,7 +3,7 @@ import { isLeft, type Either } from "fp-ts/lib/Either.js";
 import { asStorable, describeCall, encodePart, textsOf } from "../model/calls.js";
 import { NONE, own } from "../model/json/json.js";
 import type { HoldCode } from "../model/problem.js";
-import { encodingsOf, shortened, withoutTexts, withoutWhole } from "../model/redact.js";
+import { decodedParts, encodingsOf, mayBeEscaped, shortened, withoutTexts, withoutWhole } from "../model/redact.js";
 import type { CallStep } from "../model/step.js";
 import type { Machine } from "./machine.js";
 import type { RunOptions } from "./options.js";
@@ -33,9 +33,11 @@ export function* call(
   const subject = describeCall({ name, id });
   const answer = (yield { do: "call", name, argument: { id, input, value } }) as Either<string, unknown>;
   if (isLeft(answer)) {
-    const secrets = textsOf([input ?? null, value ?? null]).filter((text) => text !== id);
+    const given = textsOf([input ?? null, value ?? null]).filter((text) => text !== id);
+    const secrets = [...given, ...given.flatMap(decodedParts)];
     const text = withoutWhole(answer.left, [
       ...secretTexts,
+      ...secrets.filter(mayBeEscaped),
       ...secrets.flatMap(encodingsOf),
       ...secretTexts.flatMap(encodingsOf),
     ]);

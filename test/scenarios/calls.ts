@@ -264,4 +264,30 @@ export function calls(scenario: Scenario): void {
     ]);
     expect(outside.log).toEqual([]);
   });
+
+  scenario("a password is masked whole, however an error or the input has escaped it", async (world) => {
+    const password = `Xq7/rT9"wLm2+Zk8'v\\B4`;
+    const quoted = [
+      password,
+      JSON.stringify(password).slice(1, -1),
+      JSON.stringify(JSON.stringify(password)).slice(3, -3),
+      password.replaceAll("'", "''"),
+      password.replaceAll('"', '""'),
+      password.replaceAll("'", String.raw`\u0027`),
+      encodeURIComponent(password).replaceAll("%2F", "%2f"),
+    ];
+    const calls = { make: () => Promise.reject(new Error(quoted.join(" | "))) };
+    const supplied = await world.create(secret("supplied", { password }));
+    for (const inputOf of [
+      () => ({ password }),
+      () => ({ url: `pg://u:${encodeURIComponent(password)}@db` }),
+      (live: Live) => live.get(ref(supplied))?.metadata.name.length ?? 0,
+    ]) {
+      const { problems } = await world.reconcile(
+        { derive: (live: Live) => [call("make", { input: inputOf(live) })] },
+        { calls },
+      );
+      expect(problems.map(({ cause }) => cause.split("failed: ")[1])).toEqual([quoted.map(() => "***").join(" | ")]);
+    }
+  });
 }
