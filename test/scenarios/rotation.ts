@@ -1,5 +1,5 @@
 // A password that is changed inside a server, and one that the user has supplied.
-import { call, hold, type Live } from "kubeplan";
+import { call, hold, refuse, type Live } from "kubeplan";
 import { expect } from "vitest";
 import { configMap, deployment, ref, secret } from "../support/manifests.js";
 import { setRollout, valuesOf } from "../support/situations.js";
@@ -115,4 +115,33 @@ export function rotation(scenario: Scenario): void {
       await world.converge({ objects: [settings] });
       expect(await world.get(admin)).toEqual(supplied);
     });
+
+  scenario(
+    "a rotation waits for a stamped workload that is held, unless the hold waits for the call",
+    async (world) => {
+      const { options } = newServer();
+      const web = deployment("web");
+      const stamped = (rotate: string, workload: (live: Live) => any) => ({
+        stamps: [{ from: [ref(admin)], to: ref(web), key: "checksum" }],
+        derive: (live: Live) => [changing(live, rotate), workload(live)],
+      });
+      const password = async () => valuesOf(await world.get(admin)).password;
+      await world.reconcile(
+        stamped("1", () => web),
+        options,
+      );
+      const first = await password();
+      for (const held of [hold(ref(web), "backup"), refuse(ref(web), "Downgrade", "no")]) {
+        const outcome = await world.reconcile(
+          stamped("2", () => held),
+          options,
+        );
+        expect(verdict(outcome)).toContain("deferred admin");
+        expect(await password()).toBe(first);
+      }
+      const afterCall = (live: Live) => (live.result(changing(live, "2")) ? web : hold(ref(web), "the call"));
+      expect(verdict(await world.reconcile(stamped("2", afterCall), options))).not.toContain("held web");
+      expect(await password()).not.toBe(first);
+    },
+  );
 }

@@ -2,13 +2,14 @@
 // rotation waits until the server has the current one.
 import { callKey, describeCall } from "../../model/calls.js";
 import { extended } from "../../model/json/copy.js";
-import { NONE } from "../../model/json/json.js";
+import { NONE, sorted } from "../../model/json/json.js";
 import type { Live } from "../../model/live.js";
 import { groupBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
-import { makeRef } from "../../model/ref.js";
+import { describe, identityOfRef, makeRef, sameIdentity, type Identity } from "../../model/ref.js";
 import { lacksResult } from "../input/calls.js";
 import type { Context } from "../input/context.js";
+import { resolveRef } from "../input/refs.js";
 import { withProgress } from "./calls.js";
 import { Questions, type Assumptions } from "./questions.js";
 import { callDerive, isSameCall, mayHaveStoppedEarly, type Returned } from "./returned.js";
@@ -31,7 +32,9 @@ export function withSafeRotations(context: Context, assumed: Assumptions): Run {
 
   const before = run(context, { ...assumed, withheld: due });
   const waiting = due.flatMap((at) => {
-    const awaited = usesCalls ? awaitedBy(at, before, context) : undefined;
+    const awaited = usesCalls
+      ? (heldWorkload(at, first, before, context) ?? awaitedBy(at, before, context))
+      : undefined;
     return awaited === undefined ? NONE : { at, problem: waitingProblem(at, awaited) };
   });
   const withheld = waiting.map(({ at }) => at);
@@ -44,6 +47,28 @@ function run(context: Context, assumed: Assumptions): Run {
   const asked = new Questions(context, assumed);
   const returned = callDerive(asked, context);
   return { asked, returned, wanted: withProgress(returned.calls, asked, context), problems: NONE };
+}
+
+/**
+ * A held workload could not load the value that a call would give the server. But a hold may be waiting for that very
+ * call, so it counts only if `derive` lacks no result.
+ */
+function heldWorkload({ secret, key }: ValueKey, rotated: Run, before: Run, context: Context): string | undefined {
+  const awaitsCall = [...rotated.asked.results.values()].includes(undefined);
+  const isHeld = (workload: Identity, { returned }: Run): boolean =>
+    returned.holds.some(
+      ({ problem }) =>
+        sameIdentity(identityOfRef(problem.target), workload) && (problem.code === "declined" || !awaitsCall),
+    );
+  const held = (context.desired.stamps ?? NONE)
+    .filter(
+      ({ from, keys }) =>
+        (keys?.includes(key) ?? true) && from.some((ref) => sameIdentity(resolveRef(ref, context), secret)),
+    )
+    .map(({ to }) => resolveRef(to, context))
+    .filter((workload) => isHeld(workload, rotated) && isHeld(workload, before));
+  const [first] = sorted(held.map(describe));
+  return first && `${first}, which is stamped with it, is no longer held`;
 }
 
 /** What has to happen first, if anything. The calls that read the previous value are those that change when it does. */
