@@ -49,7 +49,7 @@ export function undo(scenario: Scenario): void {
   scenario("a call with the same id and undo takes over what a renamed call has made", async (world) => {
     const { outside, options } = await withUsers(world, "a");
     const renamed = call("remake", { id: "a", input: { name: "a" }, after: [ref(server)], undo: "drop" });
-    const calls = { ...options.calls, remake: options.calls.make! };
+    const calls = { ...options.calls, remake: options.calls.make };
     await world.converge({ ...users(""), derive: () => [renamed] }, { ...options, calls });
     expect([outside.take(), outside.things.size]).toEqual([["make a"], 1]);
     await world.converge(users(""), { ...options, calls });
