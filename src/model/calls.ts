@@ -113,3 +113,7 @@ export function textsOf(value: Json | undefined): string[] {
   if (typeof value === "object" && value !== null) return Object.values(value).flatMap(textsOf);
   return typeof value === "string" || (typeof value === "number" && Math.abs(value) >= 1000) ? [String(value)] : [];
 }
+
+export function anyHasUndo(calls: readonly { readonly undo?: unknown }[]): boolean {
+  return calls.some(({ undo }) => undo);
+}

@@ -1,7 +1,7 @@
 // What the caller's `derive` adds to the spec, and what it has looked at.
 import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
-import { callKey } from "../../model/calls.js";
+import { anyHasUndo, callKey } from "../../model/calls.js";
 import { tryWalk, type Placed } from "../../model/decode/read-objects.js";
 import { toWire } from "../../model/decode/wire.js";
 import { KEEP } from "../../model/format.js";
@@ -94,7 +94,7 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
 /** A deleted owner wants nothing that `derive` returns, but the error of a last call may quote a Secret that it reads. */
 export function secretsOnly(context: Context): Derived {
   const { desired, owner } = context;
-  const hasLastCall = owner.records.calls.some(({ undo }) => undo) || desired.finalize?.calls !== undefined;
+  const hasLastCall = anyHasUndo(owner.records.calls) || desired.finalize?.calls !== undefined;
   if (desired.derive === undefined || !hasLastCall) return NOT_DERIVED;
   const asked = new Questions(context, { entropy: "unused", changing: new IdentityMap() });
   callDerive(asked, context);

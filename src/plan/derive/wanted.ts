@@ -1,4 +1,5 @@
 // All that the owner wants now: its objects and derived ones while it lives, and those of `finalize` once it is deleted.
+import { anyHasUndo } from "../../model/calls.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import type { Placed } from "../../model/decode/read-objects.js";
 import { FINALIZES, RUN_ONCE } from "../../model/format.js";
@@ -29,7 +30,7 @@ export function inputFor(
   // A terminating owner wants no members, so no mistake in them can hold up its deletion.
   if (isTerminating(given.owner.object)) return whileDeleted(checked, given);
   const derived = derive(checked, given, changing);
-  const context = derived.calls.some(({ undo }) => undo) ? extended(given, { hasLastWork: true }) : given;
+  const context = anyHasUndo(derived.calls) ? extended(given, { hasLastWork: true }) : given;
   const collect = (): Wanted => {
     const more = [...derived.manifests, ...anchorManifest(context)];
     const holds = derived.holds.values().length === 0 ? undefined : derived.holds;

@@ -1,6 +1,6 @@
 // Lists the wanted calls on the owner before any is made, and clears the Secret of those that are no longer listed.
 import { right } from "fp-ts/lib/Either.js";
-import { callKey, callKeyIn, storedCalls, type CallName, type RecordedCall } from "../../../model/calls.js";
+import { anyHasUndo, callKey, callKeyIn, storedCalls, type CallName, type RecordedCall } from "../../../model/calls.js";
 import { NONE, numberAt, objectAt } from "../../../model/json/json.js";
 import { groupBy } from "../../../model/order.js";
 import { makeRef } from "../../../model/ref.js";
@@ -22,7 +22,7 @@ export const recordCalls: SetRule = (facts) => {
   if (derived.calls.length + recorded.length === 0 && !isAnchored) return result();
   // What `derive` returns without its answers may be wrong.
   const calls = derived.unknown === undefined ? [...recordsOfWanted(facts).values(), ...lostRecords(facts)] : recorded;
-  const mayUndo = [...calls, ...recorded].some(({ undo }) => undo) || (isAnchored && isUnsettled(facts));
+  const mayUndo = anyHasUndo([...calls, ...recorded]) || (isAnchored && isUnsettled(facts));
   const records = [
     {
       throughout: { calls, finalized: mayUndo ? [UNDO] : NONE },

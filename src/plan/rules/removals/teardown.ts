@@ -1,5 +1,6 @@
 // The members of an owner that is being deleted.
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
+import { anyHasUndo } from "../../../model/calls.js";
 import { OWNER } from "../../../model/format.js";
 import { NONE } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
@@ -29,7 +30,7 @@ export const AWAITS_UNDO = "~undo";
  */
 export function tearDown(members: readonly ApiObject[], context: Facts): Removals {
   if (isOrphaning(members, context)) return releaseAll(members, context);
-  if (context.owner.records.calls.some(({ undo }) => undo) && !skipsLastWork(context) && !isFinalizing(context)) {
+  if (anyHasUndo(context.owner.records.calls) && !skipsLastWork(context) && !isFinalizing(context)) {
     const problem = finalizingProblem(context, "its calls are undone");
     return { ...result({ problems: [{ id: AWAITS_UNDO, problem }] }), tasks: [] };
   }
