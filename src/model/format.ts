@@ -21,6 +21,8 @@ export const FINALIZES = "kubeplan/finalizes";
 
 /** On a workload, followed by a hash of a stamp's key: the stamp that its pods are taken to have. */
 export const ASSUMED_PREFIX = "kubeplan/assumed.";
+/** On a workload: the `keys` with which a stamp was made. */
+export const STAMPED_KEYS_PREFIX = "kubeplan/stamped-keys.";
 /** In a Secret's data, followed by a key: that key's generated value before its last rotation. */
 export const PREVIOUS_PREFIX = "kubeplan.previous.";
 
@@ -34,6 +36,7 @@ export const CLAIMS_OF = "kubeplan/claims-of";
 export const BY_PRODUCTS = "kubeplan/by-products";
 export const TARGETS = "kubeplan/targets";
 export const PENDING = "kubeplan/pending";
+export const SUPPLIED = "kubeplan/supplied";
 export const STILL_USED = "kubeplan/still-used";
 export const COMPLETED = "kubeplan/completed";
 export const RESTART_TURN = "kubeplan/restart-turn";

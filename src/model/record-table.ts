@@ -14,6 +14,7 @@ import {
   RESTART_TURN,
   SALT,
   STILL_USED,
+  SUPPLIED,
   TARGETS,
 } from "./format.js";
 import { jsonList, nameList, refList, type RecordFormat } from "./record-formats.js";
@@ -78,6 +79,8 @@ export const RECORDS = {
   rolledOut: jsonList("kubeplan/rolled-out", t.string),
   /** `taken`, while the owner counts towards `maxRestarting`. */
   restartTurn: jsonList(RESTART_TURN, t.string),
+  /** The key of a Secret that the user has supplied, and a key in it that `live.generated` has asked for. */
+  supplied: jsonList(SUPPLIED, Pair),
   /** The key of a member, and a place in it that holds text from a Secret. */
   secretFields: jsonList("kubeplan/secret-fields", Pair),
 };

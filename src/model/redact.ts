@@ -99,3 +99,11 @@ export function withoutWhole(message: string, values: readonly string[]): string
   const masked = longestFirst.reduce((text, value) => text.replaceAll(howeverEscaped(value), MASK), message);
   return masked.replaceAll(/(:\/\/[^\s:/@]*:)[^\s@]+@/g, `$1${MASK}@`);
 }
+
+/** Masks base64 that holds one of the values among other text, as the header "Basic …" does. */
+export function withoutEncoded(message: string, values: readonly string[]): string {
+  return message.replaceAll(/[\w+/-]{8,}={0,2}/g, (word) => {
+    const text = textFromBase64(word.replaceAll("-", "+").replaceAll("_", "/"));
+    return values.some((value) => value.length >= FRAGMENT && text.includes(value)) ? MASK : word;
+  });
+}

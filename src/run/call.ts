@@ -3,7 +3,15 @@ import { isLeft, type Either } from "fp-ts/lib/Either.js";
 import { asStorable, describeCall, encodePart, textsOf } from "../model/calls.js";
 import { NONE, own } from "../model/json/json.js";
 import type { HoldCode } from "../model/problem.js";
-import { decodedParts, encodingsOf, mayBeEscaped, shortened, withoutTexts, withoutWhole } from "../model/redact.js";
+import {
+  decodedParts,
+  encodingsOf,
+  mayBeEscaped,
+  shortened,
+  withoutEncoded,
+  withoutTexts,
+  withoutWhole,
+} from "../model/redact.js";
 import type { CallStep } from "../model/step.js";
 import type { Machine } from "./machine.js";
 import type { RunOptions } from "./options.js";
@@ -35,7 +43,7 @@ export function* call(
   if (isLeft(answer)) {
     const given = textsOf([input ?? null, value ?? null]).filter((text) => text !== id);
     const secrets = [...given, ...given.flatMap(decodedParts)];
-    const text = withoutWhole(answer.left, [
+    const text = withoutWhole(withoutEncoded(answer.left, [...secretTexts, ...secrets]), [
       ...secretTexts,
       ...secrets.filter(mayBeEscaped),
       ...secrets.flatMap(encodingsOf),

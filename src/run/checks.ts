@@ -16,7 +16,7 @@ import { GroupDiscovery } from "./discover.js";
 import { fetchObject } from "./fetch.js";
 import { poll, type Machine } from "./machine.js";
 import type { RunOptions } from "./options.js";
-import { untilStopped } from "./pods.js";
+import { unlessPodStops, untilStopped } from "./pods.js";
 import { failed, type StepResult } from "./step-result.js";
 
 const DEFINITION_WAIT_MS = 10_000;
@@ -48,7 +48,7 @@ export function* wait(step: WaitStep, resource: string, { waitMs, readiness: rul
   const [object] = fetched.right;
   const edits: Edit[] = [[identityOfRef(target), object]];
   const state = judge(fetched.right);
-  if (state === "current") return { result: "done", edits };
+  if (state === "current") return { ...(yield* unlessPodStops(step, object)), edits };
   if (state === "not-found" || object === undefined) return { result: "stale", edits };
   if (until === "gone") return { result: "failed", edits, problem: terminatingProblem(target, object) };
   const readiness = judged(object, rules, expectsStatus);

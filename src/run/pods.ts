@@ -5,13 +5,27 @@ import { isTerminating, type ApiObject, type Labels } from "../model/object.js";
 import type { Problem } from "../model/problem.js";
 import { identityOfRef, sameIdentity } from "../model/ref.js";
 import type { DeleteStep, Step, WaitStep } from "../model/step.js";
+import { POD_IS_STOPPING, podsInDoubt } from "../plan/readiness/stopping-pods.js";
+import { notReadyProblem } from "../plan/tasks/problems.js";
 import { podReferences } from "../plan/references/pods.js";
 import { fetchScope } from "./fetch.js";
 import { poll, type Machine } from "./machine.js";
 import { failed, type StepResult } from "./step-result.js";
 
 export function* untilStopped(step: WaitStep, limitMs: number): Machine<StepResult> {
-  return yield* untilNone(step, step.pods, hasNotEnded, limitMs);
+  return yield* untilNone(step, step.pods, hasNotEnded, limitMs, ({ metadata }) => ({
+    code: "terminating",
+    target: step.target,
+    cause: `its earlier pod ${metadata.name} has yet to stop`,
+    remedy: WAIT_FOR_POD,
+  }));
+}
+
+/** Ends a wait for an object whose status says that it is ready. */
+export function* unlessPodStops(step: WaitStep, ready: ApiObject | undefined): Machine<StepResult> {
+  const labels = ready && podsInDoubt(ready);
+  const problem = (): Problem => notReadyProblem(step.target, POD_IS_STOPPING);
+  return labels === undefined ? DONE : yield* untilNone(step, labels, isTerminating, 0, problem);
 }
 
 /** Lists each namespace's pods once for all the deletes of a plan, and again only for a delete that has to wait. */
@@ -27,11 +41,20 @@ export class StoppingPods {
         sameIdentity(each, identityOfRef(step.target)),
       );
     if (this.#byNamespace.get(namespace)?.some(isInTheWay) === false) return DONE;
-    return yield* untilNone(step, undefined, isInTheWay, limitMs, (pods) => this.#byNamespace.set(namespace, pods));
+    const problem = (pod: ApiObject): Problem => ({
+      code: "still-needed",
+      target: step.target,
+      cause: `the pod ${pod.metadata.name} names it, and has yet to stop`,
+      remedy: isTerminating(pod) ? WAIT_FOR_POD : "Delete the pod's workload, or put this object back in the spec.",
+    });
+    return yield* untilNone(step, undefined, isInTheWay, limitMs, problem, (pods) =>
+      this.#byNamespace.set(namespace, pods),
+    );
   }
 }
 
 const DONE: StepResult = { result: "done", edits: [] };
+const WAIT_FOR_POD = "Wait. If the pod stays, look at its node and its finalizers, or delete it.";
 
 function hasNotEnded(pod: ApiObject): boolean {
   return !/^(Succeeded|Failed)$/.test(stringAt(pod, "status", "phase") ?? "");
@@ -42,6 +65,7 @@ function* untilNone(
   matchLabels: Labels | undefined,
   isInTheWay: (pod: ApiObject) => boolean,
   limitMs: number,
+  problemOf: (pod: ApiObject) => Problem,
   onList?: (pods: readonly ApiObject[]) => void,
 ): Machine<StepResult> {
   const { target } = step;
@@ -55,15 +79,5 @@ function* untilNone(
   const pods = isLeft(fetched) ? NONE : fetched.right;
   onList?.(pods);
   const pod = pods.find(isInTheWay);
-  if (pod === undefined) return DONE;
-  const remedy =
-    isTerminating(pod) || step.action === "wait"
-      ? "Wait. If the pod stays, look at its node and its finalizers, or delete it."
-      : "Delete the pod's workload, or put this object back in the spec.";
-  const { name } = pod.metadata;
-  const problem: Problem =
-    step.action === "wait"
-      ? { code: "terminating", target, cause: `its earlier pod ${name} has yet to stop`, remedy }
-      : { code: "still-needed", target, cause: `the pod ${name} names it, and has yet to stop`, remedy };
-  return { result: "failed", edits: [], problem };
+  return pod === undefined ? DONE : { result: "failed", edits: [], problem: problemOf(pod) };
 }

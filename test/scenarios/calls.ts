@@ -275,6 +275,7 @@ export function calls(scenario: Scenario): void {
       password.replaceAll('"', '""'),
       password.replaceAll("'", String.raw`\u0027`),
       encodeURIComponent(password).replaceAll("%2F", "%2f"),
+      btoa(`u:${password}`),
     ];
     const calls = { make: () => Promise.reject(new Error(quoted.join(" | "))) };
     const supplied = await world.create(secret("supplied", { password }));

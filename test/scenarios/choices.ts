@@ -75,6 +75,28 @@ export function choices(scenario: Scenario): void {
       },
     );
 
+  scenario("editing a stamp's keys restarts pods only for a key that they may have missed", async (world) => {
+    const restarts = async (b: string, options: object) => {
+      const before = await templateOf(world);
+      await world.converge(stamped(secret("config", { a: "1", b }), options));
+      return JSON.stringify(await templateOf(world)) !== JSON.stringify(before);
+    };
+    await world.converge(stamped(secret("config", { a: "1", b: "1" }), { keys: ["b", "a"] }));
+    const { annotations } = (await world.get(app)).metadata;
+    expect(Object.entries(annotations)).toContainEqual([
+      expect.stringMatching(/^kubeplan\/stamped-keys\.\w{12}$/),
+      "a,b",
+    ]);
+    expect([
+      await restarts("1", { keys: ["a"] }),
+      await restarts("2", { keys: ["a"] }),
+      await restarts("2", { keys: ["a", "b"] }),
+      await restarts("2", { keys: ["b"] }),
+      await restarts("2", { assumeCurrent: true }),
+      await restarts("3", { assumeCurrent: true }),
+    ]).toEqual([false, false, true, false, false, true]);
+  });
+
   for (const annotations of [undefined, { checksum: "by-older-code" }])
     scenario(
       `stamping begins without a restart (${annotations ? "over another checksum" : "on a bare template"})`,

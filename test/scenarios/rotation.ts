@@ -144,4 +144,68 @@ export function rotation(scenario: Scenario): void {
       expect(await password()).not.toBe(first);
     },
   );
+
+  scenario("a rotation waits for a hold that no result would end, while a result is missing too", async (world) => {
+    const [{ options }, web] = [newServer(), deployment("web")];
+    const stamped = (rotate: string, isHeld: boolean) => ({
+      stamps: [{ from: [ref(admin)], to: ref(web), key: "checksum" }],
+      derive: (live: Live) => {
+        const change = changing(live, rotate);
+        return [change, live.result(change) && !isHeld ? web : hold(ref(web), "the call, or a backup")];
+      },
+    });
+    await world.converge(stamped("1", false), options);
+    const before = valuesOf(await world.get(admin));
+    expect(verdict(await world.reconcile(stamped("2", true), options))).toContain("deferred admin");
+    expect(valuesOf(await world.get(admin))).toEqual(before);
+  });
+
+  scenario("a rotation that new code asks for waits for the turn of the pods that use it", async (world) => {
+    const [{ server, options }, web] = [newServer(), deployment("web")];
+    const stamped = (rotate: string) => ({
+      stamps: [{ from: [ref(admin)], to: ref(web), key: "checksum" }],
+      derive: (live: Live) => {
+        const change = changing(live, rotate);
+        return [change, live.result(change) ? web : hold(ref(web), "the call")];
+      },
+    });
+    await world.converge(stamped("1"), options);
+    await setRollout(world, web);
+    const before = server.password;
+    const waiting = await world.reconcile(stamped("2"), { ...options, maxRestarting: 1 });
+    expect(waiting.problems).toContainEqual(
+      expect.objectContaining({ code: "awaiting-turn", cause: expect.stringMatching(/pods of Deployment .*web/) }),
+    );
+    expect([server.password, valuesOf(await world.get(admin)).password]).toEqual([before, before]);
+    await world.reconcile(stamped("2"), { ...options, maxRestarting: 1, turn: "granted" });
+    expect(server.password).not.toBe(before);
+  });
+
+  scenario("no value is generated in place of a supplied one that has gone", async (world) => {
+    const [supplied, web] = [secret("admin", { password: "chosen-by-the-user" }), deployment("web")];
+    const spec = {
+      objects: [web],
+      stamps: [{ from: [ref(admin)], to: ref(web), key: "checksum" }],
+      derive: (live: Live) => [secret("copy", { password: live.generated(AT) })],
+    };
+    await world.create(supplied, "user");
+    await world.converge(spec);
+    const stored = '{"v":1,"items":[["Secret/NAMESPACE/admin","password"]]}';
+    expect((await world.get(world.owner)).metadata.annotations["kubeplan/supplied"]).toBe(
+      stored.replace("NAMESPACE", world.owner.metadata.namespace),
+    );
+    await world.delete(admin);
+    await world.reconcile({ objects: [], derive: () => [] });
+    const outcome = await world.reconcile(spec);
+    expect([verdict(outcome), outcome.writes]).toEqual([["waiting", "reference-missing admin"], []]);
+    await world.patch(world.owner, { metadata: { annotations: { "kubeplan/supplied": null } } });
+    await world.converge(spec);
+    expect(valuesOf(await world.get(admin)).password).toMatch(/^\w{32}$/);
+  });
+
+  scenario("a user's Secret that lacks the key is told which key to add", async (world) => {
+    await world.create(secret("admin", { pass: "chosen-by-the-user" }), "user");
+    const { problems } = await world.reconcile({ objects: [settings], derive: (live) => (live.generated(AT), []) });
+    expect(problems).toMatchObject([{ code: "not-ours", remedy: expect.stringContaining("the key password") }]);
+  });
 }

@@ -187,7 +187,7 @@ export function undo(scenario: Scenario): void {
     await world.delete(world.owner);
     const outcome = await world.reconcile(spec, options);
     expect(outcome.problems[0]?.cause).toBe(
-      "the call drop for a failed: *** or ***= is refused at postgres://admin:***@db",
+      "the call drop for a failed: *** or *** is refused at postgres://admin:***@db",
     );
     expect(JSON.stringify([outcome, events, await world.get(world.owner)])).not.toContain(
       valuesOf(await world.get(secret("admin"))).password,

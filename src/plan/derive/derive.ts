@@ -11,9 +11,8 @@ import { canonical, NONE, type Json } from "../../model/json/json.js";
 import { ANY } from "../../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { groupBy, sortedBy } from "../../model/order.js";
-import type { Problem } from "../../model/problem.js";
 import type { Readiness } from "../../model/readiness.js";
-import { keyOf, makeRef, refOf, sameIdentity, type Identity, type Ref } from "../../model/ref.js";
+import { keyOf, refOf, type Identity, type Ref } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
 import { lacksResult } from "../input/calls.js";
 import type { CheckedInput } from "../input/check.js";
@@ -31,7 +30,7 @@ import { asSecret, provenanceOf, withScrambledSecrets, type Output } from "./pro
 import { Questions } from "./questions.js";
 import { callDerive, type Returned } from "./returned.js";
 import { withSafeRotations } from "./rotation.js";
-import type { ValueKey } from "./values.js";
+import { suppliedAmong, unrotatedNote, withdrawnProblem } from "./supplied.js";
 
 /** Where the manifest of a Secret comes from that only `live.generated` has asked for. */
 export const GENERATED_PLACE = "derive: live.generated";
@@ -59,8 +58,10 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
     ...objects,
     ...standIns,
   ];
-  const secrets =
-    values.length === 0 ? NONE : secretsFor(withoutSupplied(values, checked, objects, context), others(), context);
+  const supplied = suppliedAmong(values, [checked.manifests, objects], context);
+  const ours = values.filter((value) => !supplied.includes(value));
+  const secrets = ours.length === 0 ? NONE : secretsFor(ours, others(), context);
+  const [withdrawn] = asked.values.withdrawn;
   const seenSecrets = secretsSeen(asked, context).concat(secrets, asSecret(asked.results));
   const awaitedCalls = wanted.calls.filter((call) => lacksResult(call) && asked.results.has(callKey(call)));
   const newValues = values.filter(({ isNew }) => isNew);
@@ -68,7 +69,9 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
   return {
     manifests: [...manifests.filter((each) => !held.has(identityIn(each, context))), ...standIns],
     holds: held,
-    unknown: unknown && unknownProblem(context.owner.target, unknown),
+    unknown: unknown
+      ? unknownProblem(context.owner.target, unknown)
+      : withdrawn && withdrawnProblem(withdrawn, context),
     observed: [...new Map(asked.observed.map((each) => [canonical(each.scope), each])).values()],
     calls: wanted.calls,
     awaitedCalls,
@@ -80,6 +83,7 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
     notes: asked.values.unrotated.map(unrotatedNote),
     foundReady: asked.foundReady,
     newValues,
+    supplied: supplied.map(({ secret, key }) => [keyOf(secret), key]),
     ...(newValues.length === 0 || unknown !== undefined
       ? { consumers: NONE, consumingCalls: NONE }
       : consumersAmong(returned, asked, context)),
@@ -87,7 +91,7 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
     provenance: seenSecrets.length === 0 ? NOT_DERIVED.provenance : traced(returned, asked, seenSecrets, context),
     wakeAt: asked.times.length === 0 ? undefined : asked.times.reduce((one, other) => Math.min(one, other)),
     // `derive` may have thrown only because an object was not read yet, so its errors count once all are read.
-    errors: asked.unknown.length > 0 ? NONE : [...new Set([...returned.errors, ...asked.errors])],
+    errors: asked.unknown.length > 0 || withdrawn ? NONE : [...new Set([...returned.errors, ...asked.errors])],
   };
 }
 
@@ -105,26 +109,6 @@ function secretsSeen({ observed }: Questions, { owner }: Context): ApiObject[] {
   return [...observed.flatMap(({ found }) => found), owner.object].filter(
     (object) => isSecret(object) && object.metadata.name !== internalName(owner),
   );
-}
-
-/** A Secret that the user has supplied is no member, unless the spec has a manifest for it too. */
-function withoutSupplied(
-  values: readonly Value[],
-  { manifests }: CheckedInput,
-  objects: readonly Placed[],
-  context: Context,
-): readonly Value[] {
-  const isDeclared = (secret: Identity): boolean =>
-    [manifests, objects].some((all) =>
-      all.some((each) => isSecret(each.object) && sameIdentity(identityIn(each, context), secret)),
-    );
-  return values.filter(({ isSupplied, secret }) => !isSupplied || isDeclared(secret));
-}
-
-function unrotatedNote({ secret, key }: ValueKey): Problem {
-  const target = makeRef("v1", "Secret", secret.namespace, secret.name);
-  const cause = `it is not ours, so its key ${key} is used as it is, and never rotated`;
-  return { code: "not-applied", target, cause, remedy: "Change the value yourself." };
 }
 
 /**

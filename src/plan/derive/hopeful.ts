@@ -8,7 +8,7 @@ import type { Context } from "../input/context.js";
 import type { Derived } from "../input/derived.js";
 import { resolveRef } from "../input/refs.js";
 import { Questions } from "./questions.js";
-import { callDerive, mayHaveStoppedEarly } from "./returned.js";
+import { callDerive, mayHaveStoppedEarly, type Returned } from "./returned.js";
 
 /** Stands for the result of a call that has never had one. Each of its fields is itself, and as text it is one word. */
 const ANY_RESULT: unknown = new Proxy(
@@ -16,15 +16,22 @@ const ANY_RESULT: unknown = new Proxy(
   { get: (_, key) => (key === Symbol.toPrimitive || key === "toJSON" ? () => "result" : ANY_RESULT) },
 );
 
-/** Nothing if `derive` may have left something out even then. */
-export function ifCallsSucceeded({ assumed }: Questions, context: Context): Derived["withResults"] {
+export function withEveryResult(
+  { assumed }: Questions,
+  context: Context,
+): { readonly returned: Returned; readonly asked: Questions } {
   const aside = extended(context, { view: context.view.aside() });
   const asked = new Questions(aside, assumed);
   const result: Live["result"] = ({ call: name, id = "" }) => {
     const { returned } = storedCall(asked.callsSecret(), { name, id });
     return { value: returned === undefined ? ANY_RESULT : returned.value } as never;
   };
-  const returned = callDerive(asked, aside, { ...asked.live, result });
+  return { returned: callDerive(asked, aside, { ...asked.live, result }), asked };
+}
+
+/** Nothing if `derive` may have left something out even then. */
+export function ifCallsSucceeded(questions: Questions, context: Context): Derived["withResults"] {
+  const { returned, asked } = withEveryResult(questions, context);
   if (mayHaveStoppedEarly(returned, asked)) return undefined;
   const objects = IdentityMap.of(returned.objects, ({ object }) => resolveRef(refOf(object), context));
   return { objects, calls: new Set(returned.calls.map(callKey)) };

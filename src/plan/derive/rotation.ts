@@ -11,6 +11,7 @@ import { lacksResult } from "../input/calls.js";
 import type { Context } from "../input/context.js";
 import { resolveRef } from "../input/refs.js";
 import { withProgress } from "./calls.js";
+import { withEveryResult } from "./hopeful.js";
 import { Questions, type Assumptions } from "./questions.js";
 import { callDerive, isSameCall, mayHaveStoppedEarly, type Returned } from "./returned.js";
 import { isSameValue, valueKeyOf, type ValueKey } from "./values.js";
@@ -51,22 +52,19 @@ function run(context: Context, assumed: Assumptions): Run {
 
 /**
  * A held workload could not load the value that a call would give the server. But a hold may be waiting for that very
- * call, so it counts only if `derive` lacks no result.
+ * call, so it counts only if `derive` would keep it with every result.
  */
 function heldWorkload({ secret, key }: ValueKey, rotated: Run, before: Run, context: Context): string | undefined {
-  const awaitsCall = [...rotated.asked.results.values()].includes(undefined);
-  const isHeld = (workload: Identity, { returned }: Run): boolean =>
-    returned.holds.some(
-      ({ problem }) =>
-        sameIdentity(identityOfRef(problem.target), workload) && (problem.code === "declined" || !awaitsCall),
-    );
+  const outputs = [rotated.returned, before.returned, withEveryResult(rotated.asked, context).returned];
+  const isHeld = (workload: Identity): boolean =>
+    outputs.every(({ holds }) => holds.some(({ problem }) => sameIdentity(identityOfRef(problem.target), workload)));
   const held = (context.desired.stamps ?? NONE)
     .filter(
       ({ from, keys }) =>
         (keys?.includes(key) ?? true) && from.some((ref) => sameIdentity(resolveRef(ref, context), secret)),
     )
     .map(({ to }) => resolveRef(to, context))
-    .filter((workload) => isHeld(workload, rotated) && isHeld(workload, before));
+    .filter(isHeld);
   const [first] = sorted(held.map(describe));
   return first && `${first}, which is stamped with it, is no longer held`;
 }

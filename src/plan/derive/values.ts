@@ -50,6 +50,8 @@ export class Values {
   readonly rotations: ValueKey[] = [];
   /** The values that the user has supplied, and that were to be rotated. */
   readonly unrotated: ValueKey[] = [];
+  /** The values that the user once supplied, and that are gone. A new one would not open what they did. */
+  readonly withdrawn: ValueKey[] = [];
   askedForPrevious = false;
   readonly #values = new Map<string, Value>();
   readonly #rotateTexts = new Map<string, string>();
@@ -106,7 +108,12 @@ export class Values {
   #first(asked: Generated, at: ValueKey): Value {
     const live = this.#source.read(at.secret);
     const present = storedValue({ ...asked, rotate: undefined }, at.secret, live);
-    if (live !== undefined && present !== undefined && !isOurs(live, this.#context)) {
+    const isForeign = live === undefined || !isOurs(live, this.#context);
+    if (isForeign && present === undefined && wasSupplied(at, this.#context)) {
+      this.withdrawn.push(at);
+      return { ...at, encoded: "", rotate: asked.rotate ?? "", isNew: false, keep: true, isSupplied: true };
+    }
+    if (isForeign && present !== undefined) {
       if (asked.rotate) this.unrotated.push(at);
       return { ...present, rotate: asked.rotate ?? "", isSupplied: true };
     }
@@ -122,6 +129,10 @@ export class Values {
 
 function storedPrevious({ secret, key }: ValueKey, live: ApiObject | undefined): Value | undefined {
   return storedValue({ key: PREVIOUS_PREFIX + key }, secret, live);
+}
+
+function wasSupplied({ secret, key }: ValueKey, { owner }: Context): boolean {
+  return owner.records.supplied.some(([place, name]) => place === keyOf(secret) && name === key);
 }
 
 function isOurs(live: ApiObject, context: Context): boolean {

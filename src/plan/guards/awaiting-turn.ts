@@ -1,13 +1,16 @@
-import { sortedBy } from "../../model/order.js";
+import { sorted } from "../../model/json/json.js";
 import type { Problem } from "../../model/problem.js";
 import { describe } from "../../model/ref.js";
 import type { Facts, Guard } from "../rules/facts.js";
+import { rotationsAheadOfRestarts } from "../rules/sources-with-workload.js";
 import { listed } from "../tasks/problems.js";
 import type { Task } from "../tasks/task.js";
 
 /** Holds the restarts of an owner that has no turn. It names no other owner, or each turn would rewrite every status. */
-export function awaitingTurn(restarts: readonly Task[], { owner, maxRestarting }: Facts): ReturnType<Guard> {
-  const workloads = listed(sortedBy(restarts, ({ id }) => id).map(({ target }) => describe(target)));
+export function awaitingTurn(restarts: readonly Task[], facts: Facts): ReturnType<Guard> {
+  const { owner, maxRestarting } = facts;
+  const later = new Map(rotationsAheadOfRestarts(facts).map(({ task, workload }) => [task, workload]));
+  const workloads = listed(sorted(restarts.map((task) => describe(later.get(task) ?? task.target))));
   const limit = maxRestarting === 1 ? "1 owner restarts" : `${maxRestarting} owners restart`;
   const problem: Problem = {
     code: "awaiting-turn",

@@ -3,7 +3,8 @@ import { groupBy, sortedBy } from "../../model/order.js";
 import { describe, identityOfRef, keyOf, parseKey } from "../../model/ref.js";
 import { withDeadline } from "../input/deadline.js";
 import type { Guard } from "../rules/facts.js";
-import { ANYTHING, updatedAt } from "../rules/older-pods.js";
+import { ANYTHING } from "../rules/older-pods.js";
+import { updatedAt } from "../rules/revisions.js";
 import { mayBeNamedByPods } from "../rules/workloads.js";
 import { creates, deletes, hasSteps } from "../tasks/task.js";
 

@@ -4,7 +4,7 @@ import { IdentityMap } from "../../model/identity-map.js";
 import { NONE } from "../../model/json/json.js";
 import { groupBy, sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
-import { identityOfRef, keyOf } from "../../model/ref.js";
+import { identityOfRef, keyOf, sameIdentity } from "../../model/ref.js";
 import { identityIn } from "../derive/derive.js";
 import { awaitedByDerive, type AwaitedByDerive } from "../rules/awaited.js";
 import { isWriteTask, type Facts, type Guard } from "../rules/facts.js";
@@ -28,9 +28,18 @@ export const partialDerive: Guard = (facts) => {
     (facts.stampsOf(task.member) ?? NONE)
       .flatMap(({ sources }) => sources.flatMap((each) => facts.deletes.get(each) ?? NONE))
       .some(isDeferred);
+  // A restart would only find the Secret missing whose supplied value `derive` lacks.
+  const isStampedWith = ({ target }: Problem, task: Task): boolean =>
+    isWriteTask(task) &&
+    (facts.stampsOf(task.member) ?? NONE).some(({ sources }) =>
+      sources.some((each) => sameIdentity(each, identityOfRef(target))),
+    );
   return (task) => {
     if (task.purpose === "record" || task.purpose === "call") return undefined;
-    if (unknown !== undefined) return takesAway(task) || derived.has(identityOfRef(task.target)) ? unknown : undefined;
+    if (unknown !== undefined)
+      return takesAway(task) || derived.has(identityOfRef(task.target)) || isStampedWith(unknown, task)
+        ? unknown
+        : undefined;
     if (!takesAway(task)) return needed.has(task) || !losesSource(task) ? undefined : deferred;
     // A function that returns early with a hold may not have come to its `generated`.
     const keepsValues = task.live?.metadata.annotations?.[GENERATED] !== undefined;

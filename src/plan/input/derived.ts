@@ -6,6 +6,7 @@ import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.
 import { NONE } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
+import type { Records } from "../../model/record-table.js";
 import type { Identity } from "../../model/ref.js";
 import type { Observation } from "../tasks/observation.js";
 import type { WantedCall } from "./calls.js";
@@ -14,7 +15,7 @@ export interface Derived {
   /** Its objects, the Secrets of generated values, and for each held object what is there now. */
   readonly manifests: readonly Placed[];
   readonly holds: ReadonlyIdentityMap<Problem>;
-  /** Set if it asked for something that is not known. Then what it returned is only a hint. */
+  /** Set if it asked for something that is not known, or for a supplied value that is gone. Then what it returned is only a hint. */
   readonly unknown: Problem | undefined;
   readonly observed: readonly Observation[];
   readonly calls: readonly WantedCall[];
@@ -31,6 +32,8 @@ export interface Derived {
   /** The objects that it was told are ready. */
   readonly foundReady: readonly Identity[];
   readonly newValues: readonly NewValue[];
+  /** The values that the user has supplied. */
+  readonly supplied: Records["supplied"];
   /** The objects and the calls that differ with the new values. */
   readonly consumers: readonly Identity[];
   readonly consumingCalls: readonly CallName[];
@@ -64,6 +67,7 @@ export const NOT_DERIVED: Derived = {
   observed: NONE,
   foundReady: NONE,
   newValues: NONE,
+  supplied: NONE,
   consumers: NONE,
   consumingCalls: NONE,
   calls: NONE,

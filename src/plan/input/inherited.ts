@@ -10,6 +10,7 @@ import {
   PAUSED,
   SET_ID,
   SKIP_FINALIZE,
+  STAMPED_KEYS_PREFIX,
 } from "../../model/format.js";
 import { withValues } from "../../model/json/edit.js";
 import { isList, isObject, valueAt, type Json, type Path } from "../../model/json/json.js";
@@ -21,7 +22,10 @@ import { podTemplatePath } from "./well-known.js";
 const MARKS = new Set([...RECORD_ANNOTATIONS, SET_ID, PART_OF, DIGEST, FRAGMENT_DIGEST, OWNER, SKIP_FINALIZE, PAUSED]);
 
 const isMark = (key: string): boolean =>
-  MARKS.has(key) || key.startsWith(LEDGER_PREFIX) || key.startsWith(ASSUMED_PREFIX);
+  MARKS.has(key) ||
+  key.startsWith(LEDGER_PREFIX) ||
+  key.startsWith(ASSUMED_PREFIX) ||
+  key.startsWith(STAMPED_KEYS_PREFIX);
 
 /**
  * A workload or a custom resource that has such a mark already keeps it, since taking it out would restart the pods, or

@@ -1,8 +1,17 @@
+// The deletes that first look for pods which name their object.
+import { cachedByObject } from "../../model/cache.js";
+import { OWNER, setOf } from "../../model/format.js";
+import type { ApiObject } from "../../model/object.js";
+import { formatGroupKind } from "../../model/ref.js";
+import type { DeleteStep } from "../../model/step.js";
+import type { PlanInput } from "../input/context.js";
+import type { Member } from "../input/member.js";
+import { hasOlderPods, isUncounted } from "./revisions.js";
 import { NONE } from "../../model/json/json.js";
 import { remember } from "../tasks/recording.js";
 import { result } from "../tasks/result.js";
 import type { SetRule } from "./facts.js";
-import { WITH_LISTED_PODS } from "./workloads.js";
+import { mayBeNamedByPods, WITH_LISTED_PODS } from "./workloads.js";
 
 /** While a delete that waits for pods is held, the kinds of their workloads stay on record, so that the next plan waits too. */
 export const awaitedPods: SetRule = ({ earlier, removals, owner }) => {
@@ -14,3 +23,28 @@ export const awaitedPods: SetRule = ({ earlier, removals, owner }) => {
       waiting.length === 0 ? NONE : [({ goesAhead }) => remember({ kinds: waiting.every(goesAhead) ? NONE : kinds })],
   });
 };
+
+/**
+ * No workload counts a pod that is stopping, and one that somebody has deleted counts none. And a member that an earlier
+ * owner has orphaned may serve a workload that this owner knows nothing of. Only a list of pods shows these.
+ */
+export function podsToAwait(live: ApiObject, input: PlanInput): DeleteStep["afterPods"] {
+  const { owner } = input;
+  if (!mayBeNamedByPods(live)) return undefined;
+  const { ownerReferences, annotations } = live.metadata;
+  if (setOf(live) === owner.setId && !ownerReferences?.length && annotations?.[OWNER] === undefined) return "any";
+  if (!owner.records.kinds.some((kind) => WITH_LISTED_PODS.has(kind))) return undefined;
+  return rollingWorkloads(input).length > 0 ? "any" : "stopping";
+}
+
+/** Their older pods may have been left by a workload that somebody deleted, and then no record says what those name. */
+const rollingWorkloads = cachedByObject(({ wanted, manager }: PlanInput): readonly Member[] =>
+  wanted
+    .values()
+    .filter(
+      (member) =>
+        member.group === "apps" &&
+        WITH_LISTED_PODS.has(formatGroupKind(member)) &&
+        (isUncounted(member.stored) || (member.stored !== undefined && hasOlderPods(member.stored, manager))),
+    ),
+);

@@ -3,7 +3,6 @@ export { absentReferences } from "./absent-references.js";
 export { jobReruns } from "./job-reruns.js";
 export { teardownOrder } from "./removals/order.js";
 export { statefulClaims } from "./stateful-claims.js";
-export { stoppingPods } from "./stopping-pods.js";
 export { stuckPods } from "./stuck-pods.js";
 export { unlinks } from "./unlinks.js";
 export { unmatchedIgnores } from "./unmatched-ignores.js";

@@ -1,9 +1,8 @@
 // Once a workload is updated, it no longer shows what its older pods need in order to restart. So the owner records that.
 import { isLeft } from "fp-ts/lib/Either.js";
-import { applyEntry, entriesOf } from "../../diff/managers.js";
 import type { Checked } from "../../model/decode/input-error.js";
 import { setOf } from "../../model/format.js";
-import { listAt, NONE, stringAt } from "../../model/json/json.js";
+import { NONE } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Records } from "../../model/record-table.js";
 import { formatGroupKind, identityOfRef, keyOf, parseKey, sameIdentity } from "../../model/ref.js";
@@ -18,7 +17,8 @@ import { result } from "../tasks/result.js";
 import { hasSteps } from "../tasks/task.js";
 import { liveOf, type Facts, type SetRule, type WriteTask } from "./facts.js";
 import { liveReferences } from "./removals/order.js";
-import { hasOneRevision, hasPods, partitionOf, statusCount } from "./workloads.js";
+import { hasOlderPods, isPartitioned, isUncounted } from "./revisions.js";
+import { hasPods } from "./workloads.js";
 
 /** In place of both keys when there are too many uses to record: any workload may need any object. */
 export const ANYTHING = "*";
@@ -57,10 +57,10 @@ function findStillUsed(facts: Facts): readonly Use[] {
       );
     }
     // A StatefulSet that is replaced leaves its pods, and its successor has yet to count them.
-    const isUncounted =
-      member.kind === "StatefulSet" &&
-      (member.stored === undefined || statusCount(member.stored, "observedGeneration") === 0);
-    return isUncounted || (member.stored !== undefined && hasOlderPods(member.stored, manager));
+    return (
+      (member.kind === "StatefulSet" && isUncounted(member.stored)) ||
+      (member.stored !== undefined && hasOlderPods(member.stored, manager))
+    );
   };
   const referencesOfLive = liveReferences(facts);
   const fresh = facts.written.flatMap((write) => droppedBy(write, referencesOfLive, facts));
@@ -116,32 +116,4 @@ function droppedBy(task: WriteTask, referencesOfLive: ReturnType<typeof liveRefe
         owner.records.byProducts.some(({ target }) => sameIdentity(identityOfRef(target), used)),
     )
     .map((used) => [keyOf(member), keyOf(used)]);
-}
-
-/** Pods below a partition are created from the older revision, however long after the change. */
-function isPartitioned(workload: ApiObject): boolean {
-  return partitionOf(workload) > 0;
-}
-
-function hasOlderPods(workload: ApiObject, manager: string): boolean {
-  const count = (field: string): number => statusCount(workload, field);
-  const isBehind = count("observedGeneration") < (workload.metadata.generation ?? 0);
-  if (isPartitioned(workload) && (isBehind || !hasOneRevision(workload))) return true;
-  if (!hasPods(workload)) return false;
-  if (workload.kind === "CronJob") return hasOlderJobs(workload, manager);
-  const all = count("replicas") + count("terminatingReplicas") + count("currentNumberScheduled");
-  return isBehind || all > count("updatedReplicas") + count("updatedNumberScheduled");
-}
-
-/** A CronJob names each Job after the minute for which it was scheduled. A Job of any other name may be of any age. */
-function hasOlderJobs(cronJob: ApiObject, manager: string): boolean {
-  const updatedMs = Date.parse(updatedAt(cronJob, manager) ?? "");
-  return listAt(cronJob, "status", "active").some((job) => {
-    const minute = /-(\d{8,})$/.exec(stringAt(job, "name") ?? "")?.[1];
-    return !(Number(minute) * 60_000 > updatedMs);
-  });
-}
-
-export function updatedAt(workload: ApiObject, manager: string): string | undefined {
-  return applyEntry(entriesOf(workload), manager)?.time;
 }

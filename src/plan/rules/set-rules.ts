@@ -13,5 +13,5 @@ export { inventory } from "./removals/inventory.js";
 export { unfinishedReplacements } from "./replacements.js";
 export { secretFields } from "./secret-fields.js";
 export { claimsOfUnwanted, claimsOutliveSet } from "./stateful-claims.js";
-
+export { suppliedValues } from "./supplied-values.js";
 export { waits } from "./waits.js";

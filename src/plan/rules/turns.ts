@@ -16,6 +16,7 @@ import { result } from "../tasks/result.js";
 import { hasSteps, type Task } from "../tasks/task.js";
 import { cacheable, hasFinished, type Facts, type SetRule } from "./facts.js";
 import { isWorkload, restartsOf } from "./restarts.js";
+import { rotationsAheadOfRestarts } from "./sources-with-workload.js";
 
 /** On record for an owner whose first spec is still being carried out. */
 const NO_SPEC = "none";
@@ -34,8 +35,10 @@ export const turns: SetRule = (facts) => {
 export function needingTurn(facts: Facts): readonly Task[] {
   const { maxRestarting, earlier, owner } = facts;
   if (maxRestarting === undefined || isTerminating(owner.object)) return NONE;
+  // Once a server has a new password, its clients cannot wait for their restart.
+  const rotations = new Set(rotationsAheadOfRestarts(facts).map(({ task }) => task));
   const restarting = earlier.tasks.filter(
-    (task) => task.steps.some((step) => restartsOf(step, facts)) && !repairsDrift(task),
+    (task) => rotations.has(task) || (task.steps.some((step) => restartsOf(step, facts)) && !repairsDrift(task)),
   );
   const hasOtherCause = (): boolean =>
     facts.turn === "unneeded" || rolledOutSpec(facts) !== specOf(owner.object, facts);

@@ -1,11 +1,9 @@
 // What a workload's spec and status tell about its pods.
-import { OWNER, REVISION, setOf } from "../../model/format.js";
+import { REVISION } from "../../model/format.js";
 import { isEmpty, listAt, NONE, numberAt, objectAt, stringAt, words } from "../../model/json/json.js";
 import type { ApiObject, Labels } from "../../model/object.js";
 import { formatGroupKind, identityOf, type Ref } from "../../model/ref.js";
-import type { DeleteStep } from "../../model/step.js";
 import type { Unknown, View } from "../../snapshot/view.js";
-import type { Context } from "../input/context.js";
 import { POD } from "../input/well-known.js";
 import { holds } from "../readiness/verdicts.js";
 import { waitForPodsStep, type Address } from "../tasks/steps.js";
@@ -96,15 +94,4 @@ export const WITH_LISTED_PODS = words("Deployment.apps StatefulSet.apps");
 
 export function mayBeNamedByPods({ apiVersion, kind }: Pick<Ref, "apiVersion" | "kind">): boolean {
   return apiVersion === "v1" && (kind === "ConfigMap" || kind === "Secret" || kind === "ServiceAccount");
-}
-
-/**
- * No workload counts a pod that is stopping, and one that somebody has deleted counts none. And a member that an earlier
- * owner has orphaned may serve a workload that this owner knows nothing of. Only a list of pods shows these.
- */
-export function podsToAwait(live: ApiObject, { owner }: Context): DeleteStep["afterPods"] {
-  if (!mayBeNamedByPods(live)) return undefined;
-  const { ownerReferences, annotations } = live.metadata;
-  if (setOf(live) === owner.setId && !ownerReferences?.length && annotations?.[OWNER] === undefined) return "any";
-  return owner.records.kinds.some((kind) => WITH_LISTED_PODS.has(kind)) ? "stopping" : undefined;
 }

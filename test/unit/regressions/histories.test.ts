@@ -115,3 +115,14 @@ test("a StatefulSet whose orphaned pods are ready is created only in its turn", 
       },
     ],
   }));
+
+test("a ConfigMap stays while a volume that another manager has added names it", async () => {
+  const [world, web] = [await World.start(memoryBackend()), deployment("web")];
+  await world.converge([configMap("extra"), web]);
+  const withVolumes = (volumes: unknown) => world.patch(web, { spec: { template: { spec: { volumes } } } });
+  await withVolumes([{ name: "v", configMap: { name: "extra" } }]);
+  expect((await world.reconcile([web])).problems).toMatchObject([{ code: "still-needed", target: { name: "extra" } }]);
+  await withVolumes(null);
+  await world.converge([web]);
+  await world.expectGone(configMap("extra"));
+});

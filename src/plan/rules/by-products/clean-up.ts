@@ -20,7 +20,7 @@ import { byTarget, creates, newTask, NO_WORK, type UnorderedStep, type Work } fr
 import type { Facts } from "../facts.js";
 import { afterUsers } from "../removals/order.js";
 import { usesOf, type Uses } from "../removals/uses.js";
-import { podsToAwait } from "../workloads.js";
+import { podsToAwait } from "../awaited-pods.js";
 import { findCandidates, provesAlone, type Candidate } from "./candidates.js";
 import { byProductRecords, type CleanUp } from "./records.js";
 
@@ -95,11 +95,7 @@ function beforeMaker(candidate: Candidate, facts: Facts): CleanUp {
   return { ...candidate, makers: [], task, edges: edge(writing, task, "hard"), proof: undefined };
 }
 
-function deletionOf(
-  record: RecordedByProduct,
-  reason: string,
-  context: Context,
-): { work: Work; proof?: UnorderedStep } {
+function deletionOf(record: RecordedByProduct, reason: string, context: Facts): { work: Work; proof?: UnorderedStep } {
   const { view } = context;
   const identity = identityOfRef(record.target);
   const seen = view.find(identity, record.target.apiVersion);

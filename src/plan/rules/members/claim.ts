@@ -1,7 +1,8 @@
 // Whose an existing object is.
 import { isLeft, left, right, type Either } from "fp-ts/lib/Either.js";
 import { entriesOf, isOn, ownsMetadata } from "../../../diff/managers.js";
-import { ADOPT, DIGEST, OWNER, PART_OF, setIdOf, setOf } from "../../../model/format.js";
+import { ADOPT, DIGEST, GENERATED, OWNER, PART_OF, setIdOf, setOf } from "../../../model/format.js";
+import { objectAt, parseJson, stringAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { readRecords } from "../../../model/records.js";
@@ -10,6 +11,7 @@ import { choice } from "../../input/choices.js";
 import { isRetired, type Context } from "../../input/context.js";
 import type { Member } from "../../input/member.js";
 import { wasOurs } from "../../input/was-ours.js";
+import { listed } from "../../tasks/problems.js";
 
 /** The owner of the set whose label an object carries, if the object names it. */
 export function holderOf(object: ApiObject): Identity | undefined {
@@ -54,7 +56,14 @@ export function standingOf(member: Member, live: ApiObject, context: Context): S
   if (wasOurs(live, context)) return right("ours");
   if (mayAdopt) return right("adopt");
   const cause = `it exists already, and ${heldBy(live)}`;
-  return left({ code: "not-ours", target, cause, remedy: `${ADOPT_IT} Or use another name.` });
+  return left({ code: "not-ours", target, cause, remedy: `${toSupply(member, live)}${ADOPT_IT} Or use another name.` });
+}
+
+/** A Secret that has every key which `live.generated` asks for is used as it is. */
+function toSupply({ manifest }: Member, live: ApiObject): string {
+  const asked = Object.keys(objectAt(parseJson(manifest.metadata.annotations?.[GENERATED] ?? "{}")) ?? {});
+  const missing = asked.filter((key) => stringAt(live, "data", key) === undefined);
+  return missing.length === 0 ? "" : `To supply its values yourself, give it the key ${listed(missing)}. `;
 }
 
 /** Why no owner will ever hand the object over, if none will. */

@@ -42,12 +42,9 @@ export function claimsOf(
   const labels = (objectAt(set, "spec", "selector", "matchLabels") ?? {}) as Labels;
   const start = numberAt(set, "spec", "ordinals", "start") ?? 0;
   const unlisted = view.unlisted(CLAIM, "v1", namespace, labels);
-  // Where claims may not be listed, those of the present replicas are read by name.
   const isForbidden = unlisted?.failure?.forbidden === true;
-  const replicas = Math.max(
-    numberAt(set, "status", "replicas") ?? 0,
-    isForbidden ? (numberAt(set, "spec", "replicas") ?? 1) : 0,
-  );
+  // The claims of the replicas are also read by name, since they may have other labels, or the list may be forbidden.
+  const replicas = Math.max(numberAt(set, "status", "replicas") ?? 0, numberAt(set, "spec", "replicas") ?? 1);
   const inUse = Array.from({ length: replicas }, (_, index) => ({
     ...CLAIM,
     namespace,

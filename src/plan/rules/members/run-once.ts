@@ -9,7 +9,7 @@ import { identityOfRef, keyOf, parseKey } from "../../../model/ref.js";
 import { choice } from "../../input/choices.js";
 import type { PlanInput } from "../../input/context.js";
 import type { Member } from "../../input/member.js";
-import { inventoryCovering } from "../../input/owner.js";
+import { inventoryCovering, isOnRecord } from "../../input/owner.js";
 import { hasLeftTheSet } from "../../input/refs.js";
 import { holds } from "../../readiness/verdicts.js";
 import { observe } from "../../tasks/observation.js";
@@ -39,7 +39,9 @@ export function runOnce(member: Member, stamps: StampValues, facts: Facts): Resu
     ran === undefined || facts.derived.unknown !== undefined ? NONE : [remember({ completed: [[keyOf(member), ran]] })];
   // A cache that lags may still show a completed Job as running.
   const forgets = ran === undefined && facts.owner.records.completed.some(([key]) => key === keyOf(member));
-  const observed = forgets && member.stored ? observe(member, [member.stored], facts.view) : NONE;
+  // Or it may show the completed Job of an earlier owner, which has gone with that owner.
+  const inherits = isDone && !isOnRecord(member, facts.owner);
+  const observed = (forgets || inherits) && member.stored ? observe(member, [member.stored], facts.view) : NONE;
   return combine([
     resultOf(member, verdict, facts.owner),
     result({ records, finished: isDone ? [keyOf(member)] : NONE, observed }),

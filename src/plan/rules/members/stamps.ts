@@ -3,8 +3,8 @@ import * as E from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { applyEntry, entriesOf } from "../../../diff/managers.js";
-import { ASSUMED_PREFIX, DIGEST, shortHash } from "../../../model/format.js";
-import { NONE, stringAt, valueAt, type Path } from "../../../model/json/json.js";
+import { ASSUMED_PREFIX, DIGEST, shortHash, STAMPED_KEYS_PREFIX } from "../../../model/format.js";
+import { NONE, sorted, stringAt, valueAt, type Path } from "../../../model/json/json.js";
 import { isSecret, isTerminating, type ApiObject } from "../../../model/object.js";
 import { sortedBy } from "../../../model/order.js";
 import type { Problem } from "../../../model/problem.js";
@@ -39,7 +39,9 @@ export function stampValues(member: Member, input: Facts, form?: "unsalted"): St
     const value = valueOf(stamp, member, input, form);
     const running = form === undefined && (stamp.assumeCurrent || stamp.keys) ? asRunning(member, input) : undefined;
     const assumed = running !== undefined && isAssumed(stamp, value, running, member, input);
-    return E.right(assumed ? asAssumed(stamp, value, running) : stamp.paths.map((path) => ({ path, ...value })));
+    const placed = assumed ? asAssumed(stamp, value, running) : stamp.paths.map((path) => ({ path, ...value }));
+    const keys = stamp.keys && { path: pathOfNote(STAMPED_KEYS_PREFIX, stamp), parts: [sorted(stamp.keys).join()] };
+    return E.right(keys ? [...placed, keys] : placed);
   };
   return pipe(placed, E.traverseArray(valuesOf), E.map(RA.flatten));
 }
@@ -52,8 +54,9 @@ function valueOf(stamp: PlacedStamp, workload: Member, input: Facts, form?: "uns
     : { parts: stamp.sources.flatMap((source) => [".", versionAfterPlan(source, input)]).slice(1) };
 }
 
-function pathOfAssumed({ key }: PlacedStamp): Path {
-  return ["metadata", "annotations", ASSUMED_PREFIX + shortHash(key).slice(0, 12)];
+/** An annotation of the workload itself, which restarts nothing. */
+function pathOfNote(prefix: string, { key }: PlacedStamp): Path {
+  return ["metadata", "annotations", prefix + shortHash(key).slice(0, 12)];
 }
 
 /** The live workload, or for a StatefulSet that has gone and left its pods, as much of it as they show. */
@@ -71,10 +74,16 @@ function asRunning(workload: Member, { view }: Facts): ApiObject | undefined {
 function isAssumed(stamp: PlacedStamp, value: StampValue, stored: ApiObject, workload: Member, input: Facts): boolean {
   const isAt = ({ parts }: StampValue, path: Path): boolean =>
     parts.every((part) => typeof part === "string") && parts.join("") === valueAt(stored, path);
-  if (valueAt(stored, pathOfAssumed(stamp)) !== undefined) return isAt(value, pathOfAssumed(stamp));
-  if (stamp.paths.every((path) => isAt(value, path))) return false;
-  const whole = stamp.keys && valueOf({ ...stamp, keys: undefined }, workload, input);
-  if (whole !== undefined && stamp.paths.every((path) => isAt(whole, path))) return true;
+  const wasAssumed = valueAt(stored, pathOfNote(ASSUMED_PREFIX, stamp)) !== undefined;
+  const isRunning = (each: StampValue): boolean =>
+    (wasAssumed ? [pathOfNote(ASSUMED_PREFIX, stamp)] : stamp.paths).every((path) => isAt(each, path));
+  if (isRunning(value)) return wasAssumed;
+  const before = stringAt(stored, ...pathOfNote(STAMPED_KEYS_PREFIX, stamp))?.split(",");
+  const mayAssume = (): boolean => stamp.assumeCurrent === true && !changesContent(stamp, input);
+  // A key that begins to count may have changed since the pods started.
+  if (isRunning(valueOf({ ...stamp, keys: before }, workload, input)))
+    return stamp.keys?.every((key) => before?.includes(key) ?? true) === true || mayAssume();
+  if (wasAssumed) return false;
   const ours = partOwned(stored, [applyEntry(entriesOf(stored), input.manager) ?? NONE].flat(), workload.type);
   // Without our digest, those fields have only just been handed over from a retired manager.
   const hasBegun =
@@ -82,7 +91,7 @@ function isAssumed(stamp: PlacedStamp, value: StampValue, stored: ApiObject, wor
   // Pods that a StatefulSet has left do not show who stamped them.
   const mayBeOurs =
     workload.stored === undefined && stamp.paths.some((path) => /^[\da-f]{32}$/.test(stringAt(stored, ...path) ?? ""));
-  return stamp.assumeCurrent === true && !hasBegun && !mayBeOurs && !changesContent(stamp, input);
+  return !hasBegun && !mayBeOurs && mayAssume();
 }
 
 /** The stamp goes into the workload's own annotations, and its places keep what they hold. */
@@ -91,7 +100,7 @@ function asAssumed(stamp: PlacedStamp, value: StampValue, stored: ApiObject): Bi
     const text = stringAt(stored, ...path);
     return text === undefined ? NONE : { path, parts: [text] };
   });
-  return [{ path: pathOfAssumed(stamp), ...value }, ...present];
+  return [{ path: pathOfNote(ASSUMED_PREFIX, stamp), ...value }, ...present];
 }
 
 /**

@@ -97,7 +97,9 @@ function draftUpdate(member: Member, live: ApiObject, rendered: Body, adopting: 
   const { type } = member;
   const { bindings } = rendered;
   const patterns = ignoredPaths(rendered.body);
-  const restored = restoredFields(member, live, rendered.body, input);
+  // After a restore, a claim's larger size counts as somebody else's.
+  const restorable = withClaimSize(member, rendered.body, live, {});
+  const restored = restoredFields(member, live, restorable, input);
   const takeover = { adopting, restored: restored?.fields };
   let entries = entriesBeforeApply(member, live, rendered.body, takeover, input);
   const ours = fieldsOfEntry(applyEntry(entries, manager));

@@ -13,8 +13,9 @@ import { unknownProblem } from "../../tasks/problems.js";
 import type { Result } from "../../tasks/result.js";
 import { addressOf, deleteStep, patchStep, waitStep, type Address } from "../../tasks/steps.js";
 import { newTask, type Work } from "../../tasks/task.js";
+import { podsToAwait } from "../awaited-pods.js";
 import type { Removal } from "../facts.js";
-import { mayHavePods, podsToAwait, withItsPods } from "../workloads.js";
+import { mayHavePods, withItsPods } from "../workloads.js";
 import { foreignReferences, otherOwner } from "./other-owners.js";
 
 export interface Removals extends Result {
@@ -32,7 +33,7 @@ export function removal(
 }
 
 /** An object that is already terminating is not deleted again. */
-export function deletion(live: ApiObject, reason: string, byProducts: ByProducts, context: Context): Removal {
+export function deletion(live: ApiObject, reason: string, byProducts: ByProducts, context: PlanInput): Removal {
   return removal("delete", live, context, (address) => {
     if (isTerminating(live)) return left(stillTerminating(address.target, live, context));
     const { propagationPolicy, after } = withItsPods(live, address);

@@ -7,7 +7,7 @@ import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { identityOf, keyOf, parseKey } from "../../../model/ref.js";
 import { lastingValues } from "../../derive/generated.js";
 import { holdsData, keepChoice } from "../../input/choices.js";
-import type { Context } from "../../input/context.js";
+import type { Context, PlanInput } from "../../input/context.js";
 import { finalizingProblem, internalName, isFinalizing, SKIPPED, skipsLastWork } from "../../input/finalize.js";
 import { isKept } from "../../input/keep.js";
 import { namesOwner } from "../../input/marks.js";
@@ -65,7 +65,7 @@ export function tearDown(members: readonly ApiObject[], context: Facts): Removal
 /** The only sign of an orphan deletion is that members have lost their ownerReference. One of those members is released
  * last, so that a pass after a crash still sees the sign.
  */
-function releaseAll(members: readonly ApiObject[], context: Context): Removals {
+function releaseAll(members: readonly ApiObject[], context: PlanInput): Removals {
   const reason = "the owner is deleted with the orphan policy";
   const name = internalName(context.owner);
   const tasks = members.map((live) =>
