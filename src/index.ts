@@ -15,19 +15,17 @@ export { ownersFor, withInterests } from "./analysis/watch/owners.js";
 export { watchesFor } from "./analysis/watch/watches.js";
 
 export type {
-  ByProduct,
   Contribution,
-  Dependency,
   Desired,
   DesiredArgument,
   Finalize,
-  PlanOptions,
   Policy,
   Rollout,
   Seen,
   Selection,
   Stamp,
 } from "./model/desired.js";
+export type { ByProduct, Dependency, PlanOptions } from "./model/plan-options.js";
 export type { InputError, InputErrors } from "./model/decode/input-error.js";
 export type { Json, JsonObject } from "./model/json/json.js";
 export type { ApiObject, KubeObject, Labels, Metadata } from "./model/object.js";

@@ -1,9 +1,9 @@
 // What passes between the state machine and its driver. All of it is plain data.
-import type { Turn } from "../model/desired.js";
 import { shortHash } from "../model/format.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject } from "../model/object.js";
 import type { Outcome } from "../model/outcome.js";
+import type { Turn } from "../model/plan-options.js";
 import type { Identity } from "../model/ref.js";
 import type { Reply, Request } from "../model/send.js";
 import type { Prepared } from "../plan/replan/prepared.js";

@@ -2,8 +2,8 @@
 import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
 import { awaitsTurn, hasTurn, isUpToDate } from "../analysis/turns.js";
 import { hash } from "../diff/hash/hash.js";
-import type { Turn } from "../model/desired.js";
 import type { ApiObject } from "../model/object.js";
+import type { Turn } from "../model/plan-options.js";
 import { describe } from "../model/ref.js";
 import { erase, insert, lookup, scan, type SortedMap } from "../model/sorted-map.js";
 import { enqueue } from "./enqueue.js";

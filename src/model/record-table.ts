@@ -2,7 +2,6 @@
 import * as t from "io-ts";
 import { RecordedCallCodec } from "./calls.js";
 import { AnyObject, guard, KindName, list, Namespace, RefCodec, Selector } from "./decode/codecs.js";
-import type { ByProduct } from "./desired.js";
 import {
   BY_PRODUCTS,
   CLAIMS_OF,
@@ -17,6 +16,7 @@ import {
   SUPPLIED,
   TARGETS,
 } from "./format.js";
+import type { ByProduct } from "./plan-options.js";
 import { jsonList, nameList, refList, type RecordFormat } from "./record-formats.js";
 import { parseGroupKind, type Ref } from "./ref.js";
 
@@ -79,6 +79,8 @@ export const RECORDS = {
   rolledOut: jsonList("kubeplan/rolled-out", t.string),
   /** `taken`, while the owner counts towards `maxRestarting`. */
   restartTurn: jsonList(RESTART_TURN, t.string),
+  /** The workloads that have no stamp to show that one of its sources has changed. */
+  restartOwed: jsonList("kubeplan/restart-owed", t.string),
   /** The key of a Secret that the user has supplied, and a key in it that `live.generated` has asked for. */
   supplied: jsonList(SUPPLIED, Pair),
   /** The key of a member, and a place in it that holds text from a Secret. */

@@ -9,10 +9,11 @@ import {
   type InputError,
   type InputErrors,
 } from "../model/decode/input-error.js";
-import type { DesiredArgument, PlanOptions } from "../model/desired.js";
+import type { DesiredArgument } from "../model/desired.js";
 import { extended } from "../model/json/copy.js";
 import { NONE } from "../model/json/json.js";
 import { isTerminating, type ApiObject, type KubeObject } from "../model/object.js";
+import type { PlanOptions } from "../model/plan-options.js";
 import type { Read } from "../model/problem.js";
 import type { Identity } from "../model/ref.js";
 import type { Plan } from "../model/step.js";

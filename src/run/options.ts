@@ -1,9 +1,10 @@
 import * as t from "io-ts";
 import { Callback, guard, list, RefCodec } from "../model/decode/codecs.js";
-import { Duration, Instant, type PlanOptions } from "../model/desired.js";
+import { Duration } from "../model/desired.js";
 import { isObject } from "../model/json/json.js";
 import type { CallArgument } from "../model/live.js";
 import type { Outcome } from "../model/outcome.js";
+import { Instant, type PlanOptions } from "../model/plan-options.js";
 import { ProblemCodec, type Problem } from "../model/problem.js";
 import type { Ref } from "../model/ref.js";
 import type { Step } from "../model/step.js";

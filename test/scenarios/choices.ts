@@ -121,6 +121,20 @@ export function choices(scenario: Scenario): void {
       },
     );
 
+  scenario("a source that changes as stamping begins rolls the workload, wherever the pass stops", async (world) => {
+    const records = new Set();
+    for (let writes = 0, more = true; more; writes++) {
+      await world.converge([configMap("config", { a: "before" }), app]);
+      const spec = stamped(configMap("config", { a: "after" }), { assumeCurrent: true });
+      more = await world.crash(spec, writes);
+      records.add((await world.get(world.owner)).metadata.annotations["kubeplan/restart-owed"]);
+      await world.converge(spec);
+      expect((await templateOf(world)).metadata.annotations?.checksum).toBeDefined();
+    }
+    const stored = `{"v":1,"items":["Deployment.apps/${world.owner.metadata.namespace}/app"]}`;
+    expect(records).toEqual(new Set([undefined, stored]));
+  });
+
   scenario("once stamping has begun, every change that somebody else makes rolls the workload", async (world) => {
     const source = await world.create(configMap("config", { a: "1" }));
     const spec = { ...stamped(source, { assumeCurrent: true }), objects: [app] };

@@ -2,11 +2,12 @@ import * as E from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { unlessErrors, type Checked, type InputError, type InputErrors } from "../../model/decode/input-error.js";
-import type { DesiredArgument, PlanOptions } from "../../model/desired.js";
+import type { DesiredArgument } from "../../model/desired.js";
 import { RUN_ONCE } from "../../model/format.js";
 import { sorted, stringAt } from "../../model/json/json.js";
 import { CRD } from "../../model/kinds/custom.js";
 import type { KubeObject } from "../../model/object.js";
+import type { PlanOptions } from "../../model/plan-options.js";
 import type { Read } from "../../model/problem.js";
 import {
   formatGroupKind,

@@ -2,12 +2,13 @@
 import { isNonEmpty } from "fp-ts/lib/Array.js";
 import { isLeft, left, right, type Either } from "fp-ts/lib/Either.js";
 import { errorsOf, type InputErrors } from "../../model/decode/input-error.js";
-import type { Desired, PlanOptions } from "../../model/desired.js";
+import type { Desired } from "../../model/desired.js";
 import { PART_OF } from "../../model/format.js";
 import { canonical } from "../../model/json/json.js";
 import { observedKind } from "../../model/kinds/custom.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import { hasLabels, type ApiObject } from "../../model/object.js";
+import type { PlanOptions } from "../../model/plan-options.js";
 import type { Read } from "../../model/problem.js";
 import { apiVersionOf, groupOf, identityOf, type Identity, type Scope } from "../../model/ref.js";
 import { checkInput, type CheckedInput } from "../../plan/input/check.js";

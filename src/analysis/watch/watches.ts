@@ -2,12 +2,13 @@ import * as E from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import type { InputErrors } from "../../model/decode/input-error.js";
-import type { DesiredArgument, PlanOptions } from "../../model/desired.js";
+import type { DesiredArgument } from "../../model/desired.js";
 import { PART_OF } from "../../model/format.js";
 import { IdentityMap } from "../../model/identity-map.js";
 import { canonical, isEmpty } from "../../model/json/json.js";
 import type { KubeObject } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
+import type { PlanOptions } from "../../model/plan-options.js";
 import { formatSelector, identityOf, sameIdentity, type Scope } from "../../model/ref.js";
 import type { AnyStatus } from "../../model/typed.js";
 import { questionOf } from "../../snapshot/coverage.js";
@@ -15,7 +16,7 @@ import type { Snapshot } from "../../snapshot/snapshot.js";
 import type { Watch } from "../../snapshot/watch.js";
 import { knowledgeIn } from "../options.js";
 import { variantsOf } from "../variants.js";
-import { survey, type Survey, surveyOf } from "./survey.js";
+import { survey, surveyOf, type Survey } from "./survey.js";
 
 /** The options of `watchesFor`. */
 export interface WatchOptions extends PlanOptions {

@@ -14,12 +14,13 @@ import {
 } from "../../model/decode/input-error.js";
 import { readObject, readObjects, tryWalk, type Placed } from "../../model/decode/read-objects.js";
 import { toWire } from "../../model/decode/wire.js";
-import { checkPlanOptions, DesiredCodec, type Desired, type PlanOptions } from "../../model/desired.js";
+import { DesiredCodec, type Desired } from "../../model/desired.js";
 import { isObject } from "../../model/json/json.js";
 import { builtinKind } from "../../model/kinds/builtin.js";
 import { isDefinition } from "../../model/kinds/custom.js";
 import { ANY } from "../../model/kinds/schema.js";
 import type { ApiObject } from "../../model/object.js";
+import { checkPlanOptions, type PlanOptions } from "../../model/plan-options.js";
 
 export interface CheckedInput {
   readonly desired: Desired;

@@ -1,6 +1,7 @@
-import type { Desired, PlanOptions, Policy } from "../../model/desired.js";
+import type { Desired, Policy } from "../../model/desired.js";
 import { extended } from "../../model/json/copy.js";
 import { words } from "../../model/json/json.js";
+import type { PlanOptions } from "../../model/plan-options.js";
 import type { View } from "../../snapshot/view.js";
 import { NO_FAILURES, NOTHING_SENT, type Failures, type Sent } from "../tasks/step-id.js";
 import type { CheckedInput } from "./check.js";

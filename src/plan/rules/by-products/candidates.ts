@@ -1,8 +1,8 @@
 // The by-products that may have to go: those on record, and those of the objects that this plan changes or deletes.
 import type { InputError } from "../../../model/decode/input-error.js";
-import type { ByProduct } from "../../../model/desired.js";
 import { equal } from "../../../model/json/json.js";
 import { groupBy, sortedBy } from "../../../model/order.js";
+import type { ByProduct } from "../../../model/plan-options.js";
 import type { RecordedByProduct } from "../../../model/record-table.js";
 import { identityOfRef, keyOf, refOf } from "../../../model/ref.js";
 import type { Context } from "../../input/context.js";
