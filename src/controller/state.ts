@@ -26,8 +26,8 @@ export interface Cache extends Knowledge {
 export interface Turns {
   /** Given by this replica. The cache may not show them yet. */
   readonly granted: SortedMap<"unused" | "used">;
-  /** Shown by the cache. */
-  readonly held: SortedMap<true>;
+  /** Shown by the cache, and whether a selector matches the owner. */
+  readonly held: SortedMap<"served" | "unserved">;
   /** Since when each has waited. */
   readonly waiting: SortedMap<number>;
 }
@@ -118,13 +118,17 @@ export function isOfKind({ group, kind }: GroupKind, type: OwnerKind["kind"]): b
 
 type Share = Pick<Config, "kinds" | "shard" | "namespaces">;
 
+/** Whether an owner is in this replica's namespaces and shard, whatever its labels. */
+export function isInShare({ shard, namespaces }: Share, { namespace, name }: Identity): boolean {
+  if (namespace !== "" && namespaces?.includes(namespace) === false) return false;
+  return !shard || (fractionOf(`${namespace}/${name}`) * 2 ** 32) % shard.count === shard.index;
+}
+
 /** The index of the entry of `kinds` that serves an owner, or -1 if this replica leaves it alone. */
-export function servedBy({ kinds, shard, namespaces }: Share, owner: ApiObject): number {
-  const identity: Identity = identityOf(owner);
-  const { namespace, name } = identity;
-  if (namespace !== "" && namespaces?.includes(namespace) === false) return -1;
-  if (shard && (fractionOf(`${namespace}/${name}`) * 2 ** 32) % shard.count !== shard.index) return -1;
-  return kinds.findIndex(
+export function servedBy(share: Share, owner: ApiObject): number {
+  const identity = identityOf(owner);
+  if (!isInShare(share, identity)) return -1;
+  return share.kinds.findIndex(
     ({ kind, selector = {} }) => isOfKind(identity, kind) && hasLabels(owner.metadata.labels, selector),
   );
 }

@@ -52,7 +52,7 @@ export function turnsAtEnd(state: State, key: string, entry: Entry, report: Pass
 }
 
 export function withoutOwner({ granted, held, waiting }: Turns, key: string): Turns {
-  return { granted: erase(granted, key), held: erase(held, key), waiting: erase(waiting, key) };
+  return { granted: erase(granted, key), held, waiting: erase(waiting, key) };
 }
 
 /** Turns that an earlier leader gave are on the owners, so none is given before all of those are listed. */

@@ -96,6 +96,29 @@ it("keeps the turn of a deleted owner taken until that owner is gone", async () 
   expect([cluster.get(app(holder)), images().length, bad()]).toEqual([undefined, 6, 1]);
 });
 
+it.each([false, true])(
+  "counts the turn of an owner that has left the selector (after a restart: %s)",
+  async (restarts) => {
+    const { cluster, clock, start, images } = await fleet();
+    const labels = { served: "true" };
+    for (const name of NAMES) cluster.apply({ ...app(name), metadata: { name, labels } });
+    const options = { render: version("bad"), selector: labels, maxRestarting: 1 };
+    let replica = await start(options);
+    await clock.advance(5000);
+    const holder = app(NAMES[images().indexOf("bad")]!);
+    const bad = () => images().filter((each) => each === "bad").length;
+    if (restarts) await replica.stop();
+    cluster.apply(holder);
+    if (restarts) replica = await start(options);
+    await clock.advance(60_000);
+    expect([bad(), gauge(replica, "kubeplan_owners_restarting")]).toEqual([1, 1]);
+    expect(replica.log.filter((line) => line.includes("matches no selector"))).toHaveLength(1);
+    cluster.patch(holder, { metadata: { annotations: { "kubeplan/restart-turn": null } } });
+    await clock.advance(5000);
+    expect(bad()).toBe(2);
+  },
+);
+
 it("makes owners take turns when a label moves them to another render function", async () => {
   const { cluster, clock, start, images } = await fleet();
   const labels = { track: "new" };
