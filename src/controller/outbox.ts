@@ -9,7 +9,7 @@ import { isSuccess } from "../run/replies.js";
 import { plainRequest } from "../run/requests.js";
 import { correlated, type Series } from "./correlator.js";
 import { noticesOf } from "./notices.js";
-import { inOrder, type Event, type Next, type PassReport } from "./protocol.js";
+import { inOrder, jitter, type Event, type Next, type PassReport } from "./protocol.js";
 import { withEntry } from "./queue.js";
 import { mayWork, type State } from "./state.js";
 
@@ -58,10 +58,12 @@ export function sendEvents(state: State, now: number): Next<State> {
 
 export function onRecorded(state: State, { count, mayRetry }: Recorded, now: number): Next<State> {
   const { line, head, tail, failures } = state.outbox;
+  // So that the replicas of many controllers do not all come back to a restarted server at once.
+  const pauseMs = failures === 0 ? RETRY_MS * jitter(inOrder(head), now) : RETRY_MS;
   if (mayRetry && failures + 1 < TRIES)
     return [
       { ...state, outbox: { ...state.outbox, failures: failures + 1 } },
-      [{ do: "timer", name: "events", at: now + RETRY_MS }],
+      [{ do: "timer", name: "events", at: now + pauseMs }],
     ];
   const sent = lookup(line, inOrder(head));
   const outbox = { line: erase(line, inOrder(head)), head: head + 1, tail, isBusy: false, failures: 0 };

@@ -9,7 +9,7 @@ import { HttpProxyAgent, HttpsProxyAgent } from "hpagent";
 import { SocksProxyAgent } from "socks-proxy-agent";
 import type { Send } from "../../model/send.js";
 import { overHttp } from "../../run/over-http.js";
-import { credentialsOf, pemOf } from "./credentials.js";
+import { authorityOf, credentialsOf } from "./credentials.js";
 import { ConnectionError } from "./error.js";
 import type { Cluster, User } from "./fields.js";
 import { readContext, readNamed, type Context } from "./kubeconfig.js";
@@ -76,13 +76,14 @@ function connectTo(context: Context, env: NodeJS.ProcessEnv): Connection {
   const credentials = credentialsOf(isSecure ? context : { ...context, user: {} }, env);
   const proxy = proxyFor(cluster, env);
   const always = { agent: agentFor(isSecure, proxy), ...(isSecure && trustOf(cluster, proxy)) };
+  const authority = isSecure ? authorityOf(cluster) : undefined;
   const impersonation = impersonationOf(user);
   const send = overHttp(isSecure ? https : http, async () => {
     const used = await credentials.get();
     const { authorization, cert, key } = used;
     return {
       server,
-      options: { ...always, cert, key },
+      options: { ...always, ca: authority?.(), cert, key },
       headers: { "user-agent": "kubeplan", ...impersonation, ...(authorization && { authorization }) },
       onUnauthorized: () => credentials.forget(used),
     };
@@ -101,14 +102,18 @@ function agentFor(isSecure: boolean, proxy: string | undefined): http.Agent {
 
 function trustOf(cluster: Cluster, proxy: string | undefined): object {
   const { "tls-server-name": servername, "insecure-skip-tls-verify": isInsecure } = cluster;
-  // Go trusts any certificate that it is given, and Node by default only one that has signed itself.
-  const authority = { ca: pemOf(cluster, "certificate-authority"), allowPartialTrustChain: true };
   // The SOCKS agent would check a server that has only an address against the name "localhost".
   const host = servername ?? hostOf(new URL(cluster.server));
   const identity = proxy?.startsWith("socks") && {
     checkServerIdentity: (_: string, certificate: PeerCertificate) => checkServerIdentity(host, certificate),
   };
-  return { ...authority, ...identity, rejectUnauthorized: !isInsecure, ...(servername && { servername }) };
+  // Go trusts any certificate that it is given, and Node by default only one that has signed itself.
+  return {
+    allowPartialTrustChain: true,
+    ...identity,
+    rejectUnauthorized: !isInsecure,
+    ...(servername && { servername }),
+  };
 }
 
 function impersonationOf(user: User): Record<string, string[]> {

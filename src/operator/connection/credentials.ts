@@ -1,8 +1,10 @@
 // What proves who we are, and how long it is kept.
+import { createSecureContext } from "node:tls";
+import { isNone, toUndefined, tryCatch } from "fp-ts/lib/Option.js";
 import { numberAt, parseJson } from "../../model/json/json.js";
 import { ConnectionError } from "./error.js";
 import { runPlugin, type Credentials } from "./exec-plugin.js";
-import type { User } from "./fields.js";
+import type { Cluster, User } from "./fields.js";
 import { readNamed, type Context } from "./kubeconfig.js";
 
 /** Files are read again this often, because the kubelet and others replace them before they expire. */
@@ -42,8 +44,18 @@ export function credentialsOf({ user, cluster }: Context, env: NodeJS.ProcessEnv
   };
 }
 
+/** The authority to trust. Its file is read again, since a cluster's CA can be rotated. Throws at once if it cannot be read. */
+export function authorityOf(cluster: Cluster): () => string | undefined {
+  const read = (): string | undefined => pemOf(cluster, "certificate-authority");
+  let [pem, readAt] = [read(), Date.now()];
+  return () => {
+    if (Date.now() >= readAt + REREAD_MS) [pem, readAt] = [toUndefined(tryCatch(read)) ?? pem, Date.now()];
+    return pem;
+  };
+}
+
 /** A certificate or key, from the field that holds it or the one that names its file. */
-export function pemOf<Field extends string>(
+function pemOf<Field extends string>(
   fields: Partial<Record<Field | `${Field}-data`, string>>,
   field: Field,
 ): string | undefined {
@@ -54,14 +66,24 @@ export function pemOf<Field extends string>(
 }
 
 function storedCredentials(user: User): Credentials {
-  const token = user.tokenFile ? tokenIn(user.tokenFile) : (user.token?.trim() ?? identityToken(user));
+  const token = tokenOf(user);
+  const [cert, key] = [pemOf(user, "client-certificate"), pemOf(user, "client-key")];
+  // Two files are not replaced at the same moment.
+  if (cert !== undefined && isNone(tryCatch(() => createSecureContext({ cert, key }))))
+    throw new ConnectionError("client-certificate and client-key are no valid pair", "Check the kubeconfig.");
   const basic = user.username && Buffer.from(`${user.username}:${user.password ?? ""}`).toString("base64");
   return {
     authorization: token ? `Bearer ${token}` : basic && `Basic ${basic}`,
-    cert: pemOf(user, "client-certificate"),
-    key: pemOf(user, "client-key"),
+    cert,
+    key,
     expiresAt: Date.now() + REREAD_MS,
   };
+}
+
+function tokenOf(user: User): string | undefined {
+  const [{ tokenFile }, token] = [user, user.token?.trim()];
+  if (tokenFile === undefined) return token ?? identityToken(user);
+  return token === undefined ? tokenIn(tokenFile) : (toUndefined(tryCatch(() => tokenIn(tokenFile))) ?? token);
 }
 
 function tokenIn(file: string): string {

@@ -1,4 +1,8 @@
 // Reading a kubeconfig and getting its credentials. test/cluster/connection.test.ts sends with them.
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:https";
+import type { AddressInfo } from "node:net";
 import { delimiter, join } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { connect, findContext } from "../../../src/operator/connection/connect.js";
@@ -102,6 +106,53 @@ it("reads a tokenFile again after a minute or a refusal, and keeps the last toke
   later(61_000);
   seen.push((await source.get()).authorization);
   expect(seen).toEqual(["Bearer first", "Bearer token-1", "Bearer token-2", "Bearer token-2"]);
+});
+
+it("uses the token beside a tokenFile only while that file cannot be read", async () => {
+  const { write, kubeconfig } = scratchFolder();
+  const source = sourceOf(kubeconfig({ token: "given", tokenFile: "token" }));
+  const first = await source.get();
+  write("token", "read");
+  later(61_000);
+  expect([first.authorization, (await source.get()).authorization]).toEqual(["Bearer given", "Bearer read"]);
+});
+
+/** A key, and a certificate for 127.0.0.1 that it has signed. */
+function selfSigned(): string {
+  const args =
+    "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
+  return execFileSync("openssl", args.split(" "), { encoding: "utf8", stdio: "pipe" });
+}
+
+it("keeps its certificate while only one of the two files has been replaced", async () => {
+  const { write, kubeconfig } = scratchFolder();
+  const [old, fresh] = [selfSigned(), selfSigned()];
+  const file = kubeconfig({ "client-certificate": write("cert", old), "client-key": write("key", old) });
+  const source = sourceOf(file);
+  write("cert", fresh);
+  later(61_000);
+  expect(await source.get()).toMatchObject({ cert: old, key: old });
+  expect(() => sourceOf(file)).toThrow(/client-certificate and client-key/);
+  write("key", fresh);
+  expect(await source.get()).toMatchObject({ cert: fresh, key: fresh });
+});
+
+it("trusts a rotated authority after a minute", async () => {
+  const { write, kubeconfig } = scratchFolder();
+  const fresh = selfSigned();
+  const server = createServer({ key: fresh, cert: fresh }, (_, reply) => reply.end("hello"));
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const cluster = {
+    server: `https://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    "certificate-authority": write("ca", selfSigned()),
+  };
+  const { send } = connect({ kubeconfig: kubeconfig({}, cluster), env: {} });
+  const get = () => send({ method: "GET", path: "/", headers: {} });
+  await expect(get()).rejects.toThrow(/certificate/);
+  write("ca", fresh);
+  later(61_000);
+  expect((await get()).body).toBe("hello");
 });
 
 it.each([
