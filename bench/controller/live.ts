@@ -36,7 +36,8 @@ export async function addShops(plane: ControlPlane, from: number, to: number): P
   await Promise.all([adding(), adding(), adding(), adding()]);
 }
 
-const QUIET_MS = 3000;
+/** Longer than a controller puts off a status that only has a new message. */
+const QUIET_MS = 12_000;
 
 export async function startCounted(plane: ControlPlane, stampsSecret = false) {
   const config = new KubeConfig();

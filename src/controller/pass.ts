@@ -18,6 +18,7 @@ import type { ReconcileOptions } from "../run/options.js";
 import { invalid, retry } from "../run/outcome.js";
 import { reconciling, type PassEnd } from "../run/reconcile.js";
 import { running } from "../run/run.js";
+import { postponementOf } from "./progress-messages.js";
 import type { StatusContest } from "./status-contest.js";
 
 /** On the left of `given` is why the render function gave no spec. */
@@ -39,6 +40,7 @@ export function* passing(
     : yield* reconciling(toReconcile(isLeft(given) ? rendered.right : given.right, owner, options), {
         ...options,
         objections: (plan) => contest.objections(plan),
+        postponement: (planned, writes) => postponementOf(planned, contest.sinceLastMs(writes)),
       });
   // The complaint replaces the conditions, which may be all that shows a pause.
   const lastKnown = isLeft(rendered) ? { manager, owner, objects: [], paused: standing.length > 0 } : rendered.right;

@@ -1,5 +1,6 @@
 // What a controller would do for every owner, found out with reads alone.
 import { isLeft } from "fp-ts/lib/Either.js";
+import { outlookOf } from "../analysis/outlook.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject, KubeObject } from "../model/object.js";
 import { sortedBy } from "../model/order.js";
@@ -22,7 +23,7 @@ import { driven, rendered, timeOf } from "./worker.js";
 
 const CALLER = "previewController";
 
-/** The first plan for every owner that a controller with these options would serve. It sends nothing but GET, and makes no call. */
+/** The first plan for every owner that these options would serve, and what may follow it. It sends nothing but GET, and makes no call. */
 export function previewController<Owner extends KubeObject = KubeObject>(
   options: ControllerOptions<Owner>,
 ): Promise<{ owners: OwnerPreview[] }>;
@@ -82,7 +83,8 @@ async function previewOf(owner: ApiObject, kinds: readonly Kind[], options: Opti
     clock,
     outside: (run) => Promise.resolve(run()),
   });
-  const { outcome, planned } = await driven(previewing(owner, spec, all), all, { send, clock });
-  const hasPlan = outcome.state !== "invalid" && outcome.state !== "retry";
-  return { owner, outcome, plan: hasPlan ? planned?.plan : undefined };
+  const { outcome, planned } = await driven(previewing(owner, spec, all), all, { send, clock, options });
+  if (planned === undefined || outcome.state === "invalid" || outcome.state === "retry")
+    return { owner, outcome, plan: undefined };
+  return { owner, outcome, plan: planned.plan, ...outlookOf(planned) };
 }

@@ -52,6 +52,10 @@ export class StatusContest {
     return [[step.id, { code: "unsettled", target: step.target, cause, remedy }]];
   }
 
+  sinceLastMs(writes: readonly Written[]): number {
+    return this.#now - (this.after(writes)?.at ?? -Infinity);
+  }
+
   after(writes: readonly Written[]): LastStatus | undefined {
     return writes.some(({ action }) => action === "status") ? this.#planned : this.#last;
   }

@@ -84,9 +84,9 @@ function boundCalls(kind: OwnerKind, owner: ApiObject, { outside, send }: Workpl
 export function driven(
   machine: Machine<PassEnd>,
   options: ReconcileOptions,
-  { send, clock }: Pick<Workplace, "send" | "clock">,
+  place: Omit<Workplace, "outside">,
 ): Promise<PassEnd & { readonly hasCrashed?: true }> {
-  return drive(machine, send, options, clock.after).catch((error: unknown) => ({
+  return drive(machine, place.send, options, place.clock.after, place.options.send).catch((error: unknown) => ({
     outcome: retry(`this is a bug in kubeplan: ${messageOf(error)}`, { writes: [], problems: [], notes: [] }),
     hasCrashed: true,
   }));

@@ -1,8 +1,8 @@
 // The step that calls one of the caller's functions.
-import { isLeft, type Either } from "fp-ts/lib/Either.js";
+import { isLeft } from "fp-ts/lib/Either.js";
 import { asStorable, describeCall, encodePart, textsOf } from "../model/calls.js";
 import { NONE, own } from "../model/json/json.js";
-import type { HoldCode } from "../model/problem.js";
+import type { HoldCode, Problem } from "../model/problem.js";
 import {
   decodedParts,
   encodingsOf,
@@ -12,17 +12,15 @@ import {
   withoutTexts,
   withoutWhole,
 } from "../model/redact.js";
-import type { CallStep } from "../model/step.js";
-import type { Machine } from "./machine.js";
+import type { CallStep, Plan } from "../model/step.js";
+import type { CallAnswer, Machine } from "./machine.js";
 import type { RunOptions } from "./options.js";
+import { subjectOf } from "./running-calls.js";
 import type { StepResult } from "./step-result.js";
 
 /** `keepsResult` says whether a later step stores what the function returns. */
-export function* call(
-  { name, target, argument, undo, secretTexts = NONE }: CallStep,
-  keepsResult: boolean,
-  { calls }: RunOptions,
-): Machine<StepResult> {
+export function* call(step: CallStep, keepsResult: boolean, { calls }: RunOptions): Machine<StepResult> {
+  const { name, target, argument, undo, secretTexts = NONE } = step;
   const failure = (code: HoldCode, cause: string, remedy: string): StepResult => ({
     result: "failed",
     edits: [],
@@ -39,7 +37,8 @@ export function* call(
   }
   const { id = "", input, value } = argument ?? {};
   const subject = describeCall({ name, id });
-  const answer = (yield { do: "call", name, argument: { id, input, value } }) as Either<string, unknown>;
+  const answer = (yield { do: "call", name, argument: { id, input, value }, subject: subjectOf(step) }) as CallAnswer;
+  if (answer === "busy") return { result: "failed", edits: [], problem: busyProblem(step) };
   if (isLeft(answer)) {
     const given = textsOf([input ?? null, value ?? null]).filter((text) => text !== id);
     const secrets = [...given, ...given.flatMap(decodedParts)];
@@ -61,4 +60,19 @@ export function* call(
         "Return a small JSON value, or nothing.",
       )
     : { result: "done", edits: [], returned: encodePart({ value: returned.right }) };
+}
+
+/** The calls of a plan that would overtake a function which has not settled, each with its problem. */
+export function* busyCalls({ steps }: Plan): Machine<[string, Problem][]> {
+  const busy: [string, Problem][] = [];
+  for (const step of steps)
+    if (step.action === "call" && (yield { do: "is-busy", subject: subjectOf(step) }))
+      busy.push([step.id, busyProblem(step)]);
+  return busy;
+}
+
+function busyProblem({ name, argument, target }: CallStep): Problem {
+  const cause = `${describeCall({ name, id: argument?.id ?? "" })} waits for an earlier call or undo of the same thing, whose function is still running`;
+  const remedy = "Wait, or restart the controller. Make each function stop when its `signal` aborts.";
+  return { code: "write-pending", target, cause, remedy };
 }

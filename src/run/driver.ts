@@ -1,6 +1,6 @@
 // The one place where kubeplan awaits, sleeps, reads a clock and draws random bytes. The machines make every decision.
 import { isNonEmpty } from "fp-ts/lib/Array.js";
-import { left, right, type Either } from "fp-ts/lib/Either.js";
+import { left, right } from "fp-ts/lib/Either.js";
 import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
 import { decode, errorsOf } from "../model/decode/input-error.js";
 import type { DesiredArgument } from "../model/desired.js";
@@ -12,12 +12,13 @@ import type { Plan } from "../model/step.js";
 import { messageOf } from "../model/thrown.js";
 import type { AnyStatus } from "../model/typed.js";
 import type { Prepared } from "../plan/replan/prepared.js";
-import type { Answer, Effect, Machine } from "./machine.js";
+import type { Answer, CallAnswer, Effect, Machine } from "./machine.js";
 import { OptionsCodec, type ReconcileOptions, type RunOptions } from "./options.js";
 import { invalid } from "./outcome.js";
 import { reconciling } from "./reconcile.js";
 import { header } from "./replies.js";
 import { running } from "./run.js";
+import { RunningCalls } from "./running-calls.js";
 import { Slots } from "./slots.js";
 
 /** Sends a plan's steps, as many at once as `after` allows. It never rejects for a cluster or input problem. */
@@ -68,8 +69,15 @@ export const systemAfter: After = (ms, wake) => {
   return () => clearTimeout(timer);
 };
 
-export function drive<T>(machine: Machine<T>, send: Send, options: ReconcileOptions, after = systemAfter): Promise<T> {
-  return new Driver(send, options, after).drive(machine);
+/** `connection` is the caller's own `send`, if `send` wraps it. */
+export function drive<T>(
+  machine: Machine<T>,
+  send: Send,
+  options: ReconcileOptions,
+  after = systemAfter,
+  connection = send,
+): Promise<T> {
+  return new Driver(send, options, after, RunningCalls.of(connection)).drive(machine);
 }
 
 const DEFAULT_CONCURRENCY = 8;
@@ -91,11 +99,13 @@ class Driver {
   readonly #options: ReconcileOptions;
   readonly #after: After;
   readonly #slots: Slots;
+  readonly #running: RunningCalls;
   /** One listener on the caller's signal serves every request and pause. */
   readonly #interruptible = new Set<() => void>();
   #lastAnswer: Answer | undefined;
 
-  constructor(send: Send, options: ReconcileOptions, after: After) {
+  constructor(send: Send, options: ReconcileOptions, after: After, running: RunningCalls) {
+    this.#running = running;
     this.#after = after;
     this.#send = send;
     this.#options = options;
@@ -133,6 +143,8 @@ class Driver {
         return crypto.getRandomValues(new Uint8Array(32));
       case "call":
         return this.#call(effect);
+      case "is-busy":
+        return this.#running.standInTheWayOf(effect.subject);
       case "server-time":
         return this.#lastAnswer && (Date.parse(header(this.#lastAnswer, "date")) || undefined);
       case "report":
@@ -161,13 +173,13 @@ class Driver {
     return signal?.aborted ? noReply("aborted", true) : noReply(`${requestTimeoutMs} ms went by`);
   }
 
-  async #call({ name, argument }: Extract<Effect, { do: "call" }>): Promise<Either<string, unknown>> {
+  async #call({ name, argument, subject }: Extract<Effect, { do: "call" }>): Promise<CallAnswer> {
+    if (this.#running.standInTheWayOf(subject)) return "busy";
     const { calls, signal, requestTimeoutMs = DEFAULT_TIMEOUT_MS } = this.#options;
     const abandon = new AbortController();
-    const made = async (): Promise<unknown> =>
-      calls?.[name]?.({ ...structuredClone(argument), signal: abandon.signal });
+    const made = (): unknown => calls?.[name]?.({ ...structuredClone(argument), signal: abandon.signal });
     const answer = await this.#within(requestTimeoutMs, () =>
-      made().then(right<string, unknown>, (error: unknown) => left(messageOf(error))),
+      this.#running.during(subject, made).then(right<string, unknown>, (error: unknown) => left(messageOf(error))),
     );
     if (answer !== undefined) return answer;
     abandon.abort(signal?.reason);

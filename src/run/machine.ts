@@ -1,7 +1,9 @@
 // A machine says what should happen next and is told how it went. It does nothing itself, so a test can play the server.
+import type { Either } from "fp-ts/lib/Either.js";
 import type { CallArgument } from "../model/live.js";
 import type { Reply, Request } from "../model/send.js";
 import type { StepEvent } from "./options.js";
+import type { Subject } from "./running-calls.js";
 
 export type Effect =
   | { readonly do: "send"; readonly request: Request }
@@ -10,8 +12,15 @@ export type Effect =
   | { readonly do: "report"; readonly event: StepEvent }
   | { readonly do: "now" }
   | { readonly do: "entropy" }
-  /** Calls one of the option `calls`. The result is an `Either` of why it failed and what it returned. */
-  | { readonly do: "call"; readonly name: string; readonly argument: Omit<CallArgument, "signal"> }
+  /** Calls one of the option `calls`. The result is a `CallAnswer`. */
+  | {
+      readonly do: "call";
+      readonly name: string;
+      readonly argument: Omit<CallArgument, "signal">;
+      readonly subject: Subject;
+    }
+  /** Whether such a call would now be answered with `busy`. */
+  | { readonly do: "is-busy"; readonly subject: Subject }
   /** The time that the server's last reply gave, if any did. */
   | { readonly do: "server-time" }
   /** Runs machines side by side, until none is running and `next` has none to give. */
@@ -25,6 +34,9 @@ export interface Answer extends Reply {
   /** A 404 that may not be the API server's. */
   readonly unconfirmed?: boolean;
 }
+
+/** Why the function failed or what it returned, or `busy` if it was not called because an earlier one has not settled. */
+export type CallAnswer = Either<string, unknown> | "busy";
 
 export type Machine<Result> = Generator<Effect, Result, unknown>;
 

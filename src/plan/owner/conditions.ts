@@ -55,7 +55,7 @@ export function reasonOf({ code, reason }: Problem): string {
 
 /** What waits for a call is less telling than why that call fails. */
 function callsFirst(problems: readonly Problem[]): readonly Problem[] {
-  return sortedBy(problems, ({ code }) => (code === "call-failed" ? "0" : "1"));
+  return sortedBy(problems, ({ code }) => (code === "call-failed" || code === "write-pending" ? "0" : "1"));
 }
 
 /** Ready, Reconciling and Stalled, as kstatus reads them. */
