@@ -14,6 +14,7 @@ const SECTIONS = {
   deletes: { title: "Deletes", style: "red" },
   blocked: { title: "Blocked", style: "red" },
   restarts: { title: "Restarts", style: "red" },
+  unknown: { title: "Not fully previewed, so more may restart or be deleted", style: "red" },
   waiting: { title: "Waiting", style: "magenta" },
   changes: { title: "Other changes", style: "yellow" },
 } as const satisfies Record<string, { title: string; style: Style }>;
@@ -65,13 +66,14 @@ export function explainPreview(
       : [
           styled("bold", `${count(owners.length, "owner")}:`),
           ` ${ownersIn("deletes")} with deletes, ${ownersIn("blocked")} blocked, ${ownersIn("restarts")} with restarts,`,
+          ownersIn("unknown") === 0 ? "" : ` ${ownersIn("unknown")} not fully previewed,`,
           ` ${owners.length - ownersIn()} unchanged.`,
         ];
   return render(paragraphs([...sections, [summary]]), options);
 }
 
 /** Nothing for an owner that would only get bookkeeping and a status. */
-export function findingsOf({ outcome, plan }: OwnerPreview): readonly Finding[] {
+export function findingsOf({ outcome, plan, later = NONE, unknown = NONE }: OwnerPreview): readonly Finding[] {
   if (outcome.state === "invalid") {
     const [{ object, field, cause }] = outcome.errors;
     const detail = sentence([object, field, cause].filter(Boolean).join(": "));
@@ -79,7 +81,31 @@ export function findingsOf({ outcome, plan }: OwnerPreview): readonly Finding[] 
   }
   if (outcome.state === "retry")
     return [{ section: "blocked", line: ["the cluster could not be read"], detail: sentence(outcome.cause) }];
-  return [...outcome.problems.map(problemFinding), ...(plan?.steps ?? NONE).flatMap(stepFindings)];
+  const isPaused = outcome.problems.some(({ code }) => code === "paused");
+  return [
+    ...outcome.problems.map(problemFinding),
+    ...(plan?.steps ?? NONE).flatMap(stepFindings),
+    ...later.flatMap((step) => laterFindings(step, isPaused ? "once the pause ends" : "after a wait")),
+    ...unknown.map(({ target, cause }): Finding => ({
+      section: "unknown",
+      line: [styled("bold", target.kind), ` ${cause}`],
+      detail: describe(target),
+    })),
+  ];
+}
+
+function laterFindings(
+  { action, target, reason, restarts }: NonNullable<OwnerPreview["later"]>[number],
+  when: string,
+): readonly Finding[] {
+  const stops: readonly Finding[] = restarts
+    ? [{ section: "restarts", line: [`${when}, `, ...restartLine(target.kind, restarts)] }]
+    : [];
+  if (action === "call") return [{ section: "deletes", line: [`${when}, a call is undone`], detail: sentence(reason) }];
+  const line = [`${when}, `, styled("bold", target.kind), " is deleted"];
+  return action === "delete"
+    ? [{ section: "deletes", line, detail: `${describe(target)}: ${reason}` }, ...stops]
+    : stops;
 }
 
 function problemFinding(problem: Problem): Finding {

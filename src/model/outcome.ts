@@ -3,7 +3,7 @@ import type { ApiObject } from "./object.js";
 import type { Problem } from "./problem.js";
 import type { Unready } from "./readiness.js";
 import type { Ref } from "./ref.js";
-import type { Plan, WriteStep } from "./step.js";
+import type { Plan, Step, WriteStep } from "./step.js";
 
 /** How a pass ended. Plain JSON, and free of Secret values. */
 export type Outcome = OutcomeBase &
@@ -53,6 +53,10 @@ export interface OwnerPreview<Owner = ApiObject> {
   readonly outcome: Outcome;
   /** None if the render failed, or a read did. It holds request bodies, so pass it through `maskPlan` to show it. */
   readonly plan: Plan | undefined;
+  /** The restarts, deletes and undos that are not in `plan` because they have to wait. They have no request bodies. */
+  readonly later?: readonly Pick<Step, "action" | "target" | "reason" | "restarts">[];
+  /** Each reason why more may follow than `plan` and `later` show. */
+  readonly unknown?: readonly { readonly target: Ref; readonly cause: string }[];
 }
 
 export interface Written {

@@ -14,7 +14,7 @@ export async function previewCommand(operator: OperatorOptions, flags: PreviewFl
   const kinds = ownerKinds(operator);
   const { owners } = await previewController({ kinds, send, namespaces: flags.watch, options, workers, maxRestarting });
   const masked = (): unknown =>
-    owners.map(({ owner, outcome, plan }) => ({ owner: refOf(owner), outcome, plan: plan && maskPlan(plan) }));
+    owners.map((each) => ({ ...each, owner: refOf(each.owner), plan: each.plan && maskPlan(each.plan) }));
   const color = process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
   const text =
     flags.output === "json"

@@ -74,6 +74,8 @@ export interface Planned extends Pick<Assembled, "unready"> {
   readonly observed: readonly Observation[];
   /** What the rules worked from, unless planning stopped early, ran them twice or put off an error. */
   readonly facts?: Facts | undefined;
+  /** What the steps were chosen from, unless planning stopped early. It has the tasks that are held too. */
+  readonly lastFacts?: Facts | undefined;
 }
 
 export function planPass(
@@ -91,7 +93,7 @@ export function planPass(
     );
     if (undefinedKinds.length > 0)
       return planPass(knowledge, { ...checked, definitions: [...checked.definitions, ...undefinedKinds] }, pass);
-    const { steps, blocked, notes, unready, errors, observed, wakeAt, facts } = planSet(
+    const { steps, blocked, notes, unready, errors, observed, wakeAt, facts, lastFacts } = planSet(
       checked,
       input,
       pass,
@@ -116,13 +118,14 @@ export function planPass(
       observed,
       members: input.wanted,
       facts: errors.length === 0 ? facts : undefined,
+      lastFacts,
       questions: view.questions,
       dryRuns: isPaused(context) ? NONE : view.untried,
     });
   });
 }
 
-interface PlannedSet extends Assembled, Pick<Planned, "observed" | "facts"> {
+interface PlannedSet extends Assembled, Pick<Planned, "observed" | "facts" | "lastFacts"> {
   readonly wakeAt?: number | undefined;
 }
 
@@ -163,6 +166,7 @@ function planSet(
         observed: facts.earlier.observed,
         wakeAt: facts.derived.wakeAt,
         facts: facts.derived === input.derived ? facts : undefined,
+        lastFacts: facts,
       });
 }
 

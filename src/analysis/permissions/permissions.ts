@@ -31,6 +31,7 @@ import { byProductsOf } from "../../plan/references/by-products.js";
 import { CLAIM } from "../../plan/rules/members/claims.js";
 import { mayRecreate } from "../../plan/rules/members/replace.js";
 import { isStatefulSet, templatesOf } from "../../plan/rules/members/stateful-sets.js";
+import { CONTROLLER_REVISION } from "../../plan/rules/orphaned-pods.js";
 import { WITH_LISTED_PODS } from "../../plan/rules/workloads.js";
 import { Coverage, questionOf } from "../../snapshot/coverage.js";
 import { nothingKnown, type Knowledge, type Snapshot } from "../../snapshot/snapshot.js";
@@ -203,6 +204,7 @@ function around(member: Member, input: PlanInput): Need[] {
       ? [need({ ...CLAIM, namespace }, mayDisown ? ["delete", "get", "list", "patch"] : ["get", "list", "patch"])]
       : []),
     ...(readsPods ? [need({ ...POD, namespace }, ["list"])] : []),
+    ...(isStatefulSet(member) ? [need({ ...CONTROLLER_REVISION, namespace }, ["get"])] : []),
     ...blocked.map((each) => need(resolveOwnerReference(each, namespace, input), ["update"], "finalizers")),
   ];
 }

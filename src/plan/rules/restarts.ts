@@ -1,6 +1,7 @@
 // What a step does to pods that are running, as Kubernetes' controllers will carry it out.
 import { mergePatch } from "../../apiserver/index.js";
 import { changesBetween } from "../../diff/changes.js";
+import { withValues } from "../../model/json/edit.js";
 import { listAt, NONE, numberAt, stringAt, valueAt, words } from "../../model/json/json.js";
 import { builtinKind } from "../../model/kinds/builtin.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
@@ -10,6 +11,7 @@ import { holds } from "../readiness/verdicts.js";
 import { creates, type UnorderedStep } from "../tasks/task.js";
 import type { Facts } from "./facts.js";
 import { touches } from "./members/replace.js";
+import { restartsOfOrphans } from "./orphaned-pods.js";
 import { partitionOf, statusCount } from "./workloads.js";
 
 const ROLLING = words("Deployment.apps StatefulSet.apps DaemonSet.apps");
@@ -29,13 +31,14 @@ export function withRestarts(step: Step, facts: Facts): Step {
   return restarts === undefined ? step : { ...step, restarts };
 }
 
-export function restartsOf(step: Step | UnorderedStep, { view, writes }: Facts): Restarts | undefined {
+export function restartsOf(step: Step | UnorderedStep, facts: Facts): Restarts | undefined {
+  const { view, writes } = facts;
   if (!("body" in step) || step.action === "status") return undefined;
   if (!KINDS_WITH_PODS.has(step.target.kind) && builtinKind(step.target.apiVersion, step.target.kind)) return undefined;
   const identity = identityOfRef(step.target);
-  const live = view.held(identity);
-  if (live === undefined || !isWorkload(live) || podCount(live) === 0) return undefined;
-  const task = writes.get(identity);
+  const [live, task] = [view.held(identity), writes.get(identity)];
+  if (live === undefined) return task && step.action === "create" ? restartsOfOrphans(task, facts) : undefined;
+  if (!isWorkload(live) || podCount(live) === 0) return undefined;
   const orphans = (each: Step | UnorderedStep): boolean =>
     each.action === "delete" && each.body.propagationPolicy === "Orphan";
 
@@ -54,6 +57,18 @@ export function restartsOf(step: Step | UnorderedStep, { view, writes }: Facts):
   const fields = [...restarting, ...removing];
   const effect = restarting.length > 0 ? "restart" : "remove";
   return fields.length === 0 ? undefined : { workload: step.target, effect, fields };
+}
+
+/** A paused Deployment takes a new template now, and restarts its pods when somebody resumes it. */
+export function restartsOnceResumed(step: UnorderedStep, { writes }: Facts): Restarts | undefined {
+  const task = step.action === "update" ? writes.get(identityOfRef(step.target)) : undefined;
+  const [live, next] = [task?.member.stored, task?.expected?.()];
+  if (step.action !== "update" || !live || !next || !isWorkload(live) || valueAt(next, ["spec", "paused"]) !== true)
+    return undefined;
+  const fields = fieldsThatRestart(live, withValues(next, [[["spec", "paused"], false]]), step.changes).filter((path) =>
+    touches([path], "spec.template"),
+  );
+  return fields.length === 0 ? undefined : { workload: step.target, effect: "restart", fields };
 }
 
 /** The status lags behind the pods, so a workload is taken to have as many as its spec asks for. */

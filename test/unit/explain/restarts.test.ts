@@ -1,6 +1,6 @@
 // What a plan and a preview say about running pods. test/property/restarts.long.test.ts checks the common kinds against pods.
 import { call, explain, explainPreview, type OwnerPreview } from "kubeplan";
-import { preview } from "kubeplan/run";
+import { preview, run } from "kubeplan/run";
 import { converge, createCluster } from "kubeplan/testing";
 import { expect, it } from "vitest";
 import { configMap, deployment, job, secret, service, statefulSet } from "../../support/manifests.js";
@@ -40,6 +40,38 @@ it.each([
   expect(steps.flatMap(({ restarts }) => (restarts ? `${restarts.effect} ${restarts.fields.join()}` : []))).toEqual(
     expected,
   );
+});
+
+const two = (spec: any = {}, tag = "1") =>
+  statefulSet("db", { container: { ...image(tag), args: ["-v"] }, spec: { replicas: 2, ...spec } });
+
+it.each([
+  ["the same template", two(), []],
+  ["another image", two({}, "2"), ["restart spec.template.spec.containers[name=main].image"]],
+  [
+    "a field less",
+    statefulSet("db", { container: image("1"), spec: { replicas: 2 } }),
+    ["restart spec.template.spec.containers[name=main].args"],
+  ],
+  ["OnDelete", two({ updateStrategy: { type: "OnDelete" } }, "2"), []],
+  ["a partition above them", two({ updateStrategy: { rollingUpdate: { partition: 2 } } }, "2"), []],
+  ["fewer replicas", two({ replicas: 1 }), ["remove spec.replicas"]],
+  ["later ordinals", two({ ordinals: { start: 1 } }), ["remove spec.ordinals.start"]],
+])("tells what becomes of orphaned pods under a new StatefulSet with %s", async (_, set, expected) => {
+  const { world, cluster, pods } = await withPods();
+  await world.create(two());
+  cluster.advance(60_000);
+  await world.delete(two(), "Orphan");
+  cluster.advance(5000);
+  const before = pods().map(({ metadata }) => metadata.uid);
+  const plan = (await preview(await world.desired([set]), cluster.send)).plan!;
+  expect(
+    plan.steps.flatMap(({ restarts }) => (restarts ? `${restarts.effect} ${restarts.fields.join()}` : [])),
+  ).toEqual(expected);
+  await run(plan, cluster.send);
+  cluster.advance(400_000);
+  const kept = pods().filter(({ metadata }) => before.includes(metadata.uid));
+  expect([before.length, kept.length < 2]).toEqual([2, expected.length > 0]);
 });
 
 it("shows restarts in a section of their own, and in the summary", async () => {

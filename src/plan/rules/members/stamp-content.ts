@@ -88,12 +88,15 @@ function asReleased(live: ApiObject, facts: Facts): ApiObject {
   return ours === undefined ? live : partOwned(live, [ours], view.catalog.of(live));
 }
 
-/** Whether the plan gives a source other content than the running pods can have seen. */
+/**
+ * Whether the plan changes content that the running pods can have seen. A source that it creates does not count, or a pass
+ * that stopped after the create would decide otherwise than one that went on.
+ */
 export function changesContent({ sources, keys }: PlacedStamp, input: Facts): boolean {
   return sources.some((source) => {
     const [live, task] = [input.view.held(source), input.writes.get(source)];
     const next = isDeleted(source, input) ? undefined : (task?.expected?.() ?? live);
-    return !equal(live && contentOf(live, keys), next && contentOf(next, keys));
+    return live !== undefined && !equal(contentOf(live, keys), next && contentOf(next, keys));
   });
 }
 
