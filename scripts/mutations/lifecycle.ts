@@ -22,7 +22,7 @@ export const MUTATIONS: Mutations = {
   ),
   "derive-changing": edit("plan/rules/changing.ts", "foundReady === NONE", "true", scenario("about to be run again")),
   "derive-masks": edit("plan/derive/provenance.ts", "value !== counterpart", "false", scenario("masked wherever")),
-  "derive-unsettled": edit("run/reconcile.ts", "this.#giveUp(circling)", "false", scenario("never settles")),
+  "derive-unsettled": edit("run/reconcile.ts", "this.#state.giveUp(circling)", "false", scenario("never settles")),
   "stored-first": edit("plan/rules/new-values.ts", 'edge(task, storing, "hard")', "[]", [
     "lifecycle-records.test",
     "generated value",
