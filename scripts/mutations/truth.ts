@@ -97,7 +97,7 @@ export const MUTATIONS: Mutations = {
     scenario("of a Secret that it names"),
   ),
   "stamp-salt": edit(
-    "plan/rules/members/stamps.ts",
+    "plan/rules/members/stamp-salt.ts",
     "if (parts.length === 1) return { parts };",
     "return { parts: [hash] };",
     scenario("a stamp depends on the Secret"),

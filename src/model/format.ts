@@ -23,6 +23,8 @@ export const FINALIZES = "kubeplan/finalizes";
 export const ASSUMED_PREFIX = "kubeplan/assumed.";
 /** On a workload: the `keys` with which a stamp was made. */
 export const STAMPED_KEYS_PREFIX = "kubeplan/stamped-keys.";
+/** On a workload: a hash of the versions of the sources that a stamp was made from. */
+export const SOURCE_VERSIONS_PREFIX = "kubeplan/source-versions.";
 /** In a Secret's data, followed by a key: that key's generated value before its last rotation. */
 export const PREVIOUS_PREFIX = "kubeplan.previous.";
 

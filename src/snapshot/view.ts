@@ -139,17 +139,24 @@ export class View {
 
   /**
    * Like `find`, for a rule that only asks whether an object exists and whether it is terminating. The object may lack all
-   * else, and `held` may not have it.
+   * else, and `held` may not have it. With `shown` set to "stubs", the rule may also go by its uid and resourceVersion.
    */
-  findPresence(identity: Identity, apiVersion?: string): Lookup<{ readonly object: ApiObject }> {
+  findPresence(
+    identity: Identity,
+    apiVersion?: string,
+    shown: "stubs" | "presence" = "presence",
+  ): Lookup<{ readonly object: ApiObject }> {
     const [stub] =
-      (this.held(identity) === undefined &&
-        !this.#coverage().covers(identity) &&
-        this.#indexed(identity, "presence")) ||
-      [];
+      (this.held(identity) === undefined && !this.#coverage().covers(identity) && this.#indexed(identity, shown)) || [];
     if (stub === undefined) return this.find(identity, apiVersion);
     this.#ask(identity, apiVersion);
     return { state: "present", object: stub };
+  }
+
+  /** Whether the snapshot is that of a controller, whose metadata watches can answer `findPresence`. */
+  get followsMetadata(): boolean {
+    this.#recorder?.probe(knowledgeProbe("index"));
+    return this.#knowledge.index !== undefined;
   }
 
   /** An object of the snapshot in this API version, if the server has that version. Its fields can differ between them. */

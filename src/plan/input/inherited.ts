@@ -10,6 +10,7 @@ import {
   PAUSED,
   SET_ID,
   SKIP_FINALIZE,
+  SOURCE_VERSIONS_PREFIX,
   STAMPED_KEYS_PREFIX,
 } from "../../model/format.js";
 import { withValues } from "../../model/json/edit.js";
@@ -21,11 +22,9 @@ import { podTemplatePath } from "./well-known.js";
 
 const MARKS = new Set([...RECORD_ANNOTATIONS, SET_ID, PART_OF, DIGEST, FRAGMENT_DIGEST, OWNER, SKIP_FINALIZE, PAUSED]);
 
-const isMark = (key: string): boolean =>
-  MARKS.has(key) ||
-  key.startsWith(LEDGER_PREFIX) ||
-  key.startsWith(ASSUMED_PREFIX) ||
-  key.startsWith(STAMPED_KEYS_PREFIX);
+const PREFIXES = [LEDGER_PREFIX, ASSUMED_PREFIX, STAMPED_KEYS_PREFIX, SOURCE_VERSIONS_PREFIX];
+
+const isMark = (key: string): boolean => MARKS.has(key) || PREFIXES.some((prefix) => key.startsWith(prefix));
 
 /**
  * A workload or a custom resource that has such a mark already keeps it, since taking it out would restart the pods, or

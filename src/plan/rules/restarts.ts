@@ -1,6 +1,7 @@
 // What a step does to pods that are running, as Kubernetes' controllers will carry it out.
 import { mergePatch } from "../../apiserver/index.js";
 import { changesBetween } from "../../diff/changes.js";
+import { extended } from "../../model/json/copy.js";
 import { withValues } from "../../model/json/edit.js";
 import { listAt, NONE, numberAt, stringAt, valueAt, words } from "../../model/json/json.js";
 import { builtinKind } from "../../model/kinds/builtin.js";
@@ -28,7 +29,7 @@ export function isWorkload(object: ApiObject): boolean {
 
 export function withRestarts(step: Step, facts: Facts): Step {
   const restarts = restartsOf(step, facts);
-  return restarts === undefined ? step : { ...step, restarts };
+  return restarts === undefined ? step : extended(step, { restarts });
 }
 
 export function restartsOf(step: Step | UnorderedStep, facts: Facts): Restarts | undefined {

@@ -3,6 +3,7 @@ import { isLeft } from "fp-ts/lib/Either.js";
 import { parsePatterns } from "../../diff/ignore.js";
 import {
   ASSUMED_PREFIX,
+  SOURCE_VERSIONS_PREFIX,
   BY_PRODUCTS,
   COMPLETED,
   CREATE_ONLY,
@@ -101,6 +102,8 @@ export function followsRotations({ metadata }: ApiObject, [field, key = "", anno
 /** A digest covers the owner's uid, and an ignored path keeps the value that it was created with. */
 export function mayDiffer({ metadata }: ApiObject, path: Path): boolean {
   if (path.at(-1) === DIGEST || path.at(-1) === FRAGMENT_DIGEST) return true;
+  // It covers resourceVersions, and stays for as long as its stamp does.
+  if (String(path.at(-1)).startsWith(SOURCE_VERSIONS_PREFIX)) return true;
   const patterns = parsePatterns(metadata.annotations?.[IGNORE] ?? "") ?? [];
   return patterns.some((pattern) =>
     pattern.every((segment, index) =>

@@ -49,7 +49,7 @@ export function keysNote(stamp: PlacedStamp): readonly Binding[] {
 }
 
 /** An annotation of the workload itself, which restarts nothing. */
-function pathOfNote(prefix: string, { key }: PlacedStamp): Path {
+export function pathOfNote(prefix: string, { key }: PlacedStamp): Path {
   return ["metadata", "annotations", prefix + shortHash(key).slice(0, 12)];
 }
 

@@ -2,24 +2,22 @@
 import * as E from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
-import { shortHash } from "../../../model/format.js";
 import { NONE, valueAt } from "../../../model/json/json.js";
 import { isSecret } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
-import { keyOf, sameIdentity } from "../../../model/ref.js";
+import { keyOf } from "../../../model/ref.js";
 import type { Binding } from "../../../model/step.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { saltsAmong, type PlacedStamp, type Source } from "../../input/stamps.js";
 import { unknownProblem } from "../../tasks/problems.js";
 import { remember } from "../../tasks/recording.js";
 import { result } from "../../tasks/result.js";
-import { stepId } from "../../tasks/step-id.js";
-import { creates } from "../../tasks/task.js";
 import type { Facts, MemberRule } from "../facts.js";
-import { saltOfOwner } from "../owner-salt.js";
 import { asAssumed, keysNote, owesRestart, type StampValue } from "./assumed-stamps.js";
 import { carriedOnRecord } from "./carried.js";
 import { ABSENT, contentStamp, liveSource } from "./stamp-content.js";
+import { withUids } from "./stamp-salt.js";
+import { asLastStamped, versionsNote } from "./stamp-versions.js";
 
 export type StampValues = E.Either<Problem, readonly Binding[]>;
 
@@ -29,6 +27,8 @@ export function stampValues(member: Member, input: Facts, form?: "unsalted"): St
   const placed = input.stampsOf(member);
   if (placed === undefined) return NO_STAMPS;
   const valuesOf = (stamp: PlacedStamp): StampValues => {
+    const unchanged = form === undefined ? asLastStamped(stamp, member, input) : undefined;
+    if (unchanged !== undefined) return E.right(unchanged);
     const outside = stamp.sources.filter((source) => !input.wanted.has(source));
     const unknown = outside
       .map((source) => input.view.find(source, source.apiVersion))
@@ -37,7 +37,8 @@ export function stampValues(member: Member, input: Facts, form?: "unsalted"): St
     const value = valueOf(stamp, member, input, form);
     const valueWith = (keys: PlacedStamp["keys"]): StampValue => valueOf({ ...stamp, keys }, member, input);
     const assumed = form === undefined ? asAssumed({ stamp, value, valueWith }, member, input) : undefined;
-    return E.right([...(assumed ?? stamp.paths.map((path) => ({ path, ...value }))), ...keysNote(stamp)]);
+    const values = [...(assumed ?? stamp.paths.map((path) => ({ path, ...value }))), ...keysNote(stamp)];
+    return E.right(form === undefined ? [...values, ...versionsNote(stamp, values, member, input)] : values);
   };
   return pipe(placed, E.traverseArray(valuesOf), E.map(RA.flatten));
 }
@@ -74,13 +75,7 @@ function salted(
   workload: Member,
   input: Facts,
 ): StampValue {
-  const saltedWith = (salting: readonly Source[]): StampValue => {
-    const parts = [hash, ...salting.flatMap((source) => uidAfterPlan(source, input) ?? NONE)];
-    if (parts.length === 1) return { parts };
-    return parts.every((part) => typeof part === "string")
-      ? { parts: [shortHash(parts.join(""))] }
-      : { parts, hashed: true };
-  };
+  const saltedWith = (salting: readonly Source[]): StampValue => withUids(hash, salting, input);
   const present = workload.stored
     ? paths.map((path) => valueAt(workload.stored, path))
     : carriedOnRecord(workload, input)?.stamps;
@@ -90,12 +85,6 @@ function salted(
   return isPresent(wanted)
     ? wanted
     : ([NONE, sources.filter(isSecret), sources].map(saltedWith).find(isPresent) ?? wanted);
-}
-
-function uidAfterPlan(source: Source, input: Facts): Binding["parts"][number] | undefined {
-  if (sameIdentity(source, input.owner.identity) && isSecret(source)) return saltOfOwner(input) ?? input.owner.uid;
-  if (creates(input.writes.get(source))) return { step: stepId("create", { key: keyOf(source) }), field: "uid" };
-  return liveSource(source, input)?.metadata.uid;
 }
 
 function versionAfterPlan(source: Source, input: Facts): Binding["parts"][number] {
