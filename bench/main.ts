@@ -1,3 +1,4 @@
+import { sharePages } from "./harness/shared-pages.js";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { against } from "./harness/against-commit.js";
 import { isolated } from "./harness/isolate.js";
@@ -10,7 +11,7 @@ import { SMALLEST_MIX } from "./workloads/mix.js";
 interface Flags {
   readonly only?: readonly string[];
   readonly size: number;
-  readonly repetitions: number;
+  readonly repetitions?: number;
   readonly quick?: true;
   readonly profile?: true;
   readonly json?: true;
@@ -34,7 +35,11 @@ const flags = new Command("npm run bench --")
     wholeNumberFrom(SMALLEST_MIX),
     TARGET_SIZE,
   )
-  .option("--repetitions <count>", "timed runs behind each median", wholeNumberFrom(1), 5)
+  .option(
+    "--repetitions <count>",
+    "timed runs behind each median (default: 5, or 1 with --against)",
+    wholeNumberFrom(1),
+  )
   .addOption(
     new Option("--quick", "check the plans at a small size, not the times").conflicts(["size", "repetitions", "json"]),
   )
@@ -49,7 +54,7 @@ const flags = new Command("npm run bench --")
       "profile",
     ]),
   )
-  .option("--pairs <count>", "with --against, the pairs of processes behind each ratio", wholeNumberFrom(1), 3)
+  .option("--pairs <count>", "with --against, the pairs of runs behind each ratio", wholeNumberFrom(1), 5)
   .parse()
   .opts<Flags>();
 
@@ -57,7 +62,7 @@ const settings: Settings = {
   quick: flags.quick === true,
   profile: flags.profile === true,
   size: flags.quick ? SMALLEST_MIX : flags.size,
-  repetitions: flags.quick ? 1 : flags.repetitions,
+  repetitions: flags.repetitions ?? (flags.quick || flags.against !== undefined ? 1 : 5),
 };
 
 const names = flags.only ?? [...MEASURES.keys()].filter((name) => !(flags.quick && PEERS.includes(name)));
@@ -82,6 +87,7 @@ async function againstTargets(): Promise<string[]> {
   return failed;
 }
 
+sharePages();
 const failures = await (flags.against === undefined
   ? againstTargets()
   : against(flags.against, names, settings, flags.pairs));

@@ -2,7 +2,7 @@
 import { buildCommit, buildWorkingTree } from "./builds.js";
 import { table } from "../report/table.js";
 import { median } from "./clock.js";
-import { isolated } from "./isolate.js";
+import { startWorker } from "./isolate.js";
 import { rounded, type Row, type Settings } from "./measure.js";
 
 type Side = "before" | "after";
@@ -15,16 +15,24 @@ async function inPairs(
   builds: Record<Side, string>,
 ): Promise<Runs | undefined> {
   const runs: Runs = { before: [], after: [] };
-  for (let pair = 0; pair < pairs; pair++) {
-    console.error(`[${Math.round(process.uptime())} s] ${name}, pair ${pair + 1} of ${pairs}`);
-    const order: Side[] = pair % 2 === 0 ? ["before", "after"] : ["after", "before"];
-    for (const side of order) {
-      const rows = await isolated(name, settings, builds[side]);
-      if (rows === undefined) return undefined;
-      runs[side].push(rows);
+  const workers = {
+    before: startWorker(name, settings, builds.before),
+    after: startWorker(name, settings, builds.after),
+  };
+  try {
+    for (let pair = 0; pair < pairs; pair++) {
+      console.error(`[${Math.round(process.uptime())} s] ${name}, pair ${pair + 1} of ${pairs}`);
+      const order: Side[] = pair % 2 === 0 ? ["after", "before"] : ["before", "after"];
+      for (const side of order) {
+        const rows = await workers[side].measure();
+        if (rows === undefined) return undefined;
+        runs[side].push(rows);
+      }
     }
+    return runs;
+  } finally {
+    await Promise.all([workers.before.stop(), workers.after.stop()]);
   }
-  return runs;
 }
 
 function cellsOf({ measure, spent, detail }: Row, index: number, runs: Runs): string[] {

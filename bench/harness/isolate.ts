@@ -10,14 +10,32 @@ const NODE_FLAGS = [
   `--max-old-space-size=${Math.round(Math.min(16384, (totalmem() / 2 ** 20) * 0.75))}`,
 ];
 
-/** Takes a measure in a new process, so that no other has shaped its heap or its compiled code. */
-export async function isolated(name: string, settings: Settings, build?: string): Promise<readonly Row[] | undefined> {
-  const worker = fork(new URL("../worker.js", import.meta.url), [name, JSON.stringify(settings)], {
+export interface Worker {
+  /** Takes the measure once more. Nothing if it has failed. */
+  readonly measure: () => Promise<readonly Row[] | undefined>;
+  readonly stop: () => Promise<void>;
+}
+
+/** A new process for one measure, so that no other has shaped its heap or its compiled code. */
+export function startWorker(name: string, settings: Settings, build?: string): Worker {
+  const child = fork(new URL("../worker.js", import.meta.url), [name, JSON.stringify(settings)], {
     execArgv: NODE_FLAGS,
     env: { ...process.env, KUBEPLAN_BENCH_BUILD: build },
   });
-  let rows: readonly Row[] | undefined;
-  worker.on("message", (message) => (rows = message as Row[]));
-  await once(worker, "close");
-  return rows;
+  const ended = once(child, "exit").then(() => undefined);
+  return {
+    measure: () => {
+      child.send("measure");
+      return Promise.race([ended, once(child, "message").then(([rows]) => rows as Row[])]);
+    },
+    stop: async () => {
+      if (child.connected) child.disconnect();
+      await ended;
+    },
+  };
+}
+
+export async function isolated(name: string, settings: Settings): Promise<readonly Row[] | undefined> {
+  const worker = startWorker(name, settings);
+  return worker.measure().finally(worker.stop);
 }

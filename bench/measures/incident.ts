@@ -6,11 +6,13 @@ const WARM_UP_SIZE = 500;
 
 /** `title` has a # where the size goes. */
 export function incident(make: Incident, fullSize: number, title: string, per: string): Measure {
+  let workloads: ReturnType<Incident> | undefined;
   return async (settings, name) => {
     const size = Math.round((fullSize * settings.size) / TARGET_SIZE);
-    warmUp(() => Object.values(make(WARM_UP_SIZE)), settings);
+    if (workloads === undefined) warmUp(() => Object.values(make(WARM_UP_SIZE)), settings);
+    workloads ??= make(size);
     const rows: Row[] = [];
-    for (const [situation, workload] of Object.entries(make(size))) {
+    for (const [situation, workload] of Object.entries(workloads)) {
       const { ratio, detail, plan } = await againstParse(
         workload,
         settings,

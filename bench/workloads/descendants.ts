@@ -3,6 +3,8 @@ import type { ApiObject } from "../../src/index.js";
 import { objectAt } from "../../src/model/json/json.js";
 import { Random, times } from "./random.js";
 
+export const DESCENDANT_KINDS = new Set(["ReplicaSet", "Pod", "Endpoints", "EndpointSlice"]);
+
 const PODS_PER_DEPLOYMENT = 2;
 
 export function descendantsOf(members: readonly ApiObject[]): ApiObject[] {
@@ -29,6 +31,7 @@ export function descendantsOf(members: readonly ApiObject[]): ApiObject[] {
       name: name + suffix,
       namespace,
       uid: random.uid(),
+      creationTimestamp: from.metadata.creationTimestamp,
       resourceVersion: String(random.between(2e6, 9e6)),
     };
     return { apiVersion, kind, metadata: { ...identity, ownerReferences, managedFields, ...metadata }, ...rest };

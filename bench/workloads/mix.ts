@@ -89,8 +89,8 @@ function edited(manifest: ApiObject): ApiObject {
 
 export type Scenario = "unchanged" | "changed" | "create" | "prune";
 
-/** Every scenario has the same text, edits aside, so that all are measured against the same parse. */
-export function mix(size: number, scenario: Scenario): Workload {
+/** Every scenario has the same text, edits aside, so that all are measured against the same parse. `livePages` replace the plain cluster. */
+export function mix(size: number, scenario: Scenario, livePages?: readonly string[]): Workload {
   const server = new Server(SEED);
   const fixtures = FIXTURES.map((object) => server.create(object));
   const newOwner = server.create(platform("main"));
@@ -118,7 +118,10 @@ export function mix(size: number, scenario: Scenario): Workload {
   const text = {
     size,
     header: JSON.stringify({ manager: MANAGER, owner }),
-    livePages: [...paginate([...fixtures, owner], canonical), ...paginate(members, (copy) => liveCopy(copy, random))],
+    livePages: livePages ?? [
+      ...paginate([...fixtures, owner], canonical),
+      ...paginate(members, (copy) => liveCopy(copy, random)),
+    ],
     manifestPages: paginate(members, (copy) => {
       const { manifest, manifestText } = copy.original;
       return (changed.has(copy) ? JSON.stringify(edited(manifest)) : manifestText).replaceAll(PLACEHOLDER, copy.name);

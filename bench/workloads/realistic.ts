@@ -1,10 +1,11 @@
 // The mix as a controller meets it: with stamps and `derive`, among what Kubernetes has made from it and other people's objects.
+import { sharedPages } from "../harness/shared-pages.js";
 import type { Desired, Stamp } from "../../src/model/desired.js";
 import { canonical, stringAt } from "../../src/model/json/json.js";
 import type { ApiObject } from "../../src/model/object.js";
 import { refOf } from "../../src/model/ref.js";
 import { applyPlan, objectsOf, snapshot } from "../harness/library.js";
-import { descendantsOf } from "./descendants.js";
+import { DESCENDANT_KINDS, descendantsOf } from "./descendants.js";
 import { mix, mixManifests, type Scenario } from "./mix.js";
 import { NOW, orThrow, paginate, parse, snapshotAndPlan, writeOf, type Input, type Workload } from "./workload.js";
 
@@ -36,8 +37,7 @@ function strangers(count: number): ApiObject[] {
 }
 
 export function realistic(size: number, scenario: Scenario): Workload {
-  const [plain, workload] = [parse(mix(size, "unchanged")), mix(size, scenario)];
-  const members = plain.desired.objects as readonly ApiObject[];
+  const members = mixManifests(size);
   const [stamped, published] = [
     every(EVERY_STAMPED, "Deployment", members),
     every(EVERY_PUBLISHED, "Service", members),
@@ -52,21 +52,22 @@ export function realistic(size: number, scenario: Scenario): Workload {
     }));
   const withBoth = ({ live, desired }: Input): Input => ({ live, desired: { ...desired, stamps, derive } });
 
-  const installed = objectsOf(applyPlan(orThrow(snapshot(plain.live)), snapshotAndPlan(withBoth(plain)), { now: NOW }));
-  const made = descendantsOf(installed);
-  const livePages = paginate(
-    [...installed, ...made, ...strangers(Math.ceil(size / MEMBERS_FOR_A_STRANGER))],
-    canonical,
-  );
+  const livePages = sharedPages(`realistic-${size}`, () => {
+    const plain = parse(mix(size, "unchanged"));
+    const stamping = snapshotAndPlan(withBoth(plain));
+    const installed = objectsOf(applyPlan(orThrow(snapshot(plain.live)), stamping, { now: NOW }));
+    const others = strangers(Math.ceil(size / MEMBERS_FOR_A_STRANGER));
+    return paginate([...installed, ...descendantsOf(installed), ...others], canonical);
+  });
+  const workload = mix(size, scenario, livePages);
   const { select = (input: Input): Input => input, writes } = workload;
   if (scenario === "prune")
     return {
       ...workload,
-      livePages,
       writes: [...writes, ...published.map((each) => writeOf("delete", addressOf(each)))],
     };
 
-  const [written, madeKinds] = [new Set(writes), new Set(made.map(({ kind }) => kind))];
+  const written = new Set(writes);
   const restamped = stamped.filter((each) => written.has(writeOf("update", { ...each, kind: "ConfigMap" })));
   const more =
     scenario === "create"
@@ -74,7 +75,11 @@ export function realistic(size: number, scenario: Scenario): Workload {
       : restamped.map((each) => writeOf("update", each));
   const selected = (input: Input): Input =>
     withBoth(
-      select(scenario === "create" ? { ...input, live: input.live.filter(({ kind }) => !madeKinds.has(kind)) } : input),
+      select(
+        scenario === "create"
+          ? { ...input, live: input.live.filter(({ kind }) => !DESCENDANT_KINDS.has(kind)) }
+          : input,
+      ),
     );
-  return { ...workload, livePages, select: selected, writes: [...new Set([...writes, ...more])] };
+  return { ...workload, select: selected, writes: [...new Set([...writes, ...more])] };
 }
