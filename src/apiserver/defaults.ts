@@ -95,7 +95,7 @@ const job: Defaulter = (struct) =>
 const secret: Defaulter = (struct) => {
   const typed = fill(struct, { type: "Opaque" });
   if (!isObject(struct.stringData)) return typed;
-  const data = { ...objectAt(struct, "data"), ...inBase64(struct.stringData) };
+  const data = inBase64(struct.stringData, objectAt(struct, "data"));
   return withKeys(typed, { data, stringData: undefined });
 };
 

@@ -3,10 +3,12 @@ import { DIGEST, FRAGMENT_DIGEST, LAST_APPLIED } from "../model/format.js";
 import { childPath, equal, isList, isObject, listAt, own, type Json, type JsonObject } from "../model/json/json.js";
 import { childSchema, isMergedList, itemSchema, type ListSchema, type Schema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../model/object.js";
+import { concatMap } from "../model/order.js";
 import type { Change } from "../model/step.js";
 import { areAligned, itemId, itemLabel } from "./list-items.js";
 
 const ANNOTATIONS = "metadata.annotations";
+const LAST_APPLIED_PATH = childPath(ANNOTATIONS, LAST_APPLIED);
 const BOOKKEEPING = new Set([
   "apiVersion",
   "metadata.managedFields",
@@ -24,7 +26,7 @@ export function changesBetween(before: ApiObject, after: ApiObject, schema: Sche
 }
 
 function masked(change: Change): Change {
-  const secret = /^(data|stringData)\b/.test(change.path) || change.path === childPath(ANNOTATIONS, LAST_APPLIED);
+  const secret = /^(data|stringData)\b/.test(change.path) || change.path === LAST_APPLIED_PATH;
   return secret ? { op: change.op, path: change.path, secret } : change;
 }
 
@@ -45,9 +47,9 @@ function diffMaps(before: JsonObject, after: JsonObject, schema: Schema, path: s
   const changed: string[] = [];
   for (const key in before) if (!equal(before[key], own(after, key))) changed.push(key);
   for (const key in after) if (after[key] !== undefined && !Object.hasOwn(before, key)) changed.push(key);
-  return changed
-    .toSorted()
-    .flatMap((key) => diff(own(before, key), own(after, key), childSchema(schema, key), childPath(path, key)));
+  return concatMap(changed.length < 2 ? changed : changed.toSorted(), (key) =>
+    diff(own(before, key), own(after, key), childSchema(schema, key), childPath(path, key)),
+  );
 }
 
 function diffItems(before: readonly Json[], after: readonly Json[], list: ListSchema, path: string): Change[] {

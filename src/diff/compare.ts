@@ -1,12 +1,22 @@
 // Decides offline whether an apply would change anything, by who owns each field rather than by its value. Defaults,
 // reformatted quantities and admission leave our ownership alone, and any other manager's change takes it away.
 // fast/untouched.ts is a quicker version. It must return false for everything that is not intact here.
-import { childPath, equal, isEmpty, isList, isObject, objectAt, own } from "../model/json/json.js";
-import type { Json, JsonObject } from "../model/json/json.js";
 import { fromBase64 } from "../model/base64.js";
+import { cached } from "../model/cache.js";
+import {
+  childPath,
+  equal,
+  isEmpty,
+  isList,
+  isObject,
+  objectAt,
+  own,
+  type Json,
+  type JsonObject,
+} from "../model/json/json.js";
 import { childSchema, isAtomicMap, itemKey, type Schema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../model/object.js";
-import { cached } from "../model/cache.js";
+import { keepShapeOf } from "../model/shapes.js";
 import { memberCount, memberOf } from "./field-set.js";
 import { indexOfItem, ItemFields, itemLabel, mergedAs } from "./list-items.js";
 import { canonicalQuantity } from "./quantity.js";
@@ -23,11 +33,11 @@ const DRIFTED: Comparison = { intact: false, rewritten: [] };
 
 /** `ours` is the field set of our apply entry on `live`. */
 export function compare(body: ApiObject, live: ApiObject, ours: JsonObject, schema: Schema): Comparison {
+  // A Secret's values are not in the digest, so here a different value is a change.
+  if (isSecret(body) && !sameSecretData(body, live)) return DRIFTED;
   const walk = new Walk(false);
   if (!walk.map(body, live, ours, schema, "root")) return DRIFTED;
   if (walk.rewritten.length === 0) return INTACT;
-  // A Secret's values are not in the digest, so here a different value is a change.
-  if (isSecret(body) && !sameSecretData(body, live)) return DRIFTED;
   return { intact: true, rewritten: walk.rewritten.map((path) => path.replace(/^\./, "")) };
 }
 
@@ -134,6 +144,8 @@ class Walk {
   }
 }
 
+keepShapeOf(new Walk(false));
+
 function isIdentity(level: Level, key: string): boolean {
   return level === "root" ? key === "apiVersion" || key === "kind" : key === "name" || key === "namespace";
 }
@@ -164,8 +176,12 @@ function sameBytes(wanted: Json | undefined, live: Json | undefined): boolean {
 }
 
 function sameSecretData(body: ApiObject, live: ApiObject): boolean {
-  const current = objectAt(live, "data");
-  return Object.entries(objectAt(body, "data") ?? {}).every(([key, value]) => sameBytes(value, own(current, key)));
+  const [wanted, current] = [objectAt(body, "data"), objectAt(live, "data")];
+  for (const key in wanted) {
+    const stored = own(current, key);
+    if (wanted[key] !== stored && !sameBytes(wanted[key], stored)) return false;
+  }
+  return true;
 }
 
 /** Whether `whole` says all that `part` says. */

@@ -1,5 +1,5 @@
 import { DIGEST, FRAGMENT_DIGEST, REVISION } from "../model/format.js";
-import { mapValues, withKeys, withMetadata } from "../model/json/copy.js";
+import { extensible, mapValues, withKeys, withMetadata } from "../model/json/copy.js";
 import { isObject } from "../model/json/json.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import { hash } from "./hash/hash.js";
@@ -43,12 +43,15 @@ export function fingerprint(object: ApiObject, form?: "with field sets"): string
   const entries = managedFields
     ?.filter(({ subresource }) => subresource !== "status")
     .map((entry) => (form ? entry : `${entry.manager} ${entry.operation} ${entry.time}`));
-  const metadata = {
-    ...object.metadata,
+  const metadata = Object.assign(extensible(object.metadata), {
     resourceVersion: undefined,
-    annotations: { ...annotations, [REVISION]: undefined },
+    annotations: withKeys(annotations ?? {}, { [REVISION]: undefined }),
     managedFields: entries,
-  };
+  });
   // A generation stands for the spec, which is most of the object.
-  return hash(object.metadata.generation === undefined ? { ...object, status: undefined, metadata } : metadata);
+  return hash(
+    object.metadata.generation === undefined
+      ? Object.assign(extensible(object), { status: undefined, metadata })
+      : metadata,
+  );
 }

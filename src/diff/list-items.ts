@@ -1,7 +1,15 @@
 // Finds an item of a merged list again: in another list, or in a field set.
 import { canonical, equal, isObject, own, parseJson, type Json, type JsonObject } from "../model/json/json.js";
-import { ANY, isMergedList, itemKey, itemSchema, keyField } from "../model/kinds/schema.js";
-import type { ListSchema, Schema } from "../model/kinds/schema.js";
+import {
+  ANY,
+  isMergedList,
+  itemKey,
+  itemSchema,
+  keyField,
+  type ListSchema,
+  type Schema,
+} from "../model/kinds/schema.js";
+import { keepShapeOf } from "../model/shapes.js";
 import { memberFor } from "./fast/item-key-cache.js";
 
 export function sameItem(list: ListSchema, left: Json | undefined, right: Json | undefined): boolean {
@@ -95,3 +103,5 @@ export class ItemFields {
     return this.#byItemKey;
   }
 }
+
+keepShapeOf(new ItemFields({ type: "list", merge: "set", keys: [], items: ANY }, undefined));

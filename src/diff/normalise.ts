@@ -1,13 +1,20 @@
 // Brings a manifest into the one form that is digested, compared and sent.
 import { toBase64 } from "../model/base64.js";
+import type { FieldError } from "../model/decode/input-error.js";
 import { NEVER_DECLARED } from "../model/format.js";
-import { isEmpty, isObject, objectAt, put, words } from "../model/json/json.js";
-import type { JsonObject, MutableJsonObject } from "../model/json/json.js";
-import { mapValues, withKeys } from "../model/json/copy.js";
+import { extensible, withKeys } from "../model/json/copy.js";
+import {
+  isEmpty,
+  isObject,
+  objectAt,
+  put,
+  words,
+  type JsonObject,
+  type MutableJsonObject,
+} from "../model/json/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import { childSchema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject, type Metadata } from "../model/object.js";
-import type { FieldError } from "../model/decode/input-error.js";
 import { Cleaner } from "./clean.js";
 
 interface Normalised<T> {
@@ -82,10 +89,17 @@ function declaredMetadata(metadata: Metadata, namespace: string): JsonObject {
 function withEncodedData(secret: ApiObject): ApiObject {
   const plain = objectAt(secret, "stringData");
   if (plain === undefined) return secret;
-  const data = withKeys(objectAt(secret, "data") ?? {}, inBase64(plain));
-  return withKeys(secret, { stringData: undefined, data: isEmpty(data) ? secret.data : data });
+  const { stringData: _, ...rest } = secret;
+  if (isEmpty(plain)) return rest as ApiObject;
+  return Object.assign(rest, { data: inBase64(plain, objectAt(secret, "data")) }) as ApiObject;
 }
 
-export function inBase64(stringData: JsonObject): JsonObject {
-  return mapValues(stringData, (value) => (typeof value === "string" ? toBase64(value) : value));
+/** A Secret's `data`, with the values of `stringData` laid over it. */
+export function inBase64(stringData: JsonObject, data?: JsonObject): JsonObject {
+  const encoded: MutableJsonObject = extensible(data);
+  for (const key in stringData) {
+    const value = stringData[key];
+    if (value !== undefined) put(encoded, key, typeof value === "string" ? toBase64(value) : value);
+  }
+  return encoded;
 }

@@ -7,21 +7,27 @@ const MAX_LENGTH = 64;
  * of a file would keep the whole file in memory, Secrets included.
  */
 export function interned(text: string): string {
-  return Object.keys({ [text]: true })[0] as string;
+  // On `{}`, each text would add a shape. Past 1,536 of them V8 stops sharing shapes, and every copy of an object is slow.
+  const dictionary = Object.create(null) as Record<string, true>;
+  dictionary[text] = true;
+  return Object.keys(dictionary)[0] as string;
 }
 
 /** Keeps a pure function's results for short texts that come up again and again, such as field names. */
 export function cached<T>(compute: (text: string) => T): (text: string) => T {
-  const results = new Map<string, T>();
+  const results = new Map<string, { readonly text: string; readonly result: T }>();
+  // Objects of one kind and namespace mostly come together, and comparing a text is quicker than hashing it.
+  let last: ReturnType<typeof results.get>;
   return (text) => {
-    const known = results.get(text);
-    if (known !== undefined) return known;
+    if (last !== undefined && last.text === text) return last.result;
     if (text.length > MAX_LENGTH) return compute(text);
-    if (results.size >= MAX_REMEMBERED) results.clear();
-    const copy = interned(text);
-    const result = compute(copy);
-    results.set(copy, result);
-    return result;
+    let known = results.get(text);
+    if (known === undefined) {
+      if (results.size >= MAX_REMEMBERED) results.clear();
+      const copy = interned(text);
+      results.set(copy, (known = { text: copy, result: compute(copy) }));
+    }
+    return (last = known).result;
   };
 }
 

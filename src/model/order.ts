@@ -1,5 +1,5 @@
 import { fromCompare, type Ord } from "fp-ts/lib/Ord.js";
-import { compareText } from "./json/json.js";
+import { compareText, NONE } from "./json/json.js";
 
 /** Orders things by a text, code unit by code unit, which is the same on every machine. */
 export function byText<T>(textOf: (item: T) => string): Ord<T> {
@@ -10,6 +10,23 @@ export function byText<T>(textOf: (item: T) => string): Ord<T> {
 export function sortedBy<T>(items: readonly T[], textOf: (item: T) => string): T[] {
   const keyed = items.map((item) => ({ item, text: textOf(item) }));
   return keyed.toSorted((left, right) => compareText(left.text, right.text)).map(({ item }) => item);
+}
+
+/** What `find` gives for each item, unless that is `undefined`. On long lists it is many times quicker than `flatMap`. */
+export function filterMap<T, U>(items: readonly T[], find: (item: T) => U | undefined): U[] {
+  const all: U[] = [];
+  for (const item of items) {
+    const found = find(item);
+    if (found !== undefined) all.push(found);
+  }
+  return all;
+}
+
+/** `items.flatMap(listOf)`, many times quicker. */
+export function concatMap<T, U>(items: readonly T[], listOf: (item: T) => readonly U[] | undefined): U[] {
+  const all: U[] = [];
+  for (const item of items) for (const found of listOf(item) ?? NONE) all.push(found);
+  return all;
 }
 
 /** The items by key, each list in the order given. */

@@ -1,3 +1,4 @@
+import { cached, interned } from "./cache.js";
 import type { ApiObject, Labels } from "./object.js";
 
 export type Ref = {
@@ -21,10 +22,7 @@ export type Scope = {
   readonly matchLabels?: Labels;
 };
 
-export function groupOf(apiVersion: string): string {
-  const slash = apiVersion.indexOf("/");
-  return slash < 0 ? "" : apiVersion.slice(0, slash);
-}
+export const groupOf = cached((apiVersion) => interned(apiVersion.slice(0, Math.max(apiVersion.indexOf("/"), 0))));
 
 export function versionOf(apiVersion: string): string {
   return apiVersion.slice(apiVersion.indexOf("/") + 1);
@@ -61,8 +59,10 @@ export function sameIdentity(left: Identity, right: Identity): boolean {
 
 /** `Deployment.apps`, or `ConfigMap` in the core group, as ApplySet inventories spell it. */
 export function formatGroupKind({ group, kind }: GroupKind): string {
-  return group === "" ? kind : `${kind}.${group}`;
+  return group === "" ? kind : qualifiedKinds(group)(kind);
 }
+
+const qualifiedKinds = cached((group) => cached((kind) => interned(`${kind}.${group}`)));
 
 export function parseGroupKind(text: string): GroupKind {
   const dot = text.indexOf(".");
@@ -72,9 +72,9 @@ export function parseGroupKind(text: string): GroupKind {
 /** `Deployment.apps/shop/web`. No name holds a slash, so each identity has its own key. */
 export function keyOf(identity: Identity): string {
   const { namespace, name } = identity;
-  return namespace === ""
-    ? `${formatGroupKind(identity)}/${name}`
-    : `${formatGroupKind(identity)}/${namespace}/${name}`;
+  const groupKind = formatGroupKind(identity);
+  // Unlike a template, `join` gives one flat string, which is smaller and quicker to compare.
+  return (namespace === "" ? [groupKind, name] : [groupKind, namespace, name]).join("/");
 }
 
 export function parseKey(key: string): Identity | undefined {

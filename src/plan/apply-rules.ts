@@ -30,6 +30,7 @@ export function applyRules(
     wanted,
     scopes,
     referencesOf: links.referencesOf,
+    requiredBy: links.requiredBy,
     stampsOf: links.stampsOf,
     phase: 0,
     earlier: result({ errors: links.errors }),

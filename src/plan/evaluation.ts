@@ -10,7 +10,7 @@ import type { PlanInput } from "./input/context.js";
 import type { Member, Wanted } from "./input/member.js";
 import { findLinks, type Links } from "./references/wanted.js";
 import type { Facts, MemberQuery, MemberRule } from "./rules/facts.js";
-import { result, type Result } from "./tasks/result.js";
+import { addTo, emptySum, result, type Result } from "./tasks/result.js";
 import type { Task } from "./tasks/task.js";
 
 /** The wanted objects as rules are to see them, and their links. */
@@ -58,16 +58,16 @@ function applyToMembers(
   { ordered }: Links,
   onResult: (result: Result) => void,
 ): readonly Result[] {
-  const [withTasks, shared, silent]: [Result[], Set<Result>, Result] = [[], new Set(), result()];
+  const [withTasks, shared, silent] = [emptySum(), new Set<Result>(), result()];
   for (const member of rules.length === 0 ? NONE : ordered)
     for (const rule of rules) {
       const each = rule(member, facts);
       if (each === silent) continue;
       if (each.tasks.length === 0) shared.add(each);
-      else withTasks.push(each);
+      else addTo(withTasks, each);
       onResult(each);
     }
-  return withTasks.concat([...shared]);
+  return [result(withTasks), ...shared];
 }
 
 export function callForEach<T extends object>(members: readonly Member[], query: MemberQuery<T>, facts: Facts): T[] {
@@ -81,14 +81,18 @@ export function callForEach<T extends object>(members: readonly Member[], query:
   return [...values];
 }
 
+/** A kind is searched only if more of its objects carry the label than of its members. */
 function unwanted(kinds: readonly string[], { wanted, owner, view }: PlanInput): readonly ApiObject[] {
-  let labelled = 0;
-  for (const { atRest, stored } of wanted.values()) if (atRest || (stored && setOf(stored) === owner.setId)) labelled++;
-  if (labelled === view.countLabelled(owner.setId)) return NONE;
-  const names = new Set(kinds.map((each) => parseGroupKind(each).kind));
-  return view.labelled(owner.setId).filter((live) => {
-    if (!names.has(live.kind)) return false;
-    const identity = identityOf(live);
-    return !wanted.has(identity) && kinds.includes(formatGroupKind(identity));
-  });
+  const members = new Map(kinds.map((each) => [parseGroupKind(each).kind, { labelled: 0 }]));
+  for (const { kind, atRest, stored } of wanted.values()) {
+    const count = atRest || (stored && setOf(stored) === owner.setId) ? members.get(kind) : undefined;
+    if (count !== undefined) count.labelled++;
+  }
+  const found: ApiObject[] = [];
+  for (const [kind, { labelled }] of members)
+    for (const live of labelled === view.countLabelled(owner.setId, kind) ? NONE : view.labelled(owner.setId, kind)) {
+      const identity = identityOf(live);
+      if (!wanted.has(identity) && kinds.includes(formatGroupKind(identity))) found.push(live);
+    }
+  return found;
 }

@@ -6,6 +6,7 @@ import { pipe } from "fp-ts/lib/function.js";
 import { unlessErrors, type Checked, type InputError } from "../model/decode/input-error.js";
 import { jsonErrors } from "../model/decode/read-objects.js";
 import type { ApiObject } from "../model/object.js";
+import { concatMap, filterMap } from "../model/order.js";
 import { identityOfRef } from "../model/ref.js";
 import type { Plan } from "../model/step.js";
 import type { Knowledge } from "./snapshot.js";
@@ -16,12 +17,14 @@ export function checkingLiveObjects<T extends { readonly plan: Plan }>(
 ): Checked<T> {
   const { store } = knowledge;
   const errorsIn = (objects: readonly ApiObject[]): InputError[] =>
-    [...new Set(objects)].flatMap((object) => jsonErrors(object, "snapshot"));
+    concatMap([...new Set(objects)], (object) => jsonErrors(object, "snapshot"));
   // Only these carry live values.
   const edited = ({ steps }: Plan): ApiObject[] =>
-    steps
-      .filter(({ action }) => action === "update" || action === "patch" || action === "status" || action === "confirm")
-      .flatMap(({ target }) => store.get(identityOfRef(target)) ?? []);
+    filterMap(steps, ({ action, target }) =>
+      action === "update" || action === "patch" || action === "status" || action === "confirm"
+        ? store.get(identityOfRef(target))
+        : undefined,
+    );
   try {
     return pipe(
       planning(),

@@ -1,22 +1,30 @@
 import { sequenceT } from "fp-ts/lib/Apply.js";
 import { left, map, right, type Either } from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
+import { cached } from "../model/cache.js";
 import { AnyObject, closed, list, ScopeCodec } from "../model/decode/codecs.js";
-import { sortedBy } from "../model/order.js";
-import { Coverage, type Discovered } from "./coverage.js";
-import { decode, labelOf, orThrow, unlessErrors, Validation } from "../model/decode/input-error.js";
-import type { Checked, InputErrors } from "../model/decode/input-error.js";
-import type { Interests } from "./interests.js";
+import {
+  decode,
+  labelOf,
+  orThrow,
+  unlessErrors,
+  Validation,
+  type Checked,
+  type InputErrors,
+} from "../model/decode/input-error.js";
+import { forEachObject, formatPlace, type Place } from "../model/decode/read-objects.js";
 import { compareText, equal } from "../model/json/json.js";
 import { builtinVersions } from "../model/kinds/builtin.js";
 import { kindsOfDiscovery } from "../model/kinds/custom.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject } from "../model/object.js";
-import { formatPlace, forEachObject, type Place } from "../model/decode/read-objects.js";
-import { identityOf, keyOf, type Identity, type Scope } from "../model/ref.js";
+import { sortedBy } from "../model/order.js";
+import { groupOf, identityOf, keyOf, type Identity, type Scope } from "../model/ref.js";
+import { Coverage, type Discovered } from "./coverage.js";
 import type { DryRunAnswer } from "./dry-runs.js";
+import type { Interests } from "./interests.js";
 import type { MetadataIndex } from "./metadata-index.js";
-import { Store, Tables, type Edit, laterVersion } from "./store.js";
+import { laterVersion, Store, Tables, type Edit } from "./store.js";
 
 /** What is known of a cluster. */
 export interface Knowledge {
@@ -124,9 +132,13 @@ function index(
   return [{ code: "conflict", at, object: labelOf(object), cause, remedy: "Keep one of them." }];
 }
 
+const isClusterScoped = cached((apiVersion) =>
+  cached((kind) => builtinVersions({ group: groupOf(apiVersion), kind })[0]?.namespaced === false),
+);
+
 /** The server ignores a namespace on a cluster-scoped object, so a hand-written snapshot may carry one. */
 export function inOwnScope(object: ApiObject): ApiObject {
-  if (!object.metadata.namespace || builtinVersions(identityOf(object))[0]?.namespaced !== false) return object;
+  if (!object.metadata.namespace || !isClusterScoped(object.apiVersion)(object.kind)) return object;
   const { namespace: _, ...metadata } = object.metadata;
   return { ...object, metadata };
 }

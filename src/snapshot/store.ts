@@ -1,9 +1,9 @@
-import { setOf } from "../model/format.js";
 import { IdentityMap } from "../model/identity-map.js";
 import { observedKind } from "../model/kinds/custom.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject } from "../model/object.js";
 import { groupOf, identityOf, type GroupKind, type Identity } from "../model/ref.js";
+import { SetIndex } from "./set-index.js";
 
 /** An object's new state; `undefined` removes it. */
 export type Edit = readonly [Identity, ApiObject | undefined];
@@ -11,7 +11,7 @@ export type Edit = readonly [Identity, ApiObject | undefined];
 /** Objects by identity, and by the set that their label names. */
 export class Tables {
   readonly objects = new IdentityMap<ApiObject>();
-  readonly sets = new Map<string, Set<ApiObject>>();
+  readonly sets = new SetIndex();
   /** How many objects each version of a kind has, by kind and then by `apiVersion`. */
   readonly versions = new Map<string, Map<string, number>>();
   size = 0;
@@ -33,18 +33,12 @@ export class Tables {
 
   #join(object: ApiObject): void {
     this.#count(object, 1);
-    const id = setOf(object);
-    if (id === undefined) return;
-    const members = this.sets.get(id);
-    if (members === undefined) this.sets.set(id, new Set([object]));
-    else members.add(object);
+    this.sets.add(object);
   }
 
   #leave(object: ApiObject): void {
     this.#count(object, -1);
-    const id = setOf(object) ?? "";
-    const members = this.sets.get(id);
-    if (members?.delete(object) && members.size === 0) this.sets.delete(id);
+    this.sets.delete(object);
   }
 }
 
@@ -96,12 +90,12 @@ export class Store {
   }
 
   /** The objects that carry a set's label, rightly or not. */
-  labelled(setId: string): ApiObject[] {
-    return [...(this.#tables().sets.get(setId) ?? [])];
+  labelled(setId: string, kind?: string): ApiObject[] {
+    return this.#tables().sets.objects(setId, kind);
   }
 
-  countLabelled(setId: string): number {
-    return this.#tables().sets.get(setId)?.size ?? 0;
+  countLabelled(setId: string, kind?: string): number {
+    return this.#tables().sets.count(setId, kind);
   }
 
   all(): ApiObject[] {

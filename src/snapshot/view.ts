@@ -185,15 +185,15 @@ export class View {
     return this.#store.get(identity);
   }
 
-  /** The objects that carry a set's label, rightly or not. */
-  labelled(setId: string): ApiObject[] {
+  /** The objects that carry a set's label, rightly or not. `kind` narrows them to that kind, in any group. */
+  labelled(setId: string, kind?: string): ApiObject[] {
     this.#recorder?.probe(labelledProbe(setId));
-    return this.#store.labelled(setId);
+    return this.#store.labelled(setId, kind);
   }
 
-  countLabelled(setId: string): number {
+  countLabelled(setId: string, kind?: string): number {
     this.#recorder?.probe(labelledProbe(setId));
-    return this.#store.countLabelled(setId);
+    return this.#store.countLabelled(setId, kind);
   }
 
   /** The kinds of which some object with this label has `managedFields`. One view is asked about one set only. */

@@ -19,7 +19,12 @@ vi.mock("../../src/plan/references/references.js", async (original) => {
     for (const { relation } of found._tag === "Right" ? found.right : []) followed.add(relation);
     return found;
   };
-  return { ...real, referencesOf };
+  const inferredReferences: typeof real.inferredReferences = (...given) => {
+    const found = real.inferredReferences(...given);
+    for (const { relation } of found) followed.add(relation);
+    return found;
+  };
+  return { ...real, referencesOf, inferredReferences };
 });
 
 // As records, so that the compiler notices a new action or purpose.

@@ -119,12 +119,14 @@ function countOwnedTexts(
 function valueHolds(
   wanted: Json | undefined,
   live: Json | undefined,
-  fields: FieldSet,
+  fields: Json,
   path: CachedPath,
   hasher: Hasher,
 ): boolean {
+  // A scalar's node is not looked at, which saves a read from memory.
   if (typeof wanted !== "object" || wanted === null)
     return hasher.add(wanted, path) && (wanted === live || sameScalar(wanted as Json, live, path.schema));
+  if (!isObject(fields)) return false;
   if (isList(wanted)) return listHolds(wanted, live, fields, path, hasher);
   if (isEmpty(fields))
     return (
@@ -140,7 +142,7 @@ function mapHolds(wanted: JsonObject, live: JsonObject, fields: FieldSet, parent
   for (const key in wanted) {
     path = parent.child(key, path);
     const below = fields[path.member];
-    if (!isObject(below) || !valueHolds(wanted[key], live[key], below, path, hasher)) return false;
+    if (below === undefined || !valueHolds(wanted[key], live[key], below, path, hasher)) return false;
     owned++;
   }
   return owned === memberCount(fields) && (owned > 0 || hasher.add(wanted, parent));

@@ -70,7 +70,14 @@ export class Sum implements HashState {
   /** 32 hex digits. */
   toString(): string {
     const { a, b, c, d } = mixed(this);
-    return hex(a) + hex(b) + hex(c) + hex(d);
+    // Joined pieces would stay a tree of strings, many times the size, in each step of a large plan.
+    for (let at = 0; at < 8; at++) {
+      CODES[at] = digitOf(a, at);
+      CODES[at + 8] = digitOf(b, at);
+      CODES[at + 16] = digitOf(c, at);
+      CODES[at + 24] = digitOf(d, at);
+    }
+    return String.fromCharCode(...CODES);
   }
 
   /** Whether `text.slice(at)` is what `toString` would give, without making either string. */
@@ -88,16 +95,15 @@ function mixed(sum: HashState): HashState {
   return new Sum().addLeaf(sum, LITERAL, "");
 }
 
-const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
+const CODES = Array.from({ length: 32 }, () => 0);
 
-function hex(word: number): string {
-  return `${HEX[word >>> 24]}${HEX[(word >>> 16) & 255]}${HEX[(word >>> 8) & 255]}${HEX[word & 255]}`;
+/** The character code of one of a word's eight hex digits. */
+function digitOf(word: number, at: number): number {
+  const value = (word >>> (28 - 4 * at)) & 15;
+  return value + (value < 10 ? 48 : 87);
 }
 
 function hasHexAt(text: string, start: number, word: number): boolean {
-  for (let digit = 0; digit < 8; digit++) {
-    const value = (word >>> (28 - 4 * digit)) & 15;
-    if (text.charCodeAt(start + digit) !== "0123456789abcdef".charCodeAt(value)) return false;
-  }
+  for (let at = 0; at < 8; at++) if (text.charCodeAt(start + at) !== digitOf(word, at)) return false;
   return true;
 }

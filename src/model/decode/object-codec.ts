@@ -60,7 +60,6 @@ export const ObjectCodec = t.type(
 const isApiVersion = cached(ApiVersion.is);
 const isKindName = cached(KindName.is);
 const isNamespace = cached(Namespace.is);
-const isOwnerName = cached(Name.is);
 
 /** A quick check for the usual live object. If it returns false, `ObjectCodec` decides. */
 export function isUsual(object: JsonObject): object is ApiObject {
@@ -97,6 +96,6 @@ function isUsualReference(reference: Json): boolean {
   if (!isObject(reference)) return false;
   const { apiVersion, kind, name, uid, controller = false } = reference;
   if (typeof apiVersion !== "string" || typeof kind !== "string" || typeof name !== "string") return false;
-  const isNamed = isApiVersion(apiVersion) && isKindName(kind) && isOwnerName(name);
+  const isNamed = isApiVersion(apiVersion) && isKindName(kind) && Name.is(name);
   return isNamed && typeof uid === "string" && typeof controller === "boolean";
 }

@@ -6,6 +6,7 @@ export const { produce } = new Immer({ autoFreeze: false });
 
 /** A copy of `root` with values set at paths, sharing the rest. Missing maps are made; `undefined` removes a key. */
 export function withValues<T extends JsonObject>(root: T, values: readonly (readonly [Path, Json | undefined])[]): T {
+  if (values.length === 0) return root;
   const edit = (draft: object): void => {
     for (const [path, value] of values) assign(draft as MutableJsonObject, path, value);
   };

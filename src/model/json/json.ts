@@ -66,13 +66,20 @@ export function listAt(root: Json | undefined, ...path: Path): readonly Json[] {
 /** Structural equality. Key order does not count, and an `undefined` value is an absent key. */
 export function equal(left: Json | undefined, right: Json | undefined): boolean {
   if (left === right) return true;
+  if (typeof left !== "object" || typeof right !== "object") return false;
   if (isList(left)) {
-    return isList(right) && left.length === right.length && left.every((item, index) => equal(item, right[index]));
+    if (!isList(right) || left.length !== right.length) return false;
+    for (let index = 0; index < left.length; index++) if (!equal(left[index], right[index])) return false;
+    return true;
   }
-  if (!isObject(left) || !isObject(right)) return false;
-  for (const key in left) if (!equal(left[key], own(right, key))) return false;
-  for (const key in right) if (right[key] !== undefined && own(left, key) === undefined) return false;
-  return true;
+  if (left === null || !isObject(right)) return false;
+  let unmatched = 0;
+  for (const key in left) {
+    if (!equal(left[key], own(right, key))) return false;
+    if (left[key] !== undefined) unmatched--;
+  }
+  for (const key in right) if (right[key] !== undefined) unmatched++;
+  return unmatched === 0;
 }
 
 /** JSON text with sorted keys: equal values give equal text. */

@@ -1,3 +1,4 @@
+import { cached } from "../cache.js";
 import { own, parseJson } from "../json/json.js";
 import { groupOf, type GroupKind } from "../ref.js";
 import type { Kind } from "./kind.js";
@@ -81,5 +82,11 @@ export function builtinVersions({ group, kind }: GroupKind): readonly Kind[] {
 }
 
 export function builtinKind(apiVersion: string, kind: string): Kind | undefined {
-  return builtinVersions({ group: groupOf(apiVersion), kind }).find((each) => each.apiVersion === apiVersion);
+  return byApiVersion(apiVersion)(kind);
 }
+
+const byApiVersion = cached((apiVersion) =>
+  cached((kind) =>
+    builtinVersions({ group: groupOf(apiVersion), kind }).find((each) => each.apiVersion === apiVersion),
+  ),
+);

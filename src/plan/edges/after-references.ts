@@ -13,9 +13,8 @@ export const afterReferences: SetRule = ({ written, referencesOf, writes, owner,
       // The owner is there before any member.
       if (writing === undefined || sameIdentity(used, owner.identity)) continue;
       const live = used.relation.presenceSuffices && !creates(writing) ? view.held(used) : undefined;
-      edges.push(
-        ...edge(task, writing, live !== undefined && !isTerminating(live) ? "order-only" : used.relation.edge),
-      );
+      const type = live !== undefined && !isTerminating(live) ? "order-only" : used.relation.edge;
+      for (const each of edge(task, writing, type)) edges.push(each);
     }
   }
   return result({ edges });

@@ -1,5 +1,5 @@
 import { NONE } from "../../model/json/json.js";
-import { groupBy, sortedBy } from "../../model/order.js";
+import { concatMap, groupBy, sortedBy } from "../../model/order.js";
 import { describe, identityOfRef, keyOf, parseKey } from "../../model/ref.js";
 import { withDeadline } from "../input/deadline.js";
 import type { Guard } from "../rules/facts.js";
@@ -10,8 +10,8 @@ import { creates, deletes, hasSteps } from "../tasks/task.js";
 
 /** What a workload's older pods name stays until they are gone. */
 export const olderPods: Guard = (facts) => {
-  const stillUsed = facts.earlier.records.flatMap(
-    (each) => ("throughout" in each && each.throughout?.stillUsed) || NONE,
+  const stillUsed = concatMap(facts.earlier.records, (each) =>
+    typeof each === "function" ? NONE : each.throughout?.stillUsed,
   );
   const users = groupBy(
     sortedBy(stillUsed, ([workload]) => workload),

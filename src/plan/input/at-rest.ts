@@ -9,25 +9,26 @@ import { isUntouched, type Marks } from "../../diff/fast/untouched.js";
 import { memberOf, referenceMember } from "../../diff/field-set.js";
 import { sumOf } from "../../diff/hash/hash.js";
 import { applyEntry, entriesOf, fieldsOfEntry } from "../../diff/managers.js";
+import { cachedByObject } from "../../model/cache.js";
 import { CREATE_ONLY, IGNORE, OWNER, setOf } from "../../model/format.js";
+import { within, withKeys } from "../../model/json/copy.js";
 import { NONE } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import { isTerminating, type ApiObject, type Metadata } from "../../model/object.js";
 import type { Identity } from "../../model/ref.js";
+import type { Binding } from "../../model/step.js";
 import { isRetired, type Context } from "./context.js";
 import { isKept } from "./keep.js";
 import { canReferToOwner, referenceToOwner, withMarks } from "./marks.js";
+import type { Member } from "./member.js";
+import type { Owner } from "./owner.js";
 import { accountOfToken } from "./well-known.js";
 
 /** The marks of a member with an ownerReference to the owner, and of one without. */
-export interface SetMarks {
-  readonly direct: Marks;
-  readonly indirect: Marks;
-}
-
-export function marksOfSet(context: Context): SetMarks {
-  return { direct: marksOf(true, context), indirect: marksOf(false, context) };
-}
+const marksOfSet = cachedByObject((owner: Owner) => ({
+  direct: marksOf(true, { owner }),
+  indirect: marksOf(false, { owner }),
+}));
 
 /** A member that exists. */
 export interface Existing extends Identity {
@@ -35,7 +36,7 @@ export interface Existing extends Identity {
   readonly live: ApiObject;
 }
 
-export function isAtRest(manifest: ApiObject, existing: Existing, marks: SetMarks, context: Context): boolean {
+export function isAtRest(manifest: ApiObject, existing: Existing, context: Context): boolean {
   const { owner, manager } = context;
   const { type, live } = existing;
   if (!owner.exists || leavesFieldsAlone(manifest) || needsCloserLook(live, context)) return false;
@@ -45,10 +46,24 @@ export function isAtRest(manifest: ApiObject, existing: Existing, marks: SetMark
     ? ownerReferences?.length === 1 && ownerReferences[0]?.uid === owner.uid
     : annotations?.[OWNER] === owner.key;
   const ours = fieldsOfEntry(applyEntry(entriesOf(live), manager));
+  const marks = marksOfSet(owner);
   return namesOwner && isUntouched(manifest, direct ? marks.direct : marks.indirect, live, ours, type.schema);
 }
 
-function marksOf(direct: boolean, context: Context): Marks {
+/** Whether a member is at rest once its manifest has these stamps. One that waits for a reply never is. */
+export function isAtRestWith(stamps: readonly Binding[], member: Member, context: Context): boolean {
+  const { group, kind, namespace, name, type, stored: live } = member;
+  if (live === undefined || member.isOwner || member.unknownKind || member.malformed) return false;
+  let { manifest } = member;
+  for (const { path, parts, hashed } of stamps) {
+    if (hashed || !parts.every((part) => typeof part === "string")) return false;
+    const keys = path.map(String);
+    manifest = within(manifest, keys.slice(0, -1), (map) => withKeys(map, { [keys.at(-1) ?? ""]: parts.join("") }));
+  }
+  return isAtRest(manifest, { group, kind, namespace, name, type, live }, context);
+}
+
+function marksOf(direct: boolean, context: Pick<Context, "owner">): Marks {
   const references = direct ? [referenceToOwner(NONE, undefined, context)] : NONE;
   const metadata = withMarks<Partial<Metadata>>({}, { references, direct }, false, context);
   return {

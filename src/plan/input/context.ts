@@ -52,7 +52,7 @@ export const UNDO = "undo";
 /** With room for what later phases add, every context has this one shape, so V8 keeps the code compiled for it. */
 const SLOTS =
   words(`desired manager policy options now serverNow entropy maxRestarting turn view owner namespace hasLastWork failures sent wanted derived
-  scopes referencesOf stampsOf unwanted eachMember phase earlier writes deletes written removals finished`);
+  scopes referencesOf requiredBy stampsOf unwanted eachMember phase earlier writes deletes written removals finished`);
 const BLANK: object = extended({}, Object.fromEntries([...SLOTS].map((key) => [key, undefined])));
 
 export function circumstancesOf(

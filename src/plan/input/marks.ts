@@ -30,7 +30,7 @@ export function withMarks<T extends Partial<Metadata>>(
   declared: T,
   { references, direct }: Owners,
   isOwner: boolean,
-  { owner }: Context,
+  { owner }: Pick<Context, "owner">,
 ): T & { readonly annotations: Record<string, string> } {
   const metadata = extensible<Partial<Metadata>>(declared);
   const annotations = (metadata.annotations = extensible(metadata.annotations));
@@ -56,7 +56,7 @@ export function canReferToOwner(identity: Identity, context: Context): boolean {
 export function referenceToOwner(
   declared: readonly OwnerReference[],
   live: ApiObject | undefined,
-  { owner }: Context,
+  { owner }: Pick<Context, "owner">,
 ): OwnerReference {
   const { apiVersion, kind, name } = owner.target;
   const uid = owner.uid ?? "";

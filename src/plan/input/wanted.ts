@@ -15,7 +15,7 @@ import type { Problem } from "../../model/problem.js";
 import { withoutRecords } from "../../model/records.js";
 import { describe, identityOf, keyOf, makeRef, sameIdentity } from "../../model/ref.js";
 import { unknownProblem } from "../tasks/problems.js";
-import { isAtRest, marksOfSet, type Existing, type SetMarks } from "./at-rest.js";
+import { isAtRest, type Existing } from "./at-rest.js";
 import { choice, choiceErrors } from "./choices.js";
 import type { Context } from "./context.js";
 import { withoutInherited } from "./inherited.js";
@@ -26,7 +26,6 @@ export function collectWanted(
   context: Context,
   holds?: ReadonlyIdentityMap<Problem>,
 ): Wanted {
-  const marks = marksOfSet(context);
   const byIdentity = new IdentityMap<Member>();
   const firsts: Member[] = [];
   const repeats: Member[] = [];
@@ -35,7 +34,7 @@ export function collectWanted(
   const errors: InputError[] = [];
   const leftOut: Member[] = [];
   for (const given of manifests) {
-    const read = toMember(given, firsts.length, marks, context, holds);
+    const read = toMember(given, firsts.length, context, holds);
     if (isLeft(read)) {
       errors.push(...read.left);
       continue;
@@ -106,21 +105,20 @@ function wantedOf(
 }
 
 /** The member that `collectWanted` would make if the snapshot held `stored` under its identity. */
-export function withStored(member: Member, stored: ApiObject | undefined, marks: SetMarks, context: Context): Member {
+export function withStored(member: Member, stored: ApiObject | undefined, context: Context): Member {
   const { given, group, kind, namespace, name, type } = member;
   if (given === undefined || member.isOwner || member.unknownKind) return { ...member, stored };
   const existing = stored && { group, kind, namespace, name, type, live: stored };
   return {
     ...member,
     stored,
-    ...cleanUnlessAtRest(declaredPart(given.object, type, namespace), type, existing, marks, context),
+    ...cleanUnlessAtRest(declaredPart(given.object, type, namespace), type, existing, context),
   };
 }
 
 function toMember(
   given: Placed,
   index: number,
-  marks: SetMarks,
   context: Context,
   holds: ReadonlyIdentityMap<Problem> | undefined,
 ): Checked<Member> {
@@ -138,7 +136,7 @@ function toMember(
   return tryWalk(place, object, (): Member => {
     // A fragment that was copied from the live owner must not apply the inventory.
     const declared = declaredPart(isOwner ? withoutRecords(object) : object, type, namespace);
-    const { manifest, malformed, atRest } = cleanUnlessAtRest(declared, type, existing, marks, context);
+    const { manifest, malformed, atRest } = cleanUnlessAtRest(declared, type, existing, context);
     return {
       group,
       kind,
@@ -164,17 +162,16 @@ function cleanUnlessAtRest(
   declared: ApiObject,
   type: Kind,
   existing: Existing | undefined,
-  marks: SetMarks,
   context: Context,
 ): Pick<Member, "manifest" | "malformed" | "atRest"> {
-  if (existing !== undefined && !type.custom && isAtRest(declared, existing, marks, context))
+  if (existing !== undefined && !type.custom && isAtRest(declared, existing, context))
     return { manifest: declared, malformed: undefined, atRest: true };
   const { value, malformed, mayHaveMarks } = cleaned(declared, type);
   const plain = mayHaveMarks ? withoutInherited(value, type, existing?.live) : value;
   // Without its marks, a map may be empty, and a clean manifest has no empty maps.
   const manifest = plain === value ? value : cleaned(plain, type).value;
   const isWorthTrying = existing !== undefined && malformed === undefined && (type.custom || manifest !== declared);
-  return { manifest, malformed, atRest: isWorthTrying && isAtRest(manifest, existing, marks, context) };
+  return { manifest, malformed, atRest: isWorthTrying && isAtRest(manifest, existing, context) };
 }
 
 const NO_NAMESPACE: FieldError = {

@@ -1,6 +1,6 @@
 // Where built-in kinds keep what several rules look for.
 import { ACCOUNT_NAME } from "../../model/format.js";
-import { objectAt, type Path } from "../../model/json/json.js";
+import { isObject, valueAt, type Path } from "../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import type { GroupKind } from "../../model/ref.js";
 
@@ -12,7 +12,7 @@ export function podTemplatePath(object: ApiObject, { group, kind }: GroupKind): 
   if (group === "" && kind === "Pod") return [];
   if (group === "" && kind === "PodTemplate") return ["template"];
   const path = group === "batch" && kind === "CronJob" ? CRON_TEMPLATE : TEMPLATE;
-  return objectAt(object, ...path) === undefined ? undefined : path;
+  return isObject(object.spec) && isObject(valueAt(object, path)) ? path : undefined;
 }
 
 /** The name of the ServiceAccount, if the object is a token Secret. */

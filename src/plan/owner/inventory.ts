@@ -1,6 +1,6 @@
 // The reads that must pass before the inventory forgets a kind or a namespace.
 import { sorted } from "../../model/json/json.js";
-import { groupBy } from "../../model/order.js";
+import { concatMap, groupBy } from "../../model/order.js";
 import type { Records } from "../../model/record-table.js";
 import { formatGroupKind, identityOf } from "../../model/ref.js";
 import { isImplied } from "../input/owner.js";
@@ -23,7 +23,8 @@ export function inventoryProofs(scopes: readonly InventoryScope[], facts: Facts)
   if (scopes.length === 0) return [];
   const { owner, view, wanted } = facts;
   const leaving = new Set(facts.removals.map(({ live }) => live));
-  const labelled = view.labelled(owner.setId).filter((live) => !leaving.has(live));
+  const kinds = sorted(scopes.map(({ kind }) => kind));
+  const labelled = concatMap(kinds, (kind) => view.labelled(owner.setId, kind)).filter((live) => !leaving.has(live));
   const staying = groupBy([...labelled.map(identityOf), ...wanted.values()], scopeKey);
   return scopes.flatMap((scope) => {
     const { type, namespace } = scope;

@@ -43,8 +43,8 @@ export function maskedStep(step: Step, facts: Facts): Step {
   if (step.action === "call")
     return credentials(facts).length === 0 ? step : { ...step, secretTexts: credentials(facts) };
   if (derived.secrets.length + derived.observed.length + owner.records.secretFields.length === 0) return step;
-  const key = keyOf(identityOfRef(step.target));
-  const texts = derived.provenance.texts.get(key) ?? NONE;
+  const traced = derived.provenance.texts;
+  const texts = (traced.size > 0 && traced.get(keyOf(identityOfRef(step.target)))) || NONE;
   if (step.action === "wait")
     return withSecretPaths(step, texts, facts.wanted.get(identityOfRef(step.target))?.manifest);
   if (!isWrite(step) || (step.action === "patch" && step.purpose !== "contribute")) return step;
@@ -53,7 +53,11 @@ export function maskedStep(step: Step, facts: Facts): Step {
   const all =
     step.action === "status" || step.action === "patch" ? [...texts, ...generatedIn(step.body, facts)] : texts;
   const changes = step.changes.map((change) => maskedChange(change, all, step.target, facts));
-  return withSecretPaths(withMaskedFields({ ...step, changes }, all, facts), all, step.body);
+  return withSecretPaths(
+    withMaskedFields(changes.length === 0 ? step : { ...step, changes }, all, facts),
+    all,
+    step.body,
+  );
 }
 
 /** The path of a field may hold a key or an item's name that came from a Secret, now or in an earlier spec. */

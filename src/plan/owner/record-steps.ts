@@ -6,6 +6,7 @@ import { FINALIZER } from "../../model/format.js";
 import { withValues } from "../../model/json/edit.js";
 import { NONE } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
+import { filterMap } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Records } from "../../model/record-table.js";
 import { hasFinalizer, isBlank, recordsPatch, unionOf } from "../../model/records.js";
@@ -42,9 +43,9 @@ export function recordSteps(facts: Facts, resolution: Resolution): RecordSteps {
   const changes = [
     ...new Set(facts.earlier.records.map((each) => (typeof each === "function" ? each(resolution) : each))),
   ];
-  const throughout = unionOf(changes.flatMap((each) => each.throughout ?? NONE));
-  const before = unionOf([throughout, ...changes.flatMap((each) => each.before ?? NONE)]);
-  const after = unionOf([throughout, ...changes.flatMap((each) => each.after ?? NONE)]);
+  const throughout = unionOf(filterMap(changes, (each) => each.throughout));
+  const before = unionOf([throughout, ...filterMap(changes, (each) => each.before)]);
+  const after = unionOf([throughout, ...filterMap(changes, (each) => each.after)]);
 
   const deleting = isTerminating(owner.object);
   const asksFinalizer = (span: RecordChange["finalizer"]): boolean =>

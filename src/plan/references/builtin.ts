@@ -1,24 +1,19 @@
 // One function for each way in which a well-known kind names another object.
 import { selects } from "../../apiserver/label-selector.js";
-import { type Json, listAt, objectAt, stringAt } from "../../model/json/json.js";
+import { listAt, objectAt, stringAt, type Json } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { groupOf } from "../../model/ref.js";
-import { accountOfToken } from "../input/well-known.js";
-import { claimsOfTemplates, limitsIn, type Neighbours, referenceTo } from "./neighbours.js";
-import { CLASSED, MENTIONED, OWNED, reference, type Reference, type Relation, SERVED } from "./reference.js";
+import { claimsOfTemplates, limitsIn, referenceTo, type Neighbours } from "./neighbours.js";
+import { CLASSED, MENTIONED, reference, SERVED, type Reference, type WeakRelation } from "./reference.js";
 
 const RBAC = "rbac.authorization.k8s.io";
 const CERT_MANAGER = "cert-manager.io";
 
 type Finder = (object: ApiObject, namespace: string, neighbours: Neighbours) => readonly Reference[];
 
-function named(relation: Relation, group: string, kind: string, namespace: string, name?: string): Reference[] {
+function named(relation: WeakRelation, group: string, kind: string, namespace: string, name?: string): Reference[] {
   return name === undefined ? [] : [reference(relation, group, kind, namespace, name)];
 }
-
-/** The token controller deletes a token Secret whose account it cannot find. */
-const tokenAccount: Finder = (secret, namespace) =>
-  named(OWNED, "", "ServiceAccount", namespace, accountOfToken(secret));
 
 /** Unless the writer is an administrator, a binding to a role that does not exist is refused. */
 const boundRole: Finder = (binding, namespace) => {
@@ -138,7 +133,6 @@ const bindings: KindFinders = { group: RBAC, finders: [boundRole, boundAccounts]
 const policyBindings: KindFinders = { group: "admissionregistration.k8s.io", finders: [admissionPolicy] };
 
 export const FINDERS_BY_KIND: ReadonlyMap<string, KindFinders> = new Map([
-  ["Secret", { group: "", finders: [tokenAccount] }],
   ["ServiceAccount", { group: "", finders: [pullSecrets] }],
   ["PersistentVolumeClaim", { group: "", finders: [storage] }],
   ["RoleBinding", bindings],

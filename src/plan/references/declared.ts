@@ -1,4 +1,4 @@
-// References that the caller spells out: ownerReferences, `depends-on`, and `options.dependencies`.
+// References that the caller spells out: ownerReferences, a token's account, `depends-on`, and `options.dependencies`.
 import * as E from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
@@ -15,7 +15,19 @@ import type { Context } from "../input/context.js";
 import type { Member } from "../input/member.js";
 import { isClusterScopedKind, resolveOwnerReference, resolveRef } from "../input/refs.js";
 import { invalid } from "../input/wanted.js";
+import { accountOfToken } from "../input/well-known.js";
 import { DECLARED, DECLARED_READY, OWNED, reference, type Reference } from "./reference.js";
+
+export function declaresReferences(object: ApiObject, { options }: Context): boolean {
+  const { ownerReferences, annotations } = object.metadata;
+  return (ownerReferences ?? options.dependencies ?? annotations?.[DEPENDS_ON] ?? accountOfToken(object)) !== undefined;
+}
+
+/** The token controller deletes a token Secret whose account it cannot find. */
+export function accountOf(object: ApiObject): readonly Reference[] {
+  const name = accountOfToken(object);
+  return name === undefined ? NONE : [reference(OWNED, "", "ServiceAccount", object.metadata.namespace ?? "", name)];
+}
 
 /** Garbage collection deletes an object whose owners it cannot find. */
 export function ownersOf({ metadata }: ApiObject, context: Context): Reference[] {
@@ -54,8 +66,7 @@ export function dependenciesOf(object: ApiObject, context: Context): Checked<rea
 
 /** What is wrong with the references that a manifest declares. */
 export function declarationErrors({ manifest, place, namespace }: Member, context: Context): readonly InputError[] {
-  const { annotations, ownerReferences } = manifest.metadata;
-  if (ownerReferences === undefined && annotations?.[DEPENDS_ON] === undefined) return NONE;
+  const { ownerReferences } = manifest.metadata;
   const { owner, view } = context;
   const unreachable = (ownerReferences ?? []).flatMap((each, index): FieldError[] => {
     const named = resolveOwnerReference(each, namespace, context);

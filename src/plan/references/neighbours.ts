@@ -4,7 +4,7 @@ import { isEmpty, listAt, NONE, objectAt, stringAt, type JsonObject } from "../.
 import { hasLabels, type ApiObject, type Labels } from "../../model/object.js";
 import { identityOf, type GroupKind, type Identity } from "../../model/ref.js";
 import { podTemplatePath } from "../input/well-known.js";
-import { CLASSED, MENTIONED, reference, SERVED, type Reference, type Relation } from "./reference.js";
+import { CLASSED, MENTIONED, reference, SERVED, type Reference, type WeakRelation } from "./reference.js";
 
 /** The objects among which selectors and subjects are resolved: the wanted ones, or the live ones. */
 export interface Neighbours {
@@ -57,7 +57,7 @@ const WORKLOADS: readonly GroupKind[] = [
 ];
 const BINDINGS = ["RoleBinding", "ClusterRoleBinding"].map((kind) => ({ group: RBAC, kind }));
 
-export function referenceTo(relation: Relation, objects: readonly ApiObject[]): readonly Reference[] {
+export function referenceTo(relation: WeakRelation, objects: readonly ApiObject[]): readonly Reference[] {
   if (objects.length === 0) return NONE;
   return objects
     .map(identityOf)

@@ -17,6 +17,12 @@ export interface Relation {
   readonly vital?: boolean;
 }
 
+/** A relation that matters only to a write or a delete, so it is not looked for in a member that is at rest. */
+export interface WeakRelation extends Relation {
+  readonly edge: "soft" | "order-only";
+  readonly whenAbsent: "ignore";
+}
+
 /** The object that another one refers to. Order follows from references. */
 export interface Reference extends Identity {
   readonly apiVersion: string | undefined;
@@ -46,8 +52,8 @@ export const DECLARED_READY: Relation = { ...DECLARED, until: "ready" };
 /** A pod and what it cannot start without. */
 export const USED: Relation = { edge: "soft", whenAbsent: "report" };
 /** An object and what makes it work, such as a binding and its role. */
-export const SERVED: Relation = { edge: "soft", whenAbsent: "ignore" };
+export const SERVED: WeakRelation = { edge: "soft", whenAbsent: "ignore" };
 /** An object and a class or a limit that is looked up when it, or its pod, is created. */
-export const CLASSED: Relation = { ...SERVED, presenceSuffices: true };
+export const CLASSED: WeakRelation = { ...SERVED, presenceSuffices: true };
 /** Any other reference, such as an optional one. */
-export const MENTIONED: Relation = { edge: "order-only", whenAbsent: "ignore" };
+export const MENTIONED: WeakRelation = { edge: "order-only", whenAbsent: "ignore" };

@@ -9,15 +9,13 @@ import type { PlanInput } from "../input/context.js";
 import { isOnlyNamed, type Member, type Wanted } from "../input/member.js";
 import { placeStamps, saltsAmong, type PlacedStamp, type Source, type Stamps } from "../input/stamps.js";
 import { sortByNeeds, type Sorted } from "../tasks/sort.js";
-import { declarationErrors } from "./declared.js";
-import { neighboursOf } from "./neighbours.js";
-import { MENTIONED, type Reference } from "./reference.js";
-import { referencesOf } from "./references.js";
+import { declarationErrors, declaresReferences } from "./declared.js";
+import { neighboursOf, type Neighbours } from "./neighbours.js";
+import { MENTIONED, reference, type Reference } from "./reference.js";
+import { inferredReferences, namedByPod, referencesOf } from "./references.js";
 
-interface Referrer {
-  readonly member: Member;
-  readonly references: readonly Reference[];
-}
+/** By the `index` of the member. */
+type References = (readonly Reference[] | undefined)[];
 
 /** How the members depend on each other and on other objects. It follows from their manifests alone. */
 export interface Links {
@@ -25,50 +23,58 @@ export interface Links {
   readonly ordered: readonly Member[];
   /** Everything that a member's manifest refers to, and the sources of its stamps. */
   readonly referencesOf: (member: Member) => readonly Reference[];
+  /** Some of those, which are quicker to find: at least the ones whose absence matters. */
+  readonly requiredBy: (member: Member) => readonly Reference[];
   readonly stampsOf: (member: Member) => readonly PlacedStamp[] | undefined;
   readonly errors: readonly InputError[];
 }
 
+/** Only declared references and stamps can be wrong or order the bodies. The others are found when a rule asks for them. */
 export function findLinks(input: PlanInput): Links {
   const { wanted } = input;
   const { stamps, errors: stampErrors } = placeStamps(input);
-  const neighbours = neighboursOf(
-    (identity) => wanted.get(identity)?.manifest,
-    (groupKind, namespace) => wanted.ofKind(groupKind, namespace).map(({ manifest }) => manifest),
-  );
-  const referrers: Referrer[] = [];
+  const neighbours = neighboursAmong(wanted);
+  const known: References = new Array<undefined>(wanted.size);
+  const dependents: Member[] = [];
   const errors = [...stampErrors];
   for (const member of wanted.values()) {
+    const placed = stamps.get(member.index);
+    if (placed === undefined && !declaresReferences(member.manifest, input)) continue;
     for (const error of declarationErrors(member, input)) errors.push(error);
     const found = isOnlyNamed(member) ? right(NONE) : referencesOf(member.manifest, member.type, neighbours, input);
     if (isLeft(found)) errors.push(...found.left);
-    const references = isLeft(found) ? NONE : found.right;
-    referrers.push({
-      member,
-      references: stamps.size === 0 ? references : withSources(references, stamps.get(member.index) ?? NONE, input),
-    });
+    const declared = isLeft(found) ? NONE : found.right;
+    const references = (known[member.index] = placed ? withSources(declared, placed, input) : declared);
+    if (references.some(needsReply)) dependents.push(member);
   }
-  const { ordered, cycles } = inOrder(referrers, wanted);
-  return linksOf(
-    ordered.map(({ member }) => member),
-    referrers,
-    stamps,
-    [...errors, ...cycles.map(cycleError)],
+  const links = lazyLinks(wanted.values(), known, stamps, neighbours);
+  const { ordered, cycles } = inOrder(dependents, wanted, links.referencesOf);
+  return { ...links, ordered, errors: [...errors, ...cycles.map(cycleError)] };
+}
+
+// These two are functions of their own, so that their closures keep no context, and with it no snapshot, alive.
+
+function neighboursAmong(wanted: Wanted): Neighbours {
+  return neighboursOf(
+    (identity) => wanted.get(identity)?.manifest,
+    (groupKind, namespace) => wanted.ofKind(groupKind, namespace).map(({ manifest }) => manifest),
   );
 }
 
-/** A function of its own, so that these closures keep no context, and with it no snapshot, alive. */
-function linksOf(
-  ordered: readonly Member[],
-  referrers: readonly Referrer[],
+function lazyLinks(
+  members: readonly Member[],
+  known: References,
   stamps: Stamps,
-  errors: readonly InputError[],
-): Links {
+  neighbours: Neighbours,
+): Omit<Links, "ordered" | "errors"> {
+  const find = (index: number, finder: typeof inferredReferences): readonly Reference[] => {
+    const member = members[index];
+    return member === undefined || isOnlyNamed(member) ? NONE : finder(member.manifest, member.type, neighbours);
+  };
   return {
-    ordered,
-    referencesOf: ({ index }) => referrers[index]?.references ?? NONE,
+    referencesOf: ({ index }) => (known[index] ??= find(index, inferredReferences)),
+    requiredBy: ({ index }) => known[index] ?? find(index, namedByPod),
     stampsOf: ({ index }) => stamps.get(index),
-    errors,
   };
 }
 
@@ -84,44 +90,46 @@ function withSources(
     const isOptional = references.some((each) => each.relation === MENTIONED && sameIdentity(each, source));
     const whenAbsent = isOptional ? "ignore" : "report";
     const isBound = value !== "content" || saltsAmong(sources, input).includes(source);
-    return { ...source, relation: { edge: isBound ? "hard" : "soft", whenAbsent } };
+    const { group, kind, namespace, name, apiVersion } = source;
+    return reference({ edge: isBound ? "hard" : "soft", whenAbsent }, group, kind, namespace, name, apiVersion);
   };
   return references.concat(stamps.flatMap((stamp) => stamp.sources.map((source) => toSource(source, stamp))));
 }
 
 const needsReply = ({ relation }: Reference): boolean => relation.edge === "hard" && !relation.presenceSuffices;
-const needsReplies = ({ references }: Referrer): boolean => references.some(needsReply);
 
 /** Most members need only their Namespace or CRD, which give a body no value and seldom need anything themselves. */
-function inOrder(referrers: readonly Referrer[], wanted: Wanted): Sorted<Referrer> {
-  const dependents = referrers.filter(needsReplies);
-  if (dependents.length === 0) return { ordered: referrers, cycles: [] };
-  const canCycleThroughContainers = dependents.some(({ member }) => holdsData(member));
-  const free = canCycleThroughContainers ? [] : referrers.filter((each) => !needsReplies(each));
-  const sorting = canCycleThroughContainers ? referrers : dependents;
+function inOrder(dependents: readonly Member[], wanted: Wanted, referencesOf: Links["referencesOf"]): Sorted<Member> {
+  if (dependents.length === 0) return { ordered: wanted.values(), cycles: [] };
+  const canCycleThroughContainers = dependents.some(holdsData);
+  const sorting = canCycleThroughContainers ? wanted.values() : dependents;
+  const isSorted = new Uint8Array(wanted.size);
+  for (const { index } of sorting) isSorted[index] = 1;
 
-  const byMember = new Map(sorting.map((each) => [each.member, each]));
-  const { ordered, cycles } = sortByNeeds(sorting, ({ references }) =>
-    references.flatMap((each) => {
-      // The owner is there before any member, so naming it orders nothing.
+  const { ordered, cycles } = sortByNeeds(sorting, (dependent) => {
+    const needs: Member[] = [];
+    for (const each of referencesOf(dependent)) {
       const member = each.relation.edge === "hard" ? wanted.get(each) : undefined;
-      return (member !== undefined && !member.isOwner && byMember.get(member)) || [];
-    }),
-  );
+      // The owner is there before any member, so naming it orders nothing.
+      if (member !== undefined && !member.isOwner && isSorted[member.index]) needs.push(member);
+    }
+    return needs;
+  });
+  const free = wanted.values().filter(({ index }) => !isSorted[index]);
   return { ordered: free.concat(ordered), cycles };
 }
 
 const MAX_CYCLE_LENGTH_SHOWN = 20;
 
-function cycleError(cycle: readonly Referrer[]): InputError {
-  const keys = cycle.map(({ member }) => keyOf(member));
+function cycleError(cycle: readonly Member[]): InputError {
+  const keys = cycle.map(keyOf);
   const start = keys.indexOf(sorted(keys)[0] ?? "");
   const shown = [...cycle.slice(start), ...cycle.slice(0, start)].slice(0, MAX_CYCLE_LENGTH_SHOWN);
   const more = cycle.length - shown.length;
-  const names = [...shown.map(({ member }) => describe(member)), ...(more > 0 ? [`${more} more`] : [])];
+  const names = [...shown.map(describe), ...(more > 0 ? [`${more} more`] : [])];
   return {
     code: "cycle",
-    at: shown.map(({ member }) => formatPlace(member.place)),
+    at: shown.map(({ place }) => formatPlace(place)),
     object: names[0],
     cause: `these objects form a cycle, each needing the next: ${[...names, names[0]].join(" -> ")}`,
     remedy: "Remove one of the depends-on annotations, ownerReferences or dependencies that close it.",

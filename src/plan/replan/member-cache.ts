@@ -9,7 +9,6 @@ import { areSame } from "../../model/order.js";
 import { knowledgeProbe, listProbe, type Probe, type Recorder } from "../../snapshot/recorder.js";
 import type { Knowledge } from "../../snapshot/snapshot.js";
 import type { Store } from "../../snapshot/store.js";
-import { marksOfSet, type SetMarks } from "../input/at-rest.js";
 import type { Context, PlanInput } from "../input/context.js";
 import type { Derived } from "../input/derived.js";
 import type { Member, Wanted } from "../input/member.js";
@@ -53,7 +52,6 @@ export class MemberCache {
   readonly links: Links;
   readonly unwanted: UnwantedObjects;
   readonly #options: Context["options"];
-  readonly #marks: SetMarks;
   readonly #validity: Validity;
   /** Each member as it was last asked for, by position. */
   readonly #members: Member[];
@@ -69,7 +67,6 @@ export class MemberCache {
     this.links = links;
     this.unwanted = new UnwantedObjects(input.owner.setId, this.wanted);
     this.#options = input.options;
-    this.#marks = marksOfSet(input);
     this.#validity = new Validity({ ...noReads(), probes: [...UNRECORDED, ...probes] }, withoutFields(knowledge));
     this.#members = [...links.ordered];
     this.#positions = new Uint32Array(this.#members.length);
@@ -94,9 +91,7 @@ export class MemberCache {
       identityAt,
       at: (position) => {
         const [member, stored] = [identityAt(position), store.get(identityAt(position))];
-        return stored === member.stored
-          ? member
-          : (this.#members[position] = withStored(member, stored, this.#marks, context));
+        return stored === member.stored ? member : (this.#members[position] = withStored(member, stored, context));
       },
       positionOf: (identity) => this.#positions[this.wanted.get(identity)?.index ?? -1],
     };

@@ -101,7 +101,7 @@ export class RecordedTasks<T> extends IdentityMap<T> {
 
 /** These record their own reads, or stay the same for as long as the members are cached. Any other field is recorded. */
 const UNRECORDED =
-  words(`desired manager policy options namespace view owner wanted referencesOf stampsOf unwanted eachMember
+  words(`desired manager policy options namespace view owner wanted referencesOf requiredBy stampsOf unwanted eachMember
   phase writes deletes`);
 const UNRECORDED_OF_OWNER = words("key target kind identity setId uid exists");
 const OF_OWNER = "owner.";

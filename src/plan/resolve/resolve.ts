@@ -38,7 +38,7 @@ export function resolve({ tasks, edges, problems }: Result, guards: readonly Che
     if (problem !== undefined) own.set(task, problem);
   }
   const { held, blocked } = spread(own, withShared(problems, own, heldByOthers), edges);
-  const goesAhead = (task: Task): boolean => !held.has(task);
+  const goesAhead = (task: Task): boolean => held.size === 0 || !held.has(task);
   const objectionTo = (task: Task): Problem | undefined => guards.map((guard) => guard(task)).find(Boolean);
   return {
     problemOf: (task) => held.get(task),

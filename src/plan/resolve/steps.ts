@@ -2,6 +2,7 @@
 import { IdentityMap } from "../../model/identity-map.js";
 import { extensible } from "../../model/json/copy.js";
 import { NONE, sorted } from "../../model/json/json.js";
+import { filterMap } from "../../model/order.js";
 import { identityOfRef } from "../../model/ref.js";
 import { isWrite, type Step, type WriteStep } from "../../model/step.js";
 import type { Task, UnorderedStep } from "../tasks/task.js";
@@ -32,22 +33,20 @@ export function toSteps(
     stages.reduce((last, stage) => (stage.length === 0 ? last : stage.flatMap((step) => chain([step], last))), first);
 
   const start = inStages(opening, []);
-  const placed = new Map<Task, { readonly end: readonly string[]; isNeeded: boolean }>();
+  const placed = new Map<Task, { readonly end: string; isNeeded: boolean }>();
   for (const task of order.tasks) {
-    const after: string[] = [];
-    for (const { needs } of order.edges.get(task) ?? NONE) {
+    const after = filterMap(order.edges.get(task) ?? NONE, ({ needs }) => {
       const earlier = placed.get(needs);
-      if (earlier === undefined) continue;
-      earlier.isNeeded ||= !task.isDetached;
-      after.push(...earlier.end);
-    }
-    placed.set(task, {
-      end: chain(task.steps, after.length === 0 ? start : after.length === 1 ? after : sorted(after)),
-      isNeeded: task.isDetached === true,
+      if (earlier !== undefined) earlier.isNeeded ||= !task.isDetached;
+      return earlier?.end;
     });
+    const [end = ""] = chain(
+      task.steps,
+      after.length === 0 ? start : after.length === 1 ? after.slice() : sorted(after),
+    );
+    placed.set(task, { end, isNeeded: task.isDetached === true });
   }
-  const ends: string[] = [];
-  for (const { end, isNeeded } of placed.values()) if (!isNeeded) ends.push(...end);
+  const ends = filterMap([...placed.values()], ({ end, isNeeded }) => (isNeeded ? undefined : end));
   inStages(closing, ends.length === 0 ? start : ends);
   return steps;
 }

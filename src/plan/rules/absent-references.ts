@@ -16,7 +16,7 @@ export interface Unmet {
 }
 
 export function unmetBy(member: Member, facts: Facts): Unmet | undefined {
-  const references = facts.referencesOf(member);
+  const references = facts.requiredBy(member);
   for (const reference of references)
     if (isOutside(reference, facts))
       return lookFor(

@@ -17,7 +17,7 @@ import { mayBeNamedByPods, WITH_LISTED_PODS } from "./workloads.js";
 export const awaitedPods: SetRule = ({ earlier, removals, owner }) => {
   const kinds = owner.records.kinds.filter((kind) => WITH_LISTED_PODS.has(kind));
   if (kinds.length === 0 || removals.length + owner.records.byProducts.length === 0) return result();
-  const waiting = earlier.tasks.filter(({ steps: [first] }) => first?.action === "delete" && first.afterPods);
+  const waiting = earlier.tasks.filter(({ steps }) => steps[0]?.action === "delete" && steps[0].afterPods);
   return result({
     records:
       waiting.length === 0 ? NONE : [({ goesAhead }) => remember({ kinds: waiting.every(goesAhead) ? NONE : kinds })],

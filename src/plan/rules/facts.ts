@@ -22,7 +22,7 @@ export interface Removal extends Task {
 }
 
 /** The input, and all that the rules of earlier phases have returned. */
-export interface Facts extends PlanInput, Pick<Links, "referencesOf" | "stampsOf"> {
+export interface Facts extends PlanInput, Pick<Links, "referencesOf" | "requiredBy" | "stampsOf"> {
   /** Each kind in each namespace of the inventory. */
   readonly scopes: readonly InventoryScope[];
   /** The objects of these kinds that carry the set's label, rightly or not, and are not wanted. */

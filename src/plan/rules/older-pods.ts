@@ -4,6 +4,7 @@ import type { Checked } from "../../model/decode/input-error.js";
 import { setOf } from "../../model/format.js";
 import { NONE } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
+import { concatMap } from "../../model/order.js";
 import type { Records } from "../../model/record-table.js";
 import { formatGroupKind, identityOfRef, keyOf, parseKey, sameIdentity } from "../../model/ref.js";
 import { namesOwner } from "../input/marks.js";
@@ -63,7 +64,7 @@ function findStillUsed(facts: Facts): readonly Use[] {
     );
   };
   const referencesOfLive = liveReferences(facts);
-  const fresh = facts.written.flatMap((write) => droppedBy(write, referencesOfLive, facts));
+  const fresh = concatMap(facts.written, (write) => droppedBy(write, referencesOfLive, facts));
   const all = [
     ...new Map(
       [...owner.records.stillUsed.filter(([key]) => isRolling(key)), ...fresh].map((use) => [use.join(" "), use]),

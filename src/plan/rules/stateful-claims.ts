@@ -55,23 +55,25 @@ function disowning(set: ApiObject, claims: readonly ApiObject[], { view }: Facts
 /** Before we delete a StatefulSet that retains its claims, none of them may name it as owner. */
 export const claimsOutliveSet: SetRule = (facts) =>
   combine(
-    [...facts.written, ...facts.removals].flatMap((task) => {
-      const { live: set } = task;
-      const isDeleted =
-        set?.kind === "StatefulSet" &&
-        task.steps.some((step) => step.action === "delete" && step.body.propagationPolicy !== "Orphan");
-      // One that was never changed has never had another policy.
-      if (!isDeleted || deletesClaims(set) || set.metadata.generation === 1 || templatesOf(set).length === 0)
-        return NONE;
-      const { claims, unknown } = allClaimsOf(set, facts);
-      if (unknown !== undefined)
-        return result({
-          problems: [{ id: `claims:${task.id}`, problem: unknownProblem(task.target, unknown), holds: [task] }],
-        });
-      const tasks = disowning(set, claims, facts);
-      const observed = claims.flatMap((claim) => observe(identityOf(claim), [claim], facts.view));
-      return result({ tasks, edges: tasks.flatMap((each) => edge(task, each, "hard")), observed });
-    }),
+    [...facts.written, ...facts.removals]
+      .filter(({ target }) => target.kind === "StatefulSet")
+      .flatMap((task) => {
+        const { live: set } = task;
+        const isDeleted =
+          set?.kind === "StatefulSet" &&
+          task.steps.some((step) => step.action === "delete" && step.body.propagationPolicy !== "Orphan");
+        // One that was never changed has never had another policy.
+        if (!isDeleted || deletesClaims(set) || set.metadata.generation === 1 || templatesOf(set).length === 0)
+          return NONE;
+        const { claims, unknown } = allClaimsOf(set, facts);
+        if (unknown !== undefined)
+          return result({
+            problems: [{ id: `claims:${task.id}`, problem: unknownProblem(task.target, unknown), holds: [task] }],
+          });
+        const tasks = disowning(set, claims, facts);
+        const observed = claims.flatMap((claim) => observe(identityOf(claim), [claim], facts.view));
+        return result({ tasks, edges: tasks.flatMap((each) => edge(task, each, "hard")), observed });
+      }),
   );
 
 /**

@@ -95,34 +95,42 @@ export function combine(results: readonly Result[]): Result {
 
 /** Adding 100,000 results one at a time would copy the whole for each. */
 function inOnePass(results: readonly Result[]): Result {
-  const all = <T>(partOf: (each: Result) => readonly T[], from = results): readonly T[] => {
-    const items: T[] = [];
-    for (const each of from) for (const item of partOf(each)) items.push(item);
-    return items;
-  };
-  // Most results have only a task and a record.
-  const rest = results.filter(
-    (each) =>
-      each.edges.length +
-        each.problems.length +
-        each.notes.length +
-        each.errors.length +
-        each.observed.length +
-        each.finished.length +
-        each.unready.length +
-        each.queued.length >
-      0,
-  );
+  const sum = emptySum();
+  for (const each of results) addTo(sum, each);
+  return sum;
+}
+
+/** A result that its maker is still adding to. */
+type Sum = { readonly [Part in keyof Result]: Result[Part][number][] };
+
+export function emptySum(): Sum {
   return {
-    tasks: all((each) => each.tasks),
-    records: all((each) => each.records),
-    edges: all((each) => each.edges, rest),
-    problems: all((each) => each.problems, rest),
-    notes: all((each) => each.notes, rest),
-    errors: all((each) => each.errors, rest),
-    observed: all((each) => each.observed, rest),
-    finished: all((each) => each.finished, rest),
-    unready: all((each) => each.unready, rest),
-    queued: all((each) => each.queued, rest),
+    tasks: [],
+    edges: [],
+    problems: [],
+    notes: [],
+    errors: [],
+    observed: [],
+    records: [],
+    finished: [],
+    unready: [],
+    queued: [],
   };
+}
+
+export function addTo(sum: Sum, each: Result): void {
+  append(sum.tasks, each.tasks);
+  append(sum.edges, each.edges);
+  append(sum.problems, each.problems);
+  append(sum.notes, each.notes);
+  append(sum.errors, each.errors);
+  append(sum.observed, each.observed);
+  append(sum.records, each.records);
+  append(sum.finished, each.finished);
+  append(sum.unready, each.unready);
+  append(sum.queued, each.queued);
+}
+
+function append<T>(list: T[], items: readonly T[]): void {
+  if (items !== NONE) for (const item of items) list.push(item);
 }

@@ -15,17 +15,22 @@ export function sortByNeeds<T>(nodes: readonly T[], needsOf: (node: T) => readon
   const cycles: T[][] = [];
   const done = new Map<T, boolean>();
   const stack: { node: T; needs: readonly T[]; next: number }[] = [];
+  const finish = (node: T): void => {
+    done.set(node, true);
+    ordered.push(node);
+  };
   const enter = (node: T): void => {
+    const needs = needsOf(node);
+    if (needs.length === 0) return finish(node);
     done.set(node, false);
-    stack.push({ node, needs: needsOf(node), next: 0 });
+    stack.push({ node, needs, next: 0 });
   };
   for (const root of nodes) {
     if (!done.has(root)) enter(root);
     for (let top = stack.at(-1); top !== undefined; top = stack.at(-1)) {
       const need = top.needs[top.next++];
       if (need === undefined) {
-        done.set(top.node, true);
-        ordered.push(top.node);
+        finish(top.node);
         stack.pop();
       } else if (!done.has(need)) enter(need);
       else if (done.get(need) === false && cycles.length < MAX_CYCLES)

@@ -48,12 +48,12 @@ function guarded(body: JsonObject, live: ApiObject): JsonObject {
 }
 
 /** A write is sent again only if just the status changed. So other kinds need no fingerprint, and no Secret is hashed. */
-function seen(live: ApiObject, { kind }: Address): { readonly seen?: string } {
-  return kind.hasStatus ? { seen: fingerprint(live) } : {};
+function seen(live: ApiObject, { kind }: Address): { readonly seen: string } | undefined {
+  return kind.hasStatus ? { seen: fingerprint(live) } : undefined;
 }
 
-function bound(bindings: readonly Binding[]): { readonly bindings?: readonly Binding[] } {
-  return bindings.length === 0 ? {} : { bindings };
+function bound(bindings: readonly Binding[]): { readonly bindings: readonly Binding[] } | undefined {
+  return bindings.length === 0 ? undefined : { bindings };
 }
 
 /** No stored object has resourceVersion 1, so this apply fails if the object exists. */
@@ -130,7 +130,8 @@ export function deleteStep(
   reason: string,
   {
     propagationPolicy = "Background",
-    ...conditions
+    replacement,
+    afterPods,
   }: Pick<DeleteStep, "replacement" | "afterPods"> & {
     readonly propagationPolicy?: "Background" | "Foreground" | "Orphan";
   } = {},
@@ -141,8 +142,8 @@ export function deleteStep(
     ...stepBase("delete", address, reason),
     body,
     ...seen(live, address),
-    ...(conditions.replacement && { replacement: conditions.replacement }),
-    ...(conditions.afterPods && { afterPods: conditions.afterPods }),
+    ...(replacement && { replacement }),
+    ...(afterPods && { afterPods }),
   };
 }
 

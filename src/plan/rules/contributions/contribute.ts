@@ -1,11 +1,10 @@
 // Our entries in other people's lists. The owner records each target, so that it is found again after it leaves the spec.
 import { isLeft, isRight, left, right } from "fp-ts/lib/Either.js";
 import { entriesOf } from "../../../diff/managers.js";
-import { IdentityMap } from "../../../model/identity-map.js";
-import { canonical, NONE } from "../../../model/json/json.js";
+import { canonical } from "../../../model/json/json.js";
 import { ledgerKey } from "../../../model/ledger.js";
 import type { ApiObject } from "../../../model/object.js";
-import { sortedBy } from "../../../model/order.js";
+import { filterMap, sortedBy } from "../../../model/order.js";
 import type { Problem } from "../../../model/problem.js";
 import { identityOfRef, sameIdentity, type Ref } from "../../../model/ref.js";
 import { ownerChangedAt, withDeadline } from "../../input/deadline.js";
@@ -42,15 +41,16 @@ export function contribute(facts: Facts): Result {
     const task = isIdle ? undefined : newTask("contribute", addressOfRef(target.ref), work);
     return { ref: target.ref, isWanted: target.shares.some(({ wanted }) => wanted.length > 0), task, proof };
   });
-  const tasks = targets.flatMap(({ task }) => task ?? NONE);
+  const tasks = filterMap(targets, ({ task }) => task);
   const edges = tasks.flatMap((task) => edge(task, facts.writes.get(identityOfRef(task.target)), "hard"));
   return result({ tasks, edges, problems, errors, records: [(fates) => recordsOf(targets, facts.owner, fates)] });
 }
 
 /** A target whose task is held stays on record if it is there, and is not added. */
 function recordsOf(targets: readonly PlannedTarget[], owner: Owner, { goesAhead }: Fates): RecordChange {
-  const recorded = IdentityMap.of(owner.records.targets, identityOfRef);
-  const wasRecorded = ({ ref }: PlannedTarget): boolean => recorded.has(identityOfRef(ref));
+  // The ref of a target on record is the record's own.
+  const recorded = new Set(owner.records.targets);
+  const wasRecorded = ({ ref }: PlannedTarget): boolean => recorded.has(ref);
   const isHeld = ({ task }: PlannedTarget): boolean => task !== undefined && !goesAhead(task);
   const staying = targets.filter((each) => (isHeld(each) ? wasRecorded(each) : each.isWanted));
   const forgotten = targets.filter((each) => !each.isWanted && !isHeld(each) && wasRecorded(each));
@@ -84,9 +84,11 @@ function planTarget(
   const address = kind && addressOf(identity, kind);
   // A write of ours to the target changes its version, and the write's precondition is proof enough.
   const why = "forget it only once the server shows none of our entries there";
-  const proof = address && !hasSteps(writing) && !isGoing && !isOwner ? verifyObject(address, stored, why) : undefined;
+  const isWanted = shares.some(({ wanted }) => wanted.length > 0);
+  const proof =
+    address && !isWanted && !hasSteps(writing) && !isGoing && !isOwner ? verifyObject(address, stored, why) : undefined;
   if (live === undefined || address === undefined) {
-    if (shares.every(({ wanted }) => wanted.length === 0)) return { work: NO_WORK, proof };
+    if (!isWanted) return { work: NO_WORK, proof };
     const cause = "it is the target of a contribution, and does not exist";
     const remedy = "Create it, or remove the contribution.";
     const problem: Problem = { code: "reference-missing", target: ref, cause, remedy };
@@ -103,7 +105,6 @@ function planTarget(
   // Our patch leaves a managedFields entry, which must not outlive its API version.
   const entries = entriesOf(live);
   const isStale = entries.some((each) => each.manager === facts.manager && each.apiVersion !== live.apiVersion);
-  const isWanted = shares.some(({ wanted }) => wanted.length > 0);
   if (isLeft(work) || work.right.length > 0) return { work };
   const served =
     isStale && isWanted && !isOwner && !writing ? inServedVersions(entries, address.kind, undefined, facts) : entries;

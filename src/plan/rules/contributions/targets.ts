@@ -16,8 +16,8 @@ import { canonical, formatPath, isList, NONE, valueAt, type Json } from "../../.
 import type { Kind } from "../../../model/kinds/kind.js";
 import { ANY, isMergedList, itemKey, type Schema } from "../../../model/kinds/schema.js";
 import { hasLabels, isTerminating } from "../../../model/object.js";
-import { sortedBy, groupBy } from "../../../model/order.js";
-import { describe, identityOf, identityOfRef, makeRef, type Identity, type Ref, keyOf } from "../../../model/ref.js";
+import { areSame, concatMap, sortedBy } from "../../../model/order.js";
+import { describe, identityOf, identityOfRef, makeRef, type Identity, type Ref } from "../../../model/ref.js";
 import type { Unknown } from "../../../snapshot/view.js";
 import { resolveRef, select } from "../../input/refs.js";
 import { unknownProblem } from "../../tasks/problems.js";
@@ -30,21 +30,26 @@ export interface Target {
   readonly shares: readonly ListShare[];
 }
 
+/** The contributions to one target so far. */
+interface TargetParts {
+  ref: Ref;
+  readonly isRecorded: boolean;
+  readonly lists: ListParts[];
+}
+
 /** The contributions to one list so far. `seen` has the text of their entries by key. */
 interface ListParts {
-  readonly identity: Identity;
+  readonly path: readonly string[];
   readonly shares: ListShare[];
-  readonly seen: Map<string, string>;
+  seen: Map<string, string> | undefined;
   hasConflict: boolean;
 }
 
 /** The targets on record come too, with no share, so that our entries there are withdrawn. */
 export function findTargets(facts: Facts): Result & { readonly targets: readonly Target[] } {
   const { owner, desired, view, wanted } = facts;
-  const targets = new IdentityMap<Target>();
-  for (const ref of owner.records.targets) targets.set(identityOfRef(ref), { ref, shares: [] });
-  const recorded = IdentityMap.of(owner.records.targets, identityOfRef);
-  const lists = new Map<string, ListParts>();
+  const targets = new IdentityMap<TargetParts>();
+  for (const ref of owner.records.targets) targets.set(identityOfRef(ref), { ref, isRecorded: true, lists: [] });
   const problems: SharedProblem[] = [];
   const errors: InputError[] = [];
   for (const [index, contribution] of (isTerminating(owner.object) ? [] : (desired.contributions ?? [])).entries()) {
@@ -59,33 +64,43 @@ export function findTargets(facts: Facts): Result & { readonly targets: readonly
     const [share, { identities, unknown }] = [given.right, found.right];
     if (unknown !== undefined)
       problems.push({ id: `select:${canonical(unknown.read)}`, problem: unknownProblem(owner.target, unknown) });
+    const texts = kind === undefined ? NONE : keyed(share.wanted, schemaAt(kind, path));
     for (const identity of identities) {
-      const earlier = targets.get(identity);
-      const list = `${keyOf(identity)} ${canonical(path)}`;
       if (valueAt(wanted.get(identity)?.manifest, path) !== undefined)
         errors.push({ code: "invalid", at: [at], object: describe(identity), ...setByManifest(path) });
-      const parts = lists.get(list) ?? { identity, shares: [], seen: new Map<string, string>(), hasConflict: false };
-      lists.set(list, parts);
-      parts.shares.push(share);
-      for (const [key, text] of kind === undefined ? NONE : keyed(share.wanted, schemaAt(kind, path))) {
-        parts.hasConflict ||= (parts.seen.get(key) ?? text) !== text;
-        parts.seen.set(key, text);
+      const list = listIn(targetIn(targets, identity, target), path);
+      list.shares.push(share);
+      for (const [key, text] of texts) {
+        list.hasConflict ||= (list.seen?.get(key) ?? text) !== text;
+        (list.seen ??= new Map()).set(key, text);
       }
-      if (parts.hasConflict) errors.push({ code: "conflict", at: [at], object: describe(identity), ...CONFLICT });
-      // Of several versions, the first by name is used, whatever the order of the contributions.
-      const keepsRef = earlier !== undefined && (recorded.has(identity) || earlier.ref.apiVersion <= target.apiVersion);
-      targets.set(identity, {
-        ref: keepsRef ? earlier.ref : makeRef(target.apiVersion, target.kind, identity.namespace, identity.name),
-        shares: NONE,
-      });
+      if (list.hasConflict) errors.push({ code: "conflict", at: [at], object: describe(identity), ...CONFLICT });
     }
   }
-  const byTarget = groupBy([...lists.values()], ({ identity }) => keyOf(identity));
-  const sharesOf = (ref: Ref): ListShare[] =>
-    (byTarget.get(keyOf(identityOfRef(ref))) ?? NONE).flatMap(({ shares }) => combined(shares));
   return extended(result({ problems, errors }), {
-    targets: targets.values().map(({ ref }) => ({ ref, shares: sharesOf(ref) })),
+    targets: targets
+      .values()
+      .map(({ ref, lists }) => ({ ref, shares: concatMap(lists, ({ shares }) => combined(shares)) })),
   });
+}
+
+function targetIn(
+  targets: IdentityMap<TargetParts>,
+  identity: Identity,
+  { apiVersion, kind }: Contribution["target"],
+): TargetParts {
+  const ref = makeRef(apiVersion, kind, identity.namespace, identity.name);
+  let parts = targets.get(identity);
+  if (parts === undefined) targets.set(identity, (parts = { ref, isRecorded: false, lists: [] }));
+  // Of several versions, the first by name is used, whatever the order of the contributions.
+  else if (!parts.isRecorded && apiVersion < parts.ref.apiVersion) parts.ref = ref;
+  return parts;
+}
+
+function listIn({ lists }: TargetParts, path: readonly string[]): ListParts {
+  let list = lists.find((each) => areSame(each.path, path));
+  if (list === undefined) lists.push((list = { path, shares: [], seen: undefined, hasConflict: false }));
+  return list;
 }
 
 const CONFLICT: FieldError = {
@@ -123,11 +138,13 @@ function shareOf(contribution: Contribution, kind: Kind | undefined, at: string)
     return left([{ code: "invalid", at: [at], object: target.kind, field: "path", cause, remedy }]);
   }
   const clean = (given: Contribution["entries"], field: string): Checked<readonly Json[]> =>
-    tryWalk(`${at}.${field}`, undefined, () => {
-      const cleaner = new Cleaner(kind?.custom === false ? "builtin" : "custom");
-      const value = cleaner.value(given, kind ? schemaAt(kind, path) : ANY);
-      return isList(value) ? value : [];
-    });
+    given === NONE
+      ? right(NONE)
+      : tryWalk(`${at}.${field}`, undefined, () => {
+          const cleaner = new Cleaner(kind?.custom === false ? "builtin" : "custom");
+          const value = cleaner.value(given, kind ? schemaAt(kind, path) : ANY);
+          return isList(value) ? value : [];
+        });
   const [wanted, former] = [clean(entries, "entries"), clean(formerEntries, "formerEntries")];
   if (isLeft(wanted) || isLeft(former)) return left([...errorsOf(wanted), ...errorsOf(former)] as InputErrors);
   return right({ path, wanted: wanted.right, former: former.right });

@@ -50,7 +50,7 @@ export function refusalOf(member: Member, body: ApiObject, { failures, view }: C
     body,
     resourceVersion: member.stored?.metadata.resourceVersion ?? "",
   });
-  const refusal = failures.get(stepId("update", { key: keyOf(member) }));
+  const refusal = failures.size === 0 ? undefined : failures.get(stepId("update", { key: keyOf(member) }));
   return refusal ?? (tried === undefined || isRight(tried) ? undefined : tried.left);
 }
 

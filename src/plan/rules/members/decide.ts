@@ -7,6 +7,7 @@ import { NONE } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import type { Unknown } from "../../../snapshot/view.js";
+import { isAtRestWith } from "../../input/at-rest.js";
 import { choice } from "../../input/choices.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { stillTerminating } from "../../input/deadline.js";
@@ -48,7 +49,7 @@ export function needsTeardown(member: Member, context: Context): boolean {
 }
 
 export function decide(member: Member, stamps: StampValues, input: Facts): Verdict {
-  if (member.atRest && stamps === NO_STAMPS)
+  if (stamps === NO_STAMPS ? member.atRest : isRight(stamps) && isAtRestWith(stamps.right, member, input))
     return { live: member.stored, task: undefined, needsTeardown: needsTeardown(member, input), notes: NONE };
   const live = member.unknownKind === undefined ? member.stored : undefined;
   const standing = live && standingOf(member, live, input);
@@ -140,7 +141,8 @@ function creation(
     reason,
   );
   const expected = (): ApiObject => previewApply(undefined, create.body, member.type, input.manager);
-  const work = right([...before, ...afterEarlierRun(member), create]);
+  const waits = afterEarlierRun(member);
+  const work = right(before.length + waits.length === 0 ? [create] : [...before, ...waits, create]);
   return withClaims(member, undefined, { work, expected }, input);
 }
 

@@ -56,10 +56,15 @@ function withInventory(member: Member, { live, task, needsTeardown, notes }: Ver
   if (live !== undefined && task === undefined && notes.length === 0) return alone;
   const tasks = task === undefined ? NONE : [task];
   if (live !== undefined) return result({ tasks, notes, records: alone.records });
-  const asBefore = (): RecordChange => remember(inventoryCovering([member], owner));
   const recording: Recording =
-    task === undefined ? asBefore() : ({ goesAhead }) => (goesAhead(task) ? change : asBefore());
+    task === undefined
+      ? asBefore(member, owner)
+      : ({ goesAhead }) => (goesAhead(task) ? change : asBefore(member, owner));
   return result({ tasks, notes, records: [recording] });
+}
+
+function asBefore(member: Member, owner: Owner): RecordChange {
+  return remember(inventoryCovering([member], owner));
 }
 
 type Listing = readonly [RecordChange, Result];

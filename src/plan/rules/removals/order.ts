@@ -33,11 +33,8 @@ export function afterUsers(deletes: ReadonlyIdentityMap<Task>, facts: Facts): Re
 export function liveReferences(context: Context): (live: ApiObject) => Checked<readonly Reference[]> {
   const { view, owner } = context;
   // Across namespaces only our own members count, or a small owner's plan would cost as much as the cluster is large.
-  let members: ReadonlyMap<string, readonly ApiObject[]> | undefined;
   const ours = ({ group, kind }: GroupKind): readonly ApiObject[] =>
-    ((members ??= groupBy(view.labelled(owner.setId), (each) => each.kind)).get(kind) ?? NONE).filter(
-      (each) => groupOf(each.apiVersion) === group,
-    );
+    view.labelled(owner.setId, kind).filter((each) => groupOf(each.apiVersion) === group);
   const neighbours = neighboursOf(
     (identity) => view.held(identity),
     (groupKind, namespace) => (namespace ? view.select(groupKind, namespace, {}) : ours(groupKind)),
@@ -49,17 +46,22 @@ export function liveReferences(context: Context): (live: ApiObject) => Checked<r
  * Whether it matters that an object is gone before what it refers to. A finalizer can come at any time, so it also does
  * for a custom resource, and wherever the caller has stated the dependency.
  */
-export function outlives({ relation }: Reference, user: ApiObject, { custom }: Kind): boolean {
+export function outlives({ relation }: Reference, user: ApiObject, type: Kind): boolean {
   const isStated = relation === DECLARED || relation === DECLARED_READY;
-  return isStated || (!relation.vital && (custom || Boolean(user.metadata.finalizers?.length)));
+  return isStated || (!relation.vital && mayLinger(user, type));
+}
+
+function mayLinger({ metadata }: ApiObject, { custom }: Kind): boolean {
+  return custom || Boolean(metadata.finalizers?.length);
 }
 
 const NEEDS_FINALIZER = result({ records: [{ finalizer: "throughout" }] });
 
 /** Garbage collection keeps no order. So the owner needs its finalizer if this member has to be gone before another. */
 export const teardownOrder: MemberRule = (member, facts) => {
-  for (const reference of facts.referencesOf(member)) {
-    if (!outlives(reference, member.stored ?? member.manifest, member.type)) continue;
+  const user = member.stored ?? member.manifest;
+  for (const reference of mayLinger(user, member.type) ? facts.referencesOf(member) : facts.requiredBy(member)) {
+    if (!outlives(reference, user, member.type)) continue;
     if (goesWithOwner(facts.wanted.get(reference), facts) && goesWithOwner(member, facts)) return NEEDS_FINALIZER;
   }
   return result();

@@ -1,21 +1,20 @@
 // Members that are no longer wanted.
 import { left } from "fp-ts/lib/Either.js";
-import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { NONE } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
-import { identityOf, refOf, sameIdentity } from "../../../model/ref.js";
+import { identityOf, refOf, sameIdentity, type Identity } from "../../../model/ref.js";
 import { lastingValues } from "../../derive/generated.js";
 import { leavesData } from "../../derive/lasting-data.js";
 import { keepChoice } from "../../input/choices.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { isFinalizing } from "../../input/finalize.js";
 import { isKept } from "../../input/keep.js";
-import { inventoryCovering, isOnRecord } from "../../input/owner.js";
+import { inventoryCovering, isOnRecord, type Owner } from "../../input/owner.js";
 import { byProductsOf } from "../../references/by-products.js";
 import { remember, type Recording } from "../../tasks/recording.js";
 import { result, type Result } from "../../tasks/result.js";
-import type { Facts } from "../facts.js";
+import type { Facts, Removal } from "../facts.js";
 import { isProvenMember } from "../members/claim.js";
 import { missingFieldsProblem } from "../members/missing-fields.js";
 import { isRestoredMember, looksRestored } from "../members/restored.js";
@@ -25,14 +24,13 @@ import { deletion, release, removal, spareShared, type Removals } from "./remova
 import { tearDown } from "./teardown.js";
 
 export function prune(input: Facts): Result {
-  const unwanted = isFinalizing(input) ? NONE : unwantedLabelled(input);
-  const unjudged = unwanted.flatMap((live) => {
+  const [unjudged, members, strangers]: [Removal[], ApiObject[], ApiObject[]] = [[], [], []];
+  for (const live of isFinalizing(input) ? NONE : input.unwanted(input.owner.records.kinds)) {
+    if (!isInInventory(identityOf(live), input.owner)) continue;
     const problem = missingFieldsProblem(live, input);
-    return problem === undefined ? NONE : removal("keep", live, input, () => left(problem));
-  });
-  const { left: strangers, right: members } = RA.partition(
-    (live: ApiObject) => isProvenMember(live, input) || isRestoredMember(live, input),
-  )(unwanted.filter((live) => missingFieldsProblem(live, input) === undefined));
+    if (problem !== undefined) unjudged.push(removal("keep", live, input, () => left(problem)));
+    else (isProvenMember(live, input) || isRestoredMember(live, input) ? members : strangers).push(live);
+  }
   const decided = isTerminating(input.owner.object) ? tearDown(members, input) : leave(members, input);
   const notes = decided.notes.concat(strangers.filter((live) => mayBeMember(live, input)).map(unprovenNote));
   const tasks = unjudged.concat(checkingContainers(decided.tasks, input));
@@ -46,21 +44,17 @@ export function prune(input: Facts): Result {
   return result({ ...decided, notes, tasks, records: tasks.length === 0 ? NONE : [whileHeld] });
 }
 
-function unwantedLabelled({ unwanted, owner }: Facts): readonly ApiObject[] {
-  return unwanted(owner.records.kinds).filter((live) => {
-    const identity = identityOf(live);
-    // A restore or a copy puts our marks on objects in places where the set has never been.
-    return !sameIdentity(identity, owner.identity) && isOnRecord(identity, owner);
-  });
+/** A restore or a copy puts our marks on objects in places where the set has never been. */
+function isInInventory(identity: Identity, owner: Owner): boolean {
+  return !sameIdentity(identity, owner.identity) && isOnRecord(identity, owner);
 }
 
 function leave(members: readonly ApiObject[], input: PlanInput): Removals {
-  const isStaying = (live: ApiObject): boolean =>
-    !isTerminating(live) && isKept(identityOf(live), undefined, live, input);
-  const { left: unkept, right: kept } = RA.partition(isStaying)(members);
-  const { left: plain, right: generated } = RA.partition(
-    (live: ApiObject) => !isTerminating(live) && lastingValues(live).length > 0 && keepChoice(live) !== false,
-  )(unkept);
+  const [plain, kept, generated]: [ApiObject[], ApiObject[], ApiObject[]] = [[], [], []];
+  for (const live of members)
+    if (isTerminating(live)) plain.push(live);
+    else if (isKept(identityOf(live), undefined, live, input)) kept.push(live);
+    else (lastingValues(live).length > 0 && keepChoice(live) !== false ? generated : plain).push(live);
   // Without a claim that outlives the owner, such a Secret can still go with the owner.
   const keepsOwner =
     generated.length > 0 &&
