@@ -90,8 +90,8 @@ function withEncodedData(secret: ApiObject): ApiObject {
   const plain = objectAt(secret, "stringData");
   if (plain === undefined) return secret;
   const { stringData: _, ...rest } = secret;
-  if (isEmpty(plain)) return rest as ApiObject;
-  return Object.assign(rest, { data: inBase64(plain, objectAt(secret, "data")) }) as ApiObject;
+  if (isEmpty(plain)) return rest;
+  return Object.assign(rest, { data: inBase64(plain, objectAt(secret, "data")) });
 }
 
 /** A Secret's `data`, with the values of `stringData` laid over it. */

@@ -10,7 +10,7 @@ import type { PlanInput } from "./input/context.js";
 import type { Member, Wanted } from "./input/member.js";
 import { findLinks, type Links } from "./references/wanted.js";
 import type { Facts, MemberQuery, MemberRule } from "./rules/facts.js";
-import { addTo, emptySum, result, type Result } from "./tasks/result.js";
+import { result, ResultSum, type Result } from "./tasks/result.js";
 import type { Task } from "./tasks/task.js";
 
 /** The wanted objects as rules are to see them, and their links. */
@@ -58,13 +58,13 @@ function applyToMembers(
   { ordered }: Links,
   onResult: (result: Result) => void,
 ): readonly Result[] {
-  const [withTasks, shared, silent] = [emptySum(), new Set<Result>(), result()];
+  const [withTasks, shared, silent] = [new ResultSum(), new Set<Result>(), result()];
   for (const member of rules.length === 0 ? NONE : ordered)
     for (const rule of rules) {
       const each = rule(member, facts);
       if (each === silent) continue;
       if (each.tasks.length === 0) shared.add(each);
-      else addTo(withTasks, each);
+      else withTasks.add(each);
       onResult(each);
     }
   return [result(withTasks), ...shared];

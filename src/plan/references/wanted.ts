@@ -1,4 +1,5 @@
-// The references of each wanted object, and an order in which a body can use the replies to the writes before it.
+// Cache: the references of each wanted object, and an order in which a body can use the replies to the writes before it.
+// test/property/shortcuts.test.ts holds these references equal to those that `referencesOf` finds.
 import { isLeft, right } from "fp-ts/lib/Either.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import { formatPlace } from "../../model/decode/read-objects.js";
@@ -34,7 +35,7 @@ export function findLinks(input: PlanInput): Links {
   const { wanted } = input;
   const { stamps, errors: stampErrors } = placeStamps(input);
   const neighbours = neighboursAmong(wanted);
-  const known: References = new Array<undefined>(wanted.size);
+  const known: References = wanted.values().map(() => undefined);
   const dependents: Member[] = [];
   const errors = [...stampErrors];
   for (const member of wanted.values()) {

@@ -5,6 +5,7 @@ import type { InputError } from "../../model/decode/input-error.js";
 import { NONE } from "../../model/json/json.js";
 import type { Problem } from "../../model/problem.js";
 import type { Unready } from "../../model/readiness.js";
+import { keepShapeOf } from "../../model/shapes.js";
 import type { Observation } from "./observation.js";
 import type { Recording } from "./recording.js";
 import type { Task } from "./task.js";
@@ -93,44 +94,37 @@ export function combine(results: readonly Result[]): Result {
   return saying.length === 0 ? SILENT : saying.reduce(Results.concat);
 }
 
-/** Adding 100,000 results one at a time would copy the whole for each. */
 function inOnePass(results: readonly Result[]): Result {
-  const sum = emptySum();
-  for (const each of results) addTo(sum, each);
-  return sum;
+  const sum = new ResultSum();
+  for (const each of results) sum.add(each);
+  return result(sum);
 }
 
-/** A result that its maker is still adding to. */
-type Sum = { readonly [Part in keyof Result]: Result[Part][number][] };
+/** Combines many results. `Results.concat` would copy the whole for each. */
+export class ResultSum implements Result {
+  readonly tasks: Task[] = [];
+  readonly edges: Edge[] = [];
+  readonly problems: SharedProblem[] = [];
+  readonly notes: Problem[] = [];
+  readonly errors: InputError[] = [];
+  readonly observed: Observation[] = [];
+  readonly records: Recording[] = [];
+  readonly finished: string[] = [];
+  readonly unready: Unready[] = [];
+  readonly queued: Task[] = [];
 
-export function emptySum(): Sum {
-  return {
-    tasks: [],
-    edges: [],
-    problems: [],
-    notes: [],
-    errors: [],
-    observed: [],
-    records: [],
-    finished: [],
-    unready: [],
-    queued: [],
-  };
+  add(each: Result): void {
+    for (const item of each.tasks) this.tasks.push(item);
+    for (const item of each.edges) this.edges.push(item);
+    for (const item of each.problems) this.problems.push(item);
+    for (const item of each.notes) this.notes.push(item);
+    for (const item of each.errors) this.errors.push(item);
+    for (const item of each.observed) this.observed.push(item);
+    for (const item of each.records) this.records.push(item);
+    for (const item of each.finished) this.finished.push(item);
+    for (const item of each.unready) this.unready.push(item);
+    for (const item of each.queued) this.queued.push(item);
+  }
 }
 
-export function addTo(sum: Sum, each: Result): void {
-  append(sum.tasks, each.tasks);
-  append(sum.edges, each.edges);
-  append(sum.problems, each.problems);
-  append(sum.notes, each.notes);
-  append(sum.errors, each.errors);
-  append(sum.observed, each.observed);
-  append(sum.records, each.records);
-  append(sum.finished, each.finished);
-  append(sum.unready, each.unready);
-  append(sum.queued, each.queued);
-}
-
-function append<T>(list: T[], items: readonly T[]): void {
-  if (items !== NONE) for (const item of items) list.push(item);
-}
+keepShapeOf(new ResultSum());

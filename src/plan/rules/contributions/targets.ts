@@ -68,7 +68,13 @@ export function findTargets(facts: Facts): Result & { readonly targets: readonly
     for (const identity of identities) {
       if (valueAt(wanted.get(identity)?.manifest, path) !== undefined)
         errors.push({ code: "invalid", at: [at], object: describe(identity), ...setByManifest(path) });
-      const list = listIn(targetIn(targets, identity, target), path);
+      const ref = makeRef(target.apiVersion, target.kind, identity.namespace, identity.name);
+      let parts = targets.get(identity);
+      if (parts === undefined) targets.set(identity, (parts = { ref, isRecorded: false, lists: [] }));
+      // Of several versions, the first by name is used, whatever the order of the contributions.
+      if (!parts.isRecorded && ref.apiVersion < parts.ref.apiVersion) parts.ref = ref;
+      let list = parts.lists.find((each) => areSame(each.path, path));
+      if (list === undefined) parts.lists.push((list = { path, shares: [], seen: undefined, hasConflict: false }));
       list.shares.push(share);
       for (const [key, text] of texts) {
         list.hasConflict ||= (list.seen?.get(key) ?? text) !== text;
@@ -82,25 +88,6 @@ export function findTargets(facts: Facts): Result & { readonly targets: readonly
       .values()
       .map(({ ref, lists }) => ({ ref, shares: concatMap(lists, ({ shares }) => combined(shares)) })),
   });
-}
-
-function targetIn(
-  targets: IdentityMap<TargetParts>,
-  identity: Identity,
-  { apiVersion, kind }: Contribution["target"],
-): TargetParts {
-  const ref = makeRef(apiVersion, kind, identity.namespace, identity.name);
-  let parts = targets.get(identity);
-  if (parts === undefined) targets.set(identity, (parts = { ref, isRecorded: false, lists: [] }));
-  // Of several versions, the first by name is used, whatever the order of the contributions.
-  else if (!parts.isRecorded && apiVersion < parts.ref.apiVersion) parts.ref = ref;
-  return parts;
-}
-
-function listIn({ lists }: TargetParts, path: readonly string[]): ListParts {
-  let list = lists.find((each) => areSame(each.path, path));
-  if (list === undefined) lists.push((list = { path, shares: [], seen: undefined, hasConflict: false }));
-  return list;
 }
 
 const CONFLICT: FieldError = {
