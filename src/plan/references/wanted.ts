@@ -1,4 +1,4 @@
-// Cache: the references of each wanted object, and an order in which a body can use the replies to the writes before it.
+// The references of each wanted object, and an order in which a body can use the replies to the writes before it.
 // test/property/shortcuts.test.ts holds these references equal to those that `referencesOf` finds.
 import { isLeft, right } from "fp-ts/lib/Either.js";
 import type { InputError } from "../../model/decode/input-error.js";
@@ -64,10 +64,11 @@ function neighboursAmong(wanted: Wanted): Neighbours {
 
 function lazyLinks(
   members: readonly Member[],
-  known: References,
+  declared: Readonly<References>,
   stamps: Stamps,
   neighbours: Neighbours,
 ): Omit<Links, "ordered" | "errors"> {
+  const known = [...declared];
   const find = (index: number, finder: typeof inferredReferences): readonly Reference[] => {
     const member = members[index];
     return member === undefined || isOnlyNamed(member) ? NONE : finder(member.manifest, member.type, neighbours);
