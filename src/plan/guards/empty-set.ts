@@ -11,5 +11,5 @@ export const emptySet: Guard = (facts) => {
   const cause = `no object is wanted, which would prune all ${leaving.size}`;
   const remedy = "If that is meant, set `policy.allowEmpty`.";
   const problem: Problem = { code: "empty-set", target: owner.target, cause, remedy };
-  return (task) => (leaving.has(task) ? problem : undefined);
+  return (task) => (leaving.has(task) || (leaving.size > 0 && task.purpose === "clean-up") ? problem : undefined);
 };

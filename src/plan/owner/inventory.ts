@@ -30,7 +30,12 @@ export function inventoryProofs(scopes: readonly InventoryScope[], facts: Facts)
     const { type, namespace } = scope;
     if (type === undefined) return [];
     const key = scopeKey(scope);
-    const accounted = sorted(staying.get(key)?.map(({ name }) => name) ?? []).map((name) => ({ name }));
+    const accounted = sorted(staying.get(key)?.map(({ name }) => name) ?? []).map((name) => {
+      const identity = { ...scope, name };
+      // One that the plan does not take for a member may have become one since.
+      const resourceVersion = wanted.has(identity) ? undefined : view.held(identity)?.metadata.resourceVersion;
+      return { name, ...(resourceVersion && { resourceVersion }) };
+    });
     const reason = `check that no stale ${type.kind} is left${namespace && ` in ${namespace}`}`;
     return verifyStep({ key, target: owner.target, kind: type }, listOf(type, namespace, owner), accounted, reason);
   });

@@ -6,7 +6,7 @@ import { isTerminating, type ApiObject } from "../../model/object.js";
 import { hasFinalizer } from "../../model/records.js";
 import { identityOf } from "../../model/ref.js";
 import type { Context } from "../input/context.js";
-import { internalName, anchorOf, SKIPPED } from "../input/finalize.js";
+import { anchorOf, internalName, SKIPPED } from "../input/finalize.js";
 import { namesOwner } from "../input/marks.js";
 import { observe } from "../tasks/observation.js";
 import { remember } from "../tasks/recording.js";
@@ -14,6 +14,7 @@ import { combine, edge, result } from "../tasks/result.js";
 import { addressOf, patchStep } from "../tasks/steps.js";
 import { creates, newTask } from "../tasks/task.js";
 import type { Facts, SetRule } from "./facts.js";
+import { showsOrphaning } from "./orphan-witness.js";
 
 const CASCADE = "cascade";
 
@@ -35,8 +36,9 @@ export function deletionByAnchor(facts: Facts): "cascade" | "orphan" | undefined
   const { owner } = facts;
   if (owner.records.deletion.includes(CASCADE)) return CASCADE;
   const live = liveAnchor(facts);
-  if (live !== undefined)
-    return namesOwner(live, facts) && !owner.object.metadata.finalizers?.includes("orphan") ? CASCADE : "orphan";
+  // The owner's own signs come first, since a read of the anchor may lag behind them.
+  const isOrphaning = showsOrphaning(owner.object) ?? owner.object.metadata.finalizers?.includes("orphan");
+  if (live !== undefined) return namesOwner(live, facts) && !isOrphaning ? CASCADE : "orphan";
   return owner.records.finalized.length > 0 && facts.namespace !== "" && !isLosingNamespace(facts)
     ? "orphan"
     : undefined;

@@ -11,6 +11,7 @@ import { describe, identityOfRef, sameIdentity } from "../../../model/ref.js";
 import { keepChoice } from "../../input/choices.js";
 import type { Context } from "../../input/context.js";
 import { stillTerminating } from "../../input/deadline.js";
+import { isFinalizing } from "../../input/finalize.js";
 import { isProven } from "../../references/by-products.js";
 import { observe } from "../../tasks/observation.js";
 import { unknownProblem } from "../../tasks/problems.js";
@@ -70,6 +71,8 @@ function fateOf(candidate: Candidate, uses: Uses, facts: Facts): "delete" | "ren
   const identity = identityOfRef(record.target);
   if (facts.wanted.has(identity)) return "forget";
   const made = uses.made.get(identity);
+  // During `finalize`, its maker is neither wanted nor on its way out yet.
+  if (made === undefined && isFinalizing(facts)) return "in-use";
   if (made === undefined) return uses.isNamed(identity) ? "in-use" : isMadeForAnother() ? "forget" : "delete";
   if (record.doomed && sameIdentity(identityOfRef(made.maker), identityOfRef(record.maker))) return "renew";
   return provesAlone(record, made, facts) && !isMadeForAnother() ? "in-use" : "forget";
