@@ -15,7 +15,7 @@ const copy = mkdtempSync(join(tmpdir(), "kubeplan-mutate-"));
 
 const COPIED = ["src", "test", "examples", "package.json", "tsconfig.json", "tsconfig.dev.json", "vitest.config.ts"];
 /** The laws of one plan, and the law that `replan` equals `plan`. They draw all their inputs, and have no example. */
-const GENERATED_TESTS = /^(?:plans|any-rule)\.test$/;
+const GENERATED_TESTS = /^(?:plans|any-rule\.long|turns\.long|permissions\.long)\.test$/;
 const COUNTEREXAMPLES = readFileSync(join(ROOT, "scripts/counterexamples.jsonl"), "utf8").trim().split("\n");
 
 interface Report {

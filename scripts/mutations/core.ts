@@ -14,7 +14,7 @@ export const MUTATIONS: Mutations = {
   "delete-precondition": edit("plan/tasks/steps.ts", ", preconditions: preconditions(live)", "", plans("harmless")),
   "resend-check": edit("run/write.ts", " || !hasFingerprint(live, baseline(step, replies))", "", plans("harmless")),
 
-  "token-edge": noEdge("references/builtin.ts", "finders: [tokenAccount]", "finders: []"),
+  "token-edge": noEdge("references/references.ts", "accountOf(object), ", ""),
   "role-edge": noEdge("references/builtin.ts", "[boundRole, boundAccounts]", "[boundAccounts]"),
   "issuer-edge": noEdge("references/builtin.ts", "finders: [issuer]", "finders: []"),
   "pod-edge": noEdge(

@@ -4,8 +4,8 @@ import { edit, scenario, type Mutations } from "../mutation.js";
 export const MUTATIONS: Mutations = {
   "derive-unknown": edit(
     "plan/guards/partial-derive.ts",
-    "? unknown : undefined",
-    "? undefined : undefined",
+    "? unknown",
+    "? undefined",
     scenario("while a read is forbidden"),
   ),
   "derive-awaits": edit(

@@ -1,5 +1,5 @@
 // The guards that matter only when two features meet: keeping, replacing and rotating.
-import { edit, type Mutations } from "../mutation.js";
+import { edit, scenario, type Mutations } from "../mutation.js";
 
 const MEMBERS = "plan/rules/members";
 
@@ -40,6 +40,15 @@ export const MUTATIONS: Mutations = {
     "pods/rotation",
     "holds a rotation",
   ]),
+  "supplied-gone": edit(
+    "plan/derive/values.ts",
+    "wasSupplied(at, this.#context)",
+    "false",
+    scenario("a supplied one that has gone"),
+  ),
+  "stamp-narrowed": edit(`${MEMBERS}/assumed-stamps.ts`, "isRunning(valueWith(before))", "false", scenario("editing a stamp's keys")),
+  "stamp-assumed-once": edit(`${MEMBERS}/assumed-stamps.ts`, "return wasAssumed || hasBegun", 'return wasAssumed ? "current" : hasBegun', scenario("editing a stamp's keys")),
+  "call-renamed": edit("plan/rules/calls/undo.ts", "successorOf(call) !== undefined", "false", scenario("renamed")),
   "run-restored": edit(`${MEMBERS}/run-hash.ts`, "rest === wantedRest", "false", ["pods/rotation", "after a restore"]),
   "earlier-value": edit("plan/owner/masks.ts", "...earlierValues(text, target, facts)", "", [
     "pods/rotation",

@@ -16,19 +16,19 @@ export const MUTATIONS: Mutations = {
     "pods/stopping",
     "while the pass waits",
   ]),
-  "pods-earlier-run": edit(`${RULES}/members/decide.ts`, "...afterEarlierRun(member), ", "", [
+  "pods-earlier-run": edit(`${RULES}/members/decide.ts`, "= afterEarlierRun(member)", "= NONE", [
     "pods/stopping",
     "in the background",
   ]),
-  "older-jobs": edit(`${RULES}/older-pods.ts`, "return hasOlderJobs(workload, manager)", "return false", [
+  "older-jobs": edit(`${RULES}/revisions.ts`, "return hasOlderJobs(workload, manager)", "return false", [
     "pods/older-pods",
     "earlier Job",
   ]),
-  "older-partition": edit(`${RULES}/older-pods.ts`, "if (isPartitioned(workload) && ", "if (false && ", [
+  "older-partition": edit(`${RULES}/revisions.ts`, "if (isPartitioned(workload) && ", "if (false && ", [
     "pods/older-pods",
     "below the partition",
   ]),
-  "older-terminating": edit(`${RULES}/older-pods.ts`, ' + count("terminatingReplicas")', "", [
+  "older-terminating": edit(`${RULES}/revisions.ts`, ' + count("terminatingReplicas")', "", [
     "pods/older-pods",
     "terminatingReplicas",
   ]),

@@ -49,13 +49,24 @@ const subjects: fc.Arbitrary<Subject> = fc.record({
   mode: fc.constantFrom("caching", "caching", "caching", "reading"),
 });
 
-/** The database, which most stateful parts shape, and a few others. A schedule of few parts is quick, and they meet often. */
+/** Stateful parts that work on the same objects, or that seldom meet otherwise. */
+const WORKLOADS: readonly PartName[][] = [
+  ["database"],
+  ["api"],
+  ["database", "volumes"],
+  ["database", "volumes", "adoption", "inheritance"],
+  ["database", "password", "restarts", "downgrade", "upkeep"],
+  ["api", "password", "restarts", "cookie", "contribution"],
+  ["database", "config", "restarts", "downgrade"],
+  ["database", "users", "rollout"],
+];
+
+/** One of those, and a few others. A schedule of few parts is quick, and they meet often. */
 const fewParts: fc.Arbitrary<PartName[]> = fc
   .tuple(
-    fc.shuffledSubarray(PART_NAMES.filter(isStateful), { minLength: 4, maxLength: 6 }),
+    fc.shuffledSubarray(PART_NAMES.filter(isStateful), { minLength: 3, maxLength: 5 }),
     fc.constantFrom(...PLAIN_PART_NAMES),
-    // Claims seldom grow even with the part `volumes`, so every other history has it.
-    fc.constantFrom<PartName[]>(["database", "volumes"], ["database", "volumes"], ["database"], ["api"]),
+    fc.constantFrom(...WORKLOADS),
   )
   .map(([stateful, guest, workload]) => [...new Set([...workload, ...stateful, guest])]);
 

@@ -24,6 +24,7 @@ export const FEATURES = {
   derive: asked("derive"),
   hold: (played) =>
     said(/\(held\)/)(played) || wrote((_, after) => JSON.stringify(after.status)?.includes('"Held"'))(played),
+  refusal: said(/\(declined\)/),
   generated: wrote((_, after) => isPassword(after)),
   rotation: wrote((before, after) => before && isPassword(after) && before.data?.password !== after.data.password),
   passed: said(/an expiry/),

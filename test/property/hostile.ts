@@ -49,6 +49,7 @@ class Replanner {
       );
       const text = anew._tag === "Right" && anew.right.steps.length > 0 ? explain(anew.right) : "";
       assert(![...this.#secrets].some((value) => text.includes(value)), "the text of a plan shows a Secret's value");
+      assert(!/\.image: \(secret\)/.test(text), "the text of a plan masks an image, which is from no Secret");
     } catch (difference) {
       this.#difference ??= difference as Error;
     }
@@ -78,8 +79,8 @@ class Replanner {
     this.#objects = now;
     for (const { kind, metadata, data } of objects)
       if (kind === "Secret" && /password$|^licence$/.test(metadata.name))
-        for (const value of Object.values(data ?? {}).map((each) => atob(String(each))))
-          if (value.length >= 8) this.#secrets.add(value);
+        for (const [key, value] of Object.entries(data ?? {}))
+          if (key !== "source" && atob(String(value)).length >= 8) this.#secrets.add(atob(String(value)));
   }
 
   /** A change of status alone keeps the prepared spec, so that `replan` has something to reuse. */

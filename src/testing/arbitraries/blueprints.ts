@@ -39,7 +39,7 @@ export const MANAGER = "controller";
 const SOME_OWNER = refOf(configMap("owner", {}));
 
 /** With more parts than this to choose from, a blueprint has each only as often as `percentOf` says. */
-const FEW_PARTS = 8;
+const FEW_PARTS = 11;
 
 /** A part that holds everything else back is rare, and the database that most parts shape is common. */
 const PERCENT: Partial<Record<PartName, number>> = {

@@ -75,8 +75,8 @@ const token: Part = ({ name }) => {
   return alone(annotated(blank, ACCOUNT_NAME, `${name}-runner`), annotated(blank, ACCOUNT_NAME, "visitor"));
 };
 
-const rbac: Part = ({ name }) =>
-  ["get", "list"].map((verb) => ({
+const rbac: Part = ({ name }) => [
+  ...["get", "list"].map((verb) => ({
     objects: [
       object(`${RBAC}/v1/RoleBinding`, `${name}-binding`, {
         roleRef: { apiGroup: RBAC, kind: "Role", name: `${name}-${verb}` },
@@ -86,7 +86,16 @@ const rbac: Part = ({ name }) =>
         rules: [{ apiGroups: [""], resources: ["pods"], verbs: [verb] }],
       }),
     ],
-  }));
+  })),
+  {
+    objects: [
+      object(`${RBAC}/v1/RoleBinding`, `${name}-binding`, {
+        roleRef: { apiGroup: RBAC, kind: "ClusterRole", name: `${name}-probe` },
+      }),
+      object(`${RBAC}/v1/ClusterRole`, `${name}-probe`, { rules: [{ nonResourceURLs: ["/healthz"], verbs: ["get"] }] }),
+    ],
+  },
+];
 
 const service: Part = ({ name }) => {
   const serving = (type: string, ...ports: number[]): ApiObject =>

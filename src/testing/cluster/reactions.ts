@@ -19,7 +19,13 @@ const MAX_ROUNDS = 1000;
 
 export function serverFor(state: State, options: ClusterOptions): Server {
   const controllers = controllersFor(() => server, options);
-  const server: Server = new Server(state, controllers, options.admission ?? [], options.pods?.model === "full");
+  const server: Server = new Server(
+    state,
+    controllers,
+    options.admission ?? [],
+    options.pods?.model === "full",
+    options.pods?.countsTerminating,
+  );
   return server;
 }
 

@@ -71,6 +71,8 @@ export class Server {
     private readonly mutators: readonly Mutator[],
     /** Whether Pods get a node. Without a kubelet to end it, a grace period would last for ever. */
     readonly hasNode = false,
+    /** Whether a Deployment's status has `terminatingReplicas`. */
+    readonly countsTerminating = false,
   ) {}
 
   /** Those who wait for the next change of `state`. */

@@ -99,6 +99,8 @@ export interface PodOptions {
   readonly fate?: (workload: ApiObject) => Fate;
   /** Full model: how long a running Pod takes to stop, if that is less than its grace period. Default: all of that period. */
   readonly stopMs?: number;
+  /** Full model: whether a Deployment's status has `terminatingReplicas`, as from Kubernetes 1.35 on. Default: false. */
+  readonly countsTerminating?: boolean;
   /** Full model: what becomes of a claim's request for more storage. Default: it succeeds. */
   readonly expansion?: (claim: ApiObject) => Fate;
 }

@@ -77,7 +77,8 @@ export interface Drift {
 
 export interface Meddling {
   readonly kind: "meddling";
-  readonly act: "scale" | "restart" | "expand" | "label" | "evict" | "delete" | "orphan" | "keep" | "share" | "inject";
+  readonly act:
+    "scale" | "restart" | "expand" | "label" | "evict" | "delete" | "orphan" | "keep" | "share" | "inject" | "wipe";
   /** Which of the objects that the act fits. It wraps around. */
   readonly object: number;
 }

@@ -7,6 +7,7 @@ import { describe, refOf } from "../../model/ref.js";
 import type { Client } from "../cluster/types.js";
 import { OTHER_MANAGER, pick } from "./drift.js";
 import type { Meddling } from "./fault.js";
+import { addFinalizer } from "./finalizer.js";
 
 const AS_OTHERS = { manager: OTHER_MANAGER };
 const EXPANDED = "5Gi";
@@ -28,6 +29,9 @@ interface Act {
 const isScalable = ({ apiVersion, kind }: ApiObject): boolean =>
   apiVersion === "apps/v1" && (kind === "StatefulSet" || kind === "Deployment");
 const isMadeByController = ({ kind }: ApiObject): boolean => /^(?:Pod|PersistentVolumeClaim)$/.test(kind);
+
+const claimOf = (pod: ApiObject): string | undefined =>
+  stringAt(pod, "spec", "volumes", 0, "persistentVolumeClaim", "claimName");
 
 const remove: Act["on"] = (client, object, name) => {
   client.delete(object, { propagationPolicy: "Background" });
@@ -68,6 +72,16 @@ const ACTS: Readonly<Record<Meddling["act"], Act>> = {
   evict: {
     fits: (object) => object.kind === "Pod" && valueAt(object, ["spec", "restartPolicy"]) === "Always",
     on: remove,
+  },
+  wipe: {
+    fits: (object) => object.kind === "Pod" && claimOf(object) !== undefined,
+    on: (client, pod, name) => {
+      const ref = { apiVersion: "v1", kind: "PersistentVolumeClaim", namespace: pod.metadata.namespace };
+      const claim = client.get({ ...ref, name: claimOf(pod) ?? "" });
+      if (claim) addFinalizer(client, claim);
+      for (const each of claim ? [claim, pod] : [pod]) client.delete(each);
+      return `deletes ${name} with its claim, which takes its time to go`;
+    },
   },
   delete: { fits: (object) => !isMadeByController(object), on: remove },
   orphan: {

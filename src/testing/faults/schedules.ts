@@ -48,6 +48,7 @@ function faultsByName<Spec>(specs: Arbitrary<Spec>): Partial<Record<FaultName, A
     "keep",
     "share",
     "inject",
+    "wipe",
   );
   return {
     crash: fc.record({ ...kind("crash"), ...write }),

@@ -73,6 +73,9 @@ function withPodsAndData(world: BlueprintWorld, parts: readonly PartName[], kind
       ...ifAny("licence", {
         "the licence is renewed": (cluster) => surroundings.renewLicence(cluster, owner.metadata.namespace),
       }),
+      ...ifAny("cookie", {
+        "the licence is deleted": (cluster) => surroundings.withdrawLicence(cluster, owner.metadata.namespace),
+      }),
       ...ifAny("report", { "the next report is due": surroundings.waitForReport }),
       ...ifAny("drain", {
         "the surplus shards are drained": (cluster, spec) =>

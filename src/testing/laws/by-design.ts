@@ -1,6 +1,7 @@
 // What kubeplan's own annotations allow to differ from a fresh install.
 import { isLeft } from "fp-ts/lib/Either.js";
 import { parsePatterns } from "../../diff/ignore.js";
+import type { Desired } from "../../model/desired.js";
 import {
   ASSUMED_PREFIX,
   SOURCE_VERSIONS_PREFIX,
@@ -17,7 +18,7 @@ import {
   RUN_ONCE,
   setOf,
 } from "../../model/format.js";
-import { objectAt, parseJson, type Path } from "../../model/json/json.js";
+import { objectAt, parseJson, valueAt, type Path } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { readRecords } from "../../model/records.js";
 import { identityOf, identityOfRef, keyOf, type Ref } from "../../model/ref.js";
@@ -26,9 +27,11 @@ import { capacityOf, sizeOf } from "../../plan/rules/members/claims.js";
 import { hasFinished, isReady } from "../cluster/pod-state.js";
 import { isShared } from "../faults/meddling.js";
 import type { Difference } from "./differences.js";
-import { keyOfObject, type World } from "./world.js";
+import type { Objects } from "./end-state.js";
 import { callsSecretOf } from "./harm/calls.js";
+import { isJob, sharesNodePort, templateOf } from "./harm/objects.js";
 import { unlessThrown } from "./harm/wisher.js";
+import { keyOfObject, type World } from "./world.js";
 
 /** Whether it may stay after it has left the spec: it asks to, it holds data or a generated value, or it has another owner. */
 export function isKept(object: ApiObject): boolean {
@@ -81,9 +84,13 @@ export function isCreateOnly({ metadata }: ApiObject): boolean {
 export function byProductsInUse(owner: ApiObject, wanted: readonly ApiObject[]): string[] {
   const records = owner.metadata.annotations?.[BY_PRODUCTS] === undefined ? undefined : readRecords(owner);
   if (records === undefined || isLeft(records)) return [];
-  const isNamed = ({ name }: Ref): boolean =>
-    wanted.some(({ metadata: _, ...content }) => JSON.stringify(content).includes(JSON.stringify(name)));
-  return records.right.byProducts.flatMap(({ target }) => (isNamed(target) ? keyOf(identityOfRef(target)) : []));
+  return records.right.byProducts.flatMap(({ target }) =>
+    isNamedBy(wanted, target) ? keyOf(identityOfRef(target)) : [],
+  );
+}
+
+export function isNamedBy(objects: readonly ApiObject[], { name }: Pick<Ref, "name">): boolean {
+  return objects.some(({ metadata: _, ...content }) => JSON.stringify(content).includes(JSON.stringify(name)));
 }
 
 export function recordsByProducts(path: Path): boolean {
@@ -142,10 +149,16 @@ export function hasSmallClaim<Spec>({ cluster }: World<Spec>): boolean {
     .some((claim) => capacityOf(claim) < sizeOf(claim));
 }
 
+/** What the owner wants, if the check has a `render` that returns. */
+export function desiredIn<Spec>({ cluster, check }: World<Spec>, spec: Spec): Desired<unknown> | undefined {
+  const owner = cluster.get(check.owner(spec));
+  return owner && unlessThrown(() => check.render?.(owner));
+}
+
 /** Whether the history has left the owner with something else to want than a fresh install has. */
 export function wantsOtherwise<Spec>(world: World<Spec>, fresh: World<Spec>, spec: Spec): boolean {
   const owner = world.cluster.get(world.check.owner(spec));
-  const desired = owner && unlessThrown(() => world.check.render?.(owner));
+  const desired = desiredIn(world, spec);
   if (owner === undefined || desired === undefined) return false;
   // A StatefulSet does not replace a pod that never became ready, and `derive` may wait for that pod.
   // The calls that it made while an earlier pod was ready stay on record.
@@ -154,4 +167,17 @@ export function wantsOtherwise<Spec>(world: World<Spec>, fresh: World<Spec>, spe
   // An empty render may be a bug, so the owner keeps its record of completed Jobs.
   const isEmpty = desired.objects.length === 0 && desired.policy?.allowEmpty !== true;
   return isEmpty && owner.metadata.annotations?.[COMPLETED] !== undefined;
+}
+
+/** The server gives a Job that has no labels those of its template, as when kubeplan releases it. */
+export function isDefaultedLabel(object: ApiObject, { left: { path, value } }: Difference): boolean {
+  return isJob(object) && path[1] === "labels" && value !== undefined && valueAt(templateOf(object), path) === value;
+}
+
+/** Whether a Service that has left the spec and is kept holds a node port that a wanted one asks for. */
+export function keepsWantedPort<Spec>({ cluster }: World<Spec>, installed: Objects = new Map()): boolean {
+  const kept = cluster
+    .list({ apiVersion: "v1", kind: "Service" })
+    .filter((each) => isKept(each) && !installed.has(keyOfObject(each)));
+  return kept.some((old) => [...installed.values()].some((wanted) => sharesNodePort(old, wanted)));
 }

@@ -9,6 +9,7 @@ import { RESTORER } from "../faults/restore.js";
 import {
   byProductsInUse,
   comesAndGoes,
+  differsAsStamp,
   differsInOrderOfCalls,
   followsPods,
   followsRotations,
@@ -17,9 +18,10 @@ import {
   isAssumedStamp,
   isChatter,
   isCreateOnly,
+  isDefaultedLabel,
   isKept,
   isKeptByOthers,
-  differsAsStamp,
+  isNamedBy,
   mayDiffer,
   recordsByProducts,
 } from "./by-design.js";
@@ -37,8 +39,16 @@ export function objectsIn<Spec>({ cluster }: World<Spec>): Objects {
   return new Map(named.map((object) => [keyOfObject(object), object]));
 }
 
-/** A sentence about the first difference between two worlds. `baseline` is what the sentence calls `expected`. */
-export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, baseline: string): string | undefined {
+/**
+ * A sentence about the first difference between two worlds. `baseline` is what the sentence calls `expected`.
+ * `lastWanted` is what the owner had before its deletion, and what is kept there may stay.
+ */
+export function discrepancy<Spec>(
+  actual: World<Spec>,
+  expected: World<Spec>,
+  baseline: string,
+  lastWanted: Objects = new Map(),
+): string | undefined {
   const [found, wanted] = [objectsIn(actual), objectsIn(expected)];
   const { exempt = (): boolean => false } = actual.check;
   const name = (object: ApiObject): string => describe(refOf(object));
@@ -57,6 +67,8 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
     return mayVary(found.get(origin.maker) ?? deletedByOthers.get(origin.maker)) || mayVary(wanted.get(origin.maker));
   };
   const written = [...expected.written].flatMap((key) => wanted.get(key) ?? []);
+  const released = (): ApiObject[] =>
+    [...found].flatMap(([key, each]) => (isKept(each) && !isWritten(key) ? [each] : []));
   const stillInUse = [...found.values()]
     .flatMap((each) => byProductsInUse(each, written))
     .filter((key) => !isWanted(expected, key) || !wanted.has(key));
@@ -83,7 +95,10 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
       return `${name(object)} is smaller than in ${baseline}.`;
     if (counterpart === object || mayVary(object) || mayVary(counterpart) || makerMayVary(actual, key)) continue;
     if (counterpart === undefined) {
-      if (!isCausedByReconciler(actual, key) || stillInUse.includes(key)) continue;
+      if (!isCausedByReconciler(actual, key) || stillInUse.includes(key) || isKept(lastWanted.get(key) ?? object))
+        continue;
+      // A by-product may have passed to another maker, which is kept.
+      if (actual.origins.get(key)?.by === "controller" && isNamedBy(released(), object.metadata)) continue;
       return `${name(object)} is left over: ${baseline} does not have it.`;
     }
     for (const difference of differences({ path: [], value: object }, { path: [], value: counterpart }, counterparts)) {
@@ -92,6 +107,7 @@ export function discrepancy<Spec>(actual: World<Spec>, expected: World<Spec>, ba
         mayDiffer(counterpart, path) ||
         [object, counterpart].some((each) => isAssumedStamp(each, path) || followsRotations(each, path)) ||
         differsInOrderOfCalls(difference) ||
+        isDefaultedLabel(object, difference) ||
         (holdsCalls(object) && path[0] === "data") ||
         (hasOtherSources && differsAsStamp(difference)) ||
         (path.at(-1) === "storage" && sizeOf(object) > sizeOf(counterpart)) ||

@@ -1,20 +1,24 @@
 import { stringify } from "fast-check";
-// What a spec leads to when nothing goes wrong: the baseline for every history that ends with it.
-import { discrepancy, isWanted, objectsIn, type Objects, varyingFields } from "./end-state.js";
+import { desiredIn } from "./by-design.js";
+import { discrepancy, isWanted, objectsIn, varyingFields, type Objects } from "./end-state.js";
 import { checkGuesses } from "./guesses.js";
+import { keyOfObject } from "./harm/objects.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
-import { checkConverged, codesOf, comeToRest, isConverged, type OwnerUnderTest, type Rest } from "./rest.js";
 import { setOwner } from "./others.js";
+import { checkConverged, codesOf, comeToRest, isConverged, type OwnerUnderTest, type Rest } from "./rest.js";
 import type { Check } from "./types.js";
 import { specInWords } from "./violation.js";
 import type { WholeController } from "./whole/controller.js";
 import { World } from "./world.js";
+// What a spec leads to when nothing goes wrong: the baseline for every history that ends with it.
 
 export interface Install<Spec> {
   readonly world: World<Spec>;
   readonly rest: Rest;
   /** What the reconciler wrote, and what controllers made for that. */
   readonly objects: Objects;
+  /** The keys of what it wrote or deleted, and of what its spec would sweep if nothing held that back. */
+  readonly touched: readonly string[];
 }
 
 /** Shrinking and exploring come back to the same few specs. */
@@ -66,16 +70,18 @@ export class FreshInstalls<Spec> {
     return install;
   }
 
-  /** How a world differs from its baseline. `install` is absent once the owner is deleted. */
+  /** How a world differs from its baseline. `spec` is the owner's last. */
   async difference(
     world: World<Spec>,
     baseline: World<Spec>,
     name: string,
-    install?: { readonly spec: Spec },
+    spec: Spec,
+    isDeleted: boolean,
   ): Promise<string | undefined> {
-    if (this.controller && install && discrepancy(world, baseline, name)) {
+    if (isDeleted) return discrepancy(world, baseline, name, (await this.of(spec)).objects);
+    if (this.controller && discrepancy(world, baseline, name)) {
       // Whatever differs between two installs, such as a generated password, is not compared from now on.
-      const [first, second] = [await this.of(install.spec), await this.install(install.spec)];
+      const [first, second] = [await this.of(spec), await this.install(spec)];
       for (const field of varyingFields(first.world, second.world)) world.check.varying.add(field);
     }
     return discrepancy(world, baseline, name);
@@ -95,11 +101,13 @@ export class FreshInstalls<Spec> {
       if (difference !== undefined) again.world.breaks("pure", `The same install, done twice, differs: ${difference}`);
     }
     await checkGuesses(world, this.bare.cluster.list(), async (prepare) => (await this.install(spec, prepare)).world);
-    return { world, rest, objects: new Map([...objectsIn(world)].filter(([key]) => isWanted(world, key))) };
+    const objects = new Map([...objectsIn(world)].filter(([key]) => isWanted(world, key)));
+    const swept = desiredIn(world, spec)?.sweep?.flatMap((selection) => world.cluster.list(selection)) ?? [];
+    return { world, rest, objects, touched: [...world.written, ...swept.map(keyOfObject)] };
   }
 
   /** Unlike `of`, it neither judges nor remembers. */
-  async install(spec: Spec, prepare?: (world: World<Spec>) => void): Promise<Omit<Install<Spec>, "objects">> {
+  async install(spec: Spec, prepare?: (world: World<Spec>) => void): Promise<Pick<Install<Spec>, "world" | "rest">> {
     const world = this.begin(spec);
     if (prepare) world.asOthers(() => prepare(world));
     return { world, rest: await this.comeToRest(world, [{ manifest: world.check.owner(spec), spec }]) };

@@ -1,7 +1,7 @@
 // Judges a state of rest: it has to converge as a fresh install does, and to end the same.
 import type { ProblemCode } from "../../model/problem.js";
 import type { Deletion, Fault } from "../faults/fault.js";
-import { hasSmallClaim, hasUnreadyPod, wantsOtherwise } from "./by-design.js";
+import { hasSmallClaim, hasUnreadyPod, keepsWantedPort, wantsOtherwise } from "./by-design.js";
 import type { FreshInstalls, Install } from "./fresh.js";
 import { HARM_LAWS } from "./harm/witness.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
@@ -48,7 +48,7 @@ export async function judgeRest<Spec>(
   if (mayStop || deletions.includes("Namespace")) {
     // Nothing can be made in a namespace that is being deleted, so waiting for anything would hold it for ever.
     const isHolding = !mayStop && world.cluster.get(world.check.owner(spec)) !== undefined;
-    checkConverged(world, { ...rest, unfinished: isHolding ? rest.unfinished.slice(0, 1) : [] }, ["paused"]);
+    checkConverged(world, { ...rest, unfinished: isHolding ? rest.unfinished.slice(0, 1) : [] }, ["paused", "in-use"]);
     return false;
   }
   const baseline = await baselineOf(fresh, world, course);
@@ -57,6 +57,7 @@ export async function judgeRest<Spec>(
     ...codesOf(baseline.rest),
     ...(converged ? [] : await problemsOfEvents(fresh, course)),
     ...(hasUnreadyPod(world) || hasSmallClaim(world) ? ["progressing", "failed"] : []),
+    ...(keepsWantedPort(world, install?.objects) ? ["refused"] : []),
     ...(isDeadlocked(world, rest, install?.objects) && !hasUnreadyPod(world) ? [] : ["deferred"]),
   ]);
   checkManagers(world, converged);
@@ -66,7 +67,7 @@ export async function judgeRest<Spec>(
 
   world.check.counts.compared++;
   const name = install === undefined ? "a cluster that never had the owner" : "a fresh install";
-  const difference = await fresh.difference(world, baseline.world, name, install && { spec });
+  const difference = await fresh.difference(world, baseline.world, name, spec, install === undefined);
   if (difference !== undefined) world.breaks(lawOfEndState(course), difference);
   return true;
 }
@@ -76,7 +77,7 @@ async function baselineOf<Spec>(
   fresh: FreshInstalls<Spec>,
   { cluster, check }: World<Spec>,
   { spec, install, second, events }: Course<Spec>,
-): Promise<Omit<Install<Spec>, "objects">> {
+): Promise<Pick<Install<Spec>, "world" | "rest">> {
   const base = install ?? { world: fresh.bare, rest: { unchanged: true, unfinished: [] } };
   const others = second && cluster.get(second.manifest) ? [second] : [];
   if (events.length + others.length === 0) return base;

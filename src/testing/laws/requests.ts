@@ -69,6 +69,7 @@ export class Requests<Spec> {
       isInterference(fault) ? !this.pending.has(fault) : /^(?:lagging|watch|stale|slow)-/.test(fault.kind),
     );
     witness.isBlind = blinding.length > 0;
+    witness.mayListPods = ![...this.#forbidden].some((route) => /^GET \S+\/pods(?:\?|$)/.test(route));
     witness.onlyCacheLags = blinding.every(({ kind }) => kind === "lagging-cache");
   }
 

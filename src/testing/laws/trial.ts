@@ -54,7 +54,7 @@ export class Trial<Spec> {
     this.#course = { spec, install, second: undefined, events: [], faults: [], deletions: [], hasFailedForGood: false };
     this.#firstInstall = install;
     this.#wanted = [install.objects];
-    this.#touched = new Set(install.world.written);
+    this.#touched = new Set(install.touched);
   }
 
   /** An independent trial that is where this one is. It has to be at rest, when nothing is left to undo. */
@@ -120,7 +120,7 @@ export class Trial<Spec> {
       const install = needsInstalls(this.#fresh) ? await this.#fresh.of(change.spec) : this.#firstInstall;
       this.#note({ spec: change.spec, install });
       this.#wanted = [...this.#wanted, install.objects];
-      for (const key of install.world.written) this.#touched.add(key);
+      for (const key of install.touched) this.#touched.add(key);
       const whole = `${owner ? "the spec becomes" : "the owner is created again with"} ${specInWords(check, change.spec)}`;
       world.log(words ? `the spec changes: ${words}` : whole);
       world.asOthers(() => setOwner(cluster, check.owner(change.spec)));
@@ -182,7 +182,7 @@ export class Trial<Spec> {
     if (manifest === undefined) return;
     // A whole controller's requests do not say for which owner they are.
     if (this.#fresh.controller && needsInstalls(this.#fresh))
-      for (const key of (await this.#fresh.of(spec)).world.written) this.#touched.add(key);
+      for (const key of (await this.#fresh.of(spec)).touched) this.#touched.add(key);
     const live = cluster.get(manifest);
     if (live === undefined || !isTerminating(live)) {
       const goes = leaves && live !== undefined;

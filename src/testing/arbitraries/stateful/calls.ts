@@ -13,10 +13,15 @@ export function heldForCalls({ name, users = {} }: Application): Derived[] {
 
 export function callsOf(app: Application, live: Live<unknown>, password: string | undefined): Derived[] {
   const { name, users = {}, upkeep } = app;
-  const after = allShards(name).slice(0, Math.min(1, shardCount(app)));
+  const after = allShards(name).slice(0, app.callsNeedShard ? 1 : Math.min(1, shardCount(app)));
   if (app.callsOnceReady && after.some((each) => live.readiness(each).state !== "current")) return [];
   const created = Object.entries(users).flatMap(([id, role]): Derived[] => {
-    const user = call("createUser", { id, input: { role: `as-${role}`, password }, after, undo: "dropUser" });
+    const user = call(app.makesUsersWith ?? "createUser", {
+      id,
+      input: { role: `as-${role}`, password },
+      after,
+      undo: "dropUser",
+    });
     if (role !== "owner") return [user];
     const [url, secret] = [live.result<{ url: string }>(user)?.value.url, `${name}-${id}`];
     if (url === undefined) return [user, ...(app.holdsForUsers ? heldForCalls(app) : [])];

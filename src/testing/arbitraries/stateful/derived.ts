@@ -61,7 +61,8 @@ export function derived(app: Application, live: Live<unknown>): Derived[] {
   const password = generated ?? "none";
   const connection = connectionOf(app, live, password);
   // As in a function that returns early, the cookie and the calls are not asked for while the connection is held.
-  const goesOn = !connection.some((each) => "hold" in each);
+  const draining = app.drains ? undrained(app, live) : [];
+  const goesOn = ![...connection, ...(app.callsOnceDrained ? draining : [])].some((each) => "hold" in each);
   if (cookie === "disposable" && goesOn) live.generated({ secret: `${name}-cookie`, key: "cookie", keep: false });
   if (cookie === "beside") live.generated({ secret: `${name}-password`, key: "cookie" });
   if (cookie === "supplied") live.generated({ secret: LICENCE.name, key: "key" });
@@ -71,7 +72,7 @@ export function derived(app: Application, live: Live<unknown>): Derived[] {
     ...(app.refusesDowngrade ? downgrades(app, live) : []),
     ...licenceOf(app, live),
     ...brokerOf(app, live, password),
-    ...(app.drains ? undrained(app, live) : []),
+    ...draining,
     ...(app.autoscaler ? [autoscalerTarget(app, live)] : []),
     ...(app.remark ? [hold(core("ConfigMap", `${name}-remark`), app.remark)] : []),
     ...(app.apiIs === "held" ? [hold(apiOf(app), "it is not its turn")] : []),
@@ -91,7 +92,8 @@ function connectionOf(app: Application, live: Live<unknown>, password: string): 
   if (connection === "inline") return clients(app, url);
   const awaited = connection === "once-ready" ? allShards(name).slice(0, shardCount(app)) : [];
   if (awaited.some((each) => live.readiness(each).state !== "current")) return [hold(secret, "a shard is not ready")];
-  return [member(app, "v1/Secret", secret.name, { stringData: { url } })];
+  const version = awaited.length > 0 ? app.database : undefined;
+  return [member(app, "v1/Secret", secret.name, { stringData: { url, version } })];
 }
 
 export function licenceKey(live: Live<unknown>): string | undefined {

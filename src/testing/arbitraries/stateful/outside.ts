@@ -6,7 +6,7 @@ import type { ApiObject } from "../../../model/object.js";
 import type { Send } from "../../../model/send.js";
 import { BASE64_OF_DRIFT } from "../../faults/drift.js";
 import { MANAGER } from "../blueprints.js";
-import { ELSEWHERE } from "../fixtures.js";
+import { ELSEWHERE, HOME } from "../fixtures.js";
 import { object } from "../shapes.js";
 
 export const IN_THE_SERVER = /-server-/;
@@ -18,6 +18,12 @@ const textIn = (secret: string, key: string): string => textFromBase64(stringAt(
 
 /** A request that is refused makes its call fail, and one that times out makes it hang. */
 export function serverCalls(send: Send, owner: ApiObject, namespace = ELSEWHERE): Calls {
+  const isDeleted = owner.metadata.deletionTimestamp !== undefined;
+  // No `derive` runs for a deleted owner, so an undo has to read the password by itself.
+  const login = async (): Promise<string> => {
+    const path = `/api/v1/namespaces/${owner.metadata.namespace ?? HOME}/secrets/${owner.metadata.name}-password`;
+    return `, logged in with ${textIn((await send({ method: "GET", path, headers: {} })).body, "password")}`;
+  };
   const ask = async (
     method: "GET" | "PATCH" | "DELETE",
     id: string,
@@ -34,14 +40,16 @@ export function serverCalls(send: Send, owner: ApiObject, namespace = ELSEWHERE)
     const { status, body } = await send({ method, path, headers: {}, ...apply });
     if (status === 504 && !signal.aborted) await new Promise((end) => signal.addEventListener("abort", end));
     if (status < 300 || (status === 404 && parseJson(body) !== undefined)) return status < 300 ? body : "";
-    throw new Error(`the server answered ${status} to ${JSON.stringify(input)}`);
+    throw new Error(`the server answered ${status} to ${JSON.stringify(input)}${isDeleted ? await login() : ""}`);
+  };
+  const createUser = async (call: CallArgument<JsonObject>): Promise<JsonObject> => {
+    await ask("PATCH", call.id, call, call.input);
+    return { url: `postgres://${call.id}:${stringAt(call.input, "password")}@db` };
   };
   const grantor = `the owner ${owner.metadata.uid}`;
   return {
-    createUser: async (call: CallArgument<JsonObject>) => {
-      await ask("PATCH", call.id, call, call.input);
-      return { url: `postgres://${call.id}:${stringAt(call.input, "password")}@db` };
-    },
+    createUser,
+    addUser: createUser,
     dropUser: async (call) => {
       // A grant that an orphan deletion has left is nobody's to revoke.
       if (textIn(await ask("GET", `${call.id}-grant`, call), "by") === grantor)

@@ -53,6 +53,12 @@ export interface Settings {
   readonly holdsForUsers?: true;
   /** Whether `derive` leaves the calls out while the database is not ready. */
   readonly callsOnceReady?: true;
+  /** Whether it leaves them out while it holds a surplus shard. */
+  readonly callsOnceDrained?: true;
+  /** Whether the calls come after the first shard even if the spec has none. */
+  readonly callsNeedShard?: true;
+  /** Another name for the function that makes a user. */
+  readonly makesUsersWith?: "addUser";
   readonly upkeep?: "password" | "vacuum";
   readonly refusesDowngrade?: true;
   /** A user's patch of the StatefulSets. */
@@ -62,7 +68,8 @@ export interface Settings {
   readonly inherits?: "labels" | "annotations";
   /** How a former manager has filled in a field of the owner's spec. */
   readonly filledIn?: "patch" | "apply";
-  readonly sidecar?: true;
+  /** The writes from which admission drops a field of the API's pods. */
+  readonly sidecar?: "all" | "creates";
 }
 
 /** What a variant says in a story, and what it sets. */
@@ -173,6 +180,11 @@ export const STATEFUL_PARTS = {
       "a stamp of the ConfigMap that takes pods to be current",
       { stamped: "config", stampOptions: { assumeCurrent: true } },
     ],
+    ["a stamp of two keys of the ConfigMap", { stamped: "config", stampOptions: { keys: ["mode", "level"] } }],
+    [
+      "a stamp of the password that takes pods to be current",
+      { stamped: "password", stampOptions: { assumeCurrent: true } },
+    ],
   ],
   api: [
     ["an API", { api: "1" }],
@@ -223,6 +235,12 @@ export const STATEFUL_PARTS = {
     ["a user with a grant and a URL that follow from its result", { users: { bob: "owner" } }],
     ["a user with a grant and a URL that is held for its result", { users: { bob: "owner" }, holdsForUsers: true }],
     ["a user, and no calls while the database is not ready", { users: { ann: "reader" }, callsOnceReady: true }],
+    ["a user that another function makes", { users: { ann: "reader" }, makesUsersWith: "addUser" }],
+    ["a user that needs the database, wanted or not", { users: { ann: "reader" }, callsNeedShard: true }],
+    [
+      "a user, and no calls while a shard is drained",
+      { users: { ann: "reader" }, drains: true, callsOnceDrained: true },
+    ],
   ],
   upkeep: [
     ["a call that changes the password inside the server", { upkeep: "password" }],
@@ -243,7 +261,10 @@ export const STATEFUL_PARTS = {
     ["the retirement of a manager that filled in the owner's spec", { filledIn: "patch" }],
     ["the retirement of a manager that applied a part of the owner's spec", { filledIn: "apply" }],
   ],
-  sidecar: [["a field that admission drops", { sidecar: true }]],
+  sidecar: [
+    ["a field that admission drops", { sidecar: "all" }],
+    ["a field that admission drops from a create", { sidecar: "creates" }],
+  ],
 } as const satisfies Record<string, readonly Variant[]>;
 
 export type StatefulPartName = keyof typeof STATEFUL_PARTS;

@@ -10,12 +10,13 @@ import { definition, object, OPEN } from "../shapes.js";
 import { applicationOf } from "./application.js";
 import { DRAINED, LICENCE } from "./derived.js";
 import { BROKEN, ENDLESS, TOO_LARGE, type Settings } from "./settings.js";
-import { allShards, DENIED, DROPPED_FIELD, shard, shardCount } from "./workloads.js";
+import { allShards, DENIED, DROPPED_FIELDS, shard, shardCount } from "./workloads.js";
 
 const HOUR_MS = 3_600_000;
 
+/** Its source is an ordinary word, which is also in every image. */
 export const licence = (namespace = HOME, key = "qz7-first-xk4"): ApiObject =>
-  object("v1/Secret", LICENCE.name, { stringData: { key } }, { namespace });
+  object("v1/Secret", LICENCE.name, { stringData: { key, source: "registry" } }, { namespace });
 
 const REPORTED_KINDS = ["Broker", "Backup"];
 
@@ -30,10 +31,12 @@ export const STATEFUL_OBJECTS: readonly ApiObject[] = [
   ),
 ];
 
-const DROPPED = ["spec", "template", "spec", DROPPED_FIELD];
-
-export const dropsField: Mutator = (sent) =>
-  valueAt(sent, DROPPED) === undefined ? undefined : withValues(sent, [[DROPPED, undefined]]);
+export const dropsField: Mutator = (sent, stored) => {
+  const path = [DROPPED_FIELDS.all, ...(stored || sent.kind !== "Deployment" ? [] : [DROPPED_FIELDS.creates])]
+    .map((field) => ["spec", "template", "spec", field])
+    .find((each) => valueAt(sent, each) !== undefined);
+  return path && withValues(sent, [[path, undefined]]);
+};
 
 export const deniesAndQuotes: Mutator = (sent) => {
   if (sent.metadata.annotations?.[DENIED] === undefined) return undefined;
@@ -65,6 +68,7 @@ export const PODS: NonNullable<ClusterOptions["pods"]> = {
   model: "full",
   startMs: 5000,
   stopMs: 12_000,
+  countsTerminating: true,
   expansion: (claim) =>
     stringAt(claim, "spec", "resources", "requests", "storage") === TOO_LARGE ? "fails" : "succeeds",
   fate: (pod) => (hasTag(pod, BROKEN) ? "fails" : hasTag(pod, ENDLESS) ? "stalls" : "succeeds"),
@@ -93,6 +97,14 @@ export function renewLicence(client: Client, namespace: string | undefined): voi
   client.apply(licence(namespace, "vj3-second-wm8"));
 }
 
+/** Returns what puts it back. */
+export function withdrawLicence(client: Client, namespace: string | undefined): (() => unknown) | undefined {
+  const key = stringAt(client.get(licence(namespace)), "data", "key");
+  if (key === undefined) return undefined;
+  client.delete(licence(namespace));
+  return () => client.apply(licence(namespace, textFromBase64(key)));
+}
+
 export function drainShards(client: Client, settings: Settings, { name, namespace }: ApiObject["metadata"]): void {
   for (const surplus of allShards(name)
     .slice(shardCount(settings))
@@ -110,6 +122,8 @@ export function dependsOnHistory({ kind, metadata }: ApiObject, field?: string):
   if (field === undefined) return /^Secret \w+-password$|^Job \w+-report-\d+$/.test(`${kind} ${metadata.name}`);
   // Members inherit the label that a former manager put on the first owner, and not on its namesake.
   if (field.endsWith("labels.tier")) return metadata.name.includes("-");
+  // Only the first spec of a history has a predecessor.
+  if (field.includes(HELM_POLICY)) return true;
   if (kind === "Broker") return /^spec\.url|^status/.test(field);
   if (kind === "Secret") return /^data\.(?:url|password|by)$/.test(field);
   // Others scale, and a message is masked more heavily after a rotation.

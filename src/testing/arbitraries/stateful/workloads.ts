@@ -9,8 +9,8 @@ import { object } from "../shapes.js";
 import type { Settings } from "./settings.js";
 
 const MAX_SHARDS = 3;
-/** Admission removes this field from a pod template. */
-export const DROPPED_FIELD = "shareProcessNamespace";
+/** Admission removes these fields from a pod template. */
+export const DROPPED_FIELDS = { all: "shareProcessNamespace", creates: "setHostnameAsFQDN" } as const;
 
 /** A webhook denies an object with this annotation. */
 export const DENIED = "example.com/denied";
@@ -101,7 +101,7 @@ export function clients(app: Application, url?: string): ApiObject[] {
   const byReference = connection === undefined ? [] : [fromSecret(`${name}-connection`, "url")];
   const env = url === undefined ? byReference : [{ name: "URL", value: url }];
   const labels = { api: name };
-  const pod = template(app, `api:${api}`, labels, env, app.sidecar && { [DROPPED_FIELD]: true });
+  const pod = template(app, `api:${api}`, labels, env, app.sidecar && { [DROPPED_FIELDS[app.sidecar]]: true });
   const needs = [migration && `batch/Job/${name}-migrate`, app.broker && `example.com/Broker/${name}-broker`];
   const after = needs.some(Boolean) ? { [DEPENDS_ON]: needs.filter(Boolean).join() } : undefined;
   const choices = app.apiIs === "denied" ? { [DENIED]: "true" } : after;

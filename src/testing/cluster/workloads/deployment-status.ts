@@ -1,8 +1,9 @@
 import { numberAt, valueAt, type JsonObject } from "../../../model/json/json.js";
-import type { ApiObject } from "../../../model/object.js";
+import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { timestamp } from "../../../model/time.js";
-import { conditionOf, timeAt } from "../pod-state.js";
+import { conditionOf, POD, timeAt } from "../pod-state.js";
 import { condition, conditionsWith, setStatus, type SyncContext } from "../sync.js";
+import { dependentsOf } from "./dependents.js";
 import { replicasOf } from "./replica-set.js";
 import { budgetOf, counted } from "./rollout.js";
 
@@ -20,19 +21,22 @@ export function isRolledOut(deployment: ApiObject): boolean {
   return fields.every((field) => count(deployment, field) === replicasOf(deployment));
 }
 
-/** Sums the ReplicaSets up, so terminating Pods are in no count. Returns when the progress deadline runs out. */
+/** Sums the ReplicaSets up, so terminating Pods are in none of their counts. Returns when the progress deadline runs out. */
 export function reportDeployment(
-  { server, nowMs }: SyncContext,
+  context: SyncContext,
   deployment: ApiObject,
   newest: ApiObject | undefined,
   sets: readonly ApiObject[],
   isNewRollout: boolean,
 ): number {
+  const { server, nowMs } = context;
+  const pods = server.countsTerminating ? sets.flatMap((set) => dependentsOf(context, set, POD)) : [];
   const available = counted(sets, "availableReplicas");
   const counts = {
     observedGeneration: deployment.metadata.generation,
     replicas: counted(sets, "replicas") || undefined,
     updatedReplicas: (newest && counted([newest], "replicas")) || undefined,
+    terminatingReplicas: pods.filter(isTerminating).length || undefined,
     readyReplicas: counted(sets, "readyReplicas") || undefined,
     availableReplicas: available || undefined,
     unavailableReplicas: Math.max(0, sets.reduce((total, set) => total + replicasOf(set), 0) - available) || undefined,

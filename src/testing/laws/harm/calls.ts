@@ -63,6 +63,8 @@ export function resultOf(
   return hasSucceeded ? { value: recordOf(stem, "returned", secret)?.value } : undefined;
 }
 
-export function awaitsUndo(stem: string, secret: ApiObject | undefined): boolean {
-  return recordOf(stem, "started", secret) !== undefined && recordOf(stem, "ended", secret)?.undone !== true;
+/** What an earlier owner's orphan deletion has left is nobody's to undo. */
+export function awaitsUndo(stem: string, secret: ApiObject | undefined, owner: ApiObject): boolean {
+  const started = recordOf(stem, "started", secret);
+  return started !== undefined && (started.ownerUid ?? uidOf(owner)) === uidOf(owner) && recordOf(stem, "ended", secret)?.undone !== true;
 }

@@ -49,6 +49,15 @@ export function firstLacking(live: ApiObject, manifest: ApiObject, admission: re
   return lacking(live, declared, admittedForm(declared, live, admission), []);
 }
 
+/** Whether its pods have yet to get something that the manifest declares. */
+export function lacksInTemplate(
+  live: ApiObject | undefined,
+  manifest: ApiObject | undefined,
+  admission: readonly Mutator[] = [],
+): boolean {
+  return live !== undefined && manifest !== undefined && firstLacking(live, manifest, admission)?.[1] === "template";
+}
+
 /** The server leaves out a zero value, and respells a quantity. */
 function isSame(stored: Json | undefined, declared: Json): boolean {
   return stored === declared || (stored === undefined && !declared) || amountOf(stored) === amountOf(declared);
@@ -65,7 +74,7 @@ function asStored(manifest: ApiObject): ApiObject {
   };
 }
 
-function admittedForm(manifest: ApiObject, live: ApiObject, admission: readonly Mutator[]): ApiObject {
+export function admittedForm(manifest: ApiObject, live: ApiObject, admission: readonly Mutator[]): ApiObject {
   try {
     return admission.reduce((sent, mutate) => (mutate(sent, live) as ApiObject | undefined) ?? sent, manifest);
   } catch {

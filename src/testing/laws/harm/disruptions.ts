@@ -1,9 +1,10 @@
 // Traces a pod that stops, or a claim that goes, back to a write. Each write to a workload is judged when it is made, and
 // the laws consult that judgement once the cluster's controllers have done the harm.
-import { canonical, equal, formatPath, numberAt, stringAt, valueAt, type Json } from "../../../model/json/json.js";
 import { withValues } from "../../../model/json/edit.js";
+import { canonical, equal, formatPath, numberAt, stringAt, valueAt, type Json } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { identityOfRef, keyOf } from "../../../model/ref.js";
+import { lacksInTemplate } from "./declared.js";
 import { annotation, isJob, keepsPods, leavesOf, nameOf, removed, templateOf } from "./objects.js";
 import { replicasOf } from "./pods.js";
 import {
@@ -15,6 +16,7 @@ import {
   type Memory,
   type Scene,
 } from "./scene.js";
+import { isOnlyRestamped } from "./sources.js";
 import { wants, type Wish } from "./wish.js";
 
 type Verdict = Pick<Disruption, "needless" | "costly">;
@@ -23,6 +25,12 @@ const ASKED_FOR: Verdict = { needless: undefined, costly: undefined };
 
 export function giveReason({ reasons }: Memory, key: string): void {
   reasons.set(key, (reasons.get(key) ?? 0) + 1);
+}
+
+/** A pass that meets the edit of a stamp together with something else may be unable to tell what the pods have loaded. */
+export function forgetRestamped(memory: Memory): void {
+  for (const key of memory.restamped) giveReason(memory, key);
+  memory.restamped.clear();
 }
 
 /** Of a workload that no wish has declared, nothing is known. */
@@ -39,7 +47,8 @@ function useReason(memory: Memory, key: string): boolean {
 }
 
 /** Gives a reason to each workload whose declared template, or a source of whose stamps, is not what it was. */
-export function noteIntents({ cluster, memory, wish }: Scene): void {
+export function noteIntents(scene: Scene, previous: Wish | undefined): void {
+  const { cluster, memory, wish } = scene;
   const content = (object: ApiObject | undefined, fields: readonly string[] | undefined): Json | undefined =>
     object &&
     (fields?.map((field) =>
@@ -52,6 +61,7 @@ export function noteIntents({ cluster, memory, wish }: Scene): void {
       .filter(({ to }) => to === key)
       .map(({ from, keys: fields, how }) => [
         how,
+        fields ?? null,
         from.map((source) => {
           const [live, sourceKey] = [cluster.get(source), keyOf(identityOfRef(source))];
           const stored = how.includes("resourceVersion") ? live?.metadata.resourceVersion : content(live, fields);
@@ -64,7 +74,10 @@ export function noteIntents({ cluster, memory, wish }: Scene): void {
         }),
       ]);
     const intent = { template: templateOf(wish.objects.get(key)), stamps };
-    if (!equal(memory.intents.get(key), intent)) giveReason(memory, key);
+    if (!equal(memory.intents.get(key), intent)) {
+      if (previous && isOnlyRestamped(key, previous, scene)) memory.restamped.add(key);
+      else giveReason(memory, key);
+    }
     memory.intents.set(key, intent);
     // A spec of which some object has yet to be made is not carried out, so it does not make a finished run void.
     const isVoid = (): boolean =>
@@ -97,6 +110,8 @@ export function noteWorkload(happening: Happening, scene: Scene): boolean {
   if (leaving) memory.replaced.set(key, leaving);
   else if (!before) memory.replaced.delete(key);
   if (!earlier && after) useReason(memory, key);
+  if (!before && after && lacksInTemplate(after, scene.wish.objects.get(key), scene.options.admission))
+    giveReason(memory, key);
   const judged = leaving
     ? judgeDelete(key, leaving, scene)
     : earlier && after && judgeChange(key, earlier, after, scene);

@@ -4,13 +4,14 @@ import { formatPath, isObject, stringAt, valueAt, type Json, type Path } from ".
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { awaitsUndo, holdsCalls, recordOf } from "./calls.js";
 import { usedBeforeStored } from "./generated-values.js";
-import { changedUnasked, keptObjectLost, olderValueIsBack } from "./kept.js";
+import { changedUnasked, keptObjectLost, olderValueIsBack, suppliedReplaced } from "./kept.js";
 import { amountOf, annotation, isClaim, keyOfObject, nameOf, removed, requestOf, uidOf } from "./objects.js";
 import { claimOrigin } from "./pods.js";
 import { isReportedOn, isWantedThroughout, type Happening, type Scene } from "./scene.js";
 import { wants, type Wish } from "./wish.js";
 
 export function keepsData(happening: Happening, scene: Scene): (string | undefined)[] {
+  const unmade = holdsCalls(happening.object) ? undoneUnmade(happening, scene) : undefined;
   if (happening.by === "others") return [];
   if (uidOf(happening.object) === uidOf(scene.owner))
     return [specLost(happening, scene), leftTooSoon(happening, scene)];
@@ -18,6 +19,8 @@ export function keepsData(happening: Happening, scene: Scene): (string | undefin
   return [
     keptObjectLost(happening, scene),
     changedUnasked(happening, scene),
+    unmade,
+    suppliedReplaced(happening, scene),
     olderValueIsBack(happening, scene),
     undoneBeforeFinalize(happening, scene),
     usedBeforeStored(happening, scene),
@@ -136,11 +139,22 @@ function undoneBeforeFinalize({ write, before, object }: Happening, scene: Scene
   if (!holdsCalls(object) || !awaitsFinalize(scene) || scene.isMisled || isInTerminatingNamespace(owner, scene))
     return undefined;
   const undone = scene.wish.calls.find(
-    ({ stem }) => awaitsUndo(stem, before) && recordOf(stem, "ended", object)?.undone,
+    ({ stem }) => awaitsUndo(stem, before, owner) && recordOf(stem, "ended", object)?.undone,
   );
   return undone && memory.deletion?.wasCarriedOut
     ? `A call was undone before finalize had run: ${write} recorded that of ${undone.name}.`
     : undefined;
+}
+
+/** Such an undo may destroy what somebody else has made. Once others have touched the records, any call may have begun. */
+function undoneUnmade({ by, write, before, object }: Happening, { memory }: Scene): string | undefined {
+  for (const { stem, name } of memory.undoable.values()) {
+    const isUndone = (secret: ApiObject | undefined): boolean => recordOf(stem, "ended", secret)?.undone === true;
+    if (by !== "us" || recordOf(stem, "started", before)) memory.begun.add(stem);
+    if (isUndone(object) && !isUndone(before) && before && !memory.begun.has(stem))
+      return `A call that never began was undone: ${write} recorded that of ${name}.`;
+  }
+  return undefined;
 }
 
 /** A ConfigMap or a Secret counts only if the deletion of the owner's namespace would leave it. */

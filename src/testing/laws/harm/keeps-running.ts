@@ -1,4 +1,5 @@
 // The law `keeps-running`. Each function returns the harm that a change has done, in words.
+import { numberAt, objectAt, stringAt } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import {
   annotation,
@@ -15,8 +16,8 @@ import {
 } from "./objects.js";
 import { allPods, controllerOf, hasEnded, isAvailable, isRunning, namedBy, namedByPod } from "./pods.js";
 import { removedTooSoon } from "./removals.js";
-import { sourceRanAhead } from "./sources.js";
 import { isWantedThroughout, liveOf, missingPods, podsOf, type Happening, type Scene } from "./scene.js";
+import { sourceRanAhead } from "./sources.js";
 import { wants } from "./wish.js";
 
 export function keepsRunning(happening: Happening, scene: Scene): (string | undefined)[] {
@@ -90,15 +91,43 @@ function takenFromPods(happening: Happening, scene: Scene): string | undefined {
   if (!used || by !== "us" || scene.isBlind || isClaim(used) || isAskedFor(key, scene)) return undefined;
   const { cluster, memory } = scene;
   const pod = allPods(cluster).find(
-    (each) => isRunning(each) && !hasEnded(each) && namedByPod(each).includes(key) && isOursToStop(each, scene),
+    (each) =>
+      isRunning(each) &&
+      !hasEnded(each) &&
+      namedByPod(each).includes(key) &&
+      isOursToStop(each, scene) &&
+      isInSight(each, scene),
   );
   const lost = `What a pod names is gone: ${write} deleted ${nameOf(used)}`;
   if (pod) return `${lost} while ${nameOf(pod)} ${isTerminating(pod) ? "was still stopping" : "ran"}.`;
   if (memory.deletion) return undefined;
   const maker = ["Deployment", "StatefulSet", "DaemonSet", "CronJob"]
     .flatMap((kind) => cluster.list({ apiVersion: kind === "CronJob" ? "batch/v1" : "apps/v1", kind }))
-    .find((each) => !isTerminating(each) && isWantedThroughout(scene, keyOfObject(each)) && names(each, key));
+    .find(
+      (each) =>
+        !isTerminating(each) &&
+        isWantedThroughout(scene, keyOfObject(each)) &&
+        [each, belowPartition(each, scene)].some((one) => one && names(one, key)),
+    );
   return maker && `${lost} while ${nameOf(maker)} could still create a pod that needs it.`;
+}
+
+/** Without the right to list pods, one that is stopping shows only in a Deployment's `terminatingReplicas`. */
+function isInSight(pod: ApiObject, scene: Scene): boolean {
+  if (scene.mayListPods) return true;
+  const workload = liveOf(scene.memory.workloads.get(uidOf(pod)) ?? "", scene);
+  if (workload === undefined) return false;
+  return !isTerminating(pod) || numberAt(workload, "status", "terminatingReplicas") !== undefined;
+}
+
+/** The StatefulSet with the older template from which it makes the pods below its partition. */
+function belowPartition(set: ApiObject, { cluster }: Scene): ApiObject | undefined {
+  const name =
+    numberAt(set, "spec", "updateStrategy", "rollingUpdate", "partition") && stringAt(set, "status", "currentRevision");
+  const revision = name
+    ? cluster.get({ apiVersion: "apps/v1", kind: "ControllerRevision", namespace: set.metadata.namespace, name })
+    : undefined;
+  return revision && { ...set, spec: objectAt(revision, "data", "spec") };
 }
 
 function names(workload: ApiObject, key: string): boolean {

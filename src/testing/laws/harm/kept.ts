@@ -67,6 +67,13 @@ export function changedUnasked(happening: Happening, { memory, isBlind }: Scene)
     : undefined;
 }
 
+/** The user's value opens their data, and a generated one would not. */
+export function suppliedReplaced({ key, by, write, before, object }: Happening, { memory }: Scene): string | undefined {
+  return by === "us" && before === undefined && memory.supplied.has(key) && !memory.deletion
+    ? `A Secret that the user had supplied was replaced: ${write} created ${nameOf(object)} with a generated value.`
+    : undefined;
+}
+
 /** A reconciler whose cache lags can ask the server before it overwrites what is right. */
 export function olderValueIsBack({ key, by, write, before, after }: Happening, scene: Scene): string | undefined {
   const { memory, wish, options, isBlind, isMisled } = scene;

@@ -3,6 +3,7 @@ import {
   isList,
   isObject,
   listAt,
+  numberAt,
   objectAt,
   stringAt,
   type Json,
@@ -83,4 +84,11 @@ export function dependenciesOf(object: ApiObject): string[] {
 
 export function asksToBeKept(object: ApiObject | undefined): boolean {
   return annotation(object, "kubeplan/keep") === "true" || annotation(object, "helm.sh/resource-policy") === "keep";
+}
+
+/** Then one of them can be made only once the other is gone. */
+export function sharesNodePort(one: ApiObject, other: ApiObject): boolean {
+  const portsOf = ({ spec }: ApiObject): unknown[] =>
+    listAt(spec, "ports").flatMap((each) => numberAt(each, "nodePort") ?? []);
+  return portsOf(one).some((port) => portsOf(other).includes(port));
 }

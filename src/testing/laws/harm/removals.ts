@@ -1,21 +1,21 @@
 // The part of `keeps-running` about the order of removal: what has to stand, or to be gone, before an object goes.
+import { equal, numberAt, objectAt, stringAt, valueAt, type Json } from "../../../model/json/json.js";
 import { isSecret, isTerminating, type ApiObject } from "../../../model/object.js";
-import { numberAt, objectAt, stringAt, valueAt, equal, type Json } from "../../../model/json/json.js";
 import { OTHER_MANAGER } from "../../faults/drift.js";
 import { managersOf } from "../ownership.js";
-import { claimOrigin } from "./pods.js";
 import { awaitsUndo, callsSecretOf } from "./calls.js";
 import {
   amountOf,
   annotation,
   dependenciesOf,
   keyOfObject,
-  leavesOf,
   nameOf,
   removed,
   requestOf,
+  sharesNodePort,
   uidOf,
 } from "./objects.js";
+import { claimOrigin } from "./pods.js";
 import { isRefused, isWantedThroughout, podsOf, type Happening, type Scene } from "./scene.js";
 import { wants } from "./wish.js";
 
@@ -25,7 +25,7 @@ export function removedTooSoon(happening: Happening, scene: Scene): string | und
   const object = removed(happening);
   if (object === undefined || !wish.desired || scene.isBlind) return undefined;
   const isWanted = memory.deletion === undefined && memory.wishes.some((each) => wants(each, key));
-  if (isWanted && by === "us") memory.remade.add(key);
+  if (isWanted && write !== undefined) memory.remade.add(key);
   const isCollected =
     memory.deletion?.policy === "Background" &&
     memory.deletion.wasCarriedOut &&
@@ -52,7 +52,7 @@ function leavingDependent(key: string, { cluster, memory }: Scene): string | und
 function callToUndo(key: string, { cluster, memory, owner }: Scene): string | undefined {
   const isLetGo = memory.deletion?.policy === "Orphan" || annotation(owner, "kubeplan/skip-finalize") === "true";
   const call = [...memory.undoable.values()].find(
-    ({ stem, after }) => after.includes(key) && awaitsUndo(stem, callsSecretOf(owner, cluster)),
+    ({ stem, after }) => after.includes(key) && awaitsUndo(stem, callsSecretOf(owner, cluster), owner),
   );
   return call && !isLetGo ? `the call ${call.name} had yet to be undone` : undefined;
 }
@@ -103,14 +103,14 @@ function stillNeeded(object: ApiObject, scene: Scene): string | undefined {
   }
   // A finalizer keeps the port taken in a trial, so the successor would seem to be refused.
   const lingers = Boolean(object.metadata.finalizers?.length);
+  if (wanted.some((each) => sharesNodePort(each, object) && (lingers || !isRefused(each, scene)))) return undefined;
   const successor = wanted.find(
     (each) =>
       each.kind === object.kind &&
       each.apiVersion === object.apiVersion &&
       cluster.get(each) === undefined &&
       !memory.remade.has(keyOfObject(each)) &&
-      annotation(each, "kubeplan/run-once") === undefined &&
-      !(sharesNodePort(each, object) && (lingers || !isRefused(each, scene))),
+      annotation(each, "kubeplan/run-once") === undefined,
   );
   return successor && `${nameOf(successor)}, which may be its successor, was yet to be made`;
 }
@@ -119,11 +119,4 @@ function stillNeeded(object: ApiObject, scene: Scene): string | undefined {
 function namesSecret(manifest: ApiObject, { metadata }: ApiObject): boolean {
   const namespace = stringAt(manifest, "spec", "ca", "namespace") ?? manifest.metadata.namespace;
   return stringAt(manifest, "spec", "ca", "secretName") === metadata.name && namespace === metadata.namespace;
-}
-
-/** Then the old one has to go first. */
-function sharesNodePort(one: ApiObject, other: ApiObject): boolean {
-  const portsOf = ({ spec }: ApiObject): unknown[] =>
-    [...leavesOf(spec)].flatMap(([path, value]) => (path.at(-1) === "nodePort" ? [value] : []));
-  return portsOf(one).some((port) => portsOf(other).includes(port));
 }

@@ -40,6 +40,14 @@ export interface StoredValue {
   readonly madeFor: readonly (string | undefined)[];
 }
 
+/** The source of a stamp, and its workload, at a time when they were in step. */
+export interface Loaded {
+  readonly source: ApiObject;
+  readonly workload: ApiObject;
+  /** The keys that every stamp since then has covered. Absent for all. */
+  readonly keys: readonly string[] | undefined;
+}
+
 /** Every value in it is immutable, so a copy of each collection is a copy of the whole. */
 export class Memory {
   /** The wishes that a running pass may be acting on, oldest first. A write is wrong only if it is wrong for all. */
@@ -69,6 +77,14 @@ export class Memory {
   intents = new Map<string, Json>();
   /** By workload, how many such reasons no write has used yet. */
   reasons = new Map<string, number>();
+  /** The workloads whose stamps were edited in a way that is no such reason, while nothing else has happened since. */
+  restamped = new Set<string>();
+  /** By workload and source, what its pods had loaded at the last rest. */
+  loaded = new Map<string, Loaded>();
+  /** The Secrets that the user had supplied at the last rest, for as long as every wish asks for a value in them. */
+  supplied = new Set<string>();
+  /** The stems of the calls that may have been made. */
+  begun = new Set<string>();
   disruptions = new Map<string, Disruption>();
   /** The last state of each workload that we deleted. */
   replaced = new Map<string, ApiObject>();
@@ -126,6 +142,8 @@ export interface Scene {
   readonly isBlind: boolean;
   /** The same, unless only its cache lags. Before a step that cannot be undone, it can then still ask the server. */
   readonly isMisled: boolean;
+  /** If not, it knows of pods only what their workloads count. */
+  readonly mayListPods: boolean;
 }
 
 export function isWantedThroughout({ memory }: Scene, key: string): boolean {

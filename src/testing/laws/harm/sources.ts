@@ -1,10 +1,21 @@
-// The part of `keeps-running` about stamps: a source must not change while its workload cannot follow.
-import { equal, objectAt, stringAt } from "../../../model/json/json.js";
+// The clauses about stamps: a source changes only if its workload can follow, and then the workload does.
+import { equal, objectAt, stringAt, type Json } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
-import { identityOfRef, keyOf } from "../../../model/ref.js";
-import { dependenciesOf, isJob, nameOf, nameOfKey, removed, templateOf } from "./objects.js";
+import { identityOfRef, keyOf, type Ref } from "../../../model/ref.js";
+import {
+  annotation,
+  dependenciesOf,
+  isJob,
+  keyOfObject,
+  nameOf,
+  nameOfKey,
+  removed,
+  templateOf,
+  uidOf,
+} from "./objects.js";
 import { namedBy } from "./pods.js";
-import { isRefused, isWantedThroughout, liveOf, type Happening, type Scene } from "./scene.js";
+import { isRefused, isWantedThroughout, liveOf, type Memory, type Happening, type Scene } from "./scene.js";
+import type { Wish } from "./wish.js";
 
 export function sourceRanAhead(happening: Happening, scene: Scene): string | undefined {
   const { key, by, write, before, after } = happening;
@@ -39,4 +50,77 @@ function obstacleTo(workload: ApiObject, scene: Scene): string | undefined {
     return job && isJob(job) && standsAlone && !scene.memory.completed.has(key);
   });
   return awaited && `waits for ${nameOfKey(awaited)}`;
+}
+
+type Stamp = Wish["stamps"][number];
+
+const stampsOf = ({ stamps }: Wish, workload: string): Stamp[] => stamps.filter(({ to }) => to === workload);
+const keyOfRef = (ref: Ref): string => keyOf(identityOfRef(ref));
+
+/** Whether a new spec only narrows the workload's stamps to fewer keys, or adds stamps that take its pods to be current. */
+export function isOnlyRestamped(workload: string, previous: Wish, { cluster, memory, wish }: Scene): boolean {
+  const [before, after] = [stampsOf(previous, workload), stampsOf(wish, workload)];
+  const isSame = (one: Stamp, other: Stamp): boolean =>
+    one.how === other.how && one.from.map(keyOfRef).join() === other.from.map(keyOfRef).join();
+  const isNarrower = ({ keys }: Stamp, old: Stamp): boolean =>
+    keys !== undefined &&
+    keys.length < (old.keys?.length ?? Infinity) &&
+    keys.every((each) => old.keys?.includes(each) ?? true);
+  const isHarmless = (stamp: Stamp): boolean =>
+    before.length === 0 ? stamp.assumeCurrent : before.some((old) => isSame(stamp, old) && isNarrower(stamp, old));
+  const declared = ({ objects, generated }: Wish, key: string): Json =>
+    [objects.get(key) ?? null, generated.filter(({ secret }) => secret === key)] as Json;
+  const isAsItWas = (key: string): boolean => equal(declared(previous, key), declared(wish, key));
+  return (
+    memory.isCarriedOut &&
+    memory.wishes.length <= 2 &&
+    after.length >= Math.max(1, before.length) &&
+    after.every(
+      (stamp) => isHarmless(stamp) && stamp.from.every((each) => cluster.get(each) && isAsItWas(keyOfRef(each))),
+    ) &&
+    isAsItWas(workload)
+  );
+}
+
+/** Forgets what no longer holds once this wish may have been carried out. */
+export function forgetUnwanted({ loaded, supplied }: Memory, wish: Wish): void {
+  for (const [id, known] of loaded) {
+    const source = keyOfObject(known.source);
+    const stamp = stampsOf(wish, keyOfObject(known.workload)).find(({ from }) => from.map(keyOfRef).includes(source));
+    const keys = known.keys?.filter((each) => stamp?.keys?.includes(each) ?? true) ?? stamp?.keys;
+    if (stamp === undefined) loaded.delete(id);
+    else loaded.set(id, { ...known, keys });
+  }
+  for (const key of supplied)
+    if (!wish.supplied.has(key) && !wish.generated.some(({ secret }) => secret === key)) supplied.delete(key);
+}
+
+/** The part of `truthful` about stamps. It is asked when the reconciler has converged, and notes that state for the next time. */
+export function sourceNotFollowed(scene: Scene): string | undefined {
+  const { cluster, memory, wish } = scene;
+  const earlier = memory.loaded;
+  memory.loaded = new Map();
+  for (const { to, from, keys } of wish.stamps) {
+    const workload = liveOf(to, scene);
+    if (!workload || !wish.objects.has(to) || annotation(workload, "kubeplan/create-only") === "true") continue;
+    for (const source of from.flatMap((each) => cluster.get(each) ?? [])) {
+      const id = `${to} ${keyOfObject(source)}`;
+      const known = earlier.get(id);
+      memory.loaded.set(id, { source, workload, keys });
+      if (
+        !known ||
+        uidOf(known.workload) !== uidOf(workload) ||
+        !equal(templateOf(known.workload), templateOf(workload))
+      )
+        continue;
+      const fields = known.keys ?? Object.keys({ ...objectAt(known.source, "data"), ...objectAt(source, "data") });
+      const changed = fields.find(
+        (each) =>
+          !each.startsWith("kubeplan.") && stringAt(known.source, "data", each) !== stringAt(source, "data", each),
+      );
+      if (changed)
+        return `Pods have not followed their source: ${changed} in ${nameOf(source)} has changed, and the pod template of ${nameOf(workload)} has not.`;
+    }
+  }
+  return undefined;
 }

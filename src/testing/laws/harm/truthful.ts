@@ -6,20 +6,20 @@ import { describe, identityOfRef, keyOf, type Ref } from "../../../model/ref.js"
 import { conditionOf } from "../../cluster/pod-state.js";
 import { managersOf } from "../ownership.js";
 import { callsSecretOf, resultOf } from "./calls.js";
-import { firstLacking } from "./declared.js";
+import { admittedForm, firstLacking } from "./declared.js";
 import {
   amountOf,
   annotation,
   dependenciesOf,
-  nameOfKey,
-  templateOf,
   hasCompleted,
   isClaim,
   isJob,
   keepsPods,
   keyOfObject,
   nameOf,
+  nameOfKey,
   requestOf,
+  templateOf,
   trueCondition,
 } from "./objects.js";
 import { claimOrigin, replicasOf } from "./pods.js";
@@ -59,6 +59,8 @@ export function falseOutcome(outcome: Outcome, scene: Scene): string | undefined
   const isAtRest = outcome.state === "converged" && outcome.writes.length === 0;
   const untold = isAtRest && toBeTold(scene).find(({ name }) => !JSON.stringify(outcome).includes(name));
   if (untold) return `The outcome does not name what is wrong: ${untold.what}.`;
+  const undone = isAtRest && leftUndone(scene);
+  if (undone) return `The outcome is converged with work left: ${undone}.`;
   if (outcome.state === "converged" && outcome.unready.length === 0) {
     const [first] = shortfalls(scene);
     return first && `The outcome is converged too soon, with nothing unready: ${first.what}.`;
@@ -83,14 +85,24 @@ function isLargeEnough(target: Ref, { cluster, wish }: Scene): boolean {
   return !isOurs || amountOf(valueAt(live, ["status", "capacity", "storage"])) === amountOf(requestOf(manifest));
 }
 
+/** A declared field that is missing, although admission would let it through. */
+function leftUndone({ cluster, options: { admission = [] }, wish }: Scene): string | undefined {
+  for (const manifest of wish.desired ? wish.objects.values() : []) {
+    const live = cluster.get(manifest);
+    const path = live && !isTerminating(live) && firstLacking(live, admittedForm(manifest, live, admission), admission);
+    if (path) return `${nameOf(manifest)} lacks the declared ${formatPath(path)}, which the server would store`;
+  }
+  return undefined;
+}
+
 /** What only the user can mend, each with the text that would lead them to it. */
 function toBeTold(scene: Scene): { readonly name: string; readonly what: string }[] {
   if (!scene.wish.desired) return [];
   return [...scene.wish.objects].flatMap(([key, manifest]) => {
     const ignored = annotation(manifest, "kubeplan/ignore")?.split(/,\s*/) ?? [];
-    const misspelt = ignored.filter(
-      (path) => /^[\w.]+$/.test(path) && valueAt(manifest, path.split(".")) === undefined,
-    );
+    const lacks = (path: string): boolean =>
+      [manifest, scene.cluster.get(manifest)].every((each) => valueAt(each, path.split(".")) === undefined);
+    const misspelt = ignored.filter((path) => /^[\w.]+$/.test(path) && lacks(path));
     const stuck = manifest.kind === "StatefulSet" ? podsOf(scene, key).filter((pod) => isStuck(pod, manifest)) : [];
     return [
       ...misspelt.map((name) => ({ name, what: `${nameOf(manifest)} ignores ${name}, which it does not have` })),
@@ -145,7 +157,7 @@ function shortfalls(scene: Scene): Shortfall[] {
   const held = [...wish.held].map((key) => ({ key, what: `${nameOfKey(key)} is held` }));
   const members = [...(wish.desired || wish.objects.size > 0 ? wish.objects : scene.memory.applied)].flatMap(
     ([key, manifest]) => {
-      const what = shortfallOf(key, manifest, scene);
+      const what = shortfallOf(key, manifest, scene) ?? smallClaim(manifest, scene);
       return what === undefined ? [] : [{ key, what: `${nameOf(manifest)} ${what}` }];
     },
   );
@@ -182,12 +194,14 @@ function shortfallOf(key: string, manifest: ApiObject, scene: Scene): string | u
   if (options.pods?.model !== "full") return undefined;
   if (isJob(live)) return hasCompleted(live) || valueAt(live, ["spec", "suspend"]) ? undefined : "has not completed";
   const missing = keepsPods(live) ? missingPods(scene, live) : 0;
-  if (missing > 0) return `has ${replicasOf(live) - missing} of its ${replicasOf(live)} pods available`;
-  return wish.desired && smallClaim(manifest, live, scene);
+  return missing > 0 ? `has ${replicasOf(live) - missing} of its ${replicasOf(live)} pods available` : undefined;
 }
 
-function smallClaim(manifest: ApiObject, set: ApiObject, { cluster }: Scene): string | undefined {
-  if (set.kind !== "StatefulSet" || annotation(manifest, "kubeplan/create-only") === "true") return undefined;
+/** This keeps the owner from being ready, but not what depends on the StatefulSet from going ahead. */
+function smallClaim(manifest: ApiObject, { cluster, options, wish }: Scene): string | undefined {
+  const isJudged = manifest.kind === "StatefulSet" && wish.desired && options.pods?.model === "full";
+  const set = isJudged ? cluster.get(manifest) : undefined;
+  if (set === undefined || annotation(manifest, "kubeplan/create-only") === "true") return undefined;
   const small = cluster.list({ apiVersion: "v1", kind: "PersistentVolumeClaim" }).find((claim) => {
     const origin = claimOrigin(manifest, claim);
     const capacity = amountOf(valueAt(claim, ["status", "capacity", "storage"]));

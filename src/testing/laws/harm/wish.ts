@@ -9,8 +9,9 @@ import type { ApiObject } from "../../../model/object.js";
 import { identityOfRef, keyOf, makeRef, refOf, type Ref } from "../../../model/ref.js";
 import { kindNamed } from "../../cluster/catalog.js";
 import { wireForm } from "../../cluster/client.js";
-import type { Cluster } from "../../cluster/types.js";
+import type { Cluster, Mutator } from "../../cluster/types.js";
 import { callsSecretOf, resultOf, wantedCall, type WantedCall } from "./calls.js";
+import { lacksInTemplate } from "./declared.js";
 import { annotation, keyOfObject } from "./objects.js";
 
 export interface GeneratedValue {
@@ -35,6 +36,8 @@ export interface Wish {
     readonly to: string;
     readonly from: readonly Ref[];
     readonly keys: readonly string[] | undefined;
+    readonly assumeCurrent: boolean;
+    /** Its other options. */
     readonly how: string;
   }[];
   readonly rollouts: readonly { readonly members: readonly string[]; readonly budget: number }[];
@@ -62,7 +65,12 @@ export const NOT_YET = "not-generated-yet";
 const copyOf = cachedByObject((manifest: object) => wireForm(manifest) as ApiObject);
 
 /** It throws if `derive` does. */
-export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (ref: Ref) => boolean): Wish {
+export function wishOf(
+  desired: Desired<unknown>,
+  cluster: Cluster,
+  admission: readonly Mutator[],
+  isUp: (ref: Ref) => boolean,
+): Wish {
   const owner = desired.owner as ApiObject;
   const home = desired.namespace ?? owner.metadata.namespace;
   const { storage } = cluster.checkpoint();
@@ -74,12 +82,22 @@ export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (re
   const supplied = new Set<string>();
   const kindsRead = new Set((desired.stamps ?? []).flatMap(({ from }) => from.map(({ kind }) => kind)));
   const reading = <Place extends { kind: string }>(each: Place): Place => kindsRead.add(each.kind) && each;
+  // What is about to change is not ready, however well its old form fares.
+  const isOutdated = (ref: Ref): boolean =>
+    lacksInTemplate(
+      cluster.get(ref),
+      desired.objects.map(copyOf).find((each) => key(refOf(each)) === key(ref)),
+      admission,
+    );
   const live: Live = {
     owner,
     get: <T>(ref: Ref) => cluster.get(place(reading(ref))) as T | undefined,
     list: <T>(selection: Parameters<Live["list"]>[0]) =>
       cluster.list({ namespace: home, ...reading(selection) }) as T[],
-    readiness: (ref) => ({ state: isReady(place(ref)) ? "current" : "in-progress", message: "" }),
+    readiness: (ref) => ({
+      state: isUp(place(ref)) && !isOutdated(place(ref)) ? "current" : "in-progress",
+      message: "",
+    }),
     passed: (time) => new Date(time).getTime() <= Date.parse(cluster.now()),
     previous: ({ secret: name, namespace, key: field }) =>
       textIn(cluster.get(place({ ...SECRET, namespace, name })), `kubeplan.previous.${field}`),
@@ -116,10 +134,11 @@ export function wishOf(desired: Desired<unknown>, cluster: Cluster, isReady: (re
     calls: others.flatMap((each) => ("call" in each ? wantedCall(each, key) : [])),
     supplied,
     generated,
-    stamps: (desired.stamps ?? []).map(({ to, from, ...how }) => ({
+    stamps: (desired.stamps ?? []).map(({ to, from, keys, assumeCurrent = false, ...how }) => ({
       to: key(to),
       from: from.map(place),
-      keys: how.keys,
+      keys,
+      assumeCurrent,
       how: JSON.stringify(how),
     })),
     rollouts: (desired.rollouts ?? []).map(({ members, maxUnavailable = 1 }) => ({

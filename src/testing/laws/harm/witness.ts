@@ -6,7 +6,7 @@ import type { Outcome } from "../../../model/outcome.js";
 import { identityOfRef, keyOf, type Ref } from "../../../model/ref.js";
 import type { Cluster } from "../../cluster/types.js";
 import { leakInText, leakInWrite, noteSecret, saltInWrite } from "./discreet.js";
-import { giveReason, noteIntents, noteWorkload } from "./disruptions.js";
+import { forgetRestamped, giveReason, noteIntents, noteWorkload } from "./disruptions.js";
 import { dataLocked, noteRunningPod, valueChanged } from "./generated-values.js";
 import { keepsData, ranAgain } from "./keeps-data.js";
 import { keepsRunning } from "./keeps-running.js";
@@ -24,6 +24,7 @@ import {
 } from "./objects.js";
 import { controllerOf, isRunning, workloadKeyOf } from "./pods.js";
 import { Memory, missingPods, type Happening, type Scene } from "./scene.js";
+import { forgetUnwanted, sourceNotFollowed } from "./sources.js";
 import { begunTooSoon, cutCharacter, falselyReady, falseOutcome, saysReady } from "./truthful.js";
 import { wishOf, wishOfInstall, type Wish } from "./wish.js";
 import { isSameWish, Wisher, type Render } from "./wisher.js";
@@ -46,6 +47,8 @@ export class Witness {
   isBlind = false;
   /** Whether nothing but its cache keeps the reconciler from knowing what is there. */
   onlyCacheLags = false;
+  /** See `Scene`. */
+  mayListPods = true;
   readonly #setting: Setting;
   readonly #memory: Memory;
   #owner: ApiObject | undefined;
@@ -67,9 +70,9 @@ export class Witness {
     const memory = this.#memory;
     if (this.#owner?.metadata.uid !== owner.metadata.uid) forgetOwner(memory, this.#setting.cluster);
     this.#owner = owner;
-    memory.isCarriedOut = false;
     if (this.#setting.render) this.#rewish();
     else this.#wish(wishOfInstall(installed), true);
+    memory.isCarriedOut = false;
   }
 
   /** For a history that carries on from a fresh install, which could not know its own result. */
@@ -108,7 +111,10 @@ export class Witness {
       const { by, after, object } = happening;
       if (isSecret(object)) noteSecret(object, memory);
       noteMark(happening, memory);
-      if (by === "others") memory.disturbedMs = Date.parse(this.#setting.cluster.now());
+      if (by === "others") {
+        memory.disturbedMs = Date.parse(this.#setting.cluster.now());
+        forgetRestamped(memory);
+      }
       if (by === "others" && removed(happening)) memory.deletedByOthers.add(uidOf(object));
       if (this.#owner && uidOf(object) === uidOf(this.#owner)) {
         this.#owner = after ?? this.#owner;
@@ -143,7 +149,7 @@ export class Witness {
 
   /** The faults are over, and the reconciler has had every chance. It is still `restless` if it keeps writing. */
   cameToRest(state: "converged" | "held" | "restless"): void {
-    this.isBlind = false;
+    [this.isBlind, this.mayListPods] = [false, true];
     this.caughtUp();
     const scene = this.#scene();
     if (scene === undefined) return;
@@ -152,8 +158,11 @@ export class Witness {
     if (state !== "restless" && !memory.deletion && this.#wisher.isSound) this.#report("truthful", falselyReady(scene));
     if (state === "restless" || memory.deletion || scene.wish.desired?.paused) return;
     memory.kept = keptMembers(scene);
+    if (state === "converged") memory.supplied = new Set(scene.wish.supplied);
     if (state !== "converged") return;
     memory.isCarriedOut = true;
+    memory.restamped.clear();
+    if (this.#wisher.isSound) this.#report("truthful", sourceNotFollowed(scene));
     // A workload whose pods have yet to follow its template keeps its reasons and its disruption.
     for (const [key, manifest] of scene.wish.objects) {
       const live = templateOf(manifest) && cluster.get(manifest);
@@ -214,9 +223,12 @@ export class Witness {
 
   #scene(): Scene | undefined {
     const [owner, wish] = [this.#owner, this.#memory.wishes.at(-1)];
-    const [{ cluster, options, seesCalls = false }, { isBlind }] = [this.#setting, this];
+    const [{ cluster, options, seesCalls = false }, { isBlind, mayListPods }] = [this.#setting, this];
     const isMisled = isBlind && !this.onlyCacheLags;
-    return owner && wish && { cluster, options, seesCalls, memory: this.#memory, owner, wish, isBlind, isMisled };
+    return (
+      owner &&
+      wish && { cluster, options, seesCalls, memory: this.#memory, owner, wish, isBlind, isMisled, mayListPods }
+    );
   }
 
   #report(law: (typeof HARM_LAWS)[number], harm: string | undefined): void {
@@ -224,22 +236,25 @@ export class Witness {
   }
 
   #rewish(): void {
-    const { cluster, render } = this.#setting;
+    const { cluster, options, render } = this.#setting;
     if (this.#owner === undefined || render === undefined) return;
     this.#wishedAt = cluster.now();
-    const workOut = (desired: Desired<unknown>): Wish => wishOf(desired, cluster, (ref) => this.#isReady(ref));
+    const workOut = (desired: Desired<unknown>): Wish =>
+      wishOf(desired, cluster, options.admission ?? [], (ref) => this.#isReady(ref));
     const wish = this.#wisher.next(this.#owner, render, workOut, this.#memory.wishes.at(-1));
     if (wish) this.#wish(wish);
   }
 
   #wish(wish: Wish, isNew = !isSameWish(wish, this.#memory.wishes.at(-1))): void {
     const memory = this.#memory;
+    const previous = memory.wishes.at(-1);
+    forgetUnwanted(memory, wish);
     memory.wishes = [...(isNew ? memory.wishes : memory.wishes.slice(0, -1)), wish];
     for (const key of [...wish.objects.keys(), ...wish.generated.map(({ secret }) => secret)])
       memory.members.set(key, this.#owner?.metadata.generation);
     for (const call of wish.calls) if (call.hasUndo) memory.undoable.set(call.stem, call);
     const scene = this.#scene();
-    if (scene) noteIntents(scene);
+    if (scene) noteIntents(scene, previous);
   }
 
   #isReady(ref: Ref): boolean {
@@ -266,6 +281,8 @@ function forgetOwner(memory: Memory, cluster: Cluster): void {
     memory.ourSpecFields,
     memory.ranFor,
     memory.kept,
+    memory.supplied,
+    memory.loaded,
     memory.undoable,
   ])
     forgotten.clear();
