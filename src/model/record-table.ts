@@ -68,7 +68,7 @@ export const RECORDS = {
     "kubeplan/replacing",
     t.intersection([
       t.type({ key: t.string, values: AnyObject, stamps: list(t.string) }),
-      t.partial({ order: AnyObject, pods: Selector }),
+      t.partial({ order: AnyObject, pods: Selector, kept: t.boolean }),
     ]),
   ),
   /** On an owner that is a Secret and the source of a stamp: random text that salts the stamp. */
@@ -79,8 +79,8 @@ export const RECORDS = {
   rolledOut: jsonList("kubeplan/rolled-out", t.string),
   /** `taken`, while the owner counts towards `maxRestarting`. */
   restartTurn: jsonList(RESTART_TURN, t.string),
-  /** The workloads that have no stamp to show that one of its sources has changed. */
-  restartOwed: jsonList("kubeplan/restart-owed", t.string),
+  /** The key of a workload that has yet to be written, the key of a stamp, and the value with which its pods are up to date, if any. */
+  assumed: jsonList("kubeplan/assumed", t.tuple([t.string, t.string, t.string])),
   /** The key of a Secret that the user has supplied, and a key in it that `live.generated` has asked for. */
   supplied: jsonList(SUPPLIED, Pair),
   /** The key of a member, and a place in it that holds text from a Secret. */

@@ -291,4 +291,29 @@ export function calls(scenario: Scenario): void {
       expect(problems.map(({ cause }) => cause.split("failed: ")[1])).toEqual([quoted.map(() => "***").join(" | ")]);
     }
   });
+
+  scenario(
+    "a password is masked although it has spaces or is an ordinary word, and a user's name is not",
+    async (world) => {
+      const values = {
+        login: "swordfish",
+        "db-pass": "letmein",
+        phrase: "correct horse battery",
+        username: "postgres",
+      };
+      await world.create(secret("supplied", values));
+      const calls = { make: () => Promise.reject(new Error(Object.values(values).join(" | "))) };
+      const derive = (live: Live) => (live.generated({ secret: "supplied", key: "login" }), [call("make")]);
+      const { problems } = await world.reconcile({ derive }, { calls });
+      expect(problems.map(({ cause }) => cause.split("failed: ")[1])).toEqual(["*** | *** | *** | postgres"]);
+    },
+  );
+
+  scenario("a password that is no valid name is masked in the error about that name", async (world) => {
+    await world.create(secret("supplied", { password: "Xk29fjQp/71LmZw84" }));
+    const derive = (live: Live) => [configMap(live.generated({ secret: "supplied", key: "password" }))];
+    expect(await world.reconcile({ derive })).toMatchObject({
+      errors: [{ object: "ConfigMap ***", field: "metadata.name" }],
+    });
+  });
 }

@@ -127,13 +127,28 @@ export function choices(scenario: Scenario): void {
       await world.converge([configMap("config", { a: "before" }), app]);
       const spec = stamped(configMap("config", { a: "after" }), { assumeCurrent: true });
       more = await world.crash(spec, writes);
-      records.add((await world.get(world.owner)).metadata.annotations["kubeplan/restart-owed"]);
+      records.add((await world.get(world.owner)).metadata.annotations["kubeplan/assumed"]);
       await world.converge(spec);
       expect((await templateOf(world)).metadata.annotations?.checksum).toBeDefined();
     }
-    const stored = `{"v":1,"items":["Deployment.apps/${world.owner.metadata.namespace}/app"]}`;
+    const stored = `{"v":1,"items":[["Deployment.apps/${world.owner.metadata.namespace}/app","checksum",""]]}`;
     expect(records).toEqual(new Set([undefined, stored]));
   });
+
+  for (const keys of [undefined, ["a", "b"]])
+    scenario(
+      `a key that changes as it stops counting restarts nothing, wherever the pass stops (${keys})`,
+      async (world) => {
+        for (let writes = 0, more = true; more; writes++) {
+          await world.converge(stamped(secret("config", { a: "1", b: "1" }), { keys }));
+          const before = await templateOf(world);
+          const spec = stamped(secret("config", { a: "1", b: "2" }), { keys: ["a"] });
+          more = await world.crash(spec, writes);
+          await world.converge(spec);
+          expect(await templateOf(world)).toEqual(before);
+        }
+      },
+    );
 
   scenario("once stamping has begun, every change that somebody else makes rolls the workload", async (world) => {
     const source = await world.create(configMap("config", { a: "1" }));

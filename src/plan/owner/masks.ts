@@ -73,11 +73,19 @@ const credentials = cachedByObject(({ view, owner, derived }: Facts): readonly s
   const members = view
     .labelled(owner.setId)
     .filter((each) => isSecret(each) && each.metadata.name !== internalName(owner));
-  const values = [...members, ...derived.secrets].flatMap((secret) => textsOf(secret.data)).map(textFromBase64);
+  const asked = new Set(derived.supplied.map(([, key]) => key));
+  const entries = [...members, ...derived.secrets].flatMap((secret) => Object.entries(objectAt(secret, "data") ?? {}));
   return sorted(
-    values.map((value) => value.trim()).filter((value) => /^\S{4,512}$/.test(value) && !ORDINARY.test(value)),
+    entries.flatMap(([key, encoded]) => {
+      const value = textsOf(encoded).map(textFromBase64).join().trim();
+      const mayBeOne = asked.has(key) || CREDENTIAL_KEY.test(key) || !ORDINARY.test(value);
+      return mayBeOne && /^.{4,512}$/.test(value) ? value : NONE;
+    }),
   );
 });
+
+/** Under such a key, even an ordinary word is a password. */
+const CREDENTIAL_KEY = /pass|pwd?\b|secret|token|key|auth|cred/i;
 
 function withSecretPaths<S extends Step>(step: S, texts: readonly string[], body: Json | undefined): S {
   const secretPaths = texts.length === 0 ? NONE : pathsOf(texts, body).filter((path) => !isIdentity(path));
@@ -244,7 +252,8 @@ export function maskedProblem(problem: Problem, facts: Facts): Problem {
 
 /** Nothing tells where the text of an exception came from, so it is searched for every value that `derive` has seen. */
 export function maskedError(error: InputError, { derived }: PlanInput): InputError {
-  return derived.secrets.length === 0
-    ? error
-    : { ...error, cause: withoutTexts(error.cause, formsOf(derived.secrets)) };
+  if (derived.secrets.length === 0) return error;
+  const masked = (text: string): string => withoutTexts(text, formsOf(derived.secrets));
+  const isAboutName = error.object !== undefined && /^metadata\.name(space)?$/.test(error.field ?? "");
+  return { ...error, cause: masked(error.cause), ...(isAboutName && { object: masked(error.object ?? "") }) };
 }

@@ -1,7 +1,7 @@
 // The member rules that run once every object's write or removal is known. Their order does not matter.
 export { absentReferences } from "./absent-references.js";
 export { jobReruns } from "./job-reruns.js";
-export { owedRestarts } from "./members/stamps.js";
+export { assumedStamps } from "./members/stamps.js";
 export { teardownOrder } from "./removals/order.js";
 export { statefulClaims } from "./stateful-claims.js";
 export { stuckPods } from "./stuck-pods.js";

@@ -22,6 +22,15 @@ export function showsOrphaning(owner: ApiObject): true | undefined {
   return (lists(entriesOf(owner), CONTROL) && !lists(entriesOf(owner), ORPHAN)) || undefined;
 }
 
+/** Whether a deleted owner has never had the finalizer `orphan`, by the word of its `managedFields`. */
+export function showsCascade(owner: ApiObject): boolean {
+  return (
+    lists(entriesOf(owner), CONTROL) &&
+    lists(entriesOf(owner), ORPHAN) &&
+    !owner.metadata.finalizers?.includes("orphan")
+  );
+}
+
 const [LINKED, TORN_DOWN] = [{ link: true }, { link: false }];
 
 const howItGoes = cacheable((member, facts) => {

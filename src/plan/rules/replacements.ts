@@ -1,16 +1,21 @@
 // An object that has been deleted for a replacement, and whose successor is not there.
+import { right } from "fp-ts/lib/Either.js";
 import { NONE, objectAt, sorted } from "../../model/json/json.js";
-import { isTerminating } from "../../model/object.js";
+import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import type { Records } from "../../model/record-table.js";
-import { makeRef, parseKey, type Identity } from "../../model/ref.js";
+import { identityOf, makeRef, parseKey, type Identity } from "../../model/ref.js";
 import { POD } from "../input/well-known.js";
 import { podReferences } from "../references/pods.js";
 import { listed } from "../tasks/problems.js";
-import { remember } from "../tasks/recording.js";
-import { combine, result, type Result } from "../tasks/result.js";
+import { combine, edge, result, type Result } from "../tasks/result.js";
+import { failureOf } from "../tasks/step-id.js";
+import { addressOf, deleteStep, waitStep } from "../tasks/steps.js";
+import { newTask, type Task } from "../tasks/task.js";
 import { rendersNothing } from "./empty-render.js";
 import type { Facts, SetRule } from "./facts.js";
+import { untilReplaced } from "./members/carried.js";
+import { showsCascade } from "./orphan-witness.js";
 
 type Replacing = Records["replacing"][number];
 
@@ -22,9 +27,7 @@ export const unfinishedReplacements: SetRule = (facts) =>
       const live = identity && facts.view.held(identity);
       if (identity === undefined || (live !== undefined && !isTerminating(live))) return result();
       const mayCome = facts.wanted.has(identity) || rendersNothing(facts) || facts.derived.unknown !== undefined;
-      return mayCome
-        ? result({ records: [remember({ replacing: [record] })] })
-        : abandonedPods(record, identity, facts);
+      return mayCome ? result({ records: [untilReplaced(record)] }) : abandonedPods(record, identity, facts);
     }),
   );
 
@@ -33,23 +36,38 @@ function abandonedPods(record: Replacing, set: Identity, facts: Facts): Result {
   const { view, owner, deletes } = facts;
   const { namespace, name } = set;
   if (record.pods === undefined) return result();
-  const isUnread = view.unlisted(POD, "v1", namespace, record.pods) !== undefined;
+  const unread = view.unlisted(POD, "v1", namespace, record.pods);
   const pods = view
     .select(POD, namespace, record.pods)
-    .filter(({ metadata }) => metadata.name.startsWith(`${name}-`) && !metadata.ownerReferences?.length);
-  const records = isUnread || pods.length > 0 ? [remember({ replacing: [record] })] : NONE;
-  if (pods.length === 0) return result({ records });
+    .filter(({ metadata }) => metadata.name.replace(/-\d+$/, "") === name && !metadata.ownerReferences?.length);
+  // Pods that we may not list or delete must not keep a deleted owner.
+  const mayExist = unread !== undefined && !(isTerminating(owner.object) && unread.failure?.forbidden);
+  if (pods.length === 0) return result({ records: mayExist ? [untilReplaced(record)] : NONE });
   const problem: Problem = {
     code: "still-needed",
     target: makeRef("apps/v1", set.kind, namespace, name),
     cause: `it left the spec in the middle of its replacement, and ${listed(sorted(pods.map(({ metadata }) => metadata.name)))} still runs`,
     remedy: "Delete the pods, or put the StatefulSet back.",
   };
-  // Pods that we may not delete must not keep a deleted owner.
-  if (isTerminating(owner.object)) return result({ notes: [{ ...problem, code: "finalize-skipped" }] });
-  const named = pods.flatMap((pod) => podReferences(objectAt(pod, "spec") ?? {}, namespace, false));
-  return result({
-    records,
-    problems: [{ id: `replacing:${record.key}`, problem, holds: named.flatMap((each) => deletes.get(each) ?? NONE) }],
-  });
+  const named = pods
+    .flatMap((pod) => podReferences(objectAt(pod, "spec") ?? {}, namespace, false))
+    .flatMap((each) => deletes.get(each) ?? NONE);
+  if (!isTerminating(owner.object))
+    return result({
+      records: [untilReplaced(record)],
+      problems: [{ id: `replacing:${record.key}`, problem, holds: named }],
+    });
+  const tasks = record.kept || !showsCascade(owner.object) ? NONE : pods.map((pod) => stopping(pod, facts));
+  if (tasks.length === 0 || tasks.some(({ steps }) => failureOf(steps, facts.failures)?.code === "forbidden"))
+    return result({ notes: [{ ...problem, code: "finalize-skipped" }] });
+  const edges = named.flatMap((each) => tasks.flatMap((task) => edge(each, task, "hard")));
+  return result({ tasks, edges, records: [untilReplaced(record)] });
+}
+
+function stopping(pod: ApiObject, { view }: Facts): Task {
+  const address = addressOf(identityOf(pod), view.catalog.of(pod));
+  const reason = "the owner is being deleted, and no StatefulSet is there to take this pod with it";
+  const wait = waitStep(address, "gone", "what it names stays until it is gone", pod.metadata.uid);
+  const steps = isTerminating(pod) ? [wait] : [deleteStep(address, pod, reason, {}), wait];
+  return newTask("clean-up", address, right(steps), pod);
 }

@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { configMap, ref, statefulSet } from "../../support/manifests.js";
 import { claimTemplate, image, withPods } from "../../support/pods.js";
 import { recreating } from "../../support/situations.js";
-import { verdict } from "../../support/world.js";
+import { verdict, type World } from "../../support/world.js";
 
 const db = (spec: object = {}, container: object = {}) =>
   recreating(statefulSet("db", { container, spec: { ...claimTemplate("1Gi"), ...spec } }));
@@ -46,12 +46,21 @@ it("does not replace it while a partition keeps older pods", async () => {
   expect(verdict(await runFor(60, canary(0, "2", "other")))).toEqual(["converged"]);
 });
 
+async function crashAfterDelete(world: World, objects: any[]): Promise<void> {
+  let isDead = false;
+  await world.reconcile(objects, {}, (request) => {
+    if (isDead) return Promise.reject(new Error("crashed"));
+    isDead = request.method === "DELETE" && !request.path.includes("dryRun");
+    return world.backend.send(request);
+  });
+}
+
 it("reports the pods of one that leaves the spec in the middle of its replacement, and keeps what they name", async () => {
   const { world, cluster, runFor, pods, live } = await withPods();
   const [base, settings] = [configMap("base"), configMap("settings")];
   const reading = (serviceName: string) => db({ serviceName }, { envFrom: [{ configMapRef: { name: "settings" } }] });
   await runFor(15, [base, settings, reading("db")]);
-  await world.crash([base, settings, reading("other")], 2);
+  await crashAfterDelete(world, [base, settings, reading("other")]);
   expect([verdict(await runFor(60, [base])), pods().length, live(settings)?.kind]).toEqual([
     ["waiting", "still-needed db"],
     1,
@@ -77,3 +86,25 @@ it("assumes a stamp again for the pods that an orphan deletion has left", async 
   await runFor(60, at("2"));
   expect(uids(pods())).not.toEqual(before);
 });
+
+it.each([
+  ["Background", {}, 0],
+  ["Foreground", {}, 0],
+  ["Orphan", {}, 1],
+  ["Background", { "kubeplan/keep": "true" }, 1],
+] as const)(
+  "an owner's deletion (%s, %j) in the middle of a replacement leaves %i pods",
+  async (policy, annotations, left) => {
+    const { world, cluster, runFor, pods, live } = await withPods();
+    const at = (serviceName: string) => {
+      const set = db({ serviceName });
+      return [{ ...set, metadata: { ...set.metadata, annotations: { ...set.metadata.annotations, ...annotations } } }];
+    };
+    await runFor(15, at("db"));
+    await crashAfterDelete(world, at("other"));
+    expect(pods()).toHaveLength(1);
+    cluster.delete(world.owner, { propagationPolicy: policy });
+    if (live(world.owner)) await runFor(60, at("other"));
+    expect([live(world.owner), pods().length]).toEqual([undefined, left]);
+  },
+);

@@ -1,36 +1,35 @@
 // When running pods are up to date without a new stamp: as it begins with `assumeCurrent`, or is narrowed to fewer `keys`.
 import { applyEntry, entriesOf } from "../../../diff/managers.js";
 import { ASSUMED_PREFIX, DIGEST, shortHash, STAMPED_KEYS_PREFIX } from "../../../model/format.js";
-import { NONE, sorted, stringAt, valueAt, type Path } from "../../../model/json/json.js";
+import { equal, NONE, sorted, stringAt, valueAt, type Path } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { sortedBy } from "../../../model/order.js";
+import type { Records } from "../../../model/record-table.js";
 import { keyOf } from "../../../model/ref.js";
 import type { Binding } from "../../../model/step.js";
 import type { Member } from "../../input/member.js";
 import type { PlacedStamp } from "../../input/stamps.js";
+import { creates } from "../../tasks/task.js";
 import type { Facts } from "../facts.js";
 import { podsOf } from "../workloads.js";
 import { partOwned } from "./owned.js";
-import { changesContent } from "./stamp-content.js";
+import { changesContent, type Moment } from "./stamp-content.js";
 import { isStatefulSet } from "./stateful-sets.js";
 
 export type StampValue = Omit<Binding, "path">;
 
-interface Stamping {
+export interface Stamping {
   readonly stamp: PlacedStamp;
   readonly value: StampValue;
-  /** What the value would be with other `keys`. */
-  readonly valueWith: (keys: PlacedStamp["keys"]) => StampValue;
+  /** What the value would be with other `keys`, after this plan or before it. */
+  readonly valueWith: (keys: PlacedStamp["keys"], when: Moment) => StampValue;
 }
 
 /** The stamp in the workload's own annotations, while its places keep what they hold. Nothing if it goes to those places. */
 export function asAssumed(stamping: Stamping, workload: Member, facts: Facts): readonly Binding[] | undefined {
   const { stamp, value } = stamping;
-  const running = stamp.assumeCurrent || stamp.keys ? asRunning(workload, facts) : undefined;
-  const pods = running && stateOfPods(stamping, running, workload, facts);
-  const isAssumed =
-    pods === "current" || (pods === "unknown" && stamp.assumeCurrent && !hasChanged(stamp, workload, facts));
-  if (!isAssumed) return undefined;
+  const { running, verdict } = judgePods(stamping, workload, facts);
+  if (verdict !== "current") return undefined;
   const present = stamp.paths.flatMap((path) => {
     const text = stringAt(running, ...path);
     return text === undefined ? NONE : { path, parts: [text] };
@@ -38,9 +37,19 @@ export function asAssumed(stamping: Stamping, workload: Member, facts: Facts): r
   return [{ path: pathOfNote(ASSUMED_PREFIX, stamp), ...value }, ...present];
 }
 
-export function owesRestart(stamping: Stamping, workload: Member, facts: Facts): boolean {
-  const running = hasChanged(stamping.stamp, workload, facts) ? asRunning(workload, facts) : undefined;
-  return running !== undefined && stateOfPods(stamping, running, workload, facts) === "unknown";
+/**
+ * The verdict rests on the sources and the workload as they are now, and a pass may stop after it has changed a source or
+ * deleted the workload. So the owner keeps the verdict until the workload has been written.
+ */
+export function verdictToRecord(stamping: Stamping, workload: Member, facts: Facts): Records["assumed"] {
+  const { stamp, value } = stamping;
+  const isAtRisk =
+    creates(facts.writes.get(workload)) ||
+    stamp.sources.some((each) => facts.writes.has(each) || facts.deletes.has(each));
+  const isRecorded = recordedFor(stamp, workload, facts) !== undefined;
+  const verdict = isAtRisk || isRecorded ? judgePods(stamping, workload, facts).verdict : "stamped";
+  const text = verdict === "current" ? textOf(value) : verdict === "outdated" || isRecorded ? "" : undefined;
+  return text === undefined ? NONE : [[keyOf(workload), stamp.key, text]];
 }
 
 /** So that a later plan can tell an edit of `keys` from a change of the sources. */
@@ -53,9 +62,26 @@ export function pathOfNote(prefix: string, { key }: PlacedStamp): Path {
   return ["metadata", "annotations", prefix + shortHash(key).slice(0, 12)];
 }
 
-/** Whether this plan changes a source, or an earlier one has. */
-function hasChanged(stamp: PlacedStamp, workload: Member, facts: Facts): boolean {
-  return facts.owner.records.restartOwed.includes(keyOf(workload)) || changesContent(stamp, facts);
+function recordedFor({ key }: PlacedStamp, workload: Member, { owner }: Facts): string | undefined {
+  return owner.records.assumed.find(([each, name]) => each === keyOf(workload) && name === key)?.[2];
+}
+
+/** Nothing while it depends on what a later step returns. */
+function textOf({ parts }: StampValue): string | undefined {
+  return parts.every((part) => typeof part === "string") ? parts.join("") : undefined;
+}
+
+function judgePods(
+  stamping: Stamping,
+  workload: Member,
+  facts: Facts,
+): { readonly running?: ApiObject; readonly verdict: "stamped" | "current" | "outdated" } {
+  const { stamp } = stamping;
+  const running = stamp.assumeCurrent || stamp.keys ? asRunning(workload, facts) : undefined;
+  if (running === undefined) return { verdict: "stamped" };
+  const state = stateOfPods(stamping, running, workload, facts);
+  if (state !== "unknown") return { running, verdict: state };
+  return { running, verdict: stamp.assumeCurrent && !changesContent(stamp, facts) ? "current" : "outdated" };
 }
 
 /** The live workload, or for a StatefulSet that has gone and left its pods, as much of it as they show. */
@@ -74,19 +100,24 @@ function stateOfPods(
   { stamp, value, valueWith }: Stamping,
   running: ApiObject,
   workload: Member,
-  { manager }: Facts,
+  facts: Facts,
 ): "stamped" | "current" | "unknown" {
   const note = pathOfNote(ASSUMED_PREFIX, stamp);
   const wasAssumed = valueAt(running, note) !== undefined;
-  const isRunning = ({ parts }: StampValue): boolean =>
-    parts.every((part) => typeof part === "string") &&
-    (wasAssumed ? [note] : stamp.paths).every((path) => parts.join("") === valueAt(running, path));
+  const isRunning = (each: StampValue): boolean =>
+    (wasAssumed ? [note] : stamp.paths).every((path) => (textOf(each) ?? null) === valueAt(running, path));
   if (isRunning(value)) return wasAssumed ? "current" : "stamped";
+  const recorded = recordedFor(stamp, workload, facts);
+  if (recorded !== undefined) return recorded === textOf(value) ? "current" : "stamped";
   const before = stringAt(running, ...pathOfNote(STAMPED_KEYS_PREFIX, stamp))?.split(",");
+  const wereCurrent =
+    isRunning(valueWith(before, "after")) ||
+    (!equal(before, stamp.keys && sorted(stamp.keys)) &&
+      isRunning(valueWith(before, "before")) &&
+      !changesContent(stamp, facts));
   // A key that begins to count may have changed since the pods started.
-  if (isRunning(valueWith(before)))
-    return stamp.keys?.every((key) => before?.includes(key) ?? true) ? "current" : "unknown";
-  const ours = partOwned(running, [applyEntry(entriesOf(running), manager) ?? NONE].flat(), workload.type);
+  if (wereCurrent) return stamp.keys?.every((key) => before?.includes(key) ?? true) ? "current" : "unknown";
+  const ours = partOwned(running, [applyEntry(entriesOf(running), facts.manager) ?? NONE].flat(), workload.type);
   // Without our digest, those fields have only just been handed over from a retired manager.
   const hasBegun =
     running.metadata.annotations?.[DIGEST] !== undefined && valueAt(ours, stamp.paths[0] ?? NONE) !== undefined;

@@ -29,16 +29,18 @@ import {
 } from "../../../model/json/json.js";
 import { isSecret, isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
+import type { Records } from "../../../model/record-table.js";
 import { keyOf } from "../../../model/ref.js";
 import { formsOf, matcherOf } from "../../derive/search.js";
 import { holdsData } from "../../input/choices.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { marksOnPods } from "../../input/inherited.js";
+import { isKept } from "../../input/keep.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { isOnRecord } from "../../input/owner.js";
 import { holdsPlainData } from "../../input/stamps.js";
 import { listed } from "../../tasks/problems.js";
-import { remember } from "../../tasks/recording.js";
+import type { RecordChange } from "../../tasks/recording.js";
 import { result, type Result } from "../../tasks/result.js";
 import type { Facts } from "../facts.js";
 import { podsOf, selectorOf } from "../workloads.js";
@@ -114,21 +116,20 @@ export function whileReplacing(member: Member, { values, stamps, order }: Carrie
   ) ?? {
     spec: { replicas },
   };
-  return result({
-    records: [
-      remember({
-        replacing: [
-          {
-            key: keyOf(member),
-            values: recorded,
-            stamps,
-            ...(pods && { pods }),
-            ...(order && recorded === values && { order }),
-          },
-        ],
-      }),
-    ],
-  });
+  const record = {
+    key: keyOf(member),
+    values: recorded,
+    stamps,
+    ...(pods && { pods }),
+    ...(pods && isKept(member, member.manifest, member.stored, input) && { kept: true }),
+    ...(order && recorded === values && { order }),
+  };
+  return result({ records: [untilReplaced(record)] });
+}
+
+/** Meanwhile a StatefulSet's pods have no owner, so garbage collection would not take them. */
+export function untilReplaced(record: Records["replacing"][number]): RecordChange {
+  return { throughout: { replacing: [record] }, finalizer: record.pods && !record.kept ? "throughout" : undefined };
 }
 
 /** Between the delete and the create, keys that the owner cannot record would be stored nowhere. */

@@ -22,6 +22,9 @@ import { partOwned } from "./owned.js";
 
 export const ABSENT = "absent";
 
+/** Before this plan has run, or after. */
+export type Moment = "before" | "after";
+
 /** The last hash of each list of sources, for the length of one plan, since many workloads may share a large source. */
 const wholeHashes = cachedByObject(
   (_: View) => new Map<string, { readonly objects: readonly unknown[]; readonly hash: string }>(),
@@ -35,8 +38,13 @@ export function liveSource(source: Source, input: Facts): ApiObject | undefined 
  * Of a create-only source, only the fields that some manager set count, because what the server fills in cannot be known
  * before the create. A stamp over all of its content is stored format too, and stays for as long as it is true.
  */
-export function contentStamp({ sources, paths, keys }: PlacedStamp, workload: Member, input: Facts): string {
-  const objects = sources.map((source) => afterPlan(source, input));
+export function contentStamp(
+  { sources, paths, keys }: PlacedStamp,
+  workload: Member,
+  input: Facts,
+  when: Moment,
+): string {
+  const objects = sources.map((source) => (when === "before" ? beforePlan : afterPlan)(source, input));
   // Salted with the set and the sources' names, so that equal Secrets elsewhere do not show as equal.
   const hashOf = (part: (object: ApiObject, source: Source) => ApiObject): string => {
     const contents = sources.map((source, index) => {
@@ -64,6 +72,13 @@ export function contentStamp({ sources, paths, keys }: PlacedStamp, workload: Me
     const stamped = (input.stampsOf(member) ?? []).flatMap((stamp) => stamp.paths.map((path) => [path, ""] as const));
     return withValues(partOwned(object, entries, member.type), stamped);
   });
+}
+
+/** What we had put into a source that this plan updates. */
+function beforePlan(source: Source, input: Facts): ApiObject | undefined {
+  const live = holdsPlainData(source) ? input.writes.get(source)?.live : undefined;
+  const ours = live && applyEntry(entriesOf(live), input.manager);
+  return live && ours ? partOwned(live, [ours], input.view.catalog.of(live)) : afterPlan(source, input);
 }
 
 /** What the source will hold, as far as we decide that. */

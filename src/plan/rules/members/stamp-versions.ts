@@ -70,7 +70,7 @@ function versionsOf(stamp: PlacedStamp, workload: Member, facts: Facts): StampVa
     versions.push(`${keyOf(source)} ${source.apiVersion} ${uid} ${resourceVersion}`);
   }
   const members = sources.filter((source) => !outside.includes(source));
-  const content = contentStamp({ ...stamp, sources: members }, workload, facts);
+  const content = contentStamp({ ...stamp, sources: members }, workload, facts, "after");
   return withUids(
     shortHash(canonical([content, versions, keys ?? null, paths, assumeCurrent ?? false])),
     members,

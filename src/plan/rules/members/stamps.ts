@@ -5,7 +5,6 @@ import { pipe } from "fp-ts/lib/function.js";
 import { NONE, valueAt } from "../../../model/json/json.js";
 import { isSecret } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
-import { keyOf } from "../../../model/ref.js";
 import type { Binding } from "../../../model/step.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { saltsAmong, type PlacedStamp, type Source } from "../../input/stamps.js";
@@ -13,9 +12,9 @@ import { unknownProblem } from "../../tasks/problems.js";
 import { remember } from "../../tasks/recording.js";
 import { result } from "../../tasks/result.js";
 import type { Facts, MemberRule } from "../facts.js";
-import { asAssumed, keysNote, owesRestart, type StampValue } from "./assumed-stamps.js";
+import { asAssumed, keysNote, verdictToRecord, type Stamping, type StampValue } from "./assumed-stamps.js";
 import { carriedOnRecord } from "./carried.js";
-import { ABSENT, contentStamp, liveSource } from "./stamp-content.js";
+import { ABSENT, contentStamp, liveSource, type Moment } from "./stamp-content.js";
 import { withUids } from "./stamp-salt.js";
 import { asLastStamped, versionsNote } from "./stamp-versions.js";
 
@@ -34,34 +33,34 @@ export function stampValues(member: Member, input: Facts, form?: "unsalted"): St
       .map((source) => input.view.find(source, source.apiVersion))
       .find((seen) => seen.state === "unknown");
     if (unknown !== undefined) return E.left(unknownProblem(targetOf(member), unknown));
-    const value = valueOf(stamp, member, input, form);
-    const valueWith = (keys: PlacedStamp["keys"]): StampValue => valueOf({ ...stamp, keys }, member, input);
-    const assumed = form === undefined ? asAssumed({ stamp, value, valueWith }, member, input) : undefined;
-    const values = [...(assumed ?? stamp.paths.map((path) => ({ path, ...value }))), ...keysNote(stamp)];
+    const stamping = stampingOf(stamp, member, input, form);
+    const assumed = form === undefined ? asAssumed(stamping, member, input) : undefined;
+    const values = [...(assumed ?? stamp.paths.map((path) => ({ path, ...stamping.value }))), ...keysNote(stamp)];
     return E.right(form === undefined ? [...values, ...versionsNote(stamp, values, member, input)] : values);
   };
   return pipe(placed, E.traverseArray(valuesOf), E.map(RA.flatten));
 }
 
-function valueOf(stamp: PlacedStamp, workload: Member, input: Facts, form?: "unsalted"): StampValue {
-  return stamp.value === "content"
-    ? salted(contentStamp(stamp, workload, input), form ? NONE : stamp.sources, stamp, workload, input)
-    : { parts: stamp.sources.flatMap((source) => [".", versionAfterPlan(source, input)]).slice(1) };
+function stampingOf(stamp: PlacedStamp, workload: Member, input: Facts, form?: "unsalted"): Stamping {
+  const valueWith = (keys: PlacedStamp["keys"], when: Moment): StampValue =>
+    stamp.value === "content"
+      ? salted(
+          contentStamp({ ...stamp, keys }, workload, input, when),
+          form ? NONE : stamp.sources,
+          stamp,
+          workload,
+          input,
+        )
+      : { parts: stamp.sources.flatMap((source) => [".", versionAfterPlan(source, input)]).slice(1) };
+  return { stamp, value: valueWith(stamp.keys, "after"), valueWith };
 }
 
-/**
- * Where `assumeCurrent` would spare the pods, a plan that changes a source restarts them all the same. That is recorded
- * first, because a pass may stop between the source and the workload.
- */
-export const owedRestarts: MemberRule = (member, facts) => {
-  const isOwed = (stamp: PlacedStamp): boolean => {
-    const valueWith = (keys: PlacedStamp["keys"]): StampValue => valueOf({ ...stamp, keys }, member, facts);
-    return (
-      stamp.assumeCurrent === true && owesRestart({ stamp, value: valueWith(stamp.keys), valueWith }, member, facts)
-    );
-  };
+export const assumedStamps: MemberRule = (member, facts) => {
   const placed = facts.desired.stamps !== undefined && facts.writes.has(member) ? facts.stampsOf(member) : undefined;
-  return placed?.some(isOwed) ? result({ records: [remember({ restartOwed: [keyOf(member)] })] }) : result();
+  const assumed = (placed ?? NONE)
+    .filter(({ assumeCurrent, keys }) => assumeCurrent || keys)
+    .flatMap((stamp) => verdictToRecord(stampingOf(stamp, member, facts), member, facts));
+  return assumed.length === 0 ? result() : result({ records: [remember({ assumed })] });
 };
 
 /**
