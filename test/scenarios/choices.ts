@@ -137,7 +137,7 @@ export function choices(scenario: Scenario): void {
 
   for (const keys of [undefined, ["a", "b"]])
     scenario(
-      `a key that changes as it stops counting restarts nothing, wherever the pass stops (${keys})`,
+      `a key that changes as it stops counting restarts nothing, wherever the pass stops (${keys?.join() ?? "all"})`,
       async (world) => {
         for (let writes = 0, more = true; more; writes++) {
           await world.converge(stamped(secret("config", { a: "1", b: "1" }), { keys }));
