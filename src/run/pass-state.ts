@@ -61,7 +61,7 @@ export class PassState {
     this.#options = options;
     this.#preparation = preparation;
     const known = options.snapshot === undefined ? nothingKnown() : knowledgeOf(options.snapshot);
-    this.#knowledge = makesDryRuns ? { ...known, dryRuns: new Map() } : known;
+    this.#knowledge = { ...known, isInPass: true, ...(makesDryRuns && { dryRuns: new Map() }) };
   }
 
   get learnt(): Learnt {

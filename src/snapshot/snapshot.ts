@@ -37,6 +37,8 @@ export interface Knowledge {
   readonly verbatim: boolean;
   /** By `dryRunKey`. Only `reconcile` has any. */
   readonly dryRuns?: ReadonlyMap<string, DryRunAnswer>;
+  /** Set in a pass, which can also make the reads that no watch is to follow. */
+  readonly isInPass?: true;
   /** Objects in another API version than `store` has them in, by `versionKey`. Only `reconcile` has any. */
   readonly otherVersions?: ReadonlyMap<string, ApiObject>;
   /** The last resourceVersion that `applyPlan` made up, so that it never uses one twice. */

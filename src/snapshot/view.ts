@@ -66,6 +66,16 @@ export class View {
     return new View(this.#knowledge, this.#definitions, this.#recorder);
   }
 
+  /** For questions that are worth one read and no watch. Outside a pass, they lead to no read either. */
+  once<T>(ask: (view: View) => T): T {
+    this.#recorder?.unrepeatable();
+    if (!this.#knowledge.isInPass) return ask(this.aside());
+    const asked = this.#questions.length;
+    const answer = ask(this);
+    this.#questions.length = asked;
+    return answer;
+  }
+
   /** The reads that would answer the questions so far. */
   get unanswered(): Read[] {
     this.#recorder?.unrepeatable();

@@ -15,7 +15,7 @@ export const CONTROLLER_REVISION = { group: "apps", kind: "ControllerRevision" }
 export function restartsOfOrphans(task: WriteTask, facts: Facts): Restarts | undefined {
   const { member, target } = task;
   if (!isStatefulSet(member)) return undefined;
-  const { pods } = podsOf(member.manifest, member.namespace, facts.view);
+  const { pods } = facts.view.once((view) => podsOf(member.manifest, member.namespace, view));
   const set = pods.length === 0 ? undefined : task.expected?.();
   if (set === undefined) return undefined;
   const [start, replicas] = [numberAt(set, "spec", "ordinals", "start") ?? 0, numberAt(set, "spec", "replicas") ?? 1];
@@ -53,7 +53,9 @@ function changesSince(
   { member }: WriteTask,
   { view }: Facts,
 ): readonly string[] {
-  const seen = name ? view.find({ ...CONTROLLER_REVISION, namespace: member.namespace, name }, "apps/v1") : undefined;
+  const seen = name
+    ? view.once((once) => once.find({ ...CONTROLLER_REVISION, namespace: member.namespace, name }, "apps/v1"))
+    : undefined;
   const recorded = seen?.state === "present" ? objectAt(seen.object, "data", "spec", "template") : undefined;
   if (recorded === undefined) return ["spec.template"];
   // Older servers write a null creationTimestamp into each template.

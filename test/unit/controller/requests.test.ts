@@ -1,7 +1,9 @@
 // What a controller sends for each owner, where bench/controller has the figures.
 import { describe, expect, it } from "vitest";
+import { watchesFor } from "kubeplan";
 import { reconcile } from "kubeplan/run";
-import { configMap, deployment, ref, secret } from "../../support/manifests.js";
+import { configMap, deployment, ref, secret, statefulSet } from "../../support/manifests.js";
+import { rightOf } from "../../support/planning.js";
 import { app, plain, setUp } from "./support.js";
 
 it("writes a status that is only reworded at most every ten seconds, and any other at once", async () => {
@@ -33,6 +35,21 @@ it("writes a status that is only reworded at most every ten seconds, and any oth
   expect(seen()).toEqual([2, expect.stringContaining("4 of 9")]);
   await report(9);
   expect(seen()).toEqual([3, "everything is in place and ready"]);
+});
+
+it("watches no pods for a StatefulSet that is yet to be created", async () => {
+  const { cluster, clock, start } = setUp({ fate: () => "stalls" });
+  const annotations = { "config.kubernetes.io/depends-on": "apps/Deployment/first" };
+  const objects = [deployment("first"), statefulSet("db", { metadata: { annotations }, spec: { replicas: 1 } })];
+  const render = (owner: any) => ({ ...plain(owner), objects });
+  const kinds = rightOf(watchesFor(render(cluster.apply(app("a"))))).map(({ kind }) => kind);
+  const { open } = await start({ render, maxRestarting: 1 });
+  await clock.advance(10_000);
+  expect([cluster.get(statefulSet("db")), kinds.includes("Pod"), open().join()]).toEqual([
+    undefined,
+    false,
+    expect.not.stringContaining("pods"),
+  ]);
 });
 
 describe.each([{}, { assumeCurrent: true }, { keys: ["password", "value"] }])(
