@@ -16,7 +16,8 @@ import { inputError, ThrownInputError, type Warn } from "./errors.js";
 import type { PlanFlags } from "./flags.js";
 import { desiredFrom, objectsFrom, type Located } from "./input.js";
 import { locate, locateProblems, withFlags } from "./locate.js";
-import { readDocuments } from "./read/files.js";
+import { refuseOverwrite } from "./overwrite.js";
+import { filesOf, readDocuments } from "./read/files.js";
 import { saveSnapshot } from "./save-snapshot.js";
 import { EXIT, type ExitCode, type Terminal } from "./terminal.js";
 
@@ -45,6 +46,7 @@ export async function planCommand(files: readonly string[], flags: PlanFlags, te
   if (isLeft(result)) return refuse(result.left, desired, live, terminal);
   for (const warning of unseenKinds(objectsOf(state.right), result.right.owner)) warn(warning);
   if (flags.saveSnapshot !== undefined) {
+    await refuseOverwrite("--save-snapshot", flags.saveSnapshot, await filesOf(files, recursive));
     await saveSnapshot(flags.saveSnapshot, objectsOf(applyPlan(state.right, result.right, { now })));
   }
   return show(result.right, desired, flags, terminal);

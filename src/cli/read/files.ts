@@ -30,7 +30,13 @@ export async function readDocuments(paths: readonly string[], options: ReadOptio
   return documents.flat();
 }
 
-async function filesAt(path: string, options: ReadOptions): Promise<string[]> {
+/** The files that `readDocuments` reads. */
+export async function filesOf(paths: readonly string[], recursive: boolean): Promise<string[]> {
+  const named = paths.filter((path) => path !== "-");
+  return (await Promise.all(named.map((path) => filesAt(path, { recursive, warn: () => {} })))).flat();
+}
+
+async function filesAt(path: string, options: Omit<ReadOptions, "stdin">): Promise<string[]> {
   if (/^https?:\/\//.test(path)) {
     throw new ThrownInputError("kubeplan does not fetch URLs", 'Download the file, or pipe it to "-".', { file: path });
   }
@@ -46,7 +52,7 @@ async function filesAt(path: string, options: ReadOptions): Promise<string[]> {
 }
 
 /** Links to files are read. Links to folders are not followed, so there can be no loop. */
-async function manifestsIn(folder: string, options: ReadOptions): Promise<string[]> {
+async function manifestsIn(folder: string, options: Omit<ReadOptions, "stdin">): Promise<string[]> {
   const entries = await readdir(folder, { withFileTypes: true });
   const files: string[][] = [];
   for (const entry of entries.toSorted((left, right) => compareText(left.name, right.name))) {

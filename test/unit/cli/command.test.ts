@@ -168,6 +168,7 @@ test("JSON output cannot command a terminal, and still parses to the same text",
 
 describe("trouble exits with 2 and prints no plan", () => {
   const owned = (...rest: string[]): string[] => ["plan", "-", "--owner", "shop", ...rest];
+  const mine = file("mine.yaml", configMap("b"));
   const nameless = "apiVersion: v1\nkind: ConfigMap\nmetadata: {}\n";
 
   test.each<[string, string[], string, string]>([
@@ -184,6 +185,7 @@ describe("trouble exits with 2 and prints no plan", () => {
     ["a folder without manifests", owned(dirname(file("bare/a.txt", ""))), "", "holds no .yaml"],
     ["standard input twice", owned("--snapshot", "-"), "", "only once"],
     ["nowhere to save", owned("--save-snapshot", join(folder, "no/a.json")), configMap("a"), "no/a.json"],
+    ["saving over a manifest", owned(mine, "--save-snapshot", mine), configMap("a"), "would overwrite"],
     ["a bad manifest", owned(), `${configMap("a")}---\n${nameless}`, "<stdin>:8: ConfigMap: metadata.name"],
     ["a conflict", owned(file("b.yaml", `\n${configMap("a", "2")}`)), configMap("a"), "<stdin>:1 and b.yaml:2"],
     ["a bad object in a Desired", ["plan", "-"], `${DESIRED}  - {kind: Pod}\n`, "<stdin>:5"],
