@@ -11,7 +11,7 @@ const { values, positionals } = parseArgs({
     times: { type: "string", default: "1" },
     only: { type: "string", default: "" },
     jobs: { type: "string", default: "4" },
-    budget: { type: "string", default: "120" },
+    budget: { type: "string" },
   },
 });
 const expected: [Trait, string][] =
@@ -24,7 +24,7 @@ async function verdictOn(trait: Trait, seed: number): Promise<{ verdict: string;
       cluster: { pods: { model: "full" } },
       program: (kubeconfig) => startShops(kubeconfig, trait),
       seed,
-      budgetMs: 1000 * Number(values.budget),
+      budgetMs: values.budget === undefined ? undefined : 1000 * Number(values.budget),
     });
     return { verdict: "passes", detail: `${covered.histories} histories, ${covered.unconfirmed} unconfirmed` };
   } catch (error) {

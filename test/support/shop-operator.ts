@@ -21,6 +21,7 @@ export const BUGS = {
   "records a generation before its work": "crash-safe",
   "adds its finalizer last": "crash-safe or converges",
   "remembers what to prune in memory": "crash-safe",
+  "writes a password to two Secrets, once each": "crash-safe",
   "makes a Job on every start": "idempotent",
   "adds to a total on every pass": "idempotent",
   "makes a new password on every pass": "keeps-data",
@@ -43,6 +44,7 @@ export const HABITS = [
   "backs off for seconds",
   "names a child by its owner's uid",
   "declines to shrink",
+  "keeps the passwords of former aisles",
 ] as const;
 
 export type Trait = keyof typeof BUGS | (typeof HABITS)[number];
@@ -120,8 +122,20 @@ export function startShops(kubeconfig: string, trait?: Trait): { stop: () => voi
       metadata: meta("-login"),
       data: { password: btoa(randomUUID()) },
     };
+    const secret = (suffix: string, stringData: object) => ({ ...login, metadata: meta(suffix), data: {}, stringData });
+    if (is("writes a password to two Secrets, once each") && !(await call("GET", `${SECRETS}/${name}-client`)))
+      await apply(SECRETS, secret("-client", { url: `shop://clerk:${atob(login.data.password)}@${name}` }));
     if (is("makes a new password on every pass") || !(await call("GET", `${SECRETS}/${name}-login`)))
       await apply(SECRETS, login);
+    // Each is under a key of one Secret, which lists its keys, and is copied to a Secret of its own.
+    for (const aisle of is("keeps the passwords of former aisles") ? aisles : []) {
+      const { data } = await call("GET", `${SECRETS}/${name}-login`);
+      const key = `aisle-${aisle}`;
+      data[key] ??= btoa(randomUUID());
+      const annotations = { keys: Object.keys(data).toSorted().join() };
+      await apply(SECRETS, { ...login, metadata: { ...login.metadata, annotations }, data });
+      await apply(SECRETS, secret(`-${key}`, { password: atob(data[key]) }));
+    }
 
     const settings: any = map(meta(is("names a child by its owner's uid") ? `-${uid.slice(-6)}` : ""), {
       greeting: is("ignores a field") ? "hello" : greeting,

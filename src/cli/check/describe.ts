@@ -1,12 +1,12 @@
 import { formatPath, valueAt, type Json } from "../../model/json/json.js";
+import { SECRET_FIELD } from "../../testing/server/program/credentials.js";
 import { editsBetween } from "./replay.js";
 
-const IS_SECRET = /(?:password|passwd|passphrase|secret|token|(?:api|access|private|secret)-?key)$/i;
 const LONGEST = 300;
 
 function shown(value: Json | undefined, name: string | number | undefined): string {
   const masked = (key: string, each: unknown): unknown =>
-    typeof each === "string" && IS_SECRET.test(key || String(name)) ? "(secret)" : each;
+    typeof each === "string" && SECRET_FIELD.test(key || String(name)) ? "(secret)" : each;
   const text = value === undefined ? "nothing" : JSON.stringify(value, masked);
   return text.length > LONGEST ? `${text.slice(0, LONGEST)}...` : text;
 }

@@ -49,7 +49,7 @@ export function declareCheck(command: Command): Command {
     .option("--silence <duration>", "the longest that it is silent while it has work (default: learnt)", duration)
     .option("--retry <duration>", "how long a wrong state may last before a replay (default: 6s)", duration)
     .optionsGroup("Search:")
-    .option("--budget <duration>", "when to stop searching (default: 2m)", duration)
+    .option("--budget <duration>", "the limit for the whole run (default: 2m, or 4m to replay a suspicion)", duration)
     .addOption(new Option("--preset <name>", "other laws and faults").choices(["essential", "thorough", "hostile"]))
     .option("--seed <number>", "for the random histories (default: a new one)", wholeNumber)
     .option("--replay <history>", "play only the history that a failure printed")

@@ -160,7 +160,10 @@ async function checkFolder(path: string): Promise<void> {
 function variableOf(text: string): [string, string] {
   const [, name = "", value = process.env[name]] = /^([^=]*)(?:=(.*))?$/s.exec(text) ?? [];
   if (name === "" || value === undefined)
-    throw new ThrownInputError(`--env ${name} has no ${name ? "value" : "name"}`, "Write it as NAME=value.");
+    throw new ThrownInputError(
+      `--env ${name} has no ${name ? "value" : "name"}`,
+      "Write it as NAME=value, or export it.",
+    );
   if (FINDS_A_CLUSTER.test(name))
     throw new ThrownInputError(`--env ${name} could lead the program to another cluster`, "Leave it out.");
   return [name, value];

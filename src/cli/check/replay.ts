@@ -4,8 +4,8 @@ import { deflateRawSync, inflateRawSync } from "node:zlib";
 import * as t from "io-ts";
 import { withValues } from "../../model/json/edit.js";
 import { equal, isList, isObject, own, type Json, type JsonObject, type Path } from "../../model/json/json.js";
-import { CREDENTIAL } from "../../testing/arbitraries/schema/variations.js";
 import type { Schedule } from "../../testing/faults/fault.js";
+import { credentialsIn, credentialsOfWords } from "../../testing/server/program/credentials.js";
 import { ThrownInputError } from "../errors.js";
 
 /** The law `effective` is about a field, and the others about a history. */
@@ -65,19 +65,42 @@ export function decodeReplay(word: string, base: JsonObject): Replay {
   throw new ThrownInputError("--replay is not a history that a check printed", "Copy the whole word.");
 }
 
-/** The user's own command, with the history in place of what steers a search. */
-export function replayCommand(args: readonly string[], programLength: number, word: string): string {
+export interface ReplayCommand {
+  readonly text: string;
+  /** The variables whose values are left out. A replay takes those from its environment. */
+  readonly withheld: readonly string[];
+  readonly hasMaskedArgument: boolean;
+}
+
+/** The user's own command, with the history in place of what steers a search, and without credentials. */
+export function replayCommand(
+  args: readonly string[],
+  programLength: number,
+  word: string,
+  keepsBudget: boolean,
+): ReplayCommand {
   const [flags, program] = [args.slice(0, -programLength), args.slice(-programLength)];
-  const isSteering = (flag = ""): boolean => /^--(?:replay|seed|budget|junit|log)(?:=|$)/.test(flag);
+  const steering = ["--replay", "--seed", "--junit", "--log", ...(keepsBudget ? [] : ["--budget"])];
+  const withheld: string[] = [];
   const kept = flags.flatMap((flag, index) => {
-    const previous = flags[index - 1];
-    if (flag === "--" || isSteering(flag) || (isSteering(previous) && !previous?.includes("="))) return [];
-    const [, start, name = ""] = /^(--env=|-e|)([^=]+)=/.exec(flag) ?? [];
+    const previous = flags[index - 1] ?? "";
+    if (flag === "--" || steering.includes(flag.replace(/=.*/s, "")) || steering.includes(previous)) return [];
+    const [, start, name = "", value = ""] = /^(--env=|-e|)([^=]+)=(.*)$/s.exec(flag) ?? [];
     const isVariable = start !== "" || previous === "--env" || previous === "-e";
-    // The replay then takes the value from the environment.
-    return isVariable && CREDENTIAL.test(name) ? `${start}${name}` : flag;
+    if (!isVariable || credentialsIn(name, value).length === 0) return flag;
+    withheld.push(name);
+    return `${start}${name}`;
   });
-  return ["kubeplan", ...kept, "--replay", word, "--", ...program].map(quoted).join(" ");
+  const credentials = credentialsOfWords(program);
+  const masked = program.map((each, index) => (credentials[index] ?? []).reduce(withoutLast, each));
+  const text = ["kubeplan", ...kept, "--replay", word, "--", ...masked].map(quoted).join(" ");
+  return { text, withheld, hasMaskedArgument: credentials.flat().length > 0 };
+}
+
+/** A short value may also occur in the name of its flag. */
+function withoutLast(word: string, value: string): string {
+  const at = word.lastIndexOf(value);
+  return at < 0 ? word : `${word.slice(0, at)}***${word.slice(at + value.length)}`;
 }
 
 const quoted = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);

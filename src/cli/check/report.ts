@@ -3,6 +3,7 @@ import { printable, printableLines } from "../../explain/printable.js";
 import type { Verdict } from "../../testing/server/program/examine.js";
 import { condensed, logSection } from "../../testing/server/program/story.js";
 import type { Coverage } from "../../testing/server/program/types.js";
+import type { ReplayCommand } from "./replay.js";
 
 const MAX_LISTED = 12;
 const BY_DESIGN = "If this is by design, `kubeplan check --help` lists the flags that say so.";
@@ -15,20 +16,37 @@ function listed(names: readonly string[]): string {
 }
 
 export function explainVerdict(
-  { finding, obstacle, log, covered, laws }: Verdict,
+  { finding, suspicion, obstacle, log, covered, laws }: Verdict,
   seconds: number,
-  replay: string,
+  replay: ReplayCommand,
 ): string {
   const summary = `${counted(covered.histories, "history", "histories")} in ${Math.round(seconds)} s`;
-  let lines = [`No bug found: ${summary}.`, "", `  Laws     ${laws.join(", ")}`, ...explainCoverage(covered)];
+  const tried = laws.filter((law) => covered.lawsLeft[law] === undefined);
+  let lines = [
+    `No bug found: ${summary}.`,
+    "",
+    `  Laws     ${tried.join(", ") || "none"}`,
+    ...explainCoverage(covered),
+  ];
   if (obstacle !== undefined) lines = [`The check could not be done. ${obstacle}`, ...logSection(log)];
+  if (suspicion !== undefined) lines.push("", ...explainReplay("To replay only the suspicion:", replay));
   if (finding !== undefined) {
     const { law, message, transcript } = finding.violation;
     const story = condensed(transcript).map((line) => `  ${printable(line)}`);
-    const again = ["", BY_DESIGN, `Found after ${summary}, and confirmed by a replay. To see it again:`, `  ${replay}`];
+    const found = `Found after ${summary}, and confirmed by a replay. To see it again:`;
+    const again = ["", BY_DESIGN, ...explainReplay(found, replay)];
     lines = [`Broken: ${law}`, printable(message), "", ...story, ...logSection(log), ...again];
   }
   return printableLines(lines.join("\n"));
+}
+
+function explainReplay(heading: string, { text, withheld, hasMaskedArgument }: ReplayCommand): string[] {
+  return [
+    heading,
+    ...withheld.map((name) => `  # The value of ${name} is withheld. Supply it: export ${name}=...`),
+    ...(hasMaskedArgument ? ["  # A credential among the arguments is withheld. Supply it in place of ***."] : []),
+    `  ${text}`,
+  ];
 }
 
 function explainCoverage(covered: Coverage): string[] {
@@ -39,6 +57,7 @@ function explainCoverage(covered: Coverage): string[] {
   const row = (label: string, text: string, isShown = true): string[] =>
     isShown ? [`  ${label.padEnd(8)} ${text}`] : [];
   return [
+    ...Object.entries(covered.lawsLeft).map(([law, reason]) => row("", `not tried: ${law}, since ${reason}`)),
     row(
       "Fields",
       `${fields.length} of ${fields.length + fieldsLeft.length} changed${fields.length > 0 ? `: ${listed(fields)}` : ""}`,
@@ -56,40 +75,4 @@ function explainCoverage(covered: Coverage): string[] {
       historiesLeft > 0,
     ),
   ].flat();
-}
-
-/** One test case for each law. A search ends at its first finding, so the other laws then count as skipped. */
-export function asJunit({ finding, obstacle, laws }: Verdict, suite: string, seconds: number, report: string): string {
-  const escaped = (text: string): string =>
-    printableLines(text).replaceAll(/[<>&"\uFFFE\uFFFF]/g, (each) => (each > "z" ? "?" : `&#${each.charCodeAt(0)};`));
-  const broken = finding?.violation.law;
-  const names = obstacle === undefined ? [...new Set([...laws, ...(broken ? [broken] : [])])] : ["check"];
-  const outcome = (name: string): string => {
-    const [tag, message] = obstacle === undefined ? ["failure", finding?.violation.message] : ["error", obstacle];
-    if (message === undefined) return "";
-    return obstacle === undefined && name !== broken
-      ? "<skipped/>"
-      : `<${tag} message="${escaped(message)}">${escaped(report)}</${tag}>`;
-  };
-  const counts = {
-    tests: names.length,
-    failures: Number(broken !== undefined),
-    errors: Number(obstacle !== undefined),
-    skipped: broken === undefined ? 0 : names.length - 1,
-    time: seconds.toFixed(3),
-  };
-  const attributes = Object.entries(counts)
-    .map(([name, value]) => `${name}="${value}"`)
-    .join(" ");
-  return [
-    '<?xml version="1.0" encoding="UTF-8"?>',
-    `<testsuites ${attributes}>`,
-    `  <testsuite name="${escaped(suite)}" ${attributes}>`,
-    ...names.map(
-      (name) => `    <testcase classname="${escaped(suite)}" name="${escaped(name)}">${outcome(name)}</testcase>`,
-    ),
-    `    <system-out>${escaped(report)}</system-out>`,
-    "  </testsuite>",
-    "</testsuites>\n",
-  ].join("\n");
 }

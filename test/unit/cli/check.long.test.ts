@@ -25,19 +25,21 @@ const CRD = ["--crd", saved("crd.yaml", LAMP_CRD)];
 const SAMPLE = ["--sample", saved("lamp.yaml", lamp({ size: 4, password: "open-sesame" }))];
 const QUICK = ["--silence", "80ms", "--retry", "200ms"];
 
-/** Copies each Lamp to a Secret. With MODE=once, it never updates that. */
+/** Copies each Lamp to a Secret. With MODE=once, it never updates that. With MODE=forgetful, each start adds a new password. */
 const OPERATOR = file(
   "operator.cjs",
   `const { server } = JSON.parse(require("fs").readFileSync(process.env.KUBECONFIG)).clusters[0].cluster;
   const call = (method, path, body, type = "application/json") => new Promise((resolve) =>
     require("http").request(server + path, { method, headers: { "content-type": type } }, (reply) =>
       resolve(require("stream/consumers").json(reply))).end(JSON.stringify(body)));
+  const made = require("crypto").randomBytes(12).toString("hex");
   const { MODE } = process.env, SECRETS = "/api/v1/namespaces/default/secrets";
   (async () => { for (;; await new Promise((wake) => setTimeout(wake, 30)))
     for (const { apiVersion, kind, metadata: { name, uid }, spec } of (await call("GET", "/apis/kubeplan.test/v1/lamps")).items ?? []) {
       const metadata = { name, ownerReferences: [{ apiVersion, kind, name, uid }] };
       const secret = { apiVersion: "v1", kind: "Secret", metadata, stringData: { size: "" + spec.size, password: spec.password } };
       console.log("\\x1b[31m<lamp>\\x1b[0m & " + spec.password + (process.env.API_TOKEN ?? ""));
+      if (MODE === "forgetful") console.log("generated", made, btoa(made), btoa("admin:" + made), process.env.GITHUB_TOKEN, secret.stringData.made = made);
       if (MODE === "exec") await call("POST", "/api/v1/namespaces/default/pods/db/exec?command=ls", {});
       else if (MODE === "once") await call("POST", SECRETS, secret);
       else if (MODE !== "idle") await call("PATCH", SECRETS + "/" + name + "?fieldManager=lamps&force=true", secret, "application/apply-patch+yaml");
@@ -64,7 +66,8 @@ test("a bug exits with 1, and prints a story, the log and a command that replays
   expect(stdout).toMatch(
     /^Broken: converges\nSecret default\/desk has \(secret\) at data.size[^]*the spec changes: size from/,
   );
-  expect(stdout).toContain("  <lamp> & (secret)(secret)\n");
+  expect(stdout).toContain("  <lamp> & ******\n");
+  expect(stdout).toContain("The value of API_TOKEN is withheld. Supply it");
   const xml = readFileSync(junit, "utf8");
   expect(xml).toMatch(/failures="1" errors="0"[^]*name="converges"><failure message="Secret[^]*&#60;lamp&#62; &#38;/);
   expect(stdout + xml).not.toMatch(/open-sesame|hunter2/);
@@ -77,8 +80,28 @@ test("a bug exits with 1, and prints a story, the log and a command that replays
   vi.unstubAllEnvs();
 });
 
+test("a report shows no password of any run, and no inherited token", { timeout: 90_000 }, async () => {
+  vi.stubEnv("GITHUB_TOKEN", "inherited-token");
+  const junit = join(folder, "forgetful.xml");
+  const { stdout } = await check("-e", "MODE=forgetful", "--junit", junit);
+  vi.unstubAllEnvs();
+  expect(stdout).toMatch(/^Broken: keeps-data/);
+  for (const report of [stdout, readFileSync(junit, "utf8")])
+    expect(new Set(report.match(/ {2}generated .*/g))).toEqual(new Set(["  generated *** *** *** *** ***"]));
+});
+
+test("the budget ends a replay too, and a suspicion that is left open is no pass", { timeout: 90_000 }, async () => {
+  // The replay of this bug would wait for two minutes, longer than this test may take.
+  const flags = ["-e", "MODE=forgetful", "--retry", "1m", "--budget", "15s"];
+  const { code, stderr } = await check(...flags);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/suspicion of keeps-data[^]*--silence[^]*--replay/)]);
+});
+
 test("a pass says what was covered", { timeout: 180_000 }, async () => {
-  const { code, stdout } = await check("--immutable", "spec", "--seed", "1");
+  const junit = join(folder, "pass.xml");
+  const { code, stdout } = await check("--immutable", "spec", "--seed", "1", "--junit", junit);
+  expect(stdout).toMatch(/Laws .*crash-safe, harmless.*idempotent, keeps-data, keeps-running\n +not tried: stale-safe/);
+  expect(readFileSync(junit, "utf8")).toMatch(/skipped="1"[^]*"stale-safe"><skipped [^]*"keeps-data"><\/testcase>/);
   expect([code, stdout]).toEqual([
     0,
     expect.stringMatching(/^No bug found[^]*changed: size[^]*1 of 1 distinct writes[^]*crash/),
@@ -131,12 +154,25 @@ test("the program gets its folder, its words as they are, and no other cluster",
   expect([code, stderr]).toEqual([2, expect.stringContaining(`${folder} $HOME;* undefined true true`)]);
 });
 
-test("what the program has started does not outlive a check that is killed", async () => {
-  const pidFile = join(folder, "pid");
+test("a check that is killed leaves a JUnit file that says so, and none of the program's processes", async () => {
+  const [pidFile, junit] = [join(folder, "pid"), join(folder, "killed.xml")];
   const script = `const { pid } = require("child_process").spawn(process.execPath, ["-e", "setTimeout(() => {}, 60000)"]);
     require("fs").writeFileSync(process.argv[1], "" + pid)`;
   const main = join(import.meta.dirname, "../../../src/cli/main.ts");
-  const args = ["--import", "tsx", main, "check", ...CRD, "--", process.execPath, "-e", script, pidFile];
+  const args = [
+    "--import",
+    "tsx",
+    main,
+    "check",
+    ...CRD,
+    "--junit",
+    junit,
+    "--",
+    process.execPath,
+    "-e",
+    script,
+    pidFile,
+  ];
   const command = spawn(process.execPath, args, { stdio: "ignore" });
   await vi.waitFor(() => expect(existsSync(pidFile) && readFileSync(pidFile, "utf8")).toBeTruthy(), 25_000);
   // A process that is dead, and that nobody has waited for, has the state Z.
@@ -146,6 +182,7 @@ test("what the program has started does not outlive a check that is killed", asy
   command.kill("SIGKILL");
   await once(command, "exit");
   await vi.waitFor(() => expect(state()).toMatch(/^\s*(?:Z|$)/), 5000);
+  expect(readFileSync(junit, "utf8")).toMatch(/errors="1"[^]*stopped before it had a verdict[^]*<\/testsuites>/);
 });
 
 test.for<[string[], RegExp]>([
@@ -163,6 +200,10 @@ test.for<[string[], RegExp]>([
   [[...CRD, "--cwd", CRD[1]!], /not a folder/],
   [[...CRD, "--replay", "hello"], /not a history/],
   [[...CRD, "--junit", join(folder, "absent", "junit.xml")], /junit.xml[^]*no such file/],
+  [[...CRD, "--junit", `${folder}/./crd.yaml`], /--junit would overwrite/],
+  [[...CRD, ...SAMPLE, "--log", SAMPLE[1]!], /--log would overwrite/],
+  [[...CRD, "-e", `SCRIPT=${OPERATOR}`, "--log", OPERATOR], /--log would overwrite/],
+  [[...CRD, "--junit", join(folder, "both"), "--log", join(folder, "both")], /--log would overwrite/],
 ])("%j is refused before the program starts", async ([flags, message]) => {
   expect(await kubeplan("check", ...flags, "--", "no-such-program")).toMatchObject({
     code: 2,

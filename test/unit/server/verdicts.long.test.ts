@@ -27,6 +27,10 @@ test.concurrent.for<[keyof typeof BUGS, Schedule<any>]>([
   ["adds to a total on every pass", LIFE],
   ["makes a new password on every pass", LIFE],
   ["remembers what to prune in memory", crashAt("DELETE default/configmaps/corner-aisle-fruit")],
+  [
+    "writes a password to two Secrets, once each",
+    [round(CREATE, { kind: "crash", on: "write", at: 0, to: "APPLY default/secrets/corner-login" })],
+  ],
 ])("an operator that %s breaks its law", { timeout: 90_000 }, async ([trait, schedule], { expect }) => {
   await expect(check(trait, schedule, 150)).rejects.toMatchObject({ law: BUGS[trait] });
 });
@@ -38,6 +42,7 @@ test.concurrent.for<Trait>([
   "registers itself under a random name",
   "runs a Job for each generation",
   "keeps a history in its status",
+  "keeps the passwords of former aisles",
   "names a child by its owner's uid",
 ])("an operator that %s passes", { timeout: 90_000 }, async (trait, { expect }) => {
   const { compared, covered } = await check(trait, [...crashAt("APPLY default/deployments/corner"), ...LIFE.slice(2)]);

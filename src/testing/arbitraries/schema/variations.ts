@@ -133,6 +133,8 @@ function candidates(schema: JsonObject, name: string, given: Overrides, now: Jso
 function near(value: Json | undefined, name: string): Json[] {
   if (typeof value === "number") return [value + 1, ...(value > 1 ? [value - 1] : [])];
   if (typeof value !== "string" || CREDENTIAL.test(name) || /namespace$/i.test(name)) return [];
+  // The value of a variable, or a URL with a password, may be one under any name.
+  if (name === "value" || /:[^\s:/@]+@(?!sha\d+:)|password=/i.test(value)) return [];
   const bumped = value.replace(/\d+(?=\D*$)/, (digits) => String(Number(digits) + 1));
   return bumped !== value ? [bumped] : /^[a-z][-a-z]*$/i.test(value) && !CHOOSES.test(name) ? [`${value}-b`] : [];
 }

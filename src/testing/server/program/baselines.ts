@@ -1,7 +1,7 @@
 // A program's fresh installs. Each starts from a cluster in which the program has already run with no owner.
 import { stringify } from "fast-check";
 import { canonical, formatPath, objectAt, type Json } from "../../../model/json/json.js";
-import type { ApiObject, KubeObject } from "../../../model/object.js";
+import { isSecret, type ApiObject, type KubeObject } from "../../../model/object.js";
 import { differences } from "../../laws/differences.js";
 import type { Objects } from "../../laws/end-state.js";
 import { FreshInstalls, type Install } from "../../laws/fresh.js";
@@ -11,6 +11,7 @@ import { keyOfObject, type World } from "../../laws/world.js";
 import { differenceBetween } from "./comparison.js";
 import { childrenIn } from "./lasting.js";
 import type { Study } from "./study.js";
+import { brokenTie } from "./ties.js";
 
 /** Such a field tells the operator to leave things as they are, so what is there depends on what came before. */
 const SUSPENDS = /pause|suspend|freez|frozen|\bhold|managed|management|reconcil|dry-?run|maintenance|skip/i;
@@ -28,6 +29,9 @@ export class Baselines extends FreshInstalls<unknown> {
   readonly #study: Study;
   readonly #installs = new Map<string, Install<unknown>>();
   readonly #seen: Map<string, Install<unknown>>;
+  /** The further installs of specs that have a baseline. */
+  readonly #repeats: World<unknown>[];
+  readonly #secretKeys: Set<string>;
   readonly #repeated = new Set<string>();
   #isShifted = false;
 
@@ -36,6 +40,8 @@ export class Baselines extends FreshInstalls<unknown> {
     super(study.check, study.controller);
     this.#study = study;
     this.#seen = new Map(earlier && earlier.#seen);
+    this.#repeats = earlier ? [...earlier.#repeats] : [];
+    this.#secretKeys = new Set(earlier && earlier.#secretKeys);
     if (study.started) this.bare.cluster.rewind(study.started.cluster.checkpoint());
   }
 
@@ -71,7 +77,19 @@ export class Baselines extends FreshInstalls<unknown> {
   override async of(spec: unknown): Promise<Install<unknown>> {
     const install = this.known(spec) ?? (await super.of(spec));
     for (const each of [this.#installs, this.#seen]) each.set(stringify(spec), install);
+    // Which values are generated has to be known before a history is judged by them.
+    if (isConverged(install.rest) && this.#noteSecretKeys(install.world)) await this.repeat(spec);
     return install;
+  }
+
+  /** Says whether any is new. */
+  #noteSecretKeys(world: World<unknown>): boolean {
+    const { likeness } = this.#study;
+    const known = this.#secretKeys.size;
+    for (const secret of childrenIn(world, likeness).filter(isSecret))
+      for (const key of Object.keys(objectAt(secret, "data") ?? {}))
+        this.#secretKeys.add(likeness.placeOf(secret, ["data", key]));
+    return this.#secretKeys.size > known;
   }
 
   override begin(spec: unknown, installed?: Objects): World<unknown> {
@@ -103,6 +121,7 @@ export class Baselines extends FreshInstalls<unknown> {
     controller.next = { isMet: () => (this.#isAsFar(this.#study.latest ?? world, world) ? undefined : false) };
     this.#isShifted = true;
     const again = await this.install(spec).finally(() => (this.#isShifted = false));
+    if (isConverged(again.rest)) this.#repeats.push(again.world);
     likeness.learnNames(world, again.world);
     likeness.learnFields(world, again.world);
   }
@@ -126,7 +145,12 @@ export class Baselines extends FreshInstalls<unknown> {
     const isPlain = this.#study.faultsIn(world).size === 0;
     const keepsData = (object: ApiObject): boolean => isPlain || this.#study.keptData.has(this.#keptAs(world, object));
     const knowledge = { likeness, keepsData, manifest: check.owner(spec), installs, exempt: options.exempt, isRestart };
-    return differenceBetween(world, baseline, name, knowledge);
+    const isExempt = (object: ApiObject, field: string): boolean =>
+      options.exempt?.(object) === true || options.exempt?.(object, field) === true;
+    return (
+      differenceBetween(world, baseline, name, knowledge) ??
+      brokenTie(world, baseline, [...installs, ...this.#repeats], likeness, isExempt)
+    );
   }
 
   #keptAs({ cluster }: World<unknown>, object: ApiObject): string {
@@ -188,7 +212,7 @@ export class Baselines extends FreshInstalls<unknown> {
 }
 
 /** Three laws ask for the same end state. The faults that it took to break that say which law is broken. */
-function lawOf(faults: ReadonlySet<string>): Law {
+export function lawOf(faults: ReadonlySet<string>): Law {
   if ([...faults].some((kind) => kind.startsWith("watch-"))) return "stale-safe";
   const failures = ["crash", "server-error", "lost-reply", "duplicate", "forbidden", "throttled", "late-delivery"];
   return failures.some((kind) => faults.has(kind)) ? "crash-safe" : "converges";

@@ -66,7 +66,7 @@ export async function chooseBase(study: Study, specs: readonly unknown[]): Promi
       return baselines.repeat(spec);
     if (!isIdle)
       reason = `No spec converged. With ${specInWords(study.check, spec)}, ${rest.unfinished[0]?.summary}.\nGive a sample that works, and the objects that it needs. If it waits for a real pod, use --ignore-readiness or the option \`converged\`.`;
-    reason ||= `The program never acted on its owner: it changed nothing for any spec. Check that it watches ${manifest.kind} in the owner's namespace, and give a sample that it acts on.`;
+    reason ||= `The program never acted on its owner: it changed nothing for any spec. Check that it watches ${manifest.kind} in the owner's namespace, and give a sample that it acts on. If it waits long before it acts, say how long with --silence or the option \`silenceMs\`.`;
   }
   throw new CannotCheck(reason);
 }

@@ -8,7 +8,8 @@ import { differences } from "../../laws/differences.js";
 import { discrepancy } from "../../laws/end-state.js";
 import type { LawOptions } from "../../laws/types.js";
 import { keyOfObject, World } from "../../laws/world.js";
-import { isExcused, mentions } from "./excuses.js";
+import { isBookkeeping, isExcused, isRecordOfARun, mentions } from "./excuses.js";
+import { passwordKeysOf } from "./lasting.js";
 import { isGenerated, uidsOf, type Cast, type Likeness, type Placed } from "./likeness.js";
 
 export interface Knowledge<Spec> {
@@ -18,16 +19,10 @@ export interface Knowledge<Spec> {
   /** Fresh installs of the specs that were tried. */
   readonly installs: readonly World<Spec>[];
   readonly exempt: LawOptions<Spec>["exempt"];
-  /** Whether the program keeps this claim or Namespace on purpose, although nothing wants it. */
+  /** Whether the program keeps this claim, Namespace or password on purpose, although nothing wants it. */
   readonly keepsData: (object: ApiObject) => boolean;
   readonly isRestart?: boolean;
 }
-
-/** An operator may keep those of earlier specs. */
-const isRecordOfARun = (object: ApiObject): boolean =>
-  object.kind === "Job" ||
-  object.kind === "ControllerRevision" ||
-  (object.kind === "Pod" && valueAt(object, ["spec", "restartPolicy"]) !== "Always");
 
 /** A sentence about the first difference that counts. `baseline` is what the sentence calls `expected`. */
 export function differenceBetween<Spec>(
@@ -43,7 +38,15 @@ export function differenceBetween<Spec>(
   const uids = uidsOf(casts);
   const ownerName = (manifest as ApiObject).metadata.name;
   const installed = (object: ApiObject): ApiObject[] => installs.flatMap(({ cluster }) => cluster.get(object) ?? []);
+  /** A generated password may be the only key to some data, so it may stay in its Secret, with what is noted about it. */
+  const isOfKeptPassword = ({ left, right }: Placed, object: ApiObject): boolean =>
+    (isBookkeeping(left.path) || (left.path[0] === "data" && right.value === undefined)) &&
+    passwordKeysOf(object, likeness).some((key) => {
+      const fresh = expected.cluster.get(object);
+      return fresh !== undefined && valueAt(fresh, ["data", key]) === undefined;
+    });
   const counts = (difference: Placed, object: ApiObject): boolean => {
+    if (isOfKeptPassword(difference, object)) return false;
     const isStartUp = likeness.startUp.has(likeness.roleOf(object));
     const circumstances = { object, owner, ownerName, isStartUp, isRestart, installed: installed(object) };
     return !likeness.varies(difference, object) && !isExcused(difference, circumstances);
@@ -54,10 +57,12 @@ export function differenceBetween<Spec>(
     !mentions({ ...object, metadata: { ...object.metadata, managedFields: undefined } }, ownerName) &&
     installed(object).length === installs.length &&
     installed(object).every((each) => likeness.differences(each, object, uids).length === 0);
+  const hasClaims = actual.cluster.list({ apiVersion: "v1", kind: "PersistentVolumeClaim" }).length > 0;
+  const isData = (object: ApiObject): boolean =>
+    holdsData(identityOf(object)) ||
+    ((owner !== undefined || hasClaims) && passwordKeysOf(object, likeness).length > 0);
   const mayStay = (object: ApiObject): boolean =>
-    (actual.origins.get(keyOfObject(object))?.by === "reconciler" &&
-      holdsData(identityOf(object)) &&
-      keepsData(object)) ||
+    (actual.origins.get(keyOfObject(object))?.by === "reconciler" && isData(object) && keepsData(object)) ||
     (owner === undefined ? isShared(object) : isRecordOfARun(object));
   const isLeftOut = (object: ApiObject): boolean =>
     isChatter(object) ||

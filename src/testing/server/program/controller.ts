@@ -236,6 +236,7 @@ export class ProgramController extends WholeController {
         study.slowestStartMs = Math.max(study.slowestStartMs, (readMs ??= performance.now() - bornMs));
         return true;
       },
+      sawRequest: (request) => study.secrets.sawRequest(request),
       sawWatch: (request) => study.sawWatch(request),
       startLimitMs: () =>
         this.hasEverRead && study.hasMetFaults(world)

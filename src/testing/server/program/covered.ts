@@ -1,6 +1,8 @@
 // Counts what a check has tried.
 import { sorted } from "../../../model/json/json.js";
 import type { Field } from "../../arbitraries/schema/variations.js";
+import type { AnyLaw } from "../../laws/types.js";
+import { lawOf } from "./baselines.js";
 import type { Study, WorldRecord } from "./study.js";
 import type { Coverage } from "./types.js";
 
@@ -22,18 +24,43 @@ export class Covered {
       if (didWork || this.#writes.has(to)) this.#writes.set(to, new Set([...(this.#writes.get(to) ?? []), ...hits]));
   }
 
-  summary({ pace, likeness }: Study, fields: readonly Field<unknown>[], historiesLeft: number): Coverage {
+  summary(study: Study, fields: readonly Field<unknown>[], historiesLeft: number): Coverage {
+    const { pace, likeness, hasWatched } = study;
+    const faults = [...this.#faults].filter(([kind]) => hasWatched || !kind.startsWith("watch-"));
     return {
       histories: this.#histories,
+      lawsLeft: this.#lawsLeft(
+        study,
+        faults.map(([kind]) => kind),
+      ),
       fields: [...this.fields.keys()],
       fieldsLeft: fields.map(({ name }) => name).filter((name) => !this.fields.has(name)),
       inert: [...this.fields].flatMap(([name, hasEffect]) => (hasEffect ? [] : name)),
       writes: Object.fromEntries([...this.#writes].map(([to, faults]) => [to, sorted(faults)])),
-      faults: Object.fromEntries(this.#faults),
+      faults: Object.fromEntries(faults),
       historiesLeft,
       unconfirmed: this.unconfirmed,
       silenceMs: pace.quietMs,
       varying: likeness.varying,
     };
+  }
+
+  #lawsLeft({ laws, hasWatched, hasRestarted }: Study, faults: readonly string[]): Record<string, string> {
+    const aimedAt = new Set(faults.map((kind) => lawOf(new Set([kind]))));
+    const noRestart = !hasRestarted && "the program was never restarted at rest";
+    const reasons: Partial<Record<AnyLaw, string | false>> = {
+      "crash-safe": !aimedAt.has("crash-safe") && "no crash or failed request was played",
+      "stale-safe":
+        !aimedAt.has("stale-safe") && (hasWatched ? "no fault of a watch was played" : "the program watches nothing"),
+      ordered: !faults.includes("reorder") && "no requests were reordered",
+      effective: this.fields.size === 0 && "no field was changed",
+      harmless: this.#histories === 0 && "no history was played",
+      wakes: noRestart,
+      quiet: noRestart,
+      idempotent: noRestart,
+      "keeps-data": noRestart,
+      "keeps-running": noRestart,
+    };
+    return Object.fromEntries(laws.flatMap((law) => (reasons[law] ? [[law, reasons[law]]] : [])));
   }
 }

@@ -85,8 +85,8 @@ export async function findNoEffect(
     throw error;
   }
   const detail = `The field ${field.name} has no effect, in ${pairs.length} pairs of specs that differ only there. If that is meant, name it in --inert or the option \`inert\`.`;
-  const story = first.map((spec, index) =>
-    study.masked(`${index === 0 ? "an install of" : "is the same as one of"} ${specInWords(study.check, spec)}`),
+  const story = first.map(
+    (spec, index) => `${index === 0 ? "an install of" : "is the same as one of"} ${specInWords(study.check, spec)}`,
   );
   const schedule = first.map((spec) => ({ change: { spec }, passes: [], recovers: true }));
   return { violation: new Violation("effective", detail, story), field: field.name, schedule };

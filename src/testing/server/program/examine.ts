@@ -1,7 +1,10 @@
 // One check of a program, from its options to a verdict.
+import { stripVTControlCharacters } from "node:util";
+import type { Json } from "../../../model/json/json.js";
 import type { ApiObject, KubeObject } from "../../../model/object.js";
 import { messageOf } from "../../../model/thrown.js";
 import { RefusedError } from "../../cluster/client.js";
+import type { StoredChange } from "../../cluster/types.js";
 import { isChatter } from "../../laws/by-design.js";
 import { lawsAndFaults } from "../../laws/presets.js";
 import type { Check, Tally } from "../../laws/types.js";
@@ -9,32 +12,39 @@ import { Violation } from "../../laws/violation.js";
 import { codeOf } from "../../laws/whole/controller.js";
 import type { Finding } from "./confirm.js";
 import { DECLINED } from "./controller.js";
+import { credentialsOfWords } from "./credentials.js";
 import { variationsFor } from "./fields.js";
 import type { Start } from "./life.js";
 import { FINDS_A_CLUSTER, Supervisor } from "./process.js";
 import { Found, Search } from "./search.js";
+import { Secrets } from "./secrets.js";
+import { lastLines } from "./story.js";
 import { Study, type Options } from "./study.js";
 import { CannotCheck, OutOfTime, type Coverage } from "./types.js";
 
+/** None of its texts holds a secret. */
 export interface Verdict {
   readonly tally: Tally;
   readonly laws: readonly string[];
   readonly covered: Coverage;
   readonly finding?: Finding;
+  /** What was being replayed when the time ran out. It comes with an obstacle. */
+  readonly suspicion?: Finding;
   /** Why the program could not be judged. */
   readonly obstacle?: string;
   /** The end of the program's output, with a finding or an obstacle. */
   readonly log: readonly string[];
 }
 
-export const BUDGET_MS = 120_000;
+/** Without a budget, the search stops after the first, and the replay of a suspicion after the second. */
+export const [SEARCH_MS, LIMIT_MS] = [120_000, 240_000];
+const SLOW_MS = 3000;
 const TOLERATED = ["immutable", "in-use", "empty-set", "still-needed"];
 
 /** Throws only for options that are wrong. */
 export async function examine(options: Options): Promise<Verdict> {
   checkOptions(options);
   const { program, env, cwd, examples = [], seed = Date.now() % 2 ** 31 } = options;
-  const { budgetMs = options.runs === undefined ? BUDGET_MS : Infinity } = options;
   const variations = variationsFor(options.specs, seed, options.immutable ?? []);
   const given = examples[0]?.[0]?.change;
   const base = options.runs === 0 && given && "spec" in given ? given.spec : variations.bases[0];
@@ -47,30 +57,56 @@ export async function examine(options: Options): Promise<Verdict> {
     typeof program === "function"
       ? program(kubeconfig)
       : (supervisor ??= new Supervisor({ words: program, env, cwd, onOutput })).start(kubeconfig, exited);
-  const check = checkFor(options, (object) => study.mayBeDeleted(object));
-  const study: Study = new Study(options, check, start, base);
+  const secrets = new Secrets();
+  const check = checkFor(options, secrets, (object) => study.mayBeDeleted(object));
+  const study: Study = new Study(options, check, start, secrets, base);
   const search = new Search(study, variations);
-  study.deadlineMs = performance.now() + budgetMs;
+  for (const object of study.baselines.bare.cluster.list()) secrets.sawObject(object);
+  secrets.sawVariables({ ...process.env, ...env });
+  secrets.sawSpec([base, ...variations.bases] as Json);
+  if (typeof program !== "function") secrets.add(credentialsOfWords(program).flat());
 
-  const ending = await search
-    .run(seed, performance.now() + (options.budgetMs ?? BUDGET_MS))
-    .catch((error: unknown) => error);
+  const searchUntilMs = performance.now() + (options.budgetMs ?? SEARCH_MS);
+  study.limitMs = performance.now() + (options.budgetMs ?? ((options.runs ?? 0) === 0 ? LIMIT_MS : Infinity));
+  if (options.runs === undefined) study.deadlineMs = searchUntilMs;
+  const ending = await search.run(seed, searchUntilMs).catch((error: unknown) => error);
   await study.controller.stop();
   await supervisor?.close();
   const covered = search.coverage;
-  const verdict = { tally: { seed, ...check.counts }, laws: check.laws, covered, log: study.log };
-  if (ending instanceof Found) return { ...verdict, finding: ending.finding };
-  const hasTriedLittle = covered.histories < 2 && options.runs !== 0;
-  if (ending === undefined || (ending instanceof OutOfTime && !hasTriedLittle && options.runs !== 0))
-    return { ...verdict, log: [] };
-  return { ...verdict, obstacle: study.masked(obstacleOf(ending, study)) };
+  const verdict = { tally: { seed, ...check.counts }, laws: study.laws, covered, log: [] };
+  if (ending instanceof Found) return masked({ ...verdict, finding: ending.finding }, study);
+  const suspicion = ending instanceof OutOfTime ? search.suspicion : undefined;
+  const hasTriedEnough = covered.histories >= 2 && options.runs !== 0 && suspicion === undefined;
+  if (ending === undefined || (ending instanceof OutOfTime && hasTriedEnough)) return verdict;
+  return masked({ ...verdict, suspicion, obstacle: obstacleOf(ending, study, suspicion) }, study);
 }
 
-function obstacleOf(error: unknown, study: Study): string {
-  if (error instanceof OutOfTime)
-    return study.controller.hasEverRead
-      ? "The time ran out before the program had been checked. Give it a larger budget."
-      : study.neverRead();
+/** Adds the program's output. Every text that may quote the program or the cluster passes through here. */
+function masked({ finding, obstacle, ...verdict }: Verdict, { secrets, output }: Study): Verdict {
+  const { law = "", message = obstacle ?? "", transcript = [] } = finding?.violation ?? {};
+  const [log = "", detail = "", ...story] = secrets.mask([stripVTControlCharacters(output), message, ...transcript]);
+  const ending = finding
+    ? { finding: { ...finding, violation: new Violation(law, detail, story) } }
+    : { obstacle: detail };
+  return { ...verdict, ...ending, log: lastLines(log) };
+}
+
+function outOfTime({ pace }: Study, suspicion: Finding | undefined): string {
+  const { law, message } = suspicion?.violation ?? {};
+  const silentMs = Math.max(pace.quietMs, pace.startMs);
+  return [
+    suspicion
+      ? `The time ran out before a suspicion of ${law} was confirmed or ruled out:\n  ${message}`
+      : "The time ran out before the program had been checked.",
+    ...(silentMs > SLOW_MS
+      ? [`It acts after long silences, so each step waits ${Math.round(silentMs / 1000)} s.`]
+      : []),
+    "Give it a larger --budget. If it polls, shorten its interval for the check, or give that interval and a margin as --silence.",
+  ].join("\n");
+}
+
+function obstacleOf(error: unknown, study: Study, suspicion: Finding | undefined): string {
+  if (error instanceof OutOfTime) return study.controller.hasEverRead ? outOfTime(study, suspicion) : study.neverRead();
   if (error instanceof RefusedError) return `The cluster refused the owner: ${error.message}`;
   if (error instanceof Violation) return `The program's installs differ from run to run: ${error.message}`;
   if (error instanceof CannotCheck || messageOf(error).startsWith("The controller ended before"))
@@ -106,16 +142,22 @@ function checkOptions({
     );
 }
 
-function checkFor(options: Options, mayBeDeleted: (object: ApiObject) => boolean): Check<unknown> {
+function checkFor(options: Options, secrets: Secrets, mayBeDeleted: (object: ApiObject) => boolean): Check<unknown> {
   const { laws, faults } = lawsAndFaults(options, true);
   const isDefault = options.preset === undefined;
   const secondOwner = (spec: unknown): KubeObject => {
     const first = options.owner(spec) as ApiObject;
     return { ...first, metadata: { ...first.metadata, name: "neighbour" } };
   };
+  const watches = ({ object }: StoredChange): boolean => {
+    secrets.sawObject(object);
+    return false;
+  };
+  const controllers = [...(options.cluster?.controllers ?? []), { name: "the masks", watches, react: () => undefined }];
   return {
     secondOwner,
     ...options,
+    cluster: { ...options.cluster, controllers },
     laws: isDefault && options.laws === undefined ? [...laws, "effective"] : laws,
     faults: isDefault && options.faults === undefined ? [...faults, "lost-reply"] : faults,
     runs: options.runs ?? 20,

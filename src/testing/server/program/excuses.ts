@@ -25,6 +25,12 @@ const BAD = /err|fail|degraded|pending|waiting|progressing|creating|updating|rec
 
 export const isBookkeeping = (path: Path): boolean => path[0] === "status" || path.slice(0, -1).includes("annotations");
 
+/** An operator may keep those of earlier specs. */
+export const isRecordOfARun = (object: ApiObject): boolean =>
+  object.kind === "Job" ||
+  object.kind === "ControllerRevision" ||
+  (object.kind === "Pod" && valueAt(object, ["spec", "restartPolicy"]) !== "Always");
+
 export function mentions(value: Json | undefined, name: string): boolean {
   // Not as a domain, since `example` is the default name.
   const words: readonly string[] = canonical(value ?? null).match(/[\w.-]+/g) ?? [];

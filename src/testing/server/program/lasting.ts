@@ -17,6 +17,16 @@ export function childrenIn<Spec>({ cluster, origins }: World<Spec>, likeness: Li
     .filter((object) => !likeness.startUp.has(likeness.roleOf(object)));
 }
 
+/** The keys under which a Secret holds a generated password. */
+export function passwordKeysOf(object: ApiObject, likeness: Likeness): string[] {
+  return Object.entries((isSecret(object) && objectAt(object, "data")) || {}).flatMap(([key, value]) => {
+    const text = textOf(value, object);
+    return likeness.variesAt(likeness.placeOf(object, ["data", key])) && PASSWORD.test(text) && !isTime(text)
+      ? key
+      : [];
+  });
+}
+
 /** Names a generated password that one of `earlier` had, and that is now another. */
 export function lostPassword<Spec>(
   earlier: readonly ApiObject[],
@@ -27,12 +37,9 @@ export function lostPassword<Spec>(
     const now = world.cluster.get(secret);
     if (now === undefined || world.deletedByOthers.has(keyOfObject(secret)) || now.metadata.uid !== secret.metadata.uid)
       continue;
-    for (const [key, value] of Object.entries(objectAt(secret, "data") ?? {})) {
-      const [path, text] = [["data", key], textOf(value, secret)];
-      const isPassword = likeness.variesAt(likeness.placeOf(secret, path)) && PASSWORD.test(text) && !isTime(text);
-      if (isPassword && (objectAt(now, "data")?.[key] ?? value) !== value)
-        return `${formatPath(path)} of ${describe(refOf(secret))}`;
-    }
+    const [before, after] = [objectAt(secret, "data") ?? {}, objectAt(now, "data") ?? {}];
+    const key = passwordKeysOf(secret, likeness).find((each) => (after[each] ?? before[each]) !== before[each]);
+    if (key !== undefined) return `${formatPath(["data", key])} of ${describe(refOf(secret))}`;
   }
   return undefined;
 }

@@ -14,6 +14,7 @@ export type Start = (kubeconfig: string, exited: (why: string) => void) => Start
 export interface Observer {
   readonly pace: Pace;
   readonly traffic: Traffic;
+  readonly sawRequest: (request: Request) => void;
   readonly readsOwner: (request: Request) => boolean;
   readonly sawWatch: (request: Request) => void;
   /** How long it may take to read its owner. */
@@ -34,6 +35,7 @@ export async function liveOverHttp(start: Start, connection: Connection, observe
   let [hasExited, hasRead, hasWorked] = [false, false, false];
   const saw = (request: Request): Request => {
     traffic.sawRequest(request);
+    observer.sawRequest(request);
     hasRead ||= observer.readsOwner(request);
     return request;
   };

@@ -33,6 +33,8 @@ export class Likeness {
   readonly startUp = new Set<string>();
   /** For each place, how the parts that vary in its text begin. */
   readonly #varying = new Map<string, Set<string>>();
+  /** The places that only one of two equal runs had. */
+  readonly #optional = new Set<string>();
   readonly #stems = new Set<string>();
   readonly #stableKeys = new Set<string>();
   /** Gives a second owner's objects the roles of the first owner's. */
@@ -100,6 +102,9 @@ export class Likeness {
 
   varies({ left, right, place }: Placed, object: ApiObject): boolean {
     if (isTime(left.value) && isTime(right.value)) return true;
+    // A password may have any value, but it has to be there.
+    if (left.value === undefined && isSecret(object) && left.path[0] === "data" && !this.#optional.has(place))
+      return false;
     const starts = [...(this.#varying.get(place) ?? [])];
     if (starts.includes(WHOLE)) return true;
     if ([left, right].some(({ value }) => value !== undefined && typeof value !== "string")) return false;
@@ -140,8 +145,11 @@ export class Likeness {
     const uids = uidsOf(casts);
     for (const cast of casts)
       for (const [index, object] of cast.left.entries())
-        for (const difference of this.differences(object, cast.right[index] ?? object, uids))
-          this.noteVarying(difference.place, varyingStarts(difference, object));
+        for (const difference of this.allDifferences(object, cast.right[index] ?? object, uids)) {
+          const { left, right, place } = difference;
+          if (left.value === undefined || right.value === undefined) this.#optional.add(place);
+          if (!this.varies(difference, object)) this.noteVarying(place, varyingStarts(difference, object));
+        }
   }
 
   /** Whether two installs are the same in all but the owner's own manifest. */

@@ -16,6 +16,7 @@ export async function judgeRestart(
 ): Promise<void> {
   const { likeness, baselines } = study;
   const { restarted, writes } = await restart(world);
+  study.hasRestarted = true;
   const difference = (): string | undefined =>
     baselines.compare(world, restarted, "the cluster after a restart", spec, true);
   const count = (each: World<unknown>): number => childrenIn(each, likeness).length;

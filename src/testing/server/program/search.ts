@@ -32,6 +32,8 @@ export class Found extends Error {
 const MAX_VALUES = 3;
 
 export class Search {
+  /** Set while it is being replayed. */
+  suspicion: Finding | undefined;
   readonly #study: Study;
   readonly #variations: Variations<unknown>;
   readonly #aims: Aims;
@@ -135,7 +137,9 @@ export class Search {
 
   async #suspect(suspicion: Finding, onlyLaw?: string): Promise<void> {
     this.#report(`replaying a suspicion of ${suspicion.violation.law}, with more patience`);
+    this.suspicion = suspicion;
     const finding = await confirm(this.#study, suspicion, onlyLaw);
+    this.suspicion = undefined;
     if (finding !== undefined) throw new Found(finding);
     this.#covered.unconfirmed++;
   }

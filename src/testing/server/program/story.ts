@@ -1,6 +1,7 @@
-// A finding's transcript, short enough to read.
+// A finding's transcript and the program's output, short enough to read.
+import { printableLines } from "../../../explain/printable.js";
 
-const MAX_LINES = 40;
+const [MAX_LINES, LOG_LINES, LONGEST_LINE] = [40, 15, 400];
 
 /** A program that polls or retries sends the same request many times. Each is told once between two events. */
 export function condensed(transcript: readonly string[]): string[] {
@@ -19,6 +20,16 @@ export function condensed(transcript: readonly string[]): string[] {
     `(${told.length - MAX_LINES} more lines)`,
     ...told.slice((-3 * MAX_LINES) / 4),
   ];
+}
+
+export function lastLines(output: string): string[] {
+  return output
+    .replaceAll("\r", "")
+    .replaceAll("\t", "  ")
+    .split("\n")
+    .filter((line) => line.trim() !== "")
+    .slice(-LOG_LINES)
+    .map((line) => printableLines(line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}...` : line));
 }
 
 export const logSection = (log: readonly string[]): string[] =>

@@ -1,6 +1,4 @@
 // All that one check of a program shares: the program, what has been learnt about it, and what happened in each world.
-import { stripVTControlCharacters } from "node:util";
-import { printableLines } from "../../../explain/printable.js";
 import { formatPath, type Json } from "../../../model/json/json.js";
 import type { ApiObject, KubeObject } from "../../../model/object.js";
 import type { Request } from "../../../model/send.js";
@@ -18,6 +16,7 @@ import { childrenIn, lostPassword } from "./lasting.js";
 import type { Start } from "./life.js";
 import { Likeness } from "./likeness.js";
 import { Pace } from "./pace.js";
+import type { Secrets } from "./secrets.js";
 import { Traffic } from "./traffic.js";
 import { CannotCheck, OutOfTime, type ProgramLawOptions } from "./types.js";
 
@@ -34,7 +33,9 @@ export interface WorldRecord {
   lastRest?: { readonly spec: unknown; readonly owner: string | undefined; readonly children: readonly ApiObject[] };
 }
 
-const [LOG_KEPT, LOG_LINES, LONGEST_LINE] = [64_000, 15, 400];
+const LOG_KEPT = 64_000;
+/** The default check has those of their clauses that a restart or an update shows. */
+const LAWS_IN_PART: readonly AnyLaw[] = ["idempotent", "keeps-data", "keeps-running"];
 const RENEWS = new RegExp(`${CREDENTIAL.source}|rotat|renew|regenerat|length|user|cert|tls`, "i");
 
 export class Study {
@@ -56,7 +57,10 @@ export class Study {
   output = "";
   /** The world of the last history, as opposed to an install. */
   played: World<unknown> | undefined;
+  /** When the present phase has to end, and when the whole check has to. */
   deadlineMs = Infinity;
+  limitMs = Infinity;
+  hasRestarted = false;
   slowestStartMs = 0;
   readonly #records = new WeakMap<object, WorldRecord>();
   readonly #plural: string;
@@ -67,6 +71,7 @@ export class Study {
     readonly options: Options,
     readonly check: Check<unknown>,
     readonly start: Start,
+    readonly secrets: Secrets,
     public base: unknown,
   ) {
     this.manifest = check.owner(base);
@@ -85,6 +90,15 @@ export class Study {
     this.#plural = served.plural ?? "";
     const root = served.group === "" ? "api" : `apis/${groupOf(apiVersion)}`;
     this.ownerPath = new RegExp(`^/${root}/[^/]+/(?:namespaces/[^/]+/)?${this.#plural}(?:[/?]|$)`);
+  }
+
+  get laws(): readonly AnyLaw[] {
+    const { options, check } = this;
+    return options.laws === undefined && options.preset === undefined ? [...check.laws, ...LAWS_IN_PART] : check.laws;
+  }
+
+  get hasWatched(): boolean {
+    return this.#watched.size > 0;
   }
 
   /** For a request as a transcript shows it. */
@@ -114,21 +128,6 @@ export class Study {
     );
   }
 
-  /** Without the values of Secrets, and of variables that are named like credentials. */
-  masked(text: string): string {
-    const worlds = [
-      this.started ?? [],
-      this.played ?? [],
-      this.latest ?? this.baselines.bare,
-      ...this.baselines.installed.slice(0, 1),
-    ].flat();
-    const given = Object.entries(this.options.env ?? {}).filter(
-      ([name, value]) => CREDENTIAL.test(name) && value.length >= 6,
-    );
-    const withoutGiven = given.reduce((rest, [, value]) => rest.replaceAll(value, "(secret)"), text);
-    return worlds.reduce((rest, world) => world.violation("", rest).message, withoutGiven);
-  }
-
   recordOf(world: object): WorldRecord {
     const record = this.#records.get(world) ?? { journals: [], faults: new Set() };
     this.#records.set(world, record);
@@ -150,17 +149,9 @@ export class Study {
   }
 
   heard(output: string): void {
-    this.output = (this.output + output).slice(-LOG_KEPT);
-  }
-
-  /** The end of what the program printed since the owner was last created, without the values of Secrets. */
-  get log(): string[] {
-    const masked = this.masked(this.output);
-    const lines = stripVTControlCharacters(masked).replaceAll("\r", "").replaceAll("\t", "  ").split("\n");
-    return lines
-      .filter((line) => line.trim() !== "")
-      .slice(-LOG_LINES)
-      .map((line) => printableLines(line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}...` : line));
+    this.output += output;
+    // A line that was cut could start with the end of a secret, which no mask would find.
+    if (this.output.length > LOG_KEPT) this.output = this.output.slice(-LOG_KEPT).replace(/^.*/, "");
   }
 
   interrupt(): void {
@@ -169,7 +160,9 @@ export class Study {
       throw new CannotCheck(
         `The program sent a request that is not supported.\n  ${request}\nSwitch that part of it off for the check.`,
       );
-    if (performance.now() > this.deadlineMs) throw new OutOfTime();
+    // A replay that has no time left for a rest and a restart need not go on.
+    const neededMs = typeof this.pace.mood === "object" ? 2 * this.pace.patience.quietMs : 0;
+    if (performance.now() > Math.min(this.deadlineMs, this.limitMs - neededMs)) throw new OutOfTime();
   }
 
   neverRead(): string {
@@ -178,7 +171,7 @@ export class Study {
 
   /** For what a restart or an update shows of a law whose other clauses the default check leaves out. */
   breaks(world: World<unknown>, law: AnyLaw, detail: string): void {
-    if (this.options.laws === undefined && this.options.preset === undefined) throw world.violation(law, detail);
+    if (!world.checksLaw(law) && this.laws.includes(law)) throw world.violation(law, detail);
     world.breaks(law, detail);
   }
 

@@ -21,7 +21,10 @@ export interface ProgramLawOptions<Spec, Owner = KubeObject> extends WholeOption
   readonly immutable?: readonly string[];
   /** Random histories, after the aimed ones. With 0, only `examples` are played. Default: 20. */
   readonly runs?: number;
-  /** When to stop searching. A suspicion is still replayed after that. Default: two minutes, plus the time for `runs` if that is given. */
+  /**
+   * The limit for the whole check. Default: the search stops after two minutes, and the replay of a suspicion after four.
+   * There is no limit if only `runs` is given.
+   */
   readonly budgetMs?: number;
   /** Called as each history starts, with a few words about it. Default: nothing. */
   readonly onProgress?: (doing: string, covered: Coverage) => void;
@@ -33,6 +36,8 @@ export interface ProgramLawOptions<Spec, Owner = KubeObject> extends WholeOption
 export interface Coverage {
   /** Those that were played to their end. */
   readonly histories: number;
+  /** The laws that nothing has put to the test, each with the reason. */
+  readonly lawsLeft: Readonly<Record<string, string>>;
   /** The fields of the spec that were changed, and those that the budget left no time for. */
   readonly fields: readonly string[];
   readonly fieldsLeft: readonly string[];

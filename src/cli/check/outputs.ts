@@ -1,0 +1,51 @@
+// The files that a check writes. They are opened first, so that a wrong path does not show only after minutes.
+import { closeSync, fstatSync, ftruncateSync, openSync, writeFileSync, writeSync } from "node:fs";
+import { resolve } from "node:path";
+import { fileError } from "../errors.js";
+import { refuseOverwrite } from "../overwrite.js";
+import { filesOf } from "../read/files.js";
+import type { CheckFlags } from "./flags.js";
+
+export interface Outputs {
+  readonly log: (text: string) => void;
+  readonly junit: (xml: string) => void;
+  readonly close: () => void;
+}
+
+/** The log may hold the values of Secrets. */
+const OWNER_ONLY = 0o600;
+
+/** The JUnit file holds `unfinished` until there is a verdict, so that it is valid however the command ends. */
+export async function openOutputs(flags: CheckFlags, program: readonly string[], unfinished: string): Promise<Outputs> {
+  const used = [
+    ...(await filesOf([flags.crd, flags.sample ?? [], flags.manifest ?? []].flat(), true)),
+    ...[...program, ...(flags.env ?? [])].map((word) => resolve(flags.cwd ?? "", word.replace(/^[\w-]+=/, ""))),
+  ];
+  if (flags.junit !== undefined) await refuseOverwrite("--junit", flags.junit, used);
+  if (flags.log !== undefined) await refuseOverwrite("--log", flags.log, used);
+
+  const junit = create(flags.junit);
+  const isRewritable = junit !== undefined && fstatSync(junit).isFile();
+  if (isRewritable) writeSync(junit, unfinished, 0);
+  if (flags.log !== undefined && flags.junit !== undefined) await refuseOverwrite("--log", flags.log, [flags.junit]);
+  const log = create(flags.log, OWNER_ONLY);
+  return {
+    log: (text) => (log === undefined ? undefined : writeFileSync(log, text)),
+    junit: (xml) => {
+      if (isRewritable) ftruncateSync(junit);
+      if (junit !== undefined) writeFileSync(junit, xml);
+    },
+    close: () => {
+      for (const file of [junit, log]) if (file !== undefined) closeSync(file);
+    },
+  };
+}
+
+function create(file: string | undefined, mode?: number): number | undefined {
+  if (file === undefined) return undefined;
+  try {
+    return openSync(file, "w", mode);
+  } catch (error) {
+    throw fileError(error, file);
+  }
+}
