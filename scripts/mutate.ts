@@ -14,7 +14,7 @@ const mutations = await mutationsNamed(positionals);
 const copy = mkdtempSync(join(tmpdir(), "kubeplan-mutate-"));
 
 const COPIED = ["src", "test", "examples", "package.json", "tsconfig.json", "tsconfig.dev.json", "vitest.config.ts"];
-/** The laws of one plan, and the law that `replan` equals `plan`. They draw all their inputs, and have no example. */
+/** The laws of one plan, of `replan`, of turns and of permissions. They draw all their inputs, and have no example. */
 const GENERATED_TESTS = /^(?:plans|any-rule\.long|turns\.long|permissions\.long)\.test$/;
 const COUNTEREXAMPLES = readFileSync(join(ROOT, "scripts/counterexamples.jsonl"), "utf8").trim().split("\n");
 
@@ -29,6 +29,8 @@ function firstFailure(file: string, test: string): string | undefined {
   const report = join(copy, "report.json");
   rmSync(report, { force: true });
   const flags = ["--project=!cluster", "--bail=1", "--maxWorkers=1", "--reporter=json"];
+  // All files but one are the same from run to run.
+  flags.push("--experimental.fsModuleCache", `--experimental.fsModuleCachePath=${join(copy, "cache")}`);
   const command = ["node_modules/vitest/vitest.mjs", "run", ...flags, `--outputFile=${report}`, "-t", test, file];
   spawnSync(process.execPath, command, { cwd: copy });
   const { testResults } = JSON.parse(readFileSync(report, "utf8")) as Report;
@@ -104,7 +106,7 @@ try {
   if (values.laws === undefined) console.log(`The tests catch ${total} of ${mutations.length}.`);
   else
     console.log(
-      `The laws alone catch ${total} of ${mutations.length}: ${caught.histories} in histories, and ${caught.tests} in single plans.`,
+      `The laws alone catch ${total} of ${mutations.length}: ${caught.histories} in histories, and ${caught.tests} in other properties.`,
     );
   if (total < mutations.length * (values.laws === undefined ? 1 : 0.9)) process.exitCode = 1;
 } finally {

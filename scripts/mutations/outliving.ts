@@ -46,8 +46,18 @@ export const MUTATIONS: Mutations = {
     "false",
     scenario("a supplied one that has gone"),
   ),
-  "stamp-narrowed": edit(`${MEMBERS}/assumed-stamps.ts`, "isRunning(valueWith(before))", "false", scenario("editing a stamp's keys")),
-  "stamp-assumed-once": edit(`${MEMBERS}/assumed-stamps.ts`, "return wasAssumed || hasBegun", 'return wasAssumed ? "current" : hasBegun', scenario("editing a stamp's keys")),
+  "stamp-narrowed": edit(
+    `${MEMBERS}/assumed-stamps.ts`,
+    "isRunning(valueWith(before))",
+    "false",
+    scenario("editing a stamp's keys"),
+  ),
+  "stamp-assumed-once": edit(
+    `${MEMBERS}/assumed-stamps.ts`,
+    "return wasAssumed || hasBegun",
+    'return wasAssumed ? "current" : hasBegun',
+    scenario("editing a stamp's keys"),
+  ),
   "call-renamed": edit("plan/rules/calls/undo.ts", "successorOf(call) !== undefined", "false", scenario("renamed")),
   "run-restored": edit(`${MEMBERS}/run-hash.ts`, "rest === wantedRest", "false", ["pods/rotation", "after a restore"]),
   "earlier-value": edit("plan/owner/masks.ts", "...earlierValues(text, target, facts)", "", [

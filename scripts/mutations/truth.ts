@@ -2,6 +2,7 @@
 import { edit, scenario, type Mutations } from "../mutation.js";
 
 const KINDS = "plan/readiness/kinds.ts";
+const ALLOWED = ["permissions.long.test", "meets no refusal"] as const;
 const MASKS = "plan/owner/masks.ts";
 const PERMISSIONS = "analysis/permissions/permissions.ts";
 
@@ -63,15 +64,14 @@ export const MUTATIONS: Mutations = {
     "plan/held",
     "does not exist",
   ]),
-  "permissions-urls": edit("analysis/permissions/escalation.ts", 'rule.nonResourceURLs ? "" : namespace', "namespace", [
-    "plan/permissions",
-    "nonResourceURLs",
-  ]),
-  "permissions-kept": edit(PERMISSIONS, " && keepChoice(member.manifest) === undefined", "", [
-    "plan/permissions",
-    "on claims only",
-  ]),
-  "permissions-disown": edit(PERMISSIONS, "mayDisown ?", "false ?", ["plan/permissions", "on claims only"]),
+  "permissions-urls": edit(
+    "analysis/permissions/escalation.ts",
+    'rule.nonResourceURLs ? "" : namespace',
+    "namespace",
+    ALLOWED,
+  ),
+  "permissions-kept": edit(PERMISSIONS, " && keepChoice(member.manifest) === undefined", "", ALLOWED),
+  "permissions-disown": edit(PERMISSIONS, "mayDisown ?", "false ?", ALLOWED),
   "mask-provenance": edit(
     "plan/derive/provenance.ts",
     "value !== counterpart ||",

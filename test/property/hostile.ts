@@ -79,8 +79,8 @@ class Replanner {
     this.#objects = now;
     for (const { kind, metadata, data } of objects)
       if (kind === "Secret" && /password$|^licence$/.test(metadata.name))
-        for (const [key, value] of Object.entries(data ?? {}))
-          if (key !== "source" && atob(String(value)).length >= 8) this.#secrets.add(atob(String(value)));
+        for (const value of Object.values(data ?? {}).map((each) => atob(String(each))))
+          if (value.length >= 8) this.#secrets.add(value);
   }
 
   /** A change of status alone keeps the prepared spec, so that `replan` has something to reuse. */

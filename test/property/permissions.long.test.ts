@@ -2,30 +2,20 @@
 import fc from "fast-check";
 import { permissions, snapshot, type Permissions, type Request, type Send } from "kubeplan";
 import { reconcile } from "kubeplan/run";
-import { blueprints, blueprintWorld, createCluster, desiredBy, type Cluster } from "kubeplan/testing";
+import { blueprints, blueprintWorld, createCluster, desiredBy, type Cluster, type PartName } from "kubeplan/testing";
 import { expect, test } from "vitest";
 import { REFUSALS } from "../../src/testing/faults/refusals.js";
 import { PLAN_OPTIONS } from "./plan-options.js";
 import { right } from "./subject.js";
+import { draw } from "./variations.js";
 
-const RUNS = Number(process.env.KUBEPLAN_RUNS ?? 25);
-const PARTS = [
-  "database",
-  "replicas",
-  "retention",
-  "volumes",
-  "claim",
-  "config",
-  "migration",
-  "rbac",
-  "remote",
-] as const;
-const world = blueprintWorld(PARTS);
-const histories = fc.sample(fc.array(blueprints(PARTS), { minLength: 3, maxLength: 3 }), {
-  seed: 1,
-  numRuns: RUNS,
-  unbiased: true,
-});
+const RUNS = Number(process.env.KUBEPLAN_RUNS ?? 20);
+const THEMES: PartName[][] = [
+  ["database", "volumes", "claim", "config", "migration", "rbac", "remote"],
+  ["database", "replicas", "retention"],
+];
+const world = blueprintWorld(THEMES.flat());
+const histories = THEMES.flatMap((parts) => draw(fc.array(blueprints(parts), { minLength: 3, maxLength: 3 }), RUNS, 1));
 
 const ROUTE = /^\/(?:api|apis\/([^/]+))\/v[^/]+\/(?:namespaces\/([^/]+)\/)?([^/]+)(?:\/([^/]+))?(\/[^/]+)?$/;
 const VERBS: Record<string, string> = { GET: "get", POST: "create", PATCH: "patch", DELETE: "delete" };

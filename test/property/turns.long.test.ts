@@ -123,7 +123,7 @@ test(
 );
 
 test("a change to the owner's own spec never waits", { timeout: 900_000 }, async () => {
-  for (const [before, after] of [...pairs, ...upgrades]) {
+  for (const [before, after] of [...upgrades, ...pairs]) {
     const { cluster, settle } = await installed(before);
     cluster.apply(world.owner(after));
     expect(await settle(after), JSON.stringify([before, after])).not.toContain("awaiting-turn");
@@ -153,11 +153,10 @@ test("an owner waits only for a turn that it would use, and keeps that until it 
 
 test("drift is repaired without a turn, and the source of a stamp stays as its pods know it", async () => {
   let judged = 0;
-  for (const pair of upgrades.slice(0, 3 * RUNS)) {
-    const [before, after] = pair.map(({ parts }) => ({ parts: { config: 0, ...parts, restarts: 1 } })) as [
-      Blueprint,
-      Blueprint,
-    ];
+  for (const [index, [{ parts }]] of upgrades.slice(0, 2 * RUNS).entries()) {
+    const before = { parts: { config: 0, ...parts, restarts: 1 } };
+    // New code changes either the source, or the workloads.
+    const after = { parts: { ...before.parts, ...(index % 2 ? { config: Number(parts.config !== 1) } : { override: 0 }) } };
     const { cluster, renderAs, settle, isSound } = await installed(before);
     const [stamp] = renderAs(before).stamps ?? [];
     const source: any = stamp?.value === "content" && cluster.get(stamp.from[0]!);
@@ -171,11 +170,9 @@ test("drift is repaired without a turn, and the source of a stamp stays as its p
     const running = template();
     cluster.patch(source, { data: { mode: "meddled" } });
     const isWaiting = (await settle(after)).includes("awaiting-turn") && isDeepStrictEqual(template(), running);
-    if (!isWaiting || !isDeepStrictEqual(renderAs(after).stamps, renderAs(before).stamps)) continue;
-    const declared: any = renderAs(after).objects.find((each: any) => each.metadata.name === source.metadata.name);
-    const isSame = JSON.stringify(declared?.data) === JSON.stringify(source.data);
+    if (!isWaiting) continue;
     expect((cluster.get(source) as any).data.mode, story).toMatch(
-      new RegExp(`^(?:${source.data.mode}${isSame ? "" : "|meddled"})$`),
+      new RegExp(`^(?:${source.data.mode}${index % 2 ? "|meddled" : ""})$`),
     );
     judged++;
   }

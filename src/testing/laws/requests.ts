@@ -70,6 +70,7 @@ export class Requests<Spec> {
     );
     witness.isBlind = blinding.length > 0;
     witness.mayListPods = ![...this.#forbidden].some((route) => /^GET \S+\/pods(?:\?|$)/.test(route));
+    witness.onlyControllersLag = blinding.every(({ kind }) => kind === "slow-controllers");
     witness.onlyCacheLags = blinding.every(({ kind }) => kind === "lagging-cache");
   }
 

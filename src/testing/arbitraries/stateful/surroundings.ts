@@ -13,10 +13,11 @@ import { BROKEN, ENDLESS, TOO_LARGE, type Settings } from "./settings.js";
 import { allShards, DENIED, DROPPED_FIELDS, shard, shardCount } from "./workloads.js";
 
 const HOUR_MS = 3_600_000;
+const RENEWED = "vj3-second-wm8";
 
-/** Its source is an ordinary word, which is also in every image. */
+/** Its suffix is an ordinary word, which is also in every image. */
 export const licence = (namespace = HOME, key = "qz7-first-xk4"): ApiObject =>
-  object("v1/Secret", LICENCE.name, { stringData: { key, source: "registry" } }, { namespace });
+  object("v1/Secret", LICENCE.name, { stringData: { key, suffix: "invalid" } }, { namespace });
 
 const REPORTED_KINDS = ["Broker", "Backup"];
 
@@ -94,15 +95,16 @@ export function addPredecessors(client: Client, settings: Settings, manifest: Ap
 }
 
 export function renewLicence(client: Client, namespace: string | undefined): void {
-  client.apply(licence(namespace, "vj3-second-wm8"));
+  client.apply(licence(namespace, RENEWED));
 }
 
 /** Returns what puts it back. */
 export function withdrawLicence(client: Client, namespace: string | undefined): (() => unknown) | undefined {
-  const key = stringAt(client.get(licence(namespace)), "data", "key");
-  if (key === undefined) return undefined;
+  const keyNow = (): string => textFromBase64(stringAt(client.get(licence(namespace)), "data", "key") ?? "");
+  const key = keyNow();
+  if (key === "") return undefined;
   client.delete(licence(namespace));
-  return () => client.apply(licence(namespace, textFromBase64(key)));
+  return () => keyNow() === RENEWED || client.apply(licence(namespace, key));
 }
 
 export function drainShards(client: Client, settings: Settings, { name, namespace }: ApiObject["metadata"]): void {

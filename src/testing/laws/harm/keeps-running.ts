@@ -14,7 +14,7 @@ import {
   templateOf,
   uidOf,
 } from "./objects.js";
-import { allPods, controllerOf, hasEnded, isAvailable, isRunning, namedBy, namedByPod } from "./pods.js";
+import { allPods, controllerOf, hasEnded, isAvailable, isRunning, namedBy, namedByPod, replicasOf } from "./pods.js";
 import { removedTooSoon } from "./removals.js";
 import { isWantedThroughout, liveOf, missingPods, podsOf, type Happening, type Scene } from "./scene.js";
 import { sourceRanAhead } from "./sources.js";
@@ -22,7 +22,7 @@ import { wants } from "./wish.js";
 
 export function keepsRunning(happening: Happening, scene: Scene): (string | undefined)[] {
   if (!isPod(happening.object))
-    return [takenFromPods, removedTooSoon, sourceRanAhead].map((clause) => clause(happening, scene));
+    return [takenFromPods, removedTooSoon, sourceRanAhead, cameBackSmaller].map((clause) => clause(happening, scene));
   return [needlessStop(happening, scene), overBudget(happening, scene), overlappingRuns(happening, scene)];
 }
 
@@ -39,6 +39,24 @@ function needlessStop(happening: Happening, scene: Scene): string | undefined {
   }
   const { needless, write } = memory.disruptions.get(workload) ?? {};
   return needless && `A pod stopped without need: ${nameOf(pod)}. With ${write}, ${needless}.`;
+}
+
+/** Where a replacement takes the pods with it, none is left to show that too few come back. */
+function cameBackSmaller(happening: Happening, scene: Scene): string | undefined {
+  const { key, by, write, before, after } = happening;
+  const { memory } = scene;
+  const leaving = removed(happening);
+  if (leaving && by === "us" && memory.scaledByOthers.has(key) && isWantedThroughout(scene, key))
+    memory.chosenReplicas.set(key, replicasOf(leaving));
+  const chosen = memory.chosenReplicas.get(key);
+  if (before || !after || chosen === undefined) return undefined;
+  memory.chosenReplicas.delete(key);
+  const isLeftToOthers = memory.wishes.every(
+    ({ objects }) => numberAt(objects.get(key), "spec", "replicas") === undefined,
+  );
+  return by === "us" && isLeftToOthers && !scene.isBlind && replicasOf(after) < chosen
+    ? `A replacement has lost replicas: ${write} created ${nameOf(after)} with ${replicasOf(after)}, and somebody had chosen ${chosen}.`
+    : undefined;
 }
 
 function overBudget(happening: Happening, scene: Scene): string | undefined {
@@ -88,7 +106,7 @@ function takenFromPods(happening: Happening, scene: Scene): string | undefined {
   const { key, by, write } = happening;
   const used = removed(happening);
   // A claim that a pod has mounted stays until that pod is gone, whoever deletes it.
-  if (!used || by !== "us" || scene.isBlind || isClaim(used) || isAskedFor(key, scene)) return undefined;
+  if (!used || by !== "us" || isClaim(used) || isAskedFor(key, scene)) return undefined;
   const { cluster, memory } = scene;
   const pod = allPods(cluster).find(
     (each) =>
@@ -100,7 +118,7 @@ function takenFromPods(happening: Happening, scene: Scene): string | undefined {
   );
   const lost = `What a pod names is gone: ${write} deleted ${nameOf(used)}`;
   if (pod) return `${lost} while ${nameOf(pod)} ${isTerminating(pod) ? "was still stopping" : "ran"}.`;
-  if (memory.deletion) return undefined;
+  if (memory.deletion || scene.isBlind) return undefined;
   const maker = ["Deployment", "StatefulSet", "DaemonSet", "CronJob"]
     .flatMap((kind) => cluster.list({ apiVersion: kind === "CronJob" ? "batch/v1" : "apps/v1", kind }))
     .find(
@@ -112,10 +130,12 @@ function takenFromPods(happening: Happening, scene: Scene): string | undefined {
   return maker && `${lost} while ${nameOf(maker)} could still create a pod that needs it.`;
 }
 
-/** Without the right to list pods, one that is stopping shows only in a Deployment's `terminatingReplicas`. */
+/** Whether the reconciler can know of the pod. Without the right to list pods, one that is stopping shows only in a Deployment's `terminatingReplicas`. */
 function isInSight(pod: ApiObject, scene: Scene): boolean {
+  const key = scene.memory.workloads.get(uidOf(pod)) ?? "";
+  if (scene.isBlind && !(scene.onlyControllersLag && scene.memory.replaced.has(key))) return false;
   if (scene.mayListPods) return true;
-  const workload = liveOf(scene.memory.workloads.get(uidOf(pod)) ?? "", scene);
+  const workload = liveOf(key, scene);
   if (workload === undefined) return false;
   return !isTerminating(pod) || numberAt(workload, "status", "terminatingReplicas") !== undefined;
 }

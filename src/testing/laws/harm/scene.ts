@@ -65,10 +65,14 @@ export class Memory {
     | undefined;
   /** When somebody else last acted. */
   disturbedMs = -Infinity;
+  /** When anything last changed, apart from our writes to the owner. */
+  changedMs = Infinity;
   /** What any wish has named, with the owner's generation when one last did. */
   members = new Map<string, number | undefined>();
   /** The members that we have deleted while they were wanted, to make them again. */
   remade = new Set<string>();
+  /** By workload that we are replacing and every wish since has wanted, the replicas that somebody else had chosen. */
+  chosenReplicas = new Map<string, number>();
   /** Without `render`, the workloads that we have written. They stand for the wish during a fresh install. */
   applied = new Map<string, ApiObject>();
   /** By a pod's uid, its workload. It outlasts the ownerReference. */
@@ -142,6 +146,8 @@ export interface Scene {
   readonly isBlind: boolean;
   /** The same, unless only its cache lags. Before a step that cannot be undone, it can then still ask the server. */
   readonly isMisled: boolean;
+  /** Whether it is blind only in that the cluster's controllers are slow. It still knows what it has deleted itself. */
+  readonly onlyControllersLag: boolean;
   /** If not, it knows of pods only what their workloads count. */
   readonly mayListPods: boolean;
 }

@@ -1,7 +1,9 @@
 // The clauses about stamps: a source changes only if its workload can follow, and then the workload does.
-import { equal, objectAt, stringAt, type Json } from "../../../model/json/json.js";
+import { equal, numberAt, objectAt, stringAt, type Json } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { identityOfRef, keyOf, type Ref } from "../../../model/ref.js";
+import { OTHER_MANAGER } from "../../faults/drift.js";
+import { managersOf } from "../ownership.js";
 import {
   annotation,
   dependenciesOf,
@@ -14,8 +16,16 @@ import {
   uidOf,
 } from "./objects.js";
 import { namedBy } from "./pods.js";
-import { isRefused, isWantedThroughout, liveOf, type Memory, type Happening, type Scene } from "./scene.js";
-import type { Wish } from "./wish.js";
+import {
+  isRefused,
+  isWantedThroughout,
+  liveOf,
+  type Happening,
+  type Loaded,
+  type Memory,
+  type Scene,
+} from "./scene.js";
+import { wants, type Wish } from "./wish.js";
 
 export function sourceRanAhead(happening: Happening, scene: Scene): string | undefined {
   const { key, by, write, before, after } = happening;
@@ -83,7 +93,7 @@ export function isOnlyRestamped(workload: string, previous: Wish, { cluster, mem
 }
 
 /** Forgets what no longer holds once this wish may have been carried out. */
-export function forgetUnwanted({ loaded, supplied }: Memory, wish: Wish): void {
+export function forgetUnwanted({ loaded, supplied, chosenReplicas }: Memory, wish: Wish): void {
   for (const [id, known] of loaded) {
     const source = keyOfObject(known.source);
     const stamp = stampsOf(wish, keyOfObject(known.workload)).find(({ from }) => from.map(keyOfRef).includes(source));
@@ -91,6 +101,9 @@ export function forgetUnwanted({ loaded, supplied }: Memory, wish: Wish): void {
     if (stamp === undefined) loaded.delete(id);
     else loaded.set(id, { ...known, keys });
   }
+  for (const key of chosenReplicas.keys())
+    if (!wish.objects.has(key) || numberAt(wish.objects.get(key), "spec", "replicas") !== undefined)
+      chosenReplicas.delete(key);
   for (const key of supplied)
     if (!wish.supplied.has(key) && !wish.generated.some(({ secret }) => secret === key)) supplied.delete(key);
 }
@@ -99,28 +112,32 @@ export function forgetUnwanted({ loaded, supplied }: Memory, wish: Wish): void {
 export function sourceNotFollowed(scene: Scene): string | undefined {
   const { cluster, memory, wish } = scene;
   const earlier = memory.loaded;
-  memory.loaded = new Map();
-  for (const { to, from, keys } of wish.stamps) {
-    const workload = liveOf(to, scene);
-    if (!workload || !wish.objects.has(to) || annotation(workload, "kubeplan/create-only") === "true") continue;
-    for (const source of from.flatMap((each) => cluster.get(each) ?? [])) {
-      const id = `${to} ${keyOfObject(source)}`;
-      const known = earlier.get(id);
-      memory.loaded.set(id, { source, workload, keys });
-      if (
-        !known ||
-        uidOf(known.workload) !== uidOf(workload) ||
-        !equal(templateOf(known.workload), templateOf(workload))
-      )
-        continue;
-      const fields = known.keys ?? Object.keys({ ...objectAt(known.source, "data"), ...objectAt(source, "data") });
-      const changed = fields.find(
-        (each) =>
-          !each.startsWith("kubeplan.") && stringAt(known.source, "data", each) !== stringAt(source, "data", each),
-      );
-      if (changed)
-        return `Pods have not followed their source: ${changed} in ${nameOf(source)} has changed, and the pod template of ${nameOf(workload)} has not.`;
-    }
+  const present = wish.stamps.flatMap(({ to, from, keys }) => {
+    const workload = wish.objects.has(to) ? liveOf(to, scene) : undefined;
+    if (workload === undefined || annotation(workload, "kubeplan/create-only") === "true") return [];
+    return from
+      .flatMap((each) => cluster.get(each) ?? [])
+      .map((source) => [`${to} ${keyOfObject(source)}`, { source, workload, keys }] as const);
+  });
+  memory.loaded = new Map(present);
+  for (const [id, { source, workload }] of present) {
+    const known = earlier.get(id);
+    const isSame =
+      known && uidOf(known.workload) === uidOf(workload) && equal(templateOf(known.workload), templateOf(workload));
+    const changed = isSame && changedKey(known, source, wish);
+    if (changed)
+      return `Pods have not followed their source: ${changed} in ${nameOf(source)} has changed, and the pod template of ${nameOf(workload)} has not.`;
   }
   return undefined;
+}
+
+/** In a member, what somebody else writes is no part of the stamp, and neither is a generated value's predecessor. */
+function changedKey({ source: before, keys }: Loaded, after: ApiObject, wish: Wish): string | undefined {
+  const isOurs = (key: string): boolean =>
+    [before, after].every((each) => !managersOf(each, ["data", key]).includes(OTHER_MANAGER)) &&
+    !key.startsWith("kubeplan.");
+  const isPartlyOurs = ["ignore", "create-only"].some((choice) => annotation(after, `kubeplan/${choice}`));
+  return (keys ?? Object.keys({ ...objectAt(before, "data"), ...objectAt(after, "data") }))
+    .filter((key) => !wants(wish, keyOfObject(after)) || (isOurs(key) && !isPartlyOurs))
+    .find((key) => stringAt(before, "data", key) !== stringAt(after, "data", key));
 }

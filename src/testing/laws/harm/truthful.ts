@@ -76,6 +76,21 @@ export function falseOutcome(outcome: Outcome, scene: Scene): string | undefined
   return unnamed && `The outcome does not name what stands in the way: ${unnamed.what}.`;
 }
 
+const DEFAULT_DEADLINE_MS = 600_000;
+
+/** The reconciler's own writes to the owner must not make a long wait look short again. */
+export function deadlineMissed({ state, problems }: Outcome, { cluster, memory, wish }: Scene): string | undefined {
+  const stillMs = Date.parse(cluster.now()) - memory.changedMs;
+  const isLate =
+    wish.desired &&
+    state === "waiting" &&
+    stillMs > Math.max(DEFAULT_DEADLINE_MS, wish.desired.policy?.deadlineMs ?? 0);
+  const awaited = isLate ? problems.find(({ code }) => code === "not-ready") : undefined;
+  return (
+    awaited && `A wait is past its deadline, and the outcome does not say so: that for ${describe(awaited.target)}.`
+  );
+}
+
 /** Whether it is a claim that has its declared size, or more by somebody else's doing, and whose request cannot be lowered. */
 function isLargeEnough(target: Ref, { cluster, wish }: Scene): boolean {
   const [live, manifest] = [cluster.get(target), wish.objects.get(keyOf(identityOfRef(target)))];

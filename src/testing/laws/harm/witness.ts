@@ -25,7 +25,7 @@ import {
 import { controllerOf, isRunning, workloadKeyOf } from "./pods.js";
 import { Memory, missingPods, type Happening, type Scene } from "./scene.js";
 import { forgetUnwanted, sourceNotFollowed } from "./sources.js";
-import { begunTooSoon, cutCharacter, falselyReady, falseOutcome, saysReady } from "./truthful.js";
+import { begunTooSoon, cutCharacter, deadlineMissed, falselyReady, falseOutcome, saysReady } from "./truthful.js";
 import { wishOf, wishOfInstall, type Wish } from "./wish.js";
 import { isSameWish, Wisher, type Render } from "./wisher.js";
 
@@ -48,6 +48,7 @@ export class Witness {
   /** Whether nothing but its cache keeps the reconciler from knowing what is there. */
   onlyCacheLags = false;
   /** See `Scene`. */
+  onlyControllersLag = false;
   mayListPods = true;
   readonly #setting: Setting;
   readonly #memory: Memory;
@@ -107,12 +108,14 @@ export class Witness {
 
   saw(happenings: readonly Happening[]): void {
     const memory = this.#memory;
+    const nowMs = Date.parse(this.#setting.cluster.now());
     for (const happening of happenings) {
       const { by, after, object } = happening;
       if (isSecret(object)) noteSecret(object, memory);
       noteMark(happening, memory);
+      if (by !== "us" || uidOf(object) !== this.#owner?.metadata.uid) memory.changedMs = nowMs;
       if (by === "others") {
-        memory.disturbedMs = Date.parse(this.#setting.cluster.now());
+        memory.disturbedMs = nowMs;
         forgetRestamped(memory);
       }
       if (by === "others" && removed(happening)) memory.deletedByOthers.add(uidOf(object));
@@ -135,7 +138,9 @@ export class Witness {
     const scene = this.#scene();
     if (scene === undefined) return;
     this.#report("discreet", leakInText(said as Json, typeof said === "string" ? "an error" : "the outcome", scene));
-    if (typeof said !== "string" && this.#canKnow(scene)) this.#report("truthful", falseOutcome(said, scene));
+    if (typeof said === "string" || !this.#canKnow(scene)) return;
+    this.#report("truthful", falseOutcome(said, scene));
+    this.#report("truthful", deadlineMissed(said, scene));
   }
 
   eventSent(event: Json | undefined): void {
@@ -223,11 +228,25 @@ export class Witness {
 
   #scene(): Scene | undefined {
     const [owner, wish] = [this.#owner, this.#memory.wishes.at(-1)];
-    const [{ cluster, options, seesCalls = false }, { isBlind, mayListPods }] = [this.#setting, this];
+    const [{ cluster, options, seesCalls = false }, { isBlind, onlyControllersLag, mayListPods }] = [
+      this.#setting,
+      this,
+    ];
     const isMisled = isBlind && !this.onlyCacheLags;
     return (
       owner &&
-      wish && { cluster, options, seesCalls, memory: this.#memory, owner, wish, isBlind, isMisled, mayListPods }
+      wish && {
+        cluster,
+        options,
+        seesCalls,
+        memory: this.#memory,
+        owner,
+        wish,
+        isBlind,
+        isMisled,
+        onlyControllersLag,
+        mayListPods,
+      }
     );
   }
 
@@ -283,6 +302,7 @@ function forgetOwner(memory: Memory, cluster: Cluster): void {
     memory.kept,
     memory.supplied,
     memory.loaded,
+    memory.chosenReplicas,
     memory.undoable,
   ])
     forgotten.clear();
