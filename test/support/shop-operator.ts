@@ -8,6 +8,7 @@ export const BUGS = {
   "ignores a field": "effective",
   "never updates": "converges",
   "never prunes": "converges",
+  "leaves a former aisle the shop's password": "converges",
   "merges, and so never removes a key": "converges",
   "writes its status once": "converges",
   "sets no owner reference": "converges",
@@ -127,6 +128,10 @@ export function startShops(kubeconfig: string, trait?: Trait): { stop: () => voi
       await apply(SECRETS, secret("-client", { url: `shop://clerk:${atob(login.data.password)}@${name}` }));
     if (is("makes a new password on every pass") || !(await call("GET", `${SECRETS}/${name}-login`)))
       await apply(SECRETS, login);
+    for (const aisle of is("leaves a former aisle the shop's password") ? aisles : []) {
+      const { data } = await call("GET", `${SECRETS}/${name}-login`);
+      await apply(SECRETS, secret(`-aisle-${aisle}`, { password: atob(data.password) }));
+    }
     // Each is under a key of one Secret, which lists its keys, and is copied to a Secret of its own.
     for (const aisle of is("keeps the passwords of former aisles") ? aisles : []) {
       const { data } = await call("GET", `${SECRETS}/${name}-login`);

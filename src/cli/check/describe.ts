@@ -8,7 +8,8 @@ function shown(value: Json | undefined, name: string | number | undefined): stri
   const masked = (key: string, each: unknown): unknown =>
     typeof each === "string" && SECRET_FIELD.test(key || String(name)) ? "(secret)" : each;
   const text = value === undefined ? "nothing" : JSON.stringify(value, masked);
-  return text.length > LONGEST ? `${text.slice(0, LONGEST)}...` : text;
+  // It is cut between values, since no mask would find half of a password.
+  return text.length > LONGEST ? `${text.slice(0, LONGEST).replace(/[^"]*$/, "")}...` : text;
 }
 
 /** A spec for a story, or how it differs from the one before. */

@@ -21,6 +21,7 @@ const check = (trait: Trait, schedule: Schedule<any>, silenceMs?: number) =>
 
 test.concurrent.for<[keyof typeof BUGS, Schedule<any>]>([
   ["never prunes", LIFE],
+  ["leaves a former aisle the shop's password", LIFE],
   ["writes its status once", LIFE],
   ["writes the time on every pass", LIFE],
   ["makes a Job on every start", LIFE],

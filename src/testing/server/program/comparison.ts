@@ -1,5 +1,5 @@
 // Compares the cluster that a program left with a baseline, in the light of what has been learnt about that program.
-import { formatPath, numberAt, valueAt, type Json } from "../../../model/json/json.js";
+import { formatPath, numberAt, type Json } from "../../../model/json/json.js";
 import { isSecret, type ApiObject, type KubeObject } from "../../../model/object.js";
 import { describe, identityOf, refOf } from "../../../model/ref.js";
 import { holdsData } from "../../../plan/input/choices.js";
@@ -9,7 +9,7 @@ import { discrepancy } from "../../laws/end-state.js";
 import type { LawOptions } from "../../laws/types.js";
 import { keyOfObject, World } from "../../laws/world.js";
 import { isBookkeeping, isExcused, isRecordOfARun, mentions } from "./excuses.js";
-import { passwordKeysOf } from "./lasting.js";
+import { keepsCredential } from "./lasting.js";
 import { isGenerated, uidsOf, type Cast, type Likeness, type Placed } from "./likeness.js";
 
 export interface Knowledge<Spec> {
@@ -41,10 +41,7 @@ export function differenceBetween<Spec>(
   /** A generated password may be the only key to some data, so it may stay in its Secret, with what is noted about it. */
   const isOfKeptPassword = ({ left, right }: Placed, object: ApiObject): boolean =>
     (isBookkeeping(left.path) || (left.path[0] === "data" && right.value === undefined)) &&
-    passwordKeysOf(object, likeness).some((key) => {
-      const fresh = expected.cluster.get(object);
-      return fresh !== undefined && valueAt(fresh, ["data", key]) === undefined;
-    });
+    keepsCredential(object, actual, expected, likeness);
   const counts = (difference: Placed, object: ApiObject): boolean => {
     if (isOfKeptPassword(difference, object)) return false;
     const isStartUp = likeness.startUp.has(likeness.roleOf(object));
@@ -60,7 +57,7 @@ export function differenceBetween<Spec>(
   const hasClaims = actual.cluster.list({ apiVersion: "v1", kind: "PersistentVolumeClaim" }).length > 0;
   const isData = (object: ApiObject): boolean =>
     holdsData(identityOf(object)) ||
-    ((owner !== undefined || hasClaims) && passwordKeysOf(object, likeness).length > 0);
+    ((owner !== undefined || hasClaims) && keepsCredential(object, actual, expected, likeness));
   const mayStay = (object: ApiObject): boolean =>
     (actual.origins.get(keyOfObject(object))?.by === "reconciler" && isData(object) && keepsData(object)) ||
     (owner === undefined ? isShared(object) : isRecordOfARun(object));

@@ -17,14 +17,31 @@ export function childrenIn<Spec>({ cluster, origins }: World<Spec>, likeness: Li
     .filter((object) => !likeness.startUp.has(likeness.roleOf(object)));
 }
 
-/** The keys under which a Secret holds a generated password. */
-export function passwordKeysOf(object: ApiObject, likeness: Likeness): string[] {
-  return Object.entries((isSecret(object) && objectAt(object, "data")) || {}).flatMap(([key, value]) => {
-    const text = textOf(value, object);
-    return likeness.variesAt(likeness.placeOf(object, ["data", key])) && PASSWORD.test(text) && !isTime(text)
-      ? key
-      : [];
-  });
+/** The keys of a Secret whose values differ between installs and are no times, each with its text. */
+function generatedIn(object: ApiObject, likeness: Likeness): { readonly key: string; readonly text: string }[] {
+  return Object.entries((isSecret(object) && objectAt(object, "data")) || {})
+    .map(([key, value]) => ({ key, text: textOf(value, object) }))
+    .filter(({ key, text }) => likeness.variesAt(likeness.placeOf(object, ["data", key])) && !isTime(text));
+}
+
+/** Whether a Secret holds a generated value that `expected` has no key for, and that is not made from another. */
+export function keepsCredential<Spec>(
+  secret: ApiObject,
+  actual: World<Spec>,
+  expected: World<Spec>,
+  likeness: Likeness,
+): boolean {
+  const isWanted = (object: ApiObject, key: string): boolean =>
+    objectAt(expected.cluster.get(object), "data")?.[key] !== undefined;
+  const isCopy = (text: string): boolean =>
+    actual.cluster
+      .list({ apiVersion: "v1", kind: "Secret" })
+      .some((other) =>
+        generatedIn(other, likeness).some((each) =>
+          each.text === text ? isWanted(other, each.key) : text.includes(each.text),
+        ),
+      );
+  return generatedIn(secret, likeness).some(({ key, text }) => !isWanted(secret, key) && !isCopy(text));
 }
 
 /** Names a generated password that one of `earlier` had, and that is now another. */
@@ -38,8 +55,9 @@ export function lostPassword<Spec>(
     if (now === undefined || world.deletedByOthers.has(keyOfObject(secret)) || now.metadata.uid !== secret.metadata.uid)
       continue;
     const [before, after] = [objectAt(secret, "data") ?? {}, objectAt(now, "data") ?? {}];
-    const key = passwordKeysOf(secret, likeness).find((each) => (after[each] ?? before[each]) !== before[each]);
-    if (key !== undefined) return `${formatPath(["data", key])} of ${describe(refOf(secret))}`;
+    for (const { key, text } of generatedIn(secret, likeness))
+      if (PASSWORD.test(text) && (after[key] ?? before[key]) !== before[key])
+        return `${formatPath(["data", key])} of ${describe(refOf(secret))}`;
   }
   return undefined;
 }
