@@ -8,6 +8,8 @@ export function sharePages(): void {
   const folder = mkdtempSync(join(tmpdir(), "kubeplan-bench-"));
   process.env.KUBEPLAN_BENCH_PAGES = folder;
   process.on("exit", () => rmSync(folder, { recursive: true }));
+  // The default action of a signal would skip that.
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 }
 
 export function sharedPages(name: string, make: () => readonly string[]): readonly string[] {

@@ -1,3 +1,4 @@
+import { identity } from "fp-ts/lib/function.js";
 import { fromCompare, type Ord } from "fp-ts/lib/Ord.js";
 import { compareText, NONE } from "./json/json.js";
 
@@ -27,6 +28,11 @@ export function concatMap<T, U>(items: readonly T[], listOf: (item: T) => readon
   const all: U[] = [];
   for (const item of items) for (const found of listOf(item) ?? NONE) all.push(found);
   return all;
+}
+
+/** `lists.flat()`, many times quicker. */
+export function flatten<T>(lists: readonly (readonly T[] | undefined)[]): T[] {
+  return concatMap(lists, identity);
 }
 
 /** The items by key, each list in the order given. */

@@ -1,6 +1,6 @@
 // The shortcut for members at rest must never change a plan, whatever has happened to the manifests or the cluster.
 import fc from "fast-check";
-import { plan, snapshot, type ApiObject, type Desired } from "kubeplan";
+import { plan, snapshot, type ApiObject, type Desired, type Stamp } from "kubeplan";
 import { reconcile } from "kubeplan/run";
 import { createCluster } from "kubeplan/testing";
 import { expect, test, vi } from "vitest";
@@ -55,21 +55,22 @@ const USUAL = {
   "a custom resource": { ...widget, spec: { tags: ["a", "b"], free: { list: [1, {}], none: null, empty: {} } } },
 };
 
-async function installedAlone(manifest: object): Promise<{ desired: Desired; others: ApiObject[]; live: ApiObject }> {
+async function installedAlone(
+  manifest: object,
+  stamps?: Stamp[],
+): Promise<{ desired: Desired; others: ApiObject[]; live: ApiObject }> {
   const cluster = createCluster({ objects: [DEFINITION, make.namespace("annex")] });
   const owner = cluster.create(make.configMap("owner"));
   const objects = [JSON.parse(JSON.stringify(manifest))];
-  await reconcile({ manager: "tester", owner, objects }, cluster.send);
-  const desired = { manager: "tester", owner: cluster.get(owner)!, objects };
+  await reconcile({ manager: "tester", owner, objects, stamps }, cluster.send);
+  const desired = { manager: "tester", owner: cluster.get(owner)!, objects, stamps };
   return { desired, others: [desired.owner, cluster.get(DEFINITION)!], live: cluster.get(manifest)! };
 }
 
 /** Besides odd values, those that a real edit or a change of ownership leaves. */
 const PLAUSIBLE = [...ODD_JSON, ...["A", "web", "500m", 80, false, "true"].map((value) => () => value)];
 
-test.each(Object.entries(USUAL))("%s takes the shortcut, and no damage makes that a mistake", async (_, manifest) => {
-  const { desired, others, live } = await installedAlone(manifest);
-  expect(expectSamePlan([...others, live], desired)).toBe(1);
+function expectNoMistakes(desired: Desired, others: ApiObject[], live: ApiObject): void {
   const property = fc.property(damages, fc.boolean(), (all: Damage[], hitsManifest) => {
     const some = all.slice(0, 1);
     if (hitsManifest)
@@ -77,7 +78,41 @@ test.each(Object.entries(USUAL))("%s takes the shortcut, and no damage makes tha
     else expectSamePlan([...others, mangled(live, some, PLAUSIBLE)], desired);
   });
   fc.assert(property, { numRuns: 300, seed: 1 });
+}
+
+test.each(Object.entries(USUAL))("%s takes the shortcut, and no damage makes that a mistake", async (_, manifest) => {
+  const { desired, others, live } = await installedAlone(manifest);
+  expect(expectSamePlan([...others, live], desired)).toBe(1);
+  expectNoMistakes(desired, others, live);
 });
+
+const stampOn = (at: Stamp["at"], key = "config"): Stamp => ({
+  from: [{ apiVersion: "v1", kind: "ConfigMap", name: "absent" }],
+  to: { apiVersion: "apps/v1", kind: "Deployment", name: "web" },
+  key,
+  at,
+});
+
+test.each<[Stamp["at"]]>([[["podAnnotation"]], [["annotation", "podLabel"]]])(
+  "a Deployment with a stamp at %j takes it too, and no damage makes that a mistake",
+  async (at) => {
+    const { desired, others, live } = await installedAlone(USUAL["a Deployment"], [stampOn(at)]);
+    expect(expectSamePlan([...others, live], desired)).toBe(1);
+    const changed = [
+      [],
+      [stampOn(["podLabel"])],
+      [stampOn(at), stampOn(at, "more")],
+      [{ ...stampOn(at), from: [{ ...stampOn(at).to, name: "other" }] }],
+    ];
+    for (const stamps of changed) expectSamePlan([...others, live], { ...desired, stamps });
+    for (const annotations of [{}, null, undefined, "text", { config: 1 }, new Map()]) {
+      const [manifest]: any = structuredClone(desired.objects);
+      manifest.spec.template.metadata.annotations = annotations;
+      expectSamePlan([...others, live], { ...desired, objects: [manifest] });
+    }
+    expectNoMistakes(desired, others, live);
+  },
+);
 
 test("a keyed list in another order is not at rest", async () => {
   const { desired, others, live } = await installedAlone(USUAL["a Deployment"]);

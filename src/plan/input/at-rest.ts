@@ -11,16 +11,13 @@ import { sumOf } from "../../diff/hash/hash.js";
 import { applyEntry, entriesOf, fieldsOfEntry } from "../../diff/managers.js";
 import { cachedByObject } from "../../model/cache.js";
 import { CREATE_ONLY, IGNORE, OWNER, setOf } from "../../model/format.js";
-import { within, withKeys } from "../../model/json/copy.js";
 import { NONE } from "../../model/json/json.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import { isTerminating, type ApiObject, type Metadata } from "../../model/object.js";
 import type { Identity } from "../../model/ref.js";
-import type { Binding } from "../../model/step.js";
 import { isRetired, type Context } from "./context.js";
 import { isKept } from "./keep.js";
 import { canReferToOwner, referenceToOwner, withMarks } from "./marks.js";
-import type { Member } from "./member.js";
 import type { Owner } from "./owner.js";
 import { accountOfToken } from "./well-known.js";
 
@@ -48,19 +45,6 @@ export function isAtRest(manifest: ApiObject, existing: Existing, context: Conte
   const ours = fieldsOfEntry(applyEntry(entriesOf(live), manager));
   const marks = marksOfSet(owner);
   return namesOwner && isUntouched(manifest, direct ? marks.direct : marks.indirect, live, ours, type.schema);
-}
-
-/** Whether a member is at rest once its manifest has these stamps. One that waits for a reply never is. */
-export function isAtRestWith(stamps: readonly Binding[], member: Member, context: Context): boolean {
-  const { group, kind, namespace, name, type, stored: live } = member;
-  if (live === undefined || member.isOwner || member.unknownKind || member.malformed) return false;
-  let { manifest } = member;
-  for (const { path, parts, hashed } of stamps) {
-    if (hashed || !parts.every((part) => typeof part === "string")) return false;
-    const keys = path.map(String);
-    manifest = within(manifest, keys.slice(0, -1), (map) => withKeys(map, { [keys.at(-1) ?? ""]: parts.join("") }));
-  }
-  return isAtRest(manifest, { group, kind, namespace, name, type, live }, context);
 }
 
 function marksOf(direct: boolean, context: Pick<Context, "owner">): Marks {

@@ -5,6 +5,7 @@ import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { makeRef, type GroupKind, type Identity, type Ref } from "../../model/ref.js";
+import type { LiveStamp } from "./live-stamps.js";
 
 /** One wanted object, normalised, with its fragments merged. */
 export interface Member extends Identity {
@@ -18,6 +19,8 @@ export interface Member extends Identity {
   readonly isOwner: boolean;
   /** Whether `stored` is already known to match the manifest. A stamp may still ask for a write. */
   readonly atRest: boolean;
+  /** If it is at rest, the stamps that `stored` has beyond the manifest. */
+  readonly liveStamps?: readonly LiveStamp[] | undefined;
   /** The manifest as it was given, unless several were merged. */
   readonly given: Placed | undefined;
   readonly place: Place;

@@ -15,10 +15,11 @@ import type { Problem } from "../../model/problem.js";
 import { withoutRecords } from "../../model/records.js";
 import { describe, identityOf, keyOf, makeRef, sameIdentity } from "../../model/ref.js";
 import { unknownProblem } from "../tasks/problems.js";
-import { isAtRest, type Existing } from "./at-rest.js";
+import type { Existing } from "./at-rest.js";
 import { choice, choiceErrors } from "./choices.js";
 import type { Context } from "./context.js";
 import { withoutInherited } from "./inherited.js";
+import { stampsAtRest } from "./live-stamps.js";
 import { targetOf, type Member, type Wanted } from "./member.js";
 
 export function collectWanted(
@@ -136,7 +137,7 @@ function toMember(
   return tryWalk(place, object, (): Member => {
     // A fragment that was copied from the live owner must not apply the inventory.
     const declared = declaredPart(isOwner ? withoutRecords(object) : object, type, namespace);
-    const { manifest, malformed, atRest } = cleanUnlessAtRest(declared, type, existing, context);
+    const { manifest, malformed, atRest, liveStamps } = cleanUnlessAtRest(declared, type, existing, context);
     return {
       group,
       kind,
@@ -148,6 +149,7 @@ function toMember(
       stored,
       isOwner,
       atRest,
+      liveStamps,
       given,
       place,
       malformed,
@@ -163,15 +165,17 @@ function cleanUnlessAtRest(
   type: Kind,
   existing: Existing | undefined,
   context: Context,
-): Pick<Member, "manifest" | "malformed" | "atRest"> {
-  if (existing !== undefined && !type.custom && isAtRest(declared, existing, context))
-    return { manifest: declared, malformed: undefined, atRest: true };
+): Pick<Member, "manifest" | "malformed" | "atRest" | "liveStamps"> {
+  const asDeclared = existing && !type.custom ? stampsAtRest(declared, existing, context) : undefined;
+  if (asDeclared !== undefined)
+    return { manifest: declared, malformed: undefined, atRest: true, liveStamps: asDeclared };
   const { value, malformed, mayHaveMarks } = cleaned(declared, type);
   const plain = mayHaveMarks ? withoutInherited(value, type, existing?.live) : value;
   // Without its marks, a map may be empty, and a clean manifest has no empty maps.
   const manifest = plain === value ? value : cleaned(plain, type).value;
   const isWorthTrying = existing !== undefined && malformed === undefined && (type.custom || manifest !== declared);
-  return { manifest, malformed, atRest: isWorthTrying && isAtRest(manifest, existing, context) };
+  const liveStamps = isWorthTrying ? stampsAtRest(manifest, existing, context) : undefined;
+  return { manifest, malformed, atRest: liveStamps !== undefined, liveStamps };
 }
 
 const NO_NAMESPACE: FieldError = {

@@ -1,7 +1,8 @@
 // One function for each way in which a well-known kind names another object.
 import { selects } from "../../apiserver/label-selector.js";
-import { listAt, objectAt, stringAt, type Json } from "../../model/json/json.js";
+import { listAt, NONE, objectAt, stringAt, type Json } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
+import { concatMap } from "../../model/order.js";
 import { groupOf } from "../../model/ref.js";
 import { claimsOfTemplates, limitsIn, referenceTo, type Neighbours } from "./neighbours.js";
 import { CLASSED, MENTIONED, reference, SERVED, type Reference, type WeakRelation } from "./reference.js";
@@ -22,11 +23,11 @@ const boundRole: Finder = (binding, namespace) => {
 };
 
 const boundAccounts: Finder = (binding, namespace) =>
-  listAt(binding, "subjects")
-    .filter((subject) => stringAt(subject, "kind") === "ServiceAccount")
-    .flatMap((subject) =>
-      named(MENTIONED, "", "ServiceAccount", stringAt(subject, "namespace") ?? namespace, stringAt(subject, "name")),
-    );
+  concatMap(listAt(binding, "subjects"), (subject): readonly Reference[] =>
+    stringAt(subject, "kind") === "ServiceAccount"
+      ? named(MENTIONED, "", "ServiceAccount", stringAt(subject, "namespace") ?? namespace, stringAt(subject, "name"))
+      : NONE,
+  );
 
 const issuer: Finder = (certificate, namespace) => {
   const field = (name: string): string | undefined => stringAt(certificate, "spec", "issuerRef", name);
@@ -69,7 +70,7 @@ const admissionPolicy: Finder = (binding, _, neighbours) => {
 };
 
 const pullSecrets: Finder = (account, namespace) =>
-  listAt(account, "imagePullSecrets").flatMap((secret) =>
+  concatMap(listAt(account, "imagePullSecrets"), (secret) =>
     named(MENTIONED, "", "Secret", namespace, stringAt(secret, "name")),
   );
 
@@ -108,14 +109,14 @@ const ingressClass: Finder = (ingress) =>
   named(CLASSED, "networking.k8s.io", "IngressClass", "", stringAt(ingress, "spec", "ingressClassName"));
 
 const ingressBackends: Finder = (ingress, namespace) => {
-  const paths = listAt(ingress, "spec", "rules").flatMap((rule) => listAt(rule, "http", "paths"));
+  const paths = concatMap(listAt(ingress, "spec", "rules"), (rule) => listAt(rule, "http", "paths"));
   const services = [
     stringAt(ingress, "spec", "defaultBackend", "service", "name"),
     ...paths.map((path) => stringAt(path, "backend", "service", "name")),
   ];
   return [
-    ...services.flatMap((name) => named(MENTIONED, "", "Service", namespace, name)),
-    ...listAt(ingress, "spec", "tls").flatMap((tls) =>
+    ...concatMap(services, (name) => named(MENTIONED, "", "Service", namespace, name)),
+    ...concatMap(listAt(ingress, "spec", "tls"), (tls) =>
       named(MENTIONED, "", "Secret", namespace, stringAt(tls, "secretName")),
     ),
   ];

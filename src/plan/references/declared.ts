@@ -40,7 +40,7 @@ export function ownersOf({ metadata }: ApiObject, context: Context): Reference[]
 /** `GROUP/namespaces/NAMESPACE/KIND/NAME` or `GROUP/KIND/NAME`, separated by commas. `undefined` if it is malformed. */
 export function dependsOn({ metadata }: ApiObject, context: Context): Reference[] | undefined {
   const references: Reference[] = [];
-  for (const entry of metadata.annotations?.[DEPENDS_ON]?.split(",") ?? []) {
+  for (const entry of metadata.annotations?.[DEPENDS_ON]?.split(",") ?? NONE) {
     if (entry.trim() === "") continue;
     const [, group, namespace = "", kind, name] =
       /^([a-z0-9.-]*)\/(?:namespaces\/([^/]+)\/)?([^/]+)\/([^/]+)$/.exec(entry.trim()) ?? [];

@@ -2,7 +2,8 @@
 import { selects } from "../../apiserver/label-selector.js";
 import { isEmpty, listAt, NONE, objectAt, stringAt, type JsonObject } from "../../model/json/json.js";
 import { hasLabels, type ApiObject, type Labels } from "../../model/object.js";
-import { identityOf, type GroupKind, type Identity } from "../../model/ref.js";
+import { concatMap, flatten } from "../../model/order.js";
+import { groupOf, identityOf, type GroupKind, type Identity } from "../../model/ref.js";
 import { podTemplatePath } from "../input/well-known.js";
 import { CLASSED, MENTIONED, reference, SERVED, type Reference, type WeakRelation } from "./reference.js";
 
@@ -25,7 +26,7 @@ export function neighboursOf(get: Neighbours["get"], ofKind: Neighbours["ofKind"
   const built = new Map<Index, ReadonlyMap<string, readonly ApiObject[]>>();
   const build = (index: Index): ReadonlyMap<string, readonly ApiObject[]> => {
     const filed = new Map<string, ApiObject[]>();
-    for (const object of index.kinds.flatMap((kind) => ofKind(kind)))
+    for (const object of concatMap(index.kinds, (kind) => ofKind(kind)))
       for (const key of index.keysOf(object, neighbours)) {
         const others = filed.get(key);
         if (others === undefined) filed.set(key, [object]);
@@ -59,9 +60,9 @@ const BINDINGS = ["RoleBinding", "ClusterRoleBinding"].map((kind) => ({ group: R
 
 export function referenceTo(relation: WeakRelation, objects: readonly ApiObject[]): readonly Reference[] {
   if (objects.length === 0) return NONE;
-  return objects
-    .map(identityOf)
-    .map(({ group, kind, namespace, name }) => reference(relation, group, kind, namespace, name));
+  return objects.map(({ apiVersion, kind, metadata }) =>
+    reference(relation, groupOf(apiVersion), kind, metadata.namespace ?? "", metadata.name),
+  );
 }
 
 function podOf(workload: ApiObject): JsonObject | undefined {
@@ -97,16 +98,14 @@ const POLICIES_BY_LABEL: Index = {
 
 /** A pod that starts before these has too few rights, an open network, or no default limits. */
 export function aroundPod(pod: JsonObject, namespace: string, neighbours: Neighbours): readonly Reference[] {
-  const bindings = neighbours.isEmpty(BINDINGS_BY_ACCOUNT)
-    ? NONE
-    : neighbours
-        .lookUp(BINDINGS_BY_ACCOUNT, accountOf(pod, namespace))
-        .concat(neighbours.lookUp(BINDINGS_BY_ACCOUNT, namespace));
-  return referenceTo(CLASSED, [
-    ...bindings,
-    ...policiesFor(pod, namespace, neighbours),
-    ...neighbours.lookUp(LIMITS_BY_NAMESPACE, namespace),
+  const hasBindings = !neighbours.isEmpty(BINDINGS_BY_ACCOUNT);
+  const around = flatten([
+    hasBindings ? neighbours.lookUp(BINDINGS_BY_ACCOUNT, accountOf(pod, namespace)) : NONE,
+    neighbours.lookUp(BINDINGS_BY_ACCOUNT, namespace),
+    policiesFor(pod, namespace, neighbours),
+    neighbours.lookUp(LIMITS_BY_NAMESPACE, namespace),
   ]);
+  return referenceTo(CLASSED, around);
 }
 
 function policiesFor(pod: JsonObject, namespace: string, neighbours: Neighbours): readonly ApiObject[] {

@@ -6,6 +6,7 @@ import { isObject, NONE, valueAt, type JsonObject } from "../../model/json/json.
 import { CRD } from "../../model/kinds/custom.js";
 import type { Kind } from "../../model/kinds/kind.js";
 import type { ApiObject } from "../../model/object.js";
+import { flatten } from "../../model/order.js";
 import type { Context } from "../input/context.js";
 import { podTemplatePath } from "../input/well-known.js";
 import { FINDERS_BY_KIND } from "./builtin.js";
@@ -23,7 +24,7 @@ export function referencesOf(
 ): Checked<readonly Reference[]> {
   const inferred = inferredReferences(object, type, neighbours);
   if (!declaresReferences(object, context)) return E.right(inferred);
-  const all = inferred.concat(accountOf(object), ownersOf(object, context), dependsOn(object, context) ?? NONE);
+  const all = flatten([inferred, accountOf(object), ownersOf(object, context), dependsOn(object, context)]);
   if (context.options.dependencies === undefined) return E.right(all);
   return pipe(
     dependenciesOf(object, context),
@@ -39,7 +40,7 @@ export function inferredReferences(object: ApiObject, type: Kind, neighbours: Ne
   const known = FINDERS_BY_KIND.get(type.kind);
   const containers = containersOf(namespace, type);
   if (!around?.length && pod === undefined && known === undefined) return containers;
-  const found = containers.concat(namedByPod(object, type), around ?? NONE);
+  const found = flatten([containers, namedByPod(object, type), around]);
   for (const finder of known?.group === type.group ? known.finders : NONE)
     for (const each of finder(object, namespace, neighbours)) {
       found.push(each);

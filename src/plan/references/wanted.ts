@@ -55,7 +55,7 @@ export function findLinks(input: PlanInput): Links {
 
 // These two are functions of their own, so that their closures keep no context, and with it no snapshot, alive.
 
-function neighboursAmong(wanted: Wanted): Neighbours {
+export function neighboursAmong(wanted: Wanted): Neighbours {
   return neighboursOf(
     (identity) => wanted.get(identity)?.manifest,
     (groupKind, namespace) => wanted.ofKind(groupKind, namespace).map(({ manifest }) => manifest),

@@ -1,10 +1,9 @@
 import { isLeft, right, type Either } from "fp-ts/lib/Either.js";
-import { identity } from "fp-ts/lib/function.js";
 import { cached } from "../../model/cache.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
 import { compareText, NONE } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
-import { concatMap, sortedBy } from "../../model/order.js";
+import { flatten, sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import { formatGroupKind, groupOf, identityOfRef, type Ref } from "../../model/ref.js";
 import type { Step } from "../../model/step.js";
@@ -114,10 +113,7 @@ export function sortTasks<T extends Task>(tasks: readonly T[]): readonly T[] {
   const sorted = groups.map((group) =>
     group.length === 1 ? group : group.toSorted((left, right) => compareText(left.target.name, right.target.name)),
   );
-  return concatMap(
-    sortedBy(sorted, ([first]) => first?.id ?? ""),
-    identity,
-  );
+  return flatten(sortedBy(sorted, ([first]) => first?.id ?? ""));
 }
 
 const MANY = 256;

@@ -7,12 +7,12 @@ import { NONE } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import type { Unknown } from "../../../snapshot/view.js";
-import { isAtRestWith } from "../../input/at-rest.js";
 import { choice } from "../../input/choices.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { stillTerminating } from "../../input/deadline.js";
 import { earlierWorkProblem, isOfEarlierOwner } from "../../input/finalize.js";
 import { isKept } from "../../input/keep.js";
+import { areLive } from "../../input/live-stamps.js";
 import { canReferToOwner } from "../../input/marks.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { isOnRecord } from "../../input/owner.js";
@@ -38,7 +38,7 @@ import { foldInto } from "./handover.js";
 import { valueAtRiskProblem } from "./kept-values.js";
 import { missingFieldsProblem } from "./missing-fields.js";
 import { immutableProblem, isOutlivedToken, mayRecreate, replacementSteps } from "./replace.js";
-import { NO_STAMPS, type StampValues } from "./stamps.js";
+import type { StampValues } from "./stamps.js";
 import { beforeCreation, isStatefulSet, partitionProblem } from "./stateful-sets.js";
 import { isImmutable, planUpdate, type ImmutableFields } from "./update.js";
 import { verdictOf, type Action, type Verdict } from "./verdict.js";
@@ -49,7 +49,7 @@ export function needsTeardown(member: Member, context: Context): boolean {
 }
 
 export function decide(member: Member, stamps: StampValues, input: Facts): Verdict {
-  if (stamps === NO_STAMPS ? member.atRest : isRight(stamps) && isAtRestWith(stamps.right, member, input))
+  if (member.atRest && isRight(stamps) && areLive(stamps.right, member.liveStamps ?? NONE))
     return { live: member.stored, task: undefined, needsTeardown: needsTeardown(member, input), notes: NONE };
   const live = member.unknownKind === undefined ? member.stored : undefined;
   const standing = live && standingOf(member, live, input);
