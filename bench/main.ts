@@ -2,7 +2,7 @@ import { sharePages } from "./harness/shared-pages.js";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { against } from "./harness/against-commit.js";
 import { isolated } from "./harness/isolate.js";
-import { TARGET_SIZE, type Settings } from "./harness/measure.js";
+import { TARGET_SIZE, type Row, type Settings } from "./harness/measure.js";
 import { MEASURES, PEERS } from "./measures/index.js";
 import { machine, refreshDocs } from "./report/docs.js";
 import { cellsOf, meets, table, type Result } from "./report/table.js";
@@ -47,12 +47,7 @@ const flags = new Command("npm run bench --")
   .option("--json", "print JSON instead of the table")
   .addOption(new Option("--docs", "refresh the figures and the plot under docs").conflicts(["quick", "size"]))
   .addOption(
-    new Option("--against <commit>", "compare the working tree with a commit").conflicts([
-      "quick",
-      "docs",
-      "json",
-      "profile",
-    ]),
+    new Option("--against <commit>", "compare the working tree with a commit").conflicts(["quick", "json", "profile"]),
   )
   .option("--pairs <count>", "with --against, the pairs of runs behind each ratio", wholeNumberFrom(1), 5)
   .parse()
@@ -67,31 +62,31 @@ const settings: Settings = {
 
 const names = flags.only ?? [...MEASURES.keys()].filter((name) => !(flags.quick && PEERS.includes(name)));
 
-/** Returns the measures that failed. */
-async function againstTargets(): Promise<string[]> {
-  const results: Result[] = [];
-  const failed: string[] = [];
+/** The rows of each measure that did not fail. */
+async function measureEach(): Promise<ReadonlyMap<string, readonly Row[]>> {
+  const measured = new Map<string, readonly Row[]>();
   for (const [index, name] of names.entries()) {
     console.error(`[${index + 1}/${names.length}, ${Math.round(process.uptime())} s] ${name}`);
     const rows = await (flags.quick ? MEASURES.get(name)?.(settings, name) : isolated(name, settings));
-    if (rows === undefined) failed.push(name);
-    for (const row of rows ?? [])
-      results.push({ name, ...row, met: settings.size === TARGET_SIZE ? meets(row) : undefined });
+    if (rows !== undefined) measured.set(name, rows);
   }
-
-  if (flags.json) console.log(JSON.stringify({ machine: machine(), settings, results, failed }, undefined, 2));
-  else if (!flags.quick) console.log(table(results.map(cellsOf)));
-  else if (failed.length === 0) console.log("Every plan is right.");
-
-  if (failed.length === 0 && flags.docs) await refreshDocs(results, [...MEASURES.keys()]);
-  return failed;
+  return measured;
 }
 
 sharePages();
-const failures = await (flags.against === undefined
-  ? againstTargets()
+const measured = await (flags.against === undefined
+  ? measureEach()
   : against(flags.against, names, settings, flags.pairs));
-if (failures.length > 0) {
-  console.error(`Failed: ${failures.join(", ")}`);
+const failed = names.filter((name) => !measured.has(name));
+const results = [...measured].flatMap(([name, rows]) =>
+  rows.map((row): Result => ({ name, ...row, met: settings.size === TARGET_SIZE ? meets(row) : undefined })),
+);
+
+if (flags.json) console.log(JSON.stringify({ machine: machine(), settings, results, failed }, undefined, 2));
+else if (!flags.quick) console.log(table(results.map(cellsOf)));
+else if (failed.length === 0) console.log("Every plan is right.");
+
+if (failed.length > 0) {
+  console.error(`Failed: ${failed.join(", ")}`);
   process.exitCode = 1;
-}
+} else if (flags.docs) await refreshDocs(results, [...MEASURES.keys()]);

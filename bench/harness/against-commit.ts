@@ -49,20 +49,34 @@ function cellsOf({ measure, spent, detail }: Row, index: number, runs: Runs): st
   ];
 }
 
-/** Prints the table, and returns the measures that failed. */
+/** Of the working tree's runs of one row, that with the median figure. */
+function middleRow(index: number, { after }: Runs): Row {
+  const rows = after
+    .map((each) => each[index] as Row)
+    .toSorted((left, right) => (left.value ?? 0) - (right.value ?? 0));
+  return rows[rows.length >> 1] as Row;
+}
+
+/** Prints the table. Returns the working tree's rows for each measure that did not fail. */
 export async function against(
   commit: string,
   names: readonly string[],
   settings: Settings,
   pairs: number,
-): Promise<string[]> {
+): Promise<ReadonlyMap<string, readonly Row[]>> {
   const builds = { before: buildCommit(commit), after: buildWorkingTree() };
-  const [body, failed]: [string[][], string[]] = [[], []];
+  const body: string[][] = [];
+  const measured = new Map<string, Row[]>();
   for (const name of names) {
     const runs = await inPairs(name, settings, pairs, builds);
-    if (runs === undefined) failed.push(name);
-    else body.push(...(runs.after[0] ?? []).map((row, index) => [name, ...cellsOf(row, index, runs)]));
+    const [rows] = runs?.after ?? [];
+    if (runs === undefined || rows === undefined) continue;
+    body.push(...rows.map((row, index) => [name, ...cellsOf(row, index, runs)]));
+    measured.set(
+      name,
+      rows.map((_, index) => middleRow(index, runs)),
+    );
   }
   console.log(table(body, ["Name", "Measure", commit, "Working tree", "Ratio", "Range", "Of minima"]));
-  return failed;
+  return measured;
 }

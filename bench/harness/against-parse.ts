@@ -44,7 +44,7 @@ export async function againstParse(workload: Workload, settings: Settings, name:
   const said = (side: keyof Run): string => `${side} ${rounded(each(side))} µs (${gc(side)}% GC)`;
   const ratios = runs.map((run) => run.plan.cpuMs / run.parse.cpuMs);
   const range = `${runs.length} runs, ${rounded(Math.min(...ratios))} to ${rounded(Math.max(...ratios))}`;
-  const detail = `${said("plan")}, ${said("parse")}; ${runs.length === 1 ? "one run" : range}`;
+  const detail = `${said("plan")}, ${said("parse")}${runs.length === 1 ? "" : `; ${range}`}`;
   return { size, parse: each("parse"), plan: each("plan"), ratio: median(ratios), detail };
 }
 
