@@ -13,8 +13,12 @@ export default defineConfig({
     ],
   },
   test: {
+    // The default puts a proxy in front of every call into fp-ts and io-ts.
+    deps: { interopDefault: false },
+    // A simulated cluster makes much short-lived garbage.
+    execArgv: ["--max-semi-space-size=64"],
     projects: [
-      // Unit tests mock no module, so they can share one load of the library.
+      // The quick tests mock no module, so they can share one load of the library.
       {
         extends: true,
         test: {
@@ -27,7 +31,13 @@ export default defineConfig({
       },
       {
         extends: true,
-        test: { name: "property", include: ["test/property/**/*.test.ts"], exclude: [LONG], testTimeout: 180_000 },
+        test: {
+          name: "property",
+          include: ["test/property/**/*.test.ts"],
+          exclude: [LONG],
+          isolate: false,
+          testTimeout: 180_000,
+        },
       },
       { extends: true, test: { name: "long", include: [LONG], testTimeout: 600_000 } },
       {

@@ -1,7 +1,7 @@
 // The guards of preconditions, order, records and ownership.
 import { edit, type Mutation, type Mutations } from "../mutation.js";
 
-const laws = (test: string): Mutation["caughtBy"] => ["laws.test", test];
+const laws = (test: string): Mutation["caughtBy"] => ["property/laws.long.test", test];
 const plans = (test: string): Mutation["caughtBy"] => ["plans.test", test];
 const noEdge = (file: string, from: string, to: string): Mutation => edit(`plan/${file}`, from, to, plans("ordered"));
 

@@ -49,7 +49,7 @@ export const MUTATIONS: Mutations = {
   "just-created": without("guards", "justCreated", "just-created", ["run/replacement.test", "has just created"]),
 
   "until-gone": edit(`${REMOVALS}/removal.ts`, " || mayLinger(live)", "", [
-    "property/laws.test",
+    "property/laws.long.test",
     "one with a finalizer",
   ]),
   "teardown-order": edit(`${REMOVALS}/teardown.ts`, " || isEarly(live)", "", scenario("operator outlasts")),

@@ -1,5 +1,5 @@
 // Hot loop: most updates take no field away, and then what they store does not depend on who owns what.
-// test/property/shortcuts.test.ts holds this equal to `previewApply`.
+// test/property/shortcuts.long.test.ts holds this equal to `previewApply`.
 import { memberFor } from "../diff/fast/item-key-cache.js";
 import { isGranularMap, memberCount, memberOf, type FieldSet } from "../diff/field-set.js";
 import { withMetadata } from "../model/json/copy.js";

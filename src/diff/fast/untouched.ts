@@ -1,6 +1,6 @@
 // Hot loop: the at-rest shortcut. It does the work of `digestOf` and `compare` in one walk, for the usual case that
 // nothing has changed. It returns true only if both would find nothing. If it returns false, the full comparison runs.
-// test/property/at-rest.test.ts checks that every plan is the same without it.
+// test/property/at-rest.long.test.ts checks that every plan is the same without it.
 import { isPlain } from "../../model/decode/wire.js";
 import { DIGEST } from "../../model/format.js";
 import { isEmpty, isList, isObject, type Json, type JsonObject } from "../../model/json/json.js";

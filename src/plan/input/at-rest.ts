@@ -1,6 +1,6 @@
 /*
  * The shortcut for the usual member, whose live object is just as our last apply left it. If `isAtRest` returns false,
- * the full comparison runs. test/property/at-rest.test.ts holds the two to the same plan.
+ * the full comparison runs. test/property/at-rest.long.test.ts holds the two to the same plan.
  *
  * The stored digest is that of a clean body, so a manifest that matches it needs no cleaning. And the marks that
  * kubeplan adds are the same on every member, so no body needs to be built.

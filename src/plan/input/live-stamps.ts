@@ -1,5 +1,5 @@
 // Hot loop: lets a stamped member take the shortcut of at-rest.ts. What its stamps should be is not known yet, so it is
-// compared with those that it has. test/property/at-rest.test.ts checks that every plan is the same without this.
+// compared with those that it has. test/property/at-rest.long.test.ts checks that every plan is the same without this.
 import { isString } from "fp-ts/lib/string.js";
 import { cachedByObject } from "../../model/cache.js";
 import { isPlain } from "../../model/decode/wire.js";

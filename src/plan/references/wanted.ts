@@ -1,5 +1,5 @@
 // The references of each wanted object, and an order in which a body can use the replies to the writes before it.
-// test/property/shortcuts.test.ts holds these references equal to those that `referencesOf` finds.
+// test/property/shortcuts.long.test.ts holds these references equal to those that `referencesOf` finds.
 import { isLeft, right } from "fp-ts/lib/Either.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import { formatPlace } from "../../model/decode/read-objects.js";

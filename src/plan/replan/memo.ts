@@ -10,7 +10,7 @@ import type { MemberCache } from "./member-cache.js";
 
 /**
  * Cache: what `replan` keeps from one plan of a prepared spec to the next. It is right for any snapshot, so the states
- * that `replan` returns can all share one. test/property/replan.test.ts holds it equal to `plan`.
+ * that `replan` returns can all share one. test/property/replan.long.test.ts holds it equal to `plan`.
  */
 export class Memo {
   #members: MemberCache | undefined;

@@ -90,7 +90,7 @@ export function sortById<T extends { readonly id: string }>(items: readonly T[])
 
 /**
  * What `sortById` gives, for many tasks. Most ids are a long prefix, which a kind's objects in one namespace share, and then
- * a name. So only the names are compared, and the groups by one id each. test/property/shortcuts.test.ts holds the two equal.
+ * a name. So only the names are compared, and the groups by one id each. test/property/shortcuts.long.test.ts holds the two equal.
  */
 export function sortTasks<T extends Task>(tasks: readonly T[]): readonly T[] {
   if (tasks.length < MANY) return sortById(tasks);
