@@ -1,4 +1,4 @@
-import { runOperator } from "../../src/operator/program.js";
+import { runOperator } from "kubeplan/operator";
 import { Database } from "./crd.js";
 import { postgresCalls } from "./postgres.js";
 import { render } from "./render.js";

@@ -1,7 +1,7 @@
 // A generated value is data: it lasts as long as anything that it may open.
 import { expect } from "vitest";
 import type { Live } from "kubeplan";
-import { annotated, claim, configMap, secret, statefulSet } from "../support/manifests.js";
+import { annotated, claim, configMap, deployment, secret, statefulSet } from "../support/manifests.js";
 import { claimTemplate } from "../support/pods.js";
 import { BRIEFLY, deleteOwner, drain, isAlive, recreating, valuesOf } from "../support/situations.js";
 import { notesOf, verdict, type World } from "../support/world.js";
@@ -69,6 +69,16 @@ export function generatedValues(scenario: Scenario): void {
       expect(await stored(world)).toEqual(before);
     });
   }
+
+  scenario("a value outlives its owner with a claim of the user's that a workload mounts", async (world) => {
+    const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "disk" } }];
+    const spec = asking(["admin"], [deployment("db", { pod: { volumes }, spec: { replicas: 0 } })]);
+    await world.create(claim("disk"), "user");
+    await world.converge(spec);
+    await deleteOwner(world);
+    await drain(world, spec);
+    expect((await world.get(keys)).metadata.ownerReferences).toBeUndefined();
+  });
 
   scenario("a value outlives its owner with a claim, though both left the spec together", async (world) => {
     await world.converge(asking(["admin"], [base, claim("disk")]));

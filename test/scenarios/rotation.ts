@@ -160,6 +160,21 @@ export function rotation(scenario: Scenario): void {
     expect(valuesOf(await world.get(admin))).toEqual(before);
   });
 
+  scenario("a rotation waits for a refused workload that does not exist just now", async (world) => {
+    const web = deployment("web");
+    const stamped = (rotate: string, workload: any) => ({
+      objects: [settings],
+      stamps: [{ from: [ref(admin)], to: ref(web), key: "checksum" }],
+      derive: (live: Live) => (live.generated({ ...AT, rotate }), [workload]),
+    });
+    await world.reconcile(stamped("1", hold(ref(web), "early")));
+    const before = valuesOf(await world.get(admin));
+    expect(verdict(await world.reconcile(stamped("2", refuse(ref(web), "Downgrade", "no"))))).toContain(
+      "deferred admin",
+    );
+    expect(valuesOf(await world.get(admin))).toEqual(before);
+  });
+
   scenario("a rotation that new code asks for waits for the turn of the pods that use it", async (world) => {
     const [{ server, options }, web] = [newServer(), deployment("web")];
     const stamped = (rotate: string) => ({

@@ -25,7 +25,7 @@ import { unknownProblem } from "../tasks/problems.js";
 import { callStepId } from "../tasks/step-id.js";
 import { secretOf, type Value } from "./generated.js";
 import { ifCallsSucceeded } from "./hopeful.js";
-import { bearingOnValues, leavesData } from "./lasting-data.js";
+import { bearingOnValues, leaveData } from "./lasting-data.js";
 import { asSecret, provenanceOf, withScrambledSecrets, type Output } from "./provenance.js";
 import { Questions } from "./questions.js";
 import { callDerive, type Returned } from "./returned.js";
@@ -116,7 +116,10 @@ function secretsSeen({ observed }: Questions, { owner }: Context): ApiObject[] {
  * because a claim that has left the spec is still there. The caller's own choice on the Secret comes first.
  */
 function secretsFor(values: readonly Value[], manifests: readonly Placed[], context: Context): ApiObject[] {
-  const hasData = manifests.some(({ object }) => leavesData(object, context));
+  const hasData = leaveData(
+    manifests.map(({ object }) => object),
+    context,
+  );
   const chosen = IdentityMap.of(
     manifests.filter(({ object }) => isSecret(object) && keepChoice(object) !== undefined),
     (each) => identityIn(each, context),

@@ -2,13 +2,14 @@
 import { cachedByObject } from "../../model/cache.js";
 import type { Placed } from "../../model/decode/read-objects.js";
 import { RECREATE } from "../../model/format.js";
-import { listAt, stringAt } from "../../model/json/json.js";
+import { listAt, NONE, stringAt } from "../../model/json/json.js";
 import { builtinKind } from "../../model/kinds/builtin.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
-import { refOf } from "../../model/ref.js";
+import { identityOf, refOf } from "../../model/ref.js";
 import { choice, keepChoice } from "../input/choices.js";
 import type { Context } from "../input/context.js";
 import { resolveRef } from "../input/refs.js";
+import { podTemplatePath } from "../input/well-known.js";
 
 const isVolume = ({ kind }: ApiObject): boolean => kind === "PersistentVolumeClaim" || kind === "PersistentVolume";
 
@@ -21,8 +22,22 @@ function mayHoldData(manifest: ApiObject): boolean {
   return isVolume(manifest) || makesClaims(manifest) || isKeptResource;
 }
 
-/** Whether the object, or a claim that it makes, may outlive the owner. */
-export function leavesData(manifest: ApiObject, context: Context): boolean {
+function mountedClaims(manifest: ApiObject): readonly string[] {
+  const pod = podTemplatePath(manifest, identityOf(manifest));
+  return (pod ? listAt(manifest, ...pod, "spec", "volumes") : NONE).flatMap(
+    (volume) => stringAt(volume, "persistentVolumeClaim", "claimName") ?? NONE,
+  );
+}
+
+/** Whether a claim that these objects are, make or mount may outlive the owner. */
+export function leaveData(manifests: readonly ApiObject[], context: Context): boolean {
+  const ourClaims = new Set(manifests.filter(isVolume).map(({ metadata }) => metadata.name));
+  return manifests.some(
+    (each) => outlivesOwner(each, context) || mountedClaims(each).some((name) => !ourClaims.has(name)),
+  );
+}
+
+function outlivesOwner(manifest: ApiObject, context: Context): boolean {
   if (!mayHoldData(manifest)) return false;
   if (!makesClaims(manifest)) return keepChoice(manifest) !== false;
   // While a StatefulSet is being replaced, its claims have no owner.
@@ -36,5 +51,8 @@ export function leavesData(manifest: ApiObject, context: Context): boolean {
 
 /** The manifests of a spec that decide how long its generated values last. A spec is searched once, however often it is planned. */
 export const bearingOnValues = cachedByObject((manifests: readonly Placed[]): readonly Placed[] =>
-  manifests.filter(({ object }) => mayHoldData(object) || (isSecret(object) && keepChoice(object) !== undefined)),
+  manifests.filter(
+    ({ object }) =>
+      mayHoldData(object) || mountedClaims(object).length > 0 || (isSecret(object) && keepChoice(object) !== undefined),
+  ),
 );

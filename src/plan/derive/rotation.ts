@@ -29,18 +29,19 @@ export function withSafeRotations(context: Context, assumed: Assumptions): Run {
   const first = run(context, assumed);
   const due = first.asked.values.rotations;
   const usesCalls = first.returned.calls.length + context.owner.records.calls.length > 0;
-  if (due.length === 0 || !(usesCalls || first.asked.values.askedForPrevious)) return first;
+  const keepsPrevious = usesCalls || first.asked.values.askedForPrevious;
+  if (due.length === 0 || !(keepsPrevious || first.returned.holds.length > 0)) return first;
 
   const before = run(context, { ...assumed, withheld: due });
   const waiting = due.flatMap((at) => {
-    const awaited = usesCalls
-      ? (heldWorkload(at, first, before, context) ?? awaitedBy(at, before, context))
-      : undefined;
+    const awaited =
+      heldWorkload(at, first, before, context) ?? (usesCalls ? awaitedBy(at, before, context) : undefined);
     return awaited === undefined ? NONE : { at, problem: waitingProblem(at, awaited) };
   });
   const withheld = waiting.map(({ at }) => at);
   const rotating = due.filter((at) => !withheld.includes(at));
-  const last = rotating.length === 0 ? before : run(context, { ...assumed, withheld, rotating });
+  const last =
+    rotating.length === 0 ? before : run(context, { ...assumed, withheld, ...(keepsPrevious && { rotating }) });
   return { ...last, problems: waiting.map(({ problem }) => problem) };
 }
 
@@ -51,8 +52,8 @@ function run(context: Context, assumed: Assumptions): Run {
 }
 
 /**
- * A held workload could not load the value that a call would give the server. But a hold may be waiting for that very
- * call, so it counts only if `derive` would keep it with every result.
+ * A held workload could not load the new value. But a hold may be waiting for the call that gives it to the
+ * server, so it counts only if `derive` would keep it with every result.
  */
 function heldWorkload({ secret, key }: ValueKey, rotated: Run, before: Run, context: Context): string | undefined {
   const outputs = [rotated.returned, before.returned, withEveryResult(rotated.asked, context).returned];

@@ -24,6 +24,7 @@ import { creates, type Task } from "../tasks/task.js";
 import { hasFinished, type Facts, type SetRule } from "./facts.js";
 import { isStatefulSet } from "./members/stateful-sets.js";
 import { scopeKey } from "./removals/inventory.js";
+import { restartsOf } from "./restarts.js";
 import { podsOf } from "./workloads.js";
 
 interface Place {
@@ -147,12 +148,15 @@ const ORPHANS_READY: Readiness = {
   message: "it does not exist, and the pods that it left are ready",
 };
 
-/** A StatefulSet that somebody has deleted without its pods adopts them when it is created, and may restart them. */
-function runsOrphaned({ identity, live, task }: Place, { wanted, owner, view }: Facts): boolean {
+/** A StatefulSet that has been deleted without its pods adopts them when it is created, and may restart them. */
+function runsOrphaned({ identity, live, task }: Place, facts: Facts): boolean {
+  const { wanted, owner, view } = facts;
   const set =
     live === undefined && creates(task) && isStatefulSet(identity) ? wanted.get(identity)?.manifest : undefined;
-  // A replacement of ours has had its turn.
-  if (set === undefined || owner.records.replacing.some(({ key }) => key === keyOf(identity))) return false;
+  if (set === undefined) return false;
+  // A replacement of ours has had its turn, but the spec may have changed since.
+  const isReplacement = owner.records.replacing.some(({ key }) => key === keyOf(identity));
+  if (isReplacement && !task?.steps.some((step) => restartsOf(step, facts))) return false;
   const orphans = podsOf(set, identity.namespace, view).pods.filter(
     ({ metadata }) => metadata.name.replace(/-\d+$/, "") === identity.name && !metadata.ownerReferences?.length,
   );

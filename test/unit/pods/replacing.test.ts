@@ -46,9 +46,11 @@ it("does not replace it while a partition keeps older pods", async () => {
   expect(verdict(await runFor(60, canary(0, "2", "other")))).toEqual(["converged"]);
 });
 
-async function crashAfterDelete(world: World, objects: any[]): Promise<void> {
+const named = (name: string, set: any) => JSON.parse(JSON.stringify(set).replaceAll('"db"', `"${name}"`));
+
+async function crashAfterDelete(world: World, spec: any): Promise<void> {
   let isDead = false;
-  await world.reconcile(objects, {}, (request) => {
+  await world.reconcile(spec, {}, (request) => {
     if (isDead) return Promise.reject(new Error("crashed"));
     isDead = request.method === "DELETE" && !request.path.includes("dryRun");
     return world.backend.send(request);
@@ -108,3 +110,42 @@ it.each([
     expect([live(world.owner), pods().length]).toEqual([undefined, left]);
   },
 );
+
+it("a rollout keeps its order when the spec changes in the middle of a replacement", async () => {
+  const { world, runFor, pods } = await withPods();
+  const at = (tag: string, serviceName: string) => {
+    const objects = [named("replica", db({}, image(tag))), db({ serviceName }, image(tag))];
+    return { objects, rollouts: [{ members: objects.map(ref) }] };
+  };
+  await runFor(30, at("1", "db"));
+  await crashAfterDelete(world, at("1", "other"));
+  const orders = new Set<string>();
+  const upgraded = () => pods().filter(({ spec }) => spec.containers[0].image.endsWith("2"));
+  await runFor(
+    120,
+    at("2", "other"),
+    () =>
+      void orders.add(
+        upgraded()
+          .map(({ metadata }) => metadata.name)
+          .toSorted()
+          .join(),
+      ),
+  );
+  expect([...orders]).toEqual(["", "replica-0", "db-0,replica-0"]);
+});
+
+it("pods restart for a source that changed just before their StatefulSet was deleted for a replacement", async () => {
+  const { world, runFor, pods } = await withPods();
+  const stamps = [{ from: [ref(configMap("config"))], to: ref(db()), key: "checksum", assumeCurrent: true }];
+  const at = (size: string, serviceName: string) => ({
+    objects: [configMap("config", { size }), db({ serviceName })],
+    stamps,
+  });
+  await runFor(15, at("1", "db").objects);
+  await runFor(15, at("1", "db"));
+  const before = uids(pods());
+  await crashAfterDelete(world, at("2", "other"));
+  await runFor(60, at("2", "other"));
+  expect([pods().length, uids(pods())]).toEqual([1, expect.not.arrayContaining(before)]);
+});

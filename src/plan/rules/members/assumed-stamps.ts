@@ -43,12 +43,12 @@ export function asAssumed(stamping: Stamping, workload: Member, facts: Facts): r
  */
 export function verdictToRecord(stamping: Stamping, workload: Member, facts: Facts): Records["assumed"] {
   const { stamp, value } = stamping;
-  const isAtRisk =
-    creates(facts.writes.get(workload)) ||
-    stamp.sources.some((each) => facts.writes.has(each) || facts.deletes.has(each));
-  const isRecorded = recordedFor(stamp, workload, facts) !== undefined;
-  const verdict = isAtRisk || isRecorded ? judgePods(stamping, workload, facts).verdict : "stamped";
-  const text = verdict === "current" ? textOf(value) : verdict === "outdated" || isRecorded ? "" : undefined;
+  // A workload that is replaced takes its annotations with it.
+  const outlastsIt = creates(facts.writes.get(workload)) || recordedFor(stamp, workload, facts) !== undefined;
+  const changesSource = stamp.sources.some((each) => facts.writes.has(each) || facts.deletes.has(each));
+  const { running, verdict } = outlastsIt || changesSource ? judgePods(stamping, workload, facts) : NO_PODS;
+  if (running === undefined || (verdict === "stamped" && !outlastsIt)) return NONE;
+  const text = verdict === "current" ? textOf(value) : "";
   return text === undefined ? NONE : [[keyOf(workload), stamp.key, text]];
 }
 
@@ -71,14 +71,18 @@ function textOf({ parts }: StampValue): string | undefined {
   return parts.every((part) => typeof part === "string") ? parts.join("") : undefined;
 }
 
-function judgePods(
-  stamping: Stamping,
-  workload: Member,
-  facts: Facts,
-): { readonly running?: ApiObject; readonly verdict: "stamped" | "current" | "outdated" } {
+interface Pods {
+  readonly running?: ApiObject;
+  /** `stamped` leaves it to Kubernetes, which restarts them if the stamp in their template changes. */
+  readonly verdict: "stamped" | "current" | "outdated";
+}
+
+const NO_PODS: Pods = { verdict: "stamped" };
+
+function judgePods(stamping: Stamping, workload: Member, facts: Facts): Pods {
   const { stamp } = stamping;
   const running = stamp.assumeCurrent || stamp.keys ? asRunning(workload, facts) : undefined;
-  if (running === undefined) return { verdict: "stamped" };
+  if (running === undefined) return NO_PODS;
   const state = stateOfPods(stamping, running, workload, facts);
   if (state !== "unknown") return { running, verdict: state };
   return { running, verdict: stamp.assumeCurrent && !changesContent(stamp, facts) ? "current" : "outdated" };

@@ -5,7 +5,7 @@ import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { identityOf, refOf, sameIdentity, type Identity } from "../../../model/ref.js";
 import { lastingValues } from "../../derive/generated.js";
-import { leavesData } from "../../derive/lasting-data.js";
+import { leaveData } from "../../derive/lasting-data.js";
 import { keepChoice } from "../../input/choices.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { isFinalizing } from "../../input/finalize.js";
@@ -59,7 +59,10 @@ function leave(members: readonly ApiObject[], input: PlanInput): Removals {
   const keepsOwner =
     generated.length > 0 &&
     !input.hasLastWork &&
-    !input.wanted.values().some(({ manifest }) => leavesData(manifest, input));
+    !leaveData(
+      input.wanted.values().map(({ manifest }) => manifest),
+      input,
+    );
   const { going, ...shared } = spareShared(plain, input);
   const byProducts = byProductsOf(going, input);
   const tasks = going
