@@ -48,8 +48,8 @@ export const MUTATIONS: Mutations = {
   ),
   "stamp-narrowed": edit(
     `${MEMBERS}/assumed-stamps.ts`,
-    "isRunning(valueWith(before))",
-    "false",
+    "if (wereCurrent)",
+    "if (false)",
     scenario("editing a stamp's keys"),
   ),
   "stamp-assumed-once": edit(

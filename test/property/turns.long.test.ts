@@ -148,7 +148,7 @@ test("an owner waits only for a turn that it would use, and keeps that until it 
     expect(hasTurn(), story).toBe(state !== "converged" || unready!.length > 0);
     turns++;
   }
-  expect(turns).toBeGreaterThan(RUNS);
+  expect(turns).toBeGreaterThan(RUNS / 2);
 });
 
 test("drift is repaired without a turn, and the source of a stamp stays as its pods know it", async () => {

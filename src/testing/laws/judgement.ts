@@ -6,7 +6,15 @@ import type { FreshInstalls, Install } from "./fresh.js";
 import { HARM_LAWS } from "./harm/witness.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
 import { interfereWith, setOwner } from "./others.js";
-import { checkConverged, codesOf, isConverged, isDeadlocked, type OwnerUnderTest, type Rest } from "./rest.js";
+import {
+  checkConverged,
+  codesOf,
+  firstUntolerated,
+  isConverged,
+  isDeadlocked,
+  type OwnerUnderTest,
+  type Rest,
+} from "./rest.js";
 import type { Law } from "./types.js";
 import { specInWords } from "./violation.js";
 import { World } from "./world.js";
@@ -51,18 +59,21 @@ export async function judgeRest<Spec>(
     checkConverged(world, { ...rest, unfinished: isHolding ? rest.unfinished.slice(0, 1) : [] }, ["paused", "in-use"]);
     return false;
   }
-  const baseline = await baselineOf(fresh, world, course);
-  checkConverged(world, rest, [
+  const tolerated = [
     ...(world.check.tolerate ?? TOLERATED),
-    ...codesOf(baseline.rest),
-    ...(converged ? [] : await problemsOfEvents(fresh, course)),
     ...(hasUnreadyPod(world) || hasSmallClaim(world) ? ["progressing", "failed"] : []),
     ...(keepsWantedPort(world, install?.objects) ? ["refused"] : []),
     ...(isDeadlocked(world, rest, install?.objects) && !hasUnreadyPod(world) ? [] : ["deferred"]),
-  ]);
+  ];
+  // Each of these may take a further install, so they are made only where they can change the verdict.
+  if (firstUntolerated(rest, tolerated)) tolerated.push(...codesOf((await baselineOf(fresh, world, course)).rest));
+  if (firstUntolerated(rest, tolerated)) tolerated.push(...(await problemsOfEvents(fresh, course)));
+  checkConverged(world, rest, tolerated);
   checkManagers(world, converged);
   // An orphan deletion leaves members behind, which no fresh install has.
-  if (!converged || !isConverged(baseline.rest) || deletions.includes("Orphan")) return false;
+  if (!converged || deletions.includes("Orphan")) return false;
+  const baseline = await baselineOf(fresh, world, course);
+  if (!isConverged(baseline.rest)) return false;
   if (wantsOtherwise(world, baseline.world, spec)) return false;
 
   world.check.counts.compared++;

@@ -113,19 +113,21 @@ function canonicalCode(code: string): string {
     : code;
 }
 
-/** Ending as waiting or blocked breaks no law if every problem is in `tolerated`. */
-export function checkConverged<Spec>(world: World<Spec>, rest: Rest, tolerated: readonly string[]): void {
-  if (!rest.unchanged) world.breaks("converges", `After ${MAX_ROUNDS} passes with no faults, it is still writing.`);
-  for (const { state, codes, summary } of rest.unfinished) {
+/** The first ending that is neither waiting nor blocked, or that has a problem which is not in `tolerated`. */
+export function firstUntolerated({ unfinished }: Rest, tolerated: readonly string[]): Ending | undefined {
+  return unfinished.find(({ state, codes }) => {
     const isHeld = state === "waiting" || state === "blocked";
     // A paused owner does nothing about its other problems.
     // `finalizing` only sums up the problems beside it.
     const others = codes.length > 1 ? codes.filter((code) => code !== "finalizing") : codes;
     const reasons = codes.includes("paused") ? ["paused"] : others;
-    if (!isHeld || !reasons.every((code) => tolerated.map(canonicalCode).includes(canonicalCode(code))))
-      world.breaks(
-        "converges",
-        `With no faults, ${world.hasWholeController ? "it comes to rest too soon" : "every pass ends the same way"}: ${summary}`,
-      );
-  }
+    return !isHeld || !reasons.every((code) => tolerated.map(canonicalCode).includes(canonicalCode(code)));
+  });
+}
+
+export function checkConverged<Spec>(world: World<Spec>, rest: Rest, tolerated: readonly string[]): void {
+  if (!rest.unchanged) world.breaks("converges", `After ${MAX_ROUNDS} passes with no faults, it is still writing.`);
+  const ending = firstUntolerated(rest, tolerated);
+  const how = world.hasWholeController ? "it comes to rest too soon" : "every pass ends the same way";
+  if (ending) world.breaks("converges", `With no faults, ${how}: ${ending.summary}`);
 }
