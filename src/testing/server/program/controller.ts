@@ -205,8 +205,14 @@ export class ProgramController extends WholeController {
       return judged.isMet;
     };
     [this.#expectation, this.next] = [this.next ?? { isMet }, undefined];
+    // An owner without a status looks ready before the program has even seen it.
+    const isUntouched = ({ manifest }: OwnerUnderTest<unknown>): boolean =>
+      isAlive(world, manifest) &&
+      ![...world.written].some((key) => key.includes((manifest as ApiObject).metadata.name));
     this.#looksUnfinished = () =>
-      this.#endings(world, owners()).length > 0 || this.#study.baselines.isShortOfBase(world);
+      this.#endings(world, owners()).length > 0 ||
+      owners().slice(1).some(isUntouched) ||
+      this.#study.baselines.isShortOfBase(world);
   }
 
   #silenceNeeded({ toRetry }: Activity, pause: Pause): number {
