@@ -1,7 +1,7 @@
 // Verdicts on an operator with one bug or one habit, each in a chosen history. `npm run verdicts` searches unaided.
 import { fromCrd, type Schedule } from "kubeplan/testing";
 import { checkProgram } from "kubeplan/testing/server";
-import { test } from "vitest";
+import { assert, test } from "vitest";
 import { BUGS, SHOP, SHOP_CRD, startShops, type Trait } from "../../support/shop-operator.js";
 
 const round = (change: any, ...faults: any[]) => ({ change, passes: [faults], recovers: true });
@@ -9,9 +9,16 @@ const [CREATE, UPDATE] = [{ spec: SHOP.spec }, { spec: { replicas: 3, greeting: 
 const LIFE = [round(CREATE), round(UPDATE), round({ deletion: "Background" })];
 const crashAt = (to: string) => [round(CREATE), round(UPDATE, { kind: "crash", on: "write", at: 0, to })];
 
+const options = fromCrd(SHOP_CRD, {}, SHOP);
+
 const check = (trait: Trait, schedule: Schedule<any>, silenceMs?: number) =>
   checkProgram({
-    ...fromCrd(SHOP_CRD, {}, SHOP),
+    ...options,
+    owner: (spec) => {
+      // A CRD may require a spec, and the refusal would hide a finding.
+      assert.isDefined(spec);
+      return options.owner(spec);
+    },
     program: (kubeconfig) => startShops(kubeconfig, trait),
     examples: [schedule],
     runs: 0,

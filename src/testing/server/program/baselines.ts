@@ -170,14 +170,15 @@ export class Baselines extends FreshInstalls<unknown> {
     world: World<unknown>,
     baseline: World<unknown>,
     name: string,
-    install?: { readonly spec: unknown },
+    spec: unknown,
+    isDeleted: boolean,
   ): Promise<string | undefined> {
     if (this.#study.faultsIn(world).size === 0)
       for (const child of childrenIn(world, this.#study.likeness))
         if (baseline.cluster.get(child) === undefined) this.#study.keptData.add(this.#keptAs(world, child));
-    const compare = (): string | undefined => this.compare(world, baseline, name, install?.spec ?? this.#study.base);
+    const compare = (): string | undefined => this.compare(world, baseline, name, spec);
     if (compare() === undefined) return undefined;
-    if (install) await this.repeat(install.spec);
+    if (!isDeleted) await this.repeat(spec);
     const difference = compare();
     if (difference !== undefined) world.breaks(lawOf(this.#study.faultsIn(world)), difference);
     return difference;
