@@ -37,8 +37,8 @@ export const MUTATIONS: Mutations = {
   ),
   "value-released-with-data": edit(
     `${RULES}/removals/prune.ts`,
-    "leavesData(manifest, input)",
-    "false",
+    "!leaveData(",
+    "!((..._: unknown[]) => false)(",
     scenario("after the value had left the spec"),
   ),
   "value-disposable": edit(

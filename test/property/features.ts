@@ -26,7 +26,7 @@ export const FEATURES = {
     said(/\(held\)/)(played) || wrote((_, after) => JSON.stringify(after.status)?.includes('"Held"'))(played),
   refusal: said(/\(declined\)/),
   generated: wrote((_, after) => isPassword(after)),
-  rotation: wrote((before, after) => before && isPassword(after) && before.data?.password !== after.data.password),
+  rotation: wrote((before, after) => before && isPassword(after) && before.data?.password !== after.data?.password),
   passed: said(/an expiry/),
   "run-once": wrote((_, after) => after.metadata.annotations?.["kubeplan/run-once"]),
   rollouts: ({ specs }) =>
