@@ -31,7 +31,8 @@ export async function startWebhook(
 ): Promise<Webhook> {
   const pem = execFileSync("openssl", SELF_SIGNED.split(" "), { encoding: "utf8", stdio: "pipe" });
   let wasProbed = false;
-  const server = createServer({ key: pem, cert: pem }, (incoming, reply) => {
+  // Node would close an idle connection just as the API server reuses it.
+  const server = createServer({ key: pem, cert: pem, keepAliveTimeout: 0 }, (incoming, reply) => {
     void json(incoming).then(async ({ request, ...review }: any) => {
       wasProbed ||= request.name === PROBE;
       if (webhook.isDown) return incoming.socket.destroy();
