@@ -38,6 +38,7 @@ export const CLAIMS_OF = "kubeplan/claims-of";
 export const BY_PRODUCTS = "kubeplan/by-products";
 export const TARGETS = "kubeplan/targets";
 export const PENDING = "kubeplan/pending";
+export const SURVIVORS = "kubeplan/survivors";
 export const SUPPLIED = "kubeplan/supplied";
 export const STILL_USED = "kubeplan/still-used";
 export const COMPLETED = "kubeplan/completed";

@@ -56,6 +56,7 @@ export const NOTES = [
   "unproven",
   "server-warning",
   "stuck-pod",
+  "outdated",
   "ignores-nothing",
   "finalize-skipped",
   "left-out",

@@ -14,6 +14,7 @@ import {
   SALT,
   STILL_USED,
   SUPPLIED,
+  SURVIVORS,
   TARGETS,
 } from "./format.js";
 import type { ByProduct } from "./plan-options.js";
@@ -75,6 +76,8 @@ export const RECORDS = {
   salt: jsonList(SALT, t.string),
   /** The StatefulSets whose claims may name them as owner, or have yet to grow. */
   claimsOf: jsonList(CLAIMS_OF, t.string),
+  /** The StatefulSets with pods or claims that a replacement could not bring up to date. */
+  survivors: jsonList(SURVIVORS, t.string),
   /** Under `maxRestarting`: the generation or digest of the last spec that has reached every workload. */
   rolledOut: jsonList("kubeplan/rolled-out", t.string),
   /** `taken`, while the owner counts towards `maxRestarting`. */

@@ -75,7 +75,7 @@ export function mayBeEscaped(value: string): boolean {
   return value.length >= FRAGMENT && value.length <= MAX_PASSWORD && /[^\w.-]/.test(value);
 }
 
-/** Matches the value with any of its punctuation doubled, after backslashes, percent-encoded or as a JSON escape. */
+/** Matches the value with any of its punctuation doubled, after backslashes, encoded for a URL or a form, or as a JSON escape. */
 function howeverEscaped(value: string): RegExp | string {
   if (value.length > MAX_PASSWORD) return value;
   const eitherCase = (hex: string): string => hex.replaceAll(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
@@ -84,6 +84,7 @@ function howeverEscaped(value: string): RegExp | string {
     if (character === "\\") return `(?:\\\\|%5[cC]){${count},${count * 8}}`;
     const units = character.split("").map((unit) => unit.charCodeAt(0).toString(16).padStart(4, "0"));
     const forms = [
+      ...(character === " " ? ["\\+"] : []),
       eitherCase(bytesToHex(utf8ToBytes(character)).replaceAll(/../g, "%$&")),
       units.map((unit) => `\\\\{1,4}u${eitherCase(unit)}`).join(""),
       `\\\\{0,7}${units.map((unit) => `\\u${unit}`).join("")}`,

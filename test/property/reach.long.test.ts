@@ -67,6 +67,7 @@ const REACHED_ELSEWHERE = [
   "stopped",
 
   "stuck-pod",
+  "outdated",
   "ignores-nothing",
   "finalize-skipped",
 

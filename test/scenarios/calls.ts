@@ -302,10 +302,15 @@ export function calls(scenario: Scenario): void {
         username: "postgres",
       };
       await world.create(secret("supplied", values));
-      const calls = { make: () => Promise.reject(new Error(Object.values(values).join(" | "))) };
+      const calls = {
+        make: () =>
+          Promise.reject(
+            new Error([...Object.values(values), new URLSearchParams({ p: values.phrase }).toString()].join(" | ")),
+          ),
+      };
       const derive = (live: Live) => (live.generated({ secret: "supplied", key: "login" }), [call("make")]);
       const { problems } = await world.reconcile({ derive }, { calls });
-      expect(problems.map(({ cause }) => cause.split("failed: ")[1])).toEqual(["*** | *** | *** | postgres"]);
+      expect(problems.map(({ cause }) => cause.split("failed: ")[1])).toEqual(["*** | *** | *** | postgres | p=***"]);
     },
   );
 

@@ -1,12 +1,14 @@
 // A pass that renders nothing, holds, fails or is blocked does not forget a run-once Job that has expired.
 import { expect } from "vitest";
-import { hold } from "kubeplan";
+import { hold, type Live } from "kubeplan";
 import { configMap, deployment, job, ref } from "../support/manifests.js";
 import { BRIEFLY, endJob, runOnce } from "../support/situations.js";
 import type { Scenario } from "./scenario.js";
 
 const seed = runOnce(job("seed"));
 const base = configMap("base");
+
+const web = deployment("web");
 
 const fail = (): never => {
   throw new Error("a bug");
@@ -15,6 +17,10 @@ const fail = (): never => {
 const BETWEEN: Record<string, readonly [spec: any, state: string]> = {
   "renders nothing": [[], "blocked"],
   "holds another member": [{ derive: () => [hold(ref(base), "its source is missing")] }, "waiting"],
+  "waits for a workload to be ready": [
+    { objects: [base, web], derive: (live: Live) => (live.readiness(ref(web)), []) },
+    "converged",
+  ],
   "throws in derive": [{ objects: [base], derive: fail }, "invalid"],
   "is refused by the server": [[base, deployment("web", { spec: { replicas: -1 } })], "blocked"],
   "is paused": [{ objects: [base], paused: true }, "waiting"],

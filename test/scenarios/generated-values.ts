@@ -1,7 +1,7 @@
 // A generated value is data: it lasts as long as anything that it may open.
 import { expect } from "vitest";
-import type { Live } from "kubeplan";
-import { annotated, claim, configMap, deployment, secret, statefulSet } from "../support/manifests.js";
+import { call, type Live } from "kubeplan";
+import { annotated, claim, configMap, deployment, ref, secret, statefulSet } from "../support/manifests.js";
 import { claimTemplate } from "../support/pods.js";
 import { BRIEFLY, deleteOwner, drain, isAlive, recreating, valuesOf } from "../support/situations.js";
 import { notesOf, verdict, type World } from "../support/world.js";
@@ -114,6 +114,30 @@ export function generatedValues(scenario: Scenario): void {
     expect(Object.keys(await stored(world))).toEqual(["nonce"]);
     await world.converge(spec([]));
     await world.expectGone(keys);
+  });
+
+  scenario("a value with keep: false stays while derive may only have returned early", async (world) => {
+    const starting = await world.create(deployment("starting"));
+    const gated = (isOpen: (live: Live) => unknown, first: any[] = []) => ({
+      objects: [base],
+      derive: (live: Live) => (isOpen(live) && live.generated({ secret: "keys", key: "cookie", keep: false }), first),
+    });
+    await world.converge(gated(() => true));
+    const before = await stored(world);
+    await world.reconcile(gated((live) => live.readiness(ref(starting)).state === "current"));
+    const calls = { open: () => Promise.reject(new Error("no")) };
+    await world.reconcile(
+      gated((live) => live.result(call("open")), [call("open")]),
+      { calls },
+    );
+    expect(await stored(world)).toEqual(before);
+  });
+
+  scenario("a key that somebody has added to a generated Secret outlasts the values", async (world) => {
+    await world.converge(asking(["cookie"], [base], { keep: false }));
+    await world.patch(keys, { stringData: { theirs: "precious" } });
+    expect(notesOf(await world.converge([base]))).toEqual(["kept keys"]);
+    expect(await stored(world)).toHaveProperty("theirs");
   });
 
   scenario("neither a generated Secret nor the anchor of finalize hides an empty render", async (world) => {

@@ -33,6 +33,10 @@ export function withEveryResult(
 export function ifCallsSucceeded(questions: Questions, context: Context): Derived["withResults"] {
   const { returned, asked } = withEveryResult(questions, context);
   if (mayHaveStoppedEarly(returned, asked)) return undefined;
-  const objects = IdentityMap.of(returned.objects, ({ object }) => resolveRef(refOf(object), context));
+  const identities = [
+    ...returned.objects.map(({ object }) => resolveRef(refOf(object), context)),
+    ...asked.values.all.map(({ secret }) => secret),
+  ];
+  const objects = IdentityMap.of(identities, (each) => each);
   return { objects, calls: new Set(returned.calls.map(callKey)) };
 }

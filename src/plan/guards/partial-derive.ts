@@ -1,7 +1,7 @@
 // What `derive` returns may be less than is wanted: while it lacks an answer, or awaits a member or the result of a call.
-import { GENERATED } from "../../model/format.js";
+import { DISPOSABLE, GENERATED } from "../../model/format.js";
 import { IdentityMap } from "../../model/identity-map.js";
-import { NONE } from "../../model/json/json.js";
+import { NONE, stringAt } from "../../model/json/json.js";
 import { groupBy, sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import { identityOfRef, keyOf, sameIdentity } from "../../model/ref.js";
@@ -11,10 +11,10 @@ import { isWriteTask, type Facts, type Guard } from "../rules/facts.js";
 import { creates, deletes, type Task } from "../tasks/task.js";
 
 export const partialDerive: Guard = (facts) => {
-  const { unknown, manifests, holds } = facts.derived;
+  const { unknown, manifests, holds, foundUnready } = facts.derived;
   const awaited = awaitedByDerive(facts);
   const [held] = sortedBy(holds.values(), ({ target }) => keyOf(identityOfRef(target)));
-  if (unknown === undefined && awaited === undefined && held === undefined) return () => undefined;
+  if (unknown === undefined && awaited === undefined && held === undefined && !foundUnready) return () => undefined;
   const derived = IdentityMap.of(unknown === undefined ? NONE : manifests, (each) => identityIn(each, facts));
   // Holding what the awaited tasks need would hold them for ever.
   const needed = neededBy(awaited?.tasks ?? NONE, facts);
@@ -41,9 +41,10 @@ export const partialDerive: Guard = (facts) => {
         ? unknown
         : undefined;
     if (!takesAway(task)) return needed.has(task) || !losesSource(task) ? undefined : deferred;
-    // A function that returns early with a hold may not have come to its `generated`.
+    // A function that returns early, with a hold or for an unready object, may not have come to its `generated`.
     const keepsValues = task.live?.metadata.annotations?.[GENERATED] !== undefined;
-    return (isDeferred(task) ? deferred : undefined) ?? (keepsValues ? held : undefined);
+    const early = held ?? (foundUnready && dropsValue(task) ? deferredProblem(UNREADY, facts) : undefined);
+    return (isDeferred(task) ? deferred : undefined) ?? (keepsValues ? early : undefined);
   };
 };
 
@@ -63,7 +64,14 @@ function takesAway(task: Task): boolean {
   return dropsField || deletes(task) || task.purpose === "keep";
 }
 
-function deferredProblem(awaited: AwaitedByDerive, { owner }: Facts): Problem {
+function dropsValue({ live, expected }: Task): boolean {
+  const keys = live?.metadata.annotations?.[DISPOSABLE]?.split(",") ?? NONE;
+  return keys.some((key) => stringAt(expected?.(), "data", key) === undefined);
+}
+
+const UNREADY = { cause: "`derive` asks about an object that is yet to be ready" };
+
+function deferredProblem(awaited: Pick<AwaitedByDerive, "cause">, { owner }: Facts): Problem {
   const cause = `${awaited.cause}, so nothing is taken away before that`;
   return { code: "deferred", target: owner.target, cause, remedy: "None, unless that is held back itself." };
 }

@@ -5,5 +5,6 @@ export { assumedStamps } from "./members/stamps.js";
 export { teardownOrder } from "./removals/order.js";
 export { statefulClaims } from "./stateful-claims.js";
 export { stuckPods } from "./stuck-pods.js";
+export { survivors } from "./survivors.js";
 export { unlinks } from "./unlinks.js";
 export { unmatchedIgnores } from "./unmatched-ignores.js";

@@ -17,6 +17,7 @@ import {
   PREVIOUS_PREFIX,
   RUN_ONCE,
   setOf,
+  SURVIVORS,
 } from "../../model/format.js";
 import { objectAt, parseJson, valueAt, type Path } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
@@ -109,6 +110,8 @@ export function followsRotations({ metadata }: ApiObject, [field, key = "", anno
 /** A digest covers the owner's uid, and an ignored path keeps the value that it was created with. */
 export function mayDiffer({ metadata }: ApiObject, path: Path): boolean {
   if (path.at(-1) === DIGEST || path.at(-1) === FRAGMENT_DIGEST) return true;
+  // A fresh install has no pods or claims from before a replacement.
+  if (path.at(-1) === SURVIVORS) return true;
   // It covers resourceVersions, and stays for as long as its stamp does.
   if (String(path.at(-1)).startsWith(SOURCE_VERSIONS_PREFIX)) return true;
   const patterns = parsePatterns(metadata.annotations?.[IGNORE] ?? "") ?? [];

@@ -149,3 +149,15 @@ it("pods restart for a source that changed just before their StatefulSet was del
   await runFor(60, at("2", "other"));
   expect([pods().length, uids(pods())]).toEqual([1, expect.not.arrayContaining(before)]);
 });
+
+it("says for as long as it lasts that a pod has its DNS name under an earlier serviceName", async () => {
+  const { world, cluster, runFor, pods, live } = await withPods();
+  const record = () => live(world.owner).metadata.annotations["kubeplan/survivors"];
+  await runFor(15, [db()]);
+  expect((await runFor(30, [db({ serviceName: "other" })])).notes).toMatchObject([
+    { code: "outdated", cause: expect.stringContaining("db-0") },
+  ]);
+  expect(record()).toBe(`{"v":1,"items":["StatefulSet.apps/${world.ns}/db"]}`);
+  cluster.delete(pods()[0]);
+  expect([(await runFor(60, [db({ serviceName: "other" })])).notes, record()]).toEqual([[], undefined]);
+});

@@ -65,11 +65,6 @@ export function beforeCreation(
   for (const template of templatesOf(member.manifest)) {
     const before = templatesOf(old).find((each) => nameOf(each) === nameOf(template));
     const isResized = before !== undefined && sizeOf(before) !== sizeOf(template);
-    const unchanged = before === undefined ? [] : fixedDifferences(template, before);
-    if (unchanged.length > 0) {
-      const cause = `the claims of its template ${nameOf(template)} that exist keep their ${listed(unchanged)}`;
-      notes.push({ code: "kept", target, cause, remedy: "Move their data to new claims yourself." });
-    }
     if (old !== undefined && !isResized) continue;
     const { claims, unknown } = claimsOf(template, old ?? member.manifest, member, input);
     // A first install has never needed the right to read claims.
@@ -98,13 +93,6 @@ export function beforeCreation(
     }
   }
   return { work: right(steps), notes };
-}
-
-function fixedDifferences(template: Json, before: Json): string[] {
-  return ["storageClassName", "accessModes", "volumeMode"].filter((field) => {
-    const value = valueAt(template, ["spec", field]);
-    return value !== undefined && !equal(value, valueAt(before, ["spec", field]));
-  });
 }
 
 /** Waiting could last for ever, since its size may be why it is not bound. */

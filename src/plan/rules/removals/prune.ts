@@ -1,6 +1,9 @@
 // Members that are no longer wanted.
 import { left } from "fp-ts/lib/Either.js";
-import { NONE } from "../../../model/json/json.js";
+import { memberOf } from "../../../diff/field-set.js";
+import { applyEntry, entriesOf, fieldsOfEntry } from "../../../diff/managers.js";
+import { DISPOSABLE, GENERATED } from "../../../model/format.js";
+import { NONE, objectAt } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { identityOf, refOf, sameIdentity, type Identity } from "../../../model/ref.js";
@@ -54,7 +57,7 @@ function leave(members: readonly ApiObject[], input: PlanInput): Removals {
   for (const live of members)
     if (isTerminating(live)) plain.push(live);
     else if (isKept(identityOf(live), undefined, live, input)) kept.push(live);
-    else (lastingValues(live).length > 0 && keepChoice(live) !== false ? generated : plain).push(live);
+    else (holdsValues(live, input) && keepChoice(live) !== false ? generated : plain).push(live);
   // Without a claim that outlives the owner, such a Secret can still go with the owner.
   const keepsOwner =
     generated.length > 0 &&
@@ -76,6 +79,16 @@ function leave(members: readonly ApiObject[], input: PlanInput): Removals {
     ...result({ notes: [...[...kept, ...generated].map(keptNote), ...shared.notes], errors: byProducts.errors }),
     tasks,
   };
+}
+
+/** Whether a Secret with generated values has one that lasts, or a key that somebody else has added. */
+function holdsValues(live: ApiObject, { manager }: Context): boolean {
+  const { annotations } = live.metadata;
+  if (annotations?.[GENERATED] === undefined) return false;
+  const ours = objectAt(fieldsOfEntry(applyEntry(entriesOf(live), manager)), "f:data");
+  const isTheirs = (key: string): boolean =>
+    ours?.[memberOf(key)] === undefined && !annotations[DISPOSABLE]?.split(",").includes(key);
+  return lastingValues(live).length > 0 || Object.keys(objectAt(live, "data") ?? {}).some(isTheirs);
 }
 
 /** A controller that copies our marks onto an object of its own also puts its reference there. */
