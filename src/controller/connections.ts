@@ -8,7 +8,7 @@ import { compareResourceVersions } from "../snapshot/snapshot.js";
 import type { WatchEvent } from "../snapshot/watch.js";
 import { afterEvent, afterList, withKinds } from "./cache.js";
 import { enqueue } from "./enqueue.js";
-import { closed, describeSource, pause, SILENCE, type Informer } from "./informer.js";
+import { closed, describeSource, isRefused, pause, SILENCE, type Informer } from "./informer.js";
 import * as informers from "./informers.js";
 import type { Command, Connection, Ending, Event, Next } from "./protocol.js";
 import { andThen, isOfKind, type State } from "./state.js";
@@ -74,7 +74,7 @@ function onListed(
   if (isLeft(update)) return onClosed(state, informer, { status: 0, message: update.left }, now);
   // Its users read from the server until now, and something may have gone since.
   const owners = [...update.right.concerned, ...(informer.isSynced ? [] : informers.usersOf(informer))];
-  const problem = informer.failures > 1 || informer.problem?.type === "refused" ? informer.problem : undefined;
+  const problem = informer.failures > 1 || isRefused(informer) ? informer.problem : undefined;
   const synced = { ...informer, resourceVersion, isSynced: true, problem };
   return andThen(
     andThen([{ ...state, cache: update.right.cache }, logged(list.unreadable)], (each) =>

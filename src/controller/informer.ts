@@ -23,7 +23,7 @@ export interface Informer {
   readonly failures: number;
   readonly failedAt: number;
   /** `refused`: the server has answered that it may not or cannot do this. */
-  readonly problem: { readonly line: string; readonly type: "refused" | "silent" | "failing" } | undefined;
+  readonly problem: { readonly line: string; readonly type: "refused" | "unserved" | "silent" | "failing" } | undefined;
 }
 
 /** The server ends each watch after about a minute. A connection that outlasts that has gone silent. */
@@ -129,7 +129,7 @@ function problemOf({ source, phase, isOfOwners }: Informer, ending: Ending): Inf
   if (status === 404) {
     // An owner's own conditions tell whether a kind that it reads has to be there.
     return isOfOwners
-      ? { type: "refused", line: `${kind} in ${apiVersion} is not served, so it is waited for` }
+      ? { type: "unserved", line: `${kind} in ${apiVersion} is not served, so it is waited for` }
       : undefined;
   }
   if (status === 403 || status === 405) {
@@ -138,6 +138,9 @@ function problemOf({ source, phase, isOfOwners }: Informer, ending: Ending): Inf
   }
   return { type: ending === SILENCE ? "silent" : "failing", line: `the watch of ${what} is failing: ${message}` };
 }
+
+export const isRefused = ({ problem }: Informer): boolean =>
+  problem?.type === "refused" || problem?.type === "unserved";
 
 export function presentProblem({ problem, phase, since }: Informer, now: number): string | undefined {
   return phase === "watching" && now - since > RECOVERED_MS && problem?.type !== "silent" ? undefined : problem?.line;

@@ -4,7 +4,7 @@ import { keyOf, parseKey, type Identity } from "../model/ref.js";
 import { erase, insert, lookup, scan } from "../model/sorted-map.js";
 import { compareResourceVersions } from "../snapshot/snapshot.js";
 import { withKinds, withoutSource, withoutUnwanted, withRead } from "./cache.js";
-import { connect, disconnect, keyOfSource, newInformer, type Informer } from "./informer.js";
+import { connect, disconnect, isRefused, keyOfSource, newInformer, type Informer } from "./informer.js";
 import type { Needs, Next, Source } from "./protocol.js";
 import { cleared, withEntry, type Entry } from "./queue.js";
 import { andThen, forEach, isOfKind, withoutCache, type Config, type State } from "./state.js";
@@ -29,10 +29,7 @@ export function ownerSources(
 /** A namespace without rights, or a kind that is not installed, does not keep the others from being served. */
 export function hasListedOwners(state: State): boolean {
   const informers = allInformers(state).filter(({ isOfOwners }) => isOfOwners);
-  return (
-    informers.some(({ isSynced }) => isSynced) &&
-    informers.every((each) => each.isSynced || each.problem?.type === "refused")
-  );
+  return informers.some(({ isSynced }) => isSynced) && informers.every((each) => each.isSynced || isRefused(each));
 }
 
 export function put(state: State, [informer, commands]: Next<Informer>): Next<State> {

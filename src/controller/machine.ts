@@ -9,7 +9,7 @@ import { onRecorded, sendEvents } from "./outbox.js";
 import { onPassed, startPasses } from "./passes.js";
 import type { Event, Next, Timer } from "./protocol.js";
 import { andThen, mayWork, type State } from "./state.js";
-import { grantTurns } from "./turns.js";
+import { grantTurns, tellWaiting } from "./turns.js";
 
 /** How long `stop` lets passes run before it aborts them, and then how long it lets Events be sent. */
 const DRAIN_MS = 30_000;
@@ -42,7 +42,7 @@ function handle(state: State, event: Event, now: number): Next<State> {
     case "recorded":
       return onRecorded(state, event, now);
     default:
-      return onConnection(state, event, now);
+      return andThen(onConnection(state, event, now), (each) => tellWaiting(state, each, now));
   }
 }
 

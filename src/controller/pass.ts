@@ -7,6 +7,7 @@ import { isTerminating, type ApiObject } from "../model/object.js";
 import { preparationOf, prepare, type Prepared } from "../plan/replan/prepared.js";
 import {
   complaint,
+  complaintOfManager,
   managerOf,
   mayGoUnrendered,
   reminderFor,
@@ -48,8 +49,12 @@ export function* passing(
   const reminded = reminder && (yield* running(reminder, options));
   if (reminded?.state === "retry" && !isTerminating(owner))
     return { ...end, outcome: retry(reminded.cause, end.outcome) };
-  if (end.outcome.state !== "invalid") return end;
-  const told = yield* reconciling(complaint(owner, manager, end.outcome, !isLeft(rendered)), {
+  const stalled =
+    end.outcome.state === "invalid"
+      ? complaint(owner, manager, end.outcome, !isLeft(rendered))
+      : complaintOfManager(owner, end.outcome);
+  if (stalled === undefined) return end;
+  const told = yield* reconciling(stalled, {
     ...options,
     objections: (plan) => contest.objections(plan, "complaint"),
   });

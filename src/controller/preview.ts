@@ -5,7 +5,7 @@ import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject, KubeObject } from "../model/object.js";
 import { sortedBy } from "../model/order.js";
 import type { OwnerPreview } from "../model/outcome.js";
-import { identityOf } from "../model/ref.js";
+import { identityOf, type Ref } from "../model/ref.js";
 import { drive } from "../run/driver.js";
 import { fetchAll } from "../run/fetch.js";
 import type { ReconcileOptions } from "../run/options.js";
@@ -17,20 +17,26 @@ import { ownerSources } from "./informers.js";
 import { checkOptions, WORKERS } from "./options.js";
 import { previewing } from "./pass.js";
 import { scopeOf } from "./reading.js";
-import { servedBy } from "./state.js";
+import { isOfKind, servedBy } from "./state.js";
 import type { ControllerOptions, ManyKindsOptions, Options, OwnerKind } from "./types.js";
 import { driven, rendered, timeOf } from "./worker.js";
+
+interface FleetPreview {
+  owners: OwnerPreview[];
+  /** The kinds that the server does not serve, if any. They may have owners in another version. */
+  unserved?: Pick<Ref, "apiVersion" | "kind">[];
+}
 
 const CALLER = "previewController";
 
 /** The first plan for every owner that these options would serve, and what may follow it. It sends nothing but GET, and makes no call. */
 export function previewController<Owner extends KubeObject = KubeObject>(
   options: ControllerOptions<Owner>,
-): Promise<{ owners: OwnerPreview[] }>;
+): Promise<FleetPreview>;
 export function previewController<const Owners extends readonly unknown[]>(
   options: ManyKindsOptions<Owners>,
-): Promise<{ owners: OwnerPreview[] }>;
-export async function previewController(given: unknown): Promise<{ owners: OwnerPreview[] }> {
+): Promise<FleetPreview>;
+export async function previewController(given: unknown): Promise<FleetPreview> {
   const options = checkOptions(given, CALLER);
   const kinds = await discoverOwners(options, CALLER);
   const listed = await Promise.all(kinds.map((kind) => listOwners(kind, options)));
@@ -46,7 +52,11 @@ export async function previewController(given: unknown): Promise<{ owners: Owner
     for (const [index, owner] of waiting) owners[index] = await previewOf(owner, kinds, options);
   };
   await Promise.all(Array.from({ length: options.workers ?? WORKERS }, worker));
-  return { owners };
+  const types = new Map(
+    options.kinds.map(({ kind: { apiVersion, kind } }) => [`${apiVersion} ${kind}`, { apiVersion, kind }]),
+  );
+  const unserved = [...types.values()].filter((type) => !kinds.some((each) => isOfKind(each, type)));
+  return { owners, ...(unserved.length > 0 && { unserved }) };
 }
 
 /** A preview that left out some owners would pass for one of them all. */

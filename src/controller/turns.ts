@@ -7,9 +7,10 @@ import type { Turn } from "../model/plan-options.js";
 import { describe } from "../model/ref.js";
 import { erase, insert, lookup, scan, type SortedMap } from "../model/sorted-map.js";
 import { enqueue } from "./enqueue.js";
-import { hasListedOwners } from "./informers.js";
+import type { Informer } from "./informer.js";
+import { allInformers } from "./informers.js";
 import type { Next, PassReport } from "./protocol.js";
-import type { Entry } from "./queue.js";
+import { isRunning, type Entry } from "./queue.js";
 import { andThen, ownerIn, servedBy, type State, type Turns } from "./state.js";
 
 export const keysOf = (map: SortedMap<unknown>): string[] => Array.from(scan(map), ({ key }) => key);
@@ -27,7 +28,32 @@ function inputOf({ config }: State, owner: ApiObject): string | undefined {
 /** Once an owner is up to date, no later restart of it with the same spec and render function is for new code. */
 export function turnOf(state: State, key: string, { upToDate }: Entry, owner: ApiObject): Turn {
   if (upToDate !== undefined && upToDate === inputOf(state, owner)) return "unneeded";
-  return lookup(state.turns.granted, key) === undefined ? "withheld" : "granted";
+  if (lookup(state.turns.granted, key) !== undefined) return "granted";
+  return cannotCount(state) ? "uncounted" : "withheld";
+}
+
+/** The informers whose owners may have turns that we know nothing of. A kind that is not served has no owners. */
+function unlisted(state: State): Informer[] {
+  return allInformers(state).filter(
+    ({ isOfOwners, isSynced, problem }) => isOfOwners && !isSynced && problem?.type !== "unserved",
+  );
+}
+
+const cannotCount = (state: State): boolean => unlisted(state).some(({ problem }) => problem !== undefined);
+
+/** Lets the waiting owners say so when a list of owners begins to fail, or no longer does. */
+export function tellWaiting(before: State, state: State, now: number): Next<State> {
+  if (state.config.maxRestarting === undefined || cannotCount(before) === cannotCount(state)) return [state, []];
+  // A running pass may be about to wait.
+  const concerned = [...scan(state.queue.entries)].filter(
+    ({ key, value }) => isRunning(value) || lookup(state.turns.waiting, key) !== undefined,
+  );
+  return enqueue(
+    state,
+    concerned.map(({ value }) => value.identity),
+    "timer",
+    now,
+  );
 }
 
 export function upToDateAfter(state: State, { outcome, owner }: PassReport, { upToDate }: Entry): string | undefined {
@@ -61,7 +87,7 @@ export function grantTurns(state: State, now: number): Next<State> {
   if (
     turns.waiting === undefined ||
     turnsInUse(turns).size >= (config.maxRestarting ?? Infinity) ||
-    !hasListedOwners(state)
+    unlisted(state).length > 0
   )
     return [state, []];
   const { key } = [...scan(turns.waiting)].reduce((longest, each) => (each.value < longest.value ? each : longest));

@@ -3,7 +3,7 @@ import { NONE, sorted } from "../model/json/json.js";
 import { groupBy, sortedBy } from "../model/order.js";
 import type { OwnerPreview } from "../model/outcome.js";
 import { stateOf, type Problem } from "../model/problem.js";
-import { describe, refOf } from "../model/ref.js";
+import { describe, refOf, type Ref } from "../model/ref.js";
 import type { Step } from "../model/step.js";
 import { categoryOf } from "./categories.js";
 import { count, indent, paragraphs, render, styled, type Line, type Style, type TextOptions } from "./lines.js";
@@ -33,7 +33,10 @@ const MAX_OWNERS = 5;
 
 /** The result of `previewController` as text. Equal changes are grouped, and deletes and blocked owners come first. */
 export function explainPreview(
-  { owners }: { readonly owners: readonly OwnerPreview[] },
+  {
+    owners,
+    unserved = NONE,
+  }: { readonly owners: readonly OwnerPreview[]; readonly unserved?: readonly Pick<Ref, "apiVersion" | "kind">[] },
   options: TextOptions = {},
 ): string {
   const found = owners.flatMap((each) =>
@@ -69,7 +72,11 @@ export function explainPreview(
           ownersIn("unknown") === 0 ? "" : ` ${ownersIn("unknown")} not fully previewed,`,
           ` ${owners.length - ownersIn()} unchanged.`,
         ];
-  return render(paragraphs([...sections, [summary]]), options);
+  const missing = unserved.map(({ apiVersion, kind }): Line => [
+    styled("red", `${kind} in ${apiVersion} is not served`),
+    ", so no owner of it is previewed.",
+  ]);
+  return render(paragraphs([...sections, missing, [summary]]), options);
 }
 
 /** Nothing for an owner that would only get bookkeeping and a status. */

@@ -39,8 +39,11 @@ export interface PlanOptions {
   readonly turn?: Turn | undefined;
 }
 
-/** `unneeded` is for an owner that this very code has already brought up to date, so that no restart is due to new code. */
-export type Turn = "withheld" | "granted" | "unneeded";
+/**
+ * `unneeded` is for an owner that this very code has already brought up to date, so that no restart is due to new code.
+ * `uncounted` is like `withheld`, where the reason is that the other owners cannot be listed.
+ */
+export type Turn = "withheld" | "granted" | "unneeded" | "uncounted";
 
 export const Instant = guard(
   "a date, epoch milliseconds or an RFC 3339 time",
@@ -63,7 +66,7 @@ const PlanOptionsCodec: t.Mixed = t.partial(
     readiness: list(Callback),
     entropy: Entropy,
     maxRestarting: Count,
-    turn: oneOf("withheld", "granted", "unneeded"),
+    turn: oneOf("withheld", "granted", "unneeded", "uncounted"),
   },
   "an object",
 );

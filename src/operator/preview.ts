@@ -12,15 +12,23 @@ export async function previewCommand(operator: OperatorOptions, flags: PreviewFl
   const { options, workers, maxRestarting = 1 } = operator;
   const { send } = connect(flags);
   const kinds = ownerKinds(operator);
-  const { owners } = await previewController({ kinds, send, namespaces: flags.watch, options, workers, maxRestarting });
+  const { owners, unserved } = await previewController({
+    kinds,
+    send,
+    namespaces: flags.watch,
+    options,
+    workers,
+    maxRestarting,
+  });
   const masked = (): unknown =>
     owners.map((each) => ({ ...each, owner: refOf(each.owner), plan: each.plan && maskPlan(each.plan) }));
   const color = process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
   const text =
     flags.output === "json"
-      ? printableLines(JSON.stringify({ owners: masked() }, undefined, 2))
-      : explainPreview({ owners }, { color });
+      ? printableLines(JSON.stringify({ owners: masked(), unserved }, undefined, 2))
+      : explainPreview({ owners, unserved }, { color });
   process.stdout.write(`${text}\n`);
   if (owners.some(({ outcome }) => outcome.state === "retry")) return 2;
+  if (unserved !== undefined && !flags.allow?.includes("unknown")) return 1;
   return Number(owners.flatMap(findingsOf).some(({ section }) => !flags.allow?.includes(section)));
 }

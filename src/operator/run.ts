@@ -47,7 +47,9 @@ async function start(
   const maxRestarting = flags.maxRestarting ?? operator.maxRestarting ?? 1;
   const lease = { namespace: flags.namespace ?? (await homeOf(name, connection)), name, identity };
   log("info", "starting", { server: connection.server, lease, listening, maxRestarting });
-  return startController({
+  let controller: RunningController | undefined = undefined;
+  const logLine = (line: string): void => log(controller?.health().problems.includes(line) ? "error" : "info", line);
+  controller = await startController({
     kinds: ownerKinds(operator),
     send: connection.send,
     lease,
@@ -57,9 +59,10 @@ async function start(
     options,
     workers,
     events,
-    log: (line) => log("info", line.replace(/^kubeplan: /, "")),
+    log: (line) => logLine(line.replace(/^kubeplan: /, "")),
     onOutcome: (outcome, owner) => (logOutcome(outcome, owner), onOutcome?.(outcome, owner)),
   });
+  return controller;
 }
 
 /** A process outside the cluster has to compete for the same Lease as the replicas that `manifests` has installed. */

@@ -18,6 +18,7 @@ import { addressOfRef } from "./tasks/steps.js";
 /** Writes the status of an owner that has never been rendered, and so has no known manager. */
 export const FALLBACK_MANAGER = "kubeplan-controller";
 const REASON = "InvalidSpec";
+const OTHER_MANAGER = "OtherManager";
 
 export function managerOf(owner: ApiObject): string {
   return owner.metadata.annotations?.[MANAGER] ?? FALLBACK_MANAGER;
@@ -97,7 +98,24 @@ export function complaint(
   const error = asMessage(`The controller cannot act on it: ${[object, field, cause].filter(Boolean).join(": ")}`);
   const isKept = !isRendered && isTerminating(owner) && hasFinalizer(owner);
   const message = isKept ? `${error.replace(/\.$/, "")}. ${KEPT}` : error;
-  const conditions = Object.entries(STANDARD).map(([type, status]) => ({ type, status, reason: REASON, message }));
+  return stalled(owner, manager, REASON, message);
+}
+
+/** The same for an owner whose set another manager keeps. It is written as that manager, whose conditions it replaces. */
+export function complaintOfManager(owner: ApiObject, { problems }: Outcome): Desired | undefined {
+  const problem = problems.find(({ code }) => code === "other-manager");
+  if (problem === undefined || isTerminating(owner) || listAt(owner, "status", "conditions").length === 0)
+    return undefined;
+  return stalled(
+    owner,
+    managerOf(owner),
+    OTHER_MANAGER,
+    asMessage(`The controller cannot act on it: ${problem.cause}. ${problem.remedy}`),
+  );
+}
+
+function stalled(owner: ApiObject, manager: string, reason: string, message: string): Desired {
+  const conditions = Object.entries(STANDARD).map(([type, status]) => ({ type, status, reason, message }));
   const status = statusBesides(owner, manager);
   const held = isTerminating(owner) && { finalize: { calls: ["none"] } };
   return {
@@ -112,7 +130,7 @@ export function complaint(
 
 /** Once the owner renders again, the conditions of `complaint` have to go, even if the spec has no status. */
 export function withoutComplaint(desired: Desired, owner: ApiObject): Desired {
-  if (!hasReason(owner, REASON)) return desired;
+  if (!hasReason(owner, REASON) && !hasReason(owner, OTHER_MANAGER)) return desired;
   const retire = [...(desired.retire ?? []), FALLBACK_MANAGER];
   return { ...desired, retire, status: desired.status ?? statusBesides(owner, desired.manager) };
 }

@@ -12,11 +12,15 @@ export function awaitingTurn(restarts: readonly Task[], facts: Facts): ReturnTyp
   const later = new Map(rotationsAheadOfRestarts(facts).map(({ task, workload }) => [task, workload]));
   const workloads = listed(sorted(restarts.map((task) => describe(later.get(task) ?? task.target))));
   const limit = maxRestarting === 1 ? "1 owner restarts" : `${maxRestarting} owners restart`;
+  const isUncounted = facts.turn === "uncounted";
+  const doubt = isUncounted ? ". No turn is given while the controller cannot list all its owners" : "";
   const problem: Problem = {
     code: "awaiting-turn",
     target: owner.target,
-    cause: `it waits for its turn: new controller code stops pods of ${workloads}, and at most ${limit} at a time`,
-    remedy: "Wait. If nothing moves, find out why the owners with the annotation kubeplan/restart-turn are not ready.",
+    cause: `it waits for its turn: new controller code stops pods of ${workloads}, and at most ${limit} at a time${doubt}`,
+    remedy: isUncounted
+      ? "See in the controller's log which list fails, and mend that."
+      : "Wait. If nothing moves, find out why the owners with the annotation kubeplan/restart-turn are not ready.",
   };
   const held = new Set(restarts);
   return (task) => (held.has(task) ? problem : undefined);

@@ -1,6 +1,6 @@
 // New code for a fleet of owners: its preview, and the turns in which it restarts them.
 import * as t from "io-ts";
-import { call, defineKind, type Request } from "kubeplan";
+import { call, defineKind, explainPreview, type Request } from "kubeplan";
 import { previewController } from "kubeplan/controller";
 import { expect, it } from "vitest";
 import { configMap, deployment } from "../../support/manifests.js";
@@ -118,6 +118,59 @@ it.each([false, true])(
     expect(bad()).toBe(2);
   },
 );
+
+it("gives no turn while it may not list some owners, and says so", async () => {
+  const { cluster, clock, start, images } = await fleet();
+  let isRefused = true;
+  const answer = ({ path }: Request) => (isRefused && path.includes("/kube-system/apps") ? status(403) : undefined);
+  await start({ render: version("bad"), maxRestarting: 1, namespaces: ["default", "kube-system"] }, { answer });
+  const seen = () => [
+    images().filter((each) => each === "bad").length,
+    JSON.stringify(cluster.get(app("g"))).includes("cannot list"),
+  ];
+  await clock.advance(10_000);
+  expect(seen()).toEqual([0, true]);
+  isRefused = false;
+  await clock.advance(40_000);
+  expect(seen()).toEqual([1, false]);
+});
+
+it("gives turns, and names the kind in a preview, while another kind is not installed", async () => {
+  const { cluster, clock, start, images } = await fleet();
+  const kinds = [APP, { ...APP, kind: "Other" }].map((kind) => ({ kind, render: version("bad") }));
+  const previewed = await previewController({ kinds, send: cluster.send, clock });
+  expect(explainPreview(previewed)).toContain("Other in kubeplan.test/v1 is not served");
+  await start({ kinds, maxRestarting: 1 });
+  await clock.advance(10_000);
+  expect(images().filter((each) => each === "bad")).toHaveLength(1);
+});
+
+it("stalls an owner whose manager has been renamed, until the old one is retired", async () => {
+  const { cluster, clock, start } = await fleet();
+  const reasons = [];
+  for (const more of [{}, { retire: ["m"] }]) {
+    const replica = await start({ render: (owner) => ({ ...version("old")(owner), manager: "renamed", ...more }) });
+    await clock.advance(10_000);
+    await replica.stop();
+    reasons.push(
+      (cluster.get(app("a")) as any).status.conditions.map(({ status, reason }: any) => `${status} ${reason}`),
+    );
+  }
+  expect(reasons).toEqual([
+    ["False OtherManager", "False OtherManager", "True OtherManager"],
+    ["True Reconciled", "False Reconciled", "False Reconciled"],
+  ]);
+});
+
+it("leaves the status to the owner's manager while that one runs", async () => {
+  const { cluster, clock, start } = setUp();
+  cluster.apply(app("a"));
+  await start();
+  const other = await start({ render: (owner) => ({ ...plain(owner), manager: "other" }) });
+  await clock.advance(300_000);
+  expect(other.outcomes.flatMap(({ writes }) => writes).length).toBeLessThanOrEqual(2);
+  expect((cluster.get(app("a")) as any).status.conditions[0].status).toBe("True");
+});
 
 it("makes owners take turns when a label moves them to another render function", async () => {
   const { cluster, clock, start, images } = await fleet();

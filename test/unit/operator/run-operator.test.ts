@@ -173,6 +173,16 @@ describe("manifests", () => {
 });
 
 describe("preview", () => {
+  it("does not pass over a kind that is not installed", async () => {
+    const { flag } = await served();
+    const kinds = [Site, { ...NAMES, kind: "Other" }].map((kind) => ({ kind, render: version("1") }));
+    expect(await start(`preview ${flag}`, {}, { kinds })).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/Other in .* is not served/),
+    });
+    expect((await start(`preview ${flag} --allow unknown`, {}, { kinds })).code).toBe(0);
+  });
+
   it("has an exit code for CI, writes nothing, and shows no Secret", async () => {
     const { cluster, flag } = await served();
     for (const name of ["a", "b"]) await converge(site(name), version("1"), { kind: Site, cluster });
