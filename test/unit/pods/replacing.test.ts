@@ -127,7 +127,7 @@ it("a rollout keeps its order when the spec changes in the middle of a replaceme
     () =>
       void orders.add(
         upgraded()
-          .map(({ metadata }) => metadata.name)
+          .map(({ metadata }): string => metadata.name)
           .toSorted()
           .join(),
       ),
