@@ -36,10 +36,12 @@ export const MUTATIONS: Mutations = {
     "pods/replacing",
     "a partition",
   ]),
-  "rotation-held": edit("plan/rules/sources-with-workload.ts", " || staysBack(source)", "", [
-    "pods/rotation",
-    "holds a rotation",
-  ]),
+  "rotation-held": edit(
+    "plan/derive/rotation.ts",
+    "heldWorkload(at, first, before, context) ?? ",
+    "",
+    scenario("a hold that no result would end"),
+  ),
   "supplied-gone": edit(
     "plan/derive/values.ts",
     "wasSupplied(at, this.#context)",

@@ -21,6 +21,8 @@ import type { Scenario } from "./scenario.js";
 
 const ledger = secret("ledger");
 const calling = { objects: [ledger, account("clerk")], finalize: { calls: ["goodbye"] } };
+/** The owner's managedFields would show an orphan deletion by themselves, without the anchor. */
+const WITHOUT_WITNESS = { metadata: { managedFields: [{}] } };
 const options = { ...BRIEFLY, calls: { goodbye: () => {} } };
 
 async function anchorOf(world: World): Promise<any> {
@@ -106,6 +108,7 @@ export function lastWork(scenario: Scenario): void {
     const anchor = await anchorOf(world);
     await world.patch(anchor, UNHOLD);
     await world.delete(anchor);
+    await world.patch(world.owner, WITHOUT_WITNESS);
     await deleteOwner(world, "Orphan");
     await drain(world, calling, options);
     expect(await isAlive(world, ledger)).toBe(true);
@@ -115,6 +118,7 @@ export function lastWork(scenario: Scenario): void {
     await world.converge(calling);
     const cached = await Promise.all([await anchorOf(world), ...calling.objects].map((each) => world.get(each)));
     expect(cached[0].metadata.ownerReferences).toHaveLength(1);
+    await world.patch(world.owner, WITHOUT_WITNESS);
     await deleteOwner(world, "Orphan");
     for (let pass = 0; pass < 3 && (await world.get(world.owner)); pass++) {
       const cache = rightOf(snapshot([await world.get(world.owner), ...cached]));

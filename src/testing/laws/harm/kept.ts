@@ -35,7 +35,8 @@ export function keptObjectLost(happening: Happening, scene: Scene): string | und
   if (by === "us") {
     const isReplaced = memory.wishes.some((each) => wants(each, key)) && (!memory.deletion || scene.isMisled);
     if (isReplaced || (wish.finalize.has(key) && isJob(object))) return undefined;
-    if (asksToBeKept(object) || memory.marked.has(uidOf(object)))
+    const wasToBeKept = memory.kept.has(uidOf(object)) && isToBeKept(object, scene);
+    if (asksToBeKept(object) || memory.marked.has(uidOf(object)) || wasToBeKept)
       return `${lost} was to be kept, and went with ${write}.`;
     const other = memory.members.has(key) ? otherOwner(object, scene) : undefined;
     return other && `${lost} also belongs to ${nameOf(other)}, and went with ${write}.`;

@@ -56,6 +56,11 @@ export function falseOutcome(outcome: Outcome, scene: Scene): string | undefined
   );
   if (unfounded)
     return `The outcome reports what is not wrong: ${describe(unfounded.target)} is larger than declared, and can only stay so.`;
+  const finished = outcome.problems.find(
+    ({ code, target }) => code === "terminating" && hasRun(keyOf(identityOfRef(target)), scene),
+  );
+  if (finished)
+    return `The outcome reports what is not wrong: ${describe(finished.target)} has completed, and is not needed again.`;
   const isAtRest = outcome.state === "converged" && outcome.writes.length === 0;
   const untold = isAtRest && toBeTold(scene).find(({ name }) => !JSON.stringify(outcome).includes(name));
   if (untold) return `The outcome does not name what is wrong: ${untold.what}.`;
@@ -89,6 +94,11 @@ export function deadlineMissed({ state, problems }: Outcome, { cluster, memory, 
   return (
     awaited && `A wait is past its deadline, and the outcome does not say so: that for ${describe(awaited.target)}.`
   );
+}
+
+function hasRun(key: string, { memory, wish }: Scene): boolean {
+  const isRunOnce = annotation(wish.objects.get(key), "kubeplan/run-once") === "true";
+  return isRunOnce && memory.completed.has(key) && !memory.reasons.get(key);
 }
 
 /** Whether it is a claim that has its declared size, or more by somebody else's doing, and whose request cannot be lowered. */
