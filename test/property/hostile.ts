@@ -1,11 +1,33 @@
 // kubeplan under the whole generator: through `reconcile` or `startController`, with `replan` held to `plan`.
 import assert from "node:assert/strict";
-import { explain, plan, prepare, replan, snapshot, withEvent } from "kubeplan";
-import type { ApiObject, Desired, Prepared, Snapshot } from "kubeplan";
+import {
+  explain,
+  plan,
+  prepare,
+  replan,
+  snapshot,
+  withEvent,
+  type ApiObject,
+  type Desired,
+  type Prepared,
+  type Snapshot,
+} from "kubeplan";
 import { startController } from "kubeplan/controller";
 import { reconcile } from "kubeplan/run";
-import { blueprintWorld, checkController, checkLaws, createCluster, desiredBy } from "kubeplan/testing";
-import type { Blueprint, Cluster, LawOptions, OwnerKind, PartName, Tally } from "kubeplan/testing";
+import {
+  blueprintWorld,
+  checkController,
+  checkLaws,
+  createCluster,
+  desiredBy,
+  type Blueprint,
+  type Cluster,
+  type LawOptions,
+  type OwnerKind,
+  type PartName,
+  type Tally,
+} from "kubeplan/testing";
+import { equal } from "../../src/model/json/json.js";
 import { ownerFor } from "../../src/testing/arbitraries/blueprints.js";
 import { serverCalls } from "../../src/testing/arbitraries/stateful/outside.js";
 import { callsFor } from "../../src/testing/laws/calls.js";
@@ -66,7 +88,10 @@ class Replanner {
     const now = new Map(
       objects.map((each) => [JSON.stringify([each.kind, each.metadata.namespace, each.metadata.name]), each]),
     );
-    const isUnrelated = [...now].some(([key, each]) => version(each) < version(this.#objects.get(key)));
+    const isUnrelated = [...now].some(([key, each]) => {
+      const known = this.#objects.get(key);
+      return version(each) <= version(known) && !equal(each, known);
+    });
     // Another history has begun, and an informer ignores events that go back in time.
     if (isUnrelated || this.#objects.size === 0) this.#seen = right(snapshot(objects));
     else {
@@ -85,8 +110,8 @@ class Replanner {
 
   /** A change of status alone keeps the prepared spec, so that `replan` has something to reuse. */
   #prepare(owner: ApiObject): boolean {
-    const { uid, labels, annotations, deletionTimestamp, finalizers } = owner.metadata;
-    const text = JSON.stringify([uid, labels, annotations, deletionTimestamp, finalizers, owner.spec, owner.data]);
+    const { resourceVersion: _, managedFields: __, ...metadata } = owner.metadata;
+    const text = JSON.stringify([metadata, owner.spec, owner.data]);
     if (this.#last?.owner === text) return true;
     try {
       const desired = desiredBy(owner);

@@ -5,11 +5,14 @@ import { hasSteps, type Task } from "../tasks/task.js";
 
 /** An empty render is more often a bug than a wish, so it prunes nothing. */
 export const emptySet: Guard = (facts) => {
-  const { removals, owner } = facts;
-  const isSuspect = removals.length > 0 && rendersNothing(facts);
-  const leaving = new Set<Task>(isSuspect ? removals.filter(hasSteps) : []);
-  const cause = `no object is wanted, which would prune all ${leaving.size}`;
+  const { removals, owner, earlier } = facts;
+  const isSuspect = removals.length + owner.records.byProducts.length > 0 && rendersNothing(facts);
+  const pruned = isSuspect ? removals.filter(hasSteps) : [];
+  const leaving = new Set<Task>(
+    isSuspect ? [...pruned, ...earlier.tasks.filter((task) => task.purpose === "clean-up" && hasSteps(task))] : [],
+  );
+  const cause = `no object is wanted, which would prune all ${pruned.length || leaving.size}`;
   const remedy = "If that is meant, set `policy.allowEmpty`.";
   const problem: Problem = { code: "empty-set", target: owner.target, cause, remedy };
-  return (task) => (leaving.has(task) || (leaving.size > 0 && task.purpose === "clean-up") ? problem : undefined);
+  return (task) => (leaving.has(task) ? problem : undefined);
 };

@@ -37,7 +37,7 @@ function changeFor(
   { goesAhead, problemOf }: Fates,
 ): RecordChange {
   const begins = ({ record, makers, task }: CleanUp): boolean =>
-    (record.doomed || makers.every(goesAhead)) && problemOf(task)?.code !== "deferred";
+    (record.doomed || (makers.length > 0 ? makers : [task]).every(goesAhead)) && problemOf(task)?.code !== "deferred";
   const { left: postponed, right: begun } = RA.partition(begins)(cleanUps);
   const doomed = begun.map((each) => ({ ...each, record: { ...each.record, doomed: true } }));
   const unfinished = doomed.filter(({ task }) => !goesAhead(task));
