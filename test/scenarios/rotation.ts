@@ -196,6 +196,31 @@ export function rotation(scenario: Scenario): void {
     expect(server.password).not.toBe(before);
   });
 
+  scenario(
+    "an owner without a turn keeps the password and the user that its pods got through a call",
+    async (world) => {
+      const [web, url, dropped] = [deployment("web"), secret("url"), [] as string[]];
+      const calls = { make: ({ id, input }: any) => `${id}:${input}`, drop: ({ id }: any) => void dropped.push(id) };
+      const at = (id: string, rotate: string) => ({
+        objects: [web],
+        stamps: [{ from: [ref(url)], to: ref(web), key: "checksum" }],
+        derive: (live: Live) => {
+          const user = call("make", { id, input: live.generated({ ...AT, rotate }), undo: "drop" });
+          const made = live.result<string>(user);
+          return [user, made ? secret("url", { url: made.value }) : hold(ref(url), "the call")];
+        },
+      });
+      await world.converge(at("ann", "1"), { calls });
+      await setRollout(world, web);
+      const before = valuesOf(await world.get(admin));
+      for (const spec of [at("ann", "2"), at("bob", "1")])
+        expect(verdict(await world.reconcile(spec, { calls, maxRestarting: 1 }))).toContain("awaiting-turn app");
+      expect([valuesOf(await world.get(admin)), dropped]).toEqual([before, []]);
+      await world.reconcile(at("bob", "1"), { calls, maxRestarting: 1, turn: "granted" });
+      expect(dropped).toEqual(["ann"]);
+    },
+  );
+
   scenario("no value is generated in place of a supplied one that has gone", async (world) => {
     const [supplied, web] = [secret("admin", { password: "chosen-by-the-user" }), deployment("web")];
     const spec = {

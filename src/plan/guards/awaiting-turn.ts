@@ -1,16 +1,19 @@
 import { sorted } from "../../model/json/json.js";
 import type { Problem } from "../../model/problem.js";
 import { describe } from "../../model/ref.js";
+import { targetOf } from "../input/member.js";
 import type { Facts, Guard } from "../rules/facts.js";
-import { rotationsAheadOfRestarts } from "../rules/sources-with-workload.js";
+import { isUndo } from "../rules/calls/undo.js";
+import { restartedByRotation, rotates } from "../rules/new-values.js";
 import { listed } from "../tasks/problems.js";
 import type { Task } from "../tasks/task.js";
 
 /** Holds the restarts of an owner that has no turn. It names no other owner, or each turn would rewrite every status. */
 export function awaitingTurn(restarts: readonly Task[], facts: Facts): ReturnType<Guard> {
   const { owner, maxRestarting } = facts;
-  const later = new Map(rotationsAheadOfRestarts(facts).map(({ task, workload }) => [task, workload]));
-  const workloads = listed(sorted(restarts.map((task) => describe(later.get(task) ?? task.target))));
+  const namesOf = (task: Task): readonly string[] =>
+    rotates(task, facts) ? restartedByRotation(facts).map((each) => describe(targetOf(each))) : [describe(task.target)];
+  const workloads = listed(sorted(restarts.flatMap(namesOf)));
   const limit = maxRestarting === 1 ? "1 owner restarts" : `${maxRestarting} owners restart`;
   const isUncounted = facts.turn === "uncounted";
   const doubt = isUncounted ? ". No turn is given while the controller cannot list all its owners" : "";
@@ -23,5 +26,6 @@ export function awaitingTurn(restarts: readonly Task[], facts: Facts): ReturnTyp
       : "Wait. If nothing moves, find out why the owners with the annotation kubeplan/restart-turn are not ready.",
   };
   const held = new Set(restarts);
-  return (task) => (held.has(task) ? problem : undefined);
+  // The pods that go on running may still use what a call has made.
+  return (task) => (held.has(task) || isUndo(task) ? problem : undefined);
 }

@@ -1,8 +1,12 @@
 import { NONE, stringAt } from "../../model/json/json.js";
 import type { Problem } from "../../model/problem.js";
-import { keyOf, makeRef } from "../../model/ref.js";
+import { identityOfRef, keyOf, makeRef, sameIdentity } from "../../model/ref.js";
 import { combine, edge, result } from "../tasks/result.js";
-import type { SetRule } from "./facts.js";
+import type { Task } from "../tasks/task.js";
+import type { Member } from "../input/member.js";
+import { resolveRef } from "../input/refs.js";
+import type { Facts, SetRule } from "./facts.js";
+import { isWorkload } from "./restarts.js";
 
 /** A generated value is stored before anything that uses it is written. */
 export const newValues: SetRule = ({ derived, writes }) => {
@@ -22,3 +26,21 @@ export const newValues: SetRule = ({ derived, writes }) => {
     }),
   );
 };
+
+/** Whether the task puts a new value in the place of a stored one. */
+export function rotates({ target, live }: Task, { derived }: Facts): boolean {
+  return derived.newValues.some(
+    ({ secret, key }) => sameIdentity(secret, identityOfRef(target)) && stringAt(live, "data", key) !== undefined,
+  );
+}
+
+/**
+ * The workloads that a rotation may restart, in this plan or a later one. Any stamped workload counts, because the value
+ * can reach its sources through the result of a call.
+ */
+export function restartedByRotation(facts: Facts): readonly Member[] {
+  const stamped = (facts.desired.stamps ?? NONE).map(({ to }) => resolveRef(to, facts));
+  return [...stamped, ...facts.derived.consumers]
+    .flatMap((each) => facts.wanted.get(each) ?? NONE)
+    .filter(({ stored }) => stored !== undefined && isWorkload(stored));
+}

@@ -1,10 +1,11 @@
 // Writing a stamp's source while its workload is held would leave the two out of step.
-import { NONE, stringAt } from "../../model/json/json.js";
+import { NONE } from "../../model/json/json.js";
 import { groupBy } from "../../model/order.js";
-import { identityOfRef, sameIdentity, type Ref } from "../../model/ref.js";
+import { identityOfRef } from "../../model/ref.js";
 import { edge, result, type Edge, type Result } from "../tasks/result.js";
 import { sortById, type Task } from "../tasks/task.js";
 import type { Facts } from "./facts.js";
+import { rotates } from "./new-values.js";
 
 interface StampedWrite {
   readonly id: string;
@@ -72,19 +73,4 @@ export function sourcesWithWorkload(facts: Facts): Result {
     });
   });
   return result({ edges: added });
-}
-
-/** Each write of a rotated value, with a running workload that is stamped with it and restarts once `derive` lets it. */
-export function rotationsAheadOfRestarts(facts: Facts): readonly { readonly task: Task; readonly workload: Ref }[] {
-  return (facts.derived.newValues.length === 0 ? NONE : stampedWrites(facts))
-    .filter(({ task }) => facts.derived.holds.has(identityOfRef(task.target)))
-    .flatMap(({ task: { target }, sources }) =>
-      sources.filter((source) => rotates(source, facts)).map((task) => ({ task, workload: target })),
-    );
-}
-
-function rotates({ target, live }: Task, { derived }: Facts): boolean {
-  return derived.newValues.some(
-    ({ secret, key }) => sameIdentity(secret, identityOfRef(target)) && stringAt(live, "data", key) !== undefined,
-  );
 }

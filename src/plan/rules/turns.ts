@@ -16,7 +16,7 @@ import { result } from "../tasks/result.js";
 import { hasSteps, type Task } from "../tasks/task.js";
 import { cacheable, hasFinished, type Facts, type SetRule } from "./facts.js";
 import { isWorkload, restartsOf } from "./restarts.js";
-import { rotationsAheadOfRestarts } from "./sources-with-workload.js";
+import { restartedByRotation, rotates } from "./new-values.js";
 
 /** On record for an owner whose first spec is still being carried out. */
 const NO_SPEC = "none";
@@ -36,9 +36,9 @@ export function needingTurn(facts: Facts): readonly Task[] {
   const { maxRestarting, earlier, owner } = facts;
   if (maxRestarting === undefined || isTerminating(owner.object)) return NONE;
   // Once a server has a new password, its clients cannot wait for their restart.
-  const rotations = new Set(rotationsAheadOfRestarts(facts).map(({ task }) => task));
+  const leadsToRestart = (task: Task): boolean => rotates(task, facts) && restartedByRotation(facts).length > 0;
   const restarting = earlier.tasks.filter(
-    (task) => rotations.has(task) || (task.steps.some((step) => restartsOf(step, facts)) && !repairsDrift(task)),
+    (task) => leadsToRestart(task) || (task.steps.some((step) => restartsOf(step, facts)) && !repairsDrift(task)),
   );
   const hasOtherCause = (): boolean =>
     facts.turn === "unneeded" || rolledOutSpec(facts) !== specOf(owner.object, facts);
