@@ -29,8 +29,8 @@ export const MUTATIONS: Mutations = {
   ]),
   "stored-stays": edit(
     "plan/guards/partial-derive.ts",
-    "keepsValues ? held",
-    "false ? held",
+    "keepsValues ? early",
+    "false ? early",
     scenario("two passes at once"),
   ),
   "run-once-record": edit(

@@ -65,7 +65,8 @@ const WORKLOADS: readonly PartName[][] = [
 const fewParts: fc.Arbitrary<PartName[]> = fc
   .tuple(
     fc.shuffledSubarray(PART_NAMES.filter(isStateful), { minLength: 3, maxLength: 5 }),
-    fc.constantFrom(...PLAIN_PART_NAMES),
+    // Of the plain parts, only this one is in the table of pairs.
+    fc.oneof({ arbitrary: fc.constantFrom(...PLAIN_PART_NAMES), weight: 6 }, fc.constant<PartName>("contribution")),
     fc.constantFrom(...WORKLOADS),
   )
   .map(([stateful, guest, workload]) => [...new Set([...workload, ...stateful, guest])]);

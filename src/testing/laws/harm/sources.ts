@@ -1,5 +1,5 @@
 // The clauses about stamps: a source changes only if its workload can follow, and then the workload does.
-import { equal, numberAt, objectAt, stringAt, type Json } from "../../../model/json/json.js";
+import { equal, objectAt, stringAt, type Json } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { identityOfRef, keyOf, type Ref } from "../../../model/ref.js";
 import { OTHER_MANAGER } from "../../faults/drift.js";
@@ -40,7 +40,7 @@ export function sourceRanAhead(happening: Happening, scene: Scene): string | und
   );
   for (const { to, from, keys } of wish.stamps) {
     if (keys?.every((field) => stringAt(before, "data", field) === stringAt(after, "data", field))) continue;
-    const live = from.some((source) => keyOf(identityOfRef(source)) === key) ? liveOf(to, scene) : undefined;
+    const live = from.some((source) => keyOfRef(source) === key) ? liveOf(to, scene) : undefined;
     if (live === undefined || isTerminating(live)) continue;
     const manifest = wish.objects.get(to);
     const why = manifest ? obstacleTo(manifest, scene) : isRotation && wish.held.has(to) ? "is held" : undefined;
@@ -92,8 +92,8 @@ export function isOnlyRestamped(workload: string, previous: Wish, { cluster, mem
   );
 }
 
-/** Forgets what no longer holds once this wish may have been carried out. */
-export function forgetUnwanted({ loaded, supplied, chosenReplicas }: Memory, wish: Wish): void {
+/** A wish may be carried out at any time, so what it does not stamp no longer has to reach the pods. */
+export function forgetUnstamped({ loaded }: Memory, wish: Wish): void {
   for (const [id, known] of loaded) {
     const source = keyOfObject(known.source);
     const stamp = stampsOf(wish, keyOfObject(known.workload)).find(({ from }) => from.map(keyOfRef).includes(source));
@@ -101,11 +101,6 @@ export function forgetUnwanted({ loaded, supplied, chosenReplicas }: Memory, wis
     if (stamp === undefined) loaded.delete(id);
     else loaded.set(id, { ...known, keys });
   }
-  for (const key of chosenReplicas.keys())
-    if (!wish.objects.has(key) || numberAt(wish.objects.get(key), "spec", "replicas") !== undefined)
-      chosenReplicas.delete(key);
-  for (const key of supplied)
-    if (!wish.supplied.has(key) && !wish.generated.some(({ secret }) => secret === key)) supplied.delete(key);
 }
 
 /** The part of `truthful` about stamps. It is asked when the reconciler has converged, and notes that state for the next time. */

@@ -9,6 +9,7 @@ import { leakInText, leakInWrite, noteSecret, saltInWrite } from "./discreet.js"
 import { forgetRestamped, giveReason, noteIntents, noteWorkload } from "./disruptions.js";
 import { dataLocked, noteRunningPod, valueChanged } from "./generated-values.js";
 import { keepsData, ranAgain } from "./keeps-data.js";
+import { forgetOwner, forgetUnwanted } from "./forgetting.js";
 import { keepsRunning } from "./keeps-running.js";
 import { keptMembers, noteMark } from "./kept.js";
 import {
@@ -24,7 +25,7 @@ import {
 } from "./objects.js";
 import { controllerOf, isRunning, workloadKeyOf } from "./pods.js";
 import { Memory, missingPods, type Happening, type Scene } from "./scene.js";
-import { forgetUnwanted, sourceNotFollowed } from "./sources.js";
+import { sourceNotFollowed } from "./sources.js";
 import { begunTooSoon, cutCharacter, deadlineMissed, falselyReady, falseOutcome, saysReady } from "./truthful.js";
 import { wishOf, wishOfInstall, type Wish } from "./wish.js";
 import { isSameWish, Wisher, type Render } from "./wisher.js";
@@ -285,27 +286,6 @@ export class Witness {
       !keepsPods(live) || options.pods?.model !== "full" || missingPods({ cluster, memory: this.#memory }, live) === 0
     );
   }
-}
-
-/** A namesake has none of its predecessor's records, so it may run a Job again. It can still see an orphaned one. */
-function forgetOwner(memory: Memory, cluster: Cluster): void {
-  for (const job of memory.completed) giveReason(memory, job);
-  memory.completed = new Set(
-    cluster.list({ apiVersion: "batch/v1", kind: "Job" }).filter(hasCompleted).map(keyOfObject),
-  );
-  memory.deletion = undefined;
-  for (const forgotten of [
-    memory.disruptions,
-    memory.down,
-    memory.ourSpecFields,
-    memory.ranFor,
-    memory.kept,
-    memory.supplied,
-    memory.loaded,
-    memory.chosenReplicas,
-    memory.undoable,
-  ])
-    forgotten.clear();
 }
 
 /** Each of our writes is judged by a wish of the same second, so a wish need not follow each step of a rollout. */
