@@ -22,7 +22,7 @@ import { lastLines } from "./story.js";
 import { Study, type Options } from "./study.js";
 import { CannotCheck, OutOfTime, type Coverage } from "./types.js";
 
-/** None of its texts holds a secret. */
+/** Secrets are masked in its finding, its obstacle and its log. */
 export interface Verdict {
   readonly tally: Tally;
   readonly laws: readonly string[];
@@ -36,8 +36,9 @@ export interface Verdict {
   readonly log: readonly string[];
 }
 
-/** Without a budget, the search stops after the first, and the replay of a suspicion after the second. */
-export const [SEARCH_MS, LIMIT_MS] = [120_000, 240_000];
+/** Without a budget, the replay of a suspicion may go on after the search has stopped, until this much has passed. */
+export const LIMIT_MS = 240_000;
+const SEARCH_MS = 120_000;
 const SLOW_MS = 3000;
 const TOLERATED = ["immutable", "in-use", "empty-set", "still-needed"];
 
