@@ -45,12 +45,12 @@ export async function startController(given: unknown): Promise<RunningController
 
 /** A running controller waits for a kind that is missing, provided that it has another to serve meanwhile. */
 export async function discoverOwners(
-  { kinds, send }: Options,
+  { kinds, send, clock }: Options,
   caller: "startController" | "previewController",
 ): Promise<Kind[]> {
   const types = [...new Map(kinds.map(({ kind }) => [`${kind.kind} in ${kind.apiVersion}`, kind]))];
   const results = await Promise.all(
-    types.map(async ([name, type]) => ({ name, found: await drive(discovering(type), send, {}) })),
+    types.map(async ([name, type]) => ({ name, found: await drive(discovering(type), send, {}, clock?.after) })),
   );
   const found = results.flatMap((each) => (isLeft(each.found) ? [] : each.found.right));
   for (const { name, found: result } of results) {

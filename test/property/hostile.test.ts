@@ -23,6 +23,6 @@ test("a whole controller keeps them through a rotation, a restart and a bad rend
   });
   expect(features).toEqual(["derive", "generated", "rotation", "stamps", "restart", "bad render"]);
   expect(pairTable([features, ["derive", "hold"]])).toMatch(
-    / derive +1000\n.* hold +500 500\n.* generated +500 +0 500\n/,
+    / derive +1000\n.* hold +500 500\n.* refusal +0 +0 +0\n.* generated +500 +0 +0 500\n/,
   );
 });

@@ -5,7 +5,7 @@ import { giveReason } from "./disruptions.js";
 import { hasCompleted, keyOfObject } from "./objects.js";
 import type { Memory } from "./scene.js";
 import { forgetUnstamped } from "./sources.js";
-import type { Wish } from "./wish.js";
+import { wants, type Wish } from "./wish.js";
 
 /** A namesake has none of its predecessor's records, so it may run a Job again. It can still see an orphaned one. */
 export function forgetOwner(memory: Memory, cluster: Cluster): void {
@@ -29,11 +29,13 @@ export function forgetOwner(memory: Memory, cluster: Cluster): void {
 }
 
 export function forgetUnwanted(memory: Memory, wish: Wish): void {
-  const { chosenReplicas, supplied } = memory;
+  const { chosenReplicas, orphaned, supplied } = memory;
   forgetUnstamped(memory, wish);
   for (const key of chosenReplicas.keys())
     if (!wish.objects.has(key) || numberAt(wish.objects.get(key), "spec", "replicas") !== undefined)
       chosenReplicas.delete(key);
+  // A spec that drops a workload has given up its pods, and the workload starts afresh if it returns.
+  for (const key of orphaned.keys()) if (!wants(wish, key)) orphaned.delete(key);
   for (const key of supplied)
     if (!wish.supplied.has(key) && !wish.generated.some(({ secret }) => secret === key)) supplied.delete(key);
 }
