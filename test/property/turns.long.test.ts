@@ -156,7 +156,9 @@ test("drift is repaired without a turn, and the source of a stamp stays as its p
   for (const [index, [{ parts }]] of upgrades.slice(0, 2 * RUNS).entries()) {
     const before = { parts: { config: 0, ...parts, restarts: 1 } };
     // New code changes either the source, or the workloads.
-    const after = { parts: { ...before.parts, ...(index % 2 ? { config: Number(parts.config !== 1) } : { override: 0 }) } };
+    const after = {
+      parts: { ...before.parts, ...(index % 2 ? { config: Number(parts.config !== 1) } : { override: 0 }) },
+    };
     const { cluster, renderAs, settle, isSound } = await installed(before);
     const [stamp] = renderAs(before).stamps ?? [];
     const source: any = stamp?.value === "content" && cluster.get(stamp.from[0]!);

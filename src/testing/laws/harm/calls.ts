@@ -66,5 +66,9 @@ export function resultOf(
 /** What an earlier owner's orphan deletion has left is nobody's to undo. */
 export function awaitsUndo(stem: string, secret: ApiObject | undefined, owner: ApiObject): boolean {
   const started = recordOf(stem, "started", secret);
-  return started !== undefined && (started.ownerUid ?? uidOf(owner)) === uidOf(owner) && recordOf(stem, "ended", secret)?.undone !== true;
+  return (
+    started !== undefined &&
+    (started.ownerUid ?? uidOf(owner)) === uidOf(owner) &&
+    recordOf(stem, "ended", secret)?.undone !== true
+  );
 }
