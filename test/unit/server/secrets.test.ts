@@ -25,6 +25,7 @@ test.for([
   btoa(`admin:${PASSWORD}`),
   Buffer.from(PASSWORD).toString("hex"),
   Buffer.from(PASSWORD).join(" "),
+  Buffer.from(PASSWORD).join(", "),
 ])("a Secret's value is masked as %s", (form) => {
   expect(masked(`login with ${form} failed`, (secrets) => secrets.sawObject(secret(PASSWORD)))).toBe(
     "login with *** failed",
@@ -50,6 +51,14 @@ test.for<[string, (secrets: Secrets) => void]>([
   ["a spec", (secrets) => secrets.sawSpec({ env: [{ name: "DB_PASSWORD", value: "open-sesame-1" }] })],
 ])("a password from %s is masked", ([, see]) => {
   expect(masked("got open-sesame-1", see)).toBe("got ***");
+});
+
+test.for([
+  [Buffer.from("café-9182"), String.raw`'caf\xc3\xa9-9182'`],
+  [Buffer.from([255, 0, 97, 10, 200]), String.raw`'\xff\x00a\n\xc8'`],
+  [Buffer.from([255, 0, 97, 10, 200]), "255,0,97,10,200"],
+] as const)("bytes are masked however they are printed: %#", ([bytes, form]) => {
+  expect(masked(`got ${form}`, (secrets) => secrets.sawObject(secret(bytes.toString("latin1"))))).toBe("got ***");
 });
 
 test("names and ordinary settings stay", () => {

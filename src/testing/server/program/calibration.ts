@@ -66,6 +66,10 @@ export async function chooseBase(study: Study, specs: readonly unknown[]): Promi
       return baselines.repeat(spec);
     if (!isIdle)
       reason = `No spec converged. With ${specInWords(study.check, spec)}, ${rest.unfinished[0]?.summary}.\nGive a sample that works, and the objects that it needs. If it waits for a real pod, use --ignore-readiness or the option \`converged\`.`;
+    const refused = study.recordOf(world).journals.flatMap((journal) => journal.refused);
+    const lastTry = world.transcript.findLast((line) => refused.some((request) => line.includes(request)));
+    if (refused.length > 0)
+      reason ||= `The program changed nothing, since the cluster refused its writes: ${lastTry?.trim() ?? refused.join(", ")}`;
     reason ||= `The program never acted on its owner: it changed nothing for any spec. Check that it watches ${manifest.kind} in the owner's namespace, and give a sample that it acts on. If it waits long before it acts, say how long with --silence or the option \`silenceMs\`.`;
   }
   throw new CannotCheck(reason);

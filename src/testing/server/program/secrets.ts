@@ -1,5 +1,5 @@
 // What no report may show. It is gathered over all runs of a check, since a report may quote any of them.
-import { textFromBase64 } from "../../../model/base64.js";
+import { fromBase64, textFromBase64 } from "../../../model/base64.js";
 import { isList, isObject, objectAt, parseJson, stringAt, type Json } from "../../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../../model/object.js";
 import { encodingsOf, withoutEncoded, withoutWhole } from "../../../model/redact.js";
@@ -50,15 +50,38 @@ export class Secrets {
     const values = [...new Set([...this.#values].flatMap(partsOf))].filter(
       (value) => value.length >= SHORTEST && !names.includes(value),
     );
-    const text = withoutEncoded(texts.join(BETWEEN_TEXTS), values);
+    const text = withoutEncoded(withoutBytes(texts.join(BETWEEN_TEXTS), values), values);
     return texts.length === 0 ? [] : withoutWhole(text, [...new Set(values.flatMap(formsOf))]).split(BETWEEN_TEXTS);
   }
 
   #sawData(secret: Json | undefined): void {
     const textsAt = (field: string): string[] =>
       Object.values(objectAt(secret, field) ?? {}).filter((each) => typeof each === "string");
-    this.add([...textsAt("data").flatMap((each) => [each, textFromBase64(each)]), ...textsAt("stringData")]);
+    this.add([
+      ...textsAt("data").flatMap((each) => [each, textFromBase64(each), fromBase64(each) ?? ""]),
+      ...textsAt("stringData"),
+    ]);
   }
+}
+
+const BYTE_LIST = /\b(?:0x[\da-f]{1,2}|\d{1,3})(?:[,\s]+(?:0x[\da-f]{1,2}|\d{1,3})\b){3,}/gi;
+const QUOTED = [/'(?:\\.|[^'\\\n])*'/g, /"(?:\\.|[^"\\\n])*"/g];
+const ESCAPE = /\\+(?:x([\da-f]{2})|([0-3][0-7]{2})|([nrt'"]))|\\\\/gi;
+const CONTROLS: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t" };
+
+/** Masks a list of bytes, or a quoted text with escaped bytes as Python prints it, that holds one of the values. */
+function withoutBytes(text: string, values: readonly string[]): string {
+  const sought = values.flatMap((value) => [value, Buffer.from(value).toString("latin1")]);
+  const holdsOne = (bytes: string): boolean => sought.some((value) => bytes.includes(value));
+  const unescaped = (quoted: string): string =>
+    quoted.replaceAll(ESCAPE, (_, hex?: string, octal?: string, letter: string = "\\") =>
+      hex || octal ? String.fromCharCode(Number(hex ? `0x${hex}` : `0o${octal}`)) : (CONTROLS[letter] ?? letter),
+    );
+  const masked = (quoted: string): string =>
+    /\\(?:x[\da-f]{2}|[0-3][0-7]{2})/i.test(quoted) && holdsOne(unescaped(quoted)) ? "***" : quoted;
+  return QUOTED.reduce((rest, pattern) => rest.replaceAll(pattern, masked), text).replaceAll(BYTE_LIST, (list) =>
+    holdsOne(Buffer.from(list.split(/[,\s]+/).map(Number)).toString("latin1")) ? "***" : list,
+  );
 }
 
 /** A program may print a file line by line, or only the password of a URL. */
@@ -67,7 +90,7 @@ function partsOf(value: string): string[] {
   return [value, value.trim(), ...lines.filter(({ length }) => length >= SHORTEST_LINE), ...passwordsIn(value)];
 }
 
-/** Besides the usual encodings: as JSON, as a query, and as Go and Node print bytes. */
+/** Besides the usual encodings: as JSON, as a query, and as Node prints bytes. */
 function formsOf(value: string): string[] {
   const bytes = [...Buffer.from(value)];
   return [
@@ -75,7 +98,6 @@ function formsOf(value: string): string[] {
     ...encodingsOf(value),
     JSON.stringify(value).slice(1, -1),
     value.replaceAll(" ", "+"),
-    bytes.join(" "),
     bytes.map((byte) => byte.toString(16).padStart(2, "0")).join(" "),
   ];
 }
