@@ -1,32 +1,68 @@
+import { isDeepStrictEqual } from "node:util";
+
 export interface Difference {
-  readonly path: readonly (string | number)[];
+  /** Where the two values differ, with the names of list items. */
+  readonly path: string;
+  /** The path with only the sort of each item, which differences of one cause tend to share. */
+  readonly kind: string;
   readonly before: unknown;
   readonly after: unknown;
 }
 
-const isContainer = (value: unknown): value is Record<string | number, unknown> =>
-  typeof value === "object" && value !== null;
+type Fields = Record<string, unknown>;
 
-/** The first place where two JSON values differ. As in JSON, the order of keys and undefined fields do not count. */
-export function firstDifference(before: unknown, after: unknown): Difference | undefined {
-  if (Object.is(before, after)) return undefined;
-  if (!isContainer(before) || !isContainer(after) || Array.isArray(before) !== Array.isArray(after))
-    return { path: [], before, after };
-  for (const key of new Set([...Object.keys(before), ...Object.keys(after)])) {
-    const inner = firstDifference(before[key], after[key]);
-    if (inner) return { ...inner, path: [Array.isArray(before) ? Number(key) : key, ...inner.path] };
+const isFields = (value: unknown): value is Fields =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** What an item is matched by, so that one added step or request does not make all later ones differ. */
+function nameOf(item: unknown): { readonly name: string; readonly sort: string } | undefined {
+  if (!isFields(item)) return undefined;
+  const { id, code, target, method, path, kind, metadata, manager, operation, subresource } = item;
+  const named = (sort: unknown, ...parts: unknown[]) => ({
+    name: JSON.stringify([sort, ...parts]),
+    sort: String(sort),
+  });
+  if (typeof id === "string") return { name: id, sort: id.split(":")[0] ?? "" };
+  if (code !== undefined) return named(code, target);
+  if (method !== undefined) return named(method, path);
+  if (isFields(metadata)) return named(kind, metadata.namespace, metadata.name);
+  return operation === undefined ? undefined : named(operation, manager, subresource);
+}
+
+function byName(items: readonly unknown[]): Map<string, { readonly item: unknown; readonly sort: string }> | undefined {
+  const found = new Map<string, { item: unknown; sort: string }>();
+  for (const item of items) {
+    const named = nameOf(item);
+    if (named === undefined) return undefined;
+    let { name } = named;
+    while (found.has(name)) name += "'";
+    found.set(name, { item, sort: named.sort });
   }
-  return undefined;
+  return found;
 }
 
-export function formatPath(path: Difference["path"]): string {
-  return path
-    .map((key) => (typeof key === "number" ? `[${key}]` : `.${key}`))
-    .join("")
-    .slice(1);
+/** Every place where two JSON values differ. As in JSON, the order of keys and undefined fields do not count. */
+export function differencesOf(before: unknown, after: unknown, path = "", kind = ""): Difference[] {
+  const whole = (change: string): Difference[] => [{ path, kind: `${kind} ${change}`, before, after }];
+  if (Object.is(before, after)) return [];
+  if (before === undefined || after === undefined) return whole(before === undefined ? "added" : "removed");
+  if (isFields(before) && isFields(after))
+    return Object.keys({ ...before, ...after }).flatMap((key) =>
+      differencesOf(before[key], after[key], `${path}.${key}`, `${kind}.${key}`),
+    );
+  if (!Array.isArray(before) || !Array.isArray(after)) return whole("changed");
+
+  const [earlier, later] = [byName(before), byName(after)];
+  if (earlier === undefined || later === undefined) {
+    const isEqual = before.length === after.length && before.every((item, at) => isSame(item, after[at]));
+    return isEqual ? [] : whole("changed");
+  }
+  const inItems = [...new Map([...earlier, ...later])].flatMap(([name, { sort }]) =>
+    differencesOf(earlier.get(name)?.item, later.get(name)?.item, `${path}[${name}]`, `${kind}[${sort}]`),
+  );
+  return inItems.length > 0 || isDeepStrictEqual([...earlier.keys()], [...later.keys()]) ? inItems : whole("reordered");
 }
 
-/** The path without its indices, which differences of one cause tend to share. */
-export function kindOf({ path }: Difference): string {
-  return formatPath(path).replaceAll(/\[\d+\]/g, "[]");
+function isSame(before: unknown, after: unknown): boolean {
+  return differencesOf(before, after).length === 0;
 }

@@ -2,10 +2,12 @@
 import { Command, InvalidArgumentError } from "commander";
 import { buildCommit, buildWorkingTree, loadLibrary } from "../harness/builds.js";
 import { benchCases, corpusCases, generatedCase, type Case } from "./cases.js";
-import { firstDifference, formatPath, kindOf, type Difference } from "./difference.js";
+import { differencesOf, type Difference } from "./difference.js";
 import { resultsOf } from "./results.js";
 
 const VALUE_WIDTH = 300;
+/** How many cases are printed for each kind of difference. */
+const EXAMPLES = 5;
 
 function wholeNumber(text: string): number {
   if (/^\d+$/.test(text)) return Number(text);
@@ -17,13 +19,15 @@ const command = new Command("npm run compare --")
   .option("--situations <count>", "how many situations to generate", wholeNumber, 10_000)
   .option("--seed <number>", "the seed of the generated situations", wholeNumber, 1)
   .option("--generated", "leave out the corpus and the bench's workloads")
+  .option("--plans", "compare only what `plan` returns")
   .option("--only <index>", "print one case in full, as JSON: a situation's index, or another case's name")
   .parse();
 const [commit = ""] = command.args;
-const { situations, seed, generated, only } = command.opts<{
+const { situations, seed, generated, plans, only } = command.opts<{
   situations: number;
   seed: number;
   generated?: true;
+  plans?: true;
   only?: string;
 }>();
 
@@ -46,12 +50,10 @@ async function* cases(): AsyncGenerator<Case> {
   for (let index = 0; index < situations; index++) yield generatedCase(seed, index, earlier);
 }
 
-async function compare(subject: Case) {
+async function compare(whole: Case) {
+  const subject = plans ? { ...whole, thorough: false } : whole;
   const [before, after] = [await resultsOf(earlier, subject), await resultsOf(current, subject)];
-  const differences = Object.keys(before).flatMap(
-    (call) => firstDifference({ [call]: before[call] }, { [call]: after[call] }) ?? [],
-  );
-  return { before, after, differences };
+  return { before, after, differences: differencesOf(before, after) };
 }
 
 async function caseCalled(name: string): Promise<Case> {
@@ -74,7 +76,7 @@ async function printOne(name: string): Promise<boolean> {
 function describe({ source, name }: Case, { path, before, after }: Difference): string {
   const shown = (value: unknown): string => (JSON.stringify(value) ?? "nothing").slice(0, VALUE_WIDTH);
   const again = /^\d+$/.test(name) ? `--seed ${seed} --only ${name}` : `--only "${name}"`;
-  return `  ${again} (${source}) at ${formatPath(path)}\n    ${commit}: ${shown(before)}\n    working tree: ${shown(after)}`;
+  return `  ${again} (${source}) at ${path}\n    ${commit}: ${shown(before)}\n    working tree: ${shown(after)}`;
 }
 
 async function printAll(): Promise<boolean> {
@@ -92,13 +94,13 @@ async function printAll(): Promise<boolean> {
     if (before.reconcile) count.reconciled++;
     if (Object.values(after).some((result) => Object.hasOwn(Object(result), "threw"))) count.threw++;
     if (differences.length > 0) count.different++;
-    for (const each of differences)
-      byKind.set(kindOf(each), [...(byKind.get(kindOf(each)) ?? []), describe(subject, each)]);
+    for (const [kind, each] of new Map(differences.map((difference) => [difference.kind, difference])))
+      byKind.set(kind, [...(byKind.get(kind) ?? []), describe(subject, each)]);
     if (subject.name.endsWith("000")) console.error(`[${Math.round(process.uptime())} s] situation ${subject.name}`);
   }
 
   const kinds = [...byKind].toSorted(([, left], [, right]) => right.length - left.length);
-  for (const [kind, found] of kinds) console.log(`${kind}: ${found.length}\n${found.join("\n")}\n`);
+  for (const [kind, found] of kinds) console.log(`${kind}: ${found.length}\n${found.slice(0, EXAMPLES).join("\n")}\n`);
   for (const [kind, found] of kinds) console.log(`${String(found.length).padStart(6)}  ${kind}`);
   console.table(counts);
   if (!generated && counts.corpus.cases === 0) console.log("Set KUBEPLAN_CORPUS to compare on real manifests too.");
