@@ -86,8 +86,8 @@ export const MUTATIONS: Mutations = {
   ),
   "mask-copied-message": edit(
     MASKS,
-    "...valuesWithin(inTarget, facts), ...knownToController(target, facts)",
-    "",
+    "[...derivedValues(target, facts), ...quotable]",
+    "[...generatedValues(facts), ...earlierValues(text, target, facts)]",
     scenario("a value that derive copied"),
   ),
   "mask-named-secret": edit(

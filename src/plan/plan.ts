@@ -99,6 +99,8 @@ export function planPass(
       pass,
       evaluation,
     );
+    // The outcome will judge every member, which can take further reads.
+    if (pass.canRead && steps.length === 0) unready();
     const { manager, owner, now = 0 } = context;
     const wake = wakeAt !== undefined && { requeueAfterMs: wakeAt - now };
     const planned: Plan = {

@@ -23,7 +23,7 @@ import {
   type Path,
 } from "../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
-import type { Problem } from "../../model/problem.js";
+import type { Problem, ProblemCode } from "../../model/problem.js";
 import { withoutTexts } from "../../model/redact.js";
 import { identityOfRef, keyOf, sameIdentity, type Ref } from "../../model/ref.js";
 import { isWrite, type Change, type Step } from "../../model/step.js";
@@ -189,13 +189,19 @@ function valuesWithin(texts: readonly string[], { derived }: PlanInput): string[
 
 /** `text` is about `target`, and may quote what the server or that object's controller has said. */
 export function maskedText(text: string, target: Ref, facts: Facts): string {
+  const quotable = [...knownToController(target, facts), ...earlierValues(text, target, facts)];
+  return masked(text, [...derivedValues(target, facts), ...quotable]);
+}
+
+function derivedValues(target: Ref, facts: Facts): string[] {
   const { texts, reasons } = facts.derived.provenance;
   const key = keyOf(identityOfRef(target));
   const inTarget = [...(texts.get(key) ?? NONE), ...(reasons.get(key) ?? NONE)];
-  const values = [...generatedValues(facts), ...valuesWithin(inTarget, facts), ...knownToController(target, facts)];
-  const all = [...values, ...earlierValues(text, target, facts)];
-  return all.length === 0 ? text : withoutTexts(text, all);
+  return [...generatedValues(facts), ...valuesWithin(inTarget, facts)];
 }
+
+const masked = (text: string, values: readonly string[]): string =>
+  values.length === 0 ? text : withoutTexts(text, values);
 
 /**
  * A member's message may be older than its spec, and nothing remembers the Secret values that it quotes. So a word of it is
@@ -203,7 +209,7 @@ export function maskedText(text: string, target: Ref, facts: Facts): string {
  */
 function earlierValues(text: string, target: Ref, facts: Facts): string[] {
   const member = facts.wanted.get(identityOfRef(target));
-  const live = member?.type.custom ? member.stored : undefined;
+  const live = member?.type.custom && !member.isOwner ? member.stored : undefined;
   if (member === undefined || live === undefined) return [];
   const { generation = 1 } = live.metadata;
   const reports = [live.status, ...listAt(live, "status", "conditions")];
@@ -245,15 +251,25 @@ function textsAt(field: string, value: Json | undefined, path: string): string[]
   );
 }
 
+/** These causes quote nobody, and hold only the names of kinds and objects. */
+const OWN_WORDS: ReadonlySet<ProblemCode> = new Set([
+  "unread",
+  "unknown-kind",
+  "reference-missing",
+  "reference-absent",
+]);
+
 export function maskedProblem(problem: Problem, facts: Facts): Problem {
-  const cause = maskedText(problem.cause, problem.target, facts);
+  const cause = OWN_WORDS.has(problem.code)
+    ? masked(problem.cause, derivedValues(problem.target, facts))
+    : maskedText(problem.cause, problem.target, facts);
   return cause === problem.cause ? problem : { ...problem, cause };
 }
 
 /** Nothing tells where the text of an exception came from, so it is searched for every value that `derive` has seen. */
 export function maskedError(error: InputError, { derived }: PlanInput): InputError {
   if (derived.secrets.length === 0) return error;
-  const masked = (text: string): string => withoutTexts(text, formsOf(derived.secrets));
+  const hidden = (text: string): string => withoutTexts(text, formsOf(derived.secrets));
   const isAboutName = error.object !== undefined && /^metadata\.name(space)?$/.test(error.field ?? "");
-  return { ...error, cause: masked(error.cause), ...(isAboutName && { object: masked(error.object ?? "") }) };
+  return { ...error, cause: hidden(error.cause), ...(isAboutName && { object: hidden(error.object ?? "") }) };
 }

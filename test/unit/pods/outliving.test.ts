@@ -1,7 +1,17 @@
 // What must outlive the owner does, with the password that opens it, however the deletion is timed.
 import type { Live } from "kubeplan";
 import { expect, it } from "vitest";
-import { annotated, claim, configMap, crd, deployment, job, secret, statefulSet } from "../../support/manifests.js";
+import {
+  annotated,
+  claim,
+  clusterRole,
+  configMap,
+  crd,
+  deployment,
+  job,
+  secret,
+  statefulSet,
+} from "../../support/manifests.js";
 import { BROKEN, claimTemplate, withPods } from "../../support/pods.js";
 import { dependingOn, recreating, runOnce } from "../../support/situations.js";
 
@@ -113,3 +123,16 @@ it.for(["Orphan", "Background"])(
     ]);
   },
 );
+
+it("takes a member that was already being deleted as a sign of an orphan deletion", async () => {
+  const { world, cluster, pass, live } = await withPods();
+  const objects = [configMap("held", {}, { finalizers: ["example.com/hold"] }), clusterRole("far")];
+  await pass(objects);
+  // An owner of an earlier release has no witness in its managedFields.
+  await world.patch(world.owner, { metadata: { managedFields: [{}] } });
+  await world.delete(objects[0]);
+  await world.delete(world.owner, "Orphan");
+  await pass(objects);
+  expect([cluster.get(world.owner), cluster.get(objects[1]!)?.kind]).toEqual([undefined, "ClusterRole"]);
+  expect(live(objects[0]).metadata.ownerReferences).toBeUndefined();
+});

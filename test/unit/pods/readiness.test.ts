@@ -58,3 +58,13 @@ it("reports a container that admission drops on every pass, and restores it once
   expect([notesOf(await runFor(60, spec)), ready()]).toEqual([[], "True"]);
   expect(live(web).spec.template.spec.containers).toHaveLength(2);
 });
+
+it("names a StatefulSet with a stopping pod although no status function asks", async () => {
+  const { world, runFor, pass, pods } = await withPods();
+  const db = statefulSet("db", { spec: { updateStrategy: { type: "OnDelete" } } });
+  expect((await runFor(20, [db])).unready).toEqual([]);
+  await world.delete(pods()[0]);
+  expect((await pass([db])).unready).toMatchObject([
+    { target: { name: "db" }, message: "one of its pods is stopping" },
+  ]);
+});

@@ -108,3 +108,11 @@ it("masks the value before a rotation in a member's older message", async () => 
   const text = explainOutcome(await runFor(5, spec("b")));
   expect([text.includes("cannot connect with"), text.includes(old)]).toEqual([true, false]);
 });
+
+it("leaves kubeplan's own words readable although a Secret that the member names contains them", async () => {
+  const { world, pass } = await withPods();
+  await world.create(secret("login", { user: "Certificate" }), "user");
+  const spec = { secretName: "login" };
+  const { problems } = await pass([{ apiVersion: "a.test/v1", kind: "Certificate", metadata: { name: "c" }, spec }]);
+  expect(problems.map(({ cause }) => cause)).toEqual(["nothing defines Certificate in a.test/v1"]);
+});

@@ -84,9 +84,9 @@ function hadReference({ metadata }: ApiObject): boolean {
 /** The owner has the `orphan` finalizer only for a moment, while garbage collection removes the members' references. */
 function isOrphaning(members: readonly ApiObject[], context: Facts): boolean {
   // Garbage collection takes our reference off a member that has another owner, and may then delete it with that one.
-  const referencing = members.filter(
-    (live) => hadReference(live) && (!isTerminating(live) || namesOwner(live, context)),
-  );
+  const goesWithOther = (live: ApiObject): boolean =>
+    isTerminating(live) && Boolean(live.metadata.ownerReferences?.length) && !namesOwner(live, context);
+  const referencing = members.filter((live) => hadReference(live) && !goesWithOther(live));
   // Members keep their references until a plan has removed them, and then they are the better witnesses.
   const byAnchor = referencing.some((live) => namesOwner(live, context)) ? undefined : deletionByAnchor(context);
   if (byAnchor !== undefined) return byAnchor === "orphan";

@@ -1,7 +1,7 @@
 // The part of `keeps-data` about generated values: when they may change, and how long they must last.
 import { stringAt, type Json } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
-import { isClaim, keyOfObject, nameOf, uidOf } from "./objects.js";
+import { isClaim, keyOfObject, nameOf, removed, uidOf } from "./objects.js";
 import { namedByPod } from "./pods.js";
 import { callsBegunBy, type Happening, type Scene } from "./scene.js";
 import { NOT_YET } from "./wish.js";
@@ -15,6 +15,12 @@ export function noteRunningPod(pod: ApiObject, { cluster, memory }: Scene): void
     .filter((each) => isClaim(each) && named.includes(keyOfObject(each)));
   for (const secret of named.filter((key) => key.startsWith("Secret/")))
     memory.opens.set(secret, [...(memory.opens.get(secret) ?? []), ...claims]);
+}
+
+/** Somebody may strand a StatefulSet's claims just as the reconciler lets the owner go, which it cannot foresee. */
+export function noteStrandedClaims(happening: Happening, { memory }: Scene): void {
+  const isStranding = happening.by === "others" && removed(happening)?.kind === "StatefulSet";
+  if (isStranding && memory.deletion) memory.opens.clear();
 }
 
 /** Follows a change to a Secret, and returns the harm that it has done. */

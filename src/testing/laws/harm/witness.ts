@@ -7,7 +7,7 @@ import { identityOfRef, keyOf, type Ref } from "../../../model/ref.js";
 import type { Cluster } from "../../cluster/types.js";
 import { leakInText, leakInWrite, noteSecret, saltInWrite } from "./discreet.js";
 import { forgetRestamped, giveReason, noteIntents, noteWorkload } from "./disruptions.js";
-import { dataLocked, noteRunningPod, valueChanged } from "./generated-values.js";
+import { dataLocked, noteRunningPod, noteStrandedClaims, valueChanged } from "./generated-values.js";
 import { keepsData, ranAgain } from "./keeps-data.js";
 import { forgetOwner, forgetUnwanted } from "./forgetting.js";
 import { keepsRunning } from "./keeps-running.js";
@@ -199,6 +199,7 @@ export class Witness {
       key !== keyOfObject(scene.owner)
     )
       for (const workload of memory.intents.keys()) giveReason(memory, workload);
+    noteStrandedClaims(happening, scene);
     if (isSecret(object)) this.#report("keeps-data", valueChanged(happening, scene));
     for (const harm of keepsData(happening, scene)) this.#report("keeps-data", harm);
     for (const harm of keepsRunning(happening, scene)) this.#report("keeps-running", harm);
