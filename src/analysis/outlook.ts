@@ -5,6 +5,7 @@ import { sortedBy } from "../model/order.js";
 import type { OwnerPreview } from "../model/outcome.js";
 import { stateOf } from "../model/problem.js";
 import { describe, identityOfRef, sameIdentity, type Identity, type Ref, type Scope } from "../model/ref.js";
+import { isUndo } from "../model/step.js";
 import { internalName } from "../plan/input/finalize.js";
 import { targetOf } from "../plan/input/member.js";
 import { maskedStep } from "../plan/owner/masks.js";
@@ -43,7 +44,7 @@ function laterSteps({ plan }: Planned, facts: Facts): Outlook["later"] {
   return steps.flatMap((step) => {
     const isHeld = !planned.has(step.id);
     const stops = restartsOnceResumed(step, facts) ?? (isHeld ? restartsOf(step, facts) : undefined);
-    if (stops === undefined && !(isHeld && (step.action === "delete" || step.id.startsWith("call:undo/")))) return NONE;
+    if (stops === undefined && !(isHeld && (step.action === "delete" || isUndo(step)))) return NONE;
     const { action, target, reason, restarts } = maskedStep({ ...step, after: NONE, restarts: stops }, facts);
     return { action, target, reason, ...(restarts && { restarts }) };
   });

@@ -7,7 +7,7 @@ import { sortedBy } from "../model/order.js";
 import type { OwnerPreview } from "../model/outcome.js";
 import { identityOf, type Ref } from "../model/ref.js";
 import { drive } from "../run/driver.js";
-import { fetchAll } from "../run/fetch.js";
+import { fetchAll, fetchObject } from "../run/fetch.js";
 import type { ReconcileOptions } from "../run/options.js";
 import { nothingKnown, wrap } from "../snapshot/snapshot.js";
 import { unreadableObject } from "./cache.js";
@@ -40,6 +40,7 @@ export async function previewController(given: unknown): Promise<FleetPreview> {
   const options = checkOptions(given, CALLER);
   const kinds = await discoverOwners(options, CALLER);
   const listed = await Promise.all(kinds.map((kind) => listOwners(kind, options)));
+  await refuseAbsentNamespaces(listed.flat(), options);
   const served = sortedBy(
     listed.flat().filter((owner) => servedBy(options, owner) >= 0),
     (owner) => {
@@ -76,6 +77,17 @@ async function listOwners(kind: Kind, options: Options): Promise<ApiObject[]> {
     owners.push(list.right.objects);
   }
   return owners.flat();
+}
+
+/** A list in a misspelt namespace is empty, which would pass for "no changes". */
+async function refuseAbsentNamespaces(owners: readonly ApiObject[], options: Options): Promise<void> {
+  const inUse = new Set(owners.map(({ metadata }) => metadata.namespace));
+  for (const name of options.namespaces?.filter((each) => !inUse.has(each)) ?? []) {
+    const fetching = fetchObject({ apiVersion: "v1", kind: "Namespace", name }, "namespaces");
+    const found = await drive(fetching, options.send, {}, options.clock?.after);
+    if (!isLeft(found) && found.right.length === 0)
+      throw new Error(`${CALLER}: the namespace ${name} does not exist. Check its spelling.`);
+  }
 }
 
 async function previewOf(owner: ApiObject, kinds: readonly Kind[], options: Options): Promise<OwnerPreview> {

@@ -4,7 +4,7 @@ import { groupBy, sortedBy } from "../model/order.js";
 import type { OwnerPreview } from "../model/outcome.js";
 import { stateOf, type Problem } from "../model/problem.js";
 import { describe, refOf, type Ref } from "../model/ref.js";
-import type { Step } from "../model/step.js";
+import { isUndo, type Step } from "../model/step.js";
 import { categoryOf } from "./categories.js";
 import { count, indent, paragraphs, render, styled, type Line, type Style, type TextOptions } from "./lines.js";
 import { sentence } from "./problems.js";
@@ -131,10 +131,12 @@ function stepFindings(step: Step): readonly Finding[] {
   }
   if (restarts || step.action === "status" || categoryOf(step) === "quiet") return stops;
   // An undo takes away what a call has made, such as a user with its data.
-  if (step.action === "call" && step.id.startsWith("call:undo/"))
+  if (step.action === "call" && isUndo(step))
     return [{ section: "deletes", line: [`a call is undone with ${step.name}`], detail: sentence(reason) }];
   if (step.action === "call") return [{ section: "changes", line: [`the call ${step.name} is made`] }];
   if (step.action === "create") return [{ section: "changes", line: about("is created") }];
+  if (step.action === "patch" && step.purpose === "release")
+    return [{ section: "changes", line: about("leaves the set, and stays in the cluster") }];
   const fields = "changes" in step ? step.changes.map(({ path }) => path) : NONE;
   const line = about(fields.length === 0 ? "is written, and keeps its values" : `is updated: ${changeOf(fields)}`);
   return [{ section: "changes", line }];

@@ -167,6 +167,11 @@ export function isWrite(step: Step): step is WriteStep {
   return "body" in step;
 }
 
+/** Whether the step, or the task that has it, undoes a call. */
+export function isUndo({ id }: { readonly id: string }): boolean {
+  return id.startsWith("call:undo/");
+}
+
 const base = { id: t.string, target: RefCodec, after: list(t.string), reason: t.string };
 const resource = text("a plural such as configmaps", /^[a-z][a-z0-9-]*$/);
 

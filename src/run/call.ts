@@ -12,7 +12,7 @@ import {
   withoutTexts,
   withoutWhole,
 } from "../model/redact.js";
-import type { CallStep, Plan } from "../model/step.js";
+import { isUndo, type CallStep, type Plan } from "../model/step.js";
 import type { CallAnswer, Machine } from "./machine.js";
 import type { RunOptions } from "./options.js";
 import { subjectOf } from "./running-calls.js";
@@ -27,6 +27,12 @@ export function* call(step: CallStep, keepsResult: boolean, { calls }: RunOption
     problem: { code, target, cause, remedy },
   });
   const missing = [name, undo ?? name].find((each) => own(calls, each) === undefined);
+  if (missing !== undefined && isUndo(step))
+    return failure(
+      "cannot-call",
+      `an earlier call has to be undone with ${missing}, and the option \`calls\` lacks it`,
+      "Pass a function of that name. It may do nothing, if what the call made is to stay.",
+    );
   if (missing !== undefined) {
     const [code, naming] = argument ? (["cannot-call", "derive"] as const) : (["cannot-finalize", "finalize"] as const);
     return failure(

@@ -1,6 +1,6 @@
 // The functions of calls that have not settled. One that ignores its signal runs on after its pass, and must not be overtaken.
 import { identityOfRef, keyOf } from "../model/ref.js";
-import type { CallStep } from "../model/step.js";
+import { isUndo, type CallStep } from "../model/step.js";
 
 /** What one run of a function acts on. */
 export interface Subject {
@@ -13,13 +13,12 @@ export interface Subject {
 }
 
 export function subjectOf({ id, target, name, undo, argument }: CallStep): Subject {
-  const isUndo = id.startsWith("call:undo/");
-  const undoneBy = isUndo ? name : undo;
+  const undoneBy = isUndo({ id }) ? name : undo;
   return {
     owner: keyOf(identityOfRef(target)),
     call: id.replace(/^call:undo\//, "call:make/"),
     undoing: undoneBy && JSON.stringify([undoneBy, argument?.id]),
-    isUndo,
+    isUndo: isUndo({ id }),
   };
 }
 

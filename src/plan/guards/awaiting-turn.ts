@@ -1,9 +1,9 @@
 import { sorted } from "../../model/json/json.js";
 import type { Problem } from "../../model/problem.js";
 import { describe } from "../../model/ref.js";
+import { isUndo } from "../../model/step.js";
 import { targetOf } from "../input/member.js";
 import type { Facts, Guard } from "../rules/facts.js";
-import { isUndo } from "../rules/calls/undo.js";
 import { restartedByRotation, rotates } from "../rules/new-values.js";
 import { listed } from "../tasks/problems.js";
 import type { Task } from "../tasks/task.js";

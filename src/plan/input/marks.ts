@@ -1,6 +1,6 @@
 // What kubeplan adds to the metadata of a manifest: the set's label, a digest, and the owner's reference or name.
 import { referenceMember } from "../../diff/field-set.js";
-import { applyEntry, entriesOf, ownsMetadata } from "../../diff/managers.js";
+import { entriesOf, ownsMetadata } from "../../diff/managers.js";
 import { DIGEST, FRAGMENT_DIGEST, OWNER, PART_OF, setOf } from "../../model/format.js";
 import { extensible } from "../../model/json/copy.js";
 import { objectAt } from "../../model/json/json.js";
@@ -74,12 +74,4 @@ function isAppliedByUs({ uid }: OwnerReference, live: ApiObject, setId: string):
     ownsMetadata(entry, "labels", PART_OF) &&
     objectAt(entry.fieldsV1, "f:metadata", "f:ownerReferences", referenceMember(uid)) !== undefined;
   return setOf(live) === setId && entriesOf(live).some(owns);
-}
-
-/** Whether our next apply, if it lacks the reference, takes it away. */
-export function isAppliedOnlyByUs({ uid }: OwnerReference, live: ApiObject, { manager }: Context): boolean {
-  const owning = entriesOf(live).filter((entry) =>
-    objectAt(entry.fieldsV1, "f:metadata", "f:ownerReferences", referenceMember(uid)),
-  );
-  return owning.length === 1 && owning[0] === applyEntry(entriesOf(live), manager);
 }

@@ -15,6 +15,7 @@ import { remember, type Fates, type RecordChange } from "../tasks/recording.js";
 import { result } from "../tasks/result.js";
 import { hasSteps, type Task } from "../tasks/task.js";
 import { cacheable, hasFinished, type Facts, type SetRule } from "./facts.js";
+import { touches } from "./members/replace.js";
 import { isWorkload, restartsOf } from "./restarts.js";
 import { restartedByRotation, rotates } from "./new-values.js";
 
@@ -37,12 +38,19 @@ export function needingTurn(facts: Facts): readonly Task[] {
   if (maxRestarting === undefined || isTerminating(owner.object)) return NONE;
   // Once a server has a new password, its clients cannot wait for their restart.
   const leadsToRestart = (task: Task): boolean => rotates(task, facts) && restartedByRotation(facts).length > 0;
-  const restarting = earlier.tasks.filter(
-    (task) => leadsToRestart(task) || (task.steps.some((step) => restartsOf(step, facts)) && !repairsDrift(task)),
-  );
+  const changesPods = (task: Task): boolean => task.steps.some((step) => restartsOf(step, facts)) || startsAnew(task);
+  const restarting = earlier.tasks.filter((task) => leadsToRestart(task) || (changesPods(task) && !repairsDrift(task)));
   const hasOtherCause = (): boolean =>
     facts.turn === "unneeded" || rolledOutSpec(facts) !== specOf(owner.object, facts);
   return restarting.length === 0 || hasOtherCause() ? NONE : restarting;
+}
+
+/** A workload that was scaled to zero has no pod to stop, but its pods would come back with the new template. */
+function startsAnew({ live, expected, steps }: Task): boolean {
+  const replicasOf = (workload: ApiObject | undefined): number | undefined => numberAt(workload, "spec", "replicas");
+  const changes =
+    replicasOf(live) === 0 ? steps.flatMap((step) => (step.action === "update" ? step.changes : NONE)) : NONE;
+  return changes.some(({ path }) => touches([path], "spec.template")) && replicasOf(expected?.()) !== 0;
 }
 
 /** Whether the task only applies the same manifest again. One that first takes over other managers' fields does more. */

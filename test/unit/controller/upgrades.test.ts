@@ -3,12 +3,12 @@ import * as t from "io-ts";
 import { call, defineKind, explainPreview, type Request } from "kubeplan";
 import { previewController } from "kubeplan/controller";
 import { expect, it } from "vitest";
-import { configMap, deployment } from "../../support/manifests.js";
+import { annotated, configMap, deployment } from "../../support/manifests.js";
 import { APP, app, lease, plain, setUp, status } from "./support.js";
 
 const NAMES = ["a", "b", "c", "d", "e", "f", "g"];
 const version = (image: string) => (owner: any) => {
-  const workload = deployment(owner.metadata.name);
+  const workload = deployment(owner.metadata.name, { spec: { replicas: 1 } });
   workload.spec.template.spec.containers[0].image = owner.spec.image ?? image;
   return { ...plain(owner), objects: [workload] };
 };
@@ -78,6 +78,38 @@ it("lets a change of spec through at once, and passes on the turn of an owner th
   cluster.delete(app(holder));
   await clock.advance(5000);
   expect(images().map(String).toSorted()).toEqual(["bad", "old", "old", "old", "old", "own"]);
+});
+
+it("brings back the replicas of a waiting owner without the new template", async () => {
+  const { cluster, clock, start, images, workloads } = await fleet();
+  await start({ render: version("bad"), maxRestarting: 1 });
+  await clock.advance(5000);
+  const waiting = workloads()[images().indexOf("old")];
+  cluster.patch(waiting, { spec: { replicas: 0 } });
+  await clock.advance(5000);
+  expect([images().filter((each) => each === "bad"), cluster.get(waiting)!.spec]).toMatchObject([
+    ["bad"],
+    { replicas: 1 },
+  ]);
+});
+
+it("frees what must outlive a waiting owner from garbage collection at once", async () => {
+  const { cluster, clock, start, images } = await fleet();
+  const kept = (owner: any) => {
+    const spec = version("bad")(owner);
+    return { ...spec, objects: [annotated(spec.objects[0], { "kubeplan/keep": "true" })] };
+  };
+  await start({ render: kept, maxRestarting: 1 });
+  await clock.advance(5000);
+  cluster.delete(app(NAMES[images().indexOf("old")]!), { propagationPolicy: "Foreground" });
+  await clock.advance(60_000);
+  expect(images()).toHaveLength(NAMES.length);
+});
+
+it("gives no preview of a namespace that does not exist", async () => {
+  const { cluster, clock } = await fleet();
+  const options = { kind: APP, render: version("new"), send: cluster.send, clock, namespaces: ["default", "typo"] };
+  await expect(previewController<any>(options)).rejects.toThrow("the namespace typo does not exist");
 });
 
 it("keeps the turn of a deleted owner taken until that owner is gone", async () => {

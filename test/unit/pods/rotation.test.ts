@@ -110,9 +110,12 @@ it("masks the value before a rotation in a member's older message", async () => 
 });
 
 it("leaves kubeplan's own words readable although a Secret that the member names contains them", async () => {
-  const { world, pass } = await withPods();
-  await world.create(secret("login", { user: "Certificate" }), "user");
+  const { pass } = await withPods();
+  const login = secret("login", { user: "Certificate" });
   const spec = { secretName: "login" };
-  const { problems } = await pass([{ apiVersion: "a.test/v1", kind: "Certificate", metadata: { name: "c" }, spec }]);
+  const { problems } = await pass([
+    login,
+    { apiVersion: "a.test/v1", kind: "Certificate", metadata: { name: "c" }, spec },
+  ]);
   expect(problems.map(({ cause }) => cause)).toEqual(["nothing defines Certificate in a.test/v1"]);
 });

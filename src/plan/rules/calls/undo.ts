@@ -87,10 +87,6 @@ function needsUndo(call: RecordedCall, secret: ApiObject | undefined): boolean {
   return call.undo !== undefined && (secret === undefined || (started !== undefined && !ended?.undone));
 }
 
-export function isUndo({ id }: Task): boolean {
-  return id.startsWith("call:undo/");
-}
-
 function taskOf(call: RecordedCall, position: number, secret: ApiObject | undefined, facts: Facts): Task {
   const address = { key: `undo/${String(position).padStart(6, "0")}`, target: facts.owner.target };
   return newTask("call", address, right(stepsToUndo(call, call.undo?.name ?? "", storedCall(secret, call), facts)));
