@@ -42,7 +42,7 @@ export function withOwnerSteps(facts: Facts, resolved: Resolution): Assembled {
   const objection = resolved.objectionTo(newTask("record", owner, NO_WORK));
   const changesRecords = (records.widen ?? records.narrow) !== undefined;
   const checks =
-    objection === undefined && (resolved.order.tasks.length > 0 || changesRecords) ? checksOfObserved(facts) : NONE;
+    objection === undefined && (resolved.order.nodes.length > 0 || changesRecords) ? checksOfObserved(facts) : NONE;
   // Nothing may be written that the owner cannot record.
   const stopper =
     (changesRecords ? objection : undefined) ?? failureOf(checks, failures) ?? openingProblem(records, facts);
@@ -83,7 +83,7 @@ export function withOwnerSteps(facts: Facts, resolved: Resolution): Assembled {
     narrow ? [narrow] : [],
     ...(isRight(work) ? work.right.map(RA.of) : []),
   ];
-  const hasWork = resolution.order.tasks.some(hasSteps) || [...opening, ...closing].some(RA.isNonEmpty);
+  const hasWork = resolution.order.nodes.length > 0 || [...opening, ...closing].some(RA.isNonEmpty);
   const isIdle = !hasWork && (owner.exists || (stopper ?? objection) !== undefined);
   const isOver =
     isTerminating(owner.object) && view.find(owner.identity).state === "absent" && !facts.earlier.tasks.some(hasSteps);

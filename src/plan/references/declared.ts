@@ -38,12 +38,14 @@ export function ownersOf({ metadata }: ApiObject, context: Context): Reference[]
 }
 
 /** `GROUP/namespaces/NAMESPACE/KIND/NAME` or `GROUP/KIND/NAME`, separated by commas. `undefined` if it is malformed. */
-export function dependsOn({ metadata }: ApiObject, context: Context): Reference[] | undefined {
+export function dependsOn({ metadata }: ApiObject, context: Context): readonly Reference[] | undefined {
+  const annotation = metadata.annotations?.[DEPENDS_ON];
+  if (annotation === undefined) return NONE;
   const references: Reference[] = [];
-  for (const entry of metadata.annotations?.[DEPENDS_ON]?.split(",") ?? NONE) {
-    if (entry.trim() === "") continue;
-    const [, group, namespace = "", kind, name] =
-      /^([a-z0-9.-]*)\/(?:namespaces\/([^/]+)\/)?([^/]+)\/([^/]+)$/.exec(entry.trim()) ?? [];
+  for (const entry of annotation.includes(",") ? annotation.split(",") : [annotation]) {
+    const text = entry.trim();
+    if (text === "") continue;
+    const [, group, namespace = "", kind, name] = ENTRY.exec(text) ?? NONE;
     if (group === undefined || !KindName.is(kind) || !Name.is(name) || !Namespace.is(namespace)) return undefined;
     const place = isClusterScopedKind({ group, kind }, context)
       ? ""
@@ -52,6 +54,8 @@ export function dependsOn({ metadata }: ApiObject, context: Context): Reference[
   }
   return references;
 }
+
+const ENTRY = /^([a-z0-9.-]*)\/(?:namespaces\/([^/]+)\/)?([^/]+)\/([^/]+)$/;
 
 const Dependencies = list(t.intersection([RefCodec, t.partial({ until: oneOf("exists", "ready") })], "an object"));
 
@@ -64,9 +68,14 @@ export function dependenciesOf(object: ApiObject, context: Context): Checked<rea
   return pipe(callEach("dependencies", Dependencies, object, context), E.map(RA.map(toReference)));
 }
 
-/** What is wrong with the references that a manifest declares. */
-export function declarationErrors({ manifest, place, namespace }: Member, context: Context): readonly InputError[] {
+/** What is wrong with the references that a manifest declares. `stated` is what `dependsOn` gives for it. */
+export function declarationErrors(
+  { manifest, place, namespace }: Member,
+  stated: readonly Reference[] | undefined,
+  context: Context,
+): readonly InputError[] {
   const { ownerReferences } = manifest.metadata;
+  if (ownerReferences === undefined && stated !== undefined) return NONE;
   const { owner, view } = context;
   const unreachable = (ownerReferences ?? []).flatMap((each, index): FieldError[] => {
     const named = resolveOwnerReference(each, namespace, context);
@@ -79,7 +88,7 @@ export function declarationErrors({ manifest, place, namespace }: Member, contex
     const remedy = "Remove the reference. kubeplan deletes the object when the owner goes.";
     return [{ field: `metadata.ownerReferences[${index}]`, cause, remedy }];
   });
-  const errors = dependsOn(manifest, context) === undefined ? [MALFORMED_DEPENDS_ON, ...unreachable] : unreachable;
+  const errors = stated === undefined ? [MALFORMED_DEPENDS_ON, ...unreachable] : unreachable;
   return errors.map((error) => invalid({ object: manifest, place }, error));
 }
 

@@ -15,16 +15,17 @@ import { aroundPod, operatorsOf, workloadsBehind, type Neighbours } from "./neig
 import { podReferences } from "./pods.js";
 import { CONTAINED, DEFINED, reference, type Reference } from "./reference.js";
 
-/** Everything that an object refers to. */
+/** Everything that an object refers to. `stated` spares a caller that has parsed `depends-on` a second parse. */
 export function referencesOf(
   object: ApiObject,
   type: Kind,
   neighbours: Neighbours,
   context: Context,
+  stated = dependsOn(object, context),
 ): Checked<readonly Reference[]> {
   const inferred = inferredReferences(object, type, neighbours);
   if (!declaresReferences(object, context)) return E.right(inferred);
-  const all = flatten([inferred, accountOf(object), ownersOf(object, context), dependsOn(object, context)]);
+  const all = inferred.concat(accountOf(object), ownersOf(object, context), stated ?? NONE);
   if (context.options.dependencies === undefined) return E.right(all);
   return pipe(
     dependenciesOf(object, context),

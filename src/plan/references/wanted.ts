@@ -10,7 +10,7 @@ import type { PlanInput } from "../input/context.js";
 import { isOnlyNamed, type Member, type Wanted } from "../input/member.js";
 import { placeStamps, saltsAmong, type PlacedStamp, type Source, type Stamps } from "../input/stamps.js";
 import { sortByNeeds, type Sorted } from "../tasks/sort.js";
-import { declarationErrors, declaresReferences } from "./declared.js";
+import { declarationErrors, declaresReferences, dependsOn } from "./declared.js";
 import { neighboursOf, type Neighbours } from "./neighbours.js";
 import { MENTIONED, reference, type Reference } from "./reference.js";
 import { inferredReferences, namedByPod, referencesOf } from "./references.js";
@@ -41,8 +41,11 @@ export function findLinks(input: PlanInput): Links {
   for (const member of wanted.values()) {
     const placed = stamps.get(member.index);
     if (placed === undefined && !declaresReferences(member.manifest, input)) continue;
-    for (const error of declarationErrors(member, input)) errors.push(error);
-    const found = isOnlyNamed(member) ? right(NONE) : referencesOf(member.manifest, member.type, neighbours, input);
+    const stated = dependsOn(member.manifest, input);
+    for (const error of declarationErrors(member, stated, input)) errors.push(error);
+    const found = isOnlyNamed(member)
+      ? right(NONE)
+      : referencesOf(member.manifest, member.type, neighbours, input, stated);
     if (isLeft(found)) errors.push(...found.left);
     const declared = isLeft(found) ? NONE : found.right;
     const references = (known[member.index] = placed ? withSources(declared, placed, input) : declared);
@@ -108,7 +111,7 @@ function inOrder(dependents: readonly Member[], wanted: Wanted, referencesOf: Li
   const isSorted = new Uint8Array(wanted.size);
   for (const { index } of sorting) isSorted[index] = 1;
 
-  const { ordered, cycles } = sortByNeeds(sorting, (dependent) => {
+  const { ordered, cycles } = sortByNeeds(sorting, wanted.size, (dependent) => {
     const needs: Member[] = [];
     for (const each of referencesOf(dependent)) {
       const member = each.relation.edge === "hard" ? wanted.get(each) : undefined;

@@ -53,7 +53,8 @@ export function resolve({ tasks, edges, problems }: Result, guards: readonly Che
 export function holdingAll(resolution: Resolution, problem: Problem): Resolution {
   const problemOf = (task: Task): Problem => resolution.problemOf(task) ?? problem;
   const isReported = resolution.blocked.some(({ code, target }) => code === problem.code && target === problem.target);
-  const blocked = isReported ? resolution.blocked : [withHolds(problem, resolution.order.tasks), ...resolution.blocked];
+  const tasks = resolution.order.nodes.map(({ task }) => task);
+  const blocked = isReported ? resolution.blocked : [withHolds(problem, tasks), ...resolution.blocked];
   return { ...resolution, problemOf, goesAhead: () => false, blocked, order: NO_ORDER };
 }
 

@@ -2,9 +2,10 @@
 import { IdentityMap } from "../../model/identity-map.js";
 import { extensible } from "../../model/json/copy.js";
 import { NONE, sorted } from "../../model/json/json.js";
-import { filterMap } from "../../model/order.js";
+import { concatMap, filterMap, flatten } from "../../model/order.js";
 import { identityOfRef } from "../../model/ref.js";
 import { isWrite, type Step, type WriteStep } from "../../model/step.js";
+import { isWriteTask } from "../rules/facts.js";
 import type { Task, UnorderedStep } from "../tasks/task.js";
 import type { Order } from "./order.js";
 
@@ -15,7 +16,7 @@ export function toSteps(
   closing: readonly (readonly UnorderedStep[])[],
 ): Step[] {
   const steps: Step[] = [];
-  const lastWrites = new IdentityMap<string>();
+  const lastWrites = withSeveralWrites([...opening, ...closing], order);
   /** Returns what the step after the chain has to wait for. */
   const chain = (links: readonly UnorderedStep[], after: readonly string[]): readonly string[] => {
     let previous = after;
@@ -23,7 +24,9 @@ export function toSteps(
       const step: Step = Object.assign(extensible(link), { after: previous });
       // Each call records under keys of its own, and must not wait for another call that fails.
       const isChained = isWrite(step) && !(step.action === "patch" && step.purpose === "record");
-      steps.push(isChained ? afterWrite(step, lastWrites.set(identityOfRef(step.target), step.id)) : step);
+      const identity = isChained ? identityOfRef(step.target) : undefined;
+      const before = identity && lastWrites.has(identity) && lastWrites.set(identity, step.id);
+      steps.push(before ? afterWrite(step as WriteStep, before) : step);
       previous = [step.id];
     }
     return previous;
@@ -33,27 +36,36 @@ export function toSteps(
     stages.reduce((last, stage) => (stage.length === 0 ? last : stage.flatMap((step) => chain([step], last))), first);
 
   const start = inStages(opening, []);
-  const placed = new Map<Task, { readonly end: string; isNeeded: boolean }>();
-  for (const task of order.tasks) {
-    const after = filterMap(order.edges.get(task) ?? NONE, ({ needs }) => {
-      const earlier = placed.get(needs);
-      if (earlier !== undefined) earlier.isNeeded ||= !task.isDetached;
-      return earlier?.end;
-    });
-    const [end = ""] = chain(
+  const lastSteps = Array.from<string | undefined>({ length: order.count });
+  const isNeeded = new Uint8Array(order.count);
+  for (const { task, index, needs } of order.nodes) {
+    for (const each of task.isDetached ? NONE : needs)
+      if (lastSteps[each.index] !== undefined) isNeeded[each.index] = 1;
+    const after = filterMap(needs, (each) => lastSteps[each.index]);
+    [lastSteps[index]] = chain(
       task.steps,
       after.length === 0 ? start : after.length === 1 ? after.slice() : sorted(after),
     );
-    placed.set(task, { end, isNeeded: task.isDetached === true });
   }
-  const ends = filterMap([...placed.values()], ({ end, isNeeded }) => (isNeeded ? undefined : end));
+  const ends = filterMap(order.nodes, ({ task, index }) =>
+    isNeeded[index] || task.isDetached ? undefined : lastSteps[index],
+  );
   inStages(closing, ends.length === 0 ? start : ends);
   return steps;
 }
 
+/** The objects that may get more than one write, each with an empty id. A member has only one task that writes or removes it. */
+function withSeveralWrites(stages: readonly (readonly UnorderedStep[])[], { nodes }: Order): IdentityMap<string> {
+  const isPlain = (task: Task): boolean => task.steps.length === 1 && (isWriteTask(task) || task.purpose === "delete");
+  const steps = [...flatten(stages), ...concatMap(nodes, ({ task }) => (isPlain(task) ? NONE : task.steps))];
+  const targets = new IdentityMap<string>();
+  for (const step of steps) if ("body" in step) targets.set(identityOfRef(step.target), "");
+  return targets;
+}
+
 /** A second write to one object follows the first, and its precondition is the version that the first one left. */
-function afterWrite(step: WriteStep, previous: string | undefined): Step {
-  if (previous === undefined || step.action === "create") return step;
+function afterWrite(step: WriteStep, previous: string): Step {
+  if (step.action === "create") return step;
   const holder = step.action === "delete" ? "preconditions" : "metadata";
   const preconditions = (["uid", "resourceVersion"] as const).map((field) => ({
     path: [holder, field],

@@ -77,14 +77,15 @@ function contradictions(rollouts: readonly Rollout[], facts: Facts): InputError[
 
 /** A member that waits for another cannot use its turn, so the other goes first. */
 function afterDependencies(queue: readonly Place[], needs: Needs): readonly Place[] {
-  const byTask = new Map(queue.map((place) => [place.task, place]));
-  return sortByNeeds(queue, ({ task }) => {
+  const nodes = queue.map((place, index) => ({ place, index }));
+  const byTask = new Map(nodes.map((node) => [node.place.task, node]));
+  return sortByNeeds(nodes, nodes.length, ({ place: { task } }) => {
     const reached = new Set(task && [task]);
     for (const each of reached)
       for (const { needs: next } of each === task || !byTask.has(each) ? (needs.get(each) ?? NONE) : NONE)
         reached.add(next);
     return [...reached].flatMap((each) => (each === task ? NONE : (byTask.get(each) ?? NONE)));
-  }).ordered;
+  }).ordered.map(({ place }) => place);
 }
 
 function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, facts: Facts): Result {
