@@ -76,9 +76,11 @@ function lazyLinks(
     const member = members[index];
     return member === undefined || isOnlyNamed(member) ? NONE : finder(member.manifest, member.type, neighbours);
   };
+  const referencesAt = (index: number): readonly Reference[] => (known[index] ??= find(index, inferredReferences));
   return {
-    referencesOf: ({ index }) => (known[index] ??= find(index, inferredReferences)),
-    requiredBy: ({ index }) => known[index] ?? find(index, namedByPod),
+    referencesOf: ({ index }) => referencesAt(index),
+    // A member that may be written will need all its references anyway.
+    requiredBy: ({ index, atRest }) => known[index] ?? (atRest ? find(index, namedByPod) : referencesAt(index)),
     stampsOf: ({ index }) => stamps.get(index),
   };
 }
