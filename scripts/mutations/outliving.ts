@@ -66,4 +66,34 @@ export const MUTATIONS: Mutations = {
     "pods/rotation",
     "older message",
   ]),
+  "outcome-reads": edit("plan/plan.ts", "pass.canRead && steps.length === 0", "false", [
+    "stateful-histories",
+    "an outcome reads pods for an owner without a ",
+  ]),
+  "orphans-counted": edit("plan/rules/members/carried.ts", "view.once(find)", "[]", [
+    "stateful-histories",
+    "a new owner keeps the number of pods that som",
+  ]),
+  "inherited-small": edit(
+    "plan/rules/stateful-claims.ts",
+    "[onRecord, ungrown(member, member.manifest, facts)]",
+    "[onRecord]",
+    ["stateful-histories", "a new owner is not ready while a claim that i"],
+  ),
+  "empty-rotation": edit("plan/guards/empty-set.ts", "pruned.length > 0 && rotates", "false && rotates", [
+    "stateful-histories",
+    "an empty render rotates nothing",
+  ]),
+  "second-owner-sign": edit("plan/rules/removals/teardown.ts", " || showsCascade(context.owner.object))", ")", [
+    "stateful-histories",
+    "a second owner is no sign of an orphan deleti",
+  ]),
+  "teardown-unread": edit("plan/rules/removals/teardown.ts", "context.scopes.some(({ unknown }) => unknown)", "false", [
+    "stateful-histories",
+    "an anchor that could not be read is not taken",
+  ]),
+  "by-product-last": edit("plan/rules/removals/order.ts", " || byProducts.has(reference)", "", [
+    "stateful-histories-claim",
+    "a by-product outlasts a lingering workload th",
+  ]),
 };

@@ -90,7 +90,9 @@ export const statefulClaims: MemberRule = (member, facts) => {
   const wasOnRecord = facts.owner.records.claimsOf.includes(keyOf(member));
   const mayNameIt = deletesClaims(member.manifest) || (set !== undefined && deletesClaims(set));
   if (!isGrowing && !mayNameIt && !wasOnRecord)
-    return write && inheritsClaims(member, write, facts) ? onRecord : result();
+    return write && inheritsClaims(member, write, facts)
+      ? combine([onRecord, ungrown(member, member.manifest, facts)])
+      : result();
   if (set === undefined || creates(write)) return onRecord;
   const growth = combine([ungrown(member, set, facts), write ? result() : latecomers(member, set, facts)]);
   if (mayNameIt || write !== undefined) return combine([onRecord, growth]);

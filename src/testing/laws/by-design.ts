@@ -29,7 +29,7 @@ import { hasFinished, isReady } from "../cluster/pod-state.js";
 import { isShared } from "../faults/meddling.js";
 import type { Difference } from "./differences.js";
 import type { Objects } from "./end-state.js";
-import { callsSecretOf } from "./harm/calls.js";
+import { callsSecretOf, holdsCalls } from "./harm/calls.js";
 import { isJob, sharesNodePort, templateOf } from "./harm/objects.js";
 import { unlessThrown } from "./harm/wisher.js";
 import { keyOfObject, type World } from "./world.js";
@@ -183,4 +183,23 @@ export function keepsWantedPort<Spec>({ cluster }: World<Spec>, installed: Objec
     .list({ apiVersion: "v1", kind: "Service" })
     .filter((each) => isKept(each) && !installed.has(keyOfObject(each)));
   return kept.some((old) => [...installed.values()].some((wanted) => sharesNodePort(old, wanted)));
+}
+
+/** The results of calls count only for the owner that made them, so its namesake has no use for their Secret. */
+export function holdsOrphanedCalls(object: ApiObject): boolean {
+  return (
+    holdsCalls(object) && !object.metadata.ownerReferences?.length && object.metadata.annotations?.[OWNER] === undefined
+  );
+}
+
+/** Whether a wanted workload names a kept object that has left the spec. In a fresh install, it may be held for want of that. */
+export function namesKeptObject<Spec>(world: World<Spec>, spec: Spec, installed: Objects = new Map()): boolean {
+  const desired = desiredIn(world, spec);
+  const isNamed = (object: ApiObject): boolean =>
+    isNamedBy(desired?.objects as ApiObject[], object.metadata) ||
+    JSON.stringify(desired?.stamps ?? []).includes(JSON.stringify(object.metadata.name));
+  return (
+    desired?.policy?.whenMissing === "hold" &&
+    world.cluster.list().some((each) => isKept(each) && !installed.has(keyOfObject(each)) && isNamed(each))
+  );
 }

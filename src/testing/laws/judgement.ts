@@ -1,7 +1,7 @@
 // Judges a state of rest: it has to converge as a fresh install does, and to end the same.
 import type { ProblemCode } from "../../model/problem.js";
 import type { Deletion, Fault } from "../faults/fault.js";
-import { hasSmallClaim, hasUnreadyPod, keepsWantedPort, wantsOtherwise } from "./by-design.js";
+import { hasSmallClaim, hasUnreadyPod, keepsWantedPort, namesKeptObject, wantsOtherwise } from "./by-design.js";
 import type { FreshInstalls, Install } from "./fresh.js";
 import { HARM_LAWS } from "./harm/witness.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
@@ -62,7 +62,7 @@ export async function judgeRest<Spec>(
   const tolerated = [
     ...(world.check.tolerate ?? TOLERATED),
     ...(hasUnreadyPod(world) || hasSmallClaim(world) ? ["progressing", "failed"] : []),
-    ...(keepsWantedPort(world, install?.objects) ? ["refused"] : []),
+    ...(keepsWantedPort(world, install?.objects) || namesKeptObject(world, spec, install?.objects) ? ["refused"] : []),
     ...(isDeadlocked(world, rest, install?.objects) && !hasUnreadyPod(world) ? [] : ["deferred"]),
   ];
   // Each of these may take a further install, so they are made only where they can change the verdict.

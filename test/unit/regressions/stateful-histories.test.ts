@@ -94,6 +94,165 @@ const HISTORIES: Record<string, Case> = {
       { change: { spec: { parts: { database: 3, replacement: 2, volumes: 2 } } }, passes: [], recovers: true },
     ],
   },
+  "an outcome reads pods for an owner without a status": {
+    setup: {
+      world: "pods",
+      mode: "reading",
+      kind: "ConfigMap",
+      parts: ["database", "config", "restarts", "downgrade", "pace", "backup", "misfit"],
+    },
+    schedule: [
+      { change: { spec: { parts: { database: 2, misfit: 0 } } }, passes: [], recovers: true },
+      {
+        change: { spec: { parts: { database: 2, pace: 2, misfit: 0 } } },
+        passes: [[{ kind: "meddling", on: "write", at: 0, act: "inject", object: 1 }]],
+        recovers: true,
+      },
+    ],
+  },
+  "a new owner keeps the number of pods that somebody orphaned": {
+    setup: {
+      world: "pods",
+      mode: "caching",
+      kind: "App",
+      parts: ["database", "succession", "inheritance", "api", "sidecar", "contribution"],
+    },
+    schedule: [
+      {
+        change: { spec: { parts: { database: 2 } } },
+        passes: [[{ kind: "meddling", on: "read", at: 0, act: "scale", object: 1 }]],
+        recovers: false,
+      },
+      {
+        change: { spec: { parts: { database: 1 } } },
+        passes: [[{ kind: "meddling", on: "read", at: 8, act: "scale", object: 5 }]],
+        recovers: true,
+      },
+      {
+        change: { spec: { parts: { database: 2 } } },
+        passes: [
+          [{ kind: "meddling", on: "read", at: 0, act: "wipe", object: 8 }],
+          [{ kind: "meddling", on: "write", at: 0, act: "orphan", object: 5 }],
+        ],
+        recovers: false,
+      },
+      { change: { deletion: "Foreground" }, passes: [], recovers: true },
+      { change: { spec: { parts: { database: 1 } } }, passes: [], recovers: true },
+    ],
+  },
+  "a new owner is not ready while a claim that it inherits is small": {
+    setup: {
+      world: "pods",
+      mode: "caching",
+      kind: "App",
+      parts: ["database", "volumes", "succession", "cookie", "replicas", "migration", "contribution"],
+    },
+    schedule: [
+      {
+        change: { spec: { parts: { database: 0 } } },
+        passes: [
+          [{ kind: "spec-change", on: "write", at: 4 }],
+          [{ kind: "meddling", on: "write", at: 1, act: "orphan", object: 8 }],
+        ],
+        recovers: false,
+      },
+      { change: { spec: { parts: { database: 0, volumes: 3 } } }, passes: [], recovers: false },
+      { change: { deletion: "Orphan" }, passes: [], recovers: true },
+      { change: { spec: { parts: { database: 0, volumes: 3 } } }, passes: [], recovers: true },
+    ],
+  },
+  "an empty render rotates nothing": {
+    setup: {
+      world: "pods",
+      mode: "caching",
+      kind: "Fleet",
+      parts: [
+        "api",
+        "password",
+        "restarts",
+        "cookie",
+        "contribution",
+        "replacement",
+        "migration",
+        "volumes",
+        "census",
+        "rbac",
+      ],
+    },
+    schedule: [
+      { change: { spec: { parts: { api: 0, restarts: 0, migration: 1, password: 1 } } }, passes: [], recovers: true },
+      {
+        change: { spec: { parts: { api: 0, password: 2, restarts: 0, migration: 3 } } },
+        passes: [[{ kind: "event", name: "the render has only its password", on: "write", at: 3 }]],
+        recovers: true,
+      },
+    ],
+  },
+  "a second owner is no sign of an orphan deletion": {
+    setup: {
+      world: "pods",
+      mode: "reading",
+      kind: "Tenant",
+      parts: ["database", "inheritance", "config", "remark", "expiry", "connection", "held"],
+    },
+    schedule: [
+      {
+        change: { spec: { parts: { config: 1, held: 1 } } },
+        passes: [[{ kind: "lagging-cache", behind: 2 }]],
+        recovers: true,
+      },
+      {
+        change: { spec: { parts: { config: 0, held: 1 } } },
+        passes: [[{ kind: "meddling", on: "read", at: 0, act: "share", object: 10 }]],
+        recovers: true,
+      },
+      { change: { deletion: "Foreground" }, passes: [], recovers: true },
+    ],
+  },
+  "an anchor that could not be read is not taken for missing": {
+    setup: {
+      world: "pods",
+      mode: "reading",
+      kind: "App",
+      parts: [
+        "database",
+        "password",
+        "restarts",
+        "downgrade",
+        "upkeep",
+        "report",
+        "autoscaler",
+        "replacement",
+        "exposure",
+      ],
+    },
+    schedule: [
+      { change: { spec: { parts: { upkeep: 0, report: 0, autoscaler: 0, password: 2 } } }, passes: [], recovers: true },
+      {
+        change: { deletion: "Namespace" },
+        passes: [[{ kind: "server-error", on: "read", at: 3 }], [{ kind: "stale-owner" }]],
+        recovers: true,
+      },
+    ],
+  },
+  "a by-product outlasts a lingering workload that names it": {
+    setup: { world: "plain", parts: ["sweep", "web", "certificates"], kind: "App", mode: "caching" },
+    schedule: [
+      {
+        change: {
+          spec: { parts: { sweep: 0, certificates: 3 }, policy: { adopt: true, recreate: true, whenMissing: "hold" } },
+        },
+        passes: [],
+        recovers: true,
+      },
+      {
+        change: { spec: { parts: { sweep: 1, web: 3 }, policy: { adopt: true, recreate: true, whenMissing: "hold" } } },
+        passes: [[{ kind: "foreign-finalizer", on: "write", at: 2, object: 5 }]],
+        recovers: true,
+      },
+      { change: { deletion: "Foreground" }, passes: [], recovers: true },
+    ],
+  },
 };
 
 test.each(Object.entries(HISTORIES))("%s", async (_, { setup, schedule }) => {

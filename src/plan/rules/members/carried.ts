@@ -31,6 +31,7 @@ import { isSecret, isTerminating, type ApiObject } from "../../../model/object.j
 import type { Problem } from "../../../model/problem.js";
 import type { Records } from "../../../model/record-table.js";
 import { keyOf } from "../../../model/ref.js";
+import { View } from "../../../snapshot/view.js";
 import { formsOf, matcherOf } from "../../derive/search.js";
 import { holdsData } from "../../input/choices.js";
 import type { Context, PlanInput } from "../../input/context.js";
@@ -185,10 +186,12 @@ export function carriedByPods(member: Member, body: ApiObject, context: Context)
   const { view, owner } = context;
   if (!isStatefulSet(member) || valueAt(withoutIgnored(body, ignoredPaths(body)), ["spec", "replicas"]) !== undefined)
     return undefined;
-  if (!isOnRecord(member, owner) && !mayRecreate(member, context)) return undefined;
+  const find = (each: View): readonly ApiObject[] => podsOf(body, member.namespace, each).pods;
+  // A first install is not worth a watch of pods.
+  const pods = isOnRecord(member, owner) || mayRecreate(member, context) ? find(view) : view.once(find);
   const start = numberAt(body, "spec", "ordinals", "start") ?? 0;
-  const counts = podsOf(body, member.namespace, view)
-    .pods.filter((pod) => !isTerminating(pod) && !pod.metadata.ownerReferences?.length)
+  const counts = pods
+    .filter((pod) => !isTerminating(pod) && !pod.metadata.ownerReferences?.length)
     .map(({ metadata: { name } }) =>
       name.startsWith(`${member.name}-`) ? Number(name.slice(member.name.length + 1)) - start + 1 : 0,
     );

@@ -5,7 +5,7 @@ import { NONE } from "../../../model/json/json.js";
 import type { Kind } from "../../../model/kinds/kind.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { groupBy } from "../../../model/order.js";
-import { groupOf, identityOf, type GroupKind } from "../../../model/ref.js";
+import { groupOf, identityOf, identityOfRef, type GroupKind } from "../../../model/ref.js";
 import type { Context } from "../../input/context.js";
 import { isKept } from "../../input/keep.js";
 import type { Member } from "../../input/member.js";
@@ -71,19 +71,24 @@ function goesWithOwner(member: Member | undefined, context: Context): boolean {
   return member !== undefined && !member.isOwner && !isKept(member, member.manifest, member.stored, context);
 }
 
-/** Of the members that go with the owner, those that must be gone before another, and all that refer to those. */
+/** Of the members that go with the owner, those that must be gone before another or a by-product, and all that refer to those. */
 export function goingFirst(going: readonly ApiObject[], context: Context): ReadonlySet<ApiObject> {
   const [byIdentity, referencesOfLive] = [IdentityMap.of(going, identityOf), liveReferences(context)];
-  const uses = going.flatMap((user) => {
+  const byProducts = IdentityMap.of(context.owner.records.byProducts, ({ target }) => identityOfRef(target));
+  const references = going.flatMap((user) => {
     const found = referencesOfLive(user);
-    return (isLeft(found) ? NONE : found.right).flatMap((reference) => {
-      const used = byIdentity.get(reference);
-      return used === undefined ? NONE : { user, used, reference };
-    });
+    return (isLeft(found) ? NONE : found.right).flatMap((reference) =>
+      byIdentity.has(reference) || byProducts.has(reference)
+        ? { user, used: byIdentity.get(reference), reference }
+        : NONE,
+    );
   });
+  const uses = references.flatMap(({ user, used }) => (used === undefined ? NONE : { user, used }));
   const usersOf = groupBy(uses, ({ used }) => used);
   const first = new Set(
-    uses.flatMap(({ user, reference }) => (outlives(reference, user, context.view.catalog.of(user)) ? user : NONE)),
+    references.flatMap(({ user, reference }) =>
+      outlives(reference, user, context.view.catalog.of(user)) ? user : NONE,
+    ),
   );
   for (const each of first) for (const { user } of usersOf.get(each) ?? NONE) first.add(user);
   if (![...first].some(isTerminating)) return first;

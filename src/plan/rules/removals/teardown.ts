@@ -18,7 +18,7 @@ import { sortById } from "../../tasks/task.js";
 import { deletionByAnchor } from "../anchor.js";
 import type { Facts } from "../facts.js";
 import { CLAIM } from "../members/claims.js";
-import { showsOrphaning } from "../orphan-witness.js";
+import { showsCascade, showsOrphaning } from "../orphan-witness.js";
 import { goingFirst } from "./order.js";
 import { deletion, release, spareShared, type Removals } from "./removal.js";
 
@@ -29,7 +29,11 @@ export const AWAITS_UNDO = "~undo";
  * those that must be gone before another, because garbage collection keeps no order.
  */
 export function tearDown(members: readonly ApiObject[], context: Facts): Removals {
-  if (isOrphaning(members, context)) return releaseAll(members, context);
+  const orphans = isOrphaning(members, context);
+  // The members that could not be read may show otherwise.
+  if (context.scopes.some(({ unknown }) => unknown) && !isProven(orphans, members, context))
+    return { ...result(), tasks: [] };
+  if (orphans) return releaseAll(members, context);
   if (anyHasUndo(context.owner.records.calls) && !skipsLastWork(context) && !isFinalizing(context)) {
     const problem = finalizingProblem(context, "its calls are undone");
     return { ...result({ problems: [{ id: AWAITS_UNDO, problem }] }), tasks: [] };
@@ -85,7 +89,9 @@ function hadReference({ metadata }: ApiObject): boolean {
 function isOrphaning(members: readonly ApiObject[], context: Facts): boolean {
   // Garbage collection takes our reference off a member that has another owner, and may then delete it with that one.
   const goesWithOther = (live: ApiObject): boolean =>
-    isTerminating(live) && Boolean(live.metadata.ownerReferences?.length) && !namesOwner(live, context);
+    (isTerminating(live) || showsCascade(context.owner.object)) &&
+    Boolean(live.metadata.ownerReferences?.length) &&
+    !namesOwner(live, context);
   const referencing = members.filter((live) => hadReference(live) && !goesWithOther(live));
   // Members keep their references until a plan has removed them, and then they are the better witnesses.
   const byAnchor = referencing.some((live) => namesOwner(live, context)) ? undefined : deletionByAnchor(context);
@@ -95,6 +101,13 @@ function isOrphaning(members: readonly ApiObject[], context: Facts): boolean {
     showsOrphaning(context.owner.object) ??
     (allLost || context.owner.object.metadata.finalizers?.includes("orphan") === true)
   );
+}
+
+/** Whether something that has been read shows how the owner was deleted, and not only the lack of a sign. */
+function isProven(orphans: boolean, members: readonly ApiObject[], context: Facts): boolean {
+  const { object, records } = context.owner;
+  if (orphans) return showsOrphaning(object) ?? object.metadata.finalizers?.includes("orphan") === true;
+  return showsCascade(object) || records.deletion.length > 0 || members.some((live) => namesOwner(live, context));
 }
 
 /** The members in the owner's namespace go with that namespace, whatever we do. */

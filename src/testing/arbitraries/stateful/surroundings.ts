@@ -1,6 +1,6 @@
 // What the stateful application needs in its cluster, and what other people do to it there.
 import { textFromBase64 } from "../../../model/base64.js";
-import { HELM_POLICY } from "../../../model/format.js";
+import { GENERATED, HELM_POLICY } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
 import { stringAt, valueAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
@@ -98,13 +98,18 @@ export function renewLicence(client: Client, namespace: string | undefined): voi
   client.apply(licence(namespace, RENEWED));
 }
 
-/** Returns what puts it back. */
+/** Returns what puts it back. A reconciler that has never seen it may generate one meanwhile, which the user then replaces. */
 export function withdrawLicence(client: Client, namespace: string | undefined): (() => unknown) | undefined {
   const keyNow = (): string => textFromBase64(stringAt(client.get(licence(namespace)), "data", "key") ?? "");
   const key = keyNow();
-  if (key === "") return undefined;
+  const isGenerated = (): boolean => client.get(licence(namespace))?.metadata.annotations?.[GENERATED] !== undefined;
+  if (key === "" || isGenerated()) return undefined;
   client.delete(licence(namespace));
-  return () => keyNow() === RENEWED || client.apply(licence(namespace, key));
+  return () => {
+    const next = keyNow() === RENEWED ? RENEWED : key;
+    if (isGenerated()) client.delete(licence(namespace));
+    return client.apply(licence(namespace, next));
+  };
 }
 
 export function drainShards(client: Client, settings: Settings, { name, namespace }: ApiObject["metadata"]): void {

@@ -17,7 +17,8 @@ export interface WantedCall {
   readonly input: Json;
   /** The keys of the objects that it needs. */
   readonly after: readonly string[];
-  readonly hasUndo: boolean;
+  /** Its undo and its id, if it has an undo. A call with the same takes over what this one has made. */
+  readonly undoing: string | undefined;
 }
 
 const hashOf = cached((text: string): string => bytesToHex(sha256(utf8ToBytes(text))).slice(0, 32));
@@ -28,7 +29,7 @@ export function wantedCall({ call, id = "", input, after = [], undo }: Call, key
     name: id === "" ? call : `${call} ${id}`,
     input: JSON.parse(JSON.stringify(input ?? null)) as Json,
     after: after.map(keyOf),
-    hasUndo: undo !== undefined,
+    undoing: undo && JSON.stringify([undo, id]),
   };
 }
 

@@ -1,4 +1,5 @@
 // The law `keeps-running`. Each function returns the harm that a change has done, in words.
+import { setOf } from "../../../model/format.js";
 import { numberAt, objectAt, stringAt } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import {
@@ -163,12 +164,14 @@ function isAskedFor(key: string, { memory }: Scene): boolean {
 }
 
 /** Garbage collection takes what a deleted owner controls in any order, and a workload that is released is not ours. */
-function isOursToStop(pod: ApiObject, { cluster, memory, owner }: Scene): boolean {
+function isOursToStop(pod: ApiObject, { cluster, memory, owner, wish }: Scene): boolean {
   const parent = controllerOf(cluster, pod);
   const top = parent && (keepsPods(parent) ? parent : (controllerOf(cluster, parent) ?? parent));
   const workload = memory.workloads.get(uidOf(pod)) ?? "";
   const isMember = memory.members.has(workload) || (top !== undefined && memory.members.has(keyOfObject(top)));
   const isCollected = memory.deletion !== undefined && !memory.replaced.has(workload);
-  const isReleased = top !== undefined && asksToBeKept(top) && uidOf(top) !== uidOf(owner);
+  // An earlier owner's orphan deletion has released a workload that this owner may never have wanted.
+  const isOrphan = top && wish.desired && setOf(top) === undefined && !wants(wish, keyOfObject(top));
+  const isReleased = top !== undefined && (asksToBeKept(top) || isOrphan) && uidOf(top) !== uidOf(owner);
   return isMember && !isCollected && !isReleased && (top !== undefined || memory.replaced.has(workload));
 }

@@ -111,7 +111,7 @@ export class Memory {
   startedBlind = new Set<string>();
   /** By a pod's uid, the uid of its Job. */
   runs = new Map<string, string>();
-  /** By its stem, the last form of each call with an undo. */
+  /** By its `undoing`, the last form of each call with an undo. */
   undoable = new Map<string, WantedCall>();
   /** By Secret and field. */
   values = new Map<string, StoredValue>();

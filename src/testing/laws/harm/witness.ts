@@ -273,7 +273,7 @@ export class Witness {
     memory.wishes = [...(isNew ? memory.wishes : memory.wishes.slice(0, -1)), wish];
     for (const key of [...wish.objects.keys(), ...wish.generated.map(({ secret }) => secret)])
       memory.members.set(key, this.#owner?.metadata.generation);
-    for (const call of wish.calls) if (call.hasUndo) memory.undoable.set(call.stem, call);
+    for (const call of wish.calls) if (call.undoing) memory.undoable.set(call.undoing, call);
     const scene = this.#scene();
     if (scene) noteIntents(scene, previous);
   }
