@@ -1,5 +1,5 @@
 // A correct operator on plain `fetch`, with informers and a work queue. A trait gives it one bug, or one awkward habit.
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { crd, OPEN } from "./manifests.js";
 
@@ -27,6 +27,8 @@ export const BUGS = {
   "adds to a total on every pass": "idempotent",
   "makes a new password on every pass": "keeps-data",
   "stamps its pods with its start": "keeps-running",
+  "draws a new nonce for its pods after a failure": "keeps-running",
+  "never updates a URL that holds its password": "converges",
   "replaces its Deployment to change it": "harmless",
   "prunes other owners' children": "harmless",
   "knows an owner by name and generation": "wakes",
@@ -46,6 +48,7 @@ export const HABITS = [
   "names a child by its owner's uid",
   "declines to shrink",
   "keeps the passwords of former aisles",
+  "puts its password in a URL, and a checksum of that on its pods",
 ] as const;
 
 export type Trait = keyof typeof BUGS | (typeof HABITS)[number];
@@ -132,6 +135,14 @@ export function startShops(kubeconfig: string, trait?: Trait): { stop: () => voi
       const { data } = await call("GET", `${SECRETS}/${name}-login`);
       await apply(SECRETS, secret(`-aisle-${aisle}`, { password: atob(data.password) }));
     }
+    let stamp: object | undefined = is("stamps its pods with its start") ? { instance } : undefined;
+    const isStale = is("never updates a URL that holds its password");
+    if (isStale || is("puts its password in a URL, and a checksum of that on its pods")) {
+      const { data } = await call("GET", `${SECRETS}/${name}-login`);
+      const url = `shop://clerk:${atob(data.password)}@${name}/${greeting}`;
+      if (!isStale || !(await call("GET", `${SECRETS}/${name}-url`))) await apply(SECRETS, secret("-url", { url }));
+      if (!isStale) stamp = { checksum: createHash("sha256").update(url).digest("hex") };
+    }
     // Each is under a key of one Secret, which lists its keys, and is copied to a Secret of its own.
     for (const aisle of is("keeps the passwords of former aisles") ? aisles : []) {
       const { data } = await call("GET", `${SECRETS}/${name}-login`);
@@ -164,9 +175,10 @@ export function startShops(kubeconfig: string, trait?: Trait): { stop: () => voi
     memory.set(name, wanted);
 
     const labels = { shop: name, size: is("changes a selector") ? `n${replicas}` : undefined };
-    const annotations = is("stamps its pods with its start") ? { instance } : undefined;
     const pod = { containers: [{ name: "shop", image: "example.com/shop:1" }] };
     const live = await call("GET", `${DEPLOYMENTS}/${name}`);
+    if (is("draws a new nonce for its pods after a failure"))
+      stamp = (!memory.delete("failed") && live?.spec.template.metadata.annotations) || { nonce: randomUUID() };
     if (live && live.spec.replicas !== replicas && is("replaces its Deployment to change it"))
       await call("DELETE", `${DEPLOYMENTS}/${name}`);
     if (live?.spec.replicas > replicas && is("declines to shrink"))
@@ -175,7 +187,11 @@ export function startShops(kubeconfig: string, trait?: Trait): { stop: () => voi
       apiVersion: "apps/v1",
       kind: "Deployment",
       metadata: meta(""),
-      spec: { replicas, selector: { matchLabels: labels }, template: { metadata: { labels, annotations }, spec: pod } },
+      spec: {
+        replicas,
+        selector: { matchLabels: labels },
+        template: { metadata: { labels, annotations: stamp }, spec: pod },
+      },
     });
 
     const job = (metadata: object) =>
@@ -236,7 +252,10 @@ export function startShops(kubeconfig: string, trait?: Trait): { stop: () => voi
       await sleep(is("debounces") ? 700 : 0);
       for (const each of queue) {
         queue.delete(each);
-        const retry = () => setTimeout(enqueue, is("backs off for seconds") ? 2500 : 50, each).unref();
+        const retry = () => {
+          memory.set("failed", true);
+          setTimeout(enqueue, is("backs off for seconds") ? 2500 : 50, each).unref();
+        };
         if (!stopping.signal.aborted) await reconcile(each).catch(() => is("does not retry") || retry());
       }
       working = undefined;

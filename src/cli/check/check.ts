@@ -29,6 +29,7 @@ export async function checkCommand(
     const verdict = await examine({
       ...options,
       ...(replay && ("field" in replay ? { onlyField: replay.field } : { examples: [replay.schedule], runs: 0 })),
+      isReplay: replay !== undefined,
       onProgress: progress.update,
       onOutput: outputs.log,
     }).finally(progress.end);
@@ -38,7 +39,8 @@ export async function checkCommand(
     const word = shown && encodeReplay(shown.field === undefined ? shown : { field: shown.field }, base);
     // A short budget would only keep the replay from ending.
     const keepsBudget = finding !== undefined && (flags.budget ?? 0) > LIMIT_MS;
-    const report = explainVerdict(verdict, seconds, replayCommand(args, program.length, word ?? "", keepsBudget));
+    const command = replayCommand(args, program.length, word ?? "", keepsBudget);
+    const report = explainVerdict(verdict, seconds, command, replay !== undefined);
     (obstacle === undefined ? terminal.stdout : terminal.stderr).write(`${report}\n`);
     outputs.junit(asJunit(verdict, suite, seconds, report));
     return obstacle !== undefined ? EXIT.error : finding ? EXIT.different : EXIT.same;

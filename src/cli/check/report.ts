@@ -19,8 +19,10 @@ export function explainVerdict(
   { finding, suspicion, obstacle, log, covered, laws }: Verdict,
   seconds: number,
   replay: ReplayCommand,
+  isReplay: boolean,
 ): string {
-  const summary = `${counted(covered.histories, "history", "histories")} in ${Math.round(seconds)} s`;
+  const time = `${Math.round(seconds)} s`;
+  const summary = `${counted(covered.histories, "history", "histories")} in ${time}`;
   const tried = laws.filter((law) => covered.lawsLeft[law] === undefined);
   let lines = [
     `No bug found: ${summary}.`,
@@ -28,12 +30,16 @@ export function explainVerdict(
     `  Laws     ${tried.join(", ") || "none"}`,
     ...explainCoverage(covered),
   ];
+  if (isReplay) lines = [`No bug found in the replay, which took ${time}. Nothing else was tried.`, ...doubts(covered)];
   if (obstacle !== undefined) lines = [`The check could not be done. ${obstacle}`, ...logSection(log)];
   if (suspicion !== undefined) lines.push("", ...explainReplay("To replay only the suspicion:", replay));
   if (finding !== undefined) {
     const { law, message, transcript } = finding.violation;
     const story = condensed(transcript).map((line) => `  ${printable(line)}`);
-    const found = `Found after ${summary}, and confirmed by a replay. To see it again:`;
+    const when = isReplay
+      ? `again in ${time}`
+      : `after ${covered.histories === 0 ? time : summary}, and confirmed by a replay`;
+    const found = `Found ${when}. To see it again:`;
     const again = ["", BY_DESIGN, ...explainReplay(found, replay)];
     lines = [`Broken: ${law}`, printable(message), "", ...story, ...logSection(log), ...again];
   }
@@ -49,13 +55,17 @@ function explainReplay(heading: string, { text, withheld, hasMaskedArgument }: R
   ];
 }
 
+const row = (label: string, text: string, isShown = true): string[] =>
+  isShown ? [`  ${label.padEnd(8)} ${text}`] : [];
+
+const doubts = ({ unconfirmed }: Coverage): string[] =>
+  row("Doubts", `${counted(unconfirmed, "suspicion")} did not show again in a patient replay`, unconfirmed > 0);
+
 function explainCoverage(covered: Coverage): string[] {
-  const { fields, fieldsLeft, inert, varying, historiesLeft, unconfirmed, silenceMs } = covered;
+  const { fields, fieldsLeft, inert, varying, historiesLeft, silenceMs } = covered;
   const writes = Object.entries(covered.writes);
   const unhit = writes.flatMap(([write, faults]) => (faults.length === 0 ? write : []));
   const faults = Object.entries(covered.faults).map(([kind, count]) => `${count} ${kind}`);
-  const row = (label: string, text: string, isShown = true): string[] =>
-    isShown ? [`  ${label.padEnd(8)} ${text}`] : [];
   return [
     ...Object.entries(covered.lawsLeft).map(([law, reason]) => row("", `not tried: ${law}, since ${reason}`)),
     row(
@@ -68,7 +78,7 @@ function explainCoverage(covered: Coverage): string[] {
     row("Faults", faults.join(", ") || "none"),
     row("Learnt", `it is at rest after ${silenceMs} ms of silence`),
     row("", `not compared, since they differ between equal runs: ${listed(varying)}`, varying.length > 0),
-    row("Doubts", `${counted(unconfirmed, "suspicion")} did not show again in a patient replay`, unconfirmed > 0),
+    doubts(covered),
     row(
       "Left",
       `${counted(historiesLeft, "aimed history", "aimed histories")} or more; a larger --budget plays them`,

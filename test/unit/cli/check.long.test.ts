@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { afterAll, expect, test, vi } from "vitest";
 import { stringify } from "yaml";
+import { encodeReplay } from "../../../src/cli/check/replay.js";
 import { runCommand } from "../../../src/cli/program.js";
 import { crd } from "../../support/manifests.js";
 
@@ -95,6 +96,19 @@ test("the budget ends a replay too, and a suspicion that is left open is no pass
   const flags = ["-e", "MODE=forgetful", "--retry", "1m", "--budget", "15s"];
   const { code, stderr } = await check(...flags);
   expect([code, stderr]).toEqual([2, expect.stringMatching(/suspicion of keeps-data[^]*--silence[^]*--replay/)]);
+});
+
+const crash = { kind: "crash", on: "write", at: 0, to: "POST default/configmaps" };
+test.concurrent.for<[string, any, RegExp]>([
+  ["field is gone", { field: "colour" }, /about the field colour/],
+  [
+    "fault is never met",
+    { schedule: [{ change: { spec: { size: 1 } }, passes: [[crash]], recovers: true }] },
+    /did not send/,
+  ],
+])("a replay whose %s is no pass", { timeout: 90_000 }, async ([, replay, message], { expect }) => {
+  const { code, stderr } = await check("--replay", encodeReplay(replay, {}));
+  expect([code, stderr]).toEqual([2, expect.stringMatching(message)]);
 });
 
 test("a pass says what was covered", { timeout: 180_000 }, async () => {

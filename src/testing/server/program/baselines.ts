@@ -3,12 +3,12 @@ import { stringify } from "fast-check";
 import { canonical, formatPath, objectAt, type Json } from "../../../model/json/json.js";
 import { isSecret, type ApiObject, type KubeObject } from "../../../model/object.js";
 import { differences } from "../../laws/differences.js";
-import type { Objects } from "../../laws/end-state.js";
+import { discrepancy, type Objects } from "../../laws/end-state.js";
 import { FreshInstalls, type Install } from "../../laws/fresh.js";
 import { isConverged, type Rest } from "../../laws/rest.js";
 import type { Law } from "../../laws/types.js";
 import { keyOfObject, type World } from "../../laws/world.js";
-import { differenceBetween } from "./comparison.js";
+import { differenceBetween, hasOwnDefaults } from "./comparison.js";
 import { childrenIn } from "./lasting.js";
 import type { Study } from "./study.js";
 import { brokenTie } from "./ties.js";
@@ -75,11 +75,24 @@ export class Baselines extends FreshInstalls<unknown> {
   }
 
   override async of(spec: unknown): Promise<Install<unknown>> {
+    const isNew = this.known(spec) === undefined;
     const install = this.known(spec) ?? (await super.of(spec));
     for (const each of [this.#installs, this.#seen]) each.set(stringify(spec), install);
     // Which values are generated has to be known before a history is judged by them.
     if (isConverged(install.rest) && this.#noteSecretKeys(install.world)) await this.repeat(spec);
+    if (isNew && isConverged(install.rest)) await this.#checkPurity(install.world, spec);
     return install;
+  }
+
+  /** A program draws its own random bytes. Once it generates a password, any field that differs may follow from that. */
+  async #checkPurity(world: World<unknown>, spec: unknown): Promise<void> {
+    const study = this.#study;
+    if (!study.laws.includes("pure") || [...this.#secretKeys].some((place) => study.likeness.variesAt(place))) return;
+    const again = await this.install(spec);
+    const difference = discrepancy(again.world, world, "the first");
+    study.hasJudgedPurity = true;
+    if (difference !== undefined)
+      study.breaks(again.world, "pure", `The same install, done twice, differs: ${difference}`);
   }
 
   /** Says whether any is new. */
@@ -124,6 +137,7 @@ export class Baselines extends FreshInstalls<unknown> {
     if (isConverged(again.rest)) this.#repeats.push(again.world);
     likeness.learnNames(world, again.world);
     likeness.learnFields(world, again.world);
+    this.#study.surroundings.learn(world, again.world);
   }
 
   #isAsFar(one: World<unknown>, other: World<unknown>): boolean {
@@ -140,16 +154,19 @@ export class Baselines extends FreshInstalls<unknown> {
     spec: unknown,
     isRestart = false,
   ): string | undefined {
-    const { likeness, check, options } = this.#study;
+    const { likeness, surroundings, check, options } = this.#study;
     const installs = [...this.#seen.values()].flatMap((each) => (isConverged(each.rest) ? each.world : []));
     const isPlain = this.#study.faultsIn(world).size === 0;
     const keepsData = (object: ApiObject): boolean => isPlain || this.#study.keptData.has(this.#keptAs(world, object));
     const knowledge = { likeness, keepsData, manifest: check.owner(spec), installs, exempt: options.exempt, isRestart };
     const isExempt = (object: ApiObject, field: string): boolean =>
       options.exempt?.(object) === true || options.exempt?.(object, field) === true;
+    const { manifest } = knowledge;
+    const hasSameSpec = !hasOwnDefaults(world.cluster.get(manifest), baseline.cluster.get(manifest), manifest);
     return (
       differenceBetween(world, baseline, name, knowledge) ??
-      brokenTie(world, baseline, [...installs, ...this.#repeats], likeness, isExempt)
+      brokenTie(world, baseline, [...installs, ...this.#repeats], likeness, isExempt) ??
+      (hasSameSpec ? surroundings.difference(world, baseline, name, isExempt) : undefined)
     );
   }
 

@@ -120,7 +120,11 @@ function generatedDifference(
 }
 
 /** An operator that writes defaults into the spec keeps those of an earlier spec. No fresh install then has the same spec. */
-function hasOwnDefaults(owner: ApiObject | undefined, fresh: ApiObject | undefined, manifest: KubeObject): boolean {
+export function hasOwnDefaults(
+  owner: ApiObject | undefined,
+  fresh: ApiObject | undefined,
+  manifest: KubeObject,
+): boolean {
   if (owner === undefined || fresh === undefined) return false;
   const between = (left: Json | undefined, right: Json | undefined): ReturnType<typeof differences> =>
     differences({ path: ["spec"], value: left }, { path: ["spec"], value: right }, new Map());

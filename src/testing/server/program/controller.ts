@@ -14,6 +14,7 @@ import type { Activity, Pause } from "../../laws/whole/life.js";
 import { Runner } from "../../laws/whole/runner.js";
 import type { World } from "../../laws/world.js";
 import { AimedRequests, Journal } from "./aimed-requests.js";
+import { checkGiven } from "./given.js";
 import { liveOverHttp, type Observer } from "./life.js";
 import { judgeRestart } from "./restart.js";
 import type { Study } from "./study.js";
@@ -86,10 +87,11 @@ export class ProgramController extends WholeController {
     if (!this.hasEverRead) throw new CannotCheck(study.neverRead());
     const [first] = owners as [OwnerUnderTest<unknown>];
     if (first.specObjects === undefined) {
+      checkGiven(study, world);
       await this.#checkHeartbeat(world, owners);
       return study.baselines.withStumbling(world, first.spec, rest);
     }
-    study.checkPasswords(world, first);
+    study.checkLasting(world, first);
     // An install that did not converge says nothing about how an update to that spec should end.
     if (!study.baselines.hasConverged(first.spec) && isAlive(world, first.manifest)) return { ...rest, unfinished: [] };
     return this.#declines(world, first)

@@ -1,4 +1,5 @@
 // Counts what a check has tried.
+import { DIGEST, FRAGMENT_DIGEST } from "../../../model/format.js";
 import { sorted } from "../../../model/json/json.js";
 import type { Field } from "../../arbitraries/schema/variations.js";
 import type { AnyLaw } from "../../laws/types.js";
@@ -6,9 +7,14 @@ import { lawOf } from "./baselines.js";
 import type { Study, WorldRecord } from "./study.js";
 import type { Coverage } from "./types.js";
 
+/** They follow from fields that are compared or listed. */
+const OWN_DIGESTS = [DIGEST, FRAGMENT_DIGEST];
+
 export class Covered {
   /** For each field that was changed, whether that had an effect. */
   readonly fields = new Map<string, boolean>();
+  /** The fields that showed no effect, and that have yet to be judged. */
+  readonly doubted = new Set<string>();
   unconfirmed = 0;
   #histories = 0;
   readonly #writes = new Map<string, Set<string>>();
@@ -25,7 +31,7 @@ export class Covered {
   }
 
   summary(study: Study, fields: readonly Field<unknown>[], historiesLeft: number): Coverage {
-    const { pace, likeness, hasWatched } = study;
+    const { pace, likeness, surroundings, hasWatched } = study;
     const faults = [...this.#faults].filter(([kind]) => hasWatched || !kind.startsWith("watch-"));
     return {
       histories: this.#histories,
@@ -41,19 +47,29 @@ export class Covered {
       historiesLeft,
       unconfirmed: this.unconfirmed,
       silenceMs: pace.quietMs,
-      varying: likeness.varying,
+      varying: likeness.varying
+        .filter((place) => !OWN_DIGESTS.some((name) => place.includes(JSON.stringify(name))))
+        .map((place) => (surroundings.areComparedAt(place) ? `the generated part of ${place}` : place)),
     };
   }
 
-  #lawsLeft({ laws, hasWatched, hasRestarted }: Study, faults: readonly string[]): Record<string, string> {
+  #lawsLeft(
+    { laws, hasWatched, hasRestarted, hasJudgedPurity }: Study,
+    faults: readonly string[],
+  ): Record<string, string> {
     const aimedAt = new Set(faults.map((kind) => lawOf(new Set([kind]))));
     const noRestart = !hasRestarted && "the program was never restarted at rest";
+    const open = [...this.doubted].filter((name) => this.fields.get(name) !== true);
     const reasons: Partial<Record<AnyLaw, string | false>> = {
       "crash-safe": !aimedAt.has("crash-safe") && "no crash or failed request was played",
       "stale-safe":
         !aimedAt.has("stale-safe") && (hasWatched ? "no fault of a watch was played" : "the program watches nothing"),
       ordered: !faults.includes("reorder") && "no requests were reordered",
-      effective: this.fields.size === 0 && "no field was changed",
+      effective:
+        open.length > 0
+          ? `the time ran out before ${open.join(", ")} had been judged`
+          : this.fields.size === 0 && "no field was changed",
+      pure: !hasJudgedPurity && "the program generates passwords, so its installs rightly differ",
       harmless: this.#histories === 0 && "no history was played",
       wakes: noRestart,
       quiet: noRestart,

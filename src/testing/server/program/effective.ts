@@ -20,7 +20,10 @@ export function differ(study: Study, one: World<unknown>, other: World<unknown>)
     study.recordOf(world).journals.flatMap(({ sent }) => sent.flatMap(({ to, status }) => (status === 404 ? to : [])));
   const isRandom = study.likeness.hasRandomNames;
   const hasOtherReads = !isRandom && reads(one).some((each) => !reads(other).includes(each));
-  return owner === undefined || hasOtherReads || !study.likeness.areAlike(one, other, keyOfObject(owner));
+  const hasOtherText = study.surroundings.difference(one, other, "") !== undefined;
+  return (
+    owner === undefined || hasOtherReads || hasOtherText || !study.likeness.areAlike(one, other, keyOfObject(owner))
+  );
 }
 
 /** Pairs of specs that differ only in the field, or nothing if there are too many to try. */
@@ -55,13 +58,13 @@ export function pairsFor(
   return pairs.filter(([, changed]) => allows(changed));
 }
 
-/** `playDeletion` plays an owner's creation and deletion. Returns the finding if the field has no effect in any pair. */
+/** `playDeletion` plays an owner's creation and deletion. Returns the finding if the field has no effect in any pair, or else whether an effect was seen. */
 export async function findNoEffect(
   study: Study,
   field: Field<unknown>,
   pairs: readonly [Pair, ...Pair[]],
   playDeletion: (spec: unknown) => Promise<readonly Journal[] | undefined>,
-): Promise<Finding | undefined> {
+): Promise<Finding | boolean> {
   const [first] = pairs;
   const installs = new Map<unknown, World<unknown>>();
   const install = async (spec: unknown): Promise<World<unknown>> => {
@@ -74,14 +77,14 @@ export async function findNoEffect(
     return String(sorted(new Set(sent.flatMap(({ didWork, to }) => (didWork ? to : [])))));
   };
   try {
-    for (const [one, other] of pairs) if (differ(study, await install(other), await install(one))) return undefined;
-    if ((await writesOnDeletion(first[0])) !== (await writesOnDeletion(first[1]))) return undefined;
+    for (const [one, other] of pairs) if (differ(study, await install(other), await install(one))) return true;
+    if ((await writesOnDeletion(first[0])) !== (await writesOnDeletion(first[1]))) return true;
     // The effect may only be late.
     study.controller.next = { isMet: () => true, quietMs: study.pace.longMs };
-    if (differ(study, (await study.baselines.install(first[1])).world, await install(first[0]))) return undefined;
+    if (differ(study, (await study.baselines.install(first[1])).world, await install(first[0]))) return true;
   } catch (error) {
     // Nothing is known of a pair that cannot be installed.
-    if (error instanceof RefusedError || error instanceof Violation) return undefined;
+    if (error instanceof RefusedError || error instanceof Violation) return false;
     throw error;
   }
   const detail = `The field ${field.name} has no effect, in ${pairs.length} pairs of specs that differ only there. If that is meant, name it in --inert or the option \`inert\`.`;

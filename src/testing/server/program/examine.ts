@@ -69,7 +69,7 @@ export async function examine(options: Options): Promise<Verdict> {
 
   const searchUntilMs = performance.now() + (options.budgetMs ?? SEARCH_MS);
   study.limitMs = performance.now() + (options.budgetMs ?? ((options.runs ?? 0) === 0 ? LIMIT_MS : Infinity));
-  if (options.runs === undefined) study.deadlineMs = searchUntilMs;
+  if (options.runs === undefined && options.onlyField === undefined) study.deadlineMs = searchUntilMs;
   const ending = await search.run(seed, searchUntilMs).catch((error: unknown) => error);
   await study.controller.stop();
   await supervisor?.close();
@@ -77,7 +77,9 @@ export async function examine(options: Options): Promise<Verdict> {
   const verdict = { tally: { seed, ...check.counts }, laws: study.laws, covered, log: [] };
   if (ending instanceof Found) return masked({ ...verdict, finding: ending.finding }, study);
   const suspicion = ending instanceof OutOfTime ? search.suspicion : undefined;
-  const hasTriedEnough = covered.histories >= 2 && options.runs !== 0 && suspicion === undefined;
+  const lacksFaults = check.faults.length > 0 && Object.keys(covered.faults).length === 0;
+  const isSearch = options.runs !== 0 && options.onlyField === undefined;
+  const hasTriedEnough = isSearch && covered.histories >= 2 && !lacksFaults && suspicion === undefined;
   if (ending === undefined || (ending instanceof OutOfTime && hasTriedEnough)) return verdict;
   return masked({ ...verdict, suspicion, obstacle: obstacleOf(ending, study, suspicion) }, study);
 }
@@ -92,13 +94,13 @@ function masked({ finding, obstacle, ...verdict }: Verdict, { secrets, output }:
   return { ...verdict, ...ending, log: lastLines(log) };
 }
 
-function outOfTime({ pace }: Study, suspicion: Finding | undefined): string {
+function outOfTime({ pace, options }: Study, suspicion: Finding | undefined): string {
   const { law, message } = suspicion?.violation ?? {};
   const silentMs = Math.max(pace.quietMs, pace.startMs);
   return [
     suspicion
       ? `The time ran out before a suspicion of ${law} was confirmed or ruled out:\n  ${message}`
-      : "The time ran out before the program had been checked.",
+      : `The time ran out before the ${options.isReplay ? "replay had ended" : "program had been checked"}.`,
     ...(silentMs > SLOW_MS
       ? [`It acts after long silences, so each step waits ${Math.round(silentMs / 1000)} s.`]
       : []),
@@ -159,7 +161,8 @@ function checkFor(options: Options, secrets: Secrets, mayBeDeleted: (object: Api
     secondOwner,
     ...options,
     cluster: { ...options.cluster, controllers },
-    laws: isDefault && options.laws === undefined ? [...laws, "effective"] : laws,
+    // The baselines judge `pure`, since they know which values are generated.
+    laws: isDefault && options.laws === undefined ? [...laws, "effective"] : laws.filter((law) => law !== "pure"),
     faults: isDefault && options.faults === undefined ? [...faults, "lost-reply"] : faults,
     runs: options.runs ?? 20,
     // Here this says what may be deleted and made again. A comparison has its own list.

@@ -1,6 +1,7 @@
 // A program looks at everything when it starts. So a restart at rest has to change nothing.
 import type { OwnerUnderTest } from "../../laws/rest.js";
 import type { World } from "../../laws/world.js";
+import { checkGiven } from "./given.js";
 import { changedContent, childrenIn, lostPassword, restartedWorkload } from "./lasting.js";
 import type { Study } from "./study.js";
 
@@ -17,6 +18,7 @@ export async function judgeRestart(
   const { likeness, baselines } = study;
   const { restarted, writes } = await restart(world);
   study.hasRestarted = true;
+  checkGiven(study, restarted, world);
   const difference = (): string | undefined =>
     baselines.compare(world, restarted, "the cluster after a restart", spec, true);
   const count = (each: World<unknown>): number => childrenIn(each, likeness).length;

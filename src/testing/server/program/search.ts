@@ -10,7 +10,7 @@ import type { Schedule } from "../../faults/fault.js";
 import { schedules } from "../../faults/schedules.js";
 import { Violation } from "../../laws/violation.js";
 import { keyOfObject } from "../../laws/world.js";
-import type { Journal } from "./aimed-requests.js";
+import { isAimed, type Journal } from "./aimed-requests.js";
 import { chooseBase, runWithoutOwner } from "./calibration.js";
 import { confirm, play, type Finding } from "./confirm.js";
 import { Covered } from "./covered.js";
@@ -19,7 +19,7 @@ import { isAmong } from "./fields.js";
 import { Aims, DELETION, Queue, round, type History } from "./histories.js";
 import { childrenIn } from "./lasting.js";
 import type { Study } from "./study.js";
-import type { Coverage } from "./types.js";
+import { CannotCheck, type Coverage } from "./types.js";
 
 /** Ends the search. */
 export class Found extends Error {
@@ -59,13 +59,12 @@ export class Search {
     const study = this.#study;
     const { examples = [], runs = 0, faults } = study.check;
     await this.#calibrate([...(runs > 0 ? [] : [study.base]), ...this.#variations.bases]);
-    for (const schedule of examples) await this.#play({ title: "a given history", schedule, rank: 0 });
+    for (const schedule of examples) await this.#playGiven(schedule);
     if (runs === 0) return;
 
     const { base } = study;
     this.#fields = this.#variations.fieldsOf(base);
-    const only = this.#fields.find(({ name }) => name === study.options.onlyField);
-    if (only !== undefined) return this.#judgeEffect(only);
+    if (study.options.onlyField !== undefined) return this.#replayField(study.options.onlyField);
     for (let index = 0; index < MAX_VALUES; index++)
       for (const field of this.#fields) {
         const values = likeliestValues(field);
@@ -81,7 +80,9 @@ export class Search {
       const history = this.#aimed.take();
       if (history) await this.#play(history);
       const doubted = this.#doubted.shift();
-      if (doubted) await this.#judgeEffect(doubted);
+      if (doubted === undefined) continue;
+      await this.#judgeEffect(doubted);
+      this.#covered.doubted.delete(doubted.name);
     }
     const random = fc.sample(schedules(study.check.specs, faults, Object.keys(study.check.events ?? {})), {
       numRuns: runs,
@@ -89,6 +90,36 @@ export class Search {
     });
     for (const schedule of random.filter((each) => this.#isAllowed(each)))
       await this.#play({ title: "a random history", schedule, rank: 0 });
+  }
+
+  async #playGiven(schedule: Schedule<unknown>): Promise<void> {
+    const study = this.#study;
+    const history = { title: "a given history", schedule, rank: 0 };
+    study.rollouts.hasUnjudged = false;
+    await this.#play(history);
+    if (study.rollouts.hasUnjudged) {
+      await this.#play({ ...history, schedule: schedule.map(({ change }) => round(change)) });
+      await this.#play(history);
+    }
+    if (!study.options.isReplay) return;
+    const sent = study.recordOf(study.played ?? {}).journals.flatMap((journal) => journal.sent);
+    const missed = schedule
+      .flatMap(({ passes }) => passes.flat())
+      .filter(isAimed)
+      .find(({ kind, to }) => !sent.some((each) => each.to === to && each.faults.includes(kind)));
+    if (missed !== undefined)
+      throw new CannotCheck(
+        `The replay's ${missed.kind} is aimed at ${missed.to}, which the program did not send there. If a fix has changed its requests, run the check without --replay.`,
+      );
+  }
+
+  async #replayField(name: string): Promise<void> {
+    const field = this.#fields.find((each) => each.name === name);
+    if (field !== undefined) await this.#judgeEffect(field);
+    if (this.#covered.fields.get(name) !== true)
+      throw new CannotCheck(
+        `The replay is about the field ${name}, which could not be changed with this CRD and sample. Run the check without --replay.`,
+      );
   }
 
   async #calibrate(bases: readonly unknown[]): Promise<void> {
@@ -174,7 +205,9 @@ export class Search {
     }
     const isJudged =
       study.check.laws.includes("effective") && !field.mayBeInert && !isAmong(study.check.inert, field.name);
-    if (!hasEffect && isFirst && isJudged) this.#doubted.push(field);
+    if (hasEffect || !isFirst || !isJudged) return;
+    this.#doubted.push(field);
+    this.#covered.doubted.add(field.name);
   }
 
   async #aimAtChildren(spec: unknown): Promise<void> {
@@ -212,11 +245,11 @@ export class Search {
     if (first === undefined || this.#covered.fields.get(field.name)) return;
     const title = `looking for an effect of ${field.name}`;
     this.#report(title);
-    const finding = await findNoEffect(this.#study, field, [first, ...others], (spec) =>
+    const result = await findNoEffect(this.#study, field, [first, ...others], (spec) =>
       this.#play({ title, rank: 0, schedule: [round({ spec }), round(DELETION)] }),
     );
-    if (finding !== undefined) throw new Found(finding);
-    this.#covered.fields.set(field.name, true);
+    if (typeof result !== "boolean") throw new Found(result);
+    this.#covered.fields.set(field.name, result);
   }
 
   #isAllowed(schedule: Schedule<unknown>): boolean {
@@ -227,8 +260,9 @@ export class Search {
 
 /** Another value, the field's absence, and for a list or a choice some more. */
 function likeliestValues({ from, path, values }: Field<unknown>): (Json | undefined)[] {
-  const [first, ...others] = values;
   const now = valueAt(from as Json, path);
+  // An absent switch is mostly off, and what it adds is seen only once it is on.
+  const [first, ...others] = now === undefined && values.includes(true) ? new Set([true, ...values]) : values;
   const isSimilar = (value: Json | undefined): boolean => typeof value === "number" && value !== 0 && now !== undefined;
   return [
     first,

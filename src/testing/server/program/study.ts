@@ -6,6 +6,7 @@ import { groupOf } from "../../../model/ref.js";
 import { CREDENTIAL } from "../../arbitraries/schema/variations.js";
 import { kindNamed } from "../../cluster/catalog.js";
 import { differences } from "../../laws/differences.js";
+import { lawsAndFaults } from "../../laws/presets.js";
 import type { OwnerUnderTest } from "../../laws/rest.js";
 import type { AnyLaw, Check } from "../../laws/types.js";
 import type { World } from "../../laws/world.js";
@@ -15,6 +16,8 @@ import { ProgramController } from "./controller.js";
 import { childrenIn, lostPassword } from "./lasting.js";
 import type { Start } from "./life.js";
 import { Likeness } from "./likeness.js";
+import { Rollouts, type StateOfRest } from "./rollouts.js";
+import { Surroundings } from "./surroundings.js";
 import { Pace } from "./pace.js";
 import type { Secrets } from "./secrets.js";
 import { Traffic } from "./traffic.js";
@@ -23,6 +26,8 @@ import { CannotCheck, OutOfTime, type ProgramLawOptions } from "./types.js";
 export interface Options extends ProgramLawOptions<unknown, ApiObject> {
   /** To replay a finding of `effective`: only this field is changed, and nothing else is tried. */
   readonly onlyField?: string;
+  /** A replay passes only if all of it was played. */
+  readonly isReplay?: boolean;
 }
 
 export interface WorldRecord {
@@ -30,7 +35,7 @@ export interface WorldRecord {
   readonly journals: Journal[];
   /** The faults that hit no single request. */
   readonly faults: Set<string>;
-  lastRest?: { readonly spec: unknown; readonly owner: string | undefined; readonly children: readonly ApiObject[] };
+  lastRest?: StateOfRest;
 }
 
 const LOG_KEPT = 64_000;
@@ -41,9 +46,13 @@ const RENEWS = new RegExp(`${CREDENTIAL.source}|rotat|renew|regenerat|length|use
 export class Study {
   readonly pace: Pace;
   readonly likeness: Likeness;
+  readonly surroundings: Surroundings;
+  readonly rollouts: Rollouts;
   readonly traffic: Traffic;
   readonly controller: ProgramController;
   readonly manifest: KubeObject;
+  /** The objects that the user has put there first. */
+  readonly given: readonly ApiObject[];
   /** Matches the requests that read the owner's kind. */
   readonly ownerPath: RegExp;
   /** What the program has kept, without faults, after an update or a deletion. */
@@ -61,6 +70,7 @@ export class Study {
   deadlineMs = Infinity;
   limitMs = Infinity;
   hasRestarted = false;
+  hasJudgedPurity = false;
   slowestStartMs = 0;
   readonly #records = new WeakMap<object, WorldRecord>();
   readonly #plural: string;
@@ -80,9 +90,12 @@ export class Study {
     );
     this.pace = new Pace(options.silenceMs, options.retryMs);
     this.likeness = new Likeness((role) => (secondName ? role.split(secondName).join(name) : role));
+    this.surroundings = new Surroundings(this.likeness);
+    this.rollouts = new Rollouts(this.likeness);
     this.traffic = new Traffic(this.likeness);
     this.controller = new ProgramController(this);
     this.baselines = new Baselines(this);
+    this.given = (check.objects ?? []).flatMap((object) => this.baselines.bare.cluster.get(object) ?? []);
     const { apiVersion = "", kind = "" } = this.manifest;
     const served = kindNamed(this.baselines.bare.cluster.checkpoint().storage, apiVersion, kind);
     if (served === undefined)
@@ -94,7 +107,8 @@ export class Study {
 
   get laws(): readonly AnyLaw[] {
     const { options, check } = this;
-    return options.laws === undefined && options.preset === undefined ? [...check.laws, ...LAWS_IN_PART] : check.laws;
+    const isDefault = options.laws === undefined && options.preset === undefined;
+    return isDefault ? [...check.laws, ...LAWS_IN_PART] : lawsAndFaults(options, true).laws;
   }
 
   get hasWatched(): boolean {
@@ -169,7 +183,7 @@ export class Study {
     return `The program never read its owner: it sent no GET, list or watch for ${this.manifest.kind}. Check that it uses the file that KUBECONFIG names, and that it serves this kind.`;
   }
 
-  /** For what a restart or an update shows of a law whose other clauses the default check leaves out. */
+  /** Also for the laws that are judged here, and that the worlds do not know of. */
   breaks(world: World<unknown>, law: AnyLaw, detail: string): void {
     if (!world.checksLaw(law) && this.laws.includes(law)) throw world.violation(law, detail);
     world.breaks(law, detail);
@@ -179,16 +193,23 @@ export class Study {
     return lostPassword(childrenIn(before, this.likeness), after, this.likeness);
   }
 
-  /** A generated password has to last from one rest to the next, unless the spec has changed in that respect. */
-  checkPasswords(world: World<unknown>, { manifest, spec }: OwnerUnderTest<unknown>): void {
+  /** Passwords and pods have to last from one rest to the next, unless the spec has changed in that respect. */
+  checkLasting(world: World<unknown>, { manifest, spec }: OwnerUnderTest<unknown>): void {
     const record = this.recordOf(world);
-    const [last, owner] = [record.lastRest, world.cluster.get(manifest)?.metadata.uid];
+    const [last, owner] = [record.lastRest, world.cluster.get(manifest)];
     record.lastRest = { spec, owner, children: childrenIn(world, this.likeness) };
-    if (last === undefined || owner === undefined || last.owner !== owner) return;
+    if (last === undefined || owner === undefined || last.owner?.metadata.uid !== owner.metadata.uid) return;
     const changed = differences({ path: [], value: spec as Json }, { path: [], value: last.spec as Json }, new Map());
-    if ([...changed].some(({ left }) => RENEWS.test(formatPath(left.path)))) return;
-    const lost = lostPassword(last.children, world, this.likeness);
+    const mayRenew = [...changed].some(({ left }) => RENEWS.test(formatPath(left.path)));
+    const lost = !mayRenew && lostPassword(last.children, world, this.likeness);
     if (lost)
       this.breaks(world, "keeps-data", `A generated value is lost: ${lost} was replaced, which no spec asked for.`);
+    const workload = this.rollouts.needless(last, record.lastRest, this.faultsIn(world));
+    if (workload)
+      this.breaks(
+        world,
+        "keeps-running",
+        `Pods stop without need: the template of ${workload} changed, which it does not in the same history without faults.`,
+      );
   }
 }

@@ -6,7 +6,7 @@ import { keyOfObject, type World } from "../../laws/world.js";
 import { isRecordOfARun } from "./excuses.js";
 import { isTime, textOf, type Likeness } from "./likeness.js";
 
-interface Held {
+export interface Held {
   readonly object: ApiObject;
   readonly path: Path;
   readonly text: string;
@@ -51,10 +51,10 @@ export function brokenTie<Spec>(
   return undefined;
 }
 
-const nameOf = ({ object, path }: Held): string => `${formatPath(path)} of ${describe(refOf(object))}`;
+export const nameOf = ({ object, path }: Held): string => `${formatPath(path)} of ${describe(refOf(object))}`;
 
 /** By place. A place that several values have is left out, since it is not known which is which. */
-function varyingValuesIn<Spec>({ cluster, written }: World<Spec>, likeness: Likeness): Values {
+export function varyingValuesIn<Spec>({ cluster, written }: World<Spec>, likeness: Likeness): Values {
   const places = new Map<string, Held[]>();
   for (const object of cluster.list()) {
     const role = likeness.roleOf(object);
