@@ -70,7 +70,7 @@ export const MUTATIONS: Mutations = {
     "stateful-histories",
     "an outcome reads pods for an owner without a ",
   ]),
-  "orphans-counted": edit("plan/rules/members/carried.ts", "view.once(find)", "[]", [
+  "orphans-of-namesake": edit("plan/rules/members/carried.ts", "view.once(find)", "[]", [
     "stateful-histories",
     "a new owner keeps the number of pods that som",
   ]),
