@@ -42,10 +42,12 @@ export const MUTATIONS: Mutations = {
     "holds: []",
     scenario("gives up its node port"),
   ),
-  "replacement-quota": edit("run/replacement.ts", "makesRoom(old, replacement, overQuota)", "true", [
-    "run/replacement.test",
-    "takes more",
-  ]),
+  "replacement-quota": edit(
+    "run/replacement.ts",
+    "makesRoom({ old, next: replacement, resource, quotas }, overQuota)",
+    "true",
+    ["run/replacement.test", "takes more"],
+  ),
   "just-created": without("guards", "justCreated", "just-created", ["run/replacement.test", "has just created"]),
 
   "until-gone": edit(`${REMOVALS}/removal.ts`, " || mayLinger(live)", "", [

@@ -13,7 +13,7 @@ import type { Planned } from "../plan/plan.js";
 import { byProductsOf, includesTarget } from "../plan/references/by-products.js";
 import type { Facts, WriteTask } from "../plan/rules/facts.js";
 import { isWorkload, restartsOf, restartsOnceResumed } from "../plan/rules/restarts.js";
-import { hasSteps } from "../plan/tasks/task.js";
+import { hasSteps, type UnorderedStep } from "../plan/tasks/task.js";
 
 type Outlook = Required<Pick<OwnerPreview, "later" | "unknown">>;
 type Doubt = Outlook["unknown"][number];
@@ -86,11 +86,19 @@ const hasController = ({ member }: WriteTask): boolean =>
 const changedMembers = ({ written }: Facts): readonly WriteTask[] =>
   written.filter((task) => hasSteps(task) && !task.member.isOwner);
 
+const OUR_MARKS = /^metadata\.(?:ownerReferences|(?:labels|annotations)\["(?:kubeplan|applyset\.kubernetes\.io)\/)/;
+
+/** Joining the set changes nothing that `derive` is likely to read. */
+function changesContent(step: UnorderedStep): boolean {
+  if (step.action !== "update" && step.action !== "patch") return "body" in step;
+  return step.changes.some(({ path }) => !OUR_MARKS.test(path));
+}
+
 /** `derive` may return something else once an object that it has read is another. */
 function changingAnswers({ unready }: Planned, facts: Facts): readonly Doubt[] {
   const { derived, owner, wanted, earlier } = facts;
   const changed = changedMembers(facts);
-  const moving = [...earlier.tasks.filter(({ steps }) => steps.some((step) => "body" in step)), ...unready()];
+  const moving = [...earlier.tasks.filter(({ steps }) => steps.some(changesContent)), ...unready()];
   const isMoving = (scope: Scope): boolean => moving.some(({ target }) => isWithin(scope, target));
   const mayFollow = (scope: Scope): boolean =>
     !wanted.has(identityOfRef({ name: "", ...scope })) &&

@@ -18,6 +18,7 @@ export function variantsOf(checked: CheckedInput): readonly CheckedInput[] {
           {
             ...checked,
             manifests: finalObjects.map(runningOnce),
+            finalObjects: [],
             desired: { ...desired, derive: undefined, stamps: undefined },
           },
         ];

@@ -4,8 +4,9 @@ import { outlookOf } from "../analysis/outlook.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject, KubeObject } from "../model/object.js";
 import { sortedBy } from "../model/order.js";
-import type { OwnerPreview } from "../model/outcome.js";
+import type { Outcome, OwnerPreview } from "../model/outcome.js";
 import { identityOf, type Ref } from "../model/ref.js";
+import { lackingFunction } from "../run/call.js";
 import { drive } from "../run/driver.js";
 import { fetchAll, fetchObject } from "../run/fetch.js";
 import type { ReconcileOptions } from "../run/options.js";
@@ -100,7 +101,8 @@ async function previewOf(owner: ApiObject, kinds: readonly Kind[], options: Opti
     ...(maxRestarting !== undefined && { maxRestarting, turn: "granted" }),
     snapshot: wrap({ ...known, store, kinds: kinds.filter(({ custom }) => custom) }),
   };
-  const spec = await rendered(options.kinds[servedBy(options, owner)] as OwnerKind, owner, {
+  const served = options.kinds[servedBy(options, owner)] as OwnerKind;
+  const spec = await rendered(served, owner, {
     options,
     clock,
     outside: (run) => Promise.resolve(run()),
@@ -108,5 +110,8 @@ async function previewOf(owner: ApiObject, kinds: readonly Kind[], options: Opti
   const { outcome, planned } = await driven(previewing(owner, spec, all), all, { send, clock, options });
   if (planned === undefined || outcome.state === "invalid" || outcome.state === "retry")
     return { owner, outcome, plan: undefined };
-  return { owner, outcome, plan: planned.plan, ...outlookOf(planned) };
+  const { plan } = planned;
+  const lacking = plan.steps.flatMap((step) => (step.action === "call" && lackingFunction(step, served.calls)) || []);
+  const blocked = { ...outcome, state: "blocked", problems: [...outcome.problems, ...lacking] } as Outcome;
+  return { owner, outcome: lacking.length === 0 ? outcome : blocked, plan, ...outlookOf(planned) };
 }

@@ -1,10 +1,11 @@
 // What new code would do to a whole fleet, with equal changes told once.
 import { NONE, sorted } from "../model/json/json.js";
+import { isSecret } from "../model/object.js";
 import { groupBy, sortedBy } from "../model/order.js";
 import type { OwnerPreview } from "../model/outcome.js";
 import { stateOf, type Problem } from "../model/problem.js";
 import { describe, refOf, type Ref } from "../model/ref.js";
-import { isUndo, type Step } from "../model/step.js";
+import { isUndo, type Change, type Step } from "../model/step.js";
 import { categoryOf } from "./categories.js";
 import { count, indent, paragraphs, render, styled, type Line, type Style, type TextOptions } from "./lines.js";
 import { sentence } from "./problems.js";
@@ -135,9 +136,15 @@ function stepFindings(step: Step): readonly Finding[] {
     return [{ section: "deletes", line: [`a call is undone with ${step.name}`], detail: sentence(reason) }];
   if (step.action === "call") return [{ section: "changes", line: [`the call ${step.name} is made`] }];
   if (step.action === "create") return [{ section: "changes", line: about("is created") }];
+  const lost = step.action === "update" && isSecret(target) ? step.changes.filter(isLostKey) : NONE;
+  if (lost.length > 0) return [{ section: "deletes", line: about(`loses ${lost.map(({ path }) => path).join(", ")}`) }];
   if (step.action === "patch" && step.purpose === "release")
     return [{ section: "changes", line: about("leaves the set, and stays in the cluster") }];
   const fields = "changes" in step ? step.changes.map(({ path }) => path) : NONE;
   const line = about(fields.length === 0 ? "is written, and keeps its values" : `is updated: ${changeOf(fields)}`);
   return [{ section: "changes", line }];
+}
+
+function isLostKey({ op, path }: Change): boolean {
+  return op === "remove" && /^data\b/.test(path);
 }

@@ -44,16 +44,47 @@ export function redact(message: string, secret: JsonObject): string {
 export function withoutTexts(message: string, values: readonly string[]): string {
   const text = shortened(message.replaceAll(/\[\]byte\{[^}]*\}?|\[(\d{1,3} ){2,}\d{1,3}\]/g, MASK));
   const hidden = Array.from({ length: text.length }, () => false);
-  for (const value of values) {
-    const width = Math.min(value.length, FRAGMENT);
-    // Masking a one-letter value inside every word would give it away, and ruin the message.
-    const standsAlone = (at: number): boolean =>
-      width > 3 || !/\w/.test((text[at - 1] ?? "") + (text[at + width] ?? ""));
-    for (let at = 0; width > 0 && at + width <= text.length; at++) {
-      if (value.includes(text.slice(at, at + width)) && standsAlone(at)) hidden.fill(true, at, at + width);
+  for (const { plain, starts } of readingsOf(text))
+    for (const value of values) {
+      const width = Math.min(value.length, FRAGMENT);
+      // Masking a one-letter value inside every word would give it away, and ruin the message.
+      const standsAlone = (at: number): boolean =>
+        width > 3 || !/\w/.test((plain[at - 1] ?? "") + (plain[at + width] ?? ""));
+      for (let at = 0; width > 0 && at + width <= plain.length; at++)
+        if (value.includes(plain.slice(at, at + width)) && standsAlone(at))
+          hidden.fill(true, starts[at], starts[at + width]);
     }
-  }
   return wholeCharacters(hidden.map((isHidden, at) => (!isHidden ? text[at] : hidden[at - 1] ? "" : MASK)).join(""));
+}
+
+interface Reading {
+  readonly plain: string;
+  /** Where in the message each character of `plain` begins, and where the last one ends. */
+  readonly starts: readonly number[];
+}
+
+const ESCAPE_OR_UNIT = /\\(?:u[\da-f]{4}|x[\da-f]{2}|[^])|[^]/gi;
+const CONTROLS: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t" };
+/** A server quotes what a webhook has quoted. */
+const MAX_QUOTINGS = 3;
+
+/** The message as it is, and with each layer of Go's or JSON's escapes undone. */
+function readingsOf(message: string): Reading[] {
+  let last: Reading = { plain: message, starts: Array.from({ length: message.length + 1 }, (_, at) => at) };
+  const readings = [last];
+  while (last.plain.includes("\\") && readings.length <= MAX_QUOTINGS) readings.push((last = unescaped(last)));
+  return readings;
+}
+
+function unescaped({ plain, starts }: Reading): Reading {
+  const units = [...plain.matchAll(ESCAPE_OR_UNIT)];
+  const meant = units.map(([unit]) =>
+    unit.length > 2 ? String.fromCharCode(parseInt(unit.slice(2), 16)) : (CONTROLS[unit[1] ?? ""] ?? unit.at(-1)),
+  );
+  return {
+    plain: meant.join(""),
+    starts: [...units.map(({ index }) => index), plain.length].map((at) => starts[at] ?? 0),
+  };
 }
 
 /** The other forms in which a client may quote a value. Those of a very short one would match by chance. */

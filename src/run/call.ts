@@ -20,27 +20,14 @@ import type { StepResult } from "./step-result.js";
 
 /** `keepsResult` says whether a later step stores what the function returns. */
 export function* call(step: CallStep, keepsResult: boolean, { calls }: RunOptions): Machine<StepResult> {
-  const { name, target, argument, undo, secretTexts = NONE } = step;
+  const { name, target, argument, secretTexts = NONE } = step;
   const failure = (code: HoldCode, cause: string, remedy: string): StepResult => ({
     result: "failed",
     edits: [],
     problem: { code, target, cause, remedy },
   });
-  const missing = [name, undo ?? name].find((each) => own(calls, each) === undefined);
-  if (missing !== undefined && isUndo(step))
-    return failure(
-      "cannot-call",
-      `an earlier call has to be undone with ${missing}, and the option \`calls\` lacks it`,
-      "Pass a function of that name. It may do nothing, if what the call made is to stay.",
-    );
-  if (missing !== undefined) {
-    const [code, naming] = argument ? (["cannot-call", "derive"] as const) : (["cannot-finalize", "finalize"] as const);
-    return failure(
-      code,
-      `\`${naming}\` names the call ${missing}, and the option \`calls\` lacks it`,
-      "Pass a function of that name.",
-    );
-  }
+  const lacking = lackingFunction(step, calls);
+  if (lacking !== undefined) return { result: "failed", edits: [], problem: lacking };
   const { id = "", input, value } = argument ?? {};
   const subject = describeCall({ name, id });
   const answer = (yield { do: "call", name, argument: { id, input, value }, subject: subjectOf(step) }) as CallAnswer;
@@ -81,4 +68,23 @@ function busyProblem({ name, argument, target }: CallStep): Problem {
   const cause = `${describeCall({ name, id: argument?.id ?? "" })} waits for an earlier call or undo of the same thing, whose function is still running`;
   const remedy = "Wait, or restart the controller. Make each function stop when its `signal` aborts.";
   return { code: "write-pending", target, cause, remedy };
+}
+
+/** The problem of a step that needs a function which `calls` lacks. */
+export function lackingFunction(
+  step: CallStep,
+  calls: Readonly<Record<string, unknown>> | undefined,
+): Problem | undefined {
+  const { name, target, argument, undo = name } = step;
+  const missing = [name, undo].find((each) => own(calls, each) === undefined);
+  if (missing === undefined) return undefined;
+  const need = isUndo(step)
+    ? `an earlier call has to be undone with ${missing}`
+    : `\`${argument ? "derive" : "finalize"}\` names the call ${missing}`;
+  return {
+    code: argument ? "cannot-call" : "cannot-finalize",
+    target,
+    cause: `${need}, and the option \`calls\` lacks it`,
+    remedy: `Pass a function of that name.${isUndo(step) ? " It may do nothing, if what the call made is to stay." : ""}`,
+  };
 }

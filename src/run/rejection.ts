@@ -31,10 +31,10 @@ const QUOTED = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 export function rejectionOf(reply: RefusedReply): Rejection {
   const { status, structured, message, causes } = reply;
-  // The server quotes the caller's names and values. What they say must not pass for the server's own words.
-  const wording = message.replaceAll(QUOTED, '""');
-  const isUnserved = status === 404 && (!structured || /could not find the requested resource/.test(wording));
+  // The server quotes the caller's names, keys and values. What they say must not pass for the server's own words.
   const fields = causes.map(({ field }) => field).filter(Boolean);
+  const wording = fields.reduce((text, field) => text.replaceAll(`${field}: `, ""), message).replaceAll(QUOTED, '""');
+  const isUnserved = status === 404 && (!structured || /could not find the requested resource/.test(wording));
   return {
     status,
     code: codeOf(reply, wording, isUnserved),

@@ -1,10 +1,10 @@
 // An object is deleted for the sake of a replacement only on proof that the server will accept the replacement.
 import { isLeft, isRight } from "fp-ts/lib/Either.js";
-import { makesRoom } from "../diff/quota.js";
+import { makesRoom, RESOURCE_QUOTA } from "../diff/quota.js";
 import { stringAt, type JsonObject } from "../model/json/json.js";
 import type { DeleteStep } from "../model/step.js";
 import { exchange } from "./exchange.js";
-import { fetchObject } from "./fetch.js";
+import { fetchAll, fetchObject } from "./fetch.js";
 import type { Machine } from "./machine.js";
 import { failureOf, isStatus, isSuccess, malformedReply, type Failure } from "./replies.js";
 import { dryRunRequest } from "./requests.js";
@@ -32,7 +32,10 @@ function* clashesOnlyWithOld(
   if (overQuota.length === 0) return false;
   const fetched = yield* fetchObject(target, resource);
   const [old] = isLeft(fetched) ? [] : fetched.right;
-  return old !== undefined && makesRoom(old, replacement, overQuota);
+  const scope = { apiVersion: "v1", kind: RESOURCE_QUOTA.kind, namespace: target.namespace };
+  const listed = yield* fetchAll(scope, "resourcequotas");
+  const quotas = isLeft(listed) ? undefined : listed.right.objects;
+  return old !== undefined && makesRoom({ old, next: replacement, resource, quotas }, overQuota);
 }
 
 /** A dry run does not check whether a cluster IP is free. From Kubernetes 1.33 an IPAddress shows it, if we may read it. */

@@ -60,8 +60,10 @@ export function problemOf(
       : failure.unconfirmed
         ? `${request} got a 404 that the API server does not confirm, as from a proxy`
         : `the server answered ${request} with ${failure.status}: ${message}`;
-  const { code } = failure.rejection;
-  return { code, target, cause, remedy: REMEDIES[code] ?? `Correct ${correction}.` };
+  const { code, overQuota } = failure.rejection;
+  const remedy =
+    overQuota.length > 0 ? "Raise the quota, or ask for less." : (REMEDIES[code] ?? `Correct ${correction}.`);
+  return { code, target, cause, remedy };
 }
 
 /** Masks the text in the step's body that was copied from a Secret. */

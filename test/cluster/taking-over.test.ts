@@ -150,7 +150,7 @@ it("takes over without restarting a pod, once the preview has nothing against it
   expect(await previewOf(({ metadata }) => delete metadata.annotations)).toMatch(
     /2 owners: StatefulSet restarts.*config-hash/,
   );
-  expect(await previewOf(() => {})).toContain("2 owners: 0 with deletes, 0 blocked, 0 with restarts");
+  expect(await previewOf(() => {})).toContain("2 owners: 0 with deletes, 0 blocked, 0 with restarts, 0 unchanged");
 
   const controller = await startController({ kind: Store, render, send, maxRestarting: 1, log: () => {} });
   onTestFinished(controller.stop);

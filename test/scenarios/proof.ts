@@ -26,7 +26,12 @@ const refusing =
     isWrite(request) && pattern.test(request.path)
       ? Promise.resolve({ status: 500, body: '{"kind":"Status","message":"failed calling webhook"}' })
       : world.backend.send(request);
-const quota = (hard: any) => ({ apiVersion: "v1", kind: "ResourceQuota", metadata: { name: "quota" }, spec: { hard } });
+const quota = (hard: any) => ({
+  apiVersion: "v1",
+  kind: "ResourceQuota",
+  metadata: { name: Object.keys(hard)[0]!.replace("/", ".") },
+  spec: { hard },
+});
 const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: any) => ({ apiVersion, kind, name, uid });
 
 async function setQuota(world: World, hard: any, used: any): Promise<void> {
@@ -137,6 +142,29 @@ export function proof(scenario: Scenario): void {
     await setQuota(world, { secrets: "1" }, { secrets: "1" });
     await world.eventually(async () => expect((await world.reconcile([secret("new")])).state).toBe("converged"));
     await world.expectGone(secret("old"));
+  });
+
+  scenario("nothing is deleted for room in one quota while another would still refuse", async (world, { skip }) => {
+    if (!world.backend.isReal) skip();
+    const fixed = (value: string) => ({ ...secret("fixed", { value }), immutable: true });
+    await world.converge([service("old"), fixed("one")]);
+    for (const [name, hard, used] of [
+      ["services", "1", "1"],
+      ["services.nodeports", "0", "0"],
+      ["secrets", "1", "1"],
+      ["count/secrets", "0", "1"],
+    ] as const)
+      await setQuota(world, { [name]: hard }, { [name]: used });
+    // The server names any one of the quotas that refuse.
+    for (let tries = 0; tries < 6; tries++)
+      await world.reconcile({
+        objects: [service("new", { type: "NodePort" }), fixed("two")],
+        policy: { recreate: true },
+      });
+    expect([(await world.get(service("old")))?.kind, (await world.get(fixed("")))?.data]).toEqual([
+      "Service",
+      { value: btoa("one") },
+    ]);
   });
 
   scenario(

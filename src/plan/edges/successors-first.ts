@@ -1,11 +1,13 @@
 // A rename is a create and a prune. Nothing says which create follows which object, so a prune follows all of its kind.
 import { isLeft } from "fp-ts/lib/Either.js";
-import { isClash, isInTheWay } from "../../diff/clash.js";
+import { isClash, isDuplicated } from "../../diff/clash.js";
+import { makesRoom, RESOURCE_QUOTA } from "../../diff/quota.js";
 import { withValues } from "../../model/json/edit.js";
 import { NONE } from "../../model/json/json.js";
+import type { ApiObject } from "../../model/object.js";
 import { groupBy } from "../../model/order.js";
 import { formatGroupKind, identityOfRef } from "../../model/ref.js";
-import type { Setback } from "../../model/rejection.js";
+import type { Rejection, Setback } from "../../model/rejection.js";
 import type { Member } from "../input/member.js";
 import type { Facts, Removal, SetRule, WriteTask } from "../rules/facts.js";
 import { dryRun } from "../rules/members/admission.js";
@@ -58,23 +60,34 @@ function handOver(old: Removal, task: WriteTask, facts: Facts): { old: Removal; 
     task.problem === undefined && old.problem === undefined
       ? dryRun("apply", member, { body, bindings: NONE }, facts)
       : undefined;
-  const refusal = tried && isLeft(tried) && !isDueTo(old, member, tried.left) ? tried.left.problem : undefined;
+  const refusal = tried && isLeft(tried) && !isDueTo(old, member, tried.left, facts) ? tried.left.problem : undefined;
   const problems = refusal === undefined ? NONE : [{ id: task.id, problem: refusal, holds: [old] }];
   return { old, result: result({ edges: [...edge(task, old, "hard"), ...edge(old, task, "hold-only")], problems }) };
 }
 
-function isDueTo(old: Removal, { namespace }: Member, { rejection }: Setback): boolean {
-  return rejection !== undefined && (rejection.isAllocated || isInTheWay(old.live, namespace, rejection));
+function isDueTo(old: Removal, member: Member, { rejection }: Setback, facts: Facts): boolean {
+  return rejection !== undefined && (rejection.isAllocated || isInTheWay(old.live, member, rejection, facts));
+}
+
+function isInTheWay(old: ApiObject, member: Member, rejection: Rejection, { view }: Facts): boolean {
+  const { namespace, manifest: next, type } = member;
+  if (rejection.overQuota.length === 0) return isDuplicated(old, rejection);
+  const quotas = view.once((once) =>
+    once.unlisted(RESOURCE_QUOTA, "v1", namespace, {}) ? undefined : once.select(RESOURCE_QUOTA, namespace, {}),
+  );
+  const exchange = { old, next, resource: type.plural ?? "", quotas };
+  return (old.metadata.namespace ?? "") === namespace && makesRoom(exchange, rejection.overQuota);
 }
 
 /** For each create that a quota or a webhook has refused, one object whose deletion makes room for it. */
-function inTheWay(going: readonly Removal[], writes: readonly WriteTask[], { failures }: Facts): Removal[] {
+function inTheWay(going: readonly Removal[], writes: readonly WriteTask[], facts: Facts): Removal[] {
+  const { failures } = facts;
   if (failures.size === 0) return [];
   const left = new Set(going);
   return sortById(writes).flatMap(({ member, steps }) => {
     const rejection = setbackOf(steps, failures)?.rejection;
     if (!isClash(rejection)) return NONE;
-    const old = [...left].find(({ live }) => isInTheWay(live, member.namespace, rejection));
+    const old = [...left].find(({ live }) => isInTheWay(live, member, rejection, facts));
     return old !== undefined && left.delete(old) ? old : NONE;
   });
 }

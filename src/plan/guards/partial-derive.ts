@@ -2,6 +2,7 @@
 import { DISPOSABLE, GENERATED } from "../../model/format.js";
 import { IdentityMap } from "../../model/identity-map.js";
 import { NONE, stringAt } from "../../model/json/json.js";
+import { isSecret } from "../../model/object.js";
 import { groupBy, sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import { identityOfRef, keyOf, sameIdentity } from "../../model/ref.js";
@@ -42,7 +43,9 @@ export const partialDerive: Guard = (facts) => {
         : undefined;
     if (!takesAway(task)) return needed.has(task) || !losesSource(task) ? undefined : deferred;
     // A function that returns early, with a hold or for an unready object, may not have come to its `generated`.
-    const keepsValues = task.live?.metadata.annotations?.[GENERATED] !== undefined;
+    const keepsValues =
+      task.live?.metadata.annotations?.[GENERATED] !== undefined ||
+      (task.purpose === "delete" && isSecret(task.target));
     const early = held ?? (foundUnready && dropsValue(task) ? deferredProblem(UNREADY, facts) : undefined);
     return (isDeferred(task) ? deferred : undefined) ?? (keepsValues ? early : undefined);
   };

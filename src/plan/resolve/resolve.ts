@@ -103,9 +103,10 @@ function spread(
   const holding = origins.length === 0 ? [] : edges.filter(({ type }) => type !== "order-only");
   const edgesTo = groupBy(holding, ({ needs }) => needs);
   const dependentsOf = (task: Task | undefined): Task[] => (task && edgesTo.get(task)?.map((each) => each.task)) ?? [];
-  const blocked = origins.map(({ problem, task, holds = [] }) => {
+  // A guard may give one problem to several tasks.
+  const blocked = [...groupBy(origins, ({ problem }) => problem)].map(([problem, alike]) => {
     const reached: Task[] = [];
-    const queue = [...holds, ...dependentsOf(task)];
+    const queue = alike.flatMap(({ task, holds = NONE }) => [...holds, ...dependentsOf(task)]);
     for (const each of queue) {
       if (held.has(each)) continue;
       held.set(each, problem);

@@ -35,7 +35,7 @@ async function upgrading(before: any, after: any, spec: any = {}) {
   return {
     cluster,
     preview: async (send = cluster.send) => {
-      const { owners } = await previewController<any>({ kind: APP, render: render(after), send, clock });
+      const { owners } = await previewController<any>({ kind: APP, render: render(after), send, clock, calls });
       const sections = new Set(owners.flatMap(findingsOf).map(({ section }) => section));
       return {
         owners,
@@ -173,4 +173,11 @@ it("shows no generated value in what comes later", async () => {
   const { owners } = await (await upgrading(naming("one"), naming("two"), { paused: true })).preview();
   expect(JSON.stringify(owners[0]!.later)).toContain("nodeSelector");
   expect(JSON.stringify(owners[0]!.later)).not.toMatch(/[xyz]{8}/);
+});
+
+it("counts a call without a function as blocked, and a Secret's lost key as a delete", async () => {
+  const before = { objects: [secret("own", { a: "1", b: "2" })] };
+  const after = { objects: [secret("own", { a: "1" })], derive: () => [call("misspelt")] };
+  const { text } = await (await upgrading(before, after)).preview();
+  expect(text).toMatch(/Secret loses data.b[^]*names the call misspelt[^]*1 with deletes, 1 blocked/);
 });

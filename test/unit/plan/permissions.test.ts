@@ -1,4 +1,4 @@
-import { call, permissions } from "kubeplan";
+import { call, permissions, watchesFor } from "kubeplan";
 import { expect, it } from "vitest";
 import {
   account,
@@ -7,8 +7,10 @@ import {
   CERTIFICATE_CRD,
   claim,
   clusterRole,
+  configMap,
   deployment,
   inNamespace,
+  job,
   ref,
   roleBinding,
   secret,
@@ -110,4 +112,15 @@ it("covers calls, what follows from their results, optional objects and a status
       "shop services get",
     ]),
   );
+});
+
+it("watches the Jobs that only finalize has", () => {
+  const owner = configMap("owner", {}, { namespace: "shop", uid: "1" });
+  const watches = watchesFor({
+    manager: "m",
+    owner,
+    objects: [configMap("a")],
+    finalize: { objects: [job("backup")] },
+  });
+  expect(watches).toMatchObject({ right: [{ kind: "ConfigMap" }, { kind: "Job" }] });
 });

@@ -133,6 +133,6 @@ it("takes a member that was already being deleted as a sign of an orphan deletio
   await world.delete(objects[0]);
   await world.delete(world.owner, "Orphan");
   await pass(objects);
-  expect([cluster.get(world.owner), cluster.get(objects[1]!)?.kind]).toEqual([undefined, "ClusterRole"]);
+  expect([cluster.get(world.owner), cluster.get(objects[1])?.kind]).toEqual([undefined, "ClusterRole"]);
   expect(live(objects[0]).metadata.ownerReferences).toBeUndefined();
 });

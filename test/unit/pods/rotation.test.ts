@@ -1,5 +1,5 @@
 // What follows a Secret restarts or runs again when its content changes, and shows nothing of it.
-import { explainOutcome, hold, maskPlan, type Live } from "kubeplan";
+import { call, explainOutcome, hold, maskPlan, type Live } from "kubeplan";
 import { preview } from "kubeplan/run";
 import { expect, it } from "vitest";
 import { configMap, crd, deployment, job, OPEN, ref, secret } from "../../support/manifests.js";
@@ -118,4 +118,32 @@ it("leaves kubeplan's own words readable although a Secret that the member names
     { apiVersion: "a.test/v1", kind: "Certificate", metadata: { name: "c" }, spec },
   ]);
   expect(problems.map(({ cause }) => cause)).toEqual(["nothing defines Certificate in a.test/v1"]);
+});
+
+it.for([
+  ["has no generated value yet", () => []],
+  ["has one already", (each: Live) => (password(each), [])],
+] as const)("keeps a key that derive asks for only after a call, in a Secret that %s", async ([, derive]) => {
+  const { world, cluster, runFor, live, pods } = await withPods();
+  const stamps = stamp(admin, web);
+  const first =
+    derive.length === 0 ? { password: "first-password", later: "second-password" } : { later: "second-password" };
+  await runFor(20, { objects: [web, secret("admin", first)], stamps, derive });
+  const [before, [pod]] = [valuesOf(live(admin)), pods()];
+  const staged = (each: Live) => {
+    const prepare = call("prepare", { input: password(each), after: [ref(admin)] });
+    if (each.result(prepare)) each.generated({ secret: "admin", key: "later" });
+    return [prepare];
+  };
+  const options = { now: cluster.now, calls: { prepare: () => true } };
+  const { state } = await world.reconcile({ objects: [web], stamps, derive: staged }, options);
+  cluster.advance(60_000);
+  expect([state, valuesOf(live(admin)), pods()]).toEqual(["converged", before, [pod]]);
+});
+
+it("prunes no Secret while derive holds an object, since it may yet ask for its value", async () => {
+  const { pass, live } = await withPods();
+  await pass([web, admin]);
+  await pass({ objects: [web], derive: () => [hold(ref(configMap("later")), "not yet")] });
+  expect(valuesOf(live(admin))).toEqual({ password: "hunter2-hunter2" });
 });

@@ -33,3 +33,21 @@ test("a quota's refusal gives each resource with its amounts", () => {
     cpu?.limited,
   ]);
 });
+
+test("a key that the server names is not taken for its own words", () => {
+  const field = "data[is immutable]";
+  expect(failure(422, `Secret "s" is invalid: ${field}: Invalid value: "x"`, [{ field }]).rejection.code).toBe(
+    "refused",
+  );
+});
+
+test.for([
+  ["Tr0ub&4dor<3x", String.raw`Tr0ub\u00264dor\u003c3x`],
+  ['aB3$x"Y7!kP2@w', String.raw`aB3$x\"Y7!kP2@w`],
+  ['a"b\\c&d"e', String.raw`a\\\"b\\\\c\\u0026d\\\"e`],
+])("the value %s is masked however the server escapes it", ([value, quoted]) => {
+  const refused = failure(422, `invalid: <${quoted}>`);
+  expect(problemOf(ref(secret("s")), refused, "it", { data: { key: btoa(value!) } }).cause).toMatch(
+    /invalid: <\*{3}>$/,
+  );
+});

@@ -31,7 +31,7 @@ import { isSecret, isTerminating, type ApiObject } from "../../../model/object.j
 import type { Problem } from "../../../model/problem.js";
 import type { Records } from "../../../model/record-table.js";
 import { keyOf } from "../../../model/ref.js";
-import { View } from "../../../snapshot/view.js";
+import type { View } from "../../../snapshot/view.js";
 import { formsOf, matcherOf } from "../../derive/search.js";
 import { holdsData } from "../../input/choices.js";
 import type { Context, PlanInput } from "../../input/context.js";

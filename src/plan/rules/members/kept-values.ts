@@ -1,17 +1,19 @@
 // A generated value is data, so it stays in its Secret although a plan does not ask for it.
+import { memberOf } from "../../../diff/field-set.js";
+import { applyEntry, entriesOf, fieldsOfEntry } from "../../../diff/managers.js";
 import { GENERATED, KEEP, setOf } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
-import { canonical, objectAt, parseJson, stringAt, type Json, type Path } from "../../../model/json/json.js";
+import { canonical, NONE, objectAt, parseJson, stringAt, type Json, type Path } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
-import { lastingValues } from "../../derive/generated.js";
-import type { Context } from "../../input/context.js";
+import { lastingValues, storedValue } from "../../derive/generated.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { listed } from "../../tasks/problems.js";
+import type { Facts } from "../facts.js";
 
 /** The member with the stored values that its manifest lacks. */
-export function withKeptValues(member: Member, { owner }: Context): Member {
-  const { manifest, stored } = member;
+export function withKeptValues(member: Member, facts: Facts): Member {
+  const [{ manifest, stored }, { owner }] = [member, facts];
   if (
     stored === undefined ||
     member.kind !== "Secret" ||
@@ -19,16 +21,33 @@ export function withKeptValues(member: Member, { owner }: Context): Member {
     (setOf(stored) ?? owner.setId) !== owner.setId
   )
     return member;
-  const missing = lastingValues(stored).filter(({ key }) => stringAt(manifest, "data", key) === undefined);
-  if (missing.length === 0) return member;
+  const lacks = (key: string): boolean => stringAt(manifest, "data", key) === undefined;
+  const [wasGenerated, isGenerated] = [stored, manifest].map(({ metadata }) => metadata.annotations?.[GENERATED]);
+  // What a Secret held before its first generated value may be a value that `derive` has yet to ask for.
+  const earlier = wasGenerated === undefined && isGenerated ? Object.keys(objectAt(stored, "data") ?? {}) : NONE;
+  const found = [...lastingValues(stored), ...earlier.flatMap((key) => storedValue({ key }, member, stored) ?? NONE)];
+  const missing = found.filter(({ key }) => lacks(key));
+  const awaited = wasGenerated && isGenerated ? awaitedKeys(stored, facts).filter(lacks) : NONE;
+  if (missing.length + awaited.length === 0) return member;
   const asked = objectAt(parseJson(manifest.metadata.annotations?.[GENERATED] ?? "{}"));
   const generated = canonical({ ...asked, ...Object.fromEntries(missing.map(({ key, rotate }) => [key, rotate])) });
   const values: [Path, Json | undefined][] = [
     ...missing.map(({ key, encoded }): [Path, Json] => [["data", key], encoded]),
+    ...awaited.map((key): [Path, Json | undefined] => [["data", key], stringAt(stored, "data", key)]),
     [["metadata", "annotations", GENERATED], generated],
     [["metadata", "annotations", KEEP], manifest.metadata.annotations?.[KEEP] ?? stored.metadata.annotations?.[KEEP]],
   ];
   return { ...member, atRest: false, manifest: withValues(manifest, values) };
+}
+
+/** The other keys that we have applied, while `derive` may have returned before it asks for them. */
+function awaitedKeys(stored: ApiObject, { derived, manager }: Facts): readonly string[] {
+  if (derived.holds.values().length + derived.awaitedCalls.length === 0 && !derived.foundUnready) return NONE;
+  const generated = objectAt(parseJson(stored.metadata.annotations?.[GENERATED] ?? "")) ?? {};
+  const ours = objectAt(fieldsOfEntry(applyEntry(entriesOf(stored), manager)), "f:data") ?? {};
+  return Object.keys(objectAt(stored, "data") ?? {}).filter(
+    (key) => memberOf(key) in ours && !Object.hasOwn(generated, key),
+  );
 }
 
 /** Between the delete and the create of a replacement, a value that is to stay would be stored nowhere. */
