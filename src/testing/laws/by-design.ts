@@ -26,12 +26,14 @@ import { identityOf, identityOfRef, keyOf, type Ref } from "../../model/ref.js";
 import { holdsData, keepChoice } from "../../plan/input/choices.js";
 import { capacityOf, sizeOf } from "../../plan/rules/members/claims.js";
 import { hasFinished, isReady } from "../cluster/pod-state.js";
+import { OTHER_MANAGER } from "../faults/drift.js";
 import { isShared } from "../faults/meddling.js";
 import type { Difference } from "./differences.js";
 import type { Objects } from "./end-state.js";
 import { callsSecretOf, holdsCalls } from "./harm/calls.js";
 import { isJob, sharesNodePort, templateOf } from "./harm/objects.js";
 import { unlessThrown } from "./harm/wisher.js";
+import { managersOf } from "./ownership.js";
 import { keyOfObject, type World } from "./world.js";
 
 /** Whether it may stay after it has left the spec: it asks to, it holds data or a generated value, or it has another owner. */
@@ -42,8 +44,17 @@ export function isKept(object: ApiObject): boolean {
     (key) => !annotations[DISPOSABLE]?.split(",").includes(key),
   );
   const isReleased = setOf(object) === undefined && (hasLastingValue || ownerReferences.length > 0);
+  const hasOthersKey =
+    setOf(object) === undefined &&
+    annotations[GENERATED] !== undefined &&
+    Object.keys(objectAt(object, "data") ?? {}).some((key) =>
+      managersOf(object, ["data", key]).includes(OTHER_MANAGER),
+    );
   return (
-    (annotations[OWNER] !== undefined && (keptUnasked || isReleased)) || keepChoice(object) === true || isShared(object)
+    (annotations[OWNER] !== undefined && (keptUnasked || isReleased)) ||
+    hasOthersKey ||
+    keepChoice(object) === true ||
+    isShared(object)
   );
 }
 

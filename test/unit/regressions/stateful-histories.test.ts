@@ -253,6 +253,26 @@ const HISTORIES: Record<string, Case> = {
       { change: { deletion: "Foreground" }, passes: [], recovers: true },
     ],
   },
+  "a released object without managedFields is adopted again": {
+    setup: { world: "all", mode: "caching", kind: "Tenant" },
+    schedule: [
+      {
+        change: {
+          spec: { parts: { account: 0, rbac: 2 }, policy: { adopt: true, recreate: true, whenMissing: "hold" } },
+        },
+        passes: [[{ kind: "event", name: "the licence is renewed", on: "write", at: 7 }]],
+        recovers: false,
+      },
+      { change: { deletion: "Orphan" }, passes: [], recovers: true },
+      {
+        change: {
+          spec: { parts: { account: 0, rbac: 2 }, policy: { adopt: true, recreate: true, whenMissing: "hold" } },
+        },
+        passes: [],
+        recovers: true,
+      },
+    ],
+  },
 };
 
 test.each(Object.entries(HISTORIES))("%s", async (_, { setup, schedule }) => {

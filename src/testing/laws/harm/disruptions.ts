@@ -110,7 +110,7 @@ export function noteWorkload(happening: Happening, scene: Scene): boolean {
   if (leaving) memory.replaced.set(key, leaving);
   else if (!before) memory.replaced.delete(key);
   if (!earlier && after) useReason(memory, key);
-  if (!before && after && lacksInTemplate(after, scene.wish.objects.get(key), scene.options.admission))
+  if (!before && memory.wishes.some(({ objects }) => lacksInTemplate(after, objects.get(key), scene.options.admission)))
     giveReason(memory, key);
   const judged = leaving
     ? judgeDelete(key, leaving, scene)
