@@ -1,19 +1,34 @@
 // What may follow a plan. A preview that showed the plan alone would miss each restart that comes after a wait.
+import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
+import * as RA from "fp-ts/lib/ReadonlyArray.js";
+import { IdentityMap } from "../model/identity-map.js";
 import { NONE } from "../model/json/json.js";
 import { builtinKind } from "../model/kinds/builtin.js";
+import type { Live } from "../model/live.js";
+import type { ApiObject } from "../model/object.js";
 import { sortedBy } from "../model/order.js";
 import type { OwnerPreview } from "../model/outcome.js";
 import { stateOf } from "../model/problem.js";
-import { describe, identityOfRef, sameIdentity, type Identity, type Ref, type Scope } from "../model/ref.js";
+import {
+  describe,
+  identityOf,
+  identityOfRef,
+  sameIdentity,
+  type Identity,
+  type Ref,
+  type Scope,
+} from "../model/ref.js";
 import { isUndo } from "../model/step.js";
+import { Questions } from "../plan/derive/questions.js";
+import { callDerive } from "../plan/derive/returned.js";
 import { internalName } from "../plan/input/finalize.js";
 import { targetOf } from "../plan/input/member.js";
 import { maskedStep } from "../plan/owner/masks.js";
 import type { Planned } from "../plan/plan.js";
 import { byProductsOf, includesTarget } from "../plan/references/by-products.js";
-import type { Facts, WriteTask } from "../plan/rules/facts.js";
+import { isWriteTask, type Facts, type WriteTask } from "../plan/rules/facts.js";
 import { isWorkload, restartsOf, restartsOnceResumed } from "../plan/rules/restarts.js";
-import { hasSteps, type UnorderedStep } from "../plan/tasks/task.js";
+import { byTarget, hasSteps, type Task, type UnorderedStep } from "../plan/tasks/task.js";
 
 type Outlook = Required<Pick<OwnerPreview, "later" | "unknown">>;
 type Doubt = Outlook["unknown"][number];
@@ -53,7 +68,11 @@ function laterSteps({ plan }: Planned, facts: Facts): Outlook["later"] {
 /** The objects whose steps are only made once a wait is over. */
 function undecided({ derived, written, writes, owner }: Facts): readonly Doubt[] {
   const waits = [...derived.holds.values(), ...derived.problems, ...written.flatMap(({ problem }) => problem ?? NONE)];
-  const changesOwner = writes.get(owner.identity)?.steps.some((step) => "changes" in step && step.changes.length > 0);
+  const changesOwner = writes
+    .get(owner.identity)
+    ?.steps.some(
+      (step) => "changes" in step && step.changes.some(({ path }) => !path.startsWith("metadata.finalizers")),
+    );
   return [
     ...waits
       .filter((problem) => stateOf(problem) === "waiting")
@@ -86,19 +105,46 @@ const hasController = ({ member }: WriteTask): boolean =>
 const changedMembers = ({ written }: Facts): readonly WriteTask[] =>
   written.filter((task) => hasSteps(task) && !task.member.isOwner);
 
-const OUR_MARKS = /^metadata\.(?:ownerReferences|(?:labels|annotations)\["(?:kubeplan|applyset\.kubernetes\.io)\/)/;
+/** Whether the task changes at most the metadata of a member, as when it joins the set. */
+function changesOnlyMetadata(task: Task): boolean {
+  const keepsContent = (step: UnorderedStep): boolean =>
+    (step.action === "update" || step.action === "patch") &&
+    step.changes.every(({ path }) => path.startsWith("metadata."));
+  return isWriteTask(task) && task.steps.every(keepsContent);
+}
 
-/** Joining the set changes nothing that `derive` is likely to read. */
-function changesContent(step: UnorderedStep): boolean {
-  if (step.action !== "update" && step.action !== "patch") return "body" in step;
-  return step.changes.some(({ path }) => !OUR_MARKS.test(path));
+/** No controller need act on such a change, so `derive` can be asked what it makes of it. */
+function ignoresMetadata(tasks: readonly Task[], facts: Facts): boolean {
+  const byIdentity = byTarget(tasks);
+  const context = { ...facts, view: facts.view.aside() };
+  const returnedFor = (seen: (object: ApiObject) => ApiObject): string | undefined => {
+    const asked = new Questions(context, { entropy: "preview", changing: new IdentityMap() });
+    const live: Live = {
+      ...asked.live,
+      get: (ref) => {
+        const object = asked.live.get(ref);
+        return (object && seen(object)) as never;
+      },
+      list: (selection) => asked.live.list(selection).map(seen) as never,
+    };
+    return toUndefined(tryCatch(() => JSON.stringify(callDerive(asked, context, live))));
+  };
+  const asWritten = (object: ApiObject): ApiObject => {
+    const written = byIdentity.get(identityOf(object))?.expected?.();
+    return written === undefined ? object : { ...object, metadata: written.metadata };
+  };
+  const before = returnedFor((object) => object);
+  return before !== undefined && before === returnedFor(asWritten);
 }
 
 /** `derive` may return something else once an object that it has read is another. */
 function changingAnswers({ unready }: Planned, facts: Facts): readonly Doubt[] {
   const { derived, owner, wanted, earlier } = facts;
   const changed = changedMembers(facts);
-  const moving = [...earlier.tasks.filter(({ steps }) => steps.some(changesContent)), ...unready()];
+  const writing = earlier.tasks.filter(({ steps }) => steps.some((step) => "body" in step));
+  const { left: changing, right: marking } = RA.partition(changesOnlyMetadata)(writing);
+  const mayMatter = marking.length > 0 && derived.observed.length > 0 && !ignoresMetadata(marking, facts);
+  const moving = [...changing, ...(mayMatter ? marking : NONE), ...unready()];
   const isMoving = (scope: Scope): boolean => moving.some(({ target }) => isWithin(scope, target));
   const mayFollow = (scope: Scope): boolean =>
     !wanted.has(identityOfRef({ name: "", ...scope })) &&

@@ -83,6 +83,18 @@ it.each<[string, any, any, string[], RegExp]>([
     /ConfigMap is read by `derive`/,
   ],
   [
+    "a label that changes",
+    { objects: [db("1"), settings("1")] },
+    {
+      derive: (live: any) => [
+        configMap("settings", { value: "1" }, { labels: { tag: "2" } }),
+        db(live.get(ref(settings("")))?.metadata.labels.tag ?? "1"),
+      ],
+    },
+    ["unknown"],
+    /ConfigMap is read by `derive`/,
+  ],
+  [
     "the pods of a new member",
     { objects: [db("1")] },
     {
