@@ -7,6 +7,8 @@ import { isObject, words } from "./json/json.js";
 const OPTIONS = words(`now dependencies byProducts readiness entropy maxRestarting turn calls
   signal concurrency waitMs requestTimeoutMs onStep sleep snapshot previous maxPlans`);
 
+const DESIRED_FIELDS = words("paused policy derive finalize stamps rollouts retire manager namespace");
+
 /** `checkLaws` gives a reconciler `{ now, sleep, cached }`, which it may pass on to `reconcile` as it is. */
 const FROM_THE_HARNESS = "cached";
 
@@ -27,6 +29,7 @@ export function unknownOptionErrors(options: unknown, at = "options"): InputErro
 
 function remedyFor(name: string): string {
   if (/^dry.?run$/i.test(name)) return "Remove it. To see what would be written, call `preview`.";
+  if (DESIRED_FIELDS.has(name)) return "Move it to the desired state.";
   const typed = name.slice(0, LONGEST_NAME_COMPARED);
   const [nearest] = [...OPTIONS].toSorted((left, right) => distance(typed, left) - distance(typed, right));
   return `Remove it, or correct it. The nearest name is \`${nearest}\`.`;

@@ -204,6 +204,20 @@ export function undo(scenario: Scenario): void {
     expect(outside.log).toEqual([]);
   });
 
+  scenario("a call is not undone if its Secret could never be made", async (world) => {
+    const outside = new Outside();
+    const spec = { objects: [configMap("a")], derive: () => [call("make", { undo: "drop" })] };
+    const options = { ...BRIEFLY, calls: outside.calls };
+    await world.reconcile(spec, options, (request) =>
+      request.method !== "GET" && request.path.includes("/secrets/")
+        ? Promise.resolve({ status: 403, body: '{"kind":"Status","message":"exceeded quota"}' })
+        : world.backend.send(request),
+    );
+    await world.delete(world.owner);
+    await untilGone(world, spec, options);
+    expect(outside.log).toEqual([]);
+  });
+
   scenario(
     "an undo that fails keeps a deleted owner, unless its server is gone or a person says otherwise",
     async (world) => {

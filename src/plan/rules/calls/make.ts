@@ -25,7 +25,7 @@ import { notReadyProblem, unknownProblem } from "../../tasks/problems.js";
 import { combine, edge, result, type Result, type SharedProblem } from "../../tasks/result.js";
 import { newTask, type Task, type UnorderedStep } from "../../tasks/task.js";
 import { hasFinished, type Facts, type SetRule } from "../facts.js";
-import { recordsOfWanted } from "./records.js";
+import { firstListing, recordsOfWanted } from "./records.js";
 import { stepsToMake, stepToStart } from "./steps.js";
 
 /** The task of a call. `waits` puts it after the readiness of what it awaits. */
@@ -54,9 +54,11 @@ export const makeCalls: SetRule = (facts) => {
     ({ call, usesNewValue }) => `${usesNewValue} ${call.after.map((ref) => keyOf(resolveRef(ref, facts))).join()}`,
   );
   const [records, tooLarge] = [recordsOfWanted(facts), sizeProblem(facts)];
+  const listing = firstListing(records, facts);
   return combine([
+    result({ tasks: listing ? [listing] : NONE, edges: edge(listing, facts.writes.get(callsSecretOf(facts)), "hard") }),
     result({ unready: message === undefined ? NONE : [{ target: owner.target, state: "in-progress", message }] }),
-    ...[...alike.values()].map((each) => make(each, records, tooLarge, facts)),
+    ...[...alike.values()].map((each) => make(each, records, { tooLarge, listing }, facts)),
     keepMembers(facts),
   ]);
 };
@@ -73,7 +75,7 @@ interface Due {
 function make(
   alike: readonly [Due, ...Due[]],
   records: ReadonlyMap<string, RecordedCall>,
-  tooLarge: Problem | undefined,
+  { tooLarge, listing }: { readonly tooLarge: Problem | undefined; readonly listing: Task | undefined },
   facts: Facts,
 ): Result {
   const { writes, deletes, derived, owner, view } = facts;
@@ -109,7 +111,7 @@ function make(
   return result({
     tasks,
     edges: tasks.flatMap((task) => [
-      ...[start, ...needed].flatMap((each) => edge(task, each, "hard")),
+      ...[start, listing, ...needed].flatMap((each) => edge(task, each, "hard")),
       ...after.flatMap((each) => edge(deletes.get(each), task, "hard")),
     ]),
     problems: problem ? [{ id: `call:${keyAt(position)}`, problem, holds: tasks }] : NONE,

@@ -3,6 +3,7 @@ import { right } from "fp-ts/lib/Either.js";
 import { anyHasUndo, callKey, callKeyIn, storedCalls, type CallName, type RecordedCall } from "../../../model/calls.js";
 import { NONE, numberAt, objectAt } from "../../../model/json/json.js";
 import { groupBy } from "../../../model/order.js";
+import { RECORDS } from "../../../model/record-table.js";
 import { makeRef } from "../../../model/ref.js";
 import { callsSecretOf } from "../../input/calls.js";
 import { UNDO } from "../../input/context.js";
@@ -10,7 +11,7 @@ import type { Member } from "../../input/member.js";
 import { resolveRef } from "../../input/refs.js";
 import { combine, edge, result, type Result } from "../../tasks/result.js";
 import { patchStep } from "../../tasks/steps.js";
-import { hasSteps, newTask } from "../../tasks/task.js";
+import { hasSteps, newTask, type Task } from "../../tasks/task.js";
 import { liveOf, type Facts, type SetRule } from "../facts.js";
 import { addressOfSecret } from "./steps.js";
 
@@ -25,12 +26,34 @@ export const recordCalls: SetRule = (facts) => {
   const mayUndo = anyHasUndo([...calls, ...recorded]) || (isAnchored && isUnsettled(facts));
   const records = [
     {
-      throughout: { calls, finalized: mayUndo ? [UNDO] : NONE },
+      throughout: { calls: isFirstListing(facts) ? NONE : calls, finalized: mayUndo ? [UNDO] : NONE },
       finalizer: mayUndo ? ("throughout" as const) : undefined,
     },
   ];
   return combine([result({ records }), clearForgotten([...calls, ...recorded], facts)]);
 };
+
+/** A listed call without the Secret may have been made. So the first calls are listed only once that Secret exists. */
+function isFirstListing(facts: Facts): boolean {
+  const secret = callsSecretOf(facts);
+  return facts.owner.records.calls.length === 0 && facts.writes.has(secret) && facts.view.held(secret) === undefined;
+}
+
+/** The write that lists the first calls, between the create of their Secret and their start. */
+export function firstListing(records: ReadonlyMap<string, RecordedCall>, facts: Facts): Task | undefined {
+  if (!isFirstListing(facts)) return undefined;
+  const { owner } = facts;
+  const address = { ...owner, key: `${owner.key}/calls` };
+  const body = {
+    metadata: { annotations: { [RECORDS.calls.annotation]: RECORDS.calls.write([...records.values()]) } },
+  };
+  const step = patchStep("widen", address, owner.object, {
+    body,
+    changes: [],
+    reason: "list the calls before any is made",
+  });
+  return newTask("contribute", address, right([step]));
+}
 
 /** By the keys of the calls. A call keeps its place in the order of undos. */
 export function recordsOfWanted(facts: Facts): ReadonlyMap<string, RecordedCall> {

@@ -4,6 +4,7 @@ import { anyHasUndo } from "../../../model/calls.js";
 import { OWNER } from "../../../model/format.js";
 import { NONE } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
+import type { Problem } from "../../../model/problem.js";
 import { identityOf, keyOf, parseKey } from "../../../model/ref.js";
 import { lastingValues } from "../../derive/generated.js";
 import { holdsData, keepChoice } from "../../input/choices.js";
@@ -33,7 +34,10 @@ export function tearDown(members: readonly ApiObject[], context: Facts): Removal
   // The members that could not be read may show otherwise.
   if (context.scopes.some(({ unknown }) => unknown) && !isProven(orphans, members, context))
     return { ...result(), tasks: [] };
-  if (orphans) return releaseAll(members, context);
+  if (orphans) {
+    const isInDoubt = context.owner.records.finalized.length > 0 && showsCascade(context.owner.object);
+    return { ...releaseAll(members, context), notes: isInDoubt && members.length > 0 ? [doubtNote(context)] : NONE };
+  }
   if (anyHasUndo(context.owner.records.calls) && !skipsLastWork(context) && !isFinalizing(context)) {
     const problem = finalizingProblem(context, "its calls are undone");
     return { ...result({ problems: [{ id: AWAITS_UNDO, problem }] }), tasks: [] };
@@ -79,6 +83,11 @@ function releaseAll(members: readonly ApiObject[], context: PlanInput): Removals
   );
   const [last] = sortById(tasks.filter(({ live }) => hadReference(live)));
   return { ...result({ edges: tasks.flatMap((task) => edge(last, task, "hard")) }), tasks };
+}
+
+function doubtNote({ owner }: Context): Problem {
+  const cause = `its members stay, because the ConfigMap ${internalName(owner)} does not show that they are to go`;
+  return { code: "kept", target: owner.target, cause, remedy: "Delete them yourself if they are not needed." };
 }
 
 function hadReference({ metadata }: ApiObject): boolean {
