@@ -7,7 +7,7 @@ const MEMBERS = "plan/rules/members";
 export const MUTATIONS: Mutations = {
   "value-unasked": edit(
     `${MEMBERS}/kept-values.ts`,
-    "if (missing.length === 0)",
+    "if (missing.length + awaited.length === 0)",
     "if (true)",
     scenario("only another key is asked for"),
   ),

@@ -140,6 +140,8 @@ function stepFindings(step: Step): readonly Finding[] {
   if (lost.length > 0) return [{ section: "deletes", line: about(`loses ${lost.map(({ path }) => path).join(", ")}`) }];
   if (step.action === "patch" && step.purpose === "release")
     return [{ section: "changes", line: about("leaves the set, and stays in the cluster") }];
+  if (step.action === "patch" && step.purpose === "fold")
+    return [{ section: "changes", line: about("has its managedFields rewritten") }];
   const fields = "changes" in step ? step.changes.map(({ path }) => path) : NONE;
   const line = about(fields.length === 0 ? "is written, and keeps its values" : `is updated: ${changeOf(fields)}`);
   return [{ section: "changes", line }];

@@ -56,16 +56,17 @@ export function recordsPatch(
   withFinalizer: boolean,
   setId: string,
   manager: string,
+  droppedFinalizers: readonly string[] = [],
 ): JsonObject | undefined {
   const wanted = annotationsFor(records, manager);
   const changed = RECORD_ANNOTATIONS.filter((key) => wanted[key] !== metadata.annotations?.[key]);
   const id = isEmpty(wanted) ? undefined : setId;
   const finalizers = metadata.finalizers ?? [];
-  const others = finalizers.filter((finalizer) => finalizer !== FINALIZER);
+  const others = finalizers.filter((finalizer) => finalizer !== FINALIZER && !droppedFinalizers.includes(finalizer));
   const patch: Record<string, Json> = {};
   if (changed.length > 0) patch.annotations = Object.fromEntries(changed.map((key) => [key, wanted[key] ?? null]));
   if (metadata.labels?.[SET_ID] !== id) patch.labels = { [SET_ID]: id ?? null };
-  if (finalizers.includes(FINALIZER) !== withFinalizer) {
+  if (finalizers.includes(FINALIZER) !== withFinalizer || droppedFinalizers.length > 0) {
     patch.finalizers = withFinalizer ? [...others, FINALIZER] : others.length === 0 ? null : others;
   }
   return isEmpty(patch) ? undefined : { metadata: patch };

@@ -52,6 +52,25 @@ export function ownerMarks(scenario: Scenario): void {
     expect(managersOf(owner).join()).not.toContain("legacy");
   });
 
+  scenario("an owner that is deleted before the takeover loses a retired finalizer after `finalize`", async (world) => {
+    await world.patch(world.owner, { metadata: { finalizers: ["example.com/legacy"] } }, "legacy");
+    await world.delete(world.owner);
+    const spec = { objects: [configMap("base")], retire: ["legacy"], finalize: { calls: ["leave"] } };
+    await world.reconcile(spec, { calls: { leave: () => Promise.reject(new Error("not yet")) } });
+    expect((await world.get(world.owner)).metadata.finalizers).toEqual(["example.com/legacy"]);
+    await world.reconcile(spec, { calls: { leave: () => {} } });
+    await world.expectGone(world.owner);
+  });
+
+  scenario("a key that a retired manager adds to a Secret with generated values stays", async (world) => {
+    const derive = (live: any) => (live.generated({ secret: "admin", key: "password" }), []);
+    const spec = { objects: [configMap("base")], retire: ["legacy"], derive };
+    await world.converge(spec);
+    await world.patch(secret("admin"), { data: { other: btoa("theirs") } }, "legacy");
+    await world.converge(spec);
+    expect((await world.get(secret("admin"))).data.other).toBe(btoa("theirs"));
+  });
+
   for (const [name, manager, isFirst] of [
     ["a retired manager", "legacy", true],
     ["the user", "user", false],

@@ -4,13 +4,13 @@ import { changesBetween } from "../../diff/changes.js";
 import { entriesOf, type Entries } from "../../diff/managers.js";
 import { FINALIZER } from "../../model/format.js";
 import { withValues } from "../../model/json/edit.js";
-import { NONE } from "../../model/json/json.js";
+import { NONE, objectAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { filterMap } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Records } from "../../model/record-table.js";
 import { hasFinalizer, isBlank, recordsPatch, unionOf } from "../../model/records.js";
-import type { Context } from "../input/context.js";
+import { isRetired, type Context } from "../input/context.js";
 import type { Resolution } from "../resolve/resolve.js";
 import type { Facts } from "../rules/facts.js";
 import type { RecordChange } from "../tasks/recording.js";
@@ -54,7 +54,10 @@ export function recordSteps(facts: Facts, resolution: Resolution): RecordSteps {
   const finalizerBefore = hasFinalizer(owner.object) || needsTeardown || asksFinalizer("before");
   // Something that is held may still need the finalizer.
   const finalizerAfter = needsTeardown || (finalizerBefore && resolution.blocked.length > 0);
-  const letsGo = finalizerBefore && !finalizerAfter;
+  // No finalizer can be added to a deleted owner, so that of a retired manager stands in for ours.
+  const retired = deleting ? retiredFinalizers(facts) : NONE;
+  const isHeld = finalizerAfter || (retired.length > 0 && resolution.blocked.length > 0);
+  const letsGo = (finalizerBefore || retired.length > 0) && !isHeld;
 
   const widen = patchTo(before, finalizerBefore, owner.object, "widen", WHY_WIDEN, facts);
   const widened = widen?.next ?? owner.object;
@@ -63,7 +66,8 @@ export function recordSteps(facts: Facts, resolution: Resolution): RecordSteps {
     deleting && letsGo ? "everything is cleaned up, so let the owner go" : (given ?? "forget what is gone");
   const fragment = facts.writes.get(owner.identity);
   const applied = fragment !== undefined && resolution.goesAhead(fragment) ? fragment.expected?.() : undefined;
-  const narrow = patchTo(after, finalizerAfter, withFinalizersOf(applied, widened), "narrow", reason, facts)?.step;
+  const last = withFinalizersOf(applied, widened);
+  const narrow = patchTo(after, finalizerAfter, last, "narrow", reason, facts, letsGo ? retired : NONE)?.step;
 
   // Before the finalizer goes, every scope is checked, and not only those that are forgotten.
   const checks =
@@ -83,10 +87,24 @@ export function recordSteps(facts: Facts, resolution: Resolution): RecordSteps {
     size,
     keepsFinalizer: finalizerAfter,
     managedFields: changes.find((each) => each.managedFields)?.managedFields ?? entriesOf(owner.object),
-    isLast: deleting && !finalizerAfter && problem === undefined,
+    isLast: deleting && !isHeld && problem === undefined,
     problem,
     ...(problem === undefined ? { proofs, narrow } : { proofs: [], narrow: undefined }),
   };
+}
+
+/** Those that only retired managers have set. */
+function retiredFinalizers(context: Context): readonly string[] {
+  const { object } = context.owner;
+  return (context.desired.retire === undefined ? NONE : (object.metadata.finalizers ?? NONE)).filter((finalizer) => {
+    const setting = entriesOf(object).filter(({ fieldsV1 }) =>
+      objectAt(fieldsV1, "f:metadata", "f:finalizers", `v:${JSON.stringify(finalizer)}`),
+    );
+    const isKubernetes = finalizer === "orphan" || finalizer === "foregroundDeletion";
+    const isTheirs =
+      setting.length > 0 && setting.every(({ manager }) => manager !== context.manager && isRetired(context, manager));
+    return isTheirs && finalizer !== FINALIZER && !isKubernetes;
+  });
 }
 
 /** A patch restates the whole list of finalizers, which the fragment's apply may have changed by then. */
@@ -104,8 +122,9 @@ function patchTo(
   purpose: "widen" | "narrow",
   reason: string,
   { owner, manager }: Context,
+  dropped: readonly string[] = NONE,
 ): { step: UnorderedStep; next: ApiObject } | undefined {
-  const body = recordsPatch(from, records, withFinalizer, owner.setId, manager);
+  const body = recordsPatch(from, records, withFinalizer, owner.setId, manager, dropped);
   if (body === undefined) return undefined;
   const next = mergePatch(from, body) as ApiObject;
   return {

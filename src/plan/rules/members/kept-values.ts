@@ -4,9 +4,10 @@ import { applyEntry, entriesOf, fieldsOfEntry } from "../../../diff/managers.js"
 import { GENERATED, KEEP, setOf } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
 import { canonical, NONE, objectAt, parseJson, stringAt, type Json, type Path } from "../../../model/json/json.js";
-import type { ApiObject } from "../../../model/object.js";
+import type { ApiObject, ManagedFieldsEntry } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { lastingValues, storedValue } from "../../derive/generated.js";
+import { isRetired } from "../../input/context.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { listed } from "../../tasks/problems.js";
 import type { Facts } from "../facts.js";
@@ -23,8 +24,7 @@ export function withKeptValues(member: Member, facts: Facts): Member {
     return member;
   const lacks = (key: string): boolean => stringAt(manifest, "data", key) === undefined;
   const [wasGenerated, isGenerated] = [stored, manifest].map(({ metadata }) => metadata.annotations?.[GENERATED]);
-  // What a Secret held before its first generated value may be a value that `derive` has yet to ask for.
-  const earlier = wasGenerated === undefined && isGenerated ? Object.keys(objectAt(stored, "data") ?? {}) : NONE;
+  const earlier = isGenerated ? inheritedKeys(stored, facts) : NONE;
   const found = [...lastingValues(stored), ...earlier.flatMap((key) => storedValue({ key }, member, stored) ?? NONE)];
   const missing = found.filter(({ key }) => lacks(key));
   const awaited = wasGenerated && isGenerated ? awaitedKeys(stored, facts).filter(lacks) : NONE;
@@ -40,14 +40,26 @@ export function withKeptValues(member: Member, facts: Facts): Member {
   return { ...member, atRest: false, manifest: withValues(manifest, values) };
 }
 
+/** What a Secret held before its first generated value, or has from a retired manager, may be data too. */
+function inheritedKeys(stored: ApiObject, facts: Facts): readonly string[] {
+  if (stored.metadata.annotations?.[GENERATED] === undefined) return Object.keys(objectAt(stored, "data") ?? {});
+  return keysSetBy(
+    entriesOf(stored).filter(({ manager }) => manager !== facts.manager && isRetired(facts, manager)),
+    stored,
+  );
+}
+
+function keysSetBy(entries: readonly (ManagedFieldsEntry | undefined)[], stored: ApiObject): readonly string[] {
+  return Object.keys(objectAt(stored, "data") ?? {}).filter((key) =>
+    entries.some((entry) => objectAt(fieldsOfEntry(entry), "f:data", memberOf(key))),
+  );
+}
+
 /** The other keys that we have applied, while `derive` may have returned before it asks for them. */
 function awaitedKeys(stored: ApiObject, { derived, manager }: Facts): readonly string[] {
   if (derived.holds.values().length + derived.awaitedCalls.length === 0 && !derived.foundUnready) return NONE;
   const generated = objectAt(parseJson(stored.metadata.annotations?.[GENERATED] ?? "")) ?? {};
-  const ours = objectAt(fieldsOfEntry(applyEntry(entriesOf(stored), manager)), "f:data") ?? {};
-  return Object.keys(objectAt(stored, "data") ?? {}).filter(
-    (key) => memberOf(key) in ours && !Object.hasOwn(generated, key),
-  );
+  return keysSetBy([applyEntry(entriesOf(stored), manager)], stored).filter((key) => !Object.hasOwn(generated, key));
 }
 
 /** Between the delete and the create of a replacement, a value that is to stay would be stored nowhere. */
