@@ -147,3 +147,19 @@ it("prunes no Secret while derive holds an object, since it may yet ask for its 
   await pass({ objects: [web], derive: () => [hold(ref(configMap("later")), "not yet")] });
   expect(valuesOf(live(admin))).toEqual({ password: "hunter2-hunter2" });
 });
+
+it("does not replace a Secret for a rotation that has to keep the previous value", async () => {
+  const { world, cluster, live } = await withPods();
+  const spec = (rotate: string) => ({
+    objects: [{ ...secret("admin", {}), immutable: true }],
+    policy: { recreate: true },
+    derive: (each: Live) => [
+      call("set", { input: [password(each, rotate), each.previous({ secret: "admin", key: "password" }) ?? null] }),
+    ],
+  });
+  const options = { now: cluster.now, calls: { set: () => {} } };
+  await world.reconcile(spec("a"), options);
+  const before = live(admin);
+  const { problems } = await world.reconcile(spec("b"), options);
+  expect([problems.map(({ code }) => code), live(admin)]).toEqual([["immutable"], before]);
+});

@@ -64,8 +64,10 @@ function awaitedKeys(stored: ApiObject, { derived, manager }: Facts): readonly s
 
 /** Between the delete and the create of a replacement, a value that is to stay would be stored nowhere. */
 export function valueAtRiskProblem(member: Member, live: ApiObject, cause: string): Problem | undefined {
+  // A rotation moves the value that still works to another key.
+  const staying = Object.values(objectAt(member.manifest, "data") ?? {});
   const keys = lastingValues(live)
-    .filter(({ key, encoded }) => stringAt(member.manifest, "data", key) === encoded)
+    .filter(({ encoded }) => staying.includes(encoded))
     .map(({ key }) => key);
   if (keys.length === 0) return undefined;
   return {
