@@ -163,3 +163,15 @@ it("does not replace a Secret for a rotation that has to keep the previous value
   const { problems } = await world.reconcile(spec("b"), options);
   expect([problems.map(({ code }) => code), live(admin)]).toEqual([["immutable"], before]);
 });
+
+it("restarts nothing when a stamp loses assumeCurrent, until its source changes", async () => {
+  const { runFor, pods } = await withPods();
+  const uids = () => pods().map(({ metadata }) => metadata.uid);
+  await runFor(20, [web, admin]);
+  const before = uids();
+  await runFor(5, { objects: [web, admin], stamps: stamp(admin, web, { assumeCurrent: true }) });
+  await runFor(60, { objects: [web, admin], stamps: stamp(admin, web) });
+  expect(uids()).toEqual(before);
+  await runFor(60, { objects: [web, secret("admin", { password: "another" })], stamps: stamp(admin, web) });
+  expect(uids()).not.toContain(before[0]);
+});

@@ -79,9 +79,15 @@ interface Pods {
 
 const NO_PODS: Pods = { verdict: "stamped" };
 
+/** What was assumed holds until a source changes, although the stamp has lost `assumeCurrent` since. */
+export function mayBeAssumed(stamp: PlacedStamp, workload: Member, facts: Facts): boolean {
+  const earlier = valueAt(workload.stored, pathOfNote(ASSUMED_PREFIX, stamp)) ?? recordedFor(stamp, workload, facts);
+  return stamp.assumeCurrent === true || stamp.keys !== undefined || earlier !== undefined;
+}
+
 function judgePods(stamping: Stamping, workload: Member, facts: Facts): Pods {
   const { stamp } = stamping;
-  const running = stamp.assumeCurrent || stamp.keys ? asRunning(workload, facts) : undefined;
+  const running = mayBeAssumed(stamp, workload, facts) ? asRunning(workload, facts) : undefined;
   if (running === undefined) return NO_PODS;
   const state = stateOfPods(stamping, running, workload, facts);
   if (state !== "unknown") return { running, verdict: state };

@@ -12,7 +12,14 @@ import { unknownProblem } from "../../tasks/problems.js";
 import { remember } from "../../tasks/recording.js";
 import { result } from "../../tasks/result.js";
 import type { Facts, MemberRule } from "../facts.js";
-import { asAssumed, keysNote, verdictToRecord, type Stamping, type StampValue } from "./assumed-stamps.js";
+import {
+  asAssumed,
+  keysNote,
+  mayBeAssumed,
+  verdictToRecord,
+  type Stamping,
+  type StampValue,
+} from "./assumed-stamps.js";
 import { carriedOnRecord } from "./carried.js";
 import { ABSENT, contentStamp, liveSource, type Moment } from "./stamp-content.js";
 import { withUids } from "./stamp-salt.js";
@@ -58,7 +65,7 @@ function stampingOf(stamp: PlacedStamp, workload: Member, input: Facts, form?: "
 export const assumedStamps: MemberRule = (member, facts) => {
   const placed = facts.desired.stamps !== undefined && facts.writes.has(member) ? facts.stampsOf(member) : undefined;
   const assumed = (placed ?? NONE)
-    .filter(({ assumeCurrent, keys }) => assumeCurrent || keys)
+    .filter((stamp) => mayBeAssumed(stamp, member, facts))
     .flatMap((stamp) => verdictToRecord(stampingOf(stamp, member, facts), member, facts));
   return assumed.length === 0 ? result() : result({ records: [remember({ assumed })] });
 };
