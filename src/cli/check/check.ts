@@ -30,7 +30,11 @@ export async function checkCommand(
       ...options,
       ...(replay && ("field" in replay ? { onlyField: replay.field } : { examples: [replay.schedule], runs: 0 })),
       isReplay: replay !== undefined,
-      onProgress: progress.update,
+      onProgress: (doing, covered) => {
+        progress.update(doing, covered);
+        outputs.mark(`== ${doing}`);
+      },
+      onStart: (isRestart) => outputs.mark(`-- the program ${isRestart ? "restarts" : "starts in a new cluster"}`),
       onOutput: outputs.log,
     }).finally(progress.end);
     const seconds = (performance.now() - startMs) / 1000;

@@ -9,6 +9,8 @@ import type { CheckFlags } from "./flags.js";
 
 export interface Outputs {
   readonly log: (text: string) => void;
+  /** Adds a line of the check's own to the log. */
+  readonly mark: (line: string) => void;
   readonly junit: (xml: string) => void;
   readonly close: () => void;
 }
@@ -35,8 +37,14 @@ export async function openOutputs(flags: CheckFlags, program: readonly string[],
   if (flags.log !== undefined && flags.junit !== undefined) await refuseOverwrite("--log", flags.log, [flags.junit]);
   const log = create(flags.log, OWNER_ONLY);
   if (log !== undefined) writeFileSync(log, LOG_START);
+  let isMidLine = false;
+  const append = (text: string): void => {
+    if (log !== undefined) writeFileSync(log, text);
+    if (text !== "") isMidLine = !text.endsWith("\n");
+  };
   return {
-    log: (text) => (log === undefined ? undefined : writeFileSync(log, text)),
+    log: append,
+    mark: (line) => append(`${isMidLine ? "\n" : ""}# ${line}\n`),
     junit: (xml) => {
       if (isRewritable) ftruncateSync(junit);
       if (junit !== undefined) writeFileSync(junit, xml);

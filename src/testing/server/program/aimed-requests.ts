@@ -71,7 +71,10 @@ export class AimedRequests<Spec> extends Requests<Spec> {
     const faults = this.#faults.filter((fault) => "at" in fault && fault.on === on && fault.at === this.sent[on]);
     const world = this.#world;
     const [{ revision }, ours] = [world.cluster.checkpoint(), world.changes.ours];
+    const hadCrashed = this.crashed;
     const reply = await super.serve(request);
+    if (this.crashed && !hadCrashed && faults.some(({ kind }) => kind === "crash"))
+      world.transcript.splice(world.transcript.lastIndexOf("  crashes"), 0, `  ${to} -> never arrives (crash)`);
     // Its own changes come first, unless somebody interfered. The cluster's controllers made the rest.
     const stored = changesAfter(world.cluster.checkpoint().history, revision).slice(0, world.changes.ours - ours);
     const didWork = stored.filter(({ change }) => this.#isWork(change)).length > 0;

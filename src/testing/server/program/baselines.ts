@@ -8,6 +8,8 @@ import { FreshInstalls, type Install } from "../../laws/fresh.js";
 import { isConverged, type Rest } from "../../laws/rest.js";
 import type { Law } from "../../laws/types.js";
 import { keyOfObject, type World } from "../../laws/world.js";
+import { staleCopy } from "./assigned.js";
+import { blankValue } from "./blanks.js";
 import { differenceBetween, hasOwnDefaults } from "./comparison.js";
 import { childrenIn } from "./lasting.js";
 import type { Study } from "./study.js";
@@ -132,12 +134,18 @@ export class Baselines extends FreshInstalls<unknown> {
     const { likeness, controller } = this.#study;
     // An install that is cut short must not teach that its last objects vary.
     controller.next = { isMet: () => (this.#isAsFar(this.#study.latest ?? world, world) ? undefined : false) };
-    this.#isShifted = true;
-    const again = await this.install(spec).finally(() => (this.#isShifted = false));
+    const again = await this.shifted(() => this.install(spec));
     if (isConverged(again.rest)) this.#repeats.push(again.world);
     likeness.learnNames(world, again.world);
     likeness.learnFields(world, again.world);
     this.#study.surroundings.learn(world, again.world);
+  }
+
+  /** The worlds that begin meanwhile get other uids, names and addresses. */
+  async shifted<T>(run: () => Promise<T>): Promise<T> {
+    const before = this.#isShifted;
+    this.#isShifted = true;
+    return run().finally(() => (this.#isShifted = before));
   }
 
   #isAsFar(one: World<unknown>, other: World<unknown>): boolean {
@@ -163,11 +171,19 @@ export class Baselines extends FreshInstalls<unknown> {
       options.exempt?.(object) === true || options.exempt?.(object, field) === true;
     const { manifest } = knowledge;
     const hasSameSpec = !hasOwnDefaults(world.cluster.get(manifest), baseline.cluster.get(manifest), manifest);
-    return (
-      differenceBetween(world, baseline, name, knowledge) ??
-      brokenTie(world, baseline, [...installs, ...this.#repeats], likeness, isExempt) ??
-      (hasSameSpec ? surroundings.difference(world, baseline, name, isExempt) : undefined)
-    );
+    const [all, record] = [[...installs, ...this.#repeats], this.#study.recordOf(world)];
+    record.hasOnlyStaleCopy = false;
+    const difference =
+      differenceBetween(world, baseline, name, knowledge) ?? brokenTie(world, baseline, all, likeness, isExempt);
+    if (difference !== undefined || !hasSameSpec) return difference;
+    const generated =
+      surroundings.difference(world, baseline, name, isExempt) ??
+      blankValue(world, baseline, all, likeness, isExempt) ??
+      this.#study.placeholders.difference(world, [baseline, ...this.installed, ...this.#repeats], isExempt);
+    if (generated !== undefined) return generated;
+    const stale = staleCopy(world, baseline, all, likeness, isExempt);
+    record.hasOnlyStaleCopy = stale !== undefined;
+    return stale;
   }
 
   #keptAs({ cluster }: World<unknown>, object: ApiObject): string {

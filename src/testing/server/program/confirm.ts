@@ -43,7 +43,7 @@ export async function confirm(study: Study, suspicion: Finding, onlyLaw?: string
     const shorter = await simplify(study.baselines, plain ?? whole);
     study.deadlineMs = Infinity;
     const found = (await replay(study, shorter)) ?? (shorter === whole ? undefined : await replay(study, whole));
-    return onlyLaw === undefined || found?.violation.law === onlyLaw ? found : undefined;
+    return found && study.counts(found.violation, onlyLaw) ? found : undefined;
   } finally {
     [pace.mood, study.deadlineMs] = ["routine", deadlineMs];
   }

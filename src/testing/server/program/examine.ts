@@ -54,10 +54,14 @@ export async function examine(options: Options): Promise<Verdict> {
     options.onOutput?.(text);
   };
   let supervisor: Supervisor | undefined;
-  const start: Start = (kubeconfig, exited) =>
-    typeof program === "function"
+  let startedIn: unknown;
+  const start: Start = (kubeconfig, exited) => {
+    options.onStart?.(startedIn === study.latest);
+    startedIn = study.latest;
+    return typeof program === "function"
       ? program(kubeconfig)
       : (supervisor ??= new Supervisor({ words: program, env, cwd, onOutput })).start(kubeconfig, exited);
+  };
   const secrets = new Secrets();
   const check = checkFor(options, secrets, (object) => study.mayBeDeleted(object));
   const study: Study = new Study(options, check, start, secrets, base);

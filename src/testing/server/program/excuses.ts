@@ -18,7 +18,7 @@ export interface Circumstances {
 
 /** A field with such a name tells of the past. */
 const OF_THE_PAST =
-  /creat|initial|first|original|resum|restart|last|previous|history|attempt|retr(?:y|ie)|\.(?:message|reason)$/i;
+  /creat|initial|first|original|resum|restart|last(?!ic)|previous|history|attempt|retr(?:y|ie)|\.(?:message|reason)$/i;
 const COUNTS = /generation|revision|serial|reconcil|passes|syncs|updates/i;
 const GOOD = /^(?:true|ready|running|available|succe\w+|healthy|active|ok)$/i;
 const BAD = /err|fail|degraded|pending|waiting|progressing|creating|updating|reconciling|notready|unknown/i;

@@ -10,7 +10,7 @@ export interface History {
   readonly rank: number;
   /** The write that its fault is aimed at. */
   readonly target?: string;
-  /** If given, no other law counts. */
+  /** If given, no other law counts, but for a stale copy of an address. */
   readonly onlyLaw?: string;
 }
 

@@ -18,6 +18,7 @@ export interface Placed extends Difference {
 }
 
 const WHOLE = "";
+const PART = /[^\s,{}][^\n,{}]*/g;
 const DAY_MS = 86_400_000;
 
 export const isGenerated = (role: string): boolean => role.endsWith("*");
@@ -121,6 +122,23 @@ export class Likeness {
     return this.#varying.has(place);
   }
 
+  isOptional(place: string): boolean {
+    return this.#optional.has(place);
+  }
+
+  /** How the generated lines at a place begin. An empty start stands for the whole text. */
+  startsAt(place: string): string[] {
+    const starts = this.#varying.get(place) ?? new Set();
+    return starts.has(WHOLE) ? [WHOLE] : [...starts];
+  }
+
+  /** What a text has after one of those starts, without quotes. */
+  partAfter(start: string, text: string): string {
+    if (start === WHOLE) return text.trim();
+    const lines = (text.match(PART) ?? []).filter((part) => part.startsWith(start));
+    return lines.map((line) => line.slice(start.length).replaceAll(/^[\s"']+|[\s"';]+$/g, "")).join("");
+  }
+
   noteVarying(place: string, starts: readonly string[] = [WHOLE]): void {
     this.#varying.set(place, new Set([...(this.#varying.get(place) ?? []), ...starts]));
   }
@@ -185,7 +203,7 @@ export function textOf(value: Json | undefined, object: ApiObject): string {
 }
 
 function partsOf(value: Json | undefined, object: ApiObject): string[] {
-  return textOf(value, object).match(/[^\s,{}][^\n,{}]*/g) ?? [];
+  return textOf(value, object).match(PART) ?? [];
 }
 
 /** A file with one random line is still compared in its other lines. Such a line is known by its key. */

@@ -156,14 +156,26 @@ export class Search {
         return undefined;
       throw error;
     }
-    if (violation && (onlyLaw ?? violation.law) === violation.law) {
+    if (violation && study.counts(violation, onlyLaw)) {
       await this.#suspect({ schedule, violation }, onlyLaw);
       // The replay has taught the check to wait longer.
       return isSecondTry ? undefined : this.#play(history, true);
     }
     const record = study.recordOf(study.played ?? {});
+    if (!violation && onlyLaw === undefined && (await this.#showsPlaceholder(schedule))) return this.#play(history);
     this.#covered.played(record);
     return record.journals;
+  }
+
+  /** Plays the last history again if one of its passwords is in doubt. Each value is in doubt only once. */
+  async #showsPlaceholder(schedule: Schedule<unknown>): Promise<boolean> {
+    const study = this.#study;
+    const { played, placeholders, baselines, options } = study;
+    if (!played || !placeholders.doubts(played, baselines.installed, options.isReplay === true)) return false;
+    await baselines.shifted(() => play(study, schedule));
+    const again = study.played;
+    study.played = played;
+    return again !== undefined && again !== played && placeholders.learn(played, again, baselines.installed);
   }
 
   async #suspect(suspicion: Finding, onlyLaw?: string): Promise<void> {

@@ -9,6 +9,7 @@ import { differences } from "../../laws/differences.js";
 import { lawsAndFaults } from "../../laws/presets.js";
 import type { OwnerUnderTest } from "../../laws/rest.js";
 import type { AnyLaw, Check } from "../../laws/types.js";
+import type { Violation } from "../../laws/violation.js";
 import type { World } from "../../laws/world.js";
 import type { Journal } from "./aimed-requests.js";
 import { Baselines } from "./baselines.js";
@@ -19,6 +20,7 @@ import { Likeness } from "./likeness.js";
 import { Rollouts, type StateOfRest } from "./rollouts.js";
 import { Surroundings } from "./surroundings.js";
 import { Pace } from "./pace.js";
+import { Placeholders } from "./placeholders.js";
 import type { Secrets } from "./secrets.js";
 import { Traffic } from "./traffic.js";
 import { CannotCheck, OutOfTime, type ProgramLawOptions } from "./types.js";
@@ -28,6 +30,8 @@ export interface Options extends ProgramLawOptions<unknown, ApiObject> {
   readonly onlyField?: string;
   /** A replay passes only if all of it was played. */
   readonly isReplay?: boolean;
+  /** Called before each start of the program. */
+  readonly onStart?: (isRestart: boolean) => void;
 }
 
 export interface WorldRecord {
@@ -36,6 +40,8 @@ export interface WorldRecord {
   /** The faults that hit no single request. */
   readonly faults: Set<string>;
   lastRest?: StateOfRest;
+  /** Whether all that the last comparison found was a stale copy of what the server assigns. */
+  hasOnlyStaleCopy?: boolean;
 }
 
 const LOG_KEPT = 64_000;
@@ -47,6 +53,7 @@ export class Study {
   readonly pace: Pace;
   readonly likeness: Likeness;
   readonly surroundings: Surroundings;
+  readonly placeholders: Placeholders;
   readonly rollouts: Rollouts;
   readonly traffic: Traffic;
   readonly controller: ProgramController;
@@ -91,6 +98,7 @@ export class Study {
     this.pace = new Pace(options.silenceMs, options.retryMs);
     this.likeness = new Likeness((role) => (secondName ? role.split(secondName).join(name) : role));
     this.surroundings = new Surroundings(this.likeness);
+    this.placeholders = new Placeholders(this.likeness);
     this.rollouts = new Rollouts(this.likeness);
     this.traffic = new Traffic(this.likeness);
     this.controller = new ProgramController(this);
@@ -156,6 +164,11 @@ export class Study {
   /** Whether a silence may be the wait before a retry. */
   hasMetFaults(world: object): boolean {
     return [...this.faultsIn(world)].some((kind) => kind !== "spec-change" && kind !== "second-owner");
+  }
+
+  /** Whether the last history's violation is reported. An operator that puts a child back has to follow its new address. */
+  counts({ law }: Violation, onlyLaw: string = law): boolean {
+    return law === onlyLaw || this.recordOf(this.played ?? {}).hasOnlyStaleCopy === true;
   }
 
   began(world: World<unknown>): void {

@@ -1,5 +1,5 @@
 // A generated value differs between installs, so it is not compared. Its copies within one cluster still have to agree.
-import { formatPath, isList, isObject, type Json, type Path } from "../../../model/json/json.js";
+import { formatPath, isList, isObject, valueAt, type Json, type Path } from "../../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../../model/object.js";
 import { describe, refOf } from "../../../model/ref.js";
 import { keyOfObject, type World } from "../../laws/world.js";
@@ -12,14 +12,17 @@ export interface Held {
   readonly text: string;
 }
 
+export type IsExempt = (object: ApiObject, field: string) => boolean;
+
 type Values = ReadonlyMap<string, Held>;
 
 /** A shorter text may be in another by chance. */
 const SHORTEST = 6;
 /** A field with such a name keeps an earlier value on purpose. */
-const EARLIER = /(?<![a-z])old|prev|initial|original|first|last|bootstrap/i;
+export const EARLIER = /(?<![a-z])old|prev|initial|original|first|last(?!ic)|bootstrap/i;
 /** Outside a Secret, such a field tells which process or pass wrote it. */
-const OF_THE_WRITER = /creat|start|instance|host|leader|holder|writer|trace|request|reconcil|operator|by$|message/i;
+export const OF_THE_WRITER =
+  /creat|start|instance|host|leader|holder|writer|trace|request|reconcil|operator|by$|message/i;
 
 /** A sentence about two fields that share a generated value in every install that has both, and do not in `actual`. */
 export function brokenTie<Spec>(
@@ -27,7 +30,7 @@ export function brokenTie<Spec>(
   expected: World<Spec>,
   installs: readonly World<Spec>[],
   likeness: Likeness,
-  isExempt: (object: ApiObject, field: string) => boolean,
+  isExempt: IsExempt,
 ): string | undefined {
   if (likeness.varying.length === 0) return undefined;
   const wanted = [...varyingValuesIn(expected, likeness)];
@@ -53,15 +56,28 @@ export function brokenTie<Spec>(
 
 export const nameOf = ({ object, path }: Held): string => `${formatPath(path)} of ${describe(refOf(object))}`;
 
-/** By place. A place that several values have is left out, since it is not known which is which. */
-export function varyingValuesIn<Spec>({ cluster, written }: World<Spec>, likeness: Likeness): Values {
+/** The texts and numbers in what the program wrote for the first owner, by place. */
+export function valuesIn<Spec>({ cluster, written }: World<Spec>, likeness: Likeness): Map<string, Held[]> {
   const places = new Map<string, Held[]>();
   for (const object of cluster.list()) {
-    const role = likeness.roleOf(object);
-    const isSecondOwners = !likeness.placeOf(object, []).startsWith(role);
-    if (!written.has(keyOfObject(object)) || isSecondOwners || isRecordOfARun(object)) continue;
-    for (const [path, value] of textsIn(object, [])) {
-      const [place, text] = [likeness.placeOf(object, path), textOf(value, object)];
+    if (!written.has(keyOfObject(object)) || isRecordOfARun(object)) continue;
+    const isSecondOwners = !likeness.placeOf(object, []).startsWith(likeness.roleOf(object));
+    for (const [path, value] of isSecondOwners ? [] : leavesIn(object, [])) {
+      const place = likeness.placeOf(object, path);
+      const text = typeof value === "string" && path[0] === "data" ? textOf(value, object) : String(value);
+      places.set(place, [...(places.get(place) ?? []), { object, path, text }]);
+    }
+  }
+  return places;
+}
+
+/** By place. A place that several values have is left out, since it is not known which is which. */
+export function varyingValuesIn<Spec>(world: World<Spec>, likeness: Likeness): Values {
+  const places = new Map<string, Held[]>();
+  for (const [place, fields] of valuesIn(world, likeness)) {
+    for (const { object, path, text } of fields) {
+      if (typeof valueAt(object, path) !== "string") continue;
+      const role = likeness.roleOf(object);
       const field = place.slice(role.length);
       const isOfWriter = !isSecret(object) && (likeness.startUp.has(role) || OF_THE_WRITER.test(field));
       if (!likeness.variesAt(place) || text.length < SHORTEST || isTime(text) || isOfWriter || EARLIER.test(field))
@@ -75,9 +91,9 @@ export function varyingValuesIn<Spec>({ cluster, written }: World<Spec>, likenes
 }
 
 /** Metadata is left out: a label or an annotation may record the pass that last changed its object. */
-function textsIn(value: Json | undefined, path: Path): (readonly [Path, string])[] {
-  if (typeof value === "string") return [[path, value]];
-  if (isList(value)) return value.flatMap((item, index) => textsIn(item, [...path, index]));
+function leavesIn(value: Json | undefined, path: Path): (readonly [Path, string | number])[] {
+  if (typeof value === "string" || typeof value === "number") return [[path, value]];
+  if (isList(value)) return value.flatMap((item, index) => leavesIn(item, [...path, index]));
   const entries = isObject(value) ? Object.entries(value) : [];
-  return entries.flatMap(([key, each]) => (key === "metadata" ? [] : textsIn(each, [...path, key])));
+  return entries.flatMap(([key, each]) => (key === "metadata" ? [] : leavesIn(each, [...path, key])));
 }
