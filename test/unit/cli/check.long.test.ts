@@ -61,8 +61,18 @@ const check = (...flags: string[]) =>
   kubeplan("check", ...CRD, ...SAMPLE, ...QUICK, ...flags, "--", process.execPath, OPERATOR);
 
 test("a bug exits with 1, and prints a story, the log and a command that replays it", { timeout: 90_000 }, async () => {
-  const junit = join(folder, "junit.xml");
-  const { code, stdout, stderr } = await check("-e", "MODE=once", "--env", "API_TOKEN=hunter2", "--junit", junit);
+  const [junit, log] = [join(folder, "junit.xml"), join(folder, "output.log")];
+  const { code, stdout, stderr } = await check(
+    "-e",
+    "MODE=once",
+    "--env",
+    "API_TOKEN=hunter2",
+    "--junit",
+    junit,
+    "--log",
+    log,
+  );
+  expect(readFileSync(log, "utf8")).toMatch(/^# == changing size\n# -- the program starts in a new cluster$/m);
   expect([code, stderr]).toEqual([1, expect.stringContaining("[0 s] starting the program")]);
   expect(stdout).toMatch(
     /^Broken: converges\nSecret default\/desk has \(secret\) at data.size[^]*the spec changes: size from/,
