@@ -17,6 +17,8 @@ export interface Rejection {
   readonly isAllocated: boolean;
   readonly isNamespaceTerminating: boolean;
   readonly isFromWebhook: boolean;
+  /** Where the message may repeat the body. A mask on the server's fixed words would give away what it hides. */
+  readonly echo: "nowhere" | "in quotes" | "anywhere";
   /** Each resource that the write would take more of than a ResourceQuota allows. */
   readonly overQuota: readonly QuotaExcess[];
   /** The names and hosts in a denial which says that another object has them already. */

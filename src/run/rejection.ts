@@ -27,6 +27,7 @@ const CANNOT_CONVERT = /not declared in schema|invalid group\/version|failed to 
 const OVER_QUOTA = /exceeded quota: .*, requested: (\S+), used: (\S+), limited: (\S+)$/;
 const DUPLICATE = /denied (the )?request.*(already|duplicate|conflict|in use|is taken|must be unique)/is;
 const SECOND_DEFAULT = /PriorityClass (\S+) is already marked as default/;
+const FIXED_REFUSAL = /is forbidden: (?:exceeded quota: |User "" cannot |unable to create new content )/;
 const QUOTED = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 export function rejectionOf(reply: RefusedReply): Rejection {
@@ -45,6 +46,7 @@ export function rejectionOf(reply: RefusedReply): Rejection {
     isAllocated: /already allocated/.test(wording),
     isNamespaceTerminating: causes.some(({ reason }) => reason === "NamespaceTerminating"),
     isFromWebhook: /webhook/.test(wording),
+    echo: echoOf(reply, wording),
     overQuota: excessesIn(wording),
     duplicates: DUPLICATE.test(wording) ? wordsIn(message.slice(message.search(/denied (the )?request/i))) : [],
     defaultClass: SECOND_DEFAULT.exec(wording)?.[1],
@@ -63,6 +65,12 @@ function codeOf({ status, unconfirmed, causes }: RefusedReply, wording: string, 
       ? "forbidden"
       : "refused";
   return status === 422 && IMMUTABLE.test(wording) ? "immutable" : "refused";
+}
+
+function echoOf({ status, structured, causes }: RefusedReply, wording: string): Rejection["echo"] {
+  if (!structured || /webhook|denied|policy/i.test(wording)) return "anywhere";
+  if (status === 403 && FIXED_REFUSAL.test(wording)) return "nowhere";
+  return status === 422 && causes.length > 0 ? "in quotes" : "anywhere";
 }
 
 /** Dots do not end a word, so that a host or the path of a field stays whole. */

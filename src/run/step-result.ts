@@ -38,7 +38,7 @@ export function failed(step: Step, failure: Failure, attempt?: string): StepResu
   const correction = action === "status" ? "the status, or let the CRD's schema allow it" : undefined;
   const problem = problemOf(
     target,
-    { ...failure, message: withoutCopied(failure.message, step) },
+    failure.rejection.echo === "nowhere" ? failure : { ...failure, message: withoutCopied(failure.message, step) },
     request,
     sent,
     correction,
@@ -53,7 +53,7 @@ export function problemOf(
   sent: JsonObject | undefined,
   correction = "the manifest",
 ): Problem {
-  const message = sent && isSecret(target) ? redact(failure.message, sent) : shortened(failure.message);
+  const message = sent && isSecret(target) ? withoutSecret(failure, sent) : shortened(failure.message);
   const cause =
     failure.status === 0
       ? `${request} got no reply: ${message}`
@@ -64,6 +64,14 @@ export function problemOf(
   const remedy =
     overQuota.length > 0 ? "Raise the quota, or ask for less." : (REMEDIES[code] ?? `Correct ${correction}.`);
   return { code, target, cause, remedy };
+}
+
+const QUOTED_OR_BYTES = /"(?:\\.|[^"\\])*"?|'[^']*'|\[\]byte\{[^}]*\}?|\[[\d ]+\]/g;
+
+/** The message of a refusal to write this Secret, without its values. */
+export function withoutSecret({ message, rejection: { echo } }: Failure, secret: JsonObject): string {
+  if (echo === "anywhere") return redact(message, secret);
+  return shortened(echo === "nowhere" ? message : message.replaceAll(QUOTED_OR_BYTES, (part) => redact(part, secret)));
 }
 
 /** Masks the text in the step's body that was copied from a Secret. */

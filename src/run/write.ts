@@ -7,7 +7,6 @@ import { numberAt, stringAt, type JsonObject } from "../model/json/json.js";
 import { builtinKind } from "../model/kinds/builtin.js";
 import { kindsOfDefinition } from "../model/kinds/custom.js";
 import { isSecret, isTerminating, type ApiObject } from "../model/object.js";
-import { redact } from "../model/redact.js";
 import { groupOf, identityOfRef, type Ref } from "../model/ref.js";
 import type { Rejection } from "../model/rejection.js";
 import type { DeleteStep, WriteStep } from "../model/step.js";
@@ -21,7 +20,7 @@ import { notesOnReply } from "./notes.js";
 import { tryReplacement } from "./replacement.js";
 import { failureOf, isNotFound, isStatus, isSuccess, malformedReply, type Failure } from "./replies.js";
 import { writeRequest } from "./requests.js";
-import { failed, type StepResult } from "./step-result.js";
+import { failed, withoutSecret, type StepResult } from "./step-result.js";
 
 interface WriteContext {
   readonly manager: string;
@@ -103,7 +102,7 @@ export function* withoutStoredValues(target: Ref, failure: Failure, resource: st
   if (!isSecret(target) || failure.status === 0) return failure;
   const stored = yield* fetchObject(target, resource);
   if (isLeft(stored)) return { ...failure, message: "its message is withheld, since it may quote the Secret" };
-  return { ...failure, message: redact(failure.message, stored.right[0] ?? {}) };
+  return { ...failure, message: withoutSecret(failure, stored.right[0] ?? {}) };
 }
 
 function hasFingerprint(live: ApiObject, seen: string | undefined): boolean {

@@ -7,7 +7,7 @@ const failure = (status: number, message: string, causes: object[] = []) =>
   failureOf({ status, body: JSON.stringify({ kind: "Status", message, details: { causes } }) });
 
 test("a refusal keeps its meaning when a Secret holds the server's very words", () => {
-  const message = 'Secret "s" is invalid: type: Invalid value: "Opaque": field is immutable';
+  const message = 'webhook "w" denied the request: type: Invalid value: "Opaque": field is immutable';
   const refused = failure(422, message, [{ field: "type" }]);
   const problem = problemOf(ref(secret("s")), refused, "its update", { data: { text: btoa(message) } });
   expect(problem.cause).not.toContain("immutable");
@@ -50,4 +50,25 @@ test.for([
   expect(problemOf(ref(secret("s")), refused, "it", { data: { key: btoa(value!) } }).cause).toMatch(
     /invalid: <\*{3}>$/,
   );
+});
+
+test.for([
+  [
+    403,
+    'secrets "s" is forbidden: exceeded quota: q, requested: secrets=1, used: secrets=1, limited: secrets=1',
+    "requested",
+  ],
+  [403, 'secrets "s" is forbidden: User "u" cannot create resource "secrets"', "forbidden"],
+  [422, 'Secret "s" is invalid: data: Forbidden: field is immutable', "immutable"],
+] as const)("a mask on the server's fixed words does not give a value away: %s %s", ([status, message, value]) => {
+  const refused = failure(status, message, [{ field: "data" }]);
+  expect(problemOf(ref(secret("s")), refused, "it", { data: { key: btoa(value) } }).cause).toContain(message);
+});
+
+test("a value that the server's validation quotes is masked", () => {
+  const refused = failure(422, 'metadata.labels: Invalid value: "open sesame": not valid', [
+    { field: "metadata.labels" },
+  ]);
+  const { cause } = problemOf(ref(secret("s")), refused, "it", { data: { key: btoa("open sesame") } });
+  expect(cause).toContain('Invalid value: "***": not valid');
 });
