@@ -3,8 +3,10 @@ import type { Problem } from "../../model/problem.js";
 import { describe } from "../../model/ref.js";
 import { isUndo } from "../../model/step.js";
 import { targetOf } from "../input/member.js";
+import { changedCalls } from "../rules/calls/make.js";
 import type { Facts, Guard } from "../rules/facts.js";
-import { restartedByRotation, rotates } from "../rules/new-values.js";
+import { restartedByRotation } from "../rules/new-values.js";
+import { renewsValue } from "../rules/turns.js";
 import { listed } from "../tasks/problems.js";
 import type { Task } from "../tasks/task.js";
 
@@ -12,7 +14,9 @@ import type { Task } from "../tasks/task.js";
 export function awaitingTurn(restarts: readonly Task[], facts: Facts): ReturnType<Guard> {
   const { owner, maxRestarting } = facts;
   const namesOf = (task: Task): readonly string[] =>
-    rotates(task, facts) ? restartedByRotation(facts).map((each) => describe(targetOf(each))) : [describe(task.target)];
+    renewsValue(task, facts)
+      ? restartedByRotation(facts).map((each) => describe(targetOf(each)))
+      : [describe(task.target)];
   const workloads = listed(sorted(restarts.flatMap(namesOf)));
   const limit = maxRestarting === 1 ? "1 owner restarts" : `${maxRestarting} owners restart`;
   const isUncounted = facts.turn === "uncounted";
@@ -27,5 +31,5 @@ export function awaitingTurn(restarts: readonly Task[], facts: Facts): ReturnTyp
   };
   const held = new Set(restarts);
   // The pods that go on running may still use what a call has made.
-  return (task) => (held.has(task) || isUndo(task) ? problem : undefined);
+  return (task) => (held.has(task) || isUndo(task) || changedCalls(task).length > 0 ? problem : undefined);
 }

@@ -1,6 +1,7 @@
 // What an owner records under `maxRestarting`: which version of its spec its pods run, and whether it has a turn.
 import { isRight } from "fp-ts/lib/Either.js";
 import { digestOf } from "../../diff/digest.js";
+import { callKey, type CallName } from "../../model/calls.js";
 import { DIGEST } from "../../model/format.js";
 import { withMetadata } from "../../model/json/copy.js";
 import { NONE, numberAt } from "../../model/json/json.js";
@@ -14,6 +15,7 @@ import { condition } from "../readiness/verdicts.js";
 import { remember, type Fates, type RecordChange } from "../tasks/recording.js";
 import { result } from "../tasks/result.js";
 import { hasSteps, type Task } from "../tasks/task.js";
+import { changedCalls } from "./calls/make.js";
 import { cacheable, hasFinished, type Facts, type SetRule } from "./facts.js";
 import { touches } from "./members/replace.js";
 import { isWorkload, restartsOf } from "./restarts.js";
@@ -36,13 +38,19 @@ export const turns: SetRule = (facts) => {
 export function needingTurn(facts: Facts): readonly Task[] {
   const { maxRestarting, earlier, owner } = facts;
   if (maxRestarting === undefined || isTerminating(owner.object)) return NONE;
-  // Once a server has a new password, its clients cannot wait for their restart.
-  const leadsToRestart = (task: Task): boolean => rotates(task, facts) && restartedByRotation(facts).length > 0;
+  const leadsToRestart = (task: Task): boolean => renewsValue(task, facts) && restartedByRotation(facts).length > 0;
   const changesPods = (task: Task): boolean => task.steps.some((step) => restartsOf(step, facts)) || startsAnew(task);
   const restarting = earlier.tasks.filter((task) => leadsToRestart(task) || (changesPods(task) && !repairsDrift(task)));
   const hasOtherCause = (): boolean =>
     facts.turn === "unneeded" || rolledOutSpec(facts) !== specOf(owner.object, facts);
   return restarting.length === 0 || hasOtherCause() ? NONE : restarting;
+}
+
+/** Once a server has a new password, or a call that `derive` reads has a new result, pods cannot wait for their restart. */
+export function renewsValue(task: Task, facts: Facts): boolean {
+  const isRead = (call: CallName): boolean =>
+    facts.derived.awaitedCalls.some((each) => callKey(each) === callKey(call));
+  return rotates(task, facts) || changedCalls(task).some(isRead);
 }
 
 /** A workload that was scaled to zero has no pod to stop, but its pods would come back with the new template. */

@@ -1,9 +1,9 @@
 // New code for a fleet of owners: its preview, and the turns in which it restarts them.
 import * as t from "io-ts";
-import { call, defineKind, explainPreview, type Request } from "kubeplan";
+import { call, defineKind, explainPreview, hold, type Request } from "kubeplan";
 import { previewController } from "kubeplan/controller";
 import { expect, it } from "vitest";
-import { annotated, configMap, deployment } from "../../support/manifests.js";
+import { annotated, configMap, deployment, ref } from "../../support/manifests.js";
 import { APP, app, lease, plain, setUp, status } from "./support.js";
 
 const NAMES = ["a", "b", "c", "d", "e", "f", "g"];
@@ -104,6 +104,31 @@ it("frees what must outlive a waiting owner from garbage collection at once", as
   cluster.delete(app(NAMES[images().indexOf("old")]!), { propagationPolicy: "Foreground" });
   await clock.advance(60_000);
   expect(images()).toHaveLength(NAMES.length);
+});
+
+it.each([
+  ["beside a new image", "bad", false],
+  ["whose result is stamped", "old", true],
+])("holds a waiting owner's call with a new input, %s", async (_, image, isRead) => {
+  const { clock, start } = await fleet();
+  const made: string[] = [];
+  const calls = { issue: (owner: any, { input }: any) => (made.push(`${owner.metadata.name} ${input}`), input) };
+  const issuing = (tag: string, input: string) => (owner: any) => {
+    const [spec, issue] = [version(tag)(owner), call("issue", { input })];
+    const token = (value: unknown) => configMap(`${owner.metadata.name}-token`, { value });
+    const stamps = [{ from: [ref(token(""))], to: ref(spec.objects[0]), key: "example.com/token" }];
+    const derive = (live: any) => [
+      issue,
+      live.result(issue) ? token(live.result(issue).value) : hold(ref(token("")), "no token"),
+    ];
+    return isRead ? { ...spec, stamps, derive } : { ...spec, derive: () => [issue] };
+  };
+  const old = await start({ render: issuing("old", "one"), calls });
+  await clock.advance(60_000);
+  await old.stop();
+  await start({ render: issuing(image, "two"), calls, maxRestarting: 1 });
+  await clock.advance(1000);
+  expect(made.filter((each) => each.endsWith("two"))).toHaveLength(1);
 });
 
 it("gives no preview of a namespace that does not exist", async () => {

@@ -31,6 +31,12 @@ import { stepsToMake, stepToStart } from "./steps.js";
 /** The task of a call. `waits` puts it after the readiness of what it awaits. */
 export interface CallTask extends Task {
   readonly awaits: readonly Reference[];
+  /** The calls that it starts again with another input. */
+  readonly changed: readonly CallName[];
+}
+
+export function changedCalls(task: Task): readonly CallName[] {
+  return isCallTask(task) ? task.changed : NONE;
 }
 
 export function isCallTask(task: Task): task is CallTask {
@@ -87,15 +93,22 @@ function make(
   }));
   // A member may be held until this very call has succeeded, so the call goes by that member as it is.
   const { left: unheld, right: held } = RA.partition((each: Reference) => derived.holds.has(each))(after);
-  const taskOf = (key: string, steps: readonly UnorderedStep[]): CallTask => ({
+  const taskOf = (key: string, steps: readonly UnorderedStep[], changed: readonly CallName[] = NONE): CallTask => ({
     ...newTask("call", { key, target: owner.target }, right(steps)),
     awaits: unheld,
+    changed,
     isDetached: true,
   });
   const keyAt = (place: number): string => `make/${String(place).padStart(6, "0")}`;
   const starting = alike.map((each) => each.call).filter(isStarting);
   const start =
-    starting.length === 0 ? undefined : taskOf(`${keyAt(position)}/start`, [stepToStart(starting, records, facts)]);
+    starting.length === 0
+      ? undefined
+      : taskOf(
+          `${keyAt(position)}/start`,
+          [stepToStart(starting, records, facts)],
+          starting.filter(({ due }) => due === "changed"),
+        );
   const calls = alike.map((each) => taskOf(keyAt(each.position), stepsToMake(each.call, each.why, facts)));
   const tasks = start ? [start, ...calls] : calls;
 
