@@ -28,6 +28,8 @@ export const BUGS = {
   "makes a new password on every pass": "keeps-data",
   "stamps its pods with its start": "keeps-running",
   "draws a new nonce for its pods after a failure": "keeps-running",
+  "annotates its pods after a failure": "keeps-running",
+  "takes an owner without a status for one without a password": "keeps-data",
   "never updates a URL that holds its password": "converges",
   "replaces its Deployment to change it": "harmless",
   "prunes other owners' children": "harmless",
@@ -129,8 +131,10 @@ export function startShops(kubeconfig: string, trait?: Trait): { stop: () => voi
     const secret = (suffix: string, stringData: object) => ({ ...login, metadata: meta(suffix), data: {}, stringData });
     if (is("writes a password to two Secrets, once each") && !(await call("GET", `${SECRETS}/${name}-client`)))
       await apply(SECRETS, secret("-client", { url: `shop://clerk:${atob(login.data.password)}@${name}` }));
-    if (is("makes a new password on every pass") || !(await call("GET", `${SECRETS}/${name}-login`)))
-      await apply(SECRETS, login);
+    const goesByStatus = is("takes an owner without a status for one without a password");
+    const seemsNew = goesByStatus && shop.status === undefined && !memory.has(`login ${uid}`);
+    if (seemsNew || is("makes a new password on every pass") || !(await call("GET", `${SECRETS}/${name}-login`)))
+      memory.set(`login ${uid}`, await apply(SECRETS, login));
     for (const aisle of is("leaves a former aisle the shop's password") ? aisles : []) {
       const { data } = await call("GET", `${SECRETS}/${name}-login`);
       await apply(SECRETS, secret(`-aisle-${aisle}`, { password: atob(data.password) }));
@@ -175,10 +179,23 @@ export function startShops(kubeconfig: string, trait?: Trait): { stop: () => voi
     memory.set(name, wanted);
 
     const labels = { shop: name, size: is("changes a selector") ? `n${replicas}` : undefined };
-    const pod = { containers: [{ name: "shop", image: "example.com/shop:1" }] };
+    const pod = {
+      containers: [
+        {
+          name: "shop",
+          image: "example.com/shop:1",
+          ...(goesByStatus && { envFrom: [{ secretRef: { name: `${name}-login` } }] }),
+        },
+      ],
+    };
     const live = await call("GET", `${DEPLOYMENTS}/${name}`);
     if (is("draws a new nonce for its pods after a failure"))
       stamp = (!memory.delete("failed") && live?.spec.template.metadata.annotations) || { nonce: randomUUID() };
+    if (is("annotates its pods after a failure"))
+      stamp =
+        memory.delete("failed") && live
+          ? { restartedAt: new Date().toISOString() }
+          : live?.spec.template.metadata.annotations;
     if (live && live.spec.replicas !== replicas && is("replaces its Deployment to change it"))
       await call("DELETE", `${DEPLOYMENTS}/${name}`);
     if (live?.spec.replicas > replicas && is("declines to shrink"))

@@ -44,6 +44,11 @@ test.concurrent.for<[keyof typeof BUGS, Schedule<any>]>([
   ["makes a new password on every pass", LIFE],
   ["never updates a URL that holds its password", LIFE],
   ["draws a new nonce for its pods after a failure", FAILED_UPDATE],
+  ["annotates its pods after a failure", FAILED_UPDATE],
+  [
+    "takes an owner without a status for one without a password",
+    [round(CREATE, { kind: "crash", on: "write", at: 0, to: "PATCH default/shops/corner/status" })],
+  ],
   ["remembers what to prune in memory", crashAt("DELETE default/configmaps/corner-aisle-fruit")],
   [
     "writes a password to two Secrets, once each",

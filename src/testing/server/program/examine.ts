@@ -63,8 +63,14 @@ export async function examine(options: Options): Promise<Verdict> {
       : (supervisor ??= new Supervisor({ words: program, env, cwd, onOutput })).start(kubeconfig, exited);
   };
   const secrets = new Secrets();
-  const check = checkFor(options, secrets, (object) => study.mayBeDeleted(object));
+  let isStudying = false;
+  const onChange = (change: StoredChange): void => {
+    secrets.sawObject(change.object);
+    if (isStudying) study.firstPasswords.saw(change, study.latest);
+  };
+  const check = checkFor(options, onChange, (object) => study.mayBeDeleted(object));
   const study: Study = new Study(options, check, start, secrets, base);
+  isStudying = true;
   const search = new Search(study, variations);
   for (const object of study.baselines.bare.cluster.list()) secrets.sawObject(object);
   secrets.sawVariables({ ...process.env, ...env });
@@ -149,18 +155,22 @@ function checkOptions({
     );
 }
 
-function checkFor(options: Options, secrets: Secrets, mayBeDeleted: (object: ApiObject) => boolean): Check<unknown> {
+function checkFor(
+  options: Options,
+  onChange: (change: StoredChange) => void,
+  mayBeDeleted: (object: ApiObject) => boolean,
+): Check<unknown> {
   const { laws, faults } = lawsAndFaults(options, true);
   const isDefault = options.preset === undefined;
   const secondOwner = (spec: unknown): KubeObject => {
     const first = options.owner(spec) as ApiObject;
     return { ...first, metadata: { ...first.metadata, name: "neighbour" } };
   };
-  const watches = ({ object }: StoredChange): boolean => {
-    secrets.sawObject(object);
+  const watches = (change: StoredChange): boolean => {
+    onChange(change);
     return false;
   };
-  const controllers = [...(options.cluster?.controllers ?? []), { name: "the masks", watches, react: () => undefined }];
+  const controllers = [...(options.cluster?.controllers ?? []), { name: "the check", watches, react: () => undefined }];
   return {
     secondOwner,
     ...options,

@@ -14,7 +14,7 @@ export interface StateOfRest {
 }
 
 /** These change nothing in the cluster, so they give no reason for a rollout. */
-const ONLY_HINDERS = /^(?:crash|server-error|lost-reply|forbidden|throttled|watch-drop|watch-skip)$/;
+export const ONLY_HINDERS = /^(?:crash|server-error|lost-reply|forbidden|throttled|watch-drop|watch-skip)$/;
 
 export class Rollouts {
   /** Whether one could not be judged, since its change was never played without faults. */
@@ -35,8 +35,9 @@ export class Rollouts {
       const stays = equal(templateOf(old), templateOf(now));
       if (faults.size === 0) this.#stays.set(key, stays && this.#stays.get(key) !== false);
       if (faults.size === 0 || stays || now === undefined) continue;
-      // The comparison with a fresh install judges any other field.
-      if (this.likeness.differences(old, now, new Map()).some(({ left }) => left.path[1] === "template")) continue;
+      // The comparison with a fresh install judges any other field, but it may excuse an annotation.
+      const paths = this.likeness.differences(old, now, new Map()).map(({ left }) => left.path);
+      if (paths.some((path) => path[1] === "template" && path[3] !== "annotations")) continue;
       if (this.#stays.get(key)) return describe(refOf(old));
       this.hasUnjudged ||= !this.#stays.has(key);
     }

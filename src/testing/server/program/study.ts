@@ -14,6 +14,7 @@ import type { World } from "../../laws/world.js";
 import type { Journal } from "./aimed-requests.js";
 import { Baselines } from "./baselines.js";
 import { ProgramController } from "./controller.js";
+import { FirstPasswords } from "./first-passwords.js";
 import { childrenIn, lostPassword } from "./lasting.js";
 import type { Start } from "./life.js";
 import { Likeness } from "./likeness.js";
@@ -55,6 +56,7 @@ export class Study {
   readonly surroundings: Surroundings;
   readonly placeholders: Placeholders;
   readonly rollouts: Rollouts;
+  readonly firstPasswords: FirstPasswords;
   readonly traffic: Traffic;
   readonly controller: ProgramController;
   readonly manifest: KubeObject;
@@ -100,6 +102,7 @@ export class Study {
     this.surroundings = new Surroundings(this.likeness);
     this.placeholders = new Placeholders(this.likeness);
     this.rollouts = new Rollouts(this.likeness);
+    this.firstPasswords = new FirstPasswords(this.likeness);
     this.traffic = new Traffic(this.likeness);
     this.controller = new ProgramController(this);
     this.baselines = new Baselines(this);
@@ -211,6 +214,9 @@ export class Study {
     const record = this.recordOf(world);
     const [last, owner] = [record.lastRest, world.cluster.get(manifest)];
     record.lastRest = { spec, owner, children: childrenIn(world, this.likeness) };
+    const early = last === undefined && owner && this.firstPasswords.lost(world, owner, this.faultsIn(world));
+    if (early)
+      this.breaks(world, "keeps-data", `A generated value is lost: ${early} was replaced while a workload named it.`);
     if (last === undefined || owner === undefined || last.owner?.metadata.uid !== owner.metadata.uid) return;
     const changed = differences({ path: [], value: spec as Json }, { path: [], value: last.spec as Json }, new Map());
     const mayRenew = [...changed].some(({ left }) => RENEWS.test(formatPath(left.path)));
