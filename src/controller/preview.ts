@@ -1,6 +1,8 @@
 // What a controller would do for every owner, found out with reads alone.
 import { isLeft } from "fp-ts/lib/Either.js";
+import { erasedFieldsProblem } from "../analysis/crd/erased.js";
 import { outlookOf } from "../analysis/outlook.js";
+import type { Json } from "../model/json/json.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { ApiObject, KubeObject } from "../model/object.js";
 import { sortedBy } from "../model/order.js";
@@ -111,7 +113,10 @@ async function previewOf(owner: ApiObject, kinds: readonly Kind[], options: Opti
   if (planned === undefined || outcome.state === "invalid" || outcome.state === "retry")
     return { owner, outcome, plan: undefined };
   const { plan } = planned;
-  const lacking = plan.steps.flatMap((step) => (step.action === "call" && lackingFunction(step, served.calls)) || []);
-  const blocked = { ...outcome, state: "blocked", problems: [...outcome.problems, ...lacking] } as Outcome;
-  return { owner, outcome: lacking.length === 0 ? outcome : blocked, plan, ...outlookOf(planned) };
+  const foreseen = [
+    erasedFieldsProblem(owner, "crd" in served.kind ? (served.kind.crd as Json) : undefined),
+    ...plan.steps.map((step) => (step.action === "call" ? lackingFunction(step, served.calls) : undefined)),
+  ].filter((each) => each !== undefined);
+  const blocked = { ...outcome, state: "blocked", problems: [...outcome.problems, ...foreseen] } as Outcome;
+  return { owner, outcome: foreseen.length === 0 ? outcome : blocked, plan, ...outlookOf(planned) };
 }

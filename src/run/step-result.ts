@@ -71,7 +71,9 @@ const QUOTED_OR_BYTES = /"(?:\\.|[^"\\])*"?|'[^']*'|\[\]byte\{[^}]*\}?|\[[\d ]+\
 /** The message of a refusal to write this Secret, without its values. */
 export function withoutSecret({ message, rejection: { echo } }: Failure, secret: JsonObject): string {
   if (echo === "anywhere") return redact(message, secret);
-  return shortened(echo === "nowhere" ? message : message.replaceAll(QUOTED_OR_BYTES, (part) => redact(part, secret)));
+  const name = JSON.stringify(stringAt(secret, "metadata", "name"));
+  const masked = (part: string): string => (part === name ? part : redact(part, secret));
+  return shortened(echo === "nowhere" ? message : message.replaceAll(QUOTED_OR_BYTES, masked));
 }
 
 /** Masks the text in the step's body that was copied from a Secret. */

@@ -101,11 +101,13 @@ function specRecord(facts: Facts, { goesAhead }: Fates): RecordChange {
     return object !== undefined && isWorkload(object);
   });
   if (workloads.length + tasks.length === 0) return remember({});
-  // Once the workloads are ready, `derive` may go on to a further change.
+  // Once the workloads are ready, or a deferred rotation is due, `derive` may go on to a further change.
   const isRolledOut =
     desired.derive === undefined
       ? tasks.every(goesAhead)
-      : tasks.every((task) => goesAhead(task) && !hasSteps(task)) && workloads.every(({ isReady }) => isReady);
+      : facts.derived.problems.length === 0 &&
+        tasks.every((task) => goesAhead(task) && !hasSteps(task)) &&
+        workloads.every(({ isReady }) => isReady);
   const isNew = owner.records.rolledOut.length === 0 && workloads.every(({ exists }) => !exists);
   const fragment = writes.get(owner.identity);
   const next = (fragment && goesAhead(fragment) && fragment.expected?.()) || owner.object;

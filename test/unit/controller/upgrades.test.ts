@@ -131,6 +131,14 @@ it.each([
   expect(made.filter((each) => each.endsWith("two"))).toHaveLength(1);
 });
 
+it("names in a preview the fields that its CRD would erase", async () => {
+  const { cluster, clock } = await fleet();
+  cluster.apply(app("a", { value: "1", users: [{ name: "ann", role: "admin" }] }));
+  const kind = defineKind({ ...APP, spec: t.partial({ value: t.string, users: t.array(t.type({ name: t.string })) }) });
+  const preview = await previewController<any>({ kind, render: version("old"), send: cluster.send, clock });
+  expect(explainPreview(preview)).toMatch(/would erase its spec.users\[\].role\n[^]*1 blocked/);
+});
+
 it("gives no preview of a namespace that does not exist", async () => {
   const { cluster, clock } = await fleet();
   const options = { kind: APP, render: version("new"), send: cluster.send, clock, namespaces: ["default", "typo"] };
