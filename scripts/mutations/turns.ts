@@ -10,7 +10,7 @@ export const MUTATIONS: Mutations = {
   "turn-kept": edit(RULE, "facts.eachMember(unreadyMember).length === 0", "true", WAITS),
   "turn-not-in-vain": edit(RESOLVE, ".filter(unlimited.goesAhead)", "", WAITS),
   "turn-drift": edit(RULE, "&& !repairsDrift(task)", "", REPAIRS),
-  "turn-whole-rollout": edit(RULE, "? tasks.every(goesAhead)", "? true", law("own spec never waits")),
+  "turn-whole-rollout": edit(RULE, ": tasks.every(goesAhead)", ": true", law("own spec never waits")),
   "turn-own-fragment": edit(RULE, "|| before === is ?", "?", WAITS),
   "turn-repairs": edit(RESOLVE, "&& isRepair(edge, facts)", "&& false", REPAIRS),
   "turn-sources": edit(RESOLVE, "return !isRestamped ||", "return true ||", REPAIRS),

@@ -7,11 +7,14 @@ import { withMetadata } from "../../model/json/copy.js";
 import { NONE, numberAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { identityOfRef } from "../../model/ref.js";
+import { CALLS_PLACE } from "../derive/calls.js";
+import { GENERATED_PLACE } from "../derive/derive.js";
 import { judgeReadiness } from "../input/callbacks.js";
 import { isPaused } from "../input/context.js";
 import type { Member } from "../input/member.js";
 import { renderedPart } from "../input/owner.js";
 import { condition } from "../readiness/verdicts.js";
+import type { Observation } from "../tasks/observation.js";
 import { remember, type Fates, type RecordChange } from "../tasks/recording.js";
 import { result } from "../tasks/result.js";
 import { hasSteps, type Task } from "../tasks/task.js";
@@ -93,7 +96,7 @@ function rolledOutSpec(facts: Facts): string {
 
 /** A change of the spec can take many passes, and none of them waits. So the record moves on only after the last. */
 function specRecord(facts: Facts, { goesAhead }: Fates): RecordChange {
-  const { owner, desired, earlier, writes, view } = facts;
+  const { owner, earlier, writes, view } = facts;
   const workloads = facts.eachMember(workloadOf);
   const tasks = earlier.tasks.filter(({ target }) => {
     const identity = identityOfRef(target);
@@ -101,13 +104,11 @@ function specRecord(facts: Facts, { goesAhead }: Fates): RecordChange {
     return object !== undefined && isWorkload(object);
   });
   if (workloads.length + tasks.length === 0) return remember({});
-  // Once the workloads are ready, or a deferred rotation is due, `derive` may go on to a further change.
-  const isRolledOut =
-    desired.derive === undefined
-      ? tasks.every(goesAhead)
-      : facts.derived.problems.length === 0 &&
-        tasks.every((task) => goesAhead(task) && !hasSteps(task)) &&
-        workloads.every(({ isReady }) => isReady);
+  const isRolledOut = mayGoOn(facts)
+    ? facts.derived.problems.length === 0 &&
+      tasks.every((task) => goesAhead(task) && !hasSteps(task)) &&
+      workloads.every(({ isReady }) => isReady)
+    : tasks.every(goesAhead);
   const isNew = owner.records.rolledOut.length === 0 && workloads.every(({ exists }) => !exists);
   const fragment = writes.get(owner.identity);
   const next = (fragment && goesAhead(fragment) && fragment.expected?.()) || owner.object;
@@ -116,6 +117,17 @@ function specRecord(facts: Facts, { goesAhead }: Fates): RecordChange {
   // Our own write to the owner's spec is no change by its author.
   const after = isRolledOut || before === is ? willBe : before;
   return { before: { rolledOut: [before] }, after: { rolledOut: [after] } };
+}
+
+/** Whether `derive` may return a further change as the cluster moves on. Generated values and finished calls give it no cause. */
+function mayGoOn({ derived, wanted }: Facts): boolean {
+  const { holds, problems, awaitedCalls, observed, foundReady, foundUnready, unknown } = derived;
+  const isOwnSecret = ({ scope }: Observation): boolean => {
+    const place = wanted.get(identityOfRef({ name: "", ...scope }))?.place;
+    return place === GENERATED_PLACE || place === CALLS_PLACE;
+  };
+  const isWaiting = holds.values().length + problems.length + awaitedCalls.length > 0 || foundUnready;
+  return isWaiting || unknown !== undefined || foundReady.length > 0 || !observed.every(isOwnSecret);
 }
 
 /** A turn is on record before the first pod restarts, and until the owner is ready with nothing left to do. */

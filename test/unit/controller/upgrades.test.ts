@@ -139,6 +139,22 @@ it("names in a preview the fields that its CRD would erase", async () => {
   expect(explainPreview(preview)).toMatch(/would erase its spec.users\[\].role\n[^]*1 blocked/);
 });
 
+it("limits the restarts of owners whose pods became ready while no controller ran", async () => {
+  const { cluster, clock, start, images } = await fleet();
+  const generating = (tag: string) => (owner: any) => ({
+    ...version(tag)(owner),
+    derive: (live: any) => (live.generated({ secret: owner.metadata.name, key: "password" }), []),
+  });
+  const first = await start({ render: generating("next"), maxRestarting: 1 });
+  for (const name of NAMES) cluster.apply(app(name, { value: "2" }));
+  await clock.advance(1000);
+  await first.stop();
+  await clock.advance(60_000);
+  await start({ render: generating("bad"), maxRestarting: 1 });
+  await clock.advance(30_000);
+  expect(images().toSorted()).toEqual(["bad", ...NAMES.slice(1).map(() => "next")]);
+});
+
 it("gives no preview of a namespace that does not exist", async () => {
   const { cluster, clock } = await fleet();
   const options = { kind: APP, render: version("new"), send: cluster.send, clock, namespaces: ["default", "typo"] };
