@@ -23,8 +23,11 @@ export class FirstPasswords {
 
   /** At an owner's first rest, names a password that only the faults have replaced. Without faults, it learns. */
   lost(world: World<unknown>, owner: ApiObject, faults: ReadonlySet<string>): string | undefined {
-    if (owner.metadata.generation !== 1 || ![...faults].every((kind) => ONLY_HINDERS.test(kind))) return undefined;
-    const lost = lostPassword(this.#inUse.get(world) ?? [], world, this.likeness);
+    const givesNoReason = [...faults].every((kind) => ONLY_HINDERS.test(kind) || kind === "second-owner");
+    if (owner.metadata.generation !== 1 || !givesNoReason) return undefined;
+    const isOwn = ({ metadata }: ApiObject): boolean =>
+      !faults.has("second-owner") || metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid) === true;
+    const lost = lostPassword(this.#inUse.get(world)?.filter(isOwn) ?? [], world, this.likeness);
     this.#changesWithoutFaults ||= lost !== undefined && faults.size === 0;
     return this.#changesWithoutFaults ? undefined : lost;
   }
