@@ -8,7 +8,7 @@ import type { ApiObject, KubeObject } from "../model/object.js";
 import { sortedBy } from "../model/order.js";
 import type { Outcome, OwnerPreview } from "../model/outcome.js";
 import { identityOf, type Ref } from "../model/ref.js";
-import { lackingFunction } from "../run/call.js";
+import { lackingFunction } from "../plan/progress.js";
 import { drive } from "../run/driver.js";
 import { fetchAll, fetchObject } from "../run/fetch.js";
 import type { ReconcileOptions } from "../run/options.js";

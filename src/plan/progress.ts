@@ -1,12 +1,12 @@
 // What a runner needs to know beyond the steps: whether a pass is getting on, and whether a short wait may help it.
 import type { Desired } from "../model/desired.js";
-import { stringAt } from "../model/json/json.js";
+import { own, stringAt } from "../model/json/json.js";
 import type { ApiObject } from "../model/object.js";
 import { groupBy } from "../model/order.js";
 import type { Written } from "../model/outcome.js";
 import type { Problem } from "../model/problem.js";
 import { identityOfRef, sameIdentity, type Ref } from "../model/ref.js";
-import { isWrite, type Plan, type Step } from "../model/step.js";
+import { isUndo, isWrite, type CallStep, type Plan, type Step } from "../model/step.js";
 import { accountOfToken } from "./input/well-known.js";
 import type { Planned } from "./plan.js";
 
@@ -55,4 +55,23 @@ export function awaitsValue({ plan, observed }: Planned): boolean {
 function unsettledProblem(target: Ref, how: string): Problem {
   const remedy = "Make it return the same for the same cluster, and not depend on what its own objects change.";
   return { code: "unsettled", target, cause: `\`derive\` does not settle: it ${how}`, remedy };
+}
+
+/** The problem of a step that needs a function which `calls` lacks. */
+export function lackingFunction(
+  step: CallStep,
+  calls: Readonly<Record<string, unknown>> | undefined,
+): Problem | undefined {
+  const { name, target, argument, undo = name } = step;
+  const missing = [name, undo].find((each) => own(calls, each) === undefined);
+  if (missing === undefined) return undefined;
+  const need = isUndo(step)
+    ? `an earlier call has to be undone with ${missing}`
+    : `\`${argument ? "derive" : "finalize"}\` names the call ${missing}`;
+  return {
+    code: argument ? "cannot-call" : "cannot-finalize",
+    target,
+    cause: `${need}, and the option \`calls\` lacks it`,
+    remedy: `Pass a function of that name.${isUndo(step) ? " It may do nothing, if what the call made is to stay." : ""}`,
+  };
 }

@@ -1,7 +1,7 @@
 // The step that calls one of the caller's functions.
 import { isLeft } from "fp-ts/lib/Either.js";
 import { asStorable, describeCall, encodePart, textsOf } from "../model/calls.js";
-import { NONE, own } from "../model/json/json.js";
+import { NONE } from "../model/json/json.js";
 import type { HoldCode, Problem } from "../model/problem.js";
 import {
   decodedParts,
@@ -12,7 +12,8 @@ import {
   withoutTexts,
   withoutWhole,
 } from "../model/redact.js";
-import { isUndo, type CallStep, type Plan } from "../model/step.js";
+import { type CallStep, type Plan } from "../model/step.js";
+import { lackingFunction } from "../plan/progress.js";
 import type { CallAnswer, Machine } from "./machine.js";
 import type { RunOptions } from "./options.js";
 import { subjectOf } from "./running-calls.js";
@@ -68,23 +69,4 @@ function busyProblem({ name, argument, target }: CallStep): Problem {
   const cause = `${describeCall({ name, id: argument?.id ?? "" })} waits for an earlier call or undo of the same thing, whose function is still running`;
   const remedy = "Wait, or restart the controller. Make each function stop when its `signal` aborts.";
   return { code: "write-pending", target, cause, remedy };
-}
-
-/** The problem of a step that needs a function which `calls` lacks. */
-export function lackingFunction(
-  step: CallStep,
-  calls: Readonly<Record<string, unknown>> | undefined,
-): Problem | undefined {
-  const { name, target, argument, undo = name } = step;
-  const missing = [name, undo].find((each) => own(calls, each) === undefined);
-  if (missing === undefined) return undefined;
-  const need = isUndo(step)
-    ? `an earlier call has to be undone with ${missing}`
-    : `\`${argument ? "derive" : "finalize"}\` names the call ${missing}`;
-  return {
-    code: argument ? "cannot-call" : "cannot-finalize",
-    target,
-    cause: `${need}, and the option \`calls\` lacks it`,
-    remedy: `Pass a function of that name.${isUndo(step) ? " It may do nothing, if what the call made is to stay." : ""}`,
-  };
 }
