@@ -152,7 +152,7 @@ it("limits the restarts of owners whose pods became ready while no controller ra
   await clock.advance(60_000);
   await start({ render: generating("bad"), maxRestarting: 1 });
   await clock.advance(30_000);
-  expect(images().toSorted()).toEqual(["bad", ...NAMES.slice(1).map(() => "next")]);
+  expect(images().map(String).toSorted()).toEqual(["bad", ...NAMES.slice(1).map(() => "next")]);
 });
 
 it("gives no preview of a namespace that does not exist", async () => {
