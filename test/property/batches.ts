@@ -59,6 +59,9 @@ const WORKLOADS: readonly PartName[][] = [
   ["api", "password", "restarts", "cookie", "contribution"],
   ["database", "config", "restarts", "downgrade"],
   ["database", "users", "rollout"],
+  ["database", "password", "expiry", "downgrade", "backup"],
+  ["database", "volumes", "password", "downgrade"],
+  ["database", "adoption", "rollout", "password"],
 ];
 
 /** One of those, and a few others. A schedule of few parts is quick, and they meet often. */
