@@ -8,7 +8,7 @@ import { compareResourceVersions } from "../snapshot/snapshot.js";
 import type { WatchEvent } from "../snapshot/watch.js";
 import { afterEvent, afterList, withKinds } from "./cache.js";
 import { enqueue } from "./enqueue.js";
-import { closed, describeSource, isRefused, pause, SILENCE, type Informer } from "./informer.js";
+import { closed, describeSource, isRefused, pause, SILENCE, stillDelivering, type Informer } from "./informer.js";
 import * as informers from "./informers.js";
 import type { Command, Connection, Ending, Event, Next } from "./protocol.js";
 import { andThen, isOfKind, type State } from "./state.js";
@@ -21,8 +21,10 @@ const MOST_LOGGED = 5;
 /** Its pause is over, or its watch has gone silent. */
 export function onInformerTimer(state: State, key: string, now: number): Next<State> {
   const informer = lookup(state.informers, key);
-  if (informer?.phase === "watching") return onClosed(state, informer, SILENCE, now);
-  return informer?.phase === "pausing" ? informers.connected(state, informer, now) : [state, []];
+  if (informer?.phase === "pausing") return informers.connected(state, informer, now);
+  if (informer?.phase !== "watching") return [state, []];
+  const later = stillDelivering(informer, now);
+  return later ? [state, [later]] : onClosed(state, informer, SILENCE, now);
 }
 
 export function onConnection(state: State, event: Extract<Event, Connection>, now: number): Next<State> {
@@ -58,7 +60,7 @@ const logged = (lines: readonly string[]): Command[] =>
 function onChanged(state: State, informer: Informer, event: WatchEvent, now: number): Next<State> {
   const resourceVersion = stringAt(event.object as Json, "metadata", "resourceVersion") ?? informer.resourceVersion;
   const { cache, concerned, unreadable } = afterEvent(state.cache, informer.source, event);
-  const heard = { ...informer, resourceVersion, hasHeard: true, problem: undefined };
+  const heard = { ...informer, resourceVersion, heardAt: now, problem: undefined };
   const advanced = informers.put({ ...state, cache }, [heard, logged(unreadable ? [unreadable] : [])]);
   return andThen(advanced, (each) => enqueue(each, ownersAmong(each, concerned), "event", now));
 }

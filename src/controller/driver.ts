@@ -5,8 +5,8 @@ import { printable } from "../explain/printable.js";
 import type { Kind } from "../model/kinds/kind.js";
 import type { KubeObject } from "../model/object.js";
 import { identityOf } from "../model/ref.js";
-import type { Request, Send } from "../model/send.js";
-import { drive, systemAfter } from "../run/driver.js";
+import type { Request, Send, StreamedReply } from "../model/send.js";
+import { drive, isCut, systemAfter } from "../run/driver.js";
 import { send as sending, type Machine } from "../run/machine.js";
 import type { ReconcileOptions } from "../run/options.js";
 import { newElection } from "./election.js";
@@ -173,7 +173,9 @@ class Driver {
 
   async #watch(command: Extract<Command, { do: "watch" }>, signal: AbortSignal): Promise<Event> {
     const { key, serial } = command;
-    const reply = await this.#send.stream({ ...requestFor(command), signal });
+    const open = (): Promise<StreamedReply> => this.#send.stream({ ...requestFor(command), signal });
+    // A load balancer may close an idle connection just as it is used again, which is no reason to list.
+    const reply = await open().catch((error: Error) => (isCut(error) ? open() : Promise.reject(error)));
     const end = await readEvents(reply, (event) => this.#dispatch({ type: "changed", key, serial, event }));
     return { type: "closed", key, serial, ...end };
   }

@@ -15,8 +15,8 @@ export interface Informer {
   readonly resourceVersion: string;
   /** Whether the cache may lack some of its events, so that a list has to come before the next watch. */
   readonly mustList: boolean;
-  /** Whether its last watch brought an event or a bookmark. */
-  readonly hasHeard: boolean;
+  /** When its last watch last brought an event or a bookmark. */
+  readonly heardAt: number | undefined;
   /** Whether the cache has what it covers. */
   readonly isSynced: boolean;
   /** Failures in a row, and when the last was. */
@@ -67,7 +67,7 @@ export function newInformer(source: Source, isOfOwners: boolean): Informer {
     since: 0,
     resourceVersion: "",
     mustList: true,
-    hasHeard: false,
+    heardAt: undefined,
     isSynced: false,
     failures: 0,
     failedAt: 0,
@@ -80,7 +80,7 @@ const timer = ({ key }: Informer, at: number | undefined): Command => ({ do: "ti
 /** `serial` must be new among all informers, since one may be stopped and started again. */
 export function connect(informer: Informer, serial: number, checksFirst: boolean, now: number): Next<Informer> {
   const { key, source, resourceVersion, mustList } = informer;
-  const begun = { ...informer, serial, since: now, mustList: false, hasHeard: false };
+  const begun = { ...informer, serial, since: now, mustList: false, heardAt: undefined };
   if (mustList || checksFirst)
     return [
       { ...begun, phase: mustList ? "listing" : "checking" },
@@ -103,13 +103,19 @@ export function pause(informer: Informer, ms: number, now: number, changes: Part
   return [next, [{ do: "close", key: informer.key }, timer(informer, now + ms), ...news]];
 }
 
+/** A watch that outlasts its timeout and still brings events is only behind. A list would add to the load. */
+export function stillDelivering(informer: Informer, now: number): Command | undefined {
+  const until = (informer.heardAt ?? -Infinity) + GRACE_MS;
+  return now < until ? timer(informer, until) : undefined;
+}
+
 export const SILENCE: Ending = { status: 0, message: "it has gone silent" };
 
 export function closed(informer: Informer, ending: Ending, now: number): Next<Informer> {
-  const { key, source, phase, since, hasHeard } = informer;
+  const { key, source, phase, since, heardAt } = informer;
   const { status, retryAfterMs = 0 } = ending;
   const isShort = now - since < SHORT_WATCH_MS;
-  if (phase === "watching" && status === 200 && (hasHeard || !isShort))
+  if (phase === "watching" && status === 200 && (heardAt !== undefined || !isShort))
     return pause(informer, isShort ? AFTER_SHORT_WATCH_MS : 0, now, { failures: 0, problem: undefined });
 
   const earlier = now - informer.failedAt < BACKOFF_RESET_MS ? informer.failures : 0;

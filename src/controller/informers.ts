@@ -46,7 +46,8 @@ export function connected(state: State, informer: Informer, now: number): Next<S
     revision &&
     now - revision.at < REVISION_MS &&
     compareResourceVersions(revision.resourceVersion, informer.resourceVersion) >= 0;
-  const checksFirst = informer.phase === "pausing" && !informer.hasHeard && informer.failures === 0 && !isReached;
+  const checksFirst =
+    informer.phase === "pausing" && informer.heardAt === undefined && informer.failures === 0 && !isReached;
   const connections = state.connections + 1;
   return put({ ...state, connections }, connect(informer, connections, checksFirst, now));
 }

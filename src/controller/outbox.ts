@@ -2,10 +2,11 @@
 import { numberAt, parseJson } from "../model/json/json.js";
 import type { ApiObject } from "../model/object.js";
 import type { Outcome } from "../model/outcome.js";
+import { shortened } from "../model/redact.js";
 import { erase, insert, lookup } from "../model/sorted-map.js";
 import { exchange } from "../run/exchange.js";
 import type { Machine } from "../run/machine.js";
-import { isSuccess } from "../run/replies.js";
+import { failureOf, isSuccess } from "../run/replies.js";
 import { plainRequest } from "../run/requests.js";
 import { correlated, type Series } from "./correlator.js";
 import { noticesOf } from "./notices.js";
@@ -56,17 +57,27 @@ export function sendEvents(state: State, now: number): Next<State> {
   ];
 }
 
-export function onRecorded(state: State, { count, mayRetry }: Recorded, now: number): Next<State> {
-  const { line, head, tail, failures } = state.outbox;
+export function onRecorded(state: State, { count, failure }: Recorded, now: number): Next<State> {
+  const { line, head, tail, failures, isDropping } = state.outbox;
   // So that the replicas of many controllers do not all come back to a restarted server at once.
   const pauseMs = failures === 0 ? RETRY_MS * jitter(inOrder(head), now) : RETRY_MS;
-  if (mayRetry && failures + 1 < TRIES)
+  // An error that the server gives may concern one namespace only, and must not hold up the others.
+  if (failure?.status === 0 && failures + 1 < TRIES)
     return [
       { ...state, outbox: { ...state.outbox, failures: failures + 1 } },
       [{ do: "timer", name: "events", at: now + pauseMs }],
     ];
   const sent = lookup(line, inOrder(head));
-  const outbox = { line: erase(line, inOrder(head)), head: head + 1, tail, isBusy: false, failures: 0 };
+  const outbox = {
+    line: erase(line, inOrder(head)),
+    head: head + 1,
+    tail,
+    isBusy: false,
+    failures: 0,
+    isDropping: failure !== undefined,
+  };
+  if (failure && !isDropping)
+    return [{ ...state, outbox }, [{ do: "log", line: `Events are being dropped: ${failure.message}` }]];
   const entry = sent && lookup(state.queue.entries, sent.key);
   if (sent === undefined || entry?.told === undefined || count === undefined) return [{ ...state, outbox }, []];
   const series = entry.told.series.map((each) =>
@@ -90,10 +101,6 @@ export function* recording(event: ApiObject, isStored: boolean): Machine<Recorde
     answer = yield* patch();
     if (isSuccess(answer)) answer = yield* patch((numberAt(parseJson(answer.body), "count") ?? 0) + ours);
   }
-  const mayRetry = answer.status === 0 || answer.status === 429 || answer.status >= 500;
-  return {
-    type: "recorded",
-    count: isSuccess(answer) ? numberAt(parseJson(answer.body), "count") : undefined,
-    mayRetry,
-  };
+  if (isSuccess(answer)) return { type: "recorded", count: numberAt(parseJson(answer.body), "count") };
+  return { type: "recorded", failure: { status: answer.status, message: shortened(failureOf(answer).message) } };
 }

@@ -52,8 +52,8 @@ export type Event =
   /** A pass has long been waiting for one of the user's functions. */
   | { readonly type: "stalled"; readonly key: string }
   | { readonly type: "passed"; readonly key: string; readonly report: PassReport }
-  /** `count` is what the Event now has. Without it, `mayRetry` says whether the store gave no clear answer. */
-  | { readonly type: "recorded"; readonly count?: number | undefined; readonly mayRetry?: boolean }
+  /** `count` is what the Event now has. */
+  | { readonly type: "recorded"; readonly count?: number | undefined; readonly failure?: Ending }
   | { readonly type: "lease"; readonly method: string; readonly sentAt: number; readonly reply: Reply };
 
 export interface PassReport {

@@ -40,6 +40,8 @@ export interface Outbox {
   readonly tail: number;
   readonly isBusy: boolean;
   readonly failures: number;
+  /** Whether the last Event was given up. Only the first of a series is logged. */
+  readonly isDropping: boolean;
 }
 
 export interface State {
@@ -74,7 +76,7 @@ export function initialState(config: Config, ownerKinds: readonly Kind[], electi
     watchingSince: 0,
     connections: 0,
     queue: EMPTY_QUEUE,
-    outbox: { line: undefined, head: 0, tail: 0, isBusy: false, failures: 0 },
+    outbox: { line: undefined, head: 0, tail: 0, isBusy: false, failures: 0, isDropping: false },
   };
 }
 

@@ -87,7 +87,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const noReply = (body: string, aborted = false): Answer => ({ status: 0, body, aborted });
 
 /** Node's codes for a connection that the other side has closed. `fetch` puts them in a `cause`. */
-function isCut(error: unknown, depth = 0): boolean {
+export function isCut(error: unknown, depth = 0): boolean {
   const { code, cause } = Object(error) as { code?: unknown; cause?: unknown };
   return (
     code === "ECONNRESET" || code === "EPIPE" || code === "UND_ERR_SOCKET" || (depth < 2 && isCut(cause, depth + 1))

@@ -59,6 +59,7 @@ const WORKLOADS: readonly PartName[][] = [
   ["api", "password", "restarts", "cookie", "contribution"],
   ["database", "config", "restarts", "downgrade"],
   ["database", "users", "rollout"],
+  ["database", "api", "rollout", "backup"],
   ["database", "password", "expiry", "downgrade", "backup"],
   ["database", "volumes", "password", "downgrade"],
   ["database", "adoption", "rollout", "password"],

@@ -46,24 +46,25 @@ export function connect({ kubeconfig, context, env = process.env }: ConnectOptio
 export function findContext({ kubeconfig, context, env = {} }: ConnectOptions, serviceAccount: string): Context {
   if (kubeconfig !== undefined) return readContext([kubeconfig], context);
   const { KUBECONFIG: listed, KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
-  if (!listed && !context && host && port) return inCluster(isIPv6(host) ? `[${host}]` : host, port, serviceAccount);
+  const isPod = !listed && !context && host && port;
+  const token = join(serviceAccount, "token");
+  if (isPod && existsSync(token)) return inCluster(isIPv6(host) ? `[${host}]` : host, port, serviceAccount);
   const home = env.HOME ?? env.USERPROFILE;
   const candidates = listed ? listed.split(delimiter) : home ? [join(home, ".kube", "config")] : [];
   const files = candidates.filter((file) => existsSync(file));
   if (files.length > 0) return readContext(files, context);
+  if (isPod) throw new ConnectionError("the pod has no token", "Set its automountServiceAccountToken to true.", token);
   const reason = listed ? "no file in KUBECONFIG exists" : "this is no pod, and there is no ~/.kube/config";
   throw new ConnectionError(reason, "Pass --kubeconfig, or set KUBECONFIG to a file that exists.");
 }
 
 function inCluster(host: string, port: string, folder: string): Context {
-  const tokenFile = join(folder, "token");
-  if (!existsSync(tokenFile))
-    throw new ConnectionError("the pod has no token", "Set its automountServiceAccountToken to true.", tokenFile);
+  const namespaceFile = join(folder, "namespace");
   return {
     name: "in-cluster",
-    namespace: readNamed(join(folder, "namespace")).toString().trim(),
+    namespace: existsSync(namespaceFile) ? readNamed(namespaceFile).toString().trim() : undefined,
     cluster: { server: `https://${host}:${port}`, "certificate-authority": join(folder, "ca.crt") },
-    user: { tokenFile },
+    user: { tokenFile: join(folder, "token") },
   };
 }
 

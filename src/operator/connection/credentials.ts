@@ -1,9 +1,8 @@
 // What proves who we are, and how long it is kept.
-import { createSecureContext } from "node:tls";
-import { isNone, toUndefined, tryCatch } from "fp-ts/lib/Option.js";
+import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
 import { numberAt, parseJson } from "../../model/json/json.js";
 import { ConnectionError } from "./error.js";
-import { runPlugin, type Credentials } from "./exec-plugin.js";
+import { isPair, runPlugin, type Credentials } from "./exec-plugin.js";
 import type { Cluster, User } from "./fields.js";
 import { readNamed, type Context } from "./kubeconfig.js";
 
@@ -61,15 +60,20 @@ function pemOf<Field extends string>(
 ): string | undefined {
   const [file, data] = [fields[field], fields[`${field}-data`]];
   const text = (file ? readNamed(file, field) : data && Buffer.from(data, "base64"))?.toString();
-  if (text === undefined || text.includes("-----BEGIN ")) return text;
-  throw new ConnectionError(`${file ? field : `${field}-data`} holds no PEM block`, "Check the kubeconfig.", file);
+  // A file that is being written may end in the middle of a block.
+  if (text === undefined || /-----END [^\n]*-----/.test(text.slice(text.lastIndexOf("-----BEGIN ")))) return text;
+  throw new ConnectionError(
+    `${file ? field : `${field}-data`} holds no whole PEM block`,
+    "Check the kubeconfig.",
+    file,
+  );
 }
 
 function storedCredentials(user: User): Credentials {
   const token = tokenOf(user);
   const [cert, key] = [pemOf(user, "client-certificate"), pemOf(user, "client-key")];
   // Two files are not replaced at the same moment.
-  if (cert !== undefined && isNone(tryCatch(() => createSecureContext({ cert, key }))))
+  if (cert !== undefined && !isPair(cert, key))
     throw new ConnectionError("client-certificate and client-key are no valid pair", "Check the kubeconfig.");
   const basic = user.username && Buffer.from(`${user.username}:${user.password ?? ""}`).toString("base64");
   return {

@@ -3,7 +3,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
+import { createSecureContext } from "node:tls";
 import { isatty } from "node:tty";
+import { isSome, tryCatch } from "fp-ts/lib/Option.js";
 import { parse } from "yaml";
 import { stringAt, type Json } from "../../model/json/json.js";
 import type { Cluster, Exec } from "./fields.js";
@@ -13,6 +15,10 @@ export interface Credentials {
   readonly cert: string | undefined;
   readonly key: string | undefined;
   readonly expiresAt: number;
+}
+
+export function isPair(cert: string, key: string | undefined): boolean {
+  return isSome(tryCatch(() => createSecureContext({ cert, key })));
 }
 
 /** Long enough for a person to sign in. Every request waits for the plugin, so it must not hang for good. */
@@ -52,6 +58,7 @@ export async function runPlugin(exec: Exec, cluster: Cluster, env: NodeJS.Proces
     (field) => stringAt(reply, "status", field),
   );
   if (!cert !== !key) throw failure("gave only one of clientCertificateData and clientKeyData");
+  if (cert && !isPair(cert, key)) throw failure("gave a certificate and a key that are no valid pair");
   if (!token && !cert) throw failure("gave neither a token nor a certificate");
   const expiresAt = expiry === undefined ? Infinity : Date.parse(expiry);
   if (Number.isNaN(expiresAt)) throw failure("gave an expirationTimestamp that is no time");

@@ -1,12 +1,13 @@
 // Reading a kubeconfig and getting its credentials. test/cluster/connection.test.ts sends with them.
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { copyFileSync, mkdirSync, rmSync } from "node:fs";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { delimiter, join } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { connect, findContext } from "../../../src/operator/connection/connect.js";
-import { credentialsOf } from "../../../src/operator/connection/credentials.js";
+import { authorityOf, credentialsOf } from "../../../src/operator/connection/credentials.js";
 import { readContext } from "../../../src/operator/connection/kubeconfig.js";
 import { proxyFor } from "../../../src/operator/connection/proxy.js";
 import { EXEC_VERSION, scratchFolder } from "../../support/kubeconfig.js";
@@ -58,7 +59,12 @@ it("uses the pod's service account only when no kubeconfig is named", () => {
   const { folder, write, kubeconfig } = scratchFolder();
   const env = { KUBERNETES_SERVICE_HOST: "::1", KUBERNETES_SERVICE_PORT: "1" };
   expect(() => findContext({ env }, folder)).toThrow(/no token/);
+  mkdirSync(join(folder, ".kube"));
+  copyFileSync(kubeconfig({}), join(folder, ".kube", "config"));
+  expect(findContext({ env: { ...env, HOME: folder } }, folder).name).toBe("c");
+  rmSync(join(folder, ".kube", "config"));
   write("token", "abc");
+  expect(findContext({ env }, folder)).toMatchObject({ name: "in-cluster", namespace: undefined });
   write("namespace", "shop\n");
   expect(findContext({ env }, folder)).toMatchObject({ namespace: "shop", cluster: { server: "https://[::1]:1" } });
   expect(findContext({ env: { ...env, KUBECONFIG: kubeconfig({}) } }, folder).name).toBe("c");
@@ -155,6 +161,14 @@ it("trusts a rotated authority after a minute", async () => {
   expect((await get()).body).toBe("hello");
 });
 
+it("keeps its authority while the file is half written", () => {
+  const [{ write }, pem] = [scratchFolder(), selfSigned()];
+  const authority = authorityOf({ server: "https://127.0.0.1:1", "certificate-authority": write("ca", pem) });
+  write("ca", pem + pem.slice(0, 100));
+  later(61_000);
+  expect(authority()).toBe(pem);
+});
+
 it.each([
   [undefined, 1],
   [new Date(Date.now() + 3_600_000).toISOString(), 2],
@@ -183,6 +197,7 @@ it("tells a plugin of the cluster if it asks", async () => {
 it.each<[object, object, RegExp]>([
   [{}, {}, /neither a token nor a certificate/],
   [{ clientKeyData: "a" }, {}, /only one of/],
+  [{ clientKeyData: "a", clientCertificateData: "b" }, {}, /no valid pair/],
   [{ token: "a", expirationTimestamp: "soon" }, {}, /expirationTimestamp/],
   [{ token: "a" }, { apiVersion: `${EXEC_VERSION}beta1` }, /of apiVersion .*v1beta1/],
   [{ token: "a" }, { interactiveMode: "Always" }, /no terminal/],

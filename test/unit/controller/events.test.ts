@@ -41,7 +41,8 @@ it("combines many Events of one reason, and cuts off a flood", async () => {
 
 it.each<[string, () => any, string[]]>([
   ["does not answer", () => new Promise(() => {}), ["Created 1", "Updated 1"]],
-  ["is down", () => status(503), ["Created 1", "Updated 1"]],
+  ["is down", () => Promise.reject(new Error("no connection")), ["Created 1", "Updated 1"]],
+  ["fails", () => status(500), []],
   ["refuses", () => status(403), []],
 ])("holds up no pass while their store %s", async (_, fault, later) => {
   const { cluster, clock, start, valueOf } = setUp();
@@ -53,6 +54,15 @@ it.each<[string, () => any, string[]]>([
   replica.answer = undefined;
   await clock.advance(80_000);
   expect(counts(cluster).toSorted()).toEqual(later);
+});
+
+it("logs the first of the Events that it drops, and holds no later one up", async () => {
+  const { cluster, clock, start } = setUp();
+  for (const name of ["a", "b", "c"]) cluster.apply(app(name));
+  const isRefused = (request: Request) => isEvent(request) && !request.body!.includes('"name":"c"');
+  const replica = await start({}, { answer: (request) => (isRefused(request) ? status(500) : undefined) });
+  await clock.advance(1000);
+  expect([counts(cluster), replica.log]).toEqual([["Created 1"], ["kubeplan: Events are being dropped: code 500"]]);
 });
 
 it("stops within a second although an Event hangs", async () => {

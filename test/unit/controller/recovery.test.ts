@@ -25,7 +25,8 @@ it.each<[string, () => any, number]>([
   ["a page of HTML", () => ({ status: 200, body: ["<html>\n"] }), 1],
   ["an end at once", () => ({ status: 200, body: [] }), 1],
   ["no connection", () => Promise.reject(new Error("refused")), 1],
-])("after %s, it lists again unless it is only throttled", async (_, fault, relists) => {
+  ["a cut before the headers", () => Promise.reject(Object.assign(new Error("hang up"), { code: "ECONNRESET" })), 0],
+])("after %s, it lists again unless it is only throttled or cut", async (_, fault, relists) => {
   const { cluster, clock, start, valueOf } = setUp();
   let faults = 1;
   const replica = await start({}, { mangle: () => (faults-- > 0 ? fault() : undefined) });
@@ -71,6 +72,21 @@ it("resumes a watch that is cut in the middle of an event, at once and without a
   cluster.apply(app("a"));
   await clock.advance(100_000);
   expect([valueOf("a"), lists(replica.sent).length, replica.log]).toEqual(["1", 1, []]);
+});
+
+it("keeps a watch that outlasts its timeout for as long as it brings events", async () => {
+  const { clock, start } = setUp();
+  async function* behind() {
+    for (let event = 0; ; event++) {
+      await new Promise<void>((resolve) => event < 30 && clock.after(5000, resolve));
+      yield '{"type":"BOOKMARK","object":{"metadata":{}}}\n';
+    }
+  }
+  const replica = await start({}, { mangle: () => ({ status: 200, body: behind() }) });
+  await clock.advance(155_000);
+  expect([lists(replica.sent).length, replica.log]).toEqual([1, []]);
+  await clock.advance(10_000);
+  expect(replica.log.join()).toMatch(/gone silent/);
 });
 
 it("lists without pages when its continue tokens keep expiring", async () => {

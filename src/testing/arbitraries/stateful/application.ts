@@ -40,6 +40,7 @@ export function wantedBy(settings: Settings, owner: ApiObject): Wanted {
   const app = applicationOf(settings, owner);
   const { name, connection, maxUnavailable } = app;
   const shards = Array.from({ length: shardCount(app) }, (_, index) => shard(app, index));
+  const rolling = [...allShards(name).toReversed(), ...(app.rollsApi ? [apiOf(app)] : [])];
   const pods = { apiVersion: "v1", kind: "Pod", matchLabels: { shard: shardName(name, 0) } };
   return {
     objects: [
@@ -50,7 +51,7 @@ export function wantedBy(settings: Settings, owner: ApiObject): Wanted {
     ],
     stamps: stampsOf(app, [...shards.map(refOf), ...(app.api ? [apiOf(app)] : [])]),
     ...(derives(app) && { derive: (live) => derived(app, live) }),
-    ...(maxUnavailable !== undefined && { rollouts: [{ members: allShards(name).toReversed(), maxUnavailable }] }),
+    ...(maxUnavailable !== undefined && { rollouts: [{ members: rolling, maxUnavailable }] }),
     ...(app.backup && {
       finalize: app.backup.by === "call" ? { calls: ["deregister"] } : { objects: [backup(app, app.backup)] },
     }),

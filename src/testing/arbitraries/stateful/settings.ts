@@ -17,6 +17,8 @@ export interface Settings {
   readonly pace?: JsonObject;
   readonly shards?: number;
   readonly maxUnavailable?: number;
+  /** Whether the API is the last member of the shards' rollout. */
+  readonly rollsApi?: true;
   readonly drains?: true;
   /** Who made the first StatefulSet. */
   readonly predecessor?: "helm" | "helm-keeps" | "operator";
@@ -128,6 +130,7 @@ export const STATEFUL_PARTS = {
     ["3 shards that roll one at a time", { shards: 3, maxUnavailable: 1 }],
     ["3 shards that roll two at a time", { shards: 3, maxUnavailable: 2 }],
     ["1 shard, after others that go one at a time", { shards: 1, maxUnavailable: 1 }],
+    ["a shard and then the API, which roll one at a time", { maxUnavailable: 1, rollsApi: true }],
   ],
   drain: [["a hold on surplus shards until they are drained", { drains: true }]],
   adoption: [
