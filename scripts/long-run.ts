@@ -104,8 +104,8 @@ if (values.replay === undefined) {
         }),
         `seed ${seed} (${world})`,
       );
-    if (seed % 20 === 0) console.log(`To seed ${seed}, ${tally()}`);
-    if (seed % 200 === 0 && histories.length > 1) console.log(`\n${pairTable(histories)}\n`);
+    if (seed % 5 === 0) console.log(`To seed ${seed}, ${tally()}`);
+    if (seed % 50 === 0 && histories.length > 1) console.log(`\n${pairTable(histories)}\n`);
   }
   if (histories.length > 1) console.log(`\n${pairTable(histories)}\n`);
 } else {

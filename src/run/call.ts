@@ -20,7 +20,7 @@ import { subjectOf } from "./running-calls.js";
 import type { StepResult } from "./step-result.js";
 
 /** `keepsResult` says whether a later step stores what the function returns. */
-export function* call(step: CallStep, keepsResult: boolean, { calls }: RunOptions): Machine<StepResult> {
+export function* call(step: CallStep, plan: Plan, keepsResult: boolean, { calls }: RunOptions): Machine<StepResult> {
   const { name, target, argument, secretTexts = NONE } = step;
   const failure = (code: HoldCode, cause: string, remedy: string): StepResult => ({
     result: "failed",
@@ -31,7 +31,12 @@ export function* call(step: CallStep, keepsResult: boolean, { calls }: RunOption
   if (lacking !== undefined) return { result: "failed", edits: [], problem: lacking };
   const { id = "", input, value } = argument ?? {};
   const subject = describeCall({ name, id });
-  const answer = (yield { do: "call", name, argument: { id, input, value }, subject: subjectOf(step) }) as CallAnswer;
+  const answer = (yield {
+    do: "call",
+    name,
+    argument: { id, input, value },
+    subject: subjectOf(step, plan),
+  }) as CallAnswer;
   if (answer === "busy") return { result: "failed", edits: [], problem: busyProblem(step) };
   if (isLeft(answer)) {
     const given = textsOf([input ?? null, value ?? null]).filter((text) => text !== id);
@@ -57,10 +62,10 @@ export function* call(step: CallStep, keepsResult: boolean, { calls }: RunOption
 }
 
 /** The calls of a plan that would overtake a function which has not settled, each with its problem. */
-export function* busyCalls({ steps }: Plan): Machine<[string, Problem][]> {
+export function* busyCalls(plan: Plan): Machine<[string, Problem][]> {
   const busy: [string, Problem][] = [];
-  for (const step of steps)
-    if (step.action === "call" && (yield { do: "is-busy", subject: subjectOf(step) }))
+  for (const step of plan.steps)
+    if (step.action === "call" && (yield { do: "is-busy", subject: subjectOf(step, plan) }))
       busy.push([step.id, busyProblem(step)]);
   return busy;
 }

@@ -18,7 +18,7 @@ import { invalid } from "./outcome.js";
 import { reconciling } from "./reconcile.js";
 import { header } from "./replies.js";
 import { running } from "./run.js";
-import { RunningCalls } from "./running-calls.js";
+import { isBusy, whileBusy } from "./running-calls.js";
 import { Slots } from "./slots.js";
 
 /** Sends a plan's steps, as many at once as `after` allows. It never rejects for a cluster or input problem. */
@@ -77,7 +77,7 @@ export function drive<T>(
   after = systemAfter,
   connection = send,
 ): Promise<T> {
-  return new Driver(send, options, after, RunningCalls.of(connection)).drive(machine);
+  return new Driver(send, options, after, connection).drive(machine);
 }
 
 const DEFAULT_CONCURRENCY = 8;
@@ -99,13 +99,13 @@ class Driver {
   readonly #options: ReconcileOptions;
   readonly #after: After;
   readonly #slots: Slots;
-  readonly #running: RunningCalls;
+  readonly #connection: Send;
   /** One listener on the caller's signal serves every request and pause. */
   readonly #interruptible = new Set<() => void>();
   #lastAnswer: Answer | undefined;
 
-  constructor(send: Send, options: ReconcileOptions, after: After, running: RunningCalls) {
-    this.#running = running;
+  constructor(send: Send, options: ReconcileOptions, after: After, connection: Send) {
+    this.#connection = connection;
     this.#after = after;
     this.#send = send;
     this.#options = options;
@@ -144,7 +144,7 @@ class Driver {
       case "call":
         return this.#call(effect);
       case "is-busy":
-        return this.#running.standInTheWayOf(effect.subject);
+        return isBusy(effect.subject, this.#connection);
       case "server-time":
         return this.#lastAnswer && (Date.parse(header(this.#lastAnswer, "date")) || undefined);
       case "report":
@@ -174,12 +174,14 @@ class Driver {
   }
 
   async #call({ name, argument, subject }: Extract<Effect, { do: "call" }>): Promise<CallAnswer> {
-    if (this.#running.standInTheWayOf(subject)) return "busy";
+    if (isBusy(subject, this.#connection)) return "busy";
     const { calls, signal, requestTimeoutMs = DEFAULT_TIMEOUT_MS } = this.#options;
     const abandon = new AbortController();
     const made = (): unknown => calls?.[name]?.({ ...structuredClone(argument), signal: abandon.signal });
     const answer = await this.#within(requestTimeoutMs, () =>
-      this.#running.during(subject, made).then(right<string, unknown>, (error: unknown) => left(messageOf(error))),
+      whileBusy(subject, this.#connection, made).then(right<string, unknown>, (error: unknown) =>
+        left(messageOf(error)),
+      ),
     );
     if (answer !== undefined) return answer;
     abandon.abort(signal?.reason);

@@ -132,7 +132,7 @@ class Execution {
 
   *#perform(step: Step): Machine<StepResult> {
     if (this.#justChecked.has(step.id)) return { result: "done", edits: [] };
-    if (step.action === "call") return yield* call(step, this.#bound.has(step.id), this.#options);
+    if (step.action === "call") return yield* call(step, this.#plan, this.#bound.has(step.id), this.#options);
     const { apiVersion, kind } = step.action === "verify" ? step.scope : step.target;
     const group = groupOf(apiVersion);
     let { resource } = step;

@@ -95,7 +95,7 @@ function waitingProblem({ secret, key }: ValueKey, awaited: string): Problem {
   return {
     code: "deferred",
     target: makeRef("v1", "Secret", secret.namespace, secret.name),
-    cause: `its key ${key} is rotated again only once ${awaited}`,
-    remedy: "Wait. If a call keeps failing, mend that first.",
+    cause: `its key ${key} is rotated only once ${awaited}`,
+    remedy: "Wait. If a call keeps failing, or a workload stays held or refused, mend that first.",
   };
 }

@@ -9,8 +9,9 @@ import type { Unknown } from "../../snapshot/view.js";
 import { targetOf, type Member } from "../input/member.js";
 import { isOnRecord } from "../input/owner.js";
 import { readinessOf } from "../readiness/index.js";
+import { inProgress } from "../readiness/verdicts.js";
 import { observe, type Observation } from "../tasks/observation.js";
-import { unknownProblem } from "../tasks/problems.js";
+import { notReadyProblem, unknownProblem } from "../tasks/problems.js";
 import { remember, type Recording } from "../tasks/recording.js";
 import { combine, edge, result, type Result } from "../tasks/result.js";
 import { addressOf, patchStep } from "../tasks/steps.js";
@@ -52,6 +53,9 @@ function disowning(set: ApiObject, claims: readonly ApiObject[], { view }: Facts
     });
 }
 
+/** Until its controller has seen the new policy, it would put the references back. */
+const isSeen = (set: ApiObject): boolean => statusCount(set, "observedGeneration") === set.metadata.generation;
+
 /** Before we delete a StatefulSet that retains its claims, none of them may name it as owner. */
 export const claimsOutliveSet: SetRule = (facts) =>
   combine(
@@ -71,6 +75,13 @@ export const claimsOutliveSet: SetRule = (facts) =>
             problems: [{ id: `claims:${task.id}`, problem: unknownProblem(task.target, unknown), holds: [task] }],
           });
         const tasks = disowning(set, claims, facts);
+        if (tasks.length > 0 && !isSeen(set)) {
+          const problem = notReadyProblem(
+            task.target,
+            inProgress("its controller has yet to see that it retains its claims"),
+          );
+          return result({ problems: [{ id: `claims:${task.id}`, problem, holds: [task] }] });
+        }
         const observed = claims.flatMap((claim) => observe(identityOf(claim), [claim], facts.view));
         return result({ tasks, edges: tasks.flatMap((each) => edge(task, each, "hard")), observed });
       }),
@@ -95,12 +106,14 @@ export const statefulClaims: MemberRule = (member, facts) => {
       : result();
   if (set === undefined || creates(write)) return onRecord;
   const growth = combine([ungrown(member, set, facts), write ? result() : latecomers(member, set, facts)]);
-  if (mayNameIt || write !== undefined) return combine([onRecord, growth]);
+  if (mayNameIt) return combine([onRecord, growth]);
   const { claims, unknown } = allClaimsOf(set, facts);
-  // Until its controller has seen the new policy, it would put the references back.
-  const isSeen = statusCount(set, "observedGeneration") === set.metadata.generation;
-  const tasks = isSeen ? disowning(set, claims, facts) : NONE;
-  const isDone = isSeen && unknown === undefined && tasks.length + growth.unready.length + growth.records.length === 0;
+  const tasks = isSeen(set) ? disowning(set, claims, facts) : NONE;
+  const isDone =
+    write === undefined &&
+    isSeen(set) &&
+    unknown === undefined &&
+    tasks.length + growth.unready.length + growth.records.length === 0;
   return isDone
     ? result({ observed: observedClaims(set, claims, facts) })
     : combine([onRecord, growth, result({ tasks })]);

@@ -1,14 +1,14 @@
 // The pods and claims of a StatefulSet that is replaced stay as they were made, so some changes never reach them.
-import { equal, NONE, sorted, stringAt, valueAt, type Json } from "../../model/json/json.js";
+import { equal, listAt, NONE, sorted, stringAt, valueAt, type Json } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { keyOf } from "../../model/ref.js";
 import { targetOf, type Member } from "../input/member.js";
 import { listed } from "../tasks/problems.js";
 import { remember } from "../tasks/recording.js";
-import { result } from "../tasks/result.js";
+import { combine, result, type Result } from "../tasks/result.js";
 import { creates } from "../tasks/task.js";
-import type { Facts, MemberRule } from "./facts.js";
+import type { MemberRule } from "./facts.js";
 import { claimsOf, nameOf } from "./members/claims.js";
 import { adoptsPods, isStatefulSet, templatesOf } from "./members/stateful-sets.js";
 import { podsOf } from "./workloads.js";
@@ -16,44 +16,76 @@ import { podsOf } from "./workloads.js";
 /** The StatefulSet is on record while there is something to say, and only then are its pods and claims read. */
 export const survivors: MemberRule = (member, facts) => {
   if (!isStatefulSet(member)) return result();
-  const isOnRecord = facts.owner.records.survivors.includes(keyOf(member));
-  const old = creates(facts.writes.get(member)) ? member.stored : undefined;
-  if (old === undefined && !isOnRecord) return result();
-  const { notes, isUnread } = old ? { notes: foreseen(member, old), isUnread: isOnRecord } : found(member, facts);
-  return result({ notes, records: notes.length > 0 || isUnread ? [remember({ survivors: [keyOf(member)] })] : NONE });
+  const onRecord = result({ records: [remember({ survivors: [keyOf(member)] })] });
+  const wasOnRecord = facts.owner.records.survivors.includes(keyOf(member));
+  const [old, isCreated] = [member.stored, creates(facts.writes.get(member))];
+  if (isCreated && old !== undefined) {
+    const notes = foreseen(member, old);
+    return combine([result({ notes }), notes.length > 0 || wasOnRecord ? onRecord : result()]);
+  }
+  if (!wasOnRecord) {
+    // Somebody may have deleted it without its pods.
+    const pods = isCreated ? facts.view.once((view) => podsOf(member.manifest, member.namespace, view).pods) : NONE;
+    return ofPods(member, pods).notes.length > 0 ? onRecord : result();
+  }
+  const { pods, unknown } = podsOf(member.manifest, member.namespace, facts.view);
+  const made = templatesOf(member.manifest).map((template) => ({
+    template,
+    ...claimsOf(template, member.manifest, member, facts),
+  }));
+  const ofClaims = result({ notes: made.flatMap(({ template, claims }) => claimsNote(member, template, claims)) });
+  const found = combine([ofPods(member, pods), ofClaims]);
+  const isUnread = [{ unknown }, ...made].some((each) => each.unknown && !each.unknown.failure?.forbidden);
+  return found.notes.length > 0 || isUnread ? combine([found, onRecord]) : found;
 };
 
 const serviceOf = (set: ApiObject): string => stringAt(set, "spec", "serviceName") ?? "";
 
 function foreseen(member: Member, old: ApiObject): readonly Problem[] {
   const { manifest } = member;
-  const keepsService = adoptsPods(old, manifest) && serviceOf(old) !== serviceOf(manifest);
-  const ofClaims = templatesOf(manifest).flatMap((template) =>
-    claimsNote(
-      member,
-      template,
-      templatesOf(old).filter((each) => nameOf(each) === nameOf(template)),
-    ),
-  );
-  return keepsService ? [podsNote(member, "its pods"), ...ofClaims] : ofClaims;
+  const earlier = (template: Json): readonly Json[] =>
+    templatesOf(old).filter((each) => nameOf(each) === nameOf(template));
+  const ofClaims = templatesOf(manifest).flatMap((template) => claimsNote(member, template, earlier(template)));
+  if (!adoptsPods(old, manifest)) return ofClaims;
+  return [
+    ...(serviceOf(old) === serviceOf(manifest) ? NONE : [serviceNote(member, "its pods")]),
+    ...(templatesOf(manifest).every((template) => earlier(template).length > 0)
+      ? NONE
+      : [volumeNote(member, "its pods")]),
+    ...ofClaims,
+  ];
 }
 
-function found(member: Member, facts: Facts): { readonly notes: readonly Problem[]; readonly isUnread: boolean } {
-  const { manifest, namespace } = member;
-  const { pods, unknown } = podsOf(manifest, namespace, facts.view);
-  const names = pods
-    .filter((pod) => !isTerminating(pod) && (stringAt(pod, "spec", "subdomain") ?? "") !== serviceOf(manifest))
-    .map(({ metadata }) => metadata.name)
-    .filter((name) => name.replace(/-\d+$/, "") === member.name);
-  const made = templatesOf(manifest).map((template) => ({ template, ...claimsOf(template, manifest, member, facts) }));
-  const ofClaims = made.flatMap(({ template, claims }) => claimsNote(member, template, claims));
-  return {
-    notes: names.length > 0 ? [podsNote(member, listed(sorted(names))), ...ofClaims] : ofClaims,
-    isUnread: [{ unknown }, ...made].some((each) => each.unknown !== undefined && !each.unknown.failure?.forbidden),
-  };
+function ofPods(member: Member, pods: readonly ApiObject[]): Result {
+  const { manifest, name } = member;
+  const its = pods.filter((pod) => !isTerminating(pod) && pod.metadata.name.replace(/-\d+$/, "") === name);
+  const about = (note: typeof serviceNote, test: (pod: ApiObject) => boolean): readonly Problem[] =>
+    its.some(test) ? [note(member, listed(sorted(its.filter(test).map(({ metadata }) => metadata.name))))] : NONE;
+  const ofService = about(serviceNote, (pod) => (stringAt(pod, "spec", "subdomain") ?? "") !== serviceOf(manifest));
+  const ofVolumes = about(volumeNote, (pod) => templatesOf(manifest).some((template) => lacksClaim(pod, template)));
+  return result({
+    notes: [...ofService, ...ofVolumes],
+    unready: ofVolumes.map(({ target, cause, remedy }) => ({
+      target,
+      state: "in-progress",
+      message: `${cause}. ${remedy}`,
+    })),
+  });
 }
 
-function podsNote(member: Member, pods: string): Problem {
+function lacksClaim(pod: ApiObject, template: Json): boolean {
+  const claim = `${nameOf(template)}-${pod.metadata.name}`;
+  return !listAt(pod, "spec", "volumes").some((each) => stringAt(each, "persistentVolumeClaim", "claimName") === claim);
+}
+
+/** Kubernetes tries to add the volume to the running pod, which the server refuses, and gets no further. */
+function volumeNote(member: Member, pods: string): Problem {
+  const cause = `a new claim template is not mounted in ${pods}, and until it is, Kubernetes neither scales nor updates the StatefulSet`;
+  const remedy = "Delete those pods one at a time, from the lowest ordinal up.";
+  return { code: "outdated", target: targetOf(member), cause, remedy };
+}
+
+function serviceNote(member: Member, pods: string): Problem {
   const cause = `the DNS names of ${pods} stay under the earlier serviceName`;
   return { code: "outdated", target: targetOf(member), cause, remedy: "Restart those pods when it suits you." };
 }

@@ -32,6 +32,7 @@ import type { Difference } from "./differences.js";
 import type { Objects } from "./end-state.js";
 import { callsSecretOf, holdsCalls } from "./harm/calls.js";
 import { isJob, sharesNodePort, templateOf } from "./harm/objects.js";
+import { controllerOf, lacksVolume } from "./harm/pods.js";
 import { unlessThrown } from "./harm/wisher.js";
 import { managersOf } from "./ownership.js";
 import { keyOfObject, type World } from "./world.js";
@@ -80,7 +81,9 @@ export function followsPods<Spec>(object: ApiObject, world: World<Spec>): boolea
 /** Which Pods are stuck, or orphaned and in the way, depends on the history, and a status that tells of them does too. `truthful` judges that status. */
 export function hasUnreadyPod<Spec>({ cluster, check }: World<Spec>): boolean {
   const pods = check.cluster?.pods?.model === "full" ? cluster.list({ apiVersion: "v1", kind: "Pod" }) : [];
-  return pods.some((pod) => !hasFinished(pod) && !(isReady(pod) && pod.metadata.ownerReferences?.length));
+  const isSound = (pod: ApiObject): boolean =>
+    isReady(pod) && Boolean(pod.metadata.ownerReferences?.length) && !lacksVolume(pod, controllerOf(cluster, pod));
+  return pods.some((pod) => !hasFinished(pod) && !isSound(pod));
 }
 
 /** A running controller writes these all the time, whatever its owners want. */

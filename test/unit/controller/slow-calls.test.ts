@@ -1,4 +1,6 @@
 // A function that ignores its signal is not overtaken by its retry or its undo.
+import { randomUUID } from "node:crypto";
+import type { Send } from "kubeplan";
 import { call } from "kubeplan";
 import { reconcile } from "kubeplan/run";
 import { expect, it } from "vitest";
@@ -89,4 +91,24 @@ it("holds for `reconcile` too, and not across clusters", async () => {
     codes.push(problems.map(({ code }) => code).join());
   }
   expect([codes, begun]).toEqual([["call-failed", "write-pending", "call-failed"], 2]);
+});
+
+it("knows an owner by the uid that a server has drawn, although each pass has another `send`", async () => {
+  let begun = 0;
+  const options = { calls: { create: () => new Promise(() => begun++), drop: () => {} }, requestTimeoutMs: 200 };
+  const { cluster } = setUp();
+  const [stored, drawn] = [cluster.apply(withUsers("a", [ANN])).metadata.uid!, randomUUID()];
+  const codes = [];
+  for (let pass = 0; pass < 2; pass++) {
+    const send: Send = async (request) => {
+      const reply = await cluster.send({
+        ...request,
+        ...(request.body && { body: request.body.replaceAll(drawn, stored) }),
+      });
+      return { ...reply, body: reply.body.replaceAll(stored, drawn) };
+    };
+    const owner = JSON.parse(JSON.stringify(cluster.get(app("a"))).replaceAll(stored, drawn));
+    codes.push((await reconcile(render(owner), send, options)).problems.map(({ code }) => code).join());
+  }
+  expect([codes, begun]).toEqual([["call-failed", "write-pending"], 1]);
 });

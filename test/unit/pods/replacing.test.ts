@@ -161,3 +161,38 @@ it("says for as long as it lasts that a pod has its DNS name under an earlier se
   cluster.delete(pods()[0]);
   expect([(await runFor(60, [db({ serviceName: "other" })])).notes, record()]).toEqual([[], undefined]);
 });
+
+it.for(["kubeplan", "somebody else"])(
+  "is not ready while pods lack a new claim template, when %s has deleted the old one",
+  async (by) => {
+    const { world, cluster, runFor, pods } = await withPods();
+    const [data] = claimTemplate("1Gi").volumeClaimTemplates;
+    const next = [db({ replicas: 2, volumeClaimTemplates: [data, { ...data, metadata: { name: "log" } }] })];
+    await runFor(30, [db({ replicas: 2 })]);
+    if (by !== "kubeplan") await world.delete(db(), "Orphan");
+    cluster.advance(1000);
+    for (const [index, names] of ["db-0, db-1", "db-1"].entries()) {
+      const { unready, notes } = await runFor(60, next);
+      expect([unready![0]!.message, notes[0]!.code]).toEqual([
+        expect.stringContaining(`mounted in ${names},`),
+        "outdated",
+      ]);
+      cluster.delete(pods().find(({ metadata }) => metadata.name === `db-${index}`));
+    }
+    expect(await runFor(60, next)).toMatchObject({ state: "converged", unready: [], notes: [] });
+  },
+);
+
+it("retains claims as soon as the spec does, although the update is blocked", async () => {
+  const { world, cluster, runFor, data } = await withPods();
+  const at = (size: string, replicas: number, whenDeleted: string) => [
+    db({ ...claimTemplate(size), replicas, persistentVolumeClaimRetentionPolicy: { whenDeleted } }),
+  ];
+  await runFor(30, at("2Gi", 2, "Delete"));
+  await runFor(30, at("2Gi", 1, "Delete"));
+  const before = data();
+  expect(verdict(await runFor(10, at("1Gi", 1, "Retain")))).toEqual(["blocked", "immutable db"]);
+  await world.delete(world.owner, "Background");
+  cluster.advance(60_000);
+  expect([Object.keys(before).length, data()]).toEqual([2, before]);
+});

@@ -62,8 +62,10 @@ export function standingOf(member: Member, live: ApiObject, context: Context): S
 /** A Secret that has every key which `live.generated` asks for is used as it is. */
 function toSupply({ manifest }: Member, live: ApiObject): string {
   const asked = Object.keys(objectAt(parseJson(manifest.metadata.annotations?.[GENERATED] ?? "{}")) ?? {});
-  const missing = asked.filter((key) => stringAt(live, "data", key) === undefined);
-  return missing.length === 0 ? "" : `To supply its values yourself, give it the key ${listed(missing)}. `;
+  const missing = asked.filter((key) => !stringAt(live, "data", key));
+  return missing.length === 0
+    ? ""
+    : `To supply its values yourself, give it the key ${listed(missing)}, with a value. `;
 }
 
 /** Why no owner will ever hand the object over, if none will. */

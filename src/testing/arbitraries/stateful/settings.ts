@@ -12,7 +12,7 @@ export interface Settings {
   readonly retention?: JsonObject;
   readonly recreates?: true;
   /** The immutable field of the StatefulSets that has another value. */
-  readonly moved?: "serviceName" | "selector";
+  readonly moved?: "serviceName" | "selector" | "volumeClaimTemplates";
   /** Fields of a StatefulSet that say how its pods are updated. */
   readonly pace?: JsonObject;
   readonly shards?: number;
@@ -119,6 +119,7 @@ export const STATEFUL_PARTS = {
     ["leave to replace the database", { recreates: true }],
     ["another serviceName", { recreates: true, moved: "serviceName" }],
     ["another selector", { recreates: true, moved: "selector" }],
+    ["a second claim template", { recreates: true, moved: "volumeClaimTemplates" }],
   ],
   pace: [
     ["minReadySeconds", { pace: { minReadySeconds: 20 } }],

@@ -99,11 +99,12 @@ export function renewLicence(client: Client, namespace: string | undefined): voi
 }
 
 /** Returns what puts it back. A reconciler that has never seen it may generate one meanwhile, which the user then replaces. */
-export function withdrawLicence(client: Client, namespace: string | undefined): (() => unknown) | undefined {
+export function withdrawLicence(client: Client, namespace: string | undefined): () => unknown {
   const keyNow = (): string => textFromBase64(stringAt(client.get(licence(namespace)), "data", "key") ?? "");
   const key = keyNow();
   const isGenerated = (): boolean => client.get(licence(namespace))?.metadata.annotations?.[GENERATED] !== undefined;
-  if (key === "" || isGenerated()) return undefined;
+  // An event without an ending would happen to the fresh install too.
+  if (key === "" || isGenerated()) return () => undefined;
   client.delete(licence(namespace));
   return () => {
     const next = keyNow() === RENEWED ? RENEWED : key;

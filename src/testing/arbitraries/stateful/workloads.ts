@@ -65,11 +65,12 @@ export function shard(app: Application, index: number): ApiObject {
   const labels = { [app.moved === "selector" ? "instance" : "shard"]: name };
   const env = app.password ? [fromSecret(`${app.name}-password`, "password")] : [];
   const claim = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: app.storage ?? "1Gi" } } };
+  const volumes = app.moved === "volumeClaimTemplates" ? ["data", "log"] : ["data"];
   const spec = {
     serviceName: `${app.name}-${app.moved === "serviceName" ? "peers" : "db"}`,
     selector: { matchLabels: labels },
     template: template(app, `database:${app.database}`, labels, env),
-    volumeClaimTemplates: [{ metadata: { name: "data" }, spec: claim }],
+    volumeClaimTemplates: volumes.map((each) => ({ metadata: { name: each }, spec: claim })),
     ...(app.replicas !== undefined && { replicas: app.replicas }),
     ...(app.retention && { persistentVolumeClaimRetentionPolicy: app.retention }),
     ...app.pace,

@@ -28,6 +28,11 @@ export function claimVolumes(set: ApiObject, pod: string): JsonObject[] {
   }));
 }
 
+export function mountsClaims(set: ApiObject, pod: ApiObject): boolean {
+  const volumes = listAt(pod, "spec", "volumes");
+  return claimVolumes(set, pod.metadata.name).every((claim) => volumes.some((each) => equal(each, claim)));
+}
+
 /** Creates the Pod's missing claims. Says whether all are there, and none is being deleted. */
 export function ensureClaims(client: Client, set: ApiObject, pod: string): boolean {
   const claims = claimsFor(set, pod).map((claim) => client.get(claim) ?? tryCreate(client, claim));

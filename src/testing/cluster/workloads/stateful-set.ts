@@ -8,7 +8,7 @@ import { countOf, setStatus, type Sync, type SyncContext } from "../sync.js";
 import { claimDependents, podFrom, tryCreate } from "./dependents.js";
 import { replicasOf } from "./replica-set.js";
 import { beyondHistoryLimit, REVISION_LABEL, revisionsOf, templateIn } from "./revisions.js";
-import { applyRetention, claimVolumes, ensureClaims, hasDoomedClaim } from "./stateful-claims.js";
+import { applyRetention, claimVolumes, ensureClaims, hasDoomedClaim, mountsClaims } from "./stateful-claims.js";
 
 /** One sync of one set. */
 interface Round extends SyncContext {
@@ -59,7 +59,13 @@ function scale(round: Round, pods: readonly ApiObject[]): (ApiObject | undefined
   const byOrdinal = new Map(pods.map((pod) => [ordinalOf(pod), pod]));
   const replicas = Array.from({ length: replicasOf(set) }, (_, index) => byOrdinal.get(firstOrdinal(set) + index));
   // This wait is why an ordered set stays stuck on a bad Pod: it never reaches the update that would replace that Pod.
-  for (const [index, pod] of replicas.entries()) if (!keepReplica(round, index, pod) && isOrdered) return [];
+  for (const [index, pod] of replicas.entries()) {
+    if (!keepReplica(round, index, pod) && isOrdered) return [];
+    if (pod === undefined || mountsClaims(set, pod)) continue;
+    // The real controller tries to add the volume to the Pod, and the server's refusal ends its sync.
+    ensureClaims(client, set, pod.metadata.name);
+    return [];
+  }
 
   const wanted = new Set(replicas);
   const surplus = pods.filter((pod) => !wanted.has(pod)).toSorted((a, b) => ordinalOf(b) - ordinalOf(a));

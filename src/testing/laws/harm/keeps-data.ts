@@ -73,7 +73,7 @@ function goesWithNamespace(claim: ApiObject, { memory: { members } }: Scene): bo
 function wasToBeRetained(claim: ApiObject, { memory, wish }: Scene): boolean {
   const set = [...wish.objects.values()].find((each) => claimOrigin(each, claim));
   return (
-    memory.deletion?.wasCarriedOut === true &&
+    memory.deletion?.hadRested === true &&
     memory.deletion.policy !== "Namespace" &&
     wish.desired !== undefined &&
     set !== undefined &&

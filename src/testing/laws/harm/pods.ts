@@ -71,3 +71,11 @@ export function claimOrigin(set: ApiObject, claim: ApiObject): { template: Json;
   );
   return template === undefined ? undefined : { template, ordinal: Number(ordinal) };
 }
+
+/** Whether the StatefulSet has a claim template that this pod of its was made without. */
+export function lacksVolume(pod: ApiObject, set: ApiObject | undefined): boolean {
+  const volumes = listAt(pod, "spec", "volumes").map((each) => stringAt(each, "name"));
+  return listAt(set, "spec", "volumeClaimTemplates").some(
+    (each) => !volumes.includes(stringAt(each, "metadata", "name")),
+  );
+}

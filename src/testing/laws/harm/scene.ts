@@ -54,11 +54,14 @@ export class Memory {
   wishes: readonly Wish[] = [];
   /** Whether the first of `wishes` has been carried out in full. */
   isCarriedOut = false;
+  /** Whether the reconciler has come to rest with it, even if blocked. */
+  hasRested = false;
   /** The owner's deletion, from its start until another owner is created. */
   deletion:
     | {
         readonly policy: string;
         readonly wasCarriedOut: boolean;
+        readonly hadRested: boolean;
         readonly hasFinalized: boolean;
         readonly wasForbidden?: true;
       }

@@ -22,7 +22,7 @@ import {
   templateOf,
   trueCondition,
 } from "./objects.js";
-import { claimOrigin, replicasOf } from "./pods.js";
+import { claimOrigin, lacksVolume, replicasOf } from "./pods.js";
 import { callsBegunBy, isReportedOn, missingPods, podsOf, type Happening, type Scene } from "./scene.js";
 
 /** Something that was asked for and is not so. */
@@ -182,7 +182,8 @@ function shortfalls(scene: Scene): Shortfall[] {
   const held = [...wish.held].map((key) => ({ key, what: `${nameOfKey(key)} is held` }));
   const members = [...(wish.desired || wish.objects.size > 0 ? wish.objects : scene.memory.applied)].flatMap(
     ([key, manifest]) => {
-      const what = shortfallOf(key, manifest, scene) ?? smallClaim(manifest, scene);
+      const what =
+        shortfallOf(key, manifest, scene) ?? smallClaim(manifest, scene) ?? missingVolume(key, manifest, scene);
       return what === undefined ? [] : [{ key, what: `${nameOf(manifest)} ${what}` }];
     },
   );
@@ -233,6 +234,13 @@ function smallClaim(manifest: ApiObject, { cluster, options, wish }: Scene): str
     return origin !== undefined && origin.ordinal < replicasOf(set) && capacity < amountOf(requestOf(origin.template));
   });
   return small && `has the claim ${stringAt(small, "metadata", "name")}, which is smaller than its declared template`;
+}
+
+/** Like a small claim, it does not hold what depends on the StatefulSet. */
+function missingVolume(key: string, manifest: ApiObject, scene: Scene): string | undefined {
+  const set = manifest.kind === "StatefulSet" && scene.mayListPods ? scene.cluster.get(manifest) : undefined;
+  const pod = set && podsOf(scene, key).find((each) => lacksVolume(each, set));
+  return pod && `has ${nameOf(pod)}, which lacks the volume of a claim template`;
 }
 
 function missingEntries({ cluster, wish }: Scene): Shortfall[] {

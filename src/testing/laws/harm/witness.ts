@@ -74,7 +74,7 @@ export class Witness {
     this.#owner = owner;
     if (this.#setting.render) this.#rewish();
     else this.#wish(wishOfInstall(installed), true);
-    memory.isCarriedOut = false;
+    [memory.isCarriedOut, memory.hasRested] = [false, false];
   }
 
   /** For a history that carries on from a fresh install, which could not know its own result. */
@@ -85,7 +85,8 @@ export class Witness {
 
   /** It is told before the deletion, which Kubernetes does not record the policy of. */
   ownerDeleted(policy: string): void {
-    this.#memory.deletion ??= { policy, wasCarriedOut: this.#memory.isCarriedOut, hasFinalized: false };
+    const { isCarriedOut: wasCarriedOut, hasRested: hadRested } = this.#memory;
+    this.#memory.deletion ??= { policy, wasCarriedOut, hadRested, hasFinalized: false };
     this.#memory.disruptions.clear();
   }
 
@@ -164,6 +165,7 @@ export class Witness {
     if (state !== "restless" && !memory.deletion && this.#wisher.isSound) this.#report("truthful", falselyReady(scene));
     if (state === "restless" || memory.deletion || scene.wish.desired?.paused) return;
     memory.kept = keptMembers(scene);
+    memory.hasRested = state === "converged" || this.#wisher.isSound;
     if (state === "converged") memory.supplied = new Set(scene.wish.supplied);
     if (state !== "converged") return;
     memory.isCarriedOut = true;
