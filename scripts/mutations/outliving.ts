@@ -96,4 +96,12 @@ export const MUTATIONS: Mutations = {
     "stateful-histories-claim",
     "a by-product outlasts a lingering workload th",
   ]),
+  "retention-early": edit("plan/rules/retention.ts", "retaining.length === 0", "true", [
+    "pods/replacing",
+    "retains claims as soon as",
+  ]),
+  "volume-missing": edit("plan/rules/survivors.ts", "unready: ofVolumes", "unready: ofVolumes.slice(0, 0)", [
+    "pods/replacing",
+    "lack a new claim template",
+  ]),
 };

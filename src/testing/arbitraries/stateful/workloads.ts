@@ -106,7 +106,9 @@ export function clients(app: Application, url?: string): ApiObject[] {
   const needs = [migration && `batch/Job/${name}-migrate`, app.broker && `example.com/Broker/${name}-broker`];
   const after = needs.some(Boolean) ? { [DEPENDS_ON]: needs.filter(Boolean).join() } : undefined;
   const choices = app.apiIs === "denied" ? { [DENIED]: "true" } : after;
-  const deployment = { spec: { selector: { matchLabels: labels }, template: pod } };
+  // A rolling update would never take the API down, whatever the rollout does.
+  const strategy = app.rollsApi && { strategy: { type: "Recreate" } };
+  const deployment = { spec: { selector: { matchLabels: labels }, template: pod, ...strategy } };
   const job = migration && { spec: jobSpec(app, `migrate:${migration.tag}`, env, migration.expires) };
   return [
     ...(job ? [member(app, "batch/v1/Job", `${name}-migrate`, job, { [RUN_ONCE]: "true" })] : []),

@@ -210,13 +210,13 @@ function wasUp(workload: ApiObject, scene: Scene): boolean {
   const says = (field: string): number => numberAt(workload, "status", field) ?? 0;
   return (
     keepsPods(workload) &&
-    says("observedGeneration") === workload.metadata.generation &&
     ["replicas", "availableReplicas", "updatedReplicas"].every((field) => says(field) === replicasOf(workload)) &&
     missingPods(scene, workload) === 0
   );
 }
 
-function rolloutsOf(key: string, { memory, wish, isMisled }: Scene): Wish["rollouts"] {
+function rolloutsOf(key: string, { memory, wish, isMisled, onlyControllersLag }: Scene): Wish["rollouts"] {
   const isInForce = memory.wishes.every(({ rollouts }) => canonical(rollouts) === canonical(wish.rollouts));
-  return isInForce && !isMisled && !memory.deletion ? wish.rollouts.filter(({ members }) => members.includes(key)) : [];
+  const isKnown = !isMisled || onlyControllersLag;
+  return isInForce && isKnown && !memory.deletion ? wish.rollouts.filter(({ members }) => members.includes(key)) : [];
 }
