@@ -49,8 +49,8 @@ export const MUTATIONS: Mutations = {
   ),
   "empty-with-value": edit(
     `${RULES}/empty-render.ts`,
-    "member.place === GENERATED_PLACE",
-    "false",
+    "isAddedByUs(member.place)",
+    'member.place === "derive: call"',
     scenario("hides an empty render"),
   ),
   "empty-with-anchor": edit(
@@ -119,10 +119,12 @@ export const MUTATIONS: Mutations = {
     "pods/claims",
     "above an unready pod",
   ]),
-  "claims-after-retain": edit(`${RULES}/stateful-claims.ts`, "isSeen ? disowning(set, claims, facts) : NONE", "NONE", [
-    "pods/claims",
-    "of removed replicas",
-  ]),
+  "claims-after-retain": edit(
+    `${RULES}/stateful-claims.ts`,
+    "isSeen(set) ? disowning(set, claims, facts) : NONE",
+    "NONE",
+    ["pods/claims", "of removed replicas"],
+  ),
   "claim-size-theirs": edit(
     `${MEMBERS}/update.ts`,
     "withClaimSize(member, rendered.body, live, ours)",

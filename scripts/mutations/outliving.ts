@@ -70,7 +70,7 @@ export const MUTATIONS: Mutations = {
     "stateful-histories",
     "an outcome reads pods for an owner without a ",
   ]),
-  "orphans-of-namesake": edit("plan/rules/members/carried.ts", "view.once(find)", "[]", [
+  "orphans-of-namesake": edit("plan/rules/members/carried-by-pods.ts", "view.once(find)", "[]", [
     "stateful-histories",
     "a new owner keeps the number of pods that som",
   ]),
@@ -103,5 +103,13 @@ export const MUTATIONS: Mutations = {
   "volume-missing": edit("plan/rules/survivors.ts", "unready: ofVolumes", "unready: ofVolumes.slice(0, 0)", [
     "pods/replacing",
     "lack a new claim template",
+  ]),
+  "orphans-named": edit("plan/rules/older-pods.ts", "namedByOrphans(member, facts) : NONE", "NONE : NONE", [
+    "stateful-histories",
+    "a new StatefulSet keeps what the pods that it",
+  ]),
+  "empty-finalize": edit("plan/derive/wanted.ts", "return isEmpty ?", "return false ?", [
+    "stateful-histories",
+    "a bare render does not end finalize",
   ]),
 };

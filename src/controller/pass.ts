@@ -45,7 +45,7 @@ export function* passing(
       });
   // The complaint replaces the conditions, which may be all that shows a pause.
   const lastKnown = isLeft(rendered) ? { manager, owner, objects: [], paused: standing.length > 0 } : rendered.right;
-  const reminder = reminderFor(owner, lastKnown);
+  const reminder = reminderFor(owner, lastKnown, end.outcome);
   const reminded = reminder && (yield* running(reminder, options));
   if (reminded?.state === "retry" && !isTerminating(owner))
     return { ...end, outcome: retry(reminded.cause, end.outcome) };

@@ -33,10 +33,11 @@ export const MAX_CALL_BYTES = 64 * 1024;
 
 /** Each call has up to three keys in the Secret, so that a write for one call cannot overwrite another's. */
 const PARTS = {
-  /** Written before the function runs. A call with an undo has a copy of its record here, in case the owner loses that. */
+  /** Written before the function runs. A call with an undo has a copy of its record here, in case the owner loses that.
+   * `earlier` has the possible credentials of earlier inputs, which the function's errors may still quote. */
   started: t.intersection([
     t.type({ v: Version }),
-    t.partial({ input: AnyJson, call: RecordedCallCodec, ownerUid: t.string }),
+    t.partial({ input: AnyJson, earlier: list(t.string), call: RecordedCallCodec, ownerUid: t.string }),
   ]),
   /** What the function returned last. */
   returned: t.intersection([t.type({ v: Version }), t.partial({ value: AnyJson })]),

@@ -139,3 +139,6 @@ export function withoutEncoded(message: string, values: readonly string[]): stri
     return values.some((value) => value.length >= FRAGMENT && text.includes(value)) ? MASK : word;
   });
 }
+
+/** A word or a very short text, which masking must leave readable. */
+export const ORDINARY = /^(?:.{0,3}|\W?[A-Za-z][a-z]{0,14}\W?)$/;

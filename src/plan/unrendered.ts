@@ -44,9 +44,10 @@ export function standingProblems(owner: ApiObject, previous: Outcome | undefined
  * A plan that notes on the owner whether it is paused, if that has changed. Without the note, an owner whose render fails
  * would be torn down on deletion. Only an owner with our finalizer is ever torn down by us.
  */
-export function reminderFor(owner: ApiObject, desired: Desired): Plan | undefined {
+export function reminderFor(owner: ApiObject, desired: Desired, { problems }: Outcome): Plan | undefined {
   const wanted = isPaused({ desired }) && hasFinalizer(owner) ? "true" : undefined;
-  if (wanted === owner.metadata.annotations?.[PAUSED]) return undefined;
+  const isInDoubt = wanted === undefined && problems.some(({ code }) => code === "empty-set");
+  if (isInDoubt || wanted === owner.metadata.annotations?.[PAUSED]) return undefined;
   const target = refOf(owner);
   const step: Step = {
     action: "patch",

@@ -1,13 +1,16 @@
 // A call that fails is left alone for longer each time, however often an event starts a pass.
 import { NONE } from "../model/json/json.js";
 import type { Backoff, Outcome } from "../model/outcome.js";
-import { stateOf, type Problem } from "../model/problem.js";
+import { stateOf, type Problem, type ProblemCode } from "../model/problem.js";
 import type { Plan, Step } from "../model/step.js";
 import type { Report } from "./execute.js";
 import { now, type Machine } from "./machine.js";
 
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 300_000;
+
+/** The second stands for a result that cannot be stored. */
+const FAILURES: readonly ProblemCode[] = ["call-failed", "cannot-call"];
 
 export class CallBackoff {
   readonly #earlier: ReadonlyMap<string, Backoff>;
@@ -29,7 +32,8 @@ export class CallBackoff {
   *learn({ steps }: Plan, { failures: failed }: Report): Machine<void> {
     for (const step of failed.size === 0 ? NONE : steps) {
       const problem = failed.get(step.id)?.problem;
-      if (step.action !== "call" || !step.argument || problem?.code !== "call-failed") continue;
+      if (step.action !== "call" || !step.argument || problem === undefined || !FAILURES.includes(problem.code))
+        continue;
       const failures = (this.#before(step)?.failures ?? 0) + 1;
       const until = (yield* epochNow()) + Math.min(FIRST_PAUSE_MS * 2 ** (failures - 1), LONGEST_PAUSE_MS);
       this.#present.set(step.id, { step: step.id, failures, until, problem });
@@ -39,7 +43,8 @@ export class CallBackoff {
   /** If only calls have failed, the outcome asks for a pass when the first may be repeated, or else at `wakeMs`. */
   *addTo(outcome: Outcome, wakeMs = Infinity): Machine<Outcome> {
     const backoff = [...this.#present.values()];
-    if (backoff.length === 0 || outcome.state !== "retry") return outcome;
+    if (backoff.length === 0) return outcome;
+    if (outcome.state !== "retry") return outcome.state === "blocked" ? { ...outcome, backoff } : outcome;
     const isOnlyCalls = outcome.problems.every((each) => stateOf(each) !== "retry" || each.code === "call-failed");
     const soonest = Math.min(...backoff.map(({ until }) => until)) - (yield* epochNow());
     const requeueAfterMs = isOnlyCalls ? Math.max(0, Math.min(soonest, wakeMs)) : outcome.requeueAfterMs;

@@ -61,7 +61,7 @@ export const FEATURES = {
   expand: said(/somebody else expands/),
   label: said(/somebody else labels/),
   delete: said(/somebody else deletes/),
-  "bad render": said(/the render (?:throws|is empty|has only)/),
+  "bad render": said(/the render (?:throws|is empty|is bare|has only)/),
   lag: said(/lagging|before its last change|fall silent/),
   crash: said(/^ {2}crashes$/m),
 } satisfies Record<string, (played: Played) => unknown>;

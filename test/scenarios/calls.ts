@@ -174,6 +174,21 @@ export function calls(scenario: Scenario): void {
     );
   });
 
+  scenario("a call whose result is too large backs off too", async (world) => {
+    let [made, previous] = [0, undefined as any];
+    const calls = { big: () => (made++, "x".repeat(70_000)) };
+    for (const now of [0, 400, 1000]) previous = await world.reconcile(making(call("big")), { calls, now, previous });
+    expect([made, verdict(previous)]).toEqual([2, ["blocked", "cannot-call app"]]);
+  });
+
+  scenario("the password of the input before is masked for as long as the call fails", async (world) => {
+    const at = (password: string) => making(call("make", { input: { password } }));
+    await world.converge(at("the-first-9xq"), { calls: { make: () => {} } });
+    const calls = { make: () => Promise.reject(new Error("the-first-9xq is refused")) };
+    for (const password of ["the-second-7ab", "the-second-7ab", "the-third-5cd"])
+      expect((await world.reconcile(at(password), { calls })).problems[0]?.cause).toMatch(/: \*+ is refused$/);
+  });
+
   scenario("calls are made again if their Secret is lost, or belongs to an earlier owner", async (world) => {
     const outside = new Outside();
     const [spec, options] = [making(call("make", { id: "a" })), { calls: outside.calls }];

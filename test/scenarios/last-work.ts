@@ -67,6 +67,27 @@ export function lastWork(scenario: Scenario): void {
     await world.expectGone(ledger);
   });
 
+  for (const when of ["before", "after"])
+    scenario(`an empty render ${when} the deletion does not end finalize`, async (world) => {
+      const made: string[] = [];
+      const noting = { ...BRIEFLY, calls: { goodbye: () => void made.push("goodbye") } };
+      await world.converge(calling, noting);
+      if (when === "after") await deleteOwner(world, "Background");
+      expect(verdict(await world.reconcile([], noting))).toEqual(expect.arrayContaining(["blocked", "empty-set app"]));
+      if (when === "before") await deleteOwner(world, "Foreground");
+      expect([(await world.reconcile([], noting)).state, await isAlive(world, ledger)]).toEqual(["blocked", true]);
+      await drain(world, calling, noting);
+      await world.expectGone(ledger);
+      expect(made).toEqual(["goodbye"]);
+    });
+
+  scenario("a deleted owner whose spec drops finalize goes without it", async (world) => {
+    await world.converge(calling, options);
+    await deleteOwner(world, "Background");
+    await drain(world, { objects: [], derive: () => calling.objects });
+    await world.expectGone(ledger);
+  });
+
   scenario("a kept Job of an earlier owner is run again for this one", async (world) => {
     const dump = annotated(job("dump"), { "kubeplan/keep": "true" });
     const spec = { objects: [ledger], finalize: { objects: [dump] } };

@@ -117,6 +117,20 @@ export function rotation(scenario: Scenario): void {
     });
 
   scenario(
+    "a Secret that the user has supplied in part is not adopted, and its missing key is named",
+    async (world) => {
+      const supplied = await world.create(secret("admin", { password: "chosen-by-the-user" }), "user");
+      const derive = (live: Live) => (
+        ["password", "token"].map((key) => live.generated({ ...AT, key, rotate: "0" })),
+        []
+      );
+      const { problems } = await world.reconcile({ objects: [settings], policy: { adopt: true }, derive });
+      expect(problems).toMatchObject([{ code: "not-ours", cause: expect.stringContaining("no value for token") }]);
+      expect(await world.get(admin)).toEqual(supplied);
+    },
+  );
+
+  scenario(
     "a rotation waits for a stamped workload that is held, unless the hold waits for the call",
     async (world) => {
       const { options } = newServer();
@@ -246,6 +260,6 @@ export function rotation(scenario: Scenario): void {
   scenario("a user's Secret that lacks the key is told which key to add", async (world) => {
     await world.create(secret("admin", { pass: "chosen-by-the-user" }), "user");
     const { problems } = await world.reconcile({ objects: [settings], derive: (live) => (live.generated(AT), []) });
-    expect(problems).toMatchObject([{ code: "not-ours", remedy: expect.stringContaining("the key password") }]);
+    expect(problems).toMatchObject([{ code: "not-ours", cause: expect.stringContaining("no value for password") }]);
   });
 }

@@ -2,17 +2,18 @@
 import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { anyHasUndo, callKey } from "../../model/calls.js";
-import { tryWalk, type Placed } from "../../model/decode/read-objects.js";
+import { tryWalk, type Place, type Placed } from "../../model/decode/read-objects.js";
 import { toWire } from "../../model/decode/wire.js";
-import { KEEP } from "../../model/format.js";
+import { ADOPT, KEEP } from "../../model/format.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
 import { extended } from "../../model/json/copy.js";
+import { withValues } from "../../model/json/edit.js";
 import { canonical, NONE, type Json } from "../../model/json/json.js";
 import { ANY } from "../../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { groupBy, sortedBy } from "../../model/order.js";
 import type { Readiness } from "../../model/readiness.js";
-import { keyOf, refOf, type Identity, type Ref } from "../../model/ref.js";
+import { keyOf, refOf, sameIdentity, type Identity, type Ref } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
 import { lacksResult } from "../input/calls.js";
 import type { CheckedInput } from "../input/check.js";
@@ -23,6 +24,7 @@ import { internalName } from "../input/finalize.js";
 import { resolveRef } from "../input/refs.js";
 import { unknownProblem } from "../tasks/problems.js";
 import { callStepId } from "../tasks/step-id.js";
+import { CALLS_PLACE } from "./calls.js";
 import { secretOf, type Value } from "./generated.js";
 import { ifCallsSucceeded } from "./hopeful.js";
 import { bearingOnValues, leaveData } from "./lasting-data.js";
@@ -34,6 +36,8 @@ import { suppliedAmong, unrotatedNote, withdrawnProblem } from "./supplied.js";
 
 /** Where the manifest of a Secret comes from that only `live.generated` has asked for. */
 export const GENERATED_PLACE = "derive: live.generated";
+
+export const isAddedByUs = (place: Place): boolean => place === GENERATED_PLACE || place === CALLS_PLACE;
 
 export function derive(checked: CheckedInput, context: Context, changing: ReadonlyIdentityMap<Readiness>): Derived {
   if (context.desired.derive === undefined && context.owner.records.calls.length === 0) return NOT_DERIVED;
@@ -60,7 +64,7 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
   ];
   const supplied = suppliedAmong(values, [checked.manifests, objects], context);
   const ours = values.filter((value) => !supplied.includes(value));
-  const secrets = ours.length === 0 ? NONE : secretsFor(ours, others(), context);
+  const secrets = ours.length === 0 ? NONE : secretsFor(ours, supplied, others(), context);
   const [withdrawn] = asked.values.withdrawn;
   const seenSecrets = secretsSeen(asked, context).concat(secrets, asSecret(asked.results));
   const awaitedCalls = wanted.calls.filter((call) => lacksResult(call) && asked.results.has(callKey(call)));
@@ -100,10 +104,19 @@ export function secretsOnly(context: Context): Derived {
   const { desired, owner } = context;
   const hasLastCall = anyHasUndo(owner.records.calls) || desired.finalize?.calls !== undefined;
   if (desired.derive === undefined || !hasLastCall) return NOT_DERIVED;
-  const asked = new Questions(context, { entropy: "unused", changing: new IdentityMap() });
+  const asked = forDeletedOwner(context);
   callDerive(asked, context);
   return { ...NOT_DERIVED, secrets: secretsSeen(asked, context) };
 }
+
+/** For a deleted owner. */
+export function derivesNothing(context: Context): boolean {
+  const { objects, holds } = callDerive(forDeletedOwner(context), context);
+  return objects.length + holds.length === 0;
+}
+
+const forDeletedOwner = (context: Context): Questions =>
+  new Questions(context, { entropy: "unused", changing: new IdentityMap() });
 
 function secretsSeen({ observed }: Questions, { owner }: Context): ApiObject[] {
   return [...observed.flatMap(({ found }) => found), owner.object].filter(
@@ -115,7 +128,12 @@ function secretsSeen({ observed }: Questions, { owner }: Context): ApiObject[] {
  * A value may open the data in any claim, so its Secret is kept if a claim will outlive the owner. It then stays kept,
  * because a claim that has left the spec is still there. The caller's own choice on the Secret comes first.
  */
-function secretsFor(values: readonly Value[], manifests: readonly Placed[], context: Context): ApiObject[] {
+function secretsFor(
+  values: readonly Value[],
+  supplied: readonly Value[],
+  manifests: readonly Placed[],
+  context: Context,
+): ApiObject[] {
   const hasData = leaveData(
     manifests.map(({ object }) => object),
     context,
@@ -128,7 +146,11 @@ function secretsFor(values: readonly Value[], manifests: readonly Placed[], cont
     const [{ secret }] = all;
     const live = context.view.held(secret);
     const opensData = all.some(({ keep }) => keep) && (hasData || (live !== undefined && choice(live, KEEP) === true));
-    return secretOf(all, opensData && !chosen.has(secret));
+    const manifest = secretOf(all, opensData && !chosen.has(secret));
+    // A Secret that has some of the values is the user's, and only lacks a key.
+    return supplied.some((each) => sameIdentity(each.secret, secret))
+      ? withValues(manifest, [[["metadata", "annotations", ADOPT], "false"]])
+      : manifest;
   });
 }
 

@@ -2,19 +2,19 @@
 import { anyHasUndo } from "../../model/calls.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import type { Placed } from "../../model/decode/read-objects.js";
-import { FINALIZES, RUN_ONCE } from "../../model/format.js";
+import { FINALIZES, PAUSED, RUN_ONCE } from "../../model/format.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
 import { extended, withMetadata } from "../../model/json/copy.js";
 import { isTerminating } from "../../model/object.js";
 import type { Readiness } from "../../model/readiness.js";
 import type { CheckedInput } from "../input/check.js";
-import type { Context, PlanInput } from "../input/context.js";
+import { isPaused, type Context, type PlanInput } from "../input/context.js";
 import type { Derived } from "../input/derived.js";
-import { anchorManifest, OBJECTS, partsLeft } from "../input/finalize.js";
+import { anchorManifest, OBJECTS, partsLeft, skipsLastWork, WANTED } from "../input/finalize.js";
 import type { Wanted } from "../input/member.js";
 import { isOwnerItself, type Owner } from "../input/owner.js";
 import { collectWanted, invalid } from "../input/wanted.js";
-import { derive, identityIn, secretsOnly } from "./derive.js";
+import { derive, derivesNothing, identityIn, isAddedByUs, secretsOnly } from "./derive.js";
 
 const NOTHING_CHANGES = new IdentityMap<Readiness>();
 
@@ -28,9 +28,14 @@ export function inputFor(
   collector?: Collector,
 ): PlanInput {
   // A terminating owner wants no members, so no mistake in them can hold up its deletion.
-  if (isTerminating(given.owner.object)) return whileDeleted(checked, given);
+  if (isTerminating(given.owner.object))
+    return whileDeleted(
+      checked,
+      doubting(checked, given, () => derivesNothing(given)),
+    );
   const derived = derive(checked, given, changing);
-  const context = anyHasUndo(derived.calls) ? extended(given, { hasLastWork: true }) : given;
+  const undoing = anyHasUndo(derived.calls) ? extended(given, { hasLastWork: true }) : given;
+  const context = doubting(checked, undoing, () => derived.manifests.every(({ place }) => isAddedByUs(place)));
   const collect = (): Wanted => {
     const more = [...derived.manifests, ...anchorManifest(context)];
     const holds = derived.holds.values().length === 0 ? undefined : derived.holds;
@@ -40,6 +45,17 @@ export function inputFor(
     return collectWanted(more.length === 0 ? listed : listed.concat(more), context, holds);
   };
   return extended(context, { derived, wanted: collector ? collector(derived, context, collect) : collect() });
+}
+
+/** An empty render is more often a bug than a wish, so it does not show that a `finalize` or a pause has left the spec. */
+function doubting({ manifests }: CheckedInput, context: Context, derivesNoObject: () => boolean): Context {
+  const { desired, owner, policy } = context;
+  const lacksFinalize = desired.finalize === undefined && owner.records.finalized.includes(WANTED);
+  const lacksPause = isTerminating(owner.object) && owner.object.metadata.annotations?.[PAUSED] !== undefined;
+  if (!(lacksFinalize || lacksPause) || policy.allowEmpty || isPaused(context)) return context;
+  if (isTerminating(owner.object) && (skipsLastWork(context) || desired.finalize !== undefined)) return context;
+  const isEmpty = manifests.every(({ object }) => isOwnerItself(object, owner)) && derivesNoObject();
+  return isEmpty ? extended(context, { hasLastWork: true, isRenderInDoubt: true }) : context;
 }
 
 function whileDeleted(checked: CheckedInput, context: Context): PlanInput {

@@ -38,6 +38,8 @@ export interface Context extends Circumstances {
   readonly namespace: string;
   /** Whether work has to be done between the owner's deletion and its members': a `finalize`, or the undo of a call. */
   readonly hasLastWork: boolean;
+  /** Whether the render is empty, and lacks a `finalize` or a pause that the owner has on record. Neither is over then. */
+  readonly isRenderInDoubt?: boolean;
 }
 
 /** What every rule starts from. */
@@ -51,7 +53,7 @@ export const UNDO = "undo";
 
 /** With room for what later phases add, every context has this one shape, so V8 keeps the code compiled for it. */
 const SLOTS =
-  words(`desired manager policy options now serverNow entropy maxRestarting turn view owner namespace hasLastWork failures sent wanted derived
+  words(`desired manager policy options now serverNow entropy maxRestarting turn view owner namespace hasLastWork isRenderInDoubt failures sent wanted derived
   scopes referencesOf requiredBy stampsOf unwanted eachMember phase earlier writes deletes written removals finished`);
 const BLANK: object = extended({}, Object.fromEntries([...SLOTS].map((key) => [key, undefined])));
 

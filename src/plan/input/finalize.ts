@@ -17,6 +17,7 @@ export const WANTED = "wanted";
 /** The parts that are left to do, as the owner records them. None unless it is being deleted. */
 export function partsLeft(context: Context): readonly string[] {
   const [{ finalize }, { owner }] = [context.desired, context];
+  if (context.isRenderInDoubt && isTerminating(owner.object)) return [WANTED];
   if (finalize === undefined || !isTerminating(owner.object) || skipsLastWork(context)) return NONE;
   const parts = [...(finalize.objects?.length ? [OBJECTS] : []), ...(finalize.calls ?? []).map((name) => CALL + name)];
   return parts.filter((part) => !owner.records.finalized.includes(part));

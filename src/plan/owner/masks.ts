@@ -24,7 +24,7 @@ import {
 } from "../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import type { Problem, ProblemCode } from "../../model/problem.js";
-import { withoutTexts } from "../../model/redact.js";
+import { ORDINARY, withoutTexts } from "../../model/redact.js";
 import { identityOfRef, keyOf, sameIdentity, type Ref } from "../../model/ref.js";
 import { isWrite, type Change, type Step } from "../../model/step.js";
 import { identityIn } from "../derive/derive.js";
@@ -41,7 +41,9 @@ const HIDDEN = "(secret)";
 export function maskedStep(step: Step, facts: Facts): Step {
   const { derived, owner } = facts;
   if (step.action === "call")
-    return credentials(facts).length === 0 ? step : { ...step, secretTexts: credentials(facts) };
+    return credentials(facts).length === 0
+      ? step
+      : { ...step, secretTexts: [...credentials(facts), ...(step.secretTexts ?? NONE)] };
   if (derived.secrets.length + derived.observed.length + owner.records.secretFields.length === 0) return step;
   const traced = derived.provenance.texts;
   const texts = (traced.size > 0 && traced.get(keyOf(identityOfRef(step.target)))) || NONE;
@@ -230,8 +232,6 @@ function hasOlderStatus(live: ApiObject, { manager }: Facts): boolean {
     ({ fieldsV1, time = "" }) => objectAt(fieldsV1, "f:status") !== undefined && time > applied,
   );
 }
-
-const ORDINARY = /^(?:.{0,3}|\W?[A-Za-z][a-z]{0,14}\W?)$/;
 
 /** A custom resource's controller writes the messages in its status, and can quote the resource and the Secrets it names. */
 function knownToController(target: Ref, facts: Facts): string[] {

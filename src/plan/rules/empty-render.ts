@@ -1,6 +1,5 @@
 import { isTerminating } from "../../model/object.js";
-import { CALLS_PLACE } from "../derive/calls.js";
-import { GENERATED_PLACE } from "../derive/derive.js";
+import { isAddedByUs } from "../derive/derive.js";
 import type { PlanInput } from "../input/context.js";
 import { isAnchor } from "../input/finalize.js";
 
@@ -10,10 +9,5 @@ export function rendersNothing(input: PlanInput): boolean {
   if (policy.allowEmpty || derived.unknown !== undefined || isTerminating(owner.object)) return false;
   // Besides what `derive` gives, kubeplan adds at most the anchor, and the owner's fragment is no member.
   if (wanted.size > derived.manifests.length + 2) return false;
-  return wanted
-    .values()
-    .every(
-      (member) =>
-        member.isOwner || member.place === GENERATED_PLACE || member.place === CALLS_PLACE || isAnchor(member, input),
-    );
+  return wanted.values().every((member) => member.isOwner || isAddedByUs(member.place) || isAnchor(member, input));
 }

@@ -20,11 +20,13 @@ import { hasFinished, liveOf, type Facts, type SetRule } from "./facts.js";
 
 export const finalize: SetRule = (facts) => {
   const { desired, owner } = facts;
-  const finalized = isTerminating(owner.object) ? owner.records.finalized : desired.finalize ? [WANTED] : NONE;
+  const isWanted = desired.finalize !== undefined || facts.isRenderInDoubt === true;
+  const finalized = isTerminating(owner.object) ? owner.records.finalized : isWanted ? [WANTED] : NONE;
   const soFar = result({
     notes: finalized.includes(SKIPPED) ? [skippedNote(owner.target)] : NONE,
-    records: [{ throughout: { finalized }, finalizer: desired.finalize && "throughout" }],
+    records: [{ throughout: { finalized }, finalizer: isWanted ? "throughout" : undefined }],
   });
+  if (facts.isRenderInDoubt) return combine([soFar, inDoubt(facts)]);
   const [part] = partsLeft(facts);
   if (part === undefined) return soFar;
   const awaited =
@@ -36,6 +38,16 @@ export const finalize: SetRule = (facts) => {
     part === OBJECTS ? awaitObjects(facts) : makeCall(part, facts),
   ]);
 };
+
+function inDoubt(facts: Facts): Result {
+  const isDeleted = isTerminating(facts.owner.object);
+  const cause = "no object is wanted, which is not taken for the end of its `finalize` or pause";
+  const remedy = `Render it as before. If it is meant, set \`policy.allowEmpty\`.${isDeleted ? ` ${WAY_OUT}` : ""}`;
+  const empty = { id: "~empty", problem: { code: "empty-set", target: facts.owner.target, cause, remedy } } as const;
+  const awaited = { id: "~finalize", problem: finalizingProblem(facts, "it is rendered as before") };
+  // With members to prune, the guard of the empty set says so already.
+  return result({ problems: isDeleted ? [empty, awaited] : facts.removals.length > 0 ? NONE : [empty] });
+}
 
 function skippedNote(target: Ref): Problem {
   const cause = "its namespace is being deleted, so the objects of `finalize` could not be made";

@@ -2,30 +2,35 @@
 import { isLeft } from "fp-ts/lib/Either.js";
 import type { Checked } from "../../model/decode/input-error.js";
 import { setOf } from "../../model/format.js";
-import { NONE } from "../../model/json/json.js";
+import { NONE, objectAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { concatMap } from "../../model/order.js";
 import type { Records } from "../../model/record-table.js";
 import { formatGroupKind, identityOfRef, keyOf, parseKey, sameIdentity } from "../../model/ref.js";
 import { namesOwner } from "../input/marks.js";
+import type { Member } from "../input/member.js";
 import { isOnRecord } from "../input/owner.js";
 import { NO_NEIGHBOURS } from "../references/neighbours.js";
+import { podReferences } from "../references/pods.js";
 import type { Reference } from "../references/reference.js";
 import { referencesOf } from "../references/references.js";
 import { observe, type Observation } from "../tasks/observation.js";
 import { remember } from "../tasks/recording.js";
 import { result } from "../tasks/result.js";
-import { hasSteps } from "../tasks/task.js";
+import { creates, hasSteps } from "../tasks/task.js";
 import { liveOf, type Facts, type SetRule, type WriteTask } from "./facts.js";
+import { isStatefulSet } from "./members/stateful-sets.js";
 import { liveReferences } from "./removals/order.js";
 import { hasOlderPods, isPartitioned, isUncounted } from "./revisions.js";
-import { hasPods } from "./workloads.js";
+import { hasPods, podsOf } from "./workloads.js";
 
 /** In place of both keys when there are too many uses to record: any workload may need any object. */
 export const ANYTHING = "*";
 const MAX_RECORD_BYTES = 32 * 1024;
 
 const ROLLING = new Set(["Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "CronJob.batch"]);
+
+const NAMED_BY_PODS = /^(ConfigMap|Secret|ServiceAccount)$/;
 
 type Use = Records["stillUsed"][number];
 
@@ -89,7 +94,8 @@ function droppedBy(task: WriteTask, referencesOfLive: ReturnType<typeof liveRefe
   const { wanted, deletes, owner } = facts;
   const { member } = task;
   const live = member.stored;
-  if (live === undefined || !hasSteps(task) || !ROLLING.has(formatGroupKind(member))) return NONE;
+  if (live === undefined) return creates(task) && isStatefulSet(member) ? namedByOrphans(member, facts) : NONE;
+  if (!hasSteps(task) || !ROLLING.has(formatGroupKind(member))) return NONE;
   if (!hasPods(live) && !isPartitioned(member.manifest)) return NONE;
   const found = (references: Checked<readonly Reference[]>): readonly Reference[] =>
     isLeft(references) ? NONE : references.right;
@@ -97,9 +103,7 @@ function droppedBy(task: WriteTask, referencesOfLive: ReturnType<typeof liveRefe
     before.filter((used) => !used.relation.vital && !after.some((each) => sameIdentity(each, used)));
   const namedBy = (workload: ApiObject): readonly Reference[] =>
     found(referencesOf(workload, member.type, NO_NEIGHBOURS, facts));
-  const named = dropped(namedBy(live), namedBy(member.manifest)).filter(({ kind }) =>
-    /^(ConfigMap|Secret|ServiceAccount)$/.test(kind),
-  );
+  const named = dropped(namedBy(live), namedBy(member.manifest)).filter(({ kind }) => NAMED_BY_PODS.test(kind));
   // An account that stays for older pods keeps its rights. Rights that are taken from the present one go at once.
   const changesAccount = named.some(({ kind }) => kind === "ServiceAccount");
   const rights = changesAccount
@@ -116,5 +120,15 @@ function droppedBy(task: WriteTask, referencesOfLive: ReturnType<typeof liveRefe
         (!isOnRecord(member, owner) && !isOnRecord(used, owner)) ||
         owner.records.byProducts.some(({ target }) => sameIdentity(identityOfRef(target), used)),
     )
+    .map((used) => [keyOf(member), keyOf(used)]);
+}
+
+/** A new StatefulSet adopts the pods that an earlier one has left, and these are its older pods. */
+function namedByOrphans(member: Member, facts: Facts): readonly Use[] {
+  const { pods } = facts.view.once((view) => podsOf(member.manifest, member.namespace, view));
+  return pods
+    .flatMap((pod) => podReferences(objectAt(pod, "spec") ?? {}, member.namespace, false))
+    .filter((used) => NAMED_BY_PODS.test(used.kind) && (facts.wanted.has(used) || facts.deletes.has(used)))
+    .filter((used) => !facts.referencesOf(member).some((each) => sameIdentity(each, used)))
     .map((used) => [keyOf(member), keyOf(used)]);
 }

@@ -14,7 +14,7 @@ import { settingsOf } from "./stateful/settings.js";
 
 /** While the owner has this annotation, its render goes wrong in the way that the value names. */
 export const RENDER = "example.com/render";
-export const BAD_RENDERS = ["throws", "is empty", "throws in derive", "has only its password"] as const;
+export const BAD_RENDERS = ["throws", "is empty", "throws in derive", "has only its password", "is bare"] as const;
 type BadRender = (typeof BAD_RENDERS)[number];
 
 type Rendered = Desired & { readonly objects: readonly ApiObject[] };
@@ -26,6 +26,7 @@ export function desiredBy(owner: ApiObject): Rendered {
   if (how === undefined) return desired;
   if (how === "throws") throw new Error("the chart cannot be fetched");
   if (how === "throws in derive") return { ...desired, derive: failQuotingLicence };
+  if (how === "is bare") return { manager: desired.manager, owner, namespace: desired.namespace, objects: [] };
   const { derive: _, stamps: __, rollouts: ___, ...rest } = desired;
   const empty = { ...rest, objects: [], policy: { ...desired.policy, allowEmpty: false } };
   const derive = (live: Live<unknown>): never[] => {

@@ -32,7 +32,7 @@ import type { Difference } from "./differences.js";
 import type { Objects } from "./end-state.js";
 import { callsSecretOf, holdsCalls } from "./harm/calls.js";
 import { isJob, sharesNodePort, templateOf } from "./harm/objects.js";
-import { controllerOf, lacksVolume } from "./harm/pods.js";
+import { controllerOf, lacksVolume, workloadKeyOf } from "./harm/pods.js";
 import { unlessThrown } from "./harm/wisher.js";
 import { managersOf } from "./ownership.js";
 import { keyOfObject, type World } from "./world.js";
@@ -79,11 +79,16 @@ export function followsPods<Spec>(object: ApiObject, world: World<Spec>): boolea
 }
 
 /** Which Pods are stuck, or orphaned and in the way, depends on the history, and a status that tells of them does too. `truthful` judges that status. */
-export function hasUnreadyPod<Spec>({ cluster, check }: World<Spec>): boolean {
+export function hasUnreadyPod<Spec>(world: World<Spec>): boolean {
+  return withUnreadyPods(world).length > 0;
+}
+
+/** The keys of workloads. */
+function withUnreadyPods<Spec>({ cluster, check }: World<Spec>): string[] {
   const pods = check.cluster?.pods?.model === "full" ? cluster.list({ apiVersion: "v1", kind: "Pod" }) : [];
   const isSound = (pod: ApiObject): boolean =>
     isReady(pod) && Boolean(pod.metadata.ownerReferences?.length) && !lacksVolume(pod, controllerOf(cluster, pod));
-  return pods.some((pod) => !hasFinished(pod) && !isSound(pod));
+  return pods.filter((pod) => !hasFinished(pod) && !isSound(pod)).map((pod) => workloadKeyOf(cluster, pod));
 }
 
 /** A running controller writes these all the time, whatever its owners want. */
@@ -180,7 +185,9 @@ export function wantsOtherwise<Spec>(world: World<Spec>, fresh: World<Spec>, spe
   // A StatefulSet does not replace a pod that never became ready, and `derive` may wait for that pod.
   // The calls that it made while an earlier pod was ready stay on record.
   if (desired.derive !== undefined)
-    return hasUnreadyPod(world) && (!hasUnreadyPod(fresh) || callsSecretOf(owner, world.cluster) !== undefined);
+    return withUnreadyPods(world).some(
+      (key) => !withUnreadyPods(fresh).includes(key) || callsSecretOf(owner, world.cluster) !== undefined,
+    );
   // An empty render may be a bug, so the owner keeps its record of completed Jobs.
   const isEmpty = desired.objects.length === 0 && desired.policy?.allowEmpty !== true;
   return isEmpty && owner.metadata.annotations?.[COMPLETED] !== undefined;

@@ -56,3 +56,21 @@ describe.each([
     expect([cluster.get(app("a")), valueOf("a"), made]).toEqual([undefined, undefined, []]);
   });
 });
+
+it("keeps the members of a paused owner that is deleted while its render is empty", async () => {
+  const { cluster, clock, start, valueOf } = setUp();
+  const render = (owner: any) =>
+    owner.spec.bad
+      ? { manager: "m", owner, objects: [] }
+      : { ...plain(owner), derive: () => [call("make", { undo: "drop" })], paused: owner.spec.paused };
+  cluster.apply(app("a"));
+  await start({ render, calls: { make: () => {}, drop: () => {} } });
+  for (const spec of [{ paused: true }, { bad: true }]) {
+    await clock.advance(2000);
+    cluster.apply(app("a", { value: "1", ...spec }));
+  }
+  await clock.advance(2000);
+  cluster.delete(app("a"));
+  await clock.advance(120_000);
+  expect(valueOf("a")).toBe("1");
+});

@@ -35,6 +35,14 @@ it("reads a call from the owner's record and its Secret, at rest and for its und
   );
 });
 
+it("reads the texts of an earlier input", () => {
+  const started = '{"earlier":["old-password"],"input":{"role":"reader"},"v":1}';
+  const spec = { objects: [configMap("settings")], derive: () => [{ ...user, everyMs: undefined }] };
+  const data = { "98cd4cc7ed0051dfa72bfd340ec5e14e.started": btoa(started) };
+  const state = edited(installed(spec), (object) => (object.kind === "Secret" ? { ...object, data } : object));
+  expect(planOf(spec, state).steps).toContainEqual(expect.objectContaining({ secretTexts: ["old-password"] }));
+});
+
 it("keeps a template without a stamp while the assumed one is true", () => {
   const objects = [configMap("settings"), deployment("web")];
   const stamps = [{ from: [SETTINGS], to: ref(objects[1]), key: "checksum", keys: ["key"], assumeCurrent: true }];

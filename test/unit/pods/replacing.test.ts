@@ -22,6 +22,19 @@ it("counts the pods that an orphan deletion has left", async () => {
   expect([pods().length, uids(pods()), data()]).toEqual([3, ...before]);
 });
 
+it("keeps a restart's annotation through an orphan deletion", async () => {
+  const { world, cluster, runFor, pods } = await withPods();
+  const annotations = { "kubectl.kubernetes.io/restartedAt": "2026-01-01T00:00:00Z" };
+  await runFor(15, [db({ replicas: 1 })]);
+  await world.patch(db(), { spec: { template: { metadata: { annotations } } } }, "kubectl-rollout");
+  await runFor(50, [db({ replicas: 1 })]);
+  const before = uids(pods());
+  await world.delete(db(), "Orphan");
+  cluster.advance(1000);
+  await runFor(90, [db({ replicas: 1 })]);
+  expect(uids(pods())).toEqual(before);
+});
+
 it.for([0, 2])("keeps another's container in its place, with a crash after %i writes", async (writes) => {
   const { world, runFor, pods, live } = await withPods();
   await runFor(15, [db()]);

@@ -273,6 +273,45 @@ const HISTORIES: Record<string, Case> = {
       },
     ],
   },
+  "a new StatefulSet keeps what the pods that it adopts name": {
+    setup: {
+      world: "pods",
+      mode: "caching",
+      kind: "Fleet",
+      parts: ["database", "volumes", "adoption", "inheritance", "report", "migration", "config", "drain", "token"],
+    },
+    schedule: [
+      { change: { spec: { parts: { config: 2, drain: 0, database: 0 } } }, passes: [], recovers: true },
+      { change: { deletion: "Background" }, passes: [], recovers: true },
+      {
+        change: { spec: { parts: { config: 1, drain: 0, database: 2 } } },
+        passes: [[{ kind: "throttled", on: "read", at: 2 }]],
+        recovers: false,
+      },
+      {
+        change: { spec: { parts: { config: 3, drain: 0 } } },
+        passes: [[{ kind: "meddling", on: "write", at: 8, act: "orphan", object: 10 }]],
+        recovers: true,
+      },
+      { change: { spec: { parts: { config: 2, drain: 0, database: 0 } } }, passes: [], recovers: false },
+    ],
+  },
+  "a bare render does not end finalize": {
+    setup: { world: "pods", mode: "caching", kind: "App", parts: ["database", "backup"] },
+    schedule: [
+      { change: { spec: { parts: { database: 0, backup: 0 } } }, passes: [], recovers: true },
+      {
+        change: { spec: { parts: { database: 0, backup: 0 } } },
+        passes: [[{ kind: "event", name: "the render is bare", on: "read", at: 0 }]],
+        recovers: false,
+      },
+      {
+        change: { deletion: "Background" },
+        passes: [[{ kind: "delay", seconds: 1, on: "write", at: 99 }]],
+        recovers: true,
+      },
+    ],
+  },
 };
 
 test.each(Object.entries(HISTORIES))("%s", async (_, { setup, schedule }) => {

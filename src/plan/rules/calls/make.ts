@@ -26,7 +26,7 @@ import { combine, edge, result, type Result, type SharedProblem } from "../../ta
 import { newTask, type Task, type UnorderedStep } from "../../tasks/task.js";
 import { hasFinished, type Facts, type SetRule } from "../facts.js";
 import { firstListing, recordsOfWanted } from "./records.js";
-import { stepsToMake, stepToStart } from "./steps.js";
+import { startOf, stepsToMake, stepToStart } from "./steps.js";
 
 /** The task of a call. `waits` puts it after the readiness of what it awaits. */
 export interface CallTask extends Task {
@@ -174,7 +174,7 @@ function sizeProblem(facts: Facts): Problem | undefined {
   const stored = Object.entries(objectAt(facts.view.held(callsSecretOf(facts)), "data") ?? {});
   const encoded = [
     ...stored.flatMap(([key, value]) => (replaced.has(key) ? NONE : textsOf(value))),
-    ...starting.map(({ input }) => encodePart({ input })),
+    ...starting.map((call) => encodePart(startOf(call))),
   ];
   const size = Math.ceil(encoded.join("").length * 0.75);
   if (size <= MAX_STORED_BYTES || starting.length === 0) return undefined;

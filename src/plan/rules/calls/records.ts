@@ -19,7 +19,8 @@ export const recordCalls: SetRule = (facts) => {
   const { derived, owner, desired, hasLastWork } = facts;
   const { calls: recorded, finalized } = owner.records;
   // The anchor is also made for a call that `derive` takes back on learning what this plan changes.
-  const isAnchored = finalized.includes(UNDO) || (hasLastWork && desired.finalize === undefined);
+  const isAnchored =
+    finalized.includes(UNDO) || (hasLastWork && desired.finalize === undefined && !facts.isRenderInDoubt);
   if (derived.calls.length + recorded.length === 0 && !isAnchored) return result();
   // What `derive` returns without its answers may be wrong.
   const calls = derived.unknown === undefined ? [...recordsOfWanted(facts).values(), ...lostRecords(facts)] : recorded;

@@ -5,14 +5,16 @@ import {
   describeCall,
   encodePart,
   hashOfInput,
+  textsOf,
   type CallName,
   type RecordedCall,
   type StoredCall,
 } from "../../../model/calls.js";
-import { NONE, type Json, type JsonObject } from "../../../model/json/json.js";
+import { equal, NONE, type Json, type JsonObject } from "../../../model/json/json.js";
 import { builtinKind } from "../../../model/kinds/builtin.js";
 import type { Kind } from "../../../model/kinds/kind.js";
 import { isTerminating } from "../../../model/object.js";
+import { ORDINARY } from "../../../model/redact.js";
 import type { Binding, CallStep } from "../../../model/step.js";
 import { callsSecretOf, isStarting, type WantedCall } from "../../input/calls.js";
 import { listed } from "../../tasks/problems.js";
@@ -30,6 +32,23 @@ const WHY: Readonly<Record<NonNullable<WantedCall["due"]>, string>> = {
   periodic: "its time has come again",
 };
 
+const MOST_EARLIER_TEXTS = 4;
+
+/** A server goes on accepting the last password until the call has succeeded, and a client may go on using it. */
+function earlierTexts({ input, stored: { started, ended } }: WantedCall): readonly string[] {
+  const isSame = equal(started?.input, input);
+  const known = [...(isSame || ended === undefined ? (started?.earlier ?? NONE) : NONE), ...textsOf(started?.input)];
+  const present = new Set(textsOf(input));
+  return [...new Set(known)]
+    .filter((text) => !present.has(text) && !ORDINARY.test(text) && text.length <= 512)
+    .slice(0, MOST_EARLIER_TEXTS);
+}
+
+export function startOf(call: WantedCall): JsonObject {
+  const earlier = earlierTexts(call);
+  return { input: call.input, ...(earlier.length > 0 && { earlier }) };
+}
+
 export function stepToStart(
   calls: readonly WantedCall[],
   records: ReadonlyMap<string, RecordedCall>,
@@ -38,7 +57,7 @@ export function stepToStart(
   const copyOf = (call: WantedCall): JsonObject =>
     call.undo === undefined ? {} : { call: records.get(callKey(call)) as Json | undefined, ownerUid: facts.owner.uid };
   const data = calls.flatMap((call) => [
-    [dataKey(call, "started"), encodePart({ input: call.input, ...copyOf(call) })] as const,
+    [dataKey(call, "started"), encodePart({ ...startOf(call), ...copyOf(call) })] as const,
     [dataKey(call, "ended"), null] as const,
   ]);
   const reason = `record the start of ${listed(calls.map(describeCall))}`;
@@ -56,6 +75,7 @@ export function stepsToMake(call: WantedCall, why: keyof typeof WHY, facts: Fact
   const [id, returned] = [callStepId("make", call), dataKey(call, "returned")];
   const ended = encodePart({ inputHash: hashOfInput(input), at: facts.now, ownerUid: facts.owner.uid });
   const data = { [returned]: placeholder("result"), [dataKey(call, "ended")]: ended };
+  const secretTexts = earlierTexts(call);
   const binding: Binding = { path: ["data", returned], parts: [{ step: id, field: "result" }] };
   return [
     {
@@ -67,6 +87,7 @@ export function stepsToMake(call: WantedCall, why: keyof typeof WHY, facts: Fact
       argument: argumentOf(call.id, input, stored),
       ...(undo !== undefined && { undo }),
       ...(!isStarting(call) && { repeats: true }),
+      ...(secretTexts.length > 0 && { secretTexts }),
     },
     recordStep(`${id}/end`, data, [binding], `record the result of ${describeCall(call)}`, facts),
   ];
@@ -83,6 +104,7 @@ export function stepsToUndo(call: CallName, name: string, stored: StoredCall, fa
     name,
     argument: argumentOf(call.id, stored.started?.input, stored),
     repeats: true,
+    ...(stored.started?.earlier && { secretTexts: stored.started.earlier }),
   };
   // The Secret is not made again for an owner that is being deleted.
   if (!wanted.has(callsSecretOf(facts)) && view.held(callsSecretOf(facts)) === undefined) return [undoing];

@@ -20,33 +20,29 @@ import {
   canonical,
   isEmpty,
   NONE,
-  numberAt,
   objectAt,
   parseJson,
   stringAt,
   valueAt,
   type JsonObject,
 } from "../../../model/json/json.js";
-import { isSecret, isTerminating, type ApiObject } from "../../../model/object.js";
+import { isSecret, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import type { Records } from "../../../model/record-table.js";
 import { keyOf } from "../../../model/ref.js";
-import type { View } from "../../../snapshot/view.js";
 import { formsOf, matcherOf } from "../../derive/search.js";
 import { holdsData } from "../../input/choices.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { marksOnPods } from "../../input/inherited.js";
 import { isKept } from "../../input/keep.js";
 import { targetOf, type Member } from "../../input/member.js";
-import { isOnRecord } from "../../input/owner.js";
 import { holdsPlainData } from "../../input/stamps.js";
 import { listed } from "../../tasks/problems.js";
 import type { RecordChange } from "../../tasks/recording.js";
 import { result, type Result } from "../../tasks/result.js";
 import type { Facts } from "../facts.js";
-import { podsOf, selectorOf } from "../workloads.js";
+import { selectorOf } from "../workloads.js";
 import { inOrderOf, namesIn } from "./item-order.js";
-import { mayRecreate } from "./replace.js";
 import { isStatefulSet } from "./stateful-sets.js";
 
 /** Stands for the managers of the old object. */
@@ -176,27 +172,4 @@ export function withCarriedHandedOver(entries: Entries, live: ApiObject, { manag
     entry === ours ? { ...entry, fieldsV1: difference(fieldsOfEntry(entry), fields) } : entry,
   );
   return [...rest, { ...ours, manager: CARRIER, operation: "Update", fieldsV1: fields }];
-}
-
-/**
- * A StatefulSet that somebody has deleted with the orphan policy leaves its pods. If the manifest leaves their number to
- * others, a new set would stop all but one, and might delete their claims.
- */
-export function carriedByPods(member: Member, body: ApiObject, context: Context): Carried | undefined {
-  const { view, owner } = context;
-  if (!isStatefulSet(member) || valueAt(withoutIgnored(body, ignoredPaths(body)), ["spec", "replicas"]) !== undefined)
-    return undefined;
-  const find = (each: View): readonly ApiObject[] => podsOf(body, member.namespace, each).pods;
-  // A first install is not worth a watch of pods.
-  const pods = isOnRecord(member, owner) || mayRecreate(member, context) ? find(view) : view.once(find);
-  const start = numberAt(body, "spec", "ordinals", "start") ?? 0;
-  const counts = pods
-    .filter((pod) => !isTerminating(pod) && !pod.metadata.ownerReferences?.length)
-    .map(({ metadata: { name } }) =>
-      name.startsWith(`${member.name}-`) ? Number(name.slice(member.name.length + 1)) - start + 1 : 0,
-    );
-  const replicas = Math.max(0, ...counts.filter(Number.isInteger));
-  return replicas > (numberAt(body, "spec", "replicas") ?? 1)
-    ? { values: { spec: { replicas } }, stamps: NONE }
-    : undefined;
 }

@@ -7,6 +7,7 @@ import type { ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { readRecords } from "../../../model/records.js";
 import { describe, groupOf, parseKey, refOf, type Identity } from "../../../model/ref.js";
+import { GENERATED_PLACE } from "../../derive/derive.js";
 import { choice } from "../../input/choices.js";
 import { isRetired, type Context } from "../../input/context.js";
 import type { Member } from "../../input/member.js";
@@ -55,17 +56,18 @@ export function standingOf(member: Member, live: ApiObject, context: Context): S
   }
   if (wasOurs(live, context)) return right("ours");
   if (mayAdopt) return right("adopt");
-  const cause = `it exists already, and ${heldBy(live)}`;
-  return left({ code: "not-ours", target, cause, remedy: `${toSupply(member, live)}${ADOPT_IT} Or use another name.` });
+  const lacking = listed(keysToSupply(member, live));
+  const cause = `it exists already, and ${heldBy(live)}${lacking && `. It has no value for ${lacking}`}`;
+  const supply = lacking && "To supply its values yourself, add that key. ";
+  const adopt =
+    member.place === GENERATED_PLACE ? "To take it over, list a manifest for it, and allow adoption." : ADOPT_IT;
+  return left({ code: "not-ours", target, cause, remedy: `${supply}${adopt} Or use another name.` });
 }
 
 /** A Secret that has every key which `live.generated` asks for is used as it is. */
-function toSupply({ manifest }: Member, live: ApiObject): string {
+function keysToSupply({ manifest }: Member, live: ApiObject): string[] {
   const asked = Object.keys(objectAt(parseJson(manifest.metadata.annotations?.[GENERATED] ?? "{}")) ?? {});
-  const missing = asked.filter((key) => !stringAt(live, "data", key));
-  return missing.length === 0
-    ? ""
-    : `To supply its values yourself, give it the key ${listed(missing)}, with a value. `;
+  return asked.filter((key) => !stringAt(live, "data", key));
 }
 
 /** Why no owner will ever hand the object over, if none will. */

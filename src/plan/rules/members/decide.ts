@@ -24,14 +24,8 @@ import { NO_WORK, type UnorderedStep } from "../../tasks/task.js";
 import type { Facts } from "../facts.js";
 import { dryRun, refusalOfReplacement } from "./admission.js";
 import { render, type Rendered } from "./body.js";
-import {
-  carriedByPods,
-  carriedFrom,
-  carriedOnRecord,
-  keysAtRiskProblem,
-  whileReplacing,
-  withCarried,
-} from "./carried.js";
+import { carriedFrom, carriedOnRecord, keysAtRiskProblem, whileReplacing, withCarried } from "./carried.js";
+import { carriedByPods } from "./carried-by-pods.js";
 import { standingOf, type Standing } from "./claim.js";
 import { addedFieldNotes, withFrozenContent } from "./create-only.js";
 import { foldInto } from "./handover.js";

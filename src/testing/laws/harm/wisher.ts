@@ -42,7 +42,10 @@ export class Wisher {
     const rest = wishFor(desired && { ...desired, derive: () => [] }) ?? members;
     if (rest === undefined) return undefined;
     const generated = [...(members ?? rest).generated, ...(given?.generated ?? [])];
-    return { ...(members ?? rest), generated, desired: rest.desired, finalize: rest.finalize };
+    // Nor does it show that `finalize` has left the spec.
+    const finalizing = rest.desired?.finalize === undefined && members?.desired?.finalize ? members : rest;
+    const said = rest.desired && { ...rest.desired, finalize: finalizing.desired?.finalize };
+    return { ...(members ?? rest), generated, desired: said, finalize: finalizing.finalize };
   }
 }
 
