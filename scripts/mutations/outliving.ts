@@ -112,4 +112,8 @@ export const MUTATIONS: Mutations = {
     "stateful-histories",
     "a bare render does not end finalize",
   ]),
+  "frozen-by-product": edit("plan/guards/frozen-references.ts", "facts.earlier.tasks.some(", "facts.removals.some(", [
+    "stateful-histories",
+    "a by-product stays while a create-only worklo",
+  ]),
 };

@@ -20,7 +20,7 @@ import { creates, deletes } from "../tasks/task.js";
 
 /** What a wanted object goes on naming, although its manifest no longer does, stays. */
 export const frozenReferences: Guard = (facts) => {
-  const members = facts.removals.some((task) => deletes(task) && mayBeNamedByPods(task.target))
+  const members = facts.earlier.tasks.some((task) => deletes(task) && mayBeNamedByPods(task.target))
     ? facts.wanted.values().filter((member) => isPartlyFrozen(member) || hasOthersPodFields(member, facts))
     : NONE;
   const users = groupBy(

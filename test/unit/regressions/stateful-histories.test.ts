@@ -312,6 +312,37 @@ const HISTORIES: Record<string, Case> = {
       },
     ],
   },
+  "a by-product stays while a create-only workload names it": {
+    setup: { world: "plain", parts: ["certificates", "web"], kind: "Fleet", mode: "caching" },
+    schedule: [
+      {
+        change: {
+          spec: {
+            parts: { certificates: 3, web: 2 },
+            policy: { adopt: true, recreate: true, allowEmpty: false, whenMissing: "hold" },
+          },
+        },
+        passes: [],
+        recovers: true,
+      },
+      {
+        change: {
+          spec: {
+            parts: { web: 3 },
+            choice: ["certificates", "ignore"],
+            policy: { adopt: true, recreate: true, deadlineMs: 0 },
+          },
+        },
+        passes: [],
+        recovers: true,
+      },
+      {
+        change: { spec: { parts: { web: 2 }, choice: ["web", "create-only"], policy: { allowEmpty: false } } },
+        passes: [],
+        recovers: true,
+      },
+    ],
+  },
 };
 
 test.each(Object.entries(HISTORIES))("%s", async (_, { setup, schedule }) => {

@@ -41,11 +41,13 @@ export function valueChanged(
     if (is === undefined) memory.values.delete(id);
     else memory.values.set(id, { secret: key, field, madeFor });
     if (stored === undefined || was === undefined) continue;
+    const isRotated = texts.some((text) => text !== undefined && stored.madeFor.some((old) => old !== text));
     if (by === "others" || memory.deletedByOthers.has(uidOf(object))) memory.opens.delete(key);
+    else if (by === "us" && isRotated && !memory.deletion) continue;
     else if (is === undefined) {
       const how = by === "us" ? `went with ${write}` : "was left to garbage collection";
       memory.lostValues.set(key, `${field} in ${nameOf(object)} ${how}`);
-    } else if (!texts.some((text) => text !== undefined && stored.madeFor.some((old) => old !== text)))
+    } else if (!isRotated)
       harm = `A generated value changed without a new rotate: ${write} replaced ${field} in ${nameOf(object)}.`;
   }
   return harm;
