@@ -4,10 +4,11 @@ import { right } from "fp-ts/lib/Either.js";
 import { KEEP, OWNER, setOf } from "../../model/format.js";
 import { isEmpty } from "../../model/json/json.js";
 import { isTerminating, type OwnerReference } from "../../model/object.js";
-import { keyOf } from "../../model/ref.js";
+import { keyOf, sameIdentity } from "../../model/ref.js";
 import { keepChoice } from "../input/choices.js";
 import { isKept } from "../input/keep.js";
 import { canReferToOwner } from "../input/marks.js";
+import { resolveOwnerReference } from "../input/refs.js";
 import { edge, result } from "../tasks/result.js";
 import { addressOf, patchStep } from "../tasks/steps.js";
 import { newTask } from "../tasks/task.js";
@@ -20,7 +21,9 @@ export const unlinks: MemberRule = (member, facts) => {
   const isAtRestAndLinked = member.atRest && live?.metadata.annotations?.[OWNER] === undefined;
   if (live === undefined || member.isOwner || isAtRestAndLinked) return result();
   if (canReferToOwner(member, facts) && !isKept(member, manifest, live, facts)) return result();
-  const isDeclared = member.held === undefined && manifest.metadata.ownerReferences !== undefined;
+  const namesOwner = (declared: OwnerReference): boolean =>
+    sameIdentity(resolveOwnerReference(declared, member.namespace, facts), owner.identity);
+  const isDeclared = member.held === undefined && manifest.metadata.ownerReferences?.some(namesOwner) === true;
   const reference = isDeclared ? undefined : live.metadata.ownerReferences?.find(isOurs);
   // A teardown goes by the live object alone.
   const lacksMark = keepChoice(manifest) === true && keepChoice(live) !== true;

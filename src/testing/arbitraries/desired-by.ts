@@ -7,7 +7,7 @@ import { refOf } from "../../model/ref.js";
 import { CHOICES, MANAGER, PLAIN_PART_NAMES, type Blueprint } from "./blueprints.js";
 import { FORMER, HOME, SEEDER } from "./fixtures.js";
 import { PARTS, type Piece } from "./parts.js";
-import { annotated } from "./shapes.js";
+import { annotated, core } from "./shapes.js";
 import { applicationOf, wantedBy } from "./stateful/application.js";
 import { licenceKey, passwordOf } from "./stateful/derived.js";
 import { settingsOf } from "./stateful/settings.js";
@@ -30,7 +30,9 @@ export function desiredBy(owner: ApiObject): Rendered {
   const { derive: _, stamps: __, rollouts: ___, ...rest } = desired;
   const empty = { ...rest, objects: [], policy: { ...desired.policy, allowEmpty: false } };
   const derive = (live: Live<unknown>): never[] => {
-    passwordOf(applicationOf(settingsOf(blueprintOf(owner).parts), owner), live);
+    const app = applicationOf(settingsOf(blueprintOf(owner).parts), owner);
+    // Nothing would tell the planner that a password which it first meets here opens a predecessor's data.
+    if (!app.predecessor || live.get(core("Secret", `${app.name}-password`))) passwordOf(app, live);
     return [];
   };
   return how === "is empty" ? empty : { ...empty, derive };

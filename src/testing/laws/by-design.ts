@@ -10,6 +10,7 @@ import {
   CREATE_ONLY,
   DIGEST,
   DISPOSABLE,
+  FINALIZED,
   FRAGMENT_DIGEST,
   GENERATED,
   IGNORE,
@@ -183,11 +184,12 @@ export function wantsOtherwise<Spec>(world: World<Spec>, fresh: World<Spec>, spe
   const desired = desiredIn(world, spec);
   if (owner === undefined || desired === undefined) return false;
   // A StatefulSet does not replace a pod that never became ready, and `derive` may wait for that pod.
-  // The calls that it made while an earlier pod was ready stay on record.
+  // The calls that it wanted while an earlier pod was ready stay on record.
+  const hadCalls =
+    callsSecretOf(owner, world.cluster) !== undefined ||
+    owner.metadata.annotations?.[FINALIZED]?.includes('"undo"') === true;
   if (desired.derive !== undefined)
-    return withUnreadyPods(world).some(
-      (key) => !withUnreadyPods(fresh).includes(key) || callsSecretOf(owner, world.cluster) !== undefined,
-    );
+    return withUnreadyPods(world).some((key) => hadCalls || !withUnreadyPods(fresh).includes(key));
   // An empty render may be a bug, so the owner keeps its record of completed Jobs.
   const isEmpty = desired.objects.length === 0 && desired.policy?.allowEmpty !== true;
   return isEmpty && owner.metadata.annotations?.[COMPLETED] !== undefined;

@@ -14,7 +14,7 @@ import { DECLARED, DECLARED_READY, type Reference } from "../../references/refer
 import { referencesOf } from "../../references/references.js";
 import { edge, result, type Edge, type Result } from "../../tasks/result.js";
 import type { Task } from "../../tasks/task.js";
-import type { Facts, MemberRule } from "../facts.js";
+import { isWriteTask, type Facts, type MemberRule } from "../facts.js";
 
 /** Deletes go in reverse: each waits for the tasks on the live objects that refer to what it deletes. */
 export function afterUsers(deletes: ReadonlyIdentityMap<Task>, facts: Facts): Result {
@@ -22,7 +22,9 @@ export function afterUsers(deletes: ReadonlyIdentityMap<Task>, facts: Facts): Re
   const edges: Edge[] = [];
   const errors: InputError[] = [];
   for (const user of [...facts.written, ...facts.removals]) {
-    const found = user.live && referencesOfLive(user.live);
+    // The pods of a workload that has yet to be adopted need what they name too.
+    const live = user.live ?? (isWriteTask(user) ? user.member.stored : undefined);
+    const found = live && referencesOfLive(live);
     if (found === undefined) continue;
     if (isLeft(found)) errors.push(...found.left);
     else for (const used of found.right) for (const each of edge(deletes.get(used), user, "soft")) edges.push(each);

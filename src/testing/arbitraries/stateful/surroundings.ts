@@ -83,7 +83,7 @@ export function addPredecessors(client: Client, settings: Settings, manifest: Ap
   if (spec && settings.filledIn === "patch") client.patch(named, { spec }, { manager: FORMER });
   if (spec && settings.filledIn === "apply")
     client.apply({ ...named, metadata: { ...named.metadata, labels: { stale: "yes" } }, spec }, { manager: FORMER });
-  const { predecessor, inherits: _, ...asItWas } = settings;
+  const { predecessor, inherits: _, keeps: __, ...asItWas } = settings;
   if (predecessor === undefined || settings.database === undefined) return;
   const uid = predecessor === "operator" ? client.get(manifest)?.metadata.uid : undefined;
   const set = withValues(shard(applicationOf(asItWas, manifest), 0), [

@@ -110,8 +110,11 @@ export function noteWorkload(happening: Happening, scene: Scene): boolean {
   if (leaving) memory.replaced.set(key, leaving);
   else if (!before) memory.replaced.delete(key);
   if (!earlier && after) useReason(memory, key);
-  if (!before && memory.wishes.some(({ objects }) => lacksInTemplate(after, objects.get(key), scene.options.admission)))
-    giveReason(memory, key);
+  const isIncomplete =
+    !before && memory.wishes.some(({ objects }) => lacksInTemplate(after, objects.get(key), scene.options.admission));
+  if (isIncomplete) giveReason(memory, key);
+  // The create itself then differs from its predecessor, and the repair needs a reason of its own.
+  if (isIncomplete && earlier) giveReason(memory, key);
   const judged = leaving
     ? judgeDelete(key, leaving, scene)
     : earlier && after && judgeChange(key, earlier, after, scene);

@@ -14,6 +14,7 @@ export function forgetOwner(memory: Memory, cluster: Cluster): void {
     cluster.list({ apiVersion: "batch/v1", kind: "Job" }).filter(hasCompleted).map(keyOfObject),
   );
   memory.deletion = undefined;
+  memory.formerMembers = new Set(memory.members.keys());
   for (const forgotten of [
     memory.disruptions,
     memory.down,

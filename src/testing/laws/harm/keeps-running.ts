@@ -171,7 +171,11 @@ function isOursToStop(pod: ApiObject, { cluster, memory, owner, wish }: Scene): 
   const isMember = memory.members.has(workload) || (top !== undefined && memory.members.has(keyOfObject(top)));
   const isCollected = memory.deletion !== undefined && !memory.replaced.has(workload);
   // An earlier owner's orphan deletion has released a workload that this owner may never have wanted.
-  const isOrphan = top && wish.desired && setOf(top) === undefined && !wants(wish, keyOfObject(top));
+  const isOrphan =
+    top &&
+    wish.desired &&
+    (setOf(top) === undefined || memory.formerMembers.has(keyOfObject(top))) &&
+    !wants(wish, keyOfObject(top));
   const isReleased = top !== undefined && (asksToBeKept(top) || isOrphan) && uidOf(top) !== uidOf(owner);
   return isMember && !isCollected && !isReleased && (top !== undefined || memory.replaced.has(workload));
 }

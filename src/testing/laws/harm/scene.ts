@@ -72,6 +72,8 @@ export class Memory {
   changedMs = Infinity;
   /** What any wish has named, with the owner's generation when one last did. */
   members = new Map<string, number | undefined>();
+  /** Those of them that only an earlier owner has wanted. */
+  formerMembers = new Set<string>();
   /** The members that we have deleted while they were wanted, to make them again. */
   remade = new Set<string>();
   /** By workload that we are replacing and every wish since has wanted, the replicas that somebody else had chosen. */

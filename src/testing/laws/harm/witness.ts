@@ -273,8 +273,10 @@ export class Witness {
     const previous = memory.wishes.at(-1);
     forgetUnwanted(memory, wish);
     memory.wishes = [...(isNew ? memory.wishes : memory.wishes.slice(0, -1)), wish];
-    for (const key of [...wish.objects.keys(), ...wish.generated.map(({ secret }) => secret)])
+    for (const key of [...wish.objects.keys(), ...wish.generated.map(({ secret }) => secret)]) {
       memory.members.set(key, this.#owner?.metadata.generation);
+      memory.formerMembers.delete(key);
+    }
     for (const call of wish.calls) if (call.undoing) memory.undoable.set(call.undoing, call);
     const scene = this.#scene();
     if (scene) noteIntents(scene, previous);
