@@ -11,6 +11,9 @@ export function impliedFence(plan: Plan): string | undefined {
   const [fence] = plan.steps;
   const first = plan.steps.find(isWrite);
   if (fence?.action !== "confirm" || first === undefined || !isForOwner(first, plan)) return undefined;
+  // The lists that let the inventory shrink may lag behind the cache, and only a read of the owner shows that.
+  const narrow = plan.steps.find((step) => step.action === "patch" && step.purpose === "narrow");
+  if (plan.steps.some(({ action, id }) => action === "verify" && narrow?.after.includes(id))) return undefined;
   const isGuarded =
     stringAt(first.body, "metadata", "uid") === fence.fence.uid &&
     stringAt(first.body, "metadata", "resourceVersion") !== undefined &&

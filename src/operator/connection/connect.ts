@@ -76,7 +76,7 @@ function connectTo(context: Context, env: NodeJS.ProcessEnv): Connection {
   // As in kubectl, no credentials go over plain HTTP.
   const credentials = credentialsOf(isSecure ? context : { ...context, user: {} }, env);
   const proxy = proxyFor(cluster, env);
-  const always = { agent: agentFor(isSecure, proxy), ...(isSecure && trustOf(cluster, proxy)) };
+  const always = { agent: agentFor(cluster, isSecure, proxy), ...(isSecure && trustOf(cluster)) };
   const authority = isSecure ? authorityOf(cluster) : undefined;
   const impersonation = impersonationOf(user);
   const send = overHttp(isSecure ? https : http, async () => {
@@ -92,26 +92,26 @@ function connectTo(context: Context, env: NodeJS.ProcessEnv): Connection {
   return { send, server, context: name, namespace };
 }
 
-function agentFor(isSecure: boolean, proxy: string | undefined): http.Agent {
+function agentFor(cluster: Cluster, isSecure: boolean, proxy: string | undefined): http.Agent {
   const options = { keepAlive: true };
   if (proxy === undefined) return new (isSecure ? https : http).Agent(options);
   if (!URL.canParse(proxy)) throw new ConnectionError("the proxy is not a URL", "Check proxy-url and HTTPS_PROXY.");
+  if (!proxy.startsWith("socks")) return new (isSecure ? HttpsProxyAgent : HttpProxyAgent)({ ...options, proxy });
+  // The SOCKS agent would check a server that has only an address against the name "localhost".
+  const host = cluster["tls-server-name"] ?? hostOf(new URL(cluster.server));
+  const identity = {
+    checkServerIdentity: (_: string, certificate: PeerCertificate): Error | undefined =>
+      checkServerIdentity(host, certificate),
+  };
   // Go lets a SOCKS proxy look up the server's name.
-  if (proxy.startsWith("socks")) return new SocksProxyAgent(proxy.replace(/^socks5:/, "socks5h:"), options);
-  return new (isSecure ? HttpsProxyAgent : HttpProxyAgent)({ ...options, proxy });
+  return new SocksProxyAgent(proxy.replace(/^socks5:/, "socks5h:"), { ...options, ...identity });
 }
 
-function trustOf(cluster: Cluster, proxy: string | undefined): object {
+function trustOf(cluster: Cluster): object {
   const { "tls-server-name": servername, "insecure-skip-tls-verify": isInsecure } = cluster;
-  // The SOCKS agent would check a server that has only an address against the name "localhost".
-  const host = servername ?? hostOf(new URL(cluster.server));
-  const identity = proxy?.startsWith("socks") && {
-    checkServerIdentity: (_: string, certificate: PeerCertificate) => checkServerIdentity(host, certificate),
-  };
   // Go trusts any certificate that it is given, and Node by default only one that has signed itself.
   return {
     allowPartialTrustChain: true,
-    ...identity,
     rejectUnauthorized: !isInsecure,
     ...(servername && { servername }),
   };

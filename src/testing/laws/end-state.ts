@@ -67,8 +67,8 @@ export function discrepancy<Spec>(
     return mayVary(found.get(origin.maker) ?? deletedByOthers.get(origin.maker)) || mayVary(wanted.get(origin.maker));
   };
   const written = [...expected.written].flatMap((key) => wanted.get(key) ?? []);
-  const released = (): ApiObject[] =>
-    [...found].flatMap(([key, each]) => (isKept(each) && !isWritten(key) ? [each] : []));
+  const leftAlone = (): ApiObject[] =>
+    [...found].flatMap(([key, each]) => (isCreateOnly(each) || (isKept(each) && !isWritten(key)) ? [each] : []));
   const stillInUse = [...found.values()]
     .flatMap((each) => byProductsInUse(each, written))
     .filter((key) => !isWanted(expected, key) || !wanted.has(key));
@@ -97,8 +97,11 @@ export function discrepancy<Spec>(
     if (counterpart === undefined) {
       if (!isCausedByReconciler(actual, key) || stillInUse.includes(key) || isKept(lastWanted.get(key) ?? object))
         continue;
-      // A by-product may have passed to another maker, which is kept.
-      if (actual.origins.get(key)?.by === "controller" && isNamedBy(released(), object.metadata)) continue;
+      const origin = actual.origins.get(key);
+      const maker = origin?.by === "controller" && found.has(origin.maker) ? lastWanted.get(origin.maker) : undefined;
+      if (maker && isKept(maker)) continue;
+      // A by-product may have passed to another maker, which is kept or create-only.
+      if (origin?.by === "controller" && isNamedBy(leftAlone(), object.metadata)) continue;
       return `${name(object)} is left over: ${baseline} does not have it.`;
     }
     for (const difference of differences({ path: [], value: object }, { path: [], value: counterpart }, counterparts)) {

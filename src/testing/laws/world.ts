@@ -1,5 +1,7 @@
 // One cluster under test, with a record of who did what to it.
+import { setIdOf, setOf } from "../../model/format.js";
 import { isSecret, type ApiObject, isTerminating, type KubeObject } from "../../model/object.js";
+import { parseKey } from "../../model/ref.js";
 import type { Reply, Request } from "../../model/send.js";
 import { scan } from "../../model/sorted-map.js";
 import { secretValues } from "../../model/redact.js";
@@ -254,11 +256,21 @@ export class World<Spec> {
 
   /** To the witness, a second owner's write is somebody else's, and so is one that lands after its pass. */
   #show(changes: readonly StoredChange[], origin: Origin): void {
-    const write = origin.by === "others" || this.#isLate ? undefined : origin.write;
+    const isOthers =
+      origin.by === "others" || this.#isLate || (origin.by === "reconciler" && this.#isOfOtherSet(changes));
+    const write = isOthers ? undefined : origin.write;
     const by = origin.by === "controller" ? origin.by : write === undefined ? "others" : "us";
     const happenings = changes.map((change): Happening => ({ ...change, key: keyOfObject(change.object), by, write }));
     if (this.check.onHistory) this.happenings.push(...happenings);
     this.witness?.saw(happenings);
+  }
+
+  /** A whole controller's requests do not say for which owner they are, but a member's label does. */
+  #isOfOtherSet(changes: readonly StoredChange[]): boolean {
+    const followed = this.hasWholeController ? parseKey(this.#followed ?? "") : undefined;
+    if (followed === undefined) return false;
+    const isOther = (object: ApiObject): boolean => ![undefined, setIdOf(followed)].includes(setOf(object));
+    return changes.every(({ before, object }) => isOther(object) && isOther(before ?? object));
   }
 }
 
