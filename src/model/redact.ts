@@ -140,5 +140,12 @@ export function withoutEncoded(message: string, values: readonly string[]): stri
   });
 }
 
+/** Masks each long word in which the case changes more often than it does in CamelCase, as in a generated password. */
+export function withoutRandomWords(message: string): string {
+  const syllablesIn = (word: string): number => word.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g)?.length ?? 0;
+  const isRandom = (word: string): boolean => /[A-Z]/.test(word) && syllablesIn(word) > word.length / 4;
+  return message.replaceAll(/[A-Za-z\d]{20,}/g, (word) => (isRandom(word) ? MASK : word));
+}
+
 /** A word or a very short text, which masking must leave readable. */
 export const ORDINARY = /^(?:.{0,3}|\W?[A-Za-z][a-z]{0,14}\W?)$/;

@@ -9,6 +9,7 @@ import {
   mayBeEscaped,
   shortened,
   withoutEncoded,
+  withoutRandomWords,
   withoutTexts,
   withoutWhole,
 } from "../model/redact.js";
@@ -47,7 +48,8 @@ export function* call(step: CallStep, plan: Plan, keepsResult: boolean, { calls 
       ...secrets.flatMap(encodingsOf),
       ...secretTexts.flatMap(encodingsOf),
     ]);
-    const message = secrets.length === 0 ? shortened(text) : withoutTexts(text, secrets);
+    // The function may have read a Secret that the plan knows nothing of.
+    const message = withoutRandomWords(secrets.length === 0 ? shortened(text) : withoutTexts(text, secrets));
     return failure("call-failed", `${subject} failed: ${message}`, "It is made again after a pause.");
   }
 

@@ -96,7 +96,8 @@ function droppedBy(task: WriteTask, referencesOfLive: ReturnType<typeof liveRefe
   const live = member.stored;
   if (live === undefined) return creates(task) && isStatefulSet(member) ? namedByOrphans(member, facts) : NONE;
   if (!hasSteps(task) || !ROLLING.has(formatGroupKind(member))) return NONE;
-  if (!hasPods(live) && !isPartitioned(member.manifest)) return NONE;
+  // A CronJob may start a Job at any moment before its update lands.
+  if (member.kind !== "CronJob" && !hasPods(live) && !isPartitioned(member.manifest)) return NONE;
   const found = (references: Checked<readonly Reference[]>): readonly Reference[] =>
     isLeft(references) ? NONE : references.right;
   const dropped = (before: readonly Reference[], after: readonly Reference[]): Reference[] =>

@@ -101,7 +101,7 @@ export const statefulClaims: MemberRule = (member, facts) => {
   const wasOnRecord = facts.owner.records.claimsOf.includes(keyOf(member));
   const mayNameIt = deletesClaims(member.manifest) || (set !== undefined && deletesClaims(set));
   if (!isGrowing && !mayNameIt && !wasOnRecord)
-    return write && inheritsClaims(member, write, facts)
+    return inheritsClaims(member, write, facts)
       ? combine([onRecord, ungrown(member, member.manifest, facts)])
       : result();
   if (set === undefined || creates(write)) return onRecord;
@@ -136,11 +136,16 @@ function observedClaims(set: ApiObject, claims: readonly ApiObject[], { view }: 
 }
 
 /** Whether its claims come from before this owner, whose record cannot say that they have grown. */
-function inheritsClaims(member: Member, write: Task, facts: Facts): boolean {
+function inheritsClaims(member: Member, write: Task | undefined, facts: Facts): boolean {
   if (member.stored !== undefined)
-    return hasSteps(write) && (setOf(member.stored) !== facts.owner.setId || !isOnRecord(member, facts.owner));
+    return (
+      (write ? hasSteps(write) : liveOf(member, facts) !== undefined) &&
+      (setOf(member.stored) !== facts.owner.setId || !isOnRecord(member, facts.owner))
+    );
   // Only a StatefulSet that may be replaced has its claims read before its create.
-  return mayRecreate(member, facts) && ungrown(member, member.manifest, facts).unready.length > 0;
+  return (
+    write !== undefined && mayRecreate(member, facts) && ungrown(member, member.manifest, facts).unready.length > 0
+  );
 }
 
 function ungrown(member: Member, set: ApiObject, facts: Facts): Result {

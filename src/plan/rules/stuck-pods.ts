@@ -15,7 +15,7 @@ export const stuckPods: MemberRule = (member, facts) => {
   if (set === undefined || !mayBeStuck(set)) return result();
   const { pods, unknown } = podsOf(set, member.namespace, facts.view);
   const names = pods.filter((pod) => isStuck(pod, set)).map(({ metadata }) => metadata.name);
-  if (names.length === 0 && unknown?.failure === undefined) return result();
+  if (names.length === 0 && (unknown?.failure === undefined || looksOrdinary(set))) return result();
   const target = targetOf(member);
   const cause = `${names.length > 0 ? `its pod ${listed(names.toSorted())}` : "one of its pods"} is of an older revision and not ready, which stops the rollout`;
   const remedy = "If that pod cannot become ready, delete it. It is then created from the present template.";
@@ -25,25 +25,25 @@ export const stuckPods: MemberRule = (member, facts) => {
   });
 };
 
-/** Goes by the status alone, so that an ordinary rollout needs no list of pods. */
+/** Goes by the status alone, so that pods are listed only during a rollout. */
 function mayBeStuck(set: ApiObject): boolean {
   const count = (field: string): number => statusCount(set, field);
   const isOrdered =
     stringAt(set, "spec", "podManagementPolicy") !== "Parallel" &&
     stringAt(set, "spec", "updateStrategy", "type") !== "OnDelete";
   const isSeen = count("observedGeneration") === set.metadata.generation;
-  const isOrdinary =
-    count("updatedReplicas") > 0 &&
-    count("updatedReplicas") + count("currentReplicas") === count("replicas") &&
-    !hasOneRevision(set);
-  return (
-    isOrdered && isSeen && !isOrdinary && Math.max(count("readyReplicas"), count("updatedReplicas")) < count("replicas")
-  );
+  return isOrdered && isSeen && Math.max(count("readyReplicas"), count("updatedReplicas")) < count("replicas");
+}
+
+/** Whether the unready pod may well be one that has just been updated. */
+function looksOrdinary(set: ApiObject): boolean {
+  const count = (field: string): number => statusCount(set, field);
+  const updated = count("updatedReplicas");
+  return updated > 0 && updated + count("currentReplicas") === count("replicas") && !hasOneRevision(set);
 }
 
 function isStuck(pod: ApiObject, set: ApiObject): boolean {
   const { name, labels, ownerReferences } = pod.metadata;
-
   const isOutdated =
     labels?.["controller-revision-hash"] !== stringAt(set, "status", "updateRevision") &&
     Number(/\d+$/.exec(name)?.[0]) >= partitionOf(set);

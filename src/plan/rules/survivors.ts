@@ -36,7 +36,9 @@ export const survivors: MemberRule = (member, facts) => {
   const ofClaims = result({ notes: made.flatMap(({ template, claims }) => claimsNote(member, template, claims)) });
   const found = combine([ofPods(member, pods), ofClaims]);
   const isUnread = [{ unknown }, ...made].some((each) => each.unknown && !each.unknown.failure?.forbidden);
-  return found.notes.length > 0 || isUnread ? combine([found, onRecord]) : found;
+  // An update that waits may be taken back, and the pods are then measured against the live templates again.
+  const isOpen = isUnread || (!isCreated && facts.writes.has(member));
+  return found.notes.length > 0 || isOpen ? combine([found, onRecord]) : found;
 };
 
 const serviceOf = (set: ApiObject): string => stringAt(set, "spec", "serviceName") ?? "";

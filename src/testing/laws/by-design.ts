@@ -21,7 +21,7 @@ import {
   SURVIVORS,
 } from "../../model/format.js";
 import { objectAt, parseJson, valueAt, type Path } from "../../model/json/json.js";
-import type { ApiObject } from "../../model/object.js";
+import type { ApiObject, KubeObject } from "../../model/object.js";
 import { readRecords } from "../../model/records.js";
 import { identityOf, identityOfRef, keyOf, type Ref } from "../../model/ref.js";
 import { holdsData, keepChoice } from "../../plan/input/choices.js";
@@ -179,9 +179,9 @@ export function desiredIn<Spec>({ cluster, check }: World<Spec>, spec: Spec): De
 }
 
 /** Whether the history has left the owner with something else to want than a fresh install has. */
-export function wantsOtherwise<Spec>(world: World<Spec>, fresh: World<Spec>, spec: Spec): boolean {
-  const owner = world.cluster.get(world.check.owner(spec));
-  const desired = desiredIn(world, spec);
+export function wantsOtherwise<Spec>(world: World<Spec>, fresh: World<Spec>, manifest: KubeObject): boolean {
+  const owner = world.cluster.get(manifest);
+  const desired = owner && unlessThrown(() => world.check.render?.(owner));
   if (owner === undefined || desired === undefined) return false;
   // A StatefulSet does not replace a pod that never became ready, and `derive` may wait for that pod.
   // The calls that it wanted while an earlier pod was ready stay on record.
@@ -200,12 +200,21 @@ export function isDefaultedLabel(object: ApiObject, { left: { path, value } }: D
   return isJob(object) && path[1] === "labels" && value !== undefined && valueAt(templateOf(object), path) === value;
 }
 
-/** Whether a Service that has left the spec and is kept holds a node port that a wanted one asks for. */
+/** Whether a Service that has left the spec and is kept or orphaned holds a node port that a wanted one asks for. */
 export function keepsWantedPort<Spec>({ cluster }: World<Spec>, installed: Objects = new Map()): boolean {
   const kept = cluster
     .list({ apiVersion: "v1", kind: "Service" })
-    .filter((each) => isKept(each) && !installed.has(keyOfObject(each)));
+    .filter((each) => (isKept(each) || setOf(each) === undefined) && !installed.has(keyOfObject(each)));
   return kept.some((old) => [...installed.values()].some((wanted) => sharesNodePort(old, wanted)));
+}
+
+/** The anchor holds nothing, and comes and goes with the calls that `derive` returns. */
+export function isAnchor({ kind, metadata }: ApiObject): boolean {
+  return kind === "ConfigMap" && /^kubeplan-[\da-f]{12}$/.test(metadata.name);
+}
+
+export function hasSharedAnchor<Spec>({ cluster }: World<Spec>): boolean {
+  return cluster.list({ apiVersion: "v1", kind: "ConfigMap" }).some((each) => isAnchor(each) && isShared(each));
 }
 
 /** The results of calls count only for the owner that made them, so its namesake has no use for their Secret. */

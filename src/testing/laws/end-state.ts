@@ -86,7 +86,8 @@ export function discrepancy<Spec>(
   const counterparts = counterpartsOf(found, wanted);
   const hasOtherSources = [...found].some(([key, object]) =>
     wanted.has(key)
-      ? isSecret(object) && wanted.get(key)?.metadata.uid !== object.metadata.uid
+      ? (isSecret(object) && wanted.get(key)?.metadata.uid !== object.metadata.uid) ||
+        (object.data && isCreateOnly(object))
       : object.data && isKept(object),
   );
   for (const [key, object] of found) {
@@ -102,6 +103,9 @@ export function discrepancy<Spec>(
       if (maker && isKept(maker)) continue;
       // A by-product may have passed to another maker, which is kept or create-only.
       if (origin?.by === "controller" && isNamedBy(leftAlone(), object.metadata)) continue;
+      // Garbage collection leaves what has a second owner.
+      const owners = object.metadata.ownerReferences?.map(({ uid }) => uid);
+      if (leftAlone().some(({ metadata }) => owners?.includes(metadata.uid ?? ""))) continue;
       return `${name(object)} is left over: ${baseline} does not have it.`;
     }
     for (const difference of differences({ path: [], value: object }, { path: [], value: counterpart }, counterparts)) {
@@ -111,6 +115,7 @@ export function discrepancy<Spec>(
         [object, counterpart].some((each) => isAssumedStamp(each, path) || followsRotations(each, path)) ||
         differsInOrderOfCalls(difference) ||
         isDefaultedLabel(object, difference) ||
+        (formatPath(path) === "spec.replicas" && actual.forbidden.has("horizontalpodautoscalers")) ||
         (holdsCalls(object) && path[0] === "data") ||
         (hasOtherSources && differsAsStamp(difference)) ||
         (path.at(-1) === "storage" && sizeOf(object) > sizeOf(counterpart)) ||

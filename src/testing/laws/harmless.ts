@@ -9,7 +9,7 @@ import { kindNamed } from "../cluster/catalog.js";
 import type { StoredChange } from "../cluster/types.js";
 import { OTHERS_ANNOTATION } from "../faults/drift.js";
 import { hasForeignFinalizer } from "../faults/finalizer.js";
-import { comesAndGoes, holdsOrphanedCalls } from "./by-design.js";
+import { comesAndGoes, holdsOrphanedCalls, isAnchor } from "./by-design.js";
 import type { Objects } from "./end-state.js";
 import { keyOfObject, type World } from "./world.js";
 
@@ -44,6 +44,7 @@ export function harmDone<Spec>(
   const mayBeDeleted = (object: ApiObject): boolean =>
     world.check.exempt?.(object) === true ||
     holdsOrphanedCalls(object) ||
+    isAnchor(object) ||
     (object.kind !== "PersistentVolumeClaim" && comesAndGoes(object, world)) ||
     seen.some((objects) => needsReplacing(world, object, objects.get(keyOfObject(object))));
   const deleted = removals(direct);

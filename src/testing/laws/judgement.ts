@@ -1,7 +1,14 @@
 // Judges a state of rest: it has to converge as a fresh install does, and to end the same.
 import type { ProblemCode } from "../../model/problem.js";
 import type { Deletion, Fault } from "../faults/fault.js";
-import { hasSmallClaim, hasUnreadyPod, keepsWantedPort, namesKeptObject, wantsOtherwise } from "./by-design.js";
+import {
+  hasSharedAnchor,
+  hasSmallClaim,
+  hasUnreadyPod,
+  keepsWantedPort,
+  namesKeptObject,
+  wantsOtherwise,
+} from "./by-design.js";
 import type { FreshInstalls, Install } from "./fresh.js";
 import { HARM_LAWS } from "./harm/witness.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
@@ -71,10 +78,12 @@ export async function judgeRest<Spec>(
   checkConverged(world, rest, tolerated);
   checkManagers(world, converged);
   // An orphan deletion leaves members behind, which no fresh install has.
-  if (!converged || deletions.includes("Orphan")) return false;
+  // So does a deletion whose anchor is not the owner's own.
+  if (!converged || deletions.includes("Orphan") || (deletions.length > 0 && hasSharedAnchor(world))) return false;
   const baseline = await baselineOf(fresh, world, course);
   if (!isConverged(baseline.rest)) return false;
-  if (wantsOtherwise(world, baseline.world, spec)) return false;
+  const owners = [world.check.owner(spec), ...(course.second ? [course.second.manifest] : [])];
+  if (owners.some((owner) => wantsOtherwise(world, baseline.world, owner))) return false;
 
   world.check.counts.compared++;
   const name = install === undefined ? "a cluster that never had the owner" : "a fresh install";

@@ -37,6 +37,9 @@ export interface PassResult extends Ending {
   readonly choiceCounts: readonly number[];
 }
 
+/** States with a new spec that lack a write made for the old one. No reconciler could notice reads that lag this far. */
+const UNFENCED = new WeakSet<Checkpoint>();
+
 export async function runPass<Spec>(world: World<Spec>, options: PassOptions<Spec>): Promise<PassResult> {
   const { owner, faults = [], interfere, outdated } = options;
   world.check.counts.passes++;
@@ -47,10 +50,14 @@ export async function runPass<Spec>(world: World<Spec>, options: PassOptions<Spe
   const late = world.inFlight.splice(0);
   const { reads, cache } = lagsOf(world, options);
   const lagging = reads && world.cluster.fork(reads);
+  let overtakenAt = Infinity;
   const requests = new Requests(world, {
     subject: () => options,
     faults,
-    interfere,
+    interfere: async (fault) => {
+      if (fault.kind === "spec-change") overtakenAt = Math.min(overtakenAt, world.past.length);
+      await interfere?.(fault);
+    },
     lagging,
     isOutdated: outdated !== undefined,
   });
@@ -105,6 +112,7 @@ export async function runPass<Spec>(world: World<Spec>, options: PassOptions<Spe
   const said = result.error ?? outcome;
   if (said !== undefined && !requests.crashed) witness?.passEnded(said);
   world.throwIfHarmed();
+  for (const state of world.past.slice(overtakenAt, -1)) UNFENCED.add(state);
   world.deliverLate(late);
   await requests.interfereAtLast();
   const state = result.error === undefined ? (outcome?.state ?? "converged") : "retry";
@@ -120,7 +128,8 @@ function lagsOf<Spec>(
   const { past } = world;
   const earlier = (lag?: { behind: number }): Checkpoint | undefined => lag && (past.at(-2 - lag.behind) ?? past[0]);
   // With an outdated owner, reads do not lag too: no reconciler could notice that it is outdated.
-  const reads = outdated === undefined ? earlier(passFault(faults, "lagging-reads")) : undefined;
+  const lagging = outdated === undefined ? earlier(passFault(faults, "lagging-reads")) : undefined;
+  const reads = lagging && past.slice(0, past.indexOf(lagging) + 1).findLast((each) => !UNFENCED.has(each));
   const cache = outdated ?? earlier(passFault(faults, "lagging-cache"));
   const remarks = [
     outdated && "as it was before its last change",

@@ -114,6 +114,7 @@ export class Requests<Spec> {
     const route = `${request.method} ${request.path}`;
     if (due.has("forbidden")) {
       this.#forbidden.add(route);
+      world.forbidden.add(/(\w*)(?:\?|$)/.exec(request.path)?.[1] ?? "");
       world.witness?.wasForbidden();
     }
     const group = request.path.split("/", 3).join("/");

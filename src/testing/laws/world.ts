@@ -49,6 +49,8 @@ export class World<Spec> {
   /** By key, the last state of each object that somebody else deleted. */
   readonly deletedByOthers: Map<string, ApiObject>;
   readonly managers: Set<string>;
+  /** The resources of which a list has been forbidden. */
+  readonly forbidden: Set<string>;
   /** The state after each step since the owner was created, for caches that lag. */
   readonly past: Checkpoint[];
   /** The state just after each change of a spec by somebody else, and each start of a deletion. */
@@ -80,6 +82,7 @@ export class World<Spec> {
     this.written = new Set(from?.written);
     this.deletedByOthers = new Map(from?.deletedByOthers);
     this.managers = new Set(from?.managers);
+    this.forbidden = new Set(from?.forbidden);
     this.past = [...(from?.past ?? [])];
     this.#secrets = new Set(from && from.#secrets);
     const observer = {

@@ -1,6 +1,6 @@
 // Lists the wanted calls on the owner before any is made, and clears the Secret of those that are no longer listed.
 import { right } from "fp-ts/lib/Either.js";
-import { anyHasUndo, callKey, callKeyIn, storedCalls, type CallName, type RecordedCall } from "../../../model/calls.js";
+import { anyHasUndo, callKey, callKeyIn, type CallName, type RecordedCall } from "../../../model/calls.js";
 import { NONE, numberAt, objectAt } from "../../../model/json/json.js";
 import { groupBy } from "../../../model/order.js";
 import { RECORDS } from "../../../model/record-table.js";
@@ -13,6 +13,7 @@ import { combine, edge, result, type Result } from "../../tasks/result.js";
 import { patchStep } from "../../tasks/steps.js";
 import { hasSteps, newTask, type Task } from "../../tasks/task.js";
 import { liveOf, type Facts, type SetRule } from "../facts.js";
+import { lostCalls } from "../lost-calls.js";
 import { addressOfSecret } from "./steps.js";
 
 export const recordCalls: SetRule = (facts) => {
@@ -23,7 +24,7 @@ export const recordCalls: SetRule = (facts) => {
     finalized.includes(UNDO) || (hasLastWork && desired.finalize === undefined && !facts.isRenderInDoubt);
   if (derived.calls.length + recorded.length === 0 && !isAnchored) return result();
   // What `derive` returns without its answers may be wrong.
-  const calls = derived.unknown === undefined ? [...recordsOfWanted(facts).values(), ...lostRecords(facts)] : recorded;
+  const calls = derived.unknown === undefined ? [...recordsOfWanted(facts).values(), ...lostCalls(facts)] : recorded;
   const mayUndo = anyHasUndo([...calls, ...recorded]) || (isAnchored && isUnsettled(facts));
   const records = [
     {
@@ -70,18 +71,6 @@ export function recordsOfWanted(facts: Facts): ReadonlyMap<string, RecordedCall>
       const order = earlier.get(callKey(call))?.[0].undo?.order ?? next + position;
       return [callKey(call), { name, id, ...(undo && { undo: { name: undo, after, order } }) }];
     }),
-  );
-}
-
-/** `kubectl replace` wipes the owner's annotations. The Secret then tells which calls have yet to be undone. */
-function lostRecords(facts: Facts): readonly RecordedCall[] {
-  const { owner, view, derived } = facts;
-  const recorded = owner.records.calls;
-  const wanted = new Set(derived.calls.map(callKey));
-  return (recorded.length > 0 ? NONE : storedCalls(view.held(callsSecretOf(facts)))).flatMap(({ started, ended }) =>
-    started?.call && started.ownerUid === owner.uid && !ended?.undone && !wanted.has(callKey(started.call))
-      ? started.call
-      : NONE,
   );
 }
 

@@ -51,13 +51,15 @@ export function entriesBeforeApply(
     });
   const patched = member.isOwner ? {} : patchedMarks(entries, manager);
   if (!isEmpty(patched)) entries = handOver(entries, { ...ours, ...nobody, claim: patched });
-  if (adopting || claim !== undefined || desired.retire !== undefined || desired.takeOver !== undefined) {
+  // A field that its maker still shared would stay when our manifest drops it.
+  const isJoining = adopting || (!member.isOwner && setOf(live) === undefined && !applyEntry(entries, manager));
+  if (isJoining || claim !== undefined || desired.retire !== undefined || desired.takeOver !== undefined) {
     let known: FieldSet | undefined;
     const wanted = (): FieldSet => (known ??= appliedFields(body, member.type));
     entries = handOver(entries, {
       ...ours,
       retired: (entry) => isRetired(input, entry.manager) || (adopting && INSTALLERS.has(entry.manager ?? "")),
-      yielding: (entry) => adopting || desired.takeOver?.includes(entry.manager ?? "") === true,
+      yielding: (entry) => isJoining || desired.takeOver?.includes(entry.manager ?? "") === true,
       wanted,
       // The owner's spec is the user's, whoever filled it in.
       spared: member.isOwner

@@ -30,8 +30,14 @@ const wholeHashes = cachedByObject(
   (_: View) => new Map<string, { readonly objects: readonly unknown[]; readonly hash: string }>(),
 );
 
+/** A source counts as absent from its delete on, or a finalizer on it would change the stamp back for a while. */
+export function isPruned(source: Source, facts: Facts): boolean {
+  const live = facts.deletes.get(source)?.live;
+  return isDeleted(source, facts) || (live !== undefined && isTerminating(live));
+}
+
 export function liveSource(source: Source, input: Facts): ApiObject | undefined {
-  return isDeleted(source, input) ? undefined : input.view.held(source);
+  return isPruned(source, input) ? undefined : input.view.held(source);
 }
 
 /**
@@ -110,7 +116,7 @@ function asReleased(live: ApiObject, facts: Facts): ApiObject {
 export function changesContent({ sources, keys }: PlacedStamp, input: Facts): boolean {
   return sources.some((source) => {
     const [live, task] = [input.view.held(source), input.writes.get(source)];
-    const next = isDeleted(source, input) ? undefined : (task?.expected?.() ?? live);
+    const next = isPruned(source, input) ? undefined : (task?.expected?.() ?? live);
     return live !== undefined && !equal(contentOf(live, keys), next && contentOf(next, keys));
   });
 }

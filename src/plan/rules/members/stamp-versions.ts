@@ -9,10 +9,10 @@ import type { Binding } from "../../../model/step.js";
 import { choice } from "../../input/choices.js";
 import type { Member } from "../../input/member.js";
 import type { PlacedStamp, Source } from "../../input/stamps.js";
-import { isDeleted, type Facts } from "../facts.js";
+import type { Facts } from "../facts.js";
 import { keysNote, pathOfNote, type StampValue } from "./assumed-stamps.js";
 import { partOwned } from "./owned.js";
-import { ABSENT, contentStamp } from "./stamp-content.js";
+import { ABSENT, contentStamp, isPruned } from "./stamp-content.js";
 import { withUids } from "./stamp-salt.js";
 
 /** The stamp as the workload has it, if some source is unread and none has changed since. */
@@ -63,7 +63,7 @@ function versionsOf(stamp: PlacedStamp, workload: Member, facts: Facts): StampVa
   const versions: string[] = [];
   for (const source of outside) {
     const seen = facts.view.findPresence(source, source.apiVersion, "stubs");
-    if (seen.state === "unknown" || isDeleted(source, facts)) return undefined;
+    if (seen.state === "unknown" || isPruned(source, facts)) return undefined;
     const { uid, resourceVersion } =
       seen.state === "present" ? seen.object.metadata : { uid: ABSENT, resourceVersion: ABSENT };
     if (!uid || !resourceVersion) return undefined;

@@ -1,6 +1,6 @@
 // The members of an owner that is being deleted.
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
-import { anyHasUndo } from "../../../model/calls.js";
+import { anyHasUndo, type RecordedCall } from "../../../model/calls.js";
 import { OWNER } from "../../../model/format.js";
 import { NONE } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
@@ -12,12 +12,14 @@ import type { Context, PlanInput } from "../../input/context.js";
 import { finalizingProblem, internalName, isFinalizing, SKIPPED, skipsLastWork } from "../../input/finalize.js";
 import { isKept } from "../../input/keep.js";
 import { namesOwner } from "../../input/marks.js";
+import { resolveRef } from "../../input/refs.js";
 import { byProductsOf } from "../../references/by-products.js";
 import { edge, result } from "../../tasks/result.js";
 import { stepId } from "../../tasks/step-id.js";
 import { sortById } from "../../tasks/task.js";
 import { deletionByAnchor } from "../anchor.js";
 import type { Facts } from "../facts.js";
+import { lostCalls } from "../lost-calls.js";
 import { CLAIM } from "../members/claims.js";
 import { showsCascade, showsOrphaning } from "../orphan-witness.js";
 import { goingFirst } from "./order.js";
@@ -38,7 +40,7 @@ export function tearDown(members: readonly ApiObject[], context: Facts): Removal
     const isInDoubt = context.owner.records.finalized.length > 0 && showsCascade(context.owner.object);
     return { ...releaseAll(members, context), notes: isInDoubt && members.length > 0 ? [doubtNote(context)] : NONE };
   }
-  if (anyHasUndo(context.owner.records.calls) && !skipsLastWork(context) && !isFinalizing(context)) {
+  if (awaitsUndo(context) && !skipsLastWork(context) && !isFinalizing(context)) {
     const problem = finalizingProblem(context, "its calls are undone");
     return { ...result({ problems: [{ id: AWAITS_UNDO, problem }] }), tasks: [] };
   }
@@ -83,6 +85,13 @@ function releaseAll(members: readonly ApiObject[], context: PlanInput): Removals
   );
   const [last] = sortById(tasks.filter(({ live }) => hadReference(live)));
   return { ...result({ edges: tasks.flatMap((task) => edge(last, task, "hard")) }), tasks };
+}
+
+/** An undo that was given up is off the record too, but only once an object that it comes after is gone. */
+function awaitsUndo(facts: Facts): boolean {
+  const isPossible = ({ undo }: RecordedCall): boolean =>
+    (undo?.after ?? NONE).every((ref) => facts.view.find(resolveRef(ref, facts), ref.apiVersion).state !== "absent");
+  return anyHasUndo([...facts.owner.records.calls, ...lostCalls(facts).filter(isPossible)]);
 }
 
 function doubtNote({ owner }: Context): Problem {

@@ -6,8 +6,9 @@ import { namedByPod } from "./pods.js";
 import { callsBegunBy, type Happening, type Scene } from "./scene.js";
 import { NOT_YET } from "./wish.js";
 
-/** A pod that runs with a Secret and a claim is taken to lock the data in that claim with the Secret's values. */
+/** A member's pod that runs with a Secret and a claim is taken to lock the data in that claim with the Secret's values. */
 export function noteRunningPod(pod: ApiObject, { cluster, memory }: Scene): void {
+  if (!memory.members.has(memory.workloads.get(uidOf(pod)) ?? "")) return;
   const named = namedByPod(pod);
   if (!named.some((key) => key.startsWith("PersistentVolumeClaim/"))) return;
   const claims = cluster

@@ -62,11 +62,14 @@ function claimLost(happening: Happening, scene: Scene): string | undefined {
 }
 
 /** A claim that is no member, or that an earlier spec has released, goes with a namespace that a spec gives up. */
-function goesWithNamespace(claim: ApiObject, { memory: { members } }: Scene): boolean {
+function goesWithNamespace(claim: ApiObject, { memory: { members, released }, owner }: Scene): boolean {
   const { namespace = "", labels } = claim.metadata;
   const container = keyOfObject({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } });
   const lastWanted = members.get(keyOfObject(claim));
-  const isReleased = lastWanted !== members.get(container) && labels?.[PART_OF] === undefined;
+  const wasEarlier =
+    lastWanted !== members.get(container) ||
+    (released.get(keyOfObject(claim)) ?? Infinity) < (owner.metadata.generation ?? 0);
+  const isReleased = wasEarlier && labels?.[PART_OF] === undefined;
   return members.has(container) && (lastWanted === undefined || isReleased);
 }
 

@@ -72,7 +72,11 @@ export class Memory {
   changedMs = Infinity;
   /** What any wish has named, with the owner's generation when one last did. */
   members = new Map<string, number | undefined>();
-  /** Those of them that only an earlier owner has wanted. */
+  /** What we have taken out of the set, with the owner's generation at the time. */
+  released = new Map<string, number | undefined>();
+  /** By object, who was the first to change it in this pass. */
+  firstToChange = new Map<string, Happening["by"]>();
+  /** The members that only an earlier owner has wanted. */
   formerMembers = new Set<string>();
   /** The members that we have deleted while they were wanted, to make them again. */
   remade = new Set<string>();

@@ -32,6 +32,8 @@ interface Shortfall {
   readonly what: string;
 }
 
+const NOT_READY = "is not Ready";
+
 /** A condition about an older spec says nothing about this one. */
 export function saysReady(owner: ApiObject | undefined): boolean {
   const ready = trueCondition(owner, "Ready");
@@ -66,8 +68,13 @@ export function falseOutcome(outcome: Outcome, scene: Scene): string | undefined
   if (untold) return `The outcome does not name what is wrong: ${untold.what}.`;
   const undone = isAtRest && leftUndone(scene);
   if (undone) return `The outcome is converged with work left: ${undone}.`;
+  // A custom resource may stop being ready after the pass has read it.
+  const known = (): Shortfall[] =>
+    shortfalls(scene).filter(
+      ({ key = "", what }) => !what.endsWith(NOT_READY) || scene.memory.firstToChange.get(key) !== "controller",
+    );
   if (outcome.state === "converged" && outcome.unready.length === 0) {
-    const [first] = shortfalls(scene);
+    const [first] = known();
     return first && `The outcome is converged too soon, with nothing unready: ${first.what}.`;
   }
   const named = [...outcome.problems, ...outcome.notes].flatMap(({ target, holds = [] }) => [target, ...holds]);
@@ -77,7 +84,7 @@ export function falseOutcome(outcome: Outcome, scene: Scene): string | undefined
   // A problem of the owner's, such as a pause, stands in the way of everything.
   if (outcome.problems.some(({ target }) => keyOf(identityOfRef(target)) === keyOfObject(scene.owner)))
     return undefined;
-  const unnamed = shortfalls(scene).find(({ key }) => key !== undefined && !keys.has(key));
+  const unnamed = known().find(({ key }) => key !== undefined && !keys.has(key));
   return unnamed && `The outcome does not name what stands in the way: ${unnamed.what}.`;
 }
 
@@ -215,7 +222,7 @@ function shortfallOf(key: string, manifest: ApiObject, scene: Scene): string | u
     annotation(live, "kubeplan/no-status") !== "true"
   ) {
     if (isEmpty(objectAt(live, "status") ?? {})) return "has not been reported on";
-    if (conditionOf(live, "Ready")?.status === "False") return "is not Ready";
+    if (conditionOf(live, "Ready")?.status === "False") return NOT_READY;
   }
   if (options.pods?.model !== "full") return undefined;
   if (isJob(live)) return hasCompleted(live) || valueAt(live, ["spec", "suspend"]) ? undefined : "has not completed";

@@ -42,8 +42,8 @@ export class Wisher {
     const rest = wishFor(desired && { ...desired, derive: () => [] }) ?? members;
     if (rest === undefined) return undefined;
     const generated = [...(members ?? rest).generated, ...(given?.generated ?? [])];
-    // Nor does it show that `finalize` has left the spec.
-    const finalizing = rest.desired?.finalize === undefined && members?.desired?.finalize ? members : rest;
+    // Nor does an empty render show that `finalize` has left the spec.
+    const finalizing = isEmptyByMistake(rest) && !rest.desired?.finalize && members?.desired?.finalize ? members : rest;
     const said = rest.desired && { ...rest.desired, finalize: finalizing.desired?.finalize };
     return { ...(members ?? rest), generated, desired: said, finalize: finalizing.finalize };
   }

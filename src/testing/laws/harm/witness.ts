@@ -1,4 +1,5 @@
 // Follows one owner's history, and shows each change to the oracles of the four laws about pods and data.
+import { setOf } from "../../../model/format.js";
 import type { Desired } from "../../../model/desired.js";
 import type { Json } from "../../../model/json/json.js";
 import { isSecret, isTerminating, type ApiObject } from "../../../model/object.js";
@@ -106,6 +107,7 @@ export class Witness {
   caughtUp(): void {
     this.#rewish();
     this.#memory.wishes = this.#memory.wishes.slice(-1);
+    this.#memory.firstToChange.clear();
   }
 
   saw(happenings: readonly Happening[]): void {
@@ -185,6 +187,9 @@ export class Witness {
     const { key, by, before, after, object } = happening;
     const { memory } = scene;
     if (by === "us" && !scene.wish.desired && keepsPods(object) && after) memory.applied.set(key, after);
+    if (by === "us" && before && setOf(before) && !setOf(object))
+      memory.released.set(key, scene.owner.metadata.generation);
+    if (!memory.firstToChange.has(key)) memory.firstToChange.set(key, by);
     if (isPod(object)) this.#notePod(happening, scene);
     if (templateOf(object) && !noteWorkload(happening, scene)) this.#report("keeps-data", ranAgain(happening, scene));
     if (isJob(object) && before === undefined) memory.completed.delete(key);
