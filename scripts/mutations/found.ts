@@ -1,0 +1,48 @@
+// The guards against faults that the long run has found. Each has its history in test/property/found-histories.jsonl.
+import { edit, type Mutation, type Mutations } from "../mutation.js";
+
+const history = (index: number): Mutation["caughtBy"] => ["found-faults.long", `history ${index} keeps`];
+
+export const MUTATIONS: Mutations = {
+  "fence-before-narrow": edit(
+    "run/fence.ts",
+    'action === "verify" && narrow?.after.includes(id)',
+    "false",
+    history(51),
+  ),
+  "cron-job-starts": edit("plan/rules/older-pods.ts", 'member.kind !== "CronJob" && ', "", history(54)),
+  "stuck-mid-rollout": edit(
+    "plan/rules/stuck-pods.ts",
+    "!mayBeStuck(set))",
+    "!mayBeStuck(set) || looksOrdinary(set))",
+    history(55),
+  ),
+  "maker-yields": edit(
+    "plan/rules/members/handover.ts",
+    "isJoining = adopting || (",
+    "isJoining = adopting || (false && ",
+    history(61),
+  ),
+  "kept-set-claims": edit(
+    "plan/rules/stateful-claims.ts",
+    "hasSteps(write) : liveOf(member, facts) !== undefined",
+    "hasSteps(write) : false",
+    history(65),
+  ),
+  "pruned-source": edit(
+    "plan/rules/members/stamp-content.ts",
+    " || (live !== undefined && isTerminating(live));",
+    ";",
+    history(66),
+  ),
+  "survivors-open": edit("plan/rules/survivors.ts", " || (!isCreated && facts.writes.has(member))", "", history(70)),
+  "random-words": edit("run/call.ts", "= withoutRandomWords(", "= (", history(71)),
+  "lost-undo": edit("plan/rules/removals/teardown.ts", ".filter(isPossible)", ".filter(() => false)", history(72)),
+  "unlink-declared": edit("plan/rules/unlinks.ts", "?.some(namesOwner) === true", " !== undefined", history(44)),
+  "awaits-adoption": edit(
+    "plan/rules/removals/order.ts",
+    "isWriteTask(user) ? user.member.stored : undefined",
+    "undefined",
+    history(47),
+  ),
+};
