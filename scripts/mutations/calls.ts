@@ -8,6 +8,12 @@ const [MAKE, UNDO, STEPS] = ["make", "undo", "steps"].map((name) => `plan/rules/
 ];
 
 export const MUTATIONS: Mutations = {
+  "stand-in-decides": edit(
+    "plan/derive/hopeful.ts",
+    " || standIns.mayHaveDecided",
+    "",
+    scenario("whose result derive compares"),
+  ),
   "call-awaits": edit(MAKE, "awaits: unheld", "awaits: []", scenario("waits until its members are ready")),
   "call-stored-first": edit(
     MAKE,

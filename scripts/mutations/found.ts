@@ -45,4 +45,11 @@ export const MUTATIONS: Mutations = {
     "undefined",
     history(47),
   ),
+  "pending-just-created": edit("plan/rules/pending-writes.ts", "!isWanted &&", "false &&", history(76)),
+  "run-forgotten-at-create": edit(
+    "plan/rules/members/run-once.ts",
+    "task === undefined || !creates(task)",
+    "true",
+    history(77),
+  ),
 };

@@ -4,6 +4,10 @@ import { edit, scenario, type Mutations } from "../mutation.js";
 const MEMBERS = "plan/rules/members";
 
 export const MUTATIONS: Mutations = {
+  "unlink-before-takeover": edit("plan/rules/unlinks.ts", "write?.live === undefined && ", "", [
+    "pods/outliving",
+    "takeover has to wait",
+  ]),
   "value-for-replacement": edit("plan/derive/lasting-data.ts", "mayBeReplaced || ", "", [
     "pods/outliving",
     "may be replaced",

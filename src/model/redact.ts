@@ -149,3 +149,8 @@ export function withoutRandomWords(message: string): string {
 
 /** A word or a very short text, which masking must leave readable. */
 export const ORDINARY = /^(?:.{0,3}|\W?[A-Za-z][a-z]{0,14}\W?)$/;
+
+/** Under a key such as `password`, even an ordinary word is one. */
+export function mayBeCredential(key: string, value: string): boolean {
+  return /pass|pwd?\b|secret|token|key|auth|cred/i.test(key) || !ORDINARY.test(value);
+}

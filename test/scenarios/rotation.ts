@@ -53,6 +53,19 @@ export function rotation(scenario: Scenario): void {
     expect(await stored()).toEqual({ password: server.password, "kubeplan.previous.password": second.password });
   });
 
+  scenario("a further rotation waits while there is no pod to make the call for", async (world) => {
+    const { server, options } = newServer();
+    const at = (rotate: string, pods: number) => ({
+      objects: [settings],
+      derive: (live: Live) => [changing(live, rotate)].slice(0, pods),
+    });
+    await world.converge(at("1", 1), options);
+    await world.converge(at("2", 0), options);
+    expect(verdict(await world.reconcile(at("3", 0), options))).toEqual(["waiting", "deferred admin"]);
+    await world.converge(at("3", 1), options);
+    expect(valuesOf(await world.get(admin)).password).toBe(server.password);
+  });
+
   scenario("a call that does not read the previous value delays no rotation", async (world) => {
     const { server, options } = newServer();
     const calls = { ...options.calls, other: () => Promise.reject(new Error("no")) };

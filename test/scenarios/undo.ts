@@ -175,6 +175,51 @@ export function undo(scenario: Scenario): void {
     expect([[...outside.things.keys()], await world.get(configMap("ab"))]).toEqual([["a"], undefined]);
   });
 
+  for (const [how, wanted] of Object.entries<(value: any) => any[]>({
+    compares: (value) => (value.token === "token-of-a-1" ? [configMap("found"), job("found")] : []),
+    "compares and passes on": ({ token }) => [
+      configMap("told", { token: `${token}` }),
+      ...(token === "token-of-a-1" ? [job("found")] : []),
+    ],
+  }))
+    scenario(`nothing goes for a failed call whose result derive ${how}`, async (world) => {
+      const outside = new Outside();
+      const at = (id: string) => ({
+        objects: [server],
+        derive: (live: Live) => {
+          const probe = call("probe", { id });
+          const found = live.result(probe);
+          const objects = found ? wanted(found.value) : [];
+          return [probe, ...objects, ...(objects.some(({ kind }) => kind === "Job") ? [user("u")] : [])];
+        },
+      });
+      const probe = ({ id }: any) => (id === "a" ? { token: "token-of-a-1" } : Promise.reject(new Error("down")));
+      const options = { ...BRIEFLY, calls: { ...outside.calls, probe } };
+      await world.converge(at("a"), options);
+      for (let pass = 0; pass < 2; pass++) await world.reconcile(at("b"), options);
+      expect([[...outside.things.keys()], await isAlive(world, job("found"))]).toEqual([["u"], true]);
+      if (how === "compares") expect(await world.get(configMap("found"))).toBeDefined();
+    });
+
+  scenario("the undo of a renamed call that fails gets the earlier result", async (world) => {
+    const { outside, options } = await withUsers(world, "a");
+    const renamed = call("remake", { id: "a", input: { name: "a" }, after: [ref(server)], undo: "drop" });
+    const calls = { ...options.calls, remake: () => Promise.reject(new Error("down")) };
+    await world.reconcile({ ...users(""), derive: () => [renamed] }, { ...options, calls });
+    await world.converge(users(""), { ...options, calls });
+    expect(outside.given.at(-1)).toMatchObject({ id: "a", value: { token: "token-of-a-1" } });
+  });
+
+  scenario("an undo's error shows no supplied password although derive throws", async (world) => {
+    await world.create(secret("admin", { password: "Supplied-pw-123" }));
+    const derive = (live: Live) => (live.generated({ secret: "admin", key: "password" }), [user("a")]);
+    const options = { calls: { make: () => {}, drop: () => Promise.reject(new Error("-p Supplied-pw-123")) } };
+    await world.converge({ objects: [server], derive }, options);
+    await world.delete(world.owner);
+    const outcome = await world.reconcile({ objects: [server], derive: () => JSON.parse("{") }, options);
+    expect(outcome.problems[0]?.cause).toBe("the call drop for a failed: -p ***");
+  });
+
   scenario("an undo's error shows no password that it has read by itself", async (world) => {
     const derive = (live: Live) => (live.generated({ secret: "admin", key: "password" }), [user("a")]);
     const drop = async () => {

@@ -13,7 +13,7 @@ import { ANY } from "../../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { groupBy, sortedBy } from "../../model/order.js";
 import type { Readiness } from "../../model/readiness.js";
-import { keyOf, refOf, sameIdentity, type Identity, type Ref } from "../../model/ref.js";
+import { keyOf, parseKey, refOf, sameIdentity, type Identity, type Ref } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
 import { lacksResult } from "../input/calls.js";
 import type { CheckedInput } from "../input/check.js";
@@ -106,6 +106,11 @@ export function secretsOnly(context: Context): Derived {
   if (desired.derive === undefined || !hasLastCall) return NOT_DERIVED;
   const asked = forDeletedOwner(context);
   callDerive(asked, context);
+  // It may have thrown before it came to a Secret that the user has supplied.
+  for (const [key] of owner.records.supplied) {
+    const { namespace, name = "" } = parseKey(key) ?? {};
+    if (name !== "") asked.checking(() => asked.live.get({ apiVersion: "v1", kind: "Secret", namespace, name }));
+  }
   return { ...NOT_DERIVED, secrets: secretsSeen(asked, context) };
 }
 

@@ -1,4 +1,5 @@
 // A call may fail for a long time. To find what depends on it, `derive` is called as if every call had succeeded.
+import { isSome, tryCatch } from "fp-ts/lib/Option.js";
 import { callKey, storedCall } from "../../model/calls.js";
 import { IdentityMap } from "../../model/identity-map.js";
 import { extended } from "../../model/json/copy.js";
@@ -9,34 +10,37 @@ import type { Derived } from "../input/derived.js";
 import { resolveRef } from "../input/refs.js";
 import { Questions } from "./questions.js";
 import { callDerive, mayHaveStoppedEarly, type Returned } from "./returned.js";
-
-/** Stands for the result of a call that has never had one. Each of its fields is itself, and as text it is one word. */
-const ANY_RESULT: unknown = new Proxy(
-  {},
-  { get: (_, key) => (key === Symbol.toPrimitive || key === "toJSON" ? () => "result" : ANY_RESULT) },
-);
+import { StandIns } from "./stand-ins.js";
 
 export function withEveryResult(
   { assumed }: Questions,
   context: Context,
+  standIns = new StandIns(),
 ): { readonly returned: Returned; readonly asked: Questions } {
   const aside = extended(context, { view: context.view.aside() });
   const asked = new Questions(aside, assumed);
   const result: Live["result"] = ({ call: name, id = "" }) => {
     const { returned } = storedCall(asked.callsSecret(), { name, id });
-    return { value: returned === undefined ? ANY_RESULT : returned.value } as never;
+    return {
+      get value(): unknown {
+        return returned === undefined ? standIns.next() : returned.value;
+      },
+    } as never;
   };
   return { returned: callDerive(asked, aside, { ...asked.live, result }), asked };
 }
 
 /** Nothing if `derive` may have left something out even then. */
 export function ifCallsSucceeded(questions: Questions, context: Context): Derived["withResults"] {
-  const { returned, asked } = withEveryResult(questions, context);
-  if (mayHaveStoppedEarly(returned, asked)) return undefined;
+  const standIns = new StandIns();
+  const { returned, asked } = withEveryResult(questions, context, standIns);
+  // This turns the stand-ins that it has only passed on into text.
+  const isPlain = isSome(tryCatch(() => JSON.stringify(returned.objects)));
+  if (!isPlain || standIns.mayHaveDecided || mayHaveStoppedEarly(returned, asked)) return undefined;
   const identities = [
     ...returned.objects.map(({ object }) => resolveRef(refOf(object), context)),
     ...asked.values.all.map(({ secret }) => secret),
   ];
   const objects = IdentityMap.of(identities, (each) => each);
-  return { objects, calls: new Set(returned.calls.map(callKey)) };
+  return { objects, calls: new Set(returned.calls.map(callKey)), isGuess: standIns.wereRead };
 }

@@ -41,6 +41,7 @@ export function withScrambledSecrets(live: Live): Live {
 function scrambledTexts(value: Json | undefined): Json | undefined {
   if (isList(value)) return value.map((item) => scrambledTexts(item) ?? null);
   if (isObject(value)) return mapValues(value, scrambledTexts);
+  if (typeof value === "number") return textsOf(value).length > 0 ? value + 1 : value;
   return typeof value === "string" ? textFromBase64(scrambled(toBase64(value))) : value;
 }
 

@@ -2,7 +2,7 @@
 // rotation waits until the server has the current one.
 import { callKey, describeCall } from "../../model/calls.js";
 import { extended } from "../../model/json/copy.js";
-import { NONE, sorted } from "../../model/json/json.js";
+import { equal, NONE, sorted, type Json } from "../../model/json/json.js";
 import type { Live } from "../../model/live.js";
 import { groupBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
@@ -35,7 +35,8 @@ export function withSafeRotations(context: Context, assumed: Assumptions): Run {
   const before = run(context, { ...assumed, withheld: due });
   const waiting = due.flatMap((at) => {
     const awaited =
-      heldWorkload(at, first, before, context) ?? (usesCalls ? awaitedBy(at, before, context) : undefined);
+      heldWorkload(at, first, before, context) ??
+      (keepsPrevious ? awaitedBy(at, before, usesCalls, context) : undefined);
     return awaited === undefined ? NONE : { at, problem: waitingProblem(at, awaited) };
   });
   const withheld = waiting.map(({ at }) => at);
@@ -71,24 +72,35 @@ function heldWorkload({ secret, key }: ValueKey, rotated: Run, before: Run, cont
 }
 
 /** What has to happen first, if anything. The calls that read the previous value are those that change when it does. */
-function awaitedBy(at: ValueKey, { asked, returned, wanted }: Run, context: Context): string | undefined {
+function awaitedBy(
+  at: ValueKey,
+  { asked, returned, wanted }: Run,
+  usesCalls: boolean,
+  context: Context,
+): string | undefined {
   const aside = extended(context, { view: context.view.aside() });
   const probe = new Questions(aside, { ...asked.assumed, results: asked.results });
+  let isRead = false;
   const previous: Live["previous"] = (named) => {
     const value = probe.live.previous(named);
-    return !isSameValue(valueKeyOf(named, aside), at) ? value : value === undefined ? "another value" : undefined;
+    if (!isSameValue(valueKeyOf(named, aside), at)) return value;
+    isRead = true;
+    return value === undefined ? "another value" : undefined;
   };
-  const others = groupBy(callDerive(probe, aside, { ...probe.live, previous }).calls, callKey);
+  const otherwise = callDerive(probe, aside, { ...probe.live, previous });
+  const others = groupBy(otherwise.calls, callKey);
   const readers = new Set(
     returned.calls.filter((call) => !isSameCall(call, others.get(callKey(call))?.[0])).map(callKey),
   );
   const unfinished = wanted.calls.find((call) => readers.has(callKey(call)) && lacksResult(call));
   if (unfinished !== undefined) return `${describeCall(unfinished)} has succeeded with the present value`;
+  if (readers.size > 0 || !asked.values.hasPrevious(at)) return undefined;
   // A function that returns early may not have come to the call.
-  const isPartial = mayHaveStoppedEarly(returned, asked) || [...asked.results.values()].includes(undefined);
-  return readers.size === 0 && isPartial && asked.values.hasPrevious(at)
-    ? "`derive` waits for nothing, since a call that it has not returned may still need the previous value"
-    : undefined;
+  if (usesCalls && (mayHaveStoppedEarly(returned, asked) || [...asked.results.values()].includes(undefined)))
+    return "`derive` waits for nothing, since a call that it has not returned may still need the previous value";
+  // As with one call for each pod, while there is no pod.
+  const isUnused = isRead && equal(returned.objects as unknown as Json, otherwise.objects as unknown as Json);
+  return isUnused ? "`derive` passes the previous value, which it reads, to a call that succeeds" : undefined;
 }
 
 function waitingProblem({ secret, key }: ValueKey, awaited: string): Problem {

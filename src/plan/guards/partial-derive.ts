@@ -5,7 +5,7 @@ import { NONE, stringAt } from "../../model/json/json.js";
 import { isSecret } from "../../model/object.js";
 import { groupBy, sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
-import { identityOfRef, keyOf, sameIdentity } from "../../model/ref.js";
+import { identityOfRef, keyOf, sameIdentity, type Ref } from "../../model/ref.js";
 import { identityIn } from "../derive/derive.js";
 import { awaitedByDerive, type AwaitedByDerive } from "../rules/awaited.js";
 import { isWriteTask, type Facts, type Guard } from "../rules/facts.js";
@@ -21,7 +21,7 @@ export const partialDerive: Guard = (facts) => {
   const needed = neededBy(awaited?.tasks ?? NONE, facts);
   const deferred = awaited && deferredProblem(awaited, facts);
   const isDeferred = (task: Task): boolean =>
-    !creates(task) && !needed.has(task) && (awaited?.atMost?.objects.has(identityOfRef(task.target)) ?? true);
+    !creates(task) && !needed.has(task) && mayReturn(task.target, awaited?.atMost);
   // Its stamp takes that source to be gone, and would change back when the source stays after all.
   const losesSource = (task: Task): boolean =>
     isWriteTask(task) &&
@@ -50,6 +50,11 @@ export const partialDerive: Guard = (facts) => {
     return (isDeferred(task) ? deferred : undefined) ?? (keepsValues ? early : undefined);
   };
 };
+
+function mayReturn(target: Ref, atMost: AwaitedByDerive["atMost"]): boolean {
+  const isEasilyMadeAgain = target.apiVersion === "v1" && /^(?:ConfigMap|Secret)$/.test(target.kind);
+  return atMost === undefined || atMost.objects.has(identityOfRef(target)) || (atMost.isGuess && !isEasilyMadeAgain);
+}
 
 function neededBy(tasks: readonly Task[], { earlier }: Facts): ReadonlySet<Task> {
   const holding = tasks.length === 0 ? NONE : earlier.edges.filter(({ type }) => type !== "order-only");

@@ -23,7 +23,13 @@ export interface Derived {
   readonly awaitedCalls: readonly WantedCall[];
   /** If one of those has failed: all that it would return with every result. Nothing else has to wait for the call. */
   readonly withResults:
-    { readonly objects: ReadonlyIdentityMap<Identity>; readonly calls: ReadonlySet<string> } | undefined;
+    | {
+        readonly objects: ReadonlyIdentityMap<Identity>;
+        readonly calls: ReadonlySet<string>;
+        /** Whether it has read a value that no call has returned. That is no ground for a removal that cannot be taken back. */
+        readonly isGuess: boolean;
+      }
+    | undefined;
   /** Whether it was told of an object that exists and is not ready. */
   readonly foundUnready: boolean;
   /** What it asked for and does not get, such as a rotation that has to wait. */

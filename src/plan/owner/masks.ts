@@ -24,7 +24,7 @@ import {
 } from "../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import type { Problem, ProblemCode } from "../../model/problem.js";
-import { ORDINARY, withoutTexts } from "../../model/redact.js";
+import { mayBeCredential, ORDINARY, withoutTexts } from "../../model/redact.js";
 import { identityOfRef, keyOf, sameIdentity, type Ref } from "../../model/ref.js";
 import { isWrite, type Change, type Step } from "../../model/step.js";
 import { identityIn } from "../derive/derive.js";
@@ -75,19 +75,16 @@ const credentials = cachedByObject(({ view, owner, derived }: Facts): readonly s
   const members = view
     .labelled(owner.setId)
     .filter((each) => isSecret(each) && each.metadata.name !== internalName(owner));
-  const asked = new Set(derived.supplied.map(([, key]) => key));
+  const asked = new Set([...derived.supplied, ...owner.records.supplied].map(([, key]) => key));
   const entries = [...members, ...derived.secrets].flatMap((secret) => Object.entries(objectAt(secret, "data") ?? {}));
   return sorted(
     entries.flatMap(([key, encoded]) => {
       const value = textsOf(encoded).map(textFromBase64).join().trim();
-      const mayBeOne = asked.has(key) || CREDENTIAL_KEY.test(key) || !ORDINARY.test(value);
+      const mayBeOne = asked.has(key) || mayBeCredential(key, value);
       return mayBeOne && /^.{4,512}$/.test(value) ? value : NONE;
     }),
   );
 });
-
-/** Under such a key, even an ordinary word is a password. */
-const CREDENTIAL_KEY = /pass|pwd?\b|secret|token|key|auth|cred/i;
 
 function withSecretPaths<S extends Step>(step: S, texts: readonly string[], body: Json | undefined): S {
   const secretPaths = texts.length === 0 ? NONE : pathsOf(texts, body).filter((path) => !isIdentity(path));

@@ -27,9 +27,13 @@ export const unlinks: MemberRule = (member, facts) => {
   const reference = isDeclared ? undefined : live.metadata.ownerReferences?.find(isOurs);
   // A teardown goes by the live object alone.
   const lacksMark = keepChoice(manifest) === true && keepChoice(live) !== true;
-  // One that is not a member yet would lose the only sign that it is ours.
-  if ((reference === undefined && !lacksMark) || isTerminating(live) || setOf(live) !== owner.setId) return result();
   const write = facts.writes.get(member);
+  if (
+    (reference === undefined && !lacksMark) ||
+    isTerminating(live) ||
+    (write?.live === undefined && setOf(live) !== owner.setId)
+  )
+    return result();
   const metadata = {
     ...(reference && { ownerReferences: live.metadata.ownerReferences?.filter((each) => !isOurs(each)) }),
     annotations: { ...(reference && { [OWNER]: owner.key }), ...(lacksMark && write && { [KEEP]: "true" }) },

@@ -22,6 +22,7 @@ import {
 } from "../../model/format.js";
 import { objectAt, parseJson, valueAt, type Path } from "../../model/json/json.js";
 import type { ApiObject, KubeObject } from "../../model/object.js";
+import { RECORDS } from "../../model/record-table.js";
 import { readRecords } from "../../model/records.js";
 import { identityOf, identityOfRef, keyOf, type Ref } from "../../model/ref.js";
 import { holdsData, keepChoice } from "../../plan/input/choices.js";
@@ -130,8 +131,8 @@ export function followsRotations({ metadata }: ApiObject, [field, key = "", anno
 /** A digest covers the owner's uid, and an ignored path keeps the value that it was created with. */
 export function mayDiffer({ metadata }: ApiObject, path: Path): boolean {
   if (path.at(-1) === DIGEST || path.at(-1) === FRAGMENT_DIGEST) return true;
-  // A fresh install has no pods or claims from before a replacement.
-  if (path.at(-1) === SURVIVORS) return true;
+  // A fresh install has no pods or claims from before a replacement, or from before its stamps.
+  if (path.at(-1) === SURVIVORS || path.at(-1) === RECORDS.assumed.annotation) return true;
   // It covers resourceVersions, and stays for as long as its stamp does.
   if (String(path.at(-1)).startsWith(SOURCE_VERSIONS_PREFIX)) return true;
   const patterns = parsePatterns(metadata.annotations?.[IGNORE] ?? "") ?? [];
@@ -213,8 +214,14 @@ export function isAnchor({ kind, metadata }: ApiObject): boolean {
   return kind === "ConfigMap" && /^kubeplan-[\da-f]{12}$/.test(metadata.name);
 }
 
-export function hasSharedAnchor<Spec>({ cluster }: World<Spec>): boolean {
-  return cluster.list({ apiVersion: "v1", kind: "ConfigMap" }).some((each) => isAnchor(each) && isShared(each));
+/** Without its anchor, an owner with last work cannot tell how it is deleted, and keeps its members. */
+export function lacksAnchor<Spec>({ cluster }: World<Spec>, owner: ApiObject | undefined): boolean {
+  const isIts = (each: ApiObject): boolean =>
+    isAnchor(each) && each.metadata.ownerReferences?.some(({ uid }) => uid === owner?.metadata.uid) === true;
+  return (
+    owner?.metadata.annotations?.[FINALIZED] !== undefined &&
+    !cluster.list({ apiVersion: "v1", kind: "ConfigMap" }).some(isIts)
+  );
 }
 
 /** The results of calls count only for the owner that made them, so its namesake has no use for their Secret. */

@@ -1,14 +1,7 @@
 // Judges a state of rest: it has to converge as a fresh install does, and to end the same.
 import type { ProblemCode } from "../../model/problem.js";
 import type { Deletion, Fault } from "../faults/fault.js";
-import {
-  hasSharedAnchor,
-  hasSmallClaim,
-  hasUnreadyPod,
-  keepsWantedPort,
-  namesKeptObject,
-  wantsOtherwise,
-} from "./by-design.js";
+import { hasSmallClaim, hasUnreadyPod, keepsWantedPort, namesKeptObject, wantsOtherwise } from "./by-design.js";
 import type { FreshInstalls, Install } from "./fresh.js";
 import { HARM_LAWS } from "./harm/witness.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
@@ -78,8 +71,7 @@ export async function judgeRest<Spec>(
   checkConverged(world, rest, tolerated);
   checkManagers(world, converged);
   // An orphan deletion leaves members behind, which no fresh install has.
-  // So does a deletion whose anchor is not the owner's own.
-  if (!converged || deletions.includes("Orphan") || (deletions.length > 0 && hasSharedAnchor(world))) return false;
+  if (!converged || deletions.includes("Orphan")) return false;
   const baseline = await baselineOf(fresh, world, course);
   if (!isConverged(baseline.rest)) return false;
   const owners = [world.check.owner(spec), ...(course.second ? [course.second.manifest] : [])];

@@ -136,3 +136,22 @@ it("takes a member that was already being deleted as a sign of an orphan deletio
   expect([cluster.get(world.owner), cluster.get(objects[1])?.kind]).toEqual([undefined, "ClusterRole"]);
   expect(live(objects[0]).metadata.ownerReferences).toBeUndefined();
 });
+
+it.for<[string, any, object]>([
+  ["Retain", statefulSet("db", { spec: claimTemplate("1Gi") }), {}],
+  ["keep", annotated(db, KEEP), {}],
+  ["finalize", db, { finalize: { objects: [job("backup", { container: { image: BROKEN } })] } }],
+])("%s saves the claims of a StatefulSet whose takeover has to wait", async ([, wanted, more]) => {
+  const { world, cluster, runFor, live, data } = await withPods();
+  const migration = job("migrate", { container: { image: BROKEN } });
+  await runFor(0, [configMap("first")]);
+  const { apiVersion, kind, metadata } = live(world.owner);
+  const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true }];
+  cluster.create({ ...db, metadata: { name: "db", namespace: world.ns, ownerReferences } }, { manager: "earlier" });
+  cluster.advance(20_000);
+  const before = data();
+  await runFor(10, { objects: [migration, dependingOn(migration, world.ns, wanted)], retire: ["earlier"], ...more });
+  await world.delete(world.owner, "Foreground");
+  cluster.advance(120_000);
+  expect([Object.keys(before), data()]).toEqual([["disk-db-0"], before]);
+});

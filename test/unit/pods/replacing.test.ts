@@ -1,6 +1,6 @@
 // A StatefulSet that is made again leaves its pods as they are.
 import { expect, it } from "vitest";
-import { configMap, ref, statefulSet } from "../../support/manifests.js";
+import { configMap, secret, ref, statefulSet } from "../../support/manifests.js";
 import { claimTemplate, image, withPods } from "../../support/pods.js";
 import { recreating } from "../../support/situations.js";
 import { verdict, type World } from "../../support/world.js";
@@ -208,4 +208,40 @@ it("retains claims as soon as the spec does, although the update is blocked", as
   await world.delete(world.owner, "Background");
   cluster.advance(60_000);
   expect([Object.keys(before).length, data()]).toEqual([2, before]);
+});
+
+it("restarts no pod of an orphan-deleted StatefulSet whose stamp was narrowed to some keys", async () => {
+  const { world, cluster, runFor, pods } = await withPods();
+  const at = (log: string, keys?: string[]) => ({
+    objects: [configMap("settings", { size: "1", log }), db()],
+    stamps: [{ from: [ref(configMap("settings"))], to: ref(db()), key: "checksum", keys }],
+  });
+  await runFor(15, at("info"));
+  const before = uids(pods());
+  await runFor(5, at("info", ["size"]));
+  await runFor(5, at("debug", ["size"]));
+  await world.delete(db(), "Orphan");
+  cluster.advance(1000);
+  await runFor(60, at("debug", ["size"]));
+  expect(uids(pods())).toEqual(before);
+});
+
+it.for([
+  ["/var/lib/postgresql", "converged"],
+  ["Supplied-pw-123", "blocked"],
+] as const)("keeps somebody's variable %s through a replacement, which is %s", async ([value, state]) => {
+  const { world, cluster, runFor, pods, live } = await withPods();
+  await world.create(secret("login", { user: "postgres", password: "Supplied-pw-123" }));
+  const at = (serviceName: string) => ({
+    objects: [db({ serviceName })],
+    derive: (asked: any) => (asked.get(ref(secret("login"))), []),
+  });
+  await runFor(15, at("db"));
+  const edited = structuredClone(live(db()));
+  edited.spec.template.spec.containers[0].env = [{ name: "ADDED", value }];
+  cluster.update(edited, { manager: "somebody" });
+  await runFor(60, at("db"));
+  const before = uids(pods());
+  if (state === "converged") await crashAfterDelete(world, at("other"));
+  expect([(await runFor(60, at("other"))).state, uids(pods())]).toEqual([state, before]);
 });

@@ -5,6 +5,7 @@ import {
   describeCall,
   encodePart,
   hashOfInput,
+  storedCall,
   textsOf,
   type CallName,
   type RecordedCall,
@@ -59,6 +60,7 @@ export function stepToStart(
   const data = calls.flatMap((call) => [
     [dataKey(call, "started"), encodePart({ ...startOf(call), ...copyOf(call) })] as const,
     [dataKey(call, "ended"), null] as const,
+    ...inheritedResult(call, facts),
   ]);
   const reason = `record the start of ${listed(calls.map(describeCall))}`;
   return recordStep(
@@ -68,6 +70,18 @@ export function stepToStart(
     reason,
     facts,
   );
+}
+
+/** A renamed call stands for the same thing, so its undo may need what the earlier function returned. */
+function inheritedResult(call: WantedCall, facts: Facts): readonly (readonly [string, string])[] {
+  if (call.undo === undefined || call.stored.returned !== undefined) return NONE;
+  const earlier = facts.owner.records.calls.find(
+    ({ name, id, undo }) => name !== call.name && id === call.id && undo?.name === call.undo,
+  );
+  const { returned, ended } = storedCall(facts.view.held(callsSecretOf(facts)), earlier ?? call);
+  return returned === undefined || ended?.undone
+    ? NONE
+    : [[dataKey(call, "returned"), encodePart({ value: returned.value })]];
 }
 
 export function stepsToMake(call: WantedCall, why: keyof typeof WHY, facts: Facts): readonly UnorderedStep[] {

@@ -109,7 +109,11 @@ function whatDeriveAwaits(leaving: readonly CallName[], facts: Facts): string | 
   const { unknown, holds, foundUnready } = facts.derived;
   if (unknown !== undefined) return "`derive` lacks an answer";
   const awaited = awaitedByDerive(facts);
-  const mayReturn = (call: CallName): boolean => awaited?.atMost?.calls.has(callKey(call)) ?? true;
+  const atMost = awaited?.atMost;
+  // Calls of one name are items of a list, which do not depend on each other.
+  const isSibling = ({ name }: CallName): boolean => facts.derived.awaitedCalls.some((each) => each.name === name);
+  const mayReturn = (call: CallName): boolean =>
+    atMost === undefined || atMost.calls.has(callKey(call)) || (atMost.isGuess && !isSibling(call));
   if (awaited !== undefined) return leaving.some(mayReturn) ? awaited.cause : undefined;
   const [held] = sorted(holds.values().map(({ target }) => describe(target)));
   if (held !== undefined) return `\`derive\` holds ${held}`;

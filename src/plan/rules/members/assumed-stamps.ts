@@ -46,10 +46,18 @@ export function verdictToRecord(stamping: Stamping, workload: Member, facts: Fac
   // A workload that is replaced takes its annotations with it.
   const outlastsIt = creates(facts.writes.get(workload)) || recordedFor(stamp, workload, facts) !== undefined;
   const changesSource = stamp.sources.some((each) => facts.writes.has(each) || facts.deletes.has(each));
-  const { running, verdict } = outlastsIt || changesSource ? judgePods(stamping, workload, facts) : NO_PODS;
-  if (running === undefined || (verdict === "stamped" && !outlastsIt)) return NONE;
+  const isAtRisk = outlastsIt || changesSource;
+  const { running, verdict } = isAtRisk || isStatefulSet(workload) ? judgePods(stamping, workload, facts) : NO_PODS;
+  if (running === undefined || (verdict === "stamped" && !outlastsIt) || (verdict === "outdated" && !isAtRisk))
+    return NONE;
   const text = verdict === "current" ? textOf(value) : "";
   return text === undefined ? NONE : [[keyOf(workload), stamp.key, text]];
+}
+
+/** Somebody may delete a StatefulSet and leave its pods, so the owner has a copy of what is assumed of those. */
+export function copyToRecord(stamp: PlacedStamp, workload: Member): Records["assumed"] {
+  const note = isStatefulSet(workload) ? stringAt(workload.stored, ...pathOfNote(ASSUMED_PREFIX, stamp)) : undefined;
+  return note === undefined ? NONE : [[keyOf(workload), stamp.key, note]];
 }
 
 /** So that a later plan can tell an edit of `keys` from a change of the sources. */
@@ -118,7 +126,8 @@ function stateOfPods(
     (wasAssumed ? [note] : stamp.paths).every((path) => (textOf(each) ?? null) === valueAt(running, path));
   if (isRunning(value)) return wasAssumed ? "current" : "stamped";
   const recorded = recordedFor(stamp, workload, facts);
-  if (recorded !== undefined) return recorded === textOf(value) ? "current" : "stamped";
+  if (recorded !== undefined && recorded !== valueAt(running, note))
+    return recorded === textOf(value) ? "current" : "stamped";
   const before = stringAt(running, ...pathOfNote(STAMPED_KEYS_PREFIX, stamp))?.split(",");
   const wereCurrent =
     isRunning(valueWith(before, "after")) ||

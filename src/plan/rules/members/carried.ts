@@ -14,7 +14,10 @@ import {
 import { ignoredPaths, withoutIgnored } from "../../../diff/ignore.js";
 import { applyEntry, entriesOf, fieldsOfEntries, fieldsOfEntry, type Entries } from "../../../diff/managers.js";
 import { cleaned } from "../../../diff/normalise.js";
+import { textFromBase64 } from "../../../model/base64.js";
+import { textsOf } from "../../../model/calls.js";
 import { CARRIED, HELM_POLICY, KEEP, LAST_APPLIED } from "../../../model/format.js";
+import { mapValues } from "../../../model/json/copy.js";
 import { withValues } from "../../../model/json/edit.js";
 import {
   canonical,
@@ -24,11 +27,13 @@ import {
   parseJson,
   stringAt,
   valueAt,
+  type Json,
   type JsonObject,
 } from "../../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import type { Records } from "../../../model/record-table.js";
+import { mayBeCredential } from "../../../model/redact.js";
 import { keyOf } from "../../../model/ref.js";
 import { formsOf, matcherOf } from "../../derive/search.js";
 import { holdsData } from "../../input/choices.js";
@@ -129,7 +134,7 @@ export function untilReplaced(record: Records["replacing"][number]): RecordChang
   return { throughout: { replacing: [record] }, finalizer: record.pods && !record.kept ? "throughout" : undefined };
 }
 
-/** Between the delete and the create, keys that the owner cannot record would be stored nowhere. */
+/** Between the delete and the create, keys or parts of a pod that the owner cannot record would be stored nowhere. */
 export function keysAtRiskProblem(
   member: Member,
   carried: Carried,
@@ -138,18 +143,25 @@ export function keysAtRiskProblem(
 ): Problem | undefined {
   const keys = holdsPlainData(member.type)
     ? ["data", "binaryData"].flatMap((field) => Object.keys(objectAt(carried.values, field) ?? {}))
-    : NONE;
+    : Object.keys(objectAt(carried.values, "spec", "template", "spec") ?? {}).map((key) => `parts of the pods' ${key}`);
   if (keys.length === 0 || (!isSecret(member.type) && fits(carried.values, input))) return undefined;
   return {
     code: "immutable",
     target: targetOf(member),
     cause: `${cause}, and replacing it could lose ${listed(keys)}, which others have added`,
-    remedy: "Undo the change, or move those keys to an object of their own.",
+    remedy: "Undo the change, or move what they have added to the manifest or to an object of its own.",
   };
 }
 
 function fits(part: JsonObject, { derived }: PlanInput): boolean {
-  return canonical(part).length <= MAX_RECORDED_BYTES && !matcherOf(formsOf(derived.secrets))(canonical(part));
+  const isTelling = (encoded: Json | undefined, key: string): boolean =>
+    derived.supplied.some(([, each]) => each === key) ||
+    mayBeCredential(key, textsOf(encoded).map(textFromBase64).join());
+  const credentials = derived.secrets.map((secret) => ({
+    ...secret,
+    data: mapValues(objectAt(secret, "data") ?? {}, (value, key) => (isTelling(value, key) ? value : undefined)),
+  }));
+  return canonical(part).length <= MAX_RECORDED_BYTES && !matcherOf(formsOf(credentials))(canonical(part));
 }
 
 export function withCarried({ type }: Member, body: ApiObject, { values, order }: Carried): ApiObject {

@@ -36,7 +36,7 @@ export function runOnce(member: Member, stamps: StampValues, facts: Facts): Resu
   const { ran, isDone } = verdict;
   // While `derive` lacks an answer, the template may not be the real one, so `earlierRuns` keeps the record as it is.
   const records =
-    ran === undefined || facts.derived.unknown !== undefined ? NONE : [remember({ completed: [[keyOf(member), ran]] })];
+    ran === undefined || facts.derived.unknown !== undefined ? NONE : [untilNextRun(member, ran, verdict)];
   // A cache that lags may still show a completed Job as running.
   const forgets = ran === undefined && facts.owner.records.completed.some(([key]) => key === keyOf(member));
   // Or it may show the completed Job of an earlier owner, which has gone with that owner.
@@ -46,6 +46,13 @@ export function runOnce(member: Member, stamps: StampValues, facts: Facts): Resu
     resultOf(member, verdict, facts.owner),
     result({ records, finished: isDone ? [keyOf(member)] : NONE, observed }),
   ]);
+}
+
+/** The plan that starts another run forgets the last, since no later plan need ever see that Job. */
+function untilNextRun(member: Member, ran: string, { task }: Verdict): Recording {
+  const completed = [[keyOf(member), ran] as [string, string]];
+  if (task === undefined || !creates(task)) return remember({ completed });
+  return ({ goesAhead }) => (goesAhead(task) ? { before: { completed } } : remember({ completed }));
 }
 
 /** Keeps the records of the Jobs that `runOnce` does not judge in this plan, unless they have really left the spec. */

@@ -14,6 +14,7 @@ import { result } from "../../tasks/result.js";
 import type { Facts, MemberRule } from "../facts.js";
 import {
   asAssumed,
+  copyToRecord,
   keysNote,
   mayBeAssumed,
   verdictToRecord,
@@ -24,6 +25,7 @@ import { carriedOnRecord } from "./carried.js";
 import { ABSENT, contentStamp, liveSource, type Moment } from "./stamp-content.js";
 import { withUids } from "./stamp-salt.js";
 import { asLastStamped, versionsNote } from "./stamp-versions.js";
+import { isStatefulSet } from "./stateful-sets.js";
 
 export type StampValues = E.Either<Problem, readonly Binding[]>;
 
@@ -63,10 +65,17 @@ function stampingOf(stamp: PlacedStamp, workload: Member, input: Facts, form?: "
 }
 
 export const assumedStamps: MemberRule = (member, facts) => {
-  const placed = facts.desired.stamps !== undefined && facts.writes.has(member) ? facts.stampsOf(member) : undefined;
+  const placed =
+    facts.desired.stamps !== undefined && (isStatefulSet(member) || facts.writes.has(member))
+      ? facts.stampsOf(member)
+      : undefined;
   const assumed = (placed ?? NONE)
     .filter((stamp) => mayBeAssumed(stamp, member, facts))
-    .flatMap((stamp) => verdictToRecord(stampingOf(stamp, member, facts), member, facts));
+    .flatMap((stamp) =>
+      facts.writes.has(member)
+        ? verdictToRecord(stampingOf(stamp, member, facts), member, facts)
+        : copyToRecord(stamp, member),
+    );
   return assumed.length === 0 ? result() : result({ records: [remember({ assumed })] });
 };
 

@@ -25,6 +25,7 @@ export function callsOf(app: Application, live: Live<unknown>, password: string 
     if (role !== "owner") return [user];
     const [url, secret] = [live.result<{ url: string }>(user)?.value.url, `${name}-${id}`];
     if (url === undefined) return [user, ...(app.holdsForUsers ? heldForCalls(app) : [])];
+    if (app.testsResult && typeof url !== "string") return [user];
     return [
       user,
       call("grant", { id, after, undo: "revoke" }),

@@ -53,6 +53,7 @@ export interface Settings {
   /** The role of each user in the server. An owner also gets a grant, and a Secret with its URL. */
   readonly users?: Readonly<Record<string, "reader" | "writer" | "owner">>;
   readonly holdsForUsers?: true;
+  readonly testsResult?: true;
   /** Whether `derive` leaves the calls out while the database is not ready. */
   readonly callsOnceReady?: true;
   /** Whether it leaves them out while it holds a surplus shard. */
@@ -245,6 +246,7 @@ export const STATEFUL_PARTS = {
       "a user, and no calls while a shard is drained",
       { users: { ann: "reader" }, drains: true, callsOnceDrained: true },
     ],
+    ["a user with a grant and a URL, if its result passes a test", { users: { bob: "owner" }, testsResult: true }],
   ],
   upkeep: [
     ["a call that changes the password inside the server", { upkeep: "password" }],

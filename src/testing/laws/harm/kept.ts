@@ -22,7 +22,8 @@ const isToBeKept = (object: ApiObject, { memory }: Scene): boolean =>
 export function keptMembers(scene: Scene): Set<string> {
   const members = [...scene.wish.objects.values()].flatMap((manifest) => scene.cluster.get(manifest) ?? []);
   const isOurs = ({ metadata }: ApiObject): boolean =>
-    metadata.labels?.["applyset.kubernetes.io/part-of"] !== undefined;
+    metadata.labels?.["applyset.kubernetes.io/part-of"] !== undefined ||
+    metadata.ownerReferences?.some(({ uid, controller }) => controller && uid === uidOf(scene.owner)) === true;
   return new Set(members.filter((each) => isOurs(each) && isToBeKept(each, scene)).map(uidOf));
 }
 
