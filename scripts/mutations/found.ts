@@ -52,4 +52,10 @@ export const MUTATIONS: Mutations = {
     "true",
     history(77),
   ),
+  "unproven-inside": edit(
+    "plan/rules/removals/prune.ts",
+    "keptInside(decided.tasks, unproven, input)",
+    "[]",
+    history(79),
+  ),
 };

@@ -1,13 +1,16 @@
 // Deleting a Namespace or a CRD destroys what it holds, and a lagging cache may not show a kept member there.
 import { PART_OF } from "../../../model/format.js";
 import { NONE, sorted } from "../../../model/json/json.js";
+import type { ApiObject } from "../../../model/object.js";
 import { groupBy } from "../../../model/order.js";
 import { identityOf, keyOf } from "../../../model/ref.js";
+import { isKept } from "../../input/keep.js";
 import { containersOf } from "../../references/references.js";
 import { verifyStep } from "../../tasks/steps.js";
 import { hasSteps, type UnorderedStep } from "../../tasks/task.js";
 import type { Facts, Removal } from "../facts.js";
 import { listOf, scopeKey, type InventoryScope } from "./inventory.js";
+import { release } from "./removal.js";
 
 const isContainerDelete = (task: Removal): boolean =>
   (task.live.kind === "Namespace" || task.live.kind === "CustomResourceDefinition") &&
@@ -27,6 +30,23 @@ export function checkingContainers(removals: readonly Removal[], facts: Facts): 
     const checks = inside.flatMap(({ key, scope }) => check(scope, key, task, facts));
     return { ...task, steps: [...checks, ...task.steps] };
   });
+}
+
+/** What may be a kept member gets a release too if its container is to go, so that the guard `inUse` holds that container. */
+export function keptInside(
+  removals: readonly Removal[],
+  unproven: readonly ApiObject[],
+  facts: Facts,
+): readonly Removal[] {
+  const going = new Set(
+    (unproven.length === 0 ? NONE : removals).filter(isContainerDelete).map(({ live }) => keyOf(identityOf(live))),
+  );
+  return unproven
+    .filter((live) => isKept(identityOf(live), undefined, live, facts))
+    .filter((live) =>
+      containersOf(identityOf(live).namespace, facts.view.catalog.of(live)).some((each) => going.has(keyOf(each))),
+    )
+    .map((live) => release(live, "it may be a member that is kept", facts));
 }
 
 function check(scope: InventoryScope, container: string, { target }: Removal, facts: Facts): readonly UnorderedStep[] {

@@ -21,7 +21,7 @@ import type { Facts, Removal } from "../facts.js";
 import { isProvenMember } from "../members/claim.js";
 import { missingFieldsProblem } from "../members/missing-fields.js";
 import { isRestoredMember, looksRestored } from "../members/restored.js";
-import { checkingContainers } from "./containers.js";
+import { checkingContainers, keptInside } from "./containers.js";
 import { foreignReferences } from "./other-owners.js";
 import { deletion, release, removal, spareShared, type Removals } from "./removal.js";
 import { tearDown } from "./teardown.js";
@@ -35,8 +35,9 @@ export function prune(input: Facts): Result {
     else (isProvenMember(live, input) || isRestoredMember(live, input) ? members : strangers).push(live);
   }
   const decided = isTerminating(input.owner.object) ? tearDown(members, input) : leave(members, input);
-  const notes = decided.notes.concat(strangers.filter((live) => mayBeMember(live, input)).map(unprovenNote));
-  const tasks = unjudged.concat(checkingContainers(decided.tasks, input));
+  const unproven = strangers.filter((live) => mayBeMember(live, input));
+  const notes = decided.notes.concat(unproven.map(unprovenNote));
+  const tasks = unjudged.concat(checkingContainers(decided.tasks, input), keptInside(decided.tasks, unproven, input));
   const whileHeld: Recording = ({ goesAhead }) =>
     remember(
       inventoryCovering(
