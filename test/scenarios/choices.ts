@@ -177,4 +177,18 @@ export function choices(scenario: Scenario): void {
     });
     expect((await world.get(world.owner)).status.steps).toEqual(["a", "b"]);
   });
+
+  scenario("a status whose list fails stays as it was, and the owner is not Ready", async (world) => {
+    await world.create(configMap("a", {}, { labels: { tier: "db" } }));
+    const selection = { apiVersion: "v1", kind: "ConfigMap", matchLabels: { tier: "db" } };
+    const status = ({ list }: any) => ({ steps: list(selection).map(({ metadata }: any) => metadata.name) });
+    const spec = { objects: [secret("key")], status, standardConditions: true };
+    await world.converge(spec);
+    const outcome = await world.reconcile(spec, {}, (request) =>
+      request.path.includes("tier") ? Promise.reject(new Error("ECONNRESET")) : world.backend.send(request),
+    );
+    expect(verdict(outcome)).toEqual(["retry", "unread app"]);
+    const { steps, conditions } = (await world.get(world.owner)).status;
+    expect([steps, conditions.find(({ type }: any) => type === "Ready").status]).toEqual([["a"], "False"]);
+  });
 }

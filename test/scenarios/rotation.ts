@@ -66,6 +66,17 @@ export function rotation(scenario: Scenario): void {
     expect(valuesOf(await world.get(admin)).password).toBe(server.password);
   });
 
+  scenario("a further rotation waits for a node that gets no call while it is not ready", async (world) => {
+    const { options } = newServer();
+    const node = await world.create(deployment("node"));
+    const at = (rotate: string) => ({
+      objects: [settings],
+      derive: (live: Live) => (live.readiness(ref(node)), [changing(live, rotate)]),
+    });
+    for (const rotate of "12") await world.reconcile(at(rotate), options);
+    expect(verdict(await world.reconcile(at("3"), options))).toEqual(["waiting", "deferred admin"]);
+  });
+
   scenario("a call that does not read the previous value delays no rotation", async (world) => {
     const { server, options } = newServer();
     const calls = { ...options.calls, other: () => Promise.reject(new Error("no")) };

@@ -210,6 +210,26 @@ export function undo(scenario: Scenario): void {
     expect(outside.given.at(-1)).toMatchObject({ id: "a", value: { token: "token-of-a-1" } });
   });
 
+  scenario("an undo's error shows no result of another call", async (world) => {
+    const { options } = await withUsers(world, "ab");
+    await world.delete(world.owner);
+    const drop = () => Promise.reject(new Error("token=token-of-a-1"));
+    const outcome = await world.reconcile(users("ab"), { ...options, calls: { ...options.calls, drop } });
+    expect(outcome.problems[0]?.cause).toMatch(/^the call drop for b failed: .*\*\*\*$/);
+    expect(JSON.stringify(outcome)).not.toContain("a-1");
+  });
+
+  scenario("a call with the id of one that is undone starts after that undo", async (world) => {
+    const { outside, options } = await withUsers(world, "a");
+    const drop = (given: any) => new Promise((end) => setTimeout(end, 50)).then(() => outside.calls.drop(given));
+    const calls = { ...options.calls, drop, remake: options.calls.make, other: () => {} };
+    await world.converge(
+      { ...users(""), derive: () => [call("remake", { id: "a", undo: "other" })] },
+      { ...options, calls },
+    );
+    expect([outside.take(), outside.things.size]).toEqual([["drop a", "make a"], 1]);
+  });
+
   scenario("an undo's error shows no supplied password although derive throws", async (world) => {
     await world.create(secret("admin", { password: "Supplied-pw-123" }));
     const derive = (live: Live) => (live.generated({ secret: "admin", key: "password" }), [user("a")]);

@@ -94,12 +94,13 @@ function awaitedBy(
   );
   const unfinished = wanted.calls.find((call) => readers.has(callKey(call)) && lacksResult(call));
   if (unfinished !== undefined) return `${describeCall(unfinished)} has succeeded with the present value`;
-  if (readers.size > 0 || !asked.values.hasPrevious(at)) return undefined;
-  // A function that returns early may not have come to the call.
+  if (!asked.values.hasPrevious(at)) return undefined;
+  // A function that returns early may not have come to every call.
   if (usesCalls && (mayHaveStoppedEarly(returned, asked) || [...asked.results.values()].includes(undefined)))
     return "`derive` waits for nothing, since a call that it has not returned may still need the previous value";
   // As with one call for each pod, while there is no pod.
-  const isUnused = isRead && equal(returned.objects as unknown as Json, otherwise.objects as unknown as Json);
+  const isUnused =
+    readers.size === 0 && isRead && equal(returned.objects as unknown as Json, otherwise.objects as unknown as Json);
   return isUnused ? "`derive` passes the previous value, which it reads, to a call that succeeds" : undefined;
 }
 

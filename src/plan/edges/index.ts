@@ -2,3 +2,4 @@
 export { afterReferences } from "./after-references.js";
 export { deletesInReverse } from "./deletes-in-reverse.js";
 export { successorsFirst } from "./successors-first.js";
+export { undosFirst } from "./undos-first.js";

@@ -1,9 +1,6 @@
 // Hides text that has come from a Secret, in what a plan shows. It goes by where the text came from, so that an ordinary
 // word stays readable although some Secret contains it too.
 import { applyEntry, entriesOf } from "../../diff/managers.js";
-import { textFromBase64 } from "../../model/base64.js";
-import { cachedByObject } from "../../model/cache.js";
-import { textsOf } from "../../model/calls.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import { DIGEST, GENERATED } from "../../model/format.js";
 import { mapValues } from "../../model/json/copy.js";
@@ -17,23 +14,22 @@ import {
   objectAt,
   own,
   parseJson,
-  sorted,
   valueAt,
   type Json,
   type Path,
 } from "../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import type { Problem, ProblemCode } from "../../model/problem.js";
-import { mayBeCredential, ORDINARY, withoutTexts } from "../../model/redact.js";
+import { ORDINARY, withoutTexts } from "../../model/redact.js";
 import { identityOfRef, keyOf, sameIdentity, type Ref } from "../../model/ref.js";
 import { isWrite, type Change, type Step } from "../../model/step.js";
 import { identityIn } from "../derive/derive.js";
 import { formsOf, matcherOf } from "../derive/search.js";
 import type { PlanInput } from "../input/context.js";
-import { internalName } from "../input/finalize.js";
 import type { Facts } from "../rules/facts.js";
 import { secretsIn } from "../rules/removals/uses.js";
 import { ANYWHERE, pathsOf } from "../rules/secret-fields.js";
+import { credentials } from "./credentials.js";
 
 /** Stands for an older value that may have come from a Secret. */
 const HIDDEN = "(secret)";
@@ -69,22 +65,6 @@ function withMaskedFields<S extends Step>(step: S, texts: readonly string[], fac
     maskedChange({ op: "remove", path, before: "" }, texts, step.target, facts).path;
   return { ...step, restarts: { ...step.restarts, fields: [...new Set(step.restarts.fields.map(masked))] } };
 }
-
-/** The values in the set's Secrets, and in those that `derive` has read, that could be a password or a token. */
-const credentials = cachedByObject(({ view, owner, derived }: Facts): readonly string[] => {
-  const members = view
-    .labelled(owner.setId)
-    .filter((each) => isSecret(each) && each.metadata.name !== internalName(owner));
-  const asked = new Set([...derived.supplied, ...owner.records.supplied].map(([, key]) => key));
-  const entries = [...members, ...derived.secrets].flatMap((secret) => Object.entries(objectAt(secret, "data") ?? {}));
-  return sorted(
-    entries.flatMap(([key, encoded]) => {
-      const value = textsOf(encoded).map(textFromBase64).join().trim();
-      const mayBeOne = asked.has(key) || mayBeCredential(key, value);
-      return mayBeOne && /^.{4,512}$/.test(value) ? value : NONE;
-    }),
-  );
-});
 
 function withSecretPaths<S extends Step>(step: S, texts: readonly string[], body: Json | undefined): S {
   const secretPaths = texts.length === 0 ? NONE : pathsOf(texts, body).filter((path) => !isIdentity(path));

@@ -3,12 +3,14 @@ import { isLeft, isRight, right } from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { entriesOf } from "../../diff/managers.js";
 import { errorsOf, type InputError, type InputErrors } from "../../model/decode/input-error.js";
+import { extended } from "../../model/json/copy.js";
 import { canonical, NONE } from "../../model/json/json.js";
 import { isTerminating } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Unready } from "../../model/readiness.js";
 import type { Step } from "../../model/step.js";
+import type { Unknown } from "../../snapshot/view.js";
 import type { Context } from "../input/context.js";
 import { holdingAll, type Resolution } from "../resolve/resolve.js";
 import { toSteps } from "../resolve/steps.js";
@@ -17,6 +19,7 @@ import { foldInto } from "../rules/members/handover.js";
 import { inServedVersions } from "../rules/members/old-versions.js";
 import { withOrphanWitness } from "../rules/orphan-witness.js";
 import { withRestarts } from "../rules/restarts.js";
+import { unknownProblem } from "../tasks/problems.js";
 import { failureOf, stepId, type StepId } from "../tasks/step-id.js";
 import { hasSteps, newTask, NO_WORK, type UnorderedStep } from "../tasks/task.js";
 import { fenceStep } from "./fence.js";
@@ -25,6 +28,7 @@ import { checksOfObserved } from "./observations.js";
 import { recordSteps, type RecordSteps } from "./record-steps.js";
 import { seenBy } from "./seen.js";
 import { planStatus, type StatusPlan } from "./status.js";
+import { lastStatus } from "./status-value.js";
 
 const MAX_ANNOTATION_BYTES = 256 * 1024;
 
@@ -36,7 +40,20 @@ export interface Assembled {
   readonly errors: readonly InputError[];
 }
 
+/** A status function that was denied a read has judged by less than is there, so the last status stands. */
 export function withOwnerSteps(facts: Facts, resolved: Resolution): Assembled {
+  const { failedRead, ...assembled } = assemble(facts, resolved);
+  if (failedRead === undefined) return assembled;
+  const problem = unknownProblem(facts.owner.target, failedRead);
+  const isReported = resolved.blocked.some(({ cause }) => cause === problem.cause);
+  const desired = { ...facts.desired, status: () => lastStatus(facts) };
+  return assemble(extended(facts, { desired }), {
+    ...resolved,
+    blocked: [...resolved.blocked, ...(isReported ? NONE : [problem])],
+  });
+}
+
+function assemble(facts: Facts, resolved: Resolution): Assembled & { readonly failedRead: Unknown | undefined } {
   const { owner, failures, view } = facts;
   const records = recordSteps(facts, resolved);
   const objection = resolved.objectionTo(newTask("record", owner, NO_WORK));
@@ -56,7 +73,7 @@ export function withOwnerSteps(facts: Facts, resolved: Resolution): Assembled {
     shown(facts.earlier.notes),
     ({ target, code, cause }) => `${canonical(target)}${code} ${cause}`,
   );
-  const { seen, errors: readinessErrors } = seenBy(blocked, notes, facts, resolution);
+  const { seen, errors: readinessErrors, failedReads } = seenBy(blocked, notes, facts, resolution);
   // Last work can take long or get stuck, so a deleted owner that has some still gets its status.
   const skipsStatus =
     (isTerminating(owner.object) && (!facts.hasLastWork || (records.isLast && stopper === undefined))) ||
@@ -94,6 +111,7 @@ export function withOwnerSteps(facts: Facts, resolved: Resolution): Assembled {
     notes,
     unready: () => seen.unready,
     errors,
+    failedRead: failedReads[0],
   };
 }
 

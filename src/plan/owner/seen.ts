@@ -4,10 +4,12 @@ import { decode, errorsOf, orThrow, type Checked, type InputError } from "../../
 import { ListCodec, type Seen } from "../../model/desired.js";
 import { IdentityMap } from "../../model/identity-map.js";
 import { NONE } from "../../model/json/json.js";
+import type { ApiObject } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Readiness, Unready } from "../../model/readiness.js";
 import { identityOf, identityOfRef, keyOf, makeRef, type Identity, type Ref } from "../../model/ref.js";
+import type { Unknown } from "../../snapshot/view.js";
 import { judgeReadiness } from "../input/callbacks.js";
 import { callsSecretOf, checkCall, resultIn } from "../input/calls.js";
 import { targetOf, type Member } from "../input/member.js";
@@ -32,16 +34,22 @@ const UNREADY: PropertyDescriptor & ThisType<Lazy> = {
 
 /**
  * The world as a status sees it. The status is written last, so an object that this plan writes is judged as written.
- * `errors` gives those of the readiness rules that have thrown so far.
+ * `errors` gives those of the readiness rules that have thrown so far, and `failedReads` what it was asked in vain.
  */
 export function seenBy(
   blocked: readonly Problem[],
   notes: readonly Problem[],
   facts: Facts,
   { goesAhead }: Resolution,
-): { readonly seen: Seen; readonly errors: () => readonly InputError[] } {
+): { readonly seen: Seen; readonly errors: () => readonly InputError[]; readonly failedReads: readonly Unknown[] } {
   const { owner, view, written } = facts;
   const errors: InputError[] = [];
+  const failedReads: Unknown[] = [];
+  const find = (identity: Identity, apiVersion: string): ApiObject | undefined => {
+    const found = view.find(identity, apiVersion);
+    if (found.state === "unknown" && found.failure) failedReads.push(found);
+    return found.state === "present" ? found.object : undefined;
+  };
   const noted = (judged: Checked<Readiness>): Readiness => {
     errors.push(...errorsOf(judged));
     return isRight(judged) ? judged.right : { state: "unknown", message: "its rule threw" };
@@ -74,23 +82,20 @@ export function seenBy(
     owner: owner.object,
     blocked,
     notes,
-    get: (ref) => {
-      const found = view.find(resolveRef(ref, facts), ref.apiVersion);
-      return found.state === "present" ? found.object : undefined;
-    },
+    get: (ref) => find(resolveRef(ref, facts), ref.apiVersion),
     list: (selection) => {
-      const { objects } = select(orThrow("seen.list", decode(ListCodec, selection, "selection")), facts);
+      const { objects, unknown } = select(orThrow("seen.list", decode(ListCodec, selection, "selection")), facts);
+      if (unknown?.failure) failedReads.push(unknown);
       return sortedBy(objects, (object) => keyOf(identityOf(object))) as never;
     },
     result: (call) => {
-      const found = view.find(callsSecretOf(facts), "v1");
-      const secret = found.state === "present" ? found.object : undefined;
+      const secret = find(callsSecretOf(facts), "v1");
       return resultIn(secret, orThrow("seen.result", checkCall(call, "call")), facts) as never;
     },
     readiness: (ref) => readiness(resolveRef(ref, facts), ref.apiVersion),
     [FIND_UNREADY]: () => (unready ??= findUnready()),
   };
-  return { seen: Object.defineProperty(seen, "unready", UNREADY) as Seen & Lazy, errors: () => errors };
+  return { seen: Object.defineProperty(seen, "unready", UNREADY) as Seen & Lazy, errors: () => errors, failedReads };
 }
 
 interface Judged {

@@ -83,9 +83,10 @@ function hasFailedStep({ blocked }: Seen, { failures }: Context): boolean {
 
 const STANDARD = new Set<unknown>(["Ready", "Reconciling", "Stalled"]);
 
-function lastStatus({ owner: { object, kind }, manager }: Context): JsonObject {
+export function lastStatus({ owner: { object, kind }, manager, desired }: Context): JsonObject {
   const ours = fieldsOfEntry(applyEntry(entriesOf(object), manager, "status"));
   const status = objectAt(extract(object, ours, kind.schema), "status");
+  if (desired.standardConditions !== true) return status ?? {};
   return {
     ...status,
     conditions: listAt(status, "conditions").filter((each) => !STANDARD.has(stringAt(each, "type"))),
