@@ -57,13 +57,16 @@ function statefulSetOf({ metadata: { name }, spec }: Store, annotations: object)
 const render: Render<typeof Store> = (store) => {
   const { name } = store.metadata;
   const ref = { apiVersion: "apps/v1", kind: "StatefulSet", name };
+  const firstPod = { apiVersion: "v1", kind: "Pod", name: `${name}-0` };
   return {
     manager: "store-operator",
     owner: store,
     retire: ["manager"],
     objects: [serviceOf(store)],
     derive: (live) => {
-      const hash = live.get<V1StatefulSet>(ref)?.spec?.template.metadata?.annotations?.["example.com/config-hash"];
+      // While the StatefulSet is being replaced, only its pods are there.
+      const pod = live.get<V1StatefulSet>(ref)?.spec?.template ?? live.get(firstPod);
+      const hash = pod?.metadata?.annotations?.["example.com/config-hash"];
       return [statefulSetOf(store, { "example.com/config-hash": hash })];
     },
     standardConditions: true,

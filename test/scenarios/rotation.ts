@@ -77,6 +77,15 @@ export function rotation(scenario: Scenario): void {
     expect(verdict(await world.reconcile(at("3"), options))).toEqual(["waiting", "deferred admin"]);
   });
 
+  scenario("an error that derive throws shows no password in a Basic header", async (world) => {
+    await world.converge({ objects: [settings], derive: (live) => (live.generated(AT), []) });
+    const derive = (live: Live) => {
+      throw new Error(`Basic ${btoa(`root:${live.generated(AT)}`)} was refused`);
+    };
+    const outcome = await world.reconcile({ objects: [settings], derive });
+    expect(outcome).toMatchObject({ errors: [{ cause: expect.stringContaining("Basic *** was refused") }] });
+  });
+
   scenario("a call that does not read the previous value delays no rotation", async (world) => {
     const { server, options } = newServer();
     const calls = { ...options.calls, other: () => Promise.reject(new Error("no")) };

@@ -33,6 +33,8 @@ export const BUGS = {
   "never updates a URL that holds its password": "converges",
   "replaces its Deployment to change it": "harmless",
   "prunes other owners' children": "harmless",
+  "prunes other owners' aisles that it lacks itself": "harmless",
+  "keeps a URL when its password is made again": "converges",
   "knows an owner by name and generation": "wakes",
 } as const;
 
@@ -140,10 +142,11 @@ export function startShops(kubeconfig: string, trait?: Trait): { stop: () => voi
       await apply(SECRETS, secret(`-aisle-${aisle}`, { password: atob(data.password) }));
     }
     let stamp: object | undefined = is("stamps its pods with its start") ? { instance } : undefined;
-    const isStale = is("never updates a URL that holds its password");
+    const isFixed = is("keeps a URL when its password is made again");
+    const isStale = isFixed || is("never updates a URL that holds its password");
     if (isStale || is("puts its password in a URL, and a checksum of that on its pods")) {
       const { data } = await call("GET", `${SECRETS}/${name}-login`);
-      const url = `shop://clerk:${atob(data.password)}@${name}/${greeting}`;
+      const url = `shop://clerk:${atob(data.password)}@${name}/${isFixed ? "" : greeting}`;
       if (!isStale || !(await call("GET", `${SECRETS}/${name}-url`))) await apply(SECRETS, secret("-url", { url }));
       if (!isStale) stamp = { checksum: createHash("sha256").update(url).digest("hex") };
     }
@@ -177,6 +180,9 @@ export function startShops(kubeconfig: string, trait?: Trait): { stop: () => voi
     for (const each of present)
       if (!wanted.includes(each) && !is("never prunes")) await call("DELETE", `${MAPS}/${each}`);
     memory.set(name, wanted);
+    if (is("prunes other owners' aisles that it lacks itself"))
+      for (const { metadata: other } of (await call("GET", `${MAPS}?labelSelector=aisle`)).items)
+        if (!aisles.includes(other.labels.aisle)) await call("DELETE", `${MAPS}/${other.name}`);
 
     const labels = { shop: name, size: is("changes a selector") ? `n${replicas}` : undefined };
     const pod = {
@@ -330,6 +336,8 @@ export function startShops(kubeconfig: string, trait?: Trait): { stop: () => voi
     void inform(SHOPS, ({ metadata }) => metadata.name);
     if (!is("does not watch its Deployment") && !is("polls"))
       void inform(DEPLOYMENTS, ({ metadata }) => metadata.labels?.shop);
+    if (is("keeps a URL when its password is made again"))
+      void inform(SECRETS, ({ metadata }) => metadata.labels?.shop);
   })();
   return { stop: () => stopping.abort() };
 }

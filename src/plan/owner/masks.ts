@@ -20,7 +20,7 @@ import {
 } from "../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import type { Problem, ProblemCode } from "../../model/problem.js";
-import { ORDINARY, withoutTexts } from "../../model/redact.js";
+import { ORDINARY, withoutEncoded, withoutTexts } from "../../model/redact.js";
 import { identityOfRef, keyOf, sameIdentity, type Ref } from "../../model/ref.js";
 import { isWrite, type Change, type Step } from "../../model/step.js";
 import { identityIn } from "../derive/derive.js";
@@ -180,7 +180,7 @@ function derivedValues(target: Ref, facts: Facts): string[] {
 }
 
 const masked = (text: string, values: readonly string[]): string =>
-  values.length === 0 ? text : withoutTexts(text, values);
+  values.length === 0 ? text : withoutTexts(withoutEncoded(text, values), values);
 
 /**
  * A member's message may be older than its spec, and nothing remembers the Secret values that it quotes. So a word of it is
@@ -246,7 +246,7 @@ export function maskedProblem(problem: Problem, facts: Facts): Problem {
 /** Nothing tells where the text of an exception came from, so it is searched for every value that `derive` has seen. */
 export function maskedError(error: InputError, { derived }: PlanInput): InputError {
   if (derived.secrets.length === 0) return error;
-  const hidden = (text: string): string => withoutTexts(text, formsOf(derived.secrets));
+  const hidden = (text: string): string => masked(text, formsOf(derived.secrets));
   const isAboutName = error.object !== undefined && /^metadata\.name(space)?$/.test(error.field ?? "");
   return { ...error, cause: hidden(error.cause), ...(isAboutName && { object: hidden(error.object ?? "") }) };
 }

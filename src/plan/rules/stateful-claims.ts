@@ -34,15 +34,17 @@ export function allClaimsOf(set: ApiObject, facts: Facts): Claims {
 
 /**
  * Under `whenDeleted: Delete`, each claim names the StatefulSet as its owner. After a change to `Retain`, Kubernetes removes
- * that reference only from the claims of pods that it gets to. These tasks remove the rest.
+ * that reference only from the claims of pods that it gets to. These tasks remove the rest, and a reference to the owner
+ * that a retired operator has left.
  */
-function disowning(set: ApiObject, claims: readonly ApiObject[], { view }: Facts): Task[] {
-  const namesSet = ({ uid }: OwnerReference): boolean => uid === set.metadata.uid;
+function disowning(set: ApiObject, claims: readonly ApiObject[], { view, owner, desired }: Facts): Task[] {
+  const takesIt = (claim: ApiObject, { uid }: OwnerReference): boolean =>
+    uid === set.metadata.uid || (uid === owner.uid && desired.retire !== undefined && setOf(claim) === undefined);
   return claims
-    .filter(({ metadata }) => metadata.ownerReferences?.some(namesSet))
+    .filter((claim) => claim.metadata.ownerReferences?.some((each) => takesIt(claim, each)))
     .map((claim) => {
       const address = addressOf(identityOf(claim), view.catalog.of(claim));
-      const others = claim.metadata.ownerReferences?.filter((each) => !namesSet(each));
+      const others = claim.metadata.ownerReferences?.filter((each) => !takesIt(claim, each));
       const body = { metadata: { ownerReferences: others?.length ? others : null } };
       const step = patchStep("clear", address, claim, {
         body,

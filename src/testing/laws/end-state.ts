@@ -27,6 +27,7 @@ import {
 } from "./by-design.js";
 import { differences, type Difference } from "./differences.js";
 import { holdsCalls } from "./harm/calls.js";
+import { keepsPods } from "./harm/objects.js";
 import { isAppliedBy, managersOf } from "./ownership.js";
 import { keyOfObject, type World } from "./world.js";
 // Compares the cluster that a history left with one on which nothing went wrong.
@@ -103,6 +104,8 @@ export function discrepancy<Spec>(
       if (maker && isKept(maker)) continue;
       // A by-product may have passed to another maker, which is kept or create-only.
       if (origin?.by === "controller" && isNamedBy(leftAlone(), object.metadata)) continue;
+      // The server's defaults hide that a restored workload is a member, until it has been applied again.
+      if (keepsPods(object) && isRestored(object) && !isAppliedBy(object, actual.managers)) continue;
       // Garbage collection leaves what has a second owner.
       const owners = object.metadata.ownerReferences?.map(({ uid }) => uid);
       if (leftAlone().some(({ metadata }) => owners?.includes(metadata.uid ?? ""))) continue;
@@ -172,6 +175,9 @@ function isCausedByReconciler<Spec>({ origins, written }: World<Spec>, key: stri
   const origin = origins.get(key);
   return origin !== undefined && origin.by !== "others" && (origin.by === "reconciler" || written.has(origin.maker));
 }
+
+const isRestored = ({ metadata }: ApiObject): boolean =>
+  metadata.managedFields?.some(({ manager }) => manager === RESTORER) === true;
 
 function counterpartsOf(found: Objects, wanted: Objects): ReadonlyMap<string, string> {
   const counterparts = new Map<string, string>();

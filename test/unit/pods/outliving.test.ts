@@ -155,3 +155,18 @@ it.for<[string, any, object]>([
   cluster.advance(120_000);
   expect([Object.keys(before), data()]).toEqual([["disk-db-0"], before]);
 });
+
+it("keeps a template's claim that a retired operator has tied to the owner", async () => {
+  const { world, cluster, runFor, data } = await withPods();
+  const { apiVersion, kind, metadata } = world.owner;
+  const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
+  const retaining = statefulSet("db", { spec: claimTemplate("1Gi") });
+  await world.create(retaining, "earlier");
+  cluster.advance(20_000);
+  await world.patch(claim("disk-db-0"), { metadata: { ownerReferences } }, "earlier");
+  const before = data();
+  await runFor(10, { objects: [retaining], retire: ["earlier"] });
+  await world.delete(world.owner);
+  cluster.advance(120_000);
+  expect([Object.keys(before), data()]).toEqual([["disk-db-0"], before]);
+});

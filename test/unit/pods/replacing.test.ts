@@ -245,3 +245,15 @@ it.for([
   if (state === "converged") await crashAfterDelete(world, at("other"));
   expect([(await runFor(60, at("other"))).state, uids(pods())]).toEqual([state, before]);
 });
+
+it("is not ready while somebody else's partition keeps a pod on an older revision", async () => {
+  const { world, runFor } = await withPods();
+  const at = (tag: string) => [statefulSet("db", { container: { image: `registry.invalid/app:${tag}` } })];
+  const partition = (value: number) =>
+    world.patch(at("1")[0], { spec: { updateStrategy: { rollingUpdate: { partition: value } } } });
+  await runFor(15, at("1"));
+  await partition(1);
+  expect((await runFor(60, at("2"))).unready).toMatchObject([{ message: expect.stringContaining("partition to 1") }]);
+  await partition(0);
+  expect((await runFor(60, at("2"))).unready).toEqual([]);
+});

@@ -63,10 +63,7 @@ function leave(members: readonly ApiObject[], input: PlanInput): Removals {
   const keepsOwner =
     generated.length > 0 &&
     !input.hasLastWork &&
-    !leaveData(
-      input.wanted.values().map(({ manifest }) => manifest),
-      input,
-    );
+    !leaveData([...input.wanted.values().map(({ manifest }) => manifest), ...kept], input);
   const { going, ...shared } = spareShared(plain, input);
   const byProducts = byProductsOf(going, input);
   const tasks = going

@@ -1,10 +1,10 @@
 // The part of `keeps-data` about generated values: when they may change, and how long they must last.
 import { stringAt, type Json } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
-import { isClaim, keyOfObject, nameOf, removed, uidOf } from "./objects.js";
+import { asksToBeKept, isClaim, keyOfObject, nameOf, removed, uidOf } from "./objects.js";
 import { namedByPod } from "./pods.js";
 import { callsBegunBy, type Happening, type Scene } from "./scene.js";
-import { NOT_YET } from "./wish.js";
+import { NOT_YET, wants } from "./wish.js";
 
 /** A member's pod that runs with a Secret and a claim is taken to lock the data in that claim with the Secret's values. */
 export function noteRunningPod(pod: ApiObject, { cluster, memory }: Scene): void {
@@ -18,10 +18,11 @@ export function noteRunningPod(pod: ApiObject, { cluster, memory }: Scene): void
     memory.opens.set(secret, [...(memory.opens.get(secret) ?? []), ...claims]);
 }
 
-/** Somebody may strand a StatefulSet's claims just as the reconciler lets the owner go, which it cannot foresee. */
-export function noteStrandedClaims(happening: Happening, { memory }: Scene): void {
-  const isStranding = happening.by === "others" && removed(happening)?.kind === "StatefulSet";
-  if (isStranding && memory.deletion) memory.opens.clear();
+/** Somebody may strand a StatefulSet's claims just as the reconciler lets the owner or that StatefulSet go, which it cannot foresee. */
+export function noteStrandedClaims(happening: Happening, { memory, wish }: Scene): void {
+  const { by, key, object } = happening;
+  if (by !== "others" || object.kind !== "StatefulSet") return;
+  if (removed(happening) ? memory.deletion : asksToBeKept(object) && !wants(wish, key)) memory.opens.clear();
 }
 
 /** Follows a change to a Secret, and returns the harm that it has done. */

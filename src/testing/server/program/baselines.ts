@@ -173,9 +173,11 @@ export class Baselines extends FreshInstalls<unknown> {
     const hasSameSpec = !hasOwnDefaults(world.cluster.get(manifest), baseline.cluster.get(manifest), manifest);
     const [all, record] = [[...installs, ...this.#repeats], this.#study.recordOf(world)];
     record.hasOnlyStaleCopy = false;
-    const difference =
-      differenceBetween(world, baseline, name, knowledge) ?? brokenTie(world, baseline, all, likeness, isExempt);
-    if (difference !== undefined || !hasSameSpec) return difference;
+    const difference = differenceBetween(world, baseline, name, knowledge);
+    if (difference !== undefined) return difference;
+    const untied = brokenTie(world, baseline, all, likeness, isExempt);
+    record.hasOnlyStaleCopy = untied !== undefined;
+    if (untied !== undefined || !hasSameSpec) return untied;
     const generated =
       surroundings.difference(world, baseline, name, isExempt) ??
       blankValue(world, baseline, all, likeness, isExempt) ??

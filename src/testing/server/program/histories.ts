@@ -10,7 +10,7 @@ export interface History {
   readonly rank: number;
   /** The write that its fault is aimed at. */
   readonly target?: string;
-  /** If given, no other law counts, but for a stale copy of an address. */
+  /** If given, no other law counts, but for a stale copy of an address or a password. */
   readonly onlyLaw?: string;
 }
 
@@ -152,6 +152,13 @@ export class Aims {
         needs.every((kind) => this.#faults.includes(kind)) ? [{ title, rank: 1, schedule }] : [],
       ),
     ];
+  }
+
+  /** The second owner has fewer children, so a prune that also selects the first one's has something to delete. */
+  beside(spec: unknown, other: unknown, field: string): History[] {
+    if (!this.#isNew(`beside ${field}`)) return [];
+    const second: Fault<unknown> = { kind: "second-owner", on: "write", at: 1e6, spec: other, leaves: false };
+    return [{ title: `a second owner with other ${field}`, rank: 1, schedule: [round({ spec }, [second])] }];
   }
 
   /** An operator need not put a child back. But one that watches the kind, and does so on a restart, lacks a handler. */

@@ -210,7 +210,10 @@ export class Search {
     this.#covered.fields.set(field.name, hasEffect || this.#covered.fields.get(field.name) === true);
     if (hasEffect && specs.length > 1 && study.baselines.hasConverged(to))
       this.#aimed.add(this.#aims.around(from, to, this.#hasSecondOwner()));
-    if (childrenIn(after.world, study.likeness).length > childrenIn(before.world, study.likeness).length) {
+    const gained = childrenIn(after.world, study.likeness).length - childrenIn(before.world, study.likeness).length;
+    if (gained !== 0 && study.baselines.hasConverged(to) && this.#hasSecondOwner())
+      this.#aimed.add(gained > 0 ? this.#aims.beside(to, from, field.name) : this.#aims.beside(from, to, field.name));
+    if (gained > 0) {
       if (study.check.faults.includes("owner-deleted"))
         await this.#learnFrom(`deleting the owner, with ${field.name} changed`, [round({ spec: to }), round(DELETION)]);
       await this.#aimAtChildren(to);

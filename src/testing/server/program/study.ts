@@ -169,7 +169,7 @@ export class Study {
     return [...this.faultsIn(world)].some((kind) => kind !== "spec-change" && kind !== "second-owner");
   }
 
-  /** Whether the last history's violation is reported. An operator that puts a child back has to follow its new address. */
+  /** Whether the last history's violation is reported. An operator that puts a child back has to follow its new address or password. */
   counts({ law }: Violation, onlyLaw: string = law): boolean {
     return law === onlyLaw || this.recordOf(this.played ?? {}).hasOnlyStaleCopy === true;
   }
