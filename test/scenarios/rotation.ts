@@ -1,7 +1,7 @@
 // A password that is changed inside a server, and one that the user has supplied.
 import { call, hold, refuse, type Live } from "kubeplan";
 import { expect } from "vitest";
-import { configMap, deployment, ref, secret } from "../support/manifests.js";
+import { annotated, configMap, deployment, ref, secret } from "../support/manifests.js";
 import { setRollout, valuesOf } from "../support/situations.js";
 import { notesOf, verdict } from "../support/world.js";
 import type { Scenario } from "./scenario.js";
@@ -84,6 +84,33 @@ export function rotation(scenario: Scenario): void {
     };
     const outcome = await world.reconcile({ objects: [settings], derive });
     expect(outcome).toMatchObject({ errors: [{ cause: expect.stringContaining("Basic *** was refused") }] });
+  });
+
+  for (const annotations of [{ "kubeplan/create-only": "true" }, { "kubeplan/ignore": "data.password" }])
+    scenario(`no call gets a password that cannot be stored (${Object.keys(annotations).join()})`, async (world) => {
+      const { server, options } = newServer();
+      const at = (rotate: string) => ({ ...rotating(rotate), objects: [annotated(secret("admin", {}), annotations)] });
+      await world.converge(at("1"), options);
+      expect(verdict(await world.reconcile(at("2"), options))).toEqual(["blocked", "immutable admin"]);
+      expect(valuesOf(await world.get(admin)).password).toBe(server.password);
+    });
+
+  scenario("an error that the status function throws shows no value that it has read", async (world) => {
+    await world.create(secret("theirs", { token: "hunter2-Zq" }));
+    const probe = call("probe");
+    const spec = (read: (seen: any) => string) => ({
+      objects: [settings],
+      derive: () => [probe],
+      status: (seen: any) => (seen.result(probe) ? JSON.parse(read(seen)) : {}),
+    });
+    const reads = [
+      (seen: any) => atob(seen.get(ref(secret("theirs"))).data.token),
+      (seen: any) => seen.result(probe).value,
+    ];
+    for (const read of reads) {
+      const outcome = await world.reconcile(spec(read), { calls: { probe: () => "hunter2-Xy" } });
+      expect([outcome.state, JSON.stringify(outcome).includes("hunter2")]).toEqual(["invalid", false]);
+    }
   });
 
   scenario("a call that does not read the previous value delays no rotation", async (world) => {

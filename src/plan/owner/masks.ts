@@ -243,10 +243,10 @@ export function maskedProblem(problem: Problem, facts: Facts): Problem {
   return cause === problem.cause ? problem : { ...problem, cause };
 }
 
-/** Nothing tells where the text of an exception came from, so it is searched for every value that `derive` has seen. */
-export function maskedError(error: InputError, { derived }: PlanInput): InputError {
-  if (derived.secrets.length === 0) return error;
-  const hidden = (text: string): string => masked(text, formsOf(derived.secrets));
+/** Nothing tells where the text of an exception came from, so it is searched for every value of the Secrets that were read. */
+export function maskedError(error: InputError, secrets: readonly ApiObject[]): InputError {
+  if (secrets.length === 0) return error;
+  const hidden = (text: string): string => masked(text, formsOf(secrets));
   const isAboutName = error.object !== undefined && /^metadata\.name(space)?$/.test(error.field ?? "");
   return { ...error, cause: hidden(error.cause), ...(isAboutName && { object: hidden(error.object ?? "") }) };
 }

@@ -23,7 +23,7 @@ import { unknownProblem } from "../tasks/problems.js";
 import { failureOf, stepId, type StepId } from "../tasks/step-id.js";
 import { hasSteps, newTask, NO_WORK, type UnorderedStep } from "../tasks/task.js";
 import { fenceStep } from "./fence.js";
-import { maskedProblem, maskedStep } from "./masks.js";
+import { maskedError, maskedProblem, maskedStep } from "./masks.js";
 import { checksOfObserved } from "./observations.js";
 import { recordSteps, type RecordSteps } from "./record-steps.js";
 import { seenBy } from "./seen.js";
@@ -73,7 +73,7 @@ function assemble(facts: Facts, resolved: Resolution): Assembled & { readonly fa
     shown(facts.earlier.notes),
     ({ target, code, cause }) => `${canonical(target)}${code} ${cause}`,
   );
-  const { seen, errors: readinessErrors, failedReads } = seenBy(blocked, notes, facts, resolution);
+  const { seen, errors: readinessErrors, failedReads, secrets } = seenBy(blocked, notes, facts, resolution);
   // Last work can take long or get stuck, so a deleted owner that has some still gets its status.
   const skipsStatus =
     (isTerminating(owner.object) && (!facts.hasLastWork || (records.isLast && stopper === undefined))) ||
@@ -83,7 +83,7 @@ function assemble(facts: Facts, resolved: Resolution): Assembled & { readonly fa
   const status = skipsStatus
     ? right<InputErrors, StatusPlan>({ entries: entriesOf(owner.object), work: NO_WORK })
     : planStatus(records.managedFields, lastToChangeGeneration(facts, resolution, widen, narrow), seen, facts);
-  const errors = [...readinessErrors(), ...errorsOf(status)];
+  const errors = [...readinessErrors(), ...errorsOf(status).map((error) => maskedError(error, secrets))];
   const { entries, work } = isRight(status) ? status.right : { entries: [], work: NO_WORK };
 
   const refusal = failures.get(stepId("status", owner))?.rejection;

@@ -4,12 +4,13 @@ import { decode, errorsOf, orThrow, type Checked, type InputError } from "../../
 import { ListCodec, type Seen } from "../../model/desired.js";
 import { IdentityMap } from "../../model/identity-map.js";
 import { NONE } from "../../model/json/json.js";
-import type { ApiObject } from "../../model/object.js";
+import { isSecret, type ApiObject } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Readiness, Unready } from "../../model/readiness.js";
 import { identityOf, identityOfRef, keyOf, makeRef, type Identity, type Ref } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
+import { asSecret } from "../derive/provenance.js";
 import { judgeReadiness } from "../input/callbacks.js";
 import { callsSecretOf, checkCall, resultIn } from "../input/calls.js";
 import { targetOf, type Member } from "../input/member.js";
@@ -34,17 +35,28 @@ const UNREADY: PropertyDescriptor & ThisType<Lazy> = {
 
 /**
  * The world as a status sees it. The status is written last, so an object that this plan writes is judged as written.
- * `errors` gives those of the readiness rules that have thrown so far, and `failedReads` what it was asked in vain.
+ * `errors` gives those of the readiness rules that have thrown so far, `failedReads` what it was asked in vain, and
+ * `secrets` those that it has handed out.
  */
 export function seenBy(
   blocked: readonly Problem[],
   notes: readonly Problem[],
   facts: Facts,
   { goesAhead }: Resolution,
-): { readonly seen: Seen; readonly errors: () => readonly InputError[]; readonly failedReads: readonly Unknown[] } {
+): {
+  readonly seen: Seen;
+  readonly errors: () => readonly InputError[];
+  readonly failedReads: readonly Unknown[];
+  readonly secrets: readonly ApiObject[];
+} {
   const { owner, view, written } = facts;
   const errors: InputError[] = [];
   const failedReads: Unknown[] = [];
+  const secrets: ApiObject[] = [];
+  const handOut = <T extends ApiObject | undefined>(object: T): T => {
+    if (object !== undefined && isSecret(object)) secrets.push(object);
+    return object;
+  };
   const find = (identity: Identity, apiVersion: string): ApiObject | undefined => {
     const found = view.find(identity, apiVersion);
     if (found.state === "unknown" && found.failure) failedReads.push(found);
@@ -82,20 +94,27 @@ export function seenBy(
     owner: owner.object,
     blocked,
     notes,
-    get: (ref) => find(resolveRef(ref, facts), ref.apiVersion),
+    get: (ref) => handOut(find(resolveRef(ref, facts), ref.apiVersion)),
     list: (selection) => {
       const { objects, unknown } = select(orThrow("seen.list", decode(ListCodec, selection, "selection")), facts);
       if (unknown?.failure) failedReads.push(unknown);
-      return sortedBy(objects, (object) => keyOf(identityOf(object))) as never;
+      return sortedBy(objects.map(handOut), (object) => keyOf(identityOf(object))) as never;
     },
     result: (call) => {
       const secret = find(callsSecretOf(facts), "v1");
-      return resultIn(secret, orThrow("seen.result", checkCall(call, "call")), facts) as never;
+      const result = resultIn(secret, orThrow("seen.result", checkCall(call, "call")), facts);
+      secrets.push(...asSecret(new Map([["", result]])));
+      return result as never;
     },
     readiness: (ref) => readiness(resolveRef(ref, facts), ref.apiVersion),
     [FIND_UNREADY]: () => (unready ??= findUnready()),
   };
-  return { seen: Object.defineProperty(seen, "unready", UNREADY) as Seen & Lazy, errors: () => errors, failedReads };
+  return {
+    seen: Object.defineProperty(seen, "unready", UNREADY) as Seen & Lazy,
+    errors: () => errors,
+    failedReads,
+    secrets,
+  };
 }
 
 interface Judged {

@@ -5,11 +5,12 @@ import { combine, edge, result } from "../tasks/result.js";
 import type { Task } from "../tasks/task.js";
 import type { Member } from "../input/member.js";
 import { resolveRef } from "../input/refs.js";
+import { isCallTask } from "./calls/make.js";
 import type { Facts, SetRule } from "./facts.js";
 import { isWorkload } from "./restarts.js";
 
 /** A generated value is stored before anything that uses it is written. */
-export const newValues: SetRule = ({ derived, writes }) => {
+export const newValues: SetRule = ({ derived, writes, earlier }) => {
   const consumers = derived.consumers.flatMap((each) => writes.get(each) ?? NONE);
   return combine(
     derived.newValues.map(({ secret, key, encoded }) => {
@@ -22,7 +23,13 @@ export const newValues: SetRule = ({ derived, writes }) => {
         cause: `a new value for ${key} cannot be stored, because the Secret is create-only or ignores that key`,
         remedy: "Take that annotation off. A generated value is kept without it.",
       };
-      return result({ problems: [{ id: `generated:${keyOf(secret)} ${key}`, problem, holds: consumers }] });
+      // Its write would record the rotation as done.
+      const holds = [
+        ...(storing ? [storing] : NONE),
+        ...consumers,
+        ...earlier.tasks.filter((task) => isCallTask(task) && task.usesNewValue),
+      ];
+      return result({ problems: [{ id: `generated:${keyOf(secret)} ${key}`, problem, holds }] });
     }),
   );
 };

@@ -100,7 +100,12 @@ export const statefulClaims: MemberRule = (member, facts) => {
   const isGrowing =
     write?.steps.some(({ target }) => target.kind === CLAIM.kind) === true ||
     (creates(write) && hasSmallerTemplate(set, member));
-  const wasOnRecord = facts.owner.records.claimsOf.includes(keyOf(member));
+  const wasOnRecord =
+    facts.owner.records.claimsOf.includes(keyOf(member)) ||
+    // The rule `survivors` has reported its small claims, and now they may be grown.
+    (facts.owner.records.survivors.includes(keyOf(member)) &&
+      mayRecreate(member, facts) &&
+      hasSmallClaim(member, facts));
   const mayNameIt = deletesClaims(member.manifest) || (set !== undefined && deletesClaims(set));
   if (!isGrowing && !mayNameIt && !wasOnRecord)
     return inheritsClaims(member, write, facts)
@@ -120,6 +125,12 @@ export const statefulClaims: MemberRule = (member, facts) => {
     ? result({ observed: observedClaims(set, claims, facts) })
     : combine([onRecord, growth, result({ tasks })]);
 };
+
+function hasSmallClaim(member: Member, facts: Facts): boolean {
+  return templatesOf(member.manifest).some((template) =>
+    claimsOf(template, member.manifest, member, facts).claims.some((claim) => sizeOf(claim) < sizeOf(template)),
+  );
+}
 
 /** Until it is gone, such a StatefulSet can make a small claim that no pass has seen. */
 function hasSmallerTemplate(set: ApiObject | undefined, { manifest }: Member): boolean {

@@ -1,15 +1,18 @@
 // The pods and claims of a StatefulSet that is replaced stay as they were made, so some changes never reach them.
-import { equal, listAt, NONE, sorted, stringAt, valueAt, type Json } from "../../model/json/json.js";
+import { equal, listAt, NONE, numberAt, sorted, stringAt, valueAt, type Json } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
+import type { Unready } from "../../model/readiness.js";
 import { keyOf } from "../../model/ref.js";
 import { targetOf, type Member } from "../input/member.js";
+import { isOnRecord } from "../input/owner.js";
 import { listed } from "../tasks/problems.js";
 import { remember } from "../tasks/recording.js";
 import { combine, result, type Result } from "../tasks/result.js";
 import { creates } from "../tasks/task.js";
-import type { MemberRule } from "./facts.js";
-import { claimsOf, nameOf } from "./members/claims.js";
+import { liveOf, type Facts, type MemberRule } from "./facts.js";
+import { capacityOf, claimsOf, earlierClaimsOf, nameOf, sizeOf } from "./members/claims.js";
+import { mayRecreate } from "./members/replace.js";
 import { adoptsPods, isStatefulSet, templatesOf } from "./members/stateful-sets.js";
 import { podsOf } from "./workloads.js";
 
@@ -24,17 +27,25 @@ export const survivors: MemberRule = (member, facts) => {
     return combine([result({ notes }), notes.length > 0 || wasOnRecord ? onRecord : result()]);
   }
   if (!wasOnRecord) {
-    // Somebody may have deleted it without its pods.
-    const pods = isCreated ? facts.view.once((view) => podsOf(member.manifest, member.namespace, view).pods) : NONE;
-    return ofPods(member, pods).notes.length > 0 ? onRecord : result();
+    // Somebody may have deleted it without its pods, or an earlier owner has taken the record with it.
+    const isNewHere = isCreated || (liveOf(member, facts) !== undefined && !isOnRecord(member, facts.owner));
+    if (!isNewHere) return result();
+    const pods = facts.view.once((view) => podsOf(member.manifest, member.namespace, view).pods);
+    const earlier = templatesOf(member.manifest).map((each) =>
+      ofClaims(member, each, earlierClaimsOf(each, member, facts), facts),
+    );
+    const found = combine([ofPods(member, pods), ...earlier]);
+    return found.notes.length > 0 ? combine([found, onRecord]) : result();
   }
   const { pods, unknown } = podsOf(member.manifest, member.namespace, facts.view);
   const made = templatesOf(member.manifest).map((template) => ({
     template,
     ...claimsOf(template, member.manifest, member, facts),
   }));
-  const ofClaims = result({ notes: made.flatMap(({ template, claims }) => claimsNote(member, template, claims)) });
-  const found = combine([ofPods(member, pods), ofClaims]);
+  const found = combine([
+    ofPods(member, pods),
+    ...made.map(({ template, claims }) => ofClaims(member, template, claims, facts)),
+  ]);
   const isUnread = [{ unknown }, ...made].some((each) => each.unknown && !each.unknown.failure?.forbidden);
   // An update that waits may be taken back, and the pods are then measured against the live templates again.
   const isOpen = isUnread || (!isCreated && facts.writes.has(member));
@@ -47,14 +58,14 @@ function foreseen(member: Member, old: ApiObject): readonly Problem[] {
   const { manifest } = member;
   const earlier = (template: Json): readonly Json[] =>
     templatesOf(old).filter((each) => nameOf(each) === nameOf(template));
-  const ofClaims = templatesOf(manifest).flatMap((template) => claimsNote(member, template, earlier(template)));
-  if (!adoptsPods(old, manifest)) return ofClaims;
+  const ofTemplates = templatesOf(manifest).flatMap((template) => claimsNote(member, template, earlier(template)));
+  if (!adoptsPods(old, manifest)) return ofTemplates;
   return [
     ...(serviceOf(old) === serviceOf(manifest) ? NONE : [serviceNote(member, "its pods")]),
     ...(templatesOf(manifest).every((template) => earlier(template).length > 0)
       ? NONE
       : [volumeNote(member, "its pods")]),
-    ...ofClaims,
+    ...ofTemplates,
   ];
 }
 
@@ -65,14 +76,25 @@ function ofPods(member: Member, pods: readonly ApiObject[]): Result {
     its.some(test) ? [note(member, listed(sorted(its.filter(test).map(({ metadata }) => metadata.name))))] : NONE;
   const ofService = about(serviceNote, (pod) => (stringAt(pod, "spec", "subdomain") ?? "") !== serviceOf(manifest));
   const ofVolumes = about(volumeNote, (pod) => templatesOf(manifest).some((template) => lacksClaim(pod, template)));
-  return result({
-    notes: [...ofService, ...ofVolumes],
-    unready: ofVolumes.map(({ target, cause, remedy }) => ({
-      target,
-      state: "in-progress",
-      message: `${cause}. ${remedy}`,
-    })),
-  });
+  return result({ notes: [...ofService, ...ofVolumes], unready: ofVolumes.map(asUnready) });
+}
+
+function asUnready({ target, cause, remedy }: Problem): Unready {
+  return { target, state: "in-progress", message: `${cause}. ${remedy}` };
+}
+
+/** With leave to recreate, another rule grows the claims that are too small. */
+function ofClaims(member: Member, template: Json, claims: readonly ApiObject[], facts: Facts): Result {
+  const set = member.stored ?? member.manifest;
+  const end = (numberAt(set, "spec", "ordinals", "start") ?? 0) + (numberAt(set, "spec", "replicas") ?? 1);
+  const small = (mayRecreate(member, facts) ? NONE : claims)
+    .filter((claim) => Number(/\d+$/.exec(claim.metadata.name)?.[0]) < end && capacityOf(claim) < sizeOf(template))
+    .map(({ metadata }) => metadata.name);
+  const cause = `its claim template asks for more than ${listed(small)} has`;
+  const remedy = 'Expand those claims, or annotate the StatefulSet kubeplan/recreate: "true" to have that done.';
+  const ofSize: readonly Problem[] =
+    small.length === 0 ? NONE : [{ code: "outdated", target: targetOf(member), cause, remedy }];
+  return result({ notes: [...claimsNote(member, template, claims), ...ofSize], unready: ofSize.map(asUnready) });
 }
 
 function lacksClaim(pod: ApiObject, template: Json): boolean {

@@ -1,6 +1,6 @@
 // A StatefulSet that is made again leaves its pods as they are.
 import { expect, it } from "vitest";
-import { configMap, secret, ref, statefulSet } from "../../support/manifests.js";
+import { claim, configMap, secret, ref, statefulSet } from "../../support/manifests.js";
 import { claimTemplate, image, withPods } from "../../support/pods.js";
 import { recreating } from "../../support/situations.js";
 import { verdict, type World } from "../../support/world.js";
@@ -256,4 +256,29 @@ it("is not ready while somebody else's partition keeps a pod on an older revisio
   expect((await runFor(60, at("2"))).unready).toMatchObject([{ message: expect.stringContaining("partition to 1") }]);
   await partition(0);
   expect((await runFor(60, at("2"))).unready).toEqual([]);
+});
+
+it("is not ready over an earlier claim that is too small, and grows it once that is allowed", async () => {
+  const { world, cluster, runFor } = await withPods();
+  const elastic = { metadata: { name: "elastic" }, provisioner: "example.com/disk", allowVolumeExpansion: true };
+  await world.create({ apiVersion: "storage.k8s.io/v1", kind: "StorageClass", ...elastic });
+  const at = (size: string) => statefulSet("db", { spec: claimTemplate(size, { storageClassName: "elastic" }) });
+  await runFor(15, [at("1Gi")]);
+  await world.delete(at("1Gi"));
+  cluster.advance(60_000);
+  expect((await runFor(30, [at("2Gi")])).unready).toMatchObject([{ message: expect.stringContaining("disk-db-0") }]);
+  expect((await runFor(60, [recreating(at("2Gi"))])).unready).toEqual([]);
+  expect((await world.get(claim("disk-db-0"))).status.capacity.storage).toBe("2Gi");
+});
+
+it("tells a new owner too that a pod lacks the volume of a claim template", async () => {
+  const { world, cluster, runFor } = await withPods();
+  const spec = [recreating(statefulSet("db", { spec: claimTemplate("1Gi") }))];
+  await runFor(15, [recreating(statefulSet("db"))]);
+  await runFor(30, spec);
+  await world.delete(world.owner, "Orphan");
+  cluster.advance(5000);
+  if (cluster.get(world.owner)) await runFor(10, spec);
+  world.owner = await world.addOwner("app");
+  expect((await runFor(30, spec)).unready).toMatchObject([{ message: expect.stringContaining("db-0") }]);
 });

@@ -33,6 +33,8 @@ export interface CallTask extends Task {
   readonly awaits: readonly Reference[];
   /** The calls that it starts again with another input. */
   readonly changed: readonly CallName[];
+  /** Whether its input has a generated value that is not stored yet. */
+  readonly usesNewValue: boolean;
 }
 
 export function changedCalls(task: Task): readonly CallName[] {
@@ -97,6 +99,7 @@ function make(
     ...newTask("call", { key, target: owner.target }, right(steps)),
     awaits: unheld,
     changed,
+    usesNewValue,
     isDetached: true,
   });
   const keyAt = (place: number): string => `make/${String(place).padStart(6, "0")}`;

@@ -36,7 +36,7 @@ export function claimsOf(
   template: Json,
   set: ApiObject,
   { name, namespace }: Identity,
-  { view, wanted }: PlanInput,
+  { view, wanted }: Pick<PlanInput, "view" | "wanted">,
 ): { readonly claims: readonly ApiObject[]; readonly unknown: Unknown | undefined } {
   const prefix = `${nameOf(template)}-${name}-`;
   const labels = (objectAt(set, "spec", "selector", "matchLabels") ?? {}) as Labels;
@@ -59,4 +59,9 @@ export function claimsOf(
     return isItsName && !isTerminating(claim) && !wanted.has(identityOf(claim));
   });
   return { claims: sortedBy(claims, ({ metadata }) => metadata.name), unknown };
+}
+
+/** Those that are there already when a StatefulSet is created, or when this owner first meets it. They are worth no watch. */
+export function earlierClaimsOf(template: Json, member: Member, { view, wanted }: PlanInput): readonly ApiObject[] {
+  return view.once((once) => claimsOf(template, member.manifest, member, { view: once, wanted }).claims);
 }

@@ -29,6 +29,12 @@ export function round(
 const MAX_REPEATS = 3;
 const OTHER_FAULTS = ["server-error", "lost-reply", "duplicate", "forbidden", "throttled", "late-delivery"] as const;
 
+interface Position {
+  readonly isFirst: boolean;
+  /** A child that is made and not yet recorded is the likeliest to be left over. */
+  readonly followsCreate: boolean;
+}
+
 export class Queue {
   readonly #waiting: History[] = [];
   readonly #turns = new Map<number | string | undefined, number>();
@@ -72,7 +78,10 @@ export class Aims {
       return [
         ...writes.flatMap((write, position) =>
           this.#isNew(`${phase} ${writes[position - 1]?.to} ${write.to}`)
-            ? this.#hitting(schedule, index, write, phase, index + position === 0)
+            ? this.#hitting(schedule, index, write, phase, {
+                isFirst: index + position === 0,
+                followsCreate: writes[position - 1]?.status === 201,
+              })
             : [],
         ),
         ...reads.flatMap((read) =>
@@ -90,7 +99,13 @@ export class Aims {
     });
   }
 
-  #hitting(schedule: Schedule<unknown>, index: number, write: Sent, phase: string, isFirst: boolean): History[] {
+  #hitting(
+    schedule: Schedule<unknown>,
+    index: number,
+    write: Sent,
+    phase: string,
+    { isFirst, followsCreate }: Position,
+  ): History[] {
     const has = (kind: FaultName): boolean => this.#faults.includes(kind);
     const history = (what: string, rank: number, faults: Fault<unknown>[], next?: OwnerChange<unknown>): History => ({
       title: `${what} at ${write.to}, in the ${phase}`,
@@ -105,7 +120,7 @@ export class Aims {
       ...(has("crash") && !isFirst ? [history("crash", 0, [crash])] : []),
       ...OTHER_FAULTS.filter(has).map((kind) => history(kind, kind === "server-error" ? 2 : 3, [aimed(kind, write)])),
       ...(back && has("spec-change") ? [history("a change back", 2, [change], back)] : []),
-      ...(back && has("crash") ? [history("crash and a change back", 3, [crash], back)] : []),
+      ...(back && has("crash") ? [history("crash and a change back", followsCreate ? 0 : 3, [crash], back)] : []),
       ...(deletion && has("crash")
         ? [history("crash and deletion", phase === "creation" ? 3 : 5, [crash], deletion)]
         : []),

@@ -84,12 +84,24 @@ export class Search {
       await this.#judgeEffect(doubted);
       this.#covered.doubted.delete(doubted.name);
     }
+    await this.#refuseEmptyPass();
     const random = fc.sample(schedules(study.check.specs, faults, Object.keys(study.check.events ?? {})), {
       numRuns: runs,
       seed,
     });
     for (const schedule of random.filter((each) => this.#isAllowed(each)))
       await this.#play({ title: "a random history", schedule, rank: 0 });
+  }
+
+  /** `effective` passes over the fields of a large spec, so it may not have noticed a program that does nothing. */
+  async #refuseEmptyPass(): Promise<void> {
+    const { baselines, base, likeness, check } = this.#study;
+    const tried = [...this.#covered.fields].filter(([name]) => !isAmong(check.inert, name));
+    if (tried.length === 0 || tried.some(([, hasEffect]) => hasEffect)) return;
+    if (childrenIn((await baselines.of(base)).world, likeness).length === 0)
+      throw new CannotCheck(
+        `The program made no object for its owner, and none of ${tried.length} fields had an effect. Give a sample that it acts on.`,
+      );
   }
 
   async #playGiven(schedule: Schedule<unknown>): Promise<void> {
