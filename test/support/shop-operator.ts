@@ -55,7 +55,7 @@ export const HABITS = [
   "puts its password in a URL, and a checksum of that on its pods",
 ] as const;
 
-export type Trait = keyof typeof BUGS | (typeof HABITS)[number];
+export type Trait = "only reports" | keyof typeof BUGS | (typeof HABITS)[number];
 
 const properties = {
   replicas: { type: "integer", minimum: 1 },
@@ -111,6 +111,7 @@ export function startShops(kubeconfig: string, trait?: Trait): { stop: () => voi
   async function install(shop: any): Promise<object> {
     const { name, uid, generation } = shop.metadata;
     const { replicas, greeting, aisles = [] } = shop.spec;
+    if (is("only reports")) return { phase: "Ready" };
     const ownerReferences = [{ apiVersion: shop.apiVersion, kind: "Shop", name, uid, controller: true }];
     const meta = (suffix: string, labels = {}) => ({
       name: name + suffix,

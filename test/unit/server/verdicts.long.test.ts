@@ -148,3 +148,14 @@ test.concurrent(
     expect(covered.lawsLeft.effective).toMatch(/before lit had been judged/);
   },
 );
+
+test.concurrent(
+  "a program that only writes a status is no pass, even without effective",
+  { timeout: 90_000 },
+  async ({ expect }) => {
+    const program = (kubeconfig: string) => startShops(kubeconfig, "only reports");
+    await expect(checkProgram({ ...options, program, laws: ["converges"], budgetMs: 25_000 })).rejects.toThrow(
+      "made no object",
+    );
+  },
+);

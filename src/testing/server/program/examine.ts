@@ -80,7 +80,9 @@ export async function examine(options: Options): Promise<Verdict> {
   const searchUntilMs = performance.now() + (options.budgetMs ?? SEARCH_MS);
   study.limitMs = performance.now() + (options.budgetMs ?? ((options.runs ?? 0) === 0 ? LIMIT_MS : Infinity));
   if (options.runs === undefined && options.onlyField === undefined) study.deadlineMs = searchUntilMs;
-  const ending = await search.run(seed, searchUntilMs).catch((error: unknown) => error);
+  let ending = await search.run(seed, searchUntilMs).catch((error: unknown) => error);
+  if (ending === undefined || ending instanceof OutOfTime)
+    await search.refuseEmptyPass().catch((error: unknown) => (ending = error));
   await study.controller.stop();
   await supervisor?.close();
   const covered = search.coverage;

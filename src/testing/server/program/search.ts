@@ -84,7 +84,6 @@ export class Search {
       await this.#judgeEffect(doubted);
       this.#covered.doubted.delete(doubted.name);
     }
-    await this.#refuseEmptyPass();
     const random = fc.sample(schedules(study.check.specs, faults, Object.keys(study.check.events ?? {})), {
       numRuns: runs,
       seed,
@@ -94,7 +93,7 @@ export class Search {
   }
 
   /** `effective` passes over the fields of a large spec, so it may not have noticed a program that does nothing. */
-  async #refuseEmptyPass(): Promise<void> {
+  async refuseEmptyPass(): Promise<void> {
     const { baselines, base, likeness, check } = this.#study;
     const tried = [...this.#covered.fields].filter(([name]) => !isAmong(check.inert, name));
     if (tried.length === 0 || tried.some(([, hasEffect]) => hasEffect)) return;
