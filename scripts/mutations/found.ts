@@ -58,4 +58,11 @@ export const MUTATIONS: Mutations = {
     "[]",
     history(79),
   ),
+  "claims-listed-before-delete": edit(
+    "plan/rules/stateful-claims.ts",
+    "const observed = observedClaims(set, claims, facts);",
+    "const observed = NONE;",
+    history(82),
+  ),
+  "result-damaged": edit("plan/input/calls.ts", "returned !== undefined &&", "", history(83)),
 };

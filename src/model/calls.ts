@@ -109,9 +109,13 @@ export function describeCall({ name, id }: CallName): string {
   return id === "" ? `the call ${name}` : `the call ${name} for ${id}`;
 }
 
-/** Every text in a value, and every number that is long enough to be a secret. */
+/** A key that is long and has a digit is no field's name. */
+const TOKEN = /^(?=.*\d)\S{12,}$/;
+
+/** Every text in a value, and every key or number that is long enough to be a secret. */
 export function textsOf(value: Json | undefined): string[] {
-  if (typeof value === "object" && value !== null) return Object.values(value).flatMap(textsOf);
+  if (typeof value === "object" && value !== null)
+    return [...Object.keys(value).filter((key) => TOKEN.test(key)), ...Object.values(value).flatMap(textsOf)];
   return typeof value === "string" || (typeof value === "number" && Math.abs(value) >= 1000) ? [String(value)] : [];
 }
 

@@ -1,7 +1,7 @@
 // What a call has made is undone when it leaves the spec or the owner is deleted, and only then.
 import { call, hold, type Live } from "kubeplan";
 import { expect } from "vitest";
-import { configMap, deployment, job, ref, secret } from "../support/manifests.js";
+import { configMap, deployment, job, namespace, ref, secret } from "../support/manifests.js";
 import { callsSecret, Outside } from "../support/outside.js";
 import { BRIEFLY, endJob, isAlive, valuesOf } from "../support/situations.js";
 import { notesOf, verdict, type World } from "../support/world.js";
@@ -208,6 +208,30 @@ export function undo(scenario: Scenario): void {
     await world.reconcile({ ...users(""), derive: () => [renamed] }, { ...options, calls });
     await world.converge(users(""), { ...options, calls });
     expect(outside.given.at(-1)).toMatchObject({ id: "a", value: { token: "token-of-a-1" } });
+  });
+
+  scenario("calls are undone although a terminating namespace has taken the anchor first", async (world) => {
+    const { outside, options } = await withUsers(world, "a");
+    const anchor = (await world.list(configMap(""))).find(({ metadata }: any) => metadata.name.startsWith("kubeplan-"));
+    await world.patch(configMap(anchor.metadata.name), { metadata: { finalizers: null } });
+    await world.delete(namespace(world.ns));
+    await world.eventually(async () => expect(await isAlive(world, world.owner)).toBe(false));
+    await world.expectGone(configMap(anchor.metadata.name));
+    await untilGone(world, users("a"), options);
+    expect(outside.things.size).toBe(0);
+  });
+
+  scenario("nothing is undone whose id follows from the result of a failed call", async (world) => {
+    const { outside, options } = await withUsers(world, "");
+    const derive = (live: Live) => {
+      const token = live.result<{ token: string }>(user("a"))?.value.token;
+      return [user("a"), ...(token === undefined ? [] : [user(`${token}-queue`)])];
+    };
+    await world.converge({ objects: [server], derive }, options);
+    await world.delete(secret((await callsSecret(world)).metadata.name));
+    outside.failing.add("make a");
+    for (let pass = 0; pass < 2; pass++) await world.reconcile({ objects: [server], derive }, options);
+    expect(outside.things.size).toBe(2);
   });
 
   scenario("an undo's error shows no result of another call", async (world) => {

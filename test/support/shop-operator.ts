@@ -129,7 +129,7 @@ export function startShops(kubeconfig: string, trait?: Trait): { stop: () => voi
       apiVersion: "v1",
       kind: "Secret",
       metadata: meta("-login"),
-      data: { password: btoa(randomUUID()) },
+      data: { password: btoa(randomUUID() + (is("keeps a URL when its password is made again") ? "+/" : "")) },
     };
     const secret = (suffix: string, stringData: object) => ({ ...login, metadata: meta(suffix), data: {}, stringData });
     if (is("writes a password to two Secrets, once each") && !(await call("GET", `${SECRETS}/${name}-client`)))
@@ -147,7 +147,7 @@ export function startShops(kubeconfig: string, trait?: Trait): { stop: () => voi
     const isStale = isFixed || is("never updates a URL that holds its password");
     if (isStale || is("puts its password in a URL, and a checksum of that on its pods")) {
       const { data } = await call("GET", `${SECRETS}/${name}-login`);
-      const url = `shop://clerk:${atob(data.password)}@${name}/${isFixed ? "" : greeting}`;
+      const url = `shop://clerk:${encodeURIComponent(atob(data.password))}@${name}/${isFixed ? "" : greeting}`;
       if (!isStale || !(await call("GET", `${SECRETS}/${name}-url`))) await apply(SECRETS, secret("-url", { url }));
       if (!isStale) stamp = { checksum: createHash("sha256").update(url).digest("hex") };
     }

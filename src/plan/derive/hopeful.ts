@@ -32,7 +32,18 @@ export function withEveryResult(
 
 /** Nothing if `derive` may have left something out even then. */
 export function ifCallsSucceeded(questions: Questions, context: Context): Derived["withResults"] {
-  const standIns = new StandIns();
+  const atMost = returnedWith(new StandIns(), questions, context);
+  if (!atMost?.isGuess) return atMost;
+  // A name or an id that follows from a result would make the real one look unwanted.
+  const other = returnedWith(new StandIns("other"), questions, context);
+  const isSame =
+    other !== undefined &&
+    atMost.objects.values().every((each) => other.objects.has(each)) &&
+    [...atMost.calls].every((key) => other.calls.has(key));
+  return isSame ? atMost : undefined;
+}
+
+function returnedWith(standIns: StandIns, questions: Questions, context: Context): Derived["withResults"] {
   const { returned, asked } = withEveryResult(questions, context, standIns);
   // This turns the stand-ins that it has only passed on into text.
   const isPlain = isSome(tryCatch(() => JSON.stringify(returned.objects)));

@@ -5,6 +5,11 @@ export class StandIns {
   wereRead = false;
   /** Read, and neither opened nor turned into text since. */
   readonly #unused = new Set<object>();
+  readonly #word: string;
+
+  constructor(word = "result") {
+    this.#word = word;
+  }
 
   /** Whether `derive` has compared one or tested it, so that a real result could make it return more. */
   get mayHaveDecided(): boolean {
@@ -15,7 +20,7 @@ export class StandIns {
     const target = {};
     const asText = (hint: unknown): string => {
       if (hint !== "number") this.#unused.delete(target);
-      return "result";
+      return this.#word;
     };
     this.wereRead = true;
     this.#unused.add(target);

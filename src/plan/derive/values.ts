@@ -137,6 +137,7 @@ function wasSupplied({ secret, key }: ValueKey, { owner }: Context): boolean {
 
 function isOurs(live: ApiObject, context: Context): boolean {
   const set = setOf(live);
-  if (set === undefined) return wasOurs(live, context);
+  // Left as the user's, it would go with the owner.
+  if (set === undefined) return wasOurs(live, context) || (context.policy.adopt === true && namesOwner(live, context));
   return set === context.owner.setId || namesOwner(live, context);
 }

@@ -61,9 +61,19 @@ export function callsSecretOf({ owner, namespace }: Context): Identity {
 }
 
 /** A Secret that an earlier owner of this name has left says nothing about this owner's calls. */
-export function hasSucceeded({ input }: AskedCall, { started, ended }: StoredCall, { owner }: Context): boolean {
+export function hasSucceeded(
+  { input }: AskedCall,
+  { started, returned, ended }: StoredCall,
+  { owner }: Context,
+): boolean {
   const isOurs = ended?.ownerUid === undefined || ended.ownerUid === owner.uid;
-  return started !== undefined && equal(started.input, input) && ended?.inputHash === hashOfInput(input) && isOurs;
+  return (
+    started !== undefined &&
+    returned !== undefined &&
+    equal(started.input, input) &&
+    ended?.inputHash === hashOfInput(input) &&
+    isOurs
+  );
 }
 
 export function resultIn(secret: ApiObject | undefined, call: AskedCall, context: Context): CallResult | undefined {

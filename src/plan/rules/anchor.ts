@@ -1,5 +1,5 @@
 // The anchor of `finalize` shows whether the owner's deletion orphans. See `anchorOf`.
-import { right } from "fp-ts/lib/Either.js";
+import { isLeft, right } from "fp-ts/lib/Either.js";
 import { FINALIZER } from "../../model/format.js";
 import { NONE } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
@@ -46,8 +46,14 @@ export function deletionByAnchor(facts: Facts): "cascade" | "orphan" | undefined
 
 /** Whether the owner's own namespace is being deleted, as far as this plan can tell. */
 function isLosingNamespace({ owner, view }: Context): boolean {
-  const namespace = view.held({ group: "", kind: "Namespace", namespace: "", name: owner.identity.namespace });
-  return owner.records.finalized.includes(SKIPPED) || (namespace !== undefined && isTerminating(namespace));
+  const { namespace: name } = owner.identity;
+  const namespace = view.held({ group: "", kind: "Namespace", namespace: "", name });
+  if (owner.records.finalized.includes(SKIPPED) || (namespace !== undefined && isTerminating(namespace))) return true;
+  // The anchor may have gone before the owner. A dry run needs no right to read the namespace.
+  const body = { apiVersion: "v1", kind: "ConfigMap", metadata: { namespace: name, name: internalName(owner) } };
+  const tried =
+    name === "" ? undefined : view.dryRun({ verb: "recreate", resource: "configmaps", body, resourceVersion: "" });
+  return tried !== undefined && isLeft(tried) && tried.left.rejection?.isNamespaceTerminating === true;
 }
 
 /** No member is made before the anchor. Once the anchor has to go, what it shows is recorded and its finalizer removed. */

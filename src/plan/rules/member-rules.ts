@@ -3,7 +3,7 @@ export { absentReferences } from "./absent-references.js";
 export { jobReruns } from "./job-reruns.js";
 export { assumedStamps } from "./members/stamps.js";
 export { teardownOrder } from "./removals/order.js";
-export { foreignPartitions } from "./partitions.js";
+export { foreignStrategies } from "./foreign-strategies.js";
 export { earlyRetention } from "./retention.js";
 export { statefulClaims } from "./stateful-claims.js";
 export { stuckPods } from "./stuck-pods.js";

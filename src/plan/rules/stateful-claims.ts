@@ -35,11 +35,11 @@ export function allClaimsOf(set: ApiObject, facts: Facts): Claims {
 /**
  * Under `whenDeleted: Delete`, each claim names the StatefulSet as its owner. After a change to `Retain`, Kubernetes removes
  * that reference only from the claims of pods that it gets to. These tasks remove the rest, and a reference to the owner
- * that a retired operator has left.
+ * that earlier code has left.
  */
-function disowning(set: ApiObject, claims: readonly ApiObject[], { view, owner, desired }: Facts): Task[] {
+function disowning(set: ApiObject, claims: readonly ApiObject[], { view, owner }: Facts): Task[] {
   const takesIt = (claim: ApiObject, { uid }: OwnerReference): boolean =>
-    uid === set.metadata.uid || (uid === owner.uid && desired.retire !== undefined && setOf(claim) === undefined);
+    uid === set.metadata.uid || (uid === owner.uid && setOf(claim) === undefined);
   return claims
     .filter((claim) => claim.metadata.ownerReferences?.some((each) => takesIt(claim, each)))
     .map((claim) => {
@@ -84,7 +84,7 @@ export const claimsOutliveSet: SetRule = (facts) =>
           );
           return result({ problems: [{ id: `claims:${task.id}`, problem, holds: [task] }] });
         }
-        const observed = claims.flatMap((claim) => observe(identityOf(claim), [claim], facts.view));
+        const observed = observedClaims(set, claims, facts);
         return result({ tasks, edges: tasks.flatMap((each) => edge(task, each, "hard")), observed });
       }),
   );

@@ -239,6 +239,13 @@ export function namesKeptObject<Spec>(world: World<Spec>, spec: Spec, installed:
     JSON.stringify(desired?.stamps ?? []).includes(JSON.stringify(object.metadata.name));
   return (
     desired?.policy?.whenMissing === "hold" &&
-    world.cluster.list().some((each) => isKept(each) && !installed.has(keyOfObject(each)) && isNamed(each))
+    world.cluster
+      .list()
+      .some(
+        (each) =>
+          (isKept(each) || each.metadata.annotations?.[GENERATED]) &&
+          !installed.has(keyOfObject(each)) &&
+          isNamed(each),
+      )
   );
 }

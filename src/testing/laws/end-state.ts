@@ -1,5 +1,5 @@
 import { CLAIMS_OF } from "../../model/format.js";
-import { formatPath, type Json, type Path } from "../../model/json/json.js";
+import { formatPath, valueAt, type Json, type Path } from "../../model/json/json.js";
 import { isSecret, type ApiObject, type KubeObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
 import { sizeOf } from "../../plan/rules/members/claims.js";
@@ -118,6 +118,8 @@ export function discrepancy<Spec>(
         [object, counterpart].some((each) => isAssumedStamp(each, path) || followsRotations(each, path)) ||
         differsInOrderOfCalls(difference) ||
         isDefaultedLabel(object, difference) ||
+        ((path[0] === "status" || path[1] === "updateStrategy") &&
+          [...found.values()].some((each) => hasOthersStrategy(each, actual))) ||
         (formatPath(path) === "spec.replicas" && actual.forbidden.has("horizontalpodautoscalers")) ||
         (holdsCalls(object) && path[0] === "data") ||
         (hasOtherSources && differsAsStamp(difference)) ||
@@ -174,6 +176,12 @@ export function isWanted<Spec>(world: World<Spec>, key: string): boolean {
 function isCausedByReconciler<Spec>({ origins, written }: World<Spec>, key: string): boolean {
   const origin = origins.get(key);
   return origin !== undefined && origin.by !== "others" && (origin.by === "reconciler" || written.has(origin.maker));
+}
+
+/** An earlier operator's `OnDelete` stays unless it is retired, and decides the defaults beside it. */
+function hasOthersStrategy<Spec>(set: ApiObject, { managers }: World<Spec>): boolean {
+  const path = ["spec", "updateStrategy", "type"];
+  return valueAt(set, path) === "OnDelete" && !managersOf(set, path).some((each) => managers.has(each));
 }
 
 const isRestored = ({ metadata }: ApiObject): boolean =>

@@ -170,3 +170,27 @@ it("keeps a template's claim that a retired operator has tied to the owner", asy
   cluster.advance(120_000);
   expect([Object.keys(before), data()]).toEqual([["disk-db-0"], before]);
 });
+
+it("adopts a password that earlier code has tied to the owner with a plain reference", async () => {
+  const { world, cluster, runFor, live } = await withPods();
+  const { apiVersion, kind, metadata } = world.owner;
+  await world.create(secret("admin", { password: "from-before" }), "earlier");
+  await world.patch(
+    secret("admin"),
+    { metadata: { ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }] } },
+    "earlier",
+  );
+  await runFor(20, { objects: [statefulSet("db", { spec: claimTemplate("1Gi") })], derive, policy: { adopt: true } });
+  await world.delete(world.owner);
+  cluster.advance(120_000);
+  expect(live(secret("admin"))?.data).toEqual({ password: btoa("from-before") });
+});
+
+it("does not run a completed Job again for an immutable field outside its template", async () => {
+  const { runFor, live } = await withPods();
+  const at = (spec: object) => ({ objects: [runOnce(job("migrate", { spec }))], policy: { recreate: true } });
+  await runFor(60, at({}));
+  const { uid } = live(job("migrate")).metadata;
+  await runFor(60, at({ completionMode: "Indexed", completions: 1 }));
+  expect(live(job("migrate")).metadata.uid).toBe(uid);
+});

@@ -110,6 +110,9 @@ function decideRunOnce(member: Member, stamps: StampValues, input: Facts): RunOn
   // If Jobs cannot be listed, nothing shows that it has expired, but it must not run again.
   if (same !== undefined && stored === undefined && creates(ready.task)) return done;
   const isComplete = ready.live !== undefined && holds(ready.live, "Complete") && !isTerminating(ready.live);
+  // Leave to recreate it for another field is no leave to run the same template again.
+  if (isComplete && same !== undefined && creates(ready.task))
+    return { ...done, live: ready.live, needsTeardown: ready.needsTeardown };
   if (isComplete && ready.task?.problem === undefined && !creates(ready.task))
     return { ...ready, ran: (choice(member.manifest, CREATE_ONLY) && recorded) || template, isDone: true };
 

@@ -60,6 +60,7 @@ export function resultOf(
 ): { readonly value: Json | undefined } | undefined {
   const hasSucceeded =
     recordOf(stem, "ended", secret)?.ownerUid === uidOf(owner) &&
+    recordOf(stem, "returned", secret) !== undefined &&
     equal(recordOf(stem, "started", secret)?.input ?? null, input);
   return hasSucceeded ? { value: recordOf(stem, "returned", secret)?.value } : undefined;
 }

@@ -1,4 +1,5 @@
 // A generated value differs between installs, so it is not compared. Its copies within one cluster still have to agree.
+import { unescape } from "node:querystring";
 import { formatPath, isList, isObject, valueAt, type Json, type Path } from "../../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../../model/object.js";
 import { describe, refOf } from "../../../model/ref.js";
@@ -65,7 +66,9 @@ export function valuesIn<Spec>({ cluster, written }: World<Spec>, likeness: Like
     for (const [path, value] of isSecondOwners ? [] : leavesIn(object, [])) {
       const place = likeness.placeOf(object, path);
       const text = typeof value === "string" && path[0] === "data" ? textOf(value, object) : String(value);
-      places.set(place, [...(places.get(place) ?? []), { object, path, text }]);
+      // A URL holds a password in its escaped form.
+      const plain = text.includes("://") ? unescape(text) : text;
+      places.set(place, [...(places.get(place) ?? []), { object, path, text: plain }]);
     }
   }
   return places;
