@@ -14,7 +14,7 @@ import fc from "fast-check";
 
 const RUNS = Number(process.env.KUBEPLAN_RUNS ?? 12);
 const world = blueprintWorld(PART_NAMES.filter(isStateful));
-const pairs = fc.sample(fc.tuple(world.specs, world.specs), { seed: 1, numRuns: RUNS, unbiased: true }).map(
+const pairs = fc.sample(fc.tuple(world.specs, world.specs), { seed: 1, numRuns: 2 * RUNS, unbiased: true }).map(
   // Half of the parts stay, so that most workloads are changed and not replaced by others.
   ([first, other], index): [Blueprint, Blueprint] => [
     first,
