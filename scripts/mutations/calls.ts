@@ -29,8 +29,13 @@ export const MUTATIONS: Mutations = {
     'due === "new"',
     scenario("begun and taken back"),
   ),
-  "call-earlier-owner": edit("plan/input/calls.ts", "&& isOurs", "", scenario("belongs to an earlier owner")),
-  "call-masked": edit("run/call.ts", "secrets.length === 0", "true", scenario("named without its input")),
+  "call-earlier-owner": edit(
+    "plan/input/calls.ts",
+    "const isOurs = ",
+    "const isOurs = true || ",
+    scenario("belongs to an earlier owner"),
+  ),
+  "call-masked": edit("run/call.ts", "secrets.length === 0", "true", scenario("not even a part of its input")),
   "call-backoff": edit("run/backoff.ts", "time < until", "false", scenario("left alone for longer")),
   "result-awaited": edit(
     "plan/guards/partial-derive.ts",
@@ -55,7 +60,7 @@ export const MUTATIONS: Mutations = {
   ),
   "undo-unready": edit(UNDO, "return foundUnready", "return false", scenario("undoes nothing")),
   "undo-restored": edit(
-    "plan/rules/calls/records.ts",
+    "plan/rules/lost-calls.ts",
     "recorded.length > 0 ? NONE",
     "true ? NONE",
     scenario("has lost its annotations"),
@@ -65,7 +70,7 @@ export const MUTATIONS: Mutations = {
     "plan/owner/masks.ts",
     "credentials(facts).length === 0",
     "true",
-    scenario("read by itself"),
+    scenario("shows no supplied password"),
   ),
   "stamp-awaits": edit(
     "plan/guards/partial-derive.ts",
@@ -79,12 +84,7 @@ export const MUTATIONS: Mutations = {
     "if (false)",
     scenario("further rotation waits"),
   ),
-  "rotation-partial": edit(
-    "plan/derive/rotation.ts",
-    "readers.size === 0 &&",
-    "false &&",
-    scenario("further rotation waits"),
-  ),
+  "rotation-partial": edit("plan/derive/rotation.ts", "usesCalls &&", "false &&", scenario("further rotation waits")),
   "supplied-secret": edit(
     "plan/derive/values.ts",
     "!isOurs(live, this.#context)",

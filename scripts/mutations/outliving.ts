@@ -42,7 +42,7 @@ export const MUTATIONS: Mutations = {
   ]),
   "rotation-held": edit(
     "plan/derive/rotation.ts",
-    "heldWorkload(at, first, before, context) ?? ",
+    "heldWorkload(at, first, before, context) ??",
     "",
     scenario("a hold that no result would end"),
   ),

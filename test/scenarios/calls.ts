@@ -117,6 +117,12 @@ export function calls(scenario: Scenario): void {
     expect(world.writes.filter(({ path }) => path.includes("/status"))).toEqual([]);
   });
 
+  scenario("a call's error shows not even a part of its input", async (world) => {
+    const make = () => Promise.reject(new Error("bad token s3cr3t-v..."));
+    const outcome = await world.reconcile(making(call("make", { input: "s3cr3t-value" })), { calls: { make } });
+    expect(outcome.problems[0]?.cause).toBe("the call make failed: bad token ***...");
+  });
+
   scenario("a call that fails or hangs holds nothing else, and is named without its input", async (world) => {
     const outside = new Outside();
     outside.failing.add("make b");

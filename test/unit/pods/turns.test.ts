@@ -3,6 +3,7 @@ import type { Outcome } from "kubeplan";
 import { describe, expect, it } from "vitest";
 import { configMap, deployment, ref, secret, service, statefulSet } from "../../support/manifests.js";
 import { BROKEN, image, withPods } from "../../support/pods.js";
+import { dependingOn } from "../../support/situations.js";
 import { verdict } from "../../support/world.js";
 
 const web = (tag: string, parts: any = {}) => deployment("web", { container: image(tag), ...parts });
@@ -42,6 +43,14 @@ describe("new code", () => {
       reason: "AwaitingTurn",
       message: expect.stringMatching(/stops pods of Deployment \w+\/web, and at most 2 owners restart at a time/),
     });
+  });
+
+  it("takes no turn for a restart that something else holds", async () => {
+    const { world, settle, hasTurn } = await running({ objects: [web("1")] });
+    const objects = [dependingOn(configMap("absent"), world.ns, web("2"))];
+    expect(verdict(await settle({ objects })).slice(1)).toEqual(["reference-missing web"]);
+    await settle({ objects }, "granted");
+    expect(hasTurn()).toBe(false);
   });
 
   it("records its turn before the restart, and gives it back once the owner is ready", async () => {
