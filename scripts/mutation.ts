@@ -17,3 +17,8 @@ export function edit(file: string, from: string, to: string, caughtBy: Mutation[
 export function scenario(test: string): Mutation["caughtBy"] {
   return ["unit/scenarios.test", test];
 }
+
+/** The test of this line, from 0, of test/property/found-histories.jsonl. */
+export function history(index: number): Mutation["caughtBy"] {
+  return ["found-faults.long", `history ${index} keeps`];
+}

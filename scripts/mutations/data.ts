@@ -1,5 +1,5 @@
 // The guards against losing generated values, claims, completed work and what others have set.
-import { edit, scenario, type Mutations } from "../mutation.js";
+import { edit, history, scenario, type Mutations } from "../mutation.js";
 
 const RULES = "plan/rules";
 const MEMBERS = "plan/rules/members";
@@ -81,10 +81,7 @@ export const MUTATIONS: Mutations = {
     "format/fdc3e51",
     "runs no Job again",
   ]),
-  "pause-remembered": edit("plan/unrendered.ts", "?.[PAUSED] !== undefined", "?.[PAUSED] === null", [
-    "controller/losses",
-    "a paused owner",
-  ]),
+  "pause-remembered": edit("plan/unrendered.ts", "?.[PAUSED] !== undefined", "?.[PAUSED] === null", history(86)),
   "carried-values": edit(
     `${MEMBERS}/carried.ts`,
     "if (isEmpty(values)) return body",
@@ -115,10 +112,7 @@ export const MUTATIONS: Mutations = {
     "",
     scenario("an immutable Secret is not replaced"),
   ),
-  "claims-before-delete": edit(`${RULES}/stateful-claims.ts`, "if (!isDeleted || ", "if (true || ", [
-    "pods/claims",
-    "above an unready pod",
-  ]),
+  "claims-before-delete": edit("plan/rules/stateful-claims.ts", "if (!isDeleted || ", "if (true || ", history(87)),
   "claims-after-retain": edit(
     `${RULES}/stateful-claims.ts`,
     "isSeen(set) ? disowning(set, claims, facts) : NONE",

@@ -1,7 +1,5 @@
 // The guards against faults that the long run has found. Each has its history in test/property/found-histories.jsonl.
-import { edit, type Mutation, type Mutations } from "../mutation.js";
-
-const history = (index: number): Mutation["caughtBy"] => ["found-faults.long", `history ${index} keeps`];
+import { edit, history, type Mutations } from "../mutation.js";
 
 export const MUTATIONS: Mutations = {
   "fence-before-narrow": edit(

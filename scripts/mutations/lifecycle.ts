@@ -1,5 +1,5 @@
 // The guards of derive, generated values, run-once Jobs, rollouts, finalize and pause.
-import { edit, scenario, type Mutations } from "../mutation.js";
+import { edit, history, scenario, type Mutations } from "../mutation.js";
 
 export const MUTATIONS: Mutations = {
   "derive-unknown": edit(
@@ -27,18 +27,8 @@ export const MUTATIONS: Mutations = {
     "lifecycle-records.test",
     "generated value",
   ]),
-  "stored-stays": edit(
-    "plan/guards/partial-derive.ts",
-    "keepsValues ? early",
-    "false ? early",
-    scenario("two passes at once"),
-  ),
-  "run-once-record": edit(
-    "plan/rules/members/run-once.ts",
-    "same !== undefined && isGone()",
-    "false",
-    scenario("once it has expired"),
-  ),
+  "stored-stays": edit("plan/guards/partial-derive.ts", "keepsValues ? early", "false ? early", history(88)),
+  "run-once-record": edit("plan/rules/members/run-once.ts", "same !== undefined && isGone()", "false", history(89)),
   "run-once-ttl": edit(
     "plan/rules/members/run-once.ts",
     '"ttlSecondsAfterFinished"',
@@ -59,7 +49,7 @@ export const MUTATIONS: Mutations = {
     "plan/rules/rollouts.ts",
     "places.some(({ live, task }) => live !== undefined && task !== undefined)",
     "queue.length > 0",
-    ["found-by-laws.test", "out of turn"],
+    history(90),
   ),
   "rollout-verify": edit(
     "plan/rules/rollouts.ts",

@@ -1,5 +1,5 @@
 // The guards that matter only when two features meet: keeping, replacing and rotating.
-import { edit, scenario, type Mutations } from "../mutation.js";
+import { edit, history, scenario, type Mutations } from "../mutation.js";
 
 const MEMBERS = "plan/rules/members";
 
@@ -96,10 +96,7 @@ export const MUTATIONS: Mutations = {
     "stateful-histories",
     "an anchor that could not be read is not taken",
   ]),
-  "by-product-last": edit("plan/rules/removals/order.ts", " || byProducts.has(reference)", "", [
-    "stateful-histories-claim",
-    "a by-product outlasts a lingering workload th",
-  ]),
+  "by-product-last": edit("plan/rules/removals/order.ts", " || byProducts.has(reference)", "", history(91)),
   "retention-early": edit("plan/rules/retention.ts", "retaining.length === 0", "true", [
     "pods/replacing",
     "retains claims as soon as",

@@ -12,9 +12,9 @@ export const MUTATIONS: Mutations = {
     "pods/stopping",
     "in the middle of a scale-down",
   ]),
-  "pods-background-wait": edit(`${RULES}/workloads.ts`, "after: [wait]", "after: NONE", [
+  "pods-background-wait": edit("plan/rules/workloads.ts", "after: [wait]", "after: NONE", [
     "pods/stopping",
-    "while the pass waits",
+    "only once its pods have stopped",
   ]),
   "pods-earlier-run": edit(`${RULES}/members/decide.ts`, "= afterEarlierRun(member)", "= NONE", [
     "pods/stopping",

@@ -75,6 +75,12 @@ it("keeps the account of such a StatefulSet while the pass waits for its pods", 
   expect(left).toEqual([[]]);
 });
 
+it("takes such a StatefulSet for gone only once its pods have stopped", async () => {
+  const { world, pods } = await scalingDown();
+  const { state } = await world.reconcile([base, account("runner")], { waitMs: 120_000 });
+  expect([state, pods()]).toEqual(["converged", []]);
+});
+
 it("keeps the account of such a StatefulSet when its pods outlast the wait", async () => {
   const { pass, pods, live } = await scalingDown();
   await pass([base]);
