@@ -56,7 +56,7 @@ export const MUTATIONS: Mutations = {
     "text.slice(0, 1024)",
     scenario("in whole characters"),
   ),
-  "held-dependencies": edit("plan/references/wanted.ts", "|| isOnlyNamed(member) ?", "?", [
+  "held-dependencies": edit("plan/references/wanted.ts", "found = isOnlyNamed(member)", "found = false", [
     "plan/held",
     "does not exist",
   ]),
