@@ -184,6 +184,18 @@ export function wantsOtherwise<Spec>(world: World<Spec>, fresh: World<Spec>, man
   const owner = world.cluster.get(manifest);
   const desired = owner && unlessThrown(() => world.check.render?.(owner));
   if (owner === undefined || desired === undefined) return false;
+  // Somebody has deleted the user's Secret before a spec asked for a value in it. `keeps-data` judges that.
+  const isGenerated = (secret: ApiObject | undefined): boolean =>
+    secret?.metadata.annotations?.[GENERATED] !== undefined;
+  const supplied = fresh.cluster
+    .list({ apiVersion: "v1", kind: "Secret" })
+    .filter((each) => !fresh.origins.has(keyOfObject(each)) && !isGenerated(each));
+  if (
+    supplied.some(
+      (each) => isGenerated(world.cluster.get(each)) && world.cluster.get(each)?.metadata.uid !== each.metadata.uid,
+    )
+  )
+    return true;
   // A StatefulSet does not replace a pod that never became ready, and `derive` may wait for that pod.
   // The calls that it wanted while an earlier pod was ready stay on record.
   const hadCalls =
