@@ -31,7 +31,7 @@ export interface Member extends Identity {
   /** Set if the caller wants it left as it is for now. Its manifest is then the live object. */
   readonly held: Problem | undefined;
   /** Set on a run-once Job whose pod template has changed, which is replaced whatever the policy. */
-  readonly mayRerun?: true;
+  readonly mayRerun?: boolean;
 }
 
 /** Every wanted object, the owner's fragment included. */

@@ -205,11 +205,12 @@ function latecomers(member: Member, set: ApiObject, facts: Facts): Result {
  */
 export const claimsOfUnwanted: SetRule = ({ owner, wanted }) => {
   if (isTerminating(owner.object)) return result({ records: [remember({ claimsOf: owner.records.claimsOf })] });
-  const claimsOf = owner.records.claimsOf.filter((key) => {
+  const isUnwanted = (key: string): boolean => {
     const identity = parseKey(key);
     return identity !== undefined && !wanted.has(identity);
-  });
-  const untilGone: Recording = ({ blocked }) =>
-    blocked.length > 0 ? remember({ claimsOf }) : { before: { claimsOf } };
-  return result({ records: claimsOf.length === 0 ? NONE : [untilGone] });
+  };
+  const { claimsOf, survivors } = owner.records;
+  const before = { claimsOf: claimsOf.filter(isUnwanted), survivors: survivors.filter(isUnwanted) };
+  const untilGone: Recording = ({ blocked }) => (blocked.length > 0 ? remember(before) : { before });
+  return result({ records: before.claimsOf.length + before.survivors.length === 0 ? NONE : [untilGone] });
 };

@@ -111,7 +111,7 @@ function decideRunOnce(member: Member, stamps: StampValues, input: Facts): RunOn
   if (same !== undefined && stored === undefined && creates(ready.task)) return done;
   const isComplete = ready.live !== undefined && holds(ready.live, "Complete") && !isTerminating(ready.live);
   // Leave to recreate it for another field is no leave to run the same template again.
-  if (isComplete && same !== undefined && creates(ready.task))
+  if (isComplete && same !== undefined && creates(ready.task) && keepsTemplate(member, stamps, input))
     return { ...done, live: ready.live, needsTeardown: ready.needsTeardown };
   if (isComplete && ready.task?.problem === undefined && !creates(ready.task))
     return { ...ready, ran: (choice(member.manifest, CREATE_ONLY) && recorded) || template, isDone: true };
@@ -129,4 +129,10 @@ function decideRunOnce(member: Member, stamps: StampValues, input: Facts): RunOn
     ran: isAnotherRun ? undefined : recorded,
     isDone: false,
   };
+}
+
+/** Whether the live Job differs from its manifest only in immutable fields outside the template. */
+function keepsTemplate(member: Member, stamps: StampValues, input: Facts): boolean {
+  const { immutable } = decide({ ...member, mayRerun: false }, stamps, input);
+  return immutable !== undefined && !touches(immutable, "spec.template");
 }
