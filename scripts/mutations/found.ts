@@ -63,4 +63,16 @@ export const MUTATIONS: Mutations = {
     history(82),
   ),
   "result-damaged": edit("plan/input/calls.ts", "returned !== undefined &&", "", history(83)),
+  "refused-after-fold": edit(
+    "plan/guards/refused-workload.ts",
+    " && !leavesSameSpec(task, body, member, facts)",
+    "",
+    history(95),
+  ),
+  "patched-keep": edit(
+    "plan/input/keep.ts",
+    "entry.manager === manager &&",
+    'entry.manager === manager && entry.operation === "Apply" &&',
+    history(96),
+  ),
 };

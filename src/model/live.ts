@@ -12,7 +12,7 @@ export interface Live<Owner = ApiObject> {
   readonly get: <T = ApiObject>(ref: Ref) => NoInfer<T> | undefined;
   /** In the order of their names. `T` is not checked. */
   readonly list: <T = ApiObject>(selection: Selection) => readonly NoInfer<T>[];
-  /** An object that this plan writes or holds is not `current`. A run-once Job that has completed is, even once it is gone. */
+  /** `not-found` if it is absent. An object that this plan writes or holds is not `current`. A run-once Job that has completed is, even once it is gone. */
   readonly readiness: (ref: Ref) => Readiness;
   /** Whether the time has come. The earliest that has not sets `requeueAfterMs`. */
   readonly passed: (time: Date | number | string) => boolean;

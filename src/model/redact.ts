@@ -154,3 +154,18 @@ export const ORDINARY = /^(?:.{0,3}|\W?[A-Za-z][a-z]{0,14}\W?)$/;
 export function mayBeCredential(key: string, value: string): boolean {
   return /pass|pwd?\b|secret|token|key|auth|cred/i.test(key) || !ORDINARY.test(value);
 }
+
+/** In a URL, after a key such as `password`, or last in a line of fields as in `.pgpass`. The password is the first group. */
+const PASSWORD_PLACES = [
+  /:\/\/[^\s:/@]*:([^\s@]+)@/g,
+  /(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth)["']?[ \t]*[=:>][ \t]*("[^"\n]+"|'[^'\n]+'|[^\s,;&<"'{]+)/gi,
+  /(?:pass(?:word|wd)?|secret|token|auth)[ \t]+(\S+)$/gim,
+  /^(?:[^\s:/]+:)+([^\s:/]{6,})$/gm,
+];
+
+/** The passwords in a value that holds more than one thing, such as a configuration file. */
+export function passwordsIn(text: string): string[] {
+  return PASSWORD_PLACES.flatMap((place) => [...text.matchAll(place)])
+    .map(([, found = ""]) => found.replace(/^(["'])(.*)\1$/, "$2"))
+    .filter((found) => !/^(?:true|false|null|none)$/i.test(found));
+}

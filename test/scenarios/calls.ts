@@ -335,6 +335,21 @@ export function calls(scenario: Scenario): void {
     },
   );
 
+  scenario("a password is masked although it is only a part of a Secret's value", async (world) => {
+    const files = {
+      "my.cnf": "[client]\nuser = admin\npassword = in-ini\nuse_auth = true\n",
+      "login.json": JSON.stringify({ user: "admin", apiToken: "in json" }, undefined, 2),
+      "redis.conf": "port 6379\nrequirepass in-conf\n",
+      pgpass: "db:5432:*:admin:in-line\nreplica:5432:*:admin:in-line\n",
+      url: "postgres://admin:in-url@db",
+    };
+    const supplied = await world.create(secret("supplied", files));
+    const calls = { make: () => Promise.reject(new Error("admin true 6379 in-ini in json in-conf in-line in-url")) };
+    const derive = (live: Live) => (live.get(ref(supplied)), [call("make")]);
+    const { problems } = await world.reconcile({ derive }, { calls });
+    expect(problems.map(({ cause }) => cause.split("failed: ")[1])).toEqual(["admin true 6379 *** *** *** *** ***"]);
+  });
+
   scenario("a password that is no valid name is masked in the error about that name", async (world) => {
     await world.create(secret("supplied", { password: "Xk29fjQp/71LmZw84" }));
     const derive = (live: Live) => [configMap(live.generated({ secret: "supplied", key: "password" }))];

@@ -21,6 +21,10 @@ const BETWEEN: Record<string, readonly [spec: any, state: string]> = {
     { objects: [base, web], derive: (live: Live) => (live.readiness(ref(web)), []) },
     "converged",
   ],
+  "waits for somebody else's workload to exist": [
+    { objects: [base], derive: (live: Live) => (live.readiness(ref(web)), []) },
+    "converged",
+  ],
   "throws in derive": [{ objects: [base], derive: fail }, "invalid"],
   "is refused by the server": [[base, deployment("web", { spec: { replicas: -1 } })], "blocked"],
   "is paused": [{ objects: [base], paused: true }, "waiting"],

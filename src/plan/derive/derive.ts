@@ -83,6 +83,7 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
       ? ifCallsSucceeded(asked, context)
       : undefined,
     foundUnready: asked.foundUnready,
+    foundMissing: asked.foundMissing,
     problems,
     notes: asked.values.unrotated.map(unrotatedNote),
     foundReady: asked.foundReady,

@@ -37,6 +37,8 @@ export class Questions {
   readonly foundReady: Identity[] = [];
   /** Whether it was told of an object that exists and is not ready. */
   foundUnready = false;
+  /** Whether it has asked for the readiness of an object that does not exist. */
+  foundMissing = false;
   readonly times: number[] = [];
   readonly values: Values;
   /** Each answer of `live.result`, by the key of the call. */
@@ -131,7 +133,8 @@ export class Questions {
       (hasRun && (object === undefined || isTerminating(object)) ? COMPLETED_BEFORE : undefined) ??
       (object && this.#orStop(judgeReadiness(object, this.#context)));
     if (readiness?.state === "current") this.foundReady.push(identity);
-    else this.foundUnready ||= readiness !== undefined;
+    else if (readiness === undefined) this.foundMissing = true;
+    else this.foundUnready = true;
     return readiness ?? { state: "not-found", message: "it does not exist" };
   }
 

@@ -1,9 +1,11 @@
 import { isLeft } from "fp-ts/lib/Either.js";
+import { previewApply } from "../../apiserver/index.js";
 import { withMetadata } from "../../model/json/copy.js";
-import { NONE } from "../../model/json/json.js";
+import { equal, NONE } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import { identityOfRef } from "../../model/ref.js";
+import type { Member } from "../input/member.js";
 import type { Facts, Guard } from "../rules/facts.js";
 import { dryRun, refusalOfReplacement } from "../rules/members/admission.js";
 import { stampedWrites } from "../rules/sources-with-workload.js";
@@ -23,16 +25,18 @@ function changesExisting(task: Task): boolean {
   return !creates(task) || task.steps.some(({ action }) => action === "delete");
 }
 
-/** An update that follows a fold cannot be tried, since the fold may change the answer. */
 function refusalOf(task: Task, facts: Facts): Problem | undefined {
-  const {
-    steps: [step, ...more],
-    target,
-  } = task;
-  const member = facts.wanted.get(identityOfRef(target));
+  const member = facts.wanted.get(identityOfRef(task.target));
   if (member !== undefined && creates(task)) return refusalOfReplacement(member, task.steps, facts);
-  if (step?.action !== "update" || more.length > 0 || member === undefined) return undefined;
+  const step = task.steps.at(-1);
+  if (step?.action !== "update" || member === undefined) return undefined;
   const body = withMetadata(step.body as ApiObject, { uid: undefined, resourceVersion: undefined });
+  if (task.steps.length > 1 && !leavesSameSpec(task, body, member, facts)) return undefined;
   const answer = dryRun("apply", member, { body, bindings: step.bindings ?? NONE }, facts);
   return answer !== undefined && isLeft(answer) ? answer.left.problem : undefined;
+}
+
+/** A dry run leaves out the steps before the update, such as a fold. Its answer counts only if those do not change the result. */
+function leavesSameSpec({ expected }: Task, body: ApiObject, { stored, type }: Member, { manager }: Facts): boolean {
+  return equal(expected?.().spec, previewApply(stored, body, type, manager).spec);
 }

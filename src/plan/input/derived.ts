@@ -32,6 +32,8 @@ export interface Derived {
     | undefined;
   /** Whether it was told of an object that exists and is not ready. */
   readonly foundUnready: boolean;
+  /** Whether it has asked for the readiness of an object that does not exist. */
+  readonly foundMissing: boolean;
   /** What it asked for and does not get, such as a rotation that has to wait. */
   readonly problems: readonly Problem[];
   readonly notes: readonly Problem[];
@@ -80,6 +82,7 @@ export const NOT_DERIVED: Derived = {
   awaitedCalls: NONE,
   withResults: undefined,
   foundUnready: false,
+  foundMissing: false,
   problems: NONE,
   notes: NONE,
   secrets: NONE,

@@ -1,4 +1,4 @@
-import { applyEntry, entriesOf, ownsMetadata } from "../../diff/managers.js";
+import { entriesOf, ownsMetadata } from "../../diff/managers.js";
 import { HELM_POLICY, KEEP } from "../../model/format.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Identity } from "../../model/ref.js";
@@ -19,9 +19,10 @@ export function isKept(
   return (manifest && keepChoice(manifest)) ?? (lasts ? onLive : holdsData(identity));
 }
 
+/** By an apply, or by the patch that the rule `unlinks` sends ahead of one. */
 function isOurChoice(live: ApiObject, { manager }: Context): boolean {
-  const ours = applyEntry(entriesOf(live), manager);
-  return ownsMetadata(ours, "annotations", hasHelmKeep(live) ? HELM_POLICY : KEEP);
+  const key = hasHelmKeep(live) ? HELM_POLICY : KEEP;
+  return entriesOf(live).some((entry) => entry.manager === manager && ownsMetadata(entry, "annotations", key));
 }
 
 /** The owner's own Namespace or CRD: deleting it would wait for the owner, which would wait for it. */

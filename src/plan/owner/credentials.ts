@@ -4,7 +4,7 @@ import { cachedByObject } from "../../model/cache.js";
 import { storedCalls, textsOf } from "../../model/calls.js";
 import { NONE, objectAt, sorted } from "../../model/json/json.js";
 import { isSecret } from "../../model/object.js";
-import { mayBeCredential, ORDINARY } from "../../model/redact.js";
+import { mayBeCredential, ORDINARY, passwordsIn } from "../../model/redact.js";
 import { callsSecretOf } from "../input/calls.js";
 import { internalName } from "../input/finalize.js";
 import type { Facts } from "../rules/facts.js";
@@ -17,9 +17,9 @@ export const credentials = cachedByObject((facts: Facts): readonly string[] => {
     .filter((each) => isSecret(each) && each.metadata.name !== internalName(owner));
   const asked = new Set([...derived.supplied, ...owner.records.supplied].map(([, key]) => key));
   const entries = [...members, ...derived.secrets].flatMap((secret) => Object.entries(objectAt(secret, "data") ?? {}));
-  const values = entries.flatMap(([key, encoded]) => {
+  const values = entries.flatMap(([key, encoded]): readonly string[] => {
     const value = textsOf(encoded).map(textFromBase64).join().trim();
-    return asked.has(key) || mayBeCredential(key, value) ? value : NONE;
+    return asked.has(key) || mayBeCredential(key, value) ? [value, ...passwordsIn(value)] : NONE;
   });
   return sorted([...values, ...textsOfCalls(facts)].filter((value) => /^.{4,512}$/.test(value)));
 });

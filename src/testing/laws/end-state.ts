@@ -2,6 +2,7 @@ import { CLAIMS_OF } from "../../model/format.js";
 import { formatPath, valueAt, type Json, type Path } from "../../model/json/json.js";
 import { isSecret, type ApiObject, type KubeObject } from "../../model/object.js";
 import { describe, refOf } from "../../model/ref.js";
+import { CARRIER } from "../../plan/rules/members/carried.js";
 import { sizeOf } from "../../plan/rules/members/claims.js";
 import { OTHER_MANAGER } from "../faults/drift.js";
 import { hasForeignFinalizer } from "../faults/finalizer.js";
@@ -210,7 +211,8 @@ function isOthers<Spec>({ left, right }: Difference, found: ApiObject, wanted: A
   const onlyPatches = world.written.has(key) && !world.origins.has(key) && !isAppliedBy(found, world.managers);
   if (onlyPatches && left.value === undefined) return false;
   // A status follows the spec, and so differs wherever the spec may.
-  const isEdited = found.metadata.managedFields?.some(({ manager }) => manager === OTHER_MANAGER) === true;
+  const isEdited =
+    found.metadata.managedFields?.some(({ manager }) => manager === OTHER_MANAGER || manager === CARRIER) === true;
   return managers.length > 0 || left.path[0] === "status" || (isEdited && left.path[0] !== "metadata");
 }
 

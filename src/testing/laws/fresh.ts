@@ -1,5 +1,5 @@
 import { stringify } from "fast-check";
-import { desiredIn } from "./by-design.js";
+import { desiredIn, isNamedBy } from "./by-design.js";
 import { discrepancy, isWanted, objectsIn, varyingFields, type Objects } from "./end-state.js";
 import { checkGuesses } from "./guesses.js";
 import { keyOfObject } from "./harm/objects.js";
@@ -103,7 +103,8 @@ export class FreshInstalls<Spec> {
     await checkGuesses(world, this.bare.cluster.list(), async (prepare) => (await this.install(spec, prepare)).world);
     const objects = new Map([...objectsIn(world)].filter(([key]) => isWanted(world, key)));
     const swept = desiredIn(world, spec)?.sweep?.flatMap((selection) => world.cluster.list(selection)) ?? [];
-    return { world, rest, objects, touched: [...world.written, ...swept.map(keyOfObject)] };
+    const byProducts = swept.length === 0 ? [] : world.cluster.list().filter((each) => isNamedBy(swept, each.metadata));
+    return { world, rest, objects, touched: [...world.written, ...[...swept, ...byProducts].map(keyOfObject)] };
   }
 
   /** Unlike `of`, it neither judges nor remembers. */

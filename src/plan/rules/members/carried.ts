@@ -51,7 +51,7 @@ import { inOrderOf, namesIn } from "./item-order.js";
 import { isStatefulSet } from "./stateful-sets.js";
 
 /** Stands for the managers of the old object. */
-const CARRIER = "before-replacement";
+export const CARRIER = "before-replacement";
 
 /** It writes what follows from the object itself, and does so again for the new one. */
 const CONTROL_PLANE = "kube-controller-manager";

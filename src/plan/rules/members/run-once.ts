@@ -92,7 +92,10 @@ function mayReturn(key: string, { derived, wanted, owner }: PlanInput): boolean 
     ({ scope, found }) => found.length === 0 && wanted.has(identityOfRef({ name: "", ...scope })),
   );
   const isPartial =
-    (awaitsMember || derived.foundUnready || derived.awaitedCalls.length + derived.holds.values().length > 0) &&
+    (awaitsMember ||
+      derived.foundUnready ||
+      derived.foundMissing ||
+      derived.awaitedCalls.length + derived.holds.values().length > 0) &&
     !wanted.has(identity);
   return derived.unknown !== undefined || derived.holds.has(identity) || isPartial;
 }

@@ -14,11 +14,17 @@ export class Wisher {
   /** Whether the last render said what is wanted. */
   isSound = true;
   #lastSound: Desired<unknown> | undefined;
+  #hasRestedWithFinalize = false;
   #rendered: { readonly from: ApiObject; readonly desired: Desired<unknown> | undefined } | undefined;
 
   /** With `from`, it carries on where that one is. */
   constructor(from?: Wisher) {
     this.#lastSound = from && from.#lastSound;
+    this.#hasRestedWithFinalize = from !== undefined && from.#hasRestedWithFinalize;
+  }
+
+  cameToRest(): void {
+    if (this.isSound) this.#hasRestedWithFinalize = this.#lastSound?.finalize !== undefined;
   }
 
   /** What is wanted now. `wishOf` works that out for one render, and throws if `derive` does. */
@@ -36,14 +42,16 @@ export class Wisher {
     this.isSound = given !== undefined && !isEmptyByMistake(given);
     if (this.isSound) {
       this.#lastSound = desired;
+      this.#hasRestedWithFinalize &&= desired?.finalize !== undefined;
       return given;
     }
     const members = wishFor(this.#lastSound) ?? last;
     const rest = wishFor(desired && { ...desired, derive: () => [] }) ?? members;
     if (rest === undefined) return undefined;
     const generated = [...(members ?? rest).generated, ...(given?.generated ?? [])];
-    // Nor does an empty render show that `finalize` has left the spec.
-    const finalizing = isEmptyByMistake(rest) && !rest.desired?.finalize && members?.desired?.finalize ? members : rest;
+    // Nor does an empty render show that `finalize` has left the spec, if a pass has had the chance to record it.
+    const lacksFinalize = this.#hasRestedWithFinalize && !rest.desired?.finalize && members?.desired?.finalize;
+    const finalizing = isEmptyByMistake(rest) && lacksFinalize ? members : rest;
     const said = rest.desired && { ...rest.desired, finalize: finalizing.desired?.finalize };
     return { ...(members ?? rest), generated, desired: said, finalize: finalizing.finalize };
   }

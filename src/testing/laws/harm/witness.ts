@@ -166,6 +166,7 @@ export class Witness {
     this.#report("keeps-data", dataLocked(scene));
     if (state !== "restless" && !memory.deletion && this.#wisher.isSound) this.#report("truthful", falselyReady(scene));
     if (state === "restless" || memory.deletion || scene.wish.desired?.paused) return;
+    this.#wisher.cameToRest();
     memory.kept = keptMembers(scene);
     memory.hasRested = state === "converged" || this.#wisher.isSound;
     if (state === "converged") memory.supplied = new Set(scene.wish.supplied);
