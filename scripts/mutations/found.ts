@@ -75,4 +75,17 @@ export const MUTATIONS: Mutations = {
     'entry.manager === manager && entry.operation === "Apply" &&',
     history(96),
   ),
+  "joining-pods": edit("plan/rules/awaited-pods.ts", "hasHadPods || stored !== undefined", "hasHadPods", history(100)),
+  "adopted-replicas": edit("plan/rules/members/handover.ts", '["spec", "replicas"],', "", [
+    "pods/claims.test",
+    "replicas that the manifest leaves out",
+  ]),
+  "terminating-claim": edit("plan/rules/stateful-claims.ts", "[...claims, ...terminating]", "claims", [
+    "pods/claims.test",
+    "small claim that somebody has deleted",
+  ]),
+  "secrets-for-undo": edit("plan/owner/credentials.ts", ", ...readEarlier(facts)", "", [
+    "unit/scenarios.test",
+    "reads no longer",
+  ]),
 };

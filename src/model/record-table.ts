@@ -62,6 +62,8 @@ export const RECORDS = {
   finalized: jsonList(FINALIZED, t.string),
   /** The calls that `derive` wants, or that have yet to be undone. */
   calls: jsonList("kubeplan/calls", RecordedCallCodec),
+  /** The keys of the Secrets that `derive` has read while some call had an undo. */
+  secretsRead: jsonList("kubeplan/secrets-read", t.string),
   /** `cascade`, once the owner's deletion is known not to orphan. */
   deletion: jsonList("kubeplan/deletion", t.string),
   /** The key of an object that is being replaced, with what its successor takes over, and the labels of the pods that it leaves. */

@@ -1,3 +1,5 @@
+/** Some clients throw a plain object with a `message`. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  const message = (error as { readonly message?: unknown } | null | undefined)?.message;
+  return typeof message === "string" ? message : String(error);
 }

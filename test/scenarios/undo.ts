@@ -27,6 +27,28 @@ async function untilGone(world: World, spec: any, options: any): Promise<void> {
 }
 
 export function undo(scenario: Scenario): void {
+  scenario("an undo's error hides the password in a Secret that `derive` reads no longer", async (world) => {
+    const login = await world.create(secret("login", { password: "hunter2-x" }));
+    const outside = new Outside();
+    const calls = { ...outside.calls, drop: () => Promise.reject({ message: "ctl -p hunter2-x has failed" }) };
+    const readers = [
+      (live: Live) => live.get(ref(login)),
+      (live: Live) => live.generated({ secret: "login", key: "password" }),
+    ];
+    for (const read of readers) {
+      await world.converge({ ...users(""), derive: (live: Live) => (read(live), [user("a")]) }, { calls });
+      for (let pass = 0; pass < 2; pass++)
+        expect((await world.reconcile(users(""), { calls })).problems).toMatchObject([
+          { cause: "the call drop for a failed: ctl -p *** has failed" },
+        ]);
+      const record = async () => (await world.get(world.owner)).metadata.annotations["kubeplan/secrets-read"];
+      // The stored form, which never changes.
+      expect(await record()).toBe(`{"v":1,"items":["Secret/${world.ns}/login"]}`);
+      await world.converge(users(""), { calls: outside.calls });
+      expect(await record()).toBeUndefined();
+    }
+  });
+
   scenario(
     "calls that leave are undone newest first, with their input and result, and leave no trace",
     async (world) => {

@@ -33,8 +33,10 @@ export function podsToAwait(live: ApiObject, input: PlanInput): DeleteStep["afte
   if (!mayBeNamedByPods(live)) return undefined;
   const { ownerReferences, annotations } = live.metadata;
   if (setOf(live) === owner.setId && !ownerReferences?.length && annotations?.[OWNER] === undefined) return "any";
-  if (!owner.records.kinds.some((kind) => WITH_LISTED_PODS.has(kind))) return undefined;
-  return rollingWorkloads(input).length > 0 ? "any" : "stopping";
+  const hasHadPods = owner.records.kinds.some((kind) => WITH_LISTED_PODS.has(kind));
+  // A workload that joins the set now brings its pods along.
+  if (rollingWorkloads(input).some(({ stored }) => hasHadPods || stored !== undefined)) return "any";
+  return hasHadPods ? "stopping" : undefined;
 }
 
 /** Their older pods may have been left by a workload that somebody deleted, and then no record says what those name. */

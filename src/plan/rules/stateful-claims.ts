@@ -162,16 +162,17 @@ function inheritsClaims(member: Member, write: Task | undefined, facts: Facts): 
 }
 
 function ungrown(member: Member, set: ApiObject, facts: Facts): Result {
-  const small = templatesOf(set).flatMap((template) =>
-    claimsOf(template, set, member, facts).claims.filter((claim) => capacityOf(claim) < sizeOf(template)),
-  );
+  const small = templatesOf(set).flatMap((template) => {
+    const { claims, terminating } = claimsOf(template, set, member, facts);
+    return [...claims, ...terminating].filter((claim) => capacityOf(claim) < sizeOf(template));
+  });
   const [first] = small.map((claim) => ({ claim, ...readinessOf(claim) })).filter(({ state }) => state !== "current");
   if (first === undefined) return result();
   return result({
     unready: [
       {
         target: targetOf(member),
-        state: first.state,
+        state: first.state === "terminating" ? "in-progress" : first.state,
         message: `the claim ${first.claim.metadata.name}: ${first.message}`,
       },
     ],

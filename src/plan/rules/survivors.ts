@@ -44,7 +44,7 @@ export const survivors: MemberRule = (member, facts) => {
   }));
   const found = combine([
     ofPods(member, pods),
-    ...made.map(({ template, claims }) => ofClaims(member, template, claims, facts)),
+    ...made.map(({ template, claims, terminating }) => ofClaims(member, template, [...claims, ...terminating], facts)),
   ]);
   const isUnread = [{ unknown }, ...made].some((each) => each.unknown && !each.unknown.failure?.forbidden);
   // An update that waits may be taken back, and the pods are then measured against the live templates again.

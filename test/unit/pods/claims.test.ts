@@ -1,6 +1,6 @@
 // A StatefulSet's claims keep their data when it is replaced or pruned.
 import { expect, it } from "vitest";
-import { configMap, statefulSet } from "../../support/manifests.js";
+import { claim, configMap, statefulSet } from "../../support/manifests.js";
 import { BROKEN, claimTemplate, withPods } from "../../support/pods.js";
 import { recreating } from "../../support/situations.js";
 
@@ -75,4 +75,29 @@ it("keeps the claim of a pod that never started when a new selector and Retain c
   const { selector, template: other } = statefulSet("other").spec;
   const { unready } = await runFor(90, [db("Retain", { selector, template: other })]);
   expect([unready, Object.keys(before), data()]).toEqual([[], ["disk-db-0"], before]);
+});
+
+it("is not ready while a pod still uses a small claim that somebody has deleted", async () => {
+  const { world, cluster, runFor, pods } = await withPods({ objects: [EXPANDABLE] });
+  const sized = (storage: string) => [db("Retain", claimTemplate(storage, { storageClassName: "elastic" }))];
+  await runFor(20, sized("1Gi"));
+  await world.delete(claim("disk-db-0"));
+  for (let round = 0; round < 2; round++)
+    expect((await runFor(30, sized("2Gi"))).unready).toMatchObject([{ message: expect.stringContaining("disk-db-0") }]);
+  cluster.delete(pods()[0]);
+  expect(await runFor(90, sized("2Gi"))).toMatchObject({ state: "converged", unready: [] });
+});
+
+it.each([
+  ["adopted from kubectl", "kubectl-client-side-apply", { policy: { adopt: true } }],
+  ["adopted from Helm", "helm", { policy: { adopt: true } }],
+  ["taken from a retired manager", "earlier", { retire: ["earlier"] }],
+])("keeps the replicas that the manifest leaves out, in a StatefulSet that is %s", async (_, manager, options) => {
+  const { world, cluster, runFor, pods, data } = await withPods();
+  const policy = { persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete" } };
+  await world.create(db("", { ...policy, replicas: 3 }), manager);
+  cluster.advance(60_000);
+  const before = data();
+  const { state } = await runFor(90, { objects: [db("", policy)], ...options });
+  expect([state, pods().length, data()]).toEqual(["converged", 3, before]);
 });

@@ -2,11 +2,13 @@
 import { right } from "fp-ts/lib/Either.js";
 import { anyHasUndo, callKey, callKeyIn, type CallName, type RecordedCall } from "../../../model/calls.js";
 import { NONE, numberAt, objectAt } from "../../../model/json/json.js";
+import { isSecret } from "../../../model/object.js";
 import { groupBy } from "../../../model/order.js";
 import { RECORDS } from "../../../model/record-table.js";
-import { makeRef } from "../../../model/ref.js";
+import { identityOfRef, keyOf, makeRef } from "../../../model/ref.js";
 import { callsSecretOf } from "../../input/calls.js";
 import { UNDO } from "../../input/context.js";
+import { internalName } from "../../input/finalize.js";
 import type { Member } from "../../input/member.js";
 import { resolveRef } from "../../input/refs.js";
 import { combine, edge, result, type Result } from "../../tasks/result.js";
@@ -28,12 +30,28 @@ export const recordCalls: SetRule = (facts) => {
   const mayUndo = anyHasUndo([...calls, ...recorded]) || (isAnchored && isUnsettled(facts));
   const records = [
     {
-      throughout: { calls: isFirstListing(facts) ? NONE : calls, finalized: mayUndo ? [UNDO] : NONE },
+      throughout: {
+        calls: isFirstListing(facts) ? NONE : calls,
+        finalized: mayUndo ? [UNDO] : NONE,
+        secretsRead: secretsForUndos(facts),
+      },
       finalizer: mayUndo ? ("throughout" as const) : undefined,
     },
   ];
   return combine([result({ records }), clearForgotten([...calls, ...recorded], facts)]);
 };
+
+/** An undo may log in with a Secret that `derive` reads no longer by then, and quote the password in its error. */
+function secretsForUndos({ derived, owner }: Facts): readonly string[] {
+  const wanted = new Set(derived.calls.map(callKey));
+  const isUndoDue = owner.records.calls.some((call) => call.undo !== undefined && !wanted.has(callKey(call)));
+  const read = (anyHasUndo(derived.calls) ? derived.observed : NONE).flatMap(({ scope: { name, ...scope } }) =>
+    isSecret(scope) && name !== undefined && name !== internalName(owner)
+      ? keyOf(identityOfRef({ ...scope, name }))
+      : NONE,
+  );
+  return isUndoDue || derived.unknown !== undefined ? [...read, ...owner.records.secretsRead] : read;
+}
 
 /** A listed call without the Secret may have been made. So the first calls are listed only once that Secret exists. */
 function isFirstListing(facts: Facts): boolean {

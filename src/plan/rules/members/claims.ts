@@ -31,13 +31,20 @@ export function withClaimSize(member: Member, body: ApiObject, live: ApiObject, 
   return redigested(cleaned(withValues(body, [[SIZE, undefined]]), member.type).value);
 }
 
+interface Claims {
+  readonly claims: readonly ApiObject[];
+  /** Those of its replicas that somebody has deleted. Each stays for as long as its pod does, and is not among `claims`. */
+  readonly terminating: readonly ApiObject[];
+  readonly unknown: Unknown | undefined;
+}
+
 /** The controller gives a claim the labels of the selector. One that was made by hand has only the name. */
 export function claimsOf(
   template: Json,
   set: ApiObject,
   { name, namespace }: Identity,
   { view, wanted }: Pick<PlanInput, "view" | "wanted">,
-): { readonly claims: readonly ApiObject[]; readonly unknown: Unknown | undefined } {
+): Claims {
   const prefix = `${nameOf(template)}-${name}-`;
   const labels = (objectAt(set, "spec", "selector", "matchLabels") ?? {}) as Labels;
   const start = numberAt(set, "spec", "ordinals", "start") ?? 0;
@@ -58,7 +65,8 @@ export function claimsOf(
     const isItsName = claim.metadata.name.startsWith(prefix) && /^\d+$/.test(claim.metadata.name.slice(prefix.length));
     return isItsName && !isTerminating(claim) && !wanted.has(identityOf(claim));
   });
-  return { claims: sortedBy(claims, ({ metadata }) => metadata.name), unknown };
+  const terminating = inUse.flatMap((each) => view.held(each) ?? []).filter(isTerminating);
+  return { claims: sortedBy(claims, ({ metadata }) => metadata.name), terminating, unknown };
 }
 
 /** Those that are there already when a StatefulSet is created, or when this owner first meets it. They are worth no watch. */

@@ -105,6 +105,8 @@ const BINDINGS: Readonly<Record<string, readonly string[]>> = {
 function lastingFields({ manifest, group, kind }: Member): FieldSet {
   const paths = [
     ...[HELM_POLICY, KEEP].map((key) => ["metadata", "annotations", key]),
+    // A manifest without `replicas` leaves the number to others, and does not ask for one.
+    ["spec", "replicas"],
     ...((group === "" && own(BINDINGS, kind)) || []).map((key) => ["spec", key]),
   ];
   return paths.map((path) => setAt(path, valueAt(manifest, path) === undefined ? {} : undefined)).reduce(union);

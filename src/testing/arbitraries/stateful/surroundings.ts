@@ -88,6 +88,7 @@ export function addPredecessors(client: Client, settings: Settings, manifest: Ap
   const uid = predecessor === "operator" ? client.get(manifest)?.metadata.uid : undefined;
   const set = withValues(shard(applicationOf(asItWas, manifest), 0), [
     [["metadata", "namespace"], metadata.namespace],
+    [["spec", "replicas"], settings.replicas ?? (predecessor === "helm" ? 2 : undefined)],
     [["metadata", "annotations", HELM_POLICY], predecessor === "helm-keeps" ? "keep" : undefined],
     [["metadata", "ownerReferences"], uid && [{ apiVersion, kind, name: metadata.name, uid, controller: true }]],
   ]);
@@ -132,6 +133,8 @@ export function dependsOnHistory({ kind, metadata }: ApiObject, field?: string):
   if (field.endsWith("labels.tier")) return metadata.name.includes("-");
   // Only the first spec of a history has a predecessor.
   if (field.includes(HELM_POLICY)) return true;
+  if (kind === "StatefulSet" && field === "spec.replicas")
+    return !metadata.managedFields?.some(({ fieldsV1 }) => valueAt(fieldsV1, ["f:spec", "f:replicas"]));
   if (kind === "Broker") return /^spec\.url|^status/.test(field);
   if (kind === "Secret") return /^data\.(?:url|password|by)$/.test(field);
   // Others scale, and a message is masked more heavily after a rotation.

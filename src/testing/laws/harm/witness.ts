@@ -1,5 +1,5 @@
 // Follows one owner's history, and shows each change to the oracles of the four laws about pods and data.
-import { setOf } from "../../../model/format.js";
+import { FINALIZES, setOf } from "../../../model/format.js";
 import type { Desired } from "../../../model/desired.js";
 import type { Json } from "../../../model/json/json.js";
 import { isSecret, isTerminating, type ApiObject } from "../../../model/object.js";
@@ -14,6 +14,7 @@ import { forgetOwner, forgetUnwanted } from "./forgetting.js";
 import { keepsRunning } from "./keeps-running.js";
 import { keptMembers, noteMark } from "./kept.js";
 import {
+  annotation,
   hasCompleted,
   isJob,
   isPod,
@@ -198,7 +199,9 @@ export class Witness {
       hasCompleted(each) || trueCondition(each, "Ready") !== undefined;
     if (isDone(after) && !isDone(before)) {
       if (isJob(object)) memory.completed.add(key);
-      if (memory.deletion && scene.wish.finalize.has(key)) memory.deletion = { ...memory.deletion, hasFinalized: true };
+      // It may finish while the render is empty.
+      const isLastWork = scene.wish.finalize.has(key) || annotation(object, FINALIZES) === uidOf(scene.owner);
+      if (memory.deletion && isLastWork) memory.deletion = { ...memory.deletion, hasFinalized: true };
     }
     // Without `render`, any ConfigMap or Secret may be the source of a stamp.
     if (
