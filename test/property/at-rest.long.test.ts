@@ -1,10 +1,13 @@
-// The shortcut for members at rest must never change a plan, whatever has happened to the manifests or the cluster.
+// The shortcuts for members at rest, for Secrets with new values and for large sets must never change a plan, whatever has
+// happened to the manifests or the cluster.
 import fc from "fast-check";
 import { plan, snapshot, type ApiObject, type Desired, type Stamp } from "kubeplan";
 import { reconcile } from "kubeplan/run";
 import { createCluster } from "kubeplan/testing";
 import { expect, test, vi } from "vitest";
 import type * as AtRest from "../../src/plan/input/at-rest.js";
+import type * as Grouping from "../../src/plan/input/grouping.js";
+import type * as SecretUpdate from "../../src/plan/rules/members/secret-update.js";
 import { damages, mangled, ODD_JSON, ODD_VALUES, type Damage } from "../support/mangle.js";
 import * as make from "../support/manifests.js";
 import { arrange, recipes } from "./situations.js";
@@ -14,6 +17,22 @@ const shortcut = vi.hoisted(() => ({ isOpen: true, taken: 0 }));
 vi.mock("../../src/plan/input/at-rest.js", async (original): Promise<typeof AtRest> => {
   const real = await original<typeof AtRest>();
   return { ...real, isAtRest: (...given) => shortcut.isOpen && real.isAtRest(...given) && ++shortcut.taken > 0 };
+});
+
+vi.mock("../../src/plan/rules/members/secret-update.js", async (original): Promise<typeof SecretUpdate> => {
+  const real = await original<typeof SecretUpdate>();
+  return {
+    updateOfValues: (...given) => {
+      const update = shortcut.isOpen ? real.updateOfValues(...given) : undefined;
+      shortcut.taken += Number(update !== undefined);
+      return update;
+    },
+  };
+});
+
+vi.mock("../../src/plan/input/grouping.js", async (original): Promise<typeof Grouping> => {
+  const real = await original<typeof Grouping>();
+  return { byKindAndNamespace: (manifests) => (shortcut.isOpen ? real.byKindAndNamespace(manifests) : manifests) };
 });
 
 /** Returns how many members took the shortcut. */
@@ -84,6 +103,14 @@ test.each(Object.entries(USUAL))("%s takes the shortcut, and no damage makes tha
   const { desired, others, live } = await installedAlone(manifest);
   expect(expectSamePlan([...others, live], desired)).toBe(1);
   expectNoMistakes(desired, others, live);
+});
+
+test("a Secret with new values takes a shortcut too, and no damage makes that a mistake", async () => {
+  const login = (password: string) => make.secret("login", { user: "admin", password, "a.b": password }, labelled);
+  const { desired, others, live } = await installedAlone(login("old"));
+  const rotated = { ...desired, objects: [login("new")] };
+  expect(expectSamePlan([...others, live], rotated)).toBe(1);
+  expectNoMistakes(rotated, others, live);
 });
 
 const stampOn = (at: Stamp["at"], key = "config"): Stamp => ({
@@ -176,4 +203,24 @@ test("in any situation, the plan is the same without it", async () => {
   });
   await fc.assert(property, { numRuns: 60, seed: 1, unbiased: true });
   expect(taken).toBeGreaterThan(30);
+});
+
+test("a large set has the same plan when its manifests are taken by kind and namespace", async () => {
+  const application = (name: string, namespace: string | undefined, round: string) =>
+    [
+      make.deployment(name, { container: { envFrom: [{ secretRef: { name } }] } }),
+      make.secret(name, { round }),
+      make.configMap(name, { round }),
+      // A second fragment, which names the namespace where the first may not.
+      make.configMap(name, { more: "1" }, { namespace: namespace ?? "default" }),
+    ].map((each: any) => ({ ...each, metadata: { namespace, ...each.metadata } }));
+  const objects = (from: number, round: string) =>
+    Array.from({ length: 80 }, (_, index) => from + index).flatMap((number) =>
+      application(`app-${number}`, [undefined, "annex", "default"][number % 3], number % 2 ? round : "0"),
+    );
+  const cluster = createCluster({ objects: [make.namespace("annex")] });
+  const owner = cluster.create(make.configMap("owner"));
+  await reconcile({ manager: "tester", owner, objects: objects(0, "1") }, cluster.send);
+  const desired = { manager: "tester", owner: cluster.get(owner)!, objects: objects(10, "2") };
+  expect(expectSamePlan(cluster.list(), desired)).toBeGreaterThan(100);
 });

@@ -18,6 +18,7 @@ import { unknownProblem } from "../tasks/problems.js";
 import type { Existing } from "./at-rest.js";
 import { choice, choiceErrors } from "./choices.js";
 import type { Context } from "./context.js";
+import { byKindAndNamespace } from "./grouping.js";
 import { withoutInherited } from "./inherited.js";
 import { stampsAtRest } from "./live-stamps.js";
 import { targetOf, type Member, type Wanted } from "./member.js";
@@ -34,7 +35,7 @@ export function collectWanted(
   const statusFragments: Fragment[] = [];
   const errors: InputError[] = [];
   const leftOut: Member[] = [];
-  for (const given of manifests) {
+  for (const given of byKindAndNamespace(manifests)) {
     const read = toMember(given, firsts.length, context, holds);
     if (isLeft(read)) {
       errors.push(...read.left);

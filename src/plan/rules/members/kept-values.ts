@@ -22,8 +22,10 @@ export function withKeptValues(member: Member, facts: Facts): Member {
     (setOf(stored) ?? owner.setId) !== owner.setId
   )
     return member;
+  const wasGenerated = stored.metadata.annotations?.[GENERATED];
+  const isGenerated = manifest.metadata.annotations?.[GENERATED];
+  if (wasGenerated === undefined && isGenerated === undefined) return member;
   const lacks = (key: string): boolean => stringAt(manifest, "data", key) === undefined;
-  const [wasGenerated, isGenerated] = [stored, manifest].map(({ metadata }) => metadata.annotations?.[GENERATED]);
   const earlier = isGenerated ? inheritedKeys(stored, facts) : NONE;
   const found = [...lastingValues(stored), ...earlier.flatMap((key) => storedValue({ key }, member, stored) ?? NONE)];
   const missing = found.filter(({ key }) => lacks(key));

@@ -18,7 +18,7 @@ export const writeMember: MemberRule = (wanted, facts) => {
   if (member.isOwner) return result();
   if (member.held !== undefined) return asHeld(member, member.held, facts);
   const stamps = stampValues(member, facts);
-  if (choice(member.manifest, RUN_ONCE) === true) return runOnce(member, stamps, facts);
+  if (member.kind === "Job" && choice(member.manifest, RUN_ONCE) === true) return runOnce(member, stamps, facts);
   return resultOf(member, decide(member, stamps, facts), facts.owner);
 };
 

@@ -30,6 +30,7 @@ import { emptyingStep } from "./emptying.js";
 import { entriesBeforeApply } from "./handover.js";
 import { inServedVersions } from "./old-versions.js";
 import { restoredFields } from "./restored.js";
+import { updateOfValues } from "./secret-update.js";
 
 export interface Update {
   /** The `managedFields` that the steps rely on. If they are not the live ones, a fold has to come first. */
@@ -62,6 +63,8 @@ export function planUpdate(
   adopting: boolean,
   input: PlanInput,
 ): Either<Problem | ImmutableFields, Update> {
+  const ofValues = adopting ? undefined : updateOfValues(member, live, rendered, input);
+  if (ofValues !== undefined) return right(ofValues);
   const draft = draftUpdate(member, live, rendered, adopting, input);
   const changing = (fields: readonly string[]): Either<ImmutableFields, never> =>
     left({ fields, cause: `${fields.join(", ")} cannot change once it exists`, updated: draft.withOwnership() });

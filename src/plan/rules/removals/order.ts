@@ -9,6 +9,7 @@ import { groupOf, identityOf, identityOfRef, type GroupKind } from "../../../mod
 import type { Context } from "../../input/context.js";
 import { isKept } from "../../input/keep.js";
 import type { Member } from "../../input/member.js";
+import { declaresReferences } from "../../references/declared.js";
 import { neighboursOf } from "../../references/neighbours.js";
 import { DECLARED, DECLARED_READY, type Reference } from "../../references/reference.js";
 import { referencesOf } from "../../references/references.js";
@@ -62,7 +63,8 @@ const NEEDS_FINALIZER = result({ records: [{ finalizer: "throughout" }] });
 /** Garbage collection keeps no order. So the owner needs its finalizer if this member has to be gone before another. */
 export const teardownOrder: MemberRule = (member, facts) => {
   const user = member.stored ?? member.manifest;
-  for (const reference of mayLinger(user, member.type) ? facts.referencesOf(member) : facts.requiredBy(member)) {
+  if (!mayLinger(user, member.type) && !declaresReferences(member.manifest, facts)) return result();
+  for (const reference of facts.referencesOf(member)) {
     if (!outlives(reference, user, member.type)) continue;
     if (goesWithOwner(facts.wanted.get(reference), facts) && goesWithOwner(member, facts)) return NEEDS_FINALIZER;
   }
