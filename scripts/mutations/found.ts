@@ -88,4 +88,12 @@ export const MUTATIONS: Mutations = {
     "unit/scenarios.test",
     "reads no longer",
   ]),
+  "input-in-hold": edit("plan/owner/credentials.ts", "quoted.length === 0 ?", "true ?", [
+    "unit/scenarios.test",
+    "masked in a hold",
+  ]),
+  "previous-ignored": edit("plan/rules/new-values.ts", " && keepsPrevious)", ")", [
+    "unit/scenarios.test",
+    "password that cannot be stored",
+  ]),
 };

@@ -183,7 +183,7 @@ function inputErrors(
     derived.unknown === undefined || !at.some((place) => place.startsWith("derive"));
   const given = isTerminating(owner.object) ? NONE : [...checked.errors, ...repeatedJobs(checked, input)];
   const errors = [...ownerErrors(owner), ...given, ...derived.errors, ...[...wanted.errors, ...later].filter(counts)];
-  return errors.map((error) => maskedError(error, derived.secrets));
+  return errors.map((error) => maskedError(error, derived.secrets, input));
 }
 
 /** Reads may still fix a conflict that comes from a missing schema, or a function that threw for want of an object. */

@@ -56,10 +56,6 @@ test("publint has nothing to say", async () => {
   expect(messages).toEqual([]);
 });
 
-test("the tutorial works as it is written", { timeout: 600_000 }, () =>
-  followTutorial(join(scratch, "tutorial"), tarball),
-);
-
 describe.each([
   ["tarball", tarball],
   ["git", `git+${pathToFileURL(repository).href}`],
@@ -72,6 +68,10 @@ describe.each([
     writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));
     npm(project, "install", source, `@types/node@${devDependencies["@types/node"]}`);
   });
+
+  test("the tutorial works as it is written", { timeout: 600_000 }, () =>
+    followTutorial(`${project}-tutorial`, source),
+  );
 
   test("it holds a fresh build and no sources", () => {
     const installed = join(project, "node_modules/kubeplan");

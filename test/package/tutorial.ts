@@ -12,9 +12,12 @@ const PAGE = readFileSync(new URL("../../docs/tutorial.md", import.meta.url), "u
 const blocks = (language: string): string[] =>
   [...PAGE.matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\`$`, "gms"))].map((match) => match[1]!);
 
-export async function followTutorial(folder: string, tarball: string): Promise<void> {
+/** `source` is a tarball, or a git URL that takes its place in the command that installs it. */
+export async function followTutorial(folder: string, source: string): Promise<void> {
   mkdirSync(folder);
-  cpSync(tarball, join(folder, basename(tarball)));
+  const isTarball = source.endsWith(".tgz");
+  if (isTarball) cpSync(source, join(folder, basename(source)));
+  const commands = blocks("sh").map((each) => (isTarball ? each : each.replace("./kubeplan-*.tgz", '"$SOURCE"')));
   const files = new Map(blocks("ts").map((code) => [/^\/\/ (\S+)/.exec(code)![1]!, code]));
   for (const [name, code] of files) writeFileSync(join(folder, name), code);
   const [dockerfile] = blocks("dockerfile") as [string];
@@ -28,10 +31,11 @@ export async function followTutorial(folder: string, tarball: string): Promise<v
     /^RUN (.*)/m.exec(dockerfile)![1],
     [...JSON.parse(/^ENTRYPOINT (.*)/m.exec(dockerfile)![1]!), "preview"].join(" "),
   ];
-  const script = [...blocks("sh"), ...image, "kubectl get deployments -o wide"].join("\n");
+  const script = [...commands, ...image, "kubectl get deployments -o wide"].join("\n");
   const env = {
     ...process.env,
     PATH: [binaries(), process.env.PATH].join(delimiter),
+    SOURCE: source,
     KUBECONFIG: plane.kubeconfig,
     KUBECACHEDIR: join(folder, ".kube"),
     npm_config_prefer_offline: "true",

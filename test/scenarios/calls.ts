@@ -350,6 +350,21 @@ export function calls(scenario: Scenario): void {
     expect(problems.map(({ cause }) => cause.split("failed: ")[1])).toEqual(["admin true 6379 *** *** *** *** ***"]);
   });
 
+  scenario("a call's input is masked in a hold and in an exception, unless it is a member's name", async (world) => {
+    const [licence, server] = ["lic-Zq81-55x2", configMap("server-0")];
+    const activate = call("make", { input: { licence, host: "server-0" } });
+    const text = `server-0 refuses ${licence}`;
+    const fail = (): never => {
+      throw new Error(text);
+    };
+    const [base, options] = [{ objects: [server], derive: () => [activate] }, { calls: new Outside().calls }];
+    await world.converge(base, options);
+    for (const spec of [{ derive: () => [activate, hold(ref(settings), text)] }, { derive: fail }, { status: fail }]) {
+      const said = JSON.stringify(await world.reconcile({ ...base, ...spec }, options));
+      expect([said.includes("server-0 refuses ***"), said.includes(licence)]).toEqual([true, false]);
+    }
+  });
+
   scenario("a password that is no valid name is masked in the error about that name", async (world) => {
     await world.create(secret("supplied", { password: "Xk29fjQp/71LmZw84" }));
     const derive = (live: Live) => [configMap(live.generated({ secret: "supplied", key: "password" }))];

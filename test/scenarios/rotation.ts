@@ -86,8 +86,12 @@ export function rotation(scenario: Scenario): void {
     expect(outcome).toMatchObject({ errors: [{ cause: expect.stringContaining("Basic *** was refused") }] });
   });
 
-  for (const annotations of [{ "kubeplan/create-only": "true" }, { "kubeplan/ignore": "data.password" }])
-    scenario(`no call gets a password that cannot be stored (${Object.keys(annotations).join()})`, async (world) => {
+  for (const annotations of [
+    { "kubeplan/create-only": "true" },
+    { "kubeplan/ignore": "data.password" },
+    { "kubeplan/ignore": 'data["kubeplan.previous.password"]' },
+  ])
+    scenario(`no call gets a password that cannot be stored (${Object.entries(annotations).join()})`, async (world) => {
       const { server, options } = newServer();
       const at = (rotate: string) => ({ ...rotating(rotate), objects: [annotated(secret("admin", {}), annotations)] });
       await world.converge(at("1"), options);

@@ -1,12 +1,13 @@
-// The texts that are masked in the error of any call, since its function may have read them by itself.
+// The texts that the user's own functions may know, and so may quote in an error or in the reason for a hold.
 import { textFromBase64 } from "../../model/base64.js";
 import { cachedByObject } from "../../model/cache.js";
 import { storedCalls, textsOf } from "../../model/calls.js";
 import { NONE, objectAt, sorted } from "../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
-import { mayBeCredential, ORDINARY, passwordsIn } from "../../model/redact.js";
+import { mayBeCredential, ORDINARY, passwordsIn, withoutWhole } from "../../model/redact.js";
 import { parseKey } from "../../model/ref.js";
 import { callsSecretOf } from "../input/calls.js";
+import type { PlanInput } from "../input/context.js";
 import { internalName } from "../input/finalize.js";
 import type { Facts } from "../rules/facts.js";
 
@@ -35,8 +36,17 @@ function readEarlier({ view, owner }: Facts): readonly ApiObject[] {
   });
 }
 
+/** For the text of a hold or of an exception. Whoever can read it can read the owner's spec too, and the members' names. */
+export function withoutTextsOfCalls(text: string, input: PlanInput): string {
+  if (input.derived.calls.length + input.owner.records.calls.length === 0) return text;
+  const isPublic = (found: string): boolean =>
+    textsOf(input.owner.object.spec).includes(found) || input.wanted.values().some(({ name }) => name === found);
+  const quoted = textsOfCalls(input).filter((each) => text.includes(each) && !isPublic(each));
+  return quoted.length === 0 ? text : withoutWhole(text, quoted);
+}
+
 /** One call's function may use what another was given or has returned. An `id` is public. */
-function textsOfCalls(facts: Facts): readonly string[] {
+const textsOfCalls = cachedByObject((facts: PlanInput): readonly string[] => {
   const stored = storedCalls(facts.view.held(callsSecretOf(facts)));
   const ids = new Set([...facts.owner.records.calls, ...facts.derived.calls].map(({ id }) => id));
   return [
@@ -45,4 +55,4 @@ function textsOfCalls(facts: Facts): readonly string[] {
   ]
     .flatMap(textsOf)
     .filter((text) => text.length >= 8 && !ORDINARY.test(text) && !ids.has(text));
-}
+});

@@ -29,7 +29,7 @@ import type { PlanInput } from "../input/context.js";
 import type { Facts } from "../rules/facts.js";
 import { secretsIn } from "../rules/removals/uses.js";
 import { ANYWHERE, pathsOf } from "../rules/secret-fields.js";
-import { credentials } from "./credentials.js";
+import { credentials, withoutTextsOfCalls } from "./credentials.js";
 
 /** Stands for an older value that may have come from a Secret. */
 const HIDDEN = "(secret)";
@@ -169,7 +169,7 @@ function valuesWithin(texts: readonly string[], { derived }: PlanInput): string[
 /** `text` is about `target`, and may quote what the server or that object's controller has said. */
 export function maskedText(text: string, target: Ref, facts: Facts): string {
   const quotable = [...knownToController(target, facts), ...earlierValues(text, target, facts)];
-  return masked(text, [...derivedValues(target, facts), ...quotable]);
+  return masked(withoutTextsOfCalls(text, facts), [...derivedValues(target, facts), ...quotable]);
 }
 
 function derivedValues(target: Ref, facts: Facts): string[] {
@@ -244,9 +244,8 @@ export function maskedProblem(problem: Problem, facts: Facts): Problem {
 }
 
 /** Nothing tells where the text of an exception came from, so it is searched for every value of the Secrets that were read. */
-export function maskedError(error: InputError, secrets: readonly ApiObject[]): InputError {
-  if (secrets.length === 0) return error;
-  const hidden = (text: string): string => masked(text, formsOf(secrets));
+export function maskedError(error: InputError, secrets: readonly ApiObject[], input: PlanInput): InputError {
+  const hidden = (text: string): string => masked(withoutTextsOfCalls(text, input), formsOf(secrets));
   const isAboutName = error.object !== undefined && /^metadata\.name(space)?$/.test(error.field ?? "");
   return { ...error, cause: hidden(error.cause), ...(isAboutName && { object: hidden(error.object ?? "") }) };
 }

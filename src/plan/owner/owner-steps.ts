@@ -83,7 +83,7 @@ function assemble(facts: Facts, resolved: Resolution): Assembled & { readonly fa
   const status = skipsStatus
     ? right<InputErrors, StatusPlan>({ entries: entriesOf(owner.object), work: NO_WORK })
     : planStatus(records.managedFields, lastToChangeGeneration(facts, resolution, widen, narrow), seen, facts);
-  const errors = [...readinessErrors(), ...errorsOf(status).map((error) => maskedError(error, secrets))];
+  const errors = [...readinessErrors(), ...errorsOf(status).map((error) => maskedError(error, secrets, facts))];
   const { entries, work } = isRight(status) ? status.right : { entries: [], work: NO_WORK };
 
   const refusal = failures.get(stepId("status", owner))?.rejection;

@@ -1,3 +1,4 @@
+import { PREVIOUS_PREFIX } from "../../model/format.js";
 import { NONE, stringAt } from "../../model/json/json.js";
 import type { Problem } from "../../model/problem.js";
 import { identityOfRef, keyOf, makeRef, sameIdentity } from "../../model/ref.js";
@@ -15,12 +16,16 @@ export const newValues: SetRule = ({ derived, writes, earlier }) => {
   return combine(
     derived.newValues.map(({ secret, key, encoded }) => {
       const storing = writes.get(secret);
-      const isStored = storing?.problem !== undefined || stringAt(storing?.expected?.(), "data", key) === encoded;
+      const [expected, previous] = [storing?.expected?.(), PREVIOUS_PREFIX + key];
+      const keepsPrevious = [undefined, stringAt(expected, "data", previous)].includes(
+        stringAt(storing?.member.manifest, "data", previous),
+      );
+      const isStored = storing?.problem !== undefined || (stringAt(expected, "data", key) === encoded && keepsPrevious);
       if (isStored) return result({ edges: consumers.flatMap((task) => edge(task, storing, "hard")) });
       const problem: Problem = {
         code: "immutable",
         target: makeRef("v1", "Secret", secret.namespace, secret.name),
-        cause: `a new value for ${key} cannot be stored, because the Secret is create-only or ignores that key`,
+        cause: `a new value for ${key} cannot be stored, because the Secret is create-only or ignores that key or ${previous}`,
         remedy: "Take that annotation off. A generated value is kept without it.",
       };
       // Its write would record the rotation as done.
