@@ -96,4 +96,12 @@ export const MUTATIONS: Mutations = {
     "unit/scenarios.test",
     "password that cannot be stored",
   ]),
+  "keep-while-held": edit("plan/derive/held.ts", "kept.has(identity)", "false", [
+    "pods/claims.test",
+    "keeps a held StatefulSet",
+  ]),
+  "annotation-at-risk": edit("plan/rules/members/carried.ts", "!fits(metadata, input)", "false", [
+    "pods/claims.test",
+    "annotation with a password",
+  ]),
 };

@@ -13,8 +13,7 @@ import { ANY } from "../../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { groupBy, sortedBy } from "../../model/order.js";
 import type { Readiness } from "../../model/readiness.js";
-import { keyOf, parseKey, refOf, sameIdentity, type Identity, type Ref } from "../../model/ref.js";
-import type { Unknown } from "../../snapshot/view.js";
+import { keyOf, parseKey, refOf, sameIdentity, type Identity } from "../../model/ref.js";
 import { lacksResult } from "../input/calls.js";
 import type { CheckedInput } from "../input/check.js";
 import { choice, keepChoice } from "../input/choices.js";
@@ -32,6 +31,7 @@ import { asSecret, provenanceOf, withScrambledSecrets, type Output } from "./pro
 import { Questions } from "./questions.js";
 import { callDerive, type Returned } from "./returned.js";
 import { withSafeRotations } from "./rotation.js";
+import { standInsFor } from "./held.js";
 import { suppliedAmong, unrotatedNote, withdrawnProblem } from "./supplied.js";
 
 /** Where the manifest of a Secret comes from that only `live.generated` has asked for. */
@@ -51,7 +51,7 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
     ),
     ({ target }) => resolveRef(target, context),
   );
-  const standIns = held.values().map(({ target }) => standIn(target, context));
+  const standIns = standInsFor(held, [checked.manifests, objects], context);
   const [unknown] = sortedBy([...asked.unknown, ...standIns.flatMap((each) => each.unknown ?? NONE)], ({ read }) =>
     canonical(read),
   );
@@ -162,14 +162,6 @@ function secretsFor(
 
 export function identityIn({ object }: Placed, context: Context): Identity {
   return resolveRef(refOf(object), context);
-}
-
-/** A held object counts as wanted in its live form, so the objects that it refers to and its by-products are not pruned. */
-function standIn(target: Ref, context: Context): Placed & { readonly unknown: Unknown | undefined } {
-  const { apiVersion, kind, ...metadata } = target;
-  const seen = context.view.find(resolveRef(target, context), apiVersion);
-  const object = seen.state === "present" ? seen.object : { apiVersion, kind, metadata };
-  return { object, place: "derive: hold", unknown: seen.state === "unknown" ? seen : undefined };
 }
 
 /**

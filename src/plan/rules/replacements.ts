@@ -46,7 +46,7 @@ function abandonedPods(record: Replacing, set: Identity, facts: Facts): Result {
   const problem: Problem = {
     code: "still-needed",
     target: makeRef("apps/v1", set.kind, namespace, name),
-    cause: `it left the spec in the middle of its replacement, and ${listed(sorted(pods.map(({ metadata }) => metadata.name)))} still runs`,
+    cause: `${isTerminating(owner.object) ? "its owner was deleted" : "it left the spec"} in the middle of its replacement, which leaves ${listed(sorted(pods.map(({ metadata }) => metadata.name)))} running`,
     remedy: "Delete the pods, or put the StatefulSet back.",
   };
   const named = pods

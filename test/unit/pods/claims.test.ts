@@ -1,6 +1,7 @@
 // A StatefulSet's claims keep their data when it is replaced or pruned.
+import { hold, type Live } from "kubeplan";
 import { expect, it } from "vitest";
-import { claim, configMap, statefulSet } from "../../support/manifests.js";
+import { annotated, claim, configMap, ref, secret, statefulSet } from "../../support/manifests.js";
 import { BROKEN, claimTemplate, withPods } from "../../support/pods.js";
 import { recreating } from "../../support/situations.js";
 
@@ -100,4 +101,34 @@ it.each([
   const before = data();
   const { state } = await runFor(90, { objects: [db("", policy)], ...options });
   expect([state, pods().length, data()]).toEqual(["converged", 3, before]);
+});
+
+it("keeps a held StatefulSet whose manifest has come to ask for that, when the owner is deleted", async () => {
+  const { world, cluster, runFor, pods, data } = await withPods();
+  await runFor(20, [db("Delete", {})]);
+  const before = [data(), pods().map(({ metadata }) => metadata.uid)];
+  const kept = annotated(db("Delete", {}), { "kubeplan/keep": "true" });
+  const spec = { objects: [kept], derive: () => [hold(ref(kept), "it is not its turn")] };
+  await runFor(10, spec);
+  await world.delete(world.owner);
+  if (cluster.get(world.owner)) await runFor(10, spec);
+  cluster.advance(120_000);
+  expect([cluster.get(world.owner), data(), pods().map(({ metadata }) => metadata.uid)]).toEqual([
+    undefined,
+    ...before,
+  ]);
+});
+
+it("does not replace a StatefulSet whose pods have somebody else's annotation with a password", async () => {
+  const { world, runFor, live } = await withPods();
+  const derive = (asked: Live) => (asked.generated({ secret: "admin", key: "password" }), []);
+  await runFor(20, { objects: [db("Retain", {})], derive });
+  const password = atob(live(secret("admin")).data.password);
+  await world.patch(db("", {}), { spec: { template: { metadata: { annotations: { login: password } } } } });
+  const { uid } = live(db("", {})).metadata;
+  const { problems } = await runFor(90, { objects: [db("Retain", { serviceName: "peers" })], derive });
+  expect([problems, live(db("", {})).metadata.uid]).toMatchObject([
+    [{ cause: expect.stringContaining("annotations") }],
+    uid,
+  ]);
 });

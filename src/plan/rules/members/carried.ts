@@ -144,6 +144,8 @@ export function keysAtRiskProblem(
   const keys = holdsPlainData(member.type)
     ? ["data", "binaryData"].flatMap((field) => Object.keys(objectAt(carried.values, field) ?? {}))
     : Object.keys(objectAt(carried.values, "spec", "template", "spec") ?? {}).map((key) => `parts of the pods' ${key}`);
+  const metadata = objectAt(carried.values, "spec", "template", "metadata");
+  if (metadata !== undefined && !fits(metadata, input)) keys.push("labels or annotations of the pods");
   if (keys.length === 0 || (!isSecret(member.type) && fits(carried.values, input))) return undefined;
   return {
     code: "immutable",

@@ -4,8 +4,9 @@ import { withValues } from "../../../model/json/edit.js";
 import { canonical, equal, formatPath, numberAt, stringAt, valueAt, type Json } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { identityOfRef, keyOf } from "../../../model/ref.js";
+import { isShared } from "../../faults/meddling.js";
 import { lacksInTemplate } from "./declared.js";
-import { annotation, isJob, keepsPods, leavesOf, nameOf, removed, templateOf } from "./objects.js";
+import { annotation, isJob, keepsPods, leavesOf, nameOf, removed, templateOf, uidOf } from "./objects.js";
 import { replicasOf } from "./pods.js";
 import {
   isWantedThroughout,
@@ -69,6 +70,9 @@ export function noteIntents(scene: Scene, previous: Wish | undefined): void {
             sourceKey,
             stored,
             isWanted: wants(wish, sourceKey),
+            // A source that was about to be pruned counted as absent, and is back if somebody saves it.
+            isSaved:
+              !wants(wish, sourceKey) && live !== undefined && (isShared(live) || memory.marked.has(uidOf(live))),
             declared: content(wish.objects.get(sourceKey), fields),
           };
         }),
