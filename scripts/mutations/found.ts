@@ -104,4 +104,5 @@ export const MUTATIONS: Mutations = {
     "pods/claims.test",
     "annotation with a password",
   ]),
+  "shared-anchor": edit("plan/rules/anchor.ts", " || isShared)", ")", history(103)),
 };

@@ -14,7 +14,7 @@ import { combine, edge, result } from "../tasks/result.js";
 import { addressOf, patchStep } from "../tasks/steps.js";
 import { creates, newTask } from "../tasks/task.js";
 import type { Facts, SetRule } from "./facts.js";
-import { showsOrphaning } from "./orphan-witness.js";
+import { showsCascade, showsOrphaning } from "./orphan-witness.js";
 
 const CASCADE = "cascade";
 
@@ -38,7 +38,9 @@ export function deletionByAnchor(facts: Facts): "cascade" | "orphan" | undefined
   const live = liveAnchor(facts);
   // The owner's own signs come first, since a read of the anchor may lag behind them.
   const isOrphaning = showsOrphaning(owner.object) ?? owner.object.metadata.finalizers?.includes("orphan");
-  if (live !== undefined) return namesOwner(live, facts) && !isOrphaning ? CASCADE : "orphan";
+  // A foreground deletion also takes our reference off an anchor that has another owner.
+  const isShared = Boolean(live?.metadata.ownerReferences?.length) && showsCascade(owner.object);
+  if (live !== undefined) return (namesOwner(live, facts) || isShared) && !isOrphaning ? CASCADE : "orphan";
   return owner.records.finalized.length > 0 && facts.namespace !== "" && !isLosingNamespace(facts)
     ? "orphan"
     : undefined;
