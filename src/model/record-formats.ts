@@ -9,7 +9,7 @@ export interface RecordFormat<Item> {
   readonly annotation: string;
   /** Nothing if the text is damaged, or comes from a newer kubeplan. */
   read(text: string): readonly Item[] | undefined;
-  /** Equal sets of items give equal text. Nothing means that the annotation is left out. */
+  /** Equal sets of items give equal text. If it returns `undefined`, the annotation is left out. */
   write(items: readonly Item[]): string | undefined;
 }
 

@@ -155,7 +155,7 @@ export interface CallStep extends StepBase {
   readonly name: string;
   /** What the function is given. A call of `finalize` has none. */
   readonly argument?: { readonly id: string; readonly input?: Json | undefined; readonly value?: Json | undefined };
-  /** The function that will undo the call. Without it, the call is not made. */
+  /** The function that will undo the call. If the option `calls` lacks that function, the call is not made. */
   readonly undo?: string;
   /** Values of Secrets that the function may have read, to be masked if it fails. */
   readonly secretTexts?: readonly string[];

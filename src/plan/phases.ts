@@ -20,8 +20,8 @@ import { turns } from "./rules/turns.js";
 /** A rule sees the results of earlier phases. */
 export interface Phase {
   /**
-   * The one rule that returns the members' writes. It meets every member before another rule meets any, and finds in
-   * `writes` its own tasks so far, which include those of the members that its member has a hard edge to.
+   * The one rule that returns the members' writes. It runs for all members before any other rule of the phase runs.
+   * The members come in the order of their hard edges, so `facts.writes` already has the tasks of a member's dependencies.
    */
   readonly writer?: MemberRule;
   readonly members?: readonly MemberRule[];

@@ -30,7 +30,10 @@ export interface Links {
   readonly errors: readonly InputError[];
 }
 
-/** Only declared references and stamps can be wrong or order the bodies. The others are found when a rule asks for them. */
+/**
+ * Declared references and stamps are found at once, because they can cause input errors, and decide in which order the members
+ * are planned. The references that follow from an object's kind are found only when a rule asks for them.
+ */
 export function findLinks(input: PlanInput): Links {
   const { wanted } = input;
   const { stamps, errors: stampErrors } = placeStamps(input);

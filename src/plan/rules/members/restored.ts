@@ -63,7 +63,7 @@ export function restoredFields(
   return { fields: wanted, note: { code: "unproven", target: refOf(live), cause, remedy } };
 }
 
-/** Whether the object is just what we applied under this name. The server's defaults can hide that it is. */
+/** Whether the object is just what we applied under this name. It may wrongly say no if the server has added defaults. */
 export function isRestoredMember(live: ApiObject, context: Context): boolean {
   if (!looksRestored(live, context)) return false;
   const type = context.view.catalog.of(live);
