@@ -105,4 +105,12 @@ export const MUTATIONS: Mutations = {
     "annotation with a password",
   ]),
   "shared-anchor": edit("plan/rules/anchor.ts", " || isShared)", ")", history(103)),
+  "job-restamped": edit("plan/rules/members/run-hash.ts", "isOnlyRestamped(recorded, member, facts)", "false", [
+    "unit/scenarios.test",
+    "a change that counts",
+  ]),
+  "stand-in-as-text": edit("plan/derive/stand-ins.ts", " || this.#words.some((word) => !found.has(word))", "", [
+    "unit/scenarios.test",
+    "matches as text",
+  ]),
 };

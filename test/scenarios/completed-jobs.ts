@@ -44,6 +44,36 @@ export function completedJobs(scenario: Scenario): void {
     });
   }
 
+  const EDITS: Record<string, readonly (object | undefined)[]> = {
+    "begins with assumeCurrent": [undefined, { assumeCurrent: true }],
+    "gets keys": [{}, { keys: ["a"] }],
+    "loses keys": [{ keys: ["a", "b", "c"] }, { keys: ["a"] }],
+  };
+  for (const [name, [before, after]] of Object.entries(EDITS))
+    for (const expires of ["before", "after"])
+      scenario(
+        `a Job that expires ${expires} its stamp ${name} runs again only for a change that counts`,
+        async (world) => {
+          const spec = (options: object | undefined, a = "1") => ({
+            objects: [configMap("base", { a, b: "1", c: "1" }), seed],
+            stamps: options && [{ from: [ref(base)], to: ref(seed), key: "example.com/base", ...options }],
+          });
+          await world.reconcile(spec(before), BRIEFLY);
+          await endJob(world, "seed", "Succeeded");
+          await world.converge(spec(before));
+          if (expires === "after") await world.converge(spec(after));
+          await world.delete(seed);
+          await world.expectGone(seed);
+          await world.converge(spec(after));
+          expect(await world.get(seed)).toBeUndefined();
+          // The stored form, which never changes.
+          const record = (await world.get(world.owner)).metadata.annotations["kubeplan/completed"];
+          expect(record).toMatch("keys" in after! ? /"([\da-f]{32} ){2}[\da-f-]{36} a"/ : /"[\da-f]{32}"/);
+          await world.reconcile(spec(after, "2"), BRIEFLY);
+          expect(await world.get(seed)).toBeDefined();
+        },
+      );
+
   scenario("an expired Job that was the only member does not run again after an empty render", async (world) => {
     await world.reconcile([seed], BRIEFLY);
     await endJob(world, "seed", "Succeeded");

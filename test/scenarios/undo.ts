@@ -199,6 +199,9 @@ export function undo(scenario: Scenario): void {
 
   for (const [how, wanted] of Object.entries<(value: any) => any[]>({
     compares: (value) => (value.token === "token-of-a-1" ? [configMap("found"), job("found")] : []),
+    "matches as text": ({ token }) => (/^token/.test(token) ? [configMap("found"), job("found")] : []),
+    "searches as JSON": (value) =>
+      JSON.stringify(value).includes("token-of") ? [configMap("found"), job("found")] : [],
     "compares and passes on": ({ token }) => [
       configMap("told", { token: `${token}` }),
       ...(token === "token-of-a-1" ? [job("found")] : []),
@@ -220,8 +223,24 @@ export function undo(scenario: Scenario): void {
       await world.converge(at("a"), options);
       for (let pass = 0; pass < 2; pass++) await world.reconcile(at("b"), options);
       expect([[...outside.things.keys()], await isAlive(world, job("found"))]).toEqual([["u"], true]);
-      if (how === "compares") expect(await world.get(configMap("found"))).toBeDefined();
+      if (how !== "compares and passes on") expect(await world.get(configMap("found"))).toBeDefined();
     });
+
+  scenario("a failed call's result for an earlier input makes nothing go", async (world) => {
+    const outside = new Outside();
+    const at = (version: number) => ({
+      objects: [server],
+      derive: (live: Live) => {
+        const upgrade = call("upgrade", { input: version });
+        return live.result(upgrade)?.value === version ? [upgrade, job("found"), user("u")] : [upgrade];
+      },
+    });
+    const upgrade = ({ input }: any) => (input === 16 ? input : Promise.reject(new Error("down")));
+    const options = { ...BRIEFLY, calls: { ...outside.calls, upgrade } };
+    await world.converge(at(16), options);
+    for (let pass = 0; pass < 2; pass++) await world.reconcile(at(17), options);
+    expect([[...outside.things.keys()], await isAlive(world, job("found"))]).toEqual([["u"], true]);
+  });
 
   scenario("the undo of a renamed call that fails gets the earlier result", async (world) => {
     const { outside, options } = await withUsers(world, "a");

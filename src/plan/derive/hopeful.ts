@@ -1,6 +1,6 @@
 // A call may fail for a long time. To find what depends on it, `derive` is called as if every call had succeeded.
-import { isSome, tryCatch } from "fp-ts/lib/Option.js";
-import { callKey, storedCall } from "../../model/calls.js";
+import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
+import { callKey } from "../../model/calls.js";
 import { IdentityMap } from "../../model/identity-map.js";
 import { extended } from "../../model/json/copy.js";
 import type { Live } from "../../model/live.js";
@@ -19,14 +19,13 @@ export function withEveryResult(
 ): { readonly returned: Returned; readonly asked: Questions } {
   const aside = extended(context, { view: context.view.aside() });
   const asked = new Questions(aside, assumed);
-  const result: Live["result"] = ({ call: name, id = "" }) => {
-    const { returned } = storedCall(asked.callsSecret(), { name, id });
-    return {
-      get value(): unknown {
-        return returned === undefined ? standIns.next() : returned.value;
-      },
-    } as never;
+  const guessed = {
+    get value(): unknown {
+      return standIns.next();
+    },
   };
+  // What a call has returned for another input says nothing about this one.
+  const result: Live["result"] = (call) => (asked.live.result(call) ?? guessed) as never;
   return { returned: callDerive(asked, aside, { ...asked.live, result }), asked };
 }
 
@@ -46,8 +45,8 @@ export function ifCallsSucceeded(questions: Questions, context: Context): Derive
 function returnedWith(standIns: StandIns, questions: Questions, context: Context): Derived["withResults"] {
   const { returned, asked } = withEveryResult(questions, context, standIns);
   // This turns the stand-ins that it has only passed on into text.
-  const isPlain = isSome(tryCatch(() => JSON.stringify(returned.objects)));
-  if (!isPlain || standIns.mayHaveDecided || mayHaveStoppedEarly(returned, asked)) return undefined;
+  const text = toUndefined(tryCatch(() => JSON.stringify([returned.objects, returned.calls])));
+  if (text === undefined || standIns.mayHaveDecided(text) || mayHaveStoppedEarly(returned, asked)) return undefined;
   const identities = [
     ...returned.objects.map(({ object }) => resolveRef(refOf(object), context)),
     ...asked.values.all.map(({ secret }) => secret),

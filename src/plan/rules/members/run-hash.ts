@@ -3,7 +3,7 @@ import { isRight } from "fp-ts/lib/Either.js";
 import { normalise } from "../../../diff/normalise.js";
 import { textFromBase64 } from "../../../model/base64.js";
 import { GENERATED, shortHash } from "../../../model/format.js";
-import { mapValues } from "../../../model/json/copy.js";
+import { extended, mapValues } from "../../../model/json/copy.js";
 import { withValues } from "../../../model/json/edit.js";
 import { canonical, equal, NONE, objectAt, sorted, stringAt, valueAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
@@ -19,28 +19,50 @@ import { stampValues, type StampValues } from "./stamps.js";
 /**
  * If the template depends on a Secret, the hash is salted with that Secret's uid. A restore changes every uid and
  * resourceVersion. So where those count, the record also has the hash of the rest, and the owner's uid, which shows a restore.
+ * If a stamp has `keys`, those come last, so that a later plan can tell an edit of that list from a change of the source.
  */
-export function runOf(member: Member, stamps: StampValues, facts: Facts): string {
+export function runOf(member: Member, given: StampValues, facts: Facts): string {
+  const placed = facts.stampsOf(member) ?? NONE;
+  const hasKeys = placed.some(({ keys }) => keys !== undefined);
+  // A live Job may keep an assumed stamp, and the record has to fit once that Job has expired.
+  const mayBeAssumed = hasKeys || placed.some(({ assumeCurrent }) => assumeCurrent);
+  const stamps = mayBeAssumed ? stampValues({ ...member, stored: undefined }, facts) : given;
   const job = stamped(member, isRight(stamps) ? stamps.right : NONE);
   const texts = facts.derived.provenance.texts.get(keyOf(member)) ?? NONE;
   const salts = texts.length === 0 ? NONE : uidsOfQuoted(texts, facts);
-  const unstable = (facts.stampsOf(member) ?? NONE).filter(
-    ({ value, sources }) => value !== "content" || saltsAmong(sources, facts).length > 0,
-  );
-  if (salts.length + unstable.length === 0) return hashOf(job);
+  const unstable = placed.filter(({ value, sources }) => value !== "content" || saltsAmong(sources, facts).length > 0);
+  if (salts.length + unstable.length === 0 && !hasKeys) return hashOf(job);
   const paths = [...pathsOf(texts, job), ...unstable.flatMap((stamp) => stamp.paths)];
   const rest = withValues(
     job,
     paths.map((path) => [path, ""]),
   );
-  return [shortHash([hashOf(job), ...salts].join("")), hashOf(rest), facts.owner.uid].join(" ");
+  const keys = hasKeys ? [placed.map((stamp) => sorted(stamp.keys ?? NONE).join()).join("|")] : NONE;
+  return [shortHash([hashOf(job), ...salts].join("")), hashOf(rest), facts.owner.uid, ...keys].join(" ");
 }
 
 /** What to keep on record if `recorded` stands for the run that is wanted, and nothing otherwise. */
 export function asSameRun(recorded: string, wanted: string, member: Member, facts: Facts): string | undefined {
   if (recorded === wanted || earlierHashes(member, facts).includes(recorded)) return recorded;
+  if (isOnlyRestamped(recorded, member, facts)) return wanted;
   const [[, rest, ownerUid], [, wantedRest]] = [recorded.split(" "), wanted.split(" ")];
   return rest !== undefined && rest === wantedRest && ownerUid !== facts.owner.uid ? wanted : undefined;
+}
+
+/** Whether the run was made before a stamp with `assumeCurrent` began, or before a stamp was narrowed to fewer keys. */
+function isOnlyRestamped(recorded: string, member: Member, facts: Facts): boolean {
+  const placed = facts.stampsOf(member) ?? NONE;
+  if (placed.every(({ keys, assumeCurrent }) => keys === undefined && !assumeCurrent)) return false;
+  const lists = recorded.split(" ")[3]?.split("|") ?? NONE;
+  return [placed, placed.filter(({ assumeCurrent }) => !assumeCurrent)].some((stamps) => {
+    const earlier = stamps.map((stamp, index) => {
+      const keys = lists[index] ? lists[index].split(",") : undefined;
+      const isNarrower = keys === undefined || stamp.keys?.every((key) => keys.includes(key));
+      return isNarrower || stamp.assumeCurrent ? { ...stamp, keys } : stamp;
+    });
+    const asItWas = extended(facts, { stampsOf: () => earlier });
+    return runOf(member, stampValues({ ...member, stored: undefined }, asItWas), asItWas) === recorded;
+  });
 }
 
 /** How a Job from format version 1 is on record: without salt, without resourceVersions, and with inherited marks. */
