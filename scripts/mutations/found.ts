@@ -113,4 +113,8 @@ export const MUTATIONS: Mutations = {
     "unit/scenarios.test",
     "matches as text",
   ]),
+  "left-on-pods": edit("plan/rules/members/left-on-pods.ts", "first === undefined ?", "true ?", [
+    "pods/replacing",
+    "a new owner learns",
+  ]),
 };

@@ -199,7 +199,7 @@ export function undo(scenario: Scenario): void {
 
   for (const [how, wanted] of Object.entries<(value: any) => any[]>({
     compares: (value) => (value.token === "token-of-a-1" ? [configMap("found"), job("found")] : []),
-    "matches as text": ({ token }) => (/^token/.test(token) ? [configMap("found"), job("found")] : []),
+    "matches as text": ({ token }) => (/of-a/.test(token) ? [configMap("found"), job("found")] : []),
     "searches as JSON": (value) =>
       JSON.stringify(value).includes("token-of") ? [configMap("found"), job("found")] : [],
     "compares and passes on": ({ token }) => [

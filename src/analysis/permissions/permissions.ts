@@ -203,8 +203,10 @@ function around(member: Member, input: PlanInput): Need[] {
     ...(isStatefulSet(member) && templatesOf(manifest).length > 0
       ? [need({ ...CLAIM, namespace }, mayDisown ? ["delete", "get", "list", "patch"] : ["get", "list", "patch"])]
       : []),
-    // An owner that is deleted in the middle of a replacement has to stop the pods itself.
-    ...(isStatefulSet(member) && mayRecreate(member, input) ? [need({ ...POD, namespace }, ["delete", "get"])] : []),
+    // An owner that is deleted in the middle of a replacement has to stop the pods itself, or to annotate them.
+    ...(isStatefulSet(member) && mayRecreate(member, input)
+      ? [need({ ...POD, namespace }, ["delete", "get", "patch"])]
+      : []),
     ...(readsPods ? [need({ ...POD, namespace }, ["list"])] : []),
     ...(isStatefulSet(member) ? [need({ ...CONTROLLER_REVISION, namespace }, ["get"])] : []),
     ...blocked.map((each) => need(resolveOwnerReference(each, namespace, input), ["update"], "finalizers")),

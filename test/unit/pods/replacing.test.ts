@@ -282,3 +282,31 @@ it("tells a new owner too that a pod lacks the volume of a claim template", asyn
   world.owner = await world.addOwner("app");
   expect((await runFor(30, spec)).unready).toMatchObject([{ message: expect.stringContaining("db-0") }]);
 });
+
+it.each([
+  ["what others have set", "1", "1", true],
+  ["that they have to restart for a changed source", "1", "2", false],
+])("a new owner learns from the pods of an unfinished replacement %s", async (_, before, after, podsStay) => {
+  const { world, cluster, runFor, pods, live } = await withPods();
+  const stamp = { from: [ref(configMap("config"))], to: ref(db()), key: "checksum" };
+  const at = (size: string, serviceName: string, assumeCurrent: boolean) => ({
+    objects: [configMap("config", { size }), db({ serviceName })],
+    stamps: [{ ...stamp, assumeCurrent }],
+  });
+  await runFor(15, at(before, "db", true).objects);
+  await world.patch(db(), { spec: { template: { metadata: { annotations: { theirs: "yes" } } } } });
+  await runFor(60, at(before, "db", true));
+  const [running, next] = [uids(pods()), at(after, "other", !podsStay)];
+  await crashAfterDelete(world, next);
+  cluster.delete(world.owner, { propagationPolicy: "Orphan" });
+  await runFor(10, next);
+  // The stored form, which never changes.
+  expect(pods()[0].metadata.annotations).toMatchObject({
+    "kubeplan/replacing": expect.stringMatching(/^{"v":1,"items":\[{"key":"StatefulSet.apps\/.*"theirs":"yes"/),
+    "kubeplan/assumed": expect.stringMatching(/^{"v":1,"items":\[\["StatefulSet.apps\/[^"]+","checksum","\w*"]]}$/),
+  });
+  await world.addOwner("app");
+  await runFor(90, next);
+  expect([pods().length, uids(pods())[0] === running[0]]).toEqual([1, podsStay]);
+  expect(live(db()).spec.template.metadata.annotations.theirs).toBe("yes");
+});

@@ -12,6 +12,7 @@ import type { PlacedStamp } from "../../input/stamps.js";
 import { creates } from "../../tasks/task.js";
 import type { Facts } from "../facts.js";
 import { podsOf } from "../workloads.js";
+import { recordsFor } from "./left-on-pods.js";
 import { partOwned } from "./owned.js";
 import { changesContent, type Moment } from "./stamp-content.js";
 import { isStatefulSet } from "./stateful-sets.js";
@@ -70,8 +71,8 @@ export function pathOfNote(prefix: string, { key }: PlacedStamp): Path {
   return ["metadata", "annotations", prefix + shortHash(key).slice(0, 12)];
 }
 
-function recordedFor({ key }: PlacedStamp, workload: Member, { owner }: Facts): string | undefined {
-  return owner.records.assumed.find(([each, name]) => each === keyOf(workload) && name === key)?.[2];
+function recordedFor({ key }: PlacedStamp, workload: Member, facts: Facts): string | undefined {
+  return recordsFor(workload, facts).assumed.find(([, name]) => name === key)?.[2];
 }
 
 /** Nothing while it depends on what a later step returns. */

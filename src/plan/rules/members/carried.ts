@@ -48,6 +48,7 @@ import { result, type Result } from "../../tasks/result.js";
 import type { Facts } from "../facts.js";
 import { selectorOf } from "../workloads.js";
 import { inOrderOf, namesIn } from "./item-order.js";
+import { recordsFor } from "./left-on-pods.js";
 import { isStatefulSet } from "./stateful-sets.js";
 
 /** Stands for the managers of the old object. */
@@ -101,8 +102,8 @@ export function carriedFrom(member: Member, updated: ApiObject, body: ApiObject,
 }
 
 /** What an earlier plan recorded before it deleted the old object. */
-export function carriedOnRecord(member: Member, { owner }: Context): Carried | undefined {
-  return owner.records.replacing.find(({ key }) => key === keyOf(member));
+export function carriedOnRecord(member: Member, context: Context): Carried | undefined {
+  return recordsFor(member, context).replacing[0];
 }
 
 /** The record bridges the time between the delete and the create. Nothing from a Secret goes on the owner. */
@@ -131,7 +132,7 @@ export function whileReplacing(member: Member, { values, stamps, order }: Carrie
 
 /** Meanwhile a StatefulSet's pods have no owner, so garbage collection would not take them. */
 export function untilReplaced(record: Records["replacing"][number]): RecordChange {
-  return { throughout: { replacing: [record] }, finalizer: record.pods && !record.kept ? "throughout" : undefined };
+  return { throughout: { replacing: [record] }, finalizer: record.pods ? "throughout" : undefined };
 }
 
 /** Between the delete and the create, keys or parts of a pod that the owner cannot record would be stored nowhere. */
