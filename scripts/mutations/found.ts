@@ -117,4 +117,13 @@ export const MUTATIONS: Mutations = {
     "pods/replacing",
     "a new owner learns",
   ]),
+  "kept-set-password": edit("plan/rules/removals/teardown.ts", " || keepChoice(live) === true;", ";", history(104)),
+  "password-in-report": edit("plan/owner/masks.ts", "isReport ?", "false ?", [
+    "pods/rotation",
+    "no manifest of it holds",
+  ]),
+  "stamp-of-released": edit("plan/rules/members/assumed-stamps.ts", " || wasReleased)", ")", [
+    "pods/replacing",
+    "of a released workload",
+  ]),
 };

@@ -31,10 +31,7 @@ export async function runOperator<Owners extends readonly unknown[]>(given: Oper
   add("run", "keep the owners reconciled, until SIGTERM or SIGINT", RUN_FLAGS, runCommand);
   add("manifests", "print what installs this operator", MANIFESTS_FLAGS, manifestsCommand);
   add("preview", "show what this version would change, and write nothing", PREVIEW_FLAGS, previewCommand);
-  // A reader such as `head` may close the pipe early.
-  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") process.exitCode = FAILED;
-  });
+  process.stdout.off("error", onOutputError).on("error", onOutputError);
   try {
     await program.parseAsync(options.args ?? process.argv.slice(2), { from: "user" });
   } catch (error) {
@@ -44,4 +41,9 @@ export async function runOperator<Owners extends readonly unknown[]>(given: Oper
       process.stderr.write(`${printableLines(`error: ${messageOf(error).replace(/^error: /, "")}${remedy}`)}\n`);
     process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : FAILED;
   }
+}
+
+/** A reader such as `head` may close the pipe early. */
+function onOutputError({ code }: NodeJS.ErrnoException): void {
+  if (code !== "EPIPE") process.exitCode = FAILED;
 }

@@ -3,6 +3,8 @@ import { NONE } from "../model/json/json.js";
 import type { Backoff, Outcome } from "../model/outcome.js";
 import { stateOf, type Problem, type ProblemCode } from "../model/problem.js";
 import type { Plan, Step } from "../model/step.js";
+import { maskedProblem } from "../plan/owner/masks.js";
+import type { Planned } from "../plan/plan.js";
 import type { Report } from "./execute.js";
 import { now, type Machine } from "./machine.js";
 
@@ -40,9 +42,13 @@ export class CallBackoff {
     }
   }
 
-  /** If only calls have failed, the outcome asks for a pass when the first may be repeated, or else at `wakeMs`. */
-  *addTo(outcome: Outcome, wakeMs = Infinity): Machine<Outcome> {
-    const backoff = [...this.#present.values()];
+  /** If only calls have failed, the outcome asks for a pass when the first may be repeated, or else when the last plan does. */
+  *addTo(outcome: Outcome, last: Planned | undefined): Machine<Outcome> {
+    const [wakeMs = Infinity, facts] = [last?.plan.requeueAfterMs, last?.lastFacts];
+    // Only a later plan knows what the other calls of that pass have returned.
+    const backoff = [...this.#present.values()].map((each) =>
+      facts ? { ...each, problem: maskedProblem(each.problem, facts) } : each,
+    );
     if (backoff.length === 0) return outcome;
     if (outcome.state !== "retry") return outcome.state === "blocked" ? { ...outcome, backoff } : outcome;
     const isOnlyCalls = outcome.problems.every((each) => stateOf(each) !== "retry" || each.code === "call-failed");

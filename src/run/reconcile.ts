@@ -97,7 +97,7 @@ class Reconciliation {
 
   *run(): Machine<Outcome> {
     const outcome = yield* this.#runPlans();
-    return yield* this.#backoff.addTo(outcome, this.#state.planned?.plan.requeueAfterMs);
+    return yield* this.#backoff.addTo(outcome, this.#state.planned);
   }
 
   *#runPlans(): Machine<Outcome> {

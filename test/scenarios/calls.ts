@@ -365,6 +365,12 @@ export function calls(scenario: Scenario): void {
     }
   });
 
+  scenario("no part of an outcome shows what another call of the same plan has returned", async (world) => {
+    const calls = { login: () => "tok_Zq81x", make: () => Promise.reject(new Error("conflicts with tok_Zq81x")) };
+    const outcome = await world.reconcile({ derive: () => [call("login"), call("make")] }, { calls });
+    expect([outcome.backoff?.length, JSON.stringify(outcome).includes("tok_Zq81x")]).toEqual([1, false]);
+  });
+
   scenario("a password that is no valid name is masked in the error about that name", async (world) => {
     await world.create(secret("supplied", { password: "Xk29fjQp/71LmZw84" }));
     const derive = (live: Live) => [configMap(live.generated({ secret: "supplied", key: "password" }))];

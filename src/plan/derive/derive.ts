@@ -100,11 +100,11 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
   };
 }
 
-/** A deleted owner wants nothing that `derive` returns, but the error of a last call may quote a Secret that it reads. */
+/** A deleted owner wants nothing that `derive` returns, but its last work may quote a Secret that it reads. */
 export function secretsOnly(context: Context): Derived {
   const { desired, owner } = context;
-  const hasLastCall = anyHasUndo(owner.records.calls) || desired.finalize?.calls !== undefined;
-  if (desired.derive === undefined || !hasLastCall) return NOT_DERIVED;
+  const hasLastWork = anyHasUndo(owner.records.calls) || desired.finalize !== undefined;
+  if (desired.derive === undefined || !hasLastWork) return NOT_DERIVED;
   const asked = forDeletedOwner(context);
   callDerive(asked, context);
   // It may have thrown before it came to a Secret that the user has supplied.

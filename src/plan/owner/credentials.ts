@@ -3,8 +3,8 @@ import { textFromBase64 } from "../../model/base64.js";
 import { cachedByObject } from "../../model/cache.js";
 import { storedCalls, textsOf } from "../../model/calls.js";
 import { NONE, objectAt, sorted } from "../../model/json/json.js";
-import { isSecret, type ApiObject } from "../../model/object.js";
-import { mayBeCredential, ORDINARY, passwordsIn, withoutWhole } from "../../model/redact.js";
+import { isSecret, isTerminating, type ApiObject } from "../../model/object.js";
+import { encodingsOf, mayBeCredential, ORDINARY, passwordsIn, withoutWhole } from "../../model/redact.js";
 import { parseKey } from "../../model/ref.js";
 import { callsSecretOf } from "../input/calls.js";
 import type { PlanInput } from "../input/context.js";
@@ -12,21 +12,43 @@ import { internalName } from "../input/finalize.js";
 import type { Facts } from "../rules/facts.js";
 
 /** The values in the set's Secrets, and in those that `derive` reads or has read for a call, that could be a password or a token. */
-export const credentials = cachedByObject((facts: Facts): readonly string[] => {
-  const { view, owner, derived } = facts;
-  const members = view
-    .labelled(owner.setId)
-    .filter((each) => isSecret(each) && each.metadata.name !== internalName(owner));
-  const asked = new Set([...derived.supplied, ...owner.records.supplied].map(([, key]) => key));
-  const entries = [...members, ...derived.secrets, ...readEarlier(facts)].flatMap((secret) =>
-    Object.entries(objectAt(secret, "data") ?? {}),
-  );
-  const values = entries.flatMap(([key, encoded]): readonly string[] => {
-    const value = textsOf(encoded).map(textFromBase64).join().trim();
-    return asked.has(key) || mayBeCredential(key, value) ? [value, ...passwordsIn(value)] : NONE;
-  });
-  return sorted([...values, ...textsOfCalls(facts)].filter((value) => /^.{4,512}$/.test(value)));
+export const credentials = cachedByObject((facts: Facts): readonly string[] =>
+  sorted([
+    ...passwordsOf([...secretsOfSet(facts), ...facts.derived.secrets, ...readEarlier(facts)], facts),
+    ...textsOfCalls(facts).filter(isMaskable),
+  ]),
+);
+
+/** For what a custom resource's controller reports, which may have got a password in a way that no manifest shows. */
+export function withoutPasswords(text: string, facts: Facts): string {
+  const quoted = knownPasswords(facts).filter((each) => text.includes(each));
+  return withoutWhole(text, quoted);
+}
+
+/** A deleted owner's `derive` asks for no generated value, so there the set's Secrets stand in. */
+const knownPasswords = cachedByObject((facts: Facts): readonly string[] => {
+  const secrets = [...facts.derived.secrets, ...(isTerminating(facts.owner.object) ? secretsOfSet(facts) : NONE)];
+  return passwordsOf(secrets, facts).flatMap((each) => [each, ...encodingsOf(each)]);
 });
+
+const isMaskable = (value: string): boolean => /^.{4,512}$/.test(value);
+
+function secretsOfSet({ view, owner }: Facts): readonly ApiObject[] {
+  return view
+    .labelled(owner.setId, "Secret")
+    .filter((each) => isSecret(each) && each.metadata.name !== internalName(owner));
+}
+
+function passwordsOf(secrets: readonly ApiObject[], { owner, derived }: Facts): readonly string[] {
+  const asked = new Set([...derived.supplied, ...owner.records.supplied].map(([, key]) => key));
+  return secrets
+    .flatMap((secret) => Object.entries(objectAt(secret, "data") ?? {}))
+    .flatMap(([key, encoded]): readonly string[] => {
+      const value = textsOf(encoded).map(textFromBase64).join().trim();
+      return asked.has(key) || mayBeCredential(key, value) ? [value, ...passwordsIn(value)] : NONE;
+    })
+    .filter(isMaskable);
+}
 
 function readEarlier({ view, owner }: Facts): readonly ApiObject[] {
   return owner.records.secretsRead.flatMap((key) => {

@@ -29,7 +29,7 @@ import type { PlanInput } from "../input/context.js";
 import type { Facts } from "../rules/facts.js";
 import { secretsIn } from "../rules/removals/uses.js";
 import { ANYWHERE, pathsOf } from "../rules/secret-fields.js";
-import { credentials, withoutTextsOfCalls } from "./credentials.js";
+import { credentials, withoutPasswords, withoutTextsOfCalls } from "./credentials.js";
 
 /** Stands for an older value that may have come from a Secret. */
 const HIDDEN = "(secret)";
@@ -169,7 +169,10 @@ function valuesWithin(texts: readonly string[], { derived }: PlanInput): string[
 /** `text` is about `target`, and may quote what the server or that object's controller has said. */
 export function maskedText(text: string, target: Ref, facts: Facts): string {
   const quotable = [...knownToController(target, facts), ...earlierValues(text, target, facts)];
-  return masked(withoutTextsOfCalls(text, facts), [...derivedValues(target, facts), ...quotable]);
+  const member = facts.wanted.get(identityOfRef(target));
+  const isReport = member?.type.custom === true && !member.isOwner;
+  const withoutKnown = withoutTextsOfCalls(isReport ? withoutPasswords(text, facts) : text, facts);
+  return masked(withoutKnown, [...derivedValues(target, facts), ...quotable]);
 }
 
 function derivedValues(target: Ref, facts: Facts): string[] {

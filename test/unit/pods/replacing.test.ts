@@ -310,3 +310,19 @@ it.each([
   expect([pods().length, uids(pods())[0] === running[0]]).toEqual([1, podsStay]);
   expect(live(db()).spec.template.metadata.annotations.theirs).toBe("yes");
 });
+
+it("a stamp with assumeCurrent restarts the pods of a released workload whose source has changed meanwhile", async () => {
+  const { world, cluster, runFor, pods } = await withPods();
+  const at = (size: string) => ({
+    objects: [configMap("config", { size }), db()],
+    stamps: [{ from: [ref(configMap("config"))], to: ref(db()), key: "checksum", assumeCurrent: true }],
+    finalize: { objects: [configMap("farewell")] },
+  });
+  await runFor(15, at("1"));
+  const before = uids(pods());
+  cluster.delete(world.owner, { propagationPolicy: "Orphan" });
+  await runFor(10, at("1"));
+  await world.addOwner("app");
+  await runFor(90, at("2"));
+  expect([pods().length, uids(pods())]).toEqual([1, expect.not.arrayContaining(before)]);
+});

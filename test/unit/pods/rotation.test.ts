@@ -109,6 +109,30 @@ it("masks the value before a rotation in a member's older message", async () => 
   expect([text.includes("cannot connect with"), text.includes(old)]).toEqual([true, false]);
 });
 
+it.each([
+  ["a member", "supplied"],
+  ["an object of finalize", "supplied"],
+  ["an object of finalize", "generated"],
+])("masks in the message of %s a %s password that no manifest of it holds", async (role, origin) => {
+  const { world, runFor, live } = await withPods();
+  await world.define(crd("example.com", "Backup", { spec: OPEN, status: OPEN }));
+  if (origin === "supplied") await world.create(secret("admin", { password: "s3cret-x" }));
+  const backup = { apiVersion: "example.com/v1", kind: "Backup", metadata: { name: "b" }, spec: {} };
+  const spec = {
+    objects: [secret("base"), ...(role === "a member" ? [backup] : [])],
+    finalize: role === "a member" ? undefined : { objects: [backup] },
+    derive: (each: Live) => (each.generated({ secret: "admin", key: "password" }), []),
+  };
+  await runFor(5, spec);
+  if (role !== "a member") await world.delete(world.owner);
+  await runFor(5, spec);
+  const value = valuesOf(live(admin)).password!;
+  const conditions = [{ type: "Ready", status: "False", message: `cannot log in with ${value}` }];
+  await world.patch(backup, { status: { conditions } }, "operator", "status");
+  const text = JSON.stringify(await runFor(5, spec));
+  expect([text.includes("cannot log in with ***"), text.includes(value)]).toEqual([true, false]);
+});
+
 it("leaves kubeplan's own words readable although a Secret that the member names contains them", async () => {
   const { pass } = await withPods();
   const login = secret("login", { user: "Certificate" });

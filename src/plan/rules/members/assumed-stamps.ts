@@ -114,6 +114,9 @@ function asRunning(workload: Member, { view }: Facts): ApiObject | undefined {
   return pod && { ...manifest, spec: { template: { metadata: pod.metadata } } };
 }
 
+/** A hash of content, or resourceVersions. */
+const OUR_FORM = /^(?:[\da-f]{32}|\d+(?:\.\d+)*)$/;
+
 /** `stamped` if the stamp in its places tells whether they are up to date, and `unknown` if nothing does. */
 function stateOfPods(
   { stamp, value, valueWith }: Stamping,
@@ -138,9 +141,10 @@ function stateOfPods(
   // A key that begins to count may have changed since the pods started.
   if (wereCurrent) return stamp.keys?.every((key) => before?.includes(key) ?? true) ? "current" : "unknown";
   const ours = partOwned(running, [applyEntry(entriesOf(running), facts.manager) ?? NONE].flat(), workload.type);
-  // Without our digest, those fields have only just been handed over from a retired manager.
-  const hasBegun =
-    running.metadata.annotations?.[DIGEST] !== undefined && valueAt(ours, stamp.paths[0] ?? NONE) !== undefined;
+  const applied = stringAt(ours, ...(stamp.paths[0] ?? NONE));
+  // Without our digest, the workload was released, or its fields have only just been handed over from another manager.
+  const wasReleased = (facts.desired.retire ?? facts.desired.takeOver) === undefined && OUR_FORM.test(applied ?? "");
+  const hasBegun = applied !== undefined && (running.metadata.annotations?.[DIGEST] !== undefined || wasReleased);
   // Pods that a StatefulSet has left do not show who stamped them.
   const mayBeOurs =
     workload.stored === undefined && stamp.paths.some((path) => /^[\da-f]{32}$/.test(stringAt(running, ...path) ?? ""));

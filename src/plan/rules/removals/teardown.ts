@@ -136,13 +136,13 @@ function mayHoldDataElsewhere(live: ApiObject, { owner, view }: Context): boolea
   return mayHoldData && identity.namespace !== owner.identity.namespace;
 }
 
-/** A StatefulSet that should take its claims with it does not, if somebody deletes it with the orphan policy. */
+/** A StatefulSet that should take its claims with it does not, if somebody keeps it, or deletes it with the orphan policy. */
 function leavesClaims({ owner, view }: Context): boolean {
   return owner.records.claimsOf
     .flatMap((key) => parseKey(key) ?? NONE)
     .some((set) => {
       const live = view.held(set);
-      if (live !== undefined) return live.metadata.finalizers?.includes("orphan") === true;
+      if (live !== undefined) return live.metadata.finalizers?.includes("orphan") === true || keepChoice(live) === true;
       const isLeft = (claim: ApiObject): boolean =>
         claim.metadata.name.replace(/\d+$/, "").endsWith(`-${set.name}-`) &&
         !isTerminating(claim) &&

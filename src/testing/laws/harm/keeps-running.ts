@@ -66,6 +66,8 @@ function overBudget(happening: Happening, scene: Scene): string | undefined {
   if (key === undefined) return undefined;
   const isDown = (member: string): boolean => {
     const live = liveOf(member, scene);
+    // An object that has been released may stay down for good, and no rollout can wait for it.
+    if (live && setOf(live) === undefined && !wants(scene.wish, member)) return false;
     if (live && !isTerminating(live)) return missingPods(scene, live) > 0;
     // A member that is being replaced is down until it is back, and one that is pruned until its pods have stopped.
     return wants(scene.wish, member) || podsOf(scene, member).some(isRunning);
