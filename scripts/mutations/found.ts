@@ -126,4 +126,10 @@ export const MUTATIONS: Mutations = {
     "pods/replacing",
     "of a released workload",
   ]),
+  "source-planned-later": edit(
+    "plan/rules/members/stamp-content.ts",
+    "onceWritten(source, live, input);",
+    "(input.writes.get(source)?.expected?.() ?? live);",
+    ["pods/replacing", "in either order"],
+  ),
 };

@@ -17,9 +17,9 @@ import { combine, edge, result, type Result } from "../tasks/result.js";
 import { addressOf, patchStep } from "../tasks/steps.js";
 import { creates, hasSteps, newTask, type Task } from "../tasks/task.js";
 import { liveOf, type Facts, type MemberRule, type SetRule } from "./facts.js";
-import { capacityOf, CLAIM, claimsOf, nameOf, sizeOf } from "./members/claims.js";
+import { capacityOf, CLAIM, claimsOf, earlierClaimsOf, nameOf, sizeOf } from "./members/claims.js";
 import { mayRecreate } from "./members/replace.js";
-import { deletesClaims, growStep, isStatefulSet, templatesOf } from "./members/stateful-sets.js";
+import { addsReplicas, deletesClaims, growStep, isStatefulSet, templatesOf } from "./members/stateful-sets.js";
 import { selectorOf, statusCount } from "./workloads.js";
 
 interface Claims {
@@ -99,7 +99,8 @@ export const statefulClaims: MemberRule = (member, facts) => {
   const onRecord = result({ records: [remember({ claimsOf: [keyOf(member)] })] });
   const isGrowing =
     write?.steps.some(({ target }) => target.kind === CLAIM.kind) === true ||
-    (creates(write) && hasSmallerTemplate(set, member));
+    (creates(write) && hasSmallerTemplate(set, member)) ||
+    (write !== undefined && addsReplicas(member) && mayRecreate(member, facts) && hasEarlierSmallClaim(member, facts));
   const wasOnRecord =
     facts.owner.records.claimsOf.includes(keyOf(member)) ||
     // The rule `survivors` has reported its small claims, and now they may be grown.
@@ -129,6 +130,12 @@ export const statefulClaims: MemberRule = (member, facts) => {
 function hasSmallClaim(member: Member, facts: Facts): boolean {
   return templatesOf(member.manifest).some((template) =>
     claimsOf(template, member.manifest, member, facts).claims.some((claim) => sizeOf(claim) < sizeOf(template)),
+  );
+}
+
+function hasEarlierSmallClaim(member: Member, facts: Facts): boolean {
+  return templatesOf(member.manifest).some((template) =>
+    earlierClaimsOf(template, member, facts).some((claim) => sizeOf(claim) < sizeOf(template)),
   );
 }
 

@@ -13,7 +13,7 @@ import { creates } from "../tasks/task.js";
 import { liveOf, type Facts, type MemberRule } from "./facts.js";
 import { capacityOf, claimsOf, earlierClaimsOf, nameOf, sizeOf } from "./members/claims.js";
 import { mayRecreate } from "./members/replace.js";
-import { adoptsPods, isStatefulSet, templatesOf } from "./members/stateful-sets.js";
+import { addsReplicas, adoptsPods, isStatefulSet, templatesOf } from "./members/stateful-sets.js";
 import { podsOf } from "./workloads.js";
 
 /** The StatefulSet is on record while there is something to say, and only then are its pods and claims read. */
@@ -29,7 +29,7 @@ export const survivors: MemberRule = (member, facts) => {
   if (!wasOnRecord) {
     // Somebody may have deleted it without its pods, or an earlier owner has taken the record with it.
     const isNewHere = isCreated || (liveOf(member, facts) !== undefined && !isOnRecord(member, facts.owner));
-    if (!isNewHere) return result();
+    if (!isNewHere && !(addsReplicas(member) && facts.writes.has(member))) return result();
     const pods = facts.view.once((view) => podsOf(member.manifest, member.namespace, view).pods);
     const earlier = templatesOf(member.manifest).map((each) =>
       ofClaims(member, each, earlierClaimsOf(each, member, facts), facts),
@@ -85,7 +85,7 @@ function asUnready({ target, cause, remedy }: Problem): Unready {
 
 /** With leave to recreate, another rule grows the claims that are too small. */
 function ofClaims(member: Member, template: Json, claims: readonly ApiObject[], facts: Facts): Result {
-  const set = member.stored ?? member.manifest;
+  const set = addsReplicas(member) ? member.manifest : (member.stored ?? member.manifest);
   const end = (numberAt(set, "spec", "ordinals", "start") ?? 0) + (numberAt(set, "spec", "replicas") ?? 1);
   const small = (mayRecreate(member, facts) ? NONE : claims)
     .filter((claim) => Number(/\d+$/.exec(claim.metadata.name)?.[0]) < end && capacityOf(claim) < sizeOf(template))

@@ -119,16 +119,36 @@ it("keeps a held StatefulSet whose manifest has come to ask for that, when the o
   ]);
 });
 
-it("does not replace a StatefulSet whose pods have somebody else's annotation with a password", async () => {
-  const { world, runFor, live } = await withPods();
-  const derive = (asked: Live) => (asked.generated({ secret: "admin", key: "password" }), []);
-  await runFor(20, { objects: [db("Retain", {})], derive });
-  const password = atob(live(secret("admin")).data.password);
-  await world.patch(db("", {}), { spec: { template: { metadata: { annotations: { login: password } } } } });
-  const { uid } = live(db("", {})).metadata;
-  const { problems } = await runFor(90, { objects: [db("Retain", { serviceName: "peers" })], derive });
-  expect([problems, live(db("", {})).metadata.uid]).toMatchObject([
-    [{ cause: expect.stringContaining("annotations") }],
-    uid,
-  ]);
+it.each(["utf8", "hex"] as const)(
+  "does not replace a StatefulSet whose pods have somebody else's annotation with a password in %s",
+  async (encoding) => {
+    const { world, runFor, live } = await withPods();
+    const derive = (asked: Live) => (asked.generated({ secret: "admin", key: "password" }), []);
+    await runFor(20, { objects: [db("Retain", {})], derive });
+    const password = Buffer.from(live(secret("admin")).data.password, "base64").toString(encoding);
+    await world.patch(db("", {}), { spec: { template: { metadata: { annotations: { login: password } } } } });
+    const { uid } = live(db("", {})).metadata;
+    const { problems } = await runFor(90, { objects: [db("Retain", { serviceName: "peers" })], derive });
+    expect([problems, live(db("", {})).metadata.uid]).toMatchObject([
+      [{ cause: expect.stringContaining("annotations") }],
+      uid,
+    ]);
+  },
+);
+
+it.each([
+  ["grows", "true", "2Gi", 0],
+  ["reports", "false", "1Gi", 1],
+])("%s a small claim that somebody has made for a further replica", async (_, recreate, size, unready) => {
+  const { world, runFor, live } = await withPods({ objects: [EXPANDABLE] });
+  const at = (replicas: number) => [
+    annotated(db("Retain", { replicas, ...claimTemplate("2Gi", { storageClassName: "elastic" }) }), {
+      "kubeplan/recreate": recreate,
+    }),
+  ];
+  await runFor(20, at(1));
+  const restored = claim("disk-db-1", {}, { storageClassName: "elastic", resources: { requests: { storage: "1Gi" } } });
+  await world.create(restored);
+  const outcome = await runFor(60, at(2));
+  expect([live(restored).status.capacity.storage, outcome.unready?.length]).toEqual([size, unready]);
 });

@@ -326,3 +326,24 @@ it("a stamp with assumeCurrent restarts the pods of a released workload whose so
   await runFor(90, at("2"));
   expect([pods().length, uids(pods())]).toEqual([1, expect.not.arrayContaining(before)]);
 });
+
+it.each([
+  ["begins with assumeCurrent while a key that counts changes", undefined, { m: "2", z: "1" }, false],
+  ["gets keys while another key changes", {}, { m: "1", z: "2" }, true],
+  ["loses a key that changes", { keys: ["m", "z"] }, { m: "1", z: "2" }, true],
+])("in either order of the objects, a stamp %s", async (_, before, data, podsStay) => {
+  for (const order of [
+    [0, 1],
+    [1, 0],
+  ]) {
+    const { runFor, pods } = await withPods();
+    const at = (values: object, options: object | undefined) => ({
+      objects: order.map((index) => [configMap("config", values), db()][index]),
+      stamps: options && [{ from: [ref(configMap("config"))], to: ref(db()), key: "checksum", ...options }],
+    });
+    await runFor(15, at({ m: "1", z: "1" }, before));
+    const [running] = uids(pods());
+    await runFor(60, at(data, { keys: ["m"], assumeCurrent: before === undefined }));
+    expect([pods().length, uids(pods())[0] === running]).toEqual([1, podsStay]);
+  }
+});

@@ -33,7 +33,7 @@ import {
 import { isSecret, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import type { Records } from "../../../model/record-table.js";
-import { mayBeCredential } from "../../../model/redact.js";
+import { encodingsOf, mayBeCredential } from "../../../model/redact.js";
 import { keyOf } from "../../../model/ref.js";
 import { formsOf, matcherOf } from "../../derive/search.js";
 import { holdsData } from "../../input/choices.js";
@@ -164,7 +164,8 @@ function fits(part: JsonObject, { derived }: PlanInput): boolean {
     ...secret,
     data: mapValues(objectAt(secret, "data") ?? {}, (value, key) => (isTelling(value, key) ? value : undefined)),
   }));
-  return canonical(part).length <= MAX_RECORDED_BYTES && !matcherOf(formsOf(credentials))(canonical(part));
+  const forms = formsOf(credentials).flatMap((each) => [each, ...encodingsOf(each)]);
+  return canonical(part).length <= MAX_RECORDED_BYTES && !matcherOf(forms)(canonical(part));
 }
 
 export function withCarried({ type }: Member, body: ApiObject, { values, order }: Carried): ApiObject {

@@ -80,9 +80,9 @@ export function contentStamp(
   });
 }
 
-/** What we had put into a source that this plan updates. */
+/** What we had put into a source that is a member. */
 function beforePlan(source: Source, input: Facts): ApiObject | undefined {
-  const live = holdsPlainData(source) ? input.writes.get(source)?.live : undefined;
+  const live = holdsPlainData(source) ? input.wanted.get(source)?.stored : undefined;
   const ours = live && applyEntry(entriesOf(live), input.manager);
   return live && ours ? partOwned(live, [ours], input.view.catalog.of(live)) : afterPlan(source, input);
 }
@@ -115,10 +115,18 @@ function asReleased(live: ApiObject, facts: Facts): ApiObject {
  */
 export function changesContent({ sources, keys }: PlacedStamp, input: Facts): boolean {
   return sources.some((source) => {
-    const [live, task] = [input.view.held(source), input.writes.get(source)];
-    const next = isPruned(source, input) ? undefined : (task?.expected?.() ?? live);
+    const live = input.view.held(source);
+    const next = live === undefined || isPruned(source, input) ? undefined : onceWritten(source, live, input);
     return live !== undefined && !equal(contentOf(live, keys), next && contentOf(next, keys));
   });
+}
+
+/** The source's task cannot tell this, because the workload may be planned first. */
+function onceWritten(source: Source, live: ApiObject, input: Facts): ApiObject {
+  const member = input.wanted.get(source);
+  if (member === undefined || member.atRest || member.held || member.malformed || member.unknownKind) return live;
+  const body = afterPlan(source, input);
+  return body === undefined || body === live ? live : previewApply(live, body, member.type, input.manager);
 }
 
 /** A Secret's `type` is defaulted and `immutable` is a setting, so neither is content. */

@@ -7,6 +7,7 @@ import {
   formatPath,
   listAt,
   NONE,
+  numberAt,
   objectAt,
   stringAt,
   valueAt,
@@ -137,4 +138,11 @@ export function partitionProblem(
     cause: `${cause}, and a replacement would forget the revision of the pods below its partition`,
     remedy: "Finish the rollout first, or lower the partition to 0.",
   };
+}
+
+/** Somebody may have made the claim of a further replica in advance, as for a restore. */
+export function addsReplicas({ manifest, stored }: Member): boolean {
+  return (
+    stored !== undefined && (numberAt(manifest, "spec", "replicas") ?? 0) > (numberAt(stored, "spec", "replicas") ?? 1)
+  );
 }
