@@ -49,7 +49,7 @@ export const MUTATIONS: Mutations = {
   "undo-order": edit(UNDO, "(other.undo?.order ?? 0) - (one.undo?.order ?? 0)", "0", scenario("then undoes")),
   "undo-before-members": edit(UNDO, "call.undo?.after ?? NONE", "NONE", scenario("stays until the calls")),
   "undo-intent": edit(STEPS, "start = stored.ended", "start = false", scenario("whatever a crash interrupts")),
-  "undo-unstarted": edit(UNDO, "started !== undefined &&", "", scenario("never started")),
+  "undo-unstarted": edit(UNDO, "hasStarted &&", "", scenario("never started")),
   "undo-lost": edit("plan/derive/calls.ts", "live ? NONE : recorded", "NONE", scenario("without their Secret")),
   "undo-teardown": edit("plan/rules/removals/teardown.ts", "!skipsLastWork(context)", "false", scenario("then undoes")),
   "undo-after-finalize": edit(

@@ -132,4 +132,18 @@ export const MUTATIONS: Mutations = {
     "(input.writes.get(source)?.expected?.() ?? live);",
     ["pods/replacing", "in either order"],
   ),
+  "start-damaged": edit(
+    "plan/rules/calls/undo.ts",
+    'stringAt(secret, "data", dataKey(call, "started"))',
+    "storedCall(secret, call).started",
+    history(106),
+  ),
+  "undo-dropped": edit("plan/rules/calls/undo.ts", " || derived.callsWithoutUndo.includes(callKey(call))", "", [
+    "unit/scenarios.test",
+    "just before the deletion",
+  ]),
+  "fragment-order": edit("plan/rules/members/members.ts", "withLiveOrder(wanted)", "wanted", [
+    "pods/replacing",
+    "two fragments add",
+  ]),
 };

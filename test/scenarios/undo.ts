@@ -136,6 +136,14 @@ export function undo(scenario: Scenario): void {
       expect(await callsSecret(world)).toBeUndefined();
     });
 
+  scenario("a call whose undo has left the spec just before the deletion is not undone", async (world) => {
+    const { outside, options } = await withUsers(world, "ab");
+    await world.delete(world.owner);
+    const retained = call("make", { id: "a", input: { name: "a" }, after: [ref(server)] });
+    await untilGone(world, { ...users(""), derive: () => [retained, user("b")] }, options);
+    expect(outside.take()).toEqual(["drop b"]);
+  });
+
   scenario("an orphan deletion undoes nothing", async (world) => {
     const { outside, options } = await withUsers(world, "a");
     await world.delete(world.owner, "Orphan");

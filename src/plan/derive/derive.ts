@@ -78,6 +78,7 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
       : withdrawn && withdrawnProblem(withdrawn, context),
     observed: [...new Map(asked.observed.map((each) => [canonical(each.scope), each])).values()],
     calls: wanted.calls,
+    callsWithoutUndo: NONE,
     awaitedCalls,
     withResults: awaitedCalls.some((call) => context.failures.has(callStepId("make", call)))
       ? ifCallsSucceeded(asked, context)
@@ -100,19 +101,23 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
   };
 }
 
-/** A deleted owner wants nothing that `derive` returns, but its last work may quote a Secret that it reads. */
-export function secretsOnly(context: Context): Derived {
+/**
+ * A deleted owner wants nothing that `derive` returns. But its last work may quote a Secret that `derive` reads, and its last
+ * spec may have dropped an `undo` that is still on record.
+ */
+export function deriveWhileDeleted(context: Context): Derived {
   const { desired, owner } = context;
-  const hasLastWork = anyHasUndo(owner.records.calls) || desired.finalize !== undefined;
+  const hasLastWork = context.hasLastWork || anyHasUndo(owner.records.calls);
   if (desired.derive === undefined || !hasLastWork) return NOT_DERIVED;
   const asked = forDeletedOwner(context);
-  callDerive(asked, context);
+  const { calls } = callDerive(asked, context);
   // It may have thrown before it came to a Secret that the user has supplied.
   for (const [key] of owner.records.supplied) {
     const { namespace, name = "" } = parseKey(key) ?? {};
     if (name !== "") asked.checking(() => asked.live.get({ apiVersion: "v1", kind: "Secret", namespace, name }));
   }
-  return { ...NOT_DERIVED, secrets: secretsSeen(asked, context) };
+  const callsWithoutUndo = calls.filter(({ undo }) => undo === undefined).map(callKey);
+  return { ...NOT_DERIVED, secrets: secretsSeen(asked, context), callsWithoutUndo };
 }
 
 /** For a deleted owner. */

@@ -14,7 +14,7 @@ import { anchorManifest, OBJECTS, partsLeft, skipsLastWork, WANTED } from "../in
 import type { Wanted } from "../input/member.js";
 import { isOwnerItself, type Owner } from "../input/owner.js";
 import { collectWanted, invalid } from "../input/wanted.js";
-import { derive, derivesNothing, identityIn, isAddedByUs, secretsOnly } from "./derive.js";
+import { derive, derivesNothing, identityIn, isAddedByUs, deriveWhileDeleted } from "./derive.js";
 
 const NOTHING_CHANGES = new IdentityMap<Readiness>();
 
@@ -64,7 +64,10 @@ function whileDeleted(checked: CheckedInput, context: Context): PlanInput {
     partsLeft(context)[0] === OBJECTS
       ? checked.finalObjects.map((each) => markedFor(context.owner, runningOnce(each)))
       : [];
-  return extended(context, { derived: secretsOnly(context), wanted: collectWanted([...fragments, ...final], context) });
+  return extended(context, {
+    derived: deriveWhileDeleted(context),
+    wanted: collectWanted([...fragments, ...final], context),
+  });
 }
 
 /** So that a Job with a TTL is not made again, and one that has failed is run again once it is corrected. */

@@ -19,6 +19,8 @@ export interface Derived {
   readonly unknown: Problem | undefined;
   readonly observed: readonly Observation[];
   readonly calls: readonly WantedCall[];
+  /** For a deleted owner, which wants no call: the keys of the calls that it returns without an `undo`. */
+  readonly callsWithoutUndo: readonly string[];
   /** Those of its calls whose result it asked for in vain. With the result, it may return more. */
   readonly awaitedCalls: readonly WantedCall[];
   /** If one of those has failed: all that it would return with every result. Nothing else has to wait for the call. */
@@ -79,6 +81,7 @@ export const NOT_DERIVED: Derived = {
   consumers: NONE,
   consumingCalls: NONE,
   calls: NONE,
+  callsWithoutUndo: NONE,
   awaitedCalls: NONE,
   withResults: undefined,
   foundUnready: false,

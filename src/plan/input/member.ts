@@ -23,6 +23,8 @@ export interface Member extends Identity {
   readonly liveStamps?: readonly LiveStamp[] | undefined;
   /** The manifest as it was given, unless several were merged. */
   readonly given: Placed | undefined;
+  /** The normalised manifests, if several were merged. */
+  readonly fragments?: readonly ApiObject[];
   readonly place: Place;
   /** Why the server would refuse the manifest. */
   readonly malformed: FieldError | undefined;

@@ -218,7 +218,14 @@ function merged(first: Member, rest: readonly Member[]): { member: Member; confl
   const { value, errors } = mergeFragments(fragments, first.type.schema, describe(first));
   const malformed = parts.find((part) => part.malformed !== undefined)?.malformed;
   return {
-    member: { ...first, manifest: value as ApiObject, given: undefined, atRest: false, malformed },
+    member: {
+      ...first,
+      manifest: value as ApiObject,
+      given: undefined,
+      fragments: parts.map(({ manifest }) => manifest),
+      atRest: false,
+      malformed,
+    },
     conflicts: errors,
   };
 }

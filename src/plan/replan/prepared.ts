@@ -23,15 +23,16 @@ export interface Preparation {
 
 /** A checked spec, with what the last plan of it found out. Its content is private, and it can be used any number of times. */
 export interface Prepared {
-  readonly [PREPARED]: Preparation;
+  /** A function, so that inspecting an outcome prints no manifest of a Secret. */
+  readonly [PREPARED]: () => Preparation;
 }
 
 export function preparedFrom(preparation: Preparation): Prepared {
-  return { [PREPARED]: preparation };
+  return { [PREPARED]: () => preparation };
 }
 
 export function preparationOf(value: unknown): Preparation | undefined {
-  return (value as Partial<Prepared> | null | undefined)?.[PREPARED];
+  return (value as Partial<Prepared> | null | undefined)?.[PREPARED]?.();
 }
 
 /** Checks a spec once, for `replan`. The manifests are neither copied nor frozen, so do not change them afterwards. */
@@ -68,6 +69,6 @@ export function replan(
 
 /** Whether the last plan had nothing to do, and a new one would be the same. */
 export function isStillIdle(prepared: Prepared, knowledge: Knowledge, options: PlanOptions): boolean {
-  const { input, memo } = prepared[PREPARED];
+  const { input, memo } = prepared[PREPARED]();
   return memo?.idlePlan(knowledge, { ...input, options: { ...input.options, ...options } }) !== undefined;
 }

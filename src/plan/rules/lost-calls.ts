@@ -7,7 +7,7 @@ import type { Facts } from "./facts.js";
 export function lostCalls(facts: Facts): readonly RecordedCall[] {
   const { owner, view, derived } = facts;
   const recorded = owner.records.calls;
-  const wanted = new Set(derived.calls.map(callKey));
+  const wanted = new Set([...derived.calls.map(callKey), ...derived.callsWithoutUndo]);
   return (recorded.length > 0 ? NONE : storedCalls(view.held(callsSecretOf(facts)))).flatMap(({ started, ended }) =>
     started?.call && started.ownerUid === owner.uid && !ended?.undone && !wanted.has(callKey(started.call))
       ? started.call

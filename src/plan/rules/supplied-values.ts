@@ -12,7 +12,11 @@ export const suppliedValues: SetRule = (facts) => {
   if (derived.supplied.length + recorded.length === 0) return result();
   // `derive` may have returned before it came to the value.
   const isPartial =
-    derived.foundUnready || derived.awaitedCalls.length > 0 || isTerminating(owner.object) || rendersNothing(facts);
+    derived.foundUnready ||
+    derived.foundMissing ||
+    derived.awaitedCalls.length > 0 ||
+    isTerminating(owner.object) ||
+    rendersNothing(facts);
   const whileInDoubt: Recording = ({ blocked }) =>
     remember({ supplied: isPartial || blocked.length > 0 ? recorded : NONE });
   return result({ records: [remember({ supplied: derived.supplied }), whileInDoubt] });

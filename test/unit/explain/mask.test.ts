@@ -1,7 +1,11 @@
+import { inspect } from "node:util";
 import { expect, test } from "vitest";
 import { explain, maskPlan } from "../../../src/explain/index.js";
 import { LAST_APPLIED } from "../../../src/model/format.js";
 import { PlanCodec, type Step } from "../../../src/model/step.js";
+import { prepare } from "../../../src/index.js";
+import { secret } from "../../support/manifests.js";
+import { desire, rightOf } from "../../support/planning.js";
 import { planOf, ref, step, update } from "./plans.js";
 
 const VALUE = "aHVudGVyMg==";
@@ -43,4 +47,9 @@ test("shows a changed value only on request", () => {
   const plan = planOf([update(TARGET, [{ op: "replace", path: "data.password", secret: true }], SECRET)]);
   expect(explain(plan)).toContain("~ data.password: (secret)");
   expect(explain(plan, { showSecrets: true })).toContain(`~ data.password: "${VALUE}"`);
+});
+
+test("prints no Secret of a prepared spec when that is inspected", () => {
+  const prepared = rightOf(prepare(desire([secret("login", { password: "hunter2-Zq" })])));
+  expect(inspect(prepared, { depth: null, showHidden: true })).not.toContain("hunter2");
 });

@@ -347,3 +347,22 @@ it.each([
     expect([pods().length, uids(pods())[0] === running]).toEqual([1, podsStay]);
   }
 });
+
+it("the items that two fragments add to a pod keep their order when a label is added, and not when one fragment reorders", async () => {
+  const { runFor, live } = await withPods();
+  const [{ name }] = db().spec.template.spec.containers;
+  const part = (names: string[], labels?: object) => ({
+    apiVersion: "apps/v1",
+    kind: "StatefulSet",
+    metadata: { name: "db", labels },
+    spec: { template: { spec: { containers: [{ name, env: names.map((each) => ({ name: each, value: "1" })) }] } } },
+  });
+  const orderWith = async (second: object) => {
+    await runFor(60, [db(), part(["A"]), second]);
+    return live(db())
+      .spec.template.spec.containers[0].env.map((each: any) => each.name)
+      .join("");
+  };
+  expect([await orderWith(part(["B", "C"])), await orderWith(part(["B", "C"], { team: "x" }))]).toEqual(["ABC", "ABC"]);
+  expect(await orderWith(part(["C", "B"]))).toBe("ACB");
+});

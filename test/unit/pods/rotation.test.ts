@@ -133,6 +133,17 @@ it.each([
   expect([text.includes("cannot log in with ***"), text.includes(value)]).toEqual([true, false]);
 });
 
+it("remembers a supplied Secret through a pass in which derive waits for a missing object", async () => {
+  const { world, pass, live } = await withPods();
+  await world.create(secret("admin", { password: "s3cret-x" }));
+  const objects = [secret("base")];
+  const asking = { objects, derive: (each: Live) => (each.generated({ secret: "admin", key: "password" }), []) };
+  await pass(asking);
+  await pass({ objects, derive: (each: Live) => (each.readiness(ref(web)), []) });
+  await world.delete(admin);
+  expect([(await pass(asking)).problems[0]?.code, live(admin)]).toEqual(["reference-missing", undefined]);
+});
+
 it("leaves kubeplan's own words readable although a Secret that the member names contains them", async () => {
   const { pass } = await withPods();
   const login = secret("login", { user: "Certificate" });

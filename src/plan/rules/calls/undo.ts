@@ -1,8 +1,8 @@
 // Undoes the calls that have left the spec, and all of them when the owner is deleted: the newest first.
 import { right } from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
-import { callKey, describeCall, storedCall, type CallName, type RecordedCall } from "../../../model/calls.js";
-import { NONE, sorted } from "../../../model/json/json.js";
+import { callKey, dataKey, describeCall, storedCall, type CallName, type RecordedCall } from "../../../model/calls.js";
+import { NONE, sorted, stringAt } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { describe, keyOf, type Identity } from "../../../model/ref.js";
@@ -34,7 +34,7 @@ export const undoCalls: SetRule = (facts) => {
   // A result that outlives its call is trusted when the call returns, so it is kept only if `derive` may not have got that far.
   const names = new Set(derived.unknown === undefined ? derived.calls.map(({ name }) => name) : NONE);
   const live = seen.state === "present" ? seen.object : undefined;
-  const { left: done, right: open } = RA.partition((call: RecordedCall) => needsUndo(call, live))(leaving);
+  const { left: done, right: open } = RA.partition((call: RecordedCall) => needsUndo(call, live, facts))(leaving);
   const successorOf = successorsAmong(open.length === 0 ? NONE : derived.calls);
   const { left: ended, right: succeeded } = RA.partition((call: RecordedCall) => successorOf(call) !== undefined)(open);
   const toHandOver = succeeded.filter((call) => storedCall(live, successorOf(call) ?? call).started === undefined);
@@ -81,10 +81,11 @@ function isUndoing({ earlier }: Facts): boolean {
   return earlier.problems.some(({ id }) => id === AWAITS_UNDO);
 }
 
-/** Without the Secret, any call may have been made. */
-function needsUndo(call: RecordedCall, secret: ApiObject | undefined): boolean {
-  const { started, ended } = storedCall(secret, call);
-  return call.undo !== undefined && (secret === undefined || (started !== undefined && !ended?.undone));
+/** Without the Secret, any call may have been made. So may one whose start is on record and cannot be read. */
+function needsUndo(call: RecordedCall, secret: ApiObject | undefined, { derived }: Facts): boolean {
+  if (call.undo === undefined || derived.callsWithoutUndo.includes(callKey(call))) return false;
+  const hasStarted = stringAt(secret, "data", dataKey(call, "started")) !== undefined;
+  return secret === undefined || (hasStarted && !storedCall(secret, call).ended?.undone);
 }
 
 function taskOf(call: RecordedCall, position: number, secret: ApiObject | undefined, facts: Facts): Task {

@@ -1,6 +1,20 @@
 // The order of a pod template's containers, variables and volumes is part of its revision.
 import { mapValues } from "../../../model/json/copy.js";
-import { isEmpty, isList, isObject, own, stringAt, type Json, type JsonObject } from "../../../model/json/json.js";
+import { withValues } from "../../../model/json/edit.js";
+import {
+  equal,
+  isEmpty,
+  isList,
+  isObject,
+  objectAt,
+  own,
+  stringAt,
+  valueAt,
+  type Json,
+  type JsonObject,
+} from "../../../model/json/json.js";
+import type { Member } from "../../input/member.js";
+import { podTemplatePath } from "../../input/well-known.js";
 
 const nameOf = (item: Json | undefined): string | undefined => stringAt(item, "mountPath") ?? stringAt(item, "name");
 
@@ -26,4 +40,18 @@ export function inOrderOf(value: Json, names: Json | undefined): Json {
   return items.some((item) => placeOf(item) < 0)
     ? items
     : items.toSorted((one, other) => placeOf(one) - placeOf(other));
+}
+
+/**
+ * Nothing says in which order the items of different fragments go, so a running workload keeps the order that it has. It
+ * does not if some fragment wants its own items in another order.
+ */
+export function withLiveOrder(member: Member): Member {
+  const { fragments, manifest, stored, type } = member;
+  const path = fragments && stored && podTemplatePath(manifest, type);
+  if (!fragments || !path?.length) return member;
+  const names = namesIn(objectAt(stored, ...path) ?? {});
+  const [merged = null, ...parts] = [manifest, ...fragments].map((each) => valueAt(each, path) ?? null);
+  if (!parts.every((part) => equal(inOrderOf(part, names), part))) return member;
+  return { ...member, manifest: withValues(manifest, [[path, inOrderOf(merged, names)]]) };
 }

@@ -7,13 +7,14 @@ import type { Member } from "../../input/member.js";
 import { result, type Result } from "../../tasks/result.js";
 import type { Facts, MemberRule } from "../facts.js";
 import { decide, needsTeardown } from "./decide.js";
+import { withLiveOrder } from "./item-order.js";
 import { withKeptValues } from "./kept-values.js";
 import { runOnce } from "./run-once.js";
 import { stampValues } from "./stamps.js";
 import { resultOf, verdictOf } from "./verdict.js";
 
 export const writeMember: MemberRule = (wanted, facts) => {
-  const member = withKeptValues(wanted, facts);
+  const member = withKeptValues(withLiveOrder(wanted), facts);
   // The rule `ownerFragment` sees to the owner's own fields.
   if (member.isOwner) return result();
   if (member.held !== undefined) return asHeld(member, member.held, facts);
