@@ -36,7 +36,7 @@ export const MUTATIONS: Mutations = {
     scenario("once it has expired"),
   ),
   "dry-run-uid": edit("plan/rules/members/admission.ts", "? answer : undefined", "? answer : answer", [
-    "found-by-laws.test",
+    "found-by-laws.long.test",
     "a Job that has gone",
   ]),
   "rollout-budget": edit(
