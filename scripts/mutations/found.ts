@@ -146,4 +146,12 @@ export const MUTATIONS: Mutations = {
     "pods/replacing",
     "two fragments add",
   ]),
+  "stamp-sources": edit("plan/rules/members/stamp-sources.ts", "return result({ observed });", "return result();", [
+    "unit/scenarios.test",
+    "old content stamp back",
+  ]),
+  "undo-without-secret": edit("plan/rules/calls/undo.ts", "isGone && (mayServe || !hasServer)", "isGone", [
+    "unit/scenarios.test",
+    "tried again while its server runs",
+  ]),
 };

@@ -1,7 +1,7 @@
 // What Events say: the changes of a pass, and the problems that the pass before it did not have.
 import type { ApiObject } from "../model/object.js";
 import type { Outcome, Written } from "../model/outcome.js";
-import { stateOf } from "../model/problem.js";
+import { isLoss, stateOf } from "../model/problem.js";
 import { describe, identityOf, identityOfRef, sameIdentity } from "../model/ref.js";
 import { reasonOf, sentenceAbout } from "../plan/owner/conditions.js";
 import { listed } from "../plan/tasks/problems.js";
@@ -28,10 +28,10 @@ function problemsOf(outcome: Outcome | undefined): Notice[] {
       reason: "InvalidSpec",
       message: [object, field, cause].filter(Boolean).join(": "),
     })),
-    ...(outcome?.problems ?? [])
+    ...[...(outcome?.notes.filter(isLoss) ?? []), ...(outcome?.problems ?? [])]
       .filter(({ code }) => code !== "owner-changed")
       .map((problem): Notice => ({
-        type: stateOf(problem) === "waiting" ? "Normal" : "Warning",
+        type: stateOf(problem) === "waiting" && !isLoss(problem) ? "Normal" : "Warning",
         reason: reasonOf(problem),
         message: sentenceAbout(problem.target, problem.cause),
       })),

@@ -1,5 +1,7 @@
+import { snapshot } from "kubeplan";
 import { expect } from "vitest";
 import { annotated, configMap, deployment, ref, secret } from "../support/manifests.js";
+import { rightOf } from "../support/planning.js";
 import { verdict } from "../support/world.js";
 import type { Scenario } from "./scenario.js";
 
@@ -76,4 +78,17 @@ export function stamps(scenario: Scenario): void {
     await world.converge(spec("2", "hold"));
     expect((await world.get(configMap("c"))).data).toEqual({ value: "2" });
   });
+
+  for (const value of ["content", "resourceVersion"] as const)
+    scenario(`a cache that lags behind a source does not put an old ${value} stamp back`, async (world) => {
+      const old = await world.create(configMap("outside", { value: "1" }));
+      const spec = { objects: [web], stamps: [{ from: [ref(old)], to: ref(web), key: KEY, value }] };
+      await world.converge(spec);
+      await world.patch(old, { data: { value: "2" } });
+      await world.converge(spec);
+      const current = await world.get(web);
+      const cache = rightOf(snapshot([await world.get(world.owner), current, old]));
+      expect(verdict(await world.reconcile(spec, { snapshot: cache }))).toEqual(["converged"]);
+      expect(podStamp(await world.get(web))).toBe(podStamp(current));
+    });
 }

@@ -1,7 +1,7 @@
 // What a call has made is undone when it leaves the spec or the owner is deleted, and only then.
 import { call, hold, type Live } from "kubeplan";
 import { expect } from "vitest";
-import { configMap, deployment, job, namespace, ref, secret } from "../support/manifests.js";
+import { configMap, deployment, job, namespace, ref, secret, service } from "../support/manifests.js";
 import { callsSecret, Outside } from "../support/outside.js";
 import { BRIEFLY, endJob, isAlive, valuesOf } from "../support/situations.js";
 import { notesOf, verdict, type World } from "../support/world.js";
@@ -377,6 +377,26 @@ export function undo(scenario: Scenario): void {
         await world.expectGone(server, settings);
         world.owner = await world.addOwner("app");
       }
+    },
+  );
+
+  scenario(
+    "an undo is tried again while its server runs, though a Secret that it comes after is gone",
+    async (world) => {
+      const [login, front] = [await world.create(secret("login")), service("front")];
+      const spec = {
+        objects: [front],
+        derive: () => [call("make", { after: [ref(login), ref(front)], undo: "drop" })],
+      };
+      const outside = new Outside();
+      let failures = 2;
+      const drop = () => (failures-- > 0 ? Promise.reject(new Error("connection reset")) : Promise.resolve());
+      const options = { ...BRIEFLY, calls: { ...outside.calls, drop } };
+      await world.converge(spec, options);
+      await world.delete(login);
+      await world.delete(world.owner);
+      await untilGone(world, spec, options);
+      expect(failures).toBe(-1);
     },
   );
 

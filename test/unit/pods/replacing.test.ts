@@ -322,6 +322,7 @@ it("a stamp with assumeCurrent restarts the pods of a released workload whose so
   const before = uids(pods());
   cluster.delete(world.owner, { propagationPolicy: "Orphan" });
   await runFor(10, at("1"));
+  await world.patch(configMap("config"), { data: { size: "2" } });
   await world.addOwner("app");
   await runFor(90, at("2"));
   expect([pods().length, uids(pods())]).toEqual([1, expect.not.arrayContaining(before)]);

@@ -8,6 +8,7 @@ import type { Problem } from "../../../model/problem.js";
 import { describe, keyOf, type Identity } from "../../../model/ref.js";
 import { callsSecretOf } from "../../input/calls.js";
 import { resolveRef } from "../../input/refs.js";
+import { holdsPlainData } from "../../input/stamps.js";
 import { observe } from "../../tasks/observation.js";
 import { unknownProblem } from "../../tasks/problems.js";
 import { remember, type Recording } from "../../tasks/recording.js";
@@ -128,10 +129,17 @@ function isHopeless(call: RecordedCall, facts: Facts): boolean {
     facts.failures.get(callStepId("undo", call))?.problem.code !== "call-failed"
   )
     return false;
-  return (call.undo?.after ?? NONE).some((ref) => {
-    const seen = facts.view.find(resolveRef(ref, facts), ref.apiVersion);
-    return seen.state === "absent" && !hasRun(resolveRef(ref, facts), facts);
-  });
+  const after = (call.undo?.after ?? NONE)
+    .map((ref) => ({ identity: resolveRef(ref, facts), ref }))
+    .filter(({ identity }) => !hasRun(identity, facts))
+    .map(({ identity, ref }) => ({
+      mayServe: !holdsPlainData(ref),
+      isNearby: identity.namespace === facts.owner.identity.namespace,
+      isGone: facts.view.find(identity, ref.apiVersion).state === "absent",
+    }));
+  // A lost Secret or ConfigMap does not show that the server is gone. One in the owner's namespace would go with that.
+  const hasServer = after.some(({ mayServe, isNearby }) => mayServe && isNearby);
+  return after.some(({ isGone, mayServe }) => isGone && (mayServe || !hasServer));
 }
 
 function hasRun(job: Identity, { owner }: Facts): boolean {

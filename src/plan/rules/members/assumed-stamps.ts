@@ -76,7 +76,7 @@ function recordedFor({ key }: PlacedStamp, workload: Member, facts: Facts): stri
 }
 
 /** Nothing while it depends on what a later step returns. */
-function textOf({ parts }: StampValue): string | undefined {
+export function textOf({ parts }: StampValue): string | undefined {
   return parts.every((part) => typeof part === "string") ? parts.join("") : undefined;
 }
 
