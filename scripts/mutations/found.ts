@@ -25,7 +25,7 @@ export const MUTATIONS: Mutations = {
     "plan/rules/stateful-claims.ts",
     "hasSteps(write) : liveOf(member, facts) !== undefined",
     "hasSteps(write) : false",
-    history(65),
+    ["pods/claims", "to the next owner"],
   ),
   "pruned-source": edit(
     "plan/rules/members/stamp-content.ts",

@@ -67,6 +67,19 @@ it("reports a template's expansion that fails on every pass, and takes it back t
   expect([await runFor(40, sized("2Gi")), data()]).toMatchObject([{ state: "converged", unready: [] }, before]);
 });
 
+it("reports the failed expansion of a kept StatefulSet to the next owner", async () => {
+  const { world, runFor } = await withPods({ objects: [EXPANDABLE], pods: { expansion: () => "fails" } });
+  const sized = (storage: string) => [
+    annotated(db("Retain", claimTemplate(storage, { storageClassName: "elastic" })), { "kubeplan/keep": "true" }),
+  ];
+  await runFor(20, sized("1Gi"));
+  await runFor(30, sized("9Ti"));
+  await world.delete(world.owner);
+  await runFor(10, sized("9Ti"));
+  world.owner = await world.addOwner("app");
+  expect((await runFor(30, sized("9Ti"))).unready).toMatchObject([{ state: "failed" }]);
+});
+
 it("keeps the claim of a pod that never started when a new selector and Retain come one after the other", async () => {
   const { pass, runFor, data } = await withPods();
   const { template } = statefulSet("db", { container: { image: BROKEN } }).spec;
