@@ -154,4 +154,12 @@ export const MUTATIONS: Mutations = {
     "unit/scenarios.test",
     "tried again while its server runs",
   ]),
+  "turn-awaited": edit("plan/guards/partial-derive.ts", ", ...turnsAwaited(facts)]", "]", [
+    "pods/rotation",
+    "on its way to the member",
+  ]),
+  "null-creation-time": edit("diff/changes.ts", "before === null && path", "false && path", [
+    "pods/replacing",
+    "null creationTimestamp",
+  ]),
 };

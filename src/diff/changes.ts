@@ -32,6 +32,8 @@ function masked(change: Change): Change {
 
 function diff(before: Json | undefined, after: Json | undefined, schema: Schema, path: string): Change[] {
   if (BOOKKEEPING.has(path)) return [];
+  // Servers before 1.34 write this into every template.
+  if (before === null && path.endsWith(".creationTimestamp")) return [];
   const [was, is] = BY_KEY.has(path) ? [before ?? {}, after ?? {}] : [before, after];
   if (isObject(was) && isObject(is)) return diffMaps(was, is, schema, path);
   if (isMergedList(schema) && isList(was ?? []) && isList(is ?? []))

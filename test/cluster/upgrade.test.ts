@@ -92,7 +92,7 @@ it.for([
 
   // An update sends each workload's whole body, with the stamps and labels that today's planner gives it.
   const updated = spec.objects.map((each) =>
-    each.apiVersion === "apps/v1" ? { ...each, spec: { ...each.spec, revisionHistoryLimit: 3 } } : each,
+    each.apiVersion === "apps/v1" ? { ...each, spec: { ...each.spec, minReadySeconds: 1 } } : each,
   );
   for (const objects of [spec.objects, updated]) {
     await world.converge({ ...spec, objects });

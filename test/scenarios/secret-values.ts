@@ -8,7 +8,7 @@ import type { World } from "../support/world.js";
 import type { Scenario } from "./scenario.js";
 
 const TOKEN = "s3cr3t-t0k3n-0f-the-bank";
-const bank = secret("bank", { token: TOKEN, user: "postgres" });
+const bank = secret("bank", { token: TOKEN, user: "postgres", customer: "acmeholdings" });
 const read = (live: Live, key: string): string => valuesOf(live.get(ref(bank)))[key] ?? "";
 const worker = (container: object) => deployment("worker", { container });
 
@@ -55,7 +55,10 @@ export function secretValues(scenario: Scenario): void {
   }
 
   for (const [name, spec] of [
-    ["that derive copied", (live: Live) => ({ auth: `token=${read(live, "token")}` })],
+    [
+      "that derive copied",
+      (live: Live) => ({ auth: `token=${read(live, "token")}`, customer: read(live, "customer") }),
+    ],
     ["of a Secret that it names", (live: Live) => (read(live, "token"), { secretRef: { name: "bank" } })],
   ] as const) {
     scenario(`a member's message does not show a value ${name}`, async (world) => {
@@ -68,13 +71,14 @@ export function secretValues(scenario: Scenario): void {
         standardConditions: true,
       };
       await world.reconcile(desired, BRIEFLY);
-      const conditions = [{ type: "Ready", status: "False", message: `the bank rejects ${TOKEN}` }];
+      const conditions = [{ type: "Ready", status: "False", message: `the bank rejects ${TOKEN} of acmeholdings` }];
       await world.patch(feed, { status: { conditions } }, "feeder", "status");
       const outcome = await world.reconcile(desired, BRIEFLY);
       const { status } = await world.get(world.owner);
       for (const text of [JSON.stringify(outcome), explainOutcome(outcome), JSON.stringify(status)]) {
         expect(text).toContain("the bank rejects");
         expect(text).not.toContain(TOKEN);
+        expect(text).not.toContain("acmeholdings");
       }
     });
   }

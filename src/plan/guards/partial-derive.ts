@@ -1,4 +1,5 @@
 // What `derive` returns may be less than is wanted: while it lacks an answer, or awaits a member or the result of a call.
+import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { DISPOSABLE, GENERATED } from "../../model/format.js";
 import { IdentityMap } from "../../model/identity-map.js";
 import { NONE, stringAt } from "../../model/json/json.js";
@@ -7,8 +8,10 @@ import { groupBy, sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import { identityOfRef, keyOf, sameIdentity, type Ref } from "../../model/ref.js";
 import { identityIn } from "../derive/derive.js";
+import { resolveRef } from "../input/refs.js";
 import { awaitedByDerive, type AwaitedByDerive } from "../rules/awaited.js";
 import { isWriteTask, type Facts, type Guard } from "../rules/facts.js";
+import { edge, type Edge } from "../tasks/result.js";
 import { creates, deletes, type Task } from "../tasks/task.js";
 
 export const partialDerive: Guard = (facts) => {
@@ -56,11 +59,24 @@ function mayReturn(target: Ref, atMost: AwaitedByDerive["atMost"]): boolean {
   return atMost === undefined || atMost.objects.has(identityOfRef(target)) || (atMost.isGuess && !isEasilyMadeAgain);
 }
 
-function neededBy(tasks: readonly Task[], { earlier }: Facts): ReadonlySet<Task> {
-  const holding = tasks.length === 0 ? NONE : earlier.edges.filter(({ type }) => type !== "order-only");
+function neededBy(tasks: readonly Task[], facts: Facts): ReadonlySet<Task> {
+  const edges = tasks.length === 0 ? NONE : [...facts.earlier.edges, ...turnsAwaited(facts)];
+  const holding = edges.filter(({ type }) => type !== "order-only");
   const [edgesOf, reached] = [groupBy(holding, ({ task }) => task), new Set(tasks)];
   for (const task of reached) for (const { needs } of edgesOf.get(task) ?? NONE) reached.add(needs);
   return reached;
+}
+
+/** A member that is queued in a rollout needs the members whose turn it is. */
+function turnsAwaited(facts: Facts): readonly Edge[] {
+  const queued = new Set(facts.earlier.queued);
+  return (facts.desired.rollouts ?? NONE).flatMap(({ members }) => {
+    const tasks = members
+      .map((ref) => resolveRef(ref, facts))
+      .flatMap((each) => facts.writes.get(each) ?? facts.deletes.get(each) ?? NONE);
+    const { left: ahead, right: behind } = RA.partition((task: Task) => queued.has(task))(tasks);
+    return behind.flatMap((task) => ahead.flatMap((each) => edge(task, each, "hold-only")));
+  });
 }
 
 function takesAway(task: Task): boolean {

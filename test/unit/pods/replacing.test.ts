@@ -1,6 +1,8 @@
 // A StatefulSet that is made again leaves its pods as they are.
+import { plan, snapshot } from "kubeplan";
 import { expect, it } from "vitest";
 import { claim, configMap, secret, ref, statefulSet } from "../../support/manifests.js";
+import { rightOf } from "../../support/planning.js";
 import { claimTemplate, image, withPods } from "../../support/pods.js";
 import { recreating } from "../../support/situations.js";
 import { verdict, type World } from "../../support/world.js";
@@ -366,4 +368,16 @@ it("the items that two fragments add to a pod keep their order when a label is a
   };
   expect([await orderWith(part(["B", "C"])), await orderWith(part(["B", "C"], { team: "x" }))]).toEqual(["ABC", "ABC"]);
   expect(await orderWith(part(["C", "B"]))).toBe("ACB");
+});
+
+it("shows no change for the null creationTimestamp that an older server writes into a template", async () => {
+  const { world, runFor, live } = await withPods();
+  await runFor(15, [db()]);
+  const old = structuredClone(live(db()));
+  for (const { metadata } of [old.spec.template, ...old.spec.volumeClaimTemplates]) metadata.creationTimestamp = null;
+  const desired = await world.desired([db({}, image("2"))]);
+  const { steps } = rightOf(plan(rightOf(snapshot([desired.owner, old])), desired));
+  expect(steps.flatMap((step: any) => step.changes ?? []).map(({ path }) => path)).toEqual([
+    expect.stringMatching(/\.image$/),
+  ]);
 });

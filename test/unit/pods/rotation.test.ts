@@ -210,3 +210,21 @@ it("restarts nothing when a stamp loses assumeCurrent, until its source changes"
   await runFor(60, { objects: [web, secret("admin", { password: "another" })], stamps: stamp(admin, web) });
   expect(uids()).not.toContain(before[0]);
 });
+
+it("lets a rollout drop a field on its way to the member that an awaited call comes after", async () => {
+  const { world, cluster, live } = await withPods();
+  const at = (container: object, input: number) => {
+    const objects = ["a", "b", "c"].map((name) => deployment(name, { container }));
+    const change = call("change", { input, after: [ref(objects[2])] });
+    const derive = (each: Live) => [change, ...(each.result(change)?.value === "done" ? [configMap("after")] : [])];
+    return { objects, derive, rollouts: [{ members: objects.map(ref) }] };
+  };
+  const inputs: unknown[] = [];
+  const calls = { change: ({ input }: any) => (inputs.push(input), Promise.resolve("done")) };
+  for (const spec of [at({ args: ["--old"] }, 1), at({}, 2)])
+    for (let pass = 0; pass < 20; pass++) {
+      await world.reconcile(spec, { now: cluster.now, waitMs: 0, calls });
+      cluster.advance(15_000);
+    }
+  expect([inputs, live(deployment("c")).spec.template.spec.containers[0].args]).toEqual([[1, 2], undefined]);
+});
