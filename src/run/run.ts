@@ -2,6 +2,7 @@ import { isNonEmpty } from "fp-ts/lib/Array.js";
 import { isLeft } from "fp-ts/lib/Either.js";
 import { decode, type InputError } from "../model/decode/input-error.js";
 import { jsonErrors } from "../model/decode/read-objects.js";
+import { isObject } from "../model/json/json.js";
 import type { Outcome } from "../model/outcome.js";
 import { describe } from "../model/ref.js";
 import { isWrite, PlanCodec, type Plan, type Step } from "../model/step.js";
@@ -30,6 +31,8 @@ export function* running(plan: Plan, options: RunOptions): Machine<Outcome> {
 }
 
 function bodyErrors(step: Step, index: number): InputError[] {
+  if ((step.action === "create" || step.action === "update") && !isObject(step.body.metadata))
+    return [damaged(step, `steps[${index}].body.metadata`, "it is not an object")];
   const bodies = [isWrite(step) && step.body, step.action === "delete" && step.replacement];
   return bodies.flatMap((body) => (body ? jsonErrors(body, `plan.steps[${index}]`) : []));
 }
@@ -45,7 +48,11 @@ function orderErrors(steps: readonly Step[]): InputError[] {
     earlier.add(step.id);
     if (missing === undefined && !repeated) return [];
     const cause = repeated ? `the id ${step.id} is used twice` : `it needs ${missing}, which is no earlier step`;
-    const remedy = "Pass the plan as `plan` returned it.";
-    return [{ code: "invalid", at: ["plan"], object: describe(step.target), field: `steps[${index}]`, cause, remedy }];
+    return [damaged(step, `steps[${index}]`, cause)];
   });
+}
+
+function damaged({ target }: Step, field: string, cause: string): InputError {
+  const remedy = "Pass the plan as `plan` returned it.";
+  return { code: "invalid", at: ["plan"], object: describe(target), field, cause, remedy };
 }

@@ -178,6 +178,16 @@ it("a damaged plan", async () => {
   );
 });
 
+it.each(["create", "update"])("a plan whose %s has lost its metadata is refused before any write", async (action) => {
+  const damaged = structuredClone(PLAN);
+  delete damaged.steps.find((step: any) => step.action === action).body.metadata;
+  expect(await run(damaged, backend.cluster.fork().send)).toMatchObject({
+    state: "invalid",
+    writes: [],
+    errors: [{ field: expect.stringMatching(/body\.metadata$/) }],
+  });
+});
+
 type Reply = Awaited<ReturnType<Send>>;
 type Garble = (reply: Reply, sent: string) => Reply;
 
