@@ -9,6 +9,7 @@ import type { Problem } from "../../model/problem.js";
 import { identityOfRef, keyOf, sameIdentity, type Ref } from "../../model/ref.js";
 import { identityIn } from "../derive/derive.js";
 import { resolveRef } from "../input/refs.js";
+import { holdsPlainData } from "../input/stamps.js";
 import { awaitedByDerive, type AwaitedByDerive } from "../rules/awaited.js";
 import { isWriteTask, type Facts, type Guard } from "../rules/facts.js";
 import { edge, type Edge } from "../tasks/result.js";
@@ -55,7 +56,7 @@ export const partialDerive: Guard = (facts) => {
 };
 
 function mayReturn(target: Ref, atMost: AwaitedByDerive["atMost"]): boolean {
-  const isEasilyMadeAgain = target.apiVersion === "v1" && /^(?:ConfigMap|Secret)$/.test(target.kind);
+  const isEasilyMadeAgain = holdsPlainData(target);
   return atMost === undefined || atMost.objects.has(identityOfRef(target)) || (atMost.isGuess && !isEasilyMadeAgain);
 }
 
