@@ -10,7 +10,7 @@ const [MAKE, UNDO, STEPS] = ["make", "undo", "steps"].map((name) => `plan/rules/
 export const MUTATIONS: Mutations = {
   "stand-in-decides": edit(
     "plan/derive/hopeful.ts",
-    " || standIns.mayHaveDecided",
+    " || standIns.mayHaveDecided(text)",
     "",
     scenario("whose result derive compares"),
   ),

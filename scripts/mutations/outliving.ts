@@ -65,7 +65,10 @@ export const MUTATIONS: Mutations = {
     scenario("editing a stamp's keys"),
   ),
   "call-renamed": edit("plan/rules/calls/undo.ts", "successorOf(call) !== undefined", "false", scenario("renamed")),
-  "run-restored": edit(`${MEMBERS}/run-hash.ts`, "rest === wantedRest", "false", ["pods/rotation", "after a restore"]),
+  "run-restored": edit(`${MEMBERS}/run-hash.ts`, "rest === wantedRest", "false", [
+    "restore.long.test",
+    "runs no finished Job again",
+  ]),
   "earlier-value": edit("plan/owner/masks.ts", "...earlierValues(text, target, facts)", "", [
     "pods/rotation",
     "older message",

@@ -63,6 +63,10 @@ const WORKLOADS: readonly PartName[][] = [
   ["database", "password", "expiry", "downgrade", "backup"],
   ["database", "volumes", "password", "downgrade"],
   ["database", "adoption", "rollout", "password"],
+  ["database", "downgrade", "contribution", "succession"],
+  ["database", "volumes", "config", "restarts", "contribution"],
+  ["database", "adoption", "inheritance", "expiry", "pause"],
+  ["database", "config", "restarts", "migration"],
 ];
 
 /** One of those, and a few others. A schedule of few parts is quick, and they meet often. */

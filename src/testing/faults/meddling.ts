@@ -30,7 +30,7 @@ const isScalable = ({ apiVersion, kind }: ApiObject): boolean =>
   apiVersion === "apps/v1" && (kind === "StatefulSet" || kind === "Deployment");
 const isMadeByController = ({ kind }: ApiObject): boolean => /^(?:Pod|PersistentVolumeClaim)$/.test(kind);
 
-const claimOf = (pod: ApiObject): string | undefined =>
+export const claimOf = (pod: ApiObject): string | undefined =>
   stringAt(pod, "spec", "volumes", 0, "persistentVolumeClaim", "claimName");
 
 const remove: Act["on"] = (client, object, name) => {

@@ -54,7 +54,7 @@ function withPodsAndData(world: BlueprintWorld, parts: readonly PartName[], kind
     objects: [
       ...(world.objects ?? []),
       ...surroundings.STATEFUL_OBJECTS,
-      ...(kind === "Tenant" ? [surroundings.licence(LEASED)] : []),
+      ...(kind === "Tenant" ? surroundings.usersSecrets(LEASED) : []),
     ],
     cluster: {
       ...CLUSTER,
@@ -75,6 +75,11 @@ function withPodsAndData(world: BlueprintWorld, parts: readonly PartName[], kind
       }),
       ...ifAny("cookie", {
         "the licence is deleted": (cluster) => surroundings.withdrawLicence(cluster, owner.metadata.namespace),
+      }),
+      ...ifAny("volumes", { "a claim is deleted while its pod runs": surroundings.deleteClaimInUse }),
+      ...ifAny("backup", {
+        "the owner loses the managedFields of the controller's patches": (cluster) =>
+          surroundings.forgetPatches(cluster, owner),
       }),
       ...ifAny("report", { "the next report is due": surroundings.waitForReport }),
       ...ifAny("drain", {

@@ -27,10 +27,10 @@ export interface Ending {
   /** Those of the problems that hold it. */
   readonly codes: readonly string[];
   readonly summary: string;
+  readonly outcome?: Outcome | undefined;
 }
 
 export interface PassResult extends Ending {
-  readonly outcome: Outcome | undefined;
   /** The writes that it sent, whether or not they changed anything. */
   readonly writes: number;
   /** How many writes there were to choose from, each time that there was a choice. */

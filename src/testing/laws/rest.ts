@@ -1,5 +1,7 @@
 // With no more faults, reconciles until nothing changes.
-import type { KubeObject } from "../../model/object.js";
+import { numberAt } from "../../model/json/json.js";
+import type { ApiObject, KubeObject } from "../../model/object.js";
+import type { Problem } from "../../model/problem.js";
 import type { Objects } from "./end-state.js";
 import type { SpecObjects } from "./harmless.js";
 import { runPass, type PassResult, type Ending } from "./pass.js";
@@ -99,11 +101,20 @@ export function codesOf({ unfinished }: Rest): string[] {
 
 /** Work may be deferred behind another problem, or behind a hold that leaves no StatefulSet of a fresh install missing. */
 export function isDeadlocked<Spec>({ cluster }: World<Spec>, rest: Rest, installed: Objects = new Map()): boolean {
-  const others = codesOf(rest).filter((code) => code !== "deferred");
+  // A rollout waits for a member that is up if that member's own change is deferred.
+  const isInVain = ({ code, target }: Problem): boolean => code === "not-ready" && isUp(cluster.get(target));
+  const others = rest.unfinished
+    .flatMap(({ codes, outcome }) => outcome?.problems.flatMap((each) => (isInVain(each) ? [] : each.code)) ?? codes)
+    .filter((code) => code !== "deferred");
   if (others.some((code) => code !== "held")) return false;
   return (
     others.length === 0 || [...installed.values()].some((each) => each.kind === "StatefulSet" && !cluster.get(each))
   );
+}
+
+function isUp(workload: ApiObject | undefined): boolean {
+  const counts = ["replicas", "updatedReplicas", "availableReplicas"].map((each) => numberAt(workload, "status", each));
+  return counts.every((count) => count !== undefined && count === numberAt(workload, "spec", "replicas"));
 }
 
 /** These codes count as one, since only time turns one into another. */

@@ -12,6 +12,7 @@ import {
   apiOf,
   backup,
   clients,
+  fragmentsOf,
   member,
   report,
   shard,
@@ -44,12 +45,16 @@ export function wantedBy(settings: Settings, owner: ApiObject): Wanted {
   const pods = { apiVersion: "v1", kind: "Pod", matchLabels: { shard: shardName(name, 0) } };
   return {
     objects: [
-      ...shards,
+      ...shards.flatMap((each) => [each, ...fragmentsOf(app, each)]),
       ...withoutPods(app).flatMap((each) => each ?? []),
       ...(connection === "inline" ? [] : clients(app)),
       ...(app.report ? [report(app)] : []),
     ],
-    stamps: stampsOf(app, [...shards.map(refOf), ...(app.api ? [apiOf(app)] : [])]),
+    stamps: stampsOf(app, [
+      ...shards.map(refOf),
+      ...(app.api ? [apiOf(app)] : []),
+      ...(app.migration?.isStamped ? [{ apiVersion: "batch/v1", kind: "Job", name: `${name}-migrate` }] : []),
+    ]),
     ...(derives(app) && { derive: (live) => derived(app, live) }),
     ...(maxUnavailable !== undefined && { rollouts: [{ members: rolling, maxUnavailable }] }),
     ...(app.backup && {
@@ -93,6 +98,7 @@ function stampsOf({ name, stamped, stampOptions, config, licence }: Application,
     password: core("Secret", `${name}-password`),
     config: settings,
     version: settings,
+    result: core("Secret", `${name}-bob`),
     licence: licence === "copied" ? core("Secret", `${name}-licence`) : LICENCE,
   }[stamped];
   const value = stamped === "version" ? "resourceVersion" : "content";

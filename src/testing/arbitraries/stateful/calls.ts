@@ -1,9 +1,10 @@
 // The outside calls that the stateful application derives. outside.ts has their functions.
 import { call, hold, type Live } from "../../../model/live.js";
 import { core } from "../shapes.js";
-import { allShards, member, shardCount, type Application, type Derived } from "./workloads.js";
+import { allShards, member, shardCount, VAULT, type Application, type Derived } from "./workloads.js";
 
 const DAY_MS = 86_400_000;
+export const VOUCHER = "r4w-voucher-t7k";
 
 /** What a function that returns before its calls has to hold. */
 export function heldForCalls({ name, users = {} }: Application): Derived[] {
@@ -20,12 +21,13 @@ export function callsOf(app: Application, live: Live<unknown>, password: string 
       id,
       input: { role: `as-${role}`, password },
       after,
-      undo: "dropUser",
+      ...(!app.retainsUsers && { undo: "dropUser" }),
     });
     if (role !== "owner") return [user];
     const [url, secret] = [live.result<{ url: string }>(user)?.value.url, `${name}-${id}`];
     if (url === undefined) return [user, ...(app.holdsForUsers ? heldForCalls(app) : [])];
-    if (app.testsResult && typeof url !== "string") return [user];
+    if (app.testsResult === "type" && typeof url !== "string") return [user];
+    if (app.testsResult === "pattern" && !/^postgres:/.test(url)) return [user];
     return [
       user,
       call("grant", { id, after, undo: "revoke" }),
@@ -33,6 +35,13 @@ export function callsOf(app: Application, live: Live<unknown>, password: string 
     ];
   });
   if (upkeep === "vacuum") return [...created, call("vacuum", { after, everyMs: DAY_MS })];
+  if (upkeep === "enrolment")
+    return [...created, ...(live.get(VAULT) ? [call("enrol", { after, undo: "withdraw" })] : [])];
+  if (upkeep === "voucher") {
+    const redeem = call("redeem", { input: VOUCHER, after });
+    const receipt = hold(core("ConfigMap", `${name}-receipt`), `${VOUCHER} is yet to be redeemed`);
+    return [...created, redeem, ...(live.result(redeem) ? [] : [receipt])];
+  }
   if (upkeep === undefined || password === undefined) return created;
   const before = live.previous({ secret: `${name}-password`, key: "password" });
   return [...created, call("changePassword", { input: { before, now: password }, after, undo: "forgetPassword" })];

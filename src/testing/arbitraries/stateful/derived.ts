@@ -14,6 +14,7 @@ import {
   DENIED,
   member,
   shardCount,
+  VAULT,
   type Application,
   type Derived,
 } from "./workloads.js";
@@ -119,6 +120,7 @@ function brokerOf(app: Application, live: Live<unknown>, password: string): ApiO
   const resource = (spec: Record<string, string>): ApiObject =>
     member(app, "example.com/v1/Broker", `${name}-broker`, { spec: { plan: "small", ...spec } });
   if (broker === "nothing") return [resource({})];
+  if (broker === "vault") return live.get(VAULT) ? [resource({ findsLogin: "yes" })] : [];
   if (broker !== "login") return [resource({ url: `mq://${broker === "password" ? password : licenceKey(live)}@mq` })];
   const login = member(app, "v1/Secret", `${name}-login`, { stringData: { login: "k8w-guest-p2v" } });
   return [login, resource({ secretName: login.metadata.name })];

@@ -8,6 +8,7 @@ import { BASE64_OF_DRIFT } from "../../faults/drift.js";
 import { MANAGER } from "../blueprints.js";
 import { ELSEWHERE, HOME } from "../fixtures.js";
 import { object } from "../shapes.js";
+import { VAULT } from "./workloads.js";
 
 export const IN_THE_SERVER = /-server-/;
 
@@ -20,8 +21,8 @@ const textIn = (secret: string, key: string): string => textFromBase64(stringAt(
 export function serverCalls(send: Send, owner: ApiObject, namespace = ELSEWHERE): Calls {
   const isDeleted = owner.metadata.deletionTimestamp !== undefined;
   // No `derive` runs for a deleted owner, so an undo has to read the password by itself.
-  const login = async (): Promise<string> => {
-    const path = `/api/v1/namespaces/${owner.metadata.namespace ?? HOME}/secrets/${owner.metadata.name}-password`;
+  const login = async (secret = `${owner.metadata.name}-password`): Promise<string> => {
+    const path = `/api/v1/namespaces/${owner.metadata.namespace ?? HOME}/secrets/${secret}`;
     return `, logged in with ${textIn((await send({ method: "GET", path, headers: {} })).body, "password")}`;
   };
   const ask = async (
@@ -46,6 +47,9 @@ export function serverCalls(send: Send, owner: ApiObject, namespace = ELSEWHERE)
     await ask("PATCH", call.id, call, call.input);
     return { url: `postgres://${call.id}:${stringAt(call.input, "password")}@db` };
   };
+  const quotingVault = async (error: Error): Promise<never> => {
+    throw new Error(error.message + (await login(VAULT.name)));
+  };
   const grantor = `the owner ${owner.metadata.uid}`;
   return {
     createUser,
@@ -67,7 +71,10 @@ export function serverCalls(send: Send, owner: ApiObject, namespace = ELSEWHERE)
       await ask("PATCH", "admin", call, { password: now });
     },
     forgetPassword: (call) => ask("DELETE", "admin", call).then(nothing),
-    // These two leave nothing behind.
+    enrol: (call) => ask("PATCH", "enrolment", call, { by: grantor }).then(nothing, quotingVault),
+    withdraw: (call) => ask("DELETE", "enrolment", call).then(nothing, quotingVault),
+    // These leave nothing behind.
+    redeem: (call) => ask("DELETE", "voucher", call).then(nothing),
     vacuum: (call) => ask("DELETE", "garbage", call).then(nothing),
     deregister: (call) => ask("DELETE", "registration", call).then(nothing),
   };

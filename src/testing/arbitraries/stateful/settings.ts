@@ -30,7 +30,7 @@ export interface Settings {
   /** A second generated value, or another type for the Secret of the first. */
   readonly cookie?: "disposable" | "beside" | "retyped" | "supplied";
   /** What the broker's controller finds fault with, and quotes. */
-  readonly broker?: "nothing" | "password" | "licence" | "login";
+  readonly broker?: "nothing" | "password" | "licence" | "login" | "vault";
   /** The size of a claim that is a member itself. */
   readonly scratch?: string;
   readonly autoscaler?: number;
@@ -43,17 +43,19 @@ export interface Settings {
     readonly level?: string;
     readonly immutable?: true;
   };
-  readonly stamped?: "password" | "config" | "licence" | "version";
+  readonly stamped?: "password" | "config" | "licence" | "version" | "result";
   readonly stampOptions?: Pick<Stamp, "keys" | "assumeCurrent">;
   readonly api?: string;
   readonly apiIs?: "held" | "denied";
-  readonly migration?: { readonly tag: string; readonly expires: boolean };
+  readonly migration?: { readonly tag: string; readonly expires: boolean; readonly isStamped?: true };
   readonly report?: string;
   readonly backup?: { readonly by: "Job" | "Backup" | "call"; readonly expires?: true; readonly keeps?: true };
   /** The role of each user in the server. An owner also gets a grant, and a Secret with its URL. */
   readonly users?: Readonly<Record<string, "reader" | "writer" | "owner">>;
   readonly holdsForUsers?: true;
-  readonly testsResult?: true;
+  readonly testsResult?: "type" | "pattern";
+  /** Whether the users stay in the server when they leave the spec. */
+  readonly retainsUsers?: true;
   /** Whether `derive` leaves the calls out while the database is not ready. */
   readonly callsOnceReady?: true;
   /** Whether it leaves them out while it holds a surplus shard. */
@@ -62,10 +64,12 @@ export interface Settings {
   readonly callsNeedShard?: true;
   /** Another name for the function that makes a user. */
   readonly makesUsersWith?: "addUser";
-  readonly upkeep?: "password" | "vacuum";
+  readonly upkeep?: "password" | "vacuum" | "enrolment" | "voucher";
   readonly refusesDowngrade?: true;
   /** A user's patch of the StatefulSets. */
   readonly patch?: JsonObject;
+  /** Two more manifests of each StatefulSet, which add a variable each. */
+  readonly fragments?: "bare" | "labelled";
   readonly countsPods?: true;
   readonly paused?: true;
   readonly inherits?: "labels" | "annotations";
@@ -190,6 +194,11 @@ export const STATEFUL_PARTS = {
       "a stamp of the password that takes pods to be current",
       { stamped: "password", stampOptions: { assumeCurrent: true } },
     ],
+    [
+      "a stamp of the licence that takes pods to be current",
+      { stamped: "licence", stampOptions: { assumeCurrent: true } },
+    ],
+    ["a stamp of a user's URL", { stamped: "result" }],
   ],
   api: [
     ["an API", { api: "1" }],
@@ -203,6 +212,7 @@ export const STATEFUL_PARTS = {
     ["a broker whose controller quotes the password", { broker: "password" }],
     ["a broker whose controller quotes the licence", { broker: "licence" }],
     ["a broker whose controller quotes a Secret that it names", { broker: "login" }],
+    ["a broker whose controller quotes a Secret that it has found by itself", { broker: "vault" }],
   ],
   scratch: [
     ["a claim of 1Gi", { scratch: "1Gi" }],
@@ -221,6 +231,7 @@ export const STATEFUL_PARTS = {
     ["a second migration that expires at once", { migration: { tag: "2", expires: true } }],
     ["a migration that stays", { migration: { tag: "3", expires: false } }],
     ["a migration that fails", { migration: { tag: BROKEN, expires: false } }],
+    ["a migration that expires, and has the stamps too", { migration: { tag: "1", expires: true, isStamped: true } }],
   ],
   report: [
     ["an hourly report that never ends", { report: ENDLESS }],
@@ -246,16 +257,26 @@ export const STATEFUL_PARTS = {
       "a user, and no calls while a shard is drained",
       { users: { ann: "reader" }, drains: true, callsOnceDrained: true },
     ],
-    ["a user with a grant and a URL, if its result passes a test", { users: { bob: "owner" }, testsResult: true }],
+    ["a user with a grant and a URL, if its result passes a test", { users: { bob: "owner" }, testsResult: "type" }],
+    [
+      "a user with a grant and a URL, if its result fits a pattern",
+      { users: { bob: "owner" }, testsResult: "pattern" },
+    ],
+    ["a guest in the server", { users: { guest: "reader" } }],
+    ["a guest in the server that is never dropped", { users: { guest: "reader" }, retainsUsers: true }],
   ],
   upkeep: [
     ["a call that changes the password inside the server", { upkeep: "password" }],
     ["a daily call", { upkeep: "vacuum" }],
+    ["a call that logs in with somebody else's Secret", { upkeep: "enrolment" }],
+    ["a call with a voucher, and a hold that quotes it", { upkeep: "voucher" }],
   ],
   downgrade: [["the refusal of a downgrade", { refusesDowngrade: true }]],
   override: [
     ["a user's patch that adds a variable", { patch: inMain({ env: [{ name: "DEBUG", value: "on" }] }) }],
     ["a user's patch that sets a limit", { patch: inMain({ resources: { limits: { cpu: "1" } } }) }],
+    ["two fragments that add a variable each", { fragments: "bare" }],
+    ["those fragments, with a label on the second", { fragments: "labelled" }],
   ],
   census: [["a status that counts pods", { countsPods: true }]],
   pause: [["a pause", { paused: true }]],

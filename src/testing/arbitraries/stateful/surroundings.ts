@@ -5,25 +5,36 @@ import { withValues } from "../../../model/json/edit.js";
 import { stringAt, valueAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Client, Cluster, ClusterOptions, Controller, Mutator } from "../../cluster/types.js";
+import { claimOf } from "../../faults/meddling.js";
+import { MANAGER } from "../blueprints.js";
 import { FILLED_IN, FORMER, HOME } from "../fixtures.js";
 import { definition, object, OPEN } from "../shapes.js";
 import { applicationOf } from "./application.js";
+import { VOUCHER } from "./calls.js";
 import { DRAINED, LICENCE } from "./derived.js";
 import { BROKEN, ENDLESS, TOO_LARGE, type Settings } from "./settings.js";
-import { allShards, DENIED, DROPPED_FIELDS, shard, shardCount } from "./workloads.js";
+import { allShards, DENIED, DROPPED_FIELDS, shard, shardCount, VAULT } from "./workloads.js";
 
 const HOUR_MS = 3_600_000;
 const RENEWED = "vj3-second-wm8";
 
 /** Its suffix is an ordinary word, which is also in every image. */
-export const licence = (namespace = HOME, key = "qz7-first-xk4"): ApiObject =>
+const licence = (namespace = HOME, key = "qz7-first-xk4"): ApiObject =>
   object("v1/Secret", LICENCE.name, { stringData: { key, suffix: "invalid" } }, { namespace });
+
+/** What the user has put in the owner's namespace. */
+export const usersSecrets = (namespace = HOME): ApiObject[] => [
+  licence(namespace),
+  object("v1/Secret", VAULT.name, { stringData: { password: "h2x-vault-9qc" } }, { namespace }),
+];
 
 const REPORTED_KINDS = ["Broker", "Backup"];
 
 export const STATEFUL_OBJECTS: readonly ApiObject[] = [
   ...REPORTED_KINDS.map((kind) => definition("example.com", kind, { spec: OPEN, status: OPEN })),
-  licence(),
+  ...usersSecrets(),
+  // Only so do the oracles know that the voucher is a secret.
+  object("v1/Secret", "vouchers", { stringData: { issued: VOUCHER } }, { namespace: HOME }),
   object(
     "storage.k8s.io/v1/StorageClass",
     "standard",
@@ -55,8 +66,10 @@ export const reporter = {
   react: ({ object: seen }, client) => {
     const live = client.get(seen);
     if (live === undefined || live.metadata.uid !== seen.metadata.uid) return;
-    const [name, { namespace }] = [stringAt(live, "spec", "secretName"), live.metadata];
-    const login = name && stringAt(client.get({ apiVersion: "v1", kind: "Secret", namespace, name }), "data", "login");
+    const [name, key] = stringAt(live, "spec", "findsLogin")
+      ? [VAULT.name, "password"]
+      : [stringAt(live, "spec", "secretName"), "login"];
+    const login = name && stringAt(client.get({ ...VAULT, namespace: live.metadata.namespace, name }), "data", key);
     const tried = stringAt(live, "spec", "url") ?? (name && textFromBase64(login ?? "bm9uZQ=="));
     const ready = tried ? { status: "False", message: `cannot log in with ${tried}` } : { status: "True" };
     client.patch(live, { status: { conditions: [{ type: "Ready", ...ready }] } }, { subresource: "status" });
@@ -114,6 +127,23 @@ export function withdrawLicence(client: Client, namespace: string | undefined): 
   };
 }
 
+/** The claim stays, terminating, for as long as its pod does. Returns what deletes that pod. */
+export function deleteClaimInUse(client: Client): () => unknown {
+  const pod = client.list({ apiVersion: "v1", kind: "Pod" }).find((each) => claimOf(each) !== undefined);
+  if (pod === undefined) return () => undefined;
+  const { namespace, uid } = pod.metadata;
+  const claim = client.get({ apiVersion: "v1", kind: "PersistentVolumeClaim", namespace, name: claimOf(pod) ?? "" });
+  if (claim) client.delete(claim);
+  return () => client.get(pod)?.metadata.uid === uid && client.delete(pod);
+}
+
+/** As when a tool writes the whole owner back without them. */
+export function forgetPatches(client: Client, owner: ApiObject): void {
+  const entries = client.get(owner)?.metadata.managedFields ?? [];
+  const managedFields = entries.filter(({ manager, operation }) => manager !== MANAGER || operation !== "Update");
+  if (managedFields.length < entries.length) client.patch(owner, { metadata: { managedFields } });
+}
+
 export function drainShards(client: Client, settings: Settings, { name, namespace }: ApiObject["metadata"]): void {
   for (const surplus of allShards(name)
     .slice(shardCount(settings))
@@ -127,8 +157,9 @@ export function waitForReport(cluster: Cluster): void {
 
 /** Whether an object, or with `field` a part of it, rightly differs from a fresh install's. `keeps-data` judges those. */
 export function dependsOnHistory({ kind, metadata }: ApiObject, field?: string): boolean {
-  // A generated value is the one that was made first, and so is all that follows from it.
-  if (field === undefined) return /^Secret \w+-password$|^Job \w+-report-\d+$/.test(`${kind} ${metadata.name}`);
+  // A generated value is the one that was made first, and so is all that follows from it. A guest may have been left in the server.
+  if (field === undefined)
+    return /^Secret \w+-(?:password|server-guest)$|^Job \w+-report-\d+$/.test(`${kind} ${metadata.name}`);
   // Members inherit the label that a former manager put on the first owner, and not on its namesake.
   if (field.endsWith("labels.tier")) return metadata.name.includes("-");
   // Only the first spec of a history has a predecessor.

@@ -5,7 +5,7 @@ import type { JsonObject } from "../../../model/json/json.js";
 import type { Call, Hold, Refusal } from "../../../model/live.js";
 import type { ApiObject, Labels } from "../../../model/object.js";
 import type { Ref } from "../../../model/ref.js";
-import { object } from "../shapes.js";
+import { core, object } from "../shapes.js";
 import type { Settings } from "./settings.js";
 
 const MAX_SHARDS = 3;
@@ -14,6 +14,9 @@ export const DROPPED_FIELDS = { all: "shareProcessNamespace", creates: "setHostn
 
 /** A webhook denies an object with this annotation. */
 export const DENIED = "example.com/denied";
+
+/** Somebody else's Secret that never changes. Those who use its password read it by themselves. */
+export const VAULT: Ref = core("Secret", "vault");
 
 export interface Application extends Settings {
   /** The owner's name, with which every member's name starts. */
@@ -83,6 +86,15 @@ export function shard(app: Application, index: number): ApiObject {
   };
   const set = member(app, "apps/v1/StatefulSet", name, { spec }, choices);
   return app.patch ? override(set, app.patch) : set;
+}
+
+export function fragmentsOf({ fragments }: Application, { metadata: { name } }: ApiObject): ApiObject[] {
+  const adding = (variable: string, metadata = {}): ApiObject => {
+    const containers = [{ name: "main", env: [{ name: variable, value: "on" }] }];
+    return object("apps/v1/StatefulSet", name, { spec: { template: { spec: { containers } } } }, metadata);
+  };
+  if (fragments === undefined) return [];
+  return [adding("AUDIT"), adding("METRICS", fragments === "labelled" ? { labels: { scraped: "yes" } } : {})];
 }
 
 function jobSpec(app: Application, image: string, env: JsonObject[], expires: boolean): JsonObject {

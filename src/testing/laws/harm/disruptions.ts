@@ -1,12 +1,14 @@
 // Traces a pod that stops, or a claim that goes, back to a write. Each write to a workload is judged when it is made, and
 // the laws consult that judgement once the cluster's controllers have done the harm.
+import { setOf } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
 import { canonical, equal, formatPath, numberAt, stringAt, valueAt, type Json } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { identityOfRef, keyOf } from "../../../model/ref.js";
 import { isShared } from "../../faults/meddling.js";
+import { managersOf } from "../ownership.js";
 import { lacksInTemplate } from "./declared.js";
-import { annotation, isJob, keepsPods, leavesOf, nameOf, removed, templateOf, uidOf } from "./objects.js";
+import { annotation, isJob, keepsPods, keyOfObject, leavesOf, nameOf, removed, templateOf, uidOf } from "./objects.js";
 import { replicasOf } from "./pods.js";
 import {
   isWantedThroughout,
@@ -101,6 +103,7 @@ export function noteWorkload(happening: Happening, scene: Scene): boolean {
   else if (by !== "us" && removed(happening) && !memory.completed.has(key) && !memory.replaced.has(key))
     giveReason(memory, key);
   if (by !== "us") return true;
+  if (before && setOf(before) === undefined && isScaledByItsMaker(before, scene)) memory.scaledByOthers.add(key);
   const leaving = removed(happening);
   if (after && !before && isJob(after)) {
     memory.disruptions.delete(key);
@@ -136,6 +139,19 @@ export function noteWorkload(happening: Happening, scene: Scene): boolean {
     rollouts,
   });
   return true;
+}
+
+/** Whoever made a workload that is being adopted has chosen its replicas, unless a spec has a number too. */
+function isScaledByItsMaker(workload: ApiObject, { memory, wish }: Scene): boolean {
+  const isLeftOpen = ({ objects }: Wish): boolean =>
+    numberAt(objects.get(keyOfObject(workload)), "spec", "replicas") === undefined;
+  const makers = managersOf(workload, ["spec", "replicas"]);
+  return (
+    wish.desired !== undefined &&
+    makers.length > 0 &&
+    !makers.includes(wish.desired.manager) &&
+    memory.wishes.every(isLeftOpen)
+  );
 }
 
 /** What is still known of a workload that somebody else has deleted without its pods. */

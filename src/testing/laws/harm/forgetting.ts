@@ -22,7 +22,6 @@ export function forgetOwner(memory: Memory, cluster: Cluster): void {
     memory.ranFor,
     memory.kept,
     memory.supplied,
-    memory.loaded,
     memory.chosenReplicas,
     memory.undoable,
   ])

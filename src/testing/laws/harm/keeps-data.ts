@@ -23,6 +23,7 @@ export function keepsData(happening: Happening, scene: Scene): (string | undefin
     suppliedReplaced(happening, scene),
     olderValueIsBack(happening, scene),
     undoneBeforeFinalize(happening, scene),
+    undoneThoughLasting(happening, scene),
     usedBeforeStored(happening, scene),
     ...(isClaim(happening.object) ? [claimLost(happening, scene), claimShrunk(happening, scene)] : []),
     ...(member ? [notKept(member, happening, scene), goneBeforeFinalize(member, happening, scene)] : []),
@@ -147,6 +148,16 @@ function undoneBeforeFinalize({ write, before, object }: Happening, scene: Scene
   return undone && memory.deletion?.wasCarriedOut
     ? `A call was undone before finalize had run: ${write} recorded that of ${undone.name}.`
     : undefined;
+}
+
+function undoneThoughLasting({ write, before, object }: Happening, scene: Scene): string | undefined {
+  if (!holdsCalls(object) || !scene.isSound || scene.isBlind) return undefined;
+  const lasts = (stem: string): boolean =>
+    scene.memory.wishes.every(({ calls }) => calls.some((each) => each.stem === stem && !each.undoing));
+  const undone = scene.wish.calls.find(
+    ({ stem }) => lasts(stem) && awaitsUndo(stem, before, scene.owner) && recordOf(stem, "ended", object)?.undone,
+  );
+  return undone && `A call was undone although its undo had left the spec: ${write} recorded that of ${undone.name}.`;
 }
 
 /** Such an undo may destroy what somebody else has made. Once others have touched the records, any call may have begun. */

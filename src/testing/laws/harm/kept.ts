@@ -3,7 +3,7 @@ import { equal, formatPath } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { annotation, asksToBeKept, isClaim, isJob, keyOfObject, nameOf, removed, uidOf } from "./objects.js";
 import { firstLacking } from "./declared.js";
-import type { Happening, Memory, Scene } from "./scene.js";
+import { liveOf, type Happening, type Memory, type Scene } from "./scene.js";
 import { wants } from "./wish.js";
 
 export function noteMark({ key, by, before, after }: Happening, { marked, replaced }: Memory): void {
@@ -15,12 +15,11 @@ export function noteMark({ key, by, before, after }: Happening, { marked, replac
 }
 
 const isToBeKept = (object: ApiObject, { memory }: Scene): boolean =>
-  memory.marked.has(uidOf(object)) ||
-  memory.wishes.every(({ objects }) => asksToBeKept(objects.get(keyOfObject(object))));
+  memory.marked.has(uidOf(object)) || memory.wishes.every(({ kept }) => kept.has(keyOfObject(object)));
 
 /** By now the reconciler has had the time to take these out of the reach of garbage collection. */
 export function keptMembers(scene: Scene): Set<string> {
-  const members = [...scene.wish.objects.values()].flatMap((manifest) => scene.cluster.get(manifest) ?? []);
+  const members = [...scene.wish.objects.keys(), ...scene.wish.kept].flatMap((key) => liveOf(key, scene) ?? []);
   const isOurs = ({ metadata }: ApiObject): boolean =>
     metadata.labels?.["applyset.kubernetes.io/part-of"] !== undefined ||
     metadata.ownerReferences?.some(({ uid, controller }) => controller && uid === uidOf(scene.owner)) === true;

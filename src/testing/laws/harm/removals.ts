@@ -52,7 +52,8 @@ function leavingDependent(key: string, { cluster, memory }: Scene): string | und
 function callToUndo(key: string, { cluster, memory, owner }: Scene): string | undefined {
   const isLetGo = memory.deletion?.policy === "Orphan" || annotation(owner, "kubeplan/skip-finalize") === "true";
   const call = [...memory.undoable.values()].find(
-    ({ stem, after }) => after.includes(key) && awaitsUndo(stem, callsSecretOf(owner, cluster), owner),
+    ({ stem, after }) =>
+      after.includes(key) && !memory.lasting.has(stem) && awaitsUndo(stem, callsSecretOf(owner, cluster), owner),
   );
   return call && !isLetGo ? `the call ${call.name} had yet to be undone` : undefined;
 }

@@ -122,6 +122,8 @@ export class Memory {
   runs = new Map<string, string>();
   /** By its `undoing`, the last form of each call with an undo. */
   undoable = new Map<string, WantedCall>();
+  /** The stems of the calls that some wish has had without an undo. */
+  lasting = new Set<string>();
   /** By Secret and field. */
   values = new Map<string, StoredValue>();
   /** By Secret, the claims that a pod has mounted while it named that Secret. */
@@ -151,6 +153,8 @@ export interface Scene {
   readonly owner: ApiObject;
   /** The last of the memory's wishes. */
   readonly wish: Wish;
+  /** Whether the last render said what is wanted. */
+  readonly isSound: boolean;
   /** Whether the reconciler's reads lag, or somebody else acts between them, so that it cannot know what is there. */
   readonly isBlind: boolean;
   /** The same, unless only its cache lags. Before a step that cannot be undone, it can then still ask the server. */

@@ -3,7 +3,7 @@ import { textFromBase64 } from "../../../model/base64.js";
 import { cachedByObject } from "../../../model/cache.js";
 import type { Desired } from "../../../model/desired.js";
 import { withMetadata } from "../../../model/json/copy.js";
-import { isObject, stringAt, type Json } from "../../../model/json/json.js";
+import { isList, isObject, stringAt, type Json } from "../../../model/json/json.js";
 import type { Call, Hold, Live, Refusal } from "../../../model/live.js";
 import type { ApiObject } from "../../../model/object.js";
 import { identityOfRef, keyOf, makeRef, refOf, type Ref } from "../../../model/ref.js";
@@ -12,7 +12,7 @@ import { wireForm } from "../../cluster/client.js";
 import type { Cluster, Mutator } from "../../cluster/types.js";
 import { callsSecretOf, resultOf, wantedCall, type WantedCall } from "./calls.js";
 import { lacksInTemplate } from "./declared.js";
-import { annotation, keyOfObject } from "./objects.js";
+import { annotation, asksToBeKept, keyOfObject } from "./objects.js";
 
 export interface GeneratedValue {
   /** The key of its Secret. */
@@ -28,6 +28,8 @@ export interface Wish {
   readonly objects: ReadonlyMap<string, ApiObject>;
   /** What `derive` holds or refuses. These are not among `objects`. */
   readonly held: ReadonlySet<string>;
+  /** What a manifest asks to keep, although it may be held. */
+  readonly kept: ReadonlySet<string>;
   readonly calls: readonly WantedCall[];
   /** The Secrets in which somebody else has supplied a value that would be generated. */
   readonly supplied: ReadonlySet<string>;
@@ -54,7 +56,7 @@ export function wants(wish: Wish, key: string): boolean {
 
 export function wishOfInstall(objects: ReadonlyMap<string, ApiObject>): Wish {
   const [none, lists] = [new Set<string>(), { calls: [], generated: [], stamps: [], rollouts: [] }];
-  const nothingElse = { ...lists, held: none, supplied: none, finalize: new Map() };
+  const nothingElse = { ...lists, held: none, kept: none, supplied: none, finalize: new Map() };
   return { ...nothingElse, desired: undefined, objects, readsSecrets: true, place: (ref) => ref };
 }
 
@@ -115,10 +117,10 @@ export function wishOf(
   const others = derived.filter((each) => !("metadata" in each)) as (Hold | Refusal | Call)[];
   const held = new Set(others.flatMap((each) => ("call" in each ? [] : key("hold" in each ? each.hold : each.refuse))));
 
-  const byKey = (manifests: readonly object[]): Map<string, ApiObject> => {
+  const manifests = [...desired.objects, ...derived].filter((each) => "metadata" in each).map(copyOf);
+  const byKey = (all: readonly ApiObject[]): Map<string, ApiObject> => {
     const objects = new Map<string, ApiObject>();
-    for (const given of manifests.filter((each) => "metadata" in each)) {
-      const manifest = copyOf(given);
+    for (const manifest of all) {
       const placed = withMetadata(manifest, { namespace: place(refOf(manifest)).namespace });
       const isLeftOut =
         annotation(placed, "kubeplan/optional") === "true" && !kindNamed(storage, placed.apiVersion, placed.kind);
@@ -129,8 +131,9 @@ export function wishOf(
   };
   return {
     desired,
-    objects: byKey([...desired.objects, ...derived]),
+    objects: byKey(manifests),
     held,
+    kept: new Set(manifests.filter(asksToBeKept).map((each) => key(refOf(each)))),
     calls: others.flatMap((each) => ("call" in each ? wantedCall(each, key) : [])),
     supplied,
     generated,
@@ -145,7 +148,7 @@ export function wishOf(
       members: members.map(key),
       budget: maxUnavailable,
     })),
-    finalize: byKey(desired.finalize?.objects ?? []),
+    finalize: byKey((desired.finalize?.objects ?? []).map(copyOf)),
     readsSecrets: kindsRead.has("Secret"),
     place,
   };
@@ -165,8 +168,14 @@ function isOthers({ metadata }: ApiObject, { manager, retire = [] }: Desired<unk
   return ties === undefined && !managedFields.some((entry) => [manager, ...retire].includes(entry.manager ?? ""));
 }
 
-/** Two fragments of one object. Of two lists the later stays, so the oracles check less there, and nothing wrong. */
+/** Two fragments of one object. Of two lists without names the later stays, so the oracles check less there, and nothing wrong. */
 function merged(earlier: Json | undefined, later: Json | undefined): Json | undefined {
+  const nameOf = (item: Json): string | undefined => stringAt(item, "name");
+  if (isList(earlier) && isList(later) && [...earlier, ...later].every(nameOf)) {
+    const named = (name: string | undefined) => (item: Json) => nameOf(item) === name;
+    const names = new Set([...earlier, ...later].map(nameOf));
+    return [...names].map((name) => merged(earlier.find(named(name)), later.find(named(name))) ?? null);
+  }
   if (!isObject(earlier) || !isObject(later)) return later ?? earlier;
   const keys = Object.keys({ ...earlier, ...later });
   return Object.fromEntries(keys.map((key) => [key, merged(earlier[key], later[key])]));

@@ -58,10 +58,11 @@ export class Wisher {
 }
 
 export function isSameWish(one: Wish, other: Wish | undefined): boolean {
-  const content = ({ objects, held, calls, generated, rollouts, finalize, desired }: Wish): Json =>
+  const content = ({ objects, held, kept, calls, generated, rollouts, finalize, desired }: Wish): Json =>
     [
       [...objects],
       [...held],
+      [...kept],
       calls,
       generated,
       rollouts,

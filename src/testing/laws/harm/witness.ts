@@ -255,6 +255,7 @@ export class Witness {
         memory: this.#memory,
         owner,
         wish,
+        isSound: this.#wisher.isSound,
         isBlind,
         isMisled,
         onlyControllersLag,
@@ -286,7 +287,9 @@ export class Witness {
       memory.members.set(key, this.#owner?.metadata.generation);
       memory.formerMembers.delete(key);
     }
-    for (const call of wish.calls) if (call.undoing) memory.undoable.set(call.undoing, call);
+    for (const call of wish.calls)
+      if (call.undoing) memory.undoable.set(call.undoing, call);
+      else memory.lasting.add(call.stem);
     const scene = this.#scene();
     if (scene) noteIntents(scene, previous);
   }
