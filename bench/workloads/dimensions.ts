@@ -1,5 +1,5 @@
 // Each dimension of the input on its own. An entry takes a size and returns the call to time.
-import type { ApiObject, Desired, Snapshot } from "../../src/index.js";
+import type { ApiObject, Desired, Plan, Snapshot } from "../../src/index.js";
 import { call } from "../../src/model/live.js";
 import { applyPlan, explain, objectsOf, plan, snapshot, withEvent, withList } from "../harness/library.js";
 import { times } from "./random.js";
@@ -254,18 +254,19 @@ export const DIMENSIONS: Readonly<Record<string, Dimension>> = {
   ],
 };
 
+/** V8 keeps a Map's deleted keys until it next rehashes, so to create one name again and again would time that instead. */
+function creatingInTurn(state: Snapshot): () => unknown {
+  const plans = maps(500, "a", "wanted").map((each) => orThrow(plan(state, desiredBy({ objects: [each] }), OPTIONS)));
+  let turn = 0;
+  return () => applyPlan(state, plans[turn++ % plans.length] as Plan, OPTIONS);
+}
+
 /** These should not grow at all. Each takes the size of the cluster around it. */
 export const BYSTANDERS: Readonly<Record<string, (size: number) => () => unknown>> = {
-  "applyPlan of one create": (size) => {
-    const state = orThrow(snapshot([OWNER, ...maps(size).map(stored)]));
-    const planned = orThrow(plan(state, desiredBy({ objects: maps(1, "a", "wanted") }), OPTIONS));
-    return () => applyPlan(state, planned, OPTIONS);
-  },
+  "applyPlan of one create": (size) => creatingInTurn(orThrow(snapshot([OWNER, ...maps(size).map(stored)]))),
   "The same after a relist": (size) => {
     const [live, watch] = [[OWNER, ...maps(size).map(stored)], { apiVersion: "v1", kind: "ConfigMap" }];
     const listed = orThrow(withList(orThrow(snapshot([], { listed: [] })), watch, live));
-    const state = orThrow(withList(listed, watch, objectsOf(listed)));
-    const planned = orThrow(plan(state, desiredBy({ objects: maps(1, "a", "wanted") }), OPTIONS));
-    return () => applyPlan(state, planned, OPTIONS);
+    return creatingInTurn(orThrow(withList(listed, watch, objectsOf(listed))));
   },
 };

@@ -162,4 +162,5 @@ export const MUTATIONS: Mutations = {
     "pods/replacing",
     "null creationTimestamp",
   ]),
+  "released-origin": edit("plan/rules/removals/removal.ts", ", ...origin }", " }", history(107)),
 };

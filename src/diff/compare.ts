@@ -171,6 +171,8 @@ function isBytes(schema: Schema): boolean {
 function sameBytes(wanted: Json | undefined, live: Json | undefined): boolean {
   if (typeof wanted !== "string" || typeof live !== "string") return wanted === "" && live === null;
   if (wanted === live) return true;
+  // Without line breaks, base64 can spell the same bytes differently only in its last four characters.
+  if (wanted.length === live.length && !/\s/.test(wanted) && !live.startsWith(wanted.slice(0, -4))) return false;
   const bytes = fromBase64(wanted);
   return bytes !== undefined && bytes === fromBase64(live);
 }

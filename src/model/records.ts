@@ -38,11 +38,13 @@ export const readRecords = cachedByObject(({ metadata: { annotations = {} } }: A
   return right(records as Records);
 });
 
+/** A plan mostly has the same records before and after it. */
+const textsOf = cachedByObject((records: Records) =>
+  ROWS.map(([name, row]) => [row.annotation, row.write(records[name])] as const),
+);
+
 function annotationsFor(records: Records, manager: string): Record<string, string | undefined> {
-  if (isBlank(records)) return {};
-  const annotations: Record<string, string | undefined> = { [TOOLING]: THIS_TOOLING, [MANAGER]: manager };
-  for (const [name, row] of ROWS) annotations[row.annotation] = row.write(records[name]);
-  return annotations;
+  return isBlank(records) ? {} : Object.fromEntries([[TOOLING, THIS_TOOLING], [MANAGER, manager], ...textsOf(records)]);
 }
 
 export function hasFinalizer({ metadata }: ApiObject): boolean {

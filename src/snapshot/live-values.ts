@@ -5,10 +5,12 @@ import * as E from "fp-ts/lib/Either.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { unlessErrors, type Checked, type InputError } from "../model/decode/input-error.js";
 import { jsonErrors } from "../model/decode/read-objects.js";
+import { IGNORE } from "../model/format.js";
+import { stringAt } from "../model/json/json.js";
 import type { ApiObject } from "../model/object.js";
 import { concatMap, filterMap } from "../model/order.js";
 import { identityOfRef } from "../model/ref.js";
-import type { Plan } from "../model/step.js";
+import type { Plan, Step } from "../model/step.js";
 import type { Knowledge } from "./snapshot.js";
 
 export function checkingLiveObjects<T extends { readonly plan: Plan }>(
@@ -18,13 +20,8 @@ export function checkingLiveObjects<T extends { readonly plan: Plan }>(
   const { store } = knowledge;
   const errorsIn = (objects: readonly ApiObject[]): InputError[] =>
     concatMap([...new Set(objects)], (object) => jsonErrors(object, "snapshot"));
-  // Only these carry live values.
   const edited = ({ steps }: Plan): ApiObject[] =>
-    filterMap(steps, ({ action, target }) =>
-      action === "update" || action === "patch" || action === "status" || action === "confirm"
-        ? store.get(identityOfRef(target))
-        : undefined,
-    );
+    filterMap(steps, (step) => (mayCarryLiveValues(step) ? store.get(identityOfRef(step.target)) : undefined));
   try {
     return pipe(
       planning(),
@@ -35,4 +32,10 @@ export function checkingLiveObjects<T extends { readonly plan: Plan }>(
     if (isNonEmpty(errors)) return E.left(errors);
     throw error;
   }
+}
+
+function mayCarryLiveValues(step: Step): boolean {
+  if (step.action !== "update") return step.action === "patch" || step.action === "status" || step.action === "confirm";
+  const isOnlyRotated = step.changes.length > 0 && step.changes.every(({ secret }) => secret);
+  return !isOnlyRotated || stringAt(step.body, "metadata", "annotations", IGNORE) !== undefined;
 }

@@ -44,8 +44,11 @@ export function recordSteps(facts: Facts, resolution: Resolution): RecordSteps {
     ...new Set(facts.earlier.records.map((each) => (typeof each === "function" ? each(resolution) : each))),
   ];
   const throughout = unionOf(filterMap(changes, (each) => each.throughout));
-  const before = unionOf([throughout, ...filterMap(changes, (each) => each.before)]);
-  const after = unionOf([throughout, ...filterMap(changes, (each) => each.after)]);
+  const during = (span: "before" | "after"): Records => {
+    const more = unionOf(filterMap(changes, (each) => each[span]));
+    return isBlank(more) ? throughout : unionOf([throughout, more]);
+  };
+  const [before, after] = [during("before"), during("after")];
 
   const deleting = isTerminating(owner.object);
   const asksFinalizer = (span: RecordChange["finalizer"]): boolean =>

@@ -40,7 +40,9 @@ export function callsOf(app: Application, live: Live<unknown>, password: string 
   if (upkeep === "voucher") {
     const redeem = call("redeem", { input: VOUCHER, after });
     const receipt = hold(core("ConfigMap", `${name}-receipt`), `${VOUCHER} is yet to be redeemed`);
-    return [...created, redeem, ...(live.result(redeem) ? [] : [receipt])];
+    // The oracles only guess at readiness, so they could not tell when a hold behind that is due.
+    const isBehindReadiness = app.callsOnceReady || app.connection === "once-ready";
+    return [...created, redeem, ...(live.result(redeem) || isBehindReadiness ? [] : [receipt])];
   }
   if (upkeep === undefined || password === undefined) return created;
   const before = live.previous({ secret: `${name}-password`, key: "password" });

@@ -29,7 +29,8 @@ export function forgetOwner(memory: Memory, cluster: Cluster): void {
 }
 
 export function forgetUnwanted(memory: Memory, wish: Wish): void {
-  const { chosenReplicas, orphaned, supplied } = memory;
+  const { chosenReplicas, kept, marked, orphaned, supplied } = memory;
+  for (const [uid, key] of kept) if (!wish.kept.has(key) && !marked.has(uid)) kept.delete(uid);
   forgetUnstamped(memory, wish);
   for (const key of chosenReplicas.keys())
     if (!wish.objects.has(key) || numberAt(wish.objects.get(key), "spec", "replicas") !== undefined)

@@ -18,12 +18,14 @@ const isToBeKept = (object: ApiObject, { memory }: Scene): boolean =>
   memory.marked.has(uidOf(object)) || memory.wishes.every(({ kept }) => kept.has(keyOfObject(object)));
 
 /** By now the reconciler has had the time to take these out of the reach of garbage collection. */
-export function keptMembers(scene: Scene): Set<string> {
+export function keptMembers(scene: Scene): Memory["kept"] {
   const members = [...scene.wish.objects.keys(), ...scene.wish.kept].flatMap((key) => liveOf(key, scene) ?? []);
   const isOurs = ({ metadata }: ApiObject): boolean =>
     metadata.labels?.["applyset.kubernetes.io/part-of"] !== undefined ||
     metadata.ownerReferences?.some(({ uid, controller }) => controller && uid === uidOf(scene.owner)) === true;
-  return new Set(members.filter((each) => isOurs(each) && isToBeKept(each, scene)).map(uidOf));
+  return new Map(
+    members.filter((each) => isOurs(each) && isToBeKept(each, scene)).map((each) => [uidOf(each), keyOfObject(each)]),
+  );
 }
 
 export function keptObjectLost(happening: Happening, scene: Scene): string | undefined {

@@ -105,8 +105,8 @@ export class Memory {
   orphaned = new Map<string, ApiObject>();
   /** By uid, what somebody else has marked to be kept. */
   marked = new Set<string>();
-  /** By uid, the members that were to be kept when the reconciler last came to rest. */
-  kept = new Set<string>();
+  /** By uid, the members that have been asked to stay ever since the reconciler last came to rest. */
+  kept = new Map<string, string>();
   /** By run-once Job, the intent for which it has run, until a spec without it could have been carried out. */
   ranFor = new Map<string, Json | undefined>();
   scaledByOthers = new Set<string>();
