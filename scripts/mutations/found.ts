@@ -163,4 +163,11 @@ export const MUTATIONS: Mutations = {
     "null creationTimestamp",
   ]),
   "released-origin": edit("plan/rules/removals/removal.ts", ", ...origin }", " }", history(107)),
+  "orphans-all": edit("plan/rules/rollouts.ts", "facts.view.once(withOrphans)", "found", history(108)),
+  "unmanaged-carried": edit(
+    "plan/rules/members/carried.ts",
+    "unmanagedInPods(member, updated, body, facts), ",
+    "",
+    history(109),
+  ),
 };

@@ -11,6 +11,7 @@ import { groupBy, sortedBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
 import type { Readiness } from "../../model/readiness.js";
 import { describe, keyOf, makeRef, type Identity, type Ref } from "../../model/ref.js";
+import type { View } from "../../snapshot/view.js";
 import { judgeReadiness } from "../input/callbacks.js";
 import { isPaused } from "../input/context.js";
 import { latest, ownerChangedAt, withDeadline } from "../input/deadline.js";
@@ -91,10 +92,12 @@ function afterDependencies(queue: readonly Place[], needs: Needs): readonly Plac
 function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, facts: Facts): Result {
   const refs = new Map(members.map((ref) => [keyOf(resolveRef(ref, facts)), ref]));
   const found = [...refs.values()].flatMap((ref) => placeOf(resolveRef(ref, facts), ref.apiVersion, facts));
-  // A first install has no turns, and reads no pods.
-  const places = found.some(({ live }) => live !== undefined)
-    ? found.map((place) => (runsOrphaned(place, facts) ? { ...place, readiness: ORPHANS_READY, isUp: true } : place))
-    : found;
+  const withOrphans = (view: View): readonly Place[] =>
+    found.map((place) =>
+      runsOrphaned(place, view, facts) ? { ...place, readiness: ORPHANS_READY, isUp: true } : place,
+    );
+  // A first install is not worth a watch of pods.
+  const places = found.some(({ live }) => live !== undefined) ? withOrphans(facts.view) : facts.view.once(withOrphans);
   const unready = places.filter(({ readiness }) => readiness.state !== "current");
   const queue = afterDependencies(
     places.filter(({ isUp, task }) => isUp && task !== undefined),
@@ -150,8 +153,8 @@ const ORPHANS_READY: Readiness = {
 };
 
 /** A StatefulSet that has been deleted without its pods adopts them when it is created, and may restart them. */
-function runsOrphaned({ identity, live, task }: Place, facts: Facts): boolean {
-  const { wanted, owner, view } = facts;
+function runsOrphaned({ identity, live, task }: Place, view: View, facts: Facts): boolean {
+  const { wanted, owner } = facts;
   const set =
     live === undefined && creates(task) && isStatefulSet(identity) ? wanted.get(identity)?.manifest : undefined;
   if (set === undefined) return false;

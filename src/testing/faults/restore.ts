@@ -1,13 +1,14 @@
 // What a restore from a backup leaves.
 import type { ApiObject } from "../../model/object.js";
 import type { Client } from "../cluster/types.js";
-import { union } from "../../diff/field-set.js";
+import { difference, setAt, union } from "../../diff/field-set.js";
 import { entriesOf, fieldsOfEntry } from "../../diff/managers.js";
 
 export const RESTORER = "restorer";
 const ELSEWHERE = "restored";
+const RESTARTED_AT = setAt(["spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"], {});
 
-/** The restorer owns all that was applied. The uid stays, so that nothing else reacts. */
+/** The restorer owns all that was applied, and nobody owns the mark of a restart. The uid stays, so that nothing else reacts. */
 export function restoreInPlace(client: Client, object: ApiObject): void {
   const applied = entriesOf(object).filter(({ operation, subresource }) => operation === "Apply" && !subresource);
   const fieldsV1 = applied.map(fieldsOfEntry).reduce(union, {});
@@ -18,7 +19,10 @@ export function restoreInPlace(client: Client, object: ApiObject): void {
     fieldsType: "FieldsV1",
     fieldsV1,
   };
-  const managedFields = [entry, ...entriesOf(object).filter((each) => !applied.includes(each))];
+  const others = entriesOf(object)
+    .filter((each) => !applied.includes(each))
+    .map((each) => ({ ...each, fieldsV1: difference(fieldsOfEntry(each), RESTARTED_AT) }));
+  const managedFields = [entry, ...others];
   if (applied.length > 0) client.patch(object, { metadata: { managedFields } }, { manager: RESTORER });
 }
 

@@ -1,12 +1,13 @@
 // A replacement keeps what other managers have set on the old object, such as the replicas that an autoscaler chose.
 // Its create carries those values, and the next update hands them to a manager of their own, so that they stay.
-import { merge } from "../../../apiserver/merge.js";
+import { merge, previewApply } from "../../../apiserver/index.js";
 import { redigested } from "../../../diff/digest.js";
 import {
   appliedFields,
   difference,
   extract,
   intersection,
+  memberOf,
   setAt,
   union,
   type FieldSet,
@@ -42,6 +43,7 @@ import { marksOnPods } from "../../input/inherited.js";
 import { isKept } from "../../input/keep.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { holdsPlainData } from "../../input/stamps.js";
+import { podTemplatePath } from "../../input/well-known.js";
 import { listed } from "../../tasks/problems.js";
 import type { RecordChange } from "../../tasks/recording.js";
 import { result, type Result } from "../../tasks/result.js";
@@ -89,7 +91,10 @@ export function carriedFrom(member: Member, updated: ApiObject, body: ApiObject,
   const scaled = valueAt(updated, ["spec", "replicas"]) === 1 ? {} : REPLICAS;
   // A former manager's choice to keep the object has no manager either.
   const kept = [KEEP, HELM_POLICY].map((key) => setAt(["metadata", "annotations", key], {}));
-  const fields = union(difference([theirs, scaled, ...kept].reduce(union), declared), ignored);
+  const fields = union(
+    difference([theirs, scaled, unmanagedInPods(member, updated, body, facts), ...kept].reduce(union), declared),
+    ignored,
+  );
   const { status: _, ...values } = objectAt(extract(updated, fields, member.type.schema)) ?? {};
   const unwanted = [["finalizers"], ["ownerReferences"], ["annotations", LAST_APPLIED]].map(
     (path) => [["metadata", ...path], undefined] as const,
@@ -99,6 +104,16 @@ export function carriedFrom(member: Member, updated: ApiObject, body: ApiObject,
   const template = objectAt(values, "spec", "template", "spec") && objectAt(updated, "spec", "template");
   const order = template && { order: namesIn({ spec: { template } }) };
   return { values: cleaned(withValues(values, edits) as ApiObject, member.type).value, stamps, ...order };
+}
+
+/** What has lost its manager, or came from admission. A replacement without it would restart the pods, and an update keeps it. */
+function unmanagedInPods({ type }: Member, updated: ApiObject, body: ApiObject, { manager }: Context): FieldSet {
+  const path = podTemplatePath(updated, type);
+  if (!path?.length) return {};
+  const defaulted = appliedFields(previewApply(undefined, body, type, manager), type);
+  const unmanaged = difference(appliedFields(updated, type), union(defaulted, fieldsOfEntries(entriesOf(updated))));
+  const keys = path.map(String);
+  return setAt(keys, objectAt(unmanaged, ...keys.map(memberOf)));
 }
 
 /** What an earlier plan recorded before it deleted the old object. */

@@ -168,7 +168,7 @@ export class Witness {
     if (state !== "restless" && !memory.deletion && this.#wisher.isSound) this.#report("truthful", falselyReady(scene));
     if (state === "restless" || memory.deletion || scene.wish.desired?.paused) return;
     this.#wisher.cameToRest();
-    memory.kept = keptMembers(scene);
+    if (this.#wisher.isSound) memory.kept = keptMembers(scene);
     memory.hasRested = state === "converged" || this.#wisher.isSound;
     if (state === "converged") memory.supplied = new Set(scene.wish.supplied);
     if (state !== "converged") return;
