@@ -170,4 +170,5 @@ export const MUTATIONS: Mutations = {
     "",
     history(109),
   ),
+  "same-generation": edit("run/pass-state.ts", "!keepsGeneration(write)", "true", history(110)),
 };

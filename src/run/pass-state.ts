@@ -140,6 +140,12 @@ export class PassState {
   }
 
   learn({ steps, notes }: Plan, report: Report): void {
+    // No controller acts on such an update, so it casts no doubt on a status.
+    const keepsGeneration = ({ step, action, target }: Written): boolean =>
+      action === "update" &&
+      report.replies.get(step)?.metadata.generation ===
+        this.#knowledge.store.get(identityOfRef(target))?.metadata.generation;
+    const stored = report.writes.filter((write) => !keepsGeneration(write));
     this.#knowledge = withEdits(this.#knowledge, report.edits);
     // A refusal may not outlast these writes. And a reply tells what the same apply would do again.
     const accepted = [...(this.#knowledge.dryRuns ?? [])].filter(([, answer]) => !isLeft(answer));
@@ -147,7 +153,7 @@ export class PassState {
     this.#sent = new Map([
       ...(this.#sent ?? []),
       ...report.timedOut.map((id) => [id, "timed-out"] as const),
-      ...report.writes.map(({ step }) => [step, "stored"] as const),
+      ...stored.map(({ step }) => [step, "stored"] as const),
     ]);
     this.#failures = failuresAfter(this.#failures ?? new Map(), report);
     this.writes = this.writes.concat(report.writes);

@@ -23,7 +23,7 @@ export function stepId(verb: StepVerb, { key }: { readonly key: string }): StepI
 /** What the server answered to the steps that it refused earlier in this pass. */
 export type Failures = Pick<ReadonlyMap<StepId, Setback>, "get" | "has" | "size" | "values">;
 
-/** The writes of this pass that were stored, or that got no answer in time and may yet be. */
+/** The writes of this pass that were stored, or that got no answer in time and may yet be. An update counts if it raised the generation. */
 export type Sent = Pick<ReadonlyMap<StepId, "stored" | "timed-out">, "get" | "size">;
 
 /** The problem of the first of these steps that has failed. */
