@@ -171,4 +171,10 @@ export const MUTATIONS: Mutations = {
     history(109),
   ),
   "same-generation": edit("run/pass-state.ts", "!keepsGeneration(write)", "true", history(110)),
+  "orphans-stamped": edit(
+    "plan/rules/older-pods.ts",
+    "!stillNamed.some(",
+    "!facts.referencesOf(member).some(",
+    history(111),
+  ),
 };

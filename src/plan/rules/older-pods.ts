@@ -2,7 +2,7 @@
 import { isLeft } from "fp-ts/lib/Either.js";
 import type { Checked } from "../../model/decode/input-error.js";
 import { setOf } from "../../model/format.js";
-import { NONE, objectAt } from "../../model/json/json.js";
+import { NONE, objectAt, type Json } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
 import { concatMap } from "../../model/order.js";
 import type { Records } from "../../model/record-table.js";
@@ -127,9 +127,12 @@ function droppedBy(task: WriteTask, referencesOfLive: ReturnType<typeof liveRefe
 /** A new StatefulSet adopts the pods that an earlier one has left, and these are its older pods. */
 function namedByOrphans(member: Member, facts: Facts): readonly Use[] {
   const { pods } = facts.view.once((view) => podsOf(member.manifest, member.namespace, view));
+  const namedBy = (pod: Json | undefined): readonly Reference[] =>
+    podReferences(objectAt(pod, "spec") ?? {}, member.namespace, false);
+  const stillNamed = pods.length === 0 ? NONE : namedBy(objectAt(member.manifest, "spec", "template"));
   return pods
-    .flatMap((pod) => podReferences(objectAt(pod, "spec") ?? {}, member.namespace, false))
+    .flatMap(namedBy)
     .filter((used) => NAMED_BY_PODS.test(used.kind) && (facts.wanted.has(used) || facts.deletes.has(used)))
-    .filter((used) => !facts.referencesOf(member).some((each) => sameIdentity(each, used)))
+    .filter((used) => !stillNamed.some((each) => sameIdentity(each, used)))
     .map((used) => [keyOf(member), keyOf(used)]);
 }

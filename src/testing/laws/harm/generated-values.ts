@@ -7,14 +7,17 @@ import { callsBegunBy, type Happening, type Scene } from "./scene.js";
 import { NOT_YET, wants } from "./wish.js";
 
 /** A member's pod that runs with a Secret and a claim is taken to lock the data in that claim with the Secret's values. */
-export function noteRunningPod(pod: ApiObject, { cluster, memory }: Scene): void {
-  if (!memory.members.has(memory.workloads.get(uidOf(pod)) ?? "")) return;
+export function noteRunningPod(pod: ApiObject, { cluster, memory, wish }: Scene): void {
+  const workload = memory.workloads.get(uidOf(pod)) ?? "";
+  if (!memory.members.has(workload)) return;
   const named = namedByPod(pod);
   if (!named.some((key) => key.startsWith("PersistentVolumeClaim/"))) return;
   const claims = cluster
     .list({ apiVersion: "v1", kind: "PersistentVolumeClaim" })
     .filter((each) => isClaim(each) && named.includes(keyOfObject(each)));
-  for (const secret of named.filter((key) => key.startsWith("Secret/")))
+  // Nothing tells the reconciler that a workload which has left the spec begins to use a value.
+  const isKnown = (secret: string): boolean => wants(wish, workload) || memory.opens.has(secret);
+  for (const secret of named.filter((key) => key.startsWith("Secret/") && isKnown(key)))
     memory.opens.set(secret, [...(memory.opens.get(secret) ?? []), ...claims]);
 }
 
