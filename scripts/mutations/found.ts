@@ -177,4 +177,10 @@ export const MUTATIONS: Mutations = {
     "!facts.referencesOf(member).some(",
     history(111),
   ),
+  "orphans-listed-early": edit(
+    "plan/rules/workloads.ts",
+    ' || (each.kind === "StatefulSet" && each.name === name)',
+    "",
+    ["pods/replacing", "listed before an orphan deletion"],
+  ),
 };

@@ -39,6 +39,7 @@ export function sentence(clause: string): string {
 }
 
 function listOf(refs: readonly Ref[]): string {
-  const named = refs.slice(0, MAX_HELD).map(describe).join(", ");
-  return refs.length > MAX_HELD ? `${named} and ${refs.length - MAX_HELD} more` : named;
+  const names = [...new Set(refs.map(describe))];
+  const named = names.slice(0, MAX_HELD).join(", ");
+  return names.length > MAX_HELD ? `${named} and ${names.length - MAX_HELD} more` : named;
 }

@@ -7,7 +7,7 @@ import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Restarts } from "../../model/step.js";
 import type { Facts, WriteTask } from "./facts.js";
 import { isStatefulSet } from "./members/stateful-sets.js";
-import { partitionOf, podsOf } from "./workloads.js";
+import { isLeftBy, partitionOf, podsOf } from "./workloads.js";
 
 export const CONTROLLER_REVISION = { group: "apps", kind: "ControllerRevision" };
 
@@ -19,10 +19,9 @@ export function restartsOfOrphans(task: WriteTask, facts: Facts): Restarts | und
   const set = pods.length === 0 ? undefined : task.expected?.();
   if (set === undefined) return undefined;
   const [start, replicas] = [numberAt(set, "spec", "ordinals", "start") ?? 0, numberAt(set, "spec", "replicas") ?? 1];
-  const adopted = pods.flatMap((pod) => {
-    const [, stem, ordinal] = /^(.*)-(\d+)$/.exec(pod.metadata.name) ?? [];
-    return stem === member.name && isAdopted(pod, set) ? { pod, index: Number(ordinal) - start } : NONE;
-  });
+  const adopted = pods
+    .filter((pod) => isAdopted(pod, set))
+    .map((pod) => ({ pod, index: Number(pod.metadata.name.slice(member.name.length + 1)) - start }));
   const firstToRoll = stringAt(set, "spec", "updateStrategy", "type") === "OnDelete" ? Infinity : partitionOf(set);
   const revisions = adopted
     .filter(({ index }) => index >= firstToRoll && index < replicas)
@@ -38,11 +37,10 @@ export function restartsOfOrphans(task: WriteTask, facts: Facts): Restarts | und
 }
 
 function isAdopted(pod: ApiObject, set: ApiObject): boolean {
-  const { ownerReferences, labels } = pod.metadata;
   return (
     !isTerminating(pod) &&
-    !ownerReferences?.some(({ controller }) => controller) &&
-    selects(objectAt(set, "spec", "selector") ?? {}, labels)
+    isLeftBy(set.metadata.name, pod) &&
+    selects(objectAt(set, "spec", "selector") ?? {}, pod.metadata.labels)
   );
 }
 

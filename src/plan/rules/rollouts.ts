@@ -26,7 +26,7 @@ import { hasFinished, type Facts, type SetRule } from "./facts.js";
 import { isStatefulSet } from "./members/stateful-sets.js";
 import { scopeKey } from "./removals/inventory.js";
 import { restartsOf } from "./restarts.js";
-import { podsOf } from "./workloads.js";
+import { isLeftBy, podsOf } from "./workloads.js";
 
 interface Place {
   readonly identity: Identity;
@@ -161,9 +161,7 @@ function runsOrphaned({ identity, live, task }: Place, view: View, facts: Facts)
   // A replacement of ours has had its turn, but the spec may have changed since.
   const isReplacement = owner.records.replacing.some(({ key }) => key === keyOf(identity));
   if (isReplacement && !task?.steps.some((step) => restartsOf(step, facts))) return false;
-  const orphans = podsOf(set, identity.namespace, view).pods.filter(
-    ({ metadata }) => metadata.name.replace(/-\d+$/, "") === identity.name && !metadata.ownerReferences?.length,
-  );
+  const orphans = podsOf(set, identity.namespace, view).pods.filter((pod) => isLeftBy(identity.name, pod));
   return orphans.length > 0 && orphans.every((pod) => holds(pod, "Ready") && !isTerminating(pod));
 }
 

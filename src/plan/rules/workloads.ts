@@ -89,6 +89,15 @@ export function podsOf(
   return { pods: view.select(POD, namespace, labels), unknown };
 }
 
+/** For a StatefulSet that is gone. Its pods may have been listed before garbage collection took its references off them. */
+export function isLeftBy(name: string, { metadata }: ApiObject): boolean {
+  const { ownerReferences = NONE } = metadata;
+  return (
+    metadata.name.replace(/-\d+$/, "") === name &&
+    ownerReferences.every((each) => !each.controller || (each.kind === "StatefulSet" && each.name === name))
+  );
+}
+
 /** The kinds for whose sake `permissions` asks for the right to list pods. */
 export const WITH_LISTED_PODS = words("Deployment.apps StatefulSet.apps");
 

@@ -68,10 +68,13 @@ export class Requests<Spec> {
     const blinding = this.#options.faults.filter((fault) =>
       isInterference(fault) ? !this.pending.has(fault) : /^(?:lagging|watch|stale|slow)-/.test(fault.kind),
     );
-    witness.isBlind = blinding.length > 0;
-    witness.mayListPods = ![...this.#forbidden].some((route) => /^GET \S+\/pods(?:\?|$)/.test(route));
-    witness.onlyControllersLag = blinding.every(({ kind }) => kind === "slow-controllers");
-    witness.onlyCacheLags = blinding.every(({ kind }) => kind === "lagging-cache");
+    witness.sight = {
+      isBlind: blinding.length > 0,
+      isMisled: blinding.some(({ kind }) => kind !== "lagging-cache"),
+      onlyControllersLag: blinding.every(({ kind }) => kind === "slow-controllers"),
+      onlyOrphaned: blinding.every((fault) => fault.kind === "meddling" && fault.act === "orphan"),
+      mayListPods: ![...this.#forbidden].some((route) => /^GET \S+\/pods(?:\?|$)/.test(route)),
+    };
   }
 
   /** Throws if a law breaks. */

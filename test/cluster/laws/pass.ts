@@ -8,6 +8,7 @@ import { oneAtATime } from "../../../src/testing/faults/one-at-a-time.js";
 import { REFUSALS } from "../../../src/testing/faults/refusals.js";
 import { nameOf } from "../../../src/testing/laws/harm/objects.js";
 import { describeOutcome, describeRequest } from "../../../src/testing/laws/transcript.js";
+import { CLEAR_SIGHT } from "../../../src/testing/laws/harm/scene.js";
 import type { Site } from "./site.js";
 
 export type Reconciler = (owner: ApiObject, send: Send, cached: () => ApiObject[]) => Promise<Outcome>;
@@ -91,7 +92,7 @@ export async function runPass(site: Site, reconciler: Reconciler, pass: Pass): P
   if (!hasCrashed) journal.mark(`  ${typeof said === "string" ? `throws: ${said}` : describeOutcome(said)}`);
   if (by === "us")
     journal.mark((witness) => {
-      witness.isBlind = isBlind;
+      witness.sight = { ...CLEAR_SIGHT, isBlind, isMisled: isBlind };
       if (!hasCrashed) witness.passEnded(said);
     });
   for (const fault of pending) await interfere?.(fault);

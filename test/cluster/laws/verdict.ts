@@ -4,6 +4,7 @@ import type { StoredChange } from "../../../src/testing/cluster/types.js";
 import { keyOfObject, removed, uidOf } from "../../../src/testing/laws/harm/objects.js";
 import { Witness, type Setting } from "../../../src/testing/laws/harm/witness.js";
 import { storyOf } from "../../../src/testing/laws/story.js";
+import { CLEAR_SIGHT } from "../../../src/testing/laws/harm/scene.js";
 import type { Journal } from "./journal.js";
 import { Mirror, revisionOf } from "./mirror.js";
 
@@ -55,7 +56,7 @@ export function judge(
     const write = by === "controller" ? causeOf(change) : sent;
     if (object.kind === "Namespace" && change.before === undefined) deletions.delete(object.metadata.name);
     if (removed(change)) deletions.set(object.kind === "Namespace" ? object.metadata.name : uidOf(object), write);
-    if (isBlind !== undefined) witness.isBlind = isBlind;
+    if (isBlind !== undefined) witness.sight = { ...CLEAR_SIGHT, isBlind, isMisled: isBlind };
     if (TELLS_ALL)
       transcript.push(
         `      [${entry.revision} ${by}] ${entry.event.type} ${keyOfObject(object)}${removed(change) ? " (deleted)" : ""} ${JSON.stringify(object.status)?.slice(0, 200) ?? ""}`,

@@ -11,6 +11,25 @@ const db = (spec: object = {}, container: object = {}) =>
   recreating(statefulSet("db", { container, spec: { ...claimTemplate("1Gi"), ...spec } }));
 const uids = (pods: any[]) => pods.map(({ metadata }) => metadata.uid);
 
+it("counts the pods that were listed before an orphan deletion took their references off", async () => {
+  const { world, cluster, runFor, pods, live } = await withPods();
+  const at = (tag: string) => {
+    const objects = ["a", "b"].map((name) => statefulSet(name, { container: image(tag) }));
+    return { objects, rollouts: [{ members: objects.map(ref) }] };
+  };
+  const [first, second] = at("1").objects;
+  await runFor(15, at("1"));
+  const restarted = { metadata: { annotations: { "kubectl.kubernetes.io/restartedAt": "then" } } };
+  await world.patch(first, { spec: { replicas: 3, template: restarted } });
+  await runFor(120, at("1"));
+  const listed = pods();
+  for (const each of [first, second]) await world.delete(each, "Orphan");
+  cluster.advance(1000);
+  const cache = rightOf(snapshot([...cluster.list().filter(({ kind }) => kind !== "Pod"), ...listed]));
+  await world.reconcile(at("2"), { snapshot: cache, now: cluster.now, waitMs: 0 });
+  expect([live(first).spec, live(second)]).toMatchObject([{ replicas: 3, template: restarted }, undefined]);
+});
+
 it("counts the pods that an orphan deletion has left", async () => {
   const { world, cluster, runFor, pods, data } = await withPods();
   const spec = [db({ persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete" } })];

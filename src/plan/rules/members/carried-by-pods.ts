@@ -7,7 +7,7 @@ import type { View } from "../../../snapshot/view.js";
 import type { Context } from "../../input/context.js";
 import type { Member } from "../../input/member.js";
 import { isOnRecord } from "../../input/owner.js";
-import { podsOf } from "../workloads.js";
+import { isLeftBy, podsOf } from "../workloads.js";
 import type { Carried } from "./carried.js";
 import { mayRecreate } from "./replace.js";
 import { isStatefulSet } from "./stateful-sets.js";
@@ -27,10 +27,7 @@ export function carriedByPods(member: Member, body: ApiObject, context: Context)
   // A first install is not worth a watch of pods.
   const isWatched = leavesReplicas && (isOnRecord(member, owner) || mayRecreate(member, context));
   const orphans = (isWatched ? find(view) : view.once(find)).filter(
-    (pod) =>
-      !isTerminating(pod) &&
-      !pod.metadata.ownerReferences?.length &&
-      pod.metadata.name.replace(/-\d+$/, "") === member.name,
+    (pod) => !isTerminating(pod) && isLeftBy(member.name, pod),
   );
   const start = numberAt(body, "spec", "ordinals", "start") ?? 0;
   const replicas = Math.max(

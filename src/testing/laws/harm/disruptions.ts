@@ -156,7 +156,7 @@ function isScaledByItsMaker(workload: ApiObject, { memory, wish }: Scene): boole
 
 /** What is still known of a workload that somebody else has deleted without its pods. */
 function asItsPodsShow(key: string, scene: Scene): ApiObject | undefined {
-  const orphaned = scene.isBlind ? undefined : scene.memory.orphaned.get(key);
+  const orphaned = scene.isBlind && !scene.onlyOrphaned ? undefined : scene.memory.orphaned.get(key);
   if (orphaned === undefined) return undefined;
   const staying = podsOf(scene, key).filter((pod) => !isTerminating(pod));
   return withValues(orphaned, [[["spec", "replicas"], Math.min(replicasOf(orphaned), staying.length)]]);

@@ -143,7 +143,29 @@ export class Memory {
   }
 }
 
-export interface Scene {
+/** What the reconciler can know in the present pass. */
+export interface Sight {
+  /** Whether the reconciler's reads lag, or somebody else acts between them, so that it cannot know what is there. */
+  readonly isBlind: boolean;
+  /** The same, unless only its cache lags. Before a step that cannot be undone, it can then still ask the server. */
+  readonly isMisled: boolean;
+  /** Whether it is blind only in that the cluster's controllers are slow. It still knows what it has deleted itself. */
+  readonly onlyControllersLag: boolean;
+  /** Whether it is blind only in that somebody orphans a StatefulSet. To create that again, it has to have seen it gone. */
+  readonly onlyOrphaned: boolean;
+  /** If not, it knows of pods only what their workloads count. */
+  readonly mayListPods: boolean;
+}
+
+export const CLEAR_SIGHT: Sight = {
+  isBlind: false,
+  isMisled: false,
+  onlyControllersLag: false,
+  onlyOrphaned: false,
+  mayListPods: true,
+};
+
+export interface Scene extends Sight {
   readonly cluster: Cluster;
   readonly options: Pick<ClusterOptions, "admission" | "pods" | "delaysMs">;
   /** Whether the check hands out the functions of calls, and so sees each call succeed. */
@@ -155,14 +177,6 @@ export interface Scene {
   readonly wish: Wish;
   /** Whether the last render said what is wanted. */
   readonly isSound: boolean;
-  /** Whether the reconciler's reads lag, or somebody else acts between them, so that it cannot know what is there. */
-  readonly isBlind: boolean;
-  /** The same, unless only its cache lags. Before a step that cannot be undone, it can then still ask the server. */
-  readonly isMisled: boolean;
-  /** Whether it is blind only in that the cluster's controllers are slow. It still knows what it has deleted itself. */
-  readonly onlyControllersLag: boolean;
-  /** If not, it knows of pods only what their workloads count. */
-  readonly mayListPods: boolean;
 }
 
 export function isWantedThroughout({ memory }: Scene, key: string): boolean {

@@ -26,7 +26,7 @@ import {
   uidOf,
 } from "./objects.js";
 import { controllerOf, isRunning, workloadKeyOf } from "./pods.js";
-import { Memory, missingPods, type Happening, type Scene } from "./scene.js";
+import { CLEAR_SIGHT, Memory, missingPods, type Happening, type Scene } from "./scene.js";
 import { sourceNotFollowed } from "./sources.js";
 import { begunTooSoon, cutCharacter, deadlineMissed, falselyReady, falseOutcome, saysReady } from "./truthful.js";
 import { wishOf, wishOfInstall, type Wish } from "./wish.js";
@@ -46,13 +46,7 @@ export interface Setting {
 const BUSY_KINDS = /^(?:Pod|ReplicaSet|ControllerRevision|Endpoints|EndpointSlice|Event|Lease)$/;
 
 export class Witness {
-  /** See `Scene`. */
-  isBlind = false;
-  /** Whether nothing but its cache keeps the reconciler from knowing what is there. */
-  onlyCacheLags = false;
-  /** See `Scene`. */
-  onlyControllersLag = false;
-  mayListPods = true;
+  sight = CLEAR_SIGHT;
   readonly #setting: Setting;
   readonly #memory: Memory;
   #owner: ApiObject | undefined;
@@ -159,7 +153,7 @@ export class Witness {
 
   /** The faults are over, and the reconciler has had every chance. It is still `restless` if it keeps writing. */
   cameToRest(state: "converged" | "held" | "restless"): void {
-    [this.isBlind, this.mayListPods] = [false, true];
+    this.sight = CLEAR_SIGHT;
     this.caughtUp();
     const scene = this.#scene();
     if (scene === undefined) return;
@@ -241,27 +235,9 @@ export class Witness {
 
   #scene(): Scene | undefined {
     const [owner, wish] = [this.#owner, this.#memory.wishes.at(-1)];
-    const [{ cluster, options, seesCalls = false }, { isBlind, onlyControllersLag, mayListPods }] = [
-      this.#setting,
-      this,
-    ];
-    const isMisled = isBlind && !this.onlyCacheLags;
-    return (
-      owner &&
-      wish && {
-        cluster,
-        options,
-        seesCalls,
-        memory: this.#memory,
-        owner,
-        wish,
-        isSound: this.#wisher.isSound,
-        isBlind,
-        isMisled,
-        onlyControllersLag,
-        mayListPods,
-      }
-    );
+    const { cluster, options, seesCalls = false } = this.#setting;
+    const [memory, { isSound }] = [this.#memory, this.#wisher];
+    return owner && wish && { cluster, options, seesCalls, memory, owner, wish, isSound, ...this.sight };
   }
 
   #report(law: (typeof HARM_LAWS)[number], harm: string | undefined): void {
