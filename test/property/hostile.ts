@@ -165,6 +165,8 @@ export function checkHostile({
   let current: Cluster | undefined;
   return checkController({
     ...options,
+    // A whole controller shows a refusal only by its reason.
+    tolerate: [...options.tolerate!, "Downgrade"],
     // It looks again every 5 s while it waits, and nothing in this world takes longer than a minute.
     restMs: 90_000,
     setup: (cluster, blueprint) => world.setup?.((current = cluster), blueprint),

@@ -9,6 +9,8 @@ import { OTHER_MANAGER, pick } from "./drift.js";
 import type { Meddling } from "./fault.js";
 import { addFinalizer } from "./finalizer.js";
 
+export const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
+
 const AS_OTHERS = { manager: OTHER_MANAGER };
 const EXPANDED = "5Gi";
 const ENV = ["spec", "template", "spec", "containers", 0, "env"];
@@ -50,7 +52,7 @@ const ACTS: Readonly<Record<Meddling["act"], Act>> = {
   restart: {
     fits: isScalable,
     on: (client, object, name) => {
-      const annotations = { "kubectl.kubernetes.io/restartedAt": client.now() };
+      const annotations = { [RESTARTED_AT]: client.now() };
       client.patch(object, { spec: { template: { metadata: { annotations } } } }, AS_OTHERS);
       return `restarts ${name}`;
     },

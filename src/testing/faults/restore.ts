@@ -3,10 +3,11 @@ import type { ApiObject } from "../../model/object.js";
 import type { Client } from "../cluster/types.js";
 import { difference, setAt, union } from "../../diff/field-set.js";
 import { entriesOf, fieldsOfEntry } from "../../diff/managers.js";
+import { RESTARTED_AT } from "./meddling.js";
 
 export const RESTORER = "restorer";
 const ELSEWHERE = "restored";
-const RESTARTED_AT = setAt(["spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"], {});
+const MARK_OF_RESTART = setAt(["spec", "template", "metadata", "annotations", RESTARTED_AT], {});
 
 /** The restorer owns all that was applied, and nobody owns the mark of a restart. The uid stays, so that nothing else reacts. */
 export function restoreInPlace(client: Client, object: ApiObject): void {
@@ -21,7 +22,7 @@ export function restoreInPlace(client: Client, object: ApiObject): void {
   };
   const others = entriesOf(object)
     .filter((each) => !applied.includes(each))
-    .map((each) => ({ ...each, fieldsV1: difference(fieldsOfEntry(each), RESTARTED_AT) }));
+    .map((each) => ({ ...each, fieldsV1: difference(fieldsOfEntry(each), MARK_OF_RESTART) }));
   const managedFields = [entry, ...others];
   if (applied.length > 0) client.patch(object, { metadata: { managedFields } }, { manager: RESTORER });
 }

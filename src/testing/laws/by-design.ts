@@ -11,6 +11,7 @@ import {
   DIGEST,
   DISPOSABLE,
   FINALIZED,
+  FINALIZER,
   FRAGMENT_DIGEST,
   GENERATED,
   IGNORE,
@@ -214,11 +215,29 @@ export function isDefaultedLabel(object: ApiObject, { left: { path, value } }: D
 }
 
 /** Whether a Service that has left the spec and is kept or orphaned holds a node port that a wanted one asks for. */
-export function keepsWantedPort<Spec>({ cluster }: World<Spec>, installed: Objects = new Map()): boolean {
+export function keepsWantedPort<Spec>(
+  world: World<Spec>,
+  installed: Objects = new Map(),
+  second?: KubeObject,
+): boolean {
+  const { cluster } = world;
+  const wanted = [
+    ...installed.values(),
+    ...((renderedBy(world, second && cluster.get(second))?.objects ?? []) as ApiObject[]),
+  ];
   const kept = cluster
     .list({ apiVersion: "v1", kind: "Service" })
     .filter((each) => (isKept(each) || setOf(each) === undefined) && !installed.has(keyOfObject(each)));
-  return kept.some((old) => [...installed.values()].some((wanted) => sharesNodePort(old, wanted)));
+  return kept.some((old) => wanted.some((each) => sharesNodePort(old, each)));
+}
+
+function renderedBy<Spec>({ check }: World<Spec>, owner: ApiObject | undefined): Desired<unknown> | undefined {
+  return owner && unlessThrown(() => check.render?.(owner));
+}
+
+/** No finalizer can be added to a deleted owner. Its last work is begun all the same, and may outlast it. */
+export function hasUnguardedLastWork<Spec>(world: World<Spec>, owner: ApiObject | undefined): boolean {
+  return !owner?.metadata.finalizers?.includes(FINALIZER) && renderedBy(world, owner)?.finalize?.objects !== undefined;
 }
 
 /** The anchor holds nothing, and comes and goes with the calls that `derive` returns. */

@@ -6,6 +6,7 @@ import { CARRIER } from "../../plan/rules/members/carried.js";
 import { sizeOf } from "../../plan/rules/members/claims.js";
 import { OTHER_MANAGER } from "../faults/drift.js";
 import { hasForeignFinalizer } from "../faults/finalizer.js";
+import { RESTARTED_AT } from "../faults/meddling.js";
 import { RESTORER } from "../faults/restore.js";
 import {
   byProductsInUse,
@@ -210,6 +211,7 @@ function isOthers<Spec>({ left, right }: Difference, found: ApiObject, wanted: A
   const key = keyOfObject(found);
   const onlyPatches = world.written.has(key) && !world.origins.has(key) && !isAppliedBy(found, world.managers);
   if (onlyPatches && left.value === undefined) return false;
+  if (left.path.at(-1) === RESTARTED_AT) return true;
   // A status follows the spec, and so differs wherever the spec may.
   const isEdited =
     found.metadata.managedFields?.some(({ manager }) => manager === OTHER_MANAGER || manager === CARRIER) === true;

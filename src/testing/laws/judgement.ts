@@ -62,7 +62,10 @@ export async function judgeRest<Spec>(
   const tolerated = [
     ...(world.check.tolerate ?? TOLERATED),
     ...(hasUnreadyPod(world) || hasSmallClaim(world) ? ["progressing", "failed"] : []),
-    ...(keepsWantedPort(world, install?.objects) || namesKeptObject(world, spec, install?.objects) ? ["refused"] : []),
+    ...(keepsWantedPort(world, install?.objects, course.second?.manifest) ||
+    namesKeptObject(world, spec, install?.objects)
+      ? ["refused"]
+      : []),
     ...(isDeadlocked(world, rest, install?.objects) && !hasUnreadyPod(world) ? [] : ["deferred"]),
   ];
   // Each of these may take a further install, so they are made only where they can change the verdict.

@@ -9,7 +9,7 @@ import {
   type Round,
   type Schedule,
 } from "../faults/fault.js";
-import { lacksAnchor } from "./by-design.js";
+import { hasUnguardedLastWork, lacksAnchor } from "./by-design.js";
 import type { Objects } from "./end-state.js";
 import type { FreshInstalls, Install } from "./fresh.js";
 import { judgeRest, needsInstalls, type Course } from "./judgement.js";
@@ -127,7 +127,9 @@ export class Trial<Spec> {
       world.asOthers(() => setOwner(cluster, check.owner(change.spec)));
       world.follow(check.owner(change.spec), install.objects);
     } else {
-      const inEffect = lacksAnchor(world, owner) ? (["Orphan"] as const) : [];
+      const leavesObjects =
+        lacksAnchor(world, owner) || (change.deletion === "Foreground" && hasUnguardedLastWork(world, owner));
+      const inEffect = leavesObjects ? (["Orphan"] as const) : [];
       const deletion = deleteOwner(world, this.#first.manifest, change.deletion);
       this.#note({ install: undefined, deletions: [...this.#course.deletions, ...inEffect, deletion] });
       this.#wanted = [];
