@@ -183,4 +183,15 @@ export const MUTATIONS: Mutations = {
     "",
     ["pods/replacing", "listed before an orphan deletion"],
   ),
+  "member-password": edit(
+    "plan/rules/members/known-passwords.ts",
+    "passwordsOf(otherSecrets(input), ",
+    "passwordsOf([], ",
+    ["pods/claims.test", "copies no password"],
+  ),
+  "salt-of-held": edit("plan/rules/members/stamps.ts", ", ...withHeld]", "]", [
+    "pods/rotation",
+    "a plain source comes back",
+  ]),
+  "salt-unguessable": edit("plan/input/stamps.ts", "?.some(mayBeGuessed)", "", history(112)),
 };

@@ -57,10 +57,12 @@ export const MUTATIONS: Mutations = {
     "pods/rollouts",
     "as many reads",
   ]),
-  "stamp-stays-unsalted": edit(`${RULES}/members/stamps.ts`, "[NONE, sources.filter(isSecret), sources]", "[sources]", [
-    "format/fdc3e51",
-    "changes no pod template",
-  ]),
+  "stamp-stays-unsalted": edit(
+    `${RULES}/members/stamps.ts`,
+    "[NONE, sources.filter(isSecret), sources, ",
+    "[sources, ",
+    ["format/fdc3e51", "changes no pod template"],
+  ),
   "marks-carried": edit(`${RULES}/members/carried.ts`, ", ...marksOnPods(body, member.type)", "", [
     "format/fdc3e51",
     "whose create fails at first",

@@ -1,6 +1,6 @@
 // Searches text for a Secret's values. It is the last resort, since it also finds ordinary words that a Secret contains.
 import { textFromBase64 } from "../../model/base64.js";
-import type { ApiObject } from "../../model/object.js";
+import type { JsonObject } from "../../model/json/json.js";
 import { secretValues } from "../../model/redact.js";
 
 /** A text counts as a Secret's if it shares a stretch of this length with one. */
@@ -23,7 +23,7 @@ export function matcherOf(values: readonly string[]): (text: string) => boolean 
 }
 
 /** Each value of these Secrets, in every form in which a text may hold it. */
-export function formsOf(secrets: readonly ApiObject[]): string[] {
+export function formsOf(secrets: readonly JsonObject[]): string[] {
   const values = secrets.flatMap(secretValues).filter(Boolean);
   return [...new Set([...values, ...values.map((value) => new URLSearchParams({ "": value }).toString().slice(1))])];
 }

@@ -1,9 +1,12 @@
 // What a call of `derive` has returned and looked at.
+import { textFromBase64 } from "../../model/base64.js";
+import { cachedByObject } from "../../model/cache.js";
+import { GENERATED } from "../../model/format.js";
+import { NONE, objectAt, parseJson, stringAt } from "../../model/json/json.js";
 import type { CallName } from "../../model/calls.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import type { Placed } from "../../model/decode/read-objects.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
-import { NONE } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import type { Records } from "../../model/record-table.js";
@@ -93,3 +96,14 @@ export const NOT_DERIVED: Derived = {
   wakeAt: undefined,
   errors: NONE,
 };
+
+/** A generated value this long needs no salt. */
+const UNGUESSABLE_LENGTH = 20;
+
+export const unguessableValues = cachedByObject(({ secrets }: Derived): readonly string[] =>
+  secrets.flatMap((secret) =>
+    Object.keys(objectAt(parseJson(secret.metadata.annotations?.[GENERATED] ?? "{}")) ?? {})
+      .map((key) => textFromBase64(stringAt(secret, "data", key) ?? ""))
+      .filter(({ length }) => length >= UNGUESSABLE_LENGTH),
+  ),
+);

@@ -7,6 +7,7 @@ import { isSecret, isTerminating } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
 import { describe, identityOfRef, keyOf, sameIdentity, type Identity, type Ref } from "../../model/ref.js";
 import type { PlanInput } from "./context.js";
+import { unguessableValues } from "./derived.js";
 import { resolveRef } from "./refs.js";
 import { podTemplatePath } from "./well-known.js";
 
@@ -82,10 +83,13 @@ function place(stamp: Stamp, earlier: Stamps, input: PlanInput): Either<FieldErr
   return right([member.index, sortedBy([...others, placed], (each) => canonical(each.paths))]);
 }
 
-/** The sources whose uids salt a content stamp: the Secrets, or all if another one has text from a Secret. */
+/** The sources whose uids salt a content stamp: the Secrets, and any other with text from a Secret that could be guessed. */
 export function saltsAmong(sources: readonly Source[], { derived }: PlanInput): readonly Source[] {
-  const hasSecretText = (source: Source): boolean => !isSecret(source) && derived.provenance.texts.has(keyOf(source));
-  return derived.provenance.texts.size > 0 && sources.some(hasSecretText) ? sources : sources.filter(isSecret);
+  const { texts } = derived.provenance;
+  const mayBeGuessed = (text: string): boolean => !unguessableValues(derived).some((value) => text.includes(value));
+  return sources.filter(
+    (source) => isSecret(source) || (texts.size > 0 && texts.get(keyOf(source))?.some(mayBeGuessed)),
+  );
 }
 
 export function holdsPlainData({ apiVersion, kind }: Pick<Ref, "apiVersion" | "kind">): boolean {

@@ -149,6 +149,24 @@ it.each(["utf8", "hex"] as const)(
   },
 );
 
+it.each(["a member", "a source"])("copies no password to the owner from a Secret that is only %s", async (role) => {
+  const { world, runFor, live } = await withPods();
+  const login = secret("login", { password: "hunter2-x", host: "db.example.com" });
+  if (role === "a source") await world.create(login);
+  const at = (serviceName: string) => ({
+    objects: [db("Retain", { serviceName }), ...(role === "a member" ? [login] : [])],
+    stamps: role === "a source" ? [{ from: [ref(login)], to: ref(db("", {})), key: "login" }] : [],
+  });
+  const stateWith = async (theirs: string, serviceName: string) => {
+    await world.patch(db("", {}), { spec: { template: { metadata: { annotations: { theirs } } } } });
+    const { state } = await runFor(90, at(serviceName));
+    return [state, live(db("", {})).spec.serviceName];
+  };
+  await runFor(20, at("a"));
+  expect(await stateWith("db.example.com", "b")).toEqual(["converged", "b"]);
+  expect(await stateWith("hunter2-x", "c")).toEqual(["blocked", "b"]);
+});
+
 it.each([
   ["grows", "true", "2Gi", 0],
   ["reports", "false", "1Gi", 1],

@@ -14,6 +14,23 @@ const migrate = (parts: object = {}) => runOnce(job("migrate", { ...parts, spec:
 const createsJob = ({ writes }: any) =>
   writes.some(({ action, target }: any) => action === "create" && target.kind === "Job");
 
+it("restarts nothing when a plain source comes back, or when the source with a short password is held", async () => {
+  const { world, runFor, live } = await withPods();
+  const [plain, quoting] = [configMap("plain", { a: "1" }), configMap("quoting")];
+  const at = (isHeld: boolean) => ({
+    objects: [web, plain],
+    stamps: [{ from: [plain, quoting].map(ref), to: ref(web), key: KEY }],
+    derive: (each: Live) => {
+      const data = { dsn: password(each) };
+      return [isHeld ? hold(ref(quoting), "not now") : { ...quoting, data }];
+    },
+  });
+  await runFor(15, at(false));
+  await world.delete(plain);
+  for (const isHeld of [false, true, false]) await runFor(15, at(isHeld));
+  expect([live(plain).data, live(web).metadata.generation]).toEqual([{ a: "1" }, 1]);
+});
+
 it("restarts nothing when a Secret with another's key stays only for its value", async () => {
   const { world, runFor, live } = await withPods();
   const spec = { objects: [web], stamps: stamp(admin, web) };

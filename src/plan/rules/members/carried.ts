@@ -15,10 +15,7 @@ import {
 import { ignoredPaths, withoutIgnored } from "../../../diff/ignore.js";
 import { applyEntry, entriesOf, fieldsOfEntries, fieldsOfEntry, type Entries } from "../../../diff/managers.js";
 import { cleaned } from "../../../diff/normalise.js";
-import { textFromBase64 } from "../../../model/base64.js";
-import { textsOf } from "../../../model/calls.js";
 import { CARRIED, HELM_POLICY, KEEP, LAST_APPLIED } from "../../../model/format.js";
-import { mapValues } from "../../../model/json/copy.js";
 import { withValues } from "../../../model/json/edit.js";
 import {
   canonical,
@@ -28,15 +25,12 @@ import {
   parseJson,
   stringAt,
   valueAt,
-  type Json,
   type JsonObject,
 } from "../../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import type { Records } from "../../../model/record-table.js";
-import { encodingsOf, mayBeCredential } from "../../../model/redact.js";
 import { keyOf } from "../../../model/ref.js";
-import { formsOf, matcherOf } from "../../derive/search.js";
 import { holdsData } from "../../input/choices.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { marksOnPods } from "../../input/inherited.js";
@@ -50,6 +44,7 @@ import { result, type Result } from "../../tasks/result.js";
 import type { Facts } from "../facts.js";
 import { selectorOf } from "../workloads.js";
 import { inOrderOf, namesIn } from "./item-order.js";
+import { holdsPassword } from "./known-passwords.js";
 import { recordsFor } from "./left-on-pods.js";
 import { isStatefulSet } from "./stateful-sets.js";
 
@@ -163,24 +158,17 @@ export function keysAtRiskProblem(
   const metadata = objectAt(carried.values, "spec", "template", "metadata");
   if (metadata !== undefined && !fits(metadata, input)) keys.push("labels or annotations of the pods");
   if (keys.length === 0 || (!isSecret(member.type) && fits(carried.values, input))) return undefined;
+  const why = isSecret(member.type) ? "" : " and the owner cannot record, for their size or a password in them";
   return {
     code: "immutable",
     target: targetOf(member),
-    cause: `${cause}, and replacing it could lose ${listed(keys)}, which others have added`,
+    cause: `${cause}, and replacing it could lose ${listed(keys)}, which others have added${why}`,
     remedy: "Undo the change, or move what they have added to the manifest or to an object of its own.",
   };
 }
 
-function fits(part: JsonObject, { derived }: PlanInput): boolean {
-  const isTelling = (encoded: Json | undefined, key: string): boolean =>
-    derived.supplied.some(([, each]) => each === key) ||
-    mayBeCredential(key, textsOf(encoded).map(textFromBase64).join());
-  const credentials = derived.secrets.map((secret) => ({
-    ...secret,
-    data: mapValues(objectAt(secret, "data") ?? {}, (value, key) => (isTelling(value, key) ? value : undefined)),
-  }));
-  const forms = formsOf(credentials).flatMap((each) => [each, ...encodingsOf(each)]);
-  return canonical(part).length <= MAX_RECORDED_BYTES && !matcherOf(forms)(canonical(part));
+function fits(part: JsonObject, input: PlanInput): boolean {
+  return canonical(part).length <= MAX_RECORDED_BYTES && !holdsPassword(canonical(part), input);
 }
 
 export function withCarried({ type }: Member, body: ApiObject, { values, order }: Carried): ApiObject {

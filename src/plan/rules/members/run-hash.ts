@@ -2,7 +2,7 @@
 import { isRight } from "fp-ts/lib/Either.js";
 import { normalise } from "../../../diff/normalise.js";
 import { textFromBase64 } from "../../../model/base64.js";
-import { GENERATED, shortHash } from "../../../model/format.js";
+import { shortHash } from "../../../model/format.js";
 import { extended, mapValues } from "../../../model/json/copy.js";
 import { withValues } from "../../../model/json/edit.js";
 import { canonical, equal, NONE, objectAt, sorted, stringAt, valueAt } from "../../../model/json/json.js";
@@ -10,6 +10,7 @@ import type { ApiObject } from "../../../model/object.js";
 import { keyOf } from "../../../model/ref.js";
 import type { Binding } from "../../../model/step.js";
 import { formsOf } from "../../derive/search.js";
+import { unguessableValues } from "../../input/derived.js";
 import type { Member } from "../../input/member.js";
 import { saltsAmong } from "../../input/stamps.js";
 import type { Facts } from "../facts.js";
@@ -78,18 +79,12 @@ function earlierHashes(member: Member, facts: Facts): string[] {
   return [runOf(member, stamps, facts), ...[member, ...asGiven].map((each) => hashOf(stamped(each, ofContent)))];
 }
 
-/** A generated value this long cannot be guessed, so it needs no salt. */
-const UNGUESSABLE_LENGTH = 20;
-
 function uidsOfQuoted(texts: readonly string[], { derived }: Facts): string[] {
   const isQuoted = (secret: ApiObject): boolean => {
-    const isGenerated = secret.metadata.annotations?.[GENERATED] !== undefined;
     const guessable = mapValues(objectAt(secret, "data") ?? {}, (value) =>
-      isGenerated && textFromBase64(stringAt(value) ?? "").length >= UNGUESSABLE_LENGTH ? undefined : value,
+      unguessableValues(derived).includes(textFromBase64(stringAt(value) ?? "")) ? undefined : value,
     );
-    return formsOf([{ ...secret, data: guessable }]).some(
-      (form) => form.length >= 4 && texts.some((text) => text.includes(form)),
-    );
+    return formsOf([{ data: guessable }]).some((form) => form.length >= 4 && texts.some((text) => text.includes(form)));
   };
   return sorted(derived.secrets.filter(isQuoted).flatMap(({ metadata }) => metadata.uid ?? NONE));
 }

@@ -96,10 +96,15 @@ function salted(
     : carriedOnRecord(workload, input)?.stamps;
   const isPresent = ({ parts, hashed }: StampValue): boolean =>
     !hashed && present?.includes(parts[0] as string) === true;
-  const wanted = saltedWith(saltsAmong(sources, input));
-  return isPresent(wanted)
-    ? wanted
-    : ([NONE, sources.filter(isSecret), sources].map(saltedWith).find(isPresent) ?? wanted);
+  const salts = saltsAmong(sources, input);
+  const wanted = saltedWith(salts);
+  if (isPresent(wanted)) return wanted;
+  // Nothing shows whether the text of a held source came from a Secret.
+  const held = sources.filter((source) => input.wanted.get(source)?.held && !salts.includes(source));
+  const withHeld = [held, ...held.map((each) => [each])].map((more) =>
+    sources.filter((each) => salts.includes(each) || more.includes(each)),
+  );
+  return [NONE, sources.filter(isSecret), sources, ...withHeld].map(saltedWith).find(isPresent) ?? wanted;
 }
 
 function versionAfterPlan(source: Source, input: Facts): Binding["parts"][number] {

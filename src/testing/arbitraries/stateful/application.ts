@@ -1,6 +1,5 @@
 // From the settings of the stateful parts to what an owner wants.
 import type { Desired, Stamp } from "../../../model/desired.js";
-import { RECREATE } from "../../../model/format.js";
 import type { Live } from "../../../model/live.js";
 import type { ApiObject } from "../../../model/object.js";
 import { refOf, type Ref } from "../../../model/ref.js";
@@ -12,6 +11,8 @@ import {
   apiOf,
   backup,
   clients,
+  configOf,
+  REPLACEABLE,
   fragmentsOf,
   member,
   report,
@@ -27,8 +28,6 @@ export interface Wanted extends Pick<Desired, "rollouts" | "finalize" | "paused"
   readonly stamps: readonly Stamp[];
   readonly derive?: (live: Live<unknown>) => readonly Derived[];
 }
-
-const REPLACEABLE = { [RECREATE]: "true" };
 
 export function applicationOf(settings: Settings, { metadata }: ApiObject): Application {
   // Retiring the former manager removes this label, which would change the render after the first pass.
@@ -71,7 +70,6 @@ export function wantedBy(settings: Settings, owner: ApiObject): Wanted {
 function withoutPods(app: Application): (ApiObject | undefined)[] {
   const { name, connection, config, cookie, scratch, autoscaler } = app;
   const service = { selector: { shard: shardName(name, 0) }, ports: [{ port: 5432 }] };
-  const settings = { data: { mode: config?.mode, level: config?.level }, immutable: config?.immutable };
   const claim = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: scratch } } };
   const scaling = {
     scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name: `${name}-worker` },
@@ -82,7 +80,7 @@ function withoutPods(app: Application): (ApiObject | undefined)[] {
   };
   return [
     connection && member(app, "v1/Service", `${name}-db`, { spec: service }),
-    config && member(app, "v1/ConfigMap", `${name}-${config.name}`, settings, REPLACEABLE),
+    config?.quotesPassword ? undefined : configOf(app),
     cookie === "retyped"
       ? member(app, "v1/Secret", `${name}-password`, { type: "example.com/login" }, REPLACEABLE)
       : undefined,

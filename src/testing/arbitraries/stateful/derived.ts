@@ -11,6 +11,7 @@ import {
   allShards,
   apiOf,
   clients,
+  configOf,
   DENIED,
   member,
   shardCount,
@@ -44,7 +45,7 @@ const DERIVING = [
 ] as const;
 
 export function derives(app: Application): boolean {
-  return DERIVING.some((setting) => app[setting] !== undefined);
+  return app.config?.quotesPassword || DERIVING.some((setting) => app[setting] !== undefined);
 }
 
 export function passwordOf(app: Application, live: Live<unknown>): string | undefined {
@@ -69,6 +70,7 @@ export function derived(app: Application, live: Live<unknown>): Derived[] {
   if (cookie === "supplied") live.generated({ secret: LICENCE.name, key: "key" });
   return [
     ...connection,
+    ...[(app.config?.quotesPassword && configOf(app, `password=${password}`)) || []].flat(),
     ...(goesOn ? callsOf(app, live, generated) : heldForCalls(app)),
     ...(app.refusesDowngrade ? downgrades(app, live) : []),
     ...licenceOf(app, live),

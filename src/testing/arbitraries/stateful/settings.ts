@@ -42,6 +42,7 @@ export interface Settings {
     readonly mode: string;
     readonly level?: string;
     readonly immutable?: true;
+    readonly quotesPassword?: true;
   };
   readonly stamped?: "password" | "config" | "licence" | "version" | "result";
   readonly stampOptions?: Pick<Stamp, "keys" | "assumeCurrent">;
@@ -178,6 +179,7 @@ export const STATEFUL_PARTS = {
     ["that ConfigMap under another name", { config: { name: "conf-2", mode: "a" } }],
     ["that ConfigMap, immutable", { config: { name: "conf", mode: "c", immutable: true } }],
     ["that ConfigMap with a further key", { config: { name: "conf", mode: "a", level: "2" } }],
+    ["that ConfigMap with the password in it", { config: { name: "conf", mode: "a", quotesPassword: true } }],
   ],
   restarts: [
     ["a stamp of the password", { stamped: "password" }],

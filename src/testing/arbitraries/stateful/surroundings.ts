@@ -168,6 +168,7 @@ export function dependsOnHistory({ kind, metadata }: ApiObject, field?: string):
     return !metadata.managedFields?.some(({ fieldsV1 }) => valueAt(fieldsV1, ["f:spec", "f:replicas"]));
   if (kind === "Broker") return /^spec\.url|^status/.test(field);
   if (kind === "Secret") return /^data\.(?:url|password|by)$/.test(field);
+  if (field === "data.dsn") return true;
   // Others scale, and a message is masked more heavily after a rotation.
   if (/^status\.(?:counts\.pods|conditions\[\d\]\.message)$/.test(field)) return true;
   return (

@@ -49,6 +49,14 @@ export function member(app: Application, type: string, name: string, content: Js
   return object(type, name, content, { labels: { ...labels }, annotations: { ...annotations, ...own } });
 }
 
+export const REPLACEABLE = { [RECREATE]: "true" };
+
+export function configOf(app: Application, dsn?: string): ApiObject | undefined {
+  if (app.config === undefined) return undefined;
+  const { name, mode, level, immutable } = app.config;
+  return member(app, "v1/ConfigMap", `${app.name}-${name}`, { data: { mode, level, dsn }, immutable }, REPLACEABLE);
+}
+
 function template(app: Application, image: string, labels: Labels, env: JsonObject[], pod = {}): JsonObject {
   const envFrom = app.config ? [{ configMapRef: { name: `${app.name}-${app.config.name}` } }] : [];
   const container = { name: "main", image: `registry.invalid/${image}`, env, envFrom };

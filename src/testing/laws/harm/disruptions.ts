@@ -67,7 +67,9 @@ export function noteIntents(scene: Scene, previous: Wish | undefined): void {
         fields ?? null,
         from.map((source) => {
           const [live, sourceKey] = [cluster.get(source), keyOf(identityOfRef(source))];
-          const stored = how.includes("resourceVersion") ? live?.metadata.resourceVersion : content(live, fields);
+          // A ConfigMap that somebody has deleted comes back the same. A Secret has another uid then, which is its salt.
+          const lasting = live ?? (source.kind === "ConfigMap" ? wish.objects.get(sourceKey) : undefined);
+          const stored = how.includes("resourceVersion") ? live?.metadata.resourceVersion : content(lasting, fields);
           return {
             sourceKey,
             stored,
