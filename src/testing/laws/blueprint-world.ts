@@ -78,8 +78,7 @@ function withPodsAndData(world: BlueprintWorld, parts: readonly PartName[], kind
       }),
       ...ifAny("volumes", { "a claim is deleted while its pod runs": surroundings.deleteClaimInUse }),
       ...ifAny("backup", {
-        "the owner loses the managedFields of the controller's patches": (cluster) =>
-          surroundings.forgetPatches(cluster, owner),
+        "the owner's finalizers lose their manager": (cluster) => surroundings.disownFinalizers(cluster, owner),
       }),
       ...ifAny("report", { "the next report is due": surroundings.waitForReport }),
       ...ifAny("drain", {

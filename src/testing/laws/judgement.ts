@@ -12,6 +12,7 @@ import {
   firstUntolerated,
   isConverged,
   isDeadlocked,
+  onlyRemovalsAreLate,
   type OwnerUnderTest,
   type Rest,
 } from "./rest.js";
@@ -66,6 +67,7 @@ export async function judgeRest<Spec>(
     namesKeptObject(world, spec, install?.objects)
       ? ["refused"]
       : []),
+    ...(onlyRemovalsAreLate(world, rest, install?.objects) ? ["deadline-exceeded"] : []),
     ...(isDeadlocked(world, rest, install?.objects) && !hasUnreadyPod(world) ? [] : ["deferred"]),
   ];
   // Each of these may take a further install, so they are made only where they can change the verdict.

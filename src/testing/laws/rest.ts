@@ -1,11 +1,11 @@
 // With no more faults, reconciles until nothing changes.
 import { numberAt } from "../../model/json/json.js";
-import type { ApiObject, KubeObject } from "../../model/object.js";
+import { isTerminating, type ApiObject, type KubeObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
 import type { Objects } from "./end-state.js";
 import type { SpecObjects } from "./harmless.js";
 import { runPass, type PassResult, type Ending } from "./pass.js";
-import type { World } from "./world.js";
+import { keyOfObject, type World } from "./world.js";
 
 /** An owner as its user last wrote it. */
 export interface OwnerUnderTest<Spec> {
@@ -110,6 +110,20 @@ export function isDeadlocked<Spec>({ cluster }: World<Spec>, rest: Rest, install
   return (
     others.length === 0 || [...installed.values()].some((each) => each.kind === "StatefulSet" && !cluster.get(each))
   );
+}
+
+/** Whether the only waits that are past their deadlines are those of objects which have left the spec and are still needed. */
+export function onlyRemovalsAreLate<Spec>(
+  { cluster }: World<Spec>,
+  { unfinished }: Rest,
+  installed: Objects = new Map(),
+): boolean {
+  const late = unfinished.flatMap(
+    ({ outcome }) => outcome?.problems.filter(({ code }) => code === "deadline-exceeded") ?? [],
+  );
+  const isUnwanted = (live: ApiObject | undefined): boolean =>
+    live !== undefined && !isTerminating(live) && !installed.has(keyOfObject(live));
+  return late.length > 0 && late.every(({ target }) => isUnwanted(cluster.get(target)));
 }
 
 function isUp(workload: ApiObject | undefined): boolean {

@@ -6,7 +6,6 @@ import { stringAt, valueAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import type { Client, Cluster, ClusterOptions, Controller, Mutator } from "../../cluster/types.js";
 import { claimOf } from "../../faults/meddling.js";
-import { MANAGER } from "../blueprints.js";
 import { FILLED_IN, FORMER, HOME } from "../fixtures.js";
 import { definition, object, OPEN } from "../shapes.js";
 import { applicationOf } from "./application.js";
@@ -137,11 +136,14 @@ export function deleteClaimInUse(client: Client): () => unknown {
   return () => client.get(pod)?.metadata.uid === uid && client.delete(pod);
 }
 
-/** As when a tool writes the whole owner back without them. */
-export function forgetPatches(client: Client, owner: ApiObject): void {
-  const entries = client.get(owner)?.metadata.managedFields ?? [];
-  const managedFields = entries.filter(({ manager, operation }) => manager !== MANAGER || operation !== "Update");
-  if (managedFields.length < entries.length) client.patch(owner, { metadata: { managedFields } });
+/** Then its `managedFields` no longer show how it is deleted. */
+export function disownFinalizers(client: Client, owner: ApiObject): void {
+  const managedFields = client
+    .get(owner)
+    ?.metadata.managedFields?.map((entry) =>
+      withValues(entry, [[["fieldsV1", "f:metadata", "f:finalizers"], undefined]]),
+    );
+  if (managedFields) client.patch(owner, { metadata: { managedFields } });
 }
 
 export function drainShards(client: Client, settings: Settings, { name, namespace }: ApiObject["metadata"]): void {

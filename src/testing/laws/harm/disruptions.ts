@@ -73,6 +73,7 @@ export function noteIntents(scene: Scene, previous: Wish | undefined): void {
           return {
             sourceKey,
             stored,
+            salt: source.kind === "Secret" ? live?.metadata.uid : undefined,
             isWanted: wants(wish, sourceKey),
             // A source that was about to be pruned counted as absent, and is back if somebody saves it.
             isSaved:
@@ -102,8 +103,10 @@ export function noteWorkload(happening: Happening, scene: Scene): boolean {
   const { memory } = scene;
   if (by === "others") noteOthers(happening, memory);
   // What garbage collection has taken may be made again, and that must not use up the reason for a later change.
-  else if (by !== "us" && removed(happening) && !memory.completed.has(key) && !memory.replaced.has(key))
+  else if (by !== "us" && removed(happening) && !memory.completed.has(key) && !memory.replaced.has(key)) {
     giveReason(memory, key);
+    if (!memory.orphaned.has(key)) memory.scaledByOthers.delete(key);
+  }
   if (by !== "us") return true;
   if (before && setOf(before) === undefined && isScaledByItsMaker(before, scene)) memory.scaledByOthers.add(key);
   const leaving = removed(happening);
