@@ -96,7 +96,7 @@ export const MUTATIONS: Mutations = {
     "unit/scenarios.test",
     "password that cannot be stored",
   ]),
-  "keep-while-held": edit("plan/derive/held.ts", "kept.has(identity)", "false", [
+  "keep-while-held": edit("plan/derive/held.ts", "keepChoice(each) === true", "false", [
     "pods/claims.test",
     "keeps a held StatefulSet",
   ]),
@@ -117,7 +117,7 @@ export const MUTATIONS: Mutations = {
     "pods/replacing",
     "a new owner learns",
   ]),
-  "kept-set-password": edit("plan/rules/removals/teardown.ts", " || keepChoice(live) === true;", ";", history(104)),
+  "kept-set-password": edit("plan/rules/removals/teardown.ts", "keepChoice(live) === true", "false", history(104)),
   "password-in-report": edit("plan/owner/masks.ts", "isReport ?", "false ?", [
     "pods/rotation",
     "no manifest of it holds",
@@ -183,15 +183,26 @@ export const MUTATIONS: Mutations = {
     "",
     ["pods/replacing", "listed before an orphan deletion"],
   ),
-  "member-password": edit(
-    "plan/rules/members/known-passwords.ts",
-    "passwordsOf(otherSecrets(input), ",
-    "passwordsOf([], ",
-    ["pods/claims.test", "copies no password"],
-  ),
+  "member-password": edit("plan/rules/members/passwords.ts", "passwordsOf(otherSecrets(input), ", "passwordsOf([], ", [
+    "pods/claims.test",
+    "copies no password",
+  ]),
   "salt-of-held": edit("plan/rules/members/stamps.ts", ", ...withHeld]", "]", [
     "pods/rotation",
     "a plain source comes back",
   ]),
   "salt-unguessable": edit("plan/input/stamps.ts", "?.some(mayBeGuessed)", "", history(112)),
+  "password-rotated-out": edit("plan/rules/members/passwords.ts", "lengths.has(word.length) &&", "false &&", [
+    "pods/claims.test",
+    "LOGIN=",
+  ]),
+  "retain-while-held": edit("plan/derive/held.ts", "fieldsToRetain(manifests, ", "fieldsToRetain([], ", [
+    "pods/claims.test",
+    "once it is held",
+  ]),
+  "retain-at-deletion": edit("plan/rules/retention.ts", "lastSets.length === 0 ||", "true ||", [
+    "pods/claims.test",
+    "once it is deleted",
+  ]),
+  "used-unlisted": edit("plan/rules/older-pods.ts", " || isUnlisted", "", history(113)),
 };

@@ -1,15 +1,17 @@
 // A held object counts as wanted in its live form, so the objects that it refers to and its by-products are not pruned.
 import type { Placed } from "../../model/decode/read-objects.js";
 import { KEEP } from "../../model/format.js";
-import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
+import type { ReadonlyIdentityMap } from "../../model/identity-map.js";
 import { withValues } from "../../model/json/edit.js";
 import type { ApiObject } from "../../model/object.js";
+import { groupBy } from "../../model/order.js";
 import type { Problem } from "../../model/problem.js";
-import { refOf } from "../../model/ref.js";
+import { keyOf, refOf } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
 import { keepChoice } from "../input/choices.js";
 import type { Context } from "../input/context.js";
 import { resolveRef } from "../input/refs.js";
+import { fieldsToRetain, POLICY } from "../input/retention.js";
 
 interface StandIn extends Placed {
   readonly unknown: Unknown | undefined;
@@ -21,21 +23,27 @@ export function standInsFor(
   context: Context,
 ): readonly StandIn[] {
   const holds = held.values();
-  const kept = IdentityMap.of(
-    holds.length === 0 ? [] : manifests.flatMap((all) => all.filter(({ object }) => keepChoice(object) === true)),
-    ({ object }) => resolveRef(refOf(object), context),
+  const given = groupBy(
+    holds.length === 0 ? [] : manifests.flatMap((all) => all.map(({ object }) => object)),
+    (object) => keyOf(resolveRef(refOf(object), context)),
   );
   return holds.map(({ target }) => {
     const { apiVersion, kind, ...metadata } = target;
     const identity = resolveRef(target, context);
     const seen = context.view.find(identity, apiVersion);
-    const live = seen.state === "present" ? seen.object : undefined;
-    const object = live === undefined ? { apiVersion, kind, metadata } : kept.has(identity) ? asKept(live) : live;
+    const object =
+      seen.state === "present"
+        ? withSafeguards(seen.object, given.get(keyOf(identity)) ?? [], context)
+        : { apiVersion, kind, metadata };
     return { object, place: "derive: hold", unknown: seen.state === "unknown" ? seen : undefined };
   });
 }
 
-/** Of its manifest only this choice takes effect, since the owner may be deleted before the hold ends. */
-function asKept(live: ApiObject): ApiObject {
-  return keepChoice(live) === true ? live : withValues(live, [[["metadata", "annotations", KEEP], "true"]]);
+/** Of its manifests only what keeps data takes effect, since the owner may be deleted before the hold ends. */
+function withSafeguards(live: ApiObject, manifests: readonly ApiObject[], { manager }: Context): ApiObject {
+  const lacksMark = keepChoice(live) !== true && manifests.some((each) => keepChoice(each) === true);
+  return withValues(live, [
+    ...(lacksMark ? [[["metadata", "annotations", KEEP], "true"] as const] : []),
+    ...fieldsToRetain(manifests, live, manager).map((when) => [["spec", POLICY, when], "Retain"] as const),
+  ]);
 }

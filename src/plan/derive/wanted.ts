@@ -67,6 +67,7 @@ function whileDeleted(checked: CheckedInput, context: Context): PlanInput {
   return extended(context, {
     derived: deriveWhileDeleted(context),
     wanted: collectWanted([...fragments, ...final], context),
+    lastSets: checked.manifests.flatMap(({ object }) => (object.kind === "StatefulSet" ? object : [])),
   });
 }
 

@@ -91,7 +91,7 @@ function rollingWorkloads(stillUsed: readonly Use[], { view }: Facts): readonly 
 }
 
 function droppedBy(task: WriteTask, referencesOfLive: ReturnType<typeof liveReferences>, facts: Facts): readonly Use[] {
-  const { wanted, deletes, owner } = facts;
+  const { owner } = facts;
   const { member } = task;
   const live = member.stored;
   if (live === undefined) return creates(task) && isStatefulSet(member) ? namedByOrphans(member, facts) : NONE;
@@ -115,13 +115,18 @@ function droppedBy(task: WriteTask, referencesOfLive: ReturnType<typeof liveRefe
   return [...named, ...rights]
     .filter(
       (used) =>
-        wanted.has(used) ||
-        deletes.has(used) ||
+        mayBeMember(used, facts) ||
         // A new owner finds what an earlier one of its name has left only in its second plan.
         (!isOnRecord(member, owner) && !isOnRecord(used, owner)) ||
         owner.records.byProducts.some(({ target }) => sameIdentity(identityOfRef(target), used)),
     )
     .map((used) => [keyOf(member), keyOf(used)]);
+}
+
+/** A member that has left the spec shows only in a list of its kind, and that list may have failed. */
+function mayBeMember(used: Reference, { wanted, deletes, scopes, owner }: Facts): boolean {
+  const isUnlisted = isOnRecord(used, owner) && scopes.some(({ unknown }) => unknown);
+  return wanted.has(used) || deletes.has(used) || isUnlisted;
 }
 
 /** A new StatefulSet adopts the pods that an earlier one has left, and these are its older pods. */
@@ -132,7 +137,7 @@ function namedByOrphans(member: Member, facts: Facts): readonly Use[] {
   const stillNamed = pods.length === 0 ? NONE : namedBy(objectAt(member.manifest, "spec", "template"));
   return pods
     .flatMap(namedBy)
-    .filter((used) => NAMED_BY_PODS.test(used.kind) && (facts.wanted.has(used) || facts.deletes.has(used)))
+    .filter((used) => NAMED_BY_PODS.test(used.kind) && mayBeMember(used, facts))
     .filter((used) => !stillNamed.some((each) => sameIdentity(each, used)))
     .map((used) => [keyOf(member), keyOf(used)]);
 }

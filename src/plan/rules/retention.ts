@@ -4,36 +4,65 @@ import { right } from "fp-ts/lib/Either.js";
 import { previewApply } from "../../apiserver/index.js";
 import { ignoredPaths } from "../../diff/ignore.js";
 import { withEntries } from "../../diff/managers.js";
-import { formatPath, stringAt, valueAt } from "../../model/json/json.js";
-import { isTerminating } from "../../model/object.js";
-import { CREATE_ONLY } from "../../model/format.js";
-import { keyOf } from "../../model/ref.js";
+import { formatPath, NONE, valueAt } from "../../model/json/json.js";
+import { isTerminating, type ApiObject } from "../../model/object.js";
+import { CREATE_ONLY, setOf } from "../../model/format.js";
+import { groupBy } from "../../model/order.js";
+import { identityOf, keyOf, refOf } from "../../model/ref.js";
 import { choice } from "../input/choices.js";
+import { skipsLastWork, WAY_OUT } from "../input/finalize.js";
+import type { Member } from "../input/member.js";
+import { resolveRef } from "../input/refs.js";
+import { deletingFields, fieldsToRetain, POLICY } from "../input/retention.js";
 import { edge, result } from "../tasks/result.js";
 import { addressOf, patchStep } from "../tasks/steps.js";
-import { newTask } from "../tasks/task.js";
-import type { MemberRule } from "./facts.js";
+import { newTask, type Task } from "../tasks/task.js";
+import type { Facts, MemberRule, SetRule } from "./facts.js";
 import { entriesBeforeApply } from "./members/handover.js";
 import { isStatefulSet } from "./members/stateful-sets.js";
 
-const POLICY = "persistentVolumeClaimRetentionPolicy";
-
 export const earlyRetention: MemberRule = (member, facts) => {
   const { stored: live, manifest } = member;
-  if (!isStatefulSet(member) || live === undefined || member.held !== undefined) return result();
-  const deleting = ["whenDeleted", "whenScaled"].filter((when) => stringAt(live, "spec", POLICY, when) === "Delete");
+  if (!isStatefulSet(member) || live === undefined) return result();
+  const deleting = deletingFields(live);
   const write = deleting.length > 0 ? facts.writes.get(member) : undefined;
   if (write?.live === undefined || isTerminating(live)) return result();
   const isLeftAlone = ignoredPaths(manifest).some(([first, second = POLICY]) => first === "spec" && second === POLICY);
   if (isLeftAlone || choice(manifest, CREATE_ONLY) === true) return result();
-  const entries = entriesBeforeApply(member, live, manifest, { adopting: false }, facts);
-  const applied = previewApply(withEntries(live, entries), manifest, member.type, facts.manager);
+  const applied = member.held ? manifest : onceApplied(member, live, facts);
   const retaining = deleting.filter((when) => valueAt(applied, ["spec", POLICY, when]) !== "Delete");
   if (retaining.length === 0) return result();
-  const address = { ...addressOf(member, member.type), key: `${keyOf(member)}/retention` };
+  const patch = retainingTask(live, retaining, facts);
+  return result({ tasks: [patch], edges: edge(write, patch, "order-only") });
+};
+
+function onceApplied(member: Member, live: ApiObject, facts: Facts): ApiObject {
+  const entries = entriesBeforeApply(member, live, member.manifest, { adopting: false }, facts);
+  return previewApply(withEntries(live, entries), member.manifest, member.type, facts.manager);
+}
+
+/** The spec may have changed just before the owner was deleted. The teardown goes by the live policy, so it waits. */
+export const lastRetention: SetRule = (facts) => {
+  const { lastSets = NONE, manager, owner, removals, view } = facts;
+  if (lastSets.length === 0 || skipsLastWork(facts)) return result();
+  const bySet = groupBy(lastSets, (each) => keyOf(resolveRef(refOf(each), facts)));
+  const tasks = [...bySet.values()].flatMap((manifests) => {
+    const live = view.held(resolveRef(refOf(manifests[0]), facts));
+    if (live === undefined || setOf(live) !== owner.setId || isTerminating(live)) return NONE;
+    const retaining = fieldsToRetain(manifests, live, manager);
+    return retaining.includes("whenDeleted") ? retainingTask(live, retaining, facts) : NONE;
+  });
+  const cause = "its members stay until its StatefulSets retain their claims, as the spec asks";
+  const problem = { code: "deferred", target: owner.target, cause, remedy: `Wait. ${WAY_OUT}` } as const;
+  return tasks.length === 0 ? result() : result({ tasks, problems: [{ id: "~retain", problem, holds: removals }] });
+};
+
+function retainingTask(live: ApiObject, fields: readonly string[], { view }: Facts): Task {
+  const identity = identityOf(live);
+  const address = { ...addressOf(identity, view.catalog.of(live)), key: `${keyOf(identity)}/retention` };
   const step = patchStep("clear", address, live, {
-    body: { spec: { [POLICY]: Object.fromEntries(retaining.map((when) => [when, "Retain"])) } },
-    changes: retaining.map((when) => ({
+    body: { spec: { [POLICY]: Object.fromEntries(fields.map((when) => [when, "Retain"])) } },
+    changes: fields.map((when) => ({
       op: "replace",
       path: formatPath(["spec", POLICY, when]),
       before: "Delete",
@@ -41,6 +70,5 @@ export const earlyRetention: MemberRule = (member, facts) => {
     })),
     reason: "its claims are to be retained, also while its update waits",
   });
-  const patch = newTask("contribute", address, right([step]), live);
-  return result({ tasks: [patch], edges: edge(write, patch, "order-only") });
-};
+  return newTask("contribute", address, right([step]), live);
+}

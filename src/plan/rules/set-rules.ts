@@ -11,6 +11,7 @@ export { olderPods } from "./older-pods.js";
 export { ownerSalt } from "./owner-salt.js";
 export { inventory } from "./removals/inventory.js";
 export { unfinishedReplacements } from "./replacements.js";
+export { lastRetention } from "./retention.js";
 export { secretFields } from "./secret-fields.js";
 export { claimsOfUnwanted, claimsOutliveSet } from "./stateful-claims.js";
 export { suppliedValues } from "./supplied-values.js";

@@ -36,6 +36,7 @@ import type { Objects } from "./end-state.js";
 import { callsSecretOf, holdsCalls } from "./harm/calls.js";
 import { isJob, sharesNodePort, templateOf } from "./harm/objects.js";
 import { controllerOf, lacksVolume, workloadKeyOf } from "./harm/pods.js";
+import { isRefused } from "./harm/scene.js";
 import { unlessThrown } from "./harm/wisher.js";
 import { managersOf } from "./ownership.js";
 import { keyOfObject, type World } from "./world.js";
@@ -175,15 +176,14 @@ export function hasSmallClaim<Spec>({ cluster }: World<Spec>): boolean {
 }
 
 /** What the owner wants, if the check has a `render` that returns. */
-export function desiredIn<Spec>({ cluster, check }: World<Spec>, spec: Spec): Desired<unknown> | undefined {
-  const owner = cluster.get(check.owner(spec));
-  return owner && unlessThrown(() => check.render?.(owner));
+export function desiredIn<Spec>(world: World<Spec>, spec: Spec): Desired<unknown> | undefined {
+  return renderedBy(world, world.cluster.get(world.check.owner(spec)));
 }
 
 /** Whether the history has left the owner with something else to want than a fresh install has. */
 export function wantsOtherwise<Spec>(world: World<Spec>, fresh: World<Spec>, manifest: KubeObject): boolean {
   const owner = world.cluster.get(manifest);
-  const desired = owner && unlessThrown(() => world.check.render?.(owner));
+  const desired = renderedBy(world, owner);
   if (owner === undefined || desired === undefined) return false;
   // Somebody has deleted the user's Secret before a spec asked for a value in it. `keeps-data` judges that.
   const isGenerated = (secret: ApiObject | undefined): boolean =>
@@ -229,6 +229,14 @@ export function keepsWantedPort<Spec>(
     .list({ apiVersion: "v1", kind: "Service" })
     .filter((each) => (isKept(each) || setOf(each) === undefined) && !installed.has(keyOfObject(each)));
   return kept.some((old) => wanted.some((each) => sharesNodePort(old, each)));
+}
+
+/** A fresh install may be held before it comes to that object. */
+export function wantsRefusedObject<Spec>(world: World<Spec>, spec: Spec): boolean {
+  const { objects = [], namespace } = desiredIn(world, spec) ?? {};
+  return (objects as ApiObject[]).some(
+    (each) => world.cluster.get({ ...each, metadata: { namespace, ...each.metadata } }) && isRefused(each, world),
+  );
 }
 
 function renderedBy<Spec>({ check }: World<Spec>, owner: ApiObject | undefined): Desired<unknown> | undefined {

@@ -1,7 +1,14 @@
 // Judges a state of rest: it has to converge as a fresh install does, and to end the same.
 import type { ProblemCode } from "../../model/problem.js";
 import type { Deletion, Fault } from "../faults/fault.js";
-import { hasSmallClaim, hasUnreadyPod, keepsWantedPort, namesKeptObject, wantsOtherwise } from "./by-design.js";
+import {
+  hasSmallClaim,
+  hasUnreadyPod,
+  keepsWantedPort,
+  namesKeptObject,
+  wantsOtherwise,
+  wantsRefusedObject,
+} from "./by-design.js";
 import type { FreshInstalls, Install } from "./fresh.js";
 import { HARM_LAWS } from "./harm/witness.js";
 import { checkInvariants, checkManagers } from "./invariants.js";
@@ -70,6 +77,7 @@ export async function judgeRest<Spec>(
     ...(onlyRemovalsAreLate(world, rest, install?.objects) ? ["deadline-exceeded"] : []),
     ...(isDeadlocked(world, rest, install?.objects) && !hasUnreadyPod(world) ? [] : ["deferred"]),
   ];
+  if (firstUntolerated(rest, tolerated) && wantsRefusedObject(world, spec)) tolerated.push("refused");
   // Each of these may take a further install, so they are made only where they can change the verdict.
   if (firstUntolerated(rest, tolerated)) tolerated.push(...codesOf((await baselineOf(fresh, world, course)).rest));
   if (firstUntolerated(rest, tolerated)) tolerated.push(...(await problemsOfEvents(fresh, course)));

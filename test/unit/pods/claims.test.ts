@@ -149,6 +149,53 @@ it.each(["utf8", "hex"] as const)(
   },
 );
 
+it.each([
+  ["PGPASSWORD", "hunter2", "blocked"],
+  ["DSN", "postgres://ann:hunter2@db", "blocked"],
+  ["LOGIN", "the password before the rotation", "blocked"],
+  ["PGPASSWORD", "$(FROM_SECRET)", "converged"],
+  ["TOKEN", "/var/run/token", "converged"],
+  ["DSN", "postgres://ann@db:5432", "converged"],
+])("ends a replacement of pods with somebody else's %s=%s as %s", async (name, text, state) => {
+  const { world, cluster, runFor, live } = await withPods();
+  const at = (rotate: string) => ({
+    objects: [db("Retain", { serviceName: rotate })],
+    derive: (asked: Live) => (asked.generated({ secret: "admin", key: "password", rotate }), []),
+  });
+  await runFor(20, at("a"));
+  const value = name === "LOGIN" ? atob(live(secret("admin")).data.password) : text;
+  const edited = structuredClone(live(db("", {})));
+  edited.spec.template.spec.containers[0].env = [{ name, value }];
+  cluster.update(edited, { manager: "kubectl-set" });
+  await runFor(60, { ...at("b"), objects: at("a").objects });
+  const outcome = await runFor(90, at("b"));
+  const isNamed = outcome.problems.some(({ cause }: any) => cause.endsWith(`the password in ${name}`));
+  expect([outcome.state, isNamed]).toEqual([state, state === "blocked"]);
+  expect(JSON.stringify([outcome, live(world.owner)])).not.toContain(value);
+});
+
+it.each(["held", "deleted"])(
+  "retains the claims and their password when the spec asks for that once it is %s",
+  async (when) => {
+    const { world, cluster, runFor, pods, data, live } = await withPods();
+    const at = (policy: string, isHeld = false) => ({
+      objects: [db(policy, { replicas: 2 })],
+      finalize: when === "deleted" ? { objects: [configMap("farewell")] } : undefined,
+      derive: (asked: Live) => (
+        asked.generated({ secret: "admin", key: "password" }),
+        isHeld ? [hold(ref(db("", {})), "no")] : []
+      ),
+    });
+    await runFor(30, at("Delete"));
+    const before = [data(), live(secret("admin")).data];
+    if (when === "held") await runFor(10, at("Retain", true));
+    await world.delete(world.owner);
+    for (let round = 0; round < 10 && cluster.get(world.owner); round++) await runFor(10, at("Retain", true));
+    cluster.advance(120_000);
+    expect([cluster.get(world.owner), pods(), data(), live(secret("admin"))?.data]).toEqual([undefined, [], ...before]);
+  },
+);
+
 it.each(["a member", "a source"])("copies no password to the owner from a Secret that is only %s", async (role) => {
   const { world, runFor, live } = await withPods();
   const login = secret("login", { password: "hunter2-x", host: "db.example.com" });

@@ -44,7 +44,7 @@ import { result, type Result } from "../../tasks/result.js";
 import type { Facts } from "../facts.js";
 import { selectorOf } from "../workloads.js";
 import { inOrderOf, namesIn } from "./item-order.js";
-import { holdsPassword } from "./known-passwords.js";
+import { fieldsWithPasswords } from "./passwords.js";
 import { recordsFor } from "./left-on-pods.js";
 import { isStatefulSet } from "./stateful-sets.js";
 
@@ -158,7 +158,8 @@ export function keysAtRiskProblem(
   const metadata = objectAt(carried.values, "spec", "template", "metadata");
   if (metadata !== undefined && !fits(metadata, input)) keys.push("labels or annotations of the pods");
   if (keys.length === 0 || (!isSecret(member.type) && fits(carried.values, input))) return undefined;
-  const why = isSecret(member.type) ? "" : " and the owner cannot record, for their size or a password in them";
+  const secret = isSecret(member.type) ? NONE : fieldsWithPasswords(carried.values, input);
+  const why = secret.length > 0 ? `. The owner cannot record the password in ${listed(secret)}` : "";
   return {
     code: "immutable",
     target: targetOf(member),
@@ -168,7 +169,7 @@ export function keysAtRiskProblem(
 }
 
 function fits(part: JsonObject, input: PlanInput): boolean {
-  return canonical(part).length <= MAX_RECORDED_BYTES && !holdsPassword(canonical(part), input);
+  return canonical(part).length <= MAX_RECORDED_BYTES && fieldsWithPasswords(part, input).length === 0;
 }
 
 export function withCarried({ type }: Member, body: ApiObject, { values, order }: Carried): ApiObject {

@@ -21,6 +21,7 @@ import { deletionByAnchor } from "../anchor.js";
 import type { Facts } from "../facts.js";
 import { lostCalls } from "../lost-calls.js";
 import { CLAIM } from "../members/claims.js";
+import { deletesClaims } from "../members/stateful-sets.js";
 import { showsCascade, showsOrphaning } from "../orphan-witness.js";
 import { goingFirst } from "./order.js";
 import { deletion, release, spareShared, type Removals } from "./removal.js";
@@ -54,7 +55,7 @@ export function tearDown(members: readonly ApiObject[], context: Facts): Removal
   const early = goingFirst(going, context);
   // If we may not delete a member, garbage collection takes it out of order. That is better than an owner that never goes.
   const isEarly = (live: ApiObject): boolean =>
-    early.has(live) &&
+    (early.has(live) || mayOwnRetainedClaims(live, context)) &&
     context.failures.get(stepId("delete", { key: keyOf(identityOf(live)) }))?.problem.code !== "forbidden";
   const goingUids = new Set(going.map(({ metadata }) => metadata.uid));
   const isCollected = (live: ApiObject): boolean => {
@@ -136,13 +137,23 @@ function mayHoldDataElsewhere(live: ApiObject, { owner, view }: Context): boolea
   return mayHoldData && identity.namespace !== owner.identity.namespace;
 }
 
-/** A StatefulSet that should take its claims with it does not, if somebody keeps it, or deletes it with the orphan policy. */
+/** Its claims may still name it as owner, and only a delete of ours checks that. */
+function mayOwnRetainedClaims(live: ApiObject, { owner }: Context): boolean {
+  return (
+    live.kind === "StatefulSet" && !deletesClaims(live) && owner.records.claimsOf.includes(keyOf(identityOf(live)))
+  );
+}
+
+/** A StatefulSet that was to take its claims with it does not, if it has come to retain them, is kept, or is orphaned. */
 function leavesClaims({ owner, view }: Context): boolean {
   return owner.records.claimsOf
     .flatMap((key) => parseKey(key) ?? NONE)
     .some((set) => {
       const live = view.held(set);
-      if (live !== undefined) return live.metadata.finalizers?.includes("orphan") === true || keepChoice(live) === true;
+      if (live !== undefined)
+        return (
+          !deletesClaims(live) || live.metadata.finalizers?.includes("orphan") === true || keepChoice(live) === true
+        );
       const isLeft = (claim: ApiObject): boolean =>
         claim.metadata.name.replace(/\d+$/, "").endsWith(`-${set.name}-`) &&
         !isTerminating(claim) &&

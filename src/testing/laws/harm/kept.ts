@@ -1,14 +1,21 @@
 // The part of `keeps-data` about objects that are to stay, or to stay as they are.
-import { equal, formatPath } from "../../../model/json/json.js";
+import { withValues } from "../../../model/json/edit.js";
+import { equal, formatPath, type Json } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
+import { managersOf } from "../ownership.js";
 import { annotation, asksToBeKept, isClaim, isJob, keyOfObject, nameOf, removed, uidOf } from "./objects.js";
 import { firstLacking } from "./declared.js";
 import { liveOf, type Happening, type Memory, type Scene } from "./scene.js";
 import { wants } from "./wish.js";
 
-export function noteMark({ key, by, before, after }: Happening, { marked, replaced }: Memory): void {
+const RETENTION = ["spec", "persistentVolumeClaimRetentionPolicy"];
+
+export function noteMark({ key, by, before, after }: Happening, { marked, replaced, wishes }: Memory): void {
   if (after === undefined) return;
-  if (by === "others" && asksToBeKept(after) && !asksToBeKept(before)) marked.add(uidOf(after));
+  // A second owner's manifest has no say once that owner has let the object go.
+  const isOfSpec = (): boolean =>
+    managersOf(after, ["metadata", "annotations", "kubeplan/keep"]).includes(wishes.at(-1)?.desired?.manager ?? "");
+  if (by === "others" && asksToBeKept(after) && !asksToBeKept(before) && !isOfSpec()) marked.add(uidOf(after));
   const predecessor = by === "us" && before === undefined ? replaced.get(key) : undefined;
   if (predecessor && marked.has(uidOf(predecessor))) marked.add(uidOf(after));
   if (annotation(after, "kubeplan/keep") === "false") marked.delete(uidOf(after));
@@ -62,9 +69,13 @@ export function changedUnasked(happening: Happening, { memory, isBlind }: Scene)
   if (by !== "us" || before === undefined || isBlind || memory.deletion) return undefined;
   const isNotOurs = memory.wishes.every(({ supplied, objects }) => supplied.has(key) && !objects.has(key));
   if (isNotOurs) return `A Secret that the user has supplied was changed: ${write} wrote to ${nameOf(before)}.`;
-  const hasChanged =
-    removed(happening) ||
-    !equal([before.spec ?? null, before.data ?? null], [after?.spec ?? null, after?.data ?? null]);
+  // A change that retains claims goes ahead, since the owner may be deleted before the hold ends.
+  const retains = write?.startsWith("PATCH");
+  const content = (object: ApiObject | undefined): Json =>
+    object
+      ? [(retains ? withValues(object, [[RETENTION, undefined]]) : object).spec ?? null, object.data ?? null]
+      : null;
+  const hasChanged = removed(happening) || !equal(content(before), content(after));
   return hasChanged && memory.wishes.every(({ held }) => held.has(key))
     ? `An object that is held or refused was changed: ${write} wrote to ${nameOf(before)}.`
     : undefined;

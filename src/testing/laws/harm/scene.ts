@@ -206,7 +206,7 @@ export function isReportedOn({ apiVersion, kind }: ApiObject, { cluster }: Pick<
 }
 
 /** Whether the server would refuse the manifest now, even if nothing had its name. */
-export function isRefused(manifest: ApiObject, { cluster }: Scene): boolean {
+export function isRefused(manifest: ApiObject, { cluster }: Pick<Scene, "cluster">): boolean {
   const renamed = withMetadata(manifest, { name: `${manifest.metadata.name}-tried`, ownerReferences: undefined });
   return unlessRefused(() => cluster.fork().apply(renamed)) === undefined;
 }

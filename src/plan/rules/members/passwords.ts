@@ -1,0 +1,79 @@
+// Finds passwords in what others have put into a member, before that is copied to the owner.
+import { textFromBase64 } from "../../../model/base64.js";
+import { textsOf } from "../../../model/calls.js";
+import {
+  isList,
+  isObject,
+  NONE,
+  objectAt,
+  sorted,
+  stringAt,
+  type Json,
+  type JsonObject,
+} from "../../../model/json/json.js";
+import { isSecret, type ApiObject } from "../../../model/object.js";
+import { encodingsOf, mayBeCredential, passwordsIn, withoutRandomWords } from "../../../model/redact.js";
+import { formsOf, matcherOf } from "../../derive/search.js";
+import type { PlanInput } from "../../input/context.js";
+import { unguessableValues } from "../../input/derived.js";
+import { resolveRef } from "../../input/refs.js";
+
+const PASSWORD_NAME = /(?:pass(?:word|wd)?|pwd|token|api_?key|secret_?key)$/i;
+/** A path, a reference to another variable, a number or a switch. */
+const NO_PASSWORD = /^(?:\/|\$\(|(?:\d*|true|false)$)/i;
+const LOGIN = /:\/\/[^\s:/@]*:[^\s@$]+@|pass(?:word|wd)=[^\s$]/i;
+
+/** The names of the variables, annotations and other fields that hold one. A name that is one itself is masked. */
+export function fieldsWithPasswords(values: JsonObject, input: PlanInput): readonly string[] {
+  const isKnown = matcherOfKnown(input);
+  // Nothing remembers a value that was rotated out, but its successor is as long.
+  const lengths = new Set(unguessableValues(input.derived).map(({ length }) => length));
+  const seemsGenerated = (word: string): boolean => lengths.has(word.length) && withoutRandomWords(word) !== word;
+  const isPassword = (name: string, text: string): boolean =>
+    isKnown(text) ||
+    LOGIN.test(text) ||
+    (PASSWORD_NAME.test(name) && !NO_PASSWORD.test(text)) ||
+    text.split(/[^A-Za-z\d]+/).some(seemsGenerated);
+  return sorted(
+    namedTexts(values, "").flatMap(([name, text]) => (isKnown(name) ? "***" : isPassword(name, text) ? name : NONE)),
+  );
+}
+
+function namedTexts(value: Json | undefined, name: string): (readonly [name: string, text: string])[] {
+  if (isList(value)) return value.flatMap((item) => namedTexts(item, name));
+  if (!isObject(value)) return typeof value === "string" ? [[name, value]] : [];
+  return Object.keys(value).flatMap((key) =>
+    namedTexts(value[key], (key === "value" && stringAt(value, "name")) || key),
+  );
+}
+
+function matcherOfKnown(input: PlanInput): (text: string) => boolean {
+  const { derived } = input;
+  const isSupplied = (key: string): boolean => derived.supplied.some(([, each]) => each === key);
+  const passwords = [
+    ...passwordsOf(derived.secrets, (key, value) => isSupplied(key) || mayBeCredential(key, value)),
+    // These often hold a host or a user name too, so there the key has to say what the value is.
+    ...passwordsOf(otherSecrets(input), (key) => mayBeCredential(key, "")),
+  ];
+  return matcherOf(passwords.flatMap((each) => [each, ...encodingsOf(each)]));
+}
+
+function passwordsOf(secrets: readonly ApiObject[], isPassword: (key: string, value: string) => boolean): string[] {
+  return secrets
+    .flatMap((secret) => Object.entries(objectAt(secret, "data") ?? {}))
+    .flatMap(([key, encoded]) => {
+      const value = textsOf(encoded).map(textFromBase64).join();
+      return isPassword(key, value) ? formsOf([{ data: { encoded } }]) : passwordsIn(value);
+    });
+}
+
+/** The members and the sources of stamps, as they are and as they are wanted. */
+function otherSecrets(input: PlanInput): readonly ApiObject[] {
+  const { desired, owner, view, wanted } = input;
+  const sources = (desired.stamps ?? NONE).flatMap(({ from }) => from.filter(isSecret));
+  return [
+    ...view.labelled(owner.setId, "Secret"),
+    ...wanted.ofKind({ group: "", kind: "Secret" }).map(({ manifest }) => manifest),
+    ...sources.flatMap((ref) => view.held(resolveRef(ref, input)) ?? NONE),
+  ];
+}
