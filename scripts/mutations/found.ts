@@ -205,4 +205,10 @@ export const MUTATIONS: Mutations = {
     "once it is deleted",
   ]),
   "used-unlisted": edit("plan/rules/older-pods.ts", " || isUnlisted", "", history(113)),
+  "older-pods-deleted": edit(
+    "plan/rules/awaited-pods.ts",
+    "leavingMidRollout(input).length > 0 ?",
+    "false ?",
+    history(114),
+  ),
 };

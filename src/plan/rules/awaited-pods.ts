@@ -1,10 +1,12 @@
 // The deletes that first look for pods which name their object.
 import { cachedByObject } from "../../model/cache.js";
 import { OWNER, setOf } from "../../model/format.js";
-import type { ApiObject } from "../../model/object.js";
-import { formatGroupKind } from "../../model/ref.js";
+import { isTerminating, type ApiObject } from "../../model/object.js";
+import { formatGroupKind, identityOf } from "../../model/ref.js";
 import type { DeleteStep } from "../../model/step.js";
 import type { PlanInput } from "../input/context.js";
+import { isKept } from "../input/keep.js";
+import { namesOwner } from "../input/marks.js";
 import type { Member } from "../input/member.js";
 import { hasOlderPods, isUncounted } from "./revisions.js";
 import { NONE } from "../../model/json/json.js";
@@ -36,8 +38,20 @@ export function podsToAwait(live: ApiObject, input: PlanInput): DeleteStep["afte
   const hasHadPods = owner.records.kinds.some((kind) => WITH_LISTED_PODS.has(kind));
   // A workload that joins the set now brings its pods along.
   if (rollingWorkloads(input).some(({ stored }) => hasHadPods || stored !== undefined)) return "any";
-  return hasHadPods ? "stopping" : undefined;
+  if (!hasHadPods) return undefined;
+  return leavingMidRollout(input).length > 0 ? "any" : "stopping";
 }
+
+/** The workloads that are about to be deleted, and have pods whose template they no longer show. */
+const leavingMidRollout = cachedByObject((input: PlanInput): readonly ApiObject[] => {
+  const { manager, owner, view, wanted } = input;
+  const isCollected = (live: ApiObject): boolean => isTerminating(owner.object) && namesOwner(live, input);
+  const isDeleted = (live: ApiObject): boolean =>
+    !wanted.has(identityOf(live)) && !isKept(identityOf(live), undefined, live, input) && !isCollected(live);
+  return ["Deployment", "StatefulSet"].flatMap((kind) =>
+    view.labelled(owner.setId, kind).filter((live) => hasOlderPods(live, manager) && isDeleted(live)),
+  );
+});
 
 /** Their older pods may have been left by a workload that somebody deleted, and then no record says what those name. */
 const rollingWorkloads = cachedByObject(({ wanted, manager }: PlanInput): readonly Member[] =>

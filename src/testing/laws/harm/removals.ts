@@ -92,7 +92,10 @@ function olderRevision(old: ApiObject, manifest: ApiObject, scene: Scene): strin
       imageOf(pod.spec) !== imageOf(valueAt(manifest, ["spec", "template", "spec"])),
   );
   const adopts = equal(valueAt(old, ["spec", "selector"]), valueAt(manifest, ["spec", "selector"]));
-  return older && adopts ? `only it knows the revision of ${nameOf(older)}, which is below its partition` : undefined;
+  const knowsIt = stringAt(old, "status", "currentRevision") !== stringAt(old, "status", "updateRevision");
+  return older && adopts && knowsIt
+    ? `only it knows the revision of ${nameOf(older)}, which is below its partition`
+    : undefined;
 }
 
 function stillNeeded(object: ApiObject, scene: Scene): string | undefined {
