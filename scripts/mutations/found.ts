@@ -211,4 +211,13 @@ export const MUTATIONS: Mutations = {
     "false ?",
     history(114),
   ),
+  "checksum-recorded": edit("plan/rules/members/carried.ts", "withoutChecksums(recorded)", "recorded", [
+    "pods/replacing",
+    "checksums off the owner",
+  ]),
+  "quoted-member": edit("plan/rules/members/run-hash.ts", "oldest?.uid === undefined ?", "true ?", [
+    "pods/rotation",
+    "quotes a member",
+  ]),
+  "by-product-passed-on": edit("plan/rules/by-products/clean-up.ts", ", ...passedOn]", "]", history(116)),
 };

@@ -30,6 +30,26 @@ it("counts the pods that were listed before an orphan deletion took their refere
   expect([live(first).spec, live(second)]).toMatchObject([{ replicas: 3, template: restarted }, undefined]);
 });
 
+it("keeps another tool's checksums off the owner, and takes them from the pods after a crash", async () => {
+  const { world, cluster, runFor, pods, live } = await withPods();
+  const checksum = "0123456789abcdef".repeat(4);
+  await runFor(15, [db()]);
+  const edited = structuredClone(live(db()));
+  edited.spec.template.metadata.annotations = { "checksum/secret": checksum };
+  edited.spec.template.spec.containers[0].env = [{ name: "STAKATER_LOGIN_SECRET", value: checksum }];
+  cluster.update(edited, { manager: "reloader" });
+  await runFor(60, [db()]);
+  const [before, next] = [uids(pods()), { objects: [db({ serviceName: "other" })] }];
+  await crashAfterDelete(world, next);
+  // The stored form, which never changes.
+  expect(live(world.owner).metadata.annotations["kubeplan/replacing"]).toContain(
+    '"checksum/secret":"(as on the pods)"',
+  );
+  expect(JSON.stringify(live(world.owner))).not.toContain(checksum);
+  await runFor(90, next);
+  expect([uids(pods()), live(db()).spec.template]).toEqual([before, edited.spec.template]);
+});
+
 it("counts the pods that an orphan deletion has left", async () => {
   const { world, cluster, runFor, pods, data } = await withPods();
   const spec = [db({ persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete" } })];

@@ -2,6 +2,7 @@
 import { call, explainOutcome, hold, maskPlan, type Live } from "kubeplan";
 import { preview } from "kubeplan/run";
 import { expect, it } from "vitest";
+import { REFUSALS } from "../../../src/testing/faults/refusals.js";
 import { configMap, crd, deployment, job, OPEN, ref, secret } from "../../support/manifests.js";
 import { withPods } from "../../support/pods.js";
 import { dependingOn, exported, runOnce, valuesOf } from "../../support/situations.js";
@@ -29,6 +30,23 @@ it("restarts nothing when a plain source comes back, or when the source with a s
   await world.delete(plain);
   for (const isHeld of [false, true, false]) await runFor(15, at(isHeld));
   expect([live(plain).data, live(web).metadata.generation]).toEqual([{ a: "1" }, 1]);
+});
+
+it("salts the record of a Job that quotes a member's password, and runs it again only for a new password", async () => {
+  const at = (value: string, ...names: string[]) => [
+    ...names.map((name) => secret(name, { password: value })),
+    migrate({ container: { args: [`postgres://app:${value}@db`] } }),
+  ];
+  const { world, pass, runFor, live } = await withPods();
+  await runFor(30, at("hunter2", "login"));
+  const [[, record]] = JSON.parse(live(world.owner).metadata.annotations["kubeplan/completed"]).items;
+  expect(record.split(" ")).toHaveLength(3);
+  for (let round = 0; round < 2; round++) expect(createsJob(await pass(at("hunter2", "another", "login")))).toBe(false);
+  const forbidding = (request: any) =>
+    request.path.includes("/secrets") ? Promise.resolve(REFUSALS.forbidden) : world.backend.send(request);
+  expect(createsJob(await world.reconcile(at("hunter2", "login"), {}, forbidding))).toBe(false);
+  expect(createsJob(await pass(at("hunter2", "login")))).toBe(false);
+  expect(createsJob(await pass(at("hunter3", "login")))).toBe(true);
 });
 
 it("restarts nothing when a Secret with another's key stays only for its value", async () => {

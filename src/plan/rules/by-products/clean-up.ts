@@ -3,7 +3,7 @@ import * as E from "fp-ts/lib/Either.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { pipe } from "fp-ts/lib/function.js";
 import { setOf } from "../../../model/format.js";
-import { canonical } from "../../../model/json/json.js";
+import { canonical, equal } from "../../../model/json/json.js";
 import { isTerminating } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import type { RecordedByProduct } from "../../../model/record-table.js";
@@ -55,8 +55,16 @@ export function cleanUpByProducts(facts: Facts): Result {
       fate === "forget" && makers.length === 0 && !facts.wanted.has(maker) ? facts.view.held(maker) : undefined;
     return live === undefined ? [] : observe(maker, [live], facts.view);
   });
+  // Nor may it hide a by-product that has passed to another maker, and still carries the old proof.
+  const passedOn = fates.flatMap(({ candidate: { record }, fate }) => {
+    const identity = identityOfRef(record.target);
+    const { proof = record.proof } = uses.made.get(identity) ?? {};
+    const seen =
+      fate === "forget" && !equal(proof, record.proof) && facts.view.find(identity, record.target.apiVersion);
+    return seen && seen.state === "absent" ? observe(identity, [], facts.view) : [];
+  });
   const own = result({
-    observed,
+    observed: [...observed, ...passedOn],
     tasks: cleanUps.map(({ task }) => task),
     edges: cleanUps.flatMap(({ edges }) => edges),
     problems,

@@ -28,6 +28,7 @@ import {
   type JsonObject,
 } from "../../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../../model/object.js";
+import { sortedBy } from "../../../model/order.js";
 import type { Problem } from "../../../model/problem.js";
 import type { Records } from "../../../model/record-table.js";
 import { keyOf } from "../../../model/ref.js";
@@ -42,7 +43,8 @@ import { listed } from "../../tasks/problems.js";
 import type { RecordChange } from "../../tasks/recording.js";
 import { result, type Result } from "../../tasks/result.js";
 import type { Facts } from "../facts.js";
-import { selectorOf } from "../workloads.js";
+import { podsOf, selectorOf } from "../workloads.js";
+import { withChecksums, withoutChecksums } from "./checksums.js";
 import { inOrderOf, namesIn } from "./item-order.js";
 import { fieldsWithPasswords } from "./passwords.js";
 import { recordsFor } from "./left-on-pods.js";
@@ -113,7 +115,13 @@ function unmanagedInPods({ type }: Member, updated: ApiObject, body: ApiObject, 
 
 /** What an earlier plan recorded before it deleted the old object. */
 export function carriedOnRecord(member: Member, context: Context): Carried | undefined {
-  return recordsFor(member, context).replacing[0];
+  const [record] = recordsFor(member, context).replacing;
+  const newestFirst = (): readonly ApiObject[] =>
+    sortedBy(
+      context.view.once((view) => podsOf(member.manifest, member.namespace, view).pods),
+      ({ metadata }) => `${metadata.creationTimestamp} ${metadata.name}`,
+    ).toReversed();
+  return record && { ...record, values: withChecksums(record.values, newestFirst) };
 }
 
 /** The record bridges the time between the delete and the create. Nothing from a Secret goes on the owner. */
@@ -131,7 +139,7 @@ export function whileReplacing(member: Member, { values, stamps, order }: Carrie
   };
   const record = {
     key: keyOf(member),
-    values: recorded,
+    values: withoutChecksums(recorded),
     stamps,
     ...(pods && { pods }),
     ...(pods && isKept(member, member.manifest, member.stored, input) && { kept: true }),

@@ -1,4 +1,4 @@
-// Finds passwords in what others have put into a member, before that is copied to the owner.
+// Finds passwords in a member, before a copy or a hash of it goes on the owner.
 import { textFromBase64 } from "../../../model/base64.js";
 import { textsOf } from "../../../model/calls.js";
 import {
@@ -16,8 +16,12 @@ import { encodingsOf, mayBeCredential, passwordsIn, withoutRandomWords } from ".
 import { formsOf, matcherOf } from "../../derive/search.js";
 import type { PlanInput } from "../../input/context.js";
 import { unguessableValues } from "../../input/derived.js";
+import type { Member } from "../../input/member.js";
 import { resolveRef } from "../../input/refs.js";
 
+const SECRET = { group: "", kind: "Secret" };
+/** A shorter text is in a manifest by chance. */
+const SHORTEST_QUOTED = 6;
 const PASSWORD_NAME = /(?:pass(?:word|wd)?|pwd|token|api_?key|secret_?key)$/i;
 /** A path, a reference to another variable, a number or a switch. */
 const NO_PASSWORD = /^(?:\/|\$\(|(?:\d*|true|false)$)/i;
@@ -39,6 +43,22 @@ export function fieldsWithPasswords(values: JsonObject, input: PlanInput): reado
   );
 }
 
+/** The Secrets among the members whose passwords the Job has in its own manifest, and the texts that hold them. */
+export function quotedMembers(
+  job: Member,
+  { wanted }: PlanInput,
+): { readonly secrets: readonly Member[]; readonly texts: readonly string[] } {
+  const all = namedTexts(job.manifest.spec, "").map(([, text]) => text);
+  const quotations = wanted.ofKind(SECRET, job.namespace).flatMap((secret) => {
+    const passwords = passwordsOf([secret.manifest], isNamedAsPassword).filter(
+      ({ length }) => length >= SHORTEST_QUOTED,
+    );
+    const texts = all.filter((text) => passwords.some((each) => text.includes(each)));
+    return texts.length === 0 ? NONE : { secret, texts };
+  });
+  return { secrets: quotations.map(({ secret }) => secret), texts: quotations.flatMap(({ texts }) => texts) };
+}
+
 function namedTexts(value: Json | undefined, name: string): (readonly [name: string, text: string])[] {
   if (isList(value)) return value.flatMap((item) => namedTexts(item, name));
   if (!isObject(value)) return typeof value === "string" ? [[name, value]] : [];
@@ -52,10 +72,14 @@ function matcherOfKnown(input: PlanInput): (text: string) => boolean {
   const isSupplied = (key: string): boolean => derived.supplied.some(([, each]) => each === key);
   const passwords = [
     ...passwordsOf(derived.secrets, (key, value) => isSupplied(key) || mayBeCredential(key, value)),
-    // These often hold a host or a user name too, so there the key has to say what the value is.
-    ...passwordsOf(otherSecrets(input), (key) => mayBeCredential(key, "")),
+    ...passwordsOf(otherSecrets(input), isNamedAsPassword),
   ];
   return matcherOf(passwords.flatMap((each) => [each, ...encodingsOf(each)]));
+}
+
+/** A Secret that `derive` does not read often holds a host or a user name too, so its key has to say what a value is. */
+function isNamedAsPassword(key: string): boolean {
+  return mayBeCredential(key, "");
 }
 
 function passwordsOf(secrets: readonly ApiObject[], isPassword: (key: string, value: string) => boolean): string[] {
@@ -73,7 +97,7 @@ function otherSecrets(input: PlanInput): readonly ApiObject[] {
   const sources = (desired.stamps ?? NONE).flatMap(({ from }) => from.filter(isSecret));
   return [
     ...view.labelled(owner.setId, "Secret"),
-    ...wanted.ofKind({ group: "", kind: "Secret" }).map(({ manifest }) => manifest),
+    ...wanted.ofKind(SECRET).map(({ manifest }) => manifest),
     ...sources.flatMap((ref) => view.held(resolveRef(ref, input)) ?? NONE),
   ];
 }

@@ -7,6 +7,7 @@ import { extended, mapValues } from "../../../model/json/copy.js";
 import { withValues } from "../../../model/json/edit.js";
 import { canonical, equal, NONE, objectAt, sorted, stringAt, valueAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
+import { sortedBy } from "../../../model/order.js";
 import { keyOf } from "../../../model/ref.js";
 import type { Binding } from "../../../model/step.js";
 import { formsOf } from "../../derive/search.js";
@@ -15,6 +16,7 @@ import type { Member } from "../../input/member.js";
 import { saltsAmong } from "../../input/stamps.js";
 import type { Facts } from "../facts.js";
 import { pathsOf } from "../secret-fields.js";
+import { quotedMembers } from "./passwords.js";
 import { stampValues, type StampValues } from "./stamps.js";
 
 /**
@@ -29,8 +31,7 @@ export function runOf(member: Member, given: StampValues, facts: Facts): string 
   const mayBeAssumed = hasKeys || placed.some(({ assumeCurrent }) => assumeCurrent);
   const stamps = mayBeAssumed ? stampValues({ ...member, stored: undefined }, facts) : given;
   const job = stamped(member, isRight(stamps) ? stamps.right : NONE);
-  const texts = facts.derived.provenance.texts.get(keyOf(member)) ?? NONE;
-  const salts = texts.length === 0 ? NONE : uidsOfQuoted(texts, facts);
+  const { texts, salts } = secretPartOf(member, facts);
   const unstable = placed.filter(({ value, sources }) => value !== "content" || saltsAmong(sources, facts).length > 0);
   if (salts.length + unstable.length === 0 && !hasKeys) return hashOf(job);
   const paths = [...pathsOf(texts, job), ...unstable.flatMap((stamp) => stamp.paths)];
@@ -46,6 +47,8 @@ export function runOf(member: Member, given: StampValues, facts: Facts): string 
 export function asSameRun(recorded: string, wanted: string, member: Member, facts: Facts): string | undefined {
   if (recorded === wanted || earlierHashes(member, facts).includes(recorded)) return recorded;
   if (isOnlyRestamped(recorded, member, facts)) return wanted;
+  const isUnread = (secret: Member): boolean => facts.view.find(secret, "v1").state === "unknown";
+  if (quotedMembers(member, facts).secrets.some(isUnread)) return recorded;
   const [[, rest, ownerUid], [, wantedRest]] = [recorded.split(" "), wanted.split(" ")];
   return rest !== undefined && rest === wantedRest && ownerUid !== facts.owner.uid ? wanted : undefined;
 }
@@ -77,6 +80,19 @@ function earlierHashes(member: Member, facts: Facts): string[] {
   const asGiven =
     given === undefined ? NONE : [{ ...member, manifest: normalise(given.object, type, namespace).value }];
   return [runOf(member, stamps, facts), ...[member, ...asGiven].map((each) => hashOf(stamped(each, ofContent)))];
+}
+
+/** The texts of the Job that hold something from a Secret, and the uids that keep others from guessing them. */
+function secretPartOf(member: Member, facts: Facts): { texts: readonly string[]; salts: readonly string[] } {
+  const derived = facts.derived.provenance.texts.get(keyOf(member));
+  if (derived !== undefined) return { texts: derived, salts: uidsOfQuoted(derived, facts) };
+  const { secrets, texts } = quotedMembers(member, facts);
+  // The oldest, so that a further Secret with the same password is no reason to run again.
+  const [oldest] = sortedBy(
+    secrets.flatMap(({ stored }) => stored?.metadata ?? NONE),
+    ({ creationTimestamp, name }) => `${creationTimestamp} ${name}`,
+  );
+  return oldest?.uid === undefined ? { texts: NONE, salts: NONE } : { texts, salts: [oldest.uid] };
 }
 
 function uidsOfQuoted(texts: readonly string[], { derived }: Facts): string[] {

@@ -48,7 +48,7 @@ export function valueChanged(
     if (stored === undefined || was === undefined) continue;
     const isRotated = texts.some((text) => text !== undefined && stored.madeFor.some((old) => old !== text));
     if (by === "others" || memory.deletedByOthers.has(uidOf(object))) memory.opens.delete(key);
-    else if (by === "us" && isRotated && !memory.deletion) continue;
+    else if ((by === "us" || isTerminating(object)) && isRotated && !memory.deletion) continue;
     else if (is === undefined) {
       const how = by === "us" ? `went with ${write}` : "was left to garbage collection";
       memory.lostValues.set(key, `${field} in ${nameOf(object)} ${how}`);
