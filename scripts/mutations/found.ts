@@ -150,7 +150,7 @@ export const MUTATIONS: Mutations = {
     "unit/scenarios.test",
     "old content stamp back",
   ]),
-  "undo-without-secret": edit("plan/rules/calls/undo.ts", "isGone && (mayServe || !hasServer)", "isGone", [
+  "undo-without-secret": edit("plan/rules/calls/undo.ts", "servers.some(isNearby)", "false", [
     "unit/scenarios.test",
     "tried again while its server runs",
   ]),
@@ -162,7 +162,6 @@ export const MUTATIONS: Mutations = {
     "pods/replacing",
     "null creationTimestamp",
   ]),
-  "released-origin": edit("plan/rules/removals/removal.ts", ", ...origin }", " }", history(107)),
   "orphans-all": edit("plan/rules/rollouts.ts", "facts.view.once(withOrphans)", "found", history(108)),
   "unmanaged-carried": edit(
     "plan/rules/members/carried.ts",
@@ -220,4 +219,9 @@ export const MUTATIONS: Mutations = {
     "quotes a member",
   ]),
   "by-product-passed-on": edit("plan/rules/by-products/clean-up.ts", ", ...passedOn]", "]", history(116)),
+  "source-moved": edit("plan/rules/members/stamp-content.ts", "shared.length === 0 ||", "true ||", history(117)),
+  "retain-derived": edit("plan/derive/derive.ts", "[...manifests, ...objects]", "manifests", [
+    "pods/claims.test",
+    "derived and deleted",
+  ]),
 };

@@ -78,6 +78,7 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
       : withdrawn && withdrawnProblem(withdrawn, context),
     observed: [...new Map(asked.observed.map((each) => [canonical(each.scope), each])).values()],
     calls: wanted.calls,
+    lastSets: NONE,
     callsWithoutUndo: NONE,
     awaitedCalls,
     withResults: awaitedCalls.some((call) => context.failures.has(callStepId("make", call)))
@@ -103,21 +104,29 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
 
 /**
  * A deleted owner wants nothing that `derive` returns. But its last work may quote a Secret that `derive` reads, and its last
- * spec may have dropped an `undo` that is still on record.
+ * spec may have dropped an `undo` that is still on record, or may retain claims that the live StatefulSet deletes.
  */
-export function deriveWhileDeleted(context: Context): Derived {
+export function deriveWhileDeleted({ manifests }: CheckedInput, context: Context): Derived {
   const { desired, owner } = context;
   const hasLastWork = context.hasLastWork || anyHasUndo(owner.records.calls);
-  if (desired.derive === undefined || !hasLastWork) return NOT_DERIVED;
+  const setsAmong = (all: readonly Placed[]): ApiObject[] =>
+    all.flatMap(({ object }) => (object.kind === "StatefulSet" ? object : NONE));
+  if (desired.derive === undefined || !(hasLastWork || owner.records.claimsOf.length > 0))
+    return { ...NOT_DERIVED, lastSets: setsAmong(manifests) };
   const asked = forDeletedOwner(context);
-  const { calls } = callDerive(asked, context);
+  const { calls, objects } = callDerive(asked, context);
   // It may have thrown before it came to a Secret that the user has supplied.
   for (const [key] of owner.records.supplied) {
     const { namespace, name = "" } = parseKey(key) ?? {};
     if (name !== "") asked.checking(() => asked.live.get({ apiVersion: "v1", kind: "Secret", namespace, name }));
   }
   const callsWithoutUndo = calls.filter(({ undo }) => undo === undefined).map(callKey);
-  return { ...NOT_DERIVED, secrets: secretsSeen(asked, context), callsWithoutUndo };
+  return {
+    ...NOT_DERIVED,
+    secrets: secretsSeen(asked, context),
+    callsWithoutUndo,
+    lastSets: setsAmong([...manifests, ...objects]),
+  };
 }
 
 /** For a deleted owner. */

@@ -65,9 +65,8 @@ function whileDeleted(checked: CheckedInput, context: Context): PlanInput {
       ? checked.finalObjects.map((each) => markedFor(context.owner, runningOnce(each)))
       : [];
   return extended(context, {
-    derived: deriveWhileDeleted(context),
+    derived: deriveWhileDeleted(checked, context),
     wanted: collectWanted([...fragments, ...final], context),
-    lastSets: checked.manifests.flatMap(({ object }) => (object.kind === "StatefulSet" ? object : [])),
   });
 }
 

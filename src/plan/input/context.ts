@@ -1,7 +1,6 @@
 import type { Desired, Policy } from "../../model/desired.js";
 import { extended } from "../../model/json/copy.js";
 import { words } from "../../model/json/json.js";
-import type { ApiObject } from "../../model/object.js";
 import type { PlanOptions } from "../../model/plan-options.js";
 import type { View } from "../../snapshot/view.js";
 import { NO_FAILURES, NOTHING_SENT, type Failures, type Sent } from "../tasks/step-id.js";
@@ -47,8 +46,6 @@ export interface Context extends Circumstances {
 export interface PlanInput extends Context {
   readonly wanted: Wanted;
   readonly derived: Derived;
-  /** The StatefulSets among the `objects` of a deleted owner. */
-  readonly lastSets?: readonly ApiObject[];
 }
 
 /** On record among the parts of `finalized` while some call has an `undo`. */
@@ -56,7 +53,7 @@ export const UNDO = "undo";
 
 /** With room for what later phases add, every context has this one shape, so V8 keeps the code compiled for it. */
 const SLOTS =
-  words(`desired manager policy options now serverNow entropy maxRestarting turn view owner namespace hasLastWork isRenderInDoubt failures sent wanted derived lastSets
+  words(`desired manager policy options now serverNow entropy maxRestarting turn view owner namespace hasLastWork isRenderInDoubt failures sent wanted derived
   scopes referencesOf requiredBy stampsOf unwanted eachMember phase earlier writes deletes written removals finished`);
 const BLANK: object = extended({}, Object.fromEntries([...SLOTS].map((key) => [key, undefined])));
 

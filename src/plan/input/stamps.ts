@@ -20,6 +20,8 @@ export interface PlacedStamp extends Pick<Stamp, "key" | "keys" | "assumeCurrent
   readonly sources: readonly Source[];
   readonly value: NonNullable<Stamp["value"]>;
   readonly paths: readonly Path[];
+  /** The sources to hash as before they joined the set or left it. */
+  readonly moved?: readonly Source[];
 }
 
 /** By the `index` of the member that they go to. */

@@ -43,7 +43,7 @@ function onceApplied(member: Member, live: ApiObject, facts: Facts): ApiObject {
 
 /** The spec may have changed just before the owner was deleted. The teardown goes by the live policy, so it waits. */
 export const lastRetention: SetRule = (facts) => {
-  const { lastSets = NONE, manager, owner, removals, view } = facts;
+  const [{ manager, owner, removals, view }, { lastSets }] = [facts, facts.derived];
   if (lastSets.length === 0 || skipsLastWork(facts)) return result();
   const bySet = groupBy(lastSets, (each) => keyOf(resolveRef(refOf(each), facts)));
   const tasks = [...bySet.values()].flatMap((manifests) => {

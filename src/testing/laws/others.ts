@@ -1,5 +1,5 @@
 // Plays the faults in which somebody else acts on the cluster.
-import { setOf } from "../../model/format.js";
+import { SET_ID, setOf } from "../../model/format.js";
 import type { Path } from "../../model/json/json.js";
 import { isDefinition } from "../../model/kinds/custom.js";
 import type { ApiObject, KubeObject } from "../../model/object.js";
@@ -129,8 +129,9 @@ export function editOrCopy<Spec>(world: World<Spec>, fault: EditOrCopy): void {
 /** Only ConfigMaps are copied, since controllers would act on a copy of most other kinds. */
 export function restore<Spec>(world: World<Spec>, elsewhere: boolean): void {
   const { cluster, origins } = world;
+  const sets = new Set(cluster.list().flatMap(({ metadata }) => metadata.labels?.[SET_ID] ?? []));
   for (const object of cluster.list()) {
-    const isMember = origins.get(keyOfObject(object))?.by === "reconciler" && setOf(object) !== undefined;
+    const isMember = origins.get(keyOfObject(object))?.by === "reconciler" && sets.has(setOf(object) ?? "");
     if (!isMember || isCreateOnly(object) || (elsewhere && object.kind !== "ConfigMap")) continue;
     interfereWith(world, () => {
       (elsewhere ? restoreElsewhere : restoreInPlace)(cluster, object);

@@ -174,16 +174,19 @@ it.each([
   expect(JSON.stringify([outcome, live(world.owner)])).not.toContain(value);
 });
 
-it.each(["held", "deleted"])(
+it.each(["held", "deleted", "derived and deleted"])(
   "retains the claims and their password when the spec asks for that once it is %s",
   async (when) => {
     const { world, cluster, runFor, pods, data, live } = await withPods();
     const at = (policy: string, isHeld = false) => ({
-      objects: [db(policy, { replicas: 2 })],
-      finalize: when === "deleted" ? { objects: [configMap("farewell")] } : undefined,
+      objects: when.startsWith("derived") ? [] : [db(policy, { replicas: 2 })],
+      finalize: when === "held" ? undefined : { objects: [configMap("farewell")] },
       derive: (asked: Live) => (
         asked.generated({ secret: "admin", key: "password" }),
-        isHeld ? [hold(ref(db("", {})), "no")] : []
+        [
+          ...(isHeld ? [hold(ref(db("", {})), "no")] : []),
+          ...(when.startsWith("derived") ? [db(policy, { replicas: 2 })] : []),
+        ]
       ),
     });
     await runFor(30, at("Delete"));

@@ -3,7 +3,7 @@ import { call, explainOutcome, hold, maskPlan, type Live } from "kubeplan";
 import { preview } from "kubeplan/run";
 import { expect, it } from "vitest";
 import { REFUSALS } from "../../../src/testing/faults/refusals.js";
-import { configMap, crd, deployment, job, OPEN, ref, secret } from "../../support/manifests.js";
+import { annotated, configMap, crd, deployment, job, OPEN, ref, secret } from "../../support/manifests.js";
 import { withPods } from "../../support/pods.js";
 import { dependingOn, exported, runOnce, valuesOf } from "../../support/situations.js";
 
@@ -49,13 +49,53 @@ it("salts the record of a Job that quotes a member's password, and runs it again
   expect(createsJob(await pass(at("hunter3", "login")))).toBe(true);
 });
 
+it.each([
+  ["ConfigMap", configMap, "data"],
+  ["Secret", secret, "stringData"],
+])(
+  "restarts nothing when a %s with another's key is adopted or released, and follows that key afterwards",
+  async (_, make, field) => {
+    const { world, cluster, runFor, pods, live } = await withPods();
+    const source = annotated(make("source", { a: "1" }), { "kubeplan/keep": "true", "kubeplan/adopt": "true" });
+    const lasting = runOnce(job("load"));
+    const workloads = [web, migrate(), lasting];
+    const at = (...sources: any[]) => ({
+      objects: [...workloads, ...sources],
+      stamps: workloads.flatMap((each) => stamp(source, each)),
+    });
+    const runs = new Set<string>();
+    const noteRun = () => live(migrate()) && runs.add(live(migrate()).metadata.uid);
+    await world.create(make("source", { a: "1", b: "2" }), "somebody");
+    await runFor(60, at(), noteRun);
+    const state = () => [pods("web").map(({ metadata }) => metadata.uid), live(lasting).metadata.uid, runs.size];
+    const before = state();
+    for (const spec of [at(source), at(), at(source), at()]) {
+      expect([(await runFor(60, spec, noteRun)).state, state()]).toEqual(["converged", before]);
+    }
+    cluster.patch(live(source), { [field]: { b: "3" } }, { manager: "somebody" });
+    await runFor(90, at(), noteRun);
+    for (const [index, each] of state().entries()) expect(each).not.toEqual(before[index]);
+  },
+);
+
+it("restarts the pods when an adoption removes a key that an installer had put in their source", async () => {
+  const { world, runFor, live } = await withPods();
+  const source = annotated(configMap("source", { a: "1" }), { "kubeplan/adopt": "true" });
+  await world.create(configMap("source", { a: "1", b: "2" }), "helm");
+  await runFor(15, { objects: [web], stamps: stamp(source, web) });
+  const { template } = live(web).spec;
+  await runFor(15, { objects: [web, source], stamps: stamp(source, web) });
+  expect([live(source).data, live(web).spec.template]).toEqual([{ a: "1" }, expect.not.objectContaining(template)]);
+});
+
 it("restarts nothing when a Secret with another's key stays only for its value", async () => {
   const { world, runFor, live } = await withPods();
   const spec = { objects: [web], stamps: stamp(admin, web) };
   await runFor(15, { ...spec, derive: (each: Live) => (password(each), []) });
   await world.patch(admin, { stringData: { other: "theirs" } });
+  const { template } = live(web).spec;
   await runFor(15, spec);
-  expect(live(web).metadata.generation).toBe(1);
+  expect(live(web).spec.template).toEqual(template);
 });
 
 it("holds a rotation for a held workload, although another member uses the value", async () => {

@@ -5,7 +5,7 @@ import { callKey, dataKey, describeCall, storedCall, type CallName, type Recorde
 import { NONE, sorted, stringAt } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
-import { describe, keyOf, type Identity } from "../../../model/ref.js";
+import { describe, keyOf, type Identity, type Ref } from "../../../model/ref.js";
 import { callsSecretOf } from "../../input/calls.js";
 import { resolveRef } from "../../input/refs.js";
 import { holdsPlainData } from "../../input/stamps.js";
@@ -124,22 +124,15 @@ function whatDeriveAwaits(leaving: readonly CallName[], facts: Facts): string | 
 
 /** In a namespace that is being deleted, the server that an undo needs may be gone for good. Waiting would keep the namespace. */
 function isHopeless(call: RecordedCall, facts: Facts): boolean {
-  if (
-    !isTerminating(facts.owner.object) ||
-    facts.failures.get(callStepId("undo", call))?.problem.code !== "call-failed"
-  )
-    return false;
-  const after = (call.undo?.after ?? NONE)
-    .map((ref) => ({ identity: resolveRef(ref, facts), ref }))
-    .filter(({ identity }) => !hasRun(identity, facts))
-    .map(({ identity, ref }) => ({
-      mayServe: !holdsPlainData(ref),
-      isNearby: identity.namespace === facts.owner.identity.namespace,
-      isGone: facts.view.find(identity, ref.apiVersion).state === "absent",
-    }));
-  // A lost Secret or ConfigMap does not show that the server is gone. One in the owner's namespace would go with that.
-  const hasServer = after.some(({ mayServe, isNearby }) => mayServe && isNearby);
-  return after.some(({ isGone, mayServe }) => isGone && (mayServe || !hasServer));
+  const { owner, failures, view } = facts;
+  const hasFailed = failures.get(callStepId("undo", call))?.problem.code === "call-failed";
+  if (!isTerminating(owner.object) || !hasFailed) return false;
+  const isGone = (ref: Ref): boolean => view.find(resolveRef(ref, facts), ref.apiVersion).state === "absent";
+  const isNearby = (ref: Ref): boolean => resolveRef(ref, facts).namespace === owner.identity.namespace;
+  const after = (call.undo?.after ?? NONE).filter((ref) => !hasRun(resolveRef(ref, facts), facts));
+  const servers = after.filter((ref) => !holdsPlainData(ref));
+  // A server in the owner's namespace goes with it, so there a lost Secret or ConfigMap need not stand for one.
+  return (servers.some(isNearby) ? servers : after).some(isGone);
 }
 
 function hasRun(job: Identity, { owner }: Facts): boolean {

@@ -1,4 +1,5 @@
-// When running pods are up to date without a new stamp: as it begins with `assumeCurrent`, or is narrowed to fewer `keys`.
+// When running pods are up to date without a new stamp: as it begins with `assumeCurrent`, as it is narrowed to fewer
+// `keys`, or as a source joins the set or leaves it.
 import { applyEntry, entriesOf } from "../../../diff/managers.js";
 import { ASSUMED_PREFIX, DIGEST, shortHash, STAMPED_KEYS_PREFIX } from "../../../model/format.js";
 import { equal, NONE, sorted, stringAt, valueAt, type Path } from "../../../model/json/json.js";
@@ -14,7 +15,7 @@ import type { Facts } from "../facts.js";
 import { podsOf } from "../workloads.js";
 import { recordsFor } from "./left-on-pods.js";
 import { partOwned } from "./owned.js";
-import { changesContent, type Moment } from "./stamp-content.js";
+import { changesContent, formsBeforeMove, type Moment } from "./stamp-content.js";
 import { isStatefulSet } from "./stateful-sets.js";
 
 export type StampValue = Omit<Binding, "path">;
@@ -22,8 +23,8 @@ export type StampValue = Omit<Binding, "path">;
 export interface Stamping {
   readonly stamp: PlacedStamp;
   readonly value: StampValue;
-  /** What the value would be with other `keys`, after this plan or before it. */
-  readonly valueWith: (keys: PlacedStamp["keys"], when: Moment) => StampValue;
+  /** What the value of another form of the stamp would be, after this plan or before it. */
+  readonly valueOf: (form: PlacedStamp, when: Moment) => StampValue;
 }
 
 /** The stamp in the workload's own annotations, while its places keep what they hold. Nothing if it goes to those places. */
@@ -47,7 +48,7 @@ export function verdictToRecord(stamping: Stamping, workload: Member, facts: Fac
   // A workload that is replaced takes its annotations with it.
   const outlastsIt = creates(facts.writes.get(workload)) || recordedFor(stamp, workload, facts) !== undefined;
   const changesSource = stamp.sources.some((each) => facts.writes.has(each) || facts.deletes.has(each));
-  const isAtRisk = outlastsIt || changesSource;
+  const isAtRisk = outlastsIt || changesSource || formsBeforeMove(stamp, facts).length > 0;
   const { running, verdict } = isAtRisk || isStatefulSet(workload) ? judgePods(stamping, workload, facts) : NO_PODS;
   if (running === undefined || (verdict === "stamped" && !outlastsIt) || (verdict === "outdated" && !isAtRisk))
     return NONE;
@@ -91,7 +92,8 @@ const NO_PODS: Pods = { verdict: "stamped" };
 /** What was assumed holds until a source changes, although the stamp has lost `assumeCurrent` since. */
 export function mayBeAssumed(stamp: PlacedStamp, workload: Member, facts: Facts): boolean {
   const earlier = valueAt(workload.stored, pathOfNote(ASSUMED_PREFIX, stamp)) ?? recordedFor(stamp, workload, facts);
-  return stamp.assumeCurrent === true || stamp.keys !== undefined || earlier !== undefined;
+  const isAsked = stamp.assumeCurrent === true || stamp.keys !== undefined;
+  return isAsked || earlier !== undefined || formsBeforeMove(stamp, facts).length > 0;
 }
 
 function judgePods(stamping: Stamping, workload: Member, facts: Facts): Pods {
@@ -119,7 +121,7 @@ const OUR_FORM = /^(?:[\da-f]{32}|\d+(?:\.\d+)*)$/;
 
 /** `stamped` if the stamp in its places tells whether they are up to date, and `unknown` if nothing does. */
 function stateOfPods(
-  { stamp, value, valueWith }: Stamping,
+  { stamp, value, valueOf }: Stamping,
   running: ApiObject,
   workload: Member,
   facts: Facts,
@@ -132,11 +134,12 @@ function stateOfPods(
   const recorded = recordedFor(stamp, workload, facts);
   if (recorded !== undefined && recorded !== valueAt(running, note))
     return recorded === textOf(value) ? "current" : "stamped";
+  if (formsBeforeMove(stamp, facts).some((form) => isRunning(valueOf(form, "after")))) return "current";
   const before = stringAt(running, ...pathOfNote(STAMPED_KEYS_PREFIX, stamp))?.split(",");
   const wereCurrent =
-    isRunning(valueWith(before, "after")) ||
+    isRunning(valueOf({ ...stamp, keys: before }, "after")) ||
     (!equal(before, stamp.keys && sorted(stamp.keys)) &&
-      isRunning(valueWith(before, "before")) &&
+      isRunning(valueOf({ ...stamp, keys: before }, "before")) &&
       !changesContent(stamp, facts));
   // A key that begins to count may have changed since the pods started.
   if (wereCurrent) return stamp.keys?.every((key) => before?.includes(key) ?? true) ? "current" : "unknown";

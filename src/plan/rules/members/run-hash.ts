@@ -13,10 +13,12 @@ import type { Binding } from "../../../model/step.js";
 import { formsOf } from "../../derive/search.js";
 import { unguessableValues } from "../../input/derived.js";
 import type { Member } from "../../input/member.js";
-import { saltsAmong } from "../../input/stamps.js";
+import { saltsAmong, type PlacedStamp } from "../../input/stamps.js";
 import type { Facts } from "../facts.js";
 import { pathsOf } from "../secret-fields.js";
+import { mayBeAssumed } from "./assumed-stamps.js";
 import { quotedMembers } from "./passwords.js";
+import { formsBeforeMove } from "./stamp-content.js";
 import { stampValues, type StampValues } from "./stamps.js";
 
 /**
@@ -28,8 +30,9 @@ export function runOf(member: Member, given: StampValues, facts: Facts): string 
   const placed = facts.stampsOf(member) ?? NONE;
   const hasKeys = placed.some(({ keys }) => keys !== undefined);
   // A live Job may keep an assumed stamp, and the record has to fit once that Job has expired.
-  const mayBeAssumed = hasKeys || placed.some(({ assumeCurrent }) => assumeCurrent);
-  const stamps = mayBeAssumed ? stampValues({ ...member, stored: undefined }, facts) : given;
+  const stamps = placed.some((stamp) => mayBeAssumed(stamp, member, facts))
+    ? stampValues({ ...member, stored: undefined }, facts)
+    : given;
   const job = stamped(member, isRight(stamps) ? stamps.right : NONE);
   const { texts, salts } = secretPartOf(member, facts);
   const unstable = placed.filter(({ value, sources }) => value !== "content" || saltsAmong(sources, facts).length > 0);
@@ -46,7 +49,7 @@ export function runOf(member: Member, given: StampValues, facts: Facts): string 
 /** What to keep on record if `recorded` stands for the run that is wanted, and nothing otherwise. */
 export function asSameRun(recorded: string, wanted: string, member: Member, facts: Facts): string | undefined {
   if (recorded === wanted || earlierHashes(member, facts).includes(recorded)) return recorded;
-  if (isOnlyRestamped(recorded, member, facts)) return wanted;
+  if (isOnlyRestamped(recorded, member, facts) || hasOnlyMovedSources(recorded, member, facts)) return wanted;
   const isUnread = (secret: Member): boolean => facts.view.find(secret, "v1").state === "unknown";
   if (quotedMembers(member, facts).secrets.some(isUnread)) return recorded;
   const [[, rest, ownerUid], [, wantedRest]] = [recorded.split(" "), wanted.split(" ")];
@@ -64,9 +67,21 @@ function isOnlyRestamped(recorded: string, member: Member, facts: Facts): boolea
       const isNarrower = keys === undefined || stamp.keys?.every((key) => keys.includes(key));
       return isNarrower || stamp.assumeCurrent ? { ...stamp, keys } : stamp;
     });
-    const asItWas = extended(facts, { stampsOf: () => earlier });
-    return runOf(member, stampValues({ ...member, stored: undefined }, asItWas), asItWas) === recorded;
+    return runWith(earlier, member, facts) === recorded;
   });
+}
+
+/** Whether the run was made before a source with others' keys joined the set or left it. */
+function hasOnlyMovedSources(recorded: string, member: Member, facts: Facts): boolean {
+  const placed = facts.stampsOf(member) ?? NONE;
+  return placed.some((stamp, index) =>
+    formsBeforeMove(stamp, facts).some((form) => runWith(placed.with(index, form), member, facts) === recorded),
+  );
+}
+
+function runWith(stamps: readonly PlacedStamp[], member: Member, facts: Facts): string {
+  const asItWas = extended(facts, { stampsOf: () => stamps });
+  return runOf(member, stampValues({ ...member, stored: undefined }, asItWas), asItWas);
 }
 
 /** How a Job from format version 1 is on record: without salt, without resourceVersions, and with inherited marks. */

@@ -1,22 +1,21 @@
 // The hash of what the sources of a stamp will hold once the plan has run.
 import { previewApply } from "../../../apiserver/write.js";
 import { ignoredPaths, withLiveIgnored } from "../../../diff/ignore.js";
-import { applyEntry, entriesOf } from "../../../diff/managers.js";
+import { applyEntry, entriesOf, withEntries } from "../../../diff/managers.js";
 import { cachedByObject } from "../../../model/cache.js";
-import { CREATE_ONLY, OWNER, setOf, shortHash } from "../../../model/format.js";
+import { CREATE_ONLY, setOf, shortHash } from "../../../model/format.js";
 import { mapValues } from "../../../model/json/copy.js";
 import { withValues } from "../../../model/json/edit.js";
-import { canonical, equal, objectAt, valueAt, type Json, type JsonObject } from "../../../model/json/json.js";
+import { canonical, equal, NONE, objectAt, valueAt, type Json, type JsonObject } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { areSame } from "../../../model/order.js";
 import { keyOf, sameIdentity } from "../../../model/ref.js";
 import type { View } from "../../../snapshot/view.js";
-import { lastingValues } from "../../derive/generated.js";
 import { choice } from "../../input/choices.js";
-import { namesOwner } from "../../input/marks.js";
 import type { Member } from "../../input/member.js";
 import { holdsPlainData, type PlacedStamp, type Source } from "../../input/stamps.js";
 import { isDeleted, type Facts } from "../facts.js";
+import { entriesBeforeApply } from "./handover.js";
 import { withKeptValues } from "./kept-values.js";
 import { partOwned } from "./owned.js";
 
@@ -45,12 +44,14 @@ export function liveSource(source: Source, input: Facts): ApiObject | undefined 
  * before the create. A stamp over all of its content is stored format too, and stays for as long as it is true.
  */
 export function contentStamp(
-  { sources, paths, keys }: PlacedStamp,
+  { sources, paths, keys, moved }: PlacedStamp,
   workload: Member,
   input: Facts,
   when: Moment,
 ): string {
-  const objects = sources.map((source) => (when === "before" ? beforePlan : afterPlan)(source, input));
+  const objects = sources.map((source) =>
+    (moved?.includes(source) ? beforeMove : when === "before" ? beforePlan : afterPlan)(source, input),
+  );
   // Salted with the set and the sources' names, so that equal Secrets elsewhere do not show as equal.
   const hashOf = (part: (object: ApiObject, source: Source) => ApiObject): string => {
     const contents = sources.map((source, index) => {
@@ -91,7 +92,7 @@ function beforePlan(source: Source, input: Facts): ApiObject | undefined {
 function afterPlan(source: Source, input: Facts): ApiObject | undefined {
   if (sameIdentity(source, input.owner.identity)) return input.owner.object;
   const [member, live] = [input.wanted.get(source), liveSource(source, input)];
-  if (member === undefined) return live && asReleased(live, input);
+  if (member === undefined) return live;
   const { manifest, type } = withKeptValues(member, input);
   const [createOnly, ignored] = [choice(manifest, CREATE_ONLY), ignoredPaths(manifest)];
   if ((!createOnly && ignored.length === 0) || (live === undefined && member.malformed)) return manifest;
@@ -100,13 +101,31 @@ function afterPlan(source: Source, input: Facts): ApiObject | undefined {
   return createOnly ? stored : withLiveIgnored(manifest, ignored, stored, {}, type.schema);
 }
 
-/** Keys that others add to a member are not stamped. That must not change when a Secret stays only for its generated values. */
-function asReleased(live: ApiObject, facts: Facts): ApiObject {
-  const { owner, manager, view } = facts;
-  const wasOurs =
-    setOf(live) === owner.setId || live.metadata.annotations?.[OWNER] === owner.key || namesOwner(live, facts);
-  const ours = wasOurs && lastingValues(live).length > 0 ? applyEntry(entriesOf(live), manager) : undefined;
-  return ours === undefined ? live : partOwned(live, [ours], view.catalog.of(live));
+/** Of a member only our keys count, and of any other source all. This is what would count on the other side. */
+function beforeMove(source: Source, input: Facts): ApiObject | undefined {
+  const live = liveSource(source, input);
+  const ours = live && !input.wanted.has(source) ? applyEntry(entriesOf(live), input.manager) : undefined;
+  return live && ours ? partOwned(live, [ours], input.view.catalog.of(live)) : live;
+}
+
+/** Whether its stamp would change if it joined the set or left it, although its content stayed. */
+function hasKeysOfOthers(source: Source, input: Facts): boolean {
+  const live = holdsPlainData(source) ? input.view.held(source) : undefined;
+  if (live === undefined) return false;
+  const [entries, isMember] = [entriesOf(live), input.wanted.has(source)];
+  const isApplied = applyEntry(entries, input.manager) !== undefined;
+  // Once it has been released, a key of somebody else's may be new.
+  if ((isApplied && entries.length === 1) || !(isMember || (isApplied && setOf(live) === input.owner.setId)))
+    return false;
+  const [now, before] = [afterPlan(source, input), beforeMove(source, input)];
+  return now !== undefined && before !== undefined && !equal(contentOf(now, undefined), contentOf(before, undefined));
+}
+
+/** The stamp as it was if some of its sources have just joined the set or left it, with the content that they still have. */
+export function formsBeforeMove(stamp: PlacedStamp, input: Facts): readonly PlacedStamp[] {
+  const shared = stamp.value === "content" ? stamp.sources.filter((source) => hasKeysOfOthers(source, input)) : NONE;
+  if (shared.length === 0 || changesContent(stamp, input)) return NONE;
+  return [shared, ...shared.map((each) => [each])].map((moved) => ({ ...stamp, moved }));
 }
 
 /**
@@ -126,7 +145,10 @@ function onceWritten(source: Source, live: ApiObject, input: Facts): ApiObject {
   const member = input.wanted.get(source);
   if (member === undefined || member.atRest || member.held || member.malformed || member.unknownKind) return live;
   const body = afterPlan(source, input);
-  return body === undefined || body === live ? live : previewApply(live, body, member.type, input.manager);
+  if (body === undefined || body === live) return live;
+  // An adoption removes the keys that an installer has left.
+  const entries = entriesBeforeApply(member, live, body, { adopting: setOf(live) !== input.owner.setId }, input);
+  return previewApply(withEntries(live, entries), body, member.type, input.manager);
 }
 
 /** A Secret's `type` is defaulted and `immutable` is a setting, so neither is content. */

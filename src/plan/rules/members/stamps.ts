@@ -51,17 +51,11 @@ export function stampValues(member: Member, input: Facts, form?: "unsalted"): St
 }
 
 function stampingOf(stamp: PlacedStamp, workload: Member, input: Facts, form?: "unsalted"): Stamping {
-  const valueWith = (keys: PlacedStamp["keys"], when: Moment): StampValue =>
+  const valueOf = (variant: PlacedStamp, when: Moment): StampValue =>
     stamp.value === "content"
-      ? salted(
-          contentStamp({ ...stamp, keys }, workload, input, when),
-          form ? NONE : stamp.sources,
-          stamp,
-          workload,
-          input,
-        )
+      ? salted(contentStamp(variant, workload, input, when), form ? NONE : stamp.sources, stamp, workload, input)
       : { parts: stamp.sources.flatMap((source) => [".", versionAfterPlan(source, input)]).slice(1) };
-  return { stamp, value: valueWith(stamp.keys, "after"), valueWith };
+  return { stamp, value: valueOf(stamp, "after"), valueOf };
 }
 
 export const assumedStamps: MemberRule = (member, facts) => {

@@ -2,11 +2,10 @@
 import { left, right } from "fp-ts/lib/Either.js";
 import { mergePatch } from "../../../apiserver/index.js";
 import { changesBetween } from "../../../diff/changes.js";
-import { DIGEST, OWNER, PART_OF } from "../../../model/format.js";
+import { DIGEST, PART_OF } from "../../../model/format.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { describe, identityOf, refOf } from "../../../model/ref.js";
-import { lastingValues } from "../../derive/generated.js";
 import type { Context, PlanInput } from "../../input/context.js";
 import { stillTerminating } from "../../input/deadline.js";
 import type { ByProducts } from "../../references/by-products.js";
@@ -58,9 +57,7 @@ export function release(live: ApiObject, reason: string, context: Context, keeps
   const references = live.metadata.ownerReferences ?? [];
   const others = keepsOwner ? references : foreignReferences(live, context);
   const owners = others.length === references.length ? {} : { ownerReferences: others.length === 0 ? null : others };
-  // A stamp counts only our keys of such a Secret, and has to know that they were ours.
-  const origin = lastingValues(live).length > 0 && !keepsOwner && { [OWNER]: context.owner.key };
-  const body = { metadata: { labels: { [PART_OF]: null }, annotations: { [DIGEST]: null, ...origin }, ...owners } };
+  const body = { metadata: { labels: { [PART_OF]: null }, annotations: { [DIGEST]: null }, ...owners } };
   return removal("keep", live, context, (address) => {
     const changes = changesBetween(live, mergePatch(live, body) as ApiObject, address.kind.schema);
     return right([patchStep("release", address, live, { body, changes, reason })]);

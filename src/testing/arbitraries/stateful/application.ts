@@ -30,8 +30,8 @@ export interface Wanted extends Pick<Desired, "rollouts" | "finalize" | "paused"
 }
 
 export function applicationOf(settings: Settings, { metadata }: ApiObject): Application {
-  // Retiring the former manager removes this label, which would change the render after the first pass.
-  const { stale: _, ...marks } = (settings.inherits && metadata[settings.inherits]) ?? {};
+  // The first pass takes one of these labels off the owner and puts the other on, which would change the render.
+  const { stale: _, tier: __, ...marks } = (settings.inherits && metadata[settings.inherits]) ?? {};
   const inherited = settings.inherits ? { [settings.inherits]: marks } : {};
   return { ...settings, name: metadata.name, inherited };
 }

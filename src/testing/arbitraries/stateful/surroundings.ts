@@ -162,8 +162,6 @@ export function dependsOnHistory({ kind, metadata }: ApiObject, field?: string):
   // A generated value is the one that was made first, and so is all that follows from it. A guest may have been left in the server.
   if (field === undefined)
     return /^Secret \w+-(?:password|server-guest)$|^Job \w+-report-\d+$/.test(`${kind} ${metadata.name}`);
-  // Members inherit the label that a former manager put on the first owner, and not on its namesake.
-  if (field.endsWith("labels.tier")) return metadata.name.includes("-");
   // Only the first spec of a history has a predecessor.
   if (field.includes(HELM_POLICY)) return true;
   if (kind === "StatefulSet" && field === "spec.replicas")

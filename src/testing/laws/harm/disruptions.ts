@@ -1,6 +1,6 @@
 // Traces a pod that stops, or a claim that goes, back to a write. Each write to a workload is judged when it is made, and
 // the laws consult that judgement once the cluster's controllers have done the harm.
-import { setOf } from "../../../model/format.js";
+import { DISPOSABLE, setOf } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
 import { canonical, equal, formatPath, numberAt, stringAt, valueAt, type Json } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
@@ -74,7 +74,10 @@ export function noteIntents(scene: Scene, previous: Wish | undefined): void {
             sourceKey,
             stored,
             salt: source.kind === "Secret" ? live?.metadata.uid : undefined,
-            isWanted: wants(wish, sourceKey),
+            // A generated value stays when it leaves the spec.
+            isWanted:
+              wants(wish, sourceKey) ||
+              (annotation(live, "kubeplan/generated") !== undefined && !annotation(live, DISPOSABLE)),
             // A source that was about to be pruned counted as absent, and is back if somebody saves it.
             isSaved:
               !wants(wish, sourceKey) && live !== undefined && (isShared(live) || memory.marked.has(uidOf(live))),

@@ -1,7 +1,7 @@
 // The part of `keeps-data` about generated values: when they may change, and how long they must last.
-import { stringAt, type Json } from "../../../model/json/json.js";
+import { parseJson, stringAt, type Json } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
-import { asksToBeKept, isClaim, keyOfObject, nameOf, removed, uidOf } from "./objects.js";
+import { annotation, asksToBeKept, isClaim, keyOfObject, nameOf, removed, uidOf } from "./objects.js";
 import { namedByPod } from "./pods.js";
 import { callsBegunBy, type Happening, type Scene } from "./scene.js";
 import { NOT_YET, wants } from "./wish.js";
@@ -42,7 +42,7 @@ export function valueChanged(
     if (was === is && stored) continue;
     const texts = asked.filter((each) => each.field === field).map(({ rotate }) => rotate);
     // Somebody else's edit does not carry out a rotation that is still due.
-    const madeFor = by === "others" && stored ? stored.madeFor : texts;
+    const madeFor = by === "others" && stored ? stored.madeFor : [...texts, ...lateRotation(after, field)];
     if (is === undefined) memory.values.delete(id);
     else memory.values.set(id, { secret: key, field, madeFor });
     if (stored === undefined || was === undefined) continue;
@@ -56,6 +56,12 @@ export function valueChanged(
       harm = `A generated value changed without a new rotate: ${write} replaced ${field} in ${nameOf(object)}.`;
   }
   return harm;
+}
+
+/** A write that arrives late may be for a wish that is forgotten by then. */
+function lateRotation(secret: ApiObject | undefined, field: string): string[] {
+  const text = stringAt(parseJson(annotation(secret, "kubeplan/generated") ?? "{}"), field);
+  return text ? [text] : [];
 }
 
 /** If the process then crashed, the next one would make another value. */
