@@ -134,7 +134,7 @@ export const MUTATIONS: Mutations = {
   ),
   "start-damaged": edit(
     "plan/rules/calls/undo.ts",
-    'stringAt(secret, "data", dataKey(call, "started"))',
+    'stringAt(secret, "data", dataKey(call, part))',
     "storedCall(secret, call).started",
     history(106),
   ),
@@ -224,4 +224,5 @@ export const MUTATIONS: Mutations = {
     "pods/claims.test",
     "derived and deleted",
   ]),
+  "start-removed": edit("plan/rules/calls/undo.ts", '["started", "returned", "ended"]', '["started"]', history(118)),
 };

@@ -82,10 +82,12 @@ function isUndoing({ earlier }: Facts): boolean {
   return earlier.problems.some(({ id }) => id === AWAITS_UNDO);
 }
 
-/** Without the Secret, any call may have been made. So may one whose start is on record and cannot be read. */
+/** Without the Secret, any call may have been made. So may one of which any part is on record, even if it cannot be read. */
 function needsUndo(call: RecordedCall, secret: ApiObject | undefined, { derived }: Facts): boolean {
   if (call.undo === undefined || derived.callsWithoutUndo.includes(callKey(call))) return false;
-  const hasStarted = stringAt(secret, "data", dataKey(call, "started")) !== undefined;
+  const hasStarted = (["started", "returned", "ended"] as const).some(
+    (part) => stringAt(secret, "data", dataKey(call, part)) !== undefined,
+  );
   return secret === undefined || (hasStarted && !storedCall(secret, call).ended?.undone);
 }
 

@@ -2,7 +2,7 @@
 import { parseJson, stringAt, type Json } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { annotation, asksToBeKept, isClaim, keyOfObject, nameOf, removed, uidOf } from "./objects.js";
-import { namedByPod } from "./pods.js";
+import { claimOrigin, namedByPod } from "./pods.js";
 import { callsBegunBy, type Happening, type Scene } from "./scene.js";
 import { NOT_YET, wants } from "./wish.js";
 
@@ -42,7 +42,7 @@ export function valueChanged(
     if (was === is && stored) continue;
     const texts = asked.filter((each) => each.field === field).map(({ rotate }) => rotate);
     // Somebody else's edit does not carry out a rotation that is still due.
-    const madeFor = by === "others" && stored ? stored.madeFor : [...texts, ...lateRotation(after, field)];
+    const madeFor = by === "others" && stored ? [...stored.madeFor, ...lateRotation(after, field)] : texts;
     if (is === undefined) memory.values.delete(id);
     else memory.values.set(id, { secret: key, field, madeFor });
     if (stored === undefined || was === undefined) continue;
@@ -58,7 +58,7 @@ export function valueChanged(
   return harm;
 }
 
-/** A write that arrives late may be for a wish that is forgotten by then. */
+/** A write of ours that arrives late counts as somebody else's, and may be for a wish that is forgotten by then. */
 function lateRotation(secret: ApiObject | undefined, field: string): string[] {
   const text = stringAt(parseJson(annotation(secret, "kubeplan/generated") ?? "{}"), field);
   return text ? [text] : [];
@@ -77,11 +77,20 @@ export function usedBeforeStored(happening: Happening, scene: Scene): string | u
 }
 
 /** It is asked at rest, because the claims may be about to go too. */
-export function dataLocked({ cluster, memory }: Scene): string | undefined {
+export function dataLocked({ cluster, memory, wish }: Scene): string | undefined {
+  // A StatefulSet that has only just been made again has yet to take its claims back, though the spec asks them to go with it.
+  const wasToGo = (claim: ApiObject): boolean =>
+    memory.deletion?.hadRested === false &&
+    [...wish.objects.values()].some(
+      (set) =>
+        claimOrigin(set, claim) &&
+        stringAt(set, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") === "Delete" &&
+        !asksToBeKept(set),
+    );
   for (const [secret, how] of memory.lostValues) {
     const claim = memory.opens.get(secret)?.find((each) => {
       const live = cluster.get(each);
-      return live !== undefined && uidOf(live) === uidOf(each) && !isTerminating(live);
+      return live !== undefined && uidOf(live) === uidOf(each) && !isTerminating(live) && !wasToGo(live);
     });
     memory.lostValues.delete(secret);
     memory.opens.delete(secret);

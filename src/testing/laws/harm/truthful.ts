@@ -33,6 +33,7 @@ interface Shortfall {
 }
 
 const NOT_READY = "is not Ready";
+const LACKS = "lacks the declared";
 
 /** A condition about an older spec says nothing about this one. */
 export function saysReady(owner: ApiObject | undefined): boolean {
@@ -84,7 +85,11 @@ export function falseOutcome(outcome: Outcome, scene: Scene): string | undefined
   // A problem of the owner's, such as a pause, stands in the way of everything.
   if (outcome.problems.some(({ target }) => keyOf(identityOfRef(target)) === keyOfObject(scene.owner)))
     return undefined;
-  const unnamed = known().find(({ key }) => key !== undefined && !keys.has(key));
+  // While a rotation is held, the oracle does not know the value that the members are to have.
+  const awaitsValue = scene.wish.generated.some(({ secret }) => keys.has(secret));
+  const unnamed = known().find(
+    ({ key, what }) => key !== undefined && !keys.has(key) && !(awaitsValue && what.includes(LACKS)),
+  );
   return unnamed && `The outcome does not name what stands in the way: ${unnamed.what}.`;
 }
 
@@ -215,7 +220,7 @@ function shortfallOf(key: string, manifest: ApiObject, scene: Scene): string | u
   if (!wish.desired && (live === undefined || isTerminating(live)) && !wish.objects.has(key)) return undefined;
   if (live === undefined || isTerminating(live)) return live ? "is being deleted" : "is absent";
   const path = wish.desired && firstLacking(live, manifest, options.admission ?? []);
-  if (path) return `lacks the declared ${formatPath(path)}`;
+  if (path) return `${LACKS} ${formatPath(path)}`;
   if (
     isReportedOn(live, scene) &&
     key !== keyOfObject(scene.owner) &&
