@@ -225,4 +225,8 @@ export const MUTATIONS: Mutations = {
     "derived and deleted",
   ]),
   "start-removed": edit("plan/rules/calls/undo.ts", '["started", "returned", "ended"]', '["started"]', history(118)),
+  "salt-traced": edit("plan/derive/provenance.ts", "jobs.length === 0 ?", "true ?", [
+    "pods/rotation",
+    "has a password as",
+  ]),
 };

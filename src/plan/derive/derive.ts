@@ -27,7 +27,7 @@ import { CALLS_PLACE } from "./calls.js";
 import { secretOf, type Value } from "./generated.js";
 import { ifCallsSucceeded } from "./hopeful.js";
 import { bearingOnValues, leaveData } from "./lasting-data.js";
-import { asSecret, provenanceOf, withScrambledSecrets, type Output } from "./provenance.js";
+import { asSecret, provenanceOf, saltsOfJobs, withScrambledSecrets, type Output } from "./provenance.js";
 import { Questions } from "./questions.js";
 import { callDerive, type Returned } from "./returned.js";
 import { withSafeRotations } from "./rotation.js";
@@ -204,15 +204,14 @@ function traced(
   context: Context,
 ): Provenance {
   const aside = extended(context, { view: context.view.aside() });
-  const asked = new Questions(aside, { ...assumed, results });
-  const other = callDerive(asked, aside, withScrambledSecrets(asked.live));
+  const outputWith = (only?: ReadonlySet<string>): Output => {
+    const asked = new Questions(aside, { ...assumed, results });
+    return outputOf(callDerive(asked, aside, withScrambledSecrets(asked.live, only)), aside);
+  };
+  const output = outputOf(returned, context);
   // A render function may have read the owner before `derive` ran.
-  return provenanceOf(
-    outputOf(returned, context),
-    outputOf(other, aside),
-    secrets,
-    [context.owner.object].filter(isSecret),
-  );
+  const found = provenanceOf(output, outputWith(), secrets, [context.owner.object].filter(isSecret));
+  return { ...found, salts: saltsOfJobs(output, found, secrets, outputWith) };
 }
 
 function outputOf({ objects, holds }: Returned, context: Context): Output {

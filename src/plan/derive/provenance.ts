@@ -3,11 +3,12 @@
 import { fromBase64, textFromBase64, toBase64 } from "../../model/base64.js";
 import { textsOf } from "../../model/calls.js";
 import { mapValues } from "../../model/json/copy.js";
-import { isList, isObject, NONE, objectAt, valueAt, type Json } from "../../model/json/json.js";
+import { equal, isList, isObject, NONE, objectAt, sorted, valueAt, type Json } from "../../model/json/json.js";
 import type { Live } from "../../model/live.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
+import { parseKey } from "../../model/ref.js";
 import type { CallResult } from "../input/calls.js";
-import type { Provenance } from "../input/derived.js";
+import { guessableValues, type Provenance } from "../input/derived.js";
 import { formsOf, matcherOf } from "./search.js";
 
 /** What one call of `derive` has returned, by the key of each object. */
@@ -24,25 +25,30 @@ function scrambled(encoded: string): string {
 
 const WRAPS: Readonly<Record<string, string>> = { z: "a", Z: "A", 9: "0", "\xff": "\x80" };
 
-export function withScrambledSecrets(live: Live): Live {
+/** Default: all values, and the results of calls. */
+export function withScrambledSecrets(live: Live, only?: ReadonlySet<string>): Live {
+  const changed = (encoded: string): string =>
+    only?.has(textFromBase64(encoded)) === false ? encoded : scrambled(encoded);
   return {
     ...live,
     get: (ref) => {
       const object = live.get(ref);
-      return (object && withScrambledValues(object)) as never;
+      return (object && withChangedValues(object, changed)) as never;
     },
-    list: (selection) => live.list(selection).map(withScrambledValues) as never,
-    generated: (value) => scrambledTexts(live.generated(value)) as string,
-    previous: (at) => scrambledTexts(live.previous(at)) as string | undefined,
-    result: (call) => scrambledTexts(live.result(call)) as never,
+    list: (selection) => live.list(selection).map((each) => withChangedValues(each, changed)) as never,
+    generated: (value) => changedTexts(live.generated(value), changed) as string,
+    previous: (at) => changedTexts(live.previous(at), changed) as string | undefined,
+    result: (call) => (only ? live.result(call) : changedTexts(live.result(call), changed)) as never,
   };
 }
 
-function scrambledTexts(value: Json | undefined): Json | undefined {
-  if (isList(value)) return value.map((item) => scrambledTexts(item) ?? null);
-  if (isObject(value)) return mapValues(value, scrambledTexts);
+type Change = (encoded: string) => string;
+
+function changedTexts(value: Json | undefined, changed: Change): Json | undefined {
+  if (isList(value)) return value.map((item) => changedTexts(item, changed) ?? null);
+  if (isObject(value)) return mapValues(value, (each) => changedTexts(each, changed));
   if (typeof value === "number") return textsOf(value).length > 0 ? value + 1 : value;
-  return typeof value === "string" ? textFromBase64(scrambled(toBase64(value))) : value;
+  return typeof value === "string" ? textFromBase64(changed(toBase64(value))) : value;
 }
 
 /** The results of calls are as secret as a Secret's values, so they are masked as if one held them. */
@@ -52,9 +58,9 @@ export function asSecret(results: ReadonlyMap<string, CallResult | undefined>): 
   return texts.length === 0 ? NONE : [{ apiVersion: "v1", kind: "Secret", metadata: { name: "results" }, data }];
 }
 
-function withScrambledValues(object: ApiObject): ApiObject {
+function withChangedValues(object: ApiObject, changed: Change): ApiObject {
   if (!isSecret(object) || !isObject(object.data)) return object;
-  return { ...object, data: mapValues(object.data, (value) => (typeof value === "string" ? scrambled(value) : value)) };
+  return { ...object, data: mapValues(object.data, (value) => (typeof value === "string" ? changed(value) : value)) };
 }
 
 /**
@@ -66,7 +72,7 @@ export function provenanceOf(
   other: Output,
   secrets: readonly ApiObject[],
   untraceable: readonly ApiObject[],
-): Provenance {
+): Omit<Provenance, "salts"> {
   const forms = formsOf(secrets);
   const unchanged = secrets.map((each) => ({
     ...each,
@@ -94,4 +100,21 @@ export function provenanceOf(
         .filter(([, texts]) => texts.length > 0),
     );
   return { texts: compared("objects"), reasons: compared("reasons") };
+}
+
+/** `outputWith` calls `derive` with only these values changed. That takes a call for each Secret, so it is done only for Jobs. */
+export function saltsOfJobs(
+  output: Output,
+  { texts }: Pick<Provenance, "texts">,
+  secrets: readonly ApiObject[],
+  outputWith: (only: ReadonlySet<string>) => Output,
+): Provenance["salts"] {
+  const jobs = [...texts.keys()].filter((key) => parseKey(key)?.kind === "Job");
+  const others = (jobs.length === 0 ? NONE : secrets).flatMap((secret) => {
+    const [{ uid }, values] = [secret.metadata, guessableValues(secret)];
+    return uid === undefined || values.length === 0 ? NONE : { uid, other: outputWith(new Set(values)) };
+  });
+  const saltsOf = (key: string): readonly string[] =>
+    sorted(others.flatMap(({ uid, other }) => (equal(other.objects.get(key), output.objects.get(key)) ? NONE : uid)));
+  return new Map(jobs.map((key) => [key, saltsOf(key)]));
 }

@@ -66,6 +66,8 @@ export interface Provenance {
   readonly texts: ReadonlyMap<string, readonly string[]>;
   /** The reasons for which it is held. */
   readonly reasons: ReadonlyMap<string, readonly string[]>;
+  /** For a Job, the uids of the Secrets with a value that could be guessed, and that makes a difference to it. */
+  readonly salts: ReadonlyMap<string, readonly string[]>;
 }
 
 /** A generated value that is not stored yet. */
@@ -95,7 +97,7 @@ export const NOT_DERIVED: Derived = {
   problems: NONE,
   notes: NONE,
   secrets: NONE,
-  provenance: { texts: new Map(), reasons: new Map() },
+  provenance: { texts: new Map(), reasons: new Map(), salts: new Map() },
   wakeAt: undefined,
   errors: NONE,
 };
@@ -103,10 +105,19 @@ export const NOT_DERIVED: Derived = {
 /** A generated value this long needs no salt. */
 const UNGUESSABLE_LENGTH = 20;
 
+function unguessableIn(secret: ApiObject): readonly string[] {
+  return Object.keys(objectAt(parseJson(secret.metadata.annotations?.[GENERATED] ?? "{}")) ?? {})
+    .map((key) => textFromBase64(stringAt(secret, "data", key) ?? ""))
+    .filter(({ length }) => length >= UNGUESSABLE_LENGTH);
+}
+
 export const unguessableValues = cachedByObject(({ secrets }: Derived): readonly string[] =>
-  secrets.flatMap((secret) =>
-    Object.keys(objectAt(parseJson(secret.metadata.annotations?.[GENERATED] ?? "{}")) ?? {})
-      .map((key) => textFromBase64(stringAt(secret, "data", key) ?? ""))
-      .filter(({ length }) => length >= UNGUESSABLE_LENGTH),
-  ),
+  secrets.flatMap(unguessableIn),
 );
+
+export function guessableValues(secret: ApiObject): readonly string[] {
+  const safe = new Set(unguessableIn(secret));
+  return Object.values(objectAt(secret, "data") ?? {})
+    .map((encoded) => textFromBase64(stringAt(encoded) ?? ""))
+    .filter((value) => !safe.has(value));
+}

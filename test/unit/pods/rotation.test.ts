@@ -1,4 +1,5 @@
 // What follows a Secret restarts or runs again when its content changes, and shows nothing of it.
+import { createHash } from "node:crypto";
 import { call, explainOutcome, hold, maskPlan, type Live } from "kubeplan";
 import { preview } from "kubeplan/run";
 import { expect, it } from "vitest";
@@ -87,6 +88,32 @@ it("restarts the pods when an adoption removes a key that an installer had put i
   await runFor(15, { objects: [web, source], stamps: stamp(source, web) });
   expect([live(source).data, live(web).spec.template]).toEqual([{ a: "1" }, expect.not.objectContaining(template)]);
 });
+
+it.each([
+  ["a hash", (value: string) => createHash("md5").update(`${value}ann`).digest("hex")],
+  ["an SQL literal", (value: string) => `'${value.replaceAll("'", "''")}'`],
+])(
+  "salts the record of a Job that has a password as %s, and only with the Secret of that password",
+  async (_, formOf) => {
+    const { world, pass, runFor, live } = await withPods();
+    await world.create(secret("other", { key: "unrelated" }));
+    const at = (readsOther: boolean) => ({
+      objects: [configMap("c")],
+      derive: (each: Live) => {
+        if (readsOther) each.get(ref(secret("other")));
+        return [migrate({ container: { args: [formOf(each.generated({ secret: "admin", key: "password" }))] } })];
+      },
+    });
+    const recordWithNewSecret = async () => {
+      if (live(admin)) await world.delete(admin);
+      await world.create(secret("admin", { password: "o'hunter@22" }));
+      await runFor(30, at(true));
+      return live(world.owner).metadata.annotations["kubeplan/completed"];
+    };
+    expect(await recordWithNewSecret()).not.toBe(await recordWithNewSecret());
+    expect(createsJob(await pass(at(false)))).toBe(false);
+  },
+);
 
 it("restarts nothing when a Secret with another's key stays only for its value", async () => {
   const { world, runFor, live } = await withPods();

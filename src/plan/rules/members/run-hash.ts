@@ -1,17 +1,15 @@
 // How the owner's record identifies one run of a Job: by a hash of its pod template.
 import { isRight } from "fp-ts/lib/Either.js";
 import { normalise } from "../../../diff/normalise.js";
-import { textFromBase64 } from "../../../model/base64.js";
 import { shortHash } from "../../../model/format.js";
-import { extended, mapValues } from "../../../model/json/copy.js";
+import { extended } from "../../../model/json/copy.js";
 import { withValues } from "../../../model/json/edit.js";
-import { canonical, equal, NONE, objectAt, sorted, stringAt, valueAt } from "../../../model/json/json.js";
+import { canonical, equal, NONE, sorted, valueAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import { sortedBy } from "../../../model/order.js";
 import { keyOf } from "../../../model/ref.js";
 import type { Binding } from "../../../model/step.js";
-import { formsOf } from "../../derive/search.js";
-import { unguessableValues } from "../../input/derived.js";
+import { guessableValues } from "../../input/derived.js";
 import type { Member } from "../../input/member.js";
 import { saltsAmong, type PlacedStamp } from "../../input/stamps.js";
 import type { Facts } from "../facts.js";
@@ -100,7 +98,13 @@ function earlierHashes(member: Member, facts: Facts): string[] {
 /** The texts of the Job that hold something from a Secret, and the uids that keep others from guessing them. */
 function secretPartOf(member: Member, facts: Facts): { texts: readonly string[]; salts: readonly string[] } {
   const derived = facts.derived.provenance.texts.get(keyOf(member));
-  if (derived !== undefined) return { texts: derived, salts: uidsOfQuoted(derived, facts) };
+  if (derived !== undefined) {
+    const quoted = uidsOfQuoted(derived, facts);
+    return {
+      texts: derived,
+      salts: quoted.length > 0 ? quoted : (facts.derived.provenance.salts.get(keyOf(member)) ?? NONE),
+    };
+  }
   const { secrets, texts } = quotedMembers(member, facts);
   // The oldest, so that a further Secret with the same password is no reason to run again.
   const [oldest] = sortedBy(
@@ -111,12 +115,8 @@ function secretPartOf(member: Member, facts: Facts): { texts: readonly string[];
 }
 
 function uidsOfQuoted(texts: readonly string[], { derived }: Facts): string[] {
-  const isQuoted = (secret: ApiObject): boolean => {
-    const guessable = mapValues(objectAt(secret, "data") ?? {}, (value) =>
-      unguessableValues(derived).includes(textFromBase64(stringAt(value) ?? "")) ? undefined : value,
-    );
-    return formsOf([{ data: guessable }]).some((form) => form.length >= 4 && texts.some((text) => text.includes(form)));
-  };
+  const isQuoted = (secret: ApiObject): boolean =>
+    guessableValues(secret).some((value) => value.length >= 4 && texts.some((text) => text.includes(value)));
   return sorted(derived.secrets.filter(isQuoted).flatMap(({ metadata }) => metadata.uid ?? NONE));
 }
 

@@ -27,7 +27,7 @@ export function callsOf(app: Application, live: Live<unknown>, password: string 
     const [url, secret] = [live.result<{ url: string }>(user)?.value.url, `${name}-${id}`];
     if (url === undefined) return [user, ...(app.holdsForUsers ? heldForCalls(app) : [])];
     if (app.testsResult === "type" && typeof url !== "string") return [user];
-    if (app.testsResult === "pattern" && !/^postgres:/.test(url)) return [user];
+    if (app.testsResult === "pattern" && !/^postgres(?:ql)?:/.test(url)) return [user];
     return [
       user,
       call("grant", { id, after, undo: "revoke" }),
