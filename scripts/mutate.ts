@@ -14,8 +14,8 @@ const mutations = await mutationsNamed(positionals);
 const copy = mkdtempSync(join(tmpdir(), "kubeplan-mutate-"));
 
 const COPIED = ["src", "test", "examples", "package.json", "tsconfig.json", "tsconfig.dev.json", "vitest.config.ts"];
-/** The laws of one plan, of `replan`, of turns, of a restore and of permissions. They draw all their inputs, and have no example. */
-const GENERATED_TESTS = /^(?:plans|any-rule\.long|turns\.long|restore\.long|permissions\.long)\.test$/;
+/** The laws that are properties of their own. They draw all their inputs, and have no example. */
+const GENERATED_TESTS = /^(?:plans|(?:any-rule|turns|restore|last-spec|owner-records|permissions)\.long)\.test$/;
 const COUNTEREXAMPLES = readFileSync(join(ROOT, "scripts/counterexamples.jsonl"), "utf8").trim().split("\n");
 
 interface Report {

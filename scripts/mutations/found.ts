@@ -101,8 +101,8 @@ export const MUTATIONS: Mutations = {
     "keeps a held StatefulSet",
   ]),
   "annotation-at-risk": edit("plan/rules/members/carried.ts", "!fits(metadata, input)", "false", [
-    "pods/claims.test",
-    "annotation with a password",
+    "owner-records.long.test",
+    "a replacement puts nothing",
   ]),
   "shared-anchor": edit("plan/rules/anchor.ts", " || isShared)", ")", history(103)),
   "job-restamped": edit("plan/rules/members/run-hash.ts", "isOnlyRestamped(recorded, member, facts)", "false", [
@@ -183,8 +183,8 @@ export const MUTATIONS: Mutations = {
     ["pods/replacing", "listed before an orphan deletion"],
   ),
   "member-password": edit("plan/rules/members/passwords.ts", "passwordsOf(otherSecrets(input), ", "passwordsOf([], ", [
-    "pods/claims.test",
-    "copies no password",
+    "owner-records.long.test",
+    "a replacement puts nothing",
   ]),
   "salt-of-held": edit("plan/rules/members/stamps.ts", ", ...withHeld]", "]", [
     "pods/rotation",
@@ -192,18 +192,18 @@ export const MUTATIONS: Mutations = {
   ]),
   "salt-unguessable": edit("plan/input/stamps.ts", "?.some(mayBeGuessed)", "", history(112)),
   "password-rotated-out": edit("plan/rules/members/passwords.ts", "lengths.has(word.length) &&", "false &&", [
-    "pods/claims.test",
-    "LOGIN=",
+    "owner-records.long.test",
+    "a replacement puts nothing",
   ]),
   "retain-while-held": edit("plan/derive/held.ts", "fieldsToRetain(manifests, ", "fieldsToRetain([], ", [
-    "pods/claims.test",
-    "once it is held",
+    "last-spec.long.test",
+    "the last spec retains",
   ]),
   "retain-at-deletion": edit("plan/rules/retention.ts", "lastSets.length === 0 ||", "true ||", [
-    "pods/claims.test",
-    "once it is deleted",
+    "last-spec.long.test",
+    "the last spec retains",
   ]),
-  "used-unlisted": edit("plan/rules/older-pods.ts", " || isUnlisted", "", history(113)),
+  "used-unlisted": edit("plan/rules/older-pods.ts", " || isUnlisted", "", ["pods/older-pods", "is refused"]),
   "older-pods-deleted": edit(
     "plan/rules/awaited-pods.ts",
     "leavingMidRollout(input).length > 0 ?",
@@ -211,22 +211,22 @@ export const MUTATIONS: Mutations = {
     history(114),
   ),
   "checksum-recorded": edit("plan/rules/members/carried.ts", "withoutChecksums(recorded)", "recorded", [
-    "pods/replacing",
-    "checksums off the owner",
+    "owner-records.long.test",
+    "a replacement puts nothing",
   ]),
   "quoted-member": edit("plan/rules/members/run-hash.ts", "oldest?.uid === undefined ?", "true ?", [
-    "pods/rotation",
-    "quotes a member",
+    "owner-records.long.test",
+    "the record of a Job",
   ]),
   "by-product-passed-on": edit("plan/rules/by-products/clean-up.ts", ", ...passedOn]", "]", history(116)),
   "source-moved": edit("plan/rules/members/stamp-content.ts", "shared.length === 0 ||", "true ||", history(117)),
   "retain-derived": edit("plan/derive/derive.ts", "[...manifests, ...objects]", "manifests", [
-    "pods/claims.test",
-    "derived and deleted",
+    "last-spec.long.test",
+    "the last spec retains",
   ]),
   "start-removed": edit("plan/rules/calls/undo.ts", '["started", "returned", "ended"]', '["started"]', history(118)),
   "salt-traced": edit("plan/derive/provenance.ts", "jobs.length === 0 ?", "true ?", [
-    "pods/rotation",
-    "has a password as",
+    "owner-records.long.test",
+    "the record of a Job",
   ]),
 };

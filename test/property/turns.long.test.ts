@@ -46,7 +46,7 @@ const upgrades = fc.sample(fc.tuple(few, few.edits, few.edits), { seed: 1, numRu
     index,
   ): [Blueprint, Blueprint] => {
     // Without a database, the owner has no conditions.
-    const first = { parts: index % 3 === 0 ? parts : { ...parts, database } };
+    const first = { parts: index % 3 === 0 ? { api: 0, ...parts } : { ...parts, database } };
     return [first, index % 4 === 0 ? other(one(first)) : { parts: { ...other(one(first)).parts, pause: undefined } }];
   },
 );
@@ -143,9 +143,11 @@ test("an owner waits only for a turn that it would use, and keeps that until it 
       JSON.stringify(cluster.get(world.owner(after))!.metadata.annotations).includes("restart-turn");
     await reconcile(renderAs(after), cluster.send, options("granted"));
     expect(hasTurn(), story).toBe(true);
-    await settle(after);
-    const { state, unready } = await reconcile(renderAs(after), cluster.send, options());
-    expect(hasTurn(), story).toBe(state !== "converged" || unready!.length > 0);
+    for (const hasSettled of [false, true]) {
+      if (hasSettled) await settle(after);
+      const { state, unready } = await reconcile(renderAs(after), cluster.send, options());
+      expect(hasTurn(), story).toBe(state !== "converged" || unready!.length > 0);
+    }
     turns++;
   }
   expect(turns).toBeGreaterThan(RUNS / 2);

@@ -174,31 +174,6 @@ it.each([
   expect(JSON.stringify([outcome, live(world.owner)])).not.toContain(value);
 });
 
-it.each(["held", "deleted", "derived and deleted"])(
-  "retains the claims and their password when the spec asks for that once it is %s",
-  async (when) => {
-    const { world, cluster, runFor, pods, data, live } = await withPods();
-    const at = (policy: string, isHeld = false) => ({
-      objects: when.startsWith("derived") ? [] : [db(policy, { replicas: 2 })],
-      finalize: when === "held" ? undefined : { objects: [configMap("farewell")] },
-      derive: (asked: Live) => (
-        asked.generated({ secret: "admin", key: "password" }),
-        [
-          ...(isHeld ? [hold(ref(db("", {})), "no")] : []),
-          ...(when.startsWith("derived") ? [db(policy, { replicas: 2 })] : []),
-        ]
-      ),
-    });
-    await runFor(30, at("Delete"));
-    const before = [data(), live(secret("admin")).data];
-    if (when === "held") await runFor(10, at("Retain", true));
-    await world.delete(world.owner);
-    for (let round = 0; round < 10 && cluster.get(world.owner); round++) await runFor(10, at("Retain", true));
-    cluster.advance(120_000);
-    expect([cluster.get(world.owner), pods(), data(), live(secret("admin"))?.data]).toEqual([undefined, [], ...before]);
-  },
-);
-
 it.each(["a member", "a source"])("copies no password to the owner from a Secret that is only %s", async (role) => {
   const { world, runFor, live } = await withPods();
   const login = secret("login", { password: "hunter2-x", host: "db.example.com" });

@@ -1,5 +1,6 @@
 // What a pod names stays while that pod runs, or could be created again.
 import { expect, it } from "vitest";
+import { REFUSALS } from "../../../src/testing/faults/refusals.js";
 import { deployment, job, secret, statefulSet } from "../../support/manifests.js";
 import { codesOf, edited, installed, planOf } from "../../support/planning.js";
 import { withPods } from "../../support/pods.js";
@@ -68,4 +69,13 @@ it("keeps a Secret while a Deployment's status counts terminatingReplicas, as fr
     ["still-needed old"],
     [],
   ]);
+});
+
+it("records what older pods name, although the list that would show it to be a member is refused", async () => {
+  const { world, cluster, runFor, live } = await withPods();
+  await runFor(20, [secret("old"), deployment("web", { pod: mounting("old") })]);
+  const send = (request: any) =>
+    request.path.includes("/secrets") ? Promise.resolve(REFUSALS.forbidden) : cluster.send(request);
+  await world.reconcile([deployment("web")], { now: cluster.now, waitMs: 0 }, send);
+  expect(live(world.owner).metadata.annotations["kubeplan/still-used"]).toContain(`Secret/${world.ns}/old`);
 });

@@ -85,7 +85,7 @@ export function dataLocked({ cluster, memory, wish }: Scene): string | undefined
       (set) =>
         claimOrigin(set, claim) &&
         stringAt(set, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") === "Delete" &&
-        !asksToBeKept(set),
+        cluster.get(set) === undefined,
     );
   for (const [secret, how] of memory.lostValues) {
     const claim = memory.opens.get(secret)?.find((each) => {

@@ -92,7 +92,7 @@ function olderRevision(old: ApiObject, manifest: ApiObject, scene: Scene): strin
       imageOf(pod.spec) !== imageOf(valueAt(manifest, ["spec", "template", "spec"])),
   );
   const adopts = equal(valueAt(old, ["spec", "selector"]), valueAt(manifest, ["spec", "selector"]));
-  const knowsIt = stringAt(old, "status", "currentRevision") !== stringAt(old, "status", "updateRevision");
+  const knowsIt = stringAt(old, "status", "currentRevision") === older?.metadata.labels?.["controller-revision-hash"];
   return older && adopts && knowsIt
     ? `only it knows the revision of ${nameOf(older)}, which is below its partition`
     : undefined;

@@ -1,0 +1,90 @@
+// Whoever can read only the owner learns nothing of a password from its records, wherever that password has got to.
+import { createHash } from "node:crypto";
+import fc from "fast-check";
+import type { Live } from "kubeplan";
+import { expect, test } from "vitest";
+import { job, ref, secret, statefulSet } from "../support/manifests.js";
+import { withPods } from "../support/pods.js";
+import { recreating, runOnce } from "../support/situations.js";
+
+const CHECK = { seed: 1, numRuns: Number(process.env.KUBEPLAN_RUNS ?? 60), endOnFailure: true, unbiased: true };
+
+const FORMS = {
+  plain: (value: string) => value,
+  flag: (value: string) => `--login=ann/${value}`,
+  base64: (value: string) => btoa(value),
+  sha256: (value: string) => createHash("sha256").update(value).digest("hex"),
+};
+const forms = fc.constantFrom(...(Object.keys(FORMS) as (keyof typeof FORMS)[]));
+const chosenByPeople = fc.stringMatching(/^[a-z]{5,8}[-'@][0-9]{2}$/);
+const [login, generating] = [secret("login"), { secret: "login", key: "password" }];
+
+test("a replacement puts nothing of a password on the owner, and restarts no pod", async () => {
+  const situations = fc.record({
+    password: chosenByPeople,
+    role: fc.constantFrom("member", "source", "supplied", "generated", "rotated out"),
+    form: forms,
+    place: fc.constantFrom("annotation", "variable"),
+  });
+  const property = fc.asyncProperty(situations, async ({ password, role, form, place }) => {
+    fc.pre(role !== "rotated out" || form !== "base64");
+    const { world, cluster, runFor, pods, live } = await withPods();
+    const chosen = secret("login", { password });
+    if (role === "source" || role === "supplied") await world.create(chosen);
+    const at = (serviceName: string, rotate: string) => {
+      const set = recreating(statefulSet("db", { spec: { serviceName } }));
+      const derive = (asked: Live) => (
+        asked.generated({ ...generating, rotate: role === "rotated out" ? rotate : "" }),
+        []
+      );
+      if (role === "source") return { objects: [set], stamps: [{ from: [ref(login)], to: ref(set), key: "login" }] };
+      return role === "member" ? [set, chosen] : { objects: [set], derive };
+    };
+    await runFor(15, at("a", "1"));
+    const text = FORMS[form](atob(live(login).data.password));
+    const edited = structuredClone(live(statefulSet("db")));
+    const { metadata, spec } = edited.spec.template;
+    if (place === "annotation") metadata.annotations = { ...metadata.annotations, theirs: text };
+    else spec.containers[0].env = [{ name: "LOGIN_HASH", value: text }];
+    cluster.update(edited, { manager: "somebody" });
+    await runFor(60, at("a", "2"));
+
+    const running = pods().map((pod) => pod.metadata.uid);
+    const send = async (request: any) => {
+      const isCreate = request.path.includes("statefulsets/db?") && !live(edited);
+      // A crash between the delete and the create leaves only the record.
+      if (isCreate && request.method === "PATCH") throw new Error("crash");
+      const reply = await cluster.send(request);
+      expect(JSON.stringify(live(world.owner))).not.toContain(text);
+      return reply;
+    };
+    await world.reconcile(at("b", "2"), { now: cluster.now, sleep: cluster.advance }, send);
+    expect(JSON.stringify(live(world.owner))).not.toContain(text);
+    await runFor(60, at("b", "2"));
+    expect(pods().map((pod) => pod.metadata.uid)).toEqual(running);
+  });
+  await fc.assert(property, CHECK);
+});
+
+test("the record of a Job that has a chosen password is another for another Secret with that password", async () => {
+  const situations = fc.record({ password: chosenByPeople, form: forms, isDerived: fc.boolean() });
+  const property = fc.asyncProperty(situations, async ({ password, form, isDerived }) => {
+    // Only in `derive` can a value be followed through a hash.
+    fc.pre(isDerived || form !== "sha256");
+    const { world, runFor, live } = await withPods();
+    const chosen = secret("login", { password });
+    const using = (value: string) => runOnce(job("migrate", { container: { args: [FORMS[form](value)] } }));
+    const spec = isDerived
+      ? { derive: (asked: Live) => [using(asked.generated(generating))] }
+      : [chosen, using(password)];
+    const hashWithNewSecret = async () => {
+      if (live(login)) await world.delete(login);
+      if (isDerived) await world.create(chosen);
+      await runFor(30, spec);
+      const [[, hash]] = JSON.parse(live(world.owner).metadata.annotations["kubeplan/completed"]).items;
+      return hash;
+    };
+    expect(await hashWithNewSecret()).not.toBe(await hashWithNewSecret());
+  });
+  await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 3 });
+});
