@@ -219,7 +219,7 @@ export const MUTATIONS: Mutations = {
     "the record of a Job",
   ]),
   "by-product-passed-on": edit("plan/rules/by-products/clean-up.ts", ", ...passedOn]", "]", history(116)),
-  "source-moved": edit("plan/rules/members/stamp-content.ts", "shared.length === 0 ||", "true ||", history(117)),
+  "source-moved": edit("plan/rules/members/stamp-content.ts", "shared.length === 0 &&", "", history(117)),
   "retain-derived": edit("plan/derive/derive.ts", "[...manifests, ...objects]", "manifests", [
     "last-spec.long.test",
     "the last spec retains",

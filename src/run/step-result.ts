@@ -1,4 +1,4 @@
-import { stringAt, valueAt, type JsonObject } from "../model/json/json.js";
+import { objectAt, stringAt, valueAt, type JsonObject } from "../model/json/json.js";
 import { isSecret, type ApiObject } from "../model/object.js";
 import type { HoldCode, Problem } from "../model/problem.js";
 import { redact, shortened, withoutTexts } from "../model/redact.js";
@@ -82,6 +82,12 @@ export function withoutCopied(message: string, step: Step): string {
   const body = step.action === "delete" ? step.replacement : step.body;
   return withoutTexts(
     message,
-    step.secretPaths.flatMap((path) => stringAt(body, ...path) ?? JSON.stringify(valueAt(body, path) ?? "")),
+    step.secretPaths.flatMap(
+      (path) =>
+        stringAt(body, ...path) ?? [
+          JSON.stringify(valueAt(body, path) ?? ""),
+          ...Object.keys(objectAt(body, ...path) ?? {}),
+        ],
+    ),
   );
 }

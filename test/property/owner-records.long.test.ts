@@ -1,7 +1,7 @@
 // Whoever can read only the owner learns nothing of a password from its records, wherever that password has got to.
 import { createHash } from "node:crypto";
 import fc from "fast-check";
-import type { Live } from "kubeplan";
+import { hold, type Live } from "kubeplan";
 import { expect, test } from "vitest";
 import { job, ref, secret, statefulSet } from "../support/manifests.js";
 import { withPods } from "../support/pods.js";
@@ -13,10 +13,11 @@ const FORMS = {
   plain: (value: string) => value,
   flag: (value: string) => `--login=ann/${value}`,
   base64: (value: string) => btoa(value),
+  md5: (value: string) => createHash("md5").update(value).digest("hex"),
   sha256: (value: string) => createHash("sha256").update(value).digest("hex"),
 };
 const forms = fc.constantFrom(...(Object.keys(FORMS) as (keyof typeof FORMS)[]));
-const chosenByPeople = fc.stringMatching(/^[a-z]{5,8}[-'@][0-9]{2}$/);
+const chosenByPeople = fc.oneof(fc.stringMatching(/^[a-z]{5,8}[-'@][0-9]{2}$/), fc.stringMatching(/^[a-z]{20,25}$/));
 const [login, generating] = [secret("login"), { secret: "login", key: "password" }];
 
 test("a replacement puts nothing of a password on the owner, and restarts no pod", async () => {
@@ -24,7 +25,7 @@ test("a replacement puts nothing of a password on the owner, and restarts no pod
     password: chosenByPeople,
     role: fc.constantFrom("member", "source", "supplied", "generated", "rotated out"),
     form: forms,
-    place: fc.constantFrom("annotation", "variable"),
+    place: fc.constantFrom("annotations", "labels", "variable"),
   });
   const property = fc.asyncProperty(situations, async ({ password, role, form, place }) => {
     fc.pre(role !== "rotated out" || form !== "base64");
@@ -44,7 +45,8 @@ test("a replacement puts nothing of a password on the owner, and restarts no pod
     const text = FORMS[form](atob(live(login).data.password));
     const edited = structuredClone(live(statefulSet("db")));
     const { metadata, spec } = edited.spec.template;
-    if (place === "annotation") metadata.annotations = { ...metadata.annotations, theirs: text };
+    fc.pre(place !== "labels" || /^\w{1,63}$/.test(text));
+    if (place !== "variable") metadata[place] = { ...metadata[place], theirs: text };
     else spec.containers[0].env = [{ name: "LOGIN_HASH", value: text }];
     cluster.update(edited, { manager: "somebody" });
     await runFor(60, at("a", "2"));
@@ -67,10 +69,15 @@ test("a replacement puts nothing of a password on the owner, and restarts no pod
 });
 
 test("the record of a Job that has a chosen password is another for another Secret with that password", async () => {
-  const situations = fc.record({ password: chosenByPeople, form: forms, isDerived: fc.boolean() });
-  const property = fc.asyncProperty(situations, async ({ password, form, isDerived }) => {
+  const situations = fc.record({
+    password: chosenByPeople,
+    form: forms,
+    isDerived: fc.boolean(),
+    isEdited: fc.boolean(),
+  });
+  const property = fc.asyncProperty(situations, async ({ password, form, isDerived, isEdited }) => {
     // Only in `derive` can a value be followed through a hash.
-    fc.pre(isDerived || form !== "sha256");
+    fc.pre(isDerived || !/md5|sha256/.test(form));
     const { world, runFor, live } = await withPods();
     const chosen = secret("login", { password });
     const using = (value: string) => runOnce(job("migrate", { container: { args: [FORMS[form](value)] } }));
@@ -79,7 +86,10 @@ test("the record of a Job that has a chosen password is another for another Secr
       : [chosen, using(password)];
     const hashWithNewSecret = async () => {
       if (live(login)) await world.delete(login);
-      if (isDerived) await world.create(chosen);
+      // Somebody may also put a password of their own in the place of a generated one.
+      if (isDerived && isEdited)
+        await runFor(0, { derive: (asked: Live) => (asked.generated(generating), [hold(ref(using("")), "wait")]) });
+      if (isDerived) await (isEdited ? world.patch(login, { stringData: { password } }) : world.create(chosen));
       await runFor(30, spec);
       const [[, hash]] = JSON.parse(live(world.owner).metadata.annotations["kubeplan/completed"]).items;
       return hash;

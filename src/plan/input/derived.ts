@@ -9,6 +9,7 @@ import type { Placed } from "../../model/decode/read-objects.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
+import { withoutRandomWords } from "../../model/redact.js";
 import type { Records } from "../../model/record-table.js";
 import type { Identity } from "../../model/ref.js";
 import type { Observation } from "../tasks/observation.js";
@@ -102,13 +103,13 @@ export const NOT_DERIVED: Derived = {
   errors: NONE,
 };
 
-/** A generated value this long needs no salt. */
+/** A generated value this long needs no salt. It has to look random too, since a person may have chosen it instead. */
 const UNGUESSABLE_LENGTH = 20;
 
 function unguessableIn(secret: ApiObject): readonly string[] {
   return Object.keys(objectAt(parseJson(secret.metadata.annotations?.[GENERATED] ?? "{}")) ?? {})
     .map((key) => textFromBase64(stringAt(secret, "data", key) ?? ""))
-    .filter(({ length }) => length >= UNGUESSABLE_LENGTH);
+    .filter((value) => value.length >= UNGUESSABLE_LENGTH && withoutRandomWords(value) !== value);
 }
 
 export const unguessableValues = cachedByObject(({ secrets }: Derived): readonly string[] =>

@@ -22,6 +22,8 @@ export interface PlacedStamp extends Pick<Stamp, "key" | "keys" | "assumeCurrent
   readonly paths: readonly Path[];
   /** The sources to hash as before they joined the set or left it. */
   readonly moved?: readonly Source[];
+  /** The set that the workload comes from, whose id is in its hash. */
+  readonly formerSet?: string;
 }
 
 /** By the `index` of the member that they go to. */

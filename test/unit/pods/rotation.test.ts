@@ -115,6 +115,61 @@ it.each([
   },
 );
 
+it("runs no Job again and restarts nothing when a supplied password that looks generated is taken over", async () => {
+  const { world, pass, runFor, live } = await withPods();
+  const [plain, quoting] = [configMap("plain"), configMap("quoting")];
+  const at = (...objects: any[]) => ({
+    objects: [web, plain, ...objects],
+    stamps: [{ from: [plain, quoting].map(ref), to: ref(web), key: KEY }],
+    derive: (each: Live) => [
+      migrate({ container: { args: [password(each)] } }),
+      { ...quoting, data: { dsn: password(each) } },
+    ],
+  });
+  await world.create(secret("admin", { password: "Xk3pQ9zLm2Vb7Rt5Yw8NcJ4h" }));
+  await runFor(30, at());
+  const { template } = live(web).spec;
+  for (let round = 0; round < 3; round++)
+    expect(createsJob(await pass(at(annotated(secret("admin", {}), { "kubeplan/adopt": "true" }))))).toBe(false);
+  expect([Object.keys(live(admin).metadata.annotations), live(web).spec.template]).toEqual([
+    expect.arrayContaining(["kubeplan/generated"]),
+    template,
+  ]);
+});
+
+it.each([true, false])(
+  "restarts a kept workload that moves to another owner only if its source changes too: %s",
+  async (changes) => {
+    const { world, runFor, live } = await withPods();
+    const [source, moving] = [
+      configMap("source", { a: "1" }),
+      annotated(web, { "kubeplan/keep": "true", "kubeplan/adopt": "true" }),
+    ];
+    await runFor(15, { objects: [moving, source], stamps: stamp(source, web) });
+    const { template } = live(web).spec;
+    await runFor(15, [configMap("other"), source]);
+    await world.delete(world.owner, "Orphan");
+    world.owner = await world.addOwner("second");
+    if (changes) await world.patch(source, { data: { a: "2" } });
+    expect((await runFor(15, { objects: [moving], stamps: stamp(source, web) })).state).toBe("converged");
+    expect(JSON.stringify(live(web).spec.template) !== JSON.stringify(template)).toBe(changes);
+  },
+);
+
+it("masks the whole of a password with a quotation mark that the server refuses as a key", async () => {
+  const { world } = await withPods();
+  await world.create(secret("admin", { password: 'Tr0ub"4dor&3/x y' }));
+  const derive = (each: Live) => [configMap("c", { [password(each)]: "a" })];
+  const reject = (request: any) => {
+    const message = `ConfigMap "c" is invalid: data[Tr0ub"4dor&3/x y]: Invalid value`;
+    const body = JSON.stringify({ kind: "Status", code: 422, reason: "Invalid", message });
+    return request.method === "PATCH" && request.path.includes("configmaps/c")
+      ? Promise.resolve({ status: 422, body })
+      : world.backend.send(request);
+  };
+  expect((await world.reconcile({ derive }, {}, reject)).problems[0]?.cause).toContain("data[***]");
+});
+
 it("restarts nothing when a Secret with another's key stays only for its value", async () => {
   const { world, runFor, live } = await withPods();
   const spec = { objects: [web], stamps: stamp(admin, web) };

@@ -1,5 +1,5 @@
 // When running pods are up to date without a new stamp: as it begins with `assumeCurrent`, as it is narrowed to fewer
-// `keys`, or as a source joins the set or leaves it.
+// `keys`, or as its workload or a source joins the set or leaves it.
 import { applyEntry, entriesOf } from "../../../diff/managers.js";
 import { ASSUMED_PREFIX, DIGEST, shortHash, STAMPED_KEYS_PREFIX } from "../../../model/format.js";
 import { equal, NONE, sorted, stringAt, valueAt, type Path } from "../../../model/json/json.js";
@@ -48,7 +48,7 @@ export function verdictToRecord(stamping: Stamping, workload: Member, facts: Fac
   // A workload that is replaced takes its annotations with it.
   const outlastsIt = creates(facts.writes.get(workload)) || recordedFor(stamp, workload, facts) !== undefined;
   const changesSource = stamp.sources.some((each) => facts.writes.has(each) || facts.deletes.has(each));
-  const isAtRisk = outlastsIt || changesSource || formsBeforeMove(stamp, facts).length > 0;
+  const isAtRisk = outlastsIt || changesSource || formsBeforeMove(stamp, workload, facts).length > 0;
   const { running, verdict } = isAtRisk || isStatefulSet(workload) ? judgePods(stamping, workload, facts) : NO_PODS;
   if (running === undefined || (verdict === "stamped" && !outlastsIt) || (verdict === "outdated" && !isAtRisk))
     return NONE;
@@ -93,7 +93,7 @@ const NO_PODS: Pods = { verdict: "stamped" };
 export function mayBeAssumed(stamp: PlacedStamp, workload: Member, facts: Facts): boolean {
   const earlier = valueAt(workload.stored, pathOfNote(ASSUMED_PREFIX, stamp)) ?? recordedFor(stamp, workload, facts);
   const isAsked = stamp.assumeCurrent === true || stamp.keys !== undefined;
-  return isAsked || earlier !== undefined || formsBeforeMove(stamp, facts).length > 0;
+  return isAsked || earlier !== undefined || formsBeforeMove(stamp, workload, facts).length > 0;
 }
 
 function judgePods(stamping: Stamping, workload: Member, facts: Facts): Pods {
@@ -134,7 +134,7 @@ function stateOfPods(
   const recorded = recordedFor(stamp, workload, facts);
   if (recorded !== undefined && recorded !== valueAt(running, note))
     return recorded === textOf(value) ? "current" : "stamped";
-  if (formsBeforeMove(stamp, facts).some((form) => isRunning(valueOf(form, "after")))) return "current";
+  if (formsBeforeMove(stamp, workload, facts).some((form) => isRunning(valueOf(form, "after")))) return "current";
   const before = stringAt(running, ...pathOfNote(STAMPED_KEYS_PREFIX, stamp))?.split(",");
   const wereCurrent =
     isRunning(valueOf({ ...stamp, keys: before }, "after")) ||

@@ -20,10 +20,12 @@ const named = (items: readonly Json[], name: string | undefined): Json | undefin
 
 function placesIn(values: JsonObject): readonly Place[] {
   const template = ["spec", "template"];
-  const annotations = Object.keys(objectAt(values, ...template, "metadata", "annotations") ?? {}).map((key) => ({
-    path: [...template, "metadata", "annotations", key],
-    on: (pod: ApiObject) => pod.metadata.annotations?.[key],
-  }));
+  const marks = (["annotations", "labels"] as const).flatMap((map) =>
+    Object.keys(objectAt(values, ...template, "metadata", map) ?? {}).map((key) => ({
+      path: [...template, "metadata", map, key],
+      on: (pod: ApiObject) => pod.metadata[map]?.[key],
+    })),
+  );
   const variables = listAt(values, ...template, "spec", "containers").flatMap((container, index) =>
     listAt(container, "env").flatMap((variable, position) => {
       const name = stringAt(variable, "name") ?? "";
@@ -35,7 +37,7 @@ function placesIn(values: JsonObject): readonly Place[] {
         : NONE;
     }),
   );
-  return [...annotations, ...variables].map((place) => ({ ...place, text: stringAt(values, ...place.path) ?? "" }));
+  return [...marks, ...variables].map((place) => ({ ...place, text: stringAt(values, ...place.path) ?? "" }));
 }
 
 export function withoutChecksums(values: JsonObject): JsonObject {

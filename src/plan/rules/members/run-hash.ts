@@ -24,7 +24,12 @@ import { stampValues, type StampValues } from "./stamps.js";
  * resourceVersion. So where those count, the record also has the hash of the rest, and the owner's uid, which shows a restore.
  * If a stamp has `keys`, those come last, so that a later plan can tell an edit of that list from a change of the source.
  */
-export function runOf(member: Member, given: StampValues, facts: Facts): string {
+export function runOf(
+  member: Member,
+  given: StampValues,
+  facts: Facts,
+  { texts, salts } = secretPartOf(member, facts),
+): string {
   const placed = facts.stampsOf(member) ?? NONE;
   const hasKeys = placed.some(({ keys }) => keys !== undefined);
   // A live Job may keep an assumed stamp, and the record has to fit once that Job has expired.
@@ -32,7 +37,6 @@ export function runOf(member: Member, given: StampValues, facts: Facts): string 
     ? stampValues({ ...member, stored: undefined }, facts)
     : given;
   const job = stamped(member, isRight(stamps) ? stamps.right : NONE);
-  const { texts, salts } = secretPartOf(member, facts);
   const unstable = placed.filter(({ value, sources }) => value !== "content" || saltsAmong(sources, facts).length > 0);
   if (salts.length + unstable.length === 0 && !hasKeys) return hashOf(job);
   const paths = [...pathsOf(texts, job), ...unstable.flatMap((stamp) => stamp.paths)];
@@ -48,6 +52,7 @@ export function runOf(member: Member, given: StampValues, facts: Facts): string 
 export function asSameRun(recorded: string, wanted: string, member: Member, facts: Facts): string | undefined {
   if (recorded === wanted || earlierHashes(member, facts).includes(recorded)) return recorded;
   if (isOnlyRestamped(recorded, member, facts) || hasOnlyMovedSources(recorded, member, facts)) return wanted;
+  if (isOtherwiseSalted(recorded, member, facts)) return recorded;
   const isUnread = (secret: Member): boolean => facts.view.find(secret, "v1").state === "unknown";
   if (quotedMembers(member, facts).secrets.some(isUnread)) return recorded;
   const [[, rest, ownerUid], [, wantedRest]] = [recorded.split(" "), wanted.split(" ")];
@@ -69,11 +74,18 @@ function isOnlyRestamped(recorded: string, member: Member, facts: Facts): boolea
   });
 }
 
+/** Which Secrets are salts can change while the Job does not, as when one that the user has supplied is taken over. */
+function isOtherwiseSalted(recorded: string, member: Member, facts: Facts): boolean {
+  const { texts } = secretPartOf(member, facts);
+  const uids = texts.length === 0 ? NONE : facts.derived.secrets.flatMap(({ metadata }) => metadata.uid ?? NONE);
+  return uids.some((uid) => runOf(member, stampValues(member, facts), facts, { texts, salts: [uid] }) === recorded);
+}
+
 /** Whether the run was made before a source with others' keys joined the set or left it. */
 function hasOnlyMovedSources(recorded: string, member: Member, facts: Facts): boolean {
   const placed = facts.stampsOf(member) ?? NONE;
   return placed.some((stamp, index) =>
-    formsBeforeMove(stamp, facts).some((form) => runWith(placed.with(index, form), member, facts) === recorded),
+    formsBeforeMove(stamp, member, facts).some((form) => runWith(placed.with(index, form), member, facts) === recorded),
   );
 }
 

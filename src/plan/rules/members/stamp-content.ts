@@ -3,13 +3,13 @@ import { previewApply } from "../../../apiserver/write.js";
 import { ignoredPaths, withLiveIgnored } from "../../../diff/ignore.js";
 import { applyEntry, entriesOf, withEntries } from "../../../diff/managers.js";
 import { cachedByObject } from "../../../model/cache.js";
-import { CREATE_ONLY, setOf, shortHash } from "../../../model/format.js";
+import { CREATE_ONLY, OWNER, setIdOf, setOf, shortHash } from "../../../model/format.js";
 import { mapValues } from "../../../model/json/copy.js";
 import { withValues } from "../../../model/json/edit.js";
 import { canonical, equal, NONE, objectAt, valueAt, type Json, type JsonObject } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { areSame } from "../../../model/order.js";
-import { keyOf, sameIdentity } from "../../../model/ref.js";
+import { keyOf, parseKey, sameIdentity } from "../../../model/ref.js";
 import type { View } from "../../../snapshot/view.js";
 import { choice } from "../../input/choices.js";
 import type { Member } from "../../input/member.js";
@@ -44,7 +44,7 @@ export function liveSource(source: Source, input: Facts): ApiObject | undefined 
  * before the create. A stamp over all of its content is stored format too, and stays for as long as it is true.
  */
 export function contentStamp(
-  { sources, paths, keys, moved }: PlacedStamp,
+  { sources, paths, keys, moved, formerSet }: PlacedStamp,
   workload: Member,
   input: Facts,
   when: Moment,
@@ -58,7 +58,7 @@ export function contentStamp(
       const object = objects[index];
       return [keyOf(source), object ? contentOf(part(object, source), keys) : ABSENT];
     });
-    return shortHash(canonical([input.owner.setId, contents]));
+    return shortHash(canonical([formerSet ?? input.owner.setId, contents]));
   };
   const serverFilled = (source: Source): Member | undefined => {
     const member = input.wanted.get(source);
@@ -66,7 +66,7 @@ export function contentStamp(
       ? member
       : undefined;
   };
-  const [hashes, name] = [wholeHashes(input.view), canonical([sources.map(keyOf), keys ?? null])];
+  const [hashes, name] = [wholeHashes(input.view), canonical([sources.map(keyOf), keys ?? null, formerSet ?? null])];
   const known = hashes.get(name);
   const whole = known !== undefined && areSame(known.objects, objects) ? known.hash : hashOf((object) => object);
   hashes.set(name, { objects, hash: whole });
@@ -121,11 +121,23 @@ function hasKeysOfOthers(source: Source, input: Facts): boolean {
   return now !== undefined && before !== undefined && !equal(contentOf(now, undefined), contentOf(before, undefined));
 }
 
-/** The stamp as it was if some of its sources have just joined the set or left it, with the content that they still have. */
-export function formsBeforeMove(stamp: PlacedStamp, input: Facts): readonly PlacedStamp[] {
-  const shared = stamp.value === "content" ? stamp.sources.filter((source) => hasKeysOfOthers(source, input)) : NONE;
-  if (shared.length === 0 || changesContent(stamp, input)) return NONE;
-  return [shared, ...shared.map((each) => [each])].map((moved) => ({ ...stamp, moved }));
+function formerSetOf({ stored }: Member, { owner }: Facts): string | undefined {
+  if (stored === undefined || setOf(stored) === owner.setId) return undefined;
+  const former = parseKey(stored.metadata.annotations?.[OWNER] ?? "");
+  const id = setOf(stored) ?? (former && setIdOf(former));
+  return id === owner.setId ? undefined : id;
+}
+
+/** The stamp as it was if its workload or some sources have just joined the set or left it, with the same content. */
+export function formsBeforeMove(stamp: PlacedStamp, workload: Member, input: Facts): readonly PlacedStamp[] {
+  if (stamp.value !== "content") return NONE;
+  const [shared, formerSet] = [
+    stamp.sources.filter((each) => hasKeysOfOthers(each, input)),
+    formerSetOf(workload, input),
+  ];
+  if ((shared.length === 0 && formerSet === undefined) || changesContent(stamp, input)) return NONE;
+  const choices = [NONE, shared, ...shared.map((each) => [each])];
+  return choices.map((moved) => ({ ...stamp, moved, ...(formerSet && { formerSet }) }));
 }
 
 /**

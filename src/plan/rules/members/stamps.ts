@@ -5,6 +5,7 @@ import { pipe } from "fp-ts/lib/function.js";
 import { NONE, valueAt } from "../../../model/json/json.js";
 import { isSecret } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
+import { keyOf } from "../../../model/ref.js";
 import type { Binding } from "../../../model/step.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { saltsAmong, type PlacedStamp, type Source } from "../../input/stamps.js";
@@ -98,7 +99,9 @@ function salted(
   const withHeld = [held, ...held.map((each) => [each])].map((more) =>
     sources.filter((each) => salts.includes(each) || more.includes(each)),
   );
-  return [NONE, sources.filter(isSecret), sources, ...withHeld].map(saltedWith).find(isPresent) ?? wanted;
+  // A value that the user has supplied may have become one that counts as generated.
+  const withTexts = sources.filter((each) => isSecret(each) || input.derived.provenance.texts.has(keyOf(each)));
+  return [NONE, sources.filter(isSecret), sources, withTexts, ...withHeld].map(saltedWith).find(isPresent) ?? wanted;
 }
 
 function versionAfterPlan(source: Source, input: Facts): Binding["parts"][number] {
