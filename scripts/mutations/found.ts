@@ -210,10 +210,12 @@ export const MUTATIONS: Mutations = {
     "false ?",
     history(114),
   ),
-  "checksum-recorded": edit("plan/rules/members/carried.ts", "withoutChecksums(recorded)", "recorded", [
-    "owner-records.long.test",
-    "a replacement puts nothing",
-  ]),
+  "checksum-recorded": edit(
+    "plan/rules/members/carried.ts",
+    "withoutChecksums(recorded, keepsPods(member))",
+    "recorded",
+    ["owner-records.long.test", "a replacement puts nothing"],
+  ),
   "quoted-member": edit("plan/rules/members/run-hash.ts", "oldest?.uid === undefined ?", "true ?", [
     "owner-records.long.test",
     "the record of a Job",
@@ -228,5 +230,9 @@ export const MUTATIONS: Mutations = {
   "salt-traced": edit("plan/derive/provenance.ts", "jobs.length === 0 ?", "true ?", [
     "owner-records.long.test",
     "the record of a Job",
+  ]),
+  "yet-to-grow": edit("plan/rules/stateful-claims.ts", "isToGrow ?", "false ?", [
+    "pods/claims.test",
+    "never says Ready",
   ]),
 };

@@ -14,6 +14,7 @@ const FORMS = {
   flag: (value: string) => `--login=ann/${value}`,
   base64: (value: string) => btoa(value),
   md5: (value: string) => createHash("md5").update(value).digest("hex"),
+  report: (value: string) => JSON.stringify({ hash: createHash("sha1").update(value).digest("hex") }),
   sha256: (value: string) => createHash("sha256").update(value).digest("hex"),
 };
 const forms = fc.constantFrom(...(Object.keys(FORMS) as (keyof typeof FORMS)[]));
@@ -47,21 +48,23 @@ test("a replacement puts nothing of a password on the owner, and restarts no pod
     const { metadata, spec } = edited.spec.template;
     fc.pre(place !== "labels" || /^\w{1,63}$/.test(text));
     if (place !== "variable") metadata[place] = { ...metadata[place], theirs: text };
-    else spec.containers[0].env = [{ name: "LOGIN_HASH", value: text }];
+    else spec.containers[0].env = [{ name: "LOGIN", value: text }];
     cluster.update(edited, { manager: "somebody" });
     await runFor(60, at("a", "2"));
 
+    // As JSON, the owner has its quotation marks escaped.
+    const telling = /[\da-f]{32,}/.exec(text)?.[0] ?? text;
     const running = pods().map((pod) => pod.metadata.uid);
     const send = async (request: any) => {
       const isCreate = request.path.includes("statefulsets/db?") && !live(edited);
       // A crash between the delete and the create leaves only the record.
       if (isCreate && request.method === "PATCH") throw new Error("crash");
       const reply = await cluster.send(request);
-      expect(JSON.stringify(live(world.owner))).not.toContain(text);
+      expect(JSON.stringify(live(world.owner))).not.toContain(telling);
       return reply;
     };
     await world.reconcile(at("b", "2"), { now: cluster.now, sleep: cluster.advance }, send);
-    expect(JSON.stringify(live(world.owner))).not.toContain(text);
+    expect(JSON.stringify(live(world.owner))).not.toContain(telling);
     await runFor(60, at("b", "2"));
     expect(pods().map((pod) => pod.metadata.uid)).toEqual(running);
   });
@@ -77,7 +80,7 @@ test("the record of a Job that has a chosen password is another for another Secr
   });
   const property = fc.asyncProperty(situations, async ({ password, form, isDerived, isEdited }) => {
     // Only in `derive` can a value be followed through a hash.
-    fc.pre(isDerived || !/md5|sha256/.test(form));
+    fc.pre(isDerived || !/md5|sha256|report/.test(form));
     const { world, runFor, live } = await withPods();
     const chosen = secret("login", { password });
     const using = (value: string) => runOnce(job("migrate", { container: { args: [FORMS[form](value)] } }));

@@ -4,6 +4,7 @@ import { setOf } from "../../model/format.js";
 import { NONE, stringAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject, type OwnerReference } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
+import type { Readiness } from "../../model/readiness.js";
 import { identityOf, keyOf, parseKey } from "../../model/ref.js";
 import type { Unknown } from "../../snapshot/view.js";
 import { targetOf, type Member } from "../input/member.js";
@@ -171,9 +172,16 @@ function inheritsClaims(member: Member, write: Task | undefined, facts: Facts): 
 function ungrown(member: Member, set: ApiObject, facts: Facts): Result {
   const small = templatesOf(set).flatMap((template) => {
     const { claims, terminating } = claimsOf(template, set, member, facts);
-    return [...claims, ...terminating].filter((claim) => capacityOf(claim) < sizeOf(template));
+    const judged = (claim: ApiObject): Readiness => {
+      const readiness = readinessOf(claim);
+      const isToGrow = readiness.state === "current" && mayRecreate(member, facts) && sizeOf(claim) < sizeOf(template);
+      return isToGrow ? inProgress("it is yet to be grown") : readiness;
+    };
+    return [...claims, ...terminating]
+      .filter((claim) => capacityOf(claim) < sizeOf(template))
+      .map((claim) => ({ claim, ...judged(claim) }));
   });
-  const [first] = small.map((claim) => ({ claim, ...readinessOf(claim) })).filter(({ state }) => state !== "current");
+  const first = small.find(({ state }) => state !== "current");
   if (first === undefined) return result();
   return result({
     unready: [

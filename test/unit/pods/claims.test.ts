@@ -174,6 +174,24 @@ it.each([
   expect(JSON.stringify([outcome, live(world.owner)])).not.toContain(value);
 });
 
+it("never says Ready for an adopted StatefulSet before its small claim has grown", async () => {
+  const { world, cluster, live } = await withPods({ objects: [EXPANDABLE], pods: { expansion: () => "fails" } });
+  const set = db("Retain", claimTemplate("2Gi", { storageClassName: "elastic" }));
+  const small = { storageClassName: "elastic", resources: { requests: { storage: "1Gi" } } };
+  await world.create(claim("disk-db-0", { labels: set.spec.selector.matchLabels }, small));
+  await world.create(set, "helm");
+  cluster.advance(60_000);
+  const said = new Set<string>();
+  const send = async (request: any) => {
+    const reply = await cluster.send(request);
+    for (const { type, status } of live(world.owner).status?.conditions ?? []) if (type === "Ready") said.add(status);
+    return reply;
+  };
+  const spec = { objects: [set], policy: { adopt: true }, standardConditions: true };
+  for (let pass = 0; pass < 3; pass++) await world.reconcile(spec, { now: cluster.now, waitMs: 0 }, send);
+  expect([[...said], live(claim("disk-db-0")).spec.resources.requests.storage]).toEqual([["False"], "2Gi"]);
+});
+
 it.each(["a member", "a source"])("copies no password to the owner from a Secret that is only %s", async (role) => {
   const { world, runFor, live } = await withPods();
   const login = secret("login", { password: "hunter2-x", host: "db.example.com" });

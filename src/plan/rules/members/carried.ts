@@ -43,12 +43,12 @@ import { listed } from "../../tasks/problems.js";
 import type { RecordChange } from "../../tasks/recording.js";
 import { result, type Result } from "../../tasks/result.js";
 import type { Facts } from "../facts.js";
-import { podsOf, selectorOf } from "../workloads.js";
+import { hasPods, podsOf, selectorOf } from "../workloads.js";
 import { withChecksums, withoutChecksums } from "./checksums.js";
 import { inOrderOf, namesIn } from "./item-order.js";
 import { fieldsWithPasswords } from "./passwords.js";
 import { recordsFor } from "./left-on-pods.js";
-import { isStatefulSet } from "./stateful-sets.js";
+import { adoptsPods, isStatefulSet } from "./stateful-sets.js";
 
 /** Stands for the managers of the old object. */
 export const CARRIER = "before-replacement";
@@ -139,13 +139,18 @@ export function whileReplacing(member: Member, { values, stamps, order }: Carrie
   };
   const record = {
     key: keyOf(member),
-    values: withoutChecksums(recorded),
+    values: withoutChecksums(recorded, keepsPods(member)),
     stamps,
     ...(pods && { pods }),
     ...(pods && isKept(member, member.manifest, member.stored, input) && { kept: true }),
     ...(order && recorded === values && { order }),
   };
   return result({ records: [untilReplaced(record)] });
+}
+
+function keepsPods(member: Member): boolean {
+  const { stored, manifest } = member;
+  return isStatefulSet(member) && stored !== undefined && hasPods(stored) && adoptsPods(stored, manifest);
 }
 
 /** Meanwhile a StatefulSet's pods have no owner, so garbage collection would not take them. */

@@ -5,13 +5,14 @@ import { listAt, NONE, objectAt, stringAt, type Json, type JsonObject, type Path
 import type { ApiObject } from "../../../model/object.js";
 
 const AS_ON_PODS = "(as on the pods)";
-const HASH = /^(?:\w+[:-])?[\da-f]{32,}$/i;
+const HASH = /[\da-f]{32}/i;
 /** Other variables of that shape may be ids, which must not be lost if no pod is left. */
 const CHECKSUM_VARIABLE = /secret|sum|hash|sha/i;
 
 interface Place {
   readonly path: Path;
   readonly text: string;
+  readonly mayBeId: boolean;
   readonly on: (pod: ApiObject) => string | undefined;
 }
 
@@ -23,25 +24,28 @@ function placesIn(values: JsonObject): readonly Place[] {
   const marks = (["annotations", "labels"] as const).flatMap((map) =>
     Object.keys(objectAt(values, ...template, "metadata", map) ?? {}).map((key) => ({
       path: [...template, "metadata", map, key],
+      mayBeId: false,
       on: (pod: ApiObject) => pod.metadata[map]?.[key],
     })),
   );
   const variables = listAt(values, ...template, "spec", "containers").flatMap((container, index) =>
-    listAt(container, "env").flatMap((variable, position) => {
+    listAt(container, "env").map((variable, position) => {
       const name = stringAt(variable, "name") ?? "";
       const envOf = (pod: ApiObject): readonly Json[] =>
         listAt(named(listAt(pod, "spec", "containers"), stringAt(container, "name")), "env");
       const path = [...template, "spec", "containers", index, "env", position, "value"];
-      return CHECKSUM_VARIABLE.test(name)
-        ? { path, on: (pod: ApiObject) => stringAt(named(envOf(pod), name), "value") }
-        : NONE;
+      return {
+        path,
+        mayBeId: !CHECKSUM_VARIABLE.test(name),
+        on: (pod: ApiObject) => stringAt(named(envOf(pod), name), "value"),
+      };
     }),
   );
   return [...marks, ...variables].map((place) => ({ ...place, text: stringAt(values, ...place.path) ?? "" }));
 }
 
-export function withoutChecksums(values: JsonObject): JsonObject {
-  const checksums = placesIn(values).filter(({ text }) => HASH.test(text));
+export function withoutChecksums(values: JsonObject, podsStay: boolean): JsonObject {
+  const checksums = placesIn(values).filter(({ text, mayBeId }) => HASH.test(text) && (podsStay || !mayBeId));
   return withValues(
     values,
     checksums.map(({ path }) => [path, AS_ON_PODS]),
