@@ -235,4 +235,8 @@ export const MUTATIONS: Mutations = {
     "pods/claims.test",
     "never says Ready",
   ]),
+  "keys-stay-theirs": edit("plan/rules/members/kept-values.ts", "!theirs.includes(key) ||", "true ||", [
+    "pods/rotation",
+    "loses its annotations",
+  ]),
 };

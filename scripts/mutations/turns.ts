@@ -7,10 +7,7 @@ const [WAITS, REPAIRS] = [law("waits only for a turn"), law("drift is repaired")
 
 export const MUTATIONS: Mutations = {
   "turn-needed": edit(RESOLVE, 'facts.turn === "granted"', "true", WAITS),
-  "turn-kept": edit(RULE, "facts.eachMember(unreadyMember).length === 0", "true", [
-    "pods/turns",
-    "once the owner is ready",
-  ]),
+  "turn-kept": edit(RULE, "facts.eachMember(unreadyMember).length === 0", "true", ["pods/turns", "has no conditions"]),
   "turn-not-in-vain": edit(RESOLVE, ".filter(unlimited.goesAhead)", "", ["pods/turns", "takes no turn"]),
   "turn-drift": edit(RULE, "&& !repairsDrift(task)", "", REPAIRS),
   "turn-whole-rollout": edit(RULE, ": tasks.every(goesAhead)", ": true", law("own spec never waits")),

@@ -32,7 +32,7 @@ import { Questions } from "./questions.js";
 import { callDerive, type Returned } from "./returned.js";
 import { withSafeRotations } from "./rotation.js";
 import { standInsFor } from "./held.js";
-import { suppliedAmong, unrotatedNote, withdrawnProblem } from "./supplied.js";
+import { suppliedAmong, undatedNote, unrotatedNote, withdrawnProblem } from "./supplied.js";
 
 /** Where the manifest of a Secret comes from that only `live.generated` has asked for. */
 export const GENERATED_PLACE = "derive: live.generated";
@@ -87,7 +87,7 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
     foundUnready: asked.foundUnready,
     foundMissing: asked.foundMissing,
     problems,
-    notes: asked.values.unrotated.map(unrotatedNote),
+    notes: [...asked.values.unrotated.map(unrotatedNote), ...asked.values.undated.map(undatedNote)],
     foundReady: asked.foundReady,
     newValues,
     supplied: supplied.map(({ secret, key }) => [keyOf(secret), key]),

@@ -45,6 +45,12 @@ export interface Value extends NewValue {
   readonly isSupplied?: true;
 }
 
+/** The `rotate` text for which the value was made, if the Secret says so. */
+export function madeFor(key: string, live: ApiObject | undefined): string | undefined {
+  const text = valueAt(parseJson(live?.metadata.annotations?.[GENERATED] ?? "{}"), [key]);
+  return typeof text === "string" ? text : undefined;
+}
+
 /** A value that we have no note on was there before us, or has lost its annotation in a restore. It stays. */
 export function storedValue(
   { key, rotate, keep = true }: Omit<Generated, "secret">,
@@ -52,8 +58,7 @@ export function storedValue(
   live: ApiObject | undefined,
 ): Value | undefined {
   const encoded = stringAt(live, "data", key);
-  const madeFor = valueAt(parseJson(live?.metadata.annotations?.[GENERATED] ?? "{}"), [key]);
-  const last = typeof madeFor === "string" ? madeFor : undefined;
+  const last = madeFor(key, live);
   if (encoded === undefined || (rotate && last !== undefined && last !== rotate)) return undefined;
   return { secret, key, encoded, rotate: rotate || last || "", isNew: false, keep };
 }

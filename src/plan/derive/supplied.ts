@@ -31,6 +31,12 @@ export function unrotatedNote({ secret, key }: ValueKey): Problem {
   return { code: "not-applied", target: refTo(secret), cause, remedy: "Change the value yourself." };
 }
 
+export function undatedNote({ secret, key }: ValueKey): Problem {
+  const cause = `nothing says for which \`rotate\` its key ${key} was made, so that value stays`;
+  const remedy = "If a rotation was due, change `rotate` once more.";
+  return { code: "unproven", target: refTo(secret), cause, remedy };
+}
+
 export function withdrawnProblem({ secret, key }: ValueKey, context: Context): Problem {
   const cause = `the value that the user supplied for its key ${key} is gone, and a new one would not open the same data`;
   const remedy = `Put the value back. To have one generated instead, remove the owner's annotation ${SUPPLIED}.`;

@@ -11,7 +11,7 @@ import type { Context } from "../input/context.js";
 import { namesOwner } from "../input/marks.js";
 import { resolveRef } from "../input/refs.js";
 import { wasOurs } from "../input/was-ours.js";
-import { storedValue, type Value } from "./generated.js";
+import { madeFor, storedValue, type Value } from "./generated.js";
 
 /** Where a generated value is stored. */
 export interface ValueKey {
@@ -50,6 +50,8 @@ export class Values {
   readonly rotations: ValueKey[] = [];
   /** The values that the user has supplied, and that were to be rotated. */
   readonly unrotated: ValueKey[] = [];
+  /** The values that are taken to be made for the `rotate` text, since nothing says for which they were. */
+  readonly undated: ValueKey[] = [];
   /** The values that the user once supplied, and that are gone. A new one would not open what they did. */
   readonly withdrawn: ValueKey[] = [];
   askedForPrevious = false;
@@ -117,6 +119,7 @@ export class Values {
       if (asked.rotate) this.unrotated.push(at);
       return { ...present, rotate: asked.rotate ?? "", isSupplied: true };
     }
+    if (asked.rotate && present !== undefined && madeFor(at.key, live) === undefined) this.undated.push(at);
     const stored = this.#isAmong("withheld", at) ? present : storedValue(asked, at.secret, live);
     if (stored === undefined && present !== undefined) this.rotations.push(at);
     return stored ?? this.#source.make(asked, at.secret);

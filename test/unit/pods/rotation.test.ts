@@ -170,6 +170,24 @@ it("masks the whole of a password with a quotation mark that the server refuses 
   expect((await world.reconcile({ derive }, {}, reject)).problems[0]?.cause).toContain("data[***]");
 });
 
+it("restarts nothing when a generated Secret loses its annotations, and says that it cannot tell a rotation", async () => {
+  const { world, pass, runFor, live } = await withPods();
+  const at = (rotate: string) => ({
+    objects: [web],
+    stamps: stamp(admin, web),
+    derive: (each: Live) => (password(each, rotate), []),
+  });
+  await runFor(15, at("1"));
+  await world.patch(admin, { stringData: { note: "theirs" } });
+  await runFor(15, at("1"));
+  const before = [live(admin).data, live(web).spec.template];
+  await world.patch(admin, { metadata: { annotations: null } });
+  expect((await pass(at("2"))).notes).toMatchObject([{ code: "unproven", target: { name: "admin" } }]);
+  await runFor(15, at("2"));
+  expect([live(admin).data, live(web).spec.template]).toEqual(before);
+  expect(live(admin).metadata.annotations["kubeplan/generated"]).toBe('{"password":"2"}');
+});
+
 it("restarts nothing when a Secret with another's key stays only for its value", async () => {
   const { world, runFor, live } = await withPods();
   const spec = { objects: [web], stamps: stamp(admin, web) };

@@ -63,6 +63,16 @@ describe("new code", () => {
     expect(verdict(await pass({ objects: [web("3")] }))).toEqual(WAITS);
   });
 
+  it("keeps the turn until its pods are ready, although the owner has no conditions", async () => {
+    const { world, cluster, pass, settle, hasTurn } = await running({ objects: [web("1")], standardConditions: false });
+    const spec = { objects: [web("2")], standardConditions: false };
+    await pass(spec, "granted");
+    await pass(spec);
+    expect([cluster.get(world.owner)?.status, hasTurn()]).toEqual([undefined, true]);
+    await settle(spec);
+    expect(hasTurn()).toBe(false);
+  });
+
   it("keeps the turn while its pods fail, and goes back on the same turn", async () => {
     const { settle, hasTurn } = await running({ objects: [web("1")] });
     await settle(

@@ -22,7 +22,7 @@ import type { UnorderedStep } from "../../tasks/task.js";
 import { REPLICAS, withCarriedHandedOver } from "./carried.js";
 
 /** Installers whose whole manifest ours replaces. Fields set by `kubectl edit`, `scale` or `rollout` are others'. */
-const INSTALLERS = new Set(["kubectl", "kubectl-client-side-apply", "kubectl-last-applied", "helm"]);
+export const INSTALLERS = new Set(["kubectl", "kubectl-client-side-apply", "kubectl-last-applied", "helm"]);
 
 interface Takeover {
   readonly adopting: boolean;

@@ -1,4 +1,5 @@
 // A generated value is data, so it stays in its Secret although a plan does not ask for it.
+import * as RA from "fp-ts/lib/ReadonlyArray.js";
 import { memberOf } from "../../../diff/field-set.js";
 import { applyEntry, entriesOf, fieldsOfEntry } from "../../../diff/managers.js";
 import { GENERATED, KEEP, setOf } from "../../../model/format.js";
@@ -11,6 +12,7 @@ import { isRetired } from "../../input/context.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { listed } from "../../tasks/problems.js";
 import type { Facts } from "../facts.js";
+import { INSTALLERS } from "./handover.js";
 
 /** The member with the stored values that its manifest lacks. */
 export function withKeptValues(member: Member, facts: Facts): Member {
@@ -44,11 +46,21 @@ export function withKeptValues(member: Member, facts: Facts): Member {
 
 /** What a Secret held before its first generated value, or has from a retired manager, may be data too. */
 function inheritedKeys(stored: ApiObject, facts: Facts): readonly string[] {
-  if (stored.metadata.annotations?.[GENERATED] === undefined) return Object.keys(objectAt(stored, "data") ?? {});
-  return keysSetBy(
-    entriesOf(stored).filter(({ manager }) => manager !== facts.manager && isRetired(facts, manager)),
-    stored,
-  );
+  const others = entriesOf(stored).filter(({ manager }) => manager !== facts.manager);
+  const { left: present, right: retired } = RA.partition(({ manager }: ManagedFieldsEntry) =>
+    isRetired(facts, manager),
+  )(others);
+  if (stored.metadata.annotations?.[GENERATED] !== undefined) return keysSetBy(retired, stored);
+  // In a Secret that we have applied before, and that has only lost its annotation, others' keys stay theirs.
+  const ours = applyEntry(entriesOf(stored), facts.manager);
+  const theirs = ours
+    ? keysSetBy(
+        present.filter(({ manager = "" }) => !INSTALLERS.has(manager)),
+        stored,
+      )
+    : NONE;
+  const alsoOurs = keysSetBy([ours], stored);
+  return Object.keys(objectAt(stored, "data") ?? {}).filter((key) => !theirs.includes(key) || alsoOurs.includes(key));
 }
 
 function keysSetBy(entries: readonly (ManagedFieldsEntry | undefined)[], stored: ApiObject): readonly string[] {
