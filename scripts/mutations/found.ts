@@ -239,4 +239,12 @@ export const MUTATIONS: Mutations = {
     "pods/rotation",
     "loses its annotations",
   ]),
+  "keep-carried": edit("plan/rules/members/decide.ts", "marksCarried(member, input)", "undefined", [
+    "pods/replacing",
+    "never links",
+  ]),
+  "small-after-orphaning": edit("plan/rules/survivors.ts", " || isTerminating(old)", "", [
+    "pods/replacing",
+    "a pass sees that go",
+  ]),
 };

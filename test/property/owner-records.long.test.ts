@@ -15,6 +15,7 @@ const FORMS = {
   base64: (value: string) => btoa(value),
   md5: (value: string) => createHash("md5").update(value).digest("hex"),
   report: (value: string) => JSON.stringify({ hash: createHash("sha1").update(value).digest("hex") }),
+  digest: (value: string) => createHash("sha256").update(value).digest("base64"),
   sha256: (value: string) => createHash("sha256").update(value).digest("hex"),
 };
 const forms = fc.constantFrom(...(Object.keys(FORMS) as (keyof typeof FORMS)[]));
@@ -47,8 +48,9 @@ test("a replacement puts nothing of a password on the owner, and restarts no pod
     const edited = structuredClone(live(statefulSet("db")));
     const { metadata, spec } = edited.spec.template;
     fc.pre(place !== "labels" || /^\w{1,63}$/.test(text));
-    if (place !== "variable") metadata[place] = { ...metadata[place], theirs: text };
-    else spec.containers[0].env = [{ name: "LOGIN", value: text }];
+    if (place !== "variable")
+      metadata[place] = { ...metadata[place], [form === "digest" ? "checksum" : "theirs"]: text };
+    else spec.containers[0].env = [{ name: form === "digest" ? "LOGIN_HASH" : "LOGIN", value: text }];
     cluster.update(edited, { manager: "somebody" });
     await runFor(60, at("a", "2"));
 
@@ -80,7 +82,7 @@ test("the record of a Job that has a chosen password is another for another Secr
   });
   const property = fc.asyncProperty(situations, async ({ password, form, isDerived, isEdited }) => {
     // Only in `derive` can a value be followed through a hash.
-    fc.pre(isDerived || !/md5|sha256|report/.test(form));
+    fc.pre(isDerived || !/md5|sha256|report|digest/.test(form));
     const { world, runFor, live } = await withPods();
     const chosen = secret("login", { password });
     const using = (value: string) => runOnce(job("migrate", { container: { args: [FORMS[form](value)] } }));

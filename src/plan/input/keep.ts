@@ -1,5 +1,6 @@
 import { entriesOf, ownsMetadata } from "../../diff/managers.js";
-import { HELM_POLICY, KEEP } from "../../model/format.js";
+import { CARRIED, HELM_POLICY, KEEP } from "../../model/format.js";
+import { objectAt, parseJson } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Identity } from "../../model/ref.js";
 import { hasHelmKeep, holdsData, keepChoice } from "./choices.js";
@@ -22,6 +23,9 @@ export function isKept(
 /** By an apply, or by the patch that the rule `unlinks` sends ahead of one. */
 function isOurChoice(live: ApiObject, { manager }: Context): boolean {
   const key = hasHelmKeep(live) ? HELM_POLICY : KEEP;
+  // The create of a replacement applies others' choices too.
+  if (objectAt(parseJson(live.metadata.annotations?.[CARRIED] ?? "{}"), "f:metadata", "f:annotations", `f:${key}`))
+    return false;
   return entriesOf(live).some((entry) => entry.manager === manager && ownsMetadata(entry, "annotations", key));
 }
 

@@ -24,7 +24,8 @@ export const survivors: MemberRule = (member, facts) => {
   const [old, isCreated] = [member.stored, creates(facts.writes.get(member))];
   if (isCreated && old !== undefined) {
     const notes = foreseen(member, old);
-    return combine([result({ notes }), notes.length > 0 || wasOnRecord ? onRecord : result()]);
+    // Somebody else's deletion may be their way to a larger claim template.
+    return combine([result({ notes }), notes.length > 0 || wasOnRecord || isTerminating(old) ? onRecord : result()]);
   }
   if (!wasOnRecord) {
     // Somebody may have deleted it without its pods, or an earlier owner has taken the record with it.

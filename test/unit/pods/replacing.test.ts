@@ -36,6 +36,7 @@ it("keeps another tool's checksums off the owner, and takes them from the pods a
   await runFor(15, [db()]);
   const edited = structuredClone(live(db()));
   edited.spec.template.metadata.annotations = { "checksum/secret": checksum };
+  edited.metadata.annotations["checksum/secret"] = checksum;
   edited.spec.template.spec.containers[0].env = [{ name: "STAKATER_LOGIN_SECRET", value: checksum }];
   cluster.update(edited, { manager: "reloader" });
   await runFor(60, [db()]);
@@ -48,6 +49,43 @@ it("keeps another tool's checksums off the owner, and takes them from the pods a
   expect(JSON.stringify(live(world.owner))).not.toContain(checksum);
   await runFor(90, next);
   expect([uids(pods()), live(db()).spec.template]).toEqual([before, edited.spec.template]);
+});
+
+it("never links the replacement of a StatefulSet that somebody has marked to be kept to the owner", async () => {
+  const { world, cluster, runFor, live } = await withPods();
+  await runFor(15, [db()]);
+  await world.patch(db(), { metadata: { annotations: { "kubeplan/keep": "true" } } });
+  await runFor(15, [db()]);
+  const next = { objects: [db({ serviceName: "other" })] };
+  await crashAfterDelete(world, next);
+  cluster.advance(1000);
+  const references: unknown[] = [];
+  const send = async (request: any) => {
+    const reply = await cluster.send(request);
+    references.push(...(live(db())?.metadata.ownerReferences ?? []));
+    return reply;
+  };
+  for (let pass = 0; pass < 3; pass++) await world.reconcile(next, { now: cluster.now, waitMs: 0 }, send);
+  expect([references, live(db()).spec.serviceName, live(db()).metadata.annotations["kubeplan/keep"]]).toEqual([
+    [],
+    "other",
+    "true",
+  ]);
+});
+
+it("reports a small claim when somebody orphans its StatefulSet, and a pass sees that go", async () => {
+  const { world, cluster, runFor } = await withPods();
+  const sized = (storage: string) => [statefulSet("db", { spec: claimTemplate(storage) })];
+  await runFor(15, sized("1Gi"));
+  await world.patch(db(), { metadata: { finalizers: ["example.com/slow"] } });
+  await world.delete(db(), "Orphan");
+  const sleep = (ms: number) => {
+    if (cluster.get({ ...ref(db()), namespace: world.ns })?.metadata.deletionTimestamp)
+      cluster.patch({ ...ref(db()), namespace: world.ns }, { metadata: { finalizers: null } });
+    cluster.advance(ms);
+  };
+  await world.reconcile(sized("2Gi"), { now: cluster.now, sleep, waitMs: 10_000 });
+  expect((await runFor(30, sized("2Gi"))).unready).toMatchObject([{ message: expect.stringContaining("disk-db-0") }]);
 });
 
 it("counts the pods that an orphan deletion has left", async () => {

@@ -27,7 +27,7 @@ import {
   valueAt,
   type JsonObject,
 } from "../../../model/json/json.js";
-import { isSecret, type ApiObject } from "../../../model/object.js";
+import { isSecret, type ApiObject, type Labels } from "../../../model/object.js";
 import { sortedBy } from "../../../model/order.js";
 import type { Problem } from "../../../model/problem.js";
 import type { Records } from "../../../model/record-table.js";
@@ -122,6 +122,12 @@ export function carriedOnRecord(member: Member, context: Context): Carried | und
       ({ metadata }) => `${metadata.creationTimestamp} ${metadata.name}`,
     ).toReversed();
   return record && { ...record, values: withChecksums(record.values, newestFirst) };
+}
+
+/** The annotations that a create takes over. If they say to keep the object, it must never refer to the owner. */
+export function marksCarried(member: Member, context: Context): ApiObject | undefined {
+  const annotations = objectAt(recordsFor(member, context).replacing[0]?.values, "metadata", "annotations");
+  return annotations && { ...member.manifest, metadata: { name: member.name, annotations: annotations as Labels } };
 }
 
 /** The record bridges the time between the delete and the create. Nothing from a Secret goes on the owner. */

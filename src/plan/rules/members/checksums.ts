@@ -6,12 +6,15 @@ import type { ApiObject } from "../../../model/object.js";
 
 const AS_ON_PODS = "(as on the pods)";
 const HASH = /[\da-f]{32}/i;
+const CHECKSUM_NAME = /checksum|hash|digest|sha\d/i;
+const OF_SECRET = /secret|password|credential/i;
 /** Other variables of that shape may be ids, which must not be lost if no pod is left. */
 const CHECKSUM_VARIABLE = /secret|sum|hash|sha/i;
 
 interface Place {
   readonly path: Path;
   readonly text: string;
+  readonly name: string;
   readonly mayBeId: boolean;
   readonly on: (pod: ApiObject) => string | undefined;
 }
@@ -24,6 +27,7 @@ function placesIn(values: JsonObject): readonly Place[] {
   const marks = (["annotations", "labels"] as const).flatMap((map) =>
     Object.keys(objectAt(values, ...template, "metadata", map) ?? {}).map((key) => ({
       path: [...template, "metadata", map, key],
+      name: key,
       mayBeId: false,
       on: (pod: ApiObject) => pod.metadata[map]?.[key],
     })),
@@ -36,6 +40,7 @@ function placesIn(values: JsonObject): readonly Place[] {
       const path = [...template, "spec", "containers", index, "env", position, "value"];
       return {
         path,
+        name,
         mayBeId: !CHECKSUM_VARIABLE.test(name),
         on: (pod: ApiObject) => stringAt(named(envOf(pod), name), "value"),
       };
@@ -45,11 +50,17 @@ function placesIn(values: JsonObject): readonly Place[] {
 }
 
 export function withoutChecksums(values: JsonObject, podsStay: boolean): JsonObject {
-  const checksums = placesIn(values).filter(({ text, mayBeId }) => HASH.test(text) && (podsStay || !mayBeId));
-  return withValues(
-    values,
-    checksums.map(({ path }) => [path, AS_ON_PODS]),
+  const checksums = placesIn(values).filter(
+    ({ name, text, mayBeId }) => (HASH.test(text) || (podsStay && CHECKSUM_NAME.test(name))) && (podsStay || !mayBeId),
   );
+  // No pod has the object's own annotations, and none restarts without them.
+  const own = Object.keys(objectAt(values, "metadata", "annotations") ?? {}).filter(
+    (key) => CHECKSUM_NAME.test(key) && OF_SECRET.test(key),
+  );
+  return withValues(values, [
+    ...checksums.map(({ path }) => [path, AS_ON_PODS] as const),
+    ...own.map((key) => [["metadata", "annotations", key], undefined] as const),
+  ]);
 }
 
 /** Without a pod that has it, a checksum is left out. Nothing then runs that would restart for it. */

@@ -24,7 +24,14 @@ import { NO_WORK, type UnorderedStep } from "../../tasks/task.js";
 import type { Facts } from "../facts.js";
 import { dryRun, refusalOfReplacement } from "./admission.js";
 import { render, type Rendered } from "./body.js";
-import { carriedFrom, carriedOnRecord, keysAtRiskProblem, whileReplacing, withCarried } from "./carried.js";
+import {
+  carriedFrom,
+  carriedOnRecord,
+  marksCarried,
+  keysAtRiskProblem,
+  whileReplacing,
+  withCarried,
+} from "./carried.js";
 import { carriedByPods } from "./carried-by-pods.js";
 import { standingOf, type Standing } from "./claim.js";
 import { addedFieldNotes, withFrozenContent } from "./create-only.js";
@@ -47,9 +54,10 @@ export function decide(member: Member, stamps: StampValues, input: Facts): Verdi
     return { live: member.stored, task: undefined, needsTeardown: needsTeardown(member, input), notes: NONE };
   const live = member.unknownKind === undefined ? member.stored : undefined;
   const standing = live && standingOf(member, live, input);
-  const rendered = render(member, live, isRight(stamps) ? stamps.right : NONE, input);
   const isUnseen = live === undefined && member.unknownKind === undefined;
   const seen = isUnseen ? input.view.find(member, member.type.apiVersion) : undefined;
+  const before = seen?.state === "absent" ? marksCarried(member, input) : live;
+  const rendered = render(member, before, isRight(stamps) ? stamps.right : NONE, input);
   const unknown = seen?.state === "unknown" ? unknownState(member, seen, rendered, input) : undefined;
   const problem =
     member.unknownKind ??
