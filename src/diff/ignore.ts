@@ -62,6 +62,11 @@ export function ignoredPaths(body: ApiObject): readonly Pattern[] {
     : patterns;
 }
 
+/** Whether the manifest leaves that field of its spec, or any part of it, to others. */
+export function ignoresSpecField(manifest: ApiObject, field: string): boolean {
+  return ignoredPaths(manifest).some(([first, second = field]) => first === "spec" && second === field);
+}
+
 /** The paths that name neither something in the manifest nor a field of its kind, as their text. */
 export function unmatchedPaths(manifest: ApiObject, schema: Schema): string[] {
   const matches = ([segment, ...rest]: Pattern, value: Json | undefined, at: Schema): boolean => {

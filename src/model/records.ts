@@ -39,12 +39,14 @@ export const readRecords = cachedByObject(({ metadata: { annotations = {} } }: A
 });
 
 /** A plan mostly has the same records before and after it. */
-const textsOf = cachedByObject((records: Records) =>
+const annotationEntries = cachedByObject((records: Records) =>
   ROWS.map(([name, row]) => [row.annotation, row.write(records[name])] as const),
 );
 
 function annotationsFor(records: Records, manager: string): Record<string, string | undefined> {
-  return isBlank(records) ? {} : Object.fromEntries([[TOOLING, THIS_TOOLING], [MANAGER, manager], ...textsOf(records)]);
+  return isBlank(records)
+    ? {}
+    : Object.fromEntries([[TOOLING, THIS_TOOLING], [MANAGER, manager], ...annotationEntries(records)]);
 }
 
 export function hasFinalizer({ metadata }: ApiObject): boolean {

@@ -8,7 +8,8 @@ import type { Live } from "../../model/live.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import { parseKey } from "../../model/ref.js";
 import type { CallResult } from "../input/calls.js";
-import { guessableValues, type Provenance } from "../input/derived.js";
+import type { Provenance } from "../input/derived.js";
+import { guessableValues } from "../input/guessable.js";
 import { formsOf, matcherOf } from "./search.js";
 
 /** What one call of `derive` has returned, by the key of each object. */

@@ -1,15 +1,11 @@
 // What a call of `derive` has returned and looked at.
-import { textFromBase64 } from "../../model/base64.js";
-import { cachedByObject } from "../../model/cache.js";
-import { GENERATED } from "../../model/format.js";
-import { NONE, objectAt, parseJson, stringAt } from "../../model/json/json.js";
+import { NONE } from "../../model/json/json.js";
 import type { CallName } from "../../model/calls.js";
 import type { InputError } from "../../model/decode/input-error.js";
 import type { Placed } from "../../model/decode/read-objects.js";
 import { IdentityMap, type ReadonlyIdentityMap } from "../../model/identity-map.js";
 import type { ApiObject } from "../../model/object.js";
 import type { Problem } from "../../model/problem.js";
-import { withoutRandomWords } from "../../model/redact.js";
 import type { Records } from "../../model/record-table.js";
 import type { Identity } from "../../model/ref.js";
 import type { Observation } from "../tasks/observation.js";
@@ -102,23 +98,3 @@ export const NOT_DERIVED: Derived = {
   wakeAt: undefined,
   errors: NONE,
 };
-
-/** A generated value this long needs no salt. It has to look random too, since a person may have chosen it instead. */
-const UNGUESSABLE_LENGTH = 20;
-
-function unguessableIn(secret: ApiObject): readonly string[] {
-  return Object.keys(objectAt(parseJson(secret.metadata.annotations?.[GENERATED] ?? "{}")) ?? {})
-    .map((key) => textFromBase64(stringAt(secret, "data", key) ?? ""))
-    .filter((value) => value.length >= UNGUESSABLE_LENGTH && withoutRandomWords(value) !== value);
-}
-
-export const unguessableValues = cachedByObject(({ secrets }: Derived): readonly string[] =>
-  secrets.flatMap(unguessableIn),
-);
-
-export function guessableValues(secret: ApiObject): readonly string[] {
-  const safe = new Set(unguessableIn(secret));
-  return Object.values(objectAt(secret, "data") ?? {})
-    .map((encoded) => textFromBase64(stringAt(encoded) ?? ""))
-    .filter((value) => !safe.has(value));
-}

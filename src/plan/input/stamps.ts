@@ -7,7 +7,7 @@ import { isSecret, isTerminating } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
 import { describe, identityOfRef, keyOf, sameIdentity, type Identity, type Ref } from "../../model/ref.js";
 import type { PlanInput } from "./context.js";
-import { unguessableValues } from "./derived.js";
+import { unguessableValues } from "./guessable.js";
 import { resolveRef } from "./refs.js";
 import { podTemplatePath } from "./well-known.js";
 

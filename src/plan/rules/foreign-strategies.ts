@@ -1,5 +1,5 @@
 // A `partition` or `OnDelete` keeps pods on an older revision. That is readiness only if the spec has asked for it.
-import { ignoredPaths } from "../../diff/ignore.js";
+import { ignoresSpecField } from "../../diff/ignore.js";
 import { stringAt } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 import { targetOf } from "../input/member.js";
@@ -16,10 +16,7 @@ export const foreignStrategies: MemberRule = (member, facts) => {
   const set = isStatefulSet(member) && !facts.writes.has(member) ? liveOf(member, facts) : undefined;
   const setting = set && foreignSetting(set, member.manifest);
   if (!set || !setting || statusCount(set, "updatedReplicas") >= statusCount(set, "replicas")) return result();
-  const isLeftToOthers = ignoredPaths(member.manifest).some(
-    ([first, second = STRATEGY]) => first === "spec" && second === STRATEGY,
-  );
-  if (isLeftToOthers) return result();
+  if (ignoresSpecField(member.manifest, STRATEGY)) return result();
   const target = targetOf(member);
   const cause = `somebody else has set its ${setting}, which keeps pods on an older revision`;
   const remedy = "Take that setting back, or put it in the manifest.";

@@ -22,7 +22,7 @@ import { liveOf, type Facts, type SetRule, type WriteTask } from "./facts.js";
 import { isStatefulSet } from "./members/stateful-sets.js";
 import { liveReferences } from "./removals/order.js";
 import { hasOlderPods, isPartitioned, isUncounted } from "./revisions.js";
-import { hasPods, podsOf } from "./workloads.js";
+import { hasPods, podsReadOnce } from "./workloads.js";
 
 /** In place of both keys when there are too many uses to record: any workload may need any object. */
 export const ANYTHING = "*";
@@ -131,7 +131,7 @@ function mayBeMember(used: Reference, { wanted, deletes, scopes, owner }: Facts)
 
 /** A new StatefulSet adopts the pods that an earlier one has left, and these are its older pods. */
 function namedByOrphans(member: Member, facts: Facts): readonly Use[] {
-  const { pods } = facts.view.once((view) => podsOf(member.manifest, member.namespace, view));
+  const pods = podsReadOnce(member, facts.view);
   const namedBy = (pod: Json | undefined): readonly Reference[] =>
     podReferences(objectAt(pod, "spec") ?? {}, member.namespace, false);
   const stillNamed = pods.length === 0 ? NONE : namedBy(objectAt(member.manifest, "spec", "template"));

@@ -7,7 +7,7 @@ import { isTerminating, type ApiObject } from "../../model/object.js";
 import type { Restarts } from "../../model/step.js";
 import type { Facts, WriteTask } from "./facts.js";
 import { isStatefulSet } from "./members/stateful-sets.js";
-import { isLeftBy, partitionOf, podsOf } from "./workloads.js";
+import { isLeftBy, partitionOf, podsReadOnce } from "./workloads.js";
 
 export const CONTROLLER_REVISION = { group: "apps", kind: "ControllerRevision" };
 
@@ -15,7 +15,7 @@ export const CONTROLLER_REVISION = { group: "apps", kind: "ControllerRevision" }
 export function restartsOfOrphans(task: WriteTask, facts: Facts): Restarts | undefined {
   const { member, target } = task;
   if (!isStatefulSet(member)) return undefined;
-  const { pods } = facts.view.once((view) => podsOf(member.manifest, member.namespace, view));
+  const pods = podsReadOnce(member, facts.view);
   const set = pods.length === 0 ? undefined : task.expected?.();
   if (set === undefined) return undefined;
   const [start, replicas] = [numberAt(set, "spec", "ordinals", "start") ?? 0, numberAt(set, "spec", "replicas") ?? 1];

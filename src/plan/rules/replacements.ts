@@ -18,6 +18,7 @@ import type { Facts, SetRule } from "./facts.js";
 import { untilReplaced } from "./members/carried.js";
 import { asAnnotations, recordsAbout } from "./members/left-on-pods.js";
 import { showsCascade } from "./orphan-witness.js";
+import { isNamedAfter } from "./workloads.js";
 
 type Replacing = Records["replacing"][number];
 
@@ -46,7 +47,7 @@ function abandonedPods(record: Replacing, records: readonly RecordChange[], set:
   const unread = view.unlisted(POD, "v1", namespace, record.pods);
   const pods = view
     .select(POD, namespace, record.pods)
-    .filter(({ metadata }) => metadata.name.replace(/-\d+$/, "") === name && !metadata.ownerReferences?.length);
+    .filter((pod) => isNamedAfter(name, pod) && !pod.metadata.ownerReferences?.length);
   // Pods that we may not list or delete must not keep a deleted owner.
   const mayExist = unread !== undefined && !(isTerminating(owner.object) && unread.failure?.forbidden);
   // Until the old StatefulSet is gone, its pods may still name it as their owner.

@@ -2,7 +2,7 @@
 // So a patch of its own changes the policy.
 import { right } from "fp-ts/lib/Either.js";
 import { previewApply } from "../../apiserver/index.js";
-import { ignoredPaths } from "../../diff/ignore.js";
+import { ignoresSpecField } from "../../diff/ignore.js";
 import { withEntries } from "../../diff/managers.js";
 import { formatPath, NONE, valueAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
@@ -27,8 +27,7 @@ export const earlyRetention: MemberRule = (member, facts) => {
   const deleting = deletingFields(live);
   const write = deleting.length > 0 ? facts.writes.get(member) : undefined;
   if (write?.live === undefined || isTerminating(live)) return result();
-  const isLeftAlone = ignoredPaths(manifest).some(([first, second = POLICY]) => first === "spec" && second === POLICY);
-  if (isLeftAlone || choice(manifest, CREATE_ONLY) === true) return result();
+  if (ignoresSpecField(manifest, POLICY) || choice(manifest, CREATE_ONLY) === true) return result();
   const applied = member.held ? manifest : onceApplied(member, live, facts);
   const retaining = deleting.filter((when) => valueAt(applied, ["spec", POLICY, when]) !== "Delete");
   if (retaining.length === 0) return result();

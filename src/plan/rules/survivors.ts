@@ -14,7 +14,7 @@ import { liveOf, type Facts, type MemberRule } from "./facts.js";
 import { capacityOf, claimsOf, earlierClaimsOf, nameOf, sizeOf } from "./members/claims.js";
 import { mayRecreate } from "./members/replace.js";
 import { addsReplicas, adoptsPods, isStatefulSet, templatesOf } from "./members/stateful-sets.js";
-import { podsOf } from "./workloads.js";
+import { isNamedAfter, podsOf, podsReadOnce } from "./workloads.js";
 
 /** The StatefulSet is on record while there is something to say, and only then are its pods and claims read. */
 export const survivors: MemberRule = (member, facts) => {
@@ -31,7 +31,7 @@ export const survivors: MemberRule = (member, facts) => {
     // Somebody may have deleted it without its pods, or an earlier owner has taken the record with it.
     const isNewHere = isCreated || (liveOf(member, facts) !== undefined && !isOnRecord(member, facts.owner));
     if (!isNewHere && !(addsReplicas(member) && facts.writes.has(member))) return result();
-    const pods = facts.view.once((view) => podsOf(member.manifest, member.namespace, view).pods);
+    const pods = podsReadOnce(member, facts.view);
     const earlier = templatesOf(member.manifest).map((each) =>
       ofClaims(member, each, earlierClaimsOf(each, member, facts), facts),
     );
@@ -72,7 +72,7 @@ function foreseen(member: Member, old: ApiObject): readonly Problem[] {
 
 function ofPods(member: Member, pods: readonly ApiObject[]): Result {
   const { manifest, name } = member;
-  const its = pods.filter((pod) => !isTerminating(pod) && pod.metadata.name.replace(/-\d+$/, "") === name);
+  const its = pods.filter((pod) => !isTerminating(pod) && isNamedAfter(name, pod));
   const about = (note: typeof serviceNote, test: (pod: ApiObject) => boolean): readonly Problem[] =>
     its.some(test) ? [note(member, listed(sorted(its.filter(test).map(({ metadata }) => metadata.name))))] : NONE;
   const ofService = about(serviceNote, (pod) => (stringAt(pod, "spec", "subdomain") ?? "") !== serviceOf(manifest));

@@ -4,6 +4,7 @@ import { isEmpty, listAt, NONE, numberAt, objectAt, stringAt, words } from "../.
 import type { ApiObject, Labels } from "../../model/object.js";
 import { formatGroupKind, identityOf, type Ref } from "../../model/ref.js";
 import type { Unknown, View } from "../../snapshot/view.js";
+import type { Member } from "../input/member.js";
 import { POD } from "../input/well-known.js";
 import { holds } from "../readiness/verdicts.js";
 import { waitForPodsStep, type Address } from "../tasks/steps.js";
@@ -89,11 +90,21 @@ export function podsOf(
   return { pods: view.select(POD, namespace, labels), unknown };
 }
 
+/** A member's pods, for a decision that is not worth a watch of them. */
+export function podsReadOnce({ manifest, namespace }: Member, view: View): readonly ApiObject[] {
+  return view.once((once) => podsOf(manifest, namespace, once).pods);
+}
+
+/** A StatefulSet's pods have its name and an ordinal. */
+export function isNamedAfter(statefulSet: string, pod: ApiObject): boolean {
+  return pod.metadata.name.replace(/-\d+$/, "") === statefulSet;
+}
+
 /** For a StatefulSet that is gone. Its pods may have been listed before garbage collection took its references off them. */
-export function isLeftBy(name: string, { metadata }: ApiObject): boolean {
-  const { ownerReferences = NONE } = metadata;
+export function isLeftBy(name: string, pod: ApiObject): boolean {
+  const { ownerReferences = NONE } = pod.metadata;
   return (
-    metadata.name.replace(/-\d+$/, "") === name &&
+    isNamedAfter(name, pod) &&
     ownerReferences.every((each) => !each.controller || (each.kind === "StatefulSet" && each.name === name))
   );
 }

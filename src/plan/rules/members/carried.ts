@@ -43,7 +43,7 @@ import { listed } from "../../tasks/problems.js";
 import type { RecordChange } from "../../tasks/recording.js";
 import { result, type Result } from "../../tasks/result.js";
 import type { Facts } from "../facts.js";
-import { hasPods, podsOf, selectorOf } from "../workloads.js";
+import { hasPods, podsReadOnce, selectorOf } from "../workloads.js";
 import { withChecksums, withoutChecksums } from "./checksums.js";
 import { inOrderOf, namesIn } from "./item-order.js";
 import { fieldsWithPasswords } from "./passwords.js";
@@ -118,7 +118,7 @@ export function carriedOnRecord(member: Member, context: Context): Carried | und
   const [record] = recordsFor(member, context).replacing;
   const newestFirst = (): readonly ApiObject[] =>
     sortedBy(
-      context.view.once((view) => podsOf(member.manifest, member.namespace, view).pods),
+      podsReadOnce(member, context.view),
       ({ metadata }) => `${metadata.creationTimestamp} ${metadata.name}`,
     ).toReversed();
   return record && { ...record, values: withChecksums(record.values, newestFirst) };

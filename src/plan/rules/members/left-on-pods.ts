@@ -6,7 +6,7 @@ import { RECORDS, type Records } from "../../../model/record-table.js";
 import { keyOf } from "../../../model/ref.js";
 import type { Context } from "../../input/context.js";
 import type { Member } from "../../input/member.js";
-import { podsOf } from "../workloads.js";
+import { podsReadOnce } from "../workloads.js";
 import { isStatefulSet } from "./stateful-sets.js";
 
 type OfReplacement = Pick<Records, "replacing" | "assumed">;
@@ -26,9 +26,7 @@ export function asAnnotations({ replacing, assumed }: OfReplacement): Labels {
 export function recordsFor(member: Member, { owner, view }: Context): OfReplacement {
   const own = recordsAbout(keyOf(member), owner.records);
   if (own.replacing.length > 0 || member.stored !== undefined || !isStatefulSet(member)) return own;
-  const left = view
-    .once((once) => podsOf(member.manifest, member.namespace, once).pods)
-    .map((pod) => recordsAbout(keyOf(member), readFrom(pod)));
+  const left = podsReadOnce(member, view).map((pod) => recordsAbout(keyOf(member), readFrom(pod)));
   // A pod without the copy was made later, so that replacement is over.
   const [first] = left.every(({ replacing }) => replacing.length > 0) ? left : NONE;
   return first === undefined ? own : { ...first, ...(own.assumed.length > 0 && { assumed: own.assumed }) };

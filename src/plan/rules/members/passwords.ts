@@ -15,7 +15,7 @@ import { isSecret, type ApiObject } from "../../../model/object.js";
 import { encodingsOf, mayBeCredential, passwordsIn, withoutRandomWords } from "../../../model/redact.js";
 import { formsOf, matcherOf } from "../../derive/search.js";
 import type { PlanInput } from "../../input/context.js";
-import { unguessableValues } from "../../input/derived.js";
+import { unguessableValues } from "../../input/guessable.js";
 import type { Member } from "../../input/member.js";
 import { resolveRef } from "../../input/refs.js";
 

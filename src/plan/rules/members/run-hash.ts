@@ -9,7 +9,7 @@ import type { ApiObject } from "../../../model/object.js";
 import { sortedBy } from "../../../model/order.js";
 import { keyOf } from "../../../model/ref.js";
 import type { Binding } from "../../../model/step.js";
-import { guessableValues } from "../../input/derived.js";
+import { guessableValues } from "../../input/guessable.js";
 import type { Member } from "../../input/member.js";
 import { saltsAmong, type PlacedStamp } from "../../input/stamps.js";
 import type { Facts } from "../facts.js";
