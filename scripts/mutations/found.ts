@@ -203,7 +203,10 @@ export const MUTATIONS: Mutations = {
     "last-spec.long.test",
     "the last spec retains",
   ]),
-  "used-unlisted": edit("plan/rules/older-pods.ts", " || isUnlisted", "", ["pods/older-pods", "is refused"]),
+  "used-unlisted": edit("plan/rules/older-pods.ts", " || isUnlisted", "", [
+    "removals.long.test",
+    "whichever requests were refused",
+  ]),
   "older-pods-deleted": edit(
     "plan/rules/awaited-pods.ts",
     "leavingMidRollout(input).length > 0 ?",
@@ -240,8 +243,8 @@ export const MUTATIONS: Mutations = {
     "loses its annotations",
   ]),
   "keep-carried": edit("plan/rules/members/decide.ts", "marksCarried(member, input)", "undefined", [
-    "pods/replacing",
-    "never links",
+    "removals.long.test",
+    "never within the reach",
   ]),
   "small-after-orphaning": edit("plan/rules/survivors.ts", " || isTerminating(old)", "", [
     "pods/replacing",

@@ -20,7 +20,7 @@ export const MUTATIONS: Mutations = {
     "pods/outliving",
     "an earlier operator",
   ]),
-  "early-keep": edit("plan/rules/unlinks.ts", "lacksMark && write", "false", [
+  "early-keep": edit("plan/rules/unlinks.ts", "write !== undefined && keepChoice(manifest) === true", "false", [
     "pods/outliving",
     "while its update waits",
   ]),
@@ -119,5 +119,17 @@ export const MUTATIONS: Mutations = {
   "frozen-by-product": edit("plan/guards/frozen-references.ts", "facts.earlier.tasks.some(", "facts.removals.some(", [
     "stateful-histories",
     "a by-product stays while a create-only worklo",
+  ]),
+  "unasked-values-stay": edit("plan/rules/unlinks.ts", "if (hasUnaskedValues(member, live) &&", "if (false &&", [
+    "removals.long.test",
+    "has stopped asking",
+  ]),
+  "released-values-stay": edit("plan/rules/unlinks.ts", "mark = opensLastingData(live, facts)", "mark = false", [
+    "removals.long.test",
+    "has stopped asking",
+  ]),
+  "released-unlinked": edit("plan/rules/unlinks.ts", "keepChoice(live) === true && isLinked(live, facts)", "false", [
+    "removals.long.test",
+    "its release has to wait",
   ]),
 };

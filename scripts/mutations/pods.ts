@@ -71,4 +71,5 @@ export const MUTATIONS: Mutations = {
     "format/fdc3e51",
     "whose create fails at first",
   ]),
+  "rollout-halted": edit("plan/rules/rollouts.ts", "index > last &&", "false &&", ["pods/rollouts", "does not spread"]),
 };

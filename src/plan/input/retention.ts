@@ -1,6 +1,7 @@
 // What the manifests of a StatefulSet that is not going to be updated say about its claims.
+import { ignoresSpecField } from "../../diff/ignore.js";
 import { applyEntry, entriesOf, fieldsOfEntry } from "../../diff/managers.js";
-import { CREATE_ONLY, IGNORE } from "../../model/format.js";
+import { CREATE_ONLY } from "../../model/format.js";
 import { NONE, objectAt, stringAt } from "../../model/json/json.js";
 import type { ApiObject } from "../../model/object.js";
 
@@ -11,11 +12,13 @@ export function deletingFields(set: ApiObject): readonly string[] {
   return ["whenDeleted", "whenScaled"].filter((when) => stringAt(set, "spec", POLICY, when) === "Delete");
 }
 
+export function leavesPolicyAlone(manifest: ApiObject): boolean {
+  return manifest.metadata.annotations?.[CREATE_ONLY] === "true" || ignoresSpecField(manifest, POLICY);
+}
+
 /** Those of them that an apply of these manifests would change to `Retain`. */
 export function fieldsToRetain(manifests: readonly ApiObject[], live: ApiObject, manager: string): readonly string[] {
-  const isLeftAlone = ({ metadata: { annotations = {} } }: ApiObject): boolean =>
-    annotations[CREATE_ONLY] === "true" || annotations[IGNORE]?.includes(POLICY) === true;
-  if (manifests.length === 0 || manifests.some(isLeftAlone)) return NONE;
+  if (manifests.length === 0 || manifests.some(leavesPolicyAlone)) return NONE;
   const ours = objectAt(fieldsOfEntry(applyEntry(entriesOf(live), manager)), "f:spec", `f:${POLICY}`);
   return deletingFields(live).filter((when) => {
     const declared = manifests.flatMap((each) => stringAt(each, "spec", POLICY, when) ?? NONE);

@@ -2,18 +2,16 @@
 // So a patch of its own changes the policy.
 import { right } from "fp-ts/lib/Either.js";
 import { previewApply } from "../../apiserver/index.js";
-import { ignoresSpecField } from "../../diff/ignore.js";
 import { withEntries } from "../../diff/managers.js";
 import { formatPath, NONE, valueAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
-import { CREATE_ONLY, setOf } from "../../model/format.js";
+import { setOf } from "../../model/format.js";
 import { groupBy } from "../../model/order.js";
 import { identityOf, keyOf, refOf } from "../../model/ref.js";
-import { choice } from "../input/choices.js";
 import { skipsLastWork, WAY_OUT } from "../input/finalize.js";
 import type { Member } from "../input/member.js";
 import { resolveRef } from "../input/refs.js";
-import { deletingFields, fieldsToRetain, POLICY } from "../input/retention.js";
+import { deletingFields, fieldsToRetain, leavesPolicyAlone, POLICY } from "../input/retention.js";
 import { edge, result } from "../tasks/result.js";
 import { addressOf, patchStep } from "../tasks/steps.js";
 import { newTask, type Task } from "../tasks/task.js";
@@ -27,7 +25,7 @@ export const earlyRetention: MemberRule = (member, facts) => {
   const deleting = deletingFields(live);
   const write = deleting.length > 0 ? facts.writes.get(member) : undefined;
   if (write?.live === undefined || isTerminating(live)) return result();
-  if (ignoresSpecField(manifest, POLICY) || choice(manifest, CREATE_ONLY) === true) return result();
+  if (leavesPolicyAlone(manifest)) return result();
   const applied = member.held ? manifest : onceApplied(member, live, facts);
   const retaining = deleting.filter((when) => valueAt(applied, ["spec", POLICY, when]) !== "Delete");
   if (retaining.length === 0) return result();

@@ -26,7 +26,8 @@ import { hasFinished, type Facts, type SetRule } from "./facts.js";
 import { isStatefulSet } from "./members/stateful-sets.js";
 import { scopeKey } from "./removals/inventory.js";
 import { restartsOf } from "./restarts.js";
-import { isLeftBy, podsOf } from "./workloads.js";
+import { hasOlderPods } from "./revisions.js";
+import { isLeftBy, podsOf, statusCount } from "./workloads.js";
 
 interface Place {
   readonly identity: Identity;
@@ -97,7 +98,8 @@ function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, fac
       runsOrphaned(place, view, facts) ? { ...place, readiness: ORPHANS_READY, isUp: true } : place,
     );
   // A first install is not worth a watch of pods.
-  const places = found.some(({ live }) => live !== undefined) ? withOrphans(facts.view) : facts.view.once(withOrphans);
+  const seen = found.some(({ live }) => live !== undefined) ? withOrphans(facts.view) : facts.view.once(withOrphans);
+  const places = behindHalted(seen, maxUnavailable, facts);
   const unready = places.filter(({ readiness }) => readiness.state !== "current");
   const queue = afterDependencies(
     places.filter(({ isUp, task }) => isUp && task !== undefined),
@@ -130,6 +132,20 @@ function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, fac
     queued: waiting,
     observed,
   });
+}
+
+/**
+ * Members that have the change and are stuck halfway through it may show that the change is bad. While they use up the budget,
+ * a later member that still has ready pods counts as up, so that one new or evicted pod does not let the change spread to it.
+ */
+function behindHalted(places: readonly Place[], budget: number, { manager }: Facts): readonly Place[] {
+  const halted = places.flatMap(({ isUp, task, live }, index) =>
+    !isUp && task === undefined && live !== undefined && hasOlderPods(live, manager) ? index : NONE,
+  );
+  const last = halted[budget - 1] ?? Infinity;
+  const isServing = ({ live, task }: Place): boolean =>
+    live !== undefined && task !== undefined && statusCount(live, "readyReplicas") > 0 && !hasOlderPods(live, manager);
+  return places.map((place, index) => (index > last && isServing(place) ? { ...place, isUp: true } : place));
 }
 
 /** Nothing for an object that is neither wanted nor being pruned. */

@@ -15,4 +15,5 @@ export { lastRetention } from "./retention.js";
 export { secretFields } from "./secret-fields.js";
 export { claimsOfUnwanted, claimsOutliveSet } from "./stateful-claims.js";
 export { suppliedValues } from "./supplied-values.js";
+export { unlinksOfReleased } from "./unlinks.js";
 export { waits } from "./waits.js";

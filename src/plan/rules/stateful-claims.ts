@@ -1,7 +1,7 @@
 // A StatefulSet's status and retention policy do not tell the whole truth about its claims. These rules read the claims.
 import { right } from "fp-ts/lib/Either.js";
 import { setOf } from "../../model/format.js";
-import { NONE, stringAt } from "../../model/json/json.js";
+import { NONE, stringAt, type Json } from "../../model/json/json.js";
 import { isTerminating, type ApiObject, type OwnerReference } from "../../model/object.js";
 import { sortedBy } from "../../model/order.js";
 import type { Readiness } from "../../model/readiness.js";
@@ -101,13 +101,16 @@ export const statefulClaims: MemberRule = (member, facts) => {
   const isGrowing =
     write?.steps.some(({ target }) => target.kind === CLAIM.kind) === true ||
     (creates(write) && hasSmallerTemplate(set, member)) ||
-    (write !== undefined && addsReplicas(member) && mayRecreate(member, facts) && hasEarlierSmallClaim(member, facts));
+    (write !== undefined &&
+      addsReplicas(member) &&
+      mayRecreate(member, facts) &&
+      hasSmallClaim(member, (template) => earlierClaimsOf(template, member, facts)));
   const wasOnRecord =
     facts.owner.records.claimsOf.includes(keyOf(member)) ||
     // The rule `survivors` has reported its small claims, and now they may be grown.
     (facts.owner.records.survivors.includes(keyOf(member)) &&
       mayRecreate(member, facts) &&
-      hasSmallClaim(member, facts));
+      hasSmallClaim(member, (template) => claimsOf(template, member.manifest, member, facts).claims));
   const mayNameIt = deletesClaims(member.manifest) || (set !== undefined && deletesClaims(set));
   if (!isGrowing && !mayNameIt && !wasOnRecord)
     return inheritsClaims(member, write, facts)
@@ -128,16 +131,8 @@ export const statefulClaims: MemberRule = (member, facts) => {
     : combine([onRecord, growth, result({ tasks })]);
 };
 
-function hasSmallClaim(member: Member, facts: Facts): boolean {
-  return templatesOf(member.manifest).some((template) =>
-    claimsOf(template, member.manifest, member, facts).claims.some((claim) => sizeOf(claim) < sizeOf(template)),
-  );
-}
-
-function hasEarlierSmallClaim(member: Member, facts: Facts): boolean {
-  return templatesOf(member.manifest).some((template) =>
-    earlierClaimsOf(template, member, facts).some((claim) => sizeOf(claim) < sizeOf(template)),
-  );
+function hasSmallClaim({ manifest }: Member, claimsFrom: (template: Json) => readonly ApiObject[]): boolean {
+  return templatesOf(manifest).some((template) => claimsFrom(template).some((each) => sizeOf(each) < sizeOf(template)));
 }
 
 /** Until it is gone, such a StatefulSet can make a small claim that no pass has seen. */

@@ -1,7 +1,7 @@
 // A rollout's budget and its cost.
 import { expect, it } from "vitest";
 import { annotated, deployment, ref, statefulSet } from "../../support/manifests.js";
-import { image, withPods } from "../../support/pods.js";
+import { BROKEN, image, withPods } from "../../support/pods.js";
 import { app, setUp } from "../controller/support.js";
 
 const finalize = { calls: ["goodbye"] };
@@ -59,4 +59,23 @@ it("makes as many reads for each member of a large rollout as of a small one", a
     return replica.sent.filter(({ method }) => method === "GET").length / size;
   };
   expect(await readsPerMember(24)).toBeLessThan(1.5 * (await readsPerMember(4)));
+});
+
+it.each([
+  ["scaled up", (cluster: any, set: any) => cluster.patch(set, { spec: { replicas: 3 } }, { manager: "autoscaler" })],
+  ["short of a pod", (cluster: any, _: any, [pod]: any[]) => cluster.delete(pod, { gracePeriodSeconds: 0 })],
+])("a bad change does not spread from a halted rollout to a member that is %s", async (_, disturb) => {
+  const { cluster, runFor, live, pods } = await withPods();
+  const at = (container: object) => {
+    const objects = ["a", "b"].map((name) =>
+      annotated(statefulSet(name, { container, spec: { replicas: 2 } }), { "kubeplan/ignore": "spec.replicas" }),
+    );
+    return { objects, rollouts: [{ members: objects.map(ref) }] };
+  };
+  const imageOf = (name: string) => live(statefulSet(name)).spec.template.spec.containers[0].image;
+  await runFor(40, at(image("1")));
+  await runFor(60, at({ image: BROKEN }));
+  disturb(cluster, live(statefulSet("b")), pods("b"));
+  await runFor(60, at({ image: BROKEN }));
+  expect(["a", "b"].map(imageOf)).toEqual([BROKEN, image("1").image]);
 });

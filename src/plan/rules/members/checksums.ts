@@ -69,6 +69,6 @@ export function withChecksums(values: JsonObject, newestFirst: () => readonly Ap
   const pods = marked.length === 0 ? NONE : newestFirst();
   return withValues(
     values,
-    marked.map(({ path, on }) => [path, pods.map(on).find(Boolean)]),
+    marked.map(({ path, on }) => [path, pods.map(on).find((text) => text !== undefined)]),
   );
 }

@@ -1,0 +1,163 @@
+// What is deleted, and what is left to garbage collection, when a change meets an obstacle or a crash.
+import fc from "fast-check";
+import { hold, type Live } from "kubeplan";
+import { expect, test } from "vitest";
+import { REFUSALS } from "../../src/testing/faults/refusals.js";
+import { annotated, configMap, deployment, ref, secret, statefulSet } from "../support/manifests.js";
+import { BROKEN, claimTemplate, withPods } from "../support/pods.js";
+import { recreating } from "../support/situations.js";
+
+const CHECK = { seed: 1, numRuns: Number(process.env.KUBEPLAN_RUNS ?? 40), endOnFailure: true, unbiased: true };
+const KEEP = { "kubeplan/keep": "true" };
+
+const deletions = fc.constantFrom("Background", "Foreground");
+const isWrite = ({ method, path }: any): boolean => method !== "GET" && !path.includes("dryRun");
+
+/** Deletes the owner, and lets the reconciler and garbage collection finish. */
+async function deleteOwner({ world, cluster, runFor }: any, propagationPolicy: string, spec: unknown): Promise<void> {
+  cluster.delete(world.owner, { propagationPolicy });
+  for (let round = 0; round < 20 && cluster.get(world.owner); round++) await runFor(10, spec);
+  for (let round = 0; round < 4; round++) cluster.advance(40_000);
+  expect(cluster.get(world.owner)).toBeUndefined();
+}
+
+test("a password stays with its retained claims, however `derive` has stopped asking for it", async () => {
+  const situations = fc.record({
+    isDeclared: fc.boolean(),
+    held: fc.constantFrom(undefined, configMap("later"), secret("admin")),
+    retains: fc.constantFrom("by policy", "by keep"),
+    hasFinalizer: fc.boolean(),
+    deletion: deletions,
+  });
+  const property = fc.asyncProperty(situations, async ({ isDeclared, held, retains, hasFinalizer, deletion }) => {
+    const setting = await withPods();
+    const { runFor, data, live } = setting;
+    const set = (whenDeleted: string) =>
+      statefulSet("db", { spec: { ...claimTemplate("1Gi"), persistentVolumeClaimRetentionPolicy: { whenDeleted } } });
+    const others = isDeclared ? [secret("admin", { user: "ann" })] : [];
+    const finalize = hasFinalizer ? { objects: [configMap("farewell")] } : undefined;
+    const asking = (asked: Live) => (asked.generated({ secret: "admin", key: "password" }), []);
+    await runFor(20, { objects: [set("Delete"), ...others], derive: asking, finalize });
+    const kept = () => [data(), live(secret("admin"))?.data.password];
+    const before = kept();
+    const next = {
+      objects: [retains === "by keep" ? annotated(set("Delete"), KEEP) : set("Retain"), ...others],
+      derive: () => (held ? [hold(ref(held), "not yet")] : []),
+      finalize,
+    };
+    await runFor(20, next);
+    await deleteOwner(setting, deletion, next);
+    expect(kept()).toEqual(before);
+  });
+  await fc.assert(property, CHECK);
+});
+
+test("an object that somebody marks to be kept outlives the owner, even if its release has to wait", async () => {
+  const situations = fc.record({ waitsFor: fc.constantFrom("nothing", "a read", "its user"), deletion: deletions });
+  const property = fc.asyncProperty(situations, async ({ waitsFor, deletion }) => {
+    const setting = await withPods();
+    const { world, cluster, runFor, live } = setting;
+    const [settings, user] = [configMap("settings"), { envFrom: [{ configMapRef: { name: "settings" } }] }];
+    await runFor(20, [settings, deployment("web", { container: user })]);
+    await world.patch(settings, { metadata: { annotations: KEEP } });
+    const refused = deployment("web", { spec: { selector: { matchLabels: { app: "other" } } } });
+    const next = {
+      objects: [waitsFor === "its user" ? refused : deployment("web")],
+      derive: (asked: Live) => (waitsFor === "a read" && asked.get(ref(secret("unreadable"))), []),
+    };
+    const send = async (request: any) =>
+      request.path.includes("/secrets") ? REFUSALS.forbidden : cluster.send(request);
+    await world.reconcile(next, { now: cluster.now, waitMs: 0 }, send);
+    await deleteOwner(setting, deletion, next);
+    expect(live(settings)).toBeDefined();
+  });
+  await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 2 });
+});
+
+test("a kept object is never within the reach of garbage collection, wherever its replacement crashes", async () => {
+  const situations = fc.record({
+    mark: fc.constantFrom(KEEP, { "helm.sh/resource-policy": "keep" }),
+    isMarkedByOthers: fc.boolean(),
+    isStateful: fc.boolean(),
+    writesBeforeCrash: fc.nat(4),
+  });
+  const property = fc.asyncProperty(situations, async ({ mark, isMarkedByOthers, isStateful, writesBeforeCrash }) => {
+    const { world, cluster, runFor, live } = await withPods();
+    const at = (text: string) => {
+      const object = isStateful
+        ? statefulSet("db", { spec: { serviceName: text } })
+        : { ...configMap("db", { text }), immutable: true };
+      return annotated(recreating(object), isMarkedByOthers ? {} : mark);
+    };
+    await runFor(15, [at("a")]);
+    if (isMarkedByOthers) await world.patch(at("a"), { metadata: { annotations: mark } });
+    await runFor(5, [at("a")]);
+    const { uid } = live(at("a")).metadata;
+    const references: unknown[] = [];
+    for (let left of [writesBeforeCrash, Infinity, Infinity]) {
+      const send = async (request: any) => {
+        if (left < 0 || (isWrite(request) && --left < 0)) throw new Error("crash");
+        const reply = await cluster.send(request);
+        references.push(...(live(at("b"))?.metadata.ownerReferences ?? []));
+        return reply;
+      };
+      await world.reconcile([at("b")], { now: cluster.now, sleep: cluster.advance }, send);
+      cluster.advance(1000);
+    }
+    expect(references).toEqual([]);
+    expect(live(at("b")).metadata).toMatchObject({ uid: expect.not.stringMatching(uid), annotations: mark });
+  });
+  await fc.assert(property, CHECK);
+});
+
+test("a pass deletes nothing that it has created itself, whatever admission rewrites", async () => {
+  const situations = fc.record({
+    kind: fc.constantFrom(configMap, secret),
+    dropped: fc.subarray(["annotations", "labels"]),
+    isRandom: fc.boolean(),
+  });
+  const property = fc.asyncProperty(situations, async ({ kind, dropped, isRandom }) => {
+    let seals = 0;
+    const sealing = ({ immutable, metadata, ...rest }: any) =>
+      immutable && {
+        ...rest,
+        immutable,
+        data: { key: btoa(`seal ${isRandom ? ++seals : 0}`) },
+        metadata: { ...metadata, ...Object.fromEntries(dropped.map((map) => [map, {}])) },
+      };
+    const { world, pass } = await withPods({ admission: [sealing] });
+    await pass({ objects: [{ ...kind("x"), immutable: true }], policy: { recreate: true } });
+    expect(world.writes.filter(({ method }) => method === "DELETE")).toEqual([]);
+  });
+  await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 2 });
+});
+
+test("what a running pod names is not pruned, whichever requests were refused when it left the spec", async () => {
+  const situations = fc.record({
+    isSecret: fc.boolean(),
+    refused: fc.subarray(["/secrets", "/configmaps?", "/pods", "/replicasets"]),
+    seesPodsLater: fc.boolean(),
+  });
+  const property = fc.asyncProperty(situations, async ({ isSecret, refused, seesPodsLater }) => {
+    const { world, cluster, runFor, live, pods } = await withPods();
+    const source = (isSecret ? secret : configMap)("old");
+    const envFrom = [{ [isSecret ? "secretRef" : "configMapRef"]: { name: "old" } }];
+    await runFor(20, [source, deployment("web", { container: { envFrom } })]);
+    const [running] = pods();
+    for (const paths of [refused, ...Array.from({ length: 3 }, () => (seesPodsLater ? [] : ["/pods"]))]) {
+      const send = async (request: any) =>
+        paths.some((each) => request.path.includes(each)) ? REFUSALS.forbidden : cluster.send(request);
+      await world.reconcile(
+        [deployment("web", { container: { image: BROKEN } })],
+        { now: cluster.now, waitMs: 0 },
+        send,
+      );
+      cluster.advance(5000);
+    }
+    expect([pods().map(({ metadata }) => metadata.uid), live(source)]).toEqual([
+      expect.arrayContaining([running.metadata.uid]),
+      expect.anything(),
+    ]);
+  });
+  await fc.assert(property, CHECK);
+});
