@@ -151,8 +151,8 @@ export const MUTATIONS: Mutations = {
     "old content stamp back",
   ]),
   "undo-without-secret": edit("plan/rules/calls/undo.ts", "servers.some(isNearby)", "false", [
-    "unit/scenarios.test",
-    "tried again while its server runs",
+    "removals.long.test",
+    "until an undo that needs it",
   ]),
   "turn-awaited": edit("plan/guards/partial-derive.ts", ", ...turnsAwaited(facts)]", "]", [
     "pods/rotation",
@@ -199,7 +199,7 @@ export const MUTATIONS: Mutations = {
     "last-spec.long.test",
     "the last spec retains",
   ]),
-  "retain-at-deletion": edit("plan/rules/retention.ts", "lastSets.length === 0 ||", "true ||", [
+  "retain-at-deletion": edit("plan/rules/last-spec.ts", "lastSafeguards.length === 0 ||", "true ||", [
     "last-spec.long.test",
     "the last spec retains",
   ]),

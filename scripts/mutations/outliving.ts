@@ -132,4 +132,16 @@ export const MUTATIONS: Mutations = {
     "removals.long.test",
     "its release has to wait",
   ]),
+  "claim-reprieved": edit("plan/rules/surplus-claims.ts", "!isSurplus(pod, next)", "false", [
+    "removals.long.test",
+    "wants it again",
+  ]),
+  "last-keep": edit("plan/rules/last-spec.ts", "manifests.some(keepChoice)", "false", [
+    "last-spec.long.test",
+    "stay exactly",
+  ]),
+  "result-salted": edit("plan/derive/derive.ts", "asked.results, uidOfCalls(context)", "asked.results", [
+    "owner-records.long.test",
+    "result of a call",
+  ]),
 };

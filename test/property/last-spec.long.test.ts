@@ -2,14 +2,14 @@
 import fc from "fast-check";
 import { hold, refuse, type Live } from "kubeplan";
 import { expect, test } from "vitest";
-import { configMap, ref, secret, statefulSet } from "../support/manifests.js";
+import { annotated, configMap, ref, secret, statefulSet } from "../support/manifests.js";
 import { claimTemplate, withPods } from "../support/pods.js";
 
 const RUNS = Number(process.env.KUBEPLAN_RUNS ?? 40);
 
 const situations = fc.record({
   replicas: fc.integer({ min: 1, max: 3 }),
-  last: fc.constantFrom("Retain", undefined, "Delete"),
+  last: fc.constantFrom("Retain", undefined, "Delete", "keep"),
   isDerived: fc.boolean(),
   obstacle: fc.constantFrom(undefined, hold, refuse),
   /** Without a pass before the deletion, only a finalizer leaves the time for one. */
@@ -23,8 +23,12 @@ test("claims and their password stay exactly if the last spec retains them", asy
     async ({ replicas, last, isDerived, obstacle, isSeenFirst, policy }) => {
       const { world, cluster, runFor, pods, data, live } = await withPods();
       const at = (whenDeleted: string | undefined, stop?: (...all: [any, string, string]) => object) => {
-        const retention = whenDeleted && { persistentVolumeClaimRetentionPolicy: { whenDeleted } };
-        const set = statefulSet("db", { spec: { replicas, ...claimTemplate("1Gi"), ...retention } });
+        const isKept = whenDeleted === "keep";
+        const retention = whenDeleted && {
+          persistentVolumeClaimRetentionPolicy: { whenDeleted: isKept ? "Delete" : whenDeleted },
+        };
+        const plain = statefulSet("db", { spec: { replicas, ...claimTemplate("1Gi"), ...retention } });
+        const set = isKept ? annotated(plain, { "kubeplan/keep": "true" }) : plain;
         return {
           objects: isDerived ? [] : [set],
           finalize: isSeenFirst ? undefined : { objects: [configMap("farewell")] },
@@ -41,7 +45,7 @@ test("claims and their password stay exactly if the last spec retains them", asy
       cluster.delete(world.owner, { propagationPolicy: policy });
       for (let round = 0; round < 20 && cluster.get(world.owner); round++) await runFor(10, spec);
       for (let round = 0; round < 4; round++) cluster.advance(40_000);
-      expect([cluster.get(world.owner), pods()]).toEqual([undefined, []]);
+      expect([cluster.get(world.owner), pods().length]).toEqual([undefined, last === "keep" ? replicas : 0]);
       if (last === "Delete") expect(data()).toEqual({});
       else expect([data(), live(secret("admin"))?.data]).toEqual([claims, password]);
     },

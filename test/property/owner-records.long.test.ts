@@ -1,7 +1,7 @@
 // Whoever can read only the owner learns nothing of a password from its records, wherever that password has got to.
 import { createHash } from "node:crypto";
 import fc from "fast-check";
-import { hold, type Live } from "kubeplan";
+import { call, hold, type Live } from "kubeplan";
 import { expect, test } from "vitest";
 import { job, ref, secret, statefulSet } from "../support/manifests.js";
 import { withPods } from "../support/pods.js";
@@ -100,6 +100,34 @@ test("the record of a Job that has a chosen password is another for another Secr
       return hash;
     };
     expect(await hashWithNewSecret()).not.toBe(await hashWithNewSecret());
+  });
+  await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 3 });
+});
+
+test("the record of a Job that has the result of a call is another wherever that result is stored anew", async () => {
+  const situations = fc.record({
+    value: fc.oneof(chosenByPeople, fc.integer({ min: 1000, max: 999_999 })),
+    form: forms,
+  });
+  const property = fc.asyncProperty(situations, async ({ value, form }) => {
+    const hashWith = async (otherObjects: number) => {
+      const { world, cluster, live } = await withPods();
+      // The in-memory cluster counts its uids up.
+      for (let index = 0; index < otherObjects; index++) await world.create(secret(`other-${index}`));
+      const issuing = call("issue");
+      const derive = (asked: Live) => {
+        const issued = asked.result<string | number>(issuing);
+        const args = issued && [FORMS[form](String(issued.value))];
+        return [issuing, ...(args ? [runOnce(job("migrate", { container: { args } }))] : [])];
+      };
+      for (let round = 0; round < 3; round++) {
+        await world.reconcile({ derive }, { now: cluster.now, waitMs: 0, calls: { issue: () => value } });
+        cluster.advance(30_000);
+      }
+      const [[, hash]] = JSON.parse(live(world.owner).metadata.annotations["kubeplan/completed"]).items;
+      return hash.split(" ")[0];
+    };
+    expect(await hashWith(0)).not.toBe(await hashWith(1));
   });
   await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 3 });
 });

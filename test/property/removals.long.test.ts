@@ -1,9 +1,9 @@
 // What is deleted, and what is left to garbage collection, when a change meets an obstacle or a crash.
 import fc from "fast-check";
-import { hold, type Live } from "kubeplan";
+import { call, hold, type Live } from "kubeplan";
 import { expect, test } from "vitest";
 import { REFUSALS } from "../../src/testing/faults/refusals.js";
-import { annotated, configMap, deployment, ref, secret, statefulSet } from "../support/manifests.js";
+import { annotated, configMap, deployment, ref, secret, service, statefulSet } from "../support/manifests.js";
 import { BROKEN, claimTemplate, withPods } from "../support/pods.js";
 import { recreating } from "../support/situations.js";
 
@@ -108,6 +108,59 @@ test("a kept object is never within the reach of garbage collection, wherever it
     expect(live(at("b")).metadata).toMatchObject({ uid: expect.not.stringMatching(uid), annotations: mark });
   });
   await fc.assert(property, CHECK);
+});
+
+test("a claim stays if the spec wants it again while its pod still stops, whenever the StatefulSet is replaced", async () => {
+  const situations = fc.record({
+    reprieve: fc.constantFrom({ replicas: 2 }, { persistentVolumeClaimRetentionPolicy: { whenScaled: "Retain" } }),
+    replaced: fc.constantFrom("before", "at once", "after"),
+    writesBeforeCrash: fc.nat(6),
+  });
+  const property = fc.asyncProperty(situations, async ({ reprieve, replaced, writesBeforeCrash }) => {
+    const { world, cluster, runFor, data, pods } = await withPods();
+    const first = { ...claimTemplate("1Gi"), persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete" } };
+    const at = (edits: object) => [recreating(statefulSet("db", { spec: { ...first, replicas: 1, ...edits } }))];
+    await runFor(30, at({ replicas: 2 }));
+    const [before, renamed] = [data(), { serviceName: "other" }];
+    await runFor(0, at({}));
+    const last = { ...reprieve, ...renamed };
+    for (const edits of { before: [renamed, last], "at once": [last], after: [reprieve, last] }[replaced])
+      for (let left of [writesBeforeCrash, Infinity]) {
+        const send = async (request: any) => {
+          if (left < 0 || (isWrite(request) && --left < 0)) throw new Error("crash");
+          return cluster.send(request);
+        };
+        await world.reconcile(at(edits), { now: cluster.now, sleep: cluster.advance, waitMs: 1000 }, send);
+      }
+    expect(pods().filter(({ metadata }) => metadata.deletionTimestamp)).toHaveLength(1);
+    const outcome = await runFor(60, at(last));
+    expect([data(), outcome.state, outcome.unready]).toEqual([before, "converged", []]);
+  });
+  await fc.assert(property, CHECK);
+});
+
+test("a deleted owner's server stays until an undo that needs it has succeeded", async () => {
+  const situations = fc.record({ lost: fc.subarray([secret("login"), configMap("settings")]), failures: fc.nat(3) });
+  const property = fc.asyncProperty(situations, async ({ lost, failures }) => {
+    const { world, cluster, live } = await withPods();
+    const [front, needed] = [service("front"), [secret("login"), configMap("settings")]];
+    for (const each of needed) await world.create(each);
+    const spec = {
+      objects: [front],
+      derive: () => [call("make", { after: [...needed, front].map(ref), undo: "drop" })],
+    };
+    const attempts: boolean[] = [];
+    const drop = () =>
+      attempts.push(live(front) !== undefined) > failures ? undefined : Promise.reject(new Error("reset"));
+    const pass = () =>
+      world.reconcile(spec, { now: cluster.now, sleep: cluster.advance, calls: { make: () => {}, drop } });
+    await pass();
+    for (const each of [...lost, world.owner]) await world.delete(each);
+    for (let round = 0; round < 20 && cluster.get(world.owner); round++)
+      await pass().then(() => cluster.advance(60_000));
+    expect([attempts, live(front)]).toEqual([Array.from({ length: failures + 1 }, () => true), undefined]);
+  });
+  await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 2 });
 });
 
 test("a pass deletes nothing that it has created itself, whatever admission rewrites", async () => {

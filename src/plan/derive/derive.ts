@@ -1,7 +1,7 @@
 // What the caller's `derive` adds to the spec, and what it has looked at.
 import { toUndefined, tryCatch } from "fp-ts/lib/Option.js";
 import * as RA from "fp-ts/lib/ReadonlyArray.js";
-import { anyHasUndo, callKey } from "../../model/calls.js";
+import { callKey } from "../../model/calls.js";
 import { tryWalk, type Place, type Placed } from "../../model/decode/read-objects.js";
 import { toWire } from "../../model/decode/wire.js";
 import { ADOPT, KEEP } from "../../model/format.js";
@@ -14,7 +14,7 @@ import { isSecret, type ApiObject } from "../../model/object.js";
 import { groupBy, sortedBy } from "../../model/order.js";
 import type { Readiness } from "../../model/readiness.js";
 import { keyOf, parseKey, refOf, sameIdentity, type Identity } from "../../model/ref.js";
-import { lacksResult } from "../input/calls.js";
+import { callsSecretOf, lacksResult } from "../input/calls.js";
 import type { CheckedInput } from "../input/check.js";
 import { choice, keepChoice } from "../input/choices.js";
 import type { Context } from "../input/context.js";
@@ -66,7 +66,7 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
   const ours = values.filter((value) => !supplied.includes(value));
   const secrets = ours.length === 0 ? NONE : secretsFor(ours, supplied, others(), context);
   const [withdrawn] = asked.values.withdrawn;
-  const seenSecrets = secretsSeen(asked, context).concat(secrets, asSecret(asked.results));
+  const seenSecrets = secretsSeen(asked, context).concat(secrets, asSecret(asked.results, uidOfCalls(context)));
   const awaitedCalls = wanted.calls.filter((call) => lacksResult(call) && asked.results.has(callKey(call)));
   const newValues = values.filter(({ isNew }) => isNew);
   const manifests = [...objects, ...secrets.map((object) => ({ object, place: GENERATED_PLACE })), ...wanted.manifests];
@@ -78,7 +78,7 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
       : withdrawn && withdrawnProblem(withdrawn, context),
     observed: [...new Map(asked.observed.map((each) => [canonical(each.scope), each])).values()],
     calls: wanted.calls,
-    lastSets: NONE,
+    lastSafeguards: NONE,
     callsWithoutUndo: NONE,
     awaitedCalls,
     withResults: awaitedCalls.some((call) => context.failures.has(callStepId("make", call)))
@@ -104,15 +104,13 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
 
 /**
  * A deleted owner wants nothing that `derive` returns. But its last work may quote a Secret that `derive` reads, and its last
- * spec may have dropped an `undo` that is still on record, or may retain claims that the live StatefulSet deletes.
+ * spec may have dropped an `undo` that is still on record, or may keep what the live objects do not.
  */
 export function deriveWhileDeleted({ manifests }: CheckedInput, context: Context): Derived {
   const { desired, owner } = context;
-  const hasLastWork = context.hasLastWork || anyHasUndo(owner.records.calls);
-  const setsAmong = (all: readonly Placed[]): ApiObject[] =>
-    all.flatMap(({ object }) => (object.kind === "StatefulSet" ? object : NONE));
-  if (desired.derive === undefined || !(hasLastWork || owner.records.claimsOf.length > 0))
-    return { ...NOT_DERIVED, lastSets: setsAmong(manifests) };
+  const safeguardsAmong = (all: readonly Placed[]): ApiObject[] =>
+    all.flatMap(({ object }) => (object.kind === "StatefulSet" || keepChoice(object) ? object : NONE));
+  if (desired.derive === undefined) return { ...NOT_DERIVED, lastSafeguards: safeguardsAmong(manifests) };
   const asked = forDeletedOwner(context);
   const { calls, objects } = callDerive(asked, context);
   // It may have thrown before it came to a Secret that the user has supplied.
@@ -125,7 +123,7 @@ export function deriveWhileDeleted({ manifests }: CheckedInput, context: Context
     ...NOT_DERIVED,
     secrets: secretsSeen(asked, context),
     callsWithoutUndo,
-    lastSets: setsAmong([...manifests, ...objects]),
+    lastSafeguards: safeguardsAmong([...manifests, ...objects]),
   };
 }
 
@@ -137,6 +135,9 @@ export function derivesNothing(context: Context): boolean {
 
 const forDeletedOwner = (context: Context): Questions =>
   new Questions(context, { entropy: "unused", changing: new IdentityMap() });
+
+const uidOfCalls = (context: Context): string | undefined =>
+  context.owner.records.calls.length === 0 ? undefined : context.view.held(callsSecretOf(context))?.metadata.uid;
 
 function secretsSeen({ observed }: Questions, { owner }: Context): ApiObject[] {
   return [...observed.flatMap(({ found }) => found), owner.object].filter(

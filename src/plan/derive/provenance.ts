@@ -39,7 +39,7 @@ export function withScrambledSecrets(live: Live, only?: ReadonlySet<string>): Li
     list: (selection) => live.list(selection).map((each) => withChangedValues(each, changed)) as never,
     generated: (value) => changedTexts(live.generated(value), changed) as string,
     previous: (at) => changedTexts(live.previous(at), changed) as string | undefined,
-    result: (call) => (only ? live.result(call) : changedTexts(live.result(call), changed)) as never,
+    result: (call) => changedTexts(live.result(call), changed) as never,
   };
 }
 
@@ -48,15 +48,22 @@ type Change = (encoded: string) => string;
 function changedTexts(value: Json | undefined, changed: Change): Json | undefined {
   if (isList(value)) return value.map((item) => changedTexts(item, changed) ?? null);
   if (isObject(value)) return mapValues(value, (each) => changedTexts(each, changed));
-  if (typeof value === "number") return textsOf(value).length > 0 ? value + 1 : value;
+  if (typeof value === "number")
+    return textsOf(value)
+      .map(toBase64)
+      .some((each) => changed(each) !== each)
+      ? value + 1
+      : value;
   return typeof value === "string" ? textFromBase64(changed(toBase64(value))) : value;
 }
 
-/** The results of calls are as secret as a Secret's values, so they are masked as if one held them. */
-export function asSecret(results: ReadonlyMap<string, CallResult | undefined>): readonly ApiObject[] {
+/** The results of calls are as secret as a Secret's values, so they are masked as if one held them. `uid` is their salt. */
+export function asSecret(results: ReadonlyMap<string, CallResult | undefined>, uid?: string): readonly ApiObject[] {
   const texts = [...results.values()].flatMap((each) => textsOf(each?.value));
   const data = Object.fromEntries(texts.map(toBase64).entries());
-  return texts.length === 0 ? NONE : [{ apiVersion: "v1", kind: "Secret", metadata: { name: "results" }, data }];
+  return texts.length === 0
+    ? NONE
+    : [{ apiVersion: "v1", kind: "Secret", metadata: { name: "results", ...(uid && { uid }) }, data }];
 }
 
 function withChangedValues(object: ApiObject, changed: Change): ApiObject {

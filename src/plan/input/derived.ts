@@ -12,8 +12,8 @@ import type { Observation } from "../tasks/observation.js";
 import type { WantedCall } from "./calls.js";
 
 export interface Derived {
-  /** The StatefulSets in the last spec of a deleted owner. */
-  readonly lastSets: readonly ApiObject[];
+  /** In the last spec of a deleted owner: the StatefulSets, and the objects that are marked to be kept. */
+  readonly lastSafeguards: readonly ApiObject[];
   /** Its objects, the Secrets of generated values, and for each held object what is there now. */
   readonly manifests: readonly Placed[];
   readonly holds: ReadonlyIdentityMap<Problem>;
@@ -75,7 +75,7 @@ export interface NewValue {
 }
 
 export const NOT_DERIVED: Derived = {
-  lastSets: NONE,
+  lastSafeguards: NONE,
   manifests: NONE,
   holds: new IdentityMap(),
   unknown: undefined,

@@ -8,6 +8,7 @@ export { foreignStrategies } from "./foreign-strategies.js";
 export { earlyRetention } from "./retention.js";
 export { statefulClaims } from "./stateful-claims.js";
 export { stuckPods } from "./stuck-pods.js";
+export { surplusClaims } from "./surplus-claims.js";
 export { survivors } from "./survivors.js";
 export { unlinks } from "./unlinks.js";
 export { unmatchedIgnores } from "./unmatched-ignores.js";

@@ -3,19 +3,15 @@
 import { right } from "fp-ts/lib/Either.js";
 import { previewApply } from "../../apiserver/index.js";
 import { withEntries } from "../../diff/managers.js";
-import { formatPath, NONE, valueAt } from "../../model/json/json.js";
+import { formatPath, valueAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../model/object.js";
-import { setOf } from "../../model/format.js";
-import { groupBy } from "../../model/order.js";
-import { identityOf, keyOf, refOf } from "../../model/ref.js";
-import { skipsLastWork, WAY_OUT } from "../input/finalize.js";
+import { identityOf, keyOf } from "../../model/ref.js";
 import type { Member } from "../input/member.js";
-import { resolveRef } from "../input/refs.js";
-import { deletingFields, fieldsToRetain, leavesPolicyAlone, POLICY } from "../input/retention.js";
+import { deletingFields, leavesPolicyAlone, POLICY } from "../input/retention.js";
 import { edge, result } from "../tasks/result.js";
 import { addressOf, patchStep } from "../tasks/steps.js";
 import { newTask, type Task } from "../tasks/task.js";
-import type { Facts, MemberRule, SetRule } from "./facts.js";
+import type { Facts, MemberRule } from "./facts.js";
 import { entriesBeforeApply } from "./members/handover.js";
 import { isStatefulSet } from "./members/stateful-sets.js";
 
@@ -38,23 +34,7 @@ function onceApplied(member: Member, live: ApiObject, facts: Facts): ApiObject {
   return previewApply(withEntries(live, entries), member.manifest, member.type, facts.manager);
 }
 
-/** The spec may have changed just before the owner was deleted. The teardown goes by the live policy, so it waits. */
-export const lastRetention: SetRule = (facts) => {
-  const [{ manager, owner, removals, view }, { lastSets }] = [facts, facts.derived];
-  if (lastSets.length === 0 || skipsLastWork(facts)) return result();
-  const bySet = groupBy(lastSets, (each) => keyOf(resolveRef(refOf(each), facts)));
-  const tasks = [...bySet.values()].flatMap((manifests) => {
-    const live = view.held(resolveRef(refOf(manifests[0]), facts));
-    if (live === undefined || setOf(live) !== owner.setId || isTerminating(live)) return NONE;
-    const retaining = fieldsToRetain(manifests, live, manager);
-    return retaining.includes("whenDeleted") ? retainingTask(live, retaining, facts) : NONE;
-  });
-  const cause = "its members stay until its StatefulSets retain their claims, as the spec asks";
-  const problem = { code: "deferred", target: owner.target, cause, remedy: `Wait. ${WAY_OUT}` } as const;
-  return tasks.length === 0 ? result() : result({ tasks, problems: [{ id: "~retain", problem, holds: removals }] });
-};
-
-function retainingTask(live: ApiObject, fields: readonly string[], { view }: Facts): Task {
+export function retainingTask(live: ApiObject, fields: readonly string[], { view }: Facts): Task {
   const identity = identityOf(live);
   const address = { ...addressOf(identity, view.catalog.of(live)), key: `${keyOf(identity)}/retention` };
   const step = patchStep("clear", address, live, {

@@ -59,9 +59,13 @@ function isLinked({ metadata }: ApiObject, { owner }: Facts): boolean {
 
 /** The manifest of a Secret says to keep it only while `derive` asks for its values. */
 function hasUnaskedValues({ kind, manifest, held }: Member, live: ApiObject): boolean {
-  if (kind !== "Secret" || keepChoice(manifest) !== undefined) return false;
+  if (kind !== "Secret" || live.metadata.annotations?.[GENERATED] === undefined) return false;
   const isAsked = held === undefined && manifest.metadata.annotations?.[GENERATED] !== undefined;
-  return !isAsked && lastingValues(live).some(({ key }) => held || valueAt(manifest, ["data", key]) === undefined);
+  return (
+    !isAsked &&
+    keepChoice(manifest) === undefined &&
+    lastingValues(live).some(({ key }) => held || valueAt(manifest, ["data", key]) === undefined)
+  );
 }
 
 function opensLastingData(secret: ApiObject, facts: Facts): boolean {
@@ -77,7 +81,7 @@ interface Edits {
   readonly mark: boolean;
 }
 
-function unlinking(live: ApiObject, { reference, mark }: Edits, { owner, view }: Facts): Task {
+export function unlinking(live: ApiObject, { reference, mark }: Edits, { owner, view }: Facts): Task {
   const metadata = {
     ...(reference && { ownerReferences: live.metadata.ownerReferences?.filter(({ uid }) => uid !== owner.uid) }),
     annotations: { ...(reference && { [OWNER]: owner.key }), ...(mark && { [KEEP]: "true" }) },
