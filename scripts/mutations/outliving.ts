@@ -144,4 +144,26 @@ export const MUTATIONS: Mutations = {
     "owner-records.long.test",
     "result of a call",
   ]),
+  "ignored-dropped": edit("plan/rules/members/handover.ts", "!isEmpty(ignored)", "false", [
+    "removals.long.test",
+    "has dropped",
+  ]),
+  "replicas-dropped": edit("plan/rules/members/handover.ts", "deletesSurplusClaims(member.manifest)", "false", [
+    "removals.long.test",
+    "has dropped",
+  ]),
+  "needs-of-kept": edit("plan/rules/removals/needs-of-kept.ts", "needs.length === 0", "true", [
+    "removals.long.test",
+    "a kept workload names",
+  ]),
+  "needs-of-kept-first": edit(
+    "plan/rules/removals/needs-of-kept.ts",
+    "edge(user, releases.get(key),",
+    "edge(releases.get(key), user,",
+    ["removals.long.test", "a kept workload names"],
+  ),
+  "needs-of-kept-finalizer": edit("plan/rules/removals/needs-of-kept.ts", "!isMarked ||", "true ||", [
+    "removals.long.test",
+    "a kept workload names",
+  ]),
 };

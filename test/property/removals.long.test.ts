@@ -163,6 +163,60 @@ test("a deleted owner's server stays until an undo that needs it has succeeded",
   await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 2 });
 });
 
+test("no claim goes because a manifest has dropped `replicas`", async () => {
+  const situations = fc.record({
+    replicas: fc.integer({ min: 2, max: 3 }),
+    ignored: fc.subarray(["before", "after"]),
+    whenScaled: fc.constantFrom("Delete", "Retain"),
+  });
+  const property = fc.asyncProperty(situations, async ({ replicas, ignored, whenScaled }) => {
+    const { runFor, data, pods } = await withPods();
+    const at = (when: string, spec: object) => [
+      annotated(
+        statefulSet("db", {
+          spec: { ...claimTemplate("1Gi"), persistentVolumeClaimRetentionPolicy: { whenScaled }, ...spec },
+        }),
+        ignored.includes(when) ? { "kubeplan/ignore": "spec.replicas" } : {},
+      ),
+    ];
+    await runFor(40, at("before", { replicas }));
+    const before = data();
+    const { state, writes } = await runFor(80, at("after", {}));
+    const staying = whenScaled === "Delete" || ignored.includes("after") ? replicas : 1;
+    expect([data(), pods().length, state, writes]).toEqual([before, staying, "converged", []]);
+  });
+  await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 2 });
+});
+
+test("what a kept workload names stays with it, and nothing else does", async () => {
+  const situations = fc.record({
+    named: fc.subarray([configMap("settings"), secret("login")]),
+    ownerIsDeleted: fc.boolean(),
+    writesBeforeCrash: fc.nat(4),
+  });
+  const property = fc.asyncProperty(situations, async ({ named, ownerIsDeleted, writesBeforeCrash }) => {
+    const { world, cluster, runFor, live } = await withPods();
+    const sources = [configMap("settings"), secret("login")];
+    const envFrom = named.map(({ kind, metadata }) => ({
+      [kind === "Secret" ? "secretRef" : "configMapRef"]: metadata,
+    }));
+    const first = [...sources, annotated(statefulSet("db", { container: { envFrom } }), KEEP)];
+    await runFor(15, first);
+    const next = ownerIsDeleted ? first : [configMap("other")];
+    if (ownerIsDeleted) cluster.delete(world.owner);
+    for (let left of [writesBeforeCrash, Infinity]) {
+      const send = async (request: any) => {
+        if (left < 0 || (isWrite(request) && --left < 0)) throw new Error("crash");
+        return cluster.send(request);
+      };
+      if (cluster.get(world.owner)) await world.reconcile(next, { now: cluster.now, sleep: cluster.advance }, send);
+      cluster.advance(40_000);
+    }
+    expect([sources.filter(live), cluster.get(world.owner) === undefined]).toEqual([named, ownerIsDeleted]);
+  });
+  await fc.assert(property, CHECK);
+});
+
 test("a pass deletes nothing that it has created itself, whatever admission rewrites", async () => {
   const situations = fc.record({
     kind: fc.constantFrom(configMap, secret),

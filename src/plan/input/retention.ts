@@ -12,6 +12,10 @@ export function deletingFields(set: ApiObject): readonly string[] {
   return ["whenDeleted", "whenScaled"].filter((when) => stringAt(set, "spec", POLICY, when) === "Delete");
 }
 
+export function deletesSurplusClaims(set: ApiObject | undefined): boolean {
+  return stringAt(set, "spec", POLICY, "whenScaled") === "Delete";
+}
+
 export function leavesPolicyAlone(manifest: ApiObject): boolean {
   return manifest.metadata.annotations?.[CREATE_ONLY] === "true" || ignoresSpecField(manifest, POLICY);
 }

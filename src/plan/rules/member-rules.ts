@@ -3,6 +3,7 @@ export { absentReferences } from "./absent-references.js";
 export { jobReruns } from "./job-reruns.js";
 export { assumedStamps } from "./members/stamps.js";
 export { stampSources } from "./members/stamp-sources.js";
+export { needsOfKept } from "./removals/needs-of-kept.js";
 export { teardownOrder } from "./removals/order.js";
 export { foreignStrategies } from "./foreign-strategies.js";
 export { earlyRetention } from "./retention.js";

@@ -27,7 +27,7 @@ import { isStatefulSet } from "./members/stateful-sets.js";
 import { scopeKey } from "./removals/inventory.js";
 import { restartsOf } from "./restarts.js";
 import { hasOlderPods } from "./revisions.js";
-import { isLeftBy, podsOf, statusCount } from "./workloads.js";
+import { hasOneRevision, isLeftBy, podsOf, statusCount } from "./workloads.js";
 
 interface Place {
   readonly identity: Identity;
@@ -99,7 +99,7 @@ function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, fac
     );
   // A first install is not worth a watch of pods.
   const seen = found.some(({ live }) => live !== undefined) ? withOrphans(facts.view) : facts.view.once(withOrphans);
-  const places = behindHalted(seen, maxUnavailable, facts);
+  const places = behindChanging(seen, maxUnavailable, facts);
   const unready = places.filter(({ readiness }) => readiness.state !== "current");
   const queue = afterDependencies(
     places.filter(({ isUp, task }) => isUp && task !== undefined),
@@ -135,16 +135,17 @@ function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, fac
 }
 
 /**
- * Members that have the change and are stuck halfway through it may show that the change is bad. While they use up the budget,
- * a later member that still has ready pods counts as up, so that one new or evicted pod does not let the change spread to it.
+ * A member that is only short of a pod, as after a scale-up or an eviction, still has much to lose. So it counts as up while
+ * earlier members that are in the middle of a change use up the budget.
  */
-function behindHalted(places: readonly Place[], budget: number, { manager }: Facts): readonly Place[] {
-  const halted = places.flatMap(({ isUp, task, live }, index) =>
-    !isUp && task === undefined && live !== undefined && hasOlderPods(live, manager) ? index : NONE,
+function behindChanging(places: readonly Place[], budget: number, { manager }: Facts): readonly Place[] {
+  const isRolling = (live: ApiObject): boolean => hasOlderPods(live, manager) || !hasOneRevision(live);
+  const changing = places.flatMap(({ isUp, task, live }, index) =>
+    !isUp && live !== undefined && (task !== undefined || isRolling(live)) ? index : NONE,
   );
-  const last = halted[budget - 1] ?? Infinity;
+  const last = changing[budget - 1] ?? Infinity;
   const isServing = ({ live, task }: Place): boolean =>
-    live !== undefined && task !== undefined && statusCount(live, "readyReplicas") > 0 && !hasOlderPods(live, manager);
+    live !== undefined && task !== undefined && statusCount(live, "readyReplicas") > 0 && !isRolling(live);
   return places.map((place, index) => (index > last && isServing(place) ? { ...place, isUp: true } : place));
 }
 

@@ -1,11 +1,11 @@
 // Under `whenScaled: Delete`, a surplus pod owns its claims, and its StatefulSet takes that back if the replica is wanted again.
 // A new StatefulSet does not adopt a pod that is stopping, so after a replacement it is for us to take it back.
 import { right } from "fp-ts/lib/Either.js";
-import { NONE, numberAt, stringAt } from "../../model/json/json.js";
+import { NONE, numberAt } from "../../model/json/json.js";
 import type { ApiObject, OwnerReference } from "../../model/object.js";
 import { identityOf, keyOf } from "../../model/ref.js";
 import type { Member } from "../input/member.js";
-import { POLICY } from "../input/retention.js";
+import { deletesSurplusClaims } from "../input/retention.js";
 import { remember } from "../tasks/recording.js";
 import { edge, result } from "../tasks/result.js";
 import { addressOf, patchStep } from "../tasks/steps.js";
@@ -15,14 +15,11 @@ import { earlierClaimsOf } from "./members/claims.js";
 import { isStatefulSet, templatesOf } from "./members/stateful-sets.js";
 import { isNamedAfter, podsReadOnce } from "./workloads.js";
 
-const deletesSurplus = (set: ApiObject | undefined): boolean =>
-  stringAt(set, "spec", POLICY, "whenScaled") === "Delete";
-
 export const surplusClaims: MemberRule = (member, facts) => {
   if (!isStatefulSet(member)) return result();
   const [live, write, { claimsOf, replacing }] = [liveOf(member, facts), facts.writes.get(member), facts.owner.records];
   const isOnRecord = claimsOf.includes(keyOf(member)) || replacing.some(({ key }) => key === keyOf(member));
-  if (!isOnRecord && !(write !== undefined && [live, member.manifest].some(deletesSurplus))) return result();
+  if (!isOnRecord && !(write !== undefined && [live, member.manifest].some(deletesSurplusClaims))) return result();
   const isReplaced = write !== undefined && creates(write) && deletes(write);
   const stranded = strandedClaims(member, isReplaced ? undefined : live, facts);
   if (stranded.length === 0) return result();
@@ -56,7 +53,7 @@ function strandedClaims(member: Member, set: ApiObject | undefined, facts: Facts
 
 function isSurplus({ name }: OwnerReference, set: ApiObject): boolean {
   const index = Number(name.slice(name.lastIndexOf("-") + 1)) - (numberAt(set, "spec", "ordinals", "start") ?? 0);
-  return deletesSurplus(set) && (index < 0 || index >= (numberAt(set, "spec", "replicas") ?? 1));
+  return deletesSurplusClaims(set) && (index < 0 || index >= (numberAt(set, "spec", "replicas") ?? 1));
 }
 
 function reprieve({ claim, pod }: Stranded, { view }: Facts): Task {

@@ -122,7 +122,8 @@ export function discrepancy<Spec>(
         isDefaultedLabel(object, difference) ||
         ((path[0] === "status" || path[1] === "updateStrategy") &&
           [...found.values()].some((each) => hasOthersStrategy(each, actual))) ||
-        (formatPath(path) === "spec.replicas" && actual.forbidden.has("horizontalpodautoscalers")) ||
+        (formatPath(path) === "spec.replicas" &&
+          (actual.forbidden.has("horizontalpodautoscalers") || keepsDroppedReplicas(object))) ||
         (holdsCalls(object) && path[0] === "data") ||
         (hasOtherSources && differsAsStamp(difference)) ||
         (path.at(-1) === "storage" && sizeOf(object) > sizeOf(counterpart)) ||
@@ -185,6 +186,10 @@ function hasOthersStrategy<Spec>(set: ApiObject, { managers }: World<Spec>): boo
   const path = ["spec", "updateStrategy", "type"];
   return valueAt(set, path) === "OnDelete" && !managersOf(set, path).some((each) => managers.has(each));
 }
+
+/** A spec that has dropped `replicas` has not asked for the loss of any claim, so the number stays, with no manager. */
+const keepsDroppedReplicas = (set: ApiObject): boolean =>
+  set.kind === "StatefulSet" && managersOf(set, ["spec", "replicas"]).length === 0;
 
 const isRestored = ({ metadata }: ApiObject): boolean =>
   metadata.managedFields?.some(({ manager }) => manager === RESTORER) === true;

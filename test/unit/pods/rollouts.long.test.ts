@@ -79,3 +79,17 @@ it.each([
   await runFor(60, at({ image: BROKEN }));
   expect(["a", "b"].map(imageOf)).toEqual([BROKEN, image("1").image]);
 });
+
+it("changes one member at a time although each is short of a pod", async () => {
+  const { cluster, pass, runFor, live, pods } = await withPods();
+  const at = (tag: string) => {
+    const objects = ["a", "b"].map((name) => statefulSet(name, { container: image(tag), spec: { replicas: 2 } }));
+    return { objects, rollouts: [{ members: objects.map(ref) }] };
+  };
+  const tags = () => at("").objects.map((each) => live(each).spec.template.spec.containers[0].image.at(-1));
+  await runFor(40, at("1"));
+  for (const name of ["a", "b"]) cluster.delete(pods(name)[1], { gracePeriodSeconds: 0 });
+  await pass(at("2"));
+  expect(tags()).toEqual(["2", "1"]);
+  expect([(await runFor(240, at("2"))).state, tags()]).toEqual(["converged", ["2", "2"]]);
+});

@@ -1,5 +1,14 @@
 // Which other managers' fields become ours before an apply.
-import { appliedFields, difference, mapsAbove, setAt, union, type FieldSet } from "../../../diff/field-set.js";
+import {
+  appliedFields,
+  difference,
+  intersection,
+  mapsAbove,
+  setAt,
+  union,
+  type FieldSet,
+} from "../../../diff/field-set.js";
+import { ignoredPaths, withoutIgnored } from "../../../diff/ignore.js";
 import {
   applyEntry,
   entriesOf,
@@ -17,6 +26,7 @@ import type { ApiObject } from "../../../model/object.js";
 import { groupOf } from "../../../model/ref.js";
 import { isRetired, type Context, type PlanInput } from "../../input/context.js";
 import type { Member } from "../../input/member.js";
+import { deletesSurplusClaims } from "../../input/retention.js";
 import { foldStep, type Address } from "../../tasks/steps.js";
 import type { UnorderedStep } from "../../tasks/task.js";
 import { REPLICAS, withCarriedHandedOver } from "./carried.js";
@@ -73,8 +83,24 @@ export function entriesBeforeApply(
   }
   if (member.isOwner)
     entries = handOver(entries, { ...ours, ...nobody, disown: droppedSharedMaps(member, entries, body, manager) });
-  if (!isLeftToAutoscaler(member, entries, input)) return entries;
+  const ignored = droppedIgnored(member, live, entries, body, manager);
+  if (!isEmpty(ignored)) entries = handOver(entries, { ...ours, ...nobody, disown: ignored });
+  if (!leavesReplicas(member, entries, input)) return entries;
   return handOver(entries, { ...ours, ...nobody, disown: REPLICAS });
+}
+
+/** An ignored field is left to others, so it keeps its value when it leaves the manifest. */
+function droppedIgnored(
+  { type }: Member,
+  live: ApiObject,
+  entries: Entries,
+  body: ApiObject,
+  manager: string,
+): FieldSet {
+  const patterns = ignoredPaths(body);
+  if (patterns.length === 0) return {};
+  const ignored = difference(appliedFields(live, type), appliedFields(withoutIgnored(live, patterns), type));
+  return difference(intersection(fieldsOfEntry(applyEntry(entries, manager)), ignored), appliedFields(body, type));
 }
 
 /** A map that the schema does not describe goes whole when its manager drops it, with all that others have put in it. */
@@ -122,10 +148,14 @@ function withoutRetiredSubresources(entries: Entries, context: Context): Entries
 
 const AUTOSCALER = { group: "autoscaling", kind: "HorizontalPodAutoscaler" };
 
-/** An apply that drops `replicas` resets it to 1 if we alone own it. So we first give up the field, which keeps its value. */
-function isLeftToAutoscaler(member: Member, entries: Entries, { wanted, view, manager, owner }: PlanInput): boolean {
+/**
+ * An apply that drops `replicas` resets it to 1 if we alone own it. Where an autoscaler has the say, or claims would go with
+ * the pods, we first give up the field, which keeps its value.
+ */
+function leavesReplicas(member: Member, entries: Entries, { wanted, view, manager, owner }: PlanInput): boolean {
   if (objectAt(member.manifest, "spec")?.replicas !== undefined) return false;
   if (objectAt(fieldsOfEntry(applyEntry(entries, manager)), "f:spec", "f:replicas") === undefined) return false;
+  if (deletesSurplusClaims(member.manifest)) return true;
 
   const scales = (object: ApiObject): boolean => {
     const field = (name: string): string | undefined => stringAt(object, "spec", "scaleTargetRef", name);

@@ -22,6 +22,7 @@ import { isProvenMember } from "../members/claim.js";
 import { missingFieldsProblem } from "../members/missing-fields.js";
 import { isRestoredMember, looksRestored } from "../members/restored.js";
 import { checkingContainers, keptInside } from "./containers.js";
+import { spareNeeded } from "./needs-of-kept.js";
 import { foreignReferences } from "./other-owners.js";
 import { deletion, release, removal, spareShared, type Removals } from "./removal.js";
 import { tearDown } from "./teardown.js";
@@ -64,17 +65,21 @@ function leave(members: readonly ApiObject[], input: PlanInput): Removals {
     generated.length > 0 &&
     !input.hasLastWork &&
     !leaveData([...input.wanted.values().map(({ manifest }) => manifest), ...kept], input);
-  const { going, ...shared } = spareShared(plain, input);
+  const releases = kept.map((live) => release(live, "it left the spec, and is kept", input));
+  const needed = spareNeeded(plain, releases, input);
+  const { going, ...shared } = spareShared(needed.rest, input);
   const byProducts = byProductsOf(going, input);
   const tasks = going
     .map((live) => deletion(live, "it left the spec", byProducts, input))
     .concat(
-      kept.map((live) => release(live, "it left the spec, and is kept", input)),
-      generated.map((live) => release(live, "it left the spec, and holds a generated value", input, keepsOwner)),
+      releases,
+      needed.tasks,
+      generated.map((live) => release(live, "it left the spec, and holds a generated value", input, { keepsOwner })),
       shared.tasks,
     );
+  const staying = [...kept, ...needed.tasks.map(({ live }) => live), ...generated];
   return {
-    ...result({ notes: [...[...kept, ...generated].map(keptNote), ...shared.notes], errors: byProducts.errors }),
+    ...result({ notes: [...staying.map(keptNote), ...shared.notes], edges: needed.edges, errors: byProducts.errors }),
     tasks,
   };
 }

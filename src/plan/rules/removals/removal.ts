@@ -3,7 +3,7 @@ import { left, right } from "fp-ts/lib/Either.js";
 import { mergePatch } from "../../../apiserver/index.js";
 import { changesBetween } from "../../../diff/changes.js";
 import { DIGEST, PART_OF } from "../../../model/format.js";
-import { isTerminating, type ApiObject } from "../../../model/object.js";
+import { isTerminating, type ApiObject, type Labels } from "../../../model/object.js";
 import type { Problem } from "../../../model/problem.js";
 import { describe, identityOf, refOf } from "../../../model/ref.js";
 import type { Context, PlanInput } from "../../input/context.js";
@@ -53,11 +53,16 @@ function mayLinger({ apiVersion, kind, metadata }: ApiObject): boolean {
 }
 
 /** Takes our marks off. The annotation that names the owner stays, so that only this owner gets it back unasked. */
-export function release(live: ApiObject, reason: string, context: Context, keepsOwner = false): Removal {
+export function release(
+  live: ApiObject,
+  reason: string,
+  context: Context,
+  { keepsOwner = false, marks = {} }: { readonly keepsOwner?: boolean; readonly marks?: Labels } = {},
+): Removal {
   const references = live.metadata.ownerReferences ?? [];
   const others = keepsOwner ? references : foreignReferences(live, context);
   const owners = others.length === references.length ? {} : { ownerReferences: others.length === 0 ? null : others };
-  const body = { metadata: { labels: { [PART_OF]: null }, annotations: { [DIGEST]: null }, ...owners } };
+  const body = { metadata: { labels: { [PART_OF]: null }, annotations: { [DIGEST]: null, ...marks }, ...owners } };
   return removal("keep", live, context, (address) => {
     const changes = changesBetween(live, mergePatch(live, body) as ApiObject, address.kind.schema);
     return right([patchStep("release", address, live, { body, changes, reason })]);

@@ -23,6 +23,7 @@ import { lostCalls } from "../lost-calls.js";
 import { CLAIM } from "../members/claims.js";
 import { deletesClaims } from "../members/stateful-sets.js";
 import { showsCascade, showsOrphaning } from "../orphan-witness.js";
+import { spareNeeded } from "./needs-of-kept.js";
 import { goingFirst } from "./order.js";
 import { deletion, release, spareShared, type Removals } from "./removal.js";
 
@@ -51,7 +52,9 @@ export function tearDown(members: readonly ApiObject[], context: Facts): Removal
     (isUnsaved && mayHoldDataElsewhere(live, context)) ||
     (lastingValues(live).length > 0 && keepChoice(live) !== false && leavesClaims(context));
   const { left: unkept, right: kept } = RA.partition(isStaying)(members);
-  const { going, ...shared } = spareShared(unkept, context);
+  const releases = kept.map((live) => release(live, "the owner is being deleted, and it is kept", context));
+  const needed = spareNeeded(unkept, releases, context);
+  const { going, ...shared } = spareShared(needed.rest, context);
   const early = goingFirst(going, context);
   // If we may not delete a member, garbage collection takes it out of order. That is better than an owner that never goes.
   const isEarly = (live: ApiObject): boolean =>
@@ -66,11 +69,8 @@ export function tearDown(members: readonly ApiObject[], context: Facts): Removal
   const tasks = going
     .filter((live) => !isCollected(live) || byProducts.of(live).length > 0 || isEarly(live))
     .map((live) => deletion(live, "the owner is being deleted", byProducts, context))
-    .concat(
-      kept.map((live) => release(live, "the owner is being deleted, and it is kept", context)),
-      shared.tasks,
-    );
-  return { ...result({ errors: byProducts.errors, notes: shared.notes }), tasks };
+    .concat(releases, needed.tasks, shared.tasks);
+  return { ...result({ errors: byProducts.errors, edges: needed.edges, notes: shared.notes }), tasks };
 }
 
 /** The only sign of an orphan deletion is that members have lost their ownerReference. One of those members is released

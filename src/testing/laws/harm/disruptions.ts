@@ -233,6 +233,8 @@ function asksForAtMost({ objects }: Wish, key: string, replicas: number, { scale
   const manifest = objects.get(key);
   if (annotation(manifest, "kubeplan/ignore")?.includes("spec.replicas")) return false;
   const declared = numberAt(manifest, "spec", "replicas");
+  const costsClaims = stringAt(manifest, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") === "Delete";
+  if (declared === undefined && costsClaims) return false;
   return declared === undefined ? !scaledByOthers.has(key) && (replicas > 0 || !manifest) : declared <= replicas;
 }
 
