@@ -168,7 +168,7 @@ function isBytes(schema: Schema): boolean {
 }
 
 /** The same bytes have more than one base64 text, and the server answers with its own. */
-function sameBytes(wanted: Json | undefined, live: Json | undefined): boolean {
+export function sameBytes(wanted: Json | undefined, live: Json | undefined): boolean {
   if (typeof wanted !== "string" || typeof live !== "string") return wanted === "" && live === null;
   if (wanted === live) return true;
   // Without line breaks, base64 can spell the same bytes differently only in its last four characters.

@@ -129,7 +129,8 @@ export function discrepancy<Spec>(
         (path.at(-1) === "storage" && sizeOf(object) > sizeOf(counterpart)) ||
         ((path[0] === "status" || path[2] === CLAIMS_OF) && hasSmallClaim(actual)) ||
         (path[0] === "status" && [actual, expected].some(hasUnreadyPod)) ||
-        (path[1] === "finalizers" && [...found.values()].some(hasForeignFinalizer)) ||
+        (path[1] === "finalizers" &&
+          [...found].some(([at, each]) => hasForeignFinalizer(each) || isKeptByOthers(each, wanted.get(at)))) ||
         (recordsByProducts(path) && (stillInUse.length > 0 || written.some(isCreateOnly)));
       if (actual.check.varying.has(`${key} ${formatPath(path)}`)) continue;
       if (isByDesign || isOthers(difference, object, counterpart, actual) || exempt(object, formatPath(path))) continue;

@@ -1,6 +1,6 @@
 // Hot loop: the update of a Secret in which only values change, as when one credential is rotated in every namespace.
 // If it returns nothing, the full comparison runs. test/property/at-rest.long.test.ts holds the two to the same plan.
-import { compare } from "../../../diff/compare.js";
+import { compare, sameBytes } from "../../../diff/compare.js";
 import { applyEntry, entriesOf, fieldsOfEntry } from "../../../diff/managers.js";
 import { DIGEST, IGNORE } from "../../../model/format.js";
 import { mapValues, withKeys } from "../../../model/json/copy.js";
@@ -20,11 +20,12 @@ export function updateOfValues(member: Member, live: ApiObject, rendered: Body, 
   if (member.isOwner || live.immutable !== undefined || !live.type || !isOursAlone(live, body, context))
     return undefined;
 
+  if (Object.keys(data).every((key) => sameBytes(data[key], stored[key]))) return undefined;
   const entries = entriesOf(live);
   const ours = fieldsOfEntry(applyEntry(entries, context.manager));
   const asItWas = withKeys(body, { data: mapValues(data, (_, key) => stringAt(stored, key) ?? null) });
   const { intact, rewritten } = compare(asItWas, live, ours, member.type.schema);
-  if (!intact || rewritten.length > 0 || compare(body, live, ours, member.type.schema).intact) return undefined;
+  if (!intact || rewritten.length > 0) return undefined;
   if (isNoOp(member, live, rendered, context) || refusalOf(member, body, context) !== undefined) return undefined;
 
   const changes = Object.keys(data)

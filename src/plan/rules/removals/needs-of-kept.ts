@@ -51,7 +51,7 @@ const NEEDS_FINALIZER = result({ records: [{ finalizer: "throughout" }] });
 /** Without the finalizer, no pass would run to take those objects out of the reach of garbage collection. */
 export const needsOfKept: MemberRule = (member, facts) => {
   const { manifest, stored } = member;
-  const isMarked = keepChoice(manifest) ?? (stored && keepChoice(stored));
+  const isMarked = manifest.spec !== undefined && (keepChoice(manifest) ?? (stored && keepChoice(stored)));
   if (!isMarked || !isKept(member, manifest, stored, facts)) return result();
   const goesWithOwner = (reference: Reference): boolean => {
     const used = facts.wanted.get(reference);
