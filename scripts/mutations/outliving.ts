@@ -166,4 +166,19 @@ export const MUTATIONS: Mutations = {
     "removals.long.test",
     "a kept workload names",
   ]),
+  "needs-of-kept-older": edit("plan/rules/removals/needs-of-kept.ts", ", ...older]", "]", [
+    "removals.long.test",
+    "a kept workload names",
+  ]),
+  "named-keys": edit("plan/rules/members/named-keys.ts", "needed.includes(each.key)", "false", [
+    "removals.long.test",
+    "cannot start without",
+  ]),
+  "named-keys-of-pods": edit(
+    "plan/rules/members/named-keys.ts",
+    "pods = hasOlderPods(workload, manager)",
+    "pods = false",
+    ["removals.long.test", "cannot start without"],
+  ),
+  "named-key-masked": edit("plan/rules/secret-fields.ts", ", ...lingering]", "]", ["pods/older-pods", "goes at last"]),
 };

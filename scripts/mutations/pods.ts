@@ -71,5 +71,8 @@ export const MUTATIONS: Mutations = {
     "format/fdc3e51",
     "whose create fails at first",
   ]),
-  "rollout-halted": edit("plan/rules/rollouts.ts", "index > last &&", "false &&", ["pods/rollouts", "does not spread"]),
+  "rollout-halted": edit("plan/rules/rollouts.ts", "changing++ >= budget &&", "false &&", [
+    "pods/rollouts",
+    "does not spread",
+  ]),
 };

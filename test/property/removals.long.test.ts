@@ -192,16 +192,23 @@ test("what a kept workload names stays with it, and nothing else does", async ()
   const situations = fc.record({
     named: fc.subarray([configMap("settings"), secret("login")]),
     ownerIsDeleted: fc.boolean(),
+    isStuck: fc.boolean(),
     writesBeforeCrash: fc.nat(4),
   });
-  const property = fc.asyncProperty(situations, async ({ named, ownerIsDeleted, writesBeforeCrash }) => {
+  const property = fc.asyncProperty(situations, async ({ named, ownerIsDeleted, isStuck, writesBeforeCrash }) => {
     const { world, cluster, runFor, live } = await withPods();
     const sources = [configMap("settings"), secret("login")];
     const envFrom = named.map(({ kind, metadata }) => ({
       [kind === "Secret" ? "secretRef" : "configMapRef"]: metadata,
     }));
-    const first = [...sources, annotated(statefulSet("db", { container: { envFrom } }), KEEP)];
-    await runFor(15, first);
+    const kept = (container: object) =>
+      annotated(statefulSet("db", { container, spec: { replicas: 2, serviceName: "peers" } }), KEEP);
+    await runFor(30, [...sources, service("peers"), kept({ envFrom })]);
+    // Only its older pods name them then.
+    const first = isStuck
+      ? [service("peers"), kept({ image: BROKEN })]
+      : [...sources, service("peers"), kept({ envFrom })];
+    await runFor(5, first);
     const next = ownerIsDeleted ? first : [configMap("other")];
     if (ownerIsDeleted) cluster.delete(world.owner);
     for (let left of [writesBeforeCrash, Infinity]) {
@@ -213,8 +220,40 @@ test("what a kept workload names stays with it, and nothing else does", async ()
       cluster.advance(40_000);
     }
     expect([sources.filter(live), cluster.get(world.owner) === undefined]).toEqual([named, ownerIsDeleted]);
+    expect(live(service("peers"))).toBeDefined();
   });
   await fc.assert(property, CHECK);
+});
+
+test("a key stays while a pod cannot start without it, and goes after that", async () => {
+  const situations = fc.record({
+    isSecret: fc.boolean(),
+    isVolume: fc.boolean(),
+    isOptional: fc.boolean(),
+    workload: fc.constantFrom(deployment, statefulSet),
+  });
+  const property = fc.asyncProperty(situations, async ({ isSecret, isVolume, isOptional, workload }) => {
+    const { runFor, live, pods } = await withPods();
+    const [source, field] = isSecret ? [secret, "secret"] : [configMap, "configMap"];
+    const at = (key: string) => {
+      const named = { [isSecret && isVolume ? "secretName" : "name"]: "settings", optional: isOptional };
+      const using = isVolume
+        ? { pod: { volumes: [{ name: "files", [field]: { ...named, items: [{ key, path: key }] } }] } }
+        : { container: { env: [{ name: "VALUE", valueFrom: { [`${field}KeyRef`]: { ...named, key } } }] } };
+      return [source("settings", { [key]: "text" }), workload("web", { ...using, spec: { replicas: 2 } })];
+    };
+    const keys = () => Object.keys(live(source("settings")).data).toSorted();
+    await runFor(30, at("before"));
+    const first = await runFor(5, at("after"));
+    expect(first.problems.map(({ code }) => code)).toEqual(isOptional ? [] : ["still-needed"]);
+    const isUsed = () =>
+      pods().some(({ metadata, spec }) => !metadata.deletionTimestamp && JSON.stringify(spec).includes("before"));
+    const last = await runFor(150, at("after"), () =>
+      expect(isOptional || !isUsed() || keys().includes("before")).toBe(true),
+    );
+    expect([keys(), last.state]).toEqual([["after"], "converged"]);
+  });
+  await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 2 });
 });
 
 test("a pass deletes nothing that it has created itself, whatever admission rewrites", async () => {

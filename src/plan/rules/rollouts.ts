@@ -136,17 +136,16 @@ function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, fac
 
 /**
  * A member that is only short of a pod, as after a scale-up or an eviction, still has much to lose. So it counts as up while
- * earlier members that are in the middle of a change use up the budget.
+ * other members that are in the middle of a change use up the budget.
  */
 function behindChanging(places: readonly Place[], budget: number, { manager }: Facts): readonly Place[] {
   const isRolling = (live: ApiObject): boolean => hasOlderPods(live, manager) || !hasOneRevision(live);
-  const changing = places.flatMap(({ isUp, task, live }, index) =>
-    !isUp && live !== undefined && (task !== undefined || isRolling(live)) ? index : NONE,
-  );
-  const last = changing[budget - 1] ?? Infinity;
-  const isServing = ({ live, task }: Place): boolean =>
-    live !== undefined && task !== undefined && statusCount(live, "readyReplicas") > 0 && !isRolling(live);
-  return places.map((place, index) => (index > last && isServing(place) ? { ...place, isUp: true } : place));
+  let changing = places.filter(({ isUp, live }) => !isUp && live !== undefined && isRolling(live)).length;
+  return places.map((place) => {
+    const { isUp, live, task } = place;
+    if (isUp || live === undefined || task === undefined || isRolling(live)) return place;
+    return changing++ >= budget && statusCount(live, "readyReplicas") > 0 ? { ...place, isUp: true } : place;
+  });
 }
 
 /** Nothing for an object that is neither wanted nor being pruned. */

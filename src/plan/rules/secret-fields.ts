@@ -6,6 +6,7 @@ import type { Recording } from "../tasks/recording.js";
 import { result } from "../tasks/result.js";
 import { byTarget } from "../tasks/task.js";
 import type { SetRule } from "./facts.js";
+import { keysStillNamed } from "./members/named-keys.js";
 
 /** In place of both a key and a field when there are too many to record. */
 export const ANYWHERE = "*";
@@ -23,6 +24,11 @@ export const secretFields: SetRule = (facts) => {
       ? NONE
       : sorted(pathsOf(texts, manifest).map(fieldAt)).map((field): [string, string] => [key, field]);
   });
+  const lingering = recorded.filter(([key]) => {
+    const identity = parseKey(key);
+    const member = identity && wanted.get(identity);
+    return member !== undefined && keysStillNamed(member, facts).length > 0;
+  });
   const leaving = byTarget(removals);
   const recording: Recording = ({ goesAhead, blocked }) => {
     const isHeld = ([key]: readonly string[]): boolean => {
@@ -32,7 +38,7 @@ export const secretFields: SetRule = (facts) => {
         ? blocked.length > 0
         : derived.unknown !== undefined || (task !== undefined && !goesAhead(task));
     };
-    const all = [...present, ...recorded.filter(isHeld)];
+    const all = [...present, ...recorded.filter(isHeld), ...lingering];
     const isTooLarge = JSON.stringify(present).length > MAX_RECORD_BYTES;
     return {
       throughout: { secretFields: isTooLarge ? [[ANYWHERE, ANYWHERE]] : all },

@@ -1,8 +1,9 @@
 // What a pod names stays while that pod runs, or could be created again.
+import { explain, plan, snapshot } from "kubeplan";
 import { expect, it } from "vitest";
 import { REFUSALS } from "../../../src/testing/faults/refusals.js";
-import { deployment, job, secret, statefulSet } from "../../support/manifests.js";
-import { codesOf, edited, installed, planOf } from "../../support/planning.js";
+import { configMap, deployment, job, ref, secret, statefulSet } from "../../support/manifests.js";
+import { codesOf, edited, installed, planOf, rightOf } from "../../support/planning.js";
 import { withPods } from "../../support/pods.js";
 import { verdict } from "../../support/world.js";
 
@@ -78,4 +79,23 @@ it("records what older pods name, although the list that would show it to be a m
     request.path.includes("/secrets") ? Promise.resolve(REFUSALS.forbidden) : cluster.send(request);
   await world.reconcile([deployment("web")], { now: cluster.now, waitMs: 0 }, send);
   expect(live(world.owner).metadata.annotations["kubeplan/still-used"]).toContain(`Secret/${world.ns}/old`);
+});
+
+it("masks a key that came from a Secret when it goes at last, after the pods that needed it", async () => {
+  const { world, cluster, runFor, live } = await withPods();
+  await world.create(secret("login", { password: "Hunter2-Value" }));
+  const using = (key: string) =>
+    deployment("web", {
+      container: { env: [{ name: "URL", valueFrom: { configMapKeyRef: { name: "links", key } } }] },
+    });
+  const quoting = (asked: any) => [configMap("links", { old: atob(asked.get(ref(secret("login"))).data.password) })];
+  await runFor(20, { objects: [using("old")], derive: quoting });
+  const next = [configMap("links", { next: "plain" }), using("next")];
+  await runFor(5, next);
+  expect(live(configMap("links")).data.old).toBeDefined();
+  cluster.advance(60_000);
+  const owner = live(world.owner);
+  const desired = { manager: owner.metadata.annotations["kubeplan/manager"], owner, objects: next };
+  const text = explain(rightOf(plan(rightOf(snapshot(cluster.list())), desired)));
+  expect([text.includes("data.old"), text.includes("Hunter2")]).toEqual([true, false]);
 });

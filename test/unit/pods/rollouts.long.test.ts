@@ -93,3 +93,18 @@ it("changes one member at a time although each is short of a pod", async () => {
   expect(tags()).toEqual(["2", "1"]);
   expect([(await runFor(240, at("2"))).state, tags()]).toEqual(["converged", ["2", "2"]]);
 });
+
+it("a member that is short of a pod waits for a later one that is still rolling", async () => {
+  const { cluster, pass, runFor, live, pods } = await withPods();
+  const at = (tag: string) => {
+    const objects = ["a", "b"].map((name) => statefulSet(name, { container: image(tag), spec: { replicas: 2 } }));
+    return { objects, rollouts: [{ members: objects.map(ref) }] };
+  };
+  const tags = () => at("").objects.map((each) => live(each).spec.template.spec.containers[0].image.at(-1));
+  await runFor(40, at("1"));
+  while (tags()[1] === "1") await runFor(5, at("2"));
+  cluster.delete(pods("a")[0], { gracePeriodSeconds: 0 });
+  await pass(at("3"));
+  expect(tags()).toEqual(["2", "3"]);
+  expect([(await runFor(300, at("3"))).state, tags()]).toEqual(["converged", ["3", "3"]]);
+});

@@ -4,11 +4,12 @@ import { RUN_ONCE, setOf } from "../../../model/format.js";
 import type { Problem } from "../../../model/problem.js";
 import { choice } from "../../input/choices.js";
 import type { Member } from "../../input/member.js";
-import { result, type Result } from "../../tasks/result.js";
+import { combine, result, type Result } from "../../tasks/result.js";
 import type { Facts, MemberRule } from "../facts.js";
 import { decide, needsTeardown } from "./decide.js";
 import { withLiveOrder } from "./item-order.js";
 import { withKeptValues } from "./kept-values.js";
+import { keysStillNamed, stillNeeded, withNamedKeys } from "./named-keys.js";
 import { runOnce } from "./run-once.js";
 import { stampValues } from "./stamps.js";
 import { resultOf, verdictOf } from "./verdict.js";
@@ -20,7 +21,10 @@ export const writeMember: MemberRule = (wanted, facts) => {
   if (member.held !== undefined) return asHeld(member, member.held, facts);
   const stamps = stampValues(member, facts);
   if (member.kind === "Job" && choice(member.manifest, RUN_ONCE) === true) return runOnce(member, stamps, facts);
-  return resultOf(member, decide(member, stamps, facts), facts.owner);
+  const keys = keysStillNamed(member, facts);
+  const written = keys.length === 0 ? member : withNamedKeys(member, keys);
+  const decided = resultOf(written, decide(written, stamps, facts), facts.owner);
+  return keys.length === 0 ? decided : combine([decided, stillNeeded(member, keys, facts)]);
 };
 
 function asHeld(member: Member, problem: Problem, facts: Facts): Result {

@@ -1,24 +1,28 @@
 // A workload that stays when it leaves the set goes on running, so what its pods name stays with it.
 import { KEEP, OWNER } from "../../../model/format.js";
-import { NONE, objectAt } from "../../../model/json/json.js";
+import { NONE, objectAt, stringAt } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
-import { identityOf, keyOf } from "../../../model/ref.js";
+import { groupBy } from "../../../model/order.js";
+import { identityOf, keyOf, type Identity } from "../../../model/ref.js";
 import { keepChoice } from "../../input/choices.js";
 import type { Context } from "../../input/context.js";
 import { isKept } from "../../input/keep.js";
 import { podTemplatePath } from "../../input/well-known.js";
 import { podReferences } from "../../references/pods.js";
-import type { Reference } from "../../references/reference.js";
 import { edge, result, type Edge } from "../../tasks/result.js";
 import type { MemberRule, Removal } from "../facts.js";
 import { release } from "./removal.js";
 
 /** A Job ends, and needs nothing after that. */
-function needsOf(workload: ApiObject): readonly Reference[] {
+function needsOf(workload: ApiObject): readonly Identity[] {
   const identity = identityOf(workload);
   const path = workload.kind === "Job" ? undefined : podTemplatePath(workload, identity);
   const pod = path && objectAt(workload, ...path, "spec");
-  return pod === undefined ? NONE : podReferences(pod, identity.namespace, false);
+  if (pod === undefined) return NONE;
+  // The pods have their host names from this Service.
+  const name = stringAt(workload, "spec", "serviceName") ?? stringAt(pod, "subdomain");
+  const service = name ? [{ group: "", kind: "Service", namespace: identity.namespace, name }] : NONE;
+  return [...podReferences(pod, identity.namespace, false), ...service];
 }
 
 interface Spared {
@@ -30,7 +34,11 @@ interface Spared {
 
 /** A released workload no longer shows among the members, so what it names is released before it. */
 export function spareNeeded(members: readonly ApiObject[], kept: readonly Removal[], context: Context): Spared {
-  const needs = kept.flatMap((user) => needsOf(user.live).map((each) => ({ user, key: keyOf(each) })));
+  const ofOlderPods = groupBy(kept.length === 0 ? NONE : context.owner.records.stillUsed, ([workload]) => workload);
+  const needs = kept.flatMap((user) => {
+    const older = ofOlderPods.get(keyOf(identityOf(user.live)))?.map(([, used]) => used) ?? NONE;
+    return [...needsOf(user.live).map(keyOf), ...older].map((key) => ({ user, key }));
+  });
   if (needs.length === 0) return { rest: members, tasks: NONE, edges: NONE };
   const keys = new Set(needs.map(({ key }) => key));
   const marks = { [KEEP]: "true", [OWNER]: context.owner.key };
@@ -53,9 +61,10 @@ export const needsOfKept: MemberRule = (member, facts) => {
   const { manifest, stored } = member;
   const isMarked = manifest.spec !== undefined && (keepChoice(manifest) ?? (stored && keepChoice(stored)));
   if (!isMarked || !isKept(member, manifest, stored, facts)) return result();
-  const goesWithOwner = (reference: Reference): boolean => {
+  const goesWithOwner = (reference: Identity): boolean => {
     const used = facts.wanted.get(reference);
     return used !== undefined && !used.isOwner && !isKept(used, used.manifest, used.stored, facts);
   };
-  return needsOf(manifest).some(goesWithOwner) ? NEEDS_FINALIZER : result();
+  const hasOlderNeeds = facts.owner.records.stillUsed.some(([workload]) => workload === keyOf(member));
+  return hasOlderNeeds || needsOf(manifest).some(goesWithOwner) ? NEEDS_FINALIZER : result();
 };
