@@ -100,7 +100,7 @@ export const MUTATIONS: Mutations = {
     "pods/claims.test",
     "keeps a held StatefulSet",
   ]),
-  "annotation-at-risk": edit("plan/rules/members/carried.ts", "!fits(metadata, input)", "false", [
+  "annotation-at-risk": edit("plan/rules/members/carried.ts", "!fits(metadata, member, input)", "false", [
     "owner-records.long.test",
     "a replacement puts nothing",
   ]),
@@ -182,7 +182,7 @@ export const MUTATIONS: Mutations = {
     "",
     ["pods/replacing", "listed before an orphan deletion"],
   ),
-  "member-password": edit("plan/rules/members/passwords.ts", "passwordsOf(otherSecrets(input), ", "passwordsOf([], ", [
+  "member-password": edit("plan/rules/members/passwords.ts", "...otherSecrets(input), ", "", [
     "owner-records.long.test",
     "a replacement puts nothing",
   ]),

@@ -176,8 +176,8 @@ export const MUTATIONS: Mutations = {
   ]),
   "named-keys-of-pods": edit(
     "plan/rules/members/named-keys.ts",
-    "pods = hasOlderPods(workload, manager)",
-    "pods = false",
+    "older = hasOlderPods(workload, manager)",
+    "older = false",
     ["removals.long.test", "cannot start without"],
   ),
   "named-key-masked": edit("plan/rules/secret-fields.ts", ", ...lingering]", "]", ["pods/older-pods", "goes at last"]),

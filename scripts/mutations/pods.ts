@@ -75,4 +75,12 @@ export const MUTATIONS: Mutations = {
     "pods/rollouts",
     "does not spread",
   ]),
+  "gated-by-status": edit("plan/derive/derive.ts", " || awaitsPods(returned, asked, context)", "", [
+    "removals.long.test",
+    "a restart of a pod",
+  ]),
+  "named-secret-recorded": edit("plan/rules/members/passwords.ts", ", ...namedByPods(member, input)", "", [
+    "owner-records.long.test",
+    "a replacement puts nothing",
+  ]),
 };

@@ -25,7 +25,7 @@ const [login, generating] = [secret("login"), { secret: "login", key: "password"
 test("a replacement puts nothing of a password on the owner, and restarts no pod", async () => {
   const situations = fc.record({
     password: chosenByPeople,
-    role: fc.constantFrom("member", "source", "supplied", "generated", "rotated out"),
+    role: fc.constantFrom("member", "source", "named by the pods", "supplied", "generated", "rotated out"),
     form: forms,
     place: fc.constantFrom("annotations", "labels", "variable"),
   });
@@ -33,9 +33,11 @@ test("a replacement puts nothing of a password on the owner, and restarts no pod
     fc.pre(role !== "rotated out" || form !== "base64");
     const { world, cluster, runFor, pods, live } = await withPods();
     const chosen = secret("login", { password });
-    if (role === "source" || role === "supplied") await world.create(chosen);
+    if (role === "source" || role === "supplied" || role === "named by the pods") await world.create(chosen);
     const at = (serviceName: string, rotate: string) => {
-      const set = recreating(statefulSet("db", { spec: { serviceName } }));
+      const container = role === "named by the pods" ? { envFrom: [{ secretRef: { name: "login" } }] } : {};
+      const set = recreating(statefulSet("db", { container, spec: { serviceName } }));
+      if (role === "named by the pods") return [set];
       const derive = (asked: Live) => (
         asked.generated({ ...generating, rotate: role === "rotated out" ? rotate : "" }),
         []

@@ -3,9 +3,9 @@ import fc from "fast-check";
 import { call, hold, type Live } from "kubeplan";
 import { expect, test } from "vitest";
 import { REFUSALS } from "../../src/testing/faults/refusals.js";
-import { annotated, configMap, deployment, ref, secret, service, statefulSet } from "../support/manifests.js";
+import { annotated, configMap, deployment, job, ref, secret, service, statefulSet } from "../support/manifests.js";
 import { BROKEN, claimTemplate, withPods } from "../support/pods.js";
-import { recreating } from "../support/situations.js";
+import { recreating, runOnce } from "../support/situations.js";
 
 const CHECK = { seed: 1, numRuns: Number(process.env.KUBEPLAN_RUNS ?? 40), endOnFailure: true, unbiased: true };
 const KEEP = { "kubeplan/keep": "true" };
@@ -254,6 +254,47 @@ test("a key stays while a pod cannot start without it, and goes after that", asy
     expect([keys(), last.state]).toEqual([["after"], "converged"]);
   });
   await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 2 });
+});
+
+test("a restart of a pod undoes no call and repeats no Job, however `derive` waits for that pod", async () => {
+  const db = statefulSet("db");
+  const isReady = ({ status }: any) =>
+    status?.conditions?.some((each: any) => each.type === "Ready" && each.status === "True");
+  const gates = fc.constantFrom(
+    (asked: Live) => asked.readiness(ref(db)).state === "current",
+    (asked: Live) => asked.get<any>(ref(db))?.status?.readyReplicas === 1,
+    (asked: Live) =>
+      asked
+        .list<any>({ apiVersion: "apps/v1", kind: "StatefulSet", matchLabels: { tier: "data" } })
+        .some(({ status }) => status?.availableReplicas > 0),
+    (asked: Live) => asked.list({ apiVersion: "v1", kind: "Pod", matchLabels: { app: "db" } }).some(isReady),
+  );
+  const property = fc.asyncProperty(gates, fc.integer({ min: 1, max: 3 }), async (isOpen, restarts) => {
+    const { world, cluster, pods } = await withPods();
+    const migration = runOnce(job("migrate", { spec: { ttlSecondsAfterFinished: 0 } }));
+    const spec = {
+      objects: [{ ...db, metadata: { ...db.metadata, labels: { tier: "data" } } }],
+      derive: (asked: Live) => (isOpen(asked) ? [migration, call("make", { undo: "drop" })] : []),
+    };
+    const done: string[] = [];
+    const calls = { make: () => void done.push("make"), drop: () => void done.push("drop") };
+    const settle = async () => {
+      for (let round = 0; round < 12; round++) {
+        const { writes } = await world.reconcile(spec, { now: cluster.now, waitMs: 0, calls });
+        done.push(
+          ...writes.flatMap(({ action, target }) => (action === "create" && target.kind === "Job" ? "run" : [])),
+        );
+        cluster.advance(5000);
+      }
+    };
+    await settle();
+    for (let count = 0; count < restarts; count++) {
+      cluster.delete(pods("db")[0], { gracePeriodSeconds: 0 });
+      await settle();
+    }
+    expect(done.toSorted()).toEqual(["make", "run"]);
+  });
+  await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 4 });
 });
 
 test("a pass deletes nothing that it has created itself, whatever admission rewrites", async () => {

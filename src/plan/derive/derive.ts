@@ -24,6 +24,7 @@ import { resolveRef } from "../input/refs.js";
 import { unknownProblem } from "../tasks/problems.js";
 import { callStepId } from "../tasks/step-id.js";
 import { CALLS_PLACE } from "./calls.js";
+import { awaitsPods } from "./gated.js";
 import { secretOf, type Value } from "./generated.js";
 import { ifCallsSucceeded } from "./hopeful.js";
 import { bearingOnValues, leaveData } from "./lasting-data.js";
@@ -84,7 +85,7 @@ export function derive(checked: CheckedInput, context: Context, changing: Readon
     withResults: awaitedCalls.some((call) => context.failures.has(callStepId("make", call)))
       ? ifCallsSucceeded(asked, context)
       : undefined,
-    foundUnready: asked.foundUnready,
+    foundUnready: asked.foundUnready || awaitsPods(returned, asked, context),
     foundMissing: asked.foundMissing,
     problems,
     notes: [...asked.values.unrotated.map(unrotatedNote), ...asked.values.undated.map(undatedNote)],

@@ -3,6 +3,7 @@ export { absentReference } from "./absent-reference.js";
 export { emptySet } from "./empty-set.js";
 export { finalizing } from "./finalizing.js";
 export { frozenReferences } from "./frozen-references.js";
+export { headlessService } from "./headless-service.js";
 export { inUse } from "./in-use.js";
 export { justCreated } from "./just-created.js";
 export { misspeltKind } from "./misspelt-kind.js";

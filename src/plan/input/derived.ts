@@ -34,7 +34,7 @@ export interface Derived {
         readonly isGuess: boolean;
       }
     | undefined;
-  /** Whether it was told of an object that exists and is not ready. */
+  /** Whether it was told of an object that exists and is not ready, or returns less because pods that it has read are not. */
   readonly foundUnready: boolean;
   /** Whether it has asked for the readiness of an object that does not exist. */
   readonly foundMissing: boolean;

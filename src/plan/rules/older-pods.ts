@@ -30,7 +30,7 @@ const MAX_RECORD_BYTES = 32 * 1024;
 
 const ROLLING = new Set(["Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "CronJob.batch"]);
 
-const NAMED_BY_PODS = /^(ConfigMap|Secret|ServiceAccount)$/;
+const NAMED_BY_PODS = /^(ConfigMap|Secret|ServiceAccount|PersistentVolumeClaim)$/;
 
 type Use = Records["stillUsed"][number];
 

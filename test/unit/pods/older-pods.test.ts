@@ -2,9 +2,20 @@
 import { explain, plan, snapshot } from "kubeplan";
 import { expect, it } from "vitest";
 import { REFUSALS } from "../../../src/testing/faults/refusals.js";
-import { configMap, deployment, job, ref, secret, statefulSet } from "../../support/manifests.js";
+import {
+  annotated,
+  claim,
+  configMap,
+  deployment,
+  job,
+  ref,
+  secret,
+  service,
+  statefulSet,
+} from "../../support/manifests.js";
 import { codesOf, edited, installed, planOf, rightOf } from "../../support/planning.js";
-import { withPods } from "../../support/pods.js";
+import { BROKEN, withPods } from "../../support/pods.js";
+import { recreating } from "../../support/situations.js";
 import { verdict } from "../../support/world.js";
 
 const mounting = (name: string) => ({ volumes: [{ name: "tls", secret: { secretName: name } }] });
@@ -98,4 +109,44 @@ it("masks a key that came from a Secret when it goes at last, after the pods tha
   const desired = { manager: owner.metadata.annotations["kubeplan/manager"], owner, objects: next };
   const text = explain(rightOf(plan(rightOf(snapshot(cluster.list())), desired)));
   expect([text.includes("data.old"), text.includes("Hunter2")]).toEqual([true, false]);
+});
+
+it("keeps a claim that is to be deleted until the pods that mount it have gone", async () => {
+  const { runFor, live } = await withPods();
+  const at = (claimName: string, container = {}) => [
+    annotated(claim(claimName), { "kubeplan/keep": "false" }),
+    deployment("web", { container, pod: { volumes: [{ name: "disk", persistentVolumeClaim: { claimName } }] } }),
+  ];
+  await runFor(20, at("old"));
+  expect(verdict(await runFor(20, at("new", { image: BROKEN })))).toEqual(["waiting", "still-needed old"]);
+  expect(live(claim("old")).metadata.deletionTimestamp).toBeUndefined();
+  expect([(await runFor(120, at("new"))).state, live(claim("old"))]).toEqual(["converged", undefined]);
+});
+
+it("keeps a StatefulSet's earlier Service until no pod has its DNS name under it", async () => {
+  const { cluster, runFor, live, pods } = await withPods();
+  const at = (serviceName: string) => [service(serviceName), recreating(statefulSet("db", { spec: { serviceName } }))];
+  await runFor(20, at("old"));
+  expect(verdict(await runFor(20, at("new")))).toEqual(["waiting", "still-needed old"]);
+  cluster.delete(pods()[0]);
+  expect([(await runFor(60, at("new"))).state, live(service("old"))]).toEqual(["converged", undefined]);
+});
+
+it("keeps a key for a CronJob's earlier Job", async () => {
+  const { runFor, live, pods } = await withPods({ pods: { startMs: 600_000 } });
+  const at = (key: string) => {
+    const container = { env: [{ name: "VALUE", valueFrom: { configMapKeyRef: { name: "settings", key } } }] };
+    const spec = {
+      schedule: "* * * * *",
+      concurrencyPolicy: "Forbid",
+      jobTemplate: { spec: job("", { container }).spec },
+    };
+    return [
+      configMap("settings", { [key]: "text" }),
+      { apiVersion: "batch/v1", kind: "CronJob", metadata: { name: "report" }, spec },
+    ];
+  };
+  await runFor(70, at("before"));
+  expect([verdict(await runFor(20, at("after"))), pods().length]).toEqual([["waiting", "still-needed settings"], 1]);
+  expect(Object.keys(live(configMap("settings")).data).toSorted()).toEqual(["after", "before"]);
 });

@@ -139,7 +139,7 @@ export function whileReplacing(member: Member, { values, stamps, order }: Carrie
     objectAt(values, "spec", "template", "metadata"),
   ];
   const recorded = [values, { spec: { replicas, template: metadata && { metadata } } }].find((part) =>
-    fits(part, input),
+    fits(part, member, input),
   ) ?? {
     spec: { replicas },
   };
@@ -175,9 +175,9 @@ export function keysAtRiskProblem(
     ? ["data", "binaryData"].flatMap((field) => Object.keys(objectAt(carried.values, field) ?? {}))
     : Object.keys(objectAt(carried.values, "spec", "template", "spec") ?? {}).map((key) => `parts of the pods' ${key}`);
   const metadata = objectAt(carried.values, "spec", "template", "metadata");
-  if (metadata !== undefined && !fits(metadata, input)) keys.push("labels or annotations of the pods");
-  if (keys.length === 0 || (!isSecret(member.type) && fits(carried.values, input))) return undefined;
-  const secret = isSecret(member.type) ? NONE : fieldsWithPasswords(carried.values, input);
+  if (metadata !== undefined && !fits(metadata, member, input)) keys.push("labels or annotations of the pods");
+  if (keys.length === 0 || (!isSecret(member.type) && fits(carried.values, member, input))) return undefined;
+  const secret = isSecret(member.type) ? NONE : fieldsWithPasswords(carried.values, member, input);
   const why = secret.length > 0 ? `. The owner cannot record the password in ${listed(secret)}` : "";
   return {
     code: "immutable",
@@ -187,8 +187,8 @@ export function keysAtRiskProblem(
   };
 }
 
-function fits(part: JsonObject, input: PlanInput): boolean {
-  return canonical(part).length <= MAX_RECORDED_BYTES && fieldsWithPasswords(part, input).length === 0;
+function fits(part: JsonObject, member: Member, input: PlanInput): boolean {
+  return canonical(part).length <= MAX_RECORDED_BYTES && fieldsWithPasswords(part, member, input).length === 0;
 }
 
 export function withCarried({ type }: Member, body: ApiObject, { values, order }: Carried): ApiObject {

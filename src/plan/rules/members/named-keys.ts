@@ -3,13 +3,15 @@ import { memberOf } from "../../../diff/field-set.js";
 import { applyEntry, entriesOf, fieldsOfEntry } from "../../../diff/managers.js";
 import { PART_OF, setOf } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
-import { NONE, objectAt, sorted, valueAt } from "../../../model/json/json.js";
+import { listAt, NONE, objectAt, sorted, stringAt, valueAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import { sortedBy } from "../../../model/order.js";
-import { describe, identityOf, keyOf } from "../../../model/ref.js";
+import { describe, identityOf, keyOf, parseGroupKind } from "../../../model/ref.js";
+import type { View } from "../../../snapshot/view.js";
 import { ownerChangedAt, withDeadline } from "../../input/deadline.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { holdsPlainData } from "../../input/stamps.js";
+import { podTemplatePath } from "../../input/well-known.js";
 import { requiredKeys } from "../../references/keys.js";
 import { listed } from "../../tasks/problems.js";
 import { result, type Result } from "../../tasks/result.js";
@@ -18,7 +20,7 @@ import { hasOlderPods } from "../revisions.js";
 import { hasPods, podsOf } from "../workloads.js";
 
 const MAPS = ["data", "binaryData"];
-const WORKLOADS = ["DaemonSet", "Deployment", "StatefulSet"];
+const WORKLOADS = ["CronJob.batch", "DaemonSet.apps", "Deployment.apps", "StatefulSet.apps"].map(parseGroupKind);
 
 export interface NamedKey {
   readonly map: string;
@@ -39,7 +41,7 @@ export function keysStillNamed(member: Member, facts: Facts): readonly NamedKey[
   const ours = fieldsOfEntry(applyEntry(entriesOf(stored), facts.manager));
   const leaving = dropped.filter(({ map, key }) => objectAt(ours, memberOf(map), memberOf(key)) !== undefined);
   const workloads = (leaving.length === 0 ? NONE : WORKLOADS).flatMap((kind) =>
-    facts.view.select({ group: "apps", kind }, namespace, { [PART_OF]: facts.owner.setId }),
+    facts.view.select(kind, namespace, { [PART_OF]: facts.owner.setId }),
   );
   return sortedBy(workloads.filter(hasPods), (each) => keyOf(identityOf(each))).flatMap((workload) => {
     const needed = keysOfOlderPods(workload, member, facts);
@@ -49,15 +51,22 @@ export function keysStillNamed(member: Member, facts: Facts): readonly NamedKey[
 
 /** A spec whose workload still names a key that it leaves out has asked for its absence. */
 function keysOfOlderPods(workload: ApiObject, source: Member, { wanted, view, manager }: Facts): readonly string[] {
-  const keysIn = (set: ApiObject): readonly string[] => requiredKeys(objectAt(set, "spec", "template", "spec"), source);
+  const keysIn = (object: ApiObject): readonly string[] =>
+    requiredKeys(objectAt(object, ...(podTemplatePath(object, identityOf(object)) ?? NONE), "spec"), source);
   const next = wanted.get(identityOf(workload));
   const stillNamed = next === undefined || next.held ? NONE : keysIn(next.manifest);
-  const pods = hasOlderPods(workload, manager)
-    ? view.once((once) => podsOf(workload, source.namespace, once).pods)
-    : NONE;
-  return [...keysIn(workload), ...pods.flatMap(({ spec }) => requiredKeys(spec, source))].filter(
-    (key) => !stillNamed.includes(key),
-  );
+  const older = hasOlderPods(workload, manager) ? view.once((once) => runningUnder(workload, once)) : NONE;
+  return [workload, ...older].flatMap(keysIn).filter((key) => !stillNamed.includes(key));
+}
+
+/** The workload's pods, or a CronJob's active Jobs. */
+function runningUnder(workload: ApiObject, view: View): readonly ApiObject[] {
+  const { namespace } = identityOf(workload);
+  if (workload.kind !== "CronJob") return podsOf(workload, namespace, view).pods;
+  return listAt(workload, "status", "active").flatMap((job) => {
+    const seen = view.find({ group: "batch", kind: "Job", namespace, name: stringAt(job, "name") ?? "" }, "batch/v1");
+    return seen.state === "present" ? seen.object : NONE;
+  });
 }
 
 export function withNamedKeys(member: Member, keys: readonly NamedKey[]): Member {

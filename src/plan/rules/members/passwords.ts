@@ -18,6 +18,8 @@ import type { PlanInput } from "../../input/context.js";
 import { unguessableValues } from "../../input/guessable.js";
 import type { Member } from "../../input/member.js";
 import { resolveRef } from "../../input/refs.js";
+import { podTemplatePath } from "../../input/well-known.js";
+import { podReferences } from "../../references/pods.js";
 
 const SECRET = { group: "", kind: "Secret" };
 /** A shorter text is in a manifest by chance. */
@@ -28,8 +30,10 @@ const NO_PASSWORD = /^(?:\/|\$\(|(?:\d*|true|false)$)/i;
 const LOGIN = /:\/\/[^\s:/@]*:[^\s@$]+@|pass(?:word|wd)=[^\s$]/i;
 
 /** The names of the variables, annotations and other fields that hold one. A name that is one itself is masked. */
-export function fieldsWithPasswords(values: JsonObject, input: PlanInput): readonly string[] {
-  const isKnown = matcherOfKnown(input);
+export function fieldsWithPasswords(values: JsonObject, member: Member, input: PlanInput): readonly string[] {
+  const texts = namedTexts(values, "");
+  if (texts.length === 0) return NONE;
+  const isKnown = matcherOfKnown(member, input);
   // Nothing remembers a value that was rotated out, but its successor is as long.
   const lengths = new Set(unguessableValues(input.derived).map(({ length }) => length));
   const seemsGenerated = (word: string): boolean => lengths.has(word.length) && withoutRandomWords(word) !== word;
@@ -38,9 +42,7 @@ export function fieldsWithPasswords(values: JsonObject, input: PlanInput): reado
     LOGIN.test(text) ||
     (PASSWORD_NAME.test(name) && !NO_PASSWORD.test(text)) ||
     text.split(/[^A-Za-z\d]+/).some(seemsGenerated);
-  return sorted(
-    namedTexts(values, "").flatMap(([name, text]) => (isKnown(name) ? "***" : isPassword(name, text) ? name : NONE)),
-  );
+  return sorted(texts.flatMap(([name, text]) => (isKnown(name) ? "***" : isPassword(name, text) ? name : NONE)));
 }
 
 /** The Secrets among the members whose passwords the Job has in its own manifest, and the texts that hold them. */
@@ -67,12 +69,12 @@ function namedTexts(value: Json | undefined, name: string): (readonly [name: str
   );
 }
 
-function matcherOfKnown(input: PlanInput): (text: string) => boolean {
+function matcherOfKnown(member: Member, input: PlanInput): (text: string) => boolean {
   const { derived } = input;
   const isSupplied = (key: string): boolean => derived.supplied.some(([, each]) => each === key);
   const passwords = [
     ...passwordsOf(derived.secrets, (key, value) => isSupplied(key) || mayBeCredential(key, value)),
-    ...passwordsOf(otherSecrets(input), isNamedAsPassword),
+    ...passwordsOf([...otherSecrets(input), ...namedByPods(member, input)], isNamedAsPassword),
   ];
   return matcherOf(passwords.flatMap((each) => [each, ...encodingsOf(each)]));
 }
@@ -100,4 +102,13 @@ function otherSecrets(input: PlanInput): readonly ApiObject[] {
     ...wanted.ofKind(SECRET).map(({ manifest }) => manifest),
     ...sources.flatMap((ref) => view.held(resolveRef(ref, input)) ?? NONE),
   ];
+}
+
+function namedByPods(member: Member, { view }: PlanInput): readonly ApiObject[] {
+  const path = member.stored && podTemplatePath(member.stored, member);
+  const pod = path && objectAt(member.stored, ...path, "spec");
+  return (pod ? podReferences(pod, member.namespace, false) : NONE).flatMap((reference) => {
+    const seen = reference.kind === "Secret" ? view.once((once) => once.find(reference, "v1")) : undefined;
+    return seen?.state === "present" ? seen.object : NONE;
+  });
 }
