@@ -181,4 +181,24 @@ export const MUTATIONS: Mutations = {
     ["removals.long.test", "cannot start without"],
   ),
   "named-key-masked": edit("plan/rules/secret-fields.ts", ", ...lingering]", "]", ["pods/older-pods", "goes at last"]),
+  "values-kept-first": edit("plan/rules/unlinks.ts", "marks.length === 0", "true", [
+    "removals.long.test",
+    "would outlive its password",
+  ]),
+  "unlink-goes-ahead": edit("plan/guards/partial-derive.ts", " || isUnlinking(task)", "", [
+    "removals.long.test",
+    "would outlive its password",
+  ]),
+  "mounted-by-others": edit("plan/derive/lasting-data.ts", "live(kind).some(mountsOthers)", "false", [
+    "removals.long.test",
+    "would outlive its password",
+  ]),
+  "ownerless-pods": edit("run/pods.ts", 'step.afterPods === "ownerless"', "false", [
+    "removals.long.test",
+    "has deleted its workload",
+  ]),
+  "pods-of-jobs": edit("plan/rules/awaited-pods.ts", "owner.records.kinds.includes(JOB)", "false", [
+    "removals.long.test",
+    "has deleted its workload",
+  ]),
 };

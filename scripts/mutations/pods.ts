@@ -33,7 +33,7 @@ export const MUTATIONS: Mutations = {
     "terminatingReplicas",
   ]),
   "older-draining": edit("run/execute.ts", "step.afterPods &&", "false &&", ["pods/older-pods", "while they stop"]),
-  "pods-awaited-again": edit("plan/phases.ts", "rollOut, awaitedPods]", "rollOut]", [
+  "pods-awaited-again": edit("plan/phases.ts", "rollOut, awaitedPods,", "rollOut,", [
     "pods/stopping",
     "outlast the wait",
   ]),

@@ -117,8 +117,8 @@ export interface DeleteStep extends WriteBase {
   readonly action: "delete";
   /** The body of the object that will replace this one. The delete is sent only if a dry run accepts it. */
   readonly replacement?: JsonObject;
-  /** The delete is sent only once no `stopping` pod names the target, or not `any` pod, if pods may be listed. */
-  readonly afterPods?: "stopping" | "any" | undefined;
+  /** The delete waits while such pods name the target, if pods may be listed. `ownerless` includes those that are `stopping`. */
+  readonly afterPods?: "stopping" | "ownerless" | "any" | undefined;
 }
 
 /**
@@ -222,7 +222,11 @@ const StepCodec: t.Type<Step> = t.union(
       },
       { ...write, subresource: t.literal("status") },
     ),
-    variant("delete", { body: AnyObject }, { ...write, replacement: AnyObject, afterPods: oneOf("stopping", "any") }),
+    variant(
+      "delete",
+      { body: AnyObject },
+      { ...write, replacement: AnyObject, afterPods: oneOf("stopping", "ownerless", "any") },
+    ),
     variant(
       "wait",
       { until: oneOf("established", "ready", "gone", "stopped") },

@@ -16,6 +16,7 @@ import { rollOut } from "./rules/rollouts.js";
 import * as setRules from "./rules/set-rules.js";
 import { sourcesWithWorkload } from "./rules/sources-with-workload.js";
 import { turns } from "./rules/turns.js";
+import { valuesKeptFirst } from "./rules/unlinks.js";
 
 /** A rule sees the results of earlier phases. */
 export interface Phase {
@@ -40,6 +41,6 @@ export const PHASES: readonly Phase[] = [
   // What follows from those writes and removals. Most rules belong here.
   { members: Object.values(memberRules), set: [...Object.values(setRules), ...Object.values(edgeRules)] },
   // These go by the tasks and edges of all the rules above.
-  { set: [pendingWrites, rollOut, awaitedPods] },
+  { set: [pendingWrites, rollOut, awaitedPods, valuesKeptFirst] },
   { set: [sourcesWithWorkload, turns] },
 ];

@@ -35,7 +35,9 @@ export class StoppingPods {
   *untilNoneNames(step: DeleteStep, limitMs: number): Machine<StepResult> {
     const { namespace = "" } = step.target;
     const isInTheWay = (pod: ApiObject): boolean =>
-      (step.afterPods === "any" || isTerminating(pod)) &&
+      (step.afterPods === "any" ||
+        isTerminating(pod) ||
+        (step.afterPods === "ownerless" && !pod.metadata.ownerReferences?.length)) &&
       hasNotEnded(pod) &&
       podReferences(objectAt(pod, "spec") ?? {}, namespace, false).some((each) =>
         sameIdentity(each, identityOfRef(step.target)),
@@ -45,7 +47,9 @@ export class StoppingPods {
       code: "still-needed",
       target: step.target,
       cause: `the pod ${pod.metadata.name} names it, and has yet to stop`,
-      remedy: isTerminating(pod) ? WAIT_FOR_POD : "Delete the pod's workload, or put this object back in the spec.",
+      remedy: isTerminating(pod)
+        ? WAIT_FOR_POD
+        : "Delete the pod or its workload, or put this object back in the spec.",
     });
     return yield* untilNone(step, undefined, isInTheWay, limitMs, problem, (pods) =>
       this.#byNamespace.set(namespace, pods),

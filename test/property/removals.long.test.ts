@@ -3,7 +3,17 @@ import fc from "fast-check";
 import { call, hold, type Live } from "kubeplan";
 import { expect, test } from "vitest";
 import { REFUSALS } from "../../src/testing/faults/refusals.js";
-import { annotated, configMap, deployment, job, ref, secret, service, statefulSet } from "../support/manifests.js";
+import {
+  annotated,
+  claim,
+  configMap,
+  deployment,
+  job,
+  ref,
+  secret,
+  service,
+  statefulSet,
+} from "../support/manifests.js";
 import { BROKEN, claimTemplate, withPods } from "../support/pods.js";
 import { recreating, runOnce } from "../support/situations.js";
 
@@ -295,6 +305,67 @@ test("a restart of a pod undoes no call and repeats no Job, however `derive` wai
     expect(done.toSorted()).toEqual(["make", "run"]);
   });
   await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 4 });
+});
+
+test("no claim is made that would outlive its password, whatever holds the Secret's update", async () => {
+  const situations = fc.record({
+    obstacle: fc.constantFrom("none", "refusal", "missing input"),
+    isMountedByOthers: fc.boolean(),
+    deletion: deletions,
+  });
+  const property = fc.asyncProperty(situations, async ({ obstacle, isMountedByOthers, deletion }) => {
+    const setting = await withPods();
+    const { world, cluster, runFor, data, live } = setting;
+    const supplied = await world.create(secret("licence", { key: "given" }));
+    const derive = (asked: Live) => (
+      ["admin", "licence"].map((name) => asked.generated({ secret: name, key: "key" })),
+      []
+    );
+    await runFor(15, { objects: [deployment("web")], derive });
+    if (obstacle === "missing input") await world.delete(supplied);
+    const volumes = [{ name: "disk", persistentVolumeClaim: { claimName: "theirs" } }];
+    if (isMountedByOthers)
+      await world
+        .create(claim("theirs"))
+        .then(() => world.patch(deployment("web"), { spec: { template: { spec: { volumes } } } }));
+    const next = {
+      objects: [deployment("web"), ...(isMountedByOthers ? [] : [statefulSet("db", { spec: claimTemplate("1Gi") })])],
+      derive,
+    };
+    const isRefused = (request: any) =>
+      obstacle === "refusal" && !isMountedByOthers && isWrite(request) && request.path.includes("/secrets");
+    await world.reconcile(next, { now: cluster.now, waitMs: 0 }, async (request) =>
+      isRefused(request) ? REFUSALS.forbidden : cluster.send(request),
+    );
+    cluster.advance(20_000);
+    await deleteOwner(setting, deletion, next);
+    const hasData = Object.keys(data()).length > 0;
+    expect([hasData, live(secret("admin")) !== undefined]).toEqual(
+      Array(2).fill(obstacle !== "refusal" || isMountedByOthers),
+    );
+  });
+  await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 2 });
+});
+
+test("what a pod names outlasts it, however somebody has deleted its workload", async () => {
+  const container = { envFrom: [{ configMapRef: { name: "settings" } }] };
+  const deleted = fc.constantFrom(
+    [statefulSet("db", { container }), "Orphan"] as const,
+    [statefulSet("db", { container }), "Background"] as const,
+    [deployment("web", { container }), "Background"] as const,
+    [job("once", { container }), "Background"] as const,
+  );
+  const property = fc.asyncProperty(deleted, fc.nat(20), async ([workload, policy], seconds) => {
+    const { world, cluster, runFor, live, pods } = await withPods({ pods: { startMs: 60_000 } });
+    await runFor(5, [configMap("settings"), workload]);
+    await world.delete(workload, policy);
+    cluster.advance(seconds * 1000);
+    const next = [configMap("other")];
+    await runFor(40, next, () => expect(pods().length === 0 || live(configMap("settings")) !== undefined).toBe(true));
+    for (const pod of pods()) cluster.delete(pod);
+    expect([(await runFor(40, next)).state, live(configMap("settings"))]).toEqual(["converged", undefined]);
+  });
+  await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 2 });
 });
 
 test("a pass deletes nothing that it has created itself, whatever admission rewrites", async () => {

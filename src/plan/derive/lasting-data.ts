@@ -17,12 +17,12 @@ const makesClaims = (manifest: ApiObject): boolean =>
   manifest.kind === "StatefulSet" && listAt(manifest, "spec", "volumeClaimTemplates").length > 0;
 
 /** A custom resource that is marked to be kept is taken to hold data. */
-function mayHoldData(manifest: ApiObject): boolean {
+export function mayHoldData(manifest: ApiObject): boolean {
   const isKeptResource = keepChoice(manifest) === true && builtinKind(manifest.apiVersion, manifest.kind) === undefined;
   return isVolume(manifest) || makesClaims(manifest) || isKeptResource;
 }
 
-function mountedClaims(manifest: ApiObject): readonly string[] {
+export function mountedClaims(manifest: ApiObject): readonly string[] {
   const pod = podTemplatePath(manifest, identityOf(manifest));
   return (pod ? listAt(manifest, ...pod, "spec", "volumes") : NONE).flatMap(
     (volume) => stringAt(volume, "persistentVolumeClaim", "claimName") ?? NONE,
@@ -32,8 +32,12 @@ function mountedClaims(manifest: ApiObject): readonly string[] {
 /** Whether a claim that these objects are, make or mount may outlive the owner. */
 export function leaveData(manifests: readonly ApiObject[], context: Context): boolean {
   const ourClaims = new Set(manifests.filter(isVolume).map(({ metadata }) => metadata.name));
-  return manifests.some(
-    (each) => outlivesOwner(each, context) || mountedClaims(each).some((name) => !ourClaims.has(name)),
+  const mountsOthers = (each: ApiObject): boolean => mountedClaims(each).some((name) => !ourClaims.has(name));
+  // Somebody else may have added the volume.
+  const live = (kind: string): readonly ApiObject[] => context.view.labelled(context.owner.setId, kind);
+  return (
+    manifests.some((each) => outlivesOwner(each, context) || mountsOthers(each)) ||
+    ["Deployment", "StatefulSet"].some((kind) => live(kind).some(mountsOthers))
   );
 }
 

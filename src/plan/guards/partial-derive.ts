@@ -12,6 +12,7 @@ import { resolveRef } from "../input/refs.js";
 import { holdsPlainData } from "../input/stamps.js";
 import { awaitedByDerive, type AwaitedByDerive } from "../rules/awaited.js";
 import { isWriteTask, type Facts, type Guard } from "../rules/facts.js";
+import { isUnlinking } from "../rules/unlinks.js";
 import { edge, type Edge } from "../tasks/result.js";
 import { creates, deletes, type Task } from "../tasks/task.js";
 
@@ -40,7 +41,7 @@ export const partialDerive: Guard = (facts) => {
       sources.some((each) => sameIdentity(each, identityOfRef(target))),
     );
   return (task) => {
-    if (task.purpose === "record" || task.purpose === "call") return undefined;
+    if (task.purpose === "record" || task.purpose === "call" || isUnlinking(task)) return undefined;
     if (unknown !== undefined)
       return takesAway(task) || derived.has(identityOfRef(task.target)) || isStampedWith(unknown, task)
         ? unknown

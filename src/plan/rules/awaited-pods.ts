@@ -15,9 +15,11 @@ import { result } from "../tasks/result.js";
 import type { SetRule } from "./facts.js";
 import { mayBeNamedByPods, WITH_LISTED_PODS } from "./workloads.js";
 
+const JOB = "Job.batch";
+
 /** While a delete that waits for pods is held, the kinds of their workloads stay on record, so that the next plan waits too. */
 export const awaitedPods: SetRule = ({ earlier, removals, owner }) => {
-  const kinds = owner.records.kinds.filter((kind) => WITH_LISTED_PODS.has(kind));
+  const kinds = owner.records.kinds.filter((kind) => WITH_LISTED_PODS.has(kind) || kind === JOB);
   if (kinds.length === 0 || removals.length + owner.records.byProducts.length === 0) return result();
   const waiting = earlier.tasks.filter(({ steps }) => steps[0]?.action === "delete" && steps[0].afterPods);
   return result({
@@ -38,8 +40,9 @@ export function podsToAwait(live: ApiObject, input: PlanInput): DeleteStep["afte
   const hasHadPods = owner.records.kinds.some((kind) => WITH_LISTED_PODS.has(kind));
   // A workload that joins the set now brings its pods along.
   if (rollingWorkloads(input).some(({ stored }) => hasHadPods || stored !== undefined)) return "any";
-  if (!hasHadPods) return undefined;
-  return leavingMidRollout(input).length > 0 ? "any" : "stopping";
+  if (!hasHadPods) return owner.records.kinds.includes(JOB) ? "stopping" : undefined;
+  // Pods that somebody has orphaned must not keep a deleted owner.
+  return leavingMidRollout(input).length > 0 ? "any" : isTerminating(owner.object) ? "stopping" : "ownerless";
 }
 
 /** The workloads that are about to be deleted, and have pods whose template they no longer show. */

@@ -26,7 +26,7 @@ import { hasFinished, type Facts, type SetRule } from "./facts.js";
 import { isStatefulSet } from "./members/stateful-sets.js";
 import { scopeKey } from "./removals/inventory.js";
 import { restartsOf } from "./restarts.js";
-import { hasOlderPods } from "./revisions.js";
+import { hasOlderPods, isUncounted } from "./revisions.js";
 import { hasOneRevision, isLeftBy, podsOf, statusCount } from "./workloads.js";
 
 interface Place {
@@ -139,11 +139,16 @@ function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, fac
  * other members that are in the middle of a change use up the budget.
  */
 function behindChanging(places: readonly Place[], budget: number, { manager }: Facts): readonly Place[] {
-  const isRolling = (live: ApiObject): boolean => hasOlderPods(live, manager) || !hasOneRevision(live);
-  let changing = places.filter(({ isUp, live }) => !isUp && live !== undefined && isRolling(live)).length;
+  const isSettled = (live: ApiObject | undefined): live is ApiObject =>
+    live !== undefined &&
+    !isTerminating(live) &&
+    !isUncounted(live) &&
+    !hasOlderPods(live, manager) &&
+    hasOneRevision(live);
+  let changing = places.filter(({ isUp, live }) => !isUp && !isSettled(live)).length;
   return places.map((place) => {
     const { isUp, live, task } = place;
-    if (isUp || live === undefined || task === undefined || isRolling(live)) return place;
+    if (isUp || task === undefined || !isSettled(live)) return place;
     return changing++ >= budget && statusCount(live, "readyReplicas") > 0 ? { ...place, isUp: true } : place;
   });
 }

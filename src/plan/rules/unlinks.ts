@@ -6,7 +6,7 @@ import { NONE, valueAt } from "../../model/json/json.js";
 import { isTerminating, type ApiObject, type OwnerReference } from "../../model/object.js";
 import { identityOf, keyOf, sameIdentity } from "../../model/ref.js";
 import { lastingValues } from "../derive/generated.js";
-import { leaveData } from "../derive/lasting-data.js";
+import { leaveData, mayHoldData, mountedClaims } from "../derive/lasting-data.js";
 import { keepChoice } from "../input/choices.js";
 import { isKept } from "../input/keep.js";
 import { canReferToOwner } from "../input/marks.js";
@@ -52,6 +52,19 @@ export const unlinksOfReleased: SetRule = (facts) =>
       return result({ tasks: [unlink], edges: edge(release, unlink, "order-only") });
     }),
   );
+
+/** Data that outlives the owner is made only once the values that may open it do so too. */
+export const valuesKeptFirst: SetRule = ({ earlier, written }) => {
+  const marks = earlier.tasks.filter((task) => isUnlinking(task) && lastingValues(task.live).length > 0);
+  const makers = (marks.length === 0 ? NONE : written).filter(
+    ({ member: { manifest } }) => mayHoldData(manifest) || mountedClaims(manifest).length > 0,
+  );
+  return result({ edges: makers.flatMap((task) => marks.flatMap((mark) => edge(task, mark, "soft"))) });
+};
+
+export function isUnlinking({ id, steps: [step] }: Task): boolean {
+  return step?.action === "patch" && step.purpose === "clear" && id.endsWith("/owner");
+}
 
 function isLinked({ metadata }: ApiObject, { owner }: Facts): boolean {
   return metadata.ownerReferences?.some(({ uid }) => uid === owner.uid) === true;

@@ -108,3 +108,21 @@ it("a member that is short of a pod waits for a later one that is still rolling"
   expect(tags()).toEqual(["2", "3"]);
   expect([(await runFor(300, at("3"))).state, tags()]).toEqual(["converged", ["3", "3"]]);
 });
+
+it("a member that is short of a pod waits for one that is between the two steps of its replacement", async () => {
+  const { world, cluster, runFor, live, pods } = await withPods();
+  const at = (tag: string) => {
+    const objects = ["a", "b"].map((name) =>
+      statefulSet(name, { container: image(tag), spec: { replicas: 2, serviceName: `v${tag}` } }),
+    );
+    return { objects, rollouts: [{ members: objects.map(ref) }], policy: { recreate: true } };
+  };
+  await runFor(40, at("1"));
+  for (const name of ["a", "b"]) cluster.delete(pods(name)[0], { gracePeriodSeconds: 0 });
+  const failsToCreate = (request: any) =>
+    request.method === "PATCH" && request.path.includes("statefulsets/a?") && !live(statefulSet("a"))
+      ? Promise.reject(new Error("reset"))
+      : cluster.send(request);
+  for (let pass = 0; pass < 3; pass++) await world.reconcile(at("2"), { now: cluster.now, waitMs: 0 }, failsToCreate);
+  expect([live(statefulSet("a")), live(statefulSet("b")).spec.serviceName]).toEqual([undefined, "v1"]);
+});
