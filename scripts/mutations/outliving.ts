@@ -144,10 +144,7 @@ export const MUTATIONS: Mutations = {
     "owner-records.long.test",
     "result of a call",
   ]),
-  "ignored-dropped": edit("plan/rules/members/handover.ts", "!isEmpty(ignored)", "false", [
-    "removals.long.test",
-    "has dropped",
-  ]),
+  "ignored-dropped": edit("diff/ignore.ts", "dropped.length === 0", "true", ["removals.long.test", "has dropped"]),
   "replicas-dropped": edit("plan/rules/members/handover.ts", "deletesSurplusClaims(member.manifest)", "false", [
     "removals.long.test",
     "has dropped",

@@ -1,4 +1,5 @@
 // The `kubeplan/ignore` annotation: paths that are set when the object is created, and left to others afterwards.
+import { isString } from "fp-ts/lib/string.js";
 import { IGNORE } from "../model/format.js";
 import { withValues } from "../model/json/edit.js";
 import {
@@ -8,6 +9,7 @@ import {
   isObject,
   listAt,
   NONE,
+  objectAt,
   own,
   parseJson,
   valueAt,
@@ -16,7 +18,7 @@ import {
 } from "../model/json/json.js";
 import { ANY, childSchema, isAtomicMap, itemSchema, type Schema } from "../model/kinds/schema.js";
 import { isSecret, type ApiObject } from "../model/object.js";
-import { isDeclared, type FieldSet } from "./field-set.js";
+import { isDeclared, memberOf, type FieldSet } from "./field-set.js";
 import { ItemFields, mergedAs } from "./list-items.js";
 
 /** A field name, or the items of a list: those whose field has a value, or all of them. */
@@ -142,6 +144,28 @@ export function withLiveIgnored(
   };
   for (const pattern of patterns) visit(pattern, [], schema, live, ours);
   return values.length === 0 ? body : withValues(body, values);
+}
+
+/** An ignored field that we still own keeps its value when the manifest drops it, unless the struct around it goes too. */
+export function withDroppedIgnored(
+  body: ApiObject,
+  patterns: readonly Pattern[],
+  live: ApiObject,
+  ours: FieldSet,
+): ApiObject {
+  const paths = patterns.filter((pattern): pattern is readonly string[] => pattern.every(isString));
+  const dropped = paths.filter(
+    (path) =>
+      valueAt(body, path) === undefined &&
+      objectAt(ours, ...path.map(memberOf)) !== undefined &&
+      (path.length <= 2 || valueAt(body, path.slice(0, -1)) !== undefined),
+  );
+  return dropped.length === 0
+    ? body
+    : withValues(
+        body,
+        dropped.map((path) => [path, valueAt(live, path)]),
+      );
 }
 
 function hasValue(item: Json, field: string, text: string): boolean {

@@ -41,8 +41,7 @@ export function podsToAwait(live: ApiObject, input: PlanInput): DeleteStep["afte
   // A workload that joins the set now brings its pods along.
   if (rollingWorkloads(input).some(({ stored }) => hasHadPods || stored !== undefined)) return "any";
   if (!hasHadPods) return owner.records.kinds.includes(JOB) ? "stopping" : undefined;
-  // Pods that somebody has orphaned must not keep a deleted owner.
-  return leavingMidRollout(input).length > 0 ? "any" : isTerminating(owner.object) ? "stopping" : "ownerless";
+  return leavingMidRollout(input).length > 0 ? "any" : "ownerless";
 }
 
 /** The workloads that are about to be deleted, and have pods whose template they no longer show. */

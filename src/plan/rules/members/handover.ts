@@ -1,14 +1,5 @@
 // Which other managers' fields become ours before an apply.
-import {
-  appliedFields,
-  difference,
-  intersection,
-  mapsAbove,
-  setAt,
-  union,
-  type FieldSet,
-} from "../../../diff/field-set.js";
-import { ignoredPaths, withoutIgnored } from "../../../diff/ignore.js";
+import { appliedFields, difference, mapsAbove, setAt, union, type FieldSet } from "../../../diff/field-set.js";
 import {
   applyEntry,
   entriesOf,
@@ -83,24 +74,8 @@ export function entriesBeforeApply(
   }
   if (member.isOwner)
     entries = handOver(entries, { ...ours, ...nobody, disown: droppedSharedMaps(member, entries, body, manager) });
-  const ignored = droppedIgnored(member, live, entries, body, manager);
-  if (!isEmpty(ignored)) entries = handOver(entries, { ...ours, ...nobody, disown: ignored });
   if (!leavesReplicas(member, entries, input)) return entries;
   return handOver(entries, { ...ours, ...nobody, disown: REPLICAS });
-}
-
-/** An ignored field is left to others, so it keeps its value when it leaves the manifest. */
-function droppedIgnored(
-  { type }: Member,
-  live: ApiObject,
-  entries: Entries,
-  body: ApiObject,
-  manager: string,
-): FieldSet {
-  const patterns = ignoredPaths(body);
-  if (patterns.length === 0) return {};
-  const ignored = difference(appliedFields(live, type), appliedFields(withoutIgnored(live, patterns), type));
-  return difference(intersection(fieldsOfEntry(applyEntry(entries, manager)), ignored), appliedFields(body, type));
 }
 
 /** A map that the schema does not describe goes whole when its manager drops it, with all that others have put in it. */

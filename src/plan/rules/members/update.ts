@@ -6,7 +6,7 @@ import { changesBetween } from "../../../diff/changes.js";
 import { compare } from "../../../diff/compare.js";
 import { droppedFields } from "../../../diff/dropped.js";
 import { union } from "../../../diff/field-set.js";
-import { ignoredPaths, withLiveIgnored } from "../../../diff/ignore.js";
+import { ignoredPaths, withDroppedIgnored, withLiveIgnored } from "../../../diff/ignore.js";
 import { applyEntry, fieldsOfEntry, withEntries, type Entries } from "../../../diff/managers.js";
 import { remainsOfDropped } from "../../../diff/remains.js";
 import { leftoverAlternatives } from "../../../diff/unions.js";
@@ -107,7 +107,10 @@ function draftUpdate(member: Member, live: ApiObject, rendered: Body, adopting: 
   let entries = entriesBeforeApply(member, live, rendered.body, takeover, input);
   const ours = fieldsOfEntry(applyEntry(entries, manager));
   const declared = withClaimSize(member, rendered.body, live, ours);
-  const body = patterns.length === 0 ? declared : withLiveIgnored(declared, patterns, live, ours, type.schema);
+  const body =
+    patterns.length === 0
+      ? declared
+      : withDroppedIgnored(withLiveIgnored(declared, patterns, live, ours, type.schema), patterns, live, ours);
   const asItIs = (changed: readonly string[]): Draft => {
     const dropped = live.apiVersion === body.apiVersion ? droppedFields(body, live) : NONE;
     const notes =
