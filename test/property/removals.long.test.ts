@@ -238,18 +238,28 @@ test("what a kept workload names stays with it, and nothing else does", async ()
 test("a key stays while a pod cannot start without it, and goes after that", async () => {
   const situations = fc.record({
     isSecret: fc.boolean(),
-    isVolume: fc.boolean(),
+    use: fc.constantFrom("item", "subPath", "variable", "expansion"),
     isOptional: fc.boolean(),
     workload: fc.constantFrom(deployment, statefulSet),
   });
-  const property = fc.asyncProperty(situations, async ({ isSecret, isVolume, isOptional, workload }) => {
+  const property = fc.asyncProperty(situations, async ({ isSecret, use, isOptional, workload }) => {
     const { runFor, live, pods } = await withPods();
     const [source, field] = isSecret ? [secret, "secret"] : [configMap, "configMap"];
     const at = (key: string) => {
-      const named = { [isSecret && isVolume ? "secretName" : "name"]: "settings", optional: isOptional };
-      const using = isVolume
-        ? { pod: { volumes: [{ name: "files", [field]: { ...named, items: [{ key, path: key }] } }] } }
-        : { container: { env: [{ name: "VALUE", valueFrom: { [`${field}KeyRef`]: { ...named, key } } }] } };
+      const named = { name: "settings", optional: isOptional };
+      const files = isSecret ? { secretName: "settings", optional: isOptional } : named;
+      const volumes = (more: object) => [{ name: "files", [field]: { ...files, ...more } }];
+      const using = {
+        item: { pod: { volumes: volumes({ items: [{ key, path: key }] }) } },
+        subPath: {
+          pod: { volumes: volumes({}) },
+          container: { volumeMounts: [{ name: "files", mountPath: "/file", subPath: key }] },
+        },
+        variable: { container: { env: [{ name: "VALUE", valueFrom: { [`${field}KeyRef`]: { ...named, key } } }] } },
+        expansion: {
+          container: { envFrom: [{ prefix: "APP_", [`${field}Ref`]: named }], args: [`--value=$(APP_${key})`] },
+        },
+      }[use];
       return [source("settings", { [key]: "text" }), workload("web", { ...using, spec: { replicas: 2 } })];
     };
     const keys = () => Object.keys(live(source("settings")).data).toSorted();

@@ -15,11 +15,11 @@ import { result } from "../tasks/result.js";
 import type { SetRule } from "./facts.js";
 import { mayBeNamedByPods, WITH_LISTED_PODS } from "./workloads.js";
 
-const JOB = "Job.batch";
+const [JOB, CRON_JOB] = ["Job.batch", "CronJob.batch"];
 
 /** While a delete that waits for pods is held, the kinds of their workloads stay on record, so that the next plan waits too. */
 export const awaitedPods: SetRule = ({ earlier, removals, owner }) => {
-  const kinds = owner.records.kinds.filter((kind) => WITH_LISTED_PODS.has(kind) || kind === JOB);
+  const kinds = owner.records.kinds.filter((kind) => WITH_LISTED_PODS.has(kind) || kind === JOB || kind === CRON_JOB);
   if (kinds.length === 0 || removals.length + owner.records.byProducts.length === 0) return result();
   const waiting = earlier.tasks.filter(({ steps }) => steps[0]?.action === "delete" && steps[0].afterPods);
   return result({
@@ -37,6 +37,8 @@ export function podsToAwait(live: ApiObject, input: PlanInput): DeleteStep["afte
   if (!mayBeNamedByPods(live)) return undefined;
   const { ownerReferences, annotations } = live.metadata;
   if (setOf(live) === owner.setId && !ownerReferences?.length && annotations?.[OWNER] === undefined) return "any";
+  // A CronJob does not count a Job that somebody has started from it by hand.
+  if (owner.records.kinds.includes(CRON_JOB) && !isTerminating(owner.object)) return "any";
   const hasHadPods = owner.records.kinds.some((kind) => WITH_LISTED_PODS.has(kind));
   // A workload that joins the set now brings its pods along.
   if (rollingWorkloads(input).some(({ stored }) => hasHadPods || stored !== undefined)) return "any";

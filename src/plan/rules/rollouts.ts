@@ -135,20 +135,23 @@ function planRollout({ members, maxUnavailable = 1 }: Rollout, needs: Needs, fac
 }
 
 /**
- * A member that is only short of a pod, as after a scale-up or an eviction, still has much to lose. So it counts as up while
- * other members that are in the middle of a change use up the budget.
+ * A member that only lacks a pod or has one too many, as after an eviction or while it is scaled, still has much to lose. So it
+ * counts as up while other members that are in the middle of a change use up the budget.
  */
 function behindChanging(places: readonly Place[], budget: number, { manager }: Facts): readonly Place[] {
-  const isSettled = (live: ApiObject | undefined): live is ApiObject =>
+  const isOfOneTemplate = (live: ApiObject | undefined): live is ApiObject =>
     live !== undefined &&
     !isTerminating(live) &&
     !isUncounted(live) &&
-    !hasOlderPods(live, manager) &&
-    hasOneRevision(live);
-  let changing = places.filter(({ isUp, live }) => !isUp && !isSettled(live)).length;
+    (live.kind === "StatefulSet" ? hasOneRevision(live) : !hasOlderPods(live, manager));
+  const isChanging = ({ isUp, live, task }: Place): boolean =>
+    !isUp &&
+    (!isOfOneTemplate(live) ||
+      (task === undefined && statusCount(live, "observedGeneration") !== live.metadata.generation));
+  let changing = places.filter(isChanging).length;
   return places.map((place) => {
     const { isUp, live, task } = place;
-    if (isUp || task === undefined || !isSettled(live)) return place;
+    if (isUp || task === undefined || !isOfOneTemplate(live)) return place;
     return changing++ >= budget && statusCount(live, "readyReplicas") > 0 ? { ...place, isUp: true } : place;
   });
 }

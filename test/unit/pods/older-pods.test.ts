@@ -150,3 +150,16 @@ it("keeps a key for a CronJob's earlier Job", async () => {
   expect([verdict(await runFor(20, at("after"))), pods().length]).toEqual([["waiting", "still-needed settings"], 1]);
   expect(Object.keys(live(configMap("settings")).data).toSorted()).toEqual(["after", "before"]);
 });
+
+it("keeps a ConfigMap for a Job that somebody has started from a CronJob by hand", async () => {
+  const { world, runFor, live } = await withPods({ pods: { startMs: 60_000 } });
+  const reading = (name: string) => job("by-hand", { container: { envFrom: [{ configMapRef: { name } }] } });
+  const at = (name: string) => {
+    const spec = { schedule: "0 0 1 6 *", jobTemplate: { spec: reading(name).spec } };
+    return [configMap(name), { apiVersion: "batch/v1", kind: "CronJob", metadata: { name: "backup" }, spec }];
+  };
+  await runFor(5, at("old"));
+  await world.create(reading("old"));
+  expect(verdict(await runFor(20, at("new")))).toEqual(["waiting", "still-needed old"]);
+  expect([(await runFor(120, at("new"))).state, live(configMap("old"))]).toEqual(["converged", undefined]);
+});

@@ -80,7 +80,13 @@ it.each([
   expect(["a", "b"].map(imageOf)).toEqual([BROKEN, image("1").image]);
 });
 
-it("changes one member at a time although each is short of a pod", async () => {
+it.each([
+  ["short of a pod", (cluster: any, _: any, pods: any[]) => cluster.delete(pods[1], { gracePeriodSeconds: 0 })],
+  [
+    "being scaled down",
+    (cluster: any, set: any) => cluster.patch(set, { spec: { replicas: 1 } }, { manager: "person" }),
+  ],
+])("changes one member at a time although each is %s", async (_, disturb) => {
   const { cluster, pass, runFor, live, pods } = await withPods();
   const at = (tag: string) => {
     const objects = ["a", "b"].map((name) => statefulSet(name, { container: image(tag), spec: { replicas: 2 } }));
@@ -88,7 +94,7 @@ it("changes one member at a time although each is short of a pod", async () => {
   };
   const tags = () => at("").objects.map((each) => live(each).spec.template.spec.containers[0].image.at(-1));
   await runFor(40, at("1"));
-  for (const name of ["a", "b"]) cluster.delete(pods(name)[1], { gracePeriodSeconds: 0 });
+  for (const name of ["a", "b"]) disturb(cluster, live(statefulSet(name)), pods(name));
   await pass(at("2"));
   expect(tags()).toEqual(["2", "1"]);
   expect([(await runFor(240, at("2"))).state, tags()]).toEqual(["converged", ["2", "2"]]);
