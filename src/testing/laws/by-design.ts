@@ -233,10 +233,12 @@ export function keepsWantedPort<Spec>(
 
 /** A fresh install may be held before it comes to that object. */
 export function wantsRefusedObject<Spec>(world: World<Spec>, spec: Spec): boolean {
-  const { objects = [], namespace } = desiredIn(world, spec) ?? {};
-  return (objects as ApiObject[]).some(
-    (each) => world.cluster.get({ ...each, metadata: { namespace, ...each.metadata } }) && isRefused(each, world),
-  );
+  const { objects = [], namespace, policy } = desiredIn(world, spec) ?? {};
+  // Under `hold`, what an earlier owner has left may let a create go ahead that a fresh install would not try.
+  const mayBeHeld = (each: ApiObject): boolean =>
+    policy?.whenMissing === "hold" ||
+    world.cluster.get({ ...each, metadata: { namespace, ...each.metadata } }) !== undefined;
+  return (objects as ApiObject[]).some((each) => mayBeHeld(each) && isRefused(each, world));
 }
 
 function renderedBy<Spec>({ check }: World<Spec>, owner: ApiObject | undefined): Desired<unknown> | undefined {
