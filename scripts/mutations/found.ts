@@ -151,7 +151,7 @@ export const MUTATIONS: Mutations = {
     "old content stamp back",
   ]),
   "undo-without-secret": edit("plan/rules/calls/undo.ts", "servers.some(isNearby)", "false", [
-    "removals.long.test",
+    "needed.long.test",
     "until an undo that needs it",
   ]),
   "turn-awaited": edit("plan/guards/partial-derive.ts", ", ...turnsAwaited(facts)]", "]", [
@@ -162,7 +162,7 @@ export const MUTATIONS: Mutations = {
     "pods/replacing",
     "null creationTimestamp",
   ]),
-  "orphans-all": edit("plan/rules/rollouts.ts", "facts.view.once(withOrphans)", "found", history(108)),
+  "orphans-all": edit("plan/rules/rollout-places.ts", "facts.view.once(withOrphans)", "found", history(108)),
   "unmanaged-carried": edit(
     "plan/rules/members/carried.ts",
     "unmanagedInPods(member, updated, body, facts), ",
@@ -204,7 +204,7 @@ export const MUTATIONS: Mutations = {
     "the last spec retains",
   ]),
   "used-unlisted": edit("plan/rules/older-pods.ts", " || isUnlisted", "", [
-    "removals.long.test",
+    "needed.long.test",
     "whichever requests were refused",
   ]),
   "older-pods-deleted": edit(
@@ -243,7 +243,7 @@ export const MUTATIONS: Mutations = {
     "loses its annotations",
   ]),
   "keep-carried": edit("plan/rules/members/decide.ts", "marksCarried(member, input)", "undefined", [
-    "removals.long.test",
+    "kept.long.test",
     "never within the reach",
   ]),
   "small-after-orphaning": edit("plan/rules/survivors.ts", " || isTerminating(old)", "", [

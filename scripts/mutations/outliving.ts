@@ -121,19 +121,19 @@ export const MUTATIONS: Mutations = {
     "a by-product stays while a create-only worklo",
   ]),
   "unasked-values-stay": edit("plan/rules/unlinks.ts", "if (hasUnaskedValues(member, live) &&", "if (false &&", [
-    "removals.long.test",
+    "lasting.long.test",
     "has stopped asking",
   ]),
   "released-values-stay": edit("plan/rules/unlinks.ts", "mark = opensLastingData(live, facts)", "mark = false", [
-    "removals.long.test",
+    "lasting.long.test",
     "has stopped asking",
   ]),
   "released-unlinked": edit("plan/rules/unlinks.ts", "keepChoice(live) === true && isLinked(live, facts)", "false", [
-    "removals.long.test",
+    "kept.long.test",
     "its release has to wait",
   ]),
   "claim-reprieved": edit("plan/rules/surplus-claims.ts", "!isSurplus(pod, next)", "false", [
-    "removals.long.test",
+    "lasting.long.test",
     "wants it again",
   ]),
   "last-keep": edit("plan/rules/last-spec.ts", "manifests.some(keepChoice)", "false", [
@@ -144,58 +144,58 @@ export const MUTATIONS: Mutations = {
     "owner-records.long.test",
     "result of a call",
   ]),
-  "ignored-dropped": edit("diff/ignore.ts", "dropped.length === 0", "true", ["removals.long.test", "has dropped"]),
+  "ignored-dropped": edit("diff/ignore.ts", "dropped.length === 0", "true", ["lasting.long.test", "has dropped"]),
   "replicas-dropped": edit("plan/rules/members/handover.ts", "deletesSurplusClaims(member.manifest)", "false", [
-    "removals.long.test",
+    "lasting.long.test",
     "has dropped",
   ]),
   "needs-of-kept": edit("plan/rules/removals/needs-of-kept.ts", "needs.length === 0", "true", [
-    "removals.long.test",
+    "kept.long.test",
     "a kept workload names",
   ]),
   "needs-of-kept-first": edit(
     "plan/rules/removals/needs-of-kept.ts",
     "edge(user, releases.get(key),",
     "edge(releases.get(key), user,",
-    ["removals.long.test", "a kept workload names"],
+    ["kept.long.test", "a kept workload names"],
   ),
   "needs-of-kept-finalizer": edit("plan/rules/removals/needs-of-kept.ts", "!isMarked ||", "true ||", [
-    "removals.long.test",
+    "kept.long.test",
     "a kept workload names",
   ]),
   "needs-of-kept-older": edit("plan/rules/removals/needs-of-kept.ts", ", ...older]", "]", [
-    "removals.long.test",
+    "kept.long.test",
     "a kept workload names",
   ]),
   "named-keys": edit("plan/rules/members/named-keys.ts", "needed.includes(each.key)", "false", [
-    "removals.long.test",
+    "needed.long.test",
     "cannot start without",
   ]),
   "named-keys-of-pods": edit(
     "plan/rules/members/named-keys.ts",
     "older = hasOlderPods(workload, manager)",
     "older = false",
-    ["removals.long.test", "cannot start without"],
+    ["needed.long.test", "cannot start without"],
   ),
   "named-key-masked": edit("plan/rules/secret-fields.ts", ", ...lingering]", "]", ["pods/older-pods", "goes at last"]),
   "values-kept-first": edit("plan/rules/unlinks.ts", "marks.length === 0", "true", [
-    "removals.long.test",
+    "lasting.long.test",
     "would outlive its password",
   ]),
   "unlink-goes-ahead": edit("plan/guards/partial-derive.ts", " || isUnlinking(task)", "", [
-    "removals.long.test",
+    "lasting.long.test",
     "would outlive its password",
   ]),
   "mounted-by-others": edit("plan/derive/lasting-data.ts", "live(kind).some(mountsOthers)", "false", [
-    "removals.long.test",
+    "lasting.long.test",
     "would outlive its password",
   ]),
   "ownerless-pods": edit("run/pods.ts", 'step.afterPods === "ownerless"', "false", [
-    "removals.long.test",
+    "needed.long.test",
     "has deleted its workload",
   ]),
   "pods-of-jobs": edit("plan/rules/awaited-pods.ts", "owner.records.kinds.includes(JOB)", "false", [
-    "removals.long.test",
+    "needed.long.test",
     "has deleted its workload",
   ]),
 };

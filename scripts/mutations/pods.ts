@@ -49,7 +49,7 @@ export const MUTATIONS: Mutations = {
     "undefined",
     scenario("keys of others"),
   ),
-  "rollout-was-ready": edit(`${RULES}/rollouts.ts`, "wasReady(live, facts))", "false)", [
+  "rollout-was-ready": edit(`${RULES}/rollout-places.ts`, "wasReady(live, facts))", "false)", [
     "pods/rollouts",
     "look unready",
   ]),
@@ -71,12 +71,12 @@ export const MUTATIONS: Mutations = {
     "format/fdc3e51",
     "whose create fails at first",
   ]),
-  "rollout-halted": edit("plan/rules/rollouts.ts", "changing++ >= budget &&", "false &&", [
+  "rollout-halted": edit("plan/rules/rollout-places.ts", "changing++ >= budget &&", "false &&", [
     "pods/rollouts",
     "does not spread",
   ]),
   "gated-by-status": edit("plan/derive/derive.ts", " || awaitsPods(returned, asked, context)", "", [
-    "removals.long.test",
+    "lasting.long.test",
     "a restart of a pod",
   ]),
   "named-secret-recorded": edit("plan/rules/members/passwords.ts", ", ...namedByPods(member, input)", "", [

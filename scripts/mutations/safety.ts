@@ -48,7 +48,7 @@ export const MUTATIONS: Mutations = {
     "true",
     ["run/replacement.test", "takes more"],
   ),
-  "just-created": without("guards", "justCreated", "just-created", ["removals.long.test", "has created itself"]),
+  "just-created": without("guards", "justCreated", "just-created", ["needed.long.test", "has created itself"]),
 
   "until-gone": edit(`${REMOVALS}/removal.ts`, " || mayLinger(live)", "", [
     "property/laws.long.test",
