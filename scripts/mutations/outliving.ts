@@ -171,12 +171,10 @@ export const MUTATIONS: Mutations = {
     "needed.long.test",
     "cannot start without",
   ]),
-  "named-keys-of-pods": edit(
-    "plan/rules/members/named-keys.ts",
-    "older = hasOlderPods(workload, manager)",
-    "older = false",
-    ["needed.long.test", "cannot start without"],
-  ),
+  "named-keys-of-pods": edit("plan/rules/members/named-keys.ts", ", ...running]", "]", [
+    "needed.long.test",
+    "cannot start without",
+  ]),
   "named-key-masked": edit("plan/rules/secret-fields.ts", ", ...lingering]", "]", ["pods/older-pods", "goes at last"]),
   "values-kept-first": edit("plan/rules/unlinks.ts", "marks.length === 0", "true", [
     "lasting.long.test",

@@ -86,7 +86,7 @@ export const MUTATIONS: Mutations = {
   ),
   "mask-copied-message": edit(
     MASKS,
-    "[...derivedValues(target, facts), ...quotable]",
+    "[...derivedValues(target, facts), ...quotable, ...echoed]",
     "[...generatedValues(facts), ...earlierValues(text, target, facts)]",
     scenario("a value that derive copied"),
   ),

@@ -72,6 +72,27 @@ test("a key stays while a pod cannot start without it, and goes after that", asy
   await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 2 });
 });
 
+test("a key stays for a pod that no wanted workload counts", async () => {
+  const container = { env: [{ name: "VALUE", valueFrom: { configMapKeyRef: { name: "settings", key: "old" } } }] };
+  const changes = fc.constantFrom(
+    [
+      statefulSet("db", { container }),
+      [statefulSet("db", { container: { image: BROKEN }, spec: { serviceName: "other" } })],
+    ] as const,
+    [job("once", { container }), []] as const,
+    [deployment("web", { container }), []] as const,
+  );
+  const property = fc.asyncProperty(changes, fc.nat(4), async ([workload, next], rounds) => {
+    const { runFor, live, pods } = await withPods({ pods: { startMs: 60_000 } });
+    await runFor(5 * rounds, [configMap("settings", { old: "text" }), workload]);
+    const isNamed = () => JSON.stringify(pods()).includes('"old"');
+    const spec = { objects: [configMap("settings", { next: "text" }), ...next], policy: { recreate: true } };
+    await runFor(60, spec, () => expect(!isNamed() || "old" in live(configMap("settings")).data).toBe(true));
+    expect("old" in live(configMap("settings")).data).toBe(isNamed());
+  });
+  await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 4 });
+});
+
 test("what a pod names outlasts it, however somebody has deleted its workload", async () => {
   const container = { envFrom: [{ configMapRef: { name: "settings" } }] };
   const deleted = fc.constantFrom(

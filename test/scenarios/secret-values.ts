@@ -131,4 +131,12 @@ export function secretValues(scenario: Scenario): void {
     }
     expect(found.size).toBe(3);
   });
+
+  scenario("a refusal does not show the password of a member Secret that another member has too", async (world) => {
+    const password = "Tr0ub4dor 3x!";
+    const labelled = { ...configMap("settings"), metadata: { name: "settings", labels: { login: password } } };
+    const { problems } = await world.reconcile([secret("login", { password }), labelled], BRIEFLY);
+    expect(problems).toMatchObject([{ code: "refused", cause: expect.stringContaining("***") }]);
+    expect(JSON.stringify(problems)).not.toContain("Tr0ub4dor");
+  });
 }

@@ -27,6 +27,7 @@ import { identityIn } from "../derive/derive.js";
 import { formsOf, matcherOf } from "../derive/search.js";
 import type { PlanInput } from "../input/context.js";
 import type { Facts } from "../rules/facts.js";
+import { passwordsEchoed } from "../rules/members/passwords.js";
 import { secretsIn } from "../rules/removals/uses.js";
 import { ANYWHERE, pathsOf } from "../rules/secret-fields.js";
 import { credentials, withoutPasswords, withoutTextsOfCalls } from "./credentials.js";
@@ -172,7 +173,8 @@ export function maskedText(text: string, target: Ref, facts: Facts): string {
   const member = facts.wanted.get(identityOfRef(target));
   const isReport = member?.type.custom === true && !member.isOwner;
   const withoutKnown = withoutTextsOfCalls(isReport ? withoutPasswords(text, facts) : text, facts);
-  return masked(withoutKnown, [...derivedValues(target, facts), ...quotable]);
+  const echoed = member === undefined ? NONE : passwordsEchoed(text, member, facts);
+  return masked(withoutKnown, [...derivedValues(target, facts), ...quotable, ...echoed]);
 }
 
 function derivedValues(target: Ref, facts: Facts): string[] {

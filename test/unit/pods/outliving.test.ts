@@ -191,6 +191,6 @@ it("does not run a completed Job again for an immutable field outside its templa
   const at = (spec: object) => ({ objects: [runOnce(job("migrate", { spec }))], policy: { recreate: true } });
   await runFor(60, at({}));
   const { uid } = live(job("migrate")).metadata;
-  await runFor(60, at({ completionMode: "Indexed", completions: 1 }));
-  expect(live(job("migrate")).metadata.uid).toBe(uid);
+  const { notes } = await runFor(60, at({ completionMode: "Indexed", completions: 1 }));
+  expect([live(job("migrate")).metadata.uid, notes.map(({ code }) => code)]).toEqual([uid, ["not-applied"]]);
 });

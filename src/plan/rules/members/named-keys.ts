@@ -3,32 +3,31 @@ import { memberOf } from "../../../diff/field-set.js";
 import { applyEntry, entriesOf, fieldsOfEntry } from "../../../diff/managers.js";
 import { PART_OF, setOf } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
-import { listAt, NONE, objectAt, sorted, stringAt, valueAt } from "../../../model/json/json.js";
+import { NONE, objectAt, sorted, stringAt, valueAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
-import { sortedBy } from "../../../model/order.js";
-import { describe, identityOf, keyOf, parseGroupKind } from "../../../model/ref.js";
-import type { View } from "../../../snapshot/view.js";
+import { describe, identityOf, keyOf, parseGroupKind, type GroupKind } from "../../../model/ref.js";
 import { ownerChangedAt, withDeadline } from "../../input/deadline.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { holdsPlainData } from "../../input/stamps.js";
-import { podTemplatePath } from "../../input/well-known.js";
+import { POD, podTemplatePath } from "../../input/well-known.js";
 import { requiredKeys } from "../../references/keys.js";
 import { listed } from "../../tasks/problems.js";
 import { result, type Result } from "../../tasks/result.js";
 import type { Facts } from "../facts.js";
-import { hasOlderPods } from "../revisions.js";
-import { hasPods, podsOf } from "../workloads.js";
+import { hasPods, statusCount } from "../workloads.js";
 
 const MAPS = ["data", "binaryData"];
 const WORKLOADS = ["CronJob.batch", "DaemonSet.apps", "Deployment.apps", "StatefulSet.apps"].map(parseGroupKind);
+const JOB = parseGroupKind("Job.batch");
 
 export interface NamedKey {
   readonly map: string;
   readonly key: string;
-  readonly workload: ApiObject;
+  /** A pod, or a workload that would make one. */
+  readonly user: ApiObject;
 }
 
-/** The keys that we have applied and the manifest lacks, and that the pods of a member cannot start without. */
+/** The keys that we have applied and the manifest lacks, and that some pod cannot start without. */
 export function keysStillNamed(member: Member, facts: Facts): readonly NamedKey[] {
   const { stored, manifest, atRest, held, namespace, type } = member;
   if (atRest || held || stored === undefined || !holdsPlainData(type)) return NONE;
@@ -40,33 +39,34 @@ export function keysStillNamed(member: Member, facts: Facts): readonly NamedKey[
   if (dropped.length === 0 || setOf(stored) !== facts.owner.setId) return NONE;
   const ours = fieldsOfEntry(applyEntry(entriesOf(stored), facts.manager));
   const leaving = dropped.filter(({ map, key }) => objectAt(ours, memberOf(map), memberOf(key)) !== undefined);
-  const workloads = (leaving.length === 0 ? NONE : WORKLOADS).flatMap((kind) =>
-    facts.view.select(kind, namespace, { [PART_OF]: facts.owner.setId }),
-  );
-  return sortedBy(workloads.filter(hasPods), (each) => keyOf(identityOf(each))).flatMap((workload) => {
-    const needed = keysOfOlderPods(workload, member, facts);
-    return leaving.flatMap((each) => (needed.includes(each.key) ? { ...each, workload } : NONE));
-  });
-}
-
-/** A spec whose workload still names a key that it leaves out has asked for its absence. */
-function keysOfOlderPods(workload: ApiObject, source: Member, { wanted, view, manager }: Facts): readonly string[] {
+  if (leaving.length === 0) return NONE;
   const keysIn = (object: ApiObject): readonly string[] =>
-    requiredKeys(objectAt(object, ...(podTemplatePath(object, identityOf(object)) ?? NONE), "spec"), source);
-  const next = wanted.get(identityOf(workload));
-  const stillNamed = next === undefined || next.held ? NONE : keysIn(next.manifest);
-  const older = hasOlderPods(workload, manager) ? view.once((once) => runningUnder(workload, once)) : NONE;
-  return [workload, ...older].flatMap(keysIn).filter((key) => !stillNamed.includes(key));
+    requiredKeys(objectAt(object, ...(podTemplatePath(object, identityOf(object)) ?? NONE), "spec"), member);
+  // A spec that names a key and leaves it out has asked for its absence.
+  const stillNamed = new Set(
+    [...WORKLOADS, JOB, POD]
+      .flatMap((kind) => facts.wanted.ofKind(kind, namespace))
+      .flatMap((each) => (each.held ? NONE : keysIn(each.manifest))),
+  );
+  return podsAndTheirMakers(namespace, facts).flatMap((user) => {
+    const needed = keysIn(user);
+    return leaving.flatMap((each) =>
+      needed.includes(each.key) && !stillNamed.has(each.key) ? { ...each, user } : NONE,
+    );
+  });
 }
 
-/** The workload's pods, or a CronJob's active Jobs. */
-function runningUnder(workload: ApiObject, view: View): readonly ApiObject[] {
-  const { namespace } = identityOf(workload);
-  if (workload.kind !== "CronJob") return podsOf(workload, namespace, view).pods;
-  return listAt(workload, "status", "active").flatMap((job) => {
-    const seen = view.find({ group: "batch", kind: "Job", namespace, name: stringAt(job, "name") ?? "" }, "batch/v1");
-    return seen.state === "present" ? seen.object : NONE;
+/** A workload that has been replaced or deleted does not count the pods that it has left, so all pods are looked at. */
+function podsAndTheirMakers(namespace: string, { view, owner }: Facts): readonly ApiObject[] {
+  const ours = (kind: GroupKind): readonly ApiObject[] => view.select(kind, namespace, { [PART_OF]: owner.setId });
+  const pods = view.once((once) => {
+    // Asking is what has them read.
+    once.unlisted(POD, "v1", namespace, {});
+    return once.select(POD, namespace, {});
   });
+  const jobs = ours(JOB).filter((job) => statusCount(job, "active") > 0);
+  const running = pods.filter((pod) => !/^(Succeeded|Failed)$/.test(stringAt(pod, "status", "phase") ?? ""));
+  return [...WORKLOADS.flatMap(ours).filter(hasPods), ...jobs, ...running];
 }
 
 export function withNamedKeys(member: Member, keys: readonly NamedKey[]): Member {
@@ -75,8 +75,8 @@ export function withNamedKeys(member: Member, keys: readonly NamedKey[]): Member
 }
 
 export function stillNeeded(member: Member, keys: readonly NamedKey[], facts: Facts): Result {
-  const users = sorted(keys.map(({ workload }) => describe(identityOf(workload))));
-  const cause = `older pods of ${listed(users)} still need its key ${listed(sorted(keys.map(({ key }) => key)))}`;
+  const users = sorted(keys.map(({ user }) => describe(identityOf(user))));
+  const cause = `its key ${listed(sorted(keys.map(({ key }) => key)))} is still named by ${listed(users)}`;
   const remedy = "Wait for the rollout. If it is stuck, find out why the new pods do not become ready.";
   const problem = withDeadline(
     facts,

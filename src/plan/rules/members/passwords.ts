@@ -12,7 +12,7 @@ import {
   type JsonObject,
 } from "../../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../../model/object.js";
-import { encodingsOf, mayBeCredential, passwordsIn, withoutRandomWords } from "../../../model/redact.js";
+import { encodingsOf, mayBeCredential, ORDINARY, passwordsIn, withoutRandomWords } from "../../../model/redact.js";
 import { formsOf, matcherOf } from "../../derive/search.js";
 import type { PlanInput } from "../../input/context.js";
 import { unguessableValues } from "../../input/guessable.js";
@@ -59,6 +59,20 @@ export function quotedMembers(
     return texts.length === 0 ? NONE : { secret, texts };
   });
   return { secrets: quotations.map(({ secret }) => secret), texts: quotations.flatMap(({ texts }) => texts) };
+}
+
+/** The passwords of member Secrets that a message quotes from this member's manifest. An ordinary word is there by chance. */
+export function passwordsEchoed(message: string, member: Member, { wanted }: PlanInput): readonly string[] {
+  if (isSecret(member.type) || !message.includes('"')) return NONE;
+  const texts = namedTexts(member.manifest, "").map(([, text]) => text);
+  const secrets = wanted.ofKind(SECRET, member.namespace).map(({ manifest }) => manifest);
+  return passwordsOf(secrets, isNamedAsPassword).filter(
+    (each) =>
+      each.length >= SHORTEST_QUOTED &&
+      !ORDINARY.test(each) &&
+      !member.name.includes(each) &&
+      texts.some((text) => text.includes(each)),
+  );
 }
 
 function namedTexts(value: Json | undefined, name: string): (readonly [name: string, text: string])[] {

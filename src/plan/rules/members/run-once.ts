@@ -5,14 +5,16 @@ import { CREATE_ONLY } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
 import { NONE } from "../../../model/json/json.js";
 import { isTerminating } from "../../../model/object.js";
+import type { Problem } from "../../../model/problem.js";
 import { identityOfRef, keyOf, parseKey } from "../../../model/ref.js";
 import { choice } from "../../input/choices.js";
 import type { PlanInput } from "../../input/context.js";
-import type { Member } from "../../input/member.js";
+import { targetOf, type Member } from "../../input/member.js";
 import { inventoryCovering, isOnRecord } from "../../input/owner.js";
 import { hasLeftTheSet } from "../../input/refs.js";
 import { holds } from "../../readiness/verdicts.js";
 import { observe } from "../../tasks/observation.js";
+import { listed } from "../../tasks/problems.js";
 import { remember, type Recording } from "../../tasks/recording.js";
 import { combine, result, type Result } from "../../tasks/result.js";
 import { creates } from "../../tasks/task.js";
@@ -114,8 +116,10 @@ function decideRunOnce(member: Member, stamps: StampValues, input: Facts): RunOn
   if (same !== undefined && stored === undefined && creates(ready.task)) return done;
   const isComplete = ready.live !== undefined && holds(ready.live, "Complete") && !isTerminating(ready.live);
   // Leave to recreate it for another field is no leave to run the same template again.
-  if (isComplete && same !== undefined && creates(ready.task) && keepsTemplate(member, stamps, input))
-    return { ...done, live: ready.live, needsTeardown: ready.needsTeardown };
+  const unapplied =
+    isComplete && same !== undefined && creates(ready.task) ? besideTemplate(member, stamps, input) : undefined;
+  if (unapplied !== undefined)
+    return { ...done, live: ready.live, needsTeardown: ready.needsTeardown, notes: [unappliedNote(member, unapplied)] };
   if (isComplete && ready.task?.problem === undefined && !creates(ready.task))
     return { ...ready, ran: (choice(member.manifest, CREATE_ONLY) && recorded) || template, isDone: true };
 
@@ -134,8 +138,13 @@ function decideRunOnce(member: Member, stamps: StampValues, input: Facts): RunOn
   };
 }
 
-/** Whether the live Job differs from its manifest only in immutable fields outside the template. */
-function keepsTemplate(member: Member, stamps: StampValues, input: Facts): boolean {
+/** The immutable fields in which the live Job differs from its manifest, if none is in the template. */
+function besideTemplate(member: Member, stamps: StampValues, input: Facts): readonly string[] | undefined {
   const { immutable } = decide({ ...member, mayRerun: false }, stamps, input);
-  return immutable !== undefined && !touches(immutable, "spec.template");
+  return immutable === undefined || touches(immutable, "spec.template") ? undefined : immutable;
+}
+
+function unappliedNote(member: Member, fields: readonly string[]): Problem {
+  const cause = `it has completed with this pod template, so the change to ${listed(fields)} does not run it again`;
+  return { code: "not-applied", target: targetOf(member), cause, remedy: "To run it again, change its pod template." };
 }
