@@ -16,7 +16,7 @@ const copy = mkdtempSync(join(tmpdir(), "kubeplan-mutate-"));
 const COPIED = ["src", "test", "examples", "package.json", "tsconfig.json", "tsconfig.dev.json", "vitest.config.ts"];
 /** The laws that are properties of their own. They draw all their inputs, and have no example. */
 const GENERATED_TESTS =
-  /^(?:plans|(?:any-rule|turns|restore|last-spec|lasting|kept|needed|owner-records|permissions)\.long)\.test$/;
+  /^(?:plans|(?:any-rule|turns|restore|last-spec|budget|lasting|kept|needed|owner-records|permissions)\.long)\.test$/;
 const COUNTEREXAMPLES = readFileSync(join(ROOT, "scripts/counterexamples.jsonl"), "utf8").trim().split("\n");
 
 interface Report {

@@ -35,12 +35,10 @@ export const MUTATIONS: Mutations = {
     "false",
     scenario("a claim that has left the spec"),
   ),
-  "value-released-with-data": edit(
-    `${RULES}/removals/prune.ts`,
-    "!leaveData(",
-    "!((..._: unknown[]) => false)(",
-    scenario("after the value had left the spec"),
-  ),
+  "value-released-with-data": edit(`${RULES}/removals/prune.ts`, "!leaveData(", "!((..._: unknown[]) => false)(", [
+    "lasting.long.test",
+    "has stopped asking",
+  ]),
   "value-disposable": edit(
     "plan/derive/generated.ts",
     '!disposable.split(",").includes(key)',

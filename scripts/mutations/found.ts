@@ -8,7 +8,10 @@ export const MUTATIONS: Mutations = {
     "false",
     history(51),
   ),
-  "cron-job-starts": edit("plan/rules/older-pods.ts", 'member.kind !== "CronJob" && ', "", history(54)),
+  "cron-job-starts": edit("plan/rules/older-pods.ts", 'member.kind !== "CronJob" && ', "", [
+    "needed.long.test",
+    "earlier Job names",
+  ]),
   "stuck-mid-rollout": edit(
     "plan/rules/stuck-pods.ts",
     "!mayBeStuck(set))",
@@ -117,7 +120,10 @@ export const MUTATIONS: Mutations = {
     "pods/replacing",
     "a new owner learns",
   ]),
-  "kept-set-password": edit("plan/rules/removals/teardown.ts", "keepChoice(live) === true", "false", history(104)),
+  "kept-set-password": edit("plan/rules/removals/teardown.ts", "keepChoice(live) === true", "false", [
+    "last-spec.long.test",
+    "stay exactly",
+  ]),
   "password-in-report": edit("plan/owner/masks.ts", "isReport ?", "false ?", [
     "pods/rotation",
     "no manifest of it holds",

@@ -21,8 +21,8 @@ export const MUTATIONS: Mutations = {
     "an earlier operator",
   ]),
   "early-keep": edit("plan/rules/unlinks.ts", "write !== undefined && keepChoice(manifest) === true", "false", [
-    "pods/outliving",
-    "while its update waits",
+    "kept.long.test",
+    "has seen its mark",
   ]),
   "doomed-claims": edit("plan/rules/doomed-claims.ts", "names.length === 0", "true", [
     "pods/outliving",

@@ -21,8 +21,8 @@ export const MUTATIONS: Mutations = {
     "in the background",
   ]),
   "older-jobs": edit(`${RULES}/revisions.ts`, "return hasOlderJobs(workload, manager)", "return false", [
-    "pods/older-pods",
-    "earlier Job",
+    "needed.long.test",
+    "earlier Job names",
   ]),
   "older-partition": edit(`${RULES}/revisions.ts`, "if (isPartitioned(workload) && ", "if (false && ", [
     "pods/older-pods",
@@ -32,10 +32,13 @@ export const MUTATIONS: Mutations = {
     "pods/older-pods",
     "terminatingReplicas",
   ]),
-  "older-draining": edit("run/execute.ts", "step.afterPods &&", "false &&", ["pods/older-pods", "while they stop"]),
+  "older-draining": edit("run/execute.ts", "step.afterPods &&", "false &&", [
+    "needed.long.test",
+    "has deleted its workload",
+  ]),
   "pods-awaited-again": edit("plan/phases.ts", "rollOut, awaitedPods,", "rollOut,", [
-    "pods/stopping",
-    "outlast the wait",
+    "needed.long.test",
+    "has deleted its workload",
   ]),
   "orphan-witness": edit(
     `${RULES}/removals/teardown.ts`,
@@ -72,8 +75,8 @@ export const MUTATIONS: Mutations = {
     "whose create fails at first",
   ]),
   "rollout-halted": edit("plan/rules/rollout-places.ts", "changing++ >= budget &&", "false &&", [
-    "pods/rollouts",
-    "does not spread",
+    "budget.long.test",
+    "reaches only",
   ]),
   "gated-by-status": edit("plan/derive/derive.ts", " || awaitsPods(returned, asked, context)", "", [
     "lasting.long.test",

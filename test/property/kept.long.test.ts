@@ -3,9 +3,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { type Live } from "kubeplan";
 import { REFUSALS } from "../../src/testing/faults/refusals.js";
-import { annotated, configMap, deployment, ref, secret, service, statefulSet } from "../support/manifests.js";
+import { annotated, configMap, deployment, job, ref, secret, service, statefulSet } from "../support/manifests.js";
 import { BROKEN, withPods } from "../support/pods.js";
-import { recreating } from "../support/situations.js";
+import { dependingOn, recreating, runOnce } from "../support/situations.js";
 import { CHECK, crashingAfter, deleteOwner, deletions, KEEP } from "./obstacles.js";
 
 test("an object that somebody marks to be kept outlives the owner, even if its release has to wait", async () => {
@@ -97,4 +97,25 @@ test("what a kept workload names stays with it, and nothing else does", async ()
     expect(live(service("peers"))).toBeDefined();
   });
   await fc.assert(property, CHECK);
+});
+
+test("a member stays once a pass has seen its mark, even if its update waits and the last render is empty", async () => {
+  const situations = fc.record({
+    kind: fc.constantFrom(statefulSet, configMap),
+    deletion: deletions,
+    hasFinalizer: fc.boolean(),
+  });
+  const property = fc.asyncProperty(situations, async ({ kind, deletion, hasFinalizer }) => {
+    const setting = await withPods();
+    const { world, runFor, live } = setting;
+    const at = (container: object, marks: Record<string, string>) => [
+      runOnce(job("migrate", { container })),
+      hasFinalizer ? dependingOn(job("migrate"), world.ns, annotated(kind("db"), marks)) : annotated(kind("db"), marks),
+    ];
+    await runFor(30, at({}, {}));
+    await runFor(10, at({ image: BROKEN }, KEEP));
+    await deleteOwner(setting, deletion, []);
+    expect(live(kind("db"))).toBeDefined();
+  });
+  await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 4 });
 });

@@ -13,29 +13,38 @@ test("a password stays with its retained claims, however `derive` has stopped as
     isDeclared: fc.boolean(),
     held: fc.constantFrom(undefined, configMap("later"), secret("admin")),
     retains: fc.constantFrom("by policy", "by keep"),
+    isMarkRefused: fc.boolean(),
     hasFinalizer: fc.boolean(),
     deletion: deletions,
   });
-  const property = fc.asyncProperty(situations, async ({ isDeclared, held, retains, hasFinalizer, deletion }) => {
-    const setting = await withPods();
-    const { runFor, data, live } = setting;
-    const set = (whenDeleted: string) =>
-      statefulSet("db", { spec: { ...claimTemplate("1Gi"), persistentVolumeClaimRetentionPolicy: { whenDeleted } } });
-    const others = isDeclared ? [secret("admin", { user: "ann" })] : [];
-    const finalize = hasFinalizer ? { objects: [configMap("farewell")] } : undefined;
-    const asking = (asked: Live) => (asked.generated({ secret: "admin", key: "password" }), []);
-    await runFor(20, { objects: [set("Delete"), ...others], derive: asking, finalize });
-    const kept = () => [data(), live(secret("admin"))?.data.password];
-    const before = kept();
-    const next = {
-      objects: [retains === "by keep" ? annotated(set("Delete"), KEEP) : set("Retain"), ...others],
-      derive: () => (held ? [hold(ref(held), "not yet")] : []),
-      finalize,
-    };
-    await runFor(20, next);
-    await deleteOwner(setting, deletion, next);
-    expect(kept()).toEqual(before);
-  });
+  const property = fc.asyncProperty(
+    situations,
+    async ({ isDeclared, held, retains, isMarkRefused, hasFinalizer, deletion }) => {
+      const setting = await withPods();
+      const { world, cluster, runFor, data, live } = setting;
+      const set = (whenDeleted: string) =>
+        statefulSet("db", { spec: { ...claimTemplate("1Gi"), persistentVolumeClaimRetentionPolicy: { whenDeleted } } });
+      const others = isDeclared ? [secret("admin", { user: "ann" })] : [];
+      const finalize = hasFinalizer ? { objects: [configMap("farewell")] } : undefined;
+      const asking = (asked: Live) => (asked.generated({ secret: "admin", key: "password" }), []);
+      await runFor(20, { objects: [set("Delete"), ...others], derive: asking, finalize });
+      const kept = () => [data(), live(secret("admin"))?.data.password];
+      const before = kept();
+      const next = {
+        objects: [retains === "by keep" ? annotated(set("Delete"), KEEP) : set("Retain"), ...others],
+        derive: () => (held ? [hold(ref(held), "not yet")] : []),
+        finalize,
+      };
+      const refusesMark = async (request: any) =>
+        request.path.includes("/secrets/") && request.body?.includes("kubeplan/keep")
+          ? REFUSALS.forbidden
+          : cluster.send(request);
+      if (isMarkRefused) await world.reconcile(next, { now: cluster.now, waitMs: 0 }, refusesMark);
+      await runFor(20, next);
+      await deleteOwner(setting, deletion, next);
+      expect(kept()).toEqual(before);
+    },
+  );
   await fc.assert(property, CHECK);
 });
 

@@ -5,7 +5,7 @@ import { call } from "kubeplan";
 import { REFUSALS } from "../../src/testing/faults/refusals.js";
 import { configMap, deployment, job, ref, secret, service, statefulSet } from "../support/manifests.js";
 import { BROKEN, withPods } from "../support/pods.js";
-import { CHECK } from "./obstacles.js";
+import { CHECK, isWrite } from "./obstacles.js";
 
 test("a deleted owner's server stays until an undo that needs it has succeeded", async () => {
   const situations = fc.record({ lost: fc.subarray([secret("login"), configMap("settings")]), failures: fc.nat(3) });
@@ -91,6 +91,39 @@ test("a key stays for a pod that no wanted workload counts", async () => {
     expect("old" in live(configMap("settings")).data).toBe(isNamed());
   });
   await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 4 });
+});
+
+test("what a CronJob's earlier Job names stays, also without the right to list pods", async () => {
+  const situations = fc.record({
+    seconds: fc.integer({ min: 5, max: 130 }),
+    seesPods: fc.boolean(),
+    lags: fc.boolean(),
+  });
+  const property = fc.asyncProperty(situations, async ({ seconds, seesPods, lags }) => {
+    const { world, cluster, runFor, live, pods } = await withPods({ pods: { startMs: 100_000 } });
+    const at = (name: string) => {
+      const template = job("", { container: { envFrom: [{ configMapRef: { name } }] } });
+      const spec = { schedule: "* * * * *", jobTemplate: { spec: template.spec } };
+      return [configMap(name), { apiVersion: "batch/v1", kind: "CronJob", metadata: { name: "report" }, spec }];
+    };
+    await runFor(seconds, at("old"));
+    let isFirstUpdate = lags;
+    const send = async (request: any) => {
+      // A Job may start between the plan and the update.
+      if (isFirstUpdate && isWrite(request) && request.path.includes("/cronjobs")) {
+        cluster.advance(60_000);
+        isFirstUpdate = false;
+      }
+      return !seesPods && request.path.includes("/pods") ? REFUSALS.forbidden : cluster.send(request);
+    };
+    for (let round = 0; round < 10; round++) {
+      await world.reconcile(at("new"), { now: cluster.now, waitMs: 0 }, send);
+      expect(live(configMap("old")) !== undefined || !JSON.stringify(pods()).includes('"old"')).toBe(true);
+      cluster.advance(20_000);
+    }
+    expect(live(configMap("old"))).toBeUndefined();
+  });
+  await fc.assert(property, { ...CHECK, numRuns: CHECK.numRuns / 2 });
 });
 
 test("what a pod names outlasts it, however somebody has deleted its workload", async () => {

@@ -51,10 +51,11 @@ function behindChanging(places: readonly Place[], budget: number, { manager }: F
     !isTerminating(live) &&
     !isUncounted(live) &&
     (live.kind === "StatefulSet" ? hasOneRevision(live) : !hasOlderPods(live, manager));
+  // A StatefulSet that has been replaced knows only its new revision.
+  const mayBeStuck = (live: ApiObject): boolean =>
+    hasOlderPods(live, manager) || statusCount(live, "readyReplicas") === 0;
   const isChanging = ({ isUp, live, task }: Place): boolean =>
-    !isUp &&
-    (!isOfOneTemplate(live) ||
-      (task === undefined && statusCount(live, "observedGeneration") !== live.metadata.generation));
+    !isUp && (!isOfOneTemplate(live) || (task === undefined && mayBeStuck(live)));
   let changing = places.filter(isChanging).length;
   return places.map((place) => {
     const { isUp, live, task } = place;

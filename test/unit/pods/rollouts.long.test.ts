@@ -1,7 +1,7 @@
 // A rollout's budget and its cost.
 import { expect, it } from "vitest";
 import { annotated, deployment, ref, statefulSet } from "../../support/manifests.js";
-import { BROKEN, image, withPods } from "../../support/pods.js";
+import { image, withPods } from "../../support/pods.js";
 import { app, setUp } from "../controller/support.js";
 
 const finalize = { calls: ["goodbye"] };
@@ -59,45 +59,6 @@ it("makes as many reads for each member of a large rollout as of a small one", a
     return replica.sent.filter(({ method }) => method === "GET").length / size;
   };
   expect(await readsPerMember(24)).toBeLessThan(1.5 * (await readsPerMember(4)));
-});
-
-it.each([
-  ["scaled up", (cluster: any, set: any) => cluster.patch(set, { spec: { replicas: 3 } }, { manager: "autoscaler" })],
-  ["short of a pod", (cluster: any, _: any, [pod]: any[]) => cluster.delete(pod, { gracePeriodSeconds: 0 })],
-])("a bad change does not spread from a halted rollout to a member that is %s", async (_, disturb) => {
-  const { cluster, runFor, live, pods } = await withPods();
-  const at = (container: object) => {
-    const objects = ["a", "b"].map((name) =>
-      annotated(statefulSet(name, { container, spec: { replicas: 2 } }), { "kubeplan/ignore": "spec.replicas" }),
-    );
-    return { objects, rollouts: [{ members: objects.map(ref) }] };
-  };
-  const imageOf = (name: string) => live(statefulSet(name)).spec.template.spec.containers[0].image;
-  await runFor(40, at(image("1")));
-  await runFor(60, at({ image: BROKEN }));
-  disturb(cluster, live(statefulSet("b")), pods("b"));
-  await runFor(60, at({ image: BROKEN }));
-  expect(["a", "b"].map(imageOf)).toEqual([BROKEN, image("1").image]);
-});
-
-it.each([
-  ["short of a pod", (cluster: any, _: any, pods: any[]) => cluster.delete(pods[1], { gracePeriodSeconds: 0 })],
-  [
-    "being scaled down",
-    (cluster: any, set: any) => cluster.patch(set, { spec: { replicas: 1 } }, { manager: "person" }),
-  ],
-])("changes one member at a time although each is %s", async (_, disturb) => {
-  const { cluster, pass, runFor, live, pods } = await withPods();
-  const at = (tag: string) => {
-    const objects = ["a", "b"].map((name) => statefulSet(name, { container: image(tag), spec: { replicas: 2 } }));
-    return { objects, rollouts: [{ members: objects.map(ref) }] };
-  };
-  const tags = () => at("").objects.map((each) => live(each).spec.template.spec.containers[0].image.at(-1));
-  await runFor(40, at("1"));
-  for (const name of ["a", "b"]) disturb(cluster, live(statefulSet(name)), pods(name));
-  await pass(at("2"));
-  expect(tags()).toEqual(["2", "1"]);
-  expect([(await runFor(240, at("2"))).state, tags()]).toEqual(["converged", ["2", "2"]]);
 });
 
 it("a member that is short of a pod waits for a later one that is still rolling", async () => {
