@@ -108,7 +108,7 @@ it.each([
   ["taken from a retired manager", "earlier", { retire: ["earlier"] }],
 ])("keeps the replicas that the manifest leaves out, in a StatefulSet that is %s", async (_, manager, options) => {
   const { world, cluster, runFor, pods, data } = await withPods();
-  const policy = { persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete" } };
+  const policy = { persistentVolumeClaimRetentionPolicy: { whenScaled: "Retain" } };
   await world.create(db("", { ...policy, replicas: 3 }), manager);
   cluster.advance(60_000);
   const before = data();

@@ -29,7 +29,11 @@ it("restarts nothing when a plain source comes back, or when the source with a s
   });
   await runFor(15, at(false));
   await world.delete(plain);
-  for (const isHeld of [false, true, false]) await runFor(15, at(isHeld));
+  await runFor(15, at(false));
+  // A stamp that seemed to change would have the workload wait for its held source.
+  const { problems } = await runFor(15, at(true));
+  expect(problems).toEqual([expect.not.objectContaining({ holds: expect.anything() })]);
+  await runFor(15, at(false));
   expect([live(plain).data, live(web).metadata.generation]).toEqual([{ a: "1" }, 1]);
 });
 
