@@ -39,7 +39,7 @@ export const MUTATIONS: Mutations = {
   "survivors-open": edit("plan/rules/survivors.ts", " || (!isCreated && facts.writes.has(member))", "", history(70)),
   "random-words": edit("run/call.ts", "= withoutRandomWords(", "= (", history(71)),
   "lost-undo": edit("plan/rules/removals/teardown.ts", ".filter(isPossible)", ".filter(() => false)", history(72)),
-  "unlink-declared": edit("plan/rules/unlinks.ts", "?.some(namesOwner) === true", " !== undefined", history(44)),
+  "unlink-declared": edit("plan/rules/unlinks.ts", "?.some(isToOwner) === true", " !== undefined", history(44)),
   "awaits-adoption": edit(
     "plan/rules/removals/order.ts",
     "isWriteTask(user) ? user.member.stored : undefined",

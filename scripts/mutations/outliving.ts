@@ -128,7 +128,7 @@ export const MUTATIONS: Mutations = {
     "lasting.long.test",
     "has stopped asking",
   ]),
-  "released-unlinked": edit("plan/rules/unlinks.ts", "keepChoice(live) === true && isLinked(live, facts)", "false", [
+  "released-unlinked": edit("plan/rules/unlinks.ts", "keepChoice(live) === true && namesOwner(live, facts)", "false", [
     "kept.long.test",
     "its release has to wait",
   ]),

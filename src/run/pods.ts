@@ -1,10 +1,11 @@
 // The waits for pods. Without the right to list pods, there is no wait.
 import { isLeft } from "fp-ts/lib/Either.js";
-import { NONE, objectAt, stringAt } from "../model/json/json.js";
+import { NONE, objectAt } from "../model/json/json.js";
 import { isTerminating, type ApiObject, type Labels } from "../model/object.js";
 import type { Problem } from "../model/problem.js";
 import { identityOfRef, sameIdentity } from "../model/ref.js";
 import type { DeleteStep, Step, WaitStep } from "../model/step.js";
+import { hasNotEnded } from "../plan/input/well-known.js";
 import { POD_IS_STOPPING, podsInDoubt } from "../plan/readiness/stopping-pods.js";
 import { notReadyProblem } from "../plan/tasks/problems.js";
 import { podReferences } from "../plan/references/pods.js";
@@ -59,10 +60,6 @@ export class StoppingPods {
 
 const DONE: StepResult = { result: "done", edits: [] };
 const WAIT_FOR_POD = "Wait. If the pod stays, look at its node and its finalizers, or delete it.";
-
-function hasNotEnded(pod: ApiObject): boolean {
-  return !/^(Succeeded|Failed)$/.test(stringAt(pod, "status", "phase") ?? "");
-}
 
 function* untilNone(
   step: Step,

@@ -9,7 +9,7 @@ import { identityOf, refOf } from "../../model/ref.js";
 import { choice, keepChoice } from "../input/choices.js";
 import type { Context } from "../input/context.js";
 import { resolveRef } from "../input/refs.js";
-import { podTemplatePath } from "../input/well-known.js";
+import { podSpecOf } from "../input/well-known.js";
 
 const isVolume = ({ kind }: ApiObject): boolean => kind === "PersistentVolumeClaim" || kind === "PersistentVolume";
 
@@ -23,8 +23,7 @@ export function mayHoldData(manifest: ApiObject): boolean {
 }
 
 export function mountedClaims(manifest: ApiObject): readonly string[] {
-  const pod = podTemplatePath(manifest, identityOf(manifest));
-  return (pod ? listAt(manifest, ...pod, "spec", "volumes") : NONE).flatMap(
+  return listAt(podSpecOf(manifest, identityOf(manifest)), "volumes").flatMap(
     (volume) => stringAt(volume, "persistentVolumeClaim", "claimName") ?? NONE,
   );
 }

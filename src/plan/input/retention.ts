@@ -20,7 +20,7 @@ export function leavesPolicyAlone(manifest: ApiObject): boolean {
   return manifest.metadata.annotations?.[CREATE_ONLY] === "true" || ignoresSpecField(manifest, POLICY);
 }
 
-/** Those of them that an apply of these manifests would change to `Retain`. */
+/** The fields that say `Delete`, and that an apply of these manifests would change to `Retain`. */
 export function fieldsToRetain(manifests: readonly ApiObject[], live: ApiObject, manager: string): readonly string[] {
   if (manifests.length === 0 || manifests.some(leavesPolicyAlone)) return NONE;
   const ours = objectAt(fieldsOfEntry(applyEntry(entriesOf(live), manager)), "f:spec", `f:${POLICY}`);

@@ -1,6 +1,6 @@
 // Where built-in kinds keep what several rules look for.
 import { ACCOUNT_NAME } from "../../model/format.js";
-import { isObject, valueAt, type Path } from "../../model/json/json.js";
+import { isObject, objectAt, stringAt, valueAt, type JsonObject, type Path } from "../../model/json/json.js";
 import { isSecret, type ApiObject } from "../../model/object.js";
 import type { GroupKind } from "../../model/ref.js";
 
@@ -13,6 +13,15 @@ export function podTemplatePath(object: ApiObject, { group, kind }: GroupKind): 
   if (group === "" && kind === "PodTemplate") return ["template"];
   const path = group === "batch" && kind === "CronJob" ? CRON_TEMPLATE : TEMPLATE;
   return isObject(object.spec) && isObject(valueAt(object, path)) ? path : undefined;
+}
+
+export function podSpecOf(object: ApiObject, groupKind: GroupKind): JsonObject | undefined {
+  const path = podTemplatePath(object, groupKind);
+  return path && objectAt(object, ...path, "spec");
+}
+
+export function hasNotEnded(pod: ApiObject): boolean {
+  return !/^(Succeeded|Failed)$/.test(stringAt(pod, "status", "phase") ?? "");
 }
 
 /** The name of the ServiceAccount, if the object is a token Secret. */

@@ -15,8 +15,8 @@ import { observe, type Observation } from "../tasks/observation.js";
 import { notReadyProblem } from "../tasks/problems.js";
 import { combine, edge, result, type Edge, type Result } from "../tasks/result.js";
 import { sortByNeeds } from "../tasks/sort.js";
-import { type Task } from "../tasks/task.js";
-import { type Facts, type SetRule } from "./facts.js";
+import type { Task } from "../tasks/task.js";
+import type { Facts, SetRule } from "./facts.js";
 import { placesOf, type Place } from "./rollout-places.js";
 import { scopeKey } from "./removals/inventory.js";
 

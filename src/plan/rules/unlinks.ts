@@ -9,7 +9,7 @@ import { lastingValues } from "../derive/generated.js";
 import { leaveData, mayHoldData, mountedClaims } from "../derive/lasting-data.js";
 import { keepChoice } from "../input/choices.js";
 import { isKept } from "../input/keep.js";
-import { canReferToOwner } from "../input/marks.js";
+import { canReferToOwner, namesOwner } from "../input/marks.js";
 import type { Member } from "../input/member.js";
 import { resolveOwnerReference } from "../input/refs.js";
 import { combine, edge, result } from "../tasks/result.js";
@@ -28,11 +28,11 @@ export const unlinks: MemberRule = (member, facts) => {
   }
   if (member.atRest && live.metadata.annotations?.[OWNER] === undefined) return result();
   if (canReferToOwner(member, facts) && !isKept(member, manifest, live, facts)) return result();
-  const namesOwner = (declared: OwnerReference): boolean =>
+  const isToOwner = (declared: OwnerReference): boolean =>
     sameIdentity(resolveOwnerReference(declared, member.namespace, facts), owner.identity);
-  const isDeclared = member.held === undefined && manifest.metadata.ownerReferences?.some(namesOwner) === true;
+  const isDeclared = member.held === undefined && manifest.metadata.ownerReferences?.some(isToOwner) === true;
   const write = facts.writes.get(member);
-  const reference = !isDeclared && isLinked(live, facts);
+  const reference = !isDeclared && namesOwner(live, facts);
   // A teardown goes by the live object alone.
   const mark = write !== undefined && keepChoice(manifest) === true && keepChoice(live) !== true;
   if (!(reference || mark) || isTerminating(live) || (write?.live === undefined && setOf(live) !== owner.setId))
@@ -47,7 +47,7 @@ export const unlinksOfReleased: SetRule = (facts) =>
       const { live } = release;
       if (release.purpose !== "keep" || release.problem !== undefined) return NONE;
       const mark = opensLastingData(live, facts);
-      if (!mark && !(keepChoice(live) === true && isLinked(live, facts))) return NONE;
+      if (!mark && !(keepChoice(live) === true && namesOwner(live, facts))) return NONE;
       const unlink = unlinking(live, { reference: true, mark }, facts);
       return result({ tasks: [unlink], edges: edge(release, unlink, "order-only") });
     }),
@@ -64,10 +64,6 @@ export const valuesKeptFirst: SetRule = ({ earlier, written }) => {
 
 export function isUnlinking({ id, steps: [step] }: Task): boolean {
   return step?.action === "patch" && step.purpose === "clear" && id.endsWith("/owner");
-}
-
-function isLinked({ metadata }: ApiObject, { owner }: Facts): boolean {
-  return metadata.ownerReferences?.some(({ uid }) => uid === owner.uid) === true;
 }
 
 /** The manifest of a Secret says to keep it only while `derive` asks for its values. */

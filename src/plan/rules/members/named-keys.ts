@@ -1,15 +1,15 @@
-// A pod cannot start without a key that it names. So a key that leaves a ConfigMap or Secret stays while older pods need it.
+// A pod cannot start without a key that it names. So a key that leaves a ConfigMap or Secret stays while a pod names it.
 import { memberOf } from "../../../diff/field-set.js";
 import { applyEntry, entriesOf, fieldsOfEntry } from "../../../diff/managers.js";
 import { PART_OF, setOf } from "../../../model/format.js";
 import { withValues } from "../../../model/json/edit.js";
-import { NONE, objectAt, sorted, stringAt, valueAt } from "../../../model/json/json.js";
+import { NONE, objectAt, sorted, valueAt } from "../../../model/json/json.js";
 import type { ApiObject } from "../../../model/object.js";
 import { describe, identityOf, keyOf, parseGroupKind, type GroupKind } from "../../../model/ref.js";
 import { ownerChangedAt, withDeadline } from "../../input/deadline.js";
 import { targetOf, type Member } from "../../input/member.js";
 import { holdsPlainData } from "../../input/stamps.js";
-import { POD, podTemplatePath } from "../../input/well-known.js";
+import { hasNotEnded, POD, podSpecOf } from "../../input/well-known.js";
 import { requiredKeys } from "../../references/keys.js";
 import { listed } from "../../tasks/problems.js";
 import { result, type Result } from "../../tasks/result.js";
@@ -40,8 +40,7 @@ export function keysStillNamed(member: Member, facts: Facts): readonly NamedKey[
   const ours = fieldsOfEntry(applyEntry(entriesOf(stored), facts.manager));
   const leaving = dropped.filter(({ map, key }) => objectAt(ours, memberOf(map), memberOf(key)) !== undefined);
   if (leaving.length === 0) return NONE;
-  const keysIn = (object: ApiObject): readonly string[] =>
-    requiredKeys(objectAt(object, ...(podTemplatePath(object, identityOf(object)) ?? NONE), "spec"), member);
+  const keysIn = (object: ApiObject): readonly string[] => requiredKeys(podSpecOf(object, identityOf(object)), member);
   // A spec that names a key and leaves it out has asked for its absence.
   const stillNamed = new Set(
     [...WORKLOADS, JOB, POD]
@@ -65,7 +64,7 @@ function podsAndTheirMakers(namespace: string, { view, owner }: Facts): readonly
     return once.select(POD, namespace, {});
   });
   const jobs = ours(JOB).filter((job) => statusCount(job, "active") > 0);
-  const running = pods.filter((pod) => !/^(Succeeded|Failed)$/.test(stringAt(pod, "status", "phase") ?? ""));
+  const running = pods.filter(hasNotEnded);
   return [...WORKLOADS.flatMap(ours).filter(hasPods), ...jobs, ...running];
 }
 

@@ -18,7 +18,7 @@ import type { PlanInput } from "../../input/context.js";
 import { unguessableValues } from "../../input/guessable.js";
 import type { Member } from "../../input/member.js";
 import { resolveRef } from "../../input/refs.js";
-import { podTemplatePath } from "../../input/well-known.js";
+import { podSpecOf } from "../../input/well-known.js";
 import { podReferences } from "../../references/pods.js";
 
 const SECRET = { group: "", kind: "Secret" };
@@ -61,7 +61,7 @@ export function quotedMembers(
   return { secrets: quotations.map(({ secret }) => secret), texts: quotations.flatMap(({ texts }) => texts) };
 }
 
-/** The passwords of member Secrets that a message quotes from this member's manifest. An ordinary word is there by chance. */
+/** The passwords of member Secrets that this member's manifest has too, if the message quotes anything. An ordinary word is there by chance. */
 export function passwordsEchoed(message: string, member: Member, { wanted }: PlanInput): readonly string[] {
   if (isSecret(member.type) || !message.includes('"')) return NONE;
   const texts = namedTexts(member.manifest, "").map(([, text]) => text);
@@ -119,8 +119,7 @@ function otherSecrets(input: PlanInput): readonly ApiObject[] {
 }
 
 function namedByPods(member: Member, { view }: PlanInput): readonly ApiObject[] {
-  const path = member.stored && podTemplatePath(member.stored, member);
-  const pod = path && objectAt(member.stored, ...path, "spec");
+  const pod = member.stored && podSpecOf(member.stored, member);
   return (pod ? podReferences(pod, member.namespace, false) : NONE).flatMap((reference) => {
     const seen = reference.kind === "Secret" ? view.once((once) => once.find(reference, "v1")) : undefined;
     return seen?.state === "present" ? seen.object : NONE;

@@ -1,23 +1,23 @@
 // A workload that stays when it leaves the set goes on running, so what its pods name stays with it.
 import { KEEP, OWNER } from "../../../model/format.js";
-import { NONE, objectAt, stringAt } from "../../../model/json/json.js";
+import { NONE, stringAt } from "../../../model/json/json.js";
 import { isTerminating, type ApiObject } from "../../../model/object.js";
 import { groupBy } from "../../../model/order.js";
 import { identityOf, keyOf, type Identity } from "../../../model/ref.js";
 import { keepChoice } from "../../input/choices.js";
 import type { Context } from "../../input/context.js";
 import { isKept } from "../../input/keep.js";
-import { podTemplatePath } from "../../input/well-known.js";
+import { podSpecOf } from "../../input/well-known.js";
 import { podReferences } from "../../references/pods.js";
 import { edge, result, type Edge } from "../../tasks/result.js";
 import type { MemberRule, Removal } from "../facts.js";
+import { goesWithOwner, NEEDS_FINALIZER } from "./order.js";
 import { release } from "./removal.js";
 
 /** A Job ends, and needs nothing after that. */
 function needsOf(workload: ApiObject): readonly Identity[] {
   const identity = identityOf(workload);
-  const path = workload.kind === "Job" ? undefined : podTemplatePath(workload, identity);
-  const pod = path && objectAt(workload, ...path, "spec");
+  const pod = workload.kind === "Job" ? undefined : podSpecOf(workload, identity);
   if (pod === undefined) return NONE;
   // The pods have their host names from this Service.
   const name = stringAt(workload, "spec", "serviceName") ?? stringAt(pod, "subdomain");
@@ -54,17 +54,13 @@ export function spareNeeded(members: readonly ApiObject[], kept: readonly Remova
   };
 }
 
-const NEEDS_FINALIZER = result({ records: [{ finalizer: "throughout" }] });
-
 /** Without the finalizer, no pass would run to take those objects out of the reach of garbage collection. */
 export const needsOfKept: MemberRule = (member, facts) => {
   const { manifest, stored } = member;
   const isMarked = manifest.spec !== undefined && (keepChoice(manifest) ?? (stored && keepChoice(stored)));
   if (!isMarked || !isKept(member, manifest, stored, facts)) return result();
-  const goesWithOwner = (reference: Identity): boolean => {
-    const used = facts.wanted.get(reference);
-    return used !== undefined && !used.isOwner && !isKept(used, used.manifest, used.stored, facts);
-  };
   const hasOlderNeeds = facts.owner.records.stillUsed.some(([workload]) => workload === keyOf(member));
-  return hasOlderNeeds || needsOf(manifest).some(goesWithOwner) ? NEEDS_FINALIZER : result();
+  return hasOlderNeeds || needsOf(manifest).some((used) => goesWithOwner(facts.wanted.get(used), facts))
+    ? NEEDS_FINALIZER
+    : result();
 };

@@ -58,7 +58,7 @@ function mayLinger({ metadata }: ApiObject, { custom }: Kind): boolean {
   return custom || Boolean(metadata.finalizers?.length);
 }
 
-const NEEDS_FINALIZER = result({ records: [{ finalizer: "throughout" }] });
+export const NEEDS_FINALIZER = result({ records: [{ finalizer: "throughout" }] });
 
 /** Garbage collection keeps no order. So the owner needs its finalizer if this member has to be gone before another. */
 export const teardownOrder: MemberRule = (member, facts) => {
@@ -71,7 +71,7 @@ export const teardownOrder: MemberRule = (member, facts) => {
   return result();
 };
 
-function goesWithOwner(member: Member | undefined, context: Context): boolean {
+export function goesWithOwner(member: Member | undefined, context: Context): boolean {
   return member !== undefined && !member.isOwner && !isKept(member, member.manifest, member.stored, context);
 }
 
